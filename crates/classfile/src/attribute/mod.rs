@@ -1,0 +1,148 @@
+//! Attributes (JVMS §4.7), decoded on demand.
+//!
+//! No accessor fails. An attribute that format checking has not seen may be malformed, and then reads as absent or short.
+
+mod annotation;
+mod class;
+mod code;
+mod member;
+mod module;
+mod stack_map;
+
+pub use annotation::{Annotation, AnnotationError, ElementValue, TypeAnnotation};
+pub use class::{BootstrapMethod, EnclosingMethod, InnerClass, RecordComponent};
+pub use code::{Code, Handler, LineNumber, LocalVariable};
+pub use member::MethodParameter;
+pub use module::{Module, PackageGrant, Provides, Requires};
+pub use stack_map::{Frame, FrameKind, StackMapError, StackMapTable, VerificationType, VerificationTypes};
+
+use crate::cursor::Decoder;
+use crate::{ClassFile, FieldInfo, JavaStr, MethodInfo, Table};
+
+/// An attribute that has not been decoded.
+#[derive(Copy, Clone, Debug, PartialEq, Eq)]
+pub struct Attribute<'a> {
+    /// The attribute's name.
+    pub name: JavaStr<'a>,
+    /// What follows the name and the length.
+    pub data: &'a [u8],
+}
+
+impl<'a> Attribute<'a> {
+    #[inline]
+    fn read(decoder: &mut Decoder<'a>) -> Option<Self> {
+        Some(Self { name: decoder.utf8()?, data: decoder.input.sized()? })
+    }
+}
+
+/// What has attributes: a class, field, method, record component or `Code` attribute.
+pub trait HasAttributes {
+    /// The offset of `attributes_count` in the class file.
+    fn attributes_offset(&self) -> usize;
+}
+
+macro_rules! has_attributes {
+    ($($owner:ty),*) => {$(
+        impl HasAttributes for $owner {
+            #[inline]
+            fn attributes_offset(&self) -> usize {
+                self.attributes as usize
+            }
+        }
+    )*};
+}
+
+has_attributes!(ClassFile, FieldInfo, MethodInfo, RecordComponent, Code<'_>);
+
+impl<T: HasAttributes> HasAttributes for &T {
+    #[inline]
+    fn attributes_offset(&self) -> usize {
+        T::attributes_offset(self)
+    }
+}
+
+/// The first major version in which an attribute has a meaning (JVMS table 4.7-B). Before it, it is ignored.
+#[inline]
+pub(crate) fn first_major(name: &[u8]) -> u16 {
+    match name {
+        b"EnclosingMethod"
+        | b"Signature"
+        | b"LocalVariableTypeTable"
+        | b"AnnotationDefault"
+        | b"RuntimeVisibleAnnotations"
+        | b"RuntimeInvisibleAnnotations"
+        | b"RuntimeVisibleParameterAnnotations"
+        | b"RuntimeInvisibleParameterAnnotations"
+        // HotSpot reads type annotations from version 49, not 52.
+        | b"RuntimeVisibleTypeAnnotations"
+        | b"RuntimeInvisibleTypeAnnotations" => 49,
+        b"StackMapTable" => 50,
+        b"BootstrapMethods" => 51,
+        b"NestHost" | b"NestMembers" => 55,
+        b"Record" => 60,
+        b"PermittedSubclasses" => 61,
+        _ => 0,
+    }
+}
+
+impl ClassFile {
+    /// Every attribute of `owner`, which is this class or a part of it.
+    #[inline]
+    pub fn attributes(&self, owner: &impl HasAttributes) -> Table<'_, Attribute<'_>> {
+        self.decoder_at(owner.attributes_offset()).table(Attribute::read)
+    }
+
+    /// The contents of the first attribute of `owner` that is called `name`.
+    /// A standard attribute that is newer than the class file's version counts as absent.
+    #[inline]
+    pub fn attribute(&self, owner: &impl HasAttributes, name: &str) -> Option<&[u8]> {
+        if self.version.major < first_major(name.as_bytes()) {
+            return None;
+        }
+        self.attributes(owner).find(|attribute| attribute.name == name).map(|attribute| attribute.data)
+    }
+
+    /// The generic signature of this class or a part of it (JVMS §4.7.9).
+    pub fn signature(&self, owner: &impl HasAttributes) -> Option<JavaStr<'_>> {
+        self.decoder(owner, "Signature")?.utf8()
+    }
+
+    /// Whether `owner` has a `Synthetic` attribute, the older form of the flag (JVMS §4.7.8).
+    pub fn has_synthetic_attribute(&self, owner: &impl HasAttributes) -> bool {
+        self.attribute(owner, "Synthetic").is_some()
+    }
+
+    /// Whether `owner` has a `Deprecated` attribute (JVMS §4.7.15).
+    pub fn is_deprecated(&self, owner: &impl HasAttributes) -> bool {
+        self.attribute(owner, "Deprecated").is_some()
+    }
+
+    #[inline]
+    fn decoder(&self, owner: &impl HasAttributes, name: &str) -> Option<Decoder<'_>> {
+        self.attribute(owner, name).map(|data| Decoder::new(&self.pool, data))
+    }
+
+    #[inline]
+    fn decoder_at(&self, offset: usize) -> Decoder<'_> {
+        Decoder::new(&self.pool, self.bytes().get(offset..).unwrap_or_default())
+    }
+
+    /// The table that an attribute consists of; empty if the attribute is absent.
+    #[inline]
+    fn table<'a, T>(
+        &'a self,
+        owner: &impl HasAttributes,
+        name: &str,
+        read: fn(&mut Decoder<'a>) -> Option<T>,
+    ) -> Table<'a, T> {
+        Decoder::new(&self.pool, self.attribute(owner, name).unwrap_or_default()).table(read)
+    }
+}
+
+impl Decoder<'_> {
+    /// Where the cursor is in the class file.
+    #[inline]
+    fn offset(&self) -> u32 {
+        self.input.0.as_ptr().addr().wrapping_sub(self.pool.bytes.as_ptr().addr()) as u32
+    }
+}

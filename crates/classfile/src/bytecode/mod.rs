@@ -1,0 +1,9 @@
+//! The instruction set (JVMS chapter 6).
+
+mod decode;
+mod instruction;
+mod opcode;
+
+pub use decode::{DecodeError, DecodeErrorKind, Instructions, LookupSwitch, TableSwitch};
+pub use instruction::{Bci, BinaryOp, Cond, Instruction, Kind, NanResult, ShiftOp};
+pub use opcode::Opcode;
