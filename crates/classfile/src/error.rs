@@ -55,7 +55,7 @@ impl ParseError {
             | ErrorKind::BadMinorVersion { .. }
             | ErrorKind::PreviewOfOtherRelease { .. }
             | ErrorKind::PreviewNotEnabled { .. } => JavaError::UnsupportedClassVersion,
-            ErrorKind::IsModule { .. } => JavaError::NoClassDefFound,
+            ErrorKind::IsModule => JavaError::NoClassDefFound,
             _ => JavaError::ClassFormat,
         }
     }
