@@ -3,6 +3,7 @@
 #![warn(missing_docs)]
 
 mod attribute;
+mod build;
 mod bytecode;
 mod class;
 mod cursor;
@@ -15,6 +16,7 @@ mod parse;
 mod pool;
 
 pub use attribute::*;
+pub use build::*;
 pub use bytecode::*;
 pub use class::{ClassFile, FieldInfo, MethodInfo, Version};
 pub use cursor::Table;
