@@ -1,0 +1,149 @@
+//! Allocation between collections.
+
+use std::cell::Cell;
+use std::ops::Range;
+use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
+
+use crate::heap::Heap;
+use crate::layout::{RawRef, UNIT, to_bytes};
+
+/// A buffer is this fraction of eden, so that many threads can hold one.
+const BUFFERS_IN_EDEN: u32 = 256;
+/// At most 32 KB, so that a buffer is still in the first-level cache after it has been zeroed.
+const MAX_BUFFER: u32 = 4096;
+const MIN_BUFFER: u32 = 128;
+
+/// One thread's allocation buffer: zeroed memory from `top` to `end`, in 8-byte units.
+#[repr(C)]
+#[derive(Debug, Default)]
+pub struct Tlab {
+    /// The next object.
+    pub top: Cell<u32>,
+    /// The end of the buffer, never below `top`.
+    pub end: Cell<u32>,
+}
+
+impl Tlab {
+    /// Takes `units` of zeroed memory, if the buffer has them.
+    #[inline(always)]
+    pub fn bump(&self, units: u32) -> Option<RawRef> {
+        let top = self.top.get();
+        (units <= self.end.get().wrapping_sub(top)).then(|| {
+            self.top.set(top.wrapping_add(units));
+            RawRef(top)
+        })
+    }
+
+    /// Empties the buffer. Every buffer must be emptied at every collection.
+    #[inline]
+    pub fn reset(&self) {
+        self.top.set(0);
+        self.end.set(0);
+    }
+}
+
+/// Free memory that threads take from the bottom.
+#[derive(Default)]
+pub(crate) struct Frontier {
+    top: AtomicU32,
+    end: AtomicU32,
+}
+
+impl Frontier {
+    pub fn top(&self) -> u32 {
+        self.top.load(Relaxed)
+    }
+
+    pub fn end(&self) -> u32 {
+        self.end.load(Relaxed)
+    }
+
+    pub fn set(&self, free: Range<u32>) {
+        self.top.store(free.start, Relaxed);
+        self.end.store(free.end.max(free.start), Relaxed);
+    }
+
+    /// Takes as much as there is, between `least` and `most` units.
+    fn take(&self, least: u32, most: u32) -> Option<Range<u32>> {
+        let end = self.end();
+        let after = |top: u32| top + most.min(end - top);
+        let top = self.top.try_update(Relaxed, Relaxed, |top| (end - top >= least).then(|| after(top))).ok()?;
+        Some(top..after(top))
+    }
+}
+
+/// What allocating threads write, on a cache line apart from what every barrier reads.
+#[repr(align(64))]
+#[derive(Default)]
+pub(crate) struct Frontiers {
+    pub eden: Frontier,
+    /// Ends where the next full collection is due.
+    pub old: Frontier,
+    /// Free old memory from here up is zero already.
+    pub old_clean: AtomicU32,
+    allocations: AtomicU64,
+}
+
+/// The units that an object of `bytes` takes. A size that no heap can hold stays one.
+pub(crate) fn units_for(bytes: usize) -> u32 {
+    u32::try_from(bytes.div_ceil(UNIT).max(1)).unwrap_or(u32::MAX)
+}
+
+/// Whether an object goes straight to the old generation.
+pub(crate) fn is_large(units: u32, eden: u32) -> bool {
+    units > eden / 2
+}
+
+impl Heap {
+    /// Allocates zeroed memory, refilling `tlab` if that is worth it. The caller writes the header before the next
+    /// collection. `None` means that a collection has to come first.
+    ///
+    /// A large object is old at once, so even its first stores need the write barrier.
+    pub fn allocate(&self, tlab: &Tlab, bytes: usize) -> Option<RawRef> {
+        let units = units_for(bytes);
+        if let Some(period) = self.config.stress {
+            let count = self.frontiers.allocations.fetch_add(1, Relaxed) + 1;
+            return if count.is_multiple_of(period.get().into()) { None } else { self.allocate_alone(units) };
+        }
+        if let Some(object) = tlab.bump(units) {
+            return Some(object);
+        }
+        let buffer = (self.eden_size() / BUFFERS_IN_EDEN).clamp(MIN_BUFFER, MAX_BUFFER);
+        // A refill abandons what the buffer has left, so a buffer that is still roomy stays.
+        if units > buffer / 2 || tlab.end.get() - tlab.top.get() > buffer / 16 {
+            return self.allocate_alone(units);
+        }
+        let taken = self.take_eden(units, buffer)?;
+        tlab.top.set(taken.start + units);
+        tlab.end.set(taken.end);
+        Some(RawRef(taken.start))
+    }
+
+    pub(crate) fn eden_size(&self) -> u32 {
+        self.frontiers.eden.end() - self.young_start()
+    }
+
+    /// Allocates outside any buffer.
+    pub(crate) fn allocate_alone(&self, units: u32) -> Option<RawRef> {
+        if is_large(units, self.eden_size()) {
+            self.allocate_old(units)
+        } else {
+            self.take_eden(units, units).map(|taken| RawRef(taken.start))
+        }
+    }
+
+    pub(crate) fn allocate_old(&self, units: u32) -> Option<RawRef> {
+        let taken = self.frontiers.old.take(units, units)?;
+        self.zero(taken.start..taken.end.min(self.frontiers.old_clean.load(Relaxed)));
+        Some(RawRef(taken.start))
+    }
+
+    fn take_eden(&self, least: u32, most: u32) -> Option<Range<u32>> {
+        self.frontiers.eden.take(least, most).inspect(|taken| self.zero(taken.clone()))
+    }
+
+    fn zero(&self, taken: Range<u32>) {
+        // SAFETY: this thread has just taken the range from a frontier.
+        unsafe { self.memory.fill(to_bytes(taken.start)..to_bytes(taken.end), 0) };
+    }
+}

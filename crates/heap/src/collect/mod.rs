@@ -1,0 +1,233 @@
+//! Collection: which kind runs, and what follows it.
+
+mod full;
+mod marks;
+mod minor;
+mod policy;
+mod references;
+mod spaces;
+
+use std::io;
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::{Duration, Instant};
+
+use self::marks::Marks;
+use self::policy::Policy;
+use self::references::Discovery;
+use self::spaces::Spaces;
+use crate::allocate::{is_large, units_for};
+use crate::heap::Heap;
+use crate::layout::{ClassId, RawRef, to_bytes};
+
+/// The units that one word of the mark bitmap covers. Spaces start at multiples of it, so none share a word.
+pub(crate) const BLOCK: u32 = u64::BITS;
+
+/// Why a collection is wanted.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Request {
+    /// Collect as much as it takes to allocate `bytes`, and allocate them.
+    Allocate { bytes: usize },
+    /// Collect both generations.
+    Full,
+}
+
+/// What a collection did.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Outcome {
+    /// The zeroed memory that [`Request::Allocate`] asked for; `None` if the heap is out of memory.
+    pub allocated: Option<RawRef>,
+    /// Whether the old generation was collected too.
+    pub full: bool,
+    /// Whether the pending list grew.
+    pub references_enqueued: bool,
+}
+
+/// Why the strong roots are being visited.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Phase {
+    /// To move young objects. [`Roots::class`] is not called, so whatever classes hold is a strong root.
+    Minor,
+    /// To find the live objects. Nothing is rewritten.
+    Mark,
+    /// To rewrite the roots. The objects move later and must not be read.
+    Update,
+}
+
+/// The references that live outside the heap. One [`Heap::collect`] may run several collections in a row.
+///
+/// The methods must not allocate, collect, or ask the heap for its figures.
+pub trait Roots {
+    /// Visits each strong root once. The visitor ignores null and may rewrite the slot.
+    /// Called once in a minor collection and twice in a full one.
+    fn strong(&mut self, phase: Phase, visit: &mut dyn FnMut(&mut RawRef));
+
+    /// Marks what `class` keeps alive. Called in full collections, once for each class that has a live instance or
+    /// a live mirror.
+    fn class(&mut self, class: ClassId, mark: &mut dyn FnMut(RawRef));
+
+    /// Updates weak roots and, after a full collection, the roots of classes. Called last in each collection.
+    ///
+    /// `forward` takes a reference from before the collection and gives the new place of a live object, or `None`
+    /// for a dead one or null. Old objects are live in a minor collection. Objects must not be read during this call.
+    /// The shapes of classes that [`Roots::class`] did not see in a full collection are not needed afterwards.
+    fn weak(&mut self, full: bool, forward: &dyn Fn(RawRef) -> Option<RawRef>);
+}
+
+/// The totals for one kind of collection.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct CollectionStats {
+    /// How many have run.
+    pub count: u64,
+    /// How long they took together.
+    pub time: Duration,
+    /// How long the slowest took.
+    pub longest: Duration,
+}
+
+impl CollectionStats {
+    fn record(&mut self, start: Instant) {
+        let pause = start.elapsed();
+        *self = Self { count: self.count + 1, time: self.time + pause, longest: self.longest.max(pause) };
+    }
+}
+
+/// What the collector has done so far.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Stats {
+    /// Collections of the nursery alone.
+    pub minor: CollectionStats,
+    /// Collections of the whole heap.
+    pub full: CollectionStats,
+}
+
+/// The state that only collections change.
+pub(crate) struct Collector {
+    pub spaces: Spaces,
+    pub stats: Stats,
+    policy: Policy,
+    marks: Marks,
+    discovery: Discovery,
+    /// Objects that have been reached but not scanned. Kept between collections for its capacity.
+    stack: Vec<u32>,
+    created: Instant,
+}
+
+impl Heap {
+    /// Collects garbage, escalating from a minor collection to a full one to one that clears soft references until
+    /// the request is met.
+    ///
+    /// # Safety
+    /// No other thread may use the heap or its objects during the call, and no [`Obj`](crate::Obj) may outlive it.
+    /// `roots` must report every reference that is used afterwards, and each reachable object must match its shape.
+    /// Every [`Tlab`](crate::Tlab) must be reset before it is used again.
+    pub unsafe fn collect(&self, request: Request, roots: &mut dyn Roots) -> Outcome {
+        let mut collector = self.collector.lock();
+        let mut collection = Collection { heap: self, state: &mut collector, roots, outcome: Outcome::default() };
+        match request {
+            Request::Allocate { bytes } => collection.outcome.allocated = collection.allocate(units_for(bytes)),
+            Request::Full => {
+                collection.full(false);
+                collection.state.open(self);
+            }
+        }
+        let outcome = collection.outcome;
+        self.soft_clock.store(collector.created.elapsed().as_millis() as i64, Relaxed);
+        outcome
+    }
+}
+
+impl Collector {
+    pub fn new(end: u32, stress: bool) -> io::Result<Self> {
+        Ok(Self {
+            spaces: Spaces::new(end, stress),
+            stats: Stats::default(),
+            policy: Policy::new(stress),
+            marks: Marks::new(end)?,
+            discovery: Discovery::default(),
+            stack: Vec::new(),
+            created: Instant::now(),
+        })
+    }
+
+    /// Divides the free memory of a heap whose nursery is empty.
+    pub fn open(&mut self, heap: &Heap) {
+        self.open_with_room(heap, 0);
+    }
+
+    /// The same, leaving room for an old object of `units`.
+    fn open_with_room(&mut self, heap: &Heap, units: u32) {
+        let plan = self.policy.plan(self.spaces.old_top + units, self.spaces.end);
+        self.spaces.lay_out(heap, plan, units);
+    }
+}
+
+/// One call of [`Heap::collect`]. That it exists proves that the caller has stopped the world.
+struct Collection<'c> {
+    heap: &'c Heap,
+    state: &'c mut Collector,
+    roots: &'c mut dyn Roots,
+    outcome: Outcome,
+}
+
+impl Collection<'_> {
+    fn allocate(&mut self, units: u32) -> Option<RawRef> {
+        let heap = self.heap;
+        let wanted_old = if is_large(units, heap.eden_size()) { units } else { 0 };
+        let old_top = heap.frontiers.old.top();
+        if self.state.spaces.can_promote_everything(heap) && !self.state.policy.is_full_due(old_top, wanted_old) {
+            self.minor();
+            if let Some(object) = heap.allocate_alone(units) {
+                return Some(object);
+            }
+        }
+
+        self.full(false);
+        if self.state.policy.is_short(self.state.spaces.free(), units) && self.state.discovery.spared_soft_referents() {
+            self.full(true);
+        }
+        let state = &mut *self.state;
+        if !state.policy.admit(state.spaces.free(), units) {
+            state.open(heap);
+            return None;
+        }
+        // Whatever its size, the object goes to the old generation: the nursery may be left without room.
+        state.open_with_room(heap, units);
+        heap.allocate_old(units)
+    }
+
+    fn start(&mut self, clear_soft: bool) -> Instant {
+        let state = &mut *self.state;
+        let free = to_bytes(state.spaces.end - state.policy.live());
+        state.discovery.start(self.heap.soft_clock(), free, clear_soft);
+        state.policy.note_allocated(state.spaces.eden(self.heap).len() as u32);
+        state.spaces.close(self.heap);
+        Instant::now()
+    }
+
+    fn minor(&mut self) {
+        let start = self.start(false);
+        let eden = self.heap.eden_size();
+        let survival = self.evacuate();
+        let plan = self.state.policy.after_minor(eden, &survival);
+        self.state.spaces.lay_out(self.heap, plan, 0);
+        self.state.stats.minor.record(start);
+    }
+
+    /// Leaves the nursery empty and closed.
+    fn full(&mut self, clear_soft: bool) {
+        let start = self.start(clear_soft);
+        self.mark_and_compact();
+        self.state.stack = Vec::new();
+        self.state.policy.after_full(self.state.spaces.old_top);
+        self.state.stats.full.record(start);
+        self.outcome.full = true;
+    }
+
+    /// Visits the strong roots, the pending list among them.
+    fn visit_roots(heap: &Heap, roots: &mut dyn Roots, phase: Phase, visit: &mut dyn FnMut(&mut RawRef)) {
+        let mut pending = RawRef(heap.pending.load(Relaxed));
+        visit(&mut pending);
+        heap.pending.store(pending.0, Relaxed);
+        roots.strong(phase, visit);
+    }
+}

@@ -1,0 +1,135 @@
+//! `java.lang.ref`, for both kinds of collection.
+//!
+//! A tracer offers each reference object that it scans to [`Discovery`], and leaves the referent alone if the offer
+//! is taken. When tracing ends, [`process`] settles them in the order that the package's documentation sets.
+
+use std::sync::atomic::Ordering::Relaxed;
+
+use crate::heap::Heap;
+use crate::layout::RawRef;
+use crate::shape::{Entry, ReferenceFields, Strength, word};
+
+/// An unused soft reference lasts a second for each free megabyte, as on HotSpot.
+const SOFT_MILLISECONDS_PER_MB: i64 = 1000;
+
+/// What reference processing needs of a collection in progress.
+pub(super) trait Tracer {
+    /// Whether the object, named as it was before the collection, has been reached.
+    fn is_live(&self, object: u32) -> bool;
+
+    /// Treats `slot` of the already scanned `holder` as strong.
+    ///
+    /// # Safety
+    /// `slot` must belong to `holder` and not have been traced yet.
+    unsafe fn trace(&mut self, holder: u32, slot: *mut u32);
+
+    /// Scans until everything reachable has been reached.
+    fn drain(&mut self);
+
+    fn discovery(&mut self) -> &mut Discovery;
+}
+
+#[derive(Default)]
+pub(super) struct Discovery {
+    /// The references whose referents had not been reached when they were scanned, by [`Strength`].
+    found: [Vec<u32>; 4],
+    open: bool,
+    /// Soft references that were last used before this are cleared.
+    soft_deadline: i64,
+    spared_soft: bool,
+}
+
+impl Discovery {
+    pub fn start(&mut self, clock: i64, free_bytes: usize, clear_soft: bool) {
+        let lifetime = (free_bytes >> 20) as i64 * SOFT_MILLISECONDS_PER_MB;
+        self.soft_deadline = if clear_soft { i64::MAX } else { clock - lifetime };
+        (self.open, self.spared_soft) = (true, false);
+    }
+
+    /// Whether clearing all soft references might have freed more than the last collection did.
+    pub fn spared_soft_referents(&self) -> bool {
+        self.spared_soft
+    }
+
+    /// Takes the reference for later, or returns false if its referent has to be traced now.
+    ///
+    /// # Safety
+    /// `address` must be that of the reference object `holder`, with these fields.
+    unsafe fn take(&mut self, holder: u32, address: *mut u8, strength: Strength, fields: &ReferenceFields) -> bool {
+        // SAFETY: the shape was checked to hold these fields.
+        let taken = unsafe {
+            self.open
+                && match strength {
+                    Strength::Soft => {
+                        word(address, fields.timestamp as usize).cast::<i64>().read_unaligned() < self.soft_deadline
+                    }
+                    Strength::Final => *word(address, fields.next as usize) == 0,
+                    Strength::Weak | Strength::Phantom => true,
+                }
+        };
+        if taken {
+            self.found[strength as usize].push(holder);
+        } else {
+            self.spared_soft |= strength == Strength::Soft;
+        }
+        taken
+    }
+}
+
+/// Discovers the reference object `holder` or traces its referent.
+///
+/// # Safety
+/// `address` and `entry` must be those of `holder`, which is being scanned.
+#[inline(never)]
+pub(super) unsafe fn scan_referent(tracer: &mut impl Tracer, holder: u32, address: *mut u8, entry: &Entry) {
+    let Some((strength, fields)) = entry.reference() else { return };
+    let slot = word(address, fields.referent as usize);
+    // SAFETY: the slot belongs to the holder, and no other scan visits it.
+    unsafe {
+        if *slot != 0 && (tracer.is_live(*slot) || !tracer.discovery().take(holder, address, *strength, fields)) {
+            tracer.trace(holder, slot);
+        }
+    }
+}
+
+/// Settles the discovered references, and returns whether any went on the pending list.
+///
+/// # Safety
+/// The world must be stopped, and `tracer` must be drained.
+pub(super) unsafe fn process(heap: &Heap, tracer: &mut impl Tracer) -> bool {
+    let pending_before = heap.pending.load(Relaxed);
+    // References that only a finalizer can reach hold their referents strongly this time, as on HotSpot.
+    tracer.discovery().open = false;
+    for strength in [Strength::Soft, Strength::Weak, Strength::Final, Strength::Phantom] {
+        let found = std::mem::take(&mut tracer.discovery().found[strength as usize]);
+        let mut revived = Vec::new();
+        // SAFETY: discovered objects are references, at the place where the tracer scanned them.
+        unsafe {
+            for holder in found {
+                let (address, entry) = heap.view().open(holder);
+                let (_, fields) = entry.reference().expect("only reference objects are discovered");
+                let referent = word(address, fields.referent as usize);
+                if tracer.is_live(*referent) {
+                    tracer.trace(holder, referent);
+                    continue;
+                }
+                if strength == Strength::Final {
+                    *word(address, fields.next as usize) = holder;
+                    revived.push((holder, referent));
+                } else {
+                    *referent = 0;
+                }
+                let link = word(address, fields.discovered as usize);
+                *link = heap.pending.load(Relaxed);
+                heap.pending.store(holder, Relaxed);
+                heap.write_barrier(RawRef(holder), link, RawRef(*link));
+            }
+            // Reviving waits for the whole list, so that objects that hold each other are finalized together.
+            for (holder, referent) in revived {
+                tracer.trace(holder, referent);
+            }
+        }
+        tracer.drain();
+    }
+    heap.pending.load(Relaxed) != pending_before
+}

@@ -1,0 +1,59 @@
+//! A `memmove` that never tears an element (JLS §17.6), which the C library does not promise.
+//!
+//! Every move is a power of two wide, no narrower than an element, and lies a multiple of its width from one end of
+//! the range. So it holds whole elements, whatever their size.
+
+type Chunk = [u64; 4];
+const CHUNK: usize = size_of::<Chunk>();
+
+/// Copies `bytes` bytes between ranges that may overlap.
+///
+/// # Safety
+/// Both addresses must be valid for `bytes` bytes.
+#[inline(always)]
+pub(crate) unsafe fn move_elements(from: *const u8, to: *mut u8, bytes: usize) {
+    // SAFETY: each arm stays within `bytes`.
+    unsafe {
+        match bytes {
+            65.. => move_long(from, to, bytes),
+            32.. => move_ends::<Chunk>(from, to, bytes),
+            16.. => move_ends::<[u64; 2]>(from, to, bytes),
+            8.. => move_ends::<u64>(from, to, bytes),
+            4.. => move_ends::<u32>(from, to, bytes),
+            2.. => move_ends::<u16>(from, to, bytes),
+            1 => *to = *from,
+            0 => {}
+        }
+    }
+}
+
+/// Copies a range of between one and two `T` as its first and its last.
+#[inline(always)]
+unsafe fn move_ends<T>(from: *const u8, to: *mut u8, bytes: usize) {
+    let last = bytes - size_of::<T>();
+    // SAFETY: the range holds at least one `T`.
+    unsafe {
+        let (head, tail) = (from.cast::<T>().read_unaligned(), from.add(last).cast::<T>().read_unaligned());
+        to.cast::<T>().write_unaligned(head);
+        to.add(last).cast::<T>().write_unaligned(tail);
+    }
+}
+
+unsafe fn move_long(from: *const u8, to: *mut u8, bytes: usize) {
+    // SAFETY: every offset below is at most `last`.
+    let read = |offset: usize| unsafe { from.add(offset).cast::<Chunk>().read_unaligned() };
+    // SAFETY: as above.
+    let write = |offset: usize, chunk: Chunk| unsafe { to.add(offset).cast::<Chunk>().write_unaligned(chunk) };
+    let last = bytes - CHUNK;
+    let steps = (0..last.div_ceil(CHUNK)).map(|step| step * CHUNK);
+    // The chunk at the far end is read first, because the loop may overwrite it.
+    if to.addr().wrapping_sub(from.addr()) >= bytes {
+        let tail = read(last);
+        steps.for_each(|offset| write(offset, read(offset)));
+        write(last, tail);
+    } else {
+        let head = read(0);
+        steps.for_each(|offset| write(last - offset, read(last - offset)));
+        write(0, head);
+    }
+}

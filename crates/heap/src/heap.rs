@@ -1,0 +1,201 @@
+//! The heap itself: its reservation, its tables and its figures.
+
+use std::io;
+use std::marker::PhantomData;
+use std::num::NonZeroU32;
+use std::sync::atomic::{AtomicI64, AtomicU32, Ordering::*};
+
+use parking_lot::Mutex;
+
+use crate::allocate::Frontiers;
+use crate::collect::{BLOCK, Collector, Stats};
+use crate::layout::{ClassId, RawRef, UNIT, to_bytes};
+use crate::remembered::RememberedSet;
+use crate::shape::{Entry, Shape, ShapeTable, word};
+use crate::system::Mapping;
+
+/// How to make a [`Heap`].
+#[derive(Clone, Copy, Debug)]
+pub struct Config {
+    /// The most bytes that objects may take, from [`Heap::MIN_LIMIT`] to [`Heap::MAX_LIMIT`].
+    pub limit: usize,
+    /// Makes every Nth allocation ask for a collection, and poisons the memory that objects leave.
+    pub stress: Option<NonZeroU32>,
+}
+
+/// Why a heap could not be made.
+#[derive(Debug, thiserror::Error)]
+pub enum HeapError {
+    /// The limit is below [`Heap::MIN_LIMIT`].
+    #[error("a heap limit of {0} bytes is too small: the least is 256 KB")]
+    TooSmall(usize),
+    /// The limit is above [`Heap::MAX_LIMIT`].
+    #[error("a heap limit of {0} bytes is too large: the most is 32 GB")]
+    TooLarge(usize),
+    /// The system refused the addresses.
+    #[error("cannot reserve addresses for a heap of {limit} bytes: {source}")]
+    Reserve { limit: usize, source: io::Error },
+}
+
+/// A garbage-collected heap that many threads share.
+pub struct Heap {
+    pub(crate) memory: Mapping,
+    pub(crate) young_start: AtomicU32,
+    pub(crate) remembered: RememberedSet,
+    pub(crate) shapes: ShapeTable,
+    pub(crate) config: Config,
+    pub(crate) frontiers: Frontiers,
+    pub(crate) pending: AtomicU32,
+    pub(crate) soft_clock: AtomicI64,
+    pub(crate) collector: Mutex<Collector>,
+}
+
+impl Heap {
+    /// The lowest limit.
+    pub const MIN_LIMIT: usize = 256 << 10;
+    /// The highest limit: what 32-bit references to 8-byte units can reach.
+    pub const MAX_LIMIT: usize = 32 << 30;
+
+    /// Reserves addresses for a heap. Memory is used only as objects fill it.
+    pub fn new(config: Config) -> Result<Self, HeapError> {
+        match config.limit {
+            limit @ ..Self::MIN_LIMIT => Err(HeapError::TooSmall(limit)),
+            limit @ ..=Self::MAX_LIMIT => Self::reserve(config).map_err(|source| HeapError::Reserve { limit, source }),
+            limit => Err(HeapError::TooLarge(limit)),
+        }
+    }
+
+    fn reserve(config: Config) -> io::Result<Self> {
+        // The last block stays free: small objects are copied in a fixed width, and the end has to fit a `u32`.
+        let end = (config.limit / UNIT / BLOCK as usize - 1) as u32 * BLOCK;
+        let heap = Self {
+            memory: Mapping::new(config.limit)?,
+            young_start: AtomicU32::new(end),
+            remembered: RememberedSet::new(config.limit)?,
+            shapes: ShapeTable::new()?,
+            config,
+            frontiers: Frontiers::default(),
+            pending: AtomicU32::new(0),
+            soft_clock: AtomicI64::new(0),
+            collector: Mutex::new(Collector::new(end, config.stress.is_some())?),
+        };
+        heap.collector.lock().open(&heap);
+        Ok(heap)
+    }
+
+    /// Describes the objects of `class`. An id may be defined again once all its objects are dead.
+    ///
+    /// # Panics
+    /// If the id is out of range, or a size or offset of the shape is impossible.
+    pub fn define_shape(&self, class: ClassId, shape: Shape) {
+        self.shapes.define(class, shape);
+    }
+
+    /// The address that references count from. It never changes.
+    #[inline(always)]
+    pub fn base(&self) -> *mut u8 {
+        self.memory.start()
+    }
+
+    /// The lowest young reference. Only a collection changes it.
+    #[inline(always)]
+    pub fn young_start(&self) -> u32 {
+        self.young_start.load(Relaxed)
+    }
+
+    /// The slow half of the write barrier: records that `slot`, in an old object, now refers to a young one.
+    ///
+    /// # Safety
+    /// `slot` must be a reference field or element of an old object in this heap.
+    #[inline(always)]
+    pub unsafe fn remember(&self, slot: *mut u32) {
+        // SAFETY: the slot is inside the heap.
+        unsafe { self.remembered.insert(slot.addr() - self.base().addr()) };
+    }
+
+    /// The write barrier, for a store of `value` into `slot` of `holder`.
+    ///
+    /// # Safety
+    /// `slot` must be a reference field or element of `holder`.
+    #[inline(always)]
+    pub unsafe fn write_barrier(&self, holder: RawRef, slot: *mut u32, value: RawRef) {
+        let young_start = self.young_start();
+        if value.0 >= young_start && holder.0 < young_start {
+            // SAFETY: the slot belongs to the holder, which is old.
+            unsafe { self.remember(slot) };
+        }
+    }
+
+    /// Whether references are waiting to be enqueued.
+    pub fn has_pending_references(&self) -> bool {
+        self.pending.load(Acquire) != 0
+    }
+
+    /// Empties the pending list and returns its first reference, which links to the others through `discovered`.
+    pub fn take_pending_references(&self) -> RawRef {
+        RawRef(self.pending.swap(0, AcqRel))
+    }
+
+    /// Milliseconds from the heap's creation to its last collection: the clock that soft references are stamped with.
+    #[inline]
+    pub fn soft_clock(&self) -> i64 {
+        self.soft_clock.load(Relaxed)
+    }
+
+    /// The most bytes that the heap will take.
+    pub fn limit(&self) -> usize {
+        self.config.limit
+    }
+
+    /// Bytes that hold objects or are kept ready for them. Waits for a running collection.
+    pub fn committed(&self) -> usize {
+        to_bytes(self.collector.lock().spaces.committed(self))
+    }
+
+    /// Bytes that objects, live or dead, and allocation buffers take. Waits for a running collection.
+    pub fn used(&self) -> usize {
+        to_bytes(self.collector.lock().spaces.used(self))
+    }
+
+    /// How often and for how long the collector has run. Waits for a running collection.
+    pub fn stats(&self) -> Stats {
+        self.collector.lock().stats
+    }
+
+    #[inline(always)]
+    pub(crate) fn view(&self) -> View<'_> {
+        View { base: self.base(), entries: self.shapes.entries(), heap: PhantomData }
+    }
+}
+
+/// The two pointers that reading an object takes, copied so that loops keep them in registers.
+#[derive(Clone, Copy)]
+pub(crate) struct View<'h> {
+    base: *mut u8,
+    entries: *const Entry,
+    heap: PhantomData<&'h Heap>,
+}
+
+impl<'h> View<'h> {
+    #[inline(always)]
+    pub fn address(self, object: u32) -> *mut u8 {
+        self.base.wrapping_add(to_bytes(object))
+    }
+
+    #[inline(always)]
+    pub fn entry(self, header: u32) -> &'h Entry {
+        // SAFETY: the table has a valid entry for every id that a header can hold.
+        unsafe { &*self.entries.add(ClassId::of_header(header).0 as usize) }
+    }
+
+    /// The address and the shape of `object`.
+    ///
+    /// # Safety
+    /// `object` must be inside the heap.
+    #[inline(always)]
+    pub unsafe fn open(self, object: u32) -> (*mut u8, &'h Entry) {
+        let address = self.address(object);
+        // SAFETY: the header is inside the heap. Other threads may be changing its lock bits.
+        (address, self.entry(unsafe { AtomicU32::from_ptr(word(address, 0)) }.load(Relaxed)))
+    }
+}

@@ -1,0 +1,37 @@
+//! Object layout, allocation and a precise, moving, generational collector.
+//!
+//! The heap knows nothing of class files or threads. Its user describes each class with a [`Shape`], allocates
+//! through a [`Tlab`], and, when allocation fails, stops every thread and calls [`Heap::collect`] with its [`Roots`].
+//!
+//! # Invariants
+//!
+//! - One reservation holds the old generation at the bottom and the nursery at the top, so an object is young
+//!   exactly when its reference is at least [`Heap::young_start`].
+//! - Every slot of an old object that refers to a young one is in the remembered set. That includes new objects:
+//!   a large one is old from the start.
+//! - Objects move, and the boundary between the generations changes, only inside [`Heap::collect`].
+//! - Dead memory is never parsed, so it needs no filler objects.
+
+mod allocate;
+mod array;
+mod check;
+mod collect;
+mod copy;
+mod heap;
+pub mod layout;
+mod object;
+mod primitive;
+mod remembered;
+mod shape;
+mod system;
+
+pub use allocate::Tlab;
+pub use check::{Census, Corruption};
+pub use collect::{CollectionStats, Outcome, Phase, Request, Roots, Stats};
+pub use heap::{Config, Heap, HeapError};
+pub use layout::{
+    ClassId, LOCK_BITS, MAX_CLASSES, MIRROR_CLASS, MIRROR_FIELDS, MIRROR_SIZE, MIRROR_STATIC_REFERENCES, RawRef,
+};
+pub use object::Obj;
+pub use primitive::Primitive;
+pub use shape::{ReferenceFields, Shape, Strength};

@@ -1,0 +1,93 @@
+//! Everything that depends on the operating system or the processor.
+
+use std::io;
+use std::ops::Range;
+
+/// A multiple of every page size in use.
+const PAGE: usize = 64 << 10;
+
+/// Private zeroed memory that costs nothing until it is touched.
+pub(crate) struct Mapping {
+    start: *mut u8,
+    len: usize,
+}
+
+// SAFETY: a mapping only hands out raw pointers; whoever reads or writes through them synchronizes.
+unsafe impl Send for Mapping {}
+// SAFETY: as above.
+unsafe impl Sync for Mapping {}
+
+impl Mapping {
+    pub fn new(len: usize) -> io::Result<Self> {
+        let flags = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_NORESERVE;
+        // SAFETY: an anonymous mapping at an address of the kernel's choice affects no existing memory.
+        let start = unsafe { libc::mmap(std::ptr::null_mut(), len, libc::PROT_READ | libc::PROT_WRITE, flags, -1, 0) };
+        if start == libc::MAP_FAILED {
+            return Err(io::Error::last_os_error());
+        }
+        Ok(Self { start: start.cast(), len })
+    }
+
+    #[inline(always)]
+    pub fn start<T>(&self) -> *mut T {
+        self.start.cast()
+    }
+
+    /// Sets every byte of `range`, which may be empty or reversed, to `value`.
+    ///
+    /// # Safety
+    /// Nothing else may be using the range.
+    pub unsafe fn fill(&self, range: Range<usize>, value: u8) {
+        if range.start < range.end {
+            assert!(range.end <= self.len);
+            // SAFETY: the range is inside the mapping, and the caller owns it.
+            unsafe { self.start.add(range.start).write_bytes(value, range.end - range.start) };
+        }
+    }
+
+    /// Zeroes `range` and gives its whole pages back to the system.
+    ///
+    /// # Safety
+    /// Nothing else may be using the range.
+    pub unsafe fn release(&self, range: Range<usize>) {
+        let skew = self.start.addr() % PAGE;
+        let first = (range.start + skew).next_multiple_of(PAGE) - skew;
+        let last = ((range.end + skew) / PAGE * PAGE).saturating_sub(skew);
+        assert!(range.end <= self.len);
+        // SAFETY: the pages lie inside the range, which the caller owns.
+        unsafe {
+            // The kernel refuses to drop locked pages, which then have to be written.
+            if first < last && libc::madvise(self.start.add(first).cast(), last - first, libc::MADV_DONTNEED) == 0 {
+                self.fill(range.start..first, 0);
+                self.fill(last..range.end, 0);
+            } else {
+                self.fill(range, 0);
+            }
+        }
+    }
+
+    /// Asks for huge pages from now on. The system is free to ignore that.
+    pub fn prefer_huge_pages(&self) {
+        // SAFETY: the advice covers exactly this mapping and changes none of its content.
+        unsafe { libc::madvise(self.start.cast(), self.len, libc::MADV_HUGEPAGE) };
+    }
+}
+
+impl Drop for Mapping {
+    fn drop(&mut self) {
+        // SAFETY: this is the mapping that `new` made, and nothing borrows it any more.
+        unsafe { libc::munmap(self.start.cast(), self.len) };
+    }
+}
+
+/// Starts to load the cache line at `address`.
+#[inline(always)]
+pub(crate) fn prefetch(address: *const u8) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: a prefetch never faults, and every x86-64 processor has SSE.
+    unsafe {
+        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(address.cast());
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    let _ = address;
+}
