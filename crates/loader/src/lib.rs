@@ -1,0 +1,24 @@
+//! Where classes come from, and the record of who loaded them (JVMS §5.3).
+//!
+//! Class and package names are bytes: modified UTF-8 in internal form, such as `b"java/lang/Object"`.
+//! This crate parses no class file and knows nothing of the heap or of execution.
+
+#![deny(unsafe_code)]
+
+mod constraints;
+mod hierarchy;
+mod modules;
+mod namespace;
+mod source;
+
+pub use constraints::{Constraints, Violation};
+pub use hierarchy::{Delegation, Hierarchy, LoadedClass};
+pub use modules::{AccessDenial, ExportTarget, Module, ModuleDefinition, ModuleError, ModuleId, Modules};
+pub use namespace::{LoaderId, Namespace};
+pub use source::class_path::{ClassPath, SkippedEntry, expand_wildcards};
+pub use source::folder::Folder;
+pub use source::image::Image;
+pub use source::jar::Jar;
+pub use source::manifest::{Attributes, Manifest, ManifestError, ManifestFault};
+pub use source::memory::Memory;
+pub use source::{ClassSource, Fault, FoundClass, MAX_ENTRY_SIZE, SourceError, package_of};
