@@ -1,8 +1,4 @@
-//! Where classes come from, and the record of who loaded them (JVMS §5.3).
-//!
-//! Class and package names are bytes: modified UTF-8 in internal form, such as `b"java/lang/Object"`.
-//! This crate parses no class file and knows nothing of the heap or of execution.
-
+#![doc = include_str!("../README.md")]
 #![deny(unsafe_code)]
 
 mod constraints;
