@@ -1,0 +1,179 @@
+//! A tiny runtime for tests and benchmarks: some classes, one thread, and roots in vectors.
+
+use std::num::NonZeroU32;
+use std::sync::atomic::Ordering::Relaxed;
+
+use ijen_heap::layout::{ARRAY_LENGTH, array_size};
+use ijen_heap::*;
+
+pub const KB: usize = 1 << 10;
+pub const MB: usize = 1 << 20;
+
+pub const EMPTY: ClassId = ClassId(1);
+/// Two references and a `u64`.
+pub const NODE: ClassId = ClassId(2);
+/// References on both sides of offset 256.
+pub const WIDE: ClassId = ClassId(3);
+pub const MIRROR: ClassId = ClassId(4);
+pub const OBJECTS: ClassId = ClassId(5);
+/// The primitive arrays, by element shift.
+pub const PRIMITIVES: [ClassId; 4] = [ClassId(6), ClassId(7), ClassId(8), ClassId(9)];
+pub const BYTES: ClassId = PRIMITIVES[0];
+pub const SOFT: ClassId = ClassId(10);
+pub const WEAK: ClassId = ClassId(11);
+pub const FINAL: ClassId = ClassId(12);
+pub const PHANTOM: ClassId = ClassId(13);
+pub const CLASSES: usize = 14;
+
+pub const LEFT: usize = 8;
+pub const RIGHT: usize = 12;
+pub const VALUE: usize = 16;
+pub const WIDE_SLOTS: [usize; 4] = [8, 252, 256, 396];
+pub const MIRROR_STATICS: usize = 24;
+pub const REFERENT: usize = 8;
+pub const QUEUE: usize = 12;
+pub const NEXT: usize = 16;
+pub const DISCOVERED: usize = 20;
+pub const TIMESTAMP: usize = 24;
+
+#[derive(Default)]
+pub struct Tables {
+    pub strong: Vec<RawRef>,
+    /// Set to null when the object dies.
+    pub weak: Vec<RawRef>,
+    /// One root for each class id, set to null when the class and the object die.
+    pub classes: [RawRef; CLASSES],
+    /// The classes that the last full collection reported.
+    pub reported: Vec<ClassId>,
+}
+
+impl Roots for Tables {
+    fn strong(&mut self, phase: Phase, visit: &mut dyn FnMut(&mut RawRef)) {
+        self.strong.iter_mut().for_each(&mut *visit);
+        match phase {
+            Phase::Minor => self.classes.iter_mut().for_each(visit),
+            Phase::Mark => self.reported.clear(),
+            Phase::Update => {}
+        }
+    }
+
+    fn class(&mut self, class: ClassId, mark: &mut dyn FnMut(RawRef)) {
+        assert!(!self.reported.contains(&class), "{class:?} was reported twice");
+        self.reported.push(class);
+        mark(self.classes[class.0 as usize]);
+    }
+
+    fn weak(&mut self, full: bool, forward: &dyn Fn(RawRef) -> Option<RawRef>) {
+        for root in self.weak.iter_mut().chain(self.classes.iter_mut().filter(|_| full)) {
+            *root = forward(*root).unwrap_or_default();
+        }
+    }
+}
+
+pub struct World {
+    pub heap: Heap,
+    pub tlab: Tlab,
+    pub roots: Tables,
+}
+
+impl World {
+    /// A `stress` of 0 means none.
+    pub fn new(limit: usize, stress: u32) -> Self {
+        let heap = Heap::new(Config { limit, stress: NonZeroU32::new(stress) }).unwrap();
+        let offsets = |offsets: &[usize]| offsets.iter().map(|&offset| offset as u32).collect();
+        heap.define_shape(EMPTY, Shape::Instance { size: 8, references: vec![] });
+        heap.define_shape(NODE, Shape::Instance { size: 24, references: offsets(&[LEFT, RIGHT]) });
+        heap.define_shape(WIDE, Shape::Instance { size: 400, references: offsets(&WIDE_SLOTS) });
+        heap.define_shape(MIRROR, Shape::Mirror { size: MIRROR_STATICS as u32, references: offsets(&[MIRROR_FIELDS]) });
+        heap.define_shape(OBJECTS, Shape::ReferenceArray);
+        for (element_shift, class) in (0..).zip(PRIMITIVES) {
+            heap.define_shape(class, Shape::PrimitiveArray { element_shift });
+        }
+        let [referent, discovered, next, timestamp] = [REFERENT, DISCOVERED, NEXT, TIMESTAMP].map(|at| at as u32);
+        let fields = ReferenceFields { referent, discovered, next, timestamp };
+        let strengths = [Strength::Soft, Strength::Weak, Strength::Final, Strength::Phantom];
+        for (class, strength) in [SOFT, WEAK, FINAL, PHANTOM].into_iter().zip(strengths) {
+            heap.define_shape(
+                class,
+                Shape::Reference { size: 32, references: offsets(&[QUEUE, NEXT]), strength, fields },
+            );
+        }
+        Self { heap, tlab: Tlab::default(), roots: Tables::default() }
+    }
+
+    #[inline]
+    pub fn obj(&self, raw: RawRef) -> Option<Obj<'_>> {
+        // SAFETY: tests pass current references, and collecting takes `&mut self`.
+        unsafe { self.heap.obj(raw) }
+    }
+
+    #[inline]
+    pub fn root(&self, index: usize) -> Obj<'_> {
+        self.obj(self.roots.strong[index]).unwrap()
+    }
+
+    pub fn collect(&mut self, request: Request) -> Outcome {
+        self.tlab.reset();
+        // SAFETY: this is the only thread, and every reference that outlives the call is in the tables.
+        unsafe { self.heap.collect(request, &mut self.roots) }
+    }
+
+    /// Allocates an object with `len` elements or static references. `None` is out of memory.
+    #[inline]
+    pub fn allocate(&mut self, class: ClassId, len: usize) -> Option<RawRef> {
+        let bytes = match class {
+            EMPTY => 8,
+            NODE => 24,
+            WIDE => 400,
+            MIRROR => (MIRROR_STATICS + 4 * len).next_multiple_of(8) + 8,
+            OBJECTS => array_size(len as u32, 2),
+            SOFT | WEAK | FINAL | PHANTOM => 32,
+            _ => array_size(len as u32, (class.0 - BYTES.0) as u8),
+        };
+        let raw = self.tlab.bump((bytes / 8) as u32).or_else(|| self.allocate_slowly(bytes))?;
+        let object = self.obj(raw).unwrap();
+        object.header().store(class.header(), Relaxed);
+        if class == MIRROR {
+            object.set(MIRROR_SIZE, bytes as u32);
+            object.set(MIRROR_STATIC_REFERENCES, len as u32);
+        } else if class == OBJECTS || PRIMITIVES.contains(&class) {
+            object.set(ARRAY_LENGTH, len as u32);
+        }
+        Some(raw)
+    }
+
+    #[cold]
+    fn allocate_slowly(&mut self, bytes: usize) -> Option<RawRef> {
+        self.heap.allocate(&self.tlab, bytes).or_else(|| self.collect(Request::Allocate { bytes }).allocated)
+    }
+
+    /// Allocates an object in a new strong root, and returns the root's index.
+    #[inline]
+    pub fn push(&mut self, class: ClassId, len: usize) -> usize {
+        let object = self.allocate(class, len).expect("out of memory");
+        self.roots.strong.push(object);
+        self.roots.strong.len() - 1
+    }
+
+    pub fn check(&self) -> Result<Census, Corruption> {
+        // SAFETY: this is the only thread.
+        unsafe { self.heap.check(self.roots.strong.iter().chain(&self.roots.classes).copied()) }
+    }
+
+    /// Runs one collection of the given kind and checks the heap.
+    pub fn run(&mut self, full: bool) -> Outcome {
+        let outcome = self.collect(if full { Request::Full } else { Request::Allocate { bytes: 8 } });
+        assert_eq!(outcome.full, full);
+        self.check().unwrap();
+        outcome
+    }
+
+    /// Empties the pending list as the JDK's reference handler does, and returns it sorted.
+    pub fn take_pending(&self) -> Vec<RawRef> {
+        let first = self.obj(self.heap.take_pending_references());
+        let list = std::iter::successors(first, |reference| reference.swap_ref(DISCOVERED, None));
+        let mut list: Vec<_> = list.map(Obj::raw).collect();
+        list.sort();
+        list
+    }
+}
