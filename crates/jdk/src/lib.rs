@@ -1,0 +1,14 @@
+//! Plugs the runtime into an installed OpenJDK: its boot sequence, the natives that it leaves to the VM, and JNI.
+
+mod binding;
+mod classes;
+mod execution;
+mod invoke;
+mod jni;
+mod known;
+mod library;
+mod primitives;
+mod state;
+
+pub use execution::*;
+pub use library::OpenJdk;

@@ -1,0 +1,112 @@
+//! The runtime's view of the JDK.
+
+use ijen_classfile::JavaStr;
+use ijen_heap::Strength;
+use ijen_loader::SourceError;
+use ijen_runtime::{
+    BootClass, ClassRef, Context, DynamicConstant, Exception, Handle, HandleLayout, HiddenField, Intrinsic, Library,
+    LinkedCall, LoaderRef, MethodRef, NativeFn, Runtime, Thread, ThreadStatus, Thrown, Value,
+};
+
+use crate::{binding, classes, execution, invoke, jni};
+
+/// The class library of the JDK that this process has booted.
+pub struct OpenJdk(pub(crate) ());
+
+impl Library for OpenJdk {
+    fn find_boot_class(&self, runtime: &Runtime, name: JavaStr<'_>) -> Result<Option<BootClass>, SourceError> {
+        classes::find_boot_class(runtime, name)
+    }
+
+    fn load_class(&self, t: &mut Thread, loader: LoaderRef, name: JavaStr<'_>) -> Result<Option<ClassRef>, Thrown> {
+        classes::load_class(t, loader, name)
+    }
+
+    fn hidden_fields(&self, class: JavaStr<'_>) -> &'static [HiddenField] {
+        let all = [classes::HIDDEN_FIELDS, execution::HIDDEN_FIELDS, invoke::HIDDEN_FIELDS];
+        all.into_iter().flatten().find(|(name, _)| class == *name).map_or(&[], |(_, fields)| fields)
+    }
+
+    fn reference_strength(&self, class: JavaStr<'_>) -> Option<Strength> {
+        match class.strip_prefix(b"java/lang/ref/")? {
+            b"SoftReference" => Some(Strength::Soft),
+            b"WeakReference" => Some(Strength::Weak),
+            b"FinalReference" => Some(Strength::Final),
+            b"PhantomReference" => Some(Strength::Phantom),
+            _ => None,
+        }
+    }
+
+    fn is_unchecked(&self, class: JavaStr<'_>) -> bool {
+        class == "jdk/internal/reflect/MagicAccessorImpl"
+    }
+
+    fn fill_mirror(&self, t: &mut Thread, class: ClassRef, protection_domain: Option<Handle>) -> Result<(), Thrown> {
+        classes::fill_mirror(t, class, protection_domain)
+    }
+
+    fn add_class(&self, t: &mut Thread, loader: Handle, class: ClassRef) -> Result<(), Thrown> {
+        classes::add_class(t, loader, class)
+    }
+
+    fn unnamed_module_name(&self, context: &Context, loader: LoaderRef) -> String {
+        classes::unnamed_module_name(context, loader)
+    }
+
+    fn new_throwable(
+        &self,
+        t: &mut Thread,
+        kind: Exception,
+        message: Option<&str>,
+        cause: Option<Handle>,
+    ) -> Result<Option<Handle>, Thrown> {
+        execution::new_throwable(t, kind, message, cause)
+    }
+
+    fn repeat_failure(&self, t: &mut Thread, first: Handle) -> Result<Handle, Thrown> {
+        execution::repeat_failure(t, first)
+    }
+
+    fn record_initializer_failure(&self, t: &mut Thread, failure: Handle) -> Result<Option<Handle>, Thrown> {
+        execution::record_initializer_failure(t, failure)
+    }
+
+    fn bind_native(&self, t: &mut Thread, method: MethodRef) -> Result<Option<NativeFn>, Thrown> {
+        match method.class().loader().is_boot().then(|| binding::native(method)).flatten() {
+            Some(own) => Ok(Some(own)),
+            None => jni::bind(t, method),
+        }
+    }
+
+    fn intrinsic(&self, method: MethodRef) -> Option<Intrinsic> {
+        binding::intrinsic(method)
+    }
+
+    fn register_finalizer(&self, t: &mut Thread, object: Handle) -> Result<(), Thrown> {
+        execution::register_finalizer(t, object)
+    }
+
+    fn collected(&self, context: &Context, references_enqueued: bool) {
+        execution::collected(context, references_enqueued);
+    }
+
+    fn set_thread_status(&self, context: &Context, status: ThreadStatus) {
+        execution::set_thread_status(context, status);
+    }
+
+    fn is_interrupted(&self, context: &Context, clear: bool) -> bool {
+        execution::is_interrupted(context, clear)
+    }
+
+    fn link_constant(&self, t: &mut Thread, class: ClassRef, constant: DynamicConstant<'_>) -> Result<Value, Thrown> {
+        invoke::link_constant(t, class, constant)
+    }
+
+    fn link_call(&self, t: &mut Thread, class: ClassRef, index: u16) -> Result<LinkedCall, Thrown> {
+        invoke::link_call(t, class, index)
+    }
+
+    fn handle_layout(&self, t: &mut Thread) -> Result<HandleLayout, Thrown> {
+        invoke::handle_layout(t)
+    }
+}

@@ -1,0 +1,30 @@
+//! All that the library's side of the VM keeps outside the heap, apart from the caches of `known`.
+
+use std::path::PathBuf;
+use std::sync::OnceLock;
+
+use ijen_loader::Image;
+
+use crate::{classes, execution, invoke, jni, primitives};
+
+pub(crate) struct Jdk {
+    /// The JDK's folder, as `java.home` gives it.
+    pub home: PathBuf,
+    /// Its feature release: 17, 21 or 25.
+    pub release: u16,
+    /// Its `lib/modules`.
+    pub image: Image,
+    pub classes: classes::State,
+    pub execution: execution::State,
+    pub invoke: invoke::State,
+    pub jni: jni::State,
+    pub primitives: primitives::State,
+}
+
+/// The JDK's native libraries keep their own state in statics, so a process boots once.
+pub(crate) static JDK: OnceLock<Jdk> = OnceLock::new();
+
+#[inline]
+pub(crate) fn jdk() -> &'static Jdk {
+    JDK.get().expect("the library is used only after boot has begun")
+}

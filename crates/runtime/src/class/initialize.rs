@@ -1,0 +1,135 @@
+//! Initialization (JVMS §5.5).
+
+use std::sync::atomic::Ordering::Relaxed;
+
+use ijen_classfile::MethodFlags;
+
+use super::{Class, ClassRef, ClassState};
+use crate::{Event, Exception, Thread, Thrown, Trigger};
+
+enum Claim {
+    Granted,
+    Unneeded,
+    Failed,
+}
+
+impl Class {
+    /// Whether its initialization is over, or is this thread's, so that the thread may use the class.
+    #[inline]
+    pub fn is_usable_by(&self, thread: crate::ThreadId) -> bool {
+        self.is_initialized() || self.initializer.load(Relaxed) == thread.0
+    }
+
+    fn has_instance_code(&self) -> bool {
+        self.methods().any(|method| !method.flags().intersects(MethodFlags::ABSTRACT | MethodFlags::STATIC))
+    }
+}
+
+impl Thread {
+    /// Links and initializes a class, unless that is done or this thread is doing it.
+    #[inline]
+    pub fn initialize(&mut self, class: ClassRef, trigger: Trigger) -> Result<(), Thrown> {
+        // Steps 3 and 4.
+        if class.is_usable_by(self.id()) { Ok(()) } else { self.scope(|t| t.initialize_slowly(class, trigger)) }
+    }
+
+    #[cold]
+    fn initialize_slowly(&mut self, class: ClassRef, trigger: Trigger) -> Result<(), Thrown> {
+        let runtime = self.runtime();
+        self.link(class)?;
+        match self.claim(class) {
+            Claim::Granted => runtime.emit(Event::Initializing(class, trigger)),
+            Claim::Unneeded => return Ok(()),
+            Claim::Failed => {
+                let cause = class.initializer_failure.get().and_then(|root| root.get(self)).map(|it| self.root(it));
+                let message = format!("Could not initialize class {class}");
+                return Err(self.throw_caused(Exception::NoClassDefFoundError, Some(&message), cause));
+            }
+        }
+        if let Err(thrown) = self.initialize_supertypes(class) {
+            return Err(self.fail(class, thrown));
+        }
+        // Steps 9 to 12.
+        let initializer = class.declared_method("<clinit>", "()V");
+        let Some(Err(thrown)) = initializer.map(|initializer| self.call(initializer, &[])) else {
+            self.finish(class, ClassState::Initialized);
+            runtime.emit(Event::Initialized(class));
+            return Ok(());
+        };
+        let thrown = self.fail(class, thrown);
+        if self.pending_is(Exception::Error) {
+            return Err(thrown);
+        }
+        let cause = self.catch(thrown)?;
+        Err(self.throw_caused(Exception::ExceptionInInitializerError, None, Some(cause)))
+    }
+
+    /// Steps 1, 2, 5 and 6.
+    fn claim(&mut self, class: ClassRef) -> Claim {
+        let runtime = self.runtime();
+        let (lock, changed) = &runtime.initialization;
+        loop {
+            let guard = lock.lock();
+            match class.state() {
+                ClassState::Initialized => return Claim::Unneeded,
+                ClassState::Failed => return Claim::Failed,
+                ClassState::Initializing => drop(guard),
+                ClassState::Loaded | ClassState::Linked => {
+                    class.initializer.store(self.id().0, Relaxed);
+                    class.set_state(ClassState::Initializing);
+                    return Claim::Granted;
+                }
+            }
+            self.blocking(|| changed.wait_while(&mut lock.lock(), |()| class.state() == ClassState::Initializing));
+        }
+    }
+
+    /// Step 7.
+    fn initialize_supertypes(&mut self, class: ClassRef) -> Result<(), Thrown> {
+        if class.is_interface() {
+            return Ok(());
+        }
+        self.check_native_stack()?;
+        if let Some(superclass) = class.superclass() {
+            self.initialize(superclass, Trigger::Subclass(class))?;
+        }
+        self.initialize_interfaces(class, class, &mut Vec::new())
+    }
+
+    fn initialize_interfaces(&mut self, class: ClassRef, of: ClassRef, seen: &mut Vec<ClassRef>) -> Result<(), Thrown> {
+        for &interface in of.interfaces() {
+            if !seen.contains(&interface) {
+                seen.push(interface);
+                self.check_native_stack()?;
+                self.initialize_interfaces(class, interface, seen)?;
+                if !interface.is_initialized() && interface.has_instance_code() {
+                    self.initialize(interface, Trigger::Subclass(class))?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Marks the class as erroneous, keeps a record of why, and throws the same exception on.
+    fn fail(&mut self, class: ClassRef, thrown: Thrown) -> Thrown {
+        let failure = self.take_exception(thrown);
+        if let Ok(failure) = failure {
+            match self.runtime().library.record_initializer_failure(self, failure) {
+                Ok(record) => _ = class.initializer_failure.set(self.pin(class, record.map(|it| self.obj(it)))),
+                // With no stack or memory left for the record, later errors go without a cause.
+                Err(thrown) => _ = self.take_exception(thrown),
+            }
+        }
+        self.finish(class, ClassState::Failed);
+        self.runtime().emit(Event::InitializationFailed(class));
+        self.rethrow(failure)
+    }
+
+    fn finish(&self, class: ClassRef, state: ClassState) {
+        let runtime = self.runtime();
+        let _guard = runtime.initialization.0.lock();
+        class.set_state(state);
+        class.initializer.store(0, Relaxed);
+        runtime.initialization.1.notify_all();
+    }
+}

@@ -1,0 +1,102 @@
+//! Checking a class against its supertypes, and linking it (JVMS §5.3.5, §5.4).
+
+use ijen_classfile::{ClassFlags, Constant, MethodFlags};
+
+use super::{ClassRef, ClassState, FieldRef};
+use crate::{Event, Exception, Thread, Thrown, Value};
+
+impl Thread {
+    /// The checks of JVMS §5.3.5 steps 3 and 4 that need the class itself.
+    pub(super) fn check_supertypes(&mut self, class: ClassRef) -> Result<(), Thrown> {
+        for supertype in class.superclass().iter().chain(class.interfaces()) {
+            self.check_permitted(class, *supertype)?;
+            self.check_supertype_access(class, *supertype)?;
+        }
+        if class.is_interface() { Ok(()) } else { self.check_final_methods(class) }
+    }
+
+    fn check_permitted(&mut self, class: ClassRef, supertype: ClassRef) -> Result<(), Thrown> {
+        let Some(mut permitted) = supertype.own_file().permitted_subclasses() else { return Ok(()) };
+        let runtime = self.runtime();
+        if runtime.module_of(class) == runtime.module_of(supertype)
+            && (class.flags.contains(ClassFlags::PUBLIC) || class.shares_package(&supertype))
+            && permitted.any(|it| supertype.own_file().pool.class_name(it) == class.name())
+        {
+            return Ok(());
+        }
+        let relation = match (supertype.is_interface(), class.is_interface()) {
+            (true, true) => "extend sealed interface",
+            (true, false) => "implement sealed interface",
+            (false, _) => "inherit from sealed class",
+        };
+        Err(self.throw(
+            Exception::IncompatibleClassChangeError,
+            format_args!("class {class} cannot {relation} {supertype}"),
+        ))
+    }
+
+    fn check_final_methods(&mut self, class: ClassRef) -> Result<(), Thrown> {
+        let unrelated = MethodFlags::STATIC | MethodFlags::PRIVATE;
+        for superclass in class.superclasses().skip(1) {
+            for sealed in
+                superclass.methods().filter(|it| it.flags() & (unrelated | MethodFlags::FINAL) == MethodFlags::FINAL)
+            {
+                let (name, descriptor) = (sealed.name(), sealed.descriptor());
+                let visible = sealed.flags().intersects(MethodFlags::PUBLIC | MethodFlags::PROTECTED)
+                    || class.shares_package(&superclass);
+                if visible
+                    && class.declared_method(name, descriptor).is_some_and(|own| !own.flags().intersects(unrelated))
+                {
+                    let message = format!("class {class} overrides final method {superclass}.{name}{descriptor}");
+                    return Err(self.throw(Exception::IncompatibleClassChangeError, message));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Verifies and prepares a class, after its supertypes. Threads that race each do the checks.
+    pub fn link(&mut self, class: ClassRef) -> Result<(), Thrown> {
+        if class.state() != ClassState::Loaded {
+            return Ok(());
+        }
+        self.check_native_stack()?;
+        for supertype in class.superclass().iter().chain(class.interfaces()) {
+            self.link(*supertype)?;
+        }
+        self.scope(|t| {
+            t.constrain_overrides(class)?;
+            t.prepare(class)
+        })
+    }
+
+    /// Static fields start as zero with the mirror; this sets those with a `ConstantValue` (JVMS §4.7.2).
+    fn prepare(&mut self, class: ClassRef) -> Result<(), Thrown> {
+        let mut constants = Vec::new();
+        for field in class.fields().filter(|field| field.is_static()) {
+            constants.extend(self.constant_value(field)?.map(|value| (field, value)));
+        }
+        let runtime = self.runtime();
+        let lock = runtime.initialization.0.lock();
+        if class.state() == ClassState::Loaded {
+            for (field, value) in constants {
+                value.store(self, self.mirror(class), field.offset(), field.kind());
+            }
+            class.set_state(ClassState::Linked);
+            drop(lock);
+            runtime.emit(Event::Linked(class));
+        }
+        Ok(())
+    }
+
+    fn constant_value(&mut self, field: FieldRef) -> Result<Option<Value>, Thrown> {
+        Ok(match field.class.own_file().constant_value(field.info()) {
+            Some(Constant::Integer(value)) => Some(value.into()),
+            Some(Constant::Long(value)) => Some(value.into()),
+            Some(Constant::Float(value)) => Some(value.into()),
+            Some(Constant::Double(value)) => Some(value.into()),
+            Some(Constant::String(text)) => Some(self.intern(text)?.into()),
+            _ => None,
+        })
+    }
+}

@@ -1,0 +1,210 @@
+//! Loaders, and finding a class by name through one (JVMS §5.3).
+
+use std::fmt;
+use std::sync::atomic::Ordering::Relaxed;
+
+use ijen_classfile::{BasicType, FieldType, JavaStr};
+use ijen_heap::Obj;
+use ijen_loader::{LoaderId, Namespace};
+
+use super::{ClassRef, Definition};
+use crate::{Context, Exception, Meta, Root, Thread, Thrown};
+
+/// A class loader.
+pub type LoaderRef = Meta<Loader>;
+
+/// The VM's record of a class loader. It lives as long as the loader's object.
+pub struct Loader {
+    id: LoaderId,
+    name: String,
+    /// Whether it is the library's own, for classes that the library generates.
+    pub(super) generates_accessors: bool,
+    pub(crate) object: Root,
+    classes: Namespace<ClassRef>,
+}
+
+impl Loader {
+    pub(crate) fn new(id: LoaderId, name: String) -> Self {
+        Self { id, name, generates_accessors: false, object: Root::default(), classes: Namespace::default() }
+    }
+
+    /// Its id, which is never used again.
+    #[inline]
+    pub fn id(&self) -> LoaderId {
+        self.id
+    }
+
+    /// Whether it is the boot loader.
+    #[inline]
+    pub fn is_boot(&self) -> bool {
+        self.id == LoaderId::BOOT
+    }
+
+    /// Its `ClassLoader`; `None` for the boot loader.
+    pub fn object<'t>(&self, context: &'t Context) -> Option<Obj<'t>> {
+        self.object.get(context)
+    }
+
+    /// The class of this name that it has defined or initiated.
+    pub fn find_loaded(&self, name: JavaStr<'_>) -> Option<ClassRef> {
+        self.classes.get(&name)
+    }
+
+    /// Shows each class that it has defined or initiated.
+    pub fn for_each_class(&self, mut work: impl FnMut(ClassRef)) {
+        self.classes.for_each(|_, class| work(class));
+    }
+
+    pub(crate) fn retain_classes(&self, keep: impl Fn(ClassRef) -> bool) {
+        self.classes.retain(|_, class| keep(class));
+    }
+}
+
+/// The loader as messages name it: `'app'`, `p.Loader @1b6d3586`.
+impl fmt::Display for Loader {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.name)
+    }
+}
+
+impl Context {
+    /// Makes the record for a `ClassLoader`; the library does so once for each. See [`crate::Library::is_unchecked`]
+    /// for `generates_accessors`.
+    pub fn register_loader(&self, object: Obj<'_>, name: String, generates_accessors: bool) -> LoaderRef {
+        let runtime = self.runtime();
+        let id = LoaderId(runtime.next_loader.fetch_add(1, Relaxed));
+        let mut loaders = runtime.loaders.lock();
+        let loader = &**loaders.entry(id).or_insert(Box::new(Loader { generates_accessors, ..Loader::new(id, name) }));
+        loader.object.fill(self, object);
+        Meta::new(loader)
+    }
+
+    /// The loader with this id, unless it has been collected.
+    pub fn loader(&self, id: LoaderId) -> Option<LoaderRef> {
+        let runtime = self.runtime();
+        if id == LoaderId::BOOT {
+            return Some(runtime.boot_loader());
+        }
+        runtime.loaders.lock().get(&id).map(|loader| Meta::new(&**loader))
+    }
+}
+
+impl Thread {
+    /// Loads a class of the boot loader, or throws `NoClassDefFoundError`.
+    pub fn load_boot_class(&mut self, name: &str) -> Result<ClassRef, Thrown> {
+        self.load_class(self.runtime().boot_loader(), name.into())
+    }
+
+    /// Loads a class or array class as resolution does: absence is a `NoClassDefFoundError` (JVMS §5.3).
+    pub fn load_class(&mut self, loader: LoaderRef, name: JavaStr<'_>) -> Result<ClassRef, Thrown> {
+        let cause = match self.find_class(loader, name) {
+            Ok(Some(class)) => return Ok(class),
+            Ok(None) => None,
+            Err(thrown) => Some(self.catch_kind(thrown, Exception::ClassNotFoundException)?),
+        };
+        Err(self.throw_caused(Exception::NoClassDefFoundError, Some(&name.to_string()), cause))
+    }
+
+    /// Loads the class that a field descriptor names; `None` is `void`.
+    pub fn load_type(&mut self, loader: LoaderRef, descriptor: Option<FieldType<'_>>) -> Result<ClassRef, Thrown> {
+        let Some(descriptor) = descriptor else { return Ok(self.core().primitive(BasicType::Void)) };
+        match descriptor.class_name() {
+            Some(name) => self.load_class(loader, name),
+            None => Ok(self.core().primitive(descriptor.basic_type())),
+        }
+    }
+
+    /// Loads a class or array class. Absence is `None`, or whatever the loader's `loadClass` throws.
+    pub fn find_class(&mut self, loader: LoaderRef, name: JavaStr<'_>) -> Result<Option<ClassRef>, Thrown> {
+        if let Some(class) = loader.find_loaded(name) {
+            return Ok(Some(class));
+        }
+        if name.starts_with(b"[") {
+            return self.find_array_class(loader, name);
+        }
+        self.scope(|t| if loader.is_boot() { t.find_boot_class(name) } else { t.ask_loader(loader, name) })
+    }
+
+    /// JVMS §5.3.3.
+    fn find_array_class(&mut self, loader: LoaderRef, name: JavaStr<'_>) -> Result<Option<ClassRef>, Thrown> {
+        let dimensions = name.iter().take_while(|&&byte| byte == b'[').count();
+        let element = match &name.0[dimensions..] {
+            _ if dimensions > super::array::MAX_DIMENSIONS => None,
+            [b'L', element @ .., b';'] if !element.starts_with(b"[") => self.find_class(loader, JavaStr(element))?,
+            &[letter] => Some(BasicType::of(letter))
+                .filter(|kind| !matches!(kind, BasicType::Reference | BasicType::Void))
+                .map(|kind| self.core().primitive(kind)),
+            _ => None,
+        };
+        element.map(|element| (0..dimensions).try_fold(element, |class, _| self.array_class(class))).transpose()
+    }
+
+    /// JVMS §5.3.1.
+    fn find_boot_class(&mut self, name: JavaStr<'_>) -> Result<Option<ClassRef>, Thrown> {
+        let runtime = self.runtime();
+        let found = runtime.library.find_boot_class(&runtime, name);
+        let found =
+            found.map_err(|error| self.throw(Exception::NoClassDefFoundError, format_args!("{name}: {error}")))?;
+        let Some(boot) = found else { return Ok(None) };
+        let definition = Definition {
+            name: Some(name),
+            source: Some(boot.found.origin),
+            trusted: boot.trusted,
+            privileged: true,
+            ..Definition::new(boot.found.bytes)
+        };
+        self.define_or_adopt(runtime.boot_loader(), definition, true).map(Some)
+    }
+
+    /// JVMS §5.3.2.
+    fn ask_loader(&mut self, loader: LoaderRef, name: JavaStr<'_>) -> Result<Option<ClassRef>, Thrown> {
+        let answer = self.runtime().library.load_class(self, loader, name)?;
+        let Some(class) = answer.filter(|class| class.name() == name && !class.is_hidden() && !class.is_primitive())
+        else {
+            return Ok(None);
+        };
+        match self.record(loader, class)? {
+            Some(other) if other != class => Err(self.throw_duplicate(loader, other)),
+            _ => Ok(Some(class)),
+        }
+    }
+
+    /// Records that a loader has defined or initiated a class, unless it has one of that name, which is the result.
+    pub(super) fn record(&mut self, loader: LoaderRef, class: ClassRef) -> Result<Option<ClassRef>, Thrown> {
+        let runtime = self.runtime();
+        let mut constraints = runtime.constraints.lock();
+        if let Some(existing) = loader.find_loaded(class.name()) {
+            return Ok(Some(existing));
+        }
+        let Err(violation) = constraints.record(&class.name(), loader.id, class) else {
+            return Ok(loader.classes.insert(&class.name(), class).err());
+        };
+        drop(constraints);
+        let (kind, other) = (class.kind_word(), violation.existing);
+        let (other_kind, other_loader, place) = (other.kind_word(), other.loader, self.whereabouts(other));
+        Err(self.throw(
+            Exception::LinkageError,
+            format_args!(
+                "loader constraint violation: loader {loader} wants to load {kind} {class}. A different {other_kind} \
+                 with the same name was previously loaded by {other_loader}. ({place})"
+            ),
+        ))
+    }
+
+    pub(super) fn throw_duplicate(&mut self, loader: LoaderRef, existing: ClassRef) -> Thrown {
+        let (kind, place) = (existing.kind_word(), self.whereabouts(existing));
+        let message = format!("loader {loader} attempted duplicate {kind} definition for {existing}. ({place})");
+        self.throw(Exception::LinkageError, message)
+    }
+}
+
+impl super::Class {
+    /// How messages introduce the class.
+    pub(crate) fn kind_word(&self) -> &'static str {
+        match (self.is_interface(), self.is_concrete()) {
+            (true, _) => "interface",
+            (false, false) => "abstract class",
+            (false, true) => "class",
+        }
+    }
+}

@@ -1,0 +1,335 @@
+//! Fields and methods.
+
+use std::any::Any;
+use std::fmt;
+use std::hash::BuildHasher;
+use std::sync::OnceLock;
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::atomic::{AtomicPtr, AtomicU8, AtomicUsize};
+
+use ijen_classfile::{
+    BasicType, Code, FieldFlags, FieldInfo, FieldType, JavaStr, MethodDescriptor, MethodFlags, MethodInfo,
+};
+use ijen_heap::ClassId;
+
+use super::{Class, ClassRef};
+use crate::{Context, Exception, Meta, NativeFn, Signature, Thread, Thrown};
+
+/// A field of a loaded class.
+pub type FieldRef = Meta<Field>;
+/// A method of a loaded class.
+pub type MethodRef = Meta<Method>;
+
+/// A field and its place.
+pub struct Field {
+    pub(super) class: ClassRef,
+    pub(super) offset: u32,
+    pub(super) index: u16,
+    pub(super) flags: FieldFlags,
+    pub(super) kind: BasicType,
+}
+
+impl Field {
+    /// The class that declares it.
+    #[inline]
+    pub fn class(&self) -> ClassRef {
+        self.class
+    }
+
+    /// Its position in the class file.
+    pub fn index(&self) -> u16 {
+        self.index
+    }
+
+    /// Its entry in the class file.
+    pub fn info(&self) -> &FieldInfo {
+        &self.class.own_file().fields[usize::from(self.index)]
+    }
+
+    /// Its name.
+    pub fn name(&self) -> JavaStr<'_> {
+        self.class.own_file().pool.utf8(self.info().name)
+    }
+
+    /// Its descriptor.
+    pub fn descriptor(&self) -> JavaStr<'_> {
+        self.class.own_file().pool.utf8(self.info().descriptor)
+    }
+
+    /// Its descriptor, in parts.
+    pub fn field_type(&self) -> FieldType<'_> {
+        FieldType::parse(self.descriptor()).expect("format checking has read the descriptor")
+    }
+
+    /// Its access flags.
+    #[inline]
+    pub fn flags(&self) -> FieldFlags {
+        self.flags
+    }
+
+    /// Whether it is static.
+    #[inline]
+    pub fn is_static(&self) -> bool {
+        self.flags.contains(FieldFlags::STATIC)
+    }
+
+    /// Its type.
+    #[inline]
+    pub fn kind(&self) -> BasicType {
+        self.kind
+    }
+
+    /// Its byte offset in an instance or, if it is static, in its class's mirror.
+    #[inline]
+    pub fn offset(&self) -> usize {
+        self.offset as usize
+    }
+}
+
+impl fmt::Display for Field {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}.{}", self.class, self.name())
+    }
+}
+
+/// Names a method without an address, so that the heap can hold it. It does not keep the class alive.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct MethodId(pub u64);
+
+/// A method, and what runs it.
+pub struct Method {
+    /// The engine's way into the method's code; null until the engine has made it.
+    pub entry: AtomicPtr<u64>,
+    /// The engine's form of the method, which is freed with it.
+    pub code: OnceLock<Box<dyn Any + Send + Sync>>,
+    /// The address of the function behind a JNI method, or 0.
+    pub foreign_function: AtomicUsize,
+    native: AtomicPtr<()>,
+    class: ClassRef,
+    table_slot: Option<u32>,
+    index: u16,
+    flags: MethodFlags,
+    marks: AtomicU8,
+}
+
+impl Method {
+    pub(super) fn new(class: ClassRef, index: usize, flags: MethodFlags, table_slot: Option<u32>) -> Self {
+        let (entry, code, foreign_function, native, marks) = Default::default();
+        Self { entry, code, foreign_function, native, class, table_slot, index: index as u16, flags, marks }
+    }
+
+    /// The class that declares it.
+    #[inline]
+    pub fn class(&self) -> ClassRef {
+        self.class
+    }
+
+    /// Its position in the class file.
+    pub fn index(&self) -> u16 {
+        self.index
+    }
+
+    /// The name by which [`Context::method`] finds it.
+    #[inline]
+    pub fn id(&self) -> MethodId {
+        MethodId(u64::from(self.class.id.0) << 16 | u64::from(self.index))
+    }
+
+    /// Its entry in the class file.
+    pub fn info(&self) -> &MethodInfo {
+        &self.class.own_file().methods[usize::from(self.index)]
+    }
+
+    /// Its name.
+    pub fn name(&self) -> JavaStr<'_> {
+        self.class.own_file().pool.utf8(self.info().name)
+    }
+
+    /// Its descriptor.
+    pub fn descriptor(&self) -> JavaStr<'_> {
+        self.class.own_file().pool.utf8(self.info().descriptor)
+    }
+
+    /// Its descriptor, in parts.
+    pub fn signature(&self) -> MethodDescriptor<'_> {
+        MethodDescriptor::parse(self.descriptor()).expect("format checking has read the descriptor")
+    }
+
+    /// The types of its arguments, the receiver first.
+    pub fn argument_types(&self) -> impl Iterator<Item = BasicType> {
+        let receiver = (!self.is_static()).then_some(BasicType::Reference);
+        receiver.into_iter().chain(self.signature().parameters().map(|parameter| parameter.basic_type()))
+    }
+
+    /// The type of its result.
+    pub fn result_type(&self) -> BasicType {
+        self.signature().result_type()
+    }
+
+    /// Its access flags.
+    #[inline]
+    pub fn flags(&self) -> MethodFlags {
+        self.flags
+    }
+
+    /// Whether it is static.
+    #[inline]
+    pub fn is_static(&self) -> bool {
+        self.flags.contains(MethodFlags::STATIC)
+    }
+
+    /// Whether it is private.
+    pub fn is_private(&self) -> bool {
+        self.flags.contains(MethodFlags::PRIVATE)
+    }
+
+    /// Whether it is abstract.
+    pub fn is_abstract(&self) -> bool {
+        self.flags.contains(MethodFlags::ABSTRACT)
+    }
+
+    /// Whether it is native.
+    #[inline]
+    pub fn is_native(&self) -> bool {
+        self.flags.contains(MethodFlags::NATIVE)
+    }
+
+    /// Whether it is an instance initialization method (JVMS §2.9.1).
+    pub fn is_constructor(&self) -> bool {
+        self.name() == "<init>"
+    }
+
+    /// Its `Code` attribute.
+    pub fn bytecode(&self) -> Option<Code<'_>> {
+        self.class.own_file().code(self.info())
+    }
+
+    /// Its place in the vtable or, for an interface's method, in that interface's itable; `None` if no call of it
+    /// needs a table.
+    #[inline]
+    pub fn table_slot(&self) -> Option<u32> {
+        self.table_slot
+    }
+
+    /// Seven bits that the library derives from the method once, such as from its annotations.
+    #[inline]
+    pub fn marks(&self, derive: impl FnOnce() -> u8) -> u8 {
+        const KNOWN: u8 = 0x80;
+        let mut marks = self.marks.load(Relaxed);
+        if marks == 0 {
+            marks = derive() | KNOWN;
+            self.marks.store(marks, Relaxed);
+        }
+        marks & !KNOWN
+    }
+
+    /// Sets the body of a native method, or makes its next call look for one again.
+    pub fn bind(&self, body: Option<NativeFn>) {
+        self.native.store(body.map_or(std::ptr::null_mut(), |body| body as *mut ()), Release);
+    }
+}
+
+/// The method as `void p.C.m(int)`.
+impl fmt::Display for Method {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        Signature { class: Some(self.class.name()), name: self.name(), descriptor: self.descriptor() }.fmt(f)
+    }
+}
+
+fn member_hash(name: JavaStr<'_>, descriptor: JavaStr<'_>) -> u32 {
+    foldhash::fast::FixedState::default().hash_one((name.0, descriptor.len())) as u32
+}
+
+impl Class {
+    /// The fields that it declares, in class file order.
+    pub fn fields(&self) -> impl ExactSizeIterator<Item = FieldRef> {
+        self.fields.iter().map(Meta::new)
+    }
+
+    /// The methods that it declares, in class file order.
+    pub fn methods(&self) -> impl ExactSizeIterator<Item = MethodRef> {
+        self.methods.iter().map(Meta::new)
+    }
+
+    /// The field with this [`Field::index`].
+    pub fn field_at(&self, index: usize) -> Option<FieldRef> {
+        self.fields.get(index).map(Meta::new)
+    }
+
+    /// The method with this [`Method::index`].
+    #[inline]
+    pub fn method_at(&self, index: usize) -> Option<MethodRef> {
+        self.methods.get(index).map(Meta::new)
+    }
+
+    /// The first field with this name that the class declares.
+    pub fn field_named<'a>(&self, name: impl Into<JavaStr<'a>>) -> Option<FieldRef> {
+        let name = name.into();
+        self.fields().find(|field| field.name() == name)
+    }
+
+    /// The field that the class itself declares.
+    pub fn declared_field(&self, name: JavaStr<'_>, descriptor: JavaStr<'_>) -> Option<FieldRef> {
+        self.fields().find(|field| field.name() == name && field.descriptor() == descriptor)
+    }
+
+    /// The method that the class itself declares.
+    pub fn declared_method<'a>(
+        &self,
+        name: impl Into<JavaStr<'a>>,
+        descriptor: impl Into<JavaStr<'a>>,
+    ) -> Option<MethodRef> {
+        let (name, descriptor) = (name.into(), descriptor.into());
+        let hash = member_hash(name, descriptor);
+        let hashes = self.method_hashes.get_or_init(|| {
+            self.methods.iter().map(|method| member_hash(method.name(), method.descriptor())).collect()
+        });
+        let candidates = hashes.iter().zip(&self.methods).filter(|(it, _)| **it == hash);
+        candidates.map(|(_, method)| Meta::new(method)).find(|it| it.descriptor() == descriptor && it.name() == name)
+    }
+
+    /// The byte offset of one of the class's own [`crate::HiddenField`]s.
+    pub fn hidden_field(&self, name: &str) -> Option<usize> {
+        self.hidden_fields().find(|(field, _)| field.name == name).map(|(_, offset)| offset)
+    }
+
+    /// The class's own hidden fields, with their byte offsets.
+    pub fn hidden_fields(&self) -> impl Iterator<Item = (crate::HiddenField, usize)> {
+        self.layout.hidden.iter().map(|&(field, offset)| (field, offset as usize))
+    }
+}
+
+impl Context {
+    /// The method with this id.
+    ///
+    /// # Safety
+    /// Its class has stayed alive since [`Method::id`] gave the id.
+    #[inline]
+    pub unsafe fn method(&self, id: MethodId) -> MethodRef {
+        // SAFETY: the caller's promise covers both the class and the index.
+        unsafe {
+            let class = self.entries.get(ClassId((id.0 >> 16) as u32)).class();
+            Meta::new(class.methods.get_unchecked(usize::from(id.0 as u16)))
+        }
+    }
+}
+
+impl Thread {
+    /// The body of a native method, bound at first use (JVMS §5.6).
+    #[inline]
+    pub fn native_body(&mut self, method: MethodRef) -> Result<NativeFn, Thrown> {
+        let bound = method.native.load(Acquire);
+        if bound.is_null() {
+            return self.bind_native(method);
+        }
+        // SAFETY: only `Method::bind` stores here.
+        Ok(unsafe { std::mem::transmute::<*mut (), NativeFn>(bound) })
+    }
+
+    #[cold]
+    fn bind_native(&mut self, method: MethodRef) -> Result<NativeFn, Thrown> {
+        let body = self.runtime().library.bind_native(self, method)?;
+        method.bind(body);
+        body.ok_or_else(|| self.throw(Exception::UnsatisfiedLinkError, format_args!("'{method}'")))
+    }
+}

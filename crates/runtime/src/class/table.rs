@@ -1,0 +1,240 @@
+//! The class table, which owns all classes and answers the hot questions about a class id from one cache line.
+
+use std::io;
+use std::ptr::NonNull;
+use std::sync::atomic::AtomicPtr;
+
+use ijen_heap::ClassId;
+use memmap2::{MmapOptions, MmapRaw};
+use parking_lot::Mutex;
+
+use super::{Class, ClassRef};
+use crate::Meta;
+
+/// The most classes that can be loaded at once.
+pub const MAX_CLASSES: u32 = 1 << 20;
+/// `java.lang.Class`, whose instances exist before it does.
+pub(crate) const MIRROR_CLASS_ID: ClassId = ClassId(1);
+/// `boolean[]`, which `bastore` must tell from `byte[]`.
+pub const BOOLEAN_ARRAY_ID: ClassId = ClassId(2);
+const FIRST_FREE_ID: u32 = 3;
+
+const DISPLAY_LENGTH: usize = 7;
+
+#[derive(Clone, Copy, Default)]
+pub(super) struct InterfaceSlot {
+    /// The interface's id, or 0 in an empty slot.
+    pub interface: u32,
+    pub itable: u32,
+}
+
+impl InterfaceSlot {
+    #[inline(always)]
+    pub(super) fn find(slot_at: impl Fn(usize) -> Self, mask: usize, interface: ClassId) -> Option<u32> {
+        let mut position = interface.0 as usize;
+        loop {
+            let slot = slot_at(position & mask);
+            if slot.interface == interface.0 {
+                return Some(slot.itable);
+            }
+            if slot.interface == 0 {
+                return None;
+            }
+            position += 1;
+        }
+    }
+}
+
+/// What hot code needs to know of a class.
+#[repr(C, align(64))]
+pub struct ClassEntry {
+    class: Option<ClassRef>,
+    table: *const AtomicPtr<u64>,
+    interface_slots: *const InterfaceSlot,
+    interface_mask: u32,
+    /// The id of an array class's component type, or of `Object` if that is the component, as `holds_anything` says.
+    component: u32,
+    /// The ids of the outermost superclasses, from `Object` down to the class itself.
+    display: [u32; DISPLAY_LENGTH],
+    /// Its own place in a subclass's `display`, or one of the two constants below.
+    depth: u8,
+    holds_anything: bool,
+    finalizable: bool,
+}
+
+const _: () = assert!(size_of::<ClassEntry>() == 64);
+const INTERFACE_DEPTH: u8 = u8::MAX;
+const UNLISTED_DEPTH: u8 = u8::MAX - 1;
+
+impl ClassEntry {
+    fn of(class: ClassRef) -> Self {
+        let depth = class.supertypes.depth as usize;
+        let mut display = [0; DISPLAY_LENGTH];
+        for (level, superclass) in
+            (0..=depth).rev().zip(class.superclasses()).filter(|(level, _)| *level < DISPLAY_LENGTH)
+        {
+            display[level] = superclass.id.0;
+        }
+        let is_listed = depth < DISPLAY_LENGTH && class.component().is_none_or(|component| component.is_primitive());
+        let component = class.component();
+        Self {
+            class: Some(class),
+            table: class.table.as_ptr(),
+            interface_slots: class.supertypes.interface_slots.as_ptr(),
+            interface_mask: class.supertypes.interface_slots.len() as u32 - 1,
+            component: component.map_or(0, |component| component.id.0),
+            display,
+            depth: match (class.is_interface(), is_listed) {
+                (true, _) => INTERFACE_DEPTH,
+                (false, true) => depth as u8,
+                (false, false) => UNLISTED_DEPTH,
+            },
+            holds_anything: component.is_some_and(|it| !it.is_primitive() && it.superclass().is_none()),
+            finalizable: class.is_finalizable(),
+        }
+    }
+
+    /// The class.
+    #[inline]
+    pub fn class(&self) -> ClassRef {
+        // SAFETY: `ClassEntries::get` gives out only entries that are in use.
+        unsafe { self.class.unwrap_unchecked() }
+    }
+
+    /// One place of the vtable and itables. They cache method selection (JVMS §5.4.6): each starts as null, and the
+    /// engine stores the selected method's entry at the first call.
+    ///
+    /// # Safety
+    /// The class has instances, and `index` is as [`Class::table_index`] gives it.
+    #[inline(always)]
+    pub unsafe fn table(&self, index: usize) -> &AtomicPtr<u64> {
+        // SAFETY: the caller's promise.
+        unsafe { &*self.table.add(index) }
+    }
+
+    /// Where the itable of a superinterface starts.
+    #[inline(always)]
+    pub fn itable(&self, interface: ClassId) -> Option<u32> {
+        // SAFETY: the mask is the length of the class's slots less one.
+        let slot_at = |position| unsafe { self.interface_slots.add(position).read() };
+        InterfaceSlot::find(slot_at, self.interface_mask as usize, interface)
+    }
+
+    /// The component type of an array class.
+    #[inline(always)]
+    pub fn component(&self) -> ClassId {
+        ClassId(self.component)
+    }
+
+    /// Whether it is `Object[]`.
+    #[inline(always)]
+    pub fn holds_anything(&self) -> bool {
+        self.holds_anything
+    }
+
+    /// See [`Class::is_finalizable`].
+    #[inline(always)]
+    pub fn is_finalizable(&self) -> bool {
+        self.finalizable
+    }
+}
+
+/// The entries of all classes, by id.
+#[derive(Clone, Copy)]
+pub struct ClassEntries(NonNull<ClassEntry>);
+
+impl ClassEntries {
+    /// # Safety
+    /// A live class has this id, and outlives the result.
+    #[inline(always)]
+    pub unsafe fn get(&self, id: ClassId) -> &ClassEntry {
+        // SAFETY: ids are below `MAX_CLASSES`, and an entry does not change while its class lives.
+        unsafe { self.0.add(id.0 as usize).as_ref() }
+    }
+
+    /// Whether `class`, which has instances, is a subtype of `other`; `None` if that takes more than the two entries.
+    ///
+    /// # Safety
+    /// Live classes have these ids.
+    #[inline(always)]
+    pub unsafe fn quick_subtype(&self, class: ClassId, other: ClassId) -> Option<bool> {
+        if class == other {
+            return Some(true);
+        }
+        // SAFETY: the caller's promise.
+        let (entry, depth) = unsafe { (self.get(class), self.get(other).depth) };
+        match entry.display.get(usize::from(depth)) {
+            Some(&superclass) => Some(superclass == other.0),
+            None if depth == INTERFACE_DEPTH => Some(entry.itable(other).is_some()),
+            None => None,
+        }
+    }
+
+    /// Whether `class` is a subtype of `other`.
+    ///
+    /// # Safety
+    /// Live classes have these ids.
+    #[inline]
+    pub unsafe fn is_subtype(&self, class: ClassId, other: ClassId) -> bool {
+        // SAFETY: the caller's promise.
+        unsafe {
+            self.quick_subtype(class, other)
+                .unwrap_or_else(|| self.get(class).class().is_subtype_of(self.get(other).class()))
+        }
+    }
+}
+
+pub(crate) struct ClassTable {
+    entries: MmapRaw,
+    owned: Mutex<Owned>,
+}
+
+struct Owned {
+    classes: Vec<Option<Box<Class>>>,
+    free: Vec<ClassId>,
+}
+
+impl ClassTable {
+    pub(crate) fn new() -> io::Result<Self> {
+        let length = MAX_CLASSES as usize * size_of::<ClassEntry>();
+        let entries = MmapOptions::new().len(length).no_reserve_swap().map_anon()?.into();
+        let classes = (0..FIRST_FREE_ID).map(|_| None).collect();
+        Ok(Self { entries, owned: Mutex::new(Owned { classes, free: Vec::new() }) })
+    }
+
+    pub(crate) fn entries(&self) -> ClassEntries {
+        ClassEntries(NonNull::new(self.entries.as_mut_ptr().cast()).expect("a mapping is not null"))
+    }
+
+    /// An unused id; `None` at the limit.
+    pub(super) fn reserve(&self) -> Option<ClassId> {
+        let Owned { classes, free } = &mut *self.owned.lock();
+        free.pop().or_else(|| {
+            let id = classes.len() as u32;
+            (id < MAX_CLASSES).then(|| classes.push(None)).map(|()| ClassId(id))
+        })
+    }
+
+    pub(super) fn insert(&self, class: Box<Class>) -> ClassRef {
+        let (id, mut owned) = (class.id.0 as usize, self.owned.lock());
+        let class = Meta::new(&**owned.classes[id].insert(class));
+        // SAFETY: the id is reserved for this class, so nothing reads the entry yet.
+        unsafe { self.entries().0.add(id).write(ClassEntry::of(class)) };
+        class
+    }
+
+    pub(crate) fn get(&self, id: ClassId) -> Option<ClassRef> {
+        self.owned.lock().classes.get(id.0 as usize)?.as_deref().map(Meta::new)
+    }
+
+    /// Frees a class that nothing refers to.
+    pub(crate) fn remove(&self, id: ClassId) {
+        let mut owned = self.owned.lock();
+        owned.classes[id.0 as usize] = None;
+        owned.free.push(id);
+    }
+
+    pub(crate) fn for_each(&self, work: impl FnMut(ClassRef)) {
+        self.owned.lock().classes.iter().flatten().map(|class| Meta::new(&**class)).for_each(work);
+    }
+}

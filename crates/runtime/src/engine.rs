@@ -1,0 +1,59 @@
+//! What the runtime asks of whatever runs bytecode.
+
+use std::ops::ControlFlow;
+
+use ijen_heap::{ClassId, RawRef};
+
+use crate::{Args, Context, Exception, MethodRef, Thread, Thrown, Value};
+
+/// One activation of a method on a thread's stack.
+#[derive(Clone, Copy)]
+pub struct Frame {
+    /// The running method.
+    pub method: MethodRef,
+    /// The offset of the current instruction; 0 in a native method.
+    pub bci: u16,
+    /// The variables that began as the arguments. Only one that the method never assigns is sure to be intact.
+    pub args: Args,
+}
+
+/// Runs methods, and owns the format of the frames on each thread's [`crate::JavaStack`].
+pub trait Engine: Send + Sync {
+    /// Runs exactly `method`, with the receiver first among `args`.
+    fn invoke(&self, t: &mut Thread, method: MethodRef, args: &[Value]) -> Result<Value, Thrown>;
+
+    /// Shows the frames of the current or a stopped thread, innermost first.
+    fn walk(&self, context: &Context, visit: &mut dyn FnMut(Frame) -> ControlFlow<()>);
+
+    /// Shows every slot that holds a reference in the frames of a stopped thread.
+    fn visit_references(&self, context: &Context, visit: &mut dyn FnMut(&mut RawRef));
+
+    /// Undoes whatever the code of `method` assumes about classes that are being unloaded. The world is stopped.
+    fn forget_classes(&self, method: MethodRef, is_gone: &dyn Fn(ClassId) -> bool);
+}
+
+impl Thread {
+    /// Calls exactly `method`, with the receiver first among `args`. It does not initialize the method's class.
+    pub fn call(&mut self, method: MethodRef, args: &[Value]) -> Result<Value, Thrown> {
+        self.check_native_stack()?;
+        self.runtime().engine.invoke(self, method, args)
+    }
+
+    /// Calls the method that the class of the receiver, `args[0]`, selects for `method` (JVMS §5.4.6).
+    pub fn call_virtual(&mut self, method: MethodRef, args: &[Value]) -> Result<Value, Thrown> {
+        let Some(receiver) = args.first().and_then(|receiver| receiver.handle()) else {
+            return Err(self.raise(Exception::NullPointerException));
+        };
+        let selected = self.select(self.class_of(self.obj(receiver)), method)?;
+        self.call(selected, args)
+    }
+}
+
+impl Context {
+    /// Shows this thread's frames, innermost first, until `visit` breaks with a result.
+    pub fn walk<T>(&self, mut visit: impl FnMut(Frame) -> ControlFlow<T>) -> Option<T> {
+        let mut found = None;
+        self.runtime().engine.walk(self, &mut |frame| visit(frame).map_break(|result| found = Some(result)));
+        found
+    }
+}

@@ -1,0 +1,154 @@
+//! Throwing and catching from Rust.
+
+use std::fmt::{self, Display};
+
+use ijen_heap::{Obj, RawRef};
+
+use crate::{Context, Handle, Thread};
+
+/// Proof that the thread has a pending exception.
+#[derive(Debug)]
+#[must_use]
+pub struct Thrown(());
+
+macro_rules! exceptions {
+    ($($package:literal: $($name:ident)*;)*) => {
+        /// The exceptions that the VM itself raises or tests for.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        #[allow(missing_docs)]
+        pub enum Exception { $($($name,)*)* }
+
+        impl Exception {
+            /// The class's name in internal form.
+            pub fn class_name(self) -> &'static str {
+                match self { $($(Self::$name => concat!($package, stringify!($name)),)*)* }
+            }
+        }
+    };
+}
+
+exceptions! {
+    "java/lang/":
+        AbstractMethodError ArithmeticException ArrayIndexOutOfBoundsException ArrayStoreException BootstrapMethodError
+        ClassCastException ClassCircularityError ClassFormatError ClassNotFoundException CloneNotSupportedException
+        Error ExceptionInInitializerError IllegalAccessError IllegalAccessException IllegalArgumentException
+        IllegalMonitorStateException IllegalStateException IllegalThreadStateException IncompatibleClassChangeError
+        IndexOutOfBoundsException InstantiationError InstantiationException InternalError InterruptedException
+        LinkageError NegativeArraySizeException NoClassDefFoundError NoSuchFieldError NoSuchMethodError
+        NullPointerException OutOfMemoryError SecurityException StackOverflowError StringIndexOutOfBoundsException
+        UnsatisfiedLinkError UnsupportedClassVersionError UnsupportedOperationException VerifyError;
+    "java/lang/reflect/": InvocationTargetException;
+}
+
+/// An exception for which the class library could make no object. Java code cannot catch it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Uncaught {
+    /// Its class.
+    pub kind: Exception,
+    /// Its detail message.
+    pub message: Option<String>,
+}
+
+impl Display for Uncaught {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.kind.class_name().replace('/', "."))?;
+        self.message.iter().try_for_each(|message| write!(f, ": {message}"))
+    }
+}
+
+impl std::error::Error for Uncaught {}
+
+/// Making an exception can raise another; past this depth the library is taken to be broken.
+const MAX_NESTED_THROWS: u8 = 24;
+
+impl Thread {
+    /// Throws a new exception with a message.
+    #[cold]
+    pub fn throw(&mut self, kind: Exception, message: impl Display) -> Thrown {
+        self.throw_caused(kind, Some(&message.to_string()), None)
+    }
+
+    /// Throws a new exception with no message.
+    #[cold]
+    pub fn raise(&mut self, kind: Exception) -> Thrown {
+        self.throw_caused(kind, None, None)
+    }
+
+    /// Throws a new exception, or whatever making it throws.
+    #[cold]
+    pub fn throw_caused(&mut self, kind: Exception, message: Option<&str>, cause: Option<Handle>) -> Thrown {
+        let depth = self.nested_throws.get();
+        let runs_no_code = matches!(kind, Exception::StackOverflowError | Exception::OutOfMemoryError);
+        let made = if depth < MAX_NESTED_THROWS + u8::from(runs_no_code) {
+            self.nested_throws.set(depth + 1);
+            let made = self.runtime().library.new_throwable(self, kind, message, cause);
+            self.nested_throws.set(depth);
+            made
+        } else {
+            Ok(None)
+        };
+        match made {
+            Ok(Some(throwable)) => self.throw_object(self.obj(throwable)),
+            Ok(None) => self.throw_uncaught(Uncaught { kind, message: message.map(str::to_owned) }),
+            Err(thrown) => thrown,
+        }
+    }
+}
+
+impl Context {
+    /// Throws an existing `Throwable`.
+    #[inline]
+    pub fn throw_object(&self, throwable: Obj<'_>) -> Thrown {
+        self.pending.set(throwable.raw());
+        Thrown(())
+    }
+
+    fn throw_uncaught(&self, uncaught: Uncaught) -> Thrown {
+        self.pending.set(RawRef::NULL);
+        self.uncaught.replace(Some(uncaught));
+        Thrown(())
+    }
+
+    /// The pending exception's object, which stays pending.
+    #[inline]
+    pub fn pending_exception(&self) -> Option<Obj<'_>> {
+        // SAFETY: the field is a root of this thread.
+        unsafe { self.obj_at(self.pending.get()) }
+    }
+
+    /// `Err` if an exception is pending, as after native code that may have thrown.
+    pub fn check_pending(&self) -> Result<(), Thrown> {
+        if self.pending.get().is_null() && self.uncaught.borrow().is_none() { Ok(()) } else { Err(Thrown(())) }
+    }
+
+    /// Catches the pending exception. One that has no object stays pending.
+    pub fn catch(&self, thrown: Thrown) -> Result<Handle, Thrown> {
+        let throwable = self.root(self.pending_exception().ok_or(thrown)?);
+        self.pending.set(RawRef::NULL);
+        Ok(throwable)
+    }
+
+    /// Catches the pending exception if it is an instance of `kind`.
+    pub fn catch_kind(&self, thrown: Thrown, kind: Exception) -> Result<Handle, Thrown> {
+        if self.pending_is(kind) { self.catch(thrown) } else { Err(thrown) }
+    }
+
+    /// Whether the pending exception is an instance of `kind`. It loads no class.
+    pub fn pending_is(&self, kind: Exception) -> bool {
+        self.pending_exception().is_some_and(|it| self.class_of(it).extends_boot_class(kind.class_name()))
+    }
+
+    /// Ends the pending exception, of either sort, and returns it.
+    pub fn take_exception(&self, thrown: Thrown) -> Result<Handle, Uncaught> {
+        let uncaught = self.uncaught.take();
+        self.catch(thrown).map_err(|_| uncaught.expect("a `Thrown` stands for a pending exception"))
+    }
+
+    /// Throws again what [`Context::take_exception`] returned.
+    pub fn rethrow(&self, exception: Result<Handle, Uncaught>) -> Thrown {
+        match exception {
+            Ok(throwable) => self.throw_object(self.obj(throwable)),
+            Err(uncaught) => self.throw_uncaught(uncaught),
+        }
+    }
+}

@@ -1,0 +1,42 @@
+//! The method area, threads and monitors of a Java virtual machine (JVMS, Java SE 25 edition).
+//!
+//! It loads, links, initializes and unloads classes, and resolves their references. An [`Engine`] runs their code and a
+//! [`Library`] supplies what depends on the class library. Most operations are methods of [`Thread`], if they may
+//! collect garbage, or of [`Context`], if they cannot.
+
+mod bare;
+mod class;
+mod describe;
+mod engine;
+mod events;
+mod exception;
+mod library;
+mod memory;
+mod meta;
+mod native;
+mod resolve;
+mod runtime;
+mod thread;
+mod value;
+
+pub use bare::BareLibrary;
+pub use class::{
+    BOOLEAN_ARRAY_ID, Class, ClassEntries, ClassEntry, ClassRef, ClassState, CoreClasses, Definition, Field, FieldRef,
+    Hidden, Loader, LoaderRef, MAX_CLASSES, Method, MethodId, MethodRef,
+};
+pub use describe::Signature;
+pub use engine::{Engine, Frame};
+pub use events::{Event, Observer, Trigger};
+pub use exception::{Exception, Thrown, Uncaught};
+pub use ijen_heap::{ClassId, Obj, RawRef};
+pub use library::{BootClass, DynamicConstant, HandleLayout, HiddenField, Library, LinkedCall};
+pub use memory::{Global, MAX_ARRAY_LENGTH, Root, Text};
+pub use meta::Meta;
+pub use native::{Args, Intrinsic, NativeFn};
+pub use resolve::{CallKind, CallTarget, DynamicCall, FieldAccess, HandleIntrinsic, Member, PoolValue};
+pub use runtime::{Config, Runtime, StartError, Verification};
+pub use thread::{
+    Anchor, Attachment, Context, Handle, HandleMark, JavaStack, LockOwner, Peer, Thread, ThreadId, ThreadRoot,
+    ThreadStatus, World,
+};
+pub use value::{Slot, SlotValue, Value};

@@ -1,0 +1,166 @@
+//! What the runtime asks of the class library.
+
+use ijen_classfile::{BasicType, JavaStr, RefKind};
+use ijen_heap::Strength;
+use ijen_loader::{FoundClass, SourceError};
+
+use crate::{
+    ClassRef, Context, Exception, Handle, Intrinsic, LoaderRef, MethodRef, NativeFn, Runtime, Thread, ThreadStatus,
+    Thrown, Value,
+};
+
+/// A class file that the boot loader found.
+pub struct BootClass {
+    /// The bytes and where they came from.
+    pub found: FoundClass,
+    /// Whether it is the library's own, and so needs no checking.
+    pub trusted: bool,
+}
+
+/// An instance field that the VM adds to a library class. Resolution and reflection do not see it.
+#[derive(Clone, Copy, Debug)]
+pub struct HiddenField {
+    /// The name for [`crate::Class::hidden_field`].
+    pub name: &'static str,
+    /// Its type.
+    pub kind: BasicType,
+}
+
+/// Something that the library links by running Java code (JVMS §5.4.3.5, §5.4.3.6).
+#[derive(Clone, Copy, Debug)]
+pub enum DynamicConstant<'a> {
+    /// A `MethodType` with this descriptor.
+    MethodType(JavaStr<'a>),
+    /// A `MethodHandle` for the member at this pool index.
+    MethodHandle(RefKind, u16),
+    /// The `CONSTANT_Dynamic` at this pool index.
+    Computed(u16),
+}
+
+/// The static method that a dynamically linked instruction calls, with `appendix` as an extra last argument.
+#[derive(Clone, Copy, Debug)]
+pub struct LinkedCall {
+    /// The method to call.
+    pub method: MethodRef,
+    /// The extra argument, if the method takes one.
+    pub appendix: Option<Handle>,
+}
+
+/// Where the engine finds the target of a method handle, as byte offsets of fields.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct HandleLayout {
+    /// From a method handle to its form.
+    pub form: u32,
+    /// From a form to the member that runs it.
+    pub entry: u32,
+    /// From a member to its [`crate::MethodId`], in a `long`.
+    pub target: u32,
+}
+
+/// The class library's side of the VM. Only the boot loader is required: the other methods default to a library
+/// without `java.lang`, whose exceptions end the outermost call as an [`crate::Uncaught`].
+#[allow(unused_variables)]
+pub trait Library: Send + Sync {
+    /// Finds a class for the boot loader (JVMS §5.3.1).
+    fn find_boot_class(&self, runtime: &Runtime, name: JavaStr<'_>) -> Result<Option<BootClass>, SourceError>;
+
+    /// Asks a loader other than the boot loader for a class (JVMS §5.3.2). `None` is a null answer.
+    fn load_class(&self, t: &mut Thread, loader: LoaderRef, name: JavaStr<'_>) -> Result<Option<ClassRef>, Thrown> {
+        Ok(None)
+    }
+
+    /// The fields to add to a class of the boot loader.
+    fn hidden_fields(&self, class: JavaStr<'_>) -> &'static [HiddenField] {
+        &[]
+    }
+
+    /// How the instances of this class of the boot loader, and of its subclasses, hold their `referent`.
+    fn reference_strength(&self, class: JavaStr<'_>) -> Option<Strength> {
+        None
+    }
+
+    /// Whether this class of the boot loader, and the subclasses that the library generates, are exempt from access
+    /// control and verification.
+    fn is_unchecked(&self, class: JavaStr<'_>) -> bool {
+        false
+    }
+
+    /// Fills the library's fields of a new mirror, before any program can see it.
+    fn fill_mirror(&self, t: &mut Thread, class: ClassRef, protection_domain: Option<Handle>) -> Result<(), Thrown> {
+        Ok(())
+    }
+
+    /// Makes a loader's object keep a class that it defined alive. Not called for the boot loader.
+    fn add_class(&self, t: &mut Thread, loader: Handle, class: ClassRef) -> Result<(), Thrown> {
+        Ok(())
+    }
+
+    /// How messages name a loader's unnamed module.
+    fn unnamed_module_name(&self, context: &Context, loader: LoaderRef) -> String {
+        "unnamed module".to_owned()
+    }
+
+    /// Makes an exception; `None` if the library cannot yet. A `StackOverflowError` must be made without running Java
+    /// code, and an `OutOfMemoryError` also without memory.
+    fn new_throwable(
+        &self,
+        t: &mut Thread,
+        kind: Exception,
+        message: Option<&str>,
+        cause: Option<Handle>,
+    ) -> Result<Option<Handle>, Thrown> {
+        Ok(None)
+    }
+
+    /// Makes the error for a later attempt at a resolution that failed with `first` (JVMS §5.4.3).
+    fn repeat_failure(&self, t: &mut Thread, first: Handle) -> Result<Handle, Thrown> {
+        Ok(first)
+    }
+
+    /// Makes the cause of the `NoClassDefFoundError`s for a class whose initializer threw `failure`.
+    fn record_initializer_failure(&self, t: &mut Thread, failure: Handle) -> Result<Option<Handle>, Thrown> {
+        Ok(None)
+    }
+
+    /// Finds the body of a native method at its first call; `None` if there is none.
+    fn bind_native(&self, t: &mut Thread, method: MethodRef) -> Result<Option<NativeFn>, Thrown> {
+        Ok(None)
+    }
+
+    /// The frameless shortcut for a method of a trusted class, if it has one.
+    fn intrinsic(&self, method: MethodRef) -> Option<Intrinsic> {
+        None
+    }
+
+    /// Arranges for `finalize` to run on an object whose `Object.<init>` is ending (JLS §12.6.1).
+    fn register_finalizer(&self, t: &mut Thread, object: Handle) -> Result<(), Thrown> {
+        Ok(())
+    }
+
+    /// Called after each collection, while the world is still stopped.
+    fn collected(&self, context: &Context, references_enqueued: bool) {}
+
+    /// Publishes what the thread is doing.
+    fn set_thread_status(&self, context: &Context, status: ThreadStatus) {}
+
+    /// Whether the thread has been interrupted, clearing the mark if `clear` is set.
+    fn is_interrupted(&self, context: &Context, clear: bool) -> bool {
+        false
+    }
+
+    /// Computes a constant of the pool of `class`.
+    fn link_constant(&self, t: &mut Thread, class: ClassRef, constant: DynamicConstant<'_>) -> Result<Value, Thrown> {
+        Err(t.throw(Exception::BootstrapMethodError, "the class library has no java.lang.invoke"))
+    }
+
+    /// Links one `invokedynamic` instruction of `class`, or one call of a signature polymorphic method (JVMS §2.9.3),
+    /// whichever the constant at `index` describes.
+    fn link_call(&self, t: &mut Thread, class: ClassRef, index: u16) -> Result<LinkedCall, Thrown> {
+        Err(t.throw(Exception::BootstrapMethodError, "the class library has no java.lang.invoke"))
+    }
+
+    /// The fields behind a method handle.
+    fn handle_layout(&self, t: &mut Thread) -> Result<HandleLayout, Thrown> {
+        Err(t.throw(Exception::LinkageError, "the class library has no java.lang.invoke"))
+    }
+}

@@ -1,0 +1,191 @@
+//! Making objects.
+
+use std::sync::atomic::Ordering::{Relaxed, Release};
+use std::sync::atomic::fence;
+
+use ijen_classfile::BasicType;
+use ijen_heap::layout::{ARRAY_LENGTH, CLASS_SHIFT, array_size};
+use ijen_heap::{ClassId, Obj, Primitive, RawRef, Request};
+
+use crate::{ClassRef, Context, Exception, Handle, Thread, Thrown, Trigger};
+
+/// The longest array, as on HotSpot.
+pub const MAX_ARRAY_LENGTH: i32 = i32::MAX - 2;
+
+impl Context {
+    /// Makes an object of `units` × 8 bytes in the thread's buffer, if it fits there. `length` makes it an array.
+    ///
+    /// # Safety
+    /// The size and the length agree with the class.
+    #[inline(always)]
+    pub unsafe fn try_allocate(&self, class: ClassId, units: u32, length: Option<u32>) -> Option<RawRef> {
+        let raw = self.tlab.bump(units)?;
+        // SAFETY: the buffer gave this memory to this thread.
+        unsafe { self.write_header(raw, class, length) };
+        Some(raw)
+    }
+
+    #[inline(always)]
+    unsafe fn write_header(&self, raw: RawRef, class: ClassId, length: Option<u32>) {
+        // SAFETY: the caller owns the memory, which is large enough for the header.
+        unsafe {
+            let address = self.heap().base().add(raw.0 as usize * 8);
+            address.cast::<u32>().write(class.0 << CLASS_SHIFT);
+            if let Some(length) = length {
+                address.add(ARRAY_LENGTH).cast::<u32>().write(length);
+            }
+        }
+        // No thread may see the reference before the header.
+        fence(Release);
+    }
+
+    /// Makes an instance of an initialized, concrete class, unless that would need a collection.
+    #[inline]
+    pub fn try_new_object(&self, class: ClassRef) -> Option<Obj<'_>> {
+        // SAFETY: the size is the class's own, and the reference is new.
+        unsafe { self.obj_at(self.try_allocate(class.id(), class.instance_size() / 8, None)?) }
+    }
+
+    /// Makes an array of the array class `class`, unless that would need a collection.
+    #[inline]
+    pub fn try_new_array(&self, class: ClassRef, length: u32) -> Option<Obj<'_>> {
+        let units = u32::try_from(array_size(length, class.element_shift()?) / 8).ok()?;
+        // SAFETY: the size follows from the class and the length, and the reference is new.
+        unsafe { self.obj_at(self.try_allocate(class.id(), units, Some(length))?) }
+    }
+
+    /// The identity hash of an object: 31 bits, never 0, chosen at first use.
+    #[inline]
+    pub fn identity_hash(&self, object: Obj<'_>) -> i32 {
+        let word = object.hash_word();
+        let mut hash = word.load(Relaxed);
+        if hash == 0 {
+            let mut state = self.hash_state.get();
+            state ^= state << 13;
+            state ^= state >> 7;
+            state ^= state << 17;
+            self.hash_state.set(state);
+            let chosen = ((state >> 33) as u32).max(1);
+            hash = word.compare_exchange(0, chosen, Relaxed, Relaxed).err().unwrap_or(chosen);
+        }
+        hash.cast_signed()
+    }
+}
+
+impl Thread {
+    pub(crate) fn allocate(&mut self, class: ClassId, bytes: usize, length: Option<u32>) -> Result<Obj<'_>, Thrown> {
+        let in_buffer = u32::try_from(bytes / 8).ok().and_then(|units| self.tlab.bump(units));
+        let Some(raw) = in_buffer.or_else(|| self.find_memory(bytes)) else {
+            return Err(self.throw(Exception::OutOfMemoryError, "Java heap space"));
+        };
+        // SAFETY: the memory is this thread's, and nothing has collected since it was given.
+        unsafe {
+            self.write_header(raw, class, length);
+            Ok(self.obj_at(raw).expect("an allocation is not null"))
+        }
+    }
+
+    fn find_memory(&mut self, bytes: usize) -> Option<RawRef> {
+        loop {
+            if let Some(raw) = self.heap().allocate(&self.tlab, bytes) {
+                return Some(raw);
+            }
+            if let Some(outcome) = self.try_collect(Request::Allocate { bytes }) {
+                return outcome.allocated;
+            }
+        }
+    }
+
+    /// Makes an instance of a concrete class with default field values. It runs no initializer and no constructor.
+    pub fn allocate_object(&mut self, class: ClassRef) -> Result<Handle, Thrown> {
+        let raw = self.allocate(class.id(), class.instance_size() as usize, None)?.raw();
+        Ok(self.root_new(raw))
+    }
+
+    /// Does what `new` does (JVMS §6.5): checks the class, initializes it, and allocates an instance.
+    pub fn new_object(&mut self, class: ClassRef) -> Result<Handle, Thrown> {
+        self.prepare_new(class)?;
+        self.allocate_object(class)
+    }
+
+    /// Checks that `new` may make an instance of a class, and initializes it.
+    pub fn prepare_new(&mut self, class: ClassRef) -> Result<(), Thrown> {
+        if !class.is_concrete() {
+            return Err(self.throw(Exception::InstantiationError, class));
+        }
+        if class.id() == crate::class::MIRROR_CLASS_ID {
+            return Err(self.throw(Exception::IllegalAccessError, class));
+        }
+        self.initialize(class, Trigger::New)
+    }
+
+    pub(crate) fn root_new(&self, raw: RawRef) -> Handle {
+        // SAFETY: callers pass what `allocate` has just returned.
+        self.root(unsafe { self.obj_at(raw) }.expect("an allocation is not null"))
+    }
+
+    /// Makes an array of the array class `class`.
+    pub fn new_array(&mut self, class: ClassRef, length: i32) -> Result<Handle, Thrown> {
+        let shift = class.element_shift().expect("an array class");
+        let Ok(count) = u32::try_from(length) else {
+            return Err(self.throw(Exception::NegativeArraySizeException, length));
+        };
+        if length > MAX_ARRAY_LENGTH {
+            return Err(self.throw(Exception::OutOfMemoryError, "Requested array size exceeds VM limit"));
+        }
+        let raw = self.allocate(class.id(), array_size(count, shift), Some(count))?.raw();
+        Ok(self.root_new(raw))
+    }
+
+    /// Makes an array with these elements, whose Rust type has the size of `kind`.
+    pub fn new_primitive_array<T: Primitive>(&mut self, kind: BasicType, elements: &[T]) -> Result<Handle, Thrown> {
+        let class = self.core().array_of(kind);
+        assert_eq!(class.element_shift().map(|shift| 1 << shift), Some(size_of::<T>()));
+        let array = self.new_array(class, i32::try_from(elements.len()).unwrap_or(i32::MAX))?;
+        self.obj(array).write_elements(0, elements);
+        Ok(array)
+    }
+
+    /// Makes an array of `component` whose elements `element` gives in turn, each in a scope of its own.
+    pub fn new_object_array<T>(
+        &mut self,
+        component: ClassRef,
+        items: impl IntoIterator<Item = T, IntoIter: ExactSizeIterator>,
+        mut element: impl FnMut(&mut Self, T) -> Result<Option<Handle>, Thrown>,
+    ) -> Result<Handle, Thrown> {
+        let items = items.into_iter();
+        let class = self.array_class(component)?;
+        let array = self.new_array(class, i32::try_from(items.len()).unwrap_or(i32::MAX))?;
+        for (index, item) in items.enumerate() {
+            self.scope(|t| {
+                let value = element(t, item)?;
+                t.obj(array).set_ref_element(index, value.map(|value| t.obj(value)));
+                Ok(())
+            })?;
+        }
+        Ok(array)
+    }
+
+    /// Makes nested arrays of the array class `class` (JVMS §6.5 multianewarray), which has a dimension for each length.
+    pub fn new_multi_array(&mut self, class: ClassRef, lengths: &[i32]) -> Result<Handle, Thrown> {
+        if let Some(negative) = lengths.iter().find(|&&length| length < 0) {
+            return Err(self.throw(Exception::NegativeArraySizeException, negative));
+        }
+        match (lengths, class.component()) {
+            ([length, inner @ ..], Some(component)) if !inner.is_empty() => {
+                self.new_object_array(component, 0..*length, |t, _| t.new_multi_array(component, inner).map(Some))
+            }
+            _ => self.new_array(class, lengths[0]),
+        }
+    }
+
+    /// Makes a shallow copy of an array, or of an instance that is not a mirror.
+    pub fn copy_object(&mut self, original: Handle) -> Result<Handle, Thrown> {
+        let object = self.obj(original);
+        let class = self.class_of(object);
+        let copy =
+            if class.is_array() { self.new_array(class, object.len() as i32) } else { self.allocate_object(class) }?;
+        self.obj(copy).copy_body_from(self.obj(original));
+        Ok(copy)
+    }
+}

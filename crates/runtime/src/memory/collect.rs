@@ -1,0 +1,122 @@
+//! Running a collection: what is a root, and what goes with a dead class.
+
+use std::ops::ControlFlow;
+
+use hashbrown::HashSet;
+use ijen_heap::{ClassId, Outcome, Phase, RawRef, Request, Roots};
+use ijen_loader::LoaderId;
+
+use crate::thread::World;
+use crate::{ClassRef, Event, Runtime, Thread};
+
+impl Thread {
+    /// Collects the whole heap, and unloads the classes that nothing can reach.
+    pub fn collect_garbage(&mut self) {
+        while self.try_collect(Request::Full).is_none() {}
+    }
+
+    /// `None` if another thread stopped the world first.
+    pub(crate) fn try_collect(&mut self, request: Request) -> Option<Outcome> {
+        self.try_stop_the_world(|context, world| {
+            let runtime = &*context.runtime();
+            world.threads().for_each(|thread| thread.tlab.reset());
+            let mut roots = RootSet { runtime, world, marked_loaders: HashSet::new() };
+            // SAFETY: the world is stopped, no buffer is in use, and `roots` shows every reference outside the heap.
+            let outcome = unsafe { runtime.heap.collect(request, &mut roots) };
+            let young_start = runtime.heap.young_start();
+            world.threads().for_each(|thread| thread.young_start.set(young_start));
+            runtime.library.collected(context, outcome.references_enqueued);
+            outcome
+        })
+    }
+}
+
+struct RootSet<'a> {
+    runtime: &'a Runtime,
+    world: &'a World,
+    marked_loaders: HashSet<LoaderId>,
+}
+
+impl Roots for RootSet<'_> {
+    fn strong(&mut self, phase: Phase, visit: &mut dyn FnMut(&mut RawRef)) {
+        let runtime = self.runtime;
+        for thread in self.world.threads() {
+            thread.visit_roots(visit);
+            runtime.engine.visit_references(thread, visit);
+        }
+        runtime.roots.for_each_global(false, |root| root.visit(visit));
+        match phase {
+            Phase::Minor => {
+                let young_start = runtime.heap.young_start();
+                runtime.roots.young.lock().retain(|root| {
+                    root.visit(visit);
+                    root.raw().0 >= young_start
+                });
+            }
+            Phase::Mark => {
+                self.marked_loaders.clear();
+                let mut mark = |class: ClassRef| visit(&mut class.mirror_root().raw());
+                runtime.classes.for_each(|class| class.is_permanent().then(|| mark(class)).unwrap_or_default());
+                for thread in self.world.threads() {
+                    thread.walk(|frame| ControlFlow::<()>::Continue(mark(frame.method.class())));
+                }
+            }
+            // `weak` updates the roots of the classes that survive.
+            Phase::Update => {}
+        }
+    }
+
+    /// JLS §12.7: a class lives and dies with its loader, which keeps alive whatever its classes may have resolved.
+    fn class(&mut self, id: ClassId, mark: &mut dyn FnMut(RawRef)) {
+        let Some(class) = self.runtime.classes.get(id) else { return };
+        class.pinned.lock().iter().for_each(|root| mark(root.raw()));
+        mark(class.loader().object.raw());
+        let mut mark_class = |class: ClassRef| mark(class.mirror_root().raw());
+        [class].into_iter().chain(class.dependencies()).for_each(&mut mark_class);
+        let loader = class.loader();
+        if !loader.is_boot() && self.marked_loaders.insert(loader.id()) {
+            loader.for_each_class(mark_class);
+        }
+    }
+
+    fn weak(&mut self, full: bool, forward: &dyn Fn(RawRef) -> Option<RawRef>) {
+        let runtime = self.runtime;
+        runtime.roots.for_each_global(true, |root| _ = root.forward(forward));
+        runtime.strings.sweep(full, runtime.heap.young_start(), forward);
+        runtime.monitors.relocate(forward);
+        if full {
+            runtime.roots.young.lock().clear();
+            runtime.sweep_classes(forward);
+        }
+    }
+}
+
+impl Runtime {
+    fn sweep_classes(&self, forward: &dyn Fn(RawRef) -> Option<RawRef>) {
+        let mut dead = HashSet::new();
+        self.classes.for_each(|class| {
+            if class.mirror_root().forward(forward) {
+                class.pinned.lock().iter().for_each(|root| _ = root.forward(forward));
+            } else {
+                dead.insert(class.id());
+            }
+        });
+        let mut loaders = self.loaders.lock();
+        let dead_loaders: Vec<_> = loaders.extract_if(|_, loader| !loader.object.forward(forward)).collect();
+        if dead.is_empty() && dead_loaders.is_empty() {
+            return;
+        }
+        let lives = |class: ClassRef| !dead.contains(&class.id());
+        loaders.values().for_each(|loader| loader.retain_classes(lives));
+        self.constraints.lock().retain(|id| id == LoaderId::BOOT || loaders.contains_key(&id), lives);
+        self.classes.for_each(|class| {
+            if lives(class) {
+                class.methods().for_each(|method| self.engine.forget_classes(method, &|id| dead.contains(&id)));
+            } else if class.is_published() {
+                self.emit(Event::Unloaded(class));
+            }
+        });
+        dead.iter().for_each(|&id| self.classes.remove(id));
+        dead_loaders.iter().for_each(|(id, _)| self.modules.write().remove_loader(*id));
+    }
+}

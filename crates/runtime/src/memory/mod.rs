@@ -1,0 +1,12 @@
+//! The runtime's side of the heap: allocation, roots, strings and collections.
+
+mod allocate;
+mod collect;
+mod roots;
+mod strings;
+
+pub use allocate::MAX_ARRAY_LENGTH;
+pub(crate) use roots::RootRegistry;
+pub use roots::{Global, Root};
+pub(crate) use strings::Strings;
+pub use strings::Text;

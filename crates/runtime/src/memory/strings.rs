@@ -1,0 +1,207 @@
+//! `java.lang.String` objects, and the table of interned ones (JVMS §5.1).
+
+use std::borrow::Cow;
+use std::fmt;
+use std::hash::BuildHasher;
+use std::sync::OnceLock;
+
+use hashbrown::HashTable;
+use ijen_classfile::{BasicType, JavaStr, mutf8};
+use ijen_heap::{Obj, RawRef};
+use parking_lot::Mutex;
+
+use crate::{ClassRef, Context, Exception, Handle, Thread, Thrown};
+
+/// The characters of a string, in the form that `String` stores: Latin-1 whenever they all fit.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Text<'a> {
+    /// A byte for each character.
+    Latin1(Cow<'a, [u8]>),
+    /// Two bytes, in the machine's order, for each UTF-16 unit.
+    Utf16(Cow<'a, [u8]>),
+}
+
+impl Text<'_> {
+    /// The text with these UTF-16 units.
+    pub fn from_units(units: impl IntoIterator<Item = u16>) -> Self {
+        let units: Vec<u16> = units.into_iter().collect();
+        match units.iter().map(|&unit| u8::try_from(unit)).collect() {
+            Ok(bytes) => Self::Latin1(bytes),
+            Err(_) => Self::Utf16(units.into_iter().flat_map(u16::to_ne_bytes).collect()),
+        }
+    }
+
+    /// The number of UTF-16 units.
+    pub fn len(&self) -> usize {
+        self.bytes().len() >> self.coder()
+    }
+
+    /// Whether there are no characters.
+    pub fn is_empty(&self) -> bool {
+        self.bytes().is_empty()
+    }
+
+    /// The UTF-16 units.
+    pub fn units(&self) -> impl ExactSizeIterator<Item = u16> {
+        (0..self.len()).map(move |index| match self {
+            Self::Latin1(bytes) => bytes[index].into(),
+            Self::Utf16(bytes) => u16::from_ne_bytes([bytes[2 * index], bytes[2 * index + 1]]),
+        })
+    }
+
+    /// The text in modified UTF-8 (JVMS §4.4.7).
+    pub fn to_mutf8(&self) -> Vec<u8> {
+        match self {
+            Self::Latin1(bytes) if bytes.is_ascii() && !bytes.contains(&0) => bytes.to_vec(),
+            _ => mutf8::encode(self.units()),
+        }
+    }
+
+    fn bytes(&self) -> &[u8] {
+        let (Self::Latin1(bytes) | Self::Utf16(bytes)) = self;
+        bytes
+    }
+
+    fn coder(&self) -> u8 {
+        matches!(self, Self::Utf16(_)).into()
+    }
+
+    fn short_hash(&self) -> u32 {
+        foldhash::fast::FixedState::default().hash_one(self.bytes()) as u32
+    }
+}
+
+impl<'a> From<&'a str> for Text<'a> {
+    fn from(text: &'a str) -> Self {
+        if text.is_ascii() { Self::Latin1(text.as_bytes().into()) } else { Self::from_units(text.encode_utf16()) }
+    }
+}
+
+impl<'a> From<JavaStr<'a>> for Text<'a> {
+    fn from(text: JavaStr<'a>) -> Self {
+        if text.is_ascii() { Self::Latin1(text.0.into()) } else { Self::from_units(text.utf16()) }
+    }
+}
+
+impl fmt::Display for Text<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&String::from_utf16_lossy(&self.units().collect::<Vec<_>>()))
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Layout {
+    class: ClassRef,
+    value: usize,
+    coder: usize,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct Interned {
+    hash: u32,
+    string: RawRef,
+}
+
+fn spread(hash: u32) -> u64 {
+    u64::from(hash) << 32 | u64::from(hash)
+}
+
+#[derive(Default)]
+struct Table {
+    all: HashTable<Interned>,
+    /// The entries that a minor collection must look at.
+    young: Vec<Interned>,
+}
+
+#[derive(Default)]
+pub(crate) struct Strings {
+    layout: OnceLock<Layout>,
+    table: Mutex<Table>,
+}
+
+impl Strings {
+    /// Follows a collection: the table keeps no string alive.
+    pub(crate) fn sweep(&self, full: bool, young_start: u32, forward: &dyn Fn(RawRef) -> Option<RawRef>) {
+        let Table { all, young } = &mut *self.table.lock();
+        if full {
+            young.clear();
+            all.retain(|entry| forward(entry.string).map(|moved| entry.string = moved).is_some());
+            return;
+        }
+        young.retain_mut(|entry| {
+            let Ok(mut found) = all.find_entry(spread(entry.hash), |it| it == entry) else { return false };
+            let Some(moved) = forward(entry.string) else {
+                found.remove();
+                return false;
+            };
+            (found.get_mut().string, entry.string) = (moved, moved);
+            moved.0 >= young_start
+        });
+    }
+}
+
+impl Context {
+    /// The characters of a `String`.
+    pub fn text<'t>(&self, string: Obj<'t>) -> Text<'t> {
+        let layout = *self.runtime().strings.layout.get().expect("no string exists before the VM has made one");
+        let bytes = string.get_ref(layout.value).map_or(&[][..], |value| value.elements::<u8>()).into();
+        if string.get::<u8>(layout.coder) == 0 { Text::Latin1(bytes) } else { Text::Utf16(bytes) }
+    }
+
+    /// The interned string with the same characters, which is this one if there was none.
+    pub fn intern_object<'t>(&'t self, string: Obj<'t>) -> Obj<'t> {
+        let (runtime, text) = (self.runtime(), self.text(string));
+        let entry = Interned { hash: text.short_hash(), string: string.raw() };
+        let mut table = runtime.strings.table.lock();
+        self.find_interned(&table, &text, entry.hash).unwrap_or_else(|| {
+            table.all.insert_unique(spread(entry.hash), entry, |entry| spread(entry.hash));
+            table.young.push(entry);
+            string
+        })
+    }
+
+    fn find_interned(&self, table: &Table, text: &Text<'_>, hash: u32) -> Option<Obj<'_>> {
+        let candidates = table.all.iter_hash(spread(hash)).filter(|entry| entry.hash == hash);
+        // SAFETY: `sweep` keeps the table current.
+        candidates.filter_map(|entry| unsafe { self.obj_at(entry.string) }).find(|&string| self.text(string) == *text)
+    }
+}
+
+impl Thread {
+    /// The class `java.lang.String`.
+    pub fn string_class(&mut self) -> Result<ClassRef, Thrown> {
+        Ok(self.string_layout()?.class)
+    }
+
+    fn string_layout(&mut self) -> Result<Layout, Thrown> {
+        let runtime = self.runtime();
+        if let Some(layout) = runtime.strings.layout.get() {
+            return Ok(*layout);
+        }
+        let class = self.load_boot_class("java/lang/String")?;
+        let (Some(value), Some(coder)) = (class.field_named("value"), class.field_named("coder")) else {
+            return Err(self.throw(Exception::NoSuchFieldError, "java.lang.String has no value and coder"));
+        };
+        Ok(*runtime.strings.layout.get_or_init(|| Layout { class, value: value.offset(), coder: coder.offset() }))
+    }
+
+    /// Makes a `String`.
+    pub fn new_string<'a>(&mut self, text: impl Into<Text<'a>>) -> Result<Handle, Thrown> {
+        let (layout, text) = (self.string_layout()?, text.into());
+        let value = self.new_primitive_array(BasicType::Byte, text.bytes())?;
+        let string = self.allocate_object(layout.class)?;
+        self.obj(string).set_ref(layout.value, Some(self.obj(value)));
+        self.obj(string).set(layout.coder, text.coder());
+        Ok(string)
+    }
+
+    /// The interned `String` with these characters.
+    pub fn intern<'a>(&mut self, text: impl Into<Text<'a>>) -> Result<Handle, Thrown> {
+        let (runtime, text) = (self.runtime(), text.into());
+        if let Some(known) = self.find_interned(&runtime.strings.table.lock(), &text, text.short_hash()) {
+            return Ok(self.root(known));
+        }
+        let string = self.new_string(text)?;
+        Ok(self.root(self.intern_object(self.obj(string))))
+    }
+}

@@ -1,0 +1,126 @@
+//! Loading constraints (JVMS §5.3.4): two loaders that link through a descriptor must agree on the classes in it.
+
+use ijen_classfile::{FieldType, JavaStr};
+
+use crate::describe::Dotted;
+use crate::{ClassRef, Context, Exception, FieldRef, LoaderRef, Method, MethodRef, Thread, Thrown};
+
+/// The class that a type needs agreement on. Only the JDK's loaders can define `java.*`, so all agree on those.
+fn disputable(descriptor: FieldType<'_>) -> Option<JavaStr<'_>> {
+    descriptor.element().class_name().filter(|name| !name.starts_with(b"java/"))
+}
+
+fn disputable_in(method: &Method) -> impl Iterator<Item = JavaStr<'_>> {
+    let signature = method.signature();
+    signature.parameters().chain(signature.result()).filter_map(disputable)
+}
+
+impl Context {
+    /// Imposes a constraint for each name, and gives the first that is violated.
+    fn constrain<'a>(
+        &self,
+        first: LoaderRef,
+        second: LoaderRef,
+        names: impl IntoIterator<Item = JavaStr<'a>>,
+    ) -> Option<JavaStr<'a>> {
+        if first == second {
+            return None;
+        }
+        let runtime = self.runtime();
+        names.into_iter().find(|&name| {
+            let mut constraints = runtime.constraints.lock();
+            constraints
+                .add(&name, (first.id(), first.find_loaded(name)), (second.id(), second.find_loaded(name)))
+                .is_err()
+        })
+    }
+}
+
+impl Thread {
+    fn throw_violation(&mut self, situation: String, first: ClassRef, second: ClassRef) -> Thrown {
+        let places = format!("{}; {}", self.whereabouts(first), self.whereabouts(second));
+        self.throw(Exception::LinkageError, format_args!("loader constraint violation{situation} ({places})"))
+    }
+
+    pub(super) fn constrain_field(&mut self, from: ClassRef, field: FieldRef) -> Result<(), Thrown> {
+        let holder = field.class();
+        let (own, other) = (from.loader(), holder.loader());
+        let Some(name) = self.constrain(own, other, disputable(field.field_type())) else { return Ok(()) };
+        let (name, field_name, kind) = (Dotted(name), field.name(), holder.kind_word());
+        let situation = format!(
+            ": when resolving field \"{field_name}\" of type {name}, the class loader {own} of the current class, {from}, \
+             and the class loader {other} for the field's defining {kind}, {holder}, have different Class objects for \
+             type {name}"
+        );
+        Err(self.throw_violation(situation, from, holder))
+    }
+
+    pub(super) fn constrain_method(&mut self, from: ClassRef, method: MethodRef) -> Result<(), Thrown> {
+        let holder = method.class();
+        let (own, other) = (from.loader(), holder.loader());
+        let Some(name) = self.constrain(own, other, disputable_in(&method)) else { return Ok(()) };
+        let kind = if holder.is_interface() { "interface method" } else { "method" };
+        let situation = format!(
+            ": when resolving {kind} '{method}' the class loader {own} of the current class, {}, and the class loader \
+             {other} for the method's defining class, {}, have different Class objects for the type {name} used in the \
+             signature",
+            from.name(),
+            holder.name()
+        );
+        Err(self.throw_violation(situation, from, holder))
+    }
+
+    /// The constraints of preparation, between each inherited method and the one that the class selects (JVMS §5.4.2).
+    pub(crate) fn constrain_overrides(&mut self, class: ClassRef) -> Result<(), Thrown> {
+        let loader = class.loader();
+        if loader.is_boot() || class.is_interface() {
+            return Ok(());
+        }
+        let supertypes = || class.superclasses().skip(1).chain(class.all_interfaces().iter().copied());
+        // `Object` names only `java.*` types.
+        let is_foreign = |supertype: ClassRef| supertype.loader() != loader && supertype.superclass().is_some();
+        if !supertypes().any(is_foreign) {
+            return Ok(());
+        }
+        for supertype in supertypes().filter(|it| it.is_interface() || is_foreign(*it)) {
+            for method in
+                supertype.methods().filter(|it| it.table_slot().is_some() && disputable_in(it).next().is_some())
+            {
+                if let [selected] = class.selection(method)[..]
+                    && (supertype.is_interface() || selected.class() == class)
+                    && let Some(name) =
+                        self.constrain(selected.class().loader(), supertype.loader(), disputable_in(&method))
+                {
+                    return Err(self.throw_override_violation(class, method, selected, name));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn throw_override_violation(
+        &mut self,
+        class: ClassRef,
+        method: MethodRef,
+        selected: MethodRef,
+        name: JavaStr<'_>,
+    ) -> Thrown {
+        let (supertype, holder, name) = (method.class(), selected.class(), Dotted(name));
+        let (upper, lower) = (supertype.loader(), holder.loader());
+        let ending = format!("have different Class objects for the type {name} used in the signature");
+        if supertype.is_interface() {
+            let situation = format!(
+                " in interface itable initialization for class {class}: when selecting method '{method}' the class loader \
+                 {upper} for super interface {supertype}, and the class loader {lower} of the selected method's {}, \
+                 {holder} {ending}",
+                holder.kind_word()
+            );
+            return self.throw_violation(situation, supertype, holder);
+        }
+        let situation = format!(
+            " for class {class}: when selecting overriding method '{selected}' the class loader {lower} of the selected \
+             method's type {holder} and the class loader {upper} for its super type {supertype} {ending}"
+        );
+        self.throw_violation(situation, holder, supertype)
+    }
+}

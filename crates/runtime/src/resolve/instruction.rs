@@ -1,0 +1,156 @@
+//! What the field and call instructions check after resolution: their linking exceptions in JVMS §6.5.
+
+use ijen_classfile::{Constant, FieldFlags};
+
+use super::{DynamicCall, Member};
+use crate::{ClassRef, Exception, FieldRef, MethodRef, Thread, Thrown};
+
+/// How an instruction uses a field.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct FieldAccess {
+    /// `getstatic` or `putstatic`.
+    pub is_static: bool,
+    /// `putfield` or `putstatic`.
+    pub writes: bool,
+}
+
+/// The instruction that makes a call.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs)]
+pub enum CallKind {
+    Static,
+    Special,
+    Virtual,
+    Interface,
+}
+
+/// The signature polymorphic methods that the engine itself carries out. None checks a type.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum HandleIntrinsic {
+    /// Calls the method behind the receiver's form with the same arguments.
+    InvokeBasic,
+    /// Calls the method that the last argument names with the others.
+    LinkTo(CallKind),
+}
+
+/// What a call instruction runs.
+#[derive(Clone, Copy)]
+pub enum CallTarget {
+    /// This method, whatever the receiver.
+    Direct(MethodRef),
+    /// The method that the receiver selects.
+    Selected {
+        /// The resolved method, which has a table slot.
+        method: MethodRef,
+        /// For `invokeinterface`, the interface that the receiver must implement.
+        interface: Option<ClassRef>,
+    },
+    /// What the library has linked a signature polymorphic call to.
+    Dynamic(DynamicCall),
+    /// A step inside a method handle.
+    Handle(HandleIntrinsic),
+}
+
+impl HandleIntrinsic {
+    /// The intrinsic that a signature polymorphic method is, if any.
+    pub fn of(method: MethodRef) -> Option<Self> {
+        Some(match method.is_signature_polymorphic().then(|| method.name().as_bytes())? {
+            b"invokeBasic" => Self::InvokeBasic,
+            b"linkToStatic" => Self::LinkTo(CallKind::Static),
+            b"linkToSpecial" => Self::LinkTo(CallKind::Special),
+            b"linkToVirtual" => Self::LinkTo(CallKind::Virtual),
+            b"linkToInterface" => Self::LinkTo(CallKind::Interface),
+            _ => return None,
+        })
+    }
+}
+
+impl Thread {
+    /// Links a field instruction of `user`, whose constant is at `index`. It initializes nothing.
+    pub fn link_field(&mut self, user: MethodRef, index: u16, access: FieldAccess) -> Result<FieldRef, Thrown> {
+        let from = user.class();
+        let field = self.resolve_field_at(from, index)?;
+        let sort = if access.is_static { "static" } else { "non-static" };
+        if field.is_static() != access.is_static {
+            return Err(
+                self.throw(Exception::IncompatibleClassChangeError, format_args!("Expected {sort} field {field}"))
+            );
+        }
+        if access.writes && field.flags().contains(FieldFlags::FINAL) {
+            let initializer = if access.is_static { "<clinit>" } else { "<init>" };
+            let place = if field.class() != from {
+                format!("class ({from}) than the field's declaring class")
+            } else if user.name() != initializer && from.own_file().version.major >= 53 {
+                // Like HotSpot, for older classes any method of the class will do.
+                format!("method ({}) than the initializer method {initializer} ", user.name())
+            } else {
+                return Ok(field);
+            };
+            let message = format!("Update to {sort} final field {field} attempted from a different {place}");
+            return Err(self.throw(Exception::IllegalAccessError, message));
+        }
+        Ok(field)
+    }
+
+    /// Links a call instruction of a method of `from`, whose constant is at `index`. It initializes nothing.
+    pub fn link_call(&mut self, from: ClassRef, index: u16, kind: CallKind) -> Result<CallTarget, Thrown> {
+        self.check_constant_kind(from, index, kind)?;
+        let (class, method) = self.resolve_method_at(from, index)?;
+        if method.is_signature_polymorphic() && method.is_static() == (kind == CallKind::Static) {
+            return Ok(match HandleIntrinsic::of(method) {
+                Some(intrinsic) => CallTarget::Handle(intrinsic),
+                None => CallTarget::Dynamic(self.link_polymorphic(from, index)?),
+            });
+        }
+        self.call_target(Some(from), class, method, kind)
+    }
+
+    /// HotSpot has its own words for a static or special call through the wrong kind of constant.
+    fn check_constant_kind(&mut self, from: ClassRef, index: u16, kind: CallKind) -> Result<(), Thrown> {
+        let (reference, in_interface) = match from.own_file().pool.constant(index) {
+            Some(Constant::Method(reference)) => (reference, false),
+            Some(Constant::InterfaceMethod(reference)) => (reference, true),
+            _ => return Ok(()),
+        };
+        let class = self.resolve_class(from, reference.class.get())?;
+        if matches!(kind, CallKind::Virtual | CallKind::Interface) || class.is_interface() == in_interface {
+            return Ok(());
+        }
+        let member = Member { class, name: reference.name, descriptor: reference.descriptor };
+        let constant = if in_interface { "Methodref" } else { "InterfaceMethodref" };
+        let message = format!("Method '{}' must be {constant} constant", member.signature());
+        Err(self.throw(Exception::IncompatibleClassChangeError, message))
+    }
+
+    /// What a call of `method`, resolved through `class` on behalf of `from`, runs.
+    pub fn call_target(
+        &mut self,
+        from: Option<ClassRef>,
+        class: ClassRef,
+        method: MethodRef,
+        kind: CallKind,
+    ) -> Result<CallTarget, Thrown> {
+        if method.is_constructor() && method.class() != class {
+            let (name, descriptor) = (method.name(), method.descriptor());
+            let signature = crate::Signature { class: None, name, descriptor };
+            return Err(
+                self.throw(Exception::NoSuchMethodError, format_args!("{class}: method '{signature}' not found"))
+            );
+        }
+        let expected = match (kind, method.is_static()) {
+            (CallKind::Static, true) => return Ok(CallTarget::Direct(method)),
+            (CallKind::Special, false) => return self.select_special(from, class, method).map(CallTarget::Direct),
+            (CallKind::Virtual, false)
+                if method.table_slot().is_none() || method.flags().contains(ijen_classfile::MethodFlags::FINAL) =>
+            {
+                return Ok(CallTarget::Direct(method));
+            }
+            (CallKind::Virtual, false) => return Ok(CallTarget::Selected { method, interface: None }),
+            (CallKind::Interface, false) => return Ok(CallTarget::Selected { method, interface: Some(class) }),
+            (CallKind::Static, false) => "Expected static method",
+            (CallKind::Virtual, true) => "Expecting non-static method",
+            (CallKind::Special | CallKind::Interface, true) => "Expected instance not static method",
+        };
+        Err(self.throw(Exception::IncompatibleClassChangeError, format_args!("{expected} '{method}'")))
+    }
+}

@@ -1,0 +1,234 @@
+//! The run-time constant pool (JVMS §5.1): each entry resolves once, and one that failed keeps failing.
+
+use std::ptr;
+use std::sync::OnceLock;
+use std::sync::atomic::AtomicPtr;
+use std::sync::atomic::Ordering::{AcqRel, Acquire};
+
+use hashbrown::HashMap;
+use ijen_classfile::{Constant, MemberRef};
+use parking_lot::Mutex;
+
+use super::Member;
+use crate::{ClassRef, DynamicConstant, Exception, FieldRef, Meta, MethodRef, Root, Slot, Thread, Thrown, Value};
+
+/// A loadable constant, resolved (JVMS §4.4, table 4.4-C).
+#[derive(Clone, Copy)]
+pub enum PoolValue {
+    /// A number.
+    Primitive(Slot),
+    /// An object or null, which lives as long as the class.
+    Reference(Meta<Root>),
+}
+
+/// A dynamically linked call: of a static method, with `appendix` as an extra last argument.
+#[derive(Clone, Copy)]
+pub struct DynamicCall {
+    /// The method to call.
+    pub method: MethodRef,
+    /// The extra argument, which the method ignores if it is null.
+    pub appendix: Meta<Root>,
+}
+
+/// What is resolved once.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Key {
+    Constant(u16),
+    /// Each `invokedynamic` instruction is a call site of its own (JVMS §6.5).
+    CallSite {
+        method: u16,
+        bci: u16,
+    },
+}
+
+#[derive(Clone, Copy)]
+enum Outcome {
+    Value(PoolValue),
+    Call(DynamicCall),
+    Failed(Meta<Root>),
+}
+
+#[derive(Default)]
+pub(crate) struct ResolvedPool {
+    /// By pool index: the class, field, method or string's root that the entry's kind calls for.
+    pointers: OnceLock<Box<[AtomicPtr<()>]>>,
+    outcomes: Mutex<HashMap<Key, Outcome>>,
+}
+
+impl Thread {
+    /// Resolves through `pointers`. Every caller for one index must use the same `T`, by checking the entry's kind.
+    fn cached<T>(
+        &mut self,
+        class: ClassRef,
+        index: u16,
+        resolve: impl FnOnce(&mut Self) -> Result<Meta<T>, Thrown>,
+    ) -> Result<Meta<T>, Thrown> {
+        let pointers = class
+            .resolved
+            .pointers
+            .get_or_init(|| (0..class.own_file().pool.len()).map(|_| AtomicPtr::default()).collect());
+        let place = &pointers[usize::from(index)];
+        let mut known = place.load(Acquire);
+        if known.is_null() {
+            let found = self.scope(resolve)?.as_ptr().cast_mut().cast();
+            known = place.compare_exchange(ptr::null_mut(), found, AcqRel, Acquire).err().unwrap_or(found);
+        }
+        // SAFETY: it was stored as a `Meta<T>`, and a class keeps alive what it has resolved.
+        Ok(unsafe { Meta::from_ptr(known.cast()) }.expect("it was stored above"))
+    }
+
+    /// Resolves through `outcomes`, where the first thread to finish decides for all (JVMS §5.4.3).
+    fn decided(
+        &mut self,
+        class: ClassRef,
+        key: Key,
+        resolve: impl FnOnce(&mut Self) -> Result<Outcome, Thrown>,
+    ) -> Result<Outcome, Thrown> {
+        let known = class.resolved.outcomes.lock().get(&key).copied();
+        let outcome = match known {
+            Some(outcome) => outcome,
+            None => match self.scope(resolve) {
+                Ok(outcome) => *class.resolved.outcomes.lock().entry(key).or_insert(outcome),
+                Err(thrown) => match self.record_failure(class, key) {
+                    None => return Err(thrown),
+                    Some(earlier) => self.catch(thrown).map(|_| earlier)?,
+                },
+            },
+        };
+        match outcome {
+            Outcome::Failed(first) => Err(self.fail_again(first)),
+            _ => Ok(outcome),
+        }
+    }
+
+    /// Records the pending exception if it is a `LinkageError`; the result is an outcome that was there first.
+    fn record_failure(&self, class: ClassRef, key: Key) -> Option<Outcome> {
+        let mut outcomes = class.resolved.outcomes.lock();
+        let earlier = outcomes.get(&key).copied();
+        if earlier.is_none() && self.pending_is(Exception::LinkageError) {
+            outcomes.insert(key, Outcome::Failed(self.pin(class, self.pending_exception())));
+        }
+        earlier
+    }
+
+    fn fail_again(&mut self, first: Meta<Root>) -> Thrown {
+        let first = self.root(first.get(self).expect("a failure has an exception"));
+        let again = self.runtime().library.repeat_failure(self, first);
+        again.map_or_else(|thrown| thrown, |again| self.throw_object(self.obj(again)))
+    }
+
+    fn throw_wrong_kind(&mut self, class: ClassRef, index: u16) -> Thrown {
+        self.throw(Exception::VerifyError, format_args!("Illegal type at constant pool entry {index} in class {class}"))
+    }
+
+    /// Resolves a `CONSTANT_Class` of `from` (JVMS §5.4.3.1).
+    pub fn resolve_class(&mut self, from: ClassRef, index: u16) -> Result<ClassRef, Thrown> {
+        let file = from.own_file();
+        let Some(Constant::Class(name)) = file.pool.constant(index) else {
+            return Err(self.throw_wrong_kind(from, index));
+        };
+        if index == file.this_class.get() {
+            return Ok(from);
+        }
+        self.cached(from, index, |t| {
+            if let Some(Outcome::Failed(first)) = { from.resolved.outcomes.lock().get(&Key::Constant(index)).copied() }
+            {
+                return Err(t.fail_again(first));
+            }
+            let loaded = t.load_class(from.loader(), name);
+            let checked = loaded.and_then(|class| t.check_class_access(from, class).map(|()| class));
+            checked.inspect_err(|_| _ = t.record_failure(from, Key::Constant(index)))
+        })
+    }
+
+    fn member<'a>(&mut self, from: ClassRef, reference: &MemberRef<'a>) -> Result<Member<'a>, Thrown> {
+        let class = self.resolve_class(from, reference.class.get())?;
+        Ok(Member { class, name: reference.name, descriptor: reference.descriptor })
+    }
+
+    /// Resolves a `CONSTANT_Fieldref` of `from` (JVMS §5.4.3.2).
+    pub fn resolve_field_at(&mut self, from: ClassRef, index: u16) -> Result<FieldRef, Thrown> {
+        let Some(Constant::Field(reference)) = from.own_file().pool.constant(index) else {
+            return Err(self.throw_wrong_kind(from, index));
+        };
+        self.cached(from, index, |t| {
+            let member = t.member(from, &reference)?;
+            t.resolve_field(Some(from), member)
+        })
+    }
+
+    /// Resolves a `CONSTANT_Methodref` or `CONSTANT_InterfaceMethodref` of `from` (JVMS §5.4.3.3, §5.4.3.4), and gives
+    /// the class that it names too.
+    pub fn resolve_method_at(&mut self, from: ClassRef, index: u16) -> Result<(ClassRef, MethodRef), Thrown> {
+        let (reference, in_interface) = match from.own_file().pool.constant(index) {
+            Some(Constant::Method(reference)) => (reference, false),
+            Some(Constant::InterfaceMethod(reference)) => (reference, true),
+            _ => return Err(self.throw_wrong_kind(from, index)),
+        };
+        let member = self.member(from, &reference)?;
+        Ok((member.class, self.cached(from, index, |t| t.resolve_method(Some(from), member, in_interface))?))
+    }
+
+    /// Resolves a loadable constant of `from`, as `ldc` does.
+    pub fn resolve_constant(&mut self, from: ClassRef, index: u16) -> Result<PoolValue, Thrown> {
+        let dynamic = match from.own_file().pool.constant(index) {
+            Some(Constant::Integer(value)) => return Ok(self.keep(from, value.into())),
+            Some(Constant::Long(value)) => return Ok(self.keep(from, value.into())),
+            Some(Constant::Float(value)) => return Ok(self.keep(from, value.into())),
+            Some(Constant::Double(value)) => return Ok(self.keep(from, value.into())),
+            Some(Constant::Class(_)) => {
+                return Ok(PoolValue::Reference(self.resolve_class(from, index)?.mirror_root()));
+            }
+            Some(Constant::String(text)) => {
+                let intern = |t: &mut Self| t.intern(text).map(|string| t.pin(from, Some(t.obj(string))));
+                return self.cached(from, index, intern).map(PoolValue::Reference);
+            }
+            Some(Constant::MethodType(descriptor)) => DynamicConstant::MethodType(descriptor),
+            Some(Constant::MethodHandle { kind, member }) => DynamicConstant::MethodHandle(kind, member),
+            Some(Constant::Dynamic(_)) => DynamicConstant::Computed(index),
+            _ => return Err(self.throw_wrong_kind(from, index)),
+        };
+        // A constant that needs itself ends here (JVMS §5.4.3.6).
+        self.check_native_stack()?;
+        let link = |t: &mut Self| {
+            t.runtime().library.link_constant(t, from, dynamic).map(|it| Outcome::Value(t.keep(from, it)))
+        };
+        match self.decided(from, Key::Constant(index), link)? {
+            Outcome::Value(value) => Ok(value),
+            _ => unreachable!("a loadable constant resolves to a value"),
+        }
+    }
+
+    fn keep(&self, class: ClassRef, value: Value) -> PoolValue {
+        match value {
+            Value::Reference(handle) => PoolValue::Reference(self.pin(class, handle.map(|it| self.obj(it)))),
+            _ => PoolValue::Primitive(value.to_slot(self)),
+        }
+    }
+
+    /// Links the `invokedynamic` at `bci` of `method`, whose constant is at `index` (JVMS §5.4.3.6).
+    pub fn link_call_site(&mut self, method: MethodRef, bci: u16, index: u16) -> Result<DynamicCall, Thrown> {
+        if !matches!(method.class().own_file().pool.constant(index), Some(Constant::InvokeDynamic(_))) {
+            return Err(self.throw_wrong_kind(method.class(), index));
+        }
+        self.link_dynamically(method.class(), Key::CallSite { method: method.index(), bci }, index)
+    }
+
+    /// Links the calls of the signature polymorphic method at `index`, which has been resolved.
+    pub(super) fn link_polymorphic(&mut self, class: ClassRef, index: u16) -> Result<DynamicCall, Thrown> {
+        self.link_dynamically(class, Key::Constant(index), index)
+    }
+
+    fn link_dynamically(&mut self, class: ClassRef, key: Key, index: u16) -> Result<DynamicCall, Thrown> {
+        let outcome = self.decided(class, key, |t| {
+            let linked = t.runtime().library.link_call(t, class, index)?;
+            t.pin(class, Some(t.mirror(linked.method.class())));
+            let appendix = t.pin(class, linked.appendix.map(|it| t.obj(it)));
+            Ok(Outcome::Call(DynamicCall { method: linked.method, appendix }))
+        })?;
+        match outcome {
+            Outcome::Call(call) => Ok(call),
+            _ => unreachable!("a call site resolves to a call"),
+        }
+    }
+}

@@ -1,0 +1,132 @@
+//! Choosing the method that a call runs (JVMS §5.4.5, §5.4.6, §6.5 invokespecial).
+
+use ijen_classfile::MethodFlags;
+use smallvec::SmallVec;
+
+use crate::{Class, ClassRef, Exception, MethodRef, Signature, Thread, Thrown};
+
+fn is_inherited_everywhere(method: MethodRef) -> bool {
+    method.flags().intersects(MethodFlags::PUBLIC | MethodFlags::PROTECTED)
+}
+
+impl Class {
+    /// The method of this class or a superclass that overrides `resolved` last, which may be `resolved` itself.
+    fn overrider(&self, resolved: MethodRef) -> Option<MethodRef> {
+        let below = self.superclasses().take_while(|&class| class != resolved.class());
+        let declared = below.filter_map(|class| class.declared_method(resolved.name(), resolved.descriptor()));
+        let mut candidates = declared.filter(|method| !method.is_private() && !method.is_static());
+        let itself = (!resolved.class().is_interface()).then_some(resolved);
+        if is_inherited_everywhere(resolved) {
+            return candidates.next().or(itself);
+        }
+        // JVMS §5.4.5: a package-private method is overridden only in its package, until an overrider widens it.
+        let (mut selected, mut is_widened) = (resolved, false);
+        for candidate in candidates.collect::<SmallVec<[_; 4]>>().into_iter().rev() {
+            if is_widened || candidate.class().shares_package(&resolved.class()) {
+                selected = candidate;
+                is_widened |= is_inherited_everywhere(candidate);
+            }
+        }
+        Some(selected)
+    }
+
+    /// The methods that selection finds for `resolved` in an instance of this class: one, or none, or several default
+    /// methods in conflict. One that is abstract counts only if a class declares it.
+    pub fn selection(&self, resolved: MethodRef) -> SmallVec<[MethodRef; 4]> {
+        let overrider =
+            if resolved.is_private() || resolved.is_constructor() { Some(resolved) } else { self.overrider(resolved) };
+        overrider.map_or_else(|| self.default_methods(resolved), |method| [method].into_iter().collect())
+    }
+
+    fn default_methods(&self, resolved: MethodRef) -> SmallVec<[MethodRef; 4]> {
+        let mut methods = self.maximally_specific(resolved.name(), resolved.descriptor());
+        methods.retain(|method| !method.is_abstract());
+        methods
+    }
+}
+
+impl Thread {
+    /// The method that `invokevirtual` or `invokeinterface` of `resolved` runs on an instance of `receiver`.
+    pub fn select(&mut self, receiver: ClassRef, resolved: MethodRef) -> Result<MethodRef, Thrown> {
+        if resolved.class().is_interface() {
+            self.check_implements(receiver, resolved.class())?;
+        }
+        let selection = receiver.selection(resolved);
+        if let [selected] = selection[..]
+            && resolved.class().is_interface()
+            && selected != resolved
+            && !selected.flags().contains(MethodFlags::PUBLIC)
+        {
+            let signature =
+                Signature { class: Some(receiver.name()), name: selected.name(), descriptor: selected.descriptor() };
+            return Err(self.throw(Exception::IllegalAccessError, format_args!("'{signature}'")));
+        }
+        self.only_runnable(receiver, resolved, &selection)
+    }
+
+    /// Throws unless `receiver` implements the interface that an `invokeinterface` names.
+    pub fn check_implements(&mut self, receiver: ClassRef, interface: ClassRef) -> Result<(), Thrown> {
+        if receiver.is_subtype_of(interface) {
+            return Ok(());
+        }
+        let message = format!("Class {receiver} does not implement the requested interface {interface}");
+        Err(self.throw(Exception::IncompatibleClassChangeError, message))
+    }
+
+    /// The method that `invokespecial` of `resolved`, named through `class`, runs in code of `from`.
+    pub fn select_special(
+        &mut self,
+        from: Option<ClassRef>,
+        class: ClassRef,
+        resolved: MethodRef,
+    ) -> Result<MethodRef, Thrown> {
+        if resolved.is_constructor() || resolved.is_private() {
+            return Ok(resolved);
+        }
+        let is_super_call = |from: &ClassRef| !class.is_interface() && *from != class && from.is_subtype_of(class);
+        let start = from.filter(is_super_call).and_then(|from| from.superclass()).unwrap_or(class);
+        let mut declared =
+            start.superclasses().filter_map(|class| class.declared_method(resolved.name(), resolved.descriptor()));
+        let selection = match declared.find(|method| !method.is_static()) {
+            Some(method) if !start.is_interface() || method.flags().contains(MethodFlags::PUBLIC) => {
+                [method].into_iter().collect()
+            }
+            _ => start.default_methods(resolved),
+        };
+        if let [] | [_] = selection[..]
+            && selection.iter().all(|method| method.is_abstract())
+        {
+            return Err(self
+                .throw(Exception::AbstractMethodError, format_args!("'{}'", selection.first().unwrap_or(&resolved))));
+        }
+        self.only_runnable(start, resolved, &selection)
+    }
+
+    fn only_runnable(
+        &mut self,
+        receiver: ClassRef,
+        resolved: MethodRef,
+        selection: &[MethodRef],
+    ) -> Result<MethodRef, Thrown> {
+        let selected = match *selection {
+            [method] if !method.is_abstract() => return Ok(method),
+            [method] if method != resolved => format!(" Selected method is 'abstract {method}'."),
+            [] | [_] => String::new(),
+            _ => {
+                let names: Vec<_> = selection.iter().map(|it| format!("{}.{}", it.class().name(), it.name())).collect();
+                let message = format!("Conflicting default methods: {}", names.join(" "));
+                return Err(self.throw(Exception::IncompatibleClassChangeError, message));
+            }
+        };
+        let (holder, modifier) = (resolved.class(), if resolved.is_abstract() { "abstract " } else { "" });
+        let signature = Signature { class: None, name: resolved.name(), descriptor: resolved.descriptor() };
+        Err(self.throw(
+            Exception::AbstractMethodError,
+            format_args!(
+                "Receiver class {receiver} does not define or inherit an implementation of the resolved method \
+                 '{modifier}{signature}' of {} {holder}.{selected}",
+                holder.kind_word()
+            ),
+        ))
+    }
+}

@@ -1,0 +1,150 @@
+//! The state that all threads share.
+
+use std::io;
+use std::sync::atomic::{AtomicBool, AtomicU32};
+use std::sync::{Arc, OnceLock};
+
+use ijen_classfile::ParseOptions;
+use ijen_heap::{Heap, HeapError};
+use ijen_loader::{Constraints, LoaderId, Modules};
+use parking_lot::{Condvar, Mutex, RwLock};
+
+use crate::class::{ClassTable, CoreClasses};
+use crate::memory::{RootRegistry, Strings};
+use crate::thread::{Monitors, Registry};
+use crate::{ClassRef, Engine, Library, Loader, LoaderRef, Meta, Observer};
+
+/// Which classes are verified before they are linked (JVMS §4.10).
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Verification {
+    /// No class. An invalid one can then corrupt the VM.
+    None,
+    /// All but those of the boot loader.
+    #[default]
+    Remote,
+    /// Every class.
+    All,
+}
+
+/// The settings of a [`Runtime`].
+#[derive(Clone, Debug)]
+pub struct Config {
+    /// The heap's limit and stress mode.
+    pub heap: ijen_heap::Config,
+    /// The size of a thread's stack in bytes, as `-Xss` gives it.
+    pub stack_size: usize,
+    /// The Java release, which sets the newest class file version and the wording of some messages.
+    pub release: u16,
+    /// Whether classes may use preview features.
+    pub preview: bool,
+    /// Which classes are verified.
+    pub verification: Verification,
+}
+
+impl Default for Config {
+    fn default() -> Self {
+        Self {
+            heap: ijen_heap::Config { limit: 256 << 20, stress: None },
+            stack_size: 1 << 20,
+            release: 25,
+            preview: false,
+            verification: Verification::default(),
+        }
+    }
+}
+
+impl Config {
+    pub(crate) fn parse_options(&self, trusted: bool) -> ParseOptions {
+        // JVMS §4.1, table 4.1-A.
+        ParseOptions { max_major: self.release + 44, preview: self.preview, trusted }
+    }
+}
+
+/// Why a runtime or a thread could not be made.
+#[derive(Debug, thiserror::Error)]
+pub enum StartError {
+    /// The heap could not be reserved.
+    #[error(transparent)]
+    Heap(#[from] HeapError),
+    /// A table or a stack could not be reserved.
+    #[error("cannot reserve memory: {0}")]
+    Memory(#[from] io::Error),
+}
+
+/// A heap, its classes and its threads.
+pub struct Runtime {
+    pub(crate) config: Config,
+    pub(crate) heap: Heap,
+    pub(crate) engine: Box<dyn Engine>,
+    pub(crate) library: Arc<dyn Library>,
+    pub(crate) classes: ClassTable,
+    pub(crate) core: OnceLock<CoreClasses>,
+    /// The size of a mirror without its class's static fields.
+    pub(crate) mirror_size: AtomicU32,
+    pub(crate) mirrors_filled: AtomicBool,
+    pub(crate) boot_loader: Box<Loader>,
+    pub(crate) loaders: Mutex<hashbrown::HashMap<LoaderId, Box<Loader>>>,
+    pub(crate) next_loader: AtomicU32,
+    pub(crate) constraints: Mutex<Constraints<ClassRef>>,
+    pub(crate) modules: RwLock<Modules>,
+    /// Stands for every class's initialization lock (JVMS §5.5).
+    pub(crate) initialization: (Mutex<()>, Condvar),
+    pub(crate) roots: RootRegistry,
+    pub(crate) strings: Strings,
+    pub(crate) threads: Registry,
+    pub(crate) monitors: Monitors,
+    pub(crate) observers: RwLock<Vec<Observer>>,
+}
+
+impl Runtime {
+    /// Makes a runtime with no classes. Its first thread calls [`crate::Thread::bootstrap`].
+    pub fn new(config: Config, engine: Box<dyn Engine>, library: Arc<dyn Library>) -> Result<Arc<Self>, StartError> {
+        Ok(Arc::new(Self {
+            heap: Heap::new(config.heap.clone())?,
+            config,
+            engine,
+            library,
+            classes: ClassTable::new()?,
+            core: OnceLock::new(),
+            mirror_size: AtomicU32::new(0),
+            mirrors_filled: AtomicBool::new(false),
+            boot_loader: Box::new(Loader::new(LoaderId::BOOT, "'bootstrap'".to_owned())),
+            loaders: Mutex::default(),
+            next_loader: AtomicU32::new(LoaderId::BOOT.0 + 1),
+            constraints: Mutex::default(),
+            modules: RwLock::default(),
+            initialization: Default::default(),
+            roots: RootRegistry::default(),
+            strings: Strings::default(),
+            threads: Registry::default(),
+            monitors: Monitors::default(),
+            observers: RwLock::default(),
+        }))
+    }
+
+    /// The settings that it was made with.
+    pub fn config(&self) -> &Config {
+        &self.config
+    }
+
+    /// The heap, for its statistics and its pending references.
+    #[inline]
+    pub fn heap(&self) -> &Heap {
+        &self.heap
+    }
+
+    /// The class library.
+    pub fn library(&self) -> &dyn Library {
+        &*self.library
+    }
+
+    /// The boot loader.
+    pub fn boot_loader(&self) -> LoaderRef {
+        Meta::new(&*self.boot_loader)
+    }
+
+    /// The modules of all loaders. Do not hold the lock while the thread may collect.
+    pub fn modules(&self) -> &RwLock<Modules> {
+        &self.modules
+    }
+}

@@ -1,0 +1,238 @@
+//! Threads that may touch the heap.
+
+mod handles;
+mod monitor;
+mod park;
+mod safepoint;
+mod stack;
+
+use std::any::Any;
+use std::cell::{Cell, OnceCell, RefCell, UnsafeCell};
+use std::ops::Deref;
+use std::ptr::NonNull;
+use std::sync::atomic::{AtomicBool, AtomicU8, AtomicUsize};
+use std::sync::{Arc, OnceLock};
+
+use ijen_heap::{Heap, Obj, RawRef, Tlab};
+
+pub use handles::{Handle, HandleMark, ThreadRoot};
+pub use monitor::LockOwner;
+pub(crate) use monitor::Monitors;
+pub use park::ThreadStatus;
+pub(crate) use safepoint::Registry;
+pub use safepoint::World;
+pub use stack::{Anchor, JavaStack};
+
+use crate::class::PendingDefinition;
+use crate::{ClassEntries, Meta, Runtime, StartError, Uncaught};
+
+/// Names a thread for the life of its runtime; never 0.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct ThreadId(pub u64);
+
+/// A thread's own state. Nothing that takes `&Context` can collect, so an [`Obj`] may borrow it.
+///
+/// The cells are touched by their thread while it runs, and by the collector while it is stopped.
+#[repr(C)]
+pub struct Context {
+    /// The engine takes its slow path when a frame lies at or above this address: the stack's limit, or 0 to stop.
+    poll: AtomicUsize,
+    pub(crate) tlab: Tlab,
+    pub(crate) young_start: Cell<u32>,
+    pub(crate) entries: ClassEntries,
+    heap: Meta<Heap>,
+    stack: JavaStack,
+    locks: UnsafeCell<Vec<monitor::HeldLock>>,
+    handles: UnsafeCell<Vec<RawRef>>,
+    own_roots: [Cell<RawRef>; ThreadRoot::COUNT],
+    pub(crate) pending: Cell<RawRef>,
+    pub(crate) uncaught: RefCell<Option<Uncaught>>,
+    pub(crate) nested_throws: Cell<u8>,
+    pub(crate) hash_state: Cell<u64>,
+    pub(crate) defining: RefCell<Vec<PendingDefinition>>,
+    native_stack_limit: Cell<usize>,
+    native_stack_size: usize,
+    extension: OnceCell<Box<dyn Any + Send>>,
+    id: ThreadId,
+    state: AtomicU8,
+    permit: AtomicBool,
+    /// Set by the thread that takes this one off a monitor's entry queue.
+    signalled: AtomicBool,
+    os_thread: OnceLock<std::thread::Thread>,
+    runtime: Arc<Runtime>,
+}
+
+/// A thread that is running in the VM. Whatever may collect takes it by `&mut`, which ends every [`Obj`]:
+///
+/// ```compile_fail,E0502
+/// # fn stale(t: &mut ijen_runtime::Thread, handle: ijen_runtime::Handle) {
+/// let object = t.obj(handle);
+/// t.collect_garbage();
+/// object.class_id();
+/// # }
+/// ```
+#[repr(transparent)]
+pub struct Thread(NonNull<Context>);
+
+impl Thread {
+    /// Recovers the thread on the far side of machine code.
+    ///
+    /// # Safety
+    /// `context` is the current thread's, and no [`Obj`] of it is in use while the result is.
+    #[inline]
+    pub unsafe fn from_context(context: &Context) -> Self {
+        Self(NonNull::from(context))
+    }
+}
+
+impl Deref for Thread {
+    type Target = Context;
+
+    #[inline]
+    fn deref(&self) -> &Context {
+        // SAFETY: the thread's `Attachment` keeps the context alive.
+        unsafe { self.0.as_ref() }
+    }
+}
+
+impl Context {
+    /// The runtime, which outlives its threads.
+    #[inline]
+    pub fn runtime(&self) -> Meta<Runtime> {
+        Meta::new(&*self.runtime)
+    }
+
+    /// The heap.
+    #[inline]
+    pub fn heap(&self) -> &Heap {
+        &self.heap
+    }
+
+    /// This thread's id.
+    pub fn id(&self) -> ThreadId {
+        self.id
+    }
+
+    /// The stack that holds this thread's Java frames.
+    #[inline]
+    pub fn stack(&self) -> &JavaStack {
+        &self.stack
+    }
+
+    /// The class library's own state for this thread, made at first use. A library has one such type.
+    pub fn extension<T: Any + Send>(&self, make: impl FnOnce() -> T) -> &T {
+        self.extension.get_or_init(|| Box::new(make())).downcast_ref().expect("a library has one extension type")
+    }
+
+    /// # Safety
+    /// `raw` is null or a reference that no collection has outdated.
+    #[inline]
+    pub unsafe fn obj_at(&self, raw: RawRef) -> Option<Obj<'_>> {
+        // SAFETY: it is current now, and stays so while the context is borrowed.
+        unsafe { self.heap.obj(raw) }
+    }
+
+    /// Registers another thread, for a new OS thread to run; see [`Runtime::attach`].
+    pub fn attach_another(&self, stack_size: Option<usize>) -> Result<Attachment, StartError> {
+        self.runtime.attach(stack_size)
+    }
+
+    /// Every root that this thread holds outside its frames.
+    pub(crate) fn visit_roots(&self, visit: &mut dyn FnMut(&mut RawRef)) {
+        for cell in self.own_roots.iter().chain([&self.pending]) {
+            let mut root = cell.get();
+            visit(&mut root);
+            cell.set(root);
+        }
+        self.with_handles(|handles| handles.iter_mut().for_each(&mut *visit));
+        self.with_locks(|locks| locks.iter_mut().for_each(|lock| visit(&mut lock.object)));
+    }
+}
+
+/// Another thread, as any thread may see it.
+#[derive(Clone)]
+pub struct Peer(Arc<Context>);
+
+// SAFETY: a peer reaches the context's cells only through `World`, while their thread is stopped.
+unsafe impl Send for Peer {}
+// SAFETY: as above.
+unsafe impl Sync for Peer {}
+
+impl Peer {
+    /// The thread's id.
+    pub fn id(&self) -> ThreadId {
+        self.0.id
+    }
+}
+
+/// Keeps a thread registered with its runtime. Outside [`Attachment::run`] the thread counts as stopped.
+pub struct Attachment(Peer);
+
+impl Runtime {
+    /// Registers a thread, with the configured stack size unless one is given.
+    pub fn attach(self: &Arc<Self>, stack_size: Option<usize>) -> Result<Attachment, StartError> {
+        let stack_size = stack_size.unwrap_or(self.config.stack_size);
+        let stack = JavaStack::new(stack_size)?;
+        let peer = self.threads.register(|id| Context {
+            poll: AtomicUsize::new(stack.limit()),
+            tlab: Tlab::default(),
+            // Everything counts as young until `run`, which is the first moment that no collection can interfere.
+            young_start: Cell::new(0),
+            entries: self.classes.entries(),
+            heap: Meta::new(&self.heap),
+            stack,
+            locks: UnsafeCell::new(Vec::with_capacity(16)),
+            handles: UnsafeCell::new(Vec::with_capacity(64)),
+            own_roots: Default::default(),
+            pending: Cell::default(),
+            uncaught: RefCell::default(),
+            nested_throws: Cell::new(0),
+            hash_state: Cell::new(id.0.wrapping_mul(0x9e37_79b9_7f4a_7c15) | 1),
+            defining: RefCell::default(),
+            native_stack_limit: Cell::new(0),
+            native_stack_size: stack::native_size(stack_size),
+            extension: OnceCell::new(),
+            id,
+            state: AtomicU8::new(0),
+            permit: AtomicBool::new(false),
+            signalled: AtomicBool::new(false),
+            os_thread: OnceLock::new(),
+            runtime: Arc::clone(self),
+        });
+        Ok(Attachment(peer))
+    }
+}
+
+impl Attachment {
+    /// The thread, for others to wake.
+    pub fn peer(&self) -> &Peer {
+        &self.0
+    }
+
+    /// The size that the stack of the OS thread should have.
+    pub fn native_stack_size(&self) -> usize {
+        self.0.0.native_stack_size
+    }
+
+    /// Runs `work` in the VM. Every call must come from the same OS thread, which has `stack_left` bytes of stack.
+    pub fn run<T>(&mut self, stack_left: usize, work: impl FnOnce(&mut Thread) -> T) -> T {
+        let context = &*self.0.0;
+        let current = std::thread::current();
+        assert_eq!(context.os_thread.get_or_init(|| current.clone()).id(), current.id(), "threads cannot migrate");
+        let mut thread = Thread(NonNull::from(context));
+        // SAFETY: the thread is stopped outside `run`.
+        unsafe { thread.enter_vm() };
+        context.young_start.set(context.heap.young_start());
+        context.set_native_stack(stack_left);
+        let result = work(&mut thread);
+        // SAFETY: `thread` is not used again.
+        unsafe { thread.leave_vm() };
+        result
+    }
+}
+
+impl Drop for Attachment {
+    fn drop(&mut self) {
+        self.0.0.runtime.threads.unregister(self.0.id());
+    }
+}

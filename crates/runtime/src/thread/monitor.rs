@@ -1,0 +1,267 @@
+//! Monitors (JVMS §2.11.10, JLS §17.1, §17.2).
+//!
+//! A header bit says that a monitor is held, and the holder is the thread that has the object on its lock stack. The
+//! threads that wait for or on it are in a side table, for only as long as they wait; two more bits say when to look.
+
+use std::collections::VecDeque;
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
+use std::time::Duration;
+
+use hashbrown::HashMap;
+use ijen_heap::{Obj, RawRef};
+use parking_lot::Mutex;
+
+use super::{Context, Handle, Peer, Thread, ThreadRoot, ThreadStatus};
+use crate::{Exception, Thrown};
+
+const HELD: u32 = 1;
+const HAS_ENTRANTS: u32 = 2;
+const HAS_WAITERS: u32 = 4;
+const _: () = assert!(HELD | HAS_ENTRANTS | HAS_WAITERS == ijen_heap::layout::LOCK_BITS);
+
+/// About as long as it takes to park and be woken.
+const SPINS: u32 = 100;
+
+/// Who within a thread entered a monitor, and so must leave it: a frame, in the engine's terms, or native code.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct LockOwner(pub usize);
+
+impl LockOwner {
+    /// Rust or C, whose entries belong to no frame.
+    pub const NATIVE: Self = Self(0);
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct HeldLock {
+    pub(super) object: RawRef,
+    /// Whether an earlier entry holds the monitor already.
+    recursive: bool,
+    owner: LockOwner,
+}
+
+#[derive(Default)]
+struct Queues {
+    entrants: VecDeque<Peer>,
+    waiters: VecDeque<Peer>,
+}
+
+/// The lock is taken only by running threads, which do not stop while they hold it.
+#[derive(Default)]
+pub(crate) struct Monitors(Mutex<HashMap<RawRef, Queues>>);
+
+impl Monitors {
+    /// Changes an object's queues, and keeps its header true to them.
+    fn update<T>(&self, object: Obj<'_>, change: impl FnOnce(&mut Queues) -> T) -> T {
+        let mut table = self.0.lock();
+        let queues = table.entry(object.raw()).or_default();
+        let result = change(queues);
+        let bits = if queues.entrants.is_empty() { 0 } else { HAS_ENTRANTS }
+            | if queues.waiters.is_empty() { 0 } else { HAS_WAITERS };
+        _ = object.header().fetch_update(SeqCst, Relaxed, |old| Some(old & !(HAS_ENTRANTS | HAS_WAITERS) | bits));
+        if bits == 0 {
+            table.remove(&object.raw());
+        }
+        result
+    }
+
+    /// Follows a collection. Each object here is kept alive by the threads that wait.
+    pub(crate) fn relocate(&self, forward: &dyn Fn(RawRef) -> Option<RawRef>) {
+        let mut table = self.0.lock();
+        let moved: Vec<_> = table.extract_if(|&object, _| forward(object) != Some(object)).collect();
+        table.extend(moved.into_iter().filter_map(|(object, queues)| Some((forward(object)?, queues))));
+    }
+}
+
+#[inline(always)]
+fn try_acquire(object: Obj<'_>) -> bool {
+    let header = object.header();
+    let old = header.load(Relaxed);
+    old & HELD == 0 && header.compare_exchange(old, old | HELD, Acquire, Relaxed).is_ok()
+}
+
+impl Context {
+    #[inline(always)]
+    pub(super) fn with_locks<T>(&self, work: impl FnOnce(&mut Vec<HeldLock>) -> T) -> T {
+        // SAFETY: one thread at a time reaches the cell (see `Context`), and no `work` comes back here.
+        work(unsafe { &mut *self.locks.get() })
+    }
+
+    /// Enters a monitor if that needs no waiting.
+    #[inline]
+    pub fn try_lock(&self, object: Obj<'_>, owner: LockOwner) -> bool {
+        let recursive = !try_acquire(object);
+        if recursive && !self.holds_lock(object) {
+            return false;
+        }
+        self.with_locks(|locks| locks.push(HeldLock { object: object.raw(), recursive, owner }));
+        true
+    }
+
+    /// Whether this thread holds the object's monitor.
+    #[inline]
+    pub fn holds_lock(&self, object: Obj<'_>) -> bool {
+        self.with_locks(|locks| locks.iter().rev().any(|lock| lock.object == object.raw()))
+    }
+
+    /// The monitors that this thread holds, oldest first.
+    pub fn held_locks(&self) -> Vec<(Obj<'_>, LockOwner)> {
+        let locks = self.with_locks(|locks| locks.clone());
+        // SAFETY: the collector updates the lock stack.
+        locks.iter().filter_map(|lock| Some((unsafe { self.obj_at(lock.object) }?, lock.owner))).collect()
+    }
+
+    /// The monitor that `owner` entered last, of those that it still holds.
+    #[inline]
+    pub fn last_lock_of(&self, owner: LockOwner) -> Option<Obj<'_>> {
+        let of_frames = |lock: &&HeldLock| lock.owner == owner || lock.owner != LockOwner::NATIVE;
+        let last =
+            self.with_locks(|locks| locks.iter().rfind(of_frames).copied()).filter(|lock| lock.owner == owner)?;
+        // SAFETY: the collector updates the lock stack.
+        unsafe { self.obj_at(last.object) }
+    }
+
+    /// Leaves a monitor; false if `owner` has not entered it.
+    #[inline]
+    pub fn unlock(&self, object: Obj<'_>, owner: LockOwner) -> bool {
+        let is_it = |lock: &HeldLock| lock.object == object.raw() && lock.owner == owner;
+        let Some(lock) =
+            self.with_locks(|locks| locks.pop_if(|last| is_it(last)).or_else(|| remove_inner(locks, is_it)))
+        else {
+            return false;
+        };
+        if !lock.recursive {
+            self.release_monitor(object);
+        }
+        true
+    }
+
+    #[inline]
+    fn release_monitor(&self, object: Obj<'_>) {
+        if object.header().fetch_sub(HELD, Release) & HAS_ENTRANTS != 0 {
+            self.wake_entrant(object);
+        }
+    }
+
+    #[cold]
+    fn wake_entrant(&self, object: Obj<'_>) {
+        if let Some(Peer(next)) = self.runtime.monitors.update(object, |queues| queues.entrants.pop_front()) {
+            next.signalled.store(true, SeqCst);
+            next.wake();
+        }
+    }
+
+    fn peer(&self) -> Peer {
+        self.runtime.thread(self.id).expect("a running thread is registered")
+    }
+}
+
+/// Takes out an entry that is not the last, handing the monitor to a later entry for the same object.
+#[cold]
+fn remove_inner(locks: &mut Vec<HeldLock>, is_it: impl Fn(&HeldLock) -> bool) -> Option<HeldLock> {
+    let position = locks.iter().rposition(is_it)?;
+    let mut lock = locks.remove(position);
+    if let Some(later) = locks[position..].iter_mut().find(|later| later.object == lock.object) {
+        std::mem::swap(&mut later.recursive, &mut lock.recursive);
+    }
+    Some(lock)
+}
+
+impl Thread {
+    /// Enters a monitor.
+    pub fn lock(&mut self, object: Handle, owner: LockOwner) {
+        if !self.try_lock(self.obj(object), owner) {
+            self.acquire(object);
+            let object = self.obj(object).raw();
+            self.with_locks(|locks| locks.push(HeldLock { object, recursive: false, owner }));
+        }
+    }
+
+    /// Runs `work` inside an object's monitor.
+    pub fn synchronized<T>(&mut self, object: Handle, work: impl FnOnce(&mut Self) -> T) -> T {
+        self.lock(object, LockOwner::NATIVE);
+        let result = work(self);
+        self.unlock(self.obj(object), LockOwner::NATIVE);
+        result
+    }
+
+    fn acquire(&mut self, handle: Handle) {
+        loop {
+            let object = self.obj(handle);
+            for _ in 0..SPINS {
+                if try_acquire(object) {
+                    self.set_own(ThreadRoot::Blocker, None);
+                    return;
+                }
+                std::hint::spin_loop();
+            }
+            self.set_own(ThreadRoot::Blocker, Some(object));
+            let peer = self.peer();
+            let queued = self.runtime.monitors.update(object, |queues| {
+                // The holder sees the mark when it leaves, or has left and this thread tries again.
+                let held = object.header().fetch_or(HAS_ENTRANTS, SeqCst) & HELD != 0;
+                queues.entrants.extend(held.then_some(peer));
+                held
+            });
+            if queued {
+                self.await_signal();
+            }
+        }
+    }
+
+    fn await_signal(&mut self) {
+        self.block_until(ThreadStatus::Blocked, None, |context| context.signalled.swap(false, SeqCst));
+    }
+
+    fn check_owner(&mut self, object: Handle) -> Result<(), Thrown> {
+        if !self.holds_lock(self.obj(object)) {
+            return Err(self.throw(Exception::IllegalMonitorStateException, "current thread is not owner"));
+        }
+        Ok(())
+    }
+
+    /// `Object.wait` (JLS §17.2.1).
+    pub fn wait(&mut self, handle: Handle, timeout: Option<Duration>) -> Result<(), Thrown> {
+        self.check_owner(handle)?;
+        if self.is_interrupted(true) {
+            return Err(self.raise(Exception::InterruptedException));
+        }
+        let (object, peer) = (self.obj(handle), self.peer());
+        self.set_own(ThreadRoot::Blocker, Some(object));
+        self.runtime.monitors.update(object, |queues| queues.waiters.push_back(peer));
+        self.release_monitor(object);
+        let status = ThreadStatus::Waiting { timed: timeout.is_some() };
+        self.block_until(status, timeout, |context| context.signalled.load(SeqCst) || context.is_interrupted(false));
+        let notified = self.signalled.load(SeqCst)
+            || self.runtime.monitors.update(self.obj(handle), |queues| {
+                let position = queues.waiters.iter().position(|waiter| waiter.id() == self.id);
+                position.and_then(|position| queues.waiters.remove(position)).is_none()
+            });
+        if notified {
+            self.await_signal();
+        }
+        self.acquire(handle);
+        self.runtime.library.set_thread_status(self, ThreadStatus::Runnable);
+        // JLS §17.2.4: a notification is never lost to an interrupt.
+        if !notified && self.is_interrupted(true) {
+            return Err(self.raise(Exception::InterruptedException));
+        }
+        Ok(())
+    }
+
+    /// `Object.notify`, or `notifyAll` (JLS §17.2.2).
+    pub fn notify(&mut self, handle: Handle, all: bool) -> Result<(), Thrown> {
+        self.check_owner(handle)?;
+        let object = self.obj(handle);
+        if object.header().load(Relaxed) & HAS_WAITERS != 0 {
+            self.runtime.monitors.update(object, |queues| {
+                let count = if all { queues.waiters.len() } else { queues.waiters.len().min(1) };
+                for waiter in queues.waiters.drain(..count) {
+                    // Only a field of its `Thread` object is written, as the collector would reach it.
+                    self.runtime.library.set_thread_status(&waiter.0, ThreadStatus::Blocked);
+                    queues.entrants.push_back(waiter);
+                }
+            });
+        }
+        Ok(())
+    }
+}

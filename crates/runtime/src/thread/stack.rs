@@ -1,0 +1,85 @@
+//! The two stacks of a thread: the VM's own for Java frames, and the system's for Rust and C.
+
+use std::cell::Cell;
+use std::io;
+use std::ptr;
+
+use memmap2::{MmapOptions, MmapRaw};
+
+use super::{Context, Thread};
+use crate::{Exception, Slot, Thrown};
+
+/// Sizes outside this range are brought into it.
+const STACK_SIZES: (usize, usize) = (128 << 10, 1 << 30);
+/// Slots are twice as wide as the `int`s and references of compiled frames, which programs have sized their stacks for.
+const JAVA_STACK_FACTOR: usize = 2;
+/// Room past the limit for two frames of the greatest size, so that only a frame's start needs checking.
+const SLACK: usize = 2 * (u16::MAX as usize + 64) * size_of::<Slot>();
+/// Native stack kept free below the deepest call into Java, for native code and for raising the error.
+const NATIVE_RESERVE: usize = 192 << 10;
+
+pub(super) fn native_size(stack_size: usize) -> usize {
+    // Unoptimized Rust frames are several times larger.
+    let factor = if cfg!(debug_assertions) { 8 } else { 1 };
+    stack_size.clamp(1 << 20, STACK_SIZES.1) * factor + NATIVE_RESERVE
+}
+
+/// Where the innermost Java frame is, in the engine's terms, while the thread is outside the engine.
+#[derive(Clone, Copy)]
+pub struct Anchor {
+    /// The frame's current instruction; null if there is no frame.
+    pub instruction: *const u64,
+    /// The frame.
+    pub frame: *mut Slot,
+}
+
+/// The memory for a thread's Java frames, which grow upward.
+pub struct JavaStack {
+    /// The innermost frame.
+    pub top: Cell<Anchor>,
+    memory: MmapRaw,
+}
+
+impl JavaStack {
+    pub(super) fn new(size: usize) -> io::Result<Self> {
+        let size = size.clamp(STACK_SIZES.0, STACK_SIZES.1) * JAVA_STACK_FACTOR + SLACK;
+        let memory = MmapOptions::new().len(size).no_reserve_swap().map_anon()?.into();
+        Ok(Self { top: Cell::new(Anchor { instruction: ptr::null(), frame: ptr::null_mut() }), memory })
+    }
+
+    /// The first slot.
+    #[inline]
+    pub fn base(&self) -> *mut Slot {
+        self.memory.as_mut_ptr().cast()
+    }
+
+    /// The address at which no frame may start. One of 65,535 slots that starts below it fits, and so do the arguments
+    /// of the next.
+    #[inline]
+    pub fn limit(&self) -> usize {
+        self.memory.as_ptr() as usize + self.memory.len() - SLACK
+    }
+}
+
+#[inline(never)]
+fn native_stack_pointer() -> usize {
+    let marker = 0u8;
+    ptr::from_ref(std::hint::black_box(&marker)) as usize
+}
+
+impl Context {
+    pub(super) fn set_native_stack(&self, left: usize) {
+        let usable = left - NATIVE_RESERVE.min(left / 2);
+        self.native_stack_limit.set(native_stack_pointer().saturating_sub(usable));
+    }
+}
+
+impl Thread {
+    /// Throws `StackOverflowError` if recursion through Rust or C has nearly used up the system's stack.
+    pub fn check_native_stack(&mut self) -> Result<(), Thrown> {
+        if native_stack_pointer() < self.native_stack_limit.get() {
+            return Err(self.raise(Exception::StackOverflowError));
+        }
+        Ok(())
+    }
+}
