@@ -86,6 +86,8 @@ pub struct ClassFile {
     pub(crate) attributes: u32,
     /// The offset of each entry of `BootstrapMethods`.
     pub(crate) bootstrap_offsets: Vec<u32>,
+    /// Whether `InnerClasses` is circular or ambiguous, which makes HotSpot ignore it.
+    pub(crate) ignore_inner_classes: bool,
 }
 
 impl ClassFile {

@@ -57,8 +57,10 @@ impl ClassFile {
     }
 
     /// The nested classes that this class declares or mentions.
+    /// As on HotSpot, there are none if the entries form a cycle or describe a class twice.
     pub fn inner_classes(&self) -> Table<'_, InnerClass<'_>> {
-        self.table(self, "InnerClasses", |d| {
+        let data = self.attribute(self, "InnerClasses").filter(|_| !self.ignore_inner_classes);
+        Decoder::new(&self.pool, data.unwrap_or_default()).table(|d| {
             Some(InnerClass {
                 inner: d.class()?,
                 outer: d.optional(Decoder::class)?,

@@ -120,9 +120,9 @@ impl<'a> Code<'a> {
         self.tables("LocalVariableTypeTable", LocalVariable::read)
     }
 
-    /// The frames for the type checker; `None` if the attribute is absent.
+    /// The frames for the type checker; `None` if the attribute is absent or, as on HotSpot, has no bytes.
     pub fn stack_map_table(&self) -> Option<StackMapTable<'a>> {
-        self.file.decoder(self, "StackMapTable").map(StackMapTable::new)
+        self.file.decoder(self, "StackMapTable").filter(|d| !d.input.0.is_empty()).map(StackMapTable::new)
     }
 
     fn tables<T>(

@@ -5,6 +5,7 @@
 mod annotation;
 mod class;
 mod code;
+mod known;
 mod member;
 mod module;
 mod stack_map;
@@ -12,6 +13,7 @@ mod stack_map;
 pub use annotation::{Annotation, AnnotationError, ElementValue, TypeAnnotation};
 pub use class::{BootstrapMethod, EnclosingMethod, InnerClass, RecordComponent};
 pub use code::{Code, Handler, LineNumber, LocalVariable};
+pub(crate) use known::Known;
 pub use member::MethodParameter;
 pub use module::{Module, PackageGrant, Provides, Requires};
 pub use stack_map::{Frame, FrameKind, StackMapError, StackMapTable, VerificationType, VerificationTypes};
@@ -61,30 +63,6 @@ impl<T: HasAttributes> HasAttributes for &T {
     }
 }
 
-/// The first major version in which an attribute has a meaning (JVMS table 4.7-B). Before it, it is ignored.
-#[inline]
-pub(crate) fn first_major(name: &[u8]) -> u16 {
-    match name {
-        b"EnclosingMethod"
-        | b"Signature"
-        | b"LocalVariableTypeTable"
-        | b"AnnotationDefault"
-        | b"RuntimeVisibleAnnotations"
-        | b"RuntimeInvisibleAnnotations"
-        | b"RuntimeVisibleParameterAnnotations"
-        | b"RuntimeInvisibleParameterAnnotations"
-        // HotSpot reads type annotations from version 49, not 52.
-        | b"RuntimeVisibleTypeAnnotations"
-        | b"RuntimeInvisibleTypeAnnotations" => 49,
-        b"StackMapTable" => 50,
-        b"BootstrapMethods" => 51,
-        b"NestHost" | b"NestMembers" => 55,
-        b"Record" => 60,
-        b"PermittedSubclasses" => 61,
-        _ => 0,
-    }
-}
-
 impl ClassFile {
     /// Every attribute of `owner`, which is this class or a part of it.
     #[inline]
@@ -96,7 +74,7 @@ impl ClassFile {
     /// A standard attribute that is newer than the class file's version counts as absent.
     #[inline]
     pub fn attribute(&self, owner: &impl HasAttributes, name: &str) -> Option<&[u8]> {
-        if self.version.major < first_major(name.as_bytes()) {
+        if Known::of(name.as_bytes()).is_some_and(|known| self.version.major < known.first_major()) {
             return None;
         }
         self.attributes(owner).find(|attribute| attribute.name == name).map(|attribute| attribute.data)

@@ -202,11 +202,11 @@ impl<'a> Operands<'a> {
         }
     }
 
-    /// Gives `instruction` if `count` zero bytes follow.
+    /// Reads `count` reserved bytes.
     #[inline]
-    pub fn then_zeros(instruction: Instruction<'a>, count: usize, operands: &mut Self) -> Decoded<Instruction<'a>> {
-        let reserved = operands.input.take(count).ok_or(DecodeErrorKind::Truncated)?;
-        if reserved.iter().all(|&byte| byte == 0) { Ok(instruction) } else { Err(DecodeErrorKind::NonZeroOperand) }
+    pub fn zeros(&mut self, count: usize) -> Decoded<()> {
+        let reserved = self.input.take(count).ok_or(DecodeErrorKind::Truncated)?;
+        if reserved.iter().all(|&byte| byte == 0) { Ok(()) } else { Err(DecodeErrorKind::NonZeroOperand) }
     }
 
     pub fn array_type(&mut self) -> Decoded<BasicType> {

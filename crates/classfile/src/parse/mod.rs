@@ -1,10 +1,40 @@
-//! Parsing.
+//! Parsing and format checking (JVMS §4.8), in one pass.
+//!
+//! The checks run in HotSpot's order, so that a file with several faults gets HotSpot's message. Like HotSpot, the
+//! parser reads the contents of an attribute before it compares their size with the declared length.
+
+/// Refuses the file unless the condition holds. The error is built only when it is needed.
+macro_rules! ensure {
+    ($parser:expr, $condition:expr, $kind:expr) => {
+        if !$condition {
+            return Err($parser.error($kind));
+        }
+    };
+}
+
+mod attributes;
+mod class_attributes;
+mod code;
+mod constants;
+mod input;
+mod members;
+mod modifiers;
+mod names;
+
+use std::hash::Hash;
+use std::ops::{Deref, DerefMut};
 
 use bytes::Bytes;
+use hashbrown::HashSet;
 
-use crate::cursor::{Cursor, Decoder};
-use crate::pool::Entry;
-use crate::*;
+use self::input::Input;
+use self::names::Marks;
+use crate::ErrorKind::{self, *};
+use crate::{Class, ClassFile, ClassFlags, ConstantPool, CpIndex, ParseError, Utf8, Version};
+
+type Result<T = ()> = std::result::Result<T, ParseError>;
+
+const OBJECT: &str = "java/lang/Object";
 
 /// What a parser accepts.
 #[derive(Copy, Clone, Debug, PartialEq, Eq)]
@@ -13,7 +43,7 @@ pub struct ParseOptions {
     pub max_major: u16,
     /// Whether to accept classes that use the preview features of that release.
     pub preview: bool,
-    /// Whether to skip the checks that reading does not need, as is safe for the JDK's own classes.
+    /// Whether to check only the version and the structure that reading needs, as is safe for the JDK's own classes.
     pub trusted: bool,
 }
 
@@ -24,104 +54,185 @@ impl Default for ParseOptions {
 }
 
 impl ClassFile {
-    /// Parses a class or interface.
-    pub fn parse(bytes: Bytes, options: &ParseOptions) -> Result<Self, ParseError> {
-        let mut input = Cursor(&bytes);
-        let magic = input.u32().ok_or(ParseError::new(ErrorKind::Truncated, 0))?;
-        if magic != 0xcafe_babe {
-            return Err(ParseError::new(ErrorKind::BadMagic { magic }, 4));
-        }
-        let file = read(&bytes, &mut input)
-            .ok_or_else(|| ParseError::new(ErrorKind::Truncated, bytes.len() - input.0.len()))?;
-        if file.version.major > options.max_major {
-            return Err(ParseError::new(
-                ErrorKind::VersionTooNew { version: file.version, max_major: options.max_major },
-                8,
-            ));
-        }
-        Ok(file)
+    /// Parses a class or interface. The caller compares [`ClassFile::name`] with the name that it asked for.
+    pub fn parse(bytes: Bytes, options: &ParseOptions) -> Result<Self> {
+        let mut input = Input::new(&bytes)?;
+        let version = read_version(&mut input, options)?;
+        let entries = constants::read(&mut input, version.major, options.trusted)?;
+        let offset = input.offset();
+        let pool = ConstantPool { bytes, entries };
+        let mut parser = Parser {
+            input: Input::new(&pool.bytes)?.at(offset),
+            pool: &pool,
+            major: version.major,
+            options: *options,
+            flags: ClassFlags::empty(),
+            marks: if options.trusted { Vec::new() } else { vec![Marks::default(); pool.len()] },
+            bootstraps_needed: 0,
+            variables: code::Variables::default(),
+        };
+        let this_class = parser.preamble()?;
+        let file = parser.body(version, this_class).map_err(|error| error.in_class(pool.class_name(this_class)))?;
+        Ok(file(pool))
     }
 
     /// Parses `module-info.class`. In the result, [`ClassFile::module`] is present.
-    pub fn parse_module(bytes: Bytes, options: &ParseOptions) -> Result<Self, ParseError> {
-        let file = Self::parse(bytes, options)?;
-        if file.module().is_some() { Ok(file) } else { Err(ParseError::new(ErrorKind::NotModule, 0)) }
+    /// The rules for the names and clauses of a module are left to the module system.
+    pub fn parse_module(bytes: Bytes, options: &ParseOptions) -> Result<Self> {
+        let file = Self::parse(bytes, &ParseOptions { trusted: true, ..*options })?;
+        if file.flags.contains(ClassFlags::MODULE) && file.module().is_some() {
+            Ok(file)
+        } else {
+            Err(ParseError::new(NotModule, file.bytes().len()).in_class(file.name()))
+        }
     }
 }
 
-fn read(bytes: &Bytes, input: &mut Cursor<'_>) -> Option<ClassFile> {
-    let offset = |input: &Cursor<'_>| (bytes.len() - input.0.len()) as u32;
-    let version = Version { minor: input.u16()?, major: input.u16()? };
-    let count = usize::from(input.u16()?);
-    let mut entries = vec![Entry::default()];
-    while entries.len() < count {
-        let tag = Tag::of(input.u8()?)?;
-        let start = offset(input);
-        let (first, second) = match tag {
-            Tag::Utf8 => input.u16().and_then(|n| input.take(n.into()).map(|_| (n, start + 2)))?,
-            Tag::Integer | Tag::Float => (0, input.u32()?),
-            Tag::Long | Tag::Double => input.take(8).map(|_| (0, start))?,
-            Tag::Class | Tag::String | Tag::MethodType | Tag::Module | Tag::Package => (0, input.u16()?.into()),
-            Tag::MethodHandle => (input.u8()?.into(), input.u16()?.into()),
-            _ => (input.u16()?, input.u16()?.into()),
-        };
-        entries.push(Entry { tag: Some(tag), first, second });
-        if matches!(tag, Tag::Long | Tag::Double) {
-            entries.push(Entry::default());
-        }
+/// JVMS §4.1.
+fn read_version(input: &mut Input<'_>, options: &ParseOptions) -> Result<Version> {
+    let [high, low, minor, major] = input.words()?;
+    let magic = u32::from(high) << 16 | u32::from(low);
+    let (version, max_major) = (Version { major, minor }, options.max_major);
+    ensure!(input, magic == 0xcafe_babe, BadMagic { magic });
+    ensure!(input, major >= Version::OLDEST_MAJOR, VersionTooOld { version });
+    ensure!(input, major <= max_major, VersionTooNew { version, max_major });
+    if major >= 56 && minor != 0 {
+        ensure!(input, version.is_preview(), BadMinorVersion { version });
+        ensure!(input, major == max_major, PreviewOfOtherRelease { version, max_major });
+        ensure!(input, options.preview, PreviewNotEnabled { version });
     }
-    let pool = ConstantPool { bytes: bytes.clone(), entries };
-    let d = &mut Decoder::new(&pool, input.0);
-    let (flags, this_class, super_class) =
-        (ClassFlags::from_bits_truncate(d.u16()?), d.class()?, d.optional(Decoder::class)?);
-    let interfaces = d.pass_table(Decoder::class)?.collect();
-    let member = |d: &mut Decoder<'_>| {
-        let member = (d.u16()?, d.utf8_index()?, d.utf8_index()?, offset(&d.input));
-        d.pass_table(|d| d.u16().and_then(|_| d.input.sized()))?;
-        Some(member)
-    };
-    let fields = (0..d.u16()?)
-        .map(|_| {
-            member(d).map(|(f, name, descriptor, attributes)| FieldInfo {
-                flags: FieldFlags::from_bits_truncate(f),
-                name,
-                descriptor,
-                attributes,
-            })
-        })
-        .collect::<Option<_>>()?;
-    let methods = (0..d.u16()?)
-        .map(|_| {
-            member(d).map(|(f, name, descriptor, attributes)| MethodInfo {
-                flags: MethodFlags::from_bits_truncate(f),
-                name,
-                descriptor,
-                attributes,
-            })
-        })
-        .collect::<Option<_>>()?;
-    let attributes = offset(&d.input);
-    let mut bootstrap_offsets = Vec::new();
-    for _ in 0..d.u16()? {
-        let (name, mut data) = (d.utf8()?, Cursor(d.input.sized()?));
-        if name == "BootstrapMethods" {
-            for _ in 0..data.u16()? {
-                bootstrap_offsets.push(offset(&d.input) - data.0.len() as u32);
-                let (_, count) = (data.u16()?, data.u16()?);
-                data.take(2 * usize::from(count))?;
+    Ok(version)
+}
+
+/// Reads what follows the constant pool.
+struct Parser<'a> {
+    input: Input<'a>,
+    pool: &'a ConstantPool,
+    major: u16,
+    options: ParseOptions,
+    flags: ClassFlags,
+    /// For each constant, the checks that its text has passed. Empty in a trusted file.
+    marks: Vec<Marks>,
+    /// One more than the highest bootstrap method that a constant names.
+    bootstraps_needed: u32,
+    variables: code::Variables,
+}
+
+impl<'a> Deref for Parser<'a> {
+    type Target = Input<'a>;
+
+    fn deref(&self) -> &Input<'a> {
+        &self.input
+    }
+}
+
+impl DerefMut for Parser<'_> {
+    fn deref_mut(&mut self) -> &mut Self::Target {
+        &mut self.input
+    }
+}
+
+impl Parser<'_> {
+    /// Checks the pool, and reads as far as the name of the class.
+    fn preamble(&mut self) -> Result<CpIndex<Class>> {
+        let checked = !self.options.trusted;
+        let module_tag = self.check_constants()?;
+        let [flags, index, _, _] = self.input.clone().words()?;
+        self.take(4)?;
+        self.flags = modifiers::class_flags(flags, self.major) - modifiers::INNER_ONLY;
+        if checked {
+            self.check_class_flags(self.flags)?;
+            if let Some(tag) = module_tag {
+                return Err(self.error(UnknownTag { tag: tag as u8 }));
             }
         }
+        self.declared_class(index, "class", BadThisClass { index })
     }
-    Some(ClassFile {
-        version,
-        pool,
-        flags,
-        this_class,
-        super_class,
-        interfaces,
-        fields,
-        methods,
-        attributes,
-        bootstrap_offsets,
-    })
+
+    /// Reads the rest. The result awaits the pool, which is borrowed until then.
+    fn body(
+        &mut self,
+        version: Version,
+        this_class: CpIndex<Class>,
+    ) -> Result<impl FnOnce(ConstantPool) -> ClassFile + use<>> {
+        let (pool, flags, checked) = (self.pool, self.flags, !self.options.trusted);
+        let is_object = pool.class_name(this_class) == OBJECT;
+        let super_class = match self.u16()? {
+            0 if is_object || flags.contains(ClassFlags::MODULE) => None,
+            index => Some(self.declared_class(index, "superclass", BadSuperclass { index })?),
+        };
+        let interfaces = self.interfaces()?;
+        let fields = self.fields()?;
+        let methods = self.methods()?;
+        let attributes = self.offset();
+        let (bootstrap_offsets, ignore_inner_classes) = self.class_attributes()?;
+        ensure!(self, self.remaining() == 0, ExtraBytes);
+        if checked {
+            ensure!(self, !is_object || interfaces.is_empty(), ObjectImplements);
+            let extends_object = super_class.is_none_or(|index| pool.class_name(index) == OBJECT);
+            ensure!(self, extends_object || !flags.contains(ClassFlags::INTERFACE), InterfaceExtendsClass);
+        }
+        Ok(move |pool| ClassFile {
+            version,
+            pool,
+            flags,
+            this_class,
+            super_class,
+            interfaces,
+            fields,
+            methods,
+            attributes,
+            bootstrap_offsets,
+            ignore_inner_classes,
+        })
+    }
+
+    fn interfaces(&mut self) -> Result<Vec<CpIndex<Class>>> {
+        let count = self.u16()?;
+        let mut interfaces = Vec::with_capacity(self.capacity(count, 2));
+        for _ in 0..count {
+            let index = self.u16()?;
+            interfaces.push(self.declared_class(index, "interface", BadInterface { index })?);
+        }
+        if !self.options.trusted
+            && let Some(name) = first_duplicate(&interfaces, |&index| self.pool.class_name(index))
+        {
+            return Err(self.error(DuplicateInterface { name: name.to_string() }));
+        }
+        Ok(interfaces)
+    }
+
+    /// Checks that `index` names a class that is not an array.
+    fn declared_class(&self, index: u16, what: &'static str, bad_index: ErrorKind) -> Result<CpIndex<Class>> {
+        let class = self.pool.class_index(index).ok_or_else(|| self.error(bad_index))?;
+        ensure!(self, !self.pool.class_name(class).starts_with(b"["), ArrayAsClass { what });
+        Ok(class)
+    }
+
+    #[inline]
+    fn utf8(&self, index: u16, error: impl FnOnce() -> ErrorKind) -> Result<CpIndex<Utf8>> {
+        self.pool.utf8_index(index).ok_or_else(|| self.error(error()))
+    }
+
+    #[inline]
+    fn is_class(&self, index: u16) -> bool {
+        self.pool.class_index(index).is_some()
+    }
+
+    /// A constant's text, for an error.
+    #[cold]
+    fn quote(&self, index: u16) -> String {
+        self.pool.text(index).to_string()
+    }
+}
+
+/// The first key that equals an earlier one.
+fn first_duplicate<T, K: Copy + Eq + Hash>(items: &[T], key: impl Fn(&T) -> K) -> Option<K> {
+    let mut keys = items.iter().map(&key);
+    // Most tables are short, and comparing a few pairs costs less than a hash table.
+    if items.len() <= 8 {
+        return keys.enumerate().find(|&(n, new)| items[..n].iter().any(|old| key(old) == new)).map(|(_, new)| new);
+    }
+    let mut seen = HashSet::with_capacity(items.len());
+    keys.find(|&new| !seen.insert(new))
 }
