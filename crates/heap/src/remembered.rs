@@ -58,20 +58,25 @@ impl RememberedSet {
         }
     }
 
-    /// Offers the offset of each slot to `keep`, and forgets those that it refuses.
+    /// Offers the offset of each slot to `keep`, and forgets those that it refuses. `announce` sees the slots of a
+    /// card before `keep` does, so that it can prefetch.
     ///
     /// # Safety
     /// The world must be stopped, `old_top` must be the end of the old generation, and `keep` must not insert.
     #[inline(always)]
-    pub unsafe fn retain(&self, old_top: u32, mut keep: impl FnMut(usize) -> bool) {
+    pub unsafe fn retain(&self, old_top: u32, announce: impl Fn(usize), mut keep: impl FnMut(usize) -> bool) {
         let (cards, words) = (self.cards.start::<u8>(), self.bits.start::<u64>());
         // SAFETY: both tables cover whole groups up to the end of the heap, and nothing else is using them.
         unsafe {
             for group in 0..to_bytes(old_top).div_ceil(CARD_BYTES * GROUP_CARDS) {
                 let dirty = u64::from_le(*cards.cast::<u64>().add(group));
                 for card in set_bits(dirty).map(|bit| group * GROUP_CARDS + bit / 8) {
+                    let indices = card * CARD_WORDS..(card + 1) * CARD_WORDS;
+                    for index in indices.clone() {
+                        set_bits(*words.add(index)).for_each(|bit| announce((index * WORD_SLOTS + bit) * SLOT));
+                    }
                     let mut any_kept = false;
-                    for index in card * CARD_WORDS..(card + 1) * CARD_WORDS {
+                    for index in indices {
                         let mut kept = 0;
                         for bit in set_bits(*words.add(index)) {
                             kept |= u64::from(keep((index * WORD_SLOTS + bit) * SLOT)) << bit;

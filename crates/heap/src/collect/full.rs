@@ -30,7 +30,7 @@ impl Collection<'_> {
             marker.drain();
             self.outcome.references_enqueued |= references::process(heap, &mut marker);
             drop(marker);
-            heap.remembered.retain(spaces[0].end, |_| false);
+            heap.remembered.retain(spaces[0].end, |_| {}, |_| false);
 
             let bottom = state.spaces.next_bottom();
             let top = spaces.iter().fold(bottom, |top, space| table.assign(space, top));

@@ -10,10 +10,17 @@ use crate::copy::move_elements;
 use crate::heap::{Heap, View};
 use crate::layout::{AGE_BITS, AGE_ONE, HASH, RawRef, to_bytes};
 use crate::shape::{Kind, word};
+use crate::system::prefetch;
 
 /// Objects up to this many units are copied as if they had exactly as many, so spaces keep that much slack.
 pub(super) const COPY_WIDTH: u32 = 4;
 const FORWARDED: u32 = 0;
+/// How many bytes from a copied object its neighbours are prefetched.
+const NEIGHBOURHOOD: usize = 256;
+/// How far below the top of the stack children are prefetched.
+const LOOKAHEAD: usize = 8;
+/// A stack that has grown by more than this holds the elements of a large array.
+const WIDE_SCAN: usize = 64;
 
 /// What a minor collection had to do.
 pub(super) struct Survival {
@@ -42,7 +49,8 @@ impl Collection<'_> {
         // SAFETY: the world is stopped, and remembered slots and roots hold null or current references.
         unsafe {
             // No scanning yet: it would add slots that are up to date already to the set.
-            heap.remembered.retain(old_top, |offset| {
+            let announce = |offset| prefetch(heap.view().address(*word(heap.base(), offset)));
+            heap.remembered.retain(old_top, announce, |offset| {
                 roots.set(roots.get() + 1);
                 copier.update(word(heap.base(), offset))
             });
@@ -92,6 +100,18 @@ impl Copier<'_> {
         unsafe { (*word(address, 0) == FORWARDED).then(|| *word(address, HASH)) }
     }
 
+    #[inline(always)]
+    fn prefetch_children(&self, index: usize) {
+        let Some(&object) = self.stack.get(index) else { return };
+        // SAFETY: the stack holds complete copies.
+        unsafe {
+            let (address, entry) = self.view.open(object);
+            if entry.kind == Kind::Plain {
+                entry.for_each_strong_slot(address, |slot| prefetch(self.view.address(*slot)));
+            }
+        }
+    }
+
     /// Points `slot` at the copy of its object, and returns whether that is young.
     ///
     /// # Safety
@@ -115,6 +135,9 @@ impl Copier<'_> {
     /// `from` must be a young object with this header that has not been copied.
     #[inline(always)]
     unsafe fn copy(&mut self, from: *mut u8, header: u32) -> u32 {
+        // What an object holds was mostly allocated just before or after it.
+        prefetch(from.wrapping_sub(NEIGHBOURHOOD));
+        prefetch(from.wrapping_add(NEIGHBOURHOOD));
         let entry = self.view.entry(header);
         // SAFETY: the collection started only because the old generation can take every young object, and both
         // destinations and the heap's end have `COPY_WIDTH` to spare.
@@ -161,7 +184,16 @@ impl Tracer for Copier<'_> {
 
     #[inline(never)]
     fn drain(&mut self) {
+        // The copies below this index have waited so long that what they hold is unlikely to be in the cache.
+        let mut cold = self.stack.len();
         while let Some(object) = self.stack.pop() {
+            if self.stack.len() > cold + WIDE_SCAN {
+                cold = self.stack.len();
+            }
+            while cold > self.stack.len().saturating_sub(LOOKAHEAD) {
+                cold -= 1;
+                self.prefetch_children(cold);
+            }
             // SAFETY: the stack holds complete copies, each of which is scanned once.
             unsafe {
                 let (address, entry) = self.view.open(object);
