@@ -88,3 +88,17 @@ fn soft_references_last_until_they_are_stale_or_memory_is_short() {
     assert_eq!(world.take_pending(), raws(&world, [fresh]));
     assert_eq!(world.root(fresh).get_ref(REFERENT), None);
 }
+
+#[test]
+fn a_reference_that_stays_in_place_follows_a_pending_one_that_moves() {
+    let mut world = World::new(16 * MB, 0);
+    let staying = world.push(PHANTOM, 0);
+    world.push(BYTES, 64 * KB);
+    world.run(true);
+    let object = world.push(NODE, 0);
+    world.root(staying).set_ref(REFERENT, Some(world.root(object)));
+    let moving = refer(&mut world, WEAK, object);
+    world.roots.strong[object] = RawRef::NULL;
+    world.run(true);
+    assert_eq!(world.take_pending(), raws(&world, [staying, moving]));
+}
