@@ -1,0 +1,188 @@
+//! `cargo xtask bench`: measures ijen beside HotSpot.
+
+mod table;
+
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, ensure};
+
+use crate::compile::compile;
+use crate::jdk::Jdk;
+use crate::process::Finished;
+use crate::program::Program;
+use crate::trials::compare_output;
+use crate::vm::{Vm, VmOptions};
+use crate::{javac_job, workspace};
+use table::{Measure, Table};
+
+/// Hello World is so short that it takes more runs to get a steady median.
+const STARTUP_RUN_FACTOR: usize = 8;
+
+#[derive(clap::Args)]
+pub struct Options {
+    #[command(flatten)]
+    vm: VmOptions,
+    /// The JDK whose class library and HotSpot are used [default: the newest found]
+    #[arg(long, value_name = "DIR")]
+    jdk: Option<PathBuf>,
+    /// How often each VM runs each program
+    #[arg(long, value_name = "N", default_value = "3")]
+    runs: NonZeroUsize,
+    /// Measure only this part
+    #[arg(long)]
+    only: Option<Part>,
+    /// Measure only the rows whose names contain this, such as `kernels/Sieve` or `fresh`
+    filter: Option<String>,
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Part {
+    Kernels,
+    Javac,
+    Startup,
+    Memory,
+    Criterion,
+}
+
+/// A column of a table.
+#[derive(Clone)]
+struct Contender {
+    vm: Vm,
+    flags: &'static [&'static str],
+}
+
+impl Contender {
+    fn title(&self) -> String {
+        let launcher = if matches!(self.vm, Vm::HotSpot) { "java" } else { "ijen" };
+        format!("`{}`", [&[launcher], self.flags].concat().join(" "))
+    }
+}
+
+struct Bench<'a> {
+    options: &'a Options,
+    jdk: Jdk,
+    /// The VM under test comes first.
+    contenders: Vec<Contender>,
+}
+
+pub fn run(options: &Options) -> Result<()> {
+    if options.only != Some(Part::Criterion) {
+        let measured = Bench::new(options)?.print_tables()?;
+        ensure!(measured > 0, "no row matches; `--only criterion` passes a filter to criterion");
+    }
+    if options.only == Some(Part::Criterion) || (options.only.is_none() && options.filter.is_none()) {
+        let arguments = ["bench", "--workspace", "--bench", "*", "--"];
+        workspace::cargo(&[&arguments, options.filter.as_deref().as_slice()].concat())?;
+    }
+    Ok(())
+}
+
+impl<'a> Bench<'a> {
+    fn new(options: &'a Options) -> Result<Self> {
+        let jdk = match &options.jdk {
+            Some(home) => Jdk::at(home)?,
+            None => options.vm.jdks()?.pop().context("found no JDK")?,
+        };
+        let contenders = vec![
+            Contender { vm: options.vm.vm()?, flags: &["-Xint"] },
+            Contender { vm: Vm::HotSpot, flags: &["-Xint"] },
+            Contender { vm: Vm::HotSpot, flags: &[] },
+        ];
+        Ok(Self { options, jdk, contenders })
+    }
+
+    /// Gives the number of rows measured.
+    fn print_tables(&self) -> Result<usize> {
+        let runs = self.options.runs.get();
+        println!(
+            "JDK {}. Whole-process wall time and peak resident memory, medians of {runs} interleaved runs ({} for \
+             start-up). A ratio is HotSpot's time over ijen's: above 1, ijen is faster.",
+            self.jdk.version,
+            runs * STARTUP_RUN_FACTOR
+        );
+        let wants = |part| self.options.only.is_none_or(|only| only == part);
+        let mut measured = 0;
+        if wants(Part::Kernels) {
+            measured += self.programs("Kernel", "kernels", Measure::Time, &self.contenders, runs)?;
+            measured += self.programs("Fresh kernel", "fresh", Measure::Time, &self.contenders, runs)?;
+        }
+        if wants(Part::Javac) && self.selects("javac") {
+            self.javac(runs)?;
+            measured += 1;
+        }
+        if wants(Part::Startup) {
+            let mut contenders = self.contenders.clone();
+            contenders.insert(1, Contender { vm: Vm::HotSpot, flags: &["-Xshare:off", "-Xint"] });
+            measured +=
+                self.programs("Start-up", "startup", Measure::TimeAndMemory, &contenders, runs * STARTUP_RUN_FACTOR)?;
+        }
+        if wants(Part::Memory) {
+            measured += self.programs("Memory", "memory", Measure::TimeAndMemory, &self.contenders, runs)?;
+        }
+        Ok(measured)
+    }
+
+    fn selects(&self, name: &str) -> bool {
+        self.options.filter.iter().all(|text| name.contains(text))
+    }
+
+    /// Prints the table of a folder of `testdata/bench`, and gives its number of rows.
+    fn programs(
+        &self,
+        title: &str,
+        folder: &str,
+        measure: Measure,
+        contenders: &[Contender],
+        runs: usize,
+    ) -> Result<usize> {
+        let mut programs = Program::all_in("bench")?;
+        programs
+            .retain(|it| it.name.split('/').next() == Some(folder) && it.runs_on(&self.jdk) && self.selects(&it.name));
+        if programs.is_empty() {
+            return Ok(0);
+        }
+        let classes = compile(&self.jdk, &programs)?;
+        let mut table = Table::start(title, contenders, measure);
+        for (program, classes) in programs.iter().zip(classes) {
+            let run = |contender: &Contender| program.run(&contender.vm, &self.jdk, contender.flags, &classes);
+            let samples = interleave(contenders, runs, run).context(program.name.clone())?;
+            table.row(&program.main_class(), &samples);
+        }
+        table.finish();
+        Ok(programs.len())
+    }
+
+    fn javac(&self, runs: usize) -> Result<()> {
+        let expected = javac_job::expected(&self.jdk)?;
+        let mut table = Table::start("Application", &self.contenders, Measure::TimeAndMemory);
+        let samples = interleave(&self.contenders, runs, |contender| {
+            let (finished, classes) = javac_job::run(&contender.vm, &self.jdk, contender.flags)?;
+            classes.expect_same_as(&expected).map(|()| finished)
+        })?;
+        table.row("javac", &samples);
+        table.finish();
+        Ok(())
+    }
+}
+
+/// The runs of each contender, taken in turns so that drift in the machine's speed hits all alike.
+/// Every run must print the same.
+fn interleave(
+    contenders: &[Contender],
+    runs: usize,
+    run: impl Fn(&Contender) -> Result<Finished>,
+) -> Result<Vec<Vec<Finished>>> {
+    let mut samples: Vec<Vec<Finished>> = contenders.iter().map(|_| Vec::new()).collect();
+    let mut expected = None;
+    for _ in 0..runs {
+        // Backwards, so that HotSpot gives the expected output.
+        for (contender, samples) in contenders.iter().zip(&mut samples).rev() {
+            let finished = run(contender).with_context(|| contender.title())?;
+            let expected = expected.get_or_insert_with(|| finished.stdout.clone());
+            compare_output(expected, &finished.stdout).with_context(|| contender.title())?;
+            samples.push(finished);
+        }
+    }
+    Ok(samples)
+}

@@ -1,0 +1,47 @@
+//! The project's chores: `cargo xtask --help` lists them.
+
+#![deny(unsafe_code)]
+
+mod bench;
+mod check;
+mod compile;
+mod javac_job;
+mod jdk;
+mod known_failures;
+mod process;
+mod program;
+mod run;
+mod trials;
+mod vm;
+mod workspace;
+
+use std::ffi::OsString;
+
+use clap::Parser;
+
+/// Runs, tests and measures ijen.
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask")]
+enum Task {
+    /// Build ijen and run a Java program; with no argument, a sample that shows loading and initialization
+    Run {
+        /// FILE.java and its arguments, or the arguments of `java`
+        #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
+        arguments: Vec<OsString>,
+    },
+    /// Run the whole check: format, lints, layering, Rust tests and Java programs
+    Test,
+    /// Run the Java programs in testdata on each installed JDK
+    Programs(trials::Options),
+    /// Measure ijen beside HotSpot
+    Bench(bench::Options),
+}
+
+fn main() -> anyhow::Result<()> {
+    match Task::parse() {
+        Task::Run { arguments } => run::run(arguments),
+        Task::Test => check::run(),
+        Task::Programs(options) => trials::run(&options),
+        Task::Bench(options) => bench::run(&options),
+    }
+}

@@ -1,0 +1,80 @@
+//! The virtual machines that programs run on.
+
+use std::path::{self, Path, PathBuf};
+use std::process::Command;
+
+use anyhow::{Result, ensure};
+
+use crate::jdk::Jdk;
+use crate::workspace;
+
+#[derive(Clone, Debug)]
+pub enum Vm {
+    Ijen(PathBuf),
+    /// The JDK's own `java`.
+    HotSpot,
+}
+
+/// Picks the VM under test.
+#[derive(clap::Args, Default)]
+pub struct VmOptions {
+    /// Use this ijen binary instead of building one. A JDK's own `java` works too, on that JDK alone
+    #[arg(long, value_name = "PATH")]
+    vm: Option<PathBuf>,
+    /// The Cargo profile to build ijen with [default: release]
+    #[arg(long, conflicts_with = "vm")]
+    profile: Option<String>,
+}
+
+impl VmOptions {
+    /// The JDKs that the VM can run on, oldest first.
+    pub fn jdks(&self) -> Result<Vec<Jdk>> {
+        self.hotspot().map_or_else(Jdk::one_of_each_release, |jdk| Ok(vec![jdk]))
+    }
+
+    /// The VM, built if need be.
+    pub fn vm(&self) -> Result<Vm> {
+        if self.hotspot().is_some() {
+            return Ok(Vm::HotSpot);
+        }
+        if let Some(path) = &self.vm {
+            ensure!(path.is_file(), "--vm {}: no such file", path.display());
+            return Ok(Vm::Ijen(path::absolute(path)?));
+        }
+        Ok(Vm::Ijen(build_ijen(self.profile.as_deref().unwrap_or("release"))?))
+    }
+
+    fn hotspot(&self) -> Option<Jdk> {
+        Jdk::of_launcher(self.vm.as_deref()?)
+    }
+}
+
+pub fn build_ijen(profile: &str) -> Result<PathBuf> {
+    workspace::cargo(&["build", "--package", "ijen", "--profile", profile])?;
+    Ok(workspace::target()?.join(if profile == "dev" { "debug" } else { profile }).join("ijen"))
+}
+
+impl Vm {
+    /// A command that takes the arguments of `java`.
+    pub fn command(&self, jdk: &Jdk) -> Command {
+        match self {
+            Self::HotSpot => isolated(&jdk.tool("java")),
+            Self::Ijen(path) => {
+                let mut command = isolated(path);
+                command.arg("--jdk").arg(&jdk.home);
+                command
+            }
+        }
+    }
+}
+
+/// A command for a Java launcher that the user's settings do not reach.
+pub fn isolated(launcher: &Path) -> Command {
+    let mut command = Command::new(launcher);
+    for name in ["JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "JDK_JAVAC_OPTIONS", "_JAVA_OPTIONS", "CLASSPATH"] {
+        command.env_remove(name);
+    }
+    // Cargo sets a library path for xtask, and JDK 17 takes its default encoding from the locale.
+    command.env_remove("LD_LIBRARY_PATH").env("LC_ALL", "C.UTF-8");
+    command
+}
