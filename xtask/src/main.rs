@@ -16,6 +16,7 @@ mod vm;
 mod workspace;
 
 use std::ffi::OsString;
+use std::process::ExitCode;
 
 use clap::Parser;
 
@@ -37,11 +38,13 @@ enum Task {
     Bench(bench::Options),
 }
 
-fn main() -> anyhow::Result<()> {
-    match Task::parse() {
+fn main() -> ExitCode {
+    let outcome = match Task::parse() {
         Task::Run { arguments } => run::run(arguments),
         Task::Test => check::run(),
         Task::Programs(options) => trials::run(&options),
         Task::Bench(options) => bench::run(&options),
-    }
+    };
+    // Returning the error would bury a failed test under xtask's own backtrace when RUST_BACKTRACE is set.
+    outcome.inspect_err(|error| eprintln!("error: {error:#}")).map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
 }
