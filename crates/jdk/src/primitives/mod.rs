@@ -1,11 +1,66 @@
 //! Natives and intrinsics on plain objects, arrays, numbers and raw memory.
-#![allow(unused)]
 
-use ijen_classfile::*;
-use ijen_loader::{ClassPath, SourceError};
-use ijen_runtime::*;
+mod intrinsic;
+mod math;
+mod numbers;
+mod object;
+mod platform;
+mod system;
+mod unsafe_api;
+
+use ijen_runtime::{Thread, Thrown};
+pub(crate) use intrinsic::{Answer, Argument, Arguments, intrinsic, intrinsics};
+use parking_lot::Mutex;
+use unsafe_api::access;
+
+use crate::binding::Bindings;
 
 #[derive(Default)]
-pub(crate) struct State {}
+pub(crate) struct State {
+    misaligned_atomics: Mutex<()>,
+}
 
-pub(crate) const BINDINGS: &[crate::binding::Bindings] = &[];
+pub(crate) const BINDINGS: &[Bindings] = &[
+    object::OBJECT,
+    object::STRING,
+    system::SYSTEM,
+    platform::STRING_UTF16,
+    platform::ATOMIC_LONG,
+    platform::VECTOR_SUPPORT,
+    numbers::FLOAT,
+    numbers::DOUBLE,
+    numbers::INTEGER,
+    numbers::LONG,
+    numbers::PRECONDITIONS,
+    numbers::INDEX_CHECKS,
+    numbers::NULL_CHECKS,
+    math::MATH,
+    math::STRICT_MATH,
+    math::TRANSCENDENTAL,
+    access::REFERENCE,
+    access::BOOLEAN,
+    access::BYTE,
+    access::CHAR,
+    access::SHORT,
+    access::INT,
+    access::LONG,
+    access::FLOAT,
+    access::DOUBLE,
+    access::UNALIGNED_CHAR,
+    access::UNALIGNED_SHORT,
+    access::UNALIGNED_INT,
+    access::UNALIGNED_LONG,
+    access::ATOMIC_BYTE,
+    access::ATOMIC_SHORT,
+    access::ATOMIC_INT,
+    access::ATOMIC_LONG,
+    access::FENCES,
+    unsafe_api::layout::LAYOUT,
+    unsafe_api::memory::MEMORY,
+    unsafe_api::scoped::SCOPED_MEMORY_ACCESS,
+];
+
+/// The body of a native that has nothing to do in this VM.
+pub(crate) fn nothing(_: &mut Thread) -> Result<(), Thrown> {
+    Ok(())
+}

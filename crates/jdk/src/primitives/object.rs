@@ -1,0 +1,49 @@
+//! The natives of `Object` that do not concern its monitor, and `String.intern`.
+
+use ijen_runtime::{Context, Exception, Handle, Obj, Thread, Thrown};
+
+use super::intrinsics;
+use crate::binding::{Bindings, natives};
+use crate::execution;
+
+pub(super) const OBJECT: Bindings = Bindings {
+    class: "java/lang/Object",
+    natives: natives!["clone" => clone],
+    intrinsics: intrinsics![
+        "getClass" => |context: &Context, this: Obj| context.mirror(context.class_of(this)),
+        "hashCode" => |context: &Context, this: Obj| context.identity_hash(this),
+        "clone" => |context: &Context, this: Obj| try_clone(context, this)?,
+    ],
+};
+
+pub(super) const STRING: Bindings = Bindings {
+    class: "java/lang/String",
+    natives: &[],
+    intrinsics: intrinsics!["intern" => |context: &Context, this: Obj| context.intern_object(this)],
+};
+
+#[inline]
+fn try_clone<'t>(context: &'t Context, original: Obj<'_>) -> Option<Obj<'t>> {
+    let class = context.class_of(original);
+    let copy = if class.is_array() {
+        context.try_new_array(class, original.len() as u32)?
+    } else if !class.is_finalizable() && context.is_instance(original, context.core().cloneable) {
+        context.try_new_object(class)?
+    } else {
+        return None;
+    };
+    copy.copy_body_from(original);
+    Some(copy)
+}
+
+fn clone(t: &mut Thread, original: Handle) -> Result<Handle, Thrown> {
+    let class = t.class_of(t.obj(original));
+    if !class.is_subtype_of(t.core().cloneable) {
+        return Err(t.throw(Exception::CloneNotSupportedException, class));
+    }
+    let copy = t.copy_object(original)?;
+    if class.is_finalizable() {
+        execution::register_finalizer(t, copy)?;
+    }
+    Ok(copy)
+}

@@ -1,0 +1,46 @@
+//! Closing memory that several threads share.
+
+use std::ops::ControlFlow;
+
+use ijen_runtime::{Context, Thread, ThreadId, Thrown};
+
+use crate::binding::{Bindings, natives};
+use crate::primitives::nothing;
+
+const CLASS: &str = "jdk/internal/misc/ScopedMemoryAccess";
+
+pub(crate) const SCOPED_MEMORY_ACCESS: Bindings = Bindings {
+    class: CLASS,
+    natives: natives![
+        "registerNatives" => nothing,
+        "closeScope0" => close_scope,
+        "closeScope0" => |t: &mut Thread| close_scope(t).map(|()| true),
+    ],
+    intrinsics: &[],
+};
+
+/// The library has marked the scope closed, so no access to it can begin. Each access checks the mark and touches the
+/// memory within one method of the class, so the memory is free once every thread has been seen outside those.
+fn close_scope(t: &mut Thread) -> Result<(), Thrown> {
+    let mut suspects: Option<Vec<ThreadId>> = None;
+    loop {
+        let inside: Vec<ThreadId> = t.stop_the_world(|own, world| {
+            let others = world.threads().filter(|it| it.id() != own.id());
+            let unproven = others.filter(|it| suspects.as_ref().is_none_or(|ids| ids.contains(&it.id())));
+            unproven.filter(|it| is_in_access(it)).map(Context::id).collect()
+        });
+        if inside.is_empty() {
+            return Ok(());
+        }
+        suspects = Some(inside);
+        t.blocking(|| std::thread::sleep(std::time::Duration::from_micros(50)));
+    }
+}
+
+fn is_in_access(thread: &Context) -> bool {
+    let access = thread.walk(|frame| {
+        let is_access = frame.method.class().name() == CLASS && !frame.method.name().starts_with(b"closeScope");
+        if is_access { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+    });
+    access.is_some()
+}
