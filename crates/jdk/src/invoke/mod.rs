@@ -1,24 +1,20 @@
 //! The VM's part of `java.lang.invoke`.
-#![allow(unused)]
 
-use ijen_classfile::*;
-use ijen_loader::{ClassPath, SourceError};
-use ijen_runtime::*;
+mod link;
+mod member_name;
+mod natives;
+mod resolve;
+mod types;
+
+pub(crate) use link::{link_call, link_constant};
+pub(crate) use member_name::{HIDDEN_FIELDS, handle_layout};
+
+use crate::binding::Bindings;
+
+const NATIVES: &str = "java/lang/invoke/MethodHandleNatives";
 
 #[derive(Default)]
 pub(crate) struct State {}
 
-pub(crate) const BINDINGS: &[crate::binding::Bindings] = &[];
-pub(crate) const HIDDEN_FIELDS: &[(&str, &[HiddenField])] = &[];
-
-pub(crate) fn link_constant(t: &mut Thread, class: ClassRef, constant: DynamicConstant<'_>) -> Result<Value, Thrown> {
-    unimplemented!()
-}
-
-pub(crate) fn link_call(t: &mut Thread, class: ClassRef, index: u16) -> Result<LinkedCall, Thrown> {
-    unimplemented!()
-}
-
-pub(crate) fn handle_layout(t: &mut Thread) -> Result<HandleLayout, Thrown> {
-    unimplemented!()
-}
+pub(crate) const BINDINGS: &[Bindings] =
+    &[natives::METHOD_HANDLE_NATIVES, natives::METHOD_HANDLE, natives::LAMBDA_ARCHIVE];

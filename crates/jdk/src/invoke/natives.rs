@@ -1,0 +1,56 @@
+//! The natives of `java.lang.invoke`.
+
+use ijen_runtime::{Context, Exception, Handle, Obj, Thread, Thrown};
+
+use super::{NATIVES, member_name};
+use crate::binding::{Bindings, natives};
+use crate::known::{KnownField, Reference};
+use crate::primitives::{intrinsics, nothing};
+
+static TARGET: KnownField<Reference> = KnownField::new("java/lang/invoke/CallSite", "target");
+
+pub(super) const METHOD_HANDLE_NATIVES: Bindings = Bindings {
+    class: NATIVES,
+    natives: natives![
+        "registerNatives" => nothing,
+        "init" => member_name::init,
+        "expand" => member_name::expand,
+        "resolve" => member_name::resolve,
+        "objectFieldOffset" | "staticFieldOffset" => member_name::field_offset,
+        "staticFieldBase" => member_name::static_field_base,
+        "getMemberVMInfo" => member_name::vm_info,
+        "getNamedCon" => member_name::named_constant,
+        // Every call reads its site's target afresh, so nothing depends on one.
+        "clearCallSiteContext" => nothing,
+    ],
+    intrinsics: intrinsics![
+        "setCallSiteTargetNormal" => |context: &Context, site: Obj, target: Option<Obj>| {
+            TARGET.set(context, site, target)
+        },
+        "setCallSiteTargetVolatile" => |context: &Context, site: Obj, target: Option<Obj>| {
+            site.swap_ref(TARGET.offset(context), target)
+        },
+    ],
+};
+
+/// Instructions link these calls to other code, so only reflection and JNI reach the methods themselves.
+pub(super) const METHOD_HANDLE: Bindings = Bindings {
+    class: "java/lang/invoke/MethodHandle",
+    natives: natives![
+        "invoke" => |t: &mut Thread| refuse_reflection(t, "invoke"),
+        "invokeExact" => |t: &mut Thread| refuse_reflection(t, "invokeExact"),
+    ],
+    intrinsics: &[],
+};
+
+fn refuse_reflection(t: &mut Thread, name: &str) -> Result<Handle, Thrown> {
+    let message = format_args!("MethodHandle.{name} cannot be invoked reflectively");
+    Err(t.throw(Exception::UnsupportedOperationException, message))
+}
+
+/// There is no archive of lambda classes.
+pub(super) const LAMBDA_ARCHIVE: Bindings = Bindings {
+    class: "java/lang/invoke/LambdaProxyClassArchive",
+    natives: natives!["addToArchive" => nothing, "findFromArchive" => |_: &mut Thread| Ok(None::<Handle>)],
+    intrinsics: &[],
+};

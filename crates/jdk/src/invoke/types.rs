@@ -1,0 +1,72 @@
+//! Between descriptors and the library's `Class` and `MethodType` objects.
+
+use ijen_classfile::{FieldType, JavaStr, MethodDescriptor};
+use ijen_runtime::{ClassRef, Context, Handle, Obj, Thread, Thrown};
+use smallvec::SmallVec;
+
+use super::NATIVES;
+use crate::known::{KnownClass, KnownField, KnownMethod, Reference};
+
+const METHOD_TYPE: &str = "java/lang/invoke/MethodType";
+
+/// The classes that a method descriptor names.
+pub(super) struct MethodClasses {
+    pub parameters: SmallVec<[ClassRef; 8]>,
+    pub result: ClassRef,
+}
+
+impl MethodClasses {
+    /// Resolves the types of a descriptor in the pool of `from` (JVMS §5.4.3.5).
+    pub fn resolve(t: &mut Thread, from: ClassRef, descriptor: JavaStr<'_>) -> Result<Self, Thrown> {
+        let descriptor = MethodDescriptor::parse(descriptor).expect("format checking has read the descriptor");
+        let parameters = descriptor.parameters().map(|it| resolve_type(t, from, Some(it))).collect::<Result<_, _>>()?;
+        Ok(Self { parameters, result: resolve_type(t, from, descriptor.result())? })
+    }
+}
+
+fn resolve_type(t: &mut Thread, from: ClassRef, descriptor: Option<FieldType<'_>>) -> Result<ClassRef, Thrown> {
+    let class = t.load_type(from.loader(), descriptor)?;
+    t.check_class_access(from, class).map(|()| class)
+}
+
+/// The `Class` for a field descriptor in the pool of `from`.
+pub(super) fn field_type(t: &mut Thread, from: ClassRef, descriptor: JavaStr<'_>) -> Result<Handle, Thrown> {
+    let class = resolve_type(t, from, FieldType::parse(descriptor))?;
+    Ok(mirror(t, class))
+}
+
+/// The `MethodType` for a method descriptor in the pool of `from`.
+pub(super) fn method_type(t: &mut Thread, from: ClassRef, descriptor: JavaStr<'_>) -> Result<Handle, Thrown> {
+    static FIND: KnownMethod = KnownMethod::new(
+        NATIVES,
+        "findMethodHandleType",
+        "(Ljava/lang/Class;[Ljava/lang/Class;)Ljava/lang/invoke/MethodType;",
+    );
+    let MethodClasses { parameters, result } = MethodClasses::resolve(t, from, descriptor)?;
+    let parameters = t.new_object_array(t.core().class, parameters, |t, class| Ok(Some(mirror(t, class))))?;
+    let found = FIND.call(t, &[mirror(t, result).into(), parameters.into()])?;
+    Ok(found.handle().expect("the library finds a type or throws"))
+}
+
+pub(super) fn mirror(context: &Context, class: ClassRef) -> Handle {
+    context.root(context.mirror(class))
+}
+
+/// The descriptor of a `Class` or a `MethodType`.
+pub(super) fn descriptor_of(context: &Context, object: Obj<'_>) -> Option<Vec<u8>> {
+    static CLASS: KnownClass = KnownClass::new(METHOD_TYPE);
+    static RESULT: KnownField<Reference> = KnownField::new(METHOD_TYPE, "rtype");
+    static PARAMETERS: KnownField<Reference> = KnownField::new(METHOD_TYPE, "ptypes");
+    let of_class = |mirror| Some(context.mirrored(mirror)?.descriptor());
+    if !CLASS.is_instance(context, object) {
+        return of_class(object);
+    }
+    let parameters = PARAMETERS.get(context, object)?;
+    let mut descriptor = vec![b'('];
+    for index in 0..parameters.len() {
+        descriptor.extend(of_class(parameters.ref_element(index)?)?);
+    }
+    descriptor.push(b')');
+    descriptor.extend(of_class(RESULT.get(context, object)?)?);
+    Some(descriptor)
+}
