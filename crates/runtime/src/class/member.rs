@@ -105,6 +105,8 @@ pub struct Method {
     /// The address of the function behind a JNI method, or 0.
     pub foreign_function: AtomicUsize,
     native: AtomicPtr<()>,
+    /// The type of the result, then those of the parameters.
+    types: OnceLock<Box<[BasicType]>>,
     class: ClassRef,
     table_slot: Option<u32>,
     index: u16,
@@ -114,8 +116,8 @@ pub struct Method {
 
 impl Method {
     pub(super) fn new(class: ClassRef, index: usize, flags: MethodFlags, table_slot: Option<u32>) -> Self {
-        let (entry, code, foreign_function, native, marks) = Default::default();
-        Self { entry, code, foreign_function, native, class, table_slot, index: index as u16, flags, marks }
+        let (entry, code, foreign_function, native, types, marks) = Default::default();
+        Self { entry, code, foreign_function, native, types, class, table_slot, index: index as u16, flags, marks }
     }
 
     /// The class that declares it.
@@ -159,6 +161,16 @@ impl Method {
     pub fn argument_types(&self) -> impl Iterator<Item = BasicType> {
         let receiver = (!self.is_static()).then_some(BasicType::Reference);
         receiver.into_iter().chain(self.signature().parameters().map(|parameter| parameter.basic_type()))
+    }
+
+    /// The types of its parameters, without the receiver, and of its result. They are kept, for callers in a hurry.
+    #[inline]
+    pub fn basic_types(&self) -> (&[BasicType], BasicType) {
+        let types = self.types.get_or_init(|| {
+            let signature = self.signature();
+            [signature.result_type()].into_iter().chain(signature.parameters().map(|it| it.basic_type())).collect()
+        });
+        (&types[1..], types[0])
     }
 
     /// The type of its result.

@@ -31,6 +31,14 @@ impl Handle {
 #[derive(Clone, Copy, Debug)]
 pub struct HandleMark(usize);
 
+impl HandleMark {
+    /// Whether the handle was made after this point.
+    #[inline]
+    pub fn precedes(self, handle: Handle) -> bool {
+        self.0 <= handle.index()
+    }
+}
+
 /// The objects that a thread holds for the class library.
 #[derive(Clone, Copy, Debug)]
 pub enum ThreadRoot {
@@ -78,14 +86,10 @@ impl Context {
         unsafe { self.obj_at(raw) }
     }
 
-    /// Releases one handle early. Its place is used again once all later ones above `floor` are gone too.
-    pub fn release(&self, handle: Handle, floor: HandleMark) {
-        self.with_handles(|handles| {
-            if let Some(slot) = handles.get_mut(handle.index()) {
-                *slot = RawRef::NULL;
-            }
-            while handles.len() > floor.0 && handles.pop_if(|last| last.is_null()).is_some() {}
-        });
+    /// Makes a handle that is still in scope refer to another object, or to none.
+    #[inline]
+    pub fn reassign(&self, handle: Handle, object: Option<Obj<'_>>) {
+        self.with_handles(|handles| handles[handle.index()] = raw(object));
     }
 
     /// The point after all present handles.
