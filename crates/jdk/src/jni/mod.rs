@@ -1,21 +1,46 @@
 //! The Java Native Interface, and the symbols that the JDK's libraries import.
-#![allow(unused)]
+//!
+//! C code is trusted to keep the rules of the JNI specification. The types of the parameters that it passes
+//! (`Env`, `Ref`, `CText`...) stand for that promise: Rust cannot make them from arbitrary bits, so their methods are safe.
 
-use ijen_classfile::*;
-use ijen_loader::{ClassPath, SourceError};
-use ijen_runtime::*;
+mod env;
+mod functions;
+mod libraries;
+mod locals;
+mod native;
+mod pointers;
+mod symbols;
+mod table;
+mod types;
+mod vm;
+
+#[cfg(target_arch = "x86_64")]
+#[path = "x86_64.rs"]
+mod processor;
+
+use std::sync::{Arc, OnceLock};
+
+use ijen_runtime::Runtime;
+
+pub(crate) use native::bind;
+
+use crate::state::jdk;
 
 #[derive(Default)]
-pub(crate) struct State {}
-
-pub(crate) const BINDINGS: &[crate::binding::Bindings] = &[];
-
-/// Looks for a native method in the loaded libraries.
-pub(crate) fn bind(t: &mut Thread, method: MethodRef) -> Result<Option<NativeFn>, Thrown> {
-    unimplemented!()
+pub(crate) struct State {
+    runtime: OnceLock<Arc<Runtime>>,
+    libjava: OnceLock<libraries::Library>,
 }
 
 /// Opens `libjava`, before any Java code runs. The error says what could not be opened, and why.
-pub(crate) fn start(runtime: &std::sync::Arc<Runtime>) -> Result<(), String> {
-    unimplemented!()
+pub(crate) fn start(runtime: &Arc<Runtime>) -> Result<(), String> {
+    symbols::check_exported()?;
+    let libjava = libraries::Library::of_jdk("libjava.so")?;
+    jdk().jni.libjava.get_or_init(|| libjava);
+    jdk().jni.runtime.get_or_init(|| Arc::clone(runtime));
+    Ok(())
+}
+
+fn runtime() -> &'static Arc<Runtime> {
+    jdk().jni.runtime.get().expect("native code runs only after `start`")
 }

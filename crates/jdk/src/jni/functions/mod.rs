@@ -1,0 +1,18 @@
+//! The functions of a `JNIEnv`. `table` says which is which.
+
+pub(super) mod arrays;
+pub(super) mod calls;
+pub(super) mod classes;
+pub(super) mod exceptions;
+pub(super) mod fields;
+pub(super) mod objects;
+pub(super) mod references;
+pub(super) mod strings;
+
+use std::ops::Range;
+
+/// The `count` indices from `start`, if they all lie below `length`.
+fn checked_range(start: i32, count: i32, length: usize) -> Option<Range<usize>> {
+    let (start, count) = (usize::try_from(start).ok()?, usize::try_from(count).ok()?);
+    (start + count <= length).then_some(start..start + count)
+}

@@ -1,0 +1,132 @@
+//! Libraries, locks, clocks and facts about the machine.
+
+use std::ffi::c_char;
+use std::fs;
+use std::num::NonZeroUsize;
+use std::time::SystemTime;
+
+use ijen_runtime::Exception;
+use parking_lot::ReentrantMutex;
+
+use crate::jni::env::Env;
+use crate::jni::libraries::Library;
+use crate::jni::locals::Ref;
+use crate::jni::pointers::CText;
+use crate::jni::{runtime, vm};
+
+#[unsafe(no_mangle)]
+extern "C" fn JVM_LoadLibrary(path: CText, throws: u8) -> Option<Library> {
+    let path = path.as_c_str()?;
+    let report = |cause: &String| {
+        if let Some(env) = Env::current().filter(|_| throws != 0) {
+            let message = format!("{}: {cause}", path.to_string_lossy());
+            env.run::<()>(|t| Err(t.throw(Exception::UnsatisfiedLinkError, message)));
+        }
+    };
+    Library::open(path).inspect_err(report).ok()
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn JVM_LoadZipLibrary() -> Option<Library> {
+    Library::of_jdk("libzip.so").ok()
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn JVM_UnloadLibrary(library: Library) {
+    // SAFETY: the JDK unloads a library only once the classes that could use it are gone.
+    unsafe { library.close() };
+}
+
+/// A null handle stands for the whole process.
+#[unsafe(no_mangle)]
+extern "C" fn JVM_FindLibraryEntry(library: Option<Library>, name: CText) -> Option<NonZeroUsize> {
+    library.or_else(|| Library::vm().ok())?.find(name.as_c_str()?)
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn JVM_IsSupportedJNIVersion(version: i32) -> bool {
+    vm::is_supported(version)
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn JVM_IsStaticallyLinked() -> bool {
+    false
+}
+
+/// Paths need no conversion on Unix.
+#[unsafe(no_mangle)]
+extern "C" fn JVM_NativePath(path: *mut c_char) -> *mut c_char {
+    path
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn JVM_RawMonitorCreate() -> Box<ReentrantMutex<()>> {
+    Box::default()
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn JVM_RawMonitorDestroy(_monitor: Box<ReentrantMutex<()>>) {}
+
+#[unsafe(no_mangle)]
+extern "C" fn JVM_RawMonitorEnter(monitor: &ReentrantMutex<()>) -> i32 {
+    std::mem::forget(monitor.lock());
+    0
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn JVM_RawMonitorExit(monitor: &ReentrantMutex<()>) {
+    // SAFETY: the caller has entered it, which forgot a guard.
+    unsafe { monitor.force_unlock() };
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn JVM_NanoTime() -> i64 {
+    let mut now = libc::timespec { tv_sec: 0, tv_nsec: 0 };
+    // SAFETY: the pointer is to a local.
+    unsafe { libc::clock_gettime(libc::CLOCK_MONOTONIC, &mut now) };
+    now.tv_sec * 1_000_000_000 + now.tv_nsec
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn JVM_CurrentTimeMillis() -> i64 {
+    SystemTime::UNIX_EPOCH.elapsed().map_or(0, |elapsed| elapsed.as_millis() as i64)
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn JVM_ActiveProcessorCount() -> i32 {
+    std::thread::available_parallelism().map_or(1, |count| count.get() as i32)
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn JVM_SupportsCX8() -> bool {
+    cfg!(target_has_atomic = "64")
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn JVM_IsPreviewEnabled() -> bool {
+    runtime().config().preview
+}
+
+/// Where tools look for a VM's files, whatever `java.io.tmpdir` says.
+#[unsafe(no_mangle)]
+extern "C" fn JVM_GetTemporaryDirectory(env: Env) -> Ref {
+    env.run_for_value(|t| t.new_string("/tmp"))
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn JVM_IsUseContainerSupport() -> bool {
+    true
+}
+
+/// Container engines mount the control groups read-only, or at least limit the memory of the root that they show.
+#[unsafe(no_mangle)]
+extern "C" fn JVM_IsContainerized() -> bool {
+    let read = |path| fs::read_to_string(path).unwrap_or_default();
+    let is_read_only_group = |mount: &str| {
+        let mut fields = mount.split(' ').skip(2);
+        fields.next().is_some_and(|kind| kind.starts_with("cgroup"))
+            && fields.next().is_some_and(|it| it.starts_with("ro"))
+    };
+    read("/proc/self/mounts").lines().any(is_read_only_group)
+        || read("/sys/fs/cgroup/memory.max").trim().parse::<u64>().is_ok()
+}

@@ -1,0 +1,165 @@
+//! The `JavaVM`, through which C code attaches its own threads.
+
+use std::mem::MaybeUninit;
+use std::ops::ControlFlow;
+use std::ptr;
+
+use ijen_runtime::{LockOwner, Thread};
+use jni_sys::{JNI_EDETACHED, JNI_EEXIST, JNI_ENOMEM, JNI_ERR, JNI_EVERSION, JNI_OK};
+
+use super::env::Env;
+use super::locals::Ref;
+use super::pointers::{CText, Out};
+use crate::execution;
+use crate::state::jdk;
+
+/// Each version of JNI, with the first release that has it.
+const VERSIONS: [(i32, u16); 11] = [
+    (jni_sys::JNI_VERSION_1_1, 1),
+    (jni_sys::JNI_VERSION_1_2, 2),
+    (jni_sys::JNI_VERSION_1_4, 4),
+    (jni_sys::JNI_VERSION_1_6, 6),
+    (jni_sys::JNI_VERSION_1_8, 8),
+    (jni_sys::JNI_VERSION_9, 9),
+    (jni_sys::JNI_VERSION_10, 10),
+    (jni_sys::JNI_VERSION_19, 19),
+    (jni_sys::JNI_VERSION_20, 20),
+    (jni_sys::JNI_VERSION_21, 21),
+    (jni_sys::JNI_VERSION_24, 24),
+];
+
+fn versions() -> impl Iterator<Item = i32> {
+    VERSIONS.into_iter().filter(|&(_, release)| release <= jdk().release).map(|(version, _)| version)
+}
+
+pub(super) fn is_supported(version: i32) -> bool {
+    versions().any(|it| it == version)
+}
+
+pub(super) extern "C" fn get_version(_: Env) -> i32 {
+    versions().last().unwrap_or_default()
+}
+
+/// A `JavaVM*`.
+pub(super) type Vm = &'static &'static Invocation;
+
+#[repr(C)]
+pub(super) struct Invocation {
+    reserved: [usize; 3],
+    destroy: extern "C" fn(Vm) -> i32,
+    attach: extern "C" fn(Vm, Out<Option<Env>>, Option<&AttachArgs>) -> i32,
+    detach: extern "C" fn(Vm) -> i32,
+    get_env: extern "C" fn(Vm, Out<Option<Env>>, i32) -> i32,
+    attach_as_daemon: extern "C" fn(Vm, Out<Option<Env>>, Option<&AttachArgs>) -> i32,
+}
+
+static VM: &Invocation = &Invocation {
+    reserved: [0; 3],
+    destroy,
+    attach: attach::<false>,
+    detach,
+    get_env,
+    attach_as_daemon: attach::<true>,
+};
+
+#[repr(C)]
+struct AttachArgs {
+    version: i32,
+    name: CText,
+    group: Ref,
+}
+
+pub(super) extern "C" fn get_java_vm(_: Env, vm: Out<Vm>) -> i32 {
+    vm.set(&VM);
+    JNI_OK
+}
+
+#[unsafe(no_mangle)]
+pub(super) extern "C" fn JNI_GetCreatedJavaVMs(vms: Out<Vm>, room: i32, count: Out<i32>) -> i32 {
+    if room > 0 {
+        vms.set(&VM);
+    }
+    count.set(1);
+    JNI_OK
+}
+
+/// Only a library that the running VM has loaded can reach this.
+#[unsafe(no_mangle)]
+extern "C" fn JNI_CreateJavaVM() -> i32 {
+    JNI_EEXIST
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn JNI_GetDefaultJavaVMInitArgs(version: &i32) -> i32 {
+    if *version != jni_sys::JNI_VERSION_1_1 && is_supported(*version) { JNI_OK } else { JNI_ERR }
+}
+
+/// The VM belongs to the Rust program that made it, so C code may not end it.
+extern "C" fn destroy(_: Vm) -> i32 {
+    JNI_ERR
+}
+
+extern "C" fn get_env(_: Vm, result: Out<Option<Env>>, version: i32) -> i32 {
+    let (env, status) = match Env::current() {
+        None => (None, JNI_EDETACHED),
+        Some(_) if !is_supported(version) => (None, JNI_EVERSION),
+        env => (env, JNI_OK),
+    };
+    result.set(env);
+    status
+}
+
+extern "C" fn attach<const DAEMON: bool>(_: Vm, result: Out<Option<Env>>, args: Option<&AttachArgs>) -> i32 {
+    let env = Env::current().map_or_else(|| attach_new(args.filter(|args| is_supported(args.version)), DAEMON), Ok);
+    result.set(env.ok());
+    env.err().unwrap_or(JNI_OK)
+}
+
+fn attach_new(args: Option<&AttachArgs>, daemon: bool) -> Result<Env, i32> {
+    let stack_left = stack_left().ok_or(JNI_ERR)?;
+    let mut attachment = super::runtime().attach(None).map_err(|_| JNI_ENOMEM)?;
+    let adopt = |t: &mut Thread| {
+        let name = args.and_then(|args| args.name.get()).map(|name| name.to_str_lossy());
+        let group = args.and_then(|args| args.group.handle(t));
+        execution::adopt_thread(t, name.as_deref(), group, daemon)
+    };
+    let env = attachment.run(stack_left, |t| {
+        t.scope(adopt).map_err(|_| JNI_ERR)?;
+        let env = Env::of(t);
+        env.locals().open(t, false);
+        Ok::<_, i32>(env)
+    })?;
+    env.attachment.set(Some(attachment));
+    Env::set_current(Some(env));
+    Ok(env)
+}
+
+/// The number of bytes between here and the end of the current thread's stack.
+fn stack_left() -> Option<usize> {
+    let (mut attributes, mut lowest, mut size) = (MaybeUninit::uninit(), ptr::null_mut(), 0);
+    // SAFETY: the attributes are read only once they have been filled.
+    unsafe {
+        if libc::pthread_getattr_np(libc::pthread_self(), attributes.as_mut_ptr()) != 0 {
+            return None;
+        }
+        libc::pthread_attr_getstack(attributes.as_ptr(), &mut lowest, &mut size);
+        libc::pthread_attr_destroy(attributes.as_mut_ptr());
+    }
+    (&raw const size).addr().checked_sub(lowest.addr())
+}
+
+extern "C" fn detach(_: Vm) -> i32 {
+    let Some(env) = Env::current() else { return JNI_OK };
+    if env.enter(|t| t.walk(|_| ControlFlow::Break(())).is_some()) {
+        return JNI_ERR;
+    }
+    env.enter(|t| {
+        for (object, _) in t.held_locks() {
+            while t.unlock(object, LockOwner::NATIVE) {}
+        }
+        execution::end_thread(t);
+    });
+    Env::set_current(None);
+    drop(env.attachment.take());
+    JNI_OK
+}
