@@ -10,5 +10,6 @@ mod library;
 mod primitives;
 mod state;
 
+pub use classes::Assertions;
 pub use execution::*;
 pub use library::OpenJdk;

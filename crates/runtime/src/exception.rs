@@ -36,7 +36,8 @@ exceptions! {
         IndexOutOfBoundsException InstantiationError InstantiationException InternalError InterruptedException
         LinkageError NegativeArraySizeException NoClassDefFoundError NoSuchFieldError NoSuchMethodError
         NullPointerException OutOfMemoryError SecurityException StackOverflowError StringIndexOutOfBoundsException
-        UnsatisfiedLinkError UnsupportedClassVersionError UnsupportedOperationException VerifyError;
+        UnsatisfiedLinkError UnsupportedClassVersionError UnsupportedOperationException VerifyError
+        VirtualMachineError;
     "java/lang/reflect/": InvocationTargetException;
 }
 

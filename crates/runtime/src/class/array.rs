@@ -10,12 +10,20 @@ use crate::{Exception, Thread, Thrown};
 /// JVMS §4.3.2.
 pub(super) const MAX_DIMENSIONS: usize = 255;
 
+impl Class {
+    /// The class of arrays of this type, if something has needed it yet.
+    #[inline]
+    pub fn existing_array_class(&self) -> Option<ClassRef> {
+        self.array.get().copied()
+    }
+}
+
 impl Thread {
     /// The class of arrays of `component`.
     #[inline]
     pub fn array_class(&mut self, component: ClassRef) -> Result<ClassRef, Thrown> {
-        match component.array.get() {
-            Some(&array) => Ok(array),
+        match component.existing_array_class() {
+            Some(array) => Ok(array),
             None => self.scope(|t| t.make_array_class(component)),
         }
     }

@@ -1,0 +1,67 @@
+//! Boxing, unboxing and widening, as reflection does them.
+
+use ijen_classfile::BasicType::{self, Boolean, Byte, Char, Double, Float, Int, Long, Short};
+use ijen_runtime::{Context, Exception, Handle, Obj, Thread, Thrown, Value};
+
+use crate::known::{KnownClass, KnownField};
+
+struct Wrapper {
+    kind: BasicType,
+    class: KnownClass,
+    value: KnownField<()>,
+}
+
+const fn wrapper(kind: BasicType, class: &'static str) -> Wrapper {
+    Wrapper { kind, class: KnownClass::new(class), value: KnownField::new(class, "value") }
+}
+
+/// The commonest first.
+static WRAPPERS: [Wrapper; 8] = [
+    wrapper(Int, "java/lang/Integer"),
+    wrapper(Long, "java/lang/Long"),
+    wrapper(Boolean, "java/lang/Boolean"),
+    wrapper(Double, "java/lang/Double"),
+    wrapper(Char, "java/lang/Character"),
+    wrapper(Float, "java/lang/Float"),
+    wrapper(Byte, "java/lang/Byte"),
+    wrapper(Short, "java/lang/Short"),
+];
+
+/// Boxes a value of type `kind`; a reference stays as it is, and `void` is null.
+pub(crate) fn boxed(t: &mut Thread, kind: BasicType, value: Value) -> Result<Option<Handle>, Thrown> {
+    let Some(wrapper) = WRAPPERS.iter().find(|wrapper| wrapper.kind == kind) else { return Ok(value.handle()) };
+    let object = wrapper.class.allocate(t)?;
+    value.store(t, t.obj(object), wrapper.value.offset(t), kind);
+    Ok(Some(object))
+}
+
+/// The type and value inside a box; `None` for any other object.
+pub(crate) fn unboxed(context: &Context, object: Obj<'_>) -> Option<(BasicType, Value)> {
+    let wrapper = WRAPPERS.iter().find(|wrapper| wrapper.class.is_instance(context, object))?;
+    Some((wrapper.kind, Value::load(context, object, wrapper.value.offset(context), wrapper.kind)))
+}
+
+/// Converts a value of type `from` by an identity or a widening primitive conversion (JLS §5.1.2), if there is one.
+pub(super) fn widened(from: BasicType, value: Value, to: BasicType) -> Option<Value> {
+    Some(match (from, value, to) {
+        _ if from == to => value,
+        (Boolean, ..) => return None,
+        (Byte, _, Short) | (_, Value::Int(_), Int) => value,
+        (_, Value::Int(int), Long) => Value::Long(int.into()),
+        (_, Value::Int(int), Float) => Value::Float(int as f32),
+        (_, Value::Int(int), Double) => Value::Double(int.into()),
+        (_, Value::Long(long), Float) => Value::Float(long as f32),
+        (_, Value::Long(long), Double) => Value::Double(long as f64),
+        (_, Value::Float(float), Double) => Value::Double(float.into()),
+        _ => return None,
+    })
+}
+
+/// The content of a box as a value of the primitive type `to`, if it widens to that.
+pub(super) fn unboxed_as(context: &Context, object: Obj<'_>, to: BasicType) -> Option<Value> {
+    unboxed(context, object).and_then(|(from, value)| widened(from, value, to))
+}
+
+pub(super) fn throw_mismatch(t: &mut Thread) -> Thrown {
+    t.throw(Exception::IllegalArgumentException, "argument type mismatch")
+}

@@ -1,0 +1,138 @@
+//! `java.lang.Class`, and the questions that `jdk.internal.reflect.Reflection` asks about classes.
+
+use ijen_classfile::{BasicType, ClassFlags, JavaStr};
+use ijen_runtime::{Args, ClassRef, Context, Exception, Handle, Slot, SlotValue, Thread, Thrown};
+
+use super::mirror::{self, protection_domain};
+use super::{assertions, binary_name, class_array, constant_pool, loaders, members, nesting, string_of};
+use crate::binding::{Bindings, natives};
+use crate::known::{KnownField, Reference};
+
+static NAME: KnownField<Reference> = KnownField::new(mirror::CLASS, "name");
+static SIGNERS: KnownField<Reference> = KnownField::new(mirror::CLASS, "signers");
+
+pub(super) const CLASS: Bindings = Bindings {
+    class: mirror::CLASS,
+    natives: natives![
+        "registerNatives" => super::register_natives,
+        "forName0" => loaders::for_name,
+        "getPrimitiveClass" => primitive_class,
+        "isAssignableFrom" => is_assignable_from,
+        "initClassName" => init_name,
+        "getInterfaces0" => interfaces,
+        "getSigners" => signers,
+        "setSigners" => set_signers,
+        "getProtectionDomain0" => |t: &mut Thread, class| Ok(protection_domain(t, class)),
+        "getGenericSignature0" => generic_signature,
+        "getRawAnnotations" => |t: &mut Thread, class| attribute(t, class, members::ANNOTATIONS),
+        "getRawTypeAnnotations" => |t: &mut Thread, class| attribute(t, class, members::TYPE_ANNOTATIONS),
+        "getConstantPool" => constant_pool::of_class,
+        "getDeclaredFields0" => members::declared_fields,
+        "getDeclaredMethods0" => members::declared_methods,
+        "getDeclaredConstructors0" => members::declared_constructors,
+        "getRecordComponents0" => members::record_components,
+        "isRecord0" => |_: &mut Thread, class| Ok(members::is_record(class)),
+        "getEnclosingMethod0" => nesting::enclosing_method,
+        "getDeclaringClass0" => nesting::declaring_class,
+        "getDeclaredClasses0" => nesting::declared_classes,
+        "getSimpleBinaryName0" => nesting::simple_name,
+        "getNestHost0" => Thread::nest_host,
+        "getNestMembers0" => nesting::nest_members,
+        "getPermittedSubclasses0" => nesting::permitted_subclasses,
+        "desiredAssertionStatus0" => assertions::desired_status,
+        "getClassFileVersion0" => file_version,
+        "getClassAccessFlagsRaw0" => access_flags,
+    ],
+    intrinsics: &[
+        ("isInstance", |context, args| {
+            let class = class_argument(context, args, 0)?;
+            Some(args.obj(context, 1).is_some_and(|object| context.is_instance(object, class)).to_slot())
+        }),
+        ("isAssignableFrom", |context, args| {
+            Some(class_argument(context, args, 1)?.is_subtype_of(class_argument(context, args, 0)?).to_slot())
+        }),
+        ("isArray", |context, args| Some(class_argument(context, args, 0)?.is_array().to_slot())),
+        ("isInterface", |context, args| Some(class_argument(context, args, 0)?.is_interface().to_slot())),
+        ("isPrimitive", |context, args| Some(class_argument(context, args, 0)?.is_primitive().to_slot())),
+        ("isHidden", |context, args| Some(class_argument(context, args, 0)?.is_hidden().to_slot())),
+        ("getModifiers", |context, args| Some(mirror::modifiers(context, args.obj(context, 0)?).to_slot())),
+        ("getSuperclass", |context, args| {
+            let class = class_argument(context, args, 0)?;
+            Some(Slot::of(class.superclass().filter(|_| !class.is_interface()).map(|it| context.mirror(it))))
+        }),
+    ],
+};
+
+pub(super) const REFLECTION: Bindings = Bindings {
+    class: "jdk/internal/reflect/Reflection",
+    natives: natives!["getClassAccessFlags" => access_flags, "areNestMates" => are_nest_mates],
+    intrinsics: &[("getClassAccessFlags", |context, args| {
+        // Only a class that may be synthetic by an attribute needs a look at its file.
+        let is_synthetic = mirror::modifiers(context, args.obj(context, 0)?) & ClassFlags::SYNTHETIC.bits() != 0;
+        let class = class_argument(context, args, 0)?;
+        Some(if is_synthetic { mirror::access_flags(class) } else { class.flags() }.bits().to_slot())
+    })],
+};
+
+#[inline]
+pub(super) fn class_argument(context: &Context, args: Args, index: usize) -> Option<ClassRef> {
+    context.mirrored(args.obj(context, index)?)
+}
+
+fn primitive_class(t: &mut Thread, name: Handle) -> Result<ClassRef, Thrown> {
+    let name = string_of(t, name);
+    match b"ZBCSIJFDV".iter().map(|&letter| BasicType::of(letter)).find(|kind| kind.keyword() == name) {
+        Some(kind) => Ok(t.core().primitive(kind)),
+        None => Err(t.throw(Exception::ClassNotFoundException, name)),
+    }
+}
+
+fn is_assignable_from(_: &mut Thread, class: ClassRef, other: ClassRef) -> Result<bool, Thrown> {
+    Ok(other.is_subtype_of(class))
+}
+
+fn init_name(t: &mut Thread, class: ClassRef) -> Result<Handle, Thrown> {
+    let name = t.intern(JavaStr(&binary_name(class.name())))?;
+    NAME.set(t, t.mirror(class), Some(t.obj(name)));
+    Ok(name)
+}
+
+fn interfaces(t: &mut Thread, class: ClassRef) -> Result<Handle, Thrown> {
+    class_array(t, class.interfaces(), |_, &interface| Ok(interface))
+}
+
+fn signers(t: &mut Thread, class: ClassRef) -> Result<Option<Handle>, Thrown> {
+    let signers = SIGNERS.get(t, t.mirror(class)).map(|signers| t.root(signers));
+    signers.map(|signers| t.copy_object(signers)).transpose()
+}
+
+fn set_signers(t: &mut Thread, class: ClassRef, signers: Option<Handle>) -> Result<(), Thrown> {
+    if class.file().is_some() {
+        SIGNERS.set(t, t.mirror(class), signers.map(|signers| t.obj(signers)));
+    }
+    Ok(())
+}
+
+fn generic_signature(t: &mut Thread, class: ClassRef) -> Result<Option<Handle>, Thrown> {
+    class.file().map_or(Ok(None), |file| members::signature(t, class, file))
+}
+
+fn attribute(t: &mut Thread, class: ClassRef, name: &str) -> Result<Option<Handle>, Thrown> {
+    class.file().map_or(Ok(None), |file| members::attribute_bytes(t, class, file, name))
+}
+
+/// The minor version is in the high half. A primitive type has the release's newest version.
+fn file_version(t: &mut Thread, class: ClassRef) -> Result<i32, Thrown> {
+    // JVMS §4.1, table 4.1-A.
+    let newest = (t.runtime().config().release + 44, 0);
+    let (major, minor) = class.file().map_or(newest, |file| (file.version.major, file.version.minor));
+    Ok(i32::from(minor) << 16 | i32::from(major))
+}
+
+fn access_flags(_: &mut Thread, class: ClassRef) -> Result<i32, Thrown> {
+    Ok(mirror::access_flags(class).bits().into())
+}
+
+fn are_nest_mates(t: &mut Thread, first: ClassRef, second: ClassRef) -> Result<bool, Thrown> {
+    Ok(t.nest_host(first)? == t.nest_host(second)?)
+}

@@ -1,0 +1,280 @@
+//! The `Field`, `Method`, `Constructor` and `RecordComponent` objects that describe members.
+//!
+//! Each names its member by the declaring class and, in `slot`, the position in the class file.
+
+use ijen_classfile::{BasicType, ClassFlags, FieldFlags, FieldType, HasAttributes, MethodFlags};
+use ijen_runtime::{ClassRef, Context, Exception, FieldRef, Handle, MethodRef, Obj, Thread, Thrown};
+
+use super::{class_array, constant_pool, mirror_handle};
+use crate::binding::{Bindings, natives};
+use crate::known::{KnownClass, KnownField, KnownMethod, Reference};
+
+pub(super) const ANNOTATIONS: &str = "RuntimeVisibleAnnotations";
+pub(super) const TYPE_ANNOTATIONS: &str = "RuntimeVisibleTypeAnnotations";
+
+pub(super) const FIELD: Bindings = Bindings {
+    class: "java/lang/reflect/Field",
+    natives: natives!["getTypeAnnotationBytes0" => field_type_annotations],
+    intrinsics: &[],
+};
+
+pub(super) const EXECUTABLE: Bindings = Bindings {
+    class: "java/lang/reflect/Executable",
+    natives: natives!["getParameters0" => parameters, "getTypeAnnotationBytes0" => method_type_annotations],
+    intrinsics: &[],
+};
+
+/// One of the library's classes that describe members, with the fields that any of them has. No class has them all.
+struct Description {
+    class: KnownClass,
+    holder: KnownField<Reference>,
+    slot: KnownField<i32>,
+    name: KnownField<Reference>,
+    modifiers: KnownField<i32>,
+    signature: KnownField<Reference>,
+    annotations: KnownField<Reference>,
+    value_type: KnownField<Reference>,
+    parameter_types: KnownField<Reference>,
+    exception_types: KnownField<Reference>,
+    parameter_annotations: KnownField<Reference>,
+}
+
+const METHOD_CLASS: &str = "java/lang/reflect/Method";
+const COMPONENT_CLASS: &str = "java/lang/reflect/RecordComponent";
+
+static FIELDS: Description = Description::new(FIELD.class, "type");
+static METHODS: Description = Description::new(METHOD_CLASS, "returnType");
+static CONSTRUCTORS: Description = Description::new("java/lang/reflect/Constructor", "clazz");
+static COMPONENTS: Description = Description::new(COMPONENT_CLASS, "type");
+
+static TRUSTED_FINAL: KnownField<bool> = KnownField::new(FIELD.class, "trustedFinal");
+static ANNOTATION_DEFAULT: KnownField<Reference> = KnownField::new(METHOD_CLASS, "annotationDefault");
+static ACCESSOR: KnownField<Reference> = KnownField::new(COMPONENT_CLASS, "accessor");
+static COMPONENT_TYPE_ANNOTATIONS: KnownField<Reference> = KnownField::new(COMPONENT_CLASS, "typeAnnotations");
+
+impl Description {
+    const fn new(class: &'static str, value_type: &'static str) -> Self {
+        Self {
+            class: KnownClass::new(class),
+            holder: KnownField::new(class, "clazz"),
+            slot: KnownField::new(class, "slot"),
+            name: KnownField::new(class, "name"),
+            modifiers: KnownField::new(class, "modifiers"),
+            signature: KnownField::new(class, "signature"),
+            annotations: KnownField::new(class, "annotations"),
+            value_type: KnownField::new(class, value_type),
+            parameter_types: KnownField::new(class, "parameterTypes"),
+            exception_types: KnownField::new(class, "exceptionTypes"),
+            parameter_annotations: KnownField::new(class, "parameterAnnotations"),
+        }
+    }
+
+    fn of(method: MethodRef) -> &'static Self {
+        if method.is_constructor() { &CONSTRUCTORS } else { &METHODS }
+    }
+
+    /// Makes an object with what every sort of member has.
+    fn make(&self, t: &mut Thread, holder: ClassRef, member: &impl HasAttributes) -> Result<Handle, Thrown> {
+        let mirror = mirror_handle(t, holder);
+        let object = self.class.allocate(t)?;
+        let (signature, annotations) =
+            (signature(t, holder, member)?, attribute_bytes(t, holder, member, ANNOTATIONS)?);
+        self.holder.store(t, object, mirror);
+        self.signature.store(t, object, signature);
+        self.annotations.store(t, object, annotations);
+        Ok(object)
+    }
+
+    fn set_name_and_type(
+        &self,
+        t: &mut Thread,
+        object: Handle,
+        holder: ClassRef,
+        name: ijen_classfile::JavaStr<'_>,
+        value_type: Option<FieldType<'_>>,
+    ) -> Result<(), Thrown> {
+        // The library compares these names by identity.
+        let name = t.intern(name)?;
+        self.name.store(t, object, name);
+        let value_type = t.load_type(holder.loader(), value_type)?;
+        self.value_type.set(t, t.obj(object), Some(t.mirror(value_type)));
+        Ok(())
+    }
+
+    fn set_slot_and_modifiers(&self, context: &Context, object: Handle, slot: u16, flags: u16, is_synthetic: bool) {
+        let synthetic = if is_synthetic { MethodFlags::SYNTHETIC.bits() } else { 0 };
+        self.slot.set(context, context.obj(object), slot.into());
+        self.modifiers.set(context, context.obj(object), (flags | synthetic).into());
+    }
+
+    /// The declaring class and the slot, if the object is of this class.
+    fn place(&self, context: &Context, object: Obj<'_>) -> Option<(ClassRef, usize)> {
+        let object = self.class.is_instance(context, object).then_some(object)?;
+        let holder = context.mirrored(self.holder.get(context, object)?)?;
+        Some((holder, self.slot.get(context, object).try_into().ok()?))
+    }
+
+    fn array<T>(
+        &self,
+        t: &mut Thread,
+        members: impl Iterator<Item = T>,
+        mut reflect: impl FnMut(&mut Thread, T) -> Result<Handle, Thrown>,
+    ) -> Result<Handle, Thrown> {
+        let class = self.class.load(t)?;
+        t.new_object_array(class, members.collect::<Vec<_>>(), |t, member| reflect(t, member).map(Some))
+    }
+}
+
+/// The content of an attribute of a class or of one of its parts.
+pub(super) fn attribute_bytes(
+    t: &mut Thread,
+    class: ClassRef,
+    owner: &impl HasAttributes,
+    name: &str,
+) -> Result<Option<Handle>, Thrown> {
+    let content = class.file().and_then(|file| file.attribute(owner, name));
+    content.map(|content| t.new_primitive_array(BasicType::Byte, content)).transpose()
+}
+
+/// The generic signature of a class or of one of its parts.
+pub(super) fn signature(t: &mut Thread, class: ClassRef, owner: &impl HasAttributes) -> Result<Option<Handle>, Thrown> {
+    class.file().and_then(|file| file.signature(owner)).map(|signature| t.new_string(signature)).transpose()
+}
+
+fn is_marked_synthetic(class: ClassRef, member: &impl HasAttributes) -> bool {
+    class.file().is_some_and(|file| file.has_synthetic_attribute(member))
+}
+
+/// Makes the `Field` for a field.
+pub(crate) fn reflect_field(t: &mut Thread, field: FieldRef) -> Result<Handle, Thrown> {
+    let (class, info) = (field.class(), field.info());
+    let object = FIELDS.make(t, class, info)?;
+    FIELDS.set_name_and_type(t, object, class, field.name(), Some(field.field_type()))?;
+    FIELDS.set_slot_and_modifiers(t, object, field.index(), field.flags().bits(), is_marked_synthetic(class, info));
+    TRUSTED_FINAL.set(t, t.obj(object), is_trusted_final(field));
+    Ok(object)
+}
+
+/// Makes the `Method` or `Constructor` for a method.
+pub(crate) fn reflect_method(t: &mut Thread, method: MethodRef) -> Result<Handle, Thrown> {
+    let (description, class, info, descriptor) =
+        (Description::of(method), method.class(), method.info(), method.signature());
+    let object = description.make(t, class, info)?;
+    let parameters = class_array(t, descriptor.parameters(), |t, it| t.load_type(class.loader(), Some(it)))?;
+    description.parameter_types.store(t, object, parameters);
+    if !method.is_constructor() {
+        description.set_name_and_type(t, object, class, method.name(), descriptor.result())?;
+        let default = attribute_bytes(t, class, info, "AnnotationDefault")?;
+        ANNOTATION_DEFAULT.store(t, object, default);
+    }
+    let exceptions = class.file().into_iter().flat_map(|file| file.exceptions(info));
+    let exceptions = class_array(t, exceptions, |t, index| t.resolve_class(class, index.get()))?;
+    description.exception_types.store(t, object, exceptions);
+    let annotations = attribute_bytes(t, class, info, "RuntimeVisibleParameterAnnotations")?;
+    description.parameter_annotations.store(t, object, annotations);
+    let is_synthetic = is_marked_synthetic(class, info);
+    description.set_slot_and_modifiers(t, object, method.index(), method.flags().bits(), is_synthetic);
+    Ok(object)
+}
+
+/// The method behind a `Method` or `Constructor`; `None` for any other object.
+pub(crate) fn reflected_method(context: &Context, executable: Obj<'_>) -> Option<MethodRef> {
+    let (class, slot) = METHODS.place(context, executable).or_else(|| CONSTRUCTORS.place(context, executable))?;
+    class.method_at(slot)
+}
+
+/// The field behind a `Field`; `None` for any other object.
+pub(crate) fn reflected_field(context: &Context, field: Obj<'_>) -> Option<FieldRef> {
+    FIELDS.place(context, field).and_then(|(class, slot)| class.field_at(slot))
+}
+
+/// Like [`reflected_method`], for the argument of a native.
+pub(super) fn method_argument(t: &mut Thread, executable: Handle) -> Result<MethodRef, Thrown> {
+    reflected_method(t, t.obj(executable)).ok_or_else(|| t.throw(Exception::InternalError, "not a reflected method"))
+}
+
+/// The `Class[]` of the parameters of `method`, from the object that reflects it.
+pub(super) fn parameter_types(context: &Context, method: MethodRef, executable: Handle) -> Option<Handle> {
+    Description::of(method).parameter_types.load(context, executable)
+}
+
+/// Whether reflection and method handles must refuse to write a final field.
+pub(crate) fn is_trusted_final(field: FieldRef) -> bool {
+    let class = field.class();
+    field.flags().contains(FieldFlags::FINAL) && (field.is_static() || class.is_hidden() || is_record(class))
+}
+
+/// JLS §8.10.
+pub(super) fn is_record(class: ClassRef) -> bool {
+    class.flags().contains(ClassFlags::FINAL)
+        && class.superclass().is_some_and(|it| it.name() == "java/lang/Record")
+        && class.file().is_some_and(|file| file.record_components().is_some())
+}
+
+pub(super) fn declared_fields(t: &mut Thread, class: ClassRef, only_public: bool) -> Result<Handle, Thrown> {
+    t.link(class)?;
+    let fields = class.fields().filter(|field| !only_public || field.flags().contains(FieldFlags::PUBLIC));
+    FIELDS.array(t, fields, reflect_field)
+}
+
+pub(super) fn declared_methods(t: &mut Thread, class: ClassRef, only_public: bool) -> Result<Handle, Thrown> {
+    t.link(class)?;
+    let methods = visible_methods(&class, only_public).filter(|method| !method.name().starts_with(b"<"));
+    METHODS.array(t, methods, reflect_method)
+}
+
+pub(super) fn declared_constructors(t: &mut Thread, class: ClassRef, only_public: bool) -> Result<Handle, Thrown> {
+    t.link(class)?;
+    CONSTRUCTORS.array(t, visible_methods(&class, only_public).filter(|it| it.is_constructor()), reflect_method)
+}
+
+fn visible_methods(class: &ClassRef, only_public: bool) -> impl Iterator<Item = MethodRef> {
+    class.methods().filter(move |method| !only_public || method.flags().contains(MethodFlags::PUBLIC))
+}
+
+/// JVMS §4.7.30.
+pub(super) fn record_components(t: &mut Thread, class: ClassRef) -> Result<Option<Handle>, Thrown> {
+    let Some((file, components)) = class.file().and_then(|file| Some((file, file.record_components()?))) else {
+        return Ok(None);
+    };
+    let reflect = |t: &mut Thread, component: ijen_classfile::RecordComponent| {
+        let (name, descriptor) = (file.pool.utf8(component.name), file.pool.utf8(component.descriptor));
+        let object = COMPONENTS.make(t, class, &component)?;
+        COMPONENTS.set_name_and_type(t, object, class, name, FieldType::parse(descriptor))?;
+        let accessor = class.find_method(name, &[b"()", &*descriptor].concat()[..]);
+        let accessor = accessor.map(|accessor| reflect_method(t, accessor)).transpose()?;
+        ACCESSOR.store(t, object, accessor);
+        let annotations = attribute_bytes(t, class, &component, TYPE_ANNOTATIONS)?;
+        COMPONENT_TYPE_ANNOTATIONS.store(t, object, annotations);
+        Ok(object)
+    };
+    COMPONENTS.array(t, components, reflect).map(Some)
+}
+
+fn field_type_annotations(t: &mut Thread, field: Handle) -> Result<Option<Handle>, Thrown> {
+    let field = reflected_field(t, t.obj(field));
+    field.map_or(Ok(None), |field| attribute_bytes(t, field.class(), field.info(), TYPE_ANNOTATIONS))
+}
+
+fn method_type_annotations(t: &mut Thread, executable: Handle) -> Result<Option<Handle>, Thrown> {
+    let method = method_argument(t, executable)?;
+    attribute_bytes(t, method.class(), method.info(), TYPE_ANNOTATIONS)
+}
+
+/// JVMS §4.7.24. The library checks the names and the flags.
+fn parameters(t: &mut Thread, executable: Handle) -> Result<Option<Handle>, Thrown> {
+    static NEW: KnownMethod = KnownMethod::new(
+        "java/lang/reflect/Parameter",
+        "<init>",
+        "(Ljava/lang/String;ILjava/lang/reflect/Executable;I)V",
+    );
+    let method = method_argument(t, executable)?;
+    let class = method.class();
+    let Some(parameters) = class.file().and_then(|file| file.method_parameters(method.info())) else { return Ok(None) };
+    let parameter_class = NEW.get(t)?.class();
+    let array = t.new_object_array(parameter_class, parameters.zip(0..).collect::<Vec<_>>(), |t, (it, position)| {
+        let name = (it.name_index != 0).then(|| constant_pool::utf8(t, class, it.name_index.into())).transpose()?;
+        NEW.construct(t, &[name.into(), i32::from(it.flags).into(), executable.into(), i32::into(position)]).map(Some)
+    });
+    array.map(Some)
+}
