@@ -7,7 +7,7 @@ use std::{env, fs};
 
 use bytes::Bytes;
 use criterion::{Criterion, Throughput, criterion_group, criterion_main};
-use ijen_classfile::{ClassFile, ParseOptions};
+use ijen_classfile::{ClassFile, Code, Instruction, ParseOptions};
 
 fn jdk_classes() -> Vec<Bytes> {
     let home = env::var_os("JAVA_HOME").expect("JAVA_HOME names a JDK");
@@ -36,11 +36,22 @@ fn benchmarks(criterion: &mut Criterion) {
     let files: Vec<_> = parse(true).collect();
     let bodies: Vec<_> =
         files.iter().flat_map(|file| file.methods.iter().filter_map(|method| file.code(method))).collect();
-    let instructions = || bodies.iter().flat_map(|code| code.instructions());
-    group.throughput(Throughput::Elements(instructions().count() as u64));
-    group.bench_function("decode", |bencher| {
-        bencher.iter(|| instructions().for_each(|decoded| _ = black_box(&decoded)))
-    });
+    group.throughput(Throughput::Elements(bodies.iter().map(|code| code.instructions().count() as u64).sum()));
+    group.bench_function("decode", |bencher| bencher.iter(|| bodies.iter().map(sum_operands).sum::<usize>()));
+}
+
+/// Matches on each instruction, as a verifier or translator does.
+fn sum_operands(code: &Code<'_>) -> usize {
+    let mut sum = 0;
+    for decoded in code.instructions() {
+        let Ok((_, instruction)) = decoded else { break };
+        match instruction {
+            Instruction::Load(kind, slot) | Instruction::Store(kind, slot) => sum += kind.slots() + usize::from(slot),
+            Instruction::GetField(index) | Instruction::InvokeVirtual(index) => sum += usize::from(index),
+            _ => instruction.for_each_target(|target| sum += target.index()),
+        }
+    }
+    sum
 }
 
 criterion_group!(benches, benchmarks);

@@ -1,4 +1,4 @@
-//! Reads, checks and writes Java class files (JVMS chapter 4).
+#![doc = include_str!("../README.md")]
 #![forbid(unsafe_code)]
 #![warn(missing_docs)]
 

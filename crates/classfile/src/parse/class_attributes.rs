@@ -25,9 +25,10 @@ impl Parser<'_> {
                     attribute
                     @ (Known::SourceFile | Known::EnclosingMethod | Known::NestHost | Known::BootstrapMethods),
                 ) => {
+                    ensure!(self, attribute != Known::SourceFile || length == 2, WrongSize { what: "SourceFile" });
                     self.check_allowed(attribute, &mut seen)?;
                     match attribute {
-                        Known::SourceFile => self.check_source_file(length)?,
+                        Known::SourceFile => self.check_source_file()?,
                         Known::EnclosingMethod => self.check_enclosing_method(length)?,
                         Known::NestHost => self.check_nest_host(length)?,
                         _ => bootstraps = self.bootstrap_methods(length)?,
@@ -86,11 +87,9 @@ impl Parser<'_> {
         Ok(ignore_inner_classes)
     }
 
-    fn check_source_file(&mut self, length: u32) -> Result {
-        let what = "SourceFile";
-        ensure!(self, length == 2, WrongSize { what });
+    fn check_source_file(&mut self) -> Result {
         let index = self.u16()?;
-        self.utf8(index, || BadAttributeIndex { what, index }).map(drop)
+        self.utf8(index, || BadAttributeIndex { what: "SourceFile", index }).map(drop)
     }
 
     fn check_enclosing_method(&mut self, length: u32) -> Result {

@@ -63,6 +63,8 @@ impl<'a> Parser<'a> {
     pub(super) fn check_class_name(&mut self, index: u16) -> Result {
         self.once(index, CLASS_NAME, |parser, name| {
             let valid = if name.starts_with(b"[") { parser.is_type(name)? } else { parser.is_name(name, CLASS_NAME) };
+            // HotSpot 25 refuses a final slash in an old class too; HotSpot 17 does not.
+            let valid = valid && !(parser.options.max_major >= 69 && name.ends_with(b"/"));
             ensure!(parser, valid, BadClassName { name: parser.quote(index) });
             Ok(())
         })

@@ -3,7 +3,7 @@
 use ijen_classfile::{ClassFile, ErrorKind, ParseError, ParseOptions};
 
 use crate::jdk;
-use crate::mutants::mutants;
+use crate::mutants::{mutants, oddly_named};
 
 /// The part of a message before any text that could be malformed.
 fn legible(message: &str) -> &str {
@@ -12,13 +12,16 @@ fn legible(message: &str) -> &str {
 
 /// HotSpot reads on past the end of such a file, and reports whatever it finds there.
 fn ends_in_method_parameters(class: &[u8], error: &ParseError) -> bool {
-    *error.kind() == ErrorKind::Truncated
-        && matches!(class[..error.offset()], [.., 0, 0, 0, length, count] if u32::from(length) == 1 + 4 * u32::from(count))
+    let has_attribute = class.windows(16).any(|text| text == b"MethodParameters");
+    // The parser stopped within a few bytes of a header with such an attribute's length.
+    let has_short_length = |tail: &[u8]| matches!(*tail, [0, 1..=255, 0, 0, 0, length] if length % 4 == 1);
+    let tail = &class[error.offset().saturating_sub(15)..error.offset()];
+    *error.kind() == ErrorKind::Truncated && has_attribute && tail.windows(6).any(has_short_length)
 }
 
 #[test]
 fn mutants_get_hotspots_outcome() {
-    let classes: Vec<_> = mutants(1).collect();
+    let classes: Vec<_> = mutants(1).chain(oddly_named()).collect();
     let folder = tempfile::tempdir().unwrap();
     let input = folder.path().join("classes");
     let framed = classes.iter().flat_map(|class| [&(class.len() as u32).to_be_bytes()[..], class].concat());

@@ -45,11 +45,33 @@ fn damaged(rng: &mut Rng) -> Vec<u8> {
     bytes
 }
 
+const ODD_NAMES: &[&str] = &[
+    "", "<init>", "<clinit>", "<a>", "a>", "a.b", "a/b", "/a", "a/", "a//b", "a;", "[I", "[", "1a", "a1", "a-b", "/",
+    "a/1",
+];
+
+/// Each odd name in each role, under the rules before and after version 49.
+pub fn oddly_named() -> impl Iterator<Item = Vec<u8>> {
+    let roles: [fn(&mut PoolBuilder, &str) -> u16; 5] = [
+        |pool, name| pool.class(name),
+        |pool, name| pool.class(format!("[L{name};")),
+        |pool, name| pool.field("T", name, "I"),
+        |pool, name| pool.method("T", name, "()V"),
+        |pool, name| pool.method("T", "m", format!("(L{name};)V")),
+    ];
+    let cases = ODD_NAMES.iter().flat_map(move |name| roles.map(|role| (name, role)));
+    cases.flat_map(|(name, role)| {
+        [48, 49].map(|major| {
+            let mut class = ClassBuilder::new("T");
+            role(class.version(major, 0).pool(), name);
+            class.finish().unwrap()
+        })
+    })
+}
+
 fn name(rng: &mut Rng) -> Vec<u8> {
-    let odd =
-        ["", "<init>", "<clinit>", "<a>", "a>", "a.b", "a/b", "/a", "a/", "a//b", "a;", "[I", "[", "1a", "a1", "a-b"];
     match rng.u8(..6) {
-        0 | 1 => pick(rng, &odd).into(),
+        0 | 1 => pick(rng, ODD_NAMES).into(),
         2 => mutf8::encode_str(pick(rng, &["é", "a\0", "\0", "a\u{1}", "€", "a×", "𝒜", "a😀", "a\u{300}"])).into(),
         3 if rng.u8(..4) == 0 => pick(rng, &[&b"\xc1\xa1"[..], b"\xe0\x81\xa1", b"a\xc0\xaf", b"\xed\xa0\x80"]).into(),
         _ => pick(rng, &["a", "b"]).into(),
