@@ -1,0 +1,178 @@
+//! Every question to the [`Hierarchy`].
+
+use std::borrow::Cow;
+
+use hashbrown::HashMap;
+use ijen_classfile::{FieldFlags, MethodFlags, Tag};
+
+use crate::constants::Member;
+use crate::fault::{Checked, Finding};
+use crate::types::Type;
+use crate::verifier::Verifier;
+use crate::{Hierarchy, Problem};
+
+/// The hierarchy, and what it has answered so far.
+pub(crate) struct Classes<'a, H: Hierarchy> {
+    hierarchy: &'a mut H,
+    /// By class number.
+    loaded: Vec<Option<H::Class>>,
+    /// The types of classes that were met as superclasses, and that no name is known to lead to.
+    unlisted: Vec<(H::Class, Type)>,
+    /// Those of the class being verified, from the nearest; `None` until they are needed.
+    superclasses: Option<Vec<H::Class>>,
+    /// By index in the pool, for references to members of superclasses.
+    protected: HashMap<u16, bool>,
+    /// What the hierarchy failed with. It takes the place of the finding that ends the method.
+    pub error: Option<H::Error>,
+}
+
+impl<'a, H: Hierarchy> Classes<'a, H> {
+    pub fn new(hierarchy: &'a mut H) -> Self {
+        let (loaded, unlisted, protected) = Default::default();
+        Self { hierarchy, loaded, unlisted, superclasses: None, protected, error: None }
+    }
+
+    pub fn is_hidden(&self) -> bool {
+        self.hierarchy.is_hidden()
+    }
+
+    fn remember(&mut self, named: Type, class: H::Class) {
+        let number = named.class_number();
+        if self.loaded.len() <= number {
+            self.loaded.resize(number + 1, None);
+        }
+        self.loaded[number] = Some(class);
+    }
+
+    #[cold]
+    fn fail(&mut self, error: H::Error) -> Box<Finding> {
+        self.error = Some(error);
+        Problem::TooComplex.into()
+    }
+}
+
+impl<H: Hierarchy> Verifier<'_, H> {
+    fn load(&mut self, named: Type) -> Checked<H::Class> {
+        let classes = &mut self.classes;
+        if named == self.this {
+            return Ok(classes.hierarchy.current());
+        }
+        if let Some(Some(class)) = classes.loaded.get(named.class_number()) {
+            return Ok(class.clone());
+        }
+        let class = classes.hierarchy.load(self.names.name(named)).map_err(|error| classes.fail(error))?;
+        classes.remember(named, class.clone());
+        Ok(class)
+    }
+
+    fn superclass(&mut self, class: &H::Class) -> Checked<Option<H::Class>> {
+        self.budget.spend(1)?;
+        self.classes.hierarchy.superclass(class).map_err(|error| self.classes.fail(error))
+    }
+
+    /// Loads a class to see whether it is an interface.
+    pub fn is_interface(&mut self, named: Type) -> Checked<bool> {
+        let class = self.load(named)?;
+        Ok(self.classes.hierarchy.file(&class).is_interface())
+    }
+
+    /// Loads two classes to see whether the first is the second or extends it.
+    pub fn extends(&mut self, subclass: Type, superclass: Type) -> Checked<bool> {
+        let wanted = self.load(superclass)?;
+        let mut next = Some(self.load(subclass)?);
+        while let Some(class) = next {
+            if class == wanted {
+                return Ok(true);
+            }
+            next = self.superclass(&class)?;
+        }
+        Ok(false)
+    }
+
+    /// A class and then its superclasses.
+    fn lineage(&mut self, class: H::Class) -> Checked<Vec<H::Class>> {
+        let mut lineage = Vec::new();
+        let mut next = Some(class);
+        while let Some(class) = next {
+            if lineage.len() > usize::from(u16::MAX) {
+                return Err(Problem::TooComplex.into());
+            }
+            next = self.superclass(&class)?;
+            lineage.push(class);
+        }
+        Ok(lineage)
+    }
+
+    /// The nearest class that both classes are or extend.
+    pub fn common_superclass(&mut self, first: Type, second: Type) -> Checked<Type> {
+        let [first, second] = [self.load(first)?, self.load(second)?];
+        let [first, second] = [self.lineage(first)?, self.lineage(second)?];
+        let shared = first.iter().rev().zip(second.iter().rev()).take_while(|(first, second)| first == second);
+        let Some((class, _)) = shared.skip(1).last() else { return Ok(Type::OBJECT) };
+
+        // The name may mean another class, or none, to the loader of the class being verified.
+        let name = self.classes.hierarchy.file(class).name().to_vec();
+        if let Some(named) = self.names.find(&name)
+            && self.load(named)? == *class
+        {
+            return Ok(named);
+        }
+        self.budget.spend(self.classes.unlisted.len())?;
+        if let Some(&(_, unlisted)) = self.classes.unlisted.iter().find(|(known, _)| known == class) {
+            return Ok(unlisted);
+        }
+        let unlisted = self.names.unlisted(Cow::Owned(name))?;
+        self.classes.remember(unlisted, class.clone());
+        self.classes.unlisted.push((class.clone(), unlisted));
+        Ok(unlisted)
+    }
+
+    /// Whether a superclass of the class being verified has the name of `named`. It loads nothing.
+    pub fn names_superclass(&mut self, named: Type) -> Checked<bool> {
+        if !named.is_class() || named == self.this {
+            return Ok(false);
+        }
+        if self.classes.superclasses.is_none() {
+            let mut lineage = self.lineage(self.classes.hierarchy.current())?;
+            lineage.remove(0);
+            self.classes.superclasses = Some(lineage);
+        }
+        let (name, superclasses) = (self.names.name(named), self.classes.superclasses.as_deref().unwrap_or_default());
+        self.budget.spend(superclasses.len())?;
+        Ok(superclasses.iter().any(|class| self.classes.hierarchy.file(class).name() == name))
+    }
+
+    /// Whether a reference leads to a protected member of a superclass in another package (JVMS §4.10.1.8).
+    pub fn is_protected(&mut self, member: Member) -> Checked<bool> {
+        if !self.names_superclass(member.class)? {
+            return Ok(false);
+        }
+        if let Some(&known) = self.classes.protected.get(&member.index) {
+            return Ok(known);
+        }
+        let protected = self.extends(self.this, member.class)? && self.is_declared_protected(member)?;
+        self.classes.protected.insert(member.index, protected);
+        Ok(protected)
+    }
+
+    fn is_declared_protected(&mut self, member: Member) -> Checked<bool> {
+        let pool = &self.file.pool;
+        let Some(reference) = pool.member(member.index) else { return self.bad_constant(member.index) };
+        let mut next = Some(self.load(member.class)?);
+        while let Some(class) = next {
+            let file = self.classes.hierarchy.file(&class);
+            self.budget.spend(file.fields.len() + file.methods.len())?;
+            let protected = if pool.tag(member.index) == Some(Tag::Field) {
+                file.find_field(reference.name, reference.descriptor).map(|it| it.flags.contains(FieldFlags::PROTECTED))
+            } else {
+                let method = file.find_method(reference.name, reference.descriptor);
+                method.map(|it| it.flags.contains(MethodFlags::PROTECTED))
+            };
+            if let Some(protected) = protected {
+                return Ok(protected && !self.classes.hierarchy.shares_package(&class));
+            }
+            next = self.superclass(&class)?;
+        }
+        Ok(false)
+    }
+}

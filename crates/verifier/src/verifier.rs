@@ -1,0 +1,216 @@
+//! The state of one verification, and the walk over a class's methods.
+
+use ijen_classfile::{Bci, ClassFile, Code, MethodFlags, MethodInfo, Opcode};
+
+use crate::budget::Budget;
+use crate::check::StackMap;
+use crate::classes::Classes;
+use crate::constants::Constants;
+use crate::fault::{Checked, Finding};
+use crate::frame::Frame;
+use crate::infer::Flow;
+use crate::layout::Layout;
+use crate::types::{Names, Type};
+use crate::{Algorithm, Failure, Fault, FrameState, Hierarchy, Problem};
+
+/// The first version that has stack maps, and the only one that may fall back on inference (JVMS §4.10).
+const STACK_MAP_MAJOR: u16 = 50;
+
+/// Verifies one class. Its buffers serve each method in turn.
+pub(crate) struct Verifier<'a, H: Hierarchy> {
+    pub file: &'a ClassFile,
+    pub algorithm: Algorithm,
+    pub names: Names<'a>,
+    pub constants: Constants,
+    pub classes: Classes<'a, H>,
+    pub budget: Budget,
+    /// The class being verified.
+    pub this: Type,
+    /// Its direct superclass; top if it has none.
+    pub parent: Type,
+
+    pub bytecode: &'a [u8],
+    /// What the method returns; top for `void`.
+    pub result: Type,
+    pub is_constructor: bool,
+    /// The instruction being looked at, if any.
+    pub bci: Option<Bci>,
+    /// The depth of the stack before that instruction, once `frame` describes it.
+    pub entry_depth: Option<usize>,
+    pub frame: Frame,
+    pub layout: Layout,
+    pub stack_map: StackMap,
+    pub flow: Flow,
+}
+
+impl<'a, H: Hierarchy> Verifier<'a, H> {
+    pub fn new(file: &'a ClassFile, hierarchy: &'a mut H) -> Self {
+        let has_stack_maps = file.version.major >= STACK_MAP_MAJOR;
+        Self {
+            file,
+            algorithm: if has_stack_maps { Algorithm::TypeChecking } else { Algorithm::TypeInference },
+            names: Names::with_capacity(file.pool.len() / 8),
+            constants: Constants::new(file.pool.len()),
+            classes: Classes::new(hierarchy),
+            budget: Budget::new(),
+            this: Type::TOP,
+            parent: Type::TOP,
+            bytecode: &[],
+            result: Type::TOP,
+            is_constructor: false,
+            bci: None,
+            entry_depth: None,
+            frame: Frame::default(),
+            layout: Layout::default(),
+            stack_map: StackMap::default(),
+            flow: Flow::default(),
+        }
+    }
+
+    /// Verifies the class, and gives up after `most` failures.
+    pub fn run(&mut self, most: usize) -> Vec<Failure<H::Error>> {
+        let failures = self.methods(most);
+        // HotSpot tries again with inference, unless it could not decode a stack map or load a class.
+        if self.file.version.major == STACK_MAP_MAJOR
+            && let Some(first) = failures.iter().find_map(Failure::fault)
+            && !matches!(first.problem, Problem::MalformedStackMap { .. })
+        {
+            self.algorithm = Algorithm::TypeInference;
+            return self.methods(most);
+        }
+        failures
+    }
+
+    #[inline]
+    pub fn infers(&self) -> bool {
+        self.algorithm == Algorithm::TypeInference
+    }
+
+    fn methods(&mut self, most: usize) -> Vec<Failure<H::Error>> {
+        let file = self.file;
+        let failures = file.methods.iter().enumerate().filter_map(|(number, method)| {
+            let finding = self.method(method, &file.code(method)?).err()?;
+            Some(match self.classes.error.take() {
+                Some(error) => Failure::Hierarchy(error),
+                None => Failure::Fault(Box::new(self.fault(number, &finding))),
+            })
+        });
+        failures.take(most).collect()
+    }
+
+    fn method(&mut self, method: &MethodInfo, code: &Code<'a>) -> Checked {
+        self.budget.start_method();
+        (self.bytecode, self.bci, self.entry_depth) = (code.bytecode, None, None);
+        if self.this == Type::TOP {
+            self.name_class()?;
+        }
+        self.enter(method, code)?;
+        self.find_instructions()?;
+        if self.infers() { self.infer(code) } else { self.check(code) }
+    }
+
+    fn name_class(&mut self) -> Checked {
+        let file = self.file;
+        self.parent = file.super_class.map_or(Ok(Type::TOP), |index| self.class_at(index.get()))?;
+        let name = file.name();
+        self.this = if self.classes.is_hidden() { self.names.unlisted(name.0.into()) } else { self.names.class(name) }?;
+        self.constants.set_class(file.this_class, self.this);
+        Ok(())
+    }
+
+    /// Sets up the frame in which a method starts (JVMS §4.10.1.6).
+    fn enter(&mut self, method: &MethodInfo, code: &Code<'a>) -> Checked {
+        let pool = &self.file.pool;
+        let signature = self.signature(pool.utf8(method.descriptor), true)?;
+        self.result = signature.result;
+        self.is_constructor = pool.utf8(method.name) == "<init>";
+        let frame = &mut self.frame;
+        frame.reset(code);
+        if !method.flags.contains(MethodFlags::STATIC) {
+            frame.this_uninitialized = self.is_constructor && self.this != Type::OBJECT;
+            frame.locals.push(if frame.this_uninitialized { Type::UNINITIALIZED_THIS } else { self.this });
+        }
+        frame.locals.extend_from_slice(&self.constants.parameters[signature.parameters()]);
+        if frame.locals.len() > frame.max_locals {
+            return Err(Problem::ArgumentsExceedLocals.into());
+        }
+        self.budget.spend(frame.locals.len())
+    }
+
+    /// Whether a value of type `from` may be used as a `to`. It loads the classes that it must.
+    #[inline]
+    pub fn is_assignable(&mut self, from: Type, to: Type) -> Checked<bool> {
+        if from == to || to == Type::TOP {
+            Ok(true)
+        } else if self.infers() {
+            self.infers_assignable(from, to)
+        } else {
+            self.checks_assignable(from, to)
+        }
+    }
+
+    /// Lets the handlers that cover the current instruction start from the current locals.
+    #[inline]
+    pub fn reach_handlers(&mut self) -> Checked {
+        if self.layout.handlers_are_stale { self.reach_stale_handlers() } else { Ok(()) }
+    }
+
+    fn reach_stale_handlers(&mut self) -> Checked {
+        self.layout.handlers_are_stale = false;
+        self.budget.spend(self.layout.handlers.len())?;
+        for number in 0..self.layout.handlers.len() {
+            let handler = self.layout.handlers[number];
+            if self.bci.is_some_and(|bci| (handler.start..handler.end).contains(&bci)) {
+                if self.infers() { self.flow_to_handler(handler) } else { self.check_handler(handler) }?;
+            }
+        }
+        Ok(())
+    }
+
+    #[cold]
+    fn fault(&self, number: usize, finding: &Finding) -> Fault {
+        let (pool, method) = (&self.file.pool, &self.file.methods[number]);
+        let bci = finding.bci.or(self.bci);
+        let (expected, found) = finding.reason.types(&self.names).unzip();
+        Fault {
+            problem: finding.problem,
+            algorithm: self.algorithm,
+            class_name: self.file.name().to_string(),
+            method: number,
+            method_name: pool.utf8(method.name).to_string(),
+            method_descriptor: pool.utf8(method.descriptor).to_string(),
+            bci,
+            opcode: bci.and_then(|bci| Opcode::of(*self.bytecode.get(bci.index())?)),
+            expected,
+            found,
+            reason: finding.reason.sentence(&self.names),
+            frame: self.frame_state(),
+        }
+    }
+
+    /// The current frame in words, unless it is too large to read.
+    fn frame_state(&self) -> Option<FrameState> {
+        const MOST_BYTES: usize = 16 * 1024;
+        let mut bytes = 0;
+        let mut spell = |types: &[Type]| -> Option<Vec<String>> {
+            let words = types.iter().map(|&slot| self.names.quote(slot));
+            words.map(|word| Some(word).inspect(|word| bytes += word.len()).filter(|_| bytes < MOST_BYTES)).collect()
+        };
+        Some(FrameState {
+            bci: self.bci?,
+            this_uninitialized: self.frame.this_uninitialized,
+            stack: spell(self.frame.slots(0..self.entry_depth?))?,
+            locals: spell(&self.frame.locals)?,
+        })
+    }
+}
+
+impl<E> Failure<E> {
+    /// The fault, if the method could be judged.
+    pub fn fault(&self) -> Option<&Fault> {
+        match self {
+            Self::Fault(fault) => Some(fault),
+            Self::Hierarchy(_) => None,
+        }
+    }
+}
