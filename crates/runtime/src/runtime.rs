@@ -100,7 +100,7 @@ impl Runtime {
     /// Makes a runtime with no classes. Its first thread calls [`crate::Thread::bootstrap`].
     pub fn new(config: Config, engine: Box<dyn Engine>, library: Arc<dyn Library>) -> Result<Arc<Self>, StartError> {
         Ok(Arc::new(Self {
-            heap: Heap::new(config.heap.clone())?,
+            heap: Heap::new(config.heap)?,
             config,
             engine,
             library,

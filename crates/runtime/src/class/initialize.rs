@@ -14,10 +14,10 @@ enum Claim {
 }
 
 impl Class {
-    /// Whether its initialization is over, or is this thread's, so that the thread may use the class.
+    /// Whether this thread is initializing it, and so may use it already.
     #[inline]
-    pub fn is_usable_by(&self, thread: crate::ThreadId) -> bool {
-        self.is_initialized() || self.initializer.load(Relaxed) == thread.0
+    pub fn is_being_initialized_by(&self, thread: crate::ThreadId) -> bool {
+        self.initializer.load(Relaxed) == thread.0
     }
 
     fn has_instance_code(&self) -> bool {
@@ -30,7 +30,11 @@ impl Thread {
     #[inline]
     pub fn initialize(&mut self, class: ClassRef, trigger: Trigger) -> Result<(), Thrown> {
         // Steps 3 and 4.
-        if class.is_usable_by(self.id()) { Ok(()) } else { self.scope(|t| t.initialize_slowly(class, trigger)) }
+        if class.is_initialized() || class.is_being_initialized_by(self.id()) {
+            Ok(())
+        } else {
+            self.scope(|t| t.initialize_slowly(class, trigger))
+        }
     }
 
     #[cold]

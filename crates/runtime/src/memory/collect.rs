@@ -56,9 +56,16 @@ impl Roots for RootSet<'_> {
             Phase::Mark => {
                 self.marked_loaders.clear();
                 let mut mark = |class: ClassRef| visit(&mut class.mirror_root().raw());
-                runtime.classes.for_each(|class| class.is_permanent().then(|| mark(class)).unwrap_or_default());
+                runtime.classes.for_each(|class| {
+                    if class.is_permanent() {
+                        mark(class);
+                    }
+                });
                 for thread in self.world.threads() {
-                    thread.walk(|frame| ControlFlow::<()>::Continue(mark(frame.method.class())));
+                    thread.walk(|frame| {
+                        mark(frame.method.class());
+                        ControlFlow::<()>::Continue(())
+                    });
                 }
             }
             // `weak` updates the roots of the classes that survive.

@@ -108,7 +108,21 @@ impl Context {
         &self.heap
     }
 
+    /// To follow each store of a reference that does not go through [`Obj`].
+    ///
+    /// # Safety
+    /// `value` has just been stored at `slot`, which is a reference field or element of `holder`.
+    #[inline(always)]
+    pub unsafe fn write_barrier(&self, holder: RawRef, slot: *mut u32, value: RawRef) {
+        let young_start = self.young_start.get();
+        if holder.0 < young_start && value.0 >= young_start {
+            // SAFETY: the caller's promise, and the holder is old.
+            unsafe { self.heap.remember(slot) }
+        }
+    }
+
     /// This thread's id.
+    #[inline]
     pub fn id(&self) -> ThreadId {
         self.id
     }

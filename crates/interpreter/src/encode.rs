@@ -1,0 +1,304 @@
+//! From the register form to words; see [`crate::code`] for the format.
+
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
+
+use ijen_classfile::{BinaryOp, Kind};
+use ijen_runtime::{Intrinsic, MethodRef};
+
+use crate::code::{Code, Landing, Site};
+use crate::execute::calls::{self, INLINE_ARGUMENTS};
+use crate::execute::{control, monitors, objects};
+use crate::frames::HEADER;
+use crate::slow;
+use crate::translate::{BlockId, Form, Op, Operand, Outcomes, Register, Step};
+use crate::variants::{self, Source, Variant};
+
+/// A switch becomes a table if that has at most this many places for each case.
+const TABLE_DENSITY: i64 = 8;
+
+struct Encoder<'a> {
+    form: &'a Form,
+    words: Vec<u64>,
+    sites: Vec<Site>,
+    /// The words that hold a block's id, which becomes its address.
+    jumps: Vec<usize>,
+    /// The site of the next instruction, but for its offset.
+    site: Site,
+    /// The register that the previous instruction wrote, whose value is in the accumulators too.
+    accumulated: Option<Register>,
+    block: BlockId,
+    next_block: Option<BlockId>,
+}
+
+pub(crate) fn encode(method: MethodRef, form: Form, intrinsic: Option<Intrinsic>) -> Box<Code> {
+    let site = Site {
+        offset: 0,
+        live: Default::default(),
+        bci: 0,
+        subroutine: 0,
+        accumulated: Register(0),
+        sources: [Source::Frame; 2],
+    };
+    let mut encoder = Encoder {
+        form: &form,
+        words: Vec::with_capacity(form.steps.len() * 4),
+        sites: Vec::with_capacity(form.steps.len()),
+        jumps: Vec::new(),
+        site,
+        accumulated: None,
+        block: BlockId(0),
+        next_block: None,
+    };
+    encoder.words.push(0);
+    if let Some(intrinsic) = intrinsic {
+        encoder.emit(Variant::of::<calls::TryIntrinsic>(), [0; 4], [intrinsic as usize as u64]);
+    }
+    let (layout, mut starts, mut landings) = (form.layout(), vec![0; form.blocks.len()], Vec::new());
+    for (position, &id) in layout.iter().enumerate() {
+        let (block, offset) = (form.block(id), encoder.words.len() as u32);
+        starts[id.0 as usize] = offset;
+        landings.extend(block.is_handler.then_some(Landing { bci: block.bci, subroutine: block.subroutine, offset }));
+        (encoder.block, encoder.next_block, encoder.accumulated) = (id, layout.get(position + 1).copied(), None);
+        for step in &form.steps[block.steps.clone()] {
+            encoder.site = Site { live: step.live, bci: step.bci, subroutine: block.subroutine, ..site };
+            encoder.step(step);
+            encoder.accumulated = step.result.map(|(register, _)| register);
+        }
+    }
+    landings.sort_unstable();
+
+    let Encoder { words, sites, jumps, .. } = encoder;
+    let code = Box::new(Code {
+        method,
+        words: words.into_iter().map(AtomicU64::new).collect(),
+        sites: sites.into(),
+        references: form.references.into(),
+        landings: landings.into(),
+        first_temporary: form.first_temporary,
+        registers: form.registers,
+        uses_monitors: form.uses_monitors,
+        intrinsic,
+        links: Default::default(),
+    });
+    code.words[0].store(std::ptr::from_ref(&*code) as u64, Relaxed);
+    for word in jumps.into_iter().map(|position| &code.words[position]) {
+        word.store(code.at(starts[word.load(Relaxed) as usize]).address() as u64, Relaxed);
+    }
+    code
+}
+
+fn pack(fields: [u16; 4]) -> u64 {
+    fields.iter().rev().fold(0, |word, &field| word << 16 | u64::from(field))
+}
+
+/// Field 0 or 1 of an operand.
+fn field(operand: Operand) -> u16 {
+    match operand {
+        Operand::Register(register) => register.0,
+        Operand::Constant(value) => value.0 as u16,
+    }
+}
+
+/// The fields of an instruction whose last operand may be a 32-bit constant.
+fn fields(first: u16, second: Register, last: Operand) -> [u16; 4] {
+    match last {
+        Operand::Register(register) => [first, second.0, register.0, 0],
+        Operand::Constant(value) => [first, second.0, value.0 as u16, (value.0 >> 16) as u16],
+    }
+}
+
+/// The word that a 64-bit constant operand adds at the end of an instruction.
+fn wide_constant(kind: Kind, operand: Operand) -> Option<u64> {
+    if let (Operand::Constant(value), 2) = (operand, kind.slots()) { Some(value.0) } else { None }
+}
+
+impl Encoder<'_> {
+    fn emit(&mut self, variant: Variant, fields: [u16; 4], more: impl IntoIterator<Item = u64>) {
+        let accumulated = self.accumulated.unwrap_or_default();
+        self.sites.push(Site { offset: self.words.len() as u32, accumulated, ..self.site });
+        self.words.extend([variant.word(), pack(fields)]);
+        self.words.extend(more);
+    }
+
+    fn emit_target(&mut self, block: BlockId) {
+        self.jumps.push(self.words.len());
+        self.words.push(block.0.into());
+    }
+
+    fn source(&self, register: Register) -> Source {
+        if self.accumulated == Some(register) { Source::Accumulator } else { Source::Frame }
+    }
+
+    fn operand(&self, operand: Operand) -> Source {
+        if let Operand::Register(register) = operand { self.source(register) } else { Source::Constant }
+    }
+
+    fn step(&mut self, step: &Step) {
+        let (to, kind) = step.result.map_or((0, Kind::Int), |(register, kind)| (register.0, kind));
+        let unary = |from: Register| [to, from.0, 0, 0];
+        match step.op {
+            Op::Move(from) => {
+                let variant = variants::copy(kind, self.operand(from));
+                self.emit(variant, fields(to, Register(0), from), wide_constant(kind, from));
+            }
+            Op::LoadConstant => self.emit(Variant::of::<slow::LinkConstant>(), [to, 0, 0, 0], [0]),
+            Op::LoadAppendix => self.emit(Variant::of::<slow::LinkAppendix>(), [to, 0, 0, 0], [0]),
+            Op::Binary(kind, op, mut left, mut right) => {
+                // Fewer variants are then hot.
+                if let (Operand::Register(last), Source::Accumulator) = (right, self.operand(right))
+                    && !matches!(op, BinaryOp::Sub | BinaryOp::Div | BinaryOp::Rem)
+                {
+                    (left, right) = (last, Operand::Register(left));
+                }
+                let variant = variants::binary(kind, op, self.source(left), self.operand(right));
+                self.emit(variant, fields(to, left, right), wide_constant(kind, right));
+            }
+            Op::Shift(kind, op, value, distance) => {
+                self.emit(
+                    variants::shift(kind, op, self.source(value), self.operand(distance)),
+                    fields(to, value, distance),
+                    [],
+                );
+            }
+            Op::Negate(kind, value) => self.emit(variants::negate(kind, self.source(value)), unary(value), []),
+            Op::Convert(from, into, value) => {
+                self.emit(variants::convert(from, into, self.source(value)), unary(value), [])
+            }
+            Op::Compare(kind, nan, left, right) => {
+                self.emit(variants::compare(kind, nan), [to, left.0, right.0, 0], [])
+            }
+
+            Op::ArrayLength(array) => self.emit(variants::array_length(self.source(array)), unary(array), []),
+            Op::ArrayLoad { element, array, index } => {
+                self.emit(
+                    variants::array_load(element, self.source(array), self.operand(index)),
+                    fields(to, array, index),
+                    [],
+                );
+            }
+            Op::ArrayStore { element, array, index, value } => {
+                let variant =
+                    variants::array_store(element, self.operand(value), self.source(array), self.operand(index));
+                self.emit(variant, fields(field(value), array, index), []);
+            }
+            Op::GetField { object } => self.field_access(to, Source::Frame, object),
+            Op::PutField { object, value } => self.field_access(field(value), self.operand(value), object),
+            Op::Call { ref arguments, free } => {
+                self.call(step.result.map_or(free, |(register, _)| register), arguments, free)
+            }
+
+            Op::Constructed(object) => self.emit(Variant::of::<objects::Constructed>(), unary(object), []),
+            Op::New => self.emit(Variant::of::<slow::LinkNew>(), [to, 0, 0, 0], []),
+            Op::NewArray(length) => self.emit(Variant::of::<slow::LinkNewArray>(), unary(length), []),
+            Op::NewMultiArray(ref lengths) => {
+                self.emit(
+                    Variant::of::<slow::NewMultiArray>(),
+                    [to, 0, 0, 0],
+                    lengths.iter().map(|length| length.0.into()),
+                );
+            }
+            Op::CheckCast(object) | Op::InstanceOf(object) => {
+                self.site.sources[1] = self.source(object);
+                self.emit(Variant::of::<objects::UnlinkedTypeTest>(), unary(object), []);
+            }
+            Op::MonitorEnter(object) => self.emit(Variant::of::<monitors::Enter>(), unary(object), []),
+            Op::MonitorExit(object) => self.emit(Variant::of::<monitors::Exit>(), unary(object), []),
+            Op::EnterMethodMonitor => self.emit(Variant::of::<monitors::EnterForMethod>(), [0; 4], []),
+            Op::LeaveMonitors => self.emit(Variant::of::<monitors::LeaveAll>(), [0; 4], []),
+            Op::Native => self.emit(Variant::of::<slow::CallNative>(), [to, step.result.is_some().into(), 0, 0], []),
+            Op::Throw(exception) => self.emit(Variant::of::<slow::Throw>(), unary(exception), []),
+
+            Op::Return(kind, value) => {
+                self.emit(variants::return_value(kind, self.operand(value)), [field(value), 0, 0, 0], [])
+            }
+            Op::Goto(target) => self.goto(target),
+            Op::Branch { kind, outcomes, left, right, taken, otherwise } => {
+                self.branch(kind, outcomes, left, right, [taken, otherwise])
+            }
+            Op::Switch { key, ref cases, default } => self.switch(key, cases, default),
+        }
+    }
+
+    fn field_access(&mut self, first: u16, value: Source, object: Option<Register>) {
+        self.site.sources = [value, object.map_or(Source::Frame, |object| self.source(object))];
+        self.emit(
+            Variant::of::<slow::LinkField>(),
+            [first, object.unwrap_or_default().0, 0, 0],
+            object.is_none().then_some(0),
+        );
+    }
+
+    fn call(&mut self, result: Register, arguments: &[Register], free: Register) {
+        let argument = |index: usize| arguments.get(index).map_or(0, |register| register.0);
+        let more = (arguments.len() > INLINE_ARGUMENTS).then(|| {
+            let rest = (INLINE_ARGUMENTS..arguments.len() + 1).step_by(4);
+            // The count comes first.
+            rest.map(|at| {
+                pack(std::array::from_fn(|it| {
+                    if at + it == INLINE_ARGUMENTS { arguments.len() as u16 } else { argument(at + it - 1) }
+                }))
+            })
+        });
+        let words = [0, pack([arguments.len() as u16, 0, argument(2), argument(3)]) | u64::from(calls::UNLINKED), 0];
+        let fields = [free.0 + HEADER as u16, result.0, argument(0), argument(1)];
+        self.emit(Variant::of::<slow::LinkCall>(), fields, words.into_iter().chain(more.into_iter().flatten()));
+    }
+
+    fn goto(&mut self, target: BlockId) {
+        let polls = self.form.is_backward(self.block, target);
+        if polls || Some(target) != self.next_block {
+            let variant =
+                if polls { Variant::of::<control::Goto<true>>() } else { Variant::of::<control::Goto<false>>() };
+            self.emit(variant, [0; 4], []);
+            self.words.pop();
+            self.emit_target(target);
+        }
+    }
+
+    fn branch(
+        &mut self,
+        kind: Kind,
+        mut outcomes: Outcomes,
+        mut left: Register,
+        mut right: Operand,
+        mut targets: [BlockId; 2],
+    ) {
+        let is_backward = |target| self.form.is_backward(self.block, target);
+        if !is_backward(targets[0]) && (is_backward(targets[1]) || Some(targets[0]) == self.next_block) {
+            (outcomes, targets) = (outcomes.negated(), [targets[1], targets[0]]);
+        }
+        if let (Operand::Register(last), Source::Accumulator) = (right, self.operand(right)) {
+            (left, right, outcomes) = (last, Operand::Register(left), outcomes.swapped());
+        }
+        let variant = variants::branch(kind, outcomes, self.source(left), self.operand(right), is_backward(targets[0]));
+        self.emit(variant, fields(0, left, right), []);
+        self.emit_target(targets[0]);
+        self.words.extend(wide_constant(kind, right));
+        // The operands are used up by now.
+        self.site.live.total = self.site.live.lasting;
+        self.goto(targets[1]);
+    }
+
+    fn switch(&mut self, key: Register, cases: &[(i32, BlockId)], default: BlockId) {
+        let (low, high) = (cases.first().map_or(0, |case| case.0), cases.last().map_or(0, |case| case.0));
+        let span = i64::from(high) - i64::from(low) + 1;
+        let is_dense = span <= cases.len() as i64 * TABLE_DENSITY;
+        let count = if is_dense { span as u64 } else { cases.len() as u64 };
+        let low_field = Operand::Constant(ijen_runtime::SlotValue::to_slot(low));
+        self.emit(variants::switch(is_dense, self.source(key)), fields(0, key, low_field), [count]);
+        self.emit_target(default);
+        if is_dense {
+            for key in low..=high {
+                self.emit_target(
+                    cases.binary_search_by_key(&key, |case| case.0).map_or(default, |found| cases[found].1),
+                );
+            }
+        } else {
+            for &(key, target) in cases {
+                self.words.push(u64::from(key.cast_unsigned()));
+                self.emit_target(target);
+            }
+        }
+    }
+}

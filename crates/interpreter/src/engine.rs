@@ -1,0 +1,56 @@
+//! The interpreter as the runtime sees it.
+
+use std::ops::ControlFlow;
+
+use ijen_runtime::{ClassId, Context, Engine, Exception, Frame, MethodRef, RawRef, SlotValue, Thread, Thrown, Value};
+
+use crate::code::Code;
+use crate::execute;
+use crate::frames::Position;
+use crate::translate::Register;
+
+/// The [`Engine`] that interprets. It keeps its state in the methods and threads of its runtime.
+#[derive(Clone, Copy, Debug, Default)]
+#[non_exhaustive]
+pub struct Interpreter;
+
+impl Engine for Interpreter {
+    fn invoke(&self, t: &mut Thread, method: MethodRef, args: &[Value]) -> Result<Value, Thrown> {
+        debug_assert_eq!(args.len(), method.argument_types().count(), "the arguments of {method}");
+        let entry = Code::of(t, &method)?.entry();
+        let Some(start) = Position::open_from_rust(t, entry) else {
+            return Err(t.raise(Exception::StackOverflowError));
+        };
+        for (register, value) in (0..=u8::MAX.into()).map(Register).zip(args) {
+            start.fp.set(register, value.to_slot(t));
+        }
+        let anchor = t.stack().top.get();
+        let result = execute::run(t, start);
+        t.stack().top.set(anchor);
+        // SAFETY: the method has just returned it.
+        result.map(|slot| unsafe { Value::from_slot(t, method.result_type(), slot) })
+    }
+
+    fn walk(&self, context: &Context, visit: &mut dyn FnMut(Frame) -> ControlFlow<()>) {
+        _ = Position::all(context).try_for_each(|Position { ip, fp }| {
+            let code = fp.code();
+            visit(Frame { method: code.method, bci: code.site(ip).bci, args: fp.args() })
+        });
+    }
+
+    fn visit_references(&self, context: &Context, visit: &mut dyn FnMut(&mut RawRef)) {
+        for Position { ip, fp } in Position::all(context) {
+            for &register in fp.code().references_at(ip) {
+                let mut reference = fp.get(register).get();
+                visit(&mut reference);
+                fp.set(register, reference.to_slot());
+            }
+        }
+    }
+
+    fn forget_classes(&self, method: MethodRef, is_gone: &dyn Fn(ClassId) -> bool) {
+        if let Some(code) = Code::existing(&method) {
+            code.forget_classes(is_gone);
+        }
+    }
+}

@@ -1,0 +1,181 @@
+//! Passing control from handler to handler, and to and from Rust.
+//!
+//! With `tail_calls` each handler ends in a call of the next, which the optimizer turns into a jump, so the machine
+//! stays in argument registers. For that, no handler may pass the address of a local to a function that is not inlined.
+
+use std::ptr::NonNull;
+
+use ijen_runtime::{Context, Slot, Thread, Thrown};
+
+use super::{Ip, Machine};
+use crate::frames::{Fp, Position};
+use crate::slow;
+
+pub(crate) type Handler = extern "C" fn(Ip, Fp, u64, *mut u8, NonNull<Context>, f64, f32) -> Exit;
+
+/// What the outermost frame returned or, if `threw`, nothing.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub(crate) struct Exit {
+    result: Slot,
+    threw: u64,
+    /// Where the loop goes on, if `next` is set.
+    #[cfg(not(tail_calls))]
+    next: Option<Handler>,
+    #[cfg(not(tail_calls))]
+    machine: std::mem::MaybeUninit<LoopState>,
+}
+
+#[cfg(not(tail_calls))]
+#[derive(Clone, Copy)]
+#[repr(C)]
+struct LoopState(Ip, Fp, u64, *mut u8, NonNull<Context>, f64, f32);
+
+impl Exit {
+    fn new(result: Slot, threw: bool) -> Self {
+        Self {
+            result,
+            threw: threw.into(),
+            #[cfg(not(tail_calls))]
+            next: None,
+            #[cfg(not(tail_calls))]
+            machine: std::mem::MaybeUninit::uninit(),
+        }
+    }
+}
+
+/// The fast path of an instruction.
+pub(crate) trait Operation: 'static {
+    /// Runs it, and then `K` if control falls through to the next instruction.
+    fn run<K: Continuation>(m: Machine) -> Exit;
+}
+
+/// What runs after an operation.
+pub(crate) trait Continuation: 'static {
+    fn run(m: Machine) -> Exit;
+}
+
+/// Goes on with whatever handler the instruction has.
+pub(crate) struct Dispatch;
+
+impl Continuation for Dispatch {
+    #[inline(always)]
+    fn run(m: Machine) -> Exit {
+        m.enter(m.ip.handler())
+    }
+}
+
+pub(crate) extern "C" fn handler<O: Operation>(
+    ip: Ip,
+    fp: Fp,
+    integer: u64,
+    heap: *mut u8,
+    context: NonNull<Context>,
+    double: f64,
+    float: f32,
+) -> Exit {
+    O::run::<Dispatch>(Machine { ip, fp, integer, double, float, heap, context })
+}
+
+/// How the handlers go on after a slow path, at the position that it has published.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub(crate) struct Resume {
+    pub handler: Handler,
+    pub accumulator: Slot,
+}
+
+/// The rest of an instruction, or all of it. It gets a word from the fast path.
+pub(crate) type SlowPath = fn(&mut Thread, Position, u64) -> Result<Resume, Thrown>;
+
+impl Machine {
+    #[inline(always)]
+    fn enter(self, handler: Handler) -> Exit {
+        let Self { ip, fp, integer, double, float, heap, context } = self;
+        #[cfg(tail_calls)]
+        return handler(ip, fp, integer, heap, context, double, float);
+        #[cfg(not(tail_calls))]
+        return Exit {
+            next: Some(handler),
+            machine: std::mem::MaybeUninit::new(LoopState(ip, fp, integer, heap, context, double, float)),
+            ..Exit::new(Slot(0), false)
+        };
+    }
+
+    /// Leaves the instruction to a slow path.
+    #[inline(always)]
+    pub fn slow(self, path: SlowPath) -> Exit {
+        self.slow_with(path, 0)
+    }
+
+    #[inline(always)]
+    pub fn slow_with(self, path: SlowPath, word: u64) -> Exit {
+        std::hint::cold_path();
+        escape(self.ip, self.fp, word, path, self.context)
+    }
+
+    /// The machine of a thread that is about to go on at its published position.
+    #[inline(always)]
+    pub(crate) fn resuming(context: &Context, Position { ip, fp }: Position, accumulator: Slot) -> Self {
+        let (double, float) = (accumulator.get(), accumulator.get());
+        Self { ip, fp, integer: accumulator.0, double, float, heap: context.heap().base(), context: context.into() }
+    }
+}
+
+#[inline(never)]
+#[allow(improper_ctypes_definitions, reason = "only Rust calls it; the ABI is that of the handlers that jump here")]
+extern "C" fn escape(ip: Ip, fp: Fp, word: u64, path: SlowPath, context: NonNull<Context>) -> Exit {
+    // SAFETY: the thread outlives its machine.
+    let context = unsafe { context.as_ref() };
+    let resume = take_slow_path(ip, fp, word, path, context);
+    match Position::innermost(context) {
+        Some(position) => Machine::resuming(context, position, resume.accumulator).enter(resume.handler),
+        None => Exit::new(Slot(0), true),
+    }
+}
+
+#[inline(never)]
+fn take_slow_path(ip: Ip, fp: Fp, word: u64, path: SlowPath, context: &Context) -> Resume {
+    let position = Position { ip, fp };
+    position.publish(context);
+    // SAFETY: the handlers hold nothing across a slow path, and `run` has the thread borrowed.
+    let mut thread = unsafe { Thread::from_context(context) };
+    thread.scope(|t| path(t, position, word).unwrap_or_else(|thrown| slow::unwind(t, position, thrown)))
+}
+
+/// Ends a call from Rust.
+struct Leave<const THREW: bool>;
+
+impl<const THREW: bool> Operation for Leave<THREW> {
+    fn run<K: Continuation>(m: Machine) -> Exit {
+        Exit::new(Slot(m.integer), THREW)
+    }
+}
+
+impl Resume {
+    /// Ends the call from Rust with the pending exception.
+    pub const THROW_TO_RUST: Self = Self { handler: handler::<Leave<true>>, accumulator: Slot(0) };
+}
+
+/// What a frame that Rust called returns to.
+#[inline]
+pub(crate) fn exit_instruction() -> Ip {
+    static EXIT: [Handler; 1] = [handler::<Leave<false>>];
+    Ip::of(&EXIT)
+}
+
+/// Runs a frame that Rust has opened, until it returns or throws.
+pub(crate) fn run(t: &mut Thread, start: Position) -> Result<Slot, Thrown> {
+    #[allow(unused_mut)]
+    let mut exit = Dispatch::run(Machine::resuming(t, start, Slot(0)));
+    #[cfg(not(tail_calls))]
+    while let Some(handler) = exit.next {
+        // SAFETY: `Machine::enter` sets both fields.
+        let LoopState(ip, fp, integer, heap, context, double, float) = unsafe { exit.machine.assume_init() };
+        exit = handler(ip, fp, integer, heap, context, double, float);
+    }
+    if exit.threw != 0 {
+        t.check_pending()?;
+    }
+    Ok(exit.result)
+}

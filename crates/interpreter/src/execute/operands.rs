@@ -1,0 +1,152 @@
+//! The types of values, and the places that they come from.
+
+use ijen_heap::Primitive;
+use ijen_runtime::{RawRef, Slot, SlotValue};
+
+use super::{Machine, Object};
+
+/// A type that instructions compute with.
+pub(crate) trait Word: SlotValue + 'static {
+    fn accumulated(m: &Machine) -> Self;
+    fn accumulate(self, m: &mut Machine);
+}
+
+macro_rules! words {
+    ($($integer:ty),*; $($float:ty: $accumulator:ident),*) => {
+        $(impl Word for $integer {
+            #[inline(always)]
+            fn accumulated(m: &Machine) -> Self {
+                Slot(m.integer).get()
+            }
+
+            #[inline(always)]
+            fn accumulate(self, m: &mut Machine) {
+                m.integer = self.to_slot().0;
+            }
+        })*
+        $(impl Word for $float {
+            #[inline(always)]
+            fn accumulated(m: &Machine) -> Self {
+                m.$accumulator
+            }
+
+            #[inline(always)]
+            fn accumulate(self, m: &mut Machine) {
+                m.$accumulator = self;
+            }
+        })*
+    };
+}
+
+words!(bool, i8, u16, i16, i32, i64, RawRef; f32: float, f64: double);
+
+/// A type that fields and arrays hold.
+pub(crate) trait Stored: Word {
+    fn store(self, m: Machine, holder: Object, offset: usize);
+}
+
+impl<T: Word + Primitive> Stored for T {
+    #[inline(always)]
+    fn store(self, _: Machine, holder: Object, offset: usize) {
+        holder.set(offset, self);
+    }
+}
+
+/// A reference that is being stored, which needs the barrier. One that is only read or compared is an `i32`.
+#[derive(Clone, Copy)]
+pub(crate) struct Reference(pub RawRef);
+
+impl SlotValue for Reference {
+    #[inline(always)]
+    fn from_slot(slot: Slot) -> Self {
+        Self(slot.get())
+    }
+
+    #[inline(always)]
+    fn to_slot(self) -> Slot {
+        self.0.to_slot()
+    }
+}
+
+words!(Reference;);
+
+impl Stored for Reference {
+    #[inline(always)]
+    fn store(self, m: Machine, holder: Object, offset: usize) {
+        holder.set(offset, self.0.0);
+        m.write_barrier(holder, offset, self.0);
+    }
+}
+
+/// Where an operand is.
+pub(crate) trait Place: 'static {
+    const IS_CONSTANT: bool = false;
+
+    /// Reads the operand that `field` describes, in an instruction of `length` words without its constant.
+    fn read<T: Word>(m: Machine, field: usize, length: usize) -> T;
+
+    /// The words that the operand adds to its instruction.
+    #[inline(always)]
+    fn words<T>() -> usize {
+        usize::from(Self::IS_CONSTANT && size_of::<T>() == 8)
+    }
+}
+
+pub(crate) struct InFrame;
+pub(crate) struct InAccumulator;
+/// The 32-bit operand, or for a 64-bit type a last word.
+pub(crate) struct Constant;
+/// A 16-bit constant in the operand's own field.
+pub(crate) struct SmallConstant;
+
+impl Place for InFrame {
+    #[inline(always)]
+    fn read<T: Word>(m: Machine, field: usize, _: usize) -> T {
+        m.fp.get(m.ip.register(field)).get()
+    }
+}
+
+impl Place for InAccumulator {
+    #[inline(always)]
+    fn read<T: Word>(m: Machine, _: usize, _: usize) -> T {
+        T::accumulated(&m)
+    }
+}
+
+impl Place for Constant {
+    const IS_CONSTANT: bool = true;
+
+    #[inline(always)]
+    fn read<T: Word>(m: Machine, _: usize, length: usize) -> T {
+        Slot(if size_of::<T>() == 8 { m.ip.word(length) } else { m.ip.operand().into() }).get()
+    }
+}
+
+impl Place for SmallConstant {
+    #[inline(always)]
+    fn read<T: Word>(m: Machine, field: usize, _: usize) -> T {
+        Slot(m.ip.field(field).cast_signed() as u64).get()
+    }
+}
+
+/// The object in field 1; `None` if it is null.
+#[inline(always)]
+pub(crate) fn object<P: Place>(m: Machine) -> Option<Object> {
+    m.object(P::read(m, 1, 2))
+}
+
+/// Declares a type that stands for an operation, and so has no values.
+macro_rules! operation {
+    ($(#[$doc:meta])* $name:ident $(<$($type:ident: $bound:path),* $(; $(const $constant:ident: $kind:ty),*)?>)?, |$m:ident, $next:ident| $body:expr) => {
+        $(#[$doc])*
+        pub(crate) struct $name $(<$($type,)* $($(const $constant: $kind),*)?>(std::marker::PhantomData<($($type,)*)>))?;
+
+        impl $(<$($type: $bound,)* $($(const $constant: $kind),*)?>)? $crate::execute::Operation for $name $(<$($type,)* $($($constant),*)?>)? {
+            #[inline(always)]
+            fn run<$next: $crate::execute::Continuation>($m: $crate::execute::Machine) -> $crate::execute::Exit {
+                $body
+            }
+        }
+    };
+}
+pub(crate) use operation;

@@ -1,0 +1,159 @@
+//! The frames on a thread's Java stack.
+//!
+//! A frame is its registers, after a header of three words: the method's entry, the instruction to return to, and the
+//! call's first operand word, which says how far below the caller's frame is and where the result goes. A call from
+//! Rust starts with a stand-in for the caller's frame, which saves the thread's previous anchor.
+
+use ijen_runtime::{Anchor, Args, Context, LockOwner, Slot};
+
+use crate::code::Code;
+use crate::execute::{Ip, exit_instruction};
+use crate::translate::Register;
+
+pub(crate) const HEADER: usize = 3;
+const ENTRY: usize = 3;
+const RETURN: usize = 2;
+const LINK: usize = 1;
+
+/// The registers of the stand-in: the saved anchor, and a place for the result.
+const STAND_IN: usize = 3;
+
+/// The first register of a frame.
+///
+/// One exists only for a frame of a running method, or for one that a call is filling below the stack's slack. The
+/// translator keeps each [`Register`] of a method within that slack, which is why access needs no check.
+#[derive(Clone, Copy)]
+#[repr(transparent)]
+pub(crate) struct Fp(*mut Slot);
+
+/// A frame, and where it is in its code.
+#[derive(Clone, Copy)]
+pub(crate) struct Position {
+    /// The start of an instruction, or the last word of a call that has begun.
+    pub ip: Ip,
+    pub fp: Fp,
+}
+
+/// What a frame returns to.
+pub(crate) enum Caller {
+    Java(Position),
+    /// Rust, which was itself called from this position, if from Java at all.
+    Rust(Option<Position>),
+}
+
+impl Fp {
+    #[inline(always)]
+    pub fn address(self) -> *mut Slot {
+        self.0
+    }
+
+    #[inline(always)]
+    pub fn get(self, register: Register) -> Slot {
+        // SAFETY: see the type.
+        unsafe { self.0.add(register.index()).read() }
+    }
+
+    #[inline(always)]
+    pub fn set(self, register: Register, value: Slot) {
+        // SAFETY: see the type.
+        unsafe { self.0.add(register.index()).write(value) }
+    }
+
+    #[inline(always)]
+    pub fn args(self) -> Args {
+        // SAFETY: a frame starts with its arguments.
+        unsafe { Args::new(self.0) }
+    }
+
+    #[inline(always)]
+    pub fn lock_owner(self) -> LockOwner {
+        LockOwner(self.0 as usize)
+    }
+
+    /// The frame that starts `distance` slots higher.
+    #[inline(always)]
+    pub fn above(self, distance: u16) -> Self {
+        Self(self.0.wrapping_add(distance.into()))
+    }
+
+    #[inline(always)]
+    fn header<T>(self, word: usize) -> *mut T {
+        self.0.wrapping_sub(word).cast()
+    }
+
+    /// Writes the header of a frame that a call is filling.
+    #[inline(always)]
+    pub fn open(self, entry: Ip, return_to: Ip, link: u64) {
+        // SAFETY: a call leaves room for the header below the frame.
+        unsafe {
+            self.header::<Ip>(ENTRY).write(entry);
+            self.header::<Ip>(RETURN).write(return_to);
+            self.header::<u64>(LINK).write(link);
+        }
+    }
+
+    /// The instruction and the frame to go on in, and the register that takes the result.
+    #[inline(always)]
+    pub fn close(self) -> (Ip, Self, Register) {
+        // SAFETY: `open` wrote the header.
+        let (ip, link) = unsafe { (self.header::<Ip>(RETURN).read(), self.header::<u32>(LINK).read()) };
+        (ip, Self(self.0.wrapping_sub(usize::from(link as u16))), Register((link >> 16) as u16))
+    }
+
+    /// The code that runs in this frame, which the frame keeps alive.
+    #[inline(always)]
+    pub fn code<'a>(self) -> &'a Code {
+        // SAFETY: `open` wrote an entry, and the word before an entry is the address of its `Code`.
+        unsafe { &*self.header::<*const *const Code>(ENTRY).read().sub(1).read() }
+    }
+
+    pub fn caller(self) -> Caller {
+        let (ip, fp, _) = self.close();
+        if ip != exit_instruction() {
+            return Caller::Java(Position { ip: ip.back(), fp });
+        }
+        // SAFETY: `Position::open_from_rust` saved an anchor at the start of the stand-in.
+        Caller::Rust(Position::from_anchor(unsafe { fp.0.cast::<Anchor>().read() }))
+    }
+}
+
+impl Position {
+    #[inline(always)]
+    fn from_anchor(anchor: Anchor) -> Option<Self> {
+        Some(Self { ip: Ip::new(anchor.instruction)?, fp: Fp(anchor.frame) })
+    }
+
+    /// The innermost frame of a thread that is outside the handlers.
+    #[inline(always)]
+    pub fn innermost(context: &Context) -> Option<Self> {
+        Self::from_anchor(context.stack().top.get())
+    }
+
+    /// Makes this what [`Position::innermost`] returns.
+    #[inline(always)]
+    pub fn publish(self, context: &Context) {
+        context.stack().top.set(Anchor { instruction: self.ip.address(), frame: self.fp.0 });
+    }
+
+    /// All frames of a thread that is outside the handlers, innermost first.
+    pub fn all(context: &Context) -> impl Iterator<Item = Self> {
+        std::iter::successors(Self::innermost(context), |position| match position.fp.caller() {
+            Caller::Java(caller) => Some(caller),
+            Caller::Rust(caller) => caller,
+        })
+    }
+
+    /// Opens a frame above all others for a call from Rust; `None` if the stack is full.
+    pub fn open_from_rust(context: &Context, entry: Ip) -> Option<Self> {
+        let stack = context.stack();
+        let stand_in = Self::innermost(context).map_or(Fp(stack.base()), |top| top.fp.above(top.fp.code().registers));
+        let distance = (STAND_IN + HEADER) as u16;
+        let fp = stand_in.above(distance);
+        (fp.0 as usize).lt(&stack.limit()).then(|| {
+            // SAFETY: the stand-in lies above every frame in use, and below the limit.
+            unsafe { stand_in.0.cast::<Anchor>().write(stack.top.get()) };
+            fp.open(entry, exit_instruction(), u64::from(distance) | (STAND_IN as u64 - 1) << 16);
+            Self { ip: entry, fp }
+        })
+    }
+}

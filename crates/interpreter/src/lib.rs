@@ -1,0 +1,21 @@
+//! A register interpreter for Java bytecode (JVMS, Java SE 25 edition).
+//!
+//! At its first call a method is [`translate`]d to a register form, which is encoded as a run of handlers and their
+//! operands. An instruction that refers to the constant pool links itself when it first runs.
+//!
+//! # What memory safety rests on
+//!
+//! Handlers check for null, bounds, casts, array stores and stack overflow. They do not check what verification proves
+//! (JVMS §4.10): that each operand has the type that its instruction needs, and that a receiver is an instance of the
+//! class that declares the field or method.
+
+mod code;
+mod encode;
+mod engine;
+mod execute;
+mod frames;
+mod slow;
+pub mod translate;
+mod variants;
+
+pub use engine::Interpreter;

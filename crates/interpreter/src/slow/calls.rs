@@ -1,0 +1,213 @@
+//! Linking calls, and making those that their handlers cannot.
+
+use std::sync::atomic::Ordering::Release;
+
+use ijen_classfile::Instruction;
+use ijen_runtime::{
+    CallKind, CallTarget, ClassId, ClassRef, Exception, HandleIntrinsic, MethodRef, PoolValue, Slot, Thread, Thrown,
+    Trigger,
+};
+
+use super::{Slow, members, trivial};
+use crate::code::Code;
+use crate::execute::calls::{Call, EXTRA, Selector, TARGET, pack_layout};
+use crate::execute::{Machine, Resume};
+use crate::frames::Position;
+use crate::translate::Register;
+use crate::variants::{self, Guard, Lookup};
+
+fn resolve(t: &mut Thread, at: Position) -> Result<(CallTarget, CallKind), Thrown> {
+    let code = at.fp.code();
+    let (index, kind) = match code.instruction(at.ip) {
+        Instruction::InvokeStatic(index) => (index, CallKind::Static),
+        Instruction::InvokeSpecial(index) => (index, CallKind::Special),
+        Instruction::InvokeVirtual(index) => (index, CallKind::Virtual),
+        Instruction::InvokeInterface(index, _) => (index, CallKind::Interface),
+        Instruction::InvokeDynamic(index) => {
+            return Ok((
+                CallTarget::Dynamic(t.link_call_site(code.method, code.site(at.ip).bci, index)?),
+                CallKind::Static,
+            ));
+        }
+        _ => unreachable!("it is a call"),
+    };
+    Ok((t.link_call(code.method.class(), index, kind)?, kind))
+}
+
+pub(super) fn link_appendix(t: &mut Thread, at: Position, _: u64) -> Slow {
+    let appendix = match resolve(t, at)?.0 {
+        CallTarget::Dynamic(call) => PoolValue::Reference(call.appendix),
+        _ => PoolValue::Primitive(Slot(0)),
+    };
+    members::load(at, appendix)
+}
+
+pub(super) fn link(t: &mut Thread, at: Position, _: u64) -> Slow {
+    let count =
+        at.fp.code().patch(at.ip, |patch| patch.is_unlinked_call().then(|| u64::from(Call(at.ip).guard().0 as u16)));
+    count.map_or_else(|| Ok(at.again()), |count| call(t, at, count))
+}
+
+/// Makes a call of `count` arguments, and gives the instruction the best handler for what it has seen by now.
+pub(crate) fn call(t: &mut Thread, at: Position, count: u64) -> Slow {
+    let count = count as usize;
+    let (target, kind) = resolve(t, at)?;
+    let callee = match target {
+        CallTarget::Direct(method) => link_direct(t, at, method, kind, count)?,
+        CallTarget::Dynamic(call) => link_direct(t, at, call.method, kind, count)?,
+        CallTarget::Selected { method, interface } => link_selected(t, at, method, interface, count)?,
+        CallTarget::Handle(intrinsic) => link_handle(t, at, intrinsic, count)?,
+    };
+    let (call, entry) = (Call(at.ip), Code::of(t, &callee)?.entry());
+    let fp = call.callee_frame(at.fp);
+    check_stack(t, at)?;
+    call.copy_arguments(at.fp, fp, count);
+    fp.open(entry, call.next(count), at.ip.word(1));
+    Ok(Position { ip: entry, fp }.go_to(t, entry, Slot(0)))
+}
+
+fn check_stack(t: &mut Thread, at: Position) -> Result<(), Thrown> {
+    if Call(at.ip).callee_frame(at.fp).address() as usize >= t.stack().limit() {
+        return Err(t.raise(Exception::StackOverflowError));
+    }
+    Ok(())
+}
+
+pub(crate) fn poll_at_call(t: &mut Thread, at: Position, _: u64) -> Result<Resume, Thrown> {
+    t.poll();
+    check_stack(t, at).map(|()| at.again())
+}
+
+fn receiver_class(t: &mut Thread, at: Position) -> Result<ClassRef, Thrown> {
+    match at.object(t, Call(at.ip).argument(0)) {
+        Some(receiver) => Ok(t.class_of(receiver)),
+        None => Err(t.raise(Exception::NullPointerException)),
+    }
+}
+
+fn link_direct(
+    t: &mut Thread,
+    at: Position,
+    method: MethodRef,
+    kind: CallKind,
+    count: usize,
+) -> Result<MethodRef, Thrown> {
+    let class = method.class();
+    if kind != CallKind::Static {
+        receiver_class(t, at)?;
+    }
+    if method.is_static() {
+        t.initialize(class, Trigger::InvokeStatic)?;
+    }
+    let code = Code::of(t, &method)?;
+    if kind == CallKind::Static && !class.is_initialized() {
+        let entry = code.entry().address() as u64;
+        let variant = variants::call(Lookup::Initializing, count);
+        at.fp
+            .code()
+            .patch(at.ip, |patch| patch.word(TARGET, entry).word(EXTRA, class.as_ptr() as u64).install(variant));
+        return Ok(method);
+    }
+    // The target may change from what the handler above reads, but that one's guard passes for no thread any more.
+    let (callee, target) = trivial::callee(code);
+    let guard = if kind == CallKind::Static { Guard::Always } else { Guard::NotNull };
+    at.fp.code().patch(at.ip, |patch| patch.word(TARGET, target).install(variants::direct_call(guard, callee, count)));
+    Ok(method)
+}
+
+/// Selects the method for the call's receiver, and notes it in the receiver's table.
+fn select(t: &mut Thread, at: Position, method: MethodRef) -> Result<MethodRef, Thrown> {
+    let receiver = receiver_class(t, at)?;
+    let selected = t.select(receiver, method)?;
+    let entry = Code::of(t, &selected)?.entry();
+    let m = Machine::resuming(t, at, Slot(0));
+    if let Some((index, object)) = receiver.table_index(method).zip(m.object(at.fp.get(Call(at.ip).argument(0)).get()))
+    {
+        m.table(object, index).store(entry.address().cast_mut(), Release);
+    }
+    Ok(selected)
+}
+
+/// A call caches its first receiver's class. From the second class on it uses the tables.
+fn link_selected(
+    t: &mut Thread,
+    at: Position,
+    method: MethodRef,
+    interface: Option<ClassRef>,
+    count: usize,
+) -> Result<MethodRef, Thrown> {
+    let receiver = receiver_class(t, at)?;
+    interface.map(|interface| t.check_implements(receiver, interface)).transpose()?;
+    let selected = select(t, at, method)?;
+    let code = Code::of(t, &selected)?;
+    at.fp.code().patch(at.ip, |patch| {
+        if patch.is_unlinked_call() {
+            let (callee, target) = trivial::callee(code);
+            patch.guard(receiver.id()).word(TARGET, target).install(variants::direct_call(
+                Guard::SameClass,
+                callee,
+                count,
+            ));
+        } else if Call(at.ip).guard() != receiver.id() {
+            let id = |class: Option<ClassRef>| class.map_or(ClassId(0), |class| class.id());
+            let declaring = Some(method.class()).filter(|class| class.is_interface());
+            let named = interface.filter(|&named| named != method.class());
+            let slot = method.table_slot().expect("a method that is selected for has a slot");
+            let lookup = if declaring.or(named).is_some() { Lookup::Itable } else { Lookup::Vtable };
+            patch
+                .word(EXTRA, Selector { named: id(named), declaring: id(declaring), slot }.pack())
+                .install(variants::call(lookup, count));
+        }
+    });
+    Ok(selected)
+}
+
+fn link_handle(t: &mut Thread, at: Position, first: HandleIntrinsic, count: usize) -> Result<MethodRef, Thrown> {
+    let (call, layout) = (Call(at.ip), t.runtime().library().handle_layout(t)?);
+    let last = |count: usize| call.argument(count.saturating_sub(1));
+    let lookup = match first {
+        HandleIntrinsic::InvokeBasic => Lookup::HandleForm,
+        HandleIntrinsic::LinkTo(CallKind::Static) => Lookup::StaticMember,
+        HandleIntrinsic::LinkTo(CallKind::Special) => Lookup::SpecialMember,
+        HandleIntrinsic::LinkTo(CallKind::Virtual | CallKind::Interface) => Lookup::SelectedMember,
+    };
+    let Register(member) = last(count);
+    at.fp.code().patch(at.ip, |patch| {
+        patch.member(member).word(TARGET, pack_layout(layout)).install(variants::call(lookup, count))
+    });
+
+    // The target of one intrinsic may be another, when the library interprets a form.
+    let (mut intrinsic, mut count) = (first, count);
+    loop {
+        let member = match intrinsic {
+            HandleIntrinsic::InvokeBasic => {
+                let form = at.object(t, call.argument(0)).and_then(|handle| handle.get_ref(layout.form as usize));
+                form.and_then(|form| form.get_ref(layout.entry as usize))
+            }
+            HandleIntrinsic::LinkTo(_) => at.object(t, last(count)),
+        };
+        let Some(id) = member.map(|member| member.get::<u64>(layout.target as usize)) else {
+            return Err(t.raise(Exception::NullPointerException));
+        };
+        if id == 0 {
+            return Err(t.throw(Exception::InternalError, "a method handle's member is not resolved"));
+        }
+        let method = Machine::resuming(t, at, Slot(0)).method(id);
+        if let Some(next) = HandleIntrinsic::of(method) {
+            (intrinsic, count) = (next, count - usize::from(intrinsic != HandleIntrinsic::InvokeBasic));
+            continue;
+        }
+        return match intrinsic {
+            HandleIntrinsic::LinkTo(CallKind::Virtual | CallKind::Interface) => select(t, at, method),
+            HandleIntrinsic::LinkTo(CallKind::Special) => receiver_class(t, at).map(|_| method),
+            HandleIntrinsic::InvokeBasic | HandleIntrinsic::LinkTo(CallKind::Static) => Ok(method),
+        };
+    }
+}
+
+/// Runs the body of a native method. Field 1 says whether it has a result.
+pub(super) fn native(t: &mut Thread, at: Position, _: u64) -> Slow {
+    let method = at.fp.code().method;
+    let result = t.native_body(method)?(t, method, at.fp.args())?;
+    Ok(if at.ip.field(1) != 0 { at.produce(t, result, 2) } else { at.done(t) })
+}

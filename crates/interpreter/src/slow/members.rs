@@ -1,0 +1,56 @@
+//! Linking constants and fields.
+
+use ijen_classfile::{FieldFlags, Instruction};
+use ijen_runtime::{FieldAccess, PoolValue, Thread, Trigger};
+
+use super::Slow;
+use crate::execute::arithmetic::{LoadRoot, LoadWord};
+use crate::frames::Position;
+use crate::variants::{self, Holder, Variant};
+
+pub(super) fn link_constant(t: &mut Thread, at: Position, _: u64) -> Slow {
+    let code = at.fp.code();
+    let (Instruction::Ldc(index) | Instruction::Ldc2(index)) = code.instruction(at.ip) else {
+        unreachable!("it is an ldc")
+    };
+    let value = t.resolve_constant(code.method.class(), index)?;
+    load(at, value)
+}
+
+/// Makes the instruction load a resolved value, and runs it.
+pub(super) fn load(at: Position, value: PoolValue) -> Slow {
+    let (word, variant) = match value {
+        PoolValue::Primitive(slot) => (slot.0, Variant::of::<LoadWord>()),
+        PoolValue::Reference(root) => (root.as_ptr() as u64, Variant::of::<LoadRoot>()),
+    };
+    at.fp.code().patch(at.ip, |patch| patch.word(2, word).install(variant));
+    Ok(at.again())
+}
+
+pub(crate) fn link_field(t: &mut Thread, at: Position, _: u64) -> Slow {
+    let code = at.fp.code();
+    let (index, is_static, writes) = match code.instruction(at.ip) {
+        Instruction::GetField(index) => (index, false, false),
+        Instruction::PutField(index) => (index, false, true),
+        Instruction::GetStatic(index) => (index, true, false),
+        Instruction::PutStatic(index) => (index, true, true),
+        _ => unreachable!("it is a field instruction"),
+    };
+    let field = t.link_field(code.method, index, FieldAccess { is_static, writes })?;
+    let (class, [value, object]) = (field.class(), code.site(at.ip).sources);
+    let holder = if is_static {
+        t.initialize(class, if writes { Trigger::PutStatic } else { Trigger::GetStatic })?;
+        if class.is_initialized() { Holder::Static } else { Holder::EarlyStatic }
+    } else {
+        Holder::Instance(object)
+    };
+    let variant =
+        variants::field(field.kind(), holder, writes.then_some(value), field.flags().contains(FieldFlags::VOLATILE));
+    code.patch(at.ip, |patch| {
+        if is_static {
+            patch.word(2, class.as_ptr() as u64);
+        }
+        patch.operand(field.offset() as u32).install(variant);
+    });
+    Ok(at.again())
+}

@@ -1,0 +1,80 @@
+//! The slow paths: linking an instruction, and whatever may collect, block or throw.
+//!
+//! Each runs with its position published, so the collector updates the frame. It therefore reads a reference from the
+//! frame only after the last thing that may collect.
+
+mod calls;
+mod faults;
+mod members;
+mod objects;
+mod trivial;
+mod unwind;
+
+use ijen_runtime::{Context, Handle, Obj, RawRef, Slot, Thread, Thrown};
+
+pub(crate) use calls::{call, poll_at_call};
+pub(crate) use faults::{divide_by_zero, not_owner, null_pointer, out_of_bounds};
+pub(crate) use members::link_field;
+pub(crate) use objects::{enter_monitor, new_array, new_object, register_finalizer, store_checked, test_type};
+pub(crate) use unwind::unwind;
+
+use crate::execute::operands::operation;
+use crate::execute::{Ip, Resume};
+use crate::frames::Position;
+use crate::translate::Register;
+
+type Slow = Result<Resume, Thrown>;
+
+operation!(LinkConstant, |m, K| m.slow(members::link_constant));
+operation!(LinkAppendix, |m, K| m.slow(calls::link_appendix));
+operation!(LinkField, |m, K| m.slow(link_field));
+operation!(LinkCall, |m, K| m.slow(calls::link));
+operation!(LinkNew, |m, K| m.slow(objects::link_new));
+operation!(LinkNewArray, |m, K| m.slow(objects::link_new_array));
+operation!(NewMultiArray, |m, K| m.slow(objects::new_multi_array));
+operation!(CallNative, |m, K| m.slow(calls::native));
+operation!(Throw, |m, K| m.slow(faults::throw));
+
+/// The object behind a reference that has been read from a frame since the last collection.
+#[inline(always)]
+pub(crate) fn current(context: &Context, raw: RawRef) -> Option<Obj<'_>> {
+    // SAFETY: callers pass what a register of reference type holds now.
+    unsafe { context.obj_at(raw) }
+}
+
+pub(crate) fn poll(t: &mut Thread, at: Position, _: u64) -> Slow {
+    t.poll();
+    Ok(at.again())
+}
+
+impl Position {
+    fn object(self, context: &Context, register: Register) -> Option<Obj<'_>> {
+        current(context, self.fp.get(register).get())
+    }
+
+    /// Runs the instruction from its start, with whatever handler it has by now.
+    fn again(self) -> Resume {
+        Resume { handler: self.ip.handler(), accumulator: self.fp.get(self.fp.code().site(self.ip).accumulated) }
+    }
+
+    /// Goes on at another instruction of the same frame.
+    fn go_to(self, context: &Context, ip: Ip, accumulator: Slot) -> Resume {
+        Self { ip, ..self }.publish(context);
+        Resume { handler: ip.handler(), accumulator }
+    }
+
+    /// Ends an instruction of two words that has no result.
+    fn done(self, context: &Context) -> Resume {
+        self.go_to(context, self.ip.forward(2), Slot(0))
+    }
+
+    /// Ends an instruction of `words` words with its result.
+    fn produce(self, context: &Context, value: Slot, words: usize) -> Resume {
+        self.fp.set(self.ip.register(0), value);
+        self.go_to(context, self.ip.forward(words), value)
+    }
+
+    fn produce_object(self, context: &Context, object: Handle, words: usize) -> Resume {
+        self.produce(context, Slot::of(Some(context.obj(object))), words)
+    }
+}

@@ -1,0 +1,109 @@
+//! Allocation, type tests and monitors.
+
+use ijen_classfile::Instruction;
+use ijen_heap::layout::UNIT;
+use ijen_runtime::{ClassId, ClassRef, Context, Exception, RawRef, Slot, SlotValue, Thread};
+use smallvec::SmallVec;
+
+use super::{Slow, current, null_pointer};
+use crate::execute::objects::New;
+use crate::frames::Position;
+use crate::translate::Register;
+use crate::variants::{self, Variant};
+
+/// The class whose id linking put in the instruction.
+fn linked_class(context: &Context, at: Position) -> ClassRef {
+    // SAFETY: the method's class resolved it, and so keeps it alive.
+    unsafe { context.entries().get(ClassId(at.ip.operand())) }.class()
+}
+
+pub(super) fn link_new(t: &mut Thread, at: Position, _: u64) -> Slow {
+    let code = at.fp.code();
+    let Instruction::New(index) = code.instruction(at.ip) else { unreachable!("it is a new") };
+    let class = t.resolve_class(code.method.class(), index)?;
+    let object = t.new_object(class)?;
+    if let (Ok(units), true) = (u16::try_from(class.instance_size() as usize / UNIT), class.is_initialized()) {
+        code.patch(at.ip, |patch| patch.field(1, units).operand(class.id().0).install(Variant::of::<New>()));
+    }
+    Ok(at.produce_object(t, object, 2))
+}
+
+pub(crate) fn new_object(t: &mut Thread, at: Position, _: u64) -> Slow {
+    let object = t.allocate_object(linked_class(t, at))?;
+    Ok(at.produce_object(t, object, 2))
+}
+
+pub(super) fn link_new_array(t: &mut Thread, at: Position, _: u64) -> Slow {
+    let code = at.fp.code();
+    let class = match code.instruction(at.ip) {
+        Instruction::NewArray(element) => t.core().array_of(element),
+        Instruction::NewRefArray(index) => {
+            t.resolve_class(code.method.class(), index).and_then(|it| t.array_class(it))?
+        }
+        _ => unreachable!("it makes an array"),
+    };
+    let variant = variants::new_array(class.element_shift().expect("an array class"));
+    code.patch(at.ip, |patch| patch.operand(class.id().0).install(variant));
+    Ok(at.again())
+}
+
+pub(crate) fn new_array(t: &mut Thread, at: Position, _: u64) -> Slow {
+    let array = t.new_array(linked_class(t, at), at.fp.get(at.ip.register(1)).get())?;
+    Ok(at.produce_object(t, array, 2))
+}
+
+pub(super) fn new_multi_array(t: &mut Thread, at: Position, _: u64) -> Slow {
+    let code = at.fp.code();
+    let Instruction::NewMultiArray(index, dimensions) = code.instruction(at.ip) else {
+        unreachable!("it is a multianewarray")
+    };
+    let class = t.resolve_class(code.method.class(), index)?;
+    let length = |dimension: usize| at.fp.get(Register(at.ip.word(2 + dimension) as u16)).get();
+    let lengths: SmallVec<[i32; 4]> = (0..dimensions.into()).map(length).collect();
+    let array = t.new_multi_array(class, &lengths)?;
+    Ok(at.produce_object(t, array, 2 + lengths.len()))
+}
+
+/// A `checkcast` or `instanceof` of an object, in an instruction that `is_linked` or not.
+pub(crate) fn test_type(t: &mut Thread, at: Position, is_linked: u64) -> Slow {
+    let code = at.fp.code();
+    let (index, is_cast) = match code.instruction(at.ip) {
+        Instruction::CheckCast(index) => (index, true),
+        Instruction::InstanceOf(index) => (index, false),
+        _ => unreachable!("it is a type test"),
+    };
+    if is_linked == 0 {
+        let class = t.resolve_class(code.method.class(), index)?;
+        let variant = variants::type_test(is_cast, code.site(at.ip).sources[1]);
+        code.patch(at.ip, |patch| patch.operand(class.id().0).install(variant));
+        return Ok(at.again());
+    }
+    let (class, object) = (linked_class(t, at), at.object(t, at.ip.register(1)).expect("null takes the fast path"));
+    match (is_cast, t.is_instance(object, class)) {
+        (false, is_instance) => Ok(at.produce(t, is_instance.to_slot(), 2)),
+        (true, true) => Ok(at.produce(t, Slot::of(Some(object)), 2)),
+        (true, false) => Err(t.throw_class_cast(t.class_of(object), class)),
+    }
+}
+
+/// An `aastore` of an object, at an offset within the array.
+pub(crate) fn store_checked(t: &mut Thread, at: Position, offset: u64) -> Slow {
+    let [value, array] = [0, 1].map(|field| at.object(t, at.ip.register(field)).expect("null takes the fast path"));
+    if t.class_of(array).component().is_some_and(|component| t.is_instance(value, component)) {
+        array.set_ref(offset as usize, Some(value));
+        return Ok(at.done(t));
+    }
+    Err(t.throw(Exception::ArrayStoreException, t.class_of(value)))
+}
+
+pub(crate) fn register_finalizer(t: &mut Thread, at: Position, _: u64) -> Slow {
+    let Some(object) = at.object(t, at.ip.register(1)) else { return null_pointer(t, at, 0) };
+    t.runtime().library().register_finalizer(t, t.root(object))?;
+    Ok(at.done(t))
+}
+
+pub(crate) fn enter_monitor(t: &mut Thread, at: Position, object: u64) -> Slow {
+    let Some(object) = current(t, RawRef(object as u32)) else { return null_pointer(t, at, 0) };
+    t.lock(t.root(object), at.fp.lock_owner());
+    Ok(at.done(t))
+}

@@ -1,0 +1,52 @@
+//! Callees so small that their call can do their work. None can throw, so no stack trace misses their frames.
+
+use ijen_classfile::{Instruction, Kind};
+use ijen_runtime::{FieldRef, MethodRef, Slot, SlotValue, Value};
+use smallvec::SmallVec;
+
+use crate::code::Code;
+use crate::variants::Callee;
+
+/// The longest: `aload_0`, a load, `putfield`, `return`.
+const MAX_LENGTH: usize = 6;
+
+/// What a call of this code does, and the call's target word.
+pub(super) fn callee(code: &Code) -> (Callee, u64) {
+    let entry = code.entry().address() as u64;
+    match code.intrinsic {
+        Some(_) => (Callee::Intrinsic, entry),
+        None => (!code.uses_monitors).then(|| trivial(code.method)).flatten().unwrap_or((Callee::Method, entry)),
+    }
+}
+
+fn trivial(method: MethodRef) -> Option<(Callee, u64)> {
+    use Instruction::{GetField, IntConst, Load, NullConst, PutField, Return};
+    let code = method.bytecode().filter(|code| code.bytecode.len() <= MAX_LENGTH)?;
+    let instructions: SmallVec<[_; MAX_LENGTH]> =
+        code.instructions().map(|it| Some(it.ok()?.1)).collect::<Option<_>>()?;
+    let narrowed = |value: i32| Value::primitive(method.result_type(), value.to_slot()).int().map(i32::to_slot);
+    let constant = |Slot(bits)| (Callee::Constant, bits);
+    match (&instructions[..], method.argument_types().count()) {
+        ([Return(None)] | [NullConst, Return(_)], _) => Some(constant(Slot(0))),
+        ([IntConst(value), Return(_)], _) => narrowed(*value).map(constant),
+        ([Load(Kind::Reference, 0), GetField(index), Return(_)], 1) => {
+            let field = own_plain_field(method, *index).filter(|field| field.kind() == method.result_type())?;
+            Some((Callee::Getter(field.kind()), field.offset() as u64))
+        }
+        ([Load(Kind::Reference, 0), Load(_, 1), PutField(index), Return(None)], 2) => {
+            let field =
+                own_plain_field(method, *index).filter(|it| !it.flags().contains(ijen_classfile::FieldFlags::FINAL))?;
+            Some((Callee::Setter(field.kind()), field.offset() as u64))
+        }
+        _ => None,
+    }
+}
+
+/// A non-volatile instance field that the class of an instance method declares, whose resolution cannot fail.
+fn own_plain_field(method: MethodRef, index: u16) -> Option<FieldRef> {
+    let class = method.class();
+    let file = class.file()?;
+    let reference = file.pool.member(index).filter(|it| it.class == file.this_class && !method.is_static())?;
+    let field = class.declared_field(reference.name, reference.descriptor)?;
+    (!field.is_static() && !field.flags().contains(ijen_classfile::FieldFlags::VOLATILE)).then_some(field)
+}

@@ -1,0 +1,61 @@
+//! Finding an exception's handler (JVMS §2.10).
+
+use ijen_runtime::{Exception, Slot, Thread, Thrown};
+
+use crate::code::Landing;
+use crate::execute::{Ip, Resume, monitors};
+use crate::frames::{Caller, Position};
+
+/// Pops frames from `at` until one has a handler for the pending exception, or Rust called it.
+pub(crate) fn unwind(t: &mut Thread, mut at: Position, mut thrown: Thrown) -> Resume {
+    loop {
+        at.publish(t);
+        let code = at.fp.code();
+        if !code.landings.is_empty() {
+            thrown = match catch(t, at, thrown) {
+                Ok(resume) => return resume,
+                Err(thrown) => thrown,
+            };
+        }
+        // JVMS §6.5 athrow.
+        if code.uses_monitors && !monitors::leave_all(t, at.fp) {
+            _ = t.take_exception(thrown);
+            thrown = t.raise(Exception::IllegalMonitorStateException);
+        }
+        match at.fp.caller() {
+            Caller::Java(caller) => at = caller,
+            Caller::Rust(_) => return Resume::THROW_TO_RUST,
+        }
+    }
+}
+
+fn catch(t: &mut Thread, at: Position, thrown: Thrown) -> Result<Resume, Thrown> {
+    let (code, mut exception) = (at.fp.code(), t.catch(thrown)?);
+    let site = code.site(at.ip);
+    let handlers = code.method.bytecode().into_iter().flat_map(|bytecode| bytecode.handlers());
+    for handler in handlers.filter(|handler| (handler.start.0..handler.end.0).contains(&site.bci)) {
+        match handler.catch_type.map(|index| t.resolve_class(code.method.class(), index.get())) {
+            Some(Ok(class)) if !t.is_instance(t.obj(exception), class) => continue,
+            Some(Err(failure)) => {
+                exception = t.catch(failure)?;
+                continue;
+            }
+            _ => {}
+        }
+        let Some(ip) = landing(at, handler.handler.0, site.subroutine) else { continue };
+        // A handler that throws to itself is a loop with no jump.
+        if t.must_poll(at.fp.address()) {
+            t.poll();
+        }
+        at.fp.set(code.first_temporary, Slot::of(Some(t.obj(exception))));
+        return Ok(at.go_to(t, ip, Slot(0)));
+    }
+    Err(t.throw_object(t.obj(exception)))
+}
+
+fn landing(at: Position, bci: u16, subroutine: u16) -> Option<Ip> {
+    let code = at.fp.code();
+    let found =
+        code.landings.binary_search_by_key(&(bci, subroutine), |&Landing { bci, subroutine, .. }| (bci, subroutine));
+    Some(code.at(code.landings[found.ok()?].offset))
+}

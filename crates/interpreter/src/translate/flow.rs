@@ -1,0 +1,270 @@
+//! Blocks, the jumps between them, and what is known where each starts.
+
+use std::cmp::{Ordering, Reverse};
+
+use ijen_classfile::{Bci, Instruction, Kind};
+use ijen_runtime::Slot;
+use smallvec::SmallVec;
+
+use super::TranslateError::{Invalid, TooComplex};
+use super::stack::{Entry, RegisterState, Type};
+use super::{Block, BlockId, Op, Operand, Outcomes, Translated, Translator};
+
+type StackTypes = SmallVec<[Type; 4]>;
+
+/// A loop's test of up to this many instructions is repeated at the loop's end, which saves a jump in each round.
+const MAX_REPEATED: usize = 8;
+/// The work that one block counts as, for the memory that it takes.
+const BLOCK_WORK: usize = 100;
+
+pub(super) struct BlockEntry {
+    /// By variable's register: whether every path here leaves a reference in it.
+    references: SmallVec<[bool; 24]>,
+    stack: StackTypes,
+    /// The block at the same offset in another copy of a subroutine.
+    twin: Option<BlockId>,
+    is_pending: bool,
+}
+
+/// One copy of a subroutine (JVMS §4.10.2.5). Copying keeps the types of the caller's variables exact.
+#[derive(Default)]
+pub(super) struct Subroutine {
+    caller: u16,
+    start: u16,
+    returns_to: u16,
+    /// The variables that its return address has been stored in.
+    pub variables: SmallVec<[u16; 2]>,
+}
+
+/// Where translation goes on after an instruction.
+pub(super) enum Flow {
+    At(Bci),
+    /// Through the next block's instructions again, as part of this one.
+    Repeating(Bci),
+    Ended,
+}
+
+impl Translator<'_> {
+    pub(super) fn add_block(&mut self, bci: u16, subroutine: u16, stack: StackTypes) -> BlockId {
+        let variables = &self.registers[..self.form.first_temporary.index()];
+        let references = variables.iter().map(|state| state.holds_reference).collect();
+        self.entries.push(BlockEntry { references, stack, twin: None, is_pending: false });
+        self.form.blocks.push(Block { bci, subroutine, is_handler: false, steps: 0..0 });
+        BlockId(self.entries.len() as u32 - 1)
+    }
+
+    /// Notes a path to an offset, with the present variables and the given stack.
+    fn reach(&mut self, bci: u16, subroutine: u16, stack: StackTypes) -> Translated<BlockId> {
+        self.spend(self.registers.len())?;
+        let newest = self.targets.get(usize::from(bci)).ok_or(Invalid("control falls off the end of the code"))?.1;
+        let mut twins =
+            std::iter::successors(newest, |block| self.entries[block.0 as usize].twin).inspect(|_| self.work += 1);
+        let (block, changed) = match twins.find(|&block| self.form.block(block).subroutine == subroutine) {
+            Some(block) => (block, self.merge(block, &stack)?),
+            None => {
+                self.spend(BLOCK_WORK)?;
+                let block = self.add_block(bci, subroutine, stack);
+                self.entries[block.0 as usize].twin = self.targets[usize::from(bci)].1.replace(block);
+                (block, true)
+            }
+        };
+        if changed && !std::mem::replace(&mut self.entries[block.0 as usize].is_pending, true) {
+            self.pending.push(Reverse((bci, block.0)));
+        }
+        Ok(block)
+    }
+
+    fn merge(&mut self, block: BlockId, stack: &[Type]) -> Translated<bool> {
+        let (entry, mut changed) = (&mut self.entries[block.0 as usize], false);
+        if entry.stack.len() != stack.len() {
+            return Err(Invalid("two paths meet with operand stacks of different heights"));
+        }
+        for (known, state) in entry.references.iter_mut().zip(&self.registers) {
+            changed |= *known && !state.holds_reference;
+            *known &= state.holds_reference;
+        }
+        // Verified code never reads a value whose type depends on the path.
+        for (known, _) in entry.stack.iter_mut().zip(stack).filter(|(known, arriving)| known != arriving) {
+            changed |= std::mem::replace(known, Type::Value(Kind::Int)) != Type::Value(Kind::Int);
+        }
+        Ok(changed)
+    }
+
+    /// Notes a jump, for which the stack has been settled.
+    fn edge(&mut self, target: Bci) -> Translated<BlockId> {
+        self.reach(target.0, self.subroutine, self.stack.iter().map(|entry| entry.kind).collect())
+    }
+
+    pub(super) fn reach_handlers(&mut self) -> Translated {
+        self.spend(self.handlers.len())?;
+        for index in 0..self.handlers.len() {
+            let handler = self.handlers[index];
+            if (handler.start.0..handler.end.0).contains(&self.bci) {
+                let block =
+                    self.reach(handler.handler.0, self.subroutine, [Type::Value(Kind::Reference)][..].into())?;
+                self.form.blocks[block.0 as usize].is_handler = true;
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn translate_pending(&mut self) -> Translated {
+        while let Some(Reverse((bci, block))) = self.pending.pop() {
+            self.begin(BlockId(block))?;
+            let (mut flow, mut is_first, mut is_repeating) = (Flow::At(Bci(bci)), true, false);
+            loop {
+                flow = match flow {
+                    Flow::At(bci) if !is_first && self.is_target(bci) => self.fall_into(bci, !is_repeating)?,
+                    Flow::At(bci) => self.translate_instruction(bci)?,
+                    Flow::Repeating(bci) => {
+                        is_repeating = true;
+                        self.translate_instruction(bci)?
+                    }
+                    Flow::Ended => break,
+                };
+                is_first = false;
+            }
+            self.spend((self.form.steps.len() - self.first_step) * BLOCK_WORK / 2)?;
+            self.form.blocks[block as usize].steps = self.first_step..self.form.steps.len();
+        }
+        Ok(())
+    }
+
+    fn begin(&mut self, block: BlockId) -> Translated {
+        (self.block, self.subroutine) = (block, self.form.block(block).subroutine);
+        self.first_step = self.form.steps.len();
+        let entry = &mut self.entries[block.0 as usize];
+        entry.is_pending = false;
+        let references = entry.references.iter().copied().chain(std::iter::repeat(false));
+        self.registers
+            .iter_mut()
+            .zip(references)
+            .for_each(|(state, holds_reference)| *state = RegisterState { uses: 0, holds_reference });
+        self.stack.clear();
+        self.held.clear();
+        for (depth, kind) in entry.stack.clone().into_iter().enumerate() {
+            let home = self.home(depth)?;
+            self.registers[home.index()].holds_reference = kind == Type::Value(Kind::Reference);
+            self.push(Entry { kind, at: Operand::Register(home) });
+        }
+        Ok(())
+    }
+
+    pub(super) fn is_target(&self, bci: Bci) -> bool {
+        self.targets.get(bci.index()).is_some_and(|target| target.0)
+    }
+
+    fn fall_into(&mut self, bci: Bci, may_repeat: bool) -> Translated<Flow> {
+        let returns = matches!(Instruction::decode(self.bytecode, bci), Ok((Instruction::Return(_), _)));
+        if returns && may_repeat { Ok(Flow::Repeating(bci)) } else { self.jump(bci.0) }
+    }
+
+    pub(super) fn goto(&mut self, target: Bci) -> Translated<Flow> {
+        let mut bci = target;
+        for _ in 0..MAX_REPEATED {
+            let (instruction, next) = Instruction::decode(self.bytecode, bci)?;
+            match instruction {
+                Instruction::Return(_) if bci == target => return Ok(Flow::Repeating(target)),
+                Instruction::If(..)
+                | Instruction::IfIntCompare(..)
+                | Instruction::IfRefCompare(..)
+                | Instruction::IfNull(_)
+                | Instruction::IfNonNull(_)
+                    if target.0 <= self.bci || bci == target =>
+                {
+                    return Ok(Flow::Repeating(target));
+                }
+                _ if instruction.falls_through()
+                    && !matches!(instruction, Instruction::Jsr(_))
+                    && !self.is_target(next) =>
+                {
+                    bci = next
+                }
+                _ => break,
+            }
+        }
+        self.jump(target.0)
+    }
+
+    pub(super) fn jump(&mut self, target: u16) -> Translated<Flow> {
+        self.settle()?;
+        let block = self.edge(Bci(target))?;
+        self.end_with(Op::Goto(block), self.form.is_backward(self.block, block))
+    }
+
+    fn end_with(&mut self, op: Op, polls: bool) -> Translated<Flow> {
+        let live = if polls { self.live()? } else { Default::default() };
+        self.push_step(op, None, live).map(|()| Flow::Ended)
+    }
+
+    /// Ends the block with a comparison of the top two values.
+    pub(super) fn branch(
+        &mut self,
+        kind: Kind,
+        mut outcomes: Outcomes,
+        taken: Bci,
+        otherwise: Bci,
+    ) -> Translated<Flow> {
+        let [mut left, mut right] = self.pop_for_jump()?;
+        if let (Operand::Constant(left), Operand::Constant(right), Kind::Int) = (left.at, right.at, kind) {
+            let outcome = match left.get::<i32>().cmp(&right.get()) {
+                Ordering::Less => Outcomes::LESS,
+                Ordering::Equal => Outcomes::EQUAL,
+                Ordering::Greater => Outcomes::GREATER,
+            };
+            return self.jump(if outcomes.0 & outcome != 0 { taken.0 } else { otherwise.0 });
+        }
+        if let Operand::Constant(_) = left.at {
+            (left, right, outcomes) = (right, left, outcomes.swapped());
+        }
+        let left = self.in_register(left)?;
+        let (taken, otherwise) = (self.edge(taken)?, self.edge(otherwise)?);
+        let polls = matches!(kind, Kind::Float | Kind::Double)
+            || [taken, otherwise].iter().any(|&to| self.form.is_backward(self.block, to));
+        self.end_with(Op::Branch { kind, outcomes, left, right: right.at, taken, otherwise }, polls)
+    }
+
+    pub(super) fn switch(&mut self, cases: impl Iterator<Item = (i32, Bci)>, default: Bci) -> Translated<Flow> {
+        let [key] = self.pop_for_jump()?;
+        let key = self.in_register(key)?;
+        let cases = cases.filter(|&(_, target)| target != default).map(|(key, target)| Ok((key, self.edge(target)?)));
+        let mut cases = cases.collect::<Translated<Vec<_>>>()?;
+        cases.sort_by_key(|&(key, _)| key);
+        let default = self.edge(default)?;
+        self.end_with(Op::Switch { key, cases, default }, true)
+    }
+
+    /// The current copy of a subroutine, then those that led to it.
+    fn active_subroutines(&self) -> impl Iterator<Item = &Subroutine> {
+        let copies =
+            std::iter::successors(Some(self.subroutine), |&copy| Some(self.subroutines[usize::from(copy)].caller));
+        copies.take_while(|&copy| copy != 0).map(|copy| &self.subroutines[usize::from(copy)])
+    }
+
+    pub(super) fn call_subroutine(&mut self, start: Bci, returns_to: Bci) -> Translated<Flow> {
+        self.spend(self.subroutines.len())?;
+        // Subroutines cannot recurse, so one that seems active was left by a jump or an exception.
+        let caller =
+            self.active_subroutines().find(|it| it.start == start.0).map_or(self.subroutine, |left| left.caller);
+        let known = self.subroutines.iter().position(|it| it.caller == caller && it.returns_to == returns_to.0);
+        let copy = known.unwrap_or_else(|| {
+            self.subroutines.push(Subroutine {
+                caller,
+                start: start.0,
+                returns_to: returns_to.0,
+                variables: SmallVec::new(),
+            });
+            self.subroutines.len() - 1
+        });
+        self.subroutine = u16::try_from(copy).map_err(|_| TooComplex)?;
+        self.push(Entry { kind: Type::ReturnAddress(self.subroutine), at: Operand::Constant(Slot(0)) });
+        self.jump(start.0)
+    }
+
+    pub(super) fn leave_subroutine(&mut self, variable: u16) -> Translated<Flow> {
+        let left = self.active_subroutines().find(|it| it.variables.contains(&variable));
+        let (caller, target) = left.map(|it| (it.caller, it.returns_to)).ok_or(Invalid("ret has no return address"))?;
+        self.subroutine = caller;
+        self.jump(target)
+    }
+}

@@ -1,0 +1,213 @@
+//! The register form of a method.
+
+use std::ops::Range;
+
+use ijen_classfile::{BasicType, BinaryOp, Cond, Kind, NanResult, ShiftOp};
+use ijen_runtime::Slot;
+use smallvec::SmallVec;
+
+/// A slot of the frame, which holds one value of any type. The arguments come first, then the other local variables,
+/// then temporaries.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Register(pub u16);
+
+impl Register {
+    pub(crate) fn index(self) -> usize {
+        self.0.into()
+    }
+}
+
+/// Where a value comes from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Operand {
+    /// The frame.
+    Register(Register),
+    /// The instruction itself.
+    Constant(Slot),
+}
+
+/// A position in [`Form::blocks`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct BlockId(pub u32);
+
+/// The outcomes of a comparison for which a branch is taken.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Outcomes(pub u8);
+
+#[allow(missing_docs)]
+impl Outcomes {
+    pub const LESS: u8 = 1;
+    pub const EQUAL: u8 = 2;
+    pub const GREATER: u8 = 4;
+    /// An operand is NaN.
+    pub const UNORDERED: u8 = 8;
+
+    pub(super) fn of(condition: Cond, nan: NanResult) -> Self {
+        let ordered = match condition {
+            Cond::Eq => Self::EQUAL,
+            Cond::Ne => Self::LESS | Self::GREATER,
+            Cond::Lt => Self::LESS,
+            Cond::Ge => Self::GREATER | Self::EQUAL,
+            Cond::Gt => Self::GREATER,
+            Cond::Le => Self::LESS | Self::EQUAL,
+        };
+        let nan_counts_as = if nan == NanResult::Less { Self::LESS } else { Self::GREATER };
+        Self(ordered | if ordered & nan_counts_as != 0 { Self::UNORDERED } else { 0 })
+    }
+
+    /// All the other outcomes.
+    pub fn negated(self) -> Self {
+        Self(self.0 ^ 15)
+    }
+
+    /// The same test with the operands exchanged.
+    pub fn swapped(self) -> Self {
+        Self(self.0 & (Self::EQUAL | Self::UNORDERED) | (self.0 & Self::LESS) << 2 | (self.0 & Self::GREATER) >> 2)
+    }
+}
+
+/// What an instruction does. One that refers to the constant pool finds its entry through its bytecode offset.
+#[derive(Clone, Debug, PartialEq)]
+#[allow(missing_docs)]
+pub enum Op {
+    Move(Operand),
+    /// An `ldc` that needs resolving.
+    LoadConstant,
+    /// The extra argument of the dynamically linked call that follows.
+    LoadAppendix,
+    Binary(Kind, BinaryOp, Register, Operand),
+    Shift(Kind, ShiftOp, Register, Operand),
+    Negate(Kind, Register),
+    Convert(Kind, BasicType, Register),
+    Compare(Kind, NanResult, Register, Register),
+    ArrayLength(Register),
+    ArrayLoad {
+        element: BasicType,
+        array: Register,
+        index: Operand,
+    },
+    ArrayStore {
+        element: BasicType,
+        array: Register,
+        index: Operand,
+        value: Operand,
+    },
+    /// With no object, the field is static.
+    GetField {
+        object: Option<Register>,
+    },
+    PutField {
+        object: Option<Register>,
+        value: Operand,
+    },
+    /// `free` is the first slot that the caller does not need during the call.
+    Call {
+        arguments: SmallVec<[Register; 8]>,
+        free: Register,
+    },
+    /// Stands for a call of `Object.<init>`, which only registers a finalizer.
+    Constructed(Register),
+    New,
+    NewArray(Register),
+    NewMultiArray(SmallVec<[Register; 8]>),
+    CheckCast(Register),
+    InstanceOf(Register),
+    MonitorEnter(Register),
+    MonitorExit(Register),
+    /// Enters the monitor of a synchronized method.
+    EnterMethodMonitor,
+    /// Leaves it, and checks that the method has left all others (JVMS §2.11.10).
+    LeaveMonitors,
+    /// Runs the body of a native method.
+    Native,
+    Throw(Register),
+    Return(BasicType, Operand),
+    Goto(BlockId),
+    Branch {
+        kind: Kind,
+        outcomes: Outcomes,
+        left: Register,
+        right: Operand,
+        taken: BlockId,
+        otherwise: BlockId,
+    },
+    /// The cases are in order of their keys.
+    Switch {
+        key: Register,
+        cases: Vec<(i32, BlockId)>,
+        default: BlockId,
+    },
+}
+
+/// The registers that hold references at an instruction, as a part of [`Form::references`].
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Live {
+    /// Where they start.
+    pub start: u32,
+    /// How many outlast the instruction. They come first.
+    pub lasting: u16,
+    /// How many there are with those that the instruction uses up.
+    pub total: u16,
+}
+
+/// An instruction of the register form.
+#[derive(Clone, Debug)]
+pub struct Step {
+    /// What it does.
+    pub op: Op,
+    /// Where its result goes, and of what type.
+    pub result: Option<(Register, Kind)>,
+    /// The offset of the bytecode instruction that it comes from.
+    pub bci: u16,
+    /// Filled in wherever a collection can happen.
+    pub live: Live,
+}
+
+/// A run of steps that ends in a jump, a return or a throw.
+#[derive(Clone, Debug)]
+pub struct Block {
+    /// The offset of its first bytecode instruction.
+    pub bci: u16,
+    /// Which copy of a subroutine it belongs to; 0 outside any. Each `jsr` gets a copy of its own.
+    pub subroutine: u16,
+    /// Whether an exception can arrive here, in [`Form::first_temporary`].
+    pub is_handler: bool,
+    /// Its part of [`Form::steps`].
+    pub steps: Range<usize>,
+}
+
+/// A method in register form. Only reachable code has blocks, and block 0 is the entry.
+#[derive(Clone, Debug, Default)]
+pub struct Form {
+    /// The blocks, in order of discovery.
+    pub blocks: Vec<Block>,
+    /// The steps of all blocks.
+    pub steps: Vec<Step>,
+    /// The registers that the steps' [`Live`] lists name.
+    pub references: Vec<Register>,
+    /// The first register after the local variables.
+    pub first_temporary: Register,
+    /// The number of registers.
+    pub registers: u16,
+    /// Whether the method can hold a monitor.
+    pub uses_monitors: bool,
+}
+
+impl Form {
+    /// The blocks in the order of their bytecode, after the entry.
+    pub fn layout(&self) -> Vec<BlockId> {
+        let mut order: Vec<_> = (0..self.blocks.len() as u32).map(BlockId).collect();
+        order[1..].sort_by_key(|&block| self.block(block).bci);
+        order
+    }
+
+    /// The block with this id.
+    pub fn block(&self, id: BlockId) -> &Block {
+        &self.blocks[id.0 as usize]
+    }
+
+    /// Whether a jump must poll for a safepoint; every loop has such a one.
+    pub fn is_backward(&self, from: BlockId, to: BlockId) -> bool {
+        from.0 != 0 && self.block(to).bci <= self.block(from).bci
+    }
+}

@@ -1,0 +1,182 @@
+//! From stack bytecode to the register form.
+//!
+//! The operand stack exists only here, as a list of where each value is, so loads, constants and stack shuffles emit
+//! nothing. The same pass infers which registers hold references: it translates a block again whenever a new path into
+//! it changes that. It loads no class, and does not need a `StackMapTable`.
+
+mod flow;
+mod form;
+mod instructions;
+mod stack;
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
+use ijen_classfile::{BasicType, ClassFile, DecodeError, Handler, Instruction, Instructions, Kind, MethodFlags};
+use ijen_runtime::Method;
+use smallvec::SmallVec;
+
+pub use form::{Block, BlockId, Form, Live, Op, Operand, Outcomes, Register, Step};
+
+use flow::{BlockEntry, Subroutine};
+use stack::{Entry, RegisterState};
+
+/// The most registers that a method may need, which leaves room to address a callee's frame in 16 bits.
+pub const MAX_REGISTERS: usize = 65_000;
+/// The most work that translating one method may take, in registers and handlers visited. The largest methods that
+/// compilers make take under a tenth of it.
+pub const MAX_WORK: usize = 100_000_000;
+
+/// Why a method has no register form. Only the limits can stop a method that verifies.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum TranslateError {
+    /// The bytes are not instructions.
+    #[error(transparent)]
+    Decode(#[from] DecodeError),
+    /// The code breaks a rule of JVMS §4.9.
+    #[error("{0}")]
+    Invalid(&'static str),
+    /// See [`MAX_REGISTERS`].
+    #[error("it needs more than {MAX_REGISTERS} variables and operands at once")]
+    TooManyRegisters,
+    /// See [`MAX_WORK`].
+    #[error("it is too complex to run")]
+    TooComplex,
+}
+
+type Translated<T = ()> = Result<T, TranslateError>;
+
+const UNUSED: Register = Register(u16::MAX);
+
+struct Translator<'a> {
+    file: &'a ClassFile,
+    bytecode: &'a [u8],
+    handlers: Vec<Handler>,
+    result_type: BasicType,
+    /// By local variable; `UNUSED` for one that no instruction names.
+    variables: Vec<Register>,
+    /// By bytecode offset: whether a jump or a handler leads there, and the newest block that starts there.
+    targets: Vec<(bool, Option<BlockId>)>,
+    /// By block.
+    entries: Vec<BlockEntry>,
+    pending: BinaryHeap<Reverse<(u16, u32)>>,
+    subroutines: Vec<Subroutine>,
+    work: usize,
+    form: Form,
+
+    block: BlockId,
+    subroutine: u16,
+    first_step: usize,
+    bci: u16,
+    stack: Vec<Entry>,
+    registers: Vec<RegisterState>,
+    /// The registers of the operands that the current instruction has taken off the stack.
+    held: SmallVec<[Register; 8]>,
+}
+
+/// Translates a method that is not abstract. A native one gets a form that calls its body.
+pub fn translate(method: &Method) -> Result<Form, TranslateError> {
+    let class = method.class();
+    let file = class.file().ok_or(TranslateError::Invalid("the class has no class file"))?;
+    let code = method.bytecode();
+    let bytecode = code.as_ref().map_or(&[][..], |code| code.bytecode);
+    let mut translator = Translator {
+        file,
+        bytecode,
+        handlers: code.iter().flat_map(|code| code.handlers()).collect(),
+        result_type: method.result_type(),
+        variables: Vec::with_capacity(16),
+        targets: vec![(false, None); bytecode.len()],
+        entries: Vec::new(),
+        pending: BinaryHeap::new(),
+        subroutines: vec![Subroutine::default()],
+        work: 0,
+        form: Form { steps: Vec::with_capacity(bytecode.len() / 2 + 4), ..Form::default() },
+        block: BlockId(0),
+        subroutine: 0,
+        first_step: 0,
+        bci: 0,
+        stack: Vec::with_capacity(16),
+        registers: Vec::with_capacity(32),
+        held: SmallVec::new(),
+    };
+    translator.survey(method)?;
+    translator.prologue(method)?;
+    translator.translate_pending()?;
+    translator.form.registers = translator.registers.len() as u16 + 1;
+    Ok(translator.form)
+}
+
+impl Translator<'_> {
+    /// Gives each local variable a register, and finds where blocks start.
+    fn survey(&mut self, method: &Method) -> Translated {
+        let mut variable = 0;
+        for kind in method.argument_types() {
+            self.declare(variable)?.holds_reference = kind == BasicType::Reference;
+            variable += kind.slots();
+        }
+        self.form.uses_monitors = method.flags().contains(MethodFlags::SYNCHRONIZED);
+        let mut targets = std::mem::take(&mut self.targets);
+        let mut mark = |bci: ijen_classfile::Bci| targets.get_mut(bci.index()).into_iter().for_each(|it| it.0 = true);
+        self.handlers.iter().for_each(|handler| mark(handler.handler));
+        for decoded in Instructions::new(self.bytecode) {
+            match decoded?.1 {
+                Instruction::Store(_, variable) => _ = self.declare(variable.into())?,
+                Instruction::MonitorEnter => self.form.uses_monitors = true,
+                other => other.for_each_target(&mut mark),
+            }
+        }
+        self.targets = targets;
+        self.form.first_temporary = Register(self.registers.len() as u16);
+        Ok(())
+    }
+
+    fn declare(&mut self, variable: usize) -> Translated<&mut RegisterState> {
+        if variable >= self.variables.len() {
+            self.variables.resize(variable + 1, UNUSED);
+        }
+        if self.variables[variable] == UNUSED {
+            self.variables[variable] = self.add_register()?;
+        }
+        Ok(&mut self.registers[self.variables[variable].index()])
+    }
+
+    fn prologue(&mut self, method: &Method) -> Translated {
+        self.add_block(0, 0, SmallVec::new());
+        if method.flags().contains(MethodFlags::SYNCHRONIZED) {
+            self.emit(Op::EnterMethodMonitor, None)?;
+        }
+        if method.is_native() {
+            self.emit(Op::Native, self.result_type.kind())?;
+            self.translate_return(self.result_type.kind())?;
+        } else {
+            self.jump(0)?;
+        }
+        self.form.blocks[0].steps = 0..self.form.steps.len();
+        Ok(())
+    }
+
+    fn spend(&mut self, work: usize) -> Translated {
+        self.work += work;
+        if self.work > MAX_WORK { Err(TranslateError::TooComplex) } else { Ok(()) }
+    }
+
+    /// Emits a step that neither throws nor lets a collection happen.
+    fn emit_simple(&mut self, op: Op, result: Option<Kind>) -> Translated {
+        self.release_operands();
+        self.push_step(op, result, Live::default())
+    }
+
+    /// Emits a step that may do both.
+    fn emit(&mut self, op: Op, result: Option<Kind>) -> Translated {
+        self.reach_handlers()?;
+        let live = self.live()?;
+        self.push_step(op, result, live)
+    }
+
+    fn push_step(&mut self, op: Op, kind: Option<Kind>, live: Live) -> Translated {
+        let result = kind.map(|kind| self.push_result(kind).map(|register| (register, kind))).transpose()?;
+        self.form.steps.push(Step { op, result, bci: self.bci, live });
+        Ok(())
+    }
+}
