@@ -2,6 +2,7 @@
 
 mod binding;
 mod classes;
+mod direct_buffer;
 mod execution;
 mod invoke;
 mod jni;

@@ -71,6 +71,12 @@ impl Context {
         format!("{class} is in {}", self.home(class))
     }
 
+    /// Like [`Context::whereabouts`], with the parent of a program's own loader.
+    pub(crate) fn lineage(&self, class: ClassRef) -> String {
+        let parent = class.loader().parent_name.as_ref().map(|parent| format!(", parent loader {parent}"));
+        self.whereabouts(class) + &parent.unwrap_or_default()
+    }
+
     /// Where two classes are, in one clause if that is the same place.
     pub fn joint_whereabouts(&self, first: ClassRef, second: ClassRef) -> String {
         if self.runtime().module_of(first) == self.runtime().module_of(second) {

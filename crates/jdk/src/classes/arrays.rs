@@ -116,7 +116,7 @@ fn new_array(t: &mut Thread, component: ClassRef, length: i32) -> Result<Handle,
 
 fn new_multi_array(t: &mut Thread, element: ClassRef, lengths: Handle) -> Result<Handle, Thrown> {
     if !(1..=MAX_DIMENSIONS).contains(&t.obj(lengths).len()) {
-        return Err(t.throw(Exception::IllegalArgumentException, "Wrong number of dimensions"));
+        return Err(t.raise(Exception::IllegalArgumentException));
     }
     let lengths = t.obj(lengths).elements().to_vec();
     new_nested(t, element, &lengths)

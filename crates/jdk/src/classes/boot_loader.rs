@@ -13,7 +13,7 @@ use parking_lot::{Mutex, RwLock};
 use super::modules::{self, JAVA_BASE};
 use super::{internal_name, state, string_array, string_of};
 use crate::binding::{Bindings, natives};
-use crate::known::KnownMethod;
+use crate::direct_buffer;
 use crate::state::jdk;
 
 pub(super) const BOOT_LOADER: Bindings = Bindings {
@@ -109,14 +109,9 @@ fn package_location(t: &mut Thread, package: Handle) -> Result<Option<Handle>, T
 
 /// Shares the VM's mapping of the image. For any other file the answer is null, and the library maps it.
 fn image_buffer(t: &mut Thread, path: Handle) -> Result<Option<Handle>, Thrown> {
-    static WITH_INT: KnownMethod = KnownMethod::new("java/nio/DirectByteBuffer", "<init>", "(JI)V");
-    static WITH_LONG: KnownMethod = KnownMethod::new("java/nio/DirectByteBuffer", "<init>", "(JJ)V");
     let image = &jdk().image;
-    let length = i32::try_from(image.bytes().len()).ok().filter(|_| Path::new(&string_of(t, path)) == image.path());
-    let Some(length) = length else { return Ok(None) };
-    let address = (image.bytes().as_ptr() as i64).into();
-    match WITH_LONG.find(t)? {
-        Some(_) => WITH_LONG.construct(t, &[address, i64::from(length).into()]).map(Some),
-        None => WITH_INT.construct(t, &[address, length.into()]).map(Some),
+    if Path::new(&string_of(t, path)) != image.path() {
+        return Ok(None);
     }
+    direct_buffer::wrap(t, image.bytes().as_ptr() as i64, image.bytes().len() as i64).map(Some)
 }

@@ -7,11 +7,10 @@ use ijen_runtime::{ClassRef, Definition, Exception, Handle, Hidden, LoaderRef, T
 use super::loaders::{is_privileged, loader_argument, with_loading_lock};
 use super::{internal_name, mirror, string_of};
 use crate::binding::{Bindings, Unused, natives};
+use crate::direct_buffer;
 use crate::known::{KnownField, Reference};
 
 static CLASS_DATA: KnownField<Reference> = KnownField::new(mirror::CLASS, "classData");
-static BUFFER_ADDRESS: KnownField<u64> = KnownField::new("java/nio/Buffer", "address");
-static BUFFER_CAPACITY: KnownField<u32> = KnownField::new("java/nio/Buffer", "capacity");
 
 // The options of `ClassLoader.defineClass0`.
 const NESTMATE: i32 = 1;
@@ -89,8 +88,8 @@ pub(super) fn from_buffer(
     domain: Option<Handle>,
     source: Option<Handle>,
 ) -> Result<ClassRef, Thrown> {
-    let range = range(t, offset, length, BUFFER_CAPACITY.get(t, t.obj(buffer)) as usize)?;
-    let address = BUFFER_ADDRESS.get(t, t.obj(buffer)) as *const u8;
+    let range = range(t, offset, length, direct_buffer::CAPACITY.get(t, t.obj(buffer)) as usize)?;
+    let address = direct_buffer::ADDRESS.get(t, t.obj(buffer)) as *const u8;
     if address.is_null() {
         return Err(t.raise(Exception::NullPointerException));
     }

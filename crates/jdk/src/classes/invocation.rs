@@ -60,8 +60,7 @@ fn call(
 ) -> Result<Value, Thrown> {
     let (given, wanted) = (arguments.map_or(0, |it| t.obj(it).len()), method.signature().parameters().count());
     if given != wanted {
-        let counts = if t.runtime().config().release < 21 { "" } else { &format!(": {given} expected: {wanted}") };
-        return Err(t.throw(Exception::IllegalArgumentException, format_args!("wrong number of arguments{counts}")));
+        return Err(t.throw(Exception::IllegalArgumentException, "wrong number of arguments"));
     }
     let mut values: SmallVec<[Value; 8]> = receiver.into_iter().map(Value::from).collect();
     let types = parameter_types(t, method, executable);

@@ -13,6 +13,7 @@ use crate::known::{KnownField, KnownMethod, Reference};
 
 pub(super) const LOADER: &str = "java/lang/ClassLoader";
 const PLATFORM_LOADER: &str = "jdk/internal/loader/ClassLoaders$PlatformClassLoader";
+const APPLICATION_LOADER: &str = "jdk/internal/loader/ClassLoaders$AppClassLoader";
 /// Before Java 22, each accessor that reflection generates has a loader of this class to itself.
 const ACCESSOR_LOADER: &str = "jdk/internal/reflect/DelegatingClassLoader";
 
@@ -60,11 +61,14 @@ pub(super) fn loader_argument(context: &Context, loader: Option<Handle>) -> Load
 }
 
 fn register(context: &Context, object: Obj<'_>) -> LoaderRef {
-    let name = match NAME_AND_ID.get(context, object) {
+    let name_of = |loader| match NAME_AND_ID.get(context, loader) {
         Some(name) => context.text(name).to_string(),
-        None => context.class_of(object).to_string(),
+        None => context.class_of(loader).to_string(),
     };
-    let loader = context.register_loader(object, name, is_a(context, object, ACCESSOR_LOADER));
+    let is_built_in = is_a(context, object, PLATFORM_LOADER) || is_a(context, object, APPLICATION_LOADER);
+    let parent_name = (!is_built_in)
+        .then(|| PARENT.get(context, object).map_or_else(|| context.runtime().boot_loader().to_string(), name_of));
+    let loader = context.register_loader(object, name_of(object), parent_name, is_a(context, object, ACCESSOR_LOADER));
     fence(Release);
     ID.set(context, object, loader.id().0);
     loader

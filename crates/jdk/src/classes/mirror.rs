@@ -18,8 +18,9 @@ static PRIMITIVE: KnownField<bool> = KnownField::new(CLASS, "primitive");
 pub(crate) fn fill_mirror(t: &mut Thread, class: ClassRef, protection_domain: Option<Handle>) -> Result<(), Thrown> {
     // Every way of defining a class passes here, also those that give no name beforehand.
     if !loaders::may_define(t, class.loader(), class.package()) {
-        let package = JavaStr(class.package()).dotted();
-        return Err(t.throw(Exception::SecurityException, format_args!("Prohibited package name: {package}")));
+        let (loader, package) = (class.loader(), JavaStr(class.package()).dotted());
+        let message = format!("Class loader (instance of): {loader} tried to load prohibited package name: {package}");
+        return Err(t.throw(Exception::SecurityException, message));
     }
     let mirror = t.mirror(class);
     CLASS_LOADER.set(t, mirror, class.loader().object(t));

@@ -147,10 +147,13 @@ fn package_names(t: &mut Thread, array: Handle) -> Result<Vec<Vec<u8>>, Thrown> 
 }
 
 fn check_packages(t: &mut Thread, loader: LoaderRef, module: &str, packages: &[Vec<u8>]) -> Result<(), Thrown> {
-    let Some(object) = loader.object(t) else { return Ok(()) };
+    if loader.is_boot() {
+        return Ok(());
+    }
     if let Some(package) = packages.iter().find(|package| !may_define(t, loader, package)) {
-        let (owner, package) = (t.class_of(object), JavaStr(package).dotted());
-        let message = format!("Class loader (instance of): {owner} tried to define prohibited package name: {package}");
+        let package = JavaStr(package).dotted();
+        let message =
+            format!("Class loader (instance of): {loader} tried to define prohibited package name: {package}");
         return Err(t.throw(Exception::IllegalArgumentException, message));
     }
     // A class never changes its module.

@@ -17,6 +17,7 @@ pub type LoaderRef = Meta<Loader>;
 pub struct Loader {
     id: LoaderId,
     name: String,
+    pub(crate) parent_name: Option<String>,
     /// Whether it is the library's own, for classes that the library generates.
     pub(super) generates_accessors: bool,
     pub(crate) object: Root,
@@ -25,7 +26,8 @@ pub struct Loader {
 
 impl Loader {
     pub(crate) fn new(id: LoaderId, name: String) -> Self {
-        Self { id, name, generates_accessors: false, object: Root::default(), classes: Namespace::default() }
+        let (object, classes) = Default::default();
+        Self { id, name, parent_name: None, generates_accessors: false, object, classes }
     }
 
     /// Its id, which is never used again.
@@ -68,13 +70,20 @@ impl fmt::Display for Loader {
 }
 
 impl Context {
-    /// Makes the record for a `ClassLoader`; the library does so once for each. See [`crate::Library::is_unchecked`]
-    /// for `generates_accessors`.
-    pub fn register_loader(&self, object: Obj<'_>, name: String, generates_accessors: bool) -> LoaderRef {
+    /// Makes the record for a `ClassLoader`; the library does so once for each. Messages about conflicts between
+    /// loaders give `parent_name`. See [`crate::Library::is_unchecked`] for `generates_accessors`.
+    pub fn register_loader(
+        &self,
+        object: Obj<'_>,
+        name: String,
+        parent_name: Option<String>,
+        generates_accessors: bool,
+    ) -> LoaderRef {
         let runtime = self.runtime();
         let id = LoaderId(runtime.next_loader.fetch_add(1, Relaxed));
         let mut loaders = runtime.loaders.lock();
-        let loader = &**loaders.entry(id).or_insert(Box::new(Loader { generates_accessors, ..Loader::new(id, name) }));
+        let record = Loader { parent_name, generates_accessors, ..Loader::new(id, name) };
+        let loader = &**loaders.entry(id).or_insert(Box::new(record));
         loader.object.fill(self, object);
         Meta::new(loader)
     }
@@ -181,7 +190,7 @@ impl Thread {
         };
         drop(constraints);
         let (kind, other) = (class.kind_word(), violation.existing);
-        let (other_kind, other_loader, place) = (other.kind_word(), other.loader, self.whereabouts(other));
+        let (other_kind, other_loader, place) = (other.kind_word(), other.loader, self.lineage(other));
         Err(self.throw(
             Exception::LinkageError,
             format_args!(
@@ -192,7 +201,7 @@ impl Thread {
     }
 
     pub(super) fn throw_duplicate(&mut self, loader: LoaderRef, existing: ClassRef) -> Thrown {
-        let (kind, place) = (existing.kind_word(), self.whereabouts(existing));
+        let (kind, place) = (existing.kind_word(), self.lineage(existing));
         let message = format!("loader {loader} attempted duplicate {kind} definition for {existing}. ({place})");
         self.throw(Exception::LinkageError, message)
     }

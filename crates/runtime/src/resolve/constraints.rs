@@ -38,7 +38,7 @@ impl Context {
 
 impl Thread {
     fn throw_violation(&mut self, situation: String, first: ClassRef, second: ClassRef) -> Thrown {
-        let places = format!("{}; {}", self.whereabouts(first), self.whereabouts(second));
+        let places = format!("{}; {}", self.lineage(first), self.lineage(second));
         self.throw(Exception::LinkageError, format_args!("loader constraint violation{situation} ({places})"))
     }
 

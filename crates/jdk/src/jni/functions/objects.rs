@@ -2,9 +2,10 @@
 
 use ijen_runtime::{Context, Exception, Handle, LockOwner, Obj, Thread, Thrown};
 
+use crate::direct_buffer::{self, ADDRESS, CAPACITY};
 use crate::jni::env::Env;
 use crate::jni::locals::Ref;
-use crate::known::{KnownClass, KnownField, KnownMethod};
+use crate::known::KnownClass;
 
 pub(super) fn instantiate(t: &mut Thread, class: Ref) -> Result<Handle, Thrown> {
     let class = class.class(t)?;
@@ -49,12 +50,7 @@ pub extern "C" fn exit_monitor(env: Env, object: Ref) -> i32 {
 }
 
 pub extern "C" fn new_direct_buffer(env: Env, address: i64, capacity: i64) -> Ref {
-    static WITH_LONG: KnownMethod = KnownMethod::new("java/nio/DirectByteBuffer", "<init>", "(JJ)V");
-    static WITH_INT: KnownMethod = KnownMethod::new("java/nio/DirectByteBuffer", "<init>", "(JI)V");
-    env.run_for_value(|t| match WITH_LONG.find(t)? {
-        Some(_) => WITH_LONG.construct(t, &[address.into(), capacity.into()]),
-        None => WITH_INT.construct(t, &[address.into(), (capacity as i32).into()]),
-    })
+    env.run_for_value(|t| direct_buffer::wrap(t, address, capacity))
 }
 
 fn direct_buffer(context: &Context, buffer: Ref) -> Option<Obj<'_>> {
@@ -64,11 +60,9 @@ fn direct_buffer(context: &Context, buffer: Ref) -> Option<Obj<'_>> {
 }
 
 pub extern "C" fn buffer_address(env: Env, buffer: Ref) -> i64 {
-    static ADDRESS: KnownField<i64> = KnownField::new("java/nio/Buffer", "address");
     env.enter(|t| direct_buffer(t, buffer).map_or(0, |buffer| ADDRESS.get(t, buffer)))
 }
 
 pub extern "C" fn buffer_capacity(env: Env, buffer: Ref) -> i64 {
-    static CAPACITY: KnownField<i32> = KnownField::new("java/nio/Buffer", "capacity");
     env.enter(|t| direct_buffer(t, buffer).map_or(-1, |buffer| CAPACITY.get(t, buffer).into()))
 }

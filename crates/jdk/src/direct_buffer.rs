@@ -1,0 +1,18 @@
+//! NIO buffers over memory outside the heap.
+
+use ijen_runtime::{Handle, Thread, Thrown};
+
+use crate::known::{KnownField, KnownMethod};
+
+pub(crate) static ADDRESS: KnownField<i64> = KnownField::new("java/nio/Buffer", "address");
+pub(crate) static CAPACITY: KnownField<i32> = KnownField::new("java/nio/Buffer", "capacity");
+
+/// Makes a `ByteBuffer` over memory that it does not own.
+pub(crate) fn wrap(t: &mut Thread, address: i64, capacity: i64) -> Result<Handle, Thrown> {
+    static WITH_LONG: KnownMethod = KnownMethod::new("java/nio/DirectByteBuffer", "<init>", "(JJ)V");
+    static WITH_INT: KnownMethod = KnownMethod::new("java/nio/DirectByteBuffer", "<init>", "(JI)V");
+    match WITH_LONG.find(t)? {
+        Some(_) => WITH_LONG.construct(t, &[address.into(), capacity.into()]),
+        None => WITH_INT.construct(t, &[address.into(), (capacity as i32).into()]),
+    }
+}
