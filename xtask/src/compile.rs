@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
+use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 
@@ -18,7 +19,7 @@ pub fn compile<'a>(jdk: &Jdk, programs: impl IntoIterator<Item = &'a Program>) -
     let (mut folders, mut missing) = (Vec::new(), BTreeMap::new());
     for program in programs {
         let mut hasher = DefaultHasher::new();
-        (&program.source, javac_flags(program), &jdk.version).hash(&mut hasher);
+        (&program.source, fs::read(c_file(program)).ok(), javac_flags(program), &jdk.version).hash(&mut hasher);
         let folder = cache.join(format!("{}-{}-{:016x}", program.main_class(), jdk.release, hasher.finish()));
         if !folder.exists() {
             missing.insert(folder.clone(), program);
@@ -58,9 +59,26 @@ fn compile_missing(jdk: &Jdk, cache: &Path, missing: &BTreeMap<PathBuf, &Program
     command.args(["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"]);
     let status = command.arg(workspace::root().join("xtask/src/CompileEach.java")).arg(jobs).status();
     ensure!(status.context("cannot start the JDK's java")?.success(), "javac of JDK {} failed", jdk.version);
-    for (index, folder) in missing.keys().enumerate() {
+    for (index, (folder, program)) in missing.iter().enumerate() {
+        if c_file(program).exists() {
+            compile_library(jdk, program, &staged(index))?;
+        }
         // Another xtask may have been first.
         fs::rename(staged(index), folder).or_else(|error| if folder.exists() { Ok(()) } else { Err(error) })?;
     }
+    Ok(())
+}
+
+/// Where the source of a program's native methods is, if it has any.
+fn c_file(program: &Program) -> PathBuf {
+    program.path.with_extension("c")
+}
+
+fn compile_library(jdk: &Jdk, program: &Program, classes: &Path) -> Result<()> {
+    let mut cc = Command::new("cc");
+    cc.args(["-shared", "-fPIC", "-pthread", "-O1", "-Wall"]).arg(c_file(program));
+    cc.arg("-I").arg(jdk.home.join("include")).arg("-I").arg(jdk.home.join("include/linux"));
+    let status = cc.arg("-o").arg(classes.join(format!("lib{}.so", program.main_class()))).status();
+    ensure!(status.context("cannot start cc")?.success(), "cc failed on {}", c_file(program).display());
     Ok(())
 }
