@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 
 use ijen_loader::Image;
 
-use crate::{classes, execution, invoke, jni, primitives};
+use crate::{classes, execution, jni, primitives};
 
 pub(crate) struct Jdk {
     /// The JDK's folder, as `java.home` gives it.
@@ -16,7 +16,6 @@ pub(crate) struct Jdk {
     pub image: Image,
     pub classes: classes::State,
     pub execution: execution::State,
-    pub invoke: invoke::State,
     pub jni: jni::State,
     pub primitives: primitives::State,
 }

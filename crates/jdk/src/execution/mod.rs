@@ -1,70 +1,105 @@
 //! Boot and shutdown, threads, exceptions, stack walks and references.
-#![allow(unused)]
 
-use ijen_classfile::*;
-use ijen_loader::{ClassPath, SourceError};
-use ijen_runtime::*;
+mod access_control;
+mod backtrace;
+mod boot;
+mod callers;
+mod installation;
+mod launch;
+mod lifecycle;
+mod machine;
+mod null_message;
+mod properties;
+mod references;
+mod services;
+mod shutdown;
+mod signals;
+mod stack_walker;
+mod thread_fields;
+mod threads;
+mod throwable;
+mod trace_element;
+mod waiting;
 
-#[derive(Default)]
-pub(crate) struct State {}
+use ijen_runtime::HiddenField;
 
-pub(crate) const BINDINGS: &[crate::binding::Bindings] = &[];
-pub(crate) const HIDDEN_FIELDS: &[(&str, &[HiddenField])] = &[];
+pub use boot::{BootError, Settings, boot};
+pub(crate) use callers::is_caller_sensitive;
+pub use installation::{FindError, Installation, Origin};
+pub use launch::{Entry, Program, Query, answer, run_program};
+pub(crate) use lifecycle::{adopt_thread, end_thread, peer_of};
+pub use machine::available_memory;
+pub(crate) use references::{collected, register_finalizer};
+pub use shutdown::shut_down;
+pub(crate) use thread_fields::{is_interrupted, set_thread_status};
+pub(crate) use throwable::{new_throwable, record_initializer_failure, repeat_failure};
 
-pub(crate) fn new_throwable(
-    t: &mut Thread,
-    kind: Exception,
-    message: Option<&str>,
-    cause: Option<Handle>,
-) -> Result<Option<Handle>, Thrown> {
-    unimplemented!()
+use crate::binding::Bindings;
+use crate::state::jdk;
+
+pub(crate) struct State {
+    settings: Settings,
+    started: std::time::Instant,
+    loaders: callers::BuiltInLoaders,
+    processors: std::sync::OnceLock<i32>,
+    references: references::Wakeup,
+    signals: signals::Pending,
+    threads: lifecycle::Threads,
+    throwables: throwable::Reserve,
 }
 
-pub(crate) fn repeat_failure(t: &mut Thread, first: Handle) -> Result<Handle, Thrown> {
-    unimplemented!()
+impl State {
+    fn new(settings: Settings) -> Self {
+        let (loaders, processors, references, signals, threads, throwables) = Default::default();
+        let started = std::time::Instant::now();
+        Self { settings, started, loaders, processors, references, signals, threads, throwables }
+    }
 }
 
-pub(crate) fn record_initializer_failure(t: &mut Thread, failure: Handle) -> Result<Option<Handle>, Thrown> {
-    unimplemented!()
+#[inline]
+fn state() -> &'static State {
+    &jdk().execution
 }
 
-pub(crate) fn register_finalizer(t: &mut Thread, object: Handle) -> Result<(), Thrown> {
-    unimplemented!()
+pub(crate) const BINDINGS: &[Bindings] = &[
+    access_control::ACCESS_CONTROLLER,
+    backtrace::THROWABLE,
+    callers::REFLECTION,
+    callers::SECURITY_MANAGER,
+    machine::RUNTIME,
+    null_message::NULL_POINTER_EXCEPTION,
+    properties::RAW_PROPERTIES,
+    references::FINALIZER,
+    references::PHANTOM_REFERENCE,
+    references::REFERENCE,
+    services::CDS,
+    services::FOREIGN_LINKER_SUPPORT,
+    services::PERF,
+    services::PREVIEW_FEATURES,
+    services::SYSTEM,
+    services::VM,
+    shutdown::SHUTDOWN,
+    signals::SIGNAL,
+    stack_walker::FACTORY,
+    stack_walker::FRAME_INFO,
+    stack_walker::WALKER,
+    threads::CONTINUATION,
+    threads::CONTINUATION_SUPPORT,
+    threads::THREAD,
+    threads::VIRTUAL_THREAD,
+    trace_element::STACK_TRACE_ELEMENT,
+    waiting::OBJECT,
+    waiting::UNSAFE,
+];
+
+pub(crate) const HIDDEN_FIELDS: &[(&str, &[HiddenField])] = stack_walker::HIDDEN_FIELDS;
+
+/// The body of a native that has no work on this VM, such as `registerNatives`.
+fn nothing_to_do(_: &mut ijen_runtime::Thread) -> Result<(), ijen_runtime::Thrown> {
+    Ok(())
 }
 
-pub(crate) fn collected(context: &Context, references_enqueued: bool) {
-    unimplemented!()
-}
-
-pub(crate) fn set_thread_status(context: &Context, status: ThreadStatus) {
-    unimplemented!()
-}
-
-pub(crate) fn is_interrupted(context: &Context, clear: bool) -> bool {
-    unimplemented!()
-}
-
-/// Whether a privileged method is annotated `@CallerSensitive`.
-pub(crate) fn is_caller_sensitive(method: MethodRef) -> bool {
-    unimplemented!()
-}
-
-/// Gives a thread that native code has attached its `Thread` object.
-pub(crate) fn adopt_thread(
-    t: &mut Thread,
-    name: Option<&str>,
-    group: Option<Handle>,
-    daemon: bool,
-) -> Result<(), Thrown> {
-    unimplemented!()
-}
-
-/// Ends the current thread's `Thread` object, reporting a pending exception as uncaught.
-pub(crate) fn end_thread(t: &mut Thread) {
-    unimplemented!()
-}
-
-/// The `Thread` object's own thread, if it is alive.
-pub(crate) fn peer_of(context: &Context, thread: Obj<'_>) -> Option<Peer> {
-    unimplemented!()
+/// The body of a native that asks about a feature that this VM lacks.
+fn absent(_: &mut ijen_runtime::Thread) -> Result<bool, ijen_runtime::Thrown> {
+    Ok(false)
 }

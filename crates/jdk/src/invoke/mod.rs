@@ -13,8 +13,5 @@ use crate::binding::Bindings;
 
 const NATIVES: &str = "java/lang/invoke/MethodHandleNatives";
 
-#[derive(Default)]
-pub(crate) struct State {}
-
 pub(crate) const BINDINGS: &[Bindings] =
     &[natives::METHOD_HANDLE_NATIVES, natives::METHOD_HANDLE, natives::LAMBDA_ARCHIVE];

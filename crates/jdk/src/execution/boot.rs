@@ -1,0 +1,139 @@
+//! Starting the class library, in the order that it expects.
+
+use std::ffi::OsString;
+use std::sync::Arc;
+
+use ijen_loader::{ClassPath, Image, SourceError};
+use ijen_runtime::{Runtime, Thread, Thrown, Trigger};
+
+use super::{Installation, State, backtrace, lifecycle, machine, signals, state};
+use crate::known::{KnownClass, KnownField, KnownMethod};
+use crate::state::{JDK, Jdk};
+use crate::{Assertions, OpenJdk, classes, jni};
+
+/// What the library's side of the VM is told before boot.
+pub struct Settings {
+    /// System properties; a later one replaces an earlier one, and all replace the VM's defaults.
+    pub properties: Vec<(OsString, OsString)>,
+    /// Where the boot loader looks after the JDK's image.
+    pub boot_path: Option<OsString>,
+    /// Modules, each with the path that is searched before it.
+    pub patches: Vec<(String, OsString)>,
+    /// Which classes check their assertions.
+    pub assertions: Assertions,
+    /// The VM's options, for programs that ask for them.
+    pub arguments: Vec<OsString>,
+    /// The number of processors to report, instead of the machine's or container's.
+    pub processors: Option<u16>,
+    /// Whether HUP, INT and TERM shut the VM down, and QUIT prints the threads.
+    pub handles_signals: bool,
+    /// Whether a full heap ends the VM with status 3.
+    pub exits_on_full_heap: bool,
+    /// Receives the exit status, once all Java threads have stopped for good.
+    pub on_exit: Box<dyn Fn(i32) + Send + Sync>,
+}
+
+/// Why the library did not start.
+#[derive(Debug, thiserror::Error)]
+pub enum BootError {
+    /// The JDK's native libraries cannot serve a second VM.
+    #[error("this process has booted a VM already")]
+    AlreadyBooted,
+    /// The JDK's classes cannot be read.
+    #[error(transparent)]
+    Image(#[from] SourceError),
+    /// `libjava` cannot be opened.
+    #[error("{0}")]
+    NativeLibrary(String),
+    /// The library's own code threw; this is the exception with its trace.
+    #[error("Error occurred during initialization of VM\n{0}")]
+    Exception(String),
+    /// The module options are wrong, and the library has printed why.
+    #[error("the boot layer of modules could not be made")]
+    BootLayer,
+}
+
+impl OpenJdk {
+    /// Opens a JDK's class library, once in a process.
+    pub fn open(installation: &Installation, settings: Settings) -> Result<Self, BootError> {
+        let (home, release) = (installation.home.clone(), installation.release());
+        let image = Image::open(home.join("lib/modules"))?;
+        let (classes, jni, primitives) = Default::default();
+        let jdk = Jdk { home, release, image, classes, execution: State::new(settings), jni, primitives };
+        JDK.set(jdk).map_err(|_| BootError::AlreadyBooted)?;
+        let settings = &state().settings;
+        classes::set_assertions(settings.assertions.clone());
+        for (module, path) in &settings.patches {
+            classes::patch_boot_module(module, ClassPath::parse_boot(path));
+        }
+        if let Some(path) = &settings.boot_path {
+            classes::append_to_boot_path(ClassPath::parse_boot(path));
+        }
+        Ok(Self(()))
+    }
+}
+
+/// Boots the library of `runtime`, an [`OpenJdk`], and makes `t` its thread "main".
+pub fn boot(runtime: &Arc<Runtime>, t: &mut Thread) -> Result<(), BootError> {
+    jni::start(runtime).map_err(BootError::NativeLibrary)?;
+    t.scope(|t| match run_phases(t) {
+        Ok(true) => Ok(()),
+        Ok(false) => Err(BootError::BootLayer),
+        Err(thrown) => Err(BootError::Exception(match t.take_exception(thrown) {
+            Ok(throwable) => backtrace::describe(t, t.obj(throwable)),
+            Err(uncaught) => uncaught.to_string(),
+        })),
+    })
+}
+
+/// False if the boot layer could not be made.
+fn run_phases(t: &mut Thread) -> Result<bool, Thrown> {
+    static CORE: KnownMethod = KnownMethod::new("java/lang/System", "initPhase1", "()V");
+    static MODULES: KnownMethod = KnownMethod::new("java/lang/System", "initPhase2", "(ZZ)I");
+    static LOADERS: KnownMethod = KnownMethod::new("java/lang/System", "initPhase3", "()V");
+
+    t.bootstrap()?;
+    t.string_class()?;
+    initialize(t, &["java/lang/String", "java/lang/System", "java/lang/Class"])?;
+    state().throwables.allow();
+    lifecycle::adopt_first_thread(t)?;
+    initialize(t, &["java/lang/Module"])?;
+    describe_machine(t)?;
+    initialize(t, &["java/lang/reflect/Method", "java/lang/ref/Finalizer"])?;
+    state().throwables.fill(t)?;
+    signals::start(t)?;
+    CORE.call(t, &[])?;
+    initialize(
+        t,
+        &[
+            "java/lang/invoke/MethodHandle",
+            "java/lang/invoke/ResolvedMethodName",
+            "java/lang/invoke/MemberName",
+            "java/lang/invoke/MethodHandleNatives",
+        ],
+    )?;
+    let (to_stderr, with_trace) = (false, false);
+    if MODULES.call(t, &[to_stderr.into(), with_trace.into()])?.int() != Some(0) {
+        return Ok(false);
+    }
+    state().loaders.find(t)?;
+    LOADERS.call(t, &[])?;
+    Ok(true)
+}
+
+fn initialize(t: &mut Thread, classes: &[&str]) -> Result<(), Thrown> {
+    classes.iter().try_for_each(|name| t.load_boot_class(name).and_then(|class| t.initialize(class, Trigger::Vm)))
+}
+
+/// Overwrites the placeholders that the initializer of `UnsafeConstants` leaves, before `Unsafe` copies them.
+fn describe_machine(t: &mut Thread) -> Result<(), Thrown> {
+    const NAME: &str = "jdk/internal/misc/UnsafeConstants";
+    static CONSTANTS: KnownClass = KnownClass::new(NAME);
+    let class = CONSTANTS.initialize(t)?;
+    let statics = t.mirror(class);
+    KnownField::<i32>::new(NAME, "ADDRESS_SIZE0").set(t, statics, size_of::<usize>() as i32);
+    KnownField::<i32>::new(NAME, "PAGE_SIZE").set(t, statics, machine::page_size() as i32);
+    KnownField::<bool>::new(NAME, "BIG_ENDIAN").set(t, statics, cfg!(target_endian = "big"));
+    KnownField::<bool>::new(NAME, "UNALIGNED_ACCESS").set(t, statics, true);
+    Ok(())
+}

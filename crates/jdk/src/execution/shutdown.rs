@@ -1,0 +1,42 @@
+//! The end of the VM (JVMS §5.7).
+
+use ijen_runtime::{Thread, ThreadRoot, Thrown};
+
+use super::{adopt_thread, end_thread, nothing_to_do, state};
+use crate::binding::{Bindings, natives};
+use crate::known::KnownMethod;
+
+pub(super) const SHUTDOWN: Bindings = Bindings {
+    class: "java/lang/Shutdown",
+    natives: natives!["beforeHalt" => nothing_to_do, "halt0" => halt_native],
+    intrinsics: &[],
+};
+
+/// Waits for the threads that are not daemons, runs the shutdown hooks, and halts with `status`.
+pub fn shut_down(t: &mut Thread, status: i32) -> ! {
+    static RUN_HOOKS: KnownMethod = KnownMethod::new("java/lang/Shutdown", "shutdown", "()V");
+    if t.own(ThreadRoot::Carrier).is_some() {
+        end_thread(t);
+    }
+    // With the heap full there may be no `Thread` object to run hooks on, but the other threads still count.
+    let adopted = adopt_thread(t, Some("DestroyJavaVM"), None, false).map_err(|thrown| t.take_exception(thrown));
+    state().threads.await_others(t);
+    if adopted.is_ok() {
+        _ = RUN_HOOKS.call(t, &[]).map_err(|thrown| t.take_exception(thrown));
+    }
+    halt(t, status)
+}
+
+fn halt_native(t: &mut Thread, status: i32) -> Result<(), Thrown> {
+    halt(t, status)
+}
+
+/// Stops every Java thread for good. The process is the embedder's to end.
+pub(super) fn halt(t: &mut Thread, status: i32) -> ! {
+    t.stop_the_world(|_, _| {
+        (state().settings.on_exit)(status);
+        loop {
+            std::thread::park();
+        }
+    })
+}

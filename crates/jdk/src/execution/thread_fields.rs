@@ -1,0 +1,98 @@
+//! The fields of `Thread` objects.
+
+use std::sync::atomic::Ordering::SeqCst;
+use std::sync::atomic::fence;
+
+use ijen_heap::Primitive;
+use ijen_runtime::{Context, Obj, ThreadRoot, ThreadStatus};
+
+use crate::known::{KnownClass, KnownField, Reference};
+
+pub(super) const THREAD: &str = "java/lang/Thread";
+
+pub(super) static THREAD_CLASS: KnownClass = KnownClass::new(THREAD);
+/// The `ThreadId` while the thread is alive, and 0 before and after.
+pub(super) static PEER: KnownField<i64> = KnownField::new(THREAD, "eetop");
+pub(super) static TID: KnownField<i64> = KnownField::new(THREAD, "tid");
+static NAME: KnownField<Reference> = KnownField::new(THREAD, "name");
+static INTERRUPTED: KnownField<bool> = KnownField::new(THREAD, "interrupted");
+static HOLDER: KnownField<Reference> = KnownField::new(THREAD, "holder");
+
+pub(super) static DAEMON: PlatformField<bool> = PlatformField::new("daemon");
+pub(super) static PRIORITY: PlatformField<i32> = PlatformField::new("priority");
+pub(super) static STACK_SIZE: PlatformField<i64> = PlatformField::new("stackSize");
+pub(super) static STATUS: PlatformField<i32> = PlatformField::new("threadStatus");
+
+/// The bits of `threadStatus`, which are those of JVMTI.
+pub(super) mod status {
+    pub const NEW: i32 = 0;
+    pub const ALIVE: i32 = 0x1;
+    pub const TERMINATED: i32 = 0x2;
+    pub const RUNNABLE: i32 = 0x4;
+    pub const UNTIMED: i32 = 0x10;
+    pub const TIMED: i32 = 0x20;
+    pub const SLEEPING: i32 = 0x40;
+    pub const WAITING: i32 = 0x80;
+    pub const IN_OBJECT_WAIT: i32 = 0x100;
+    pub const PARKED: i32 = 0x200;
+    pub const BLOCKED: i32 = 0x400;
+}
+
+/// A field that is in `Thread` on 17, and in its `holder` since 21. Until there is a holder it reads as zero.
+pub(super) struct PlatformField<T> {
+    own: KnownField<T>,
+    held: KnownField<T>,
+}
+
+impl<T: Primitive + Default> PlatformField<T> {
+    const fn new(name: &'static str) -> Self {
+        Self { own: KnownField::new(THREAD, name), held: KnownField::new("java/lang/Thread$FieldHolder", name) }
+    }
+
+    fn place<'t>(&self, context: &Context, thread: Obj<'t>) -> Option<(Obj<'t>, usize)> {
+        match HOLDER.find(context) {
+            Some(holder) => thread.get_ref(holder).map(|holder| (holder, self.held.offset(context))),
+            None => Some((thread, self.own.offset(context))),
+        }
+    }
+
+    pub fn get(&self, context: &Context, thread: Obj<'_>) -> T {
+        self.place(context, thread).map_or_else(T::default, |(holder, offset)| holder.get(offset))
+    }
+
+    pub fn set(&self, context: &Context, thread: Obj<'_>, value: T) {
+        if let Some((holder, offset)) = self.place(context, thread) {
+            holder.set(offset, value);
+        }
+    }
+}
+
+pub(super) fn name_of(context: &Context, thread: Obj<'_>) -> String {
+    NAME.get(context, thread).map(|name| context.text(name).to_string()).unwrap_or_default()
+}
+
+pub(crate) fn set_thread_status(context: &Context, now: ThreadStatus) {
+    let waiting = |timed| status::WAITING | if timed { status::TIMED } else { status::UNTIMED };
+    let bits = match now {
+        ThreadStatus::Runnable => status::RUNNABLE,
+        ThreadStatus::Blocked => status::BLOCKED,
+        ThreadStatus::Sleeping => status::SLEEPING | waiting(true),
+        ThreadStatus::Waiting { timed } => status::IN_OBJECT_WAIT | waiting(timed),
+        ThreadStatus::Parked { timed } => status::PARKED | waiting(timed),
+    };
+    if let Some(thread) = context.own(ThreadRoot::Carrier) {
+        STATUS.set(context, thread, status::ALIVE | bits);
+    }
+}
+
+pub(crate) fn is_interrupted(context: &Context, clear: bool) -> bool {
+    let Some(thread) = context.own(ThreadRoot::Carrier) else { return false };
+    // The field is volatile.
+    fence(SeqCst);
+    let interrupted = INTERRUPTED.get(context, thread);
+    if interrupted && clear {
+        INTERRUPTED.set(context, thread, false);
+        fence(SeqCst);
+    }
+    interrupted
+}

@@ -1,0 +1,68 @@
+//! Waiting, sleeping and parking (JLS §17.2, §17.3).
+
+use std::time::Duration;
+
+use ijen_runtime::{Args, Context, Exception, Handle, Slot, Thread, Thrown};
+
+use super::peer_of;
+use super::services::nanos_since_epoch;
+use super::thread_fields::THREAD_CLASS;
+use crate::binding::{Bindings, Unused, natives};
+
+pub(super) const OBJECT: Bindings = Bindings {
+    class: "java/lang/Object",
+    natives: natives!["wait" | "wait0" => wait, "notify" => notify, "notifyAll" => notify_all],
+    intrinsics: &[],
+};
+
+pub(super) const UNSAFE: Bindings = Bindings {
+    class: "jdk/internal/misc/Unsafe",
+    natives: natives!["park" => park],
+    intrinsics: &[("unpark", unpark)],
+};
+
+fn not_negative(t: &mut Thread, time: i64) -> Result<u64, Thrown> {
+    u64::try_from(time).map_err(|_| t.throw(Exception::IllegalArgumentException, "timeout value is negative"))
+}
+
+fn wait(t: &mut Thread, object: Handle, millis: i64) -> Result<(), Thrown> {
+    let millis = not_negative(t, millis)?;
+    t.wait(object, (millis > 0).then(|| Duration::from_millis(millis)))
+}
+
+fn notify(t: &mut Thread, object: Handle) -> Result<(), Thrown> {
+    t.notify(object, false)
+}
+
+fn notify_all(t: &mut Thread, object: Handle) -> Result<(), Thrown> {
+    t.notify(object, true)
+}
+
+pub(super) fn sleep_millis(t: &mut Thread, millis: i64) -> Result<(), Thrown> {
+    not_negative(t, millis).and_then(|millis| sleep(t, Duration::from_millis(millis)))
+}
+
+pub(super) fn sleep_nanos(t: &mut Thread, nanos: i64) -> Result<(), Thrown> {
+    not_negative(t, nanos).and_then(|nanos| sleep(t, Duration::from_nanos(nanos)))
+}
+
+fn sleep(t: &mut Thread, time: Duration) -> Result<(), Thrown> {
+    if time.is_zero() {
+        t.blocking(std::thread::yield_now);
+    }
+    t.sleep(time)
+}
+
+/// `time` is a millisecond of the epoch if `absolute`; otherwise nanoseconds from now, with 0 for no limit.
+fn park(t: &mut Thread, _unsafe: Unused, absolute: bool, time: i64) -> Result<(), Thrown> {
+    let nanos = if absolute { i128::from(time) * 1_000_000 - nanos_since_epoch() } else { time.into() };
+    let timeout = Duration::from_nanos(nanos.clamp(0, u64::MAX.into()) as u64);
+    t.park((absolute || time != 0).then_some(timeout));
+    Ok(())
+}
+
+fn unpark(context: &Context, args: Args) -> Option<Slot> {
+    let thread = args.obj(context, 1).filter(|&thread| THREAD_CLASS.is_instance(context, thread));
+    thread.and_then(|thread| peer_of(context, thread)).inspect(|peer| peer.unpark());
+    Some(Slot::default())
+}
