@@ -1,0 +1,22 @@
+//! `-verbose:class`, in HotSpot's format.
+
+use std::io::{self, Write};
+use std::time::Instant;
+
+use ijen_vm::{Event, Observer};
+
+pub fn observer() -> Observer {
+    let start = Instant::now();
+    Box::new(move |event| {
+        let line = match event {
+            Event::Loaded(class) if class.file().is_some() => {
+                format!("[class,load] {class} source: {}", class.source().unwrap_or("__JVM_DefineClass__"))
+            }
+            Event::Unloaded(class) if class.file().is_some() => {
+                format!("[class,unload] unloading class {class} {:#018x}", class.id().0)
+            }
+            _ => return,
+        };
+        _ = writeln!(io::stdout(), "[{:.3}s][info]{line}", start.elapsed().as_secs_f64());
+    })
+}

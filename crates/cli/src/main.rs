@@ -1,0 +1,34 @@
+//! `ijen`: a Java virtual machine that takes the arguments of `java`.
+#![forbid(unsafe_code)]
+
+mod launcher;
+
+use std::ffi::OsString;
+use std::io::{self, Write};
+use std::path::Path;
+use std::{env, panic, process};
+
+fn main() {
+    abort_on_panic();
+    let mut words = env::args_os();
+    let has_verbs = words.next().is_none_or(|program| !Path::new(&program).ends_with("java"));
+    let words: Vec<OsString> = words.collect();
+    let result = match words.split_first() {
+        Some((verb, rest)) if has_verbs && verb == "run" => launcher::launch(rest),
+        _ => launcher::launch(&words),
+    };
+    process::exit(result.unwrap_or_else(|error| {
+        _ = writeln!(io::stderr(), "{error:#}");
+        1
+    }));
+}
+
+/// A panic is a bug in ijen, after which the heap cannot be trusted.
+fn abort_on_panic() {
+    let report = panic::take_hook();
+    panic::set_hook(Box::new(move |panic| {
+        report(panic);
+        _ = writeln!(io::stderr(), "This is a bug in ijen {}.", env!("CARGO_PKG_VERSION"));
+        process::abort();
+    }));
+}

@@ -1,0 +1,11 @@
+#![doc = include_str!("../README.md")]
+#![forbid(unsafe_code)]
+#![warn(missing_docs)]
+
+mod options;
+mod vm;
+
+pub use ijen_jdk::{Assertions, BootError, Entry, FindError, Installation, Origin, Program, Query};
+pub use ijen_runtime::{Event, Observer, StartError, Verification};
+pub use options::{HeapLimit, ModuleOption, Options};
+pub use vm::{Error, Vm};

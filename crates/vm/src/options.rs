@@ -1,0 +1,164 @@
+//! What a VM is told before it boots.
+
+use std::ffi::{OsStr, OsString};
+use std::num::{NonZeroU16, NonZeroU32};
+use std::os::unix::ffi::OsStrExt;
+use std::path::PathBuf;
+
+use ijen_heap::Heap;
+use ijen_jdk::{Assertions, Entry, Program};
+use ijen_runtime::{Config, Observer, Verification};
+
+/// The settings of a [`crate::Vm`]. The defaults are those of `java`.
+#[derive(Default)]
+pub struct Options {
+    /// The JDK's folder; without one, `JAVA_HOME`, and then the `java` on `PATH`.
+    pub jdk: Option<PathBuf>,
+    /// What [`crate::Vm::run`] runs.
+    pub program: Option<Program>,
+    /// Folders, jars and `folder/*`, separated by colons; without one, the working folder. A jar that is the program's
+    /// entry replaces it.
+    pub class_path: Option<OsString>,
+    /// Folders and jars that the boot loader searches after the JDK.
+    pub boot_path: Vec<OsString>,
+    /// The options of the module system, in order.
+    pub modules: Vec<(ModuleOption, OsString)>,
+    /// System properties; a later one replaces an earlier one.
+    pub properties: Vec<(OsString, OsString)>,
+    /// How large the heap may grow.
+    pub heap_limit: HeapLimit,
+    /// The size of a thread's stack in bytes; without one, 1 MB.
+    pub stack_size: Option<usize>,
+    /// The number of processors to report; without one, the machine's or container's.
+    pub processors: Option<NonZeroU16>,
+    /// Whether classes may use preview features.
+    pub preview: bool,
+    /// Which classes check their assertions.
+    pub assertions: Assertions,
+    /// Which classes are verified.
+    pub verification: Verification,
+    /// Collects garbage at every Nth allocation, to test the VM.
+    pub gc_stress: Option<NonZeroU32>,
+    /// Leaves HUP, INT, TERM and QUIT to the embedder, so that they run no shutdown hooks.
+    pub leaves_signals: bool,
+    /// Makes a full heap end the VM with status 3.
+    pub exits_on_full_heap: bool,
+    /// The options as the user wrote them, for programs that ask.
+    pub arguments: Vec<OsString>,
+    /// Who is told as classes are loaded, linked, initialized and unloaded.
+    pub observers: Vec<Observer>,
+}
+
+/// How large the heap may grow.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum HeapLimit {
+    /// To this many bytes.
+    Bytes(usize),
+    /// To this percentage of the machine's or container's memory, or 32 GB if that is less.
+    Percent(f64),
+}
+
+impl Default for HeapLimit {
+    fn default() -> Self {
+        Self::Percent(25.0)
+    }
+}
+
+impl HeapLimit {
+    /// The limit on this machine.
+    pub fn bytes(self) -> usize {
+        match self {
+            Self::Bytes(bytes) => bytes,
+            Self::Percent(percent) => {
+                let megabytes = (ijen_jdk::available_memory() as f64 * percent / 100.0) as usize >> 20;
+                (megabytes.max(8) << 20).min(Heap::MAX_LIMIT)
+            }
+        }
+    }
+}
+
+/// An option of the module system, named as on `java`'s command line.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs)]
+pub enum ModuleOption {
+    ModulePath,
+    UpgradeModulePath,
+    LimitModules,
+    IllegalNativeAccess,
+    AddModules,
+    AddReads,
+    AddExports,
+    AddOpens,
+    PatchModule,
+    EnableNativeAccess,
+}
+
+impl ModuleOption {
+    /// The property through which the library reads it. One that ends in a dot is numbered from 0.
+    fn property(self) -> &'static str {
+        match self {
+            Self::ModulePath => "jdk.module.path",
+            Self::UpgradeModulePath => "jdk.module.upgrade.path",
+            Self::LimitModules => "jdk.module.limitmods",
+            Self::IllegalNativeAccess => "jdk.module.illegal.native.access",
+            Self::AddModules => "jdk.module.addmods.",
+            Self::AddReads => "jdk.module.addreads.",
+            Self::AddExports => "jdk.module.addexports.",
+            Self::AddOpens => "jdk.module.addopens.",
+            Self::PatchModule => "jdk.module.patch.",
+            Self::EnableNativeAccess => "jdk.module.enable.native.access.",
+        }
+    }
+}
+
+impl Options {
+    pub(crate) fn runtime_config(&self, release: u16) -> Config {
+        Config {
+            heap: ijen_heap::Config { limit: self.heap_limit.bytes(), stress: self.gc_stress },
+            stack_size: self.stack_size.unwrap_or(Config::default().stack_size),
+            release,
+            preview: self.preview,
+            verification: self.verification,
+        }
+    }
+
+    /// The `module=path` of each [`ModuleOption::PatchModule`]. The library reports those of another form.
+    pub(crate) fn patches(&self) -> Vec<(String, OsString)> {
+        let split = |patch: &OsString| {
+            let mut parts = patch.as_bytes().splitn(2, |&byte| byte == b'=').map(OsStr::from_bytes);
+            Some((parts.next()?.to_str()?.to_owned(), parts.next()?.to_owned()))
+        };
+        let patches = self.modules.iter().filter(|(option, _)| *option == ModuleOption::PatchModule);
+        patches.filter_map(|(_, patch)| split(patch)).collect()
+    }
+
+    /// The given properties, and those through which the library learns the other options.
+    pub(crate) fn all_properties(&self) -> Vec<(OsString, OsString)> {
+        let mut all = self.properties.clone();
+        let mut set = |key: &str, value: &OsStr| all.push((key.into(), value.to_owned()));
+        if let Some(path) = &self.class_path {
+            set("java.class.path", &ijen_loader::expand_wildcards(path));
+        }
+        let mut modules = self.modules.clone();
+        if let Some(Program { entry, arguments }) = &self.program {
+            let words: Vec<_> = [entry.name()].into_iter().chain(arguments.iter().map(OsString::as_os_str)).collect();
+            set("sun.java.command", &words.join(OsStr::new(" ")));
+            match entry {
+                Entry::Class(_) => {}
+                Entry::Jar(path) => set("java.class.path", path),
+                Entry::Module(name) => {
+                    let module = name.as_bytes().split(|&byte| byte == b'/').next().unwrap_or_default();
+                    set("jdk.module.main", OsStr::from_bytes(module));
+                }
+                Entry::Source(_) => modules.push((ModuleOption::AddModules, "ALL-DEFAULT".into())),
+            }
+        }
+        let mut counts = std::collections::HashMap::new();
+        for (option, value) in &modules {
+            let (key, count) = (option.property(), counts.entry(option.property()).or_insert(0));
+            set(&if key.ends_with('.') { format!("{key}{count}") } else { key.to_owned() }, value);
+            *count += 1;
+        }
+        all
+    }
+}

@@ -1,0 +1,124 @@
+//! A booted VM, as the thread that embeds it sees it.
+
+use std::ffi::OsStr;
+use std::sync::Arc;
+use std::sync::mpsc::{self, Receiver, Sender};
+
+use ijen_interpreter::Interpreter;
+use ijen_jdk::{BootError, FindError, Installation, OpenJdk, Program, Query, Settings};
+use ijen_runtime::{Runtime, StartError, Thread};
+
+use crate::Options;
+
+/// Why a VM did not boot.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    /// There is no usable JDK.
+    #[error(transparent)]
+    Jdk(#[from] FindError),
+    /// The heap or the first thread could not be made.
+    #[error(transparent)]
+    Start(#[from] StartError),
+    /// The class library did not start.
+    #[error(transparent)]
+    Boot(#[from] BootError),
+    /// Java code, or a signal, ended the VM with this status.
+    #[error("the VM exited with status {0}")]
+    Exited(i32),
+}
+
+/// What the thread "main" is asked to do.
+enum Request {
+    Answer(Query),
+    Run(Option<Program>),
+}
+
+/// How boot or a query ended. The end of the VM arrives as [`Error::Exited`].
+type Report = Result<bool, Error>;
+
+/// A Java virtual machine whose class library has booted.
+pub struct Vm {
+    program: Option<Program>,
+    requests: Sender<Request>,
+    reports: Receiver<Report>,
+    exit_status: Option<i32>,
+}
+
+impl Vm {
+    /// Finds the JDK and boots its class library. A process can do so once.
+    pub fn boot(mut options: Options) -> Result<Self, Error> {
+        let installation = Installation::find(options.jdk.as_deref())?;
+        let (requests, inbox) = mpsc::channel();
+        let (outbox, reports) = mpsc::channel();
+        let library = OpenJdk::open(&installation, settings(&options, outbox.clone()))?;
+        let config = options.runtime_config(installation.release());
+        let runtime = Runtime::new(config, Box::new(Interpreter::default()), Arc::new(library))?;
+        options.observers.drain(..).for_each(|observer| runtime.observe(observer));
+
+        let mut attachment = runtime.attach(None)?;
+        let stack_size = attachment.native_stack_size();
+        let main = move || attachment.run(stack_size, |t| serve(&runtime, t, &inbox, &outbox));
+        std::thread::Builder::new().name("main".into()).stack_size(stack_size).spawn(main).map_err(StartError::from)?;
+        let mut vm = Self { program: options.program, requests, reports, exit_status: None };
+        vm.next_report()?;
+        Ok(vm)
+    }
+
+    /// Has the class library print something about the VM, and says whether it could.
+    pub fn print(&mut self, query: Query) -> bool {
+        _ = self.requests.send(Request::Answer(query));
+        self.next_report().unwrap_or(false)
+    }
+
+    /// Runs the program, if there is one, until the VM exits (JVMS §5.7), and returns the exit status.
+    pub fn run(mut self) -> i32 {
+        _ = self.requests.send(Request::Run(self.program.take()));
+        loop {
+            if let Err(Error::Exited(status)) = self.next_report() {
+                return status;
+            }
+        }
+    }
+
+    fn next_report(&mut self) -> Report {
+        let report = match self.exit_status {
+            Some(status) => Err(Error::Exited(status)),
+            None => self.reports.recv().expect("the library keeps a sender for the exit status"),
+        };
+        if let Err(Error::Exited(status)) = report {
+            self.exit_status = Some(status);
+        }
+        report
+    }
+}
+
+fn settings(options: &Options, outbox: Sender<Report>) -> Settings {
+    Settings {
+        properties: options.all_properties(),
+        boot_path: (!options.boot_path.is_empty()).then(|| options.boot_path.join(OsStr::new(":"))),
+        patches: options.patches(),
+        assertions: options.assertions.clone(),
+        arguments: options.arguments.clone(),
+        processors: options.processors.map(Into::into),
+        handles_signals: !options.leaves_signals,
+        exits_on_full_heap: options.exits_on_full_heap,
+        on_exit: Box::new(move |status| _ = outbox.send(Err(Error::Exited(status)))),
+    }
+}
+
+/// The life of the thread "main". If the [`Vm`] is dropped unrun, it shuts down as after an empty program.
+fn serve(runtime: &Arc<Runtime>, t: &mut Thread, inbox: &Receiver<Request>, outbox: &Sender<Report>) {
+    if let Err(error) = ijen_jdk::boot(runtime, t) {
+        _ = outbox.send(Err(error.into()));
+        return;
+    }
+    _ = outbox.send(Ok(true));
+    let status = loop {
+        match t.blocking(|| inbox.recv()) {
+            Ok(Request::Answer(query)) => _ = outbox.send(Ok(ijen_jdk::answer(t, &query))),
+            Ok(Request::Run(Some(program))) => break ijen_jdk::run_program(t, &program),
+            Ok(Request::Run(None)) | Err(_) => break 0,
+        }
+    };
+    ijen_jdk::shut_down(t, status)
+}
