@@ -28,7 +28,7 @@ impl Engine for Interpreter {
         let result = execute::run(t, start);
         t.stack().top.set(anchor);
         // SAFETY: the method has just returned it.
-        result.map(|slot| unsafe { Value::from_slot(t, method.result_type(), slot) })
+        result.map(|slot| unsafe { Value::from_slot(t, method.basic_types().1, slot) })
     }
 
     fn walk(&self, context: &Context, visit: &mut dyn FnMut(Frame) -> ControlFlow<()>) {

@@ -65,6 +65,7 @@ impl Thread {
             self.link(*supertype)?;
         }
         self.scope(|t| {
+            t.verify(class)?;
             t.constrain_overrides(class)?;
             t.prepare(class)
         })

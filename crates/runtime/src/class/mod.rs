@@ -10,6 +10,7 @@ mod loader;
 mod member;
 mod supertypes;
 mod table;
+mod verify;
 
 use std::fmt;
 use std::sync::atomic::Ordering::{Acquire, Release};

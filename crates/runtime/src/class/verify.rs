@@ -1,0 +1,62 @@
+//! Running the verifier on a loaded class (JVMS §5.4.1).
+
+use ijen_classfile::{ClassFile, JavaStr};
+use ijen_verifier::{Failure, Hierarchy, JavaError};
+
+use super::ClassRef;
+use crate::{Exception, Thread, Thrown, Verification};
+
+/// Answers the verifier by loading through the class's own loader, which then keeps the answers alive.
+struct Loading<'t> {
+    thread: &'t mut Thread,
+    class: ClassRef,
+}
+
+impl Hierarchy for Loading<'_> {
+    type Class = ClassRef;
+    type Error = Thrown;
+
+    fn current(&self) -> ClassRef {
+        self.class
+    }
+
+    fn load(&mut self, name: JavaStr<'_>) -> Result<ClassRef, Thrown> {
+        self.thread.load_class(self.class.loader(), name)
+    }
+
+    fn superclass(&mut self, class: &ClassRef) -> Result<Option<ClassRef>, Thrown> {
+        Ok(class.superclass())
+    }
+
+    fn file<'a>(&'a self, class: &'a ClassRef) -> &'a ClassFile {
+        class.own_file()
+    }
+
+    fn shares_package(&self, class: &ClassRef) -> bool {
+        self.class.shares_package(class)
+    }
+
+    fn is_hidden(&self) -> bool {
+        self.class.is_hidden()
+    }
+}
+
+impl Thread {
+    pub(super) fn verify(&mut self, class: ClassRef) -> Result<(), Thrown> {
+        let is_wanted = match self.runtime().config.verification {
+            Verification::None => false,
+            Verification::Remote => !class.loader().is_boot() && !class.is_trusted(),
+            Verification::All => true,
+        };
+        if !is_wanted || class.is_unchecked() {
+            return Ok(());
+        }
+        ijen_verifier::verify(class.own_file(), &mut Loading { thread: self, class }).map_err(|failure| match failure {
+            Failure::Hierarchy(thrown) => thrown,
+            Failure::Fault(fault) => match fault.java_error() {
+                JavaError::Verify => self.throw(Exception::VerifyError, fault),
+                JavaError::ClassFormat => self.throw(Exception::ClassFormatError, fault),
+            },
+        })
+    }
+}
