@@ -1,13 +1,20 @@
 //! Natives and intrinsics on plain objects, arrays, numbers and raw memory.
 
+mod arrays;
+mod big_integer;
+mod chars;
 mod intrinsic;
 mod math;
 mod numbers;
 mod object;
 mod platform;
+mod string_coding;
+mod strings;
 mod system;
 mod unsafe_api;
+mod view;
 
+pub(crate) use chars::Scratch;
 use ijen_runtime::{Thread, Thrown};
 pub(crate) use intrinsic::{Answer, Argument, Arguments, intrinsic, intrinsics};
 use parking_lot::Mutex;
@@ -22,7 +29,20 @@ pub(crate) struct State {
 
 pub(crate) const BINDINGS: &[Bindings] = &[
     object::OBJECT,
-    object::STRING,
+    strings::STRING,
+    strings::ABSTRACT_STRING_BUILDER,
+    strings::STRING_BUILDER,
+    string_coding::LATIN1,
+    string_coding::UTF16,
+    string_coding::STRING_CODING,
+    string_coding::ISO_8859_1,
+    arrays::FILL_AND_COPY,
+    arrays::OTHERS,
+    arrays::EQUALITY,
+    arrays::MISMATCHES,
+    arrays::HASHES,
+    big_integer::BIG_INTEGER,
+    big_integer::MUTABLE_BIG_INTEGER,
     system::SYSTEM,
     platform::STRING_UTF16,
     platform::ATOMIC_LONG,
@@ -57,6 +77,7 @@ pub(crate) const BINDINGS: &[Bindings] = &[
     access::FENCES,
     unsafe_api::layout::LAYOUT,
     unsafe_api::memory::MEMORY,
+    unsafe_api::memory::MISMATCH,
     unsafe_api::scoped::SCOPED_MEMORY_ACCESS,
 ];
 

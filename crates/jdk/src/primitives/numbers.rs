@@ -1,8 +1,8 @@
 //! The bits of numbers, and checks of indices.
 
-use ijen_runtime::Obj;
+use ijen_runtime::{Context, Obj};
 
-use super::intrinsics;
+use super::{Scratch, intrinsics};
 use crate::binding::Bindings;
 
 pub(super) const FLOAT: Bindings = Bindings {
@@ -28,11 +28,12 @@ pub(super) const DOUBLE: Bindings = Bindings {
 };
 
 macro_rules! integer_class {
-    ($class:literal, $signed:ty, $unsigned:ty) => {
+    ($class:literal, $letter:literal, $signed:ty, $unsigned:ty) => {
         Bindings {
             class: $class,
             natives: &[],
             intrinsics: intrinsics![
+                concat!("toString(", $letter, ")") => |context: &Context, x: $signed| decimal(context, x)?,
                 "bitCount" => |x: $unsigned| x.count_ones(),
                 "numberOfLeadingZeros" => |x: $unsigned| x.leading_zeros(),
                 "numberOfTrailingZeros" => |x: $unsigned| x.trailing_zeros(),
@@ -50,8 +51,12 @@ macro_rules! integer_class {
     };
 }
 
-pub(super) const INTEGER: Bindings = integer_class!("java/lang/Integer", i32, u32);
-pub(super) const LONG: Bindings = integer_class!("java/lang/Long", i64, u64);
+pub(super) const INTEGER: Bindings = integer_class!("java/lang/Integer", "I", i32, u32);
+pub(super) const LONG: Bindings = integer_class!("java/lang/Long", "J", i64, u64);
+
+fn decimal(context: &Context, number: impl Into<i64>) -> Option<Obj<'_>> {
+    Scratch::default().decimal(number.into()).try_to_string(context)
+}
 
 /// `Objects` has the same checks as `Preconditions`, without the last parameter.
 macro_rules! index_checks {

@@ -1,4 +1,4 @@
-//! The natives of `Object` that do not concern its monitor, and `String.intern`.
+//! The natives of `Object` that do not concern its monitor.
 
 use ijen_runtime::{Context, Exception, Handle, Obj, Thread, Thrown};
 
@@ -14,12 +14,6 @@ pub(super) const OBJECT: Bindings = Bindings {
         "hashCode" => |context: &Context, this: Obj| context.identity_hash(this),
         "clone" => |context: &Context, this: Obj| try_clone(context, this)?,
     ],
-};
-
-pub(super) const STRING: Bindings = Bindings {
-    class: "java/lang/String",
-    natives: &[],
-    intrinsics: intrinsics!["intern" => |context: &Context, this: Obj| context.intern_object(this)],
 };
 
 #[inline]

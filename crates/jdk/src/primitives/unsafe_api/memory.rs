@@ -9,6 +9,7 @@ use super::UNSAFE;
 use super::place::{Place, Word};
 use crate::binding::{Bindings, Unused};
 use crate::primitives::intrinsics;
+use crate::primitives::view::mismatch;
 
 /// The Java wrappers have refused negative sizes, and turn an address of 0 into an `OutOfMemoryError`.
 pub(crate) const MEMORY: Bindings = Bindings {
@@ -29,6 +30,20 @@ pub(crate) const MEMORY: Bindings = Bindings {
         "writebackPreSync0" => |_this: Unused| fence(SeqCst),
         "writebackPostSync0" => |_this: Unused| fence(SeqCst),
         "getLoadAverage0" => |_this: Unused, averages: Obj, count: usize| load_averages(averages, count),
+    ],
+};
+
+/// The result for no difference is the complement of the number of elements left for the caller to compare.
+pub(crate) const MISMATCH: Bindings = Bindings {
+    class: "jdk/internal/util/ArraysSupport",
+    natives: &[],
+    intrinsics: intrinsics![
+        "vectorizedMismatch(Ljava/lang/Object;JLjava/lang/Object;JII)" => |a: Place, b: Place, count: usize, shift: u32| {
+            let size = count.checked_shl(shift).filter(|&size| size > 0)?;
+            // SAFETY: the Java body reads the same ranges through `Unsafe`.
+            let [a, b] = [a, b].map(|place| unsafe { std::slice::from_raw_parts(place.0, size) });
+            mismatch(a, b).map_or(!0, |offset| (offset >> shift) as i32)
+        },
     ],
 };
 
