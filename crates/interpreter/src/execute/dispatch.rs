@@ -32,6 +32,7 @@ pub(crate) struct Exit {
 struct LoopState(Ip, Fp, u64, *mut u8, NonNull<Context>, f64, f32);
 
 impl Exit {
+    #[inline(always)]
     fn new(result: Slot, threw: bool) -> Self {
         Self {
             result,

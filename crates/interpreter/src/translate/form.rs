@@ -12,6 +12,7 @@ use smallvec::SmallVec;
 pub struct Register(pub u16);
 
 impl Register {
+    #[inline(always)]
     pub(crate) fn index(self) -> usize {
         self.0.into()
     }
