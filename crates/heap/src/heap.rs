@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicI64, AtomicU32, Ordering::*};
 use parking_lot::Mutex;
 
 use crate::allocate::Frontiers;
-use crate::collect::{BLOCK, Collector, Stats};
+use crate::collect::{BLOCK, Collector, Stats, Usage};
 use crate::layout::{ClassId, RawRef, UNIT, to_bytes};
 use crate::remembered::RememberedSet;
 use crate::shape::{Entry, Shape, ShapeTable, word};
@@ -149,12 +149,39 @@ impl Heap {
 
     /// Bytes that hold objects or are kept ready for them. Waits for a running collection.
     pub fn committed(&self) -> usize {
-        to_bytes(self.collector.lock().spaces.committed(self))
+        self.usage().committed
     }
 
     /// Bytes that objects, live or dead, and allocation buffers take. Waits for a running collection.
     pub fn used(&self) -> usize {
-        to_bytes(self.collector.lock().spaces.used(self))
+        self.usage().used
+    }
+
+    /// Both figures at one moment.
+    pub fn usage(&self) -> Usage {
+        self.collector.lock().usage(self)
+    }
+
+    /// The figures as the latest collection left them.
+    pub fn usage_after_collection(&self) -> Usage {
+        self.collector.lock().after_last
+    }
+
+    /// The highest figures at which a collection began, since the last call.
+    pub fn take_peak_usage(&self) -> Usage {
+        std::mem::take(&mut self.collector.lock().peak)
+    }
+
+    /// Every object, all of which are live.
+    ///
+    /// # Safety
+    /// Nothing has been allocated since a collection for [`crate::Request::Full`], which leaves no gaps, and nothing
+    /// collects while the objects are in use.
+    pub unsafe fn compacted_objects(&self) -> impl Iterator<Item = crate::Obj<'_>> {
+        let [old, ..] = self.collector.lock().spaces.occupied(self);
+        // SAFETY: each object starts where the one before it ends.
+        let object_at = move |unit| (unit < old.end).then(|| unsafe { self.obj(RawRef(unit)) }).flatten();
+        std::iter::successors(object_at(old.start), move |last| object_at(last.raw().0 + (last.size() / UNIT) as u32))
     }
 
     /// How often and for how long the collector has run. Waits for a running collection.

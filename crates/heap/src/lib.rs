@@ -27,7 +27,7 @@ mod system;
 
 pub use allocate::Tlab;
 pub use check::{Census, Corruption};
-pub use collect::{CollectionStats, Outcome, Phase, Request, Roots, Stats};
+pub use collect::{CollectionStats, Outcome, Phase, Request, Roots, Stats, Usage};
 pub use heap::{Config, Heap, HeapError};
 pub use layout::{
     ClassId, LOCK_BITS, MAX_CLASSES, MIRROR_CLASS, MIRROR_FIELDS, MIRROR_SIZE, MIRROR_STATIC_REFERENCES, RawRef,

@@ -34,7 +34,7 @@ impl Engine for Interpreter {
     fn walk(&self, context: &Context, visit: &mut dyn FnMut(Frame) -> ControlFlow<()>) {
         _ = Position::all(context).try_for_each(|Position { ip, fp }| {
             let code = fp.code();
-            visit(Frame { method: code.method, bci: code.site(ip).bci, args: fp.args() })
+            visit(Frame { method: code.method, bci: code.site(ip).bci, args: fp.args(), lock_owner: fp.lock_owner() })
         });
     }
 

@@ -40,8 +40,8 @@ fn names(pattern: &str, method: MethodRef) -> bool {
 }
 
 fn bindings_of(method: MethodRef) -> impl Iterator<Item = &'static Bindings> {
-    use crate::{classes, execution, invoke, primitives};
-    let all = [primitives::BINDINGS, classes::BINDINGS, execution::BINDINGS, invoke::BINDINGS];
+    use crate::{classes, execution, invoke, management, primitives};
+    let all = [primitives::BINDINGS, classes::BINDINGS, execution::BINDINGS, invoke::BINDINGS, management::BINDINGS];
     all.into_iter().flatten().filter(move |bindings| method.class().name() == bindings.class)
 }
 

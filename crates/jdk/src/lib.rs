@@ -8,6 +8,7 @@ mod invoke;
 mod jni;
 mod known;
 mod library;
+mod management;
 mod primitives;
 mod state;
 

@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 
 use ijen_loader::Image;
 
-use crate::{classes, execution, jni, primitives};
+use crate::{classes, execution, jni, management, primitives};
 
 pub(crate) struct Jdk {
     /// The JDK's folder, as `java.home` gives it.
@@ -17,6 +17,7 @@ pub(crate) struct Jdk {
     pub classes: classes::State,
     pub execution: execution::State,
     pub jni: jni::State,
+    pub management: management::State,
     pub primitives: primitives::State,
 }
 

@@ -4,7 +4,7 @@ use std::ops::ControlFlow;
 
 use ijen_heap::{ClassId, RawRef};
 
-use crate::{Args, Context, Exception, MethodRef, Thread, Thrown, Value};
+use crate::{Args, Context, Exception, LockOwner, MethodRef, Thread, Thrown, Value};
 
 /// One activation of a method on a thread's stack.
 #[derive(Clone, Copy)]
@@ -15,6 +15,8 @@ pub struct Frame {
     pub bci: u16,
     /// The variables that began as the arguments. Only one that the method never assigns is sure to be intact.
     pub args: Args,
+    /// The owner of the monitors that it has entered.
+    pub lock_owner: LockOwner,
 }
 
 /// Runs methods, and owns the format of the frames on each thread's [`crate::JavaStack`].

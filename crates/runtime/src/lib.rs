@@ -37,6 +37,6 @@ pub use resolve::{CallKind, CallTarget, DynamicCall, FieldAccess, HandleIntrinsi
 pub use runtime::{Config, Runtime, StartError, Verification};
 pub use thread::{
     Anchor, Attachment, Context, Handle, HandleMark, JavaStack, LockOwner, Peer, Thread, ThreadId, ThreadRoot,
-    ThreadStatus, World,
+    ThreadStatus, WaitCounts, World,
 };
 pub use value::{Slot, SlotValue, Value};

@@ -82,12 +82,19 @@ pub struct CollectionStats {
     pub time: Duration,
     /// How long the slowest took.
     pub longest: Duration,
+    /// When the latest began.
+    pub latest: Option<Instant>,
 }
 
 impl CollectionStats {
     fn record(&mut self, start: Instant) {
         let pause = start.elapsed();
-        *self = Self { count: self.count + 1, time: self.time + pause, longest: self.longest.max(pause) };
+        *self = Self {
+            count: self.count + 1,
+            time: self.time + pause,
+            longest: self.longest.max(pause),
+            latest: Some(start),
+        };
     }
 }
 
@@ -100,10 +107,28 @@ pub struct Stats {
     pub full: CollectionStats,
 }
 
+/// How much memory the heap has at one moment, in bytes.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Usage {
+    /// See [`Heap::used`].
+    pub used: usize,
+    /// See [`Heap::committed`].
+    pub committed: usize,
+}
+
+impl Usage {
+    /// The higher of each figure.
+    pub fn max(self, other: Self) -> Self {
+        Self { used: self.used.max(other.used), committed: self.committed.max(other.committed) }
+    }
+}
+
 /// The state that only collections change.
 pub(crate) struct Collector {
     pub spaces: Spaces,
     pub stats: Stats,
+    pub peak: Usage,
+    pub after_last: Usage,
     policy: Policy,
     marks: Marks,
     discovery: Discovery,
@@ -122,6 +147,7 @@ impl Heap {
     /// Every [`Tlab`](crate::Tlab) must be reset before it is used again.
     pub unsafe fn collect(&self, request: Request, roots: &mut dyn Roots) -> Outcome {
         let mut collector = self.collector.lock();
+        collector.peak = collector.peak.max(collector.usage(self));
         let mut collection = Collection { heap: self, state: &mut collector, roots, outcome: Outcome::default() };
         match request {
             Request::Allocate { bytes } => collection.outcome.allocated = collection.allocate(units_for(bytes)),
@@ -131,6 +157,7 @@ impl Heap {
             }
         }
         let outcome = collection.outcome;
+        collector.after_last = collector.usage(self);
         self.soft_clock.store(collector.created.elapsed().as_millis() as i64, Relaxed);
         outcome
     }
@@ -141,12 +168,18 @@ impl Collector {
         Ok(Self {
             spaces: Spaces::new(end, stress),
             stats: Stats::default(),
+            peak: Usage::default(),
+            after_last: Usage::default(),
             policy: Policy::new(stress),
             marks: Marks::new(end)?,
             discovery: Discovery::default(),
             stack: Vec::new(),
             created: Instant::now(),
         })
+    }
+
+    pub fn usage(&self, heap: &Heap) -> Usage {
+        Usage { used: to_bytes(self.spaces.used(heap)), committed: to_bytes(self.spaces.committed(heap)) }
     }
 
     /// Divides the free memory of a heap whose nursery is empty.

@@ -81,7 +81,7 @@ impl fmt::Display for Place {
 
 /// The visible frames of a thread, innermost first. It lasts as long as the handles of the thread that took it.
 #[derive(Default)]
-pub(super) struct Trace {
+pub(crate) struct Trace {
     sites: SmallVec<[i64; 64]>,
     /// A class of each loader that could be collected, which keeps all of that loader's alive.
     mirrors: SmallVec<[(ClassRef, Handle); 2]>,
@@ -120,7 +120,7 @@ impl Trace {
         }
     }
 
-    pub fn places(&self, context: &Context) -> Vec<Place> {
+    pub(super) fn places(&self, context: &Context) -> Vec<Place> {
         // SAFETY: the trace holds the classes.
         self.sites.iter().map(|&site| unsafe { Site(site).place(context) }).collect()
     }

@@ -9,7 +9,7 @@ use ijen_runtime::{Runtime, Thread, Thrown, Trigger};
 use super::{Installation, State, backtrace, lifecycle, machine, signals, state};
 use crate::known::{KnownClass, KnownField, KnownMethod};
 use crate::state::{JDK, Jdk};
-use crate::{Assertions, OpenJdk, classes, jni};
+use crate::{Assertions, OpenJdk, classes, jni, management};
 
 /// What the library's side of the VM is told before boot.
 pub struct Settings {
@@ -58,8 +58,8 @@ impl OpenJdk {
     pub fn open(installation: &Installation, settings: Settings) -> Result<Self, BootError> {
         let (home, release) = (installation.home.clone(), installation.release());
         let image = Image::open(home.join("lib/modules"))?;
-        let (classes, jni, primitives) = Default::default();
-        let jdk = Jdk { home, release, image, classes, execution: State::new(settings), jni, primitives };
+        let (classes, jni, management, primitives) = Default::default();
+        let jdk = Jdk { home, release, image, classes, execution: State::new(settings), jni, management, primitives };
         JDK.set(jdk).map_err(|_| BootError::AlreadyBooted)?;
         let settings = &state().settings;
         classes::set_assertions(settings.assertions.clone());
@@ -76,6 +76,7 @@ impl OpenJdk {
 /// Boots the library of `runtime`, an [`OpenJdk`], and makes `t` its thread "main".
 pub fn boot(runtime: &Arc<Runtime>, t: &mut Thread) -> Result<(), BootError> {
     jni::start(runtime).map_err(BootError::NativeLibrary)?;
+    management::start(runtime);
     t.scope(|t| match run_phases(t) {
         Ok(true) => Ok(()),
         Ok(false) => Err(BootError::BootLayer),

@@ -72,6 +72,11 @@ pub(crate) fn is_caller_sensitive(method: MethodRef) -> bool {
     Marks::of(method).has(Marks::CALLER_SENSITIVE)
 }
 
+/// Whether stack traces leave a method out.
+pub(crate) fn is_hidden(method: MethodRef) -> bool {
+    Marks::of(method).has(Marks::HIDDEN)
+}
+
 /// The platform and application loaders, which the library keeps for ever.
 #[derive(Default)]
 pub(super) struct BuiltInLoaders(OnceLock<[LoaderId; 2]>);

@@ -11,7 +11,9 @@ use ijen_runtime::{
 };
 use parking_lot::{Condvar, Mutex};
 
-use super::thread_fields::{DAEMON, PEER, PRIORITY, STACK_SIZE, STATUS, THREAD, THREAD_CLASS, TID, name_of, status};
+use super::thread_fields::{
+    DAEMON, PEER, PRIORITY, STACK_SIZE, STATUS, THREAD, THREAD_CLASS, TID, is_virtual, name_of, status,
+};
 use super::{set_thread_status, state};
 use crate::known::KnownMethod;
 
@@ -21,7 +23,7 @@ const CANNOT_START: &str = "unable to create native thread: possibly out of memo
 
 /// The threads that have a live `Thread` object.
 #[derive(Default)]
-pub(super) struct Threads {
+pub(crate) struct Threads {
     live: Mutex<Live>,
     user_thread_ended: Condvar,
     system_group: OnceLock<Global>,
@@ -35,6 +37,16 @@ struct Live {
     /// Each thread's object, and whether it is a daemon.
     threads: BTreeMap<ThreadId, (Global, bool)>,
     user_threads: usize,
+    counts: Counts,
+}
+
+/// Numbers of threads that are not virtual.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Counts {
+    pub live: usize,
+    pub daemons: usize,
+    pub peak: usize,
+    pub started: u64,
 }
 
 impl Threads {
@@ -43,6 +55,13 @@ impl Threads {
         let mut live = self.live.lock();
         live.threads.insert(id, (Global::strong(context, thread), daemon));
         live.user_threads += usize::from(!daemon);
+        if !is_virtual(context, thread) {
+            let counts = &mut live.counts;
+            counts.live += 1;
+            counts.daemons += usize::from(daemon);
+            counts.peak = counts.peak.max(counts.live);
+            counts.started += 1;
+        }
         PEER.set(context, thread, id.0 as i64);
     }
 
@@ -50,6 +69,10 @@ impl Threads {
         let mut live = self.live.lock();
         let Some((thread, daemon)) = live.threads.remove(&id) else { return };
         thread.get(context).inspect(|&thread| PEER.set(context, thread, 0));
+        if thread.get(context).is_some_and(|thread| !is_virtual(context, thread)) {
+            live.counts.live -= 1;
+            live.counts.daemons -= usize::from(daemon);
+        }
         thread.release(context);
         if !daemon {
             live.user_threads -= 1;
@@ -59,6 +82,15 @@ impl Threads {
 
     fn object<'t>(&self, context: &'t Context, id: ThreadId) -> Option<Obj<'t>> {
         self.live.lock().threads.get(&id)?.0.get(context)
+    }
+
+    pub fn counts(&self) -> Counts {
+        self.live.lock().counts
+    }
+
+    pub fn reset_peak(&self) {
+        let counts = &mut self.live.lock().counts;
+        counts.peak = counts.live;
     }
 
     /// The live threads, oldest first.

@@ -20,7 +20,7 @@ pub(super) const RUNTIME: Bindings = Bindings {
     intrinsics: &[],
 };
 
-fn available_processors(_: &mut Thread) -> Result<i32, Thrown> {
+pub(crate) fn available_processors(_: &mut Thread) -> Result<i32, Thrown> {
     let count = || std::thread::available_parallelism().map_or(1, |count| count.get() as i32);
     Ok(*state().processors.get_or_init(|| state().settings.processors.map_or_else(count, i32::from)))
 }

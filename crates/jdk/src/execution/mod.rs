@@ -23,16 +23,21 @@ mod waiting;
 
 use ijen_runtime::HiddenField;
 
+pub(crate) use backtrace::Trace;
 pub use boot::{BootError, Settings, boot};
-pub(crate) use callers::is_caller_sensitive;
+pub(crate) use callers::{is_caller_sensitive, is_hidden};
 pub use installation::{FindError, Installation, Origin};
 pub use launch::{Entry, Program, Query, answer, run_program};
 pub(crate) use lifecycle::{adopt_thread, end_thread, peer_of};
 pub use machine::available_memory;
+pub(crate) use machine::available_processors;
 pub(crate) use references::{collected, register_finalizer};
+pub(crate) use services::{runtime_arguments, start_millis, uptime};
 pub use shutdown::shut_down;
-pub(crate) use thread_fields::{is_interrupted, set_thread_status};
+pub(crate) use thread_fields::{STATUS, THREAD_CLASS, TID, is_interrupted, is_virtual, set_thread_status, status};
+pub(crate) use threads::{all_threads, platform_threads};
 pub(crate) use throwable::{new_throwable, record_initializer_failure, repeat_failure};
+pub(crate) use trace_element::new_array as new_trace_elements;
 
 use crate::binding::Bindings;
 use crate::state::jdk;
@@ -59,6 +64,14 @@ impl State {
 #[inline]
 fn state() -> &'static State {
     &jdk().execution
+}
+
+pub(crate) fn settings() -> &'static Settings {
+    &state().settings
+}
+
+pub(crate) fn threads() -> &'static lifecycle::Threads {
+    &state().threads
 }
 
 pub(crate) const BINDINGS: &[Bindings] = &[
@@ -95,11 +108,11 @@ pub(crate) const BINDINGS: &[Bindings] = &[
 pub(crate) const HIDDEN_FIELDS: &[(&str, &[HiddenField])] = stack_walker::HIDDEN_FIELDS;
 
 /// The body of a native that has no work on this VM, such as `registerNatives`.
-fn nothing_to_do(_: &mut ijen_runtime::Thread) -> Result<(), ijen_runtime::Thrown> {
+pub(crate) fn nothing_to_do(_: &mut ijen_runtime::Thread) -> Result<(), ijen_runtime::Thrown> {
     Ok(())
 }
 
 /// The body of a native that asks about a feature that this VM lacks.
-fn absent(_: &mut ijen_runtime::Thread) -> Result<bool, ijen_runtime::Thrown> {
+pub(crate) fn absent(_: &mut ijen_runtime::Thread) -> Result<bool, ijen_runtime::Thrown> {
     Ok(false)
 }

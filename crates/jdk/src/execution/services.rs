@@ -1,6 +1,6 @@
 //! Small questions that the library asks about the VM.
 
-use std::time::{SystemTime, UNIX_EPOCH};
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use ijen_classfile::BasicType;
 use ijen_runtime::{Exception, Handle, Thread, Thrown};
@@ -77,7 +77,16 @@ fn nanos_since(_: &mut Thread, second: i64) -> Result<i64, Thrown> {
     Ok(if nanos.abs() < i128::from(NANOS_PER_SECOND) << 32 { nanos as i64 } else { -1 })
 }
 
-fn runtime_arguments(t: &mut Thread) -> Result<Handle, Thrown> {
+pub(crate) fn uptime() -> Duration {
+    state().started.elapsed()
+}
+
+/// When the VM started, in milliseconds of the epoch.
+pub(crate) fn start_millis() -> i64 {
+    ((nanos_since_epoch() - uptime().as_nanos() as i128) / 1_000_000) as i64
+}
+
+pub(crate) fn runtime_arguments(t: &mut Thread) -> Result<Handle, Thrown> {
     new_strings(t, state().settings.arguments.iter().map(|argument| argument.to_string_lossy()).collect())
 }
 
@@ -126,7 +135,7 @@ fn wrap(t: &mut Thread, bytes: Handle) -> Result<Option<Handle>, Thrown> {
 }
 
 fn ticks(_: &mut Thread) -> Result<i64, Thrown> {
-    Ok(state().started.elapsed().as_nanos() as i64)
+    Ok(uptime().as_nanos() as i64)
 }
 
 fn ticks_per_second(_: &mut Thread) -> Result<i64, Thrown> {

@@ -10,10 +10,10 @@ use crate::known::{KnownClass, KnownField, Reference};
 
 pub(super) const THREAD: &str = "java/lang/Thread";
 
-pub(super) static THREAD_CLASS: KnownClass = KnownClass::new(THREAD);
+pub(crate) static THREAD_CLASS: KnownClass = KnownClass::new(THREAD);
 /// The `ThreadId` while the thread is alive, and 0 before and after.
 pub(super) static PEER: KnownField<i64> = KnownField::new(THREAD, "eetop");
-pub(super) static TID: KnownField<i64> = KnownField::new(THREAD, "tid");
+pub(crate) static TID: KnownField<i64> = KnownField::new(THREAD, "tid");
 static NAME: KnownField<Reference> = KnownField::new(THREAD, "name");
 static INTERRUPTED: KnownField<bool> = KnownField::new(THREAD, "interrupted");
 static HOLDER: KnownField<Reference> = KnownField::new(THREAD, "holder");
@@ -21,10 +21,10 @@ static HOLDER: KnownField<Reference> = KnownField::new(THREAD, "holder");
 pub(super) static DAEMON: PlatformField<bool> = PlatformField::new("daemon");
 pub(super) static PRIORITY: PlatformField<i32> = PlatformField::new("priority");
 pub(super) static STACK_SIZE: PlatformField<i64> = PlatformField::new("stackSize");
-pub(super) static STATUS: PlatformField<i32> = PlatformField::new("threadStatus");
+pub(crate) static STATUS: PlatformField<i32> = PlatformField::new("threadStatus");
 
 /// The bits of `threadStatus`, which are those of JVMTI.
-pub(super) mod status {
+pub(crate) mod status {
     pub const NEW: i32 = 0;
     pub const ALIVE: i32 = 0x1;
     pub const TERMINATED: i32 = 0x2;
@@ -39,7 +39,7 @@ pub(super) mod status {
 }
 
 /// A field that is in `Thread` on 17, and in its `holder` since 21. Until there is a holder it reads as zero.
-pub(super) struct PlatformField<T> {
+pub(crate) struct PlatformField<T> {
     own: KnownField<T>,
     held: KnownField<T>,
 }
@@ -65,6 +65,11 @@ impl<T: Primitive + Default> PlatformField<T> {
             holder.set(offset, value);
         }
     }
+}
+
+pub(crate) fn is_virtual(context: &Context, thread: Obj<'_>) -> bool {
+    static VIRTUAL: KnownClass = KnownClass::new("java/lang/BaseVirtualThread");
+    VIRTUAL.is_instance(context, thread)
 }
 
 pub(super) fn name_of(context: &Context, thread: Obj<'_>) -> String {

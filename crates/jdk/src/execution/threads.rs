@@ -2,13 +2,12 @@
 
 use std::ops::ControlFlow;
 
-use ijen_runtime::{Args, Context, Exception, Handle, Slot, SlotValue, Thread, ThreadRoot, Thrown};
+use ijen_runtime::{Args, Context, Exception, Handle, Obj, Slot, SlotValue, Thread, ThreadRoot, Thrown};
 
 use super::backtrace::{MAX_FRAMES, Trace};
 use super::thread_fields::{self, PEER, THREAD_CLASS};
 use super::{absent, lifecycle, nothing_to_do, peer_of, state, trace_element, waiting};
 use crate::binding::{Bindings, Unused, natives};
-use crate::known::KnownClass;
 
 pub(super) const THREAD: Bindings = Bindings {
     class: thread_fields::THREAD,
@@ -89,11 +88,14 @@ fn set_native_name(t: &mut Thread, thread: Handle, name: Handle) -> Result<(), T
     Ok(())
 }
 
-fn all_threads(t: &mut Thread) -> Result<Handle, Thrown> {
-    static VIRTUAL: KnownClass = KnownClass::new("java/lang/BaseVirtualThread");
+/// The live threads that are not virtual, oldest first.
+pub(crate) fn platform_threads(context: &Context) -> impl Iterator<Item = Obj<'_>> {
+    state().threads.all(context).into_iter().filter(|&thread| !thread_fields::is_virtual(context, thread))
+}
+
+pub(crate) fn all_threads(t: &mut Thread) -> Result<Handle, Thrown> {
     let class = THREAD_CLASS.load(t)?;
-    let platform = state().threads.all(t).into_iter().filter(|&thread| !VIRTUAL.is_instance(t, thread));
-    let threads: Vec<_> = platform.map(|thread| t.root(thread)).collect();
+    let threads: Vec<_> = platform_threads(t).map(|thread| t.root(thread)).collect();
     t.new_object_array(class, threads, |_, thread| Ok(Some(thread)))
 }
 

@@ -42,7 +42,7 @@ fn fill_from_frame_info(t: &mut Thread, element: Handle, info: Handle) -> Result
     stack_walker::place_of(t, info).and_then(|place| fill(t, element, place))
 }
 
-pub(super) fn new_array(t: &mut Thread, trace: &Trace) -> Result<Handle, Thrown> {
+pub(crate) fn new_array(t: &mut Thread, trace: &Trace) -> Result<Handle, Thrown> {
     let class = CLASS.initialize(t)?;
     t.new_object_array(class, trace.places(t), |t, place| {
         let element = t.allocate_object(class)?;

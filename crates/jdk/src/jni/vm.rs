@@ -4,7 +4,7 @@ use std::mem::MaybeUninit;
 use std::ops::ControlFlow;
 use std::ptr;
 
-use ijen_runtime::{LockOwner, Thread};
+use ijen_runtime::Thread;
 use jni_sys::{JNI_EDETACHED, JNI_EEXIST, JNI_ENOMEM, JNI_ERR, JNI_EVERSION, JNI_OK};
 
 use super::env::Env;
@@ -153,12 +153,7 @@ extern "C" fn detach(_: Vm) -> i32 {
     if env.enter(|t| t.walk(|_| ControlFlow::Break(())).is_some()) {
         return JNI_ERR;
     }
-    env.enter(|t| {
-        for (object, _) in t.held_locks() {
-            while t.unlock(object, LockOwner::NATIVE) {}
-        }
-        execution::end_thread(t);
-    });
+    env.enter(execution::end_thread);
     Env::set_current(None);
     drop(env.attachment.take());
     JNI_OK

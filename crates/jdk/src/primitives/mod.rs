@@ -18,6 +18,7 @@ pub(crate) use chars::Scratch;
 use ijen_runtime::{Thread, Thrown};
 pub(crate) use intrinsic::{Answer, Argument, Arguments, intrinsic, intrinsics};
 use parking_lot::Mutex;
+pub(crate) use system::read_clock;
 use unsafe_api::access;
 
 use crate::binding::Bindings;

@@ -13,16 +13,16 @@ pub(super) const SYSTEM: Bindings = Bindings {
             try_copy(context, source, from, target, to, count)?
         },
         "identityHashCode" => |context: &Context, object: Option<Obj>| object.map_or(0, |it| context.identity_hash(it)),
-        "nanoTime" => |_context: &Context| read_clock(libc::CLOCK_MONOTONIC, 1),
-        "currentTimeMillis" => |_context: &Context| read_clock(libc::CLOCK_REALTIME, 1_000_000),
+        "nanoTime" => |_context: &Context| read_clock(libc::CLOCK_MONOTONIC)?,
+        "currentTimeMillis" => |_context: &Context| read_clock(libc::CLOCK_REALTIME)? / 1_000_000,
     ],
 };
 
-fn read_clock(clock: libc::clockid_t, nanos_per_unit: i64) -> i64 {
+/// Nanoseconds; `None` if there is no such clock.
+pub(crate) fn read_clock(clock: libc::clockid_t) -> Option<i64> {
     let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
-    // SAFETY: the pointer is to a `timespec`. The call cannot fail for these clocks.
-    unsafe { libc::clock_gettime(clock, &raw mut time) };
-    time.tv_sec * (1_000_000_000 / nanos_per_unit) + time.tv_nsec / nanos_per_unit
+    // SAFETY: the pointer is to a `timespec`.
+    (unsafe { libc::clock_gettime(clock, &raw mut time) } == 0).then(|| time.tv_sec * 1_000_000_000 + time.tv_nsec)
 }
 
 /// Copies as `arraycopy` does; `None` where that throws. The elements before one that does not fit have been copied by

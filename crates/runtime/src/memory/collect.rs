@@ -7,7 +7,7 @@ use ijen_heap::{ClassId, Outcome, Phase, RawRef, Request, Roots};
 use ijen_loader::LoaderId;
 
 use crate::thread::World;
-use crate::{ClassRef, Event, Runtime, Thread};
+use crate::{ClassRef, Context, Event, Obj, Runtime, Thread};
 
 impl Thread {
     /// Collects the whole heap, and unloads the classes that nothing can reach.
@@ -17,18 +17,33 @@ impl Thread {
 
     /// `None` if another thread stopped the world first.
     pub(crate) fn try_collect(&mut self, request: Request) -> Option<Outcome> {
-        self.try_stop_the_world(|context, world| {
-            let runtime = &*context.runtime();
-            world.threads().for_each(|thread| thread.tlab.reset());
-            let mut roots = RootSet { runtime, world, marked_loaders: HashSet::new() };
-            // SAFETY: the world is stopped, no buffer is in use, and `roots` shows every reference outside the heap.
-            let outcome = unsafe { runtime.heap.collect(request, &mut roots) };
-            let young_start = runtime.heap.young_start();
-            world.threads().for_each(|thread| thread.young_start.set(young_start));
-            runtime.library.collected(context, outcome.references_enqueued);
-            outcome
+        self.try_stop_the_world(|context, world| collect(context, world, request))
+    }
+
+    /// Stops the world, collects the whole heap, and shows `work` every live object.
+    pub fn inspect_heap<T>(
+        &mut self,
+        work: impl FnOnce(&Context, &World, &mut dyn Iterator<Item = Obj<'_>>) -> T,
+    ) -> T {
+        self.stop_the_world(|context, world| {
+            collect(context, world, Request::Full);
+            // SAFETY: the collection has just ended, and `work` cannot start another.
+            work(context, world, &mut unsafe { context.heap().compacted_objects() })
         })
     }
+}
+
+/// The caller holds no [`Obj`].
+fn collect(context: &Context, world: &World, request: Request) -> Outcome {
+    let runtime = &*context.runtime();
+    world.threads().for_each(|thread| thread.tlab.reset());
+    let mut roots = RootSet { runtime, world, marked_loaders: HashSet::new() };
+    // SAFETY: the world is stopped, no buffer is in use, and `roots` shows every reference outside the heap.
+    let outcome = unsafe { runtime.heap.collect(request, &mut roots) };
+    let young_start = runtime.heap.young_start();
+    world.threads().for_each(|thread| thread.young_start.set(young_start));
+    runtime.library.collected(context, outcome.references_enqueued);
+    outcome
 }
 
 struct RootSet<'a> {

@@ -18,7 +18,7 @@ use ijen_heap::{Heap, Obj, RawRef, Tlab};
 pub use handles::{Handle, HandleMark, ThreadRoot};
 pub use monitor::LockOwner;
 pub(crate) use monitor::Monitors;
-pub use park::ThreadStatus;
+pub use park::{ThreadStatus, WaitCounts};
 pub(crate) use safepoint::Registry;
 pub use safepoint::World;
 pub use stack::{Anchor, JavaStack};
@@ -59,6 +59,8 @@ pub struct Context {
     /// Set by the thread that takes this one off a monitor's entry queue.
     signalled: AtomicBool,
     os_thread: OnceLock<std::thread::Thread>,
+    system_id: OnceLock<i32>,
+    wait_counts: Cell<WaitCounts>,
     runtime: Arc<Runtime>,
 }
 
@@ -177,6 +179,11 @@ impl Peer {
     pub fn id(&self) -> ThreadId {
         self.0.id
     }
+
+    /// The system's number for the thread, once it has run.
+    pub fn system_id(&self) -> Option<i32> {
+        self.0.system_id.get().copied()
+    }
 }
 
 /// Keeps a thread registered with its runtime. Outside [`Attachment::run`] the thread counts as stopped.
@@ -211,6 +218,8 @@ impl Runtime {
             permit: AtomicBool::new(false),
             signalled: AtomicBool::new(false),
             os_thread: OnceLock::new(),
+            system_id: OnceLock::new(),
+            wait_counts: Cell::default(),
             runtime: Arc::clone(self),
         });
         Ok(Attachment(peer))
@@ -233,6 +242,8 @@ impl Attachment {
         let context = &*self.0.0;
         let current = std::thread::current();
         assert_eq!(context.os_thread.get_or_init(|| current.clone()).id(), current.id(), "threads cannot migrate");
+        // SAFETY: it has no preconditions.
+        context.system_id.get_or_init(|| unsafe { libc::gettid() });
         let mut thread = Thread(NonNull::from(context));
         // SAFETY: the thread is stopped outside `run`.
         unsafe { thread.enter_vm() };

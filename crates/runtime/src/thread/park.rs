@@ -27,6 +27,15 @@ pub enum ThreadStatus {
     },
 }
 
+/// How often a thread has had to stop.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct WaitCounts {
+    /// To enter a monitor.
+    pub blocked: u64,
+    /// To wait, sleep or park.
+    pub waited: u64,
+}
+
 impl Peer {
     /// Gives the thread its permit, and makes it look again at why it waits. Call it after marking an interrupt too.
     pub fn unpark(&self) {
@@ -36,6 +45,11 @@ impl Peer {
 }
 
 impl Context {
+    /// How often the current or a stopped thread has had to stop.
+    pub fn wait_counts(&self) -> WaitCounts {
+        self.wait_counts.get()
+    }
+
     pub(super) fn wake(&self) {
         if let Some(thread) = self.os_thread.get() {
             thread.unpark();
@@ -59,6 +73,8 @@ impl Thread {
             return;
         }
         let deadline = timeout.and_then(|timeout| Instant::now().checked_add(timeout));
+        let (counts, blocks) = (self.wait_counts(), u64::from(status == ThreadStatus::Blocked));
+        self.wait_counts.set(WaitCounts { blocked: counts.blocked + blocks, waited: counts.waited + 1 - blocks });
         self.runtime.library.set_thread_status(self, status);
         loop {
             match deadline.map(|deadline| deadline.saturating_duration_since(Instant::now())) {

@@ -31,8 +31,7 @@ pub extern "C" fn is_instance(env: Env, object: Ref, class: Ref) -> bool {
 }
 
 pub extern "C" fn is_virtual_thread(env: Env, object: Ref) -> bool {
-    static VIRTUAL_THREAD: KnownClass = KnownClass::new("java/lang/BaseVirtualThread");
-    env.enter(|t| object.get(t).is_some_and(|object| VIRTUAL_THREAD.is_instance(t, object)))
+    env.enter(|t| object.get(t).is_some_and(|object| crate::execution::is_virtual(t, object)))
 }
 
 pub extern "C" fn enter_monitor(env: Env, object: Ref) -> i32 {

@@ -2,6 +2,7 @@
 //!
 //! Most serve natives that the VM binds by name, so C code never calls them; `unused` has those.
 
+mod management;
 mod print;
 mod system;
 mod unused;

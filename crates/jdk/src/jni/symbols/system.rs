@@ -3,16 +3,17 @@
 use std::ffi::c_char;
 use std::fs;
 use std::num::NonZeroUsize;
-use std::time::SystemTime;
 
 use ijen_runtime::Exception;
 use parking_lot::ReentrantMutex;
 
+use crate::execution::uptime;
 use crate::jni::env::Env;
 use crate::jni::libraries::Library;
 use crate::jni::locals::Ref;
 use crate::jni::pointers::CText;
 use crate::jni::{runtime, vm};
+use crate::primitives::read_clock;
 
 #[unsafe(no_mangle)]
 extern "C" fn JVM_LoadLibrary(path: CText, throws: u8) -> Option<Library> {
@@ -81,30 +82,13 @@ unsafe extern "C" fn JVM_RawMonitorExit(monitor: &ReentrantMutex<()>) {
 
 #[unsafe(no_mangle)]
 pub extern "C" fn JVM_NanoTime() -> i64 {
-    let mut now = libc::timespec { tv_sec: 0, tv_nsec: 0 };
-    // SAFETY: the pointer is to a local.
-    unsafe { libc::clock_gettime(libc::CLOCK_MONOTONIC, &mut now) };
-    now.tv_sec * 1_000_000_000 + now.tv_nsec
+    read_clock(libc::CLOCK_MONOTONIC).unwrap_or_default()
 }
 
+/// The milliseconds since the whole heap was last collected, or since the start.
 #[unsafe(no_mangle)]
-extern "C" fn JVM_CurrentTimeMillis() -> i64 {
-    SystemTime::UNIX_EPOCH.elapsed().map_or(0, |elapsed| elapsed.as_millis() as i64)
-}
-
-#[unsafe(no_mangle)]
-extern "C" fn JVM_ActiveProcessorCount() -> i32 {
-    std::thread::available_parallelism().map_or(1, |count| count.get() as i32)
-}
-
-#[unsafe(no_mangle)]
-extern "C" fn JVM_SupportsCX8() -> bool {
-    cfg!(target_has_atomic = "64")
-}
-
-#[unsafe(no_mangle)]
-extern "C" fn JVM_IsPreviewEnabled() -> bool {
-    runtime().config().preview
+extern "C" fn JVM_MaxObjectInspectionAge() -> i64 {
+    runtime().heap().stats().full.latest.map_or_else(uptime, |start| start.elapsed()).as_millis() as i64
 }
 
 /// Where tools look for a VM's files, whatever `java.io.tmpdir` says.

@@ -1,0 +1,52 @@
+//! The natives behind `java.lang.management` and `com.sun.management`.
+//!
+//! `libmanagement_ext` answers for the operating system by itself. What is not bound here, such as HotSpot's internal
+//! counters and heap dumps, throws an error that names it.
+
+mod flags;
+mod memory;
+mod thread_info;
+mod threads;
+mod vm;
+
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicI64};
+
+use ijen_runtime::{Event, Runtime};
+use parking_lot::Mutex;
+
+use crate::binding::Bindings;
+use crate::state::jdk;
+
+#[derive(Default)]
+pub(crate) struct State {
+    unloaded_classes: AtomicI64,
+    hides_cpu_time: AtomicBool,
+    beans: memory::Beans,
+    /// For each memory pool.
+    peaks: Mutex<[ijen_heap::Usage; 2]>,
+}
+
+fn state() -> &'static State {
+    &jdk().management
+}
+
+pub(crate) const BINDINGS: &[Bindings] = &[
+    flags::FLAG,
+    memory::COLLECTOR,
+    memory::MANAGER,
+    memory::MEMORY,
+    memory::POOL,
+    threads::THREADS,
+    vm::CLASS_LOADING,
+    vm::VM,
+];
+
+/// Starts to count what cannot be found out afterwards.
+pub(crate) fn start(runtime: &Runtime) {
+    runtime.observe(Box::new(|event| {
+        if matches!(event, Event::Unloaded(class) if class.file().is_some()) {
+            state().unloaded_classes.fetch_add(1, Relaxed);
+        }
+    }));
+}

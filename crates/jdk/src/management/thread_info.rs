@@ -1,0 +1,212 @@
+//! `ThreadInfo`: what each thread is doing, waiting for and holding, all at one moment.
+
+use std::ops::ControlFlow;
+use std::sync::atomic::Ordering::Relaxed;
+
+use hashbrown::HashMap;
+use ijen_classfile::BasicType;
+use ijen_runtime::{
+    Context, Frame, Handle, LockOwner, Obj, Thread, ThreadId, ThreadRoot, Thrown, Value, WaitCounts, World,
+};
+
+use super::threads::by_number;
+use crate::execution::{self, STATUS, Trace, status};
+use crate::known::{KnownClass, KnownField, KnownMethod, Reference};
+
+const THREAD_INFO: &str = "java/lang/management/ThreadInfo";
+const SYNCHRONIZER: &str = "java/util/concurrent/locks/AbstractOwnableSynchronizer";
+/// The bit of a thread's state that says that it is in native code.
+const IN_NATIVE: i32 = 0x40_0000;
+
+/// How a thread waits for a lock.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Wait {
+    Entry,
+    Notification,
+    Park,
+}
+
+pub(super) struct AwaitedLock<'w> {
+    pub wait: Wait,
+    pub object: Obj<'w>,
+    pub owner: Option<Obj<'w>>,
+}
+
+/// The stopped threads, indexed.
+pub(super) struct Stopped<'w> {
+    context: &'w Context,
+    threads: HashMap<ThreadId, &'w Context>,
+    monitor_owners: HashMap<u32, ThreadId>,
+}
+
+/// The `Thread` that holds an object, if that is an ownable synchronizer.
+fn synchronizer_owner<'t>(context: &Context, object: Obj<'t>) -> Option<Obj<'t>> {
+    static CLASS: KnownClass = KnownClass::new(SYNCHRONIZER);
+    static OWNER: KnownField<Reference> = KnownField::new(SYNCHRONIZER, "exclusiveOwnerThread");
+    CLASS.is_instance(context, object).then(|| OWNER.get(context, object))?
+}
+
+impl<'w> Stopped<'w> {
+    pub fn new(context: &'w Context, world: &'w World) -> Self {
+        let owned = |thread: &'w Context| monitors_of(thread).map(|(object, _)| (object.raw().0, thread.id()));
+        let threads = world.threads().map(|thread| (thread.id(), thread)).collect();
+        Self { context, threads, monitor_owners: world.threads().flat_map(owned).collect() }
+    }
+
+    pub fn object_of(&self, id: ThreadId) -> Option<Obj<'w>> {
+        self.threads.get(&id)?.own(ThreadRoot::Carrier)
+    }
+
+    pub fn awaited_lock(&self, thread: &'w Context) -> Option<AwaitedLock<'w>> {
+        static PARK_BLOCKER: KnownField<Reference> = KnownField::new("java/lang/Thread", "parkBlocker");
+        let own = thread.own(ThreadRoot::Carrier)?;
+        let status = STATUS.get(self.context, own);
+        if status & status::PARKED != 0 {
+            let object = PARK_BLOCKER.get(self.context, own)?;
+            return Some(AwaitedLock { wait: Wait::Park, object, owner: synchronizer_owner(self.context, object) });
+        }
+        let object = thread.own(ThreadRoot::Blocker).filter(|_| status & status::RUNNABLE == 0)?;
+        let wait = if status & status::BLOCKED != 0 { Wait::Entry } else { Wait::Notification };
+        let owner = self.monitor_owners.get(&object.raw().0).and_then(|&owner| self.object_of(owner));
+        Some(AwaitedLock { wait, object, owner })
+    }
+
+    fn snapshot(&self, object: Obj<'_>, request: Request, synchronizers: &[(Obj<'_>, Obj<'_>)]) -> Option<Snapshot> {
+        let context = self.context;
+        let thread = *self.threads.get(&execution::peer_of(context, object)?.id())?;
+        let (lock, mut state) = (self.awaited_lock(thread), STATUS.get(context, object));
+        // A native that the VM itself implements does not count.
+        let is_foreign = |frame: Frame| ControlFlow::Break(frame.method.foreign_function.load(Relaxed) != 0);
+        if state & status::RUNNABLE != 0 && thread.walk(is_foreign) == Some(true) {
+            state |= IN_NATIVE;
+        }
+        let owned = synchronizers.iter().filter(|(_, owner)| *owner == object);
+        Some(Snapshot {
+            thread: context.root(object),
+            state,
+            lock: lock.as_ref().map(|lock| context.root(lock.object)),
+            lock_owner: lock.and_then(|lock| lock.owner).map(|owner| context.root(owner)),
+            waits: thread.wait_counts(),
+            trace: if request.depth == 0 { Trace::default() } else { Trace::of_thread(context, thread, request.depth) },
+            monitors: if request.monitors { monitors_by_depth(context, thread, request.depth) } else { Vec::new() },
+            synchronizers: owned.map(|&(synchronizer, _)| context.root(synchronizer)).collect(),
+        })
+    }
+}
+
+/// A thread in `Object.wait` has given that monitor up.
+fn monitors_of(thread: &Context) -> impl DoubleEndedIterator<Item = (Obj<'_>, LockOwner)> {
+    thread.held_locks().into_iter().filter(|&(object, _)| thread.own(ThreadRoot::Blocker) != Some(object))
+}
+
+/// The monitors that the first `limit` visible frames hold, each with its frame's depth, or -1 if native code holds it.
+fn monitors_by_depth(context: &Context, thread: &Context, limit: usize) -> Vec<(Handle, i32)> {
+    let mut depths: HashMap<_, _> = HashMap::from([(LockOwner::NATIVE.0, -1)]);
+    let mut depth = 0;
+    thread.walk(|frame| {
+        if depth == limit {
+            return ControlFlow::Break(());
+        }
+        if !execution::is_hidden(frame.method) {
+            depths.insert(frame.lock_owner.0, depth as i32);
+            depth += 1;
+        }
+        ControlFlow::Continue(())
+    });
+    monitors_of(thread)
+        .rev()
+        .filter_map(|(object, owner)| Some((context.root(object), *depths.get(&owner.0)?)))
+        .collect()
+}
+
+#[derive(Clone, Copy)]
+struct Request {
+    depth: usize,
+    monitors: bool,
+    synchronizers: bool,
+}
+
+impl Request {
+    /// A negative depth asks for the whole stack.
+    fn new(depth: i32, monitors: bool, synchronizers: bool) -> Self {
+        Self { depth: usize::try_from(depth).unwrap_or(usize::MAX), monitors, synchronizers }
+    }
+}
+
+struct Snapshot {
+    thread: Handle,
+    state: i32,
+    lock: Option<Handle>,
+    lock_owner: Option<Handle>,
+    waits: WaitCounts,
+    trace: Trace,
+    monitors: Vec<(Handle, i32)>,
+    synchronizers: Vec<Handle>,
+}
+
+/// Of the threads with these numbers, or of all; `None` for one that is not alive.
+fn snapshots(t: &mut Thread, numbers: Option<Handle>, request: Request) -> Vec<Option<Snapshot>> {
+    let take = |context: &Context, world: &World, objects: &mut dyn Iterator<Item = Obj<'_>>| {
+        let synchronizers: Vec<_> = objects.filter_map(|it| Some((it, synchronizer_owner(context, it)?))).collect();
+        let stopped = Stopped::new(context, world);
+        let snapshot = |thread| stopped.snapshot(thread, request, &synchronizers);
+        let Some(numbers) = numbers else { return execution::platform_threads(context).map(snapshot).collect() };
+        let threads = by_number(context);
+        context.obj(numbers).elements::<i64>().iter().map(|number| snapshot(*threads.get(number)?)).collect()
+    };
+    if request.synchronizers {
+        t.inspect_heap(take)
+    } else {
+        t.stop_the_world(|context, world| take(context, world, &mut std::iter::empty()))
+    }
+}
+
+fn new_info(t: &mut Thread, snapshot: Snapshot) -> Result<Handle, Thrown> {
+    static NEW: KnownMethod = KnownMethod::new(
+        THREAD_INFO,
+        "<init>",
+        "(Ljava/lang/Thread;ILjava/lang/Object;Ljava/lang/Thread;JJJJ[Ljava/lang/StackTraceElement;\
+         [Ljava/lang/Object;[I[Ljava/lang/Object;)V",
+    );
+    const UNTIMED: Value = Value::Long(-1);
+    let (monitors, depths): (Vec<_>, Vec<_>) = snapshot.monitors.into_iter().unzip();
+    let mut objects = |handles: Vec<Handle>| t.new_object_array(t.core().object, handles, |_, it| Ok(Some(it)));
+    let (monitors, synchronizers) = (objects(monitors)?, objects(snapshot.synchronizers)?);
+    let args = [
+        snapshot.thread.into(),
+        snapshot.state.into(),
+        snapshot.lock.into(),
+        snapshot.lock_owner.into(),
+        Value::Long(snapshot.waits.blocked as i64),
+        UNTIMED,
+        Value::Long(snapshot.waits.waited as i64),
+        UNTIMED,
+        execution::new_trace_elements(t, &snapshot.trace)?.into(),
+        monitors.into(),
+        t.new_primitive_array(BasicType::Int, &depths)?.into(),
+        synchronizers.into(),
+    ];
+    NEW.construct(t, &args)
+}
+
+/// `ThreadImpl.dumpThreads0`.
+pub(super) fn dump(
+    t: &mut Thread,
+    numbers: Option<Handle>,
+    monitors: bool,
+    synchronizers: bool,
+    depth: i32,
+) -> Result<Handle, Thrown> {
+    static CLASS: KnownClass = KnownClass::new(THREAD_INFO);
+    let snapshots = snapshots(t, numbers, Request::new(depth, monitors, synchronizers));
+    let class = CLASS.load(t)?;
+    t.new_object_array(class, snapshots, |t, snapshot| snapshot.map(|snapshot| new_info(t, snapshot)).transpose())
+}
+
+/// `ThreadImpl.getThreadInfo1`.
+pub(super) fn fill(t: &mut Thread, numbers: Handle, depth: i32, results: Handle) -> Result<(), Thrown> {
+    let infos = dump(t, Some(numbers), false, false, depth)?;
+    let (infos, results) = (t.obj(infos), t.obj(results));
+    infos.copy_elements(0, results, 0, infos.len().min(results.len()));
+    Ok(())
+}
