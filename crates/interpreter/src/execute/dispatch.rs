@@ -13,35 +13,23 @@ use crate::slow;
 
 pub(crate) type Handler = extern "C" fn(Ip, Fp, u64, *mut u8, NonNull<Context>, f64, f32) -> Exit;
 
-/// What the outermost frame returned or, if `threw`, nothing.
-#[derive(Clone, Copy)]
-#[repr(C)]
-pub(crate) struct Exit {
-    result: Slot,
-    threw: u64,
-    /// Where the loop goes on, if `next` is set.
-    #[cfg(not(tail_calls))]
-    next: Option<Handler>,
-    #[cfg(not(tail_calls))]
-    machine: std::mem::MaybeUninit<LoopState>,
-}
+/// What the outermost frame returned. One word, since the optimizer makes fewer tail calls that return more.
+#[cfg(tail_calls)]
+#[repr(transparent)]
+pub(crate) struct Exit(Slot);
 
+/// What the outermost frame returned, or how the loop goes on.
 #[cfg(not(tail_calls))]
-#[derive(Clone, Copy)]
 #[repr(C)]
-struct LoopState(Ip, Fp, u64, *mut u8, NonNull<Context>, f64, f32);
+pub(crate) struct Exit(Slot, Option<Handler>, std::mem::MaybeUninit<Machine>);
 
 impl Exit {
     #[inline(always)]
-    fn new(result: Slot, threw: bool) -> Self {
-        Self {
-            result,
-            threw: threw.into(),
-            #[cfg(not(tail_calls))]
-            next: None,
-            #[cfg(not(tail_calls))]
-            machine: std::mem::MaybeUninit::uninit(),
-        }
+    fn with(result: Slot) -> Self {
+        #[cfg(tail_calls)]
+        return Self(result);
+        #[cfg(not(tail_calls))]
+        return Self(result, None, std::mem::MaybeUninit::uninit());
     }
 }
 
@@ -91,16 +79,16 @@ pub(crate) type SlowPath = fn(&mut Thread, Position, u64) -> Result<Resume, Thro
 
 impl Machine {
     #[inline(always)]
+    fn call(self, handler: Handler) -> Exit {
+        handler(self.ip, self.fp, self.integer, self.heap, self.context, self.double, self.float)
+    }
+
+    #[inline(always)]
     fn enter(self, handler: Handler) -> Exit {
-        let Self { ip, fp, integer, double, float, heap, context } = self;
         #[cfg(tail_calls)]
-        return handler(ip, fp, integer, heap, context, double, float);
+        return self.call(handler);
         #[cfg(not(tail_calls))]
-        return Exit {
-            next: Some(handler),
-            machine: std::mem::MaybeUninit::new(LoopState(ip, fp, integer, heap, context, double, float)),
-            ..Exit::new(Slot(0), false)
-        };
+        return Exit(Slot(0), Some(handler), std::mem::MaybeUninit::new(self));
     }
 
     /// Leaves the instruction to a slow path.
@@ -129,10 +117,8 @@ extern "C" fn escape(ip: Ip, fp: Fp, word: u64, path: SlowPath, context: NonNull
     // SAFETY: the thread outlives its machine.
     let context = unsafe { context.as_ref() };
     let resume = take_slow_path(ip, fp, word, path, context);
-    match Position::innermost(context) {
-        Some(position) => Machine::resuming(context, position, resume.accumulator).enter(resume.handler),
-        None => Exit::new(Slot(0), true),
-    }
+    let position = Position::innermost(context).unwrap_or(Position { ip, fp });
+    Machine::resuming(context, position, resume.accumulator).enter(resume.handler)
 }
 
 #[inline(never)]
@@ -145,38 +131,32 @@ fn take_slow_path(ip: Ip, fp: Fp, word: u64, path: SlowPath, context: &Context) 
 }
 
 /// Ends a call from Rust.
-struct Leave<const THREW: bool>;
+struct Leave;
 
-impl<const THREW: bool> Operation for Leave<THREW> {
+impl Operation for Leave {
     fn run<K: Continuation>(m: Machine) -> Exit {
-        Exit::new(Slot(m.integer), THREW)
+        Exit::with(Slot(m.integer))
     }
 }
 
-impl Resume {
-    /// Ends the call from Rust with the pending exception.
-    pub const THROW_TO_RUST: Self = Self { handler: handler::<Leave<true>>, accumulator: Slot(0) };
-}
-
-/// What a frame that Rust called returns to.
+/// What a frame that Rust called returns to. An exception leaves by making it the thread's published instruction.
 #[inline]
 pub(crate) fn exit_instruction() -> Ip {
-    static EXIT: [Handler; 1] = [handler::<Leave<false>>];
+    static EXIT: [Handler; 1] = [handler::<Leave>];
     Ip::of(&EXIT)
 }
 
 /// Runs a frame that Rust has opened, until it returns or throws.
 pub(crate) fn run(t: &mut Thread, start: Position) -> Result<Slot, Thrown> {
-    #[allow(unused_mut)]
+    #[allow(unused_mut, reason = "only the loop changes it")]
     let mut exit = Dispatch::run(Machine::resuming(t, start, Slot(0)));
     #[cfg(not(tail_calls))]
-    while let Some(handler) = exit.next {
-        // SAFETY: `Machine::enter` sets both fields.
-        let LoopState(ip, fp, integer, heap, context, double, float) = unsafe { exit.machine.assume_init() };
-        exit = handler(ip, fp, integer, heap, context, double, float);
+    while let Exit(_, Some(handler), machine) = exit {
+        // SAFETY: `Machine::enter` sets the machine with the handler.
+        exit = unsafe { machine.assume_init() }.call(handler);
     }
-    if exit.threw != 0 {
+    if Position::innermost(t).is_some_and(|position| position.ip == exit_instruction()) {
         t.check_pending()?;
     }
-    Ok(exit.result)
+    Ok(exit.0)
 }

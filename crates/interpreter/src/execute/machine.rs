@@ -105,6 +105,7 @@ impl Ip {
 }
 
 #[derive(Clone, Copy)]
+#[repr(C)]
 pub(crate) struct Machine {
     pub ip: Ip,
     pub fp: Fp,

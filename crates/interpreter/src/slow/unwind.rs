@@ -3,7 +3,7 @@
 use ijen_runtime::{Exception, Slot, Thread, Thrown};
 
 use crate::code::Landing;
-use crate::execute::{Ip, Resume, monitors};
+use crate::execute::{Ip, Resume, exit_instruction, monitors};
 use crate::frames::{Caller, Position};
 
 /// Pops frames from `at` until one has a handler for the pending exception, or Rust called it.
@@ -24,7 +24,7 @@ pub(crate) fn unwind(t: &mut Thread, mut at: Position, mut thrown: Thrown) -> Re
         }
         match at.fp.caller() {
             Caller::Java(caller) => at = caller,
-            Caller::Rust(_) => return Resume::THROW_TO_RUST,
+            Caller::Rust(_) => return at.go_to(t, exit_instruction(), Slot(0)),
         }
     }
 }
