@@ -81,7 +81,7 @@ public class DefiningClasses {
         } catch (ArrayIndexOutOfBoundsException e) {
             outcome = e.getClass().getName();
         } catch (Exception | LinkageError e) {
-            outcome = e.toString().split("\\), \\(")[0];
+            outcome = e.toString().split(", \\(")[0];
         }
         System.out.println(label + ": " + outcome.replaceAll("0x\\p{XDigit}+", "0x").replaceAll("@\\p{XDigit}+", "@"));
     }
