@@ -69,7 +69,10 @@ impl Code {
             }
             let form = translate(method)
                 .map_err(|error| t.throw(Exception::VerifyError, format_args!("'{method}': {error}")))?;
-            let intrinsic = method.class().is_trusted().then(|| t.runtime().library().intrinsic(*method)).flatten();
+            // A patched boot class keeps its own bodies, but its natives are still the VM's.
+            let is_the_librarys =
+                method.class().is_trusted() || method.is_native() && method.class().loader().is_boot();
+            let intrinsic = is_the_librarys.then(|| t.runtime().library().intrinsic(*method)).flatten();
             let code = encode(*method, form, intrinsic);
             method.code.get_or_init(|| code);
         }

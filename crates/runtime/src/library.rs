@@ -127,7 +127,7 @@ pub trait Library: Send + Sync {
         Ok(None)
     }
 
-    /// The frameless shortcut for a method of a trusted class, if it has one.
+    /// The frameless shortcut for a method of a trusted class or a native of the boot loader, if it has one.
     fn intrinsic(&self, method: MethodRef) -> Option<Intrinsic> {
         None
     }

@@ -81,6 +81,11 @@ public class ModuleOptions {
         launch("-p mods --patch-module lib=patch -m app/app.Main api");
         launch("--patch-module java.base=base -cp probe Probe java.util.Added java.util.Observer fresh.Added");
         launch("--patch-module=java.logging=patch -cp probe Probe lib.Api");
+        Files.createDirectories(Path.of("core/java/lang"));
+        for (String file : List.of("Object.class", "Class.class", "Thread.class")) {
+            Files.copy(Object.class.getResourceAsStream(file), Path.of("core/java/lang", file));
+        }
+        launch("--patch-module java.base=core -cp probe Probe java.lang.Thread");
         launch("--limit-modules java.base -cp probe Probe java.util.logging.Level");
         launch("-Xbootclasspath/a:base -cp probe Probe java.util.Added java.util.Observer fresh.Added");
     }
