@@ -106,7 +106,7 @@ public class ModuleOptions {
         launch("-cp tools.jar:probe Probe extra.Tool extra.Other");
         launch("-Xbootclasspath/a:missing:tools.jar -Xbootclasspath/a:patch -cp probe Probe extra.Tool lib.Api extra.Other");
         launch("-p tools.jar --add-modules tools -cp probe Probe extra.Tool");
-        launch("-Xshare:off -Djava.system.class.loader=Custom -cp probe Probe Custom");
+        launch("-Djava.system.class.loader=Custom -cp probe Probe Custom");
     }
 
     static void write(String name, String content) throws Exception {
@@ -124,7 +124,9 @@ public class ModuleOptions {
     static void launch(String arguments) throws Exception {
         System.out.println(arguments);
         String output = run(ProcessHandle.current().info().command().orElseThrow(), arguments);
-        output.lines().filter(line -> !line.startsWith("\t")).forEach(line -> System.out.println("  " + line.replaceAll("@0x\\p{XDigit}+", "@")));
+        // Stack frames differ between releases, and HotSpot warns that a custom system loader disables its archive.
+        output.lines().filter(line -> !line.startsWith("\t") && !line.contains("Archived non-system classes"))
+            .forEach(line -> System.out.println("  " + line.replaceAll("@0x\\p{XDigit}+", "@")));
     }
 
     static String run(String program, String arguments) throws Exception {
