@@ -5,7 +5,7 @@
 
 use ijen_classfile::BasicType;
 use ijen_runtime::{
-    Args, ClassRef, Context, Exception, Handle, Intrinsic, MethodRef, NativeFn, Slot, SlotValue, Thread, Thrown,
+    Args, Class, ClassRef, Context, Exception, Handle, Intrinsic, MethodRef, NativeFn, Slot, SlotValue, Thread, Thrown,
 };
 
 /// The natives and intrinsics of one class. A method is named alone, or with the start of its descriptor: `get(I`.
@@ -39,19 +39,23 @@ fn names(pattern: &str, method: MethodRef) -> bool {
     method.name() == name && method.descriptor().starts_with(descriptor.as_bytes())
 }
 
-fn bindings_of(method: MethodRef) -> impl Iterator<Item = &'static Bindings> {
+fn bindings_of(class: &Class) -> impl Iterator<Item = &'static Bindings> {
     use crate::{classes, execution, invoke, management, primitives};
     let all = [primitives::BINDINGS, classes::BINDINGS, execution::BINDINGS, invoke::BINDINGS, management::BINDINGS];
-    all.into_iter().flatten().filter(move |bindings| method.class().name() == bindings.class)
+    // The name in the class file lacks the suffix that a hidden class gets.
+    let name = class.file().map_or(class.name(), |file| file.name());
+    all.into_iter().flatten().filter(move |bindings| name == bindings.class)
 }
 
 pub(crate) fn native(method: MethodRef) -> Option<NativeFn> {
-    let mut natives = bindings_of(method).flat_map(|bindings| bindings.natives);
+    let class = method.class();
+    let mut natives = bindings_of(&class).flat_map(|bindings| bindings.natives);
     natives.find(|native| names(native.name, method) && (native.fits)(method)).map(|native| native.body)
 }
 
 pub(crate) fn intrinsic(method: MethodRef) -> Option<Intrinsic> {
-    let mut intrinsics = bindings_of(method).flat_map(|bindings| bindings.intrinsics);
+    let class = method.class();
+    let mut intrinsics = bindings_of(&class).flat_map(|bindings| bindings.intrinsics);
     intrinsics.find(|(name, _)| names(name, method)).map(|&(_, intrinsic)| intrinsic)
 }
 

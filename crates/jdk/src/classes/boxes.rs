@@ -1,18 +1,19 @@
 //! Boxing, unboxing and widening, as reflection does them.
 
 use ijen_classfile::BasicType::{self, Boolean, Byte, Char, Double, Float, Int, Long, Short};
-use ijen_runtime::{Context, Exception, Handle, Obj, Thread, Thrown, Value};
+use ijen_runtime::{ClassRef, Context, Exception, Handle, Obj, Slot, Thread, Thrown, Value};
 
 use crate::known::{KnownClass, KnownField};
 
 struct Wrapper {
     kind: BasicType,
+    name: &'static str,
     class: KnownClass,
     value: KnownField<()>,
 }
 
 const fn wrapper(kind: BasicType, class: &'static str) -> Wrapper {
-    Wrapper { kind, class: KnownClass::new(class), value: KnownField::new(class, "value") }
+    Wrapper { kind, name: class, class: KnownClass::new(class), value: KnownField::new(class, "value") }
 }
 
 /// The commonest first.
@@ -26,6 +27,21 @@ static WRAPPERS: [Wrapper; 8] = [
     wrapper(Byte, "java/lang/Byte"),
     wrapper(Short, "java/lang/Short"),
 ];
+
+/// The name of the class that boxes a primitive type other than `void`.
+pub(crate) fn wrapper_name(kind: BasicType) -> &'static str {
+    WRAPPERS.iter().find(|wrapper| wrapper.kind == kind).expect("a primitive type").name
+}
+
+/// The primitive type that a class boxes.
+pub(crate) fn wrapped_type(class: ClassRef) -> Option<BasicType> {
+    WRAPPERS.iter().find(|wrapper| class.name() == wrapper.name && class.loader().is_boot()).map(|it| it.kind)
+}
+
+/// Whether [`widened`] converts the values of one primitive type to another.
+pub(crate) fn widens(from: BasicType, to: BasicType) -> bool {
+    widened(from, Value::primitive(from, Slot::default()), to).is_some()
+}
 
 /// Boxes a value of type `kind`; a reference stays as it is, and `void` is null.
 pub(crate) fn boxed(t: &mut Thread, kind: BasicType, value: Value) -> Result<Option<Handle>, Thrown> {

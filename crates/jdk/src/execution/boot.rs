@@ -58,8 +58,9 @@ impl OpenJdk {
     pub fn open(installation: &Installation, settings: Settings) -> Result<Self, BootError> {
         let (home, release) = (installation.home.clone(), installation.release());
         let image = Image::open(home.join("lib/modules"))?;
-        let (classes, jni, management, primitives) = Default::default();
-        let jdk = Jdk { home, release, image, classes, execution: State::new(settings), jni, management, primitives };
+        let (classes, invoke, jni, management, primitives) = Default::default();
+        let jdk =
+            Jdk { home, release, image, classes, execution: State::new(settings), invoke, jni, management, primitives };
         JDK.set(jdk).map_err(|_| BootError::AlreadyBooted)?;
         let settings = &state().settings;
         classes::set_assertions(settings.assertions.clone());

@@ -8,7 +8,7 @@ use smallvec::{SmallVec, smallvec};
 
 use super::resolve::resolve_member;
 use super::types::{field_type, method_type, mirror};
-use super::{NATIVES, member_name};
+use super::{NATIVES, member_name, shortcut};
 use crate::classes;
 use crate::known::KnownMethod;
 
@@ -136,7 +136,10 @@ fn polymorphic_call(t: &mut Thread, from: ClassRef, index: u16) -> Result<Linked
 }
 
 fn call_site(t: &mut Thread, from: ClassRef, index: u16, site: DynamicRef<'_>) -> Result<LinkedCall, Thrown> {
-    linked_call(t, |t, appendix| bootstrap(t, from, index, site, Some(appendix)))
+    match shortcut::link(t, from, site)? {
+        Some(linked) => Ok(linked),
+        None => linked_call(t, |t, appendix| bootstrap(t, from, index, site, Some(appendix))),
+    }
 }
 
 /// Runs an upcall that returns a `MemberName`, and leaves the appendix in the array that it is given.

@@ -1,17 +1,33 @@
 //! The VM's part of `java.lang.invoke`.
 
+mod concat;
+mod lambda;
 mod link;
 mod member_name;
 mod natives;
 mod resolve;
+mod shortcut;
 mod types;
 
+use std::sync::atomic::AtomicU32;
+
+use hashbrown::HashMap;
+use ijen_runtime::MethodRef;
 pub(crate) use link::{link_call, link_constant};
 pub(crate) use member_name::{HIDDEN_FIELDS, handle_layout};
+use parking_lot::Mutex;
 
 use crate::binding::Bindings;
 
 const NATIVES: &str = "java/lang/invoke/MethodHandleNatives";
 
+#[derive(Default)]
+pub(crate) struct State {
+    /// Numbers the lambda classes, as release 17 does in their names.
+    lambda_count: AtomicU32,
+    /// The generated methods, whose classes are never unloaded.
+    concatenations: Mutex<HashMap<Vec<concat::Parameter>, MethodRef>>,
+}
+
 pub(crate) const BINDINGS: &[Bindings] =
-    &[natives::METHOD_HANDLE_NATIVES, natives::METHOD_HANDLE, natives::LAMBDA_ARCHIVE];
+    &[natives::METHOD_HANDLE_NATIVES, natives::METHOD_HANDLE, natives::LAMBDA_ARCHIVE, concat::JOIN];

@@ -10,17 +10,18 @@ use crate::known::{KnownClass, KnownField, KnownMethod, Reference};
 const METHOD_TYPE: &str = "java/lang/invoke/MethodType";
 
 /// The classes that a method descriptor names.
-pub(super) struct MethodClasses {
+pub(super) struct MethodClasses<'a> {
+    pub descriptor: JavaStr<'a>,
     pub parameters: SmallVec<[ClassRef; 8]>,
     pub result: ClassRef,
 }
 
-impl MethodClasses {
+impl<'a> MethodClasses<'a> {
     /// Resolves the types of a descriptor in the pool of `from` (JVMS §5.4.3.5).
-    pub fn resolve(t: &mut Thread, from: ClassRef, descriptor: JavaStr<'_>) -> Result<Self, Thrown> {
-        let descriptor = MethodDescriptor::parse(descriptor).expect("format checking has read the descriptor");
-        let parameters = descriptor.parameters().map(|it| resolve_type(t, from, Some(it))).collect::<Result<_, _>>()?;
-        Ok(Self { parameters, result: resolve_type(t, from, descriptor.result())? })
+    pub fn resolve(t: &mut Thread, from: ClassRef, descriptor: JavaStr<'a>) -> Result<Self, Thrown> {
+        let parts = MethodDescriptor::parse(descriptor).expect("format checking has read the descriptor");
+        let parameters = parts.parameters().map(|it| resolve_type(t, from, Some(it))).collect::<Result<_, _>>()?;
+        Ok(Self { descriptor, parameters, result: resolve_type(t, from, parts.result())? })
     }
 }
 
@@ -42,7 +43,7 @@ pub(super) fn method_type(t: &mut Thread, from: ClassRef, descriptor: JavaStr<'_
         "findMethodHandleType",
         "(Ljava/lang/Class;[Ljava/lang/Class;)Ljava/lang/invoke/MethodType;",
     );
-    let MethodClasses { parameters, result } = MethodClasses::resolve(t, from, descriptor)?;
+    let MethodClasses { parameters, result, .. } = MethodClasses::resolve(t, from, descriptor)?;
     let parameters = t.new_object_array(t.core().class, parameters, |t, class| Ok(Some(mirror(t, class))))?;
     let found = FIND.call(t, &[mirror(t, result).into(), parameters.into()])?;
     Ok(found.handle().expect("the library finds a type or throws"))

@@ -14,7 +14,7 @@ mod system;
 mod unsafe_api;
 mod view;
 
-pub(crate) use chars::Scratch;
+pub(crate) use chars::{Chars, Scratch, fill_string, try_new_bytes, try_new_string};
 use ijen_runtime::{Thread, Thrown};
 pub(crate) use intrinsic::{Answer, Argument, Arguments, intrinsic, intrinsics};
 use parking_lot::Mutex;

@@ -1,0 +1,139 @@
+//! A concatenation's constants and operand types, as a `byte[]`.
+//!
+//! The array is a list of pieces. A piece is an [`Operand`]'s number, which stands for the next argument, or else
+//! `NARROW` or `WIDE`, a count of characters, and the characters. The count is two bytes, and wide characters are aligned.
+
+use ijen_classfile::JavaStr;
+use ijen_runtime::{Args, Context, Obj};
+
+use crate::primitives::{Chars, Scratch};
+
+/// A type whose text Rust makes.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[repr(u8)]
+pub(in crate::invoke) enum Operand {
+    String,
+    Int,
+    Long,
+    Char,
+    Boolean,
+}
+
+const STRING: u8 = Operand::String as u8;
+const INT: u8 = Operand::Int as u8;
+const LONG: u8 = Operand::Long as u8;
+const CHAR: u8 = Operand::Char as u8;
+const BOOLEAN: u8 = Operand::Boolean as u8;
+const NARROW: u8 = BOOLEAN + 1;
+const WIDE: u8 = NARROW + 1;
+
+/// The arguments of a call of `join`: a recipe, then its operands.
+#[derive(Clone, Copy)]
+pub(super) struct Recipe<'t> {
+    context: &'t Context,
+    array: Obj<'t>,
+    args: Args,
+}
+
+/// A number is measured without making its digits.
+enum Piece<'a> {
+    Text(Chars<'a>),
+    Number(i64),
+}
+
+impl<'t> Recipe<'t> {
+    /// Encodes a template in which `\1` is an operand and `\2` a constant; `None` unless it uses all of both.
+    pub fn encode(
+        template: JavaStr<'_>,
+        constants: &[JavaStr<'_>],
+        mut operands: impl Iterator<Item = Operand>,
+    ) -> Option<Vec<u8>> {
+        let (mut recipe, mut constants) = (Vec::new(), constants.iter());
+        for part in template.split_inclusive(|&byte| matches!(byte, 1 | 2)) {
+            encode_text(&mut recipe, JavaStr(if let [text @ .., 1 | 2] = part { text } else { part }));
+            match part.last() {
+                Some(1) => recipe.push(operands.next()? as u8),
+                Some(2) => encode_text(&mut recipe, *constants.next()?),
+                _ => {}
+            }
+        }
+        (operands.next().is_none() && constants.next().is_none()).then_some(recipe)
+    }
+
+    #[inline(always)]
+    pub fn of(context: &'t Context, args: Args) -> Option<Self> {
+        Some(Self { context, array: args.obj(context, 0)?, args })
+    }
+
+    /// The length of the result, and whether it needs UTF-16.
+    #[inline(always)]
+    pub fn measure(self) -> Option<(usize, bool)> {
+        let (mut length, mut is_wide) = (0, false);
+        self.for_each(|piece| {
+            match piece {
+                Piece::Text(text) => (length, is_wide) = (length + text.len(), is_wide | text.is_wide()),
+                Piece::Number(number) => length += Scratch::decimal_length(number),
+            }
+            Some(())
+        })?;
+        Some((length, is_wide))
+    }
+
+    /// Fills an array of the measured size.
+    #[inline(always)]
+    pub fn write(self, bytes: Obj<'_>, is_wide: bool) -> Option<()> {
+        let (mut end, mut scratch) = (0, Scratch::default());
+        self.for_each(|piece| {
+            let text = match piece {
+                Piece::Text(text) => text,
+                Piece::Number(number) => scratch.decimal(number),
+            };
+            text.write_to(bytes, is_wide, end).map(|()| end += text.len())
+        })
+    }
+
+    #[inline(always)]
+    fn for_each(self, mut visit: impl FnMut(Piece<'_>) -> Option<()>) -> Option<()> {
+        let Self { context, array, args } = self;
+        let (bytes, mut scratch) = (array.elements::<u8>(), Scratch::default());
+        let (mut position, mut argument) = (0, 0);
+        while let Some(&tag) = bytes.get(position) {
+            position += 1;
+            argument += usize::from(tag < NARROW);
+            visit(match tag {
+                STRING => Piece::Text(match args.obj(context, argument) {
+                    Some(string) => Chars::of_string(context, string)?,
+                    None => Chars::Latin1(b"null"),
+                }),
+                INT => Piece::Number(args.get::<i32>(argument).into()),
+                LONG => Piece::Number(args.get(argument)),
+                CHAR => Piece::Text(scratch.char(args.get(argument))),
+                BOOLEAN => Piece::Text(Chars::Latin1(if args.get(argument) { "true" } else { "false" }.as_bytes())),
+                _ => {
+                    let count = usize::from(u16::from_ne_bytes(*bytes[position..].first_chunk()?));
+                    let shift = u8::from(tag == WIDE);
+                    let start = (position + 2 + usize::from(shift)) >> shift;
+                    position = (start + count) << shift;
+                    Piece::Text(Chars::of_array(array, tag == WIDE).part(start, count)?)
+                }
+            })?;
+        }
+        Some(())
+    }
+}
+
+/// A constant has at most 65,535 bytes, and so no more characters.
+fn encode_text(recipe: &mut Vec<u8>, text: JavaStr<'_>) {
+    if text.is_empty() {
+        return;
+    }
+    let is_wide = text.utf16().any(|unit| unit > 0xff);
+    recipe.push(if is_wide { WIDE } else { NARROW });
+    recipe.extend((text.utf16().count() as u16).to_ne_bytes());
+    if is_wide {
+        recipe.resize(recipe.len().next_multiple_of(2), 0);
+        recipe.extend(text.utf16().flat_map(u16::to_ne_bytes));
+    } else {
+        recipe.extend(text.utf16().map(|unit| unit as u8));
+    }
+}

@@ -1,0 +1,86 @@
+//! Links the call sites of lambdas and concatenations without the library's method handles, which take tens of
+//! milliseconds to start. Whatever is unusual or invalid is left to the library, so that its errors stay its own.
+
+use ijen_classfile::{ClassBuilder, Constant, DynamicRef, Kind, RefKind};
+use ijen_runtime::{ClassRef, Definition, Hidden, LinkedCall, Thread, Thrown, Trigger};
+
+use super::link::pool_of;
+use super::{concat, lambda};
+use crate::classes;
+
+/// An `invokedynamic` instruction's constant.
+pub(super) struct Site<'a> {
+    pub caller: ClassRef,
+    pub call: DynamicRef<'a>,
+    /// The static arguments, unresolved, with their pool indices.
+    pub arguments: Vec<(u16, Constant<'a>)>,
+}
+
+type Linker = fn(&mut Thread, &Site<'_>) -> Result<Option<LinkedCall>, Thrown>;
+
+const LAMBDAS: &str = "java/lang/invoke/LambdaMetafactory";
+const FIRST_PARAMETERS: &[u8] =
+    b"(Ljava/lang/invoke/MethodHandles$Lookup;Ljava/lang/String;Ljava/lang/invoke/MethodType;";
+const RESULT: &[u8] = b")Ljava/lang/invoke/CallSite;";
+
+/// Each bootstrap method's class, name and further parameters.
+const LINKERS: [(&str, &str, &str, Linker); 3] = [
+    (
+        LAMBDAS,
+        "metafactory",
+        "Ljava/lang/invoke/MethodType;Ljava/lang/invoke/MethodHandle;Ljava/lang/invoke/MethodType;",
+        lambda::link_plain,
+    ),
+    (LAMBDAS, "altMetafactory", "[Ljava/lang/Object;", lambda::link_with_options),
+    (
+        "java/lang/invoke/StringConcatFactory",
+        "makeConcatWithConstants",
+        "Ljava/lang/String;[Ljava/lang/Object;",
+        concat::link,
+    ),
+];
+
+/// `None` if the library must link the site.
+pub(super) fn link(t: &mut Thread, caller: ClassRef, call: DynamicRef<'_>) -> Result<Option<LinkedCall>, Thrown> {
+    let recognize = || {
+        let (pool, specifier) = (pool_of(&caller), caller.file()?.bootstrap_method(call.bootstrap)?);
+        let Constant::MethodHandle { kind: RefKind::InvokeStatic, member } = pool.constant(specifier.handle)? else {
+            return None;
+        };
+        let Constant::Method(method) = pool.constant(member)? else { return None };
+        let further = method.descriptor.0.strip_prefix(FIRST_PARAMETERS)?.strip_suffix(RESULT)?;
+        let (.., linker) = LINKERS.into_iter().find(|&(class, name, parameters, _)| {
+            method.class_name == class && method.name == name && further == parameters.as_bytes()
+        })?;
+        let arguments = specifier.arguments.map(|index| Some((index, pool.constant(index)?))).collect::<Option<_>>()?;
+        Some((method.class, linker, Site { caller, call, arguments }))
+    };
+    match recognize() {
+        Some((class, linker, site)) if t.resolve_class(caller, class.get())?.loader().is_boot() => linker(t, &site),
+        _ => Ok(None),
+    }
+}
+
+/// Defines and initializes a hidden nestmate of `host`; `None` if it is too large for a class file.
+///
+/// Nothing verifies the class or controls its access, so type safety rests on whoever built it.
+pub(super) fn define(t: &mut Thread, host: ClassRef, class: &mut ClassBuilder) -> Result<Option<ClassRef>, Thrown> {
+    let Ok(bytes) = class.finish() else { return Ok(None) };
+    let nest_host = t.nest_host(host)?;
+
+    let definition = Definition {
+        source: Some(nest_host.to_string().into()),
+        protection_domain: classes::protection_domain(t, host),
+        trusted: true,
+        hidden: Some(Hidden { nest_host: Some(nest_host), strong: true }),
+        ..Definition::new(bytes.into())
+    };
+    let class = t.define_class(host.loader(), definition)?;
+    t.initialize(class, Trigger::Vm)?;
+    Ok(Some(class))
+}
+
+/// The local variable of each parameter, when the first is at `first`.
+pub(super) fn locals(kinds: impl IntoIterator<Item = Kind>, first: u16) -> impl Iterator<Item = (Kind, u16)> {
+    kinds.into_iter().scan(first, |next, kind| Some((kind, std::mem::replace(next, *next + kind.slots() as u16))))
+}
