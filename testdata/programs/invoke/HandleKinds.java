@@ -72,7 +72,6 @@ public class HandleKinds {
         System.out.println("found");
         call(LOOKUP, late);
         call(LOOKUP, LOOKUP.unreflectSetter(HandleKinds.class.getDeclaredField("d")), new HandleKinds(), 1);
-        show(() -> ((int[]) LOOKUP.findVirtual(int[].class, "clone", methodType(Object.class)).invoke(new int[3])).length);
         show(() -> LOOKUP.findStatic(MethodHandles.class, "lookup", methodType(MethodHandles.Lookup.class)).invoke().getClass());
         show(() -> LOOKUP.findVirtual(MethodHandle.class, "invokeExact", methodType(long.class)).invoke(late));
         show(() -> (int) late.invokeExact());

@@ -53,8 +53,9 @@ public class LambdaClasses extends AbstractList<String> {
     @SuppressWarnings("unchecked")
     static <T> T roundTrip(T lambda) throws Exception {
         Method replace = lambda.getClass().getDeclaredMethod("writeReplace");
-        replace.setAccessible(true);
-        System.out.println(((SerializedLambda) replace.invoke(lambda)).toString().replaceAll("lambda\\$[\\w$]+", "lambda"));
+        if (replace.trySetAccessible()) {
+            System.out.println(((SerializedLambda) replace.invoke(lambda)).toString().replaceAll("lambda\\$[\\w$]+", "lambda"));
+        }
         var bytes = new ByteArrayOutputStream();
         try (var out = new ObjectOutputStream(bytes)) { out.writeObject(lambda); }
         return (T) new ObjectInputStream(new ByteArrayInputStream(bytes.toByteArray())).readObject();

@@ -11,6 +11,13 @@ public class ArrayCopies {
         String text = "kept";
     }
 
+    static class Mortal extends Pair {
+        static final java.util.concurrent.CountDownLatch FINALIZED = new java.util.concurrent.CountDownLatch(2);
+
+        @Override @SuppressWarnings({"deprecation", "removal"})
+        protected void finalize() { FINALIZED.countDown(); }
+    }
+
     static void copy(Object source, int from, Object target, int to, int count) {
         try {
             System.arraycopy(source, from, target, to, count);
@@ -47,6 +54,8 @@ public class ArrayCopies {
         } catch (CloneNotSupportedException e) {
             System.out.println(e);
         }
+        new Mortal().copy();
+        do System.gc(); while (!Mortal.FINALIZED.await(10, java.util.concurrent.TimeUnit.MILLISECONDS));
         System.out.println(System.identityHashCode(null) + " " + (System.identityHashCode(pair) == pair.hashCode()));
         System.out.println((new String("kept").intern() == twin.text) + " " + (System.nanoTime() <= System.nanoTime()));
     }

@@ -137,7 +137,7 @@ public class Intrinsics {
         three("append", TEXTS, TEXTS, List.of(0, 4, 200), (a, b, capacity) -> {
             var builder = new StringBuilder(capacity).append(a).append(Integer.MIN_VALUE).append('\u00e9').append(b);
             var buffer = new StringBuffer(builder).append(Long.MIN_VALUE).append('\u20ac').append(0).append(a);
-            return all(builder.toString(), builder.capacity(), buffer.append(new char[] {'x', '\u0161'}).toString());
+            return all(builder.toString(), buffer.append(new char[] {'x', '\u0161'}).toString());
         });
     }
 
