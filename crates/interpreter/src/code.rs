@@ -12,8 +12,9 @@ use ijen_runtime::{ClassId, Exception, Intrinsic, Method, MethodRef, Thread, Thr
 use parking_lot::Mutex;
 
 use crate::encode::encode;
-use crate::execute::Ip;
 use crate::execute::calls::{Call, GUARD, UNLINKED};
+use crate::execute::{Handler, Ip};
+use crate::pairs::{self, Common};
 use crate::translate::{Live, Register, translate};
 use crate::variants::{Source, Variant};
 
@@ -123,7 +124,8 @@ impl Code {
     pub fn patch<T>(&self, ip: Ip, change: impl FnOnce(&mut Patch<'_>) -> T) -> T {
         change(&mut Patch {
             words: &self.words[self.offset_of(ip) as usize..],
-            offset: self.offset_of(ip),
+            code: self,
+            site: self.site_index(ip),
             links: &mut self.links.lock(),
         })
     }
@@ -138,17 +140,19 @@ impl Code {
 }
 
 /// What linking has done to a method's code.
-#[derive(Default)]
 pub(crate) struct Links {
     /// The offsets of the calls that have cached a receiver's class.
-    guarded_calls: Vec<u32>,
+    pub guarded_calls: Vec<u32>,
+    /// By site, for pairing it with a neighbour that links later.
+    pub variants: Box<[Common]>,
 }
 
 /// An instruction that is being linked. Other threads may be running it, so an operand is set before the handler that
 /// reads it is installed, and is never changed after.
 pub(crate) struct Patch<'a> {
+    code: &'a Code,
+    site: usize,
     words: &'a [AtomicU64],
-    offset: u32,
     links: &'a mut Links,
 }
 
@@ -173,7 +177,7 @@ impl Patch<'_> {
 
     /// Sets the class that a call's target is for.
     pub fn guard(&mut self, class: ClassId) -> &mut Self {
-        self.links.guarded_calls.push(self.offset);
+        self.links.guarded_calls.push(self.code.sites[self.site].offset);
         self.bits(GUARD, 0, u32::MAX.into(), class.0.into())
     }
 
@@ -188,6 +192,17 @@ impl Patch<'_> {
 
     /// Gives the instruction another handler, which publishes the operands.
     pub fn install(&mut self, variant: Variant) {
-        self.words[0].store(variant.word(), Release);
+        let (code, variants) = (self.code, &mut self.links.variants);
+        let install = |site: usize, handler: Handler| {
+            code.words[code.sites[site].offset as usize].store(handler as usize as u64, Release)
+        };
+        variants[self.site] = variant.common;
+        let paired = variants.get(self.site + 1).and_then(|&next| pairs::handler_for(variant.common, next));
+        install(self.site, paired.unwrap_or(variant.handler));
+        if let Some(previous) = self.site.checked_sub(1)
+            && let Some(paired) = pairs::handler_for(variants[previous], variant.common)
+        {
+            install(previous, paired);
+        }
     }
 }

@@ -6,13 +6,14 @@ use std::sync::atomic::Ordering::Relaxed;
 use ijen_classfile::{BinaryOp, Kind};
 use ijen_runtime::{Intrinsic, MethodRef};
 
-use crate::code::{Code, Landing, Site};
+use crate::code::{Code, Landing, Links, Site};
 use crate::execute::calls::{self, INLINE_ARGUMENTS};
 use crate::execute::{control, monitors, objects};
 use crate::frames::HEADER;
+use crate::pairs::{self, Common};
 use crate::slow;
 use crate::translate::{BlockId, Form, Op, Operand, Outcomes, Register, Step};
-use crate::variants::{self, Source, Variant};
+use crate::variants::{self, Source, Variant, pick};
 
 /// A switch becomes a table if that has at most this many places for each case.
 const TABLE_DENSITY: i64 = 8;
@@ -21,6 +22,7 @@ struct Encoder<'a> {
     form: &'a Form,
     words: Vec<u64>,
     sites: Vec<Site>,
+    variants: Vec<Common>,
     /// The words that hold a block's id, which becomes its address.
     jumps: Vec<usize>,
     /// The site of the next instruction, but for its offset.
@@ -44,6 +46,7 @@ pub(crate) fn encode(method: MethodRef, form: Form, intrinsic: Option<Intrinsic>
         form: &form,
         words: Vec::with_capacity(form.steps.len() * 4),
         sites: Vec::with_capacity(form.steps.len()),
+        variants: Vec::with_capacity(form.steps.len()),
         jumps: Vec::new(),
         site,
         accumulated: None,
@@ -52,7 +55,7 @@ pub(crate) fn encode(method: MethodRef, form: Form, intrinsic: Option<Intrinsic>
     };
     encoder.words.push(0);
     if let Some(intrinsic) = intrinsic {
-        encoder.emit(Variant::of::<calls::TryIntrinsic>(), [0; 4], [intrinsic as usize as u64]);
+        encoder.emit(pick!(calls::TryIntrinsic), [0; 4], [intrinsic as usize as u64]);
     }
     let (layout, mut starts, mut landings) = (form.layout(), vec![0; form.blocks.len()], Vec::new());
     for (position, &id) in layout.iter().enumerate() {
@@ -68,7 +71,7 @@ pub(crate) fn encode(method: MethodRef, form: Form, intrinsic: Option<Intrinsic>
     }
     landings.sort_unstable();
 
-    let Encoder { words, sites, jumps, .. } = encoder;
+    let Encoder { words, sites, variants, jumps, .. } = encoder;
     let code = Box::new(Code {
         method,
         words: words.into_iter().map(AtomicU64::new).collect(),
@@ -79,7 +82,7 @@ pub(crate) fn encode(method: MethodRef, form: Form, intrinsic: Option<Intrinsic>
         registers: form.registers,
         uses_monitors: form.uses_monitors,
         intrinsic,
-        links: Default::default(),
+        links: Links { guarded_calls: Vec::new(), variants: variants.into() }.into(),
     });
     code.words[0].store(std::ptr::from_ref(&*code) as u64, Relaxed);
     for word in jumps.into_iter().map(|position| &code.words[position]) {
@@ -116,8 +119,14 @@ fn wide_constant(kind: Kind, operand: Operand) -> Option<u64> {
 impl Encoder<'_> {
     fn emit(&mut self, variant: Variant, fields: [u16; 4], more: impl IntoIterator<Item = u64>) {
         let accumulated = self.accumulated.unwrap_or_default();
+        if let Some((previous, &first)) = self.sites.last().zip(self.variants.last())
+            && let Some(paired) = pairs::handler_for(first, variant.common)
+        {
+            self.words[previous.offset as usize] = paired as usize as u64;
+        }
+        self.variants.push(variant.common);
         self.sites.push(Site { offset: self.words.len() as u32, accumulated, ..self.site });
-        self.words.extend([variant.word(), pack(fields)]);
+        self.words.extend([variant.handler as usize as u64, pack(fields)]);
         self.words.extend(more);
     }
 
@@ -142,8 +151,8 @@ impl Encoder<'_> {
                 let variant = variants::copy(kind, self.operand(from));
                 self.emit(variant, fields(to, Register(0), from), wide_constant(kind, from));
             }
-            Op::LoadConstant => self.emit(Variant::of::<slow::LinkConstant>(), [to, 0, 0, 0], [0]),
-            Op::LoadAppendix => self.emit(Variant::of::<slow::LinkAppendix>(), [to, 0, 0, 0], [0]),
+            Op::LoadConstant => self.emit(pick!(slow::LinkConstant), [to, 0, 0, 0], [0]),
+            Op::LoadAppendix => self.emit(pick!(slow::LinkAppendix), [to, 0, 0, 0], [0]),
             Op::Binary(kind, op, mut left, mut right) => {
                 // Fewer variants are then hot.
                 if let (Operand::Register(last), Source::Accumulator) = (right, self.operand(right))
@@ -188,26 +197,22 @@ impl Encoder<'_> {
                 self.call(step.result.map_or(free, |(register, _)| register), arguments, free)
             }
 
-            Op::Constructed(object) => self.emit(Variant::of::<objects::Constructed>(), unary(object), []),
-            Op::New => self.emit(Variant::of::<slow::LinkNew>(), [to, 0, 0, 0], []),
-            Op::NewArray(length) => self.emit(Variant::of::<slow::LinkNewArray>(), unary(length), []),
+            Op::Constructed(object) => self.emit(pick!(objects::Constructed), unary(object), []),
+            Op::New => self.emit(pick!(slow::LinkNew), [to, 0, 0, 0], []),
+            Op::NewArray(length) => self.emit(pick!(slow::LinkNewArray), unary(length), []),
             Op::NewMultiArray(ref lengths) => {
-                self.emit(
-                    Variant::of::<slow::NewMultiArray>(),
-                    [to, 0, 0, 0],
-                    lengths.iter().map(|length| length.0.into()),
-                );
+                self.emit(pick!(slow::NewMultiArray), [to, 0, 0, 0], lengths.iter().map(|length| length.0.into()));
             }
             Op::CheckCast(object) | Op::InstanceOf(object) => {
                 self.site.sources[1] = self.source(object);
-                self.emit(Variant::of::<objects::UnlinkedTypeTest>(), unary(object), []);
+                self.emit(pick!(objects::UnlinkedTypeTest), unary(object), []);
             }
-            Op::MonitorEnter(object) => self.emit(Variant::of::<monitors::Enter>(), unary(object), []),
-            Op::MonitorExit(object) => self.emit(Variant::of::<monitors::Exit>(), unary(object), []),
-            Op::EnterMethodMonitor => self.emit(Variant::of::<monitors::EnterForMethod>(), [0; 4], []),
-            Op::LeaveMonitors => self.emit(Variant::of::<monitors::LeaveAll>(), [0; 4], []),
-            Op::Native => self.emit(Variant::of::<slow::CallNative>(), [to, step.result.is_some().into(), 0, 0], []),
-            Op::Throw(exception) => self.emit(Variant::of::<slow::Throw>(), unary(exception), []),
+            Op::MonitorEnter(object) => self.emit(pick!(monitors::Enter), unary(object), []),
+            Op::MonitorExit(object) => self.emit(pick!(monitors::Exit), unary(object), []),
+            Op::EnterMethodMonitor => self.emit(pick!(monitors::EnterForMethod), [0; 4], []),
+            Op::LeaveMonitors => self.emit(pick!(monitors::LeaveAll), [0; 4], []),
+            Op::Native => self.emit(pick!(slow::CallNative), [to, step.result.is_some().into(), 0, 0], []),
+            Op::Throw(exception) => self.emit(pick!(slow::Throw), unary(exception), []),
 
             Op::Return(kind, value) => {
                 self.emit(variants::return_value(kind, self.operand(value)), [field(value), 0, 0, 0], [])
@@ -222,11 +227,7 @@ impl Encoder<'_> {
 
     fn field_access(&mut self, first: u16, value: Source, object: Option<Register>) {
         self.site.sources = [value, object.map_or(Source::Frame, |object| self.source(object))];
-        self.emit(
-            Variant::of::<slow::LinkField>(),
-            [first, object.unwrap_or_default().0, 0, 0],
-            object.is_none().then_some(0),
-        );
+        self.emit(pick!(slow::LinkField), [first, object.unwrap_or_default().0, 0, 0], object.is_none().then_some(0));
     }
 
     fn call(&mut self, result: Register, arguments: &[Register], free: Register) {
@@ -242,14 +243,13 @@ impl Encoder<'_> {
         });
         let words = [0, pack([arguments.len() as u16, 0, argument(2), argument(3)]) | u64::from(calls::UNLINKED), 0];
         let fields = [free.0 + HEADER as u16, result.0, argument(0), argument(1)];
-        self.emit(Variant::of::<slow::LinkCall>(), fields, words.into_iter().chain(more.into_iter().flatten()));
+        self.emit(pick!(slow::LinkCall), fields, words.into_iter().chain(more.into_iter().flatten()));
     }
 
     fn goto(&mut self, target: BlockId) {
         let polls = self.form.is_backward(self.block, target);
         if polls || Some(target) != self.next_block {
-            let variant =
-                if polls { Variant::of::<control::Goto<true>>() } else { Variant::of::<control::Goto<false>>() };
+            let variant = if polls { pick!(control::Goto<true>) } else { pick!(control::Goto<false>) };
             self.emit(variant, [0; 4], []);
             self.words.pop();
             self.emit_target(target);

@@ -14,6 +14,7 @@ mod encode;
 mod engine;
 mod execute;
 mod frames;
+mod pairs;
 mod slow;
 pub mod translate;
 mod variants;

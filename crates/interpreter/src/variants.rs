@@ -6,23 +6,15 @@ use crate::execute::arithmetic::{self, Binary};
 use crate::execute::calls::{self, MANY};
 use crate::execute::fields::{self, EarlyStatic, Instance, Static};
 use crate::execute::operands::{Constant, InAccumulator, InFrame, Reference, SmallConstant};
-use crate::execute::{Handler, Operation, arrays, control, handler, objects};
+use crate::execute::{Handler, arrays, control, objects};
+use crate::pairs::Common;
 use crate::translate::Outcomes;
 
 /// One instance of a generic operation.
 #[derive(Clone, Copy)]
 pub(crate) struct Variant {
     pub handler: Handler,
-}
-
-impl Variant {
-    pub fn of<O: Operation>() -> Self {
-        Self { handler: handler::<O> }
-    }
-
-    pub fn word(self) -> u64 {
-        self.handler as usize as u64
-    }
+    pub common: Common,
 }
 
 /// Where an operand is.
@@ -81,9 +73,14 @@ macro_rules! pick {
         match $value { $($pattern => { const $name: $type = $constant; pick! $rest })* }
     };
     ($operation:ty) => {
-        Variant::of::<$operation>()
+        {
+            #[allow(unused_imports, reason = "a common variant has a constant of its own")]
+            use $crate::pairs::Uncommon;
+            $crate::variants::Variant { handler: $crate::execute::handler::<$operation>, common: <$operation>::COMMON }
+        }
     };
 }
+pub(crate) use pick;
 
 pub(crate) fn copy(kind: Kind, from: Source) -> Variant {
     pick!(T = number(kind); A = operand(from); arithmetic::Move<T, A>)
@@ -259,6 +256,7 @@ pub(crate) enum Lookup {
     Initializing,
     Vtable,
     Itable,
+    CheckedItable,
     HandleForm,
     StaticMember,
     SpecialMember,
@@ -268,7 +266,8 @@ pub(crate) enum Lookup {
 pub(crate) fn call(lookup: Lookup, count: usize) -> Variant {
     pick!(
         L = (lookup) {
-            Lookup::Initializing => calls::Initializing, Lookup::Vtable => calls::Vtable, Lookup::Itable => calls::Itable,
+            Lookup::Initializing => calls::Initializing, Lookup::Vtable => calls::Vtable, Lookup::Itable => calls::Itable<false>,
+            Lookup::CheckedItable => calls::Itable<true>,
             Lookup::HandleForm => calls::HandleForm, Lookup::StaticMember => calls::HandleMember<false, false>,
             Lookup::SpecialMember => calls::HandleMember<true, false>, Lookup::SelectedMember => calls::HandleMember<true, true>
         };

@@ -32,8 +32,7 @@ operation!(Load<T: Loaded, A: Place, I: Place>, |m, K| {
 
 operation!(Store<T: Stored, V: Place, A: Place, I: Place>, |m, K| {
     with_element::<A, I>(m, size_of::<T>(), #[inline(always)] |array, offset| {
-        V::read::<T>(m, 0, 2).store(m, array, offset);
-        K::run(m.advance(2))
+        V::read::<T>(m, 0, 2).store::<K>(m.advance(2), array, offset)
     })
 });
 
@@ -55,7 +54,6 @@ operation!(StoreReference<V: Place, A: Place, I: Place>, |m, K| {
         {
             return m.slow_with(slow::store_checked, offset as u64);
         }
-        value.store(m, array, offset);
-        K::run(m.advance(2))
+        value.store::<K>(m.advance(2), array, offset)
     })
 });

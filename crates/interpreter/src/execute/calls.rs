@@ -172,7 +172,8 @@ impl<G: Guard> Lookup for G {
 }
 
 pub(crate) struct Vtable;
-pub(crate) struct Itable;
+/// With `CHECKED`, the call names an interface other than the one that declares the method.
+pub(crate) struct Itable<const CHECKED: bool>;
 /// `invokeBasic`.
 pub(crate) struct HandleForm;
 /// `linkToStatic` and `linkToSpecial`, or if `SELECTS`, `linkToVirtual` and `linkToInterface`.
@@ -185,16 +186,16 @@ impl Lookup for Vtable {
     }
 }
 
-impl Lookup for Itable {
+impl<const CHECKED: bool> Lookup for Itable<CHECKED> {
     #[inline(always)]
     fn find(m: Machine) -> Option<Ip> {
         let (receiver, selector) = (receiver(m)?, Selector::unpack(m.ip.word(EXTRA)));
         let class = m.entry(receiver);
-        if selector.named.0 != 0 {
+        if CHECKED {
             class.itable(selector.named)?;
         }
-        let start = if selector.declaring.0 == 0 { 0 } else { class.itable(selector.declaring)? };
-        m.selected(receiver, (start + selector.slot) as usize)
+        let start = if CHECKED && selector.declaring.0 == 0 { 0 } else { class.itable(selector.declaring)? };
+        Ip::new(Machine::table_of(class, (start + selector.slot) as usize).load(Acquire))
     }
 }
 
@@ -295,8 +296,7 @@ operation!(
     InvokeSetter<G: Guard, T: Stored>,
     |m, K| match receiver(m).filter(|_| G::passes(m)) {
         Some(object) => {
-            m.fp.get(Call(m.ip).argument(1)).get::<T>().store(m, object, m.ip.word(TARGET) as usize);
-            K::run(m.advance(WORDS))
+            m.fp.get(Call(m.ip).argument(1)).get::<T>().store::<K>(m.advance(WORDS), object, m.ip.word(TARGET) as usize)
         }
         None => m.slow_with(slow::call, 2),
     }

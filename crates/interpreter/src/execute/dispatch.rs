@@ -84,7 +84,7 @@ impl Machine {
     }
 
     #[inline(always)]
-    fn enter(self, handler: Handler) -> Exit {
+    pub(super) fn enter(self, handler: Handler) -> Exit {
         #[cfg(tail_calls)]
         return self.call(handler);
         #[cfg(not(tail_calls))]

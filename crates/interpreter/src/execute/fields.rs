@@ -1,7 +1,7 @@
 //! Linked field instructions. The 32-bit operand is the field's offset.
 
 use std::marker::PhantomData;
-use std::sync::atomic::Ordering::{Acquire, Release, SeqCst};
+use std::sync::atomic::Ordering::Acquire;
 use std::sync::atomic::fence;
 
 use super::arrays::Loaded;
@@ -63,14 +63,8 @@ operation!(Get<T: Loaded, H: Holder; const VOLATILE: bool>, |m, K| match H::find
 
 operation!(Put<T: Stored, V: Place, H: Holder; const VOLATILE: bool>, |m, K| match H::find(m) {
     Ok(holder) => {
-        if VOLATILE {
-            fence(Release);
-        }
-        V::read::<T>(m, 0, 2).store(m, holder, m.ip.operand() as usize);
-        if VOLATILE {
-            fence(SeqCst);
-        }
-        K::run(m.advance(H::WORDS))
+        let (value, offset) = (V::read::<T>(m, 0, 2), m.ip.operand() as usize);
+        if VOLATILE { value.store_volatile::<K>(m.advance(H::WORDS), holder, offset) } else { value.store::<K>(m.advance(H::WORDS), holder, offset) }
     }
     Err(path) => m.slow(path),
 });

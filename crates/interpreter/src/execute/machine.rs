@@ -12,8 +12,8 @@ use ijen_heap::Primitive;
 use ijen_heap::layout::{ARRAY_DATA, ARRAY_LENGTH, CLASS_SHIFT, UNIT};
 use ijen_runtime::{Class, ClassEntry, ClassId, Context, Intrinsic, MethodId, MethodRef, RawRef, Root, Slot};
 
-use super::Handler;
 use super::operands::Word;
+use super::{Continuation, Dispatch, Exit, Handler};
 use crate::frames::Fp;
 use crate::translate::Register;
 
@@ -204,8 +204,13 @@ impl Machine {
 
     #[inline(always)]
     pub fn table<'a>(self, object: Object, index: usize) -> &'a AtomicPtr<u64> {
-        // SAFETY: see the module: the object is an instance of the class that declares the method.
-        unsafe { self.entry(object).table(index) }
+        Self::table_of(self.entry(object), index)
+    }
+
+    #[inline(always)]
+    pub fn table_of(class: &ClassEntry, index: usize) -> &AtomicPtr<u64> {
+        // SAFETY: see the module: the receiver is an instance of the class that declares the method.
+        unsafe { class.table(index) }
     }
 
     /// The method that a member of a method handle names, which the member keeps alive.
@@ -221,12 +226,32 @@ impl Machine {
         unsafe { self.context().try_allocate(class, units, length) }
     }
 
-    /// To follow each store of a reference.
+    /// Goes on with `K` after the store of a reference, by way of the collector's barrier.
     #[inline(always)]
-    pub fn write_barrier(self, holder: Object, offset: usize, value: RawRef) {
-        // SAFETY: the value has just been stored in that field of the holder.
-        unsafe { self.context().write_barrier(holder.raw, holder.address.add(offset).cast(), value) }
+    pub fn write_barrier<K: Continuation>(self, holder: Object, offset: usize, value: RawRef) -> Exit {
+        if self.context().must_remember(holder.raw, value) {
+            std::hint::cold_path();
+            return Self { integer: holder.address as u64 + offset as u64, ..self }.enter(remember);
+        }
+        K::run(self)
     }
+}
+
+/// The rare half of the barrier, apart so that stores need few registers. `slot` is where the reference went.
+#[inline(never)]
+extern "C" fn remember(
+    ip: Ip,
+    fp: Fp,
+    slot: u64,
+    heap: *mut u8,
+    context: NonNull<Context>,
+    double: f64,
+    float: f32,
+) -> Exit {
+    let m = Machine { ip, fp, integer: 0, double, float, heap, context };
+    // SAFETY: `write_barrier` has found that it is a slot of an old object.
+    unsafe { m.context().heap().remember(slot as *mut u32) };
+    Dispatch::run(m)
 }
 
 impl Object {

@@ -1,9 +1,12 @@
 //! The types of values, and the places that they come from.
 
+use std::sync::atomic::Ordering::{Release, SeqCst};
+use std::sync::atomic::fence;
+
 use ijen_heap::Primitive;
 use ijen_runtime::{RawRef, Slot, SlotValue};
 
-use super::{Machine, Object};
+use super::{Continuation, Exit, Machine, Object};
 
 /// A type that instructions compute with.
 pub(crate) trait Word: SlotValue + 'static {
@@ -40,14 +43,33 @@ macro_rules! words {
 
 words!(bool, i8, u16, i16, i32, i64, RawRef; f32: float, f64: double);
 
-/// A type that fields and arrays hold.
+/// A type that fields and arrays hold. A store goes on with `K` at the next instruction, where `m` is.
 pub(crate) trait Stored: Word {
-    fn store(self, m: Machine, holder: Object, offset: usize);
+    fn write(self, holder: Object, offset: usize);
+
+    #[inline(always)]
+    fn barrier<K: Continuation>(self, m: Machine, _holder: Object, _offset: usize) -> Exit {
+        K::run(m)
+    }
+
+    #[inline(always)]
+    fn store<K: Continuation>(self, m: Machine, holder: Object, offset: usize) -> Exit {
+        self.write(holder, offset);
+        self.barrier::<K>(m, holder, offset)
+    }
+
+    #[inline(always)]
+    fn store_volatile<K: Continuation>(self, m: Machine, holder: Object, offset: usize) -> Exit {
+        fence(Release);
+        self.write(holder, offset);
+        fence(SeqCst);
+        self.barrier::<K>(m, holder, offset)
+    }
 }
 
 impl<T: Word + Primitive> Stored for T {
     #[inline(always)]
-    fn store(self, _: Machine, holder: Object, offset: usize) {
+    fn write(self, holder: Object, offset: usize) {
         holder.set(offset, self);
     }
 }
@@ -72,9 +94,15 @@ words!(Reference;);
 
 impl Stored for Reference {
     #[inline(always)]
-    fn store(self, m: Machine, holder: Object, offset: usize) {
+    fn write(self, holder: Object, offset: usize) {
+        // JLS §17.5: whoever sees the reference sees the object's final fields. It costs nothing on x86-64.
+        fence(Release);
         holder.set(offset, self.0.0);
-        m.write_barrier(holder, offset, self.0);
+    }
+
+    #[inline(always)]
+    fn barrier<K: Continuation>(self, m: Machine, holder: Object, offset: usize) -> Exit {
+        m.write_barrier::<K>(holder, offset, self.0)
     }
 }
 

@@ -153,7 +153,11 @@ fn link_selected(
             let declaring = Some(method.class()).filter(|class| class.is_interface());
             let named = interface.filter(|&named| named != method.class());
             let slot = method.table_slot().expect("a method that is selected for has a slot");
-            let lookup = if declaring.or(named).is_some() { Lookup::Itable } else { Lookup::Vtable };
+            let lookup = match (named, declaring) {
+                (Some(_), _) => Lookup::CheckedItable,
+                (None, Some(_)) => Lookup::Itable,
+                (None, None) => Lookup::Vtable,
+            };
             patch
                 .word(EXTRA, Selector { named: id(named), declaring: id(declaring), slot }.pack())
                 .install(variants::call(lookup, count));

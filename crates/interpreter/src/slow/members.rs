@@ -6,7 +6,7 @@ use ijen_runtime::{FieldAccess, PoolValue, Thread, Trigger};
 use super::Slow;
 use crate::execute::arithmetic::{LoadRoot, LoadWord};
 use crate::frames::Position;
-use crate::variants::{self, Holder, Variant};
+use crate::variants::{self, Holder, pick};
 
 pub(super) fn link_constant(t: &mut Thread, at: Position, _: u64) -> Slow {
     let code = at.fp.code();
@@ -20,8 +20,8 @@ pub(super) fn link_constant(t: &mut Thread, at: Position, _: u64) -> Slow {
 /// Makes the instruction load a resolved value, and runs it.
 pub(super) fn load(at: Position, value: PoolValue) -> Slow {
     let (word, variant) = match value {
-        PoolValue::Primitive(slot) => (slot.0, Variant::of::<LoadWord>()),
-        PoolValue::Reference(root) => (root.as_ptr() as u64, Variant::of::<LoadRoot>()),
+        PoolValue::Primitive(slot) => (slot.0, pick!(LoadWord)),
+        PoolValue::Reference(root) => (root.as_ptr() as u64, pick!(LoadRoot)),
     };
     at.fp.code().patch(at.ip, |patch| patch.word(2, word).install(variant));
     Ok(at.again())

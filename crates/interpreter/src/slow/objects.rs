@@ -9,7 +9,7 @@ use super::{Slow, current, null_pointer};
 use crate::execute::objects::New;
 use crate::frames::Position;
 use crate::translate::Register;
-use crate::variants::{self, Variant};
+use crate::variants::{self, pick};
 
 /// The class whose id linking put in the instruction.
 fn linked_class(context: &Context, at: Position) -> ClassRef {
@@ -23,7 +23,7 @@ pub(super) fn link_new(t: &mut Thread, at: Position, _: u64) -> Slow {
     let class = t.resolve_class(code.method.class(), index)?;
     let object = t.new_object(class)?;
     if let (Ok(units), true) = (u16::try_from(class.instance_size() as usize / UNIT), class.is_initialized()) {
-        code.patch(at.ip, |patch| patch.field(1, units).operand(class.id().0).install(Variant::of::<New>()));
+        code.patch(at.ip, |patch| patch.field(1, units).operand(class.id().0).install(pick!(New)));
     }
     Ok(at.produce_object(t, object, 2))
 }

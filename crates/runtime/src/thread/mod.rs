@@ -110,17 +110,11 @@ impl Context {
         &self.heap
     }
 
-    /// To follow each store of a reference that does not go through [`Obj`].
-    ///
-    /// # Safety
-    /// `value` has just been stored at `slot`, which is a reference field or element of `holder`.
+    /// Whether a store of a reference that does not go through [`Obj`] needs [`Heap::remember`].
     #[inline(always)]
-    pub unsafe fn write_barrier(&self, holder: RawRef, slot: *mut u32, value: RawRef) {
+    pub fn must_remember(&self, holder: RawRef, value: RawRef) -> bool {
         let young_start = self.young_start.get();
-        if holder.0 < young_start && value.0 >= young_start {
-            // SAFETY: the caller's promise, and the holder is old.
-            unsafe { self.heap.remember(slot) }
-        }
+        holder.0 < young_start && value.0 >= young_start
     }
 
     /// This thread's id.
