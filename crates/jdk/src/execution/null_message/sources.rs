@@ -33,6 +33,7 @@ impl<'a> Sources<'a> {
     }
 
     /// Passes over the code in order; true if another pass would reach instructions that this one had to skip.
+    /// As on HotSpot, a loop's body is not visited again for what its end assigns.
     fn sweep(&mut self, pool: &ConstantPool) -> bool {
         let (mut bci, mut skipped, mut reached_more) = (Bci(0), false, false);
         while let Some(state) = self.states.get(bci.index()).cloned() {
@@ -63,7 +64,7 @@ impl<'a> Sources<'a> {
         for (slot, earlier) in state.stack.iter_mut().zip(known.iter().flat_map(|known| &known.stack)) {
             *slot = slot.filter(|_| slot == earlier);
         }
-        // As on HotSpot, the path that arrives last says which variables count as assigned.
+        state.assigned |= known.as_ref().map_or(0, |known| known.assigned);
         known.replace(state).is_none()
     }
 
