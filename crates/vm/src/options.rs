@@ -41,6 +41,10 @@ pub struct Options {
     pub gc_stress: Option<NonZeroU32>,
     /// Leaves HUP, INT, TERM and QUIT to the embedder, so that they run no shutdown hooks.
     pub leaves_signals: bool,
+    /// The most frames that an exception records; without one, 1,024.
+    pub trace_depth: Option<usize>,
+    /// Leaves out of a `NullPointerException` what was null.
+    pub hides_null_details: bool,
     /// Makes a full heap end the VM with status 3.
     pub exits_on_full_heap: bool,
     /// The options as the user wrote them, for programs that ask.

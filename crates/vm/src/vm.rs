@@ -5,7 +5,8 @@ use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver, Sender};
 
 use ijen_interpreter::Interpreter;
-use ijen_jdk::{BootError, FindError, Installation, OpenJdk, Program, Query, Settings};
+use ijen_jdk::{BootError, Entry, FindError, Installation, OpenJdk, Program, Query, Settings};
+use ijen_loader::{Fault, Jar, SourceError};
 use ijen_runtime::{Runtime, StartError, Thread};
 
 use crate::Options;
@@ -16,6 +17,12 @@ pub enum Error {
     /// There is no usable JDK.
     #[error(transparent)]
     Jdk(#[from] FindError),
+    /// The program's jar cannot be opened.
+    #[error("Unable to access jarfile {}", .0.path.display())]
+    MissingJar(#[source] SourceError),
+    /// The program's jar is not one.
+    #[error("Invalid or corrupt jarfile {}", .0.path.display())]
+    InvalidJar(#[source] SourceError),
     /// The heap or the first thread could not be made.
     #[error(transparent)]
     Start(#[from] StartError),
@@ -48,6 +55,12 @@ impl Vm {
     /// Finds the JDK and boots its class library. A process can do so once.
     pub fn boot(mut options: Options) -> Result<Self, Error> {
         let installation = Installation::find(options.jdk.as_deref())?;
+        if let Some(Program { entry: Entry::Jar(path), .. }) = &options.program {
+            Jar::open(path, installation.release()).map_err(|error| match error.fault {
+                Fault::Io(_) => Error::MissingJar(error),
+                _ => Error::InvalidJar(error),
+            })?;
+        }
         let (requests, inbox) = mpsc::channel();
         let (outbox, reports) = mpsc::channel();
         let library = OpenJdk::open(&installation, settings(&options, outbox.clone()))?;
@@ -101,6 +114,8 @@ fn settings(options: &Options, outbox: Sender<Report>) -> Settings {
         arguments: options.arguments.clone(),
         processors: options.processors.map(Into::into),
         handles_signals: !options.leaves_signals,
+        trace_depth: options.trace_depth,
+        explains_nulls: !options.hides_null_details,
         exits_on_full_heap: options.exits_on_full_heap,
         on_exit: Box::new(move |status| _ = outbox.send(Err(Error::Exited(status)))),
     }

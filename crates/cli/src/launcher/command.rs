@@ -1,33 +1,19 @@
-//! The options of `java`.
+//! The launcher's own options: what to run, or what to print instead.
 
 use std::env;
 use std::ffi::{OsStr, OsString};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, anyhow, ensure};
-use ijen_vm::{Entry, HeapLimit, ModuleOption, Options, Program, Query, Verification};
+use anyhow::{Context, Result, ensure};
+use ijen_vm::{Entry, Options, Program, Query};
 
-use super::words::{after, assignment, size};
-use super::{class_log, tuning};
-
-const CANNOT_CREATE: &str =
-    "Error: Could not create the Java Virtual Machine.\nError: A fatal exception has occurred. Program will exit.";
-
-const MODULE_OPTIONS: [(&str, ModuleOption); 10] = [
-    ("--module-path", ModuleOption::ModulePath),
-    ("--upgrade-module-path", ModuleOption::UpgradeModulePath),
-    ("--limit-modules", ModuleOption::LimitModules),
-    ("--illegal-native-access", ModuleOption::IllegalNativeAccess),
-    ("--add-modules", ModuleOption::AddModules),
-    ("--add-reads", ModuleOption::AddReads),
-    ("--add-exports", ModuleOption::AddExports),
-    ("--add-opens", ModuleOption::AddOpens),
-    ("--patch-module", ModuleOption::PatchModule),
-    ("--enable-native-access", ModuleOption::EnableNativeAccess),
-];
+use super::argument_file::Words;
+use super::environment::{FINAL_OPTIONS, LAUNCHER_OPTIONS, TOOL_OPTIONS, pick_up};
+use super::vm_options::{self, CLASS_PATH, module_option};
+use super::words::{after, assignment};
 
 /// What a command line is for.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub enum Goal {
     #[default]
     Run,
@@ -38,7 +24,6 @@ pub enum Goal {
     },
 }
 
-#[derive(Default)]
 pub struct Command {
     pub options: Options,
     /// What to print first.
@@ -49,44 +34,44 @@ pub struct Command {
 impl Command {
     pub fn parse(words: &[OsString]) -> Result<Self> {
         let mut parser = Parser::default();
-        parser.command.options.class_path = env::var_os("CLASSPATH");
-        parser.command.options.properties.push(("sun.java.launcher".into(), "SUN_STANDARD".into()));
-        parser.read(&mut words.iter().cloned())?;
-        parser.finish()
+        parser.vm_options.extend(env::var_os("CLASSPATH").map(|path| joined(CLASS_PATH, &path)));
+        let in_variable = parser.read(Words::new(pick_up(LAUNCHER_OPTIONS)?))?;
+        ensure!(
+            in_variable.is_none() && !parser.is_jar && parser.goal == Goal::Run,
+            "Error: Cannot specify main class, -jar or an option that exits in environment variable {LAUNCHER_OPTIONS}"
+        );
+        let program = parser.read(Words::new(words.to_vec()))?;
+        let Parser { vm_options, jdk, queries, goal, is_jar, .. } = parser;
+        ensure!(!is_jar || program.is_some() || goal != Goal::Run, "Error: -jar requires jar file specification");
+        let options = vm_options::parse([pick_up(TOOL_OPTIONS)?, vm_options, pick_up(FINAL_OPTIONS)?].concat())?;
+        Ok(Self { options: Options { jdk, program, ..options }, queries, goal })
     }
 }
 
 #[derive(Default)]
 struct Parser {
-    command: Command,
-    /// The VM's own options, with any value attached.
+    /// The options that are the VM's, each with any value attached.
     vm_options: Vec<OsString>,
+    jdk: Option<PathBuf>,
+    queries: Vec<Query>,
+    goal: Goal,
     is_jar: bool,
     is_source: bool,
-    initial_heap: usize,
-    logs_classes: bool,
+    ignores_files: bool,
 }
 
 impl Parser {
-    /// Reads the launcher's options and the program, and sets the others aside.
-    fn read(&mut self, words: &mut dyn Iterator<Item = OsString>) -> Result<()> {
-        let entry = loop {
-            let Some(word) = words.next() else {
-                ensure!(!self.is_jar, "Error: -jar requires jar file specification");
-                return Ok(());
-            };
-            if after(&word, "-").is_none() {
-                break self.entry(word);
+    fn read(&mut self, mut words: Words) -> Result<Option<Program>> {
+        while self.goal == Goal::Run || self.queries.iter().any(|it| matches!(it, Query::Modules | Query::Module(_))) {
+            words.reads_files = !self.ignores_files;
+            let Some(word) = words.take()? else { break };
+            let entry =
+                if after(&word, "-").is_some() { self.option(word, &mut words)? } else { Some(self.entry(word)) };
+            if let Some(entry) = entry {
+                return Ok(Some(Program { entry, arguments: words.rest() }));
             }
-            if let Some(entry) = self.launcher_option(word, words)? {
-                break entry;
-            }
-            if !matches!(self.command.goal, Goal::Run) {
-                return Ok(());
-            }
-        };
-        self.command.options.program = Some(Program { entry, arguments: words.collect() });
-        Ok(())
+        }
+        Ok(None)
     }
 
     fn entry(&self, word: OsString) -> Entry {
@@ -98,98 +83,47 @@ impl Parser {
         }
     }
 
-    fn launcher_option(&mut self, word: OsString, rest: &mut dyn Iterator<Item = OsString>) -> Result<Option<Entry>> {
+    fn option(&mut self, word: OsString, rest: &mut Words) -> Result<Option<Entry>> {
         let (name, attached) = if after(&word, "--").is_some() { assignment(&word) } else { (&*word, None) };
         let name = name.to_str().unwrap_or_default();
-        let mut value = |what: &str| {
-            attached
-                .map(OsStr::to_owned)
-                .or_else(|| rest.next())
-                .ok_or_else(|| anyhow!("Error: {name} requires {what}"))
-        };
-        let Command { options, queries, goal } = &mut self.command;
-        let mut answer = |query| {
-            queries.push(query);
-            *goal = Goal::Answer;
+        let mut value = |what: &str| match attached {
+            Some(value) => Ok(value.to_owned()),
+            None => rest.take()?.with_context(|| format!("Error: {name} requires {what}")),
         };
         match name {
-            "--jdk" => options.jdk = Some(value("the folder of a JDK")?.into()),
-            "-cp" | "-classpath" | "--class-path" => options.class_path = Some(value("class path specification")?),
+            "--jdk" => self.jdk = Some(value("the folder of a JDK")?.into()),
+            "-cp" | "-classpath" | "--class-path" => {
+                self.vm_options.push(joined(CLASS_PATH, &value("class path specification")?));
+            }
+            "-p" | "--module-path" => {
+                self.vm_options.push(joined("--module-path", &value("module path specification")?));
+            }
             "-jar" => self.is_jar = true,
             "-m" | "--module" => return Ok(Some(Entry::Module(value("module name")?))),
             "--source" => {
                 self.vm_options.push(joined("-Djdk.internal.javac.source", &value("source version")?));
                 self.is_source = true;
             }
-            "-version" | "--version" => answer(Query::Version { to_stderr: name == "-version" }),
-            "--list-modules" => answer(Query::Modules),
-            "-d" | "--describe-module" => answer(Query::Module(value("module name")?)),
-            "-showversion" | "--show-version" => queries.push(Query::Version { to_stderr: name == "-showversion" }),
-            "-h" | "-help" | "-?" | "-X" => *goal = Goal::Help { to_stderr: true },
-            "--help" | "--help-extra" => *goal = Goal::Help { to_stderr: false },
-            "-p" => self.vm_options.push(joined("--module-path", &value("module path specification")?)),
-            _ if name == "-XshowSettings" || name.starts_with("-XshowSettings:") => queries.push(Query::Settings(word)),
-            _ if MODULE_OPTIONS.iter().any(|(known, _)| *known == name) => {
-                self.vm_options.push(joined(name, &value("a value")?));
+            "--disable-@files" => self.ignores_files = true,
+            "-version" | "--version" => self.only_answer(Query::Version { to_stderr: name == "-version" }),
+            "--list-modules" => self.only_answer(Query::Modules),
+            "-d" | "--describe-module" => self.only_answer(Query::Module(value("module name")?)),
+            "-showversion" => self.queries.push(Query::Version { to_stderr: true }),
+            "--show-version" => self.queries.push(Query::Version { to_stderr: false }),
+            "-h" | "-help" | "-?" | "-X" => self.goal = Goal::Help { to_stderr: true },
+            "--help" | "--help-extra" => self.goal = Goal::Help { to_stderr: false },
+            _ if name.split(':').next() == Some("-XshowSettings") => self.queries.insert(0, Query::Settings(word)),
+            _ if module_option(name).is_some() => {
+                self.vm_options.push(joined(name, &value("modules to be specified")?))
             }
             _ => self.vm_options.push(word),
         }
         Ok(None)
     }
 
-    fn finish(mut self) -> Result<Command> {
-        let vm_options = std::mem::take(&mut self.vm_options);
-        vm_options.iter().try_for_each(|word| self.vm_option(word)).map_err(|it| anyhow!("{it}\n{CANNOT_CREATE}"))?;
-        let options = &mut self.command.options;
-        options.arguments = vm_options;
-        options.observers.extend(self.logs_classes.then(class_log::observer));
-        if self.initial_heap > 0 && self.initial_heap > options.heap_limit.bytes() {
-            ensure!(
-                matches!(options.heap_limit, HeapLimit::Percent(_)),
-                "Error occurred during initialization of VM\n\
-                 Initial heap size set to a larger value than the maximum heap size"
-            );
-            options.heap_limit = HeapLimit::Bytes(self.initial_heap);
-        }
-        Ok(self.command)
-    }
-
-    fn vm_option(&mut self, word: &OsStr) -> Result<()> {
-        let options = &mut self.command.options;
-        let (name, value) = assignment(word);
-        let text = word.to_string_lossy();
-        let size_after =
-            |prefix: &str, what: &str| size(&text[prefix.len()..]).context(format!("Invalid {what}: {text}"));
-        if let Some(key) = after(name, "-D") {
-            if key == "java.class.path" {
-                options.class_path = None;
-            }
-            options.properties.push((key.to_owned(), value.unwrap_or_default().to_owned()));
-        } else if let Some(path) = after(word, "-Xbootclasspath/a:") {
-            options.boot_path.push(path.to_owned());
-        } else if let Some(((_, option), value)) = MODULE_OPTIONS.iter().find(|(known, _)| *known == name).zip(value) {
-            options.modules.push((*option, value.to_owned()));
-        } else if let Some(flag) = text.strip_prefix("-XX:") {
-            tuning::apply(flag, options)?;
-        } else if text.starts_with("-Xmx") {
-            options.heap_limit = HeapLimit::Bytes(size_after("-Xmx", "maximum heap size")?);
-        } else if text.starts_with("-Xms") {
-            self.initial_heap = size_after("-Xms", "initial heap size")?;
-        } else if text.starts_with("-Xss") {
-            options.stack_size = Some(size_after("-Xss", "thread stack size")?).filter(|&size| size > 0);
-        } else {
-            match &*text {
-                "--enable-preview" => options.preview = true,
-                "-Xverify:none" | "-noverify" => options.verification = Verification::None,
-                "-Xverify:remote" => options.verification = Verification::Remote,
-                "-Xverify:all" | "-Xverify" => options.verification = Verification::All,
-                "-verbose:class" | "-verbose" => self.logs_classes = true,
-                "-Xrs" => options.leaves_signals = true,
-                "-Xint" => {}
-                _ => ensure!(options.assertions.add_flag(&text), "Unrecognized option: {text}"),
-            }
-        }
-        Ok(())
+    fn only_answer(&mut self, query: Query) {
+        self.queries.push(query);
+        self.goal = Goal::Answer;
     }
 }
 

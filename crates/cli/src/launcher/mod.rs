@@ -1,15 +1,18 @@
 //! What `java` does: reading its command line, and running the program.
 
+mod argument_file;
 mod class_log;
 mod command;
+mod environment;
 mod tuning;
+mod vm_options;
 mod words;
 
 use std::ffi::OsString;
 use std::io::{self, Write};
 
-use anyhow::{Result, anyhow, ensure};
-use ijen_vm::{BootError, Entry, Error, Program, Vm};
+use anyhow::{Result, bail};
+use ijen_vm::{BootError, Error, Vm};
 
 use self::command::{Command, Goal};
 
@@ -24,15 +27,15 @@ pub fn launch(words: &[OsString]) -> Result<i32> {
         Goal::Run => {}
         Goal::Answer => options.program = None,
     }
-    if let Some(Program { entry: Entry::Jar(path), .. }) = &options.program {
-        ensure!(std::fs::File::open(path).is_ok(), "Error: Unable to access jarfile {}", path.display());
-    }
     let mut vm = match Vm::boot(options) {
         Ok(vm) => vm,
         Err(Error::Exited(status)) => return Ok(status),
         Err(Error::Boot(BootError::BootLayer)) => return Ok(1),
         Err(Error::Boot(error @ BootError::Exception(_))) => return Err(error.into()),
-        Err(error) => return Err(anyhow!("Error: {error}")),
+        Err(ref error @ (Error::MissingJar(ref cause) | Error::InvalidJar(ref cause))) => {
+            bail!("Error: {error}\n  = note: {}", cause.fault)
+        }
+        Err(error) => bail!("Error: {error}"),
     };
     Ok(if queries.into_iter().all(|query| vm.print(query)) { vm.run() } else { 1 })
 }
@@ -40,4 +43,9 @@ pub fn launch(words: &[OsString]) -> Result<i32> {
 fn print_usage(to_stderr: bool, status: i32) -> i32 {
     _ = if to_stderr { io::stderr().write_all(USAGE.as_bytes()) } else { io::stdout().write_all(USAGE.as_bytes()) };
     status
+}
+
+/// Prints a line on standard error, which may be closed.
+fn note(line: impl std::fmt::Display) {
+    _ = writeln!(io::stderr(), "{line}");
 }

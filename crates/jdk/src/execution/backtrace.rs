@@ -26,8 +26,11 @@ pub(super) static DEPTH: KnownField<i32> = KnownField::new(THROWABLE.class, "dep
 pub(super) static MESSAGE: KnownField<Reference> = KnownField::new(THROWABLE.class, "detailMessage");
 pub(super) static CAUSE: KnownField<Reference> = KnownField::new(THROWABLE.class, "cause");
 
-/// The most frames that an exception records, as on HotSpot.
-pub(super) const MAX_FRAMES: usize = 1024;
+/// The most frames that a trace has; by default, as many as on HotSpot.
+#[inline]
+pub(super) fn max_frames() -> usize {
+    state().settings.trace_depth.unwrap_or(1024)
+}
 
 /// A method and an offset in it, in one word.
 #[derive(Clone, Copy)]
@@ -60,6 +63,10 @@ pub(super) struct Place {
 }
 
 impl Place {
+    pub fn of(frame: Frame) -> Self {
+        Self { method: frame.method, bci: Bci(frame.bci), below_hidden: false }
+    }
+
     pub fn line(self) -> Option<u16> {
         self.method.bytecode()?.line_number(self.bci)
     }
@@ -142,7 +149,7 @@ fn new_holder(t: &mut Thread, sites: Handle, mirrors: usize) -> Result<Handle, T
 pub(super) fn fill_in_stack_trace(t: &mut Thread, throwable: Handle) -> Result<Handle, Thrown> {
     let class = t.class_of(t.obj(throwable));
     let mut trace = Trace::default();
-    trace.record(t, t, MAX_FRAMES, |method, marks| {
+    trace.record(t, t, max_frames(), |method, marks| {
         marks.has(Marks::FILLS_TRACE | Marks::CONSTRUCTS) && class.is_subtype_of(method.class())
     });
     let mut backtrace = t.new_primitive_array(BasicType::Long, &trace.sites)?;
@@ -194,7 +201,7 @@ pub(super) fn describe(context: &Context, throwable: Obj<'_>) -> String {
     let chain = std::iter::successors(Some(throwable), |&it| CAUSE.get(context, it).filter(|&cause| cause != it));
     let described = chain.take(MAX_CAUSES).map(|throwable| {
         let mut text = summary(context, throwable);
-        for place in BACKTRACE.get(context, throwable).into_iter().flat_map(|it| places(context, it, MAX_FRAMES)) {
+        for place in BACKTRACE.get(context, throwable).into_iter().flat_map(|it| places(context, it, max_frames())) {
             _ = write!(text, "\n\tat {place}");
         }
         text

@@ -27,6 +27,10 @@ pub struct Settings {
     pub processors: Option<u16>,
     /// Whether HUP, INT and TERM shut the VM down, and QUIT prints the threads.
     pub handles_signals: bool,
+    /// The most frames that an exception records, instead of 1,024.
+    pub trace_depth: Option<usize>,
+    /// Whether a `NullPointerException` says what was null.
+    pub explains_nulls: bool,
     /// Whether a full heap ends the VM with status 3.
     pub exits_on_full_heap: bool,
     /// Receives the exit status, once all Java threads have stopped for good.

@@ -72,3 +72,26 @@ fn group_limit(groups: &str, root: &Path) -> Option<u64> {
     };
     groups.lines().filter_map(limit_of).min()
 }
+
+#[cfg(test)]
+mod tests {
+    use std::fs;
+
+    use super::group_limit;
+
+    #[test]
+    fn the_lowest_limit_of_a_group_and_its_parents_counts() {
+        let root = tempfile::tempdir().unwrap();
+        for (file, limit) in
+            [("a/b/memory.max", "max\n"), ("a/memory.max", "4096\n"), ("memory/memory.limit_in_bytes", "512\n")]
+        {
+            let path = root.path().join(file);
+            fs::create_dir_all(path.parent().unwrap()).unwrap();
+            fs::write(path, limit).unwrap();
+        }
+        assert_eq!(group_limit("0::/a/b\n", root.path()), Some(4096));
+        assert_eq!(group_limit("0::/\n", root.path()), None);
+        // In a container the group's own folder is mounted as the root.
+        assert_eq!(group_limit("5:cpu:/a\n4:memory:/docker/1f\n", root.path()), Some(512));
+    }
+}

@@ -15,6 +15,7 @@ mod services;
 mod shutdown;
 mod signals;
 mod stack_walker;
+mod thread_dump;
 mod thread_fields;
 mod threads;
 mod throwable;

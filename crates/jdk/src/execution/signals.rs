@@ -1,6 +1,7 @@
 //! Signals. A handler only counts the signal; a thread of the VM then passes it to the library.
 
 use std::cell::UnsafeCell;
+use std::io::{self, Write};
 use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::SeqCst;
 use std::{mem, ptr};
@@ -8,6 +9,7 @@ use std::{mem, ptr};
 use ijen_runtime::{Handle, Thread, ThreadRoot, Thrown, Value};
 use libc::{c_int, sighandler_t};
 
+use super::thread_dump::thread_dump;
 use super::{adopt_thread, lifecycle, state};
 use crate::binding::{Bindings, natives};
 use crate::known::KnownMethod;
@@ -98,6 +100,9 @@ pub(super) fn start(t: &mut Thread) -> Result<(), Thrown> {
     for signal in [libc::SIGPIPE, libc::SIGXFSZ] {
         exchange(signal, Some(address(disregard)));
     }
+    if state().settings.handles_signals {
+        exchange(libc::SIGQUIT, Some(address(record)));
+    }
     let attachment = lifecycle::attach(t, None)?;
     lifecycle::spawn(t, attachment, "Signal Dispatcher".to_owned(), |t| {
         loop {
@@ -109,6 +114,11 @@ pub(super) fn start(t: &mut Thread) -> Result<(), Thrown> {
 
 fn dispatch(t: &mut Thread, signal: c_int) -> Result<(), Thrown> {
     static DISPATCH: KnownMethod = KnownMethod::new(SIGNAL.class, "dispatch", "(I)V");
+    if signal == libc::SIGQUIT {
+        let dump = thread_dump(t);
+        _ = t.blocking(|| io::stdout().write_all(dump.as_bytes()));
+        return Ok(());
+    }
     // Most runs see no signal, so the `Thread` object waits for the first.
     if t.own(ThreadRoot::Carrier).is_none() {
         let group = state().threads.system_group(t);

@@ -4,7 +4,7 @@ use std::ops::ControlFlow;
 
 use ijen_runtime::{Args, Context, Exception, Handle, Obj, Slot, SlotValue, Thread, ThreadRoot, Thrown};
 
-use super::backtrace::{MAX_FRAMES, Trace};
+use super::backtrace::{Trace, max_frames};
 use super::thread_fields::{self, PEER, THREAD_CLASS};
 use super::{absent, lifecycle, nothing_to_do, peer_of, state, trace_element, waiting};
 use crate::binding::{Bindings, Unused, natives};
@@ -121,7 +121,7 @@ fn dump_threads(t: &mut Thread, threads: Handle) -> Result<Handle, Thrown> {
 }
 
 fn stack_trace(t: &mut Thread, thread: Handle) -> Result<Option<Handle>, Thrown> {
-    let trace = traces_of(t, &[Some(thread)], MAX_FRAMES).pop().flatten();
+    let trace = traces_of(t, &[Some(thread)], max_frames()).pop().flatten();
     trace.map(|trace| trace_element::new_array(t, &trace)).transpose()
 }
 

@@ -11,6 +11,7 @@ use ijen_runtime::{Handle, MethodRef, Thread, Thrown};
 
 use self::sources::{Sources, argument_slots, field_slots};
 use super::backtrace::{self, BACKTRACE};
+use super::state;
 use crate::binding::{Bindings, natives};
 
 pub(super) const NULL_POINTER_EXCEPTION: Bindings = Bindings {
@@ -26,7 +27,9 @@ const MAX_INDICES: u8 = 200;
 
 fn extended_message(t: &mut Thread, exception: Handle) -> Result<Option<Handle>, Thrown> {
     let top = BACKTRACE.get(t, t.obj(exception)).and_then(|backtrace| backtrace::places(t, backtrace, 1).pop());
-    let message = top.filter(|top| !top.below_hidden).and_then(|top| message(top.method, top.bci));
+    let message = top
+        .filter(|top| state().settings.explains_nulls && !top.below_hidden)
+        .and_then(|top| message(top.method, top.bci));
     message.map(|message| t.new_string(message.as_str())).transpose()
 }
 
@@ -120,7 +123,7 @@ impl Describer<'_> {
                     self.indices_left = left;
                     self.expression(bci, 0, steps)
                 });
-                format!("{}[{}]", array.as_deref().unwrap_or("..."), index.as_deref().unwrap_or("..."))
+                format!("{}[{}]", array.as_deref().unwrap_or("<array>"), index.as_deref().unwrap_or("..."))
             }
             Instruction::GetStatic(index) => {
                 let field = self.pool.member(index)?;

@@ -1,0 +1,71 @@
+//! A folder with `Probe` as classes, a jar and a module, and ways to run `ijen` in it.
+
+use std::ffi::OsStr;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::LazyLock;
+
+use ijen_vm::Installation;
+
+pub static JDK: LazyLock<Installation> = LazyLock::new(|| Installation::find(None).unwrap());
+
+pub static FOLDER: LazyLock<PathBuf> = LazyLock::new(|| {
+    let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("launcher");
+    _ = fs::remove_dir_all(&folder);
+    fs::create_dir_all(folder.join("lib")).unwrap();
+    fs::write(folder.join("Probe.java"), include_str!("Probe.java")).unwrap();
+    fs::write(folder.join("module-info.java"), "module probe {}").unwrap();
+    for line in ["javac -d classes Probe.java module-info.java", "jar -cf lib/probe.jar -e app.Probe -C classes ."] {
+        let (tool, arguments) = line.split_once(' ').unwrap();
+        let mut command = Command::new(JDK.home().join("bin").join(tool));
+        assert!(command.args(arguments.split(' ')).current_dir(&folder).status().unwrap().success(), "{line}");
+    }
+    folder
+});
+
+/// `ijen` with the space-separated `line`, in an environment that names only the JDK and a UTF-8 locale.
+pub fn ijen(line: &str) -> Command {
+    launcher(env!("CARGO_BIN_EXE_ijen"), line)
+}
+
+pub fn launcher(path: impl AsRef<OsStr>, line: &str) -> Command {
+    let mut command = Command::new(path);
+    command.args(line.split_whitespace()).current_dir(&*FOLDER);
+    command.env_clear().env("JAVA_HOME", JDK.home()).env("LC_ALL", "C.UTF-8");
+    command
+}
+
+#[derive(Debug)]
+pub struct Finished {
+    pub status: Option<i32>,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+pub trait Run {
+    fn finish(&mut self) -> Finished;
+
+    /// The output of a run that must succeed.
+    #[track_caller]
+    fn prints(&mut self) -> String {
+        let finished = self.finish();
+        assert_eq!(finished.status, Some(0), "{finished:#?}");
+        finished.stdout
+    }
+
+    /// Checks that the run fails with status 1 and this on standard error.
+    #[track_caller]
+    fn fails_with(&mut self, message: &str) {
+        let finished = self.finish();
+        assert!(finished.status == Some(1) && finished.stderr.contains(message), "no {message:?} in {finished:#?}");
+    }
+}
+
+impl Run for Command {
+    fn finish(&mut self) -> Finished {
+        let output = self.output().unwrap();
+        let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
+        Finished { status: output.status.code(), stdout, stderr }
+    }
+}
