@@ -1,6 +1,7 @@
 //! `ijen`: a Java virtual machine that takes the arguments of `java`.
 #![forbid(unsafe_code)]
 
+mod home;
 mod launcher;
 
 use std::ffi::OsString;
@@ -11,10 +12,14 @@ use std::{env, panic, process};
 fn main() {
     abort_on_panic();
     let mut words = env::args_os();
-    let has_verbs = words.next().is_none_or(|program| !Path::new(&program).ends_with("java"));
+    let program = words.next().unwrap_or_default();
+    let program = Path::new(&program).file_name().unwrap_or_default();
     let words: Vec<OsString> = words.collect();
+    let words = home::tool_command(program, &words).unwrap_or(words);
+    let has_verbs = program != "java";
     let result = match words.split_first() {
         Some((verb, rest)) if has_verbs && verb == "run" => launcher::launch(rest),
+        Some((verb, rest)) if has_verbs && verb == "home" => home::make(rest),
         _ => launcher::launch(&words),
     };
     process::exit(result.unwrap_or_else(|error| {

@@ -53,8 +53,12 @@ pub struct Vm {
 
 impl Vm {
     /// Finds the JDK and boots its class library. A process can do so once.
-    pub fn boot(mut options: Options) -> Result<Self, Error> {
-        let installation = Installation::find(options.jdk.as_deref())?;
+    pub fn boot(options: Options) -> Result<Self, Error> {
+        Self::boot_on(&Installation::find(options.jdk.as_deref())?, options)
+    }
+
+    /// Like [`Vm::boot`], on a JDK that has been found already.
+    pub fn boot_on(installation: &Installation, mut options: Options) -> Result<Self, Error> {
         if let Some(Program { entry: Entry::Jar(path), .. }) = &options.program {
             Jar::open(path, installation.release()).map_err(|error| match error.fault {
                 Fault::Io(_) => Error::MissingJar(error),
@@ -63,7 +67,7 @@ impl Vm {
         }
         let (requests, inbox) = mpsc::channel();
         let (outbox, reports) = mpsc::channel();
-        let library = OpenJdk::open(&installation, settings(&options, outbox.clone()))?;
+        let library = OpenJdk::open(installation, settings(&options, outbox.clone()))?;
         let config = options.runtime_config(installation.release());
         let runtime = Runtime::new(config, Box::new(Interpreter::default()), Arc::new(library))?;
         options.observers.drain(..).for_each(|observer| runtime.observe(observer));

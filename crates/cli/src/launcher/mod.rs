@@ -27,7 +27,8 @@ pub fn launch(words: &[OsString]) -> Result<i32> {
         Goal::Run => {}
         Goal::Answer => options.program = None,
     }
-    let mut vm = match Vm::boot(options) {
+    let jdk = crate::home::installation(options.jdk.as_deref()).map_err(|error| anyhow!("Error: {error}"))?;
+    let mut vm = match Vm::boot_on(&jdk, options) {
         Ok(vm) => vm,
         Err(Error::Exited(status)) => return Ok(status),
         Err(Error::Boot(BootError::BootLayer)) => return Ok(1),

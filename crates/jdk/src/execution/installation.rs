@@ -82,6 +82,11 @@ impl Installation {
         }
     }
 
+    /// The same JDK, reached through a folder of links to its parts, which becomes `java.home`.
+    pub fn linked_from(self, home: PathBuf) -> Self {
+        Self { home, ..self }
+    }
+
     /// Its folder, with links resolved.
     pub fn home(&self) -> &Path {
         &self.home
