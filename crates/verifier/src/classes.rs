@@ -52,7 +52,8 @@ impl<'a, H: Hierarchy> Classes<'a, H> {
 }
 
 impl<H: Hierarchy> Verifier<'_, H> {
-    fn load(&mut self, named: Type) -> Checked<H::Class> {
+    /// The class that a type stands for.
+    pub fn load(&mut self, named: Type) -> Checked<H::Class> {
         let classes = &mut self.classes;
         if named == self.this {
             return Ok(classes.hierarchy.current());

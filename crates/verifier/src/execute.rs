@@ -123,6 +123,16 @@ impl<H: Hierarchy> Verifier<'_, H> {
     /// Pops a value of a type. Under inference any object passes for any other until it is [settled](Self::settle).
     #[inline]
     pub fn pop(&mut self, wanted: Type) -> Checked {
+        if wanted.high().is_some() && self.frame.depth() < 2 && !self.infers() {
+            return Err(Problem::StackUnderflow.into());
+        }
+        self.pop_slots(wanted)
+    }
+
+    /// Like [`Self::pop`], but it looks at the top slot before it misses the one below, as HotSpot does for
+    /// the types in descriptors.
+    #[inline]
+    pub fn pop_slots(&mut self, wanted: Type) -> Checked {
         if let Some(high) = wanted.high() {
             self.pop_slot(high)?;
         }
@@ -270,7 +280,7 @@ impl<H: Hierarchy> Verifier<'_, H> {
             Kind::Reference => self.pop_reference()?,
             _ => self.pop(Type::of(kind)).map(|()| Type::of(kind))?,
         };
-        let start = self.local_operand(index, kind.slots(), Problem::StoreOverflowsLocals)?;
+        let start = self.local_operand(index, kind.slots(), Problem::BadLocalIndex)?;
         let (end, infers, locals) = (start + kind.slots(), self.infers(), &mut self.frame.locals);
         if locals.len() < end {
             self.budget.spend(end - locals.len())?;
@@ -303,7 +313,7 @@ impl<H: Hierarchy> Verifier<'_, H> {
             }
             None => return Ok(()),
             Some(Kind::Reference) => self.pop_identity()?,
-            Some(kind) => self.pop(Type::of(kind))?,
+            Some(kind) => self.pop_slots(Type::of(kind))?,
         }
         if is_void {
             return self.bad_operand(Problem::UnexpectedResult, Wanted::Group("void"));

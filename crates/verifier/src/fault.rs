@@ -97,7 +97,8 @@ impl Fault {
     /// The first line of the message.
     pub fn headline(&self) -> String {
         let Self { class_name: class, method_name: name, method_descriptor: descriptor, .. } = self;
-        let message = self.problem.message(self.algorithm, class);
+        let dotted = class.replace('/', ".");
+        let message = self.problem.message(self.algorithm, &dotted);
         if self.algorithm == Algorithm::TypeInference {
             return format!("(class: {class}, method: {name} signature: {descriptor}) {message}");
         }
@@ -106,7 +107,7 @@ impl Fault {
                 if self.java_error() == JavaError::ClassFormat
                     && !matches!(self.problem, Problem::MalformedStackMap { .. }) =>
             {
-                format!("{message} in method '{}'", descriptor.named(format!("{}.{name}", class.replace('/', "."))))
+                format!("{message} in method '{}'", descriptor.named(format!("{dotted}.{name}")))
             }
             _ => message,
         }

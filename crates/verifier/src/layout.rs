@@ -27,6 +27,8 @@ pub(crate) struct Handler {
     pub end: Bci,
     pub target: Bci,
     pub caught: Type,
+    /// Whether the entry names the class, rather than catching anything.
+    is_typed: bool,
 }
 
 #[derive(Default)]
@@ -86,7 +88,10 @@ fn varying_length(bytecode: &[u8], start: usize) -> Option<usize> {
     let aligned = (start + 4) & !3;
     let word = |n: usize| Some(i64::from(i32::from_be_bytes(*bytecode.get(aligned + 4 * n..)?.first_chunk()?)));
     let words = match Opcode::of(bytecode[start])? {
-        Opcode::Wide => return Some(if *bytecode.get(start + 1)? == Opcode::Iinc as u8 { 6 } else { 4 }),
+        Opcode::Wide => {
+            let (_, length) = Instruction::decode(&bytecode[start..], Bci(0)).ok()?;
+            return Some(length.index());
+        }
         Opcode::Tableswitch => 3 + usize::try_from(word(2)? - word(1)?).ok()? + 1,
         Opcode::Lookupswitch => 2 + 2 * usize::try_from(word(1)?).ok()?,
         _ => return None,
@@ -132,8 +137,9 @@ impl<'a, H: Hierarchy> Verifier<'a, H> {
     fn undecodable(&self, DecodeError { bci, kind }: DecodeError) -> Box<Finding> {
         match kind {
             DecodeErrorKind::Truncated => Problem::TruncatedInstruction { bci },
-            DecodeErrorKind::BadOpcode(_) | DecodeErrorKind::BadSwitch => Problem::BadInstruction { bci },
-            DecodeErrorKind::BadWide(_) => Problem::BadWide { bci },
+            DecodeErrorKind::BadOpcode(_) | DecodeErrorKind::BadWide(_) | DecodeErrorKind::BadSwitch => {
+                Problem::BadInstruction { bci }
+            }
             DecodeErrorKind::BadTarget(target) => Problem::BadTarget { target },
             DecodeErrorKind::BadArrayType(_) => Problem::BadArrayType,
             DecodeErrorKind::NonZeroOperand => match self.opcode() {
@@ -154,25 +160,43 @@ impl<'a, H: Hierarchy> Verifier<'a, H> {
         self.layout.handlers.clear();
         self.layout.handlers_are_stale = false;
         for entry in code.handlers() {
-            let (layout, target) = (&self.layout, entry.handler);
-            if !layout.has(entry.start.index(), Mark::INSTRUCTION) {
-                return Err(Problem::BadHandlerStart { bci: entry.start }.into());
-            }
-            if !layout.is_boundary(entry.end.index()) || entry.end <= entry.start {
-                return Err(Problem::BadHandlerEnd { bci: entry.end }.into());
-            }
-            // HotSpot's inference lets no handler start where the method does.
-            if !layout.has(target.index(), Mark::INSTRUCTION) || self.infers() && target == Bci(0) {
-                return Err(Problem::BadHandlerTarget { bci: target }.into());
-            }
             let caught = entry.catch_type.map_or(Ok(Type::THROWABLE), |index| self.class_at(index.get()))?;
-            if !self.is_assignable(caught, Type::THROWABLE)? {
-                let reason = Reason::Mismatch { found: caught, place: None, wanted: Wanted::Type(Type::THROWABLE) };
-                return Err(Problem::BadCatchType { handler: target }.because(reason).at(target));
-            }
-            self.layout.marks[entry.start.index()] |= Mark::PROTECTED;
-            self.layout.handlers.push(Handler { start: entry.start, end: entry.end, target, caught });
+            let is_typed = entry.catch_type.is_some();
+            self.layout.handlers.push(Handler {
+                start: entry.start,
+                end: entry.end,
+                target: entry.handler,
+                caught,
+                is_typed,
+            });
         }
+        // HotSpot's inference goes through the table backwards, which shows in the order of its loads.
+        if self.infers() {
+            self.layout.handlers.reverse();
+        }
+        (0..self.layout.handlers.len()).try_for_each(|number| self.admit_handler(self.layout.handlers[number]))
+    }
+
+    fn admit_handler(&mut self, Handler { start, end, target, caught, is_typed }: Handler) -> Checked {
+        if !self.layout.has(start.index(), Mark::INSTRUCTION) {
+            return Err(Problem::BadHandlerStart { bci: start }.into());
+        }
+        if !self.layout.is_boundary(end.index()) || end <= start {
+            return Err(Problem::BadHandlerEnd { bci: end }.into());
+        }
+        // HotSpot's inference lets no handler start where the method does.
+        if !self.layout.has(target.index(), Mark::INSTRUCTION) || self.infers() && target == Bci(0) {
+            return Err(Problem::BadHandlerTarget { bci: target }.into());
+        }
+        // HotSpot's type checker loads even this catch type, so that catching `OutOfMemoryError` need not.
+        if is_typed && caught == Type::THROWABLE && !self.infers() {
+            self.load(caught)?;
+        }
+        if !self.is_assignable(caught, Type::THROWABLE)? {
+            let reason = Reason::Mismatch { found: caught, place: None, wanted: Wanted::Type(Type::THROWABLE) };
+            return Err(Problem::BadCatchType { handler: target }.because(reason).at(target));
+        }
+        self.layout.marks[start.index()] |= Mark::PROTECTED;
         Ok(())
     }
 }

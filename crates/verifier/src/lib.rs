@@ -28,12 +28,12 @@ pub use hierarchy::Hierarchy;
 pub use problem::Problem;
 use verifier::Verifier;
 
-/// Verifies the methods of a class in file order, and stops at the first that fails.
+/// Verifies the methods of a class, and stops at the first that fails.
 pub fn verify<H: Hierarchy>(file: &ClassFile, hierarchy: &mut H) -> Result<(), Failure<H::Error>> {
     Verifier::new(file, hierarchy).run(1).pop().map_or(Ok(()), Err)
 }
 
-/// Verifies every method of a class, and gives the first failure of each that has one.
+/// Verifies every method of a class, and gives the first failure of each that has one, in file order.
 pub fn failures<H: Hierarchy>(file: &ClassFile, hierarchy: &mut H) -> Vec<Failure<H::Error>> {
     Verifier::new(file, hierarchy).run(usize::MAX)
 }

@@ -11,7 +11,7 @@ use crate::{Hierarchy, Problem};
 impl<H: Hierarchy> Verifier<'_, H> {
     pub fn put_static(&mut self, index: u16) -> Checked {
         let value = self.field_operand(index)?.signature.result;
-        self.pop(value)?;
+        self.pop_slots(value)?;
         self.settle(0, value, Problem::BadFieldValue)
     }
 
@@ -31,7 +31,7 @@ impl<H: Hierarchy> Verifier<'_, H> {
 
     pub fn put_field(&mut self, index: u16) -> Checked {
         let field = self.instance_field(index)?;
-        self.pop(field.signature.result)?;
+        self.pop_slots(field.signature.result)?;
         let owner = self.frame.pop_slot()?;
         // A constructor may set the fields that its own class declares before it calls another.
         if !(owner == Type::UNINITIALIZED_THIS && field.class == self.this && self.declares_field(index)?) {

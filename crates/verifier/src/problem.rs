@@ -38,7 +38,6 @@ problems! { class;
     BadInstruction { bci: Bci } => "Bad instruction" | "Illegal instruction found at offset {bci}",
     TruncatedInstruction { bci: Bci } =>
         "Bad instruction" | "Code stops in the middle of instruction  starting at offset {bci}",
-    BadWide { bci: Bci } => "Bad wide instruction" | "Illegal instruction found at offset {bci}",
     SubroutineInNewClass { opcode: u8 } => "Bad instruction: {opcode:02x}",
     InvokeDynamicInOldClass => "invokedynamic bytecode is not supported in this class file version",
     BadTarget { target: i32 } =>
@@ -69,8 +68,7 @@ problems! { class;
         | "Illegal use of nonvirtual function call",
     SpecialCallOfIndirectInterface =>
         "Bad invokespecial instruction: interface method reference is in an indirect superinterface.",
-    BadLocalIndex => "Illegal local variable number",
-    StoreOverflowsLocals => "Local variable table overflow",
+    BadLocalIndex => "Local variable table overflow" | "Illegal local variable number",
     FallsOffEnd => "Control flow falls through code end" | "Falling off the end of the code",
 
     BadHandlerStart { bci: Bci } => "Illegal exception table start_pc {bci}" | "Illegal exception table range",

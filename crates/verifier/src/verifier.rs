@@ -69,16 +69,32 @@ impl<'a, H: Hierarchy> Verifier<'a, H> {
 
     /// Verifies the class, and gives up after `most` failures.
     pub fn run(&mut self, most: usize) -> Vec<Failure<H::Error>> {
-        let failures = self.methods(most);
+        let checked = self.methods(most, |_| true);
+        let faults = || checked.iter().filter_map(Failure::fault);
         // HotSpot tries again with inference, unless it could not decode a stack map or load a class.
-        if self.file.version.major == STACK_MAP_MAJOR
-            && let Some(first) = failures.iter().find_map(Failure::fault)
-            && !matches!(first.problem, Problem::MalformedStackMap { .. })
-        {
-            self.algorithm = Algorithm::TypeInference;
-            return self.methods(most);
+        let is_final = |fault: &Fault| matches!(fault.problem, Problem::MalformedStackMap { .. });
+        if self.file.version.major != STACK_MAP_MAJOR || faults().next().is_none() || faults().any(is_final) {
+            return checked;
         }
-        failures
+        // HotSpot takes the methods in no fixed order, so it may come to any such stack map first.
+        let is_malformed = |code: &Code<'_>| code.stack_map_table().is_some_and(|mut it| it.any(|it| it.is_err()));
+        let mut suspects = self.methods(usize::MAX, is_malformed).into_iter();
+        if let Some(failure) = suspects.find(|failure| failure.fault().is_some_and(is_final)) {
+            return vec![failure];
+        }
+        self.algorithm = Algorithm::TypeInference;
+        let mut inferred = self.methods(most, |_| true);
+        // Inference gives the verdict, but HotSpot keeps the type checker's message.
+        let earlier: Vec<_> = faults().collect();
+        for failure in &mut inferred {
+            if let Failure::Fault(fault) = failure
+                && let Ok(number) = earlier.binary_search_by_key(&fault.method, |earlier| earlier.method)
+                && earlier[number].java_error() == fault.java_error()
+            {
+                fault.as_mut().clone_from(earlier[number]);
+            }
+        }
+        inferred
     }
 
     #[inline]
@@ -86,16 +102,28 @@ impl<'a, H: Hierarchy> Verifier<'a, H> {
         self.algorithm == Algorithm::TypeInference
     }
 
-    fn methods(&mut self, most: usize) -> Vec<Failure<H::Error>> {
+    fn methods(&mut self, most: usize, is_wanted: fn(&Code<'_>) -> bool) -> Vec<Failure<H::Error>> {
         let file = self.file;
-        let failures = file.methods.iter().enumerate().filter_map(|(number, method)| {
-            let finding = self.method(method, &file.code(method)?).err()?;
-            Some(match self.classes.error.take() {
-                Some(error) => Failure::Hierarchy(error),
-                None => Failure::Fault(Box::new(self.fault(number, &finding))),
-            })
+        // HotSpot sorts methods by the addresses of their names. Those of initializers are made first, and most
+        // others in the order of the pool. Its inference goes backwards.
+        let mut order: Vec<_> = (0..file.methods.len()).collect();
+        order.sort_by_key(|&number| {
+            let name = file.methods[number].name;
+            (!file.pool.utf8(name).starts_with(b"<"), name)
         });
-        failures.take(most).collect()
+        if self.infers() {
+            order.reverse();
+        }
+        let failures = order.into_iter().filter_map(|number| {
+            let method = &file.methods[number];
+            let finding = self.method(method, &file.code(method).filter(is_wanted)?).err()?;
+            let error = self.classes.error.take();
+            let fault = || Failure::Fault(Box::new(self.fault(number, &finding)));
+            Some((number, error.map_or_else(fault, Failure::Hierarchy)))
+        });
+        let mut failures: Vec<_> = failures.take(most).collect();
+        failures.sort_by_key(|&(number, _)| number);
+        failures.into_iter().map(|(_, failure)| failure).collect()
     }
 
     fn method(&mut self, method: &MethodInfo, code: &Code<'a>) -> Checked {

@@ -84,6 +84,7 @@ impl<H: Hierarchy> Verifier<'_, H> {
                 has_changed |= mem::replace(old, merged) != merged;
             }
         }
+        while !fits && state.locals.pop_if(|last| *last == Type::TOP).is_some() {}
         has_changed |= self.frame.this_uninitialized && !state.this_uninitialized;
         state.this_uninitialized |= self.frame.this_uninitialized;
         Ok(state.subroutines.merge(&self.flow.subroutines, &mut self.budget)? || has_changed)

@@ -6,7 +6,6 @@ use ijen_classfile::{Bci, Instruction};
 
 use crate::budget::Budget;
 use crate::fault::{Checked, Place, Wanted};
-use crate::layout::Mark;
 use crate::types::Type;
 use crate::verifier::Verifier;
 use crate::{Hierarchy, Problem};
@@ -142,7 +141,8 @@ impl<H: Hierarchy> Verifier<'_, H> {
         self.touch(index.into(), 1)?;
         let start = self.flow.subroutines.find(subroutine).ok_or(Problem::ReturnOutsideSubroutine)?;
         let Subroutines { words, stride } = &mut self.flow.subroutines;
-        let used: Vec<u32> = words.drain(start..).take(*stride).skip(1).collect();
+        self.flow.used_at_return.clear();
+        self.flow.used_at_return.extend(words.drain(start..).take(*stride).skip(1));
         mem::swap(&mut self.frame.locals, &mut self.flow.locals_at_return);
 
         self.budget.spend(self.flow.calls.len())?;
@@ -151,14 +151,12 @@ impl<H: Hierarchy> Verifier<'_, H> {
             if call.subroutine != subroutine {
                 continue;
             }
-            if !self.layout.has(call.next.index(), Mark::INSTRUCTION) {
-                return Err(Problem::FallsOffEnd.into());
-            }
             if self.flow.calls[number].left_by.replace(bci).is_some_and(|other| other != bci) {
                 return Err(Problem::SeveralReturns.into());
             }
             let (caller, own) = (&self.flow.states[self.state_number(call.bci)], &self.flow.locals_at_return);
             if caller.is_reached {
+                let used = &self.flow.used_at_return;
                 self.frame.locals.clear();
                 self.frame.locals.extend((0..caller.locals.len().max(own.len())).map(|index| {
                     let source = if used[index / 32] >> (index % 32) & 1 == 1 { own } else { &caller.locals };
