@@ -27,7 +27,7 @@ pub fn launch(words: &[OsString]) -> Result<i32> {
         Goal::Run => {}
         Goal::Answer => options.program = None,
     }
-    let jdk = crate::home::installation(options.jdk.as_deref()).map_err(|error| anyhow!("Error: {error}"))?;
+    let jdk = crate::home::installation(options.jdk.as_deref()).map_err(|error| anyhow::anyhow!("Error: {error}"))?;
     let mut vm = match Vm::boot_on(&jdk, options) {
         Ok(vm) => vm,
         Err(Error::Exited(status)) => return Ok(status),
