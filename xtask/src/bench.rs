@@ -1,6 +1,6 @@
 //! `cargo xtask bench`: measures ijen beside HotSpot.
 
-mod table;
+pub mod table;
 
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
@@ -47,7 +47,7 @@ enum Part {
 
 /// A column of a table.
 #[derive(Clone)]
-struct Contender {
+pub struct Contender {
     vm: Vm,
     flags: &'static [&'static str],
 }
@@ -80,10 +80,7 @@ pub fn run(options: &Options) -> Result<()> {
 
 impl<'a> Bench<'a> {
     fn new(options: &'a Options) -> Result<Self> {
-        let jdk = match &options.jdk {
-            Some(home) => Jdk::at(home)?,
-            None => options.vm.jdks()?.pop().context("found no JDK")?,
-        };
+        let jdk = options.vm.jdk_at_or_newest(options.jdk.as_deref())?;
         let contenders = vec![
             Contender { vm: options.vm.vm()?, flags: &["-Xint"] },
             Contender { vm: Vm::HotSpot, flags: &["-Xint"] },

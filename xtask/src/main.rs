@@ -4,6 +4,7 @@
 
 mod bench;
 mod check;
+mod compat;
 mod compile;
 mod javac_job;
 mod jdk;
@@ -36,6 +37,8 @@ enum Task {
     Programs(trials::Options),
     /// Measure ijen beside HotSpot
     Bench(bench::Options),
+    /// Run real software from Maven Central on ijen and on HotSpot, and compare the results
+    Compat(compat::Options),
 }
 
 fn main() -> ExitCode {
@@ -44,6 +47,7 @@ fn main() -> ExitCode {
         Task::Test => check::run(),
         Task::Programs(options) => trials::run(&options),
         Task::Bench(options) => bench::run(&options),
+        Task::Compat(options) => compat::run(&options),
     };
     // Returning the error would bury a failed test under xtask's own backtrace when RUST_BACKTRACE is set.
     outcome.inspect_err(|error| eprintln!("error: {error:#}")).map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)

@@ -21,6 +21,8 @@ const REPORTED_LINES: usize = 20;
 pub struct Finished {
     pub stdout: Vec<u8>,
     pub wall_time: Duration,
+    /// User and system time, with that of the children that it waited for.
+    pub processor_time: Duration,
     /// Linux counts from before `exec`, so this is never below xtask's own few megabytes.
     pub peak_resident_kib: u64,
     stderr: Vec<u8>,
@@ -40,9 +42,12 @@ pub fn run(command: &mut Command, limit: Duration) -> Result<Finished> {
     let mut child = command.spawn().with_context(|| format!("cannot start {command_line}"))?;
     let timed_out = wait_or_kill(&mut child, limit)?;
     let wall_time = start.elapsed();
-    let (status, peak_resident_kib) = reap(child)?;
+    let (status, usage) = reap(child)?;
+    let duration = |time: libc::timeval| Duration::new(time.tv_sec as u64, time.tv_usec as u32 * 1000);
+    let processor_time = duration(usage.ru_utime) + duration(usage.ru_stime);
+    let peak_resident_kib = usage.ru_maxrss as u64;
     let (stdout, stderr) = (read_back(stdout)?, read_back(stderr)?);
-    Ok(Finished { stdout, wall_time, peak_resident_kib, stderr, status, timed_out, command_line })
+    Ok(Finished { stdout, wall_time, processor_time, peak_resident_kib, stderr, status, timed_out, command_line })
 }
 
 impl Finished {
@@ -88,8 +93,8 @@ fn wait_or_kill(child: &mut Child, limit: Duration) -> io::Result<bool> {
     })
 }
 
-/// Collects the exit status and the peak resident size in KiB, which the standard library does not offer.
-fn reap(child: Child) -> io::Result<(ExitStatus, u64)> {
+/// Collects the exit status and the resources used, which the standard library does not offer.
+fn reap(child: Child) -> io::Result<(ExitStatus, libc::rusage)> {
     let mut status = 0;
     // SAFETY: `rusage` is plain data, for which zero is valid.
     let mut usage: libc::rusage = unsafe { mem::zeroed() };
@@ -97,7 +102,7 @@ fn reap(child: Child) -> io::Result<(ExitStatus, u64)> {
     if unsafe { libc::wait4(child.id().cast_signed(), &mut status, 0, &mut usage) } < 0 {
         return Err(io::Error::last_os_error());
     }
-    Ok((ExitStatus::from_raw(status), usage.ru_maxrss as u64))
+    Ok((ExitStatus::from_raw(status), usage))
 }
 
 #[cfg(test)]

@@ -3,7 +3,7 @@
 use std::path::{self, Path, PathBuf};
 use std::process::Command;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 
 use crate::jdk::Jdk;
 use crate::workspace;
@@ -30,6 +30,11 @@ impl VmOptions {
     /// The JDKs that the VM can run on, oldest first.
     pub fn jdks(&self) -> Result<Vec<Jdk>> {
         self.hotspot().map_or_else(Jdk::one_of_each_release, |jdk| Ok(vec![jdk]))
+    }
+
+    /// The JDK at `home`, else the newest that the VM can run on.
+    pub fn jdk_at_or_newest(&self, home: Option<&Path>) -> Result<Jdk> {
+        home.map_or_else(|| self.jdks()?.pop().context("found no JDK"), Jdk::at)
     }
 
     /// The VM, built if need be.

@@ -56,7 +56,7 @@ impl Table {
     }
 }
 
-fn print_row(name: &str, cells: impl IntoIterator<Item = String>) {
+pub fn print_row(name: &str, cells: impl IntoIterator<Item = String>) {
     println!("| {name} | {} |", cells.into_iter().collect::<Vec<_>>().join(" | "));
 }
 
@@ -66,7 +66,7 @@ fn median(values: impl Iterator<Item = f64>) -> f64 {
     values[(values.len() - 1) / 2].midpoint(values[values.len() / 2])
 }
 
-fn geometric_mean(values: &[f64]) -> f64 {
+pub fn geometric_mean(values: &[f64]) -> f64 {
     (values.iter().map(|value| value.ln()).sum::<f64>() / values.len() as f64).exp()
 }
 
