@@ -159,7 +159,7 @@ impl<'a, H: Hierarchy> Verifier<'a, H> {
         let result = if is_method {
             let method = MethodDescriptor::parse(descriptor).ok_or(Problem::BadDescriptor)?;
             for parameter in method.parameters() {
-                self.constants.parameters.extend(self.names.described(parameter)?.slots());
+                self.names.described(parameter)?.append_to(&mut self.constants.parameters);
             }
             method.result()
         } else {

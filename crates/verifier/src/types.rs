@@ -160,10 +160,13 @@ impl Type {
         self == Self::LONG_HIGH || self == Self::DOUBLE_HIGH
     }
 
-    /// The one or two slots of a value.
+    /// Adds the one or two slots of a value.
     #[inline]
-    pub fn slots(self) -> impl Iterator<Item = Self> {
-        [self].into_iter().chain(self.high())
+    pub fn append_to(self, slots: &mut Vec<Self>) {
+        slots.push(self);
+        if let Some(high) = self.high() {
+            slots.push(high);
+        }
     }
 
     #[inline]

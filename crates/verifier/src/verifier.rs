@@ -106,15 +106,13 @@ impl<'a, H: Hierarchy> Verifier<'a, H> {
         let file = self.file;
         // HotSpot sorts methods by the addresses of their names. Those of initializers are made first, and most
         // others in the order of the pool. Its inference goes backwards.
-        let mut order: Vec<_> = (0..file.methods.len()).collect();
-        order.sort_by_key(|&number| {
-            let name = file.methods[number].name;
-            (!file.pool.utf8(name).starts_with(b"<"), name)
-        });
+        let rank = |method: &MethodInfo| (!file.pool.utf8(method.name).starts_with(b"<"), method.name);
+        let mut order: Vec<_> = file.methods.iter().map(rank).zip(0..).collect();
+        order.sort_unstable();
         if self.infers() {
             order.reverse();
         }
-        let failures = order.into_iter().filter_map(|number| {
+        let failures = order.into_iter().filter_map(|(_, number): (_, usize)| {
             let method = &file.methods[number];
             let finding = self.method(method, &file.code(method).filter(is_wanted)?).err()?;
             let error = self.classes.error.take();

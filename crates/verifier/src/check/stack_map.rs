@@ -141,7 +141,7 @@ impl<'a, H: Hierarchy> Verifier<'a, H> {
                 }
             };
             *this_uninitialized |= value == Type::UNINITIALIZED_THIS;
-            self.stack_map.slots.extend(value.slots());
+            value.append_to(&mut self.stack_map.slots);
         }
         let end = self.stack_map.slots.len();
         self.budget.store(end - start)?;
