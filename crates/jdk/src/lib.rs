@@ -4,6 +4,7 @@ mod binding;
 mod classes;
 mod direct_buffer;
 mod execution;
+mod foreign;
 mod invoke;
 mod jni;
 mod known;

@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 
 use ijen_loader::Image;
 
-use crate::{classes, execution, invoke, jni, management, primitives};
+use crate::{classes, execution, foreign, invoke, jni, management, primitives};
 
 pub(crate) struct Jdk {
     /// The JDK's folder, as `java.home` gives it.
@@ -16,6 +16,7 @@ pub(crate) struct Jdk {
     pub image: Image,
     pub classes: classes::State,
     pub execution: execution::State,
+    pub foreign: foreign::State,
     pub invoke: invoke::State,
     pub jni: jni::State,
     pub management: management::State,

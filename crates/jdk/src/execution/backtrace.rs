@@ -208,3 +208,9 @@ pub(super) fn describe(context: &Context, throwable: Obj<'_>) -> String {
     });
     described.collect::<Vec<_>>().join("\nCaused by: ")
 }
+
+/// Takes the pending exception, and describes it with its trace.
+pub(crate) fn describe_failure(context: &Context, thrown: Thrown) -> String {
+    let failure = context.take_exception(thrown);
+    failure.map_or_else(|uncaught| uncaught.to_string(), |throwable| describe(context, context.obj(throwable)))
+}

@@ -62,9 +62,9 @@ impl OpenJdk {
     pub fn open(installation: &Installation, settings: Settings) -> Result<Self, BootError> {
         let (home, release) = (installation.home.clone(), installation.release());
         let image = Image::open(home.join("lib/modules"))?;
-        let (classes, invoke, jni, management, primitives) = Default::default();
+        let (classes, foreign, invoke, jni, management, primitives) = Default::default();
         let jdk =
-            Jdk { home, release, image, classes, execution: State::new(settings), invoke, jni, management, primitives };
+            Jdk { home, release, image, classes, execution: State::new(settings), foreign, invoke, jni, management, primitives };
         JDK.set(jdk).map_err(|_| BootError::AlreadyBooted)?;
         let settings = &state().settings;
         classes::set_assertions(settings.assertions.clone());
@@ -85,10 +85,7 @@ pub fn boot(runtime: &Arc<Runtime>, t: &mut Thread) -> Result<(), BootError> {
     t.scope(|t| match run_phases(t) {
         Ok(true) => Ok(()),
         Ok(false) => Err(BootError::BootLayer),
-        Err(thrown) => Err(BootError::Exception(match t.take_exception(thrown) {
-            Ok(throwable) => backtrace::describe(t, t.obj(throwable)),
-            Err(uncaught) => uncaught.to_string(),
-        })),
+        Err(thrown) => Err(BootError::Exception(backtrace::describe_failure(t, thrown))),
     })
 }
 

@@ -24,7 +24,7 @@ mod waiting;
 
 use ijen_runtime::HiddenField;
 
-pub(crate) use backtrace::Trace;
+pub(crate) use backtrace::{Trace, describe_failure};
 pub use boot::{BootError, Settings, boot};
 pub(crate) use callers::{is_caller_sensitive, is_hidden};
 pub use installation::{FindError, Installation, Origin};
@@ -87,7 +87,6 @@ pub(crate) const BINDINGS: &[Bindings] = &[
     references::PHANTOM_REFERENCE,
     references::REFERENCE,
     services::CDS,
-    services::FOREIGN_LINKER_SUPPORT,
     services::PERF,
     services::PREVIEW_FEATURES,
     services::SYSTEM,

@@ -44,12 +44,6 @@ pub(super) const PREVIEW_FEATURES: Bindings = Bindings {
     intrinsics: &[],
 };
 
-pub(super) const FOREIGN_LINKER_SUPPORT: Bindings = Bindings {
-    class: "jdk/internal/vm/ForeignLinkerSupport",
-    natives: natives!["isSupported0" => absent],
-    intrinsics: &[],
-};
-
 /// No other process can read the counters, so each is a buffer on the heap.
 pub(super) const PERF: Bindings = Bindings {
     class: "jdk/internal/perf/Perf",

@@ -129,6 +129,9 @@ fn upcall_on_member(
 fn polymorphic_call(t: &mut Thread, from: ClassRef, index: u16) -> Result<LinkedCall, Thrown> {
     let (_, method) = t.resolve_method_at(from, index)?;
     let member = Member { class: method.class(), ..handle_member(t, &from, index)? };
+    if member.name == "linkToNative" {
+        return crate::foreign::link_to_native(t, member.descriptor);
+    }
     let call_type = method_type(t, from, member.descriptor)?;
     linked_call(t, |t, appendix| {
         upcall_on_member(t, &LINK_METHOD, from, RefKind::InvokeVirtual, member, &[call_type, appendix])

@@ -12,11 +12,15 @@ use crate::binding::Unused;
 use crate::known::{KnownClass, KnownField, Reference};
 use crate::{classes, execution};
 
+const HANDLE: &str = "java/lang/invoke/MethodHandle";
+const FORM: &str = "java/lang/invoke/LambdaForm";
 const MEMBER_NAME: &str = "java/lang/invoke/MemberName";
 
 pub(crate) const HIDDEN_FIELDS: &[(&str, &[HiddenField])] =
     &[(MEMBER_NAME, &[HiddenField { name: "target", kind: BasicType::Long }])];
 
+static FORM_OF_HANDLE: KnownField<Reference> = KnownField::new(HANDLE, "form");
+static ENTRY: KnownField<Reference> = KnownField::new(FORM, "vmentry");
 static CLASS: KnownField<Reference> = KnownField::new(MEMBER_NAME, "clazz");
 static NAME: KnownField<Reference> = KnownField::new(MEMBER_NAME, "name");
 static TYPE: KnownField<Reference> = KnownField::new(MEMBER_NAME, "type");
@@ -34,13 +38,16 @@ const KIND_SHIFT: u32 = 24;
 const UNCONDITIONAL: i32 = 0x20;
 
 pub(crate) fn handle_layout(t: &mut Thread) -> Result<HandleLayout, Thrown> {
-    const HANDLE: &str = "java/lang/invoke/MethodHandle";
-    const FORM: &str = "java/lang/invoke/LambdaForm";
     for class in [HANDLE, FORM, MEMBER_NAME] {
         KnownClass::new(class).load(t)?;
     }
-    let offset = |class, name| KnownField::<Reference>::new(class, name).offset(t) as u32;
-    Ok(HandleLayout { form: offset(HANDLE, "form"), entry: offset(FORM, "vmentry"), target: TARGET.offset(t) as u32 })
+    let [form, entry, target] = [FORM_OF_HANDLE.offset(t), ENTRY.offset(t), TARGET.offset(t)].map(|it| it as u32);
+    Ok(HandleLayout { form, entry, target })
+}
+
+/// The static method that runs a method handle, which it takes before the handle's own arguments.
+pub(crate) fn entry_of(context: &Context, handle: Obj<'_>) -> Option<MethodRef> {
+    method_of(context, ENTRY.get(context, FORM_OF_HANDLE.get(context, handle)?)?)
 }
 
 fn class_of(context: &Context, member: Obj<'_>) -> Option<ClassRef> {

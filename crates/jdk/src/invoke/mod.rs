@@ -14,7 +14,9 @@ use std::sync::atomic::AtomicU32;
 use hashbrown::HashMap;
 use ijen_runtime::MethodRef;
 pub(crate) use link::{link_call, link_constant};
-pub(crate) use member_name::{HIDDEN_FIELDS, handle_layout};
+pub(crate) use member_name::{HIDDEN_FIELDS, entry_of, handle_layout};
+pub(crate) use shortcut::define as define_generated;
+pub(crate) use types::descriptor_of;
 use parking_lot::Mutex;
 
 use crate::binding::Bindings;

@@ -64,7 +64,7 @@ pub(super) fn link(t: &mut Thread, caller: ClassRef, call: DynamicRef<'_>) -> Re
 /// Defines and initializes a hidden nestmate of `host`; `None` if it is too large for a class file.
 ///
 /// Nothing verifies the class or controls its access, so type safety rests on whoever built it.
-pub(super) fn define(t: &mut Thread, host: ClassRef, class: &mut ClassBuilder) -> Result<Option<ClassRef>, Thrown> {
+pub(crate) fn define(t: &mut Thread, host: ClassRef, class: &mut ClassBuilder) -> Result<Option<ClassRef>, Thrown> {
     let Ok(bytes) = class.finish() else { return Ok(None) };
     let nest_host = t.nest_host(host)?;
 

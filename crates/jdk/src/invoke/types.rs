@@ -54,7 +54,7 @@ pub(super) fn mirror(context: &Context, class: ClassRef) -> Handle {
 }
 
 /// The descriptor of a `Class` or a `MethodType`.
-pub(super) fn descriptor_of(context: &Context, object: Obj<'_>) -> Option<Vec<u8>> {
+pub(crate) fn descriptor_of(context: &Context, object: Obj<'_>) -> Option<Vec<u8>> {
     static CLASS: KnownClass = KnownClass::new(METHOD_TYPE);
     static RESULT: KnownField<Reference> = KnownField::new(METHOD_TYPE, "rtype");
     static PARAMETERS: KnownField<Reference> = KnownField::new(METHOD_TYPE, "ptypes");

@@ -16,13 +16,15 @@ mod vm;
 
 #[cfg(target_arch = "x86_64")]
 #[path = "x86_64.rs"]
-mod processor;
+pub(crate) mod processor;
 
 use std::sync::{Arc, OnceLock};
 
 use ijen_runtime::Runtime;
 
 pub(crate) use native::bind;
+pub(crate) use types::primitive_from_c;
+pub(crate) use vm::{call_back, outside_vm};
 
 use crate::state::jdk;
 

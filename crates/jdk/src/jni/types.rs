@@ -1,7 +1,7 @@
 //! Java's types as C code sees them.
 
 use ijen_classfile::BasicType;
-use ijen_runtime::{Context, Slot, SlotValue, Value};
+use ijen_runtime::{Context, Slot, Value};
 
 use super::env::Env;
 use super::locals::Ref;
@@ -72,11 +72,16 @@ impl JniType for Ref {
 #[inline]
 pub(super) unsafe fn slot_from_c(context: &Context, kind: BasicType, bits: u64) -> Slot {
     match kind {
-        BasicType::Boolean => (bits as u8 != 0).to_slot(),
         // SAFETY: the caller's promise.
         BasicType::Reference => Slot::of(unsafe { Ref::from_bits(bits) }.get(context)),
-        _ => Value::primitive(kind, Slot(bits)).to_slot(context),
+        _ => primitive_from_c(kind, bits).to_slot(context),
     }
+}
+
+/// The same for a type that is primitive or `void`.
+#[inline]
+pub(crate) fn primitive_from_c(kind: BasicType, bits: u64) -> Value {
+    if kind == BasicType::Boolean { (bits as u8 != 0).into() } else { Value::primitive(kind, Slot(bits)) }
 }
 
 #[inline]

@@ -134,6 +134,26 @@ fn attach_new(args: Option<&AttachArgs>, daemon: bool) -> Result<Env, i32> {
     Ok(env)
 }
 
+/// Runs C code that may call back, while the thread counts as stopped.
+#[inline]
+pub(crate) fn outside_vm<T>(t: &mut Thread, code: impl FnOnce() -> T) -> T {
+    Env::of(t).leave(t, code)
+}
+
+/// Brings a thread that is running C code into the VM. One that the VM does not know becomes a daemon until it ends;
+/// `None` if that fails.
+pub(crate) fn call_back<T>(work: impl FnOnce(&mut Thread) -> T) -> Option<T> {
+    struct DetachAtEnd;
+    impl Drop for DetachAtEnd {
+        fn drop(&mut self) {
+            detach(&VM);
+        }
+    }
+    thread_local!(static DETACH_AT_END: DetachAtEnd = const { DetachAtEnd });
+    let attach = || attach_new(None, true).ok().inspect(|_| _ = DETACH_AT_END.try_with(|_| ()));
+    Some(Env::current().or_else(attach)?.enter(work))
+}
+
 /// The number of bytes between here and the end of the current thread's stack.
 fn stack_left() -> Option<usize> {
     let (mut attributes, mut lowest, mut size) = (MaybeUninit::uninit(), ptr::null_mut(), 0);

@@ -13,11 +13,65 @@ const FLOAT_REGISTERS: usize = 8;
 struct Registers {
     integers: [u64; INTEGER_REGISTERS],
     floats: [u64; FLOAT_REGISTERS],
+    /// `rax`: for a variadic function, the number of vector registers in use; afterwards, the first integer result.
+    accumulator: u64,
+}
+
+const RDX: usize = 2;
+
+/// Where the foreign function API wants a value.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Place {
+    /// One of the registers for integer arguments, by position.
+    Integer(u8),
+    Accumulator,
+    Float(u8),
+    /// A word of the arguments on the stack.
+    Stack(u16),
+    /// The value is not passed, but is the address of the function.
+    Function,
+    /// It is the address of the buffer for a result that takes several registers.
+    ReturnBuffer,
+    /// It is the address at which to keep `errno`.
+    CapturedState,
+}
+
+impl Place {
+    /// The place for the `type` and the `indexOrOffset` of a `VMStorage`.
+    pub fn of(sort: i8, index: usize) -> Option<Self> {
+        /// The numbers that instructions have for the registers of `Registers::integers`.
+        const INTEGERS: [usize; INTEGER_REGISTERS] = [7, 6, 2, 1, 8, 9];
+        match (sort, index) {
+            (0, 0) => Some(Self::Accumulator),
+            (0, _) => INTEGERS.iter().position(|&it| it == index).map(|position| Self::Integer(position as u8)),
+            (1, ..FLOAT_REGISTERS) => Some(Self::Float(index as u8)),
+            (3, _) if index.is_multiple_of(8) => (index / 8).try_into().ok().map(Self::Stack),
+            (4, _) => [Self::Function, Self::ReturnBuffer, Self::CapturedState].get(index).copied(),
+            _ => None,
+        }
+    }
+
+    /// The room that a register has in a return buffer.
+    pub fn words(self) -> usize {
+        if matches!(self, Self::Float(_)) { 2 } else { 1 }
+    }
+}
+
+impl Registers {
+    #[inline]
+    fn at(&mut self, place: Place) -> &mut u64 {
+        match place {
+            Place::Integer(position) => &mut self.integers[usize::from(position)],
+            Place::Float(position) => &mut self.floats[usize::from(position)],
+            Place::Accumulator => &mut self.accumulator,
+            _ => unreachable!("the library puts no result and no argument of a function elsewhere"),
+        }
+    }
 }
 
 /// The arguments of a call of a C function, each where the convention wants it.
 #[derive(Default)]
-pub(super) struct Call {
+pub(crate) struct Call {
     registers: Registers,
     integers: usize,
     floats: usize,
@@ -26,7 +80,7 @@ pub(super) struct Call {
 
 /// Both registers in which a C function may leave its result. A narrow value has junk above it.
 #[repr(C)]
-pub(super) struct Results {
+pub(crate) struct Results {
     pub integer: u64,
     pub float: f64,
 }
@@ -52,17 +106,35 @@ impl Call {
         self.floats += 1;
     }
 
+    /// Puts an argument in a register or on the stack.
+    #[inline]
+    pub fn set(&mut self, place: Place, bits: u64) {
+        let Place::Stack(word) = place else { return *self.registers.at(place) = bits };
+        self.stack.resize(self.stack.len().max(usize::from(word) + 1), 0);
+        self.stack[usize::from(word)] = bits;
+    }
+
+    /// One of the four registers that can hold a part of the result, after [`Call::run`] has returned `first`.
+    #[inline]
+    pub fn result(&mut self, first: &Results, place: Place) -> u64 {
+        match place {
+            Place::Accumulator => first.integer,
+            Place::Float(0) => first.float.to_bits(),
+            _ => *self.registers.at(place),
+        }
+    }
+
     /// # Safety
     /// `function` is the address of a C function that takes these arguments.
     #[inline]
-    pub unsafe fn run(&self, function: usize) -> Results {
+    pub unsafe fn run(&mut self, function: usize) -> Results {
         // SAFETY: the caller vouches for the function, and the stack words are a slice.
-        unsafe { trampoline(function, &self.registers, self.stack.as_ptr(), self.stack.len()) }
+        unsafe { trampoline(function, &mut self.registers, self.stack.as_ptr(), self.stack.len()) }
     }
 }
 
 #[unsafe(naked)]
-unsafe extern "C" fn trampoline(function: usize, registers: &Registers, stack: *const u64, words: usize) -> Results {
+unsafe extern "C" fn trampoline(function: usize, registers: &mut Registers, stack: *const u64, words: usize) -> Results {
     naked_asm!(
         ".cfi_startproc",
         "push rbp",
@@ -70,6 +142,8 @@ unsafe extern "C" fn trampoline(function: usize, registers: &Registers, stack: *
         ".cfi_offset rbp, -16",
         "mov rbp, rsp",
         ".cfi_def_cfa_register rbp",
+        "push rsi",
+        "push rax",
         "test rcx, rcx",
         "jz 3f",
         // The stack must be aligned to 16 bytes at the call.
@@ -90,12 +164,102 @@ unsafe extern "C" fn trampoline(function: usize, registers: &Registers, stack: *
         "mov rcx, [rax + 24]",
         "mov r8, [rax + 32]",
         "mov r9, [rax + 40]",
+        "mov rax, [rax + {accumulator}]",
         "call r11",
+        "mov rcx, [rbp - 8]",
+        "mov [rcx + 8 * {rdx_position}], rdx",
+        "movsd qword ptr [rcx + {floats} + 8], xmm1",
         "leave",
         ".cfi_def_cfa rsp, 8",
         "ret",
         ".cfi_endproc",
         floats = const offset_of!(Registers, floats),
+        accumulator = const offset_of!(Registers, accumulator),
+        rdx_position = const RDX,
+    )
+}
+
+/// A call that C code has made to a stub.
+#[repr(C)]
+pub(crate) struct Incoming {
+    registers: Registers,
+    stack: *const u64,
+}
+
+impl Incoming {
+    /// # Safety
+    /// The caller has passed an argument there.
+    pub unsafe fn argument(&mut self, place: Place) -> u64 {
+        match place {
+            // SAFETY: the caller's promise.
+            Place::Stack(word) => unsafe { self.stack.add(word.into()).read() },
+            _ => *self.registers.at(place),
+        }
+    }
+
+    /// Sets a register for the return, after all arguments have been read.
+    pub fn set_result(&mut self, place: Place, bits: u64) {
+        *self.registers.at(place) = bits;
+    }
+}
+
+pub(crate) const STUB_SIZE: usize = 32;
+
+/// The code of a C function that runs at any address, and calls `receiver` with that address.
+pub(crate) fn stub_code(receiver: extern "C" fn(usize, &mut Incoming)) -> [u8; STUB_SIZE] {
+    let parts: [&[u8]; _] = [
+        // lea r10, [rip - 7]
+        &[0x4c, 0x8d, 0x15, 0xf9, 0xff, 0xff, 0xff],
+        // mov rax, receiver
+        &[0x48, 0xb8],
+        &(receiver as usize).to_le_bytes(),
+        // mov r11, stub_entry
+        &[0x49, 0xbb],
+        &(stub_entry as *const () as usize).to_le_bytes(),
+        // jmp r11
+        &[0x41, 0xff, 0xe3],
+        // int3
+        &[0xcc; 2],
+    ];
+    parts.concat().try_into().expect("the parts fill a stub")
+}
+
+/// Calls the function in `rax` with `r10` and an [`Incoming`], and returns the results that it leaves there.
+#[unsafe(naked)]
+unsafe extern "C" fn stub_entry() {
+    naked_asm!(
+        ".cfi_startproc",
+        "sub rsp, {frame}",
+        ".cfi_def_cfa_offset {frame} + 8",
+        "mov [rsp], rdi",
+        "mov [rsp + 8], rsi",
+        "mov [rsp + 16], rdx",
+        "mov [rsp + 24], rcx",
+        "mov [rsp + 32], r8",
+        "mov [rsp + 40], r9",
+        ".irp n, 0, 1, 2, 3, 4, 5, 6, 7",
+        r"movsd qword ptr [rsp + {floats} + 8 * \n], xmm\n",
+        ".endr",
+        "mov [rsp + {accumulator}], rax",
+        "lea rdi, [rsp + {frame} + 8]",
+        "mov [rsp + {stack}], rdi",
+        "mov rdi, r10",
+        "mov rsi, rsp",
+        "call rax",
+        "mov rax, [rsp + {accumulator}]",
+        "mov rdx, [rsp + 8 * {rdx_position}]",
+        "movsd xmm0, qword ptr [rsp + {floats}]",
+        "movsd xmm1, qword ptr [rsp + {floats} + 8]",
+        "add rsp, {frame}",
+        ".cfi_def_cfa_offset 8",
+        "ret",
+        ".cfi_endproc",
+        // With the return address, a multiple of 16.
+        frame = const size_of::<Incoming>().next_multiple_of(16) + 8,
+        floats = const offset_of!(Incoming, registers.floats),
+        accumulator = const offset_of!(Incoming, registers.accumulator),
+        stack = const offset_of!(Incoming, stack),
+        rdx_position = const RDX,
     )
 }
 
