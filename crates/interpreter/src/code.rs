@@ -12,11 +12,12 @@ use ijen_runtime::{ClassId, Exception, Intrinsic, Method, MethodRef, Thread, Thr
 use parking_lot::Mutex;
 
 use crate::encode::encode;
-use crate::execute::calls::{Call, GUARD, UNLINKED};
+use crate::execute::calls::{Call, GUARD, TARGET, UNLINKED};
 use crate::execute::{Handler, Ip};
 use crate::pairs::{self, Common};
+use crate::slow::LinkCall;
 use crate::translate::{Live, Register, translate};
-use crate::variants::{Source, Variant};
+use crate::variants::{Source, Variant, pick};
 
 /// The facts about one instruction that its handler does not need.
 #[derive(Clone, Copy)]
@@ -64,6 +65,7 @@ impl Code {
 
     /// The code of a method, translated at first use. It collects only when it throws.
     pub fn of<'a>(t: &mut Thread, method: &'a MethodRef) -> Result<&'a Self, Thrown> {
+        let (named, method) = (method, &method.newest_version());
         if method.code.get().is_none() {
             if method.is_abstract() {
                 return Err(t.throw(Exception::AbstractMethodError, format_args!("'{method}'")));
@@ -72,15 +74,17 @@ impl Code {
                 .map_err(|error| t.throw(Exception::VerifyError, format_args!("'{method}': {error}")))?;
             // A patched boot class keeps its own bodies, but its natives are still the VM's.
             let is_the_librarys =
-                method.class().is_trusted() || method.is_native() && method.class().loader().is_boot();
+                method.version().is_trusted() || method.is_native() && method.class().loader().is_boot();
             let intrinsic = is_the_librarys.then(|| t.runtime().library().intrinsic(*method)).flatten();
             let code = encode(*method, form, intrinsic);
             method.code.get_or_init(|| code);
         }
         let code = Self::existing(method).expect("only this engine gives methods their code");
+        // SAFETY: all versions of a method live as long as its class.
+        let code: &'a Self = unsafe { &*std::ptr::from_ref(code) };
         // A call that reaches the VM's own signature polymorphic methods must take the slow path, which performs them.
-        if method.entry.load(Acquire).is_null() && !method.is_signature_polymorphic() {
-            method.entry.store(code.entry().address().cast_mut(), Release);
+        if named.entry.load(Acquire).is_null() && !named.is_signature_polymorphic() {
+            named.entry.store(code.entry().address().cast_mut(), Release);
         }
         Ok(code)
     }
@@ -132,17 +136,29 @@ impl Code {
 
     /// Makes each call that has cached one of these classes miss from now on.
     pub fn forget_classes(&self, is_gone: &dyn Fn(ClassId) -> bool) {
-        let guarded = self.links.lock().guarded_calls.clone();
-        for ip in guarded.into_iter().map(|offset| self.at(offset)).filter(|&ip| is_gone(Call(ip).guard())) {
+        let calls = self.links.lock().caching_calls.clone();
+        let is_stale = |class: ClassId| class.0 & UNLINKED == 0 && is_gone(class);
+        for ip in calls.into_iter().map(|(offset, _)| self.at(offset)).filter(|&ip| is_stale(Call(ip).guard())) {
             self.patch(ip, |patch| _ = patch.member(0));
+        }
+    }
+
+    /// Unlinks each call that has cached a callee. The world is stopped, so its operands may change.
+    pub fn forget_callees(&self) {
+        let calls = std::mem::take(&mut self.links.lock().caching_calls);
+        for (offset, count) in calls {
+            let unlinked = u64::from(UNLINKED | u32::from(count));
+            self.patch(self.at(offset), |patch| {
+                patch.bits(GUARD, 0, u32::MAX.into(), unlinked).install(pick!(LinkCall))
+            });
         }
     }
 }
 
 /// What linking has done to a method's code.
 pub(crate) struct Links {
-    /// The offsets of the calls that have cached a receiver's class.
-    pub guarded_calls: Vec<u32>,
+    /// The calls that have cached a callee, and perhaps a receiver's class: each one's offset and number of arguments.
+    pub caching_calls: Vec<(u32, u16)>,
     /// By site, for pairing it with a neighbour that links later.
     pub variants: Box<[Common]>,
 }
@@ -175,9 +191,14 @@ impl Patch<'_> {
         self.bits(1, 32, u32::MAX.into(), value.into())
     }
 
+    /// Sets the target of a call of `count` arguments, which comes from the body of its callee.
+    pub fn callee(&mut self, target: u64, count: usize) -> &mut Self {
+        self.links.caching_calls.push((self.code.sites[self.site].offset, count as u16));
+        self.word(TARGET, target)
+    }
+
     /// Sets the class that a call's target is for.
     pub fn guard(&mut self, class: ClassId) -> &mut Self {
-        self.links.guarded_calls.push(self.code.sites[self.site].offset);
         self.bits(GUARD, 0, u32::MAX.into(), class.0.into())
     }
 

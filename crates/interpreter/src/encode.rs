@@ -82,7 +82,7 @@ pub(crate) fn encode(method: MethodRef, form: Form, intrinsic: Option<Intrinsic>
         registers: form.registers,
         uses_monitors: form.uses_monitors,
         intrinsic,
-        links: Links { guarded_calls: Vec::new(), variants: variants.into() }.into(),
+        links: Links { caching_calls: Vec::new(), variants: variants.into() }.into(),
     });
     code.words[0].store(std::ptr::from_ref(&*code) as u64, Relaxed);
     for word in jumps.into_iter().map(|position| &code.words[position]) {

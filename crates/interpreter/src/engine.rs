@@ -1,6 +1,7 @@
 //! The interpreter as the runtime sees it.
 
 use std::ops::ControlFlow;
+use std::sync::atomic::Ordering::Relaxed;
 
 use ijen_runtime::{ClassId, Context, Engine, Exception, Frame, MethodRef, RawRef, SlotValue, Thread, Thrown, Value};
 
@@ -51,6 +52,13 @@ impl Engine for Interpreter {
     fn forget_classes(&self, method: MethodRef, is_gone: &dyn Fn(ClassId) -> bool) {
         if let Some(code) = Code::existing(&method) {
             code.forget_classes(is_gone);
+        }
+    }
+
+    fn forget_callees(&self, method: MethodRef) {
+        method.entry.store(std::ptr::null_mut(), Relaxed);
+        if let Some(code) = Code::existing(&method) {
+            code.forget_callees();
         }
     }
 }

@@ -40,8 +40,16 @@ fn names(pattern: &str, method: MethodRef) -> bool {
 }
 
 fn bindings_of(class: &Class) -> impl Iterator<Item = &'static Bindings> {
-    use crate::{classes, execution, foreign, invoke, management, primitives};
-    let all = [primitives::BINDINGS, classes::BINDINGS, execution::BINDINGS, invoke::BINDINGS, management::BINDINGS, foreign::BINDINGS];
+    use crate::{agents, classes, execution, foreign, invoke, management, primitives};
+    let all = [
+        primitives::BINDINGS,
+        classes::BINDINGS,
+        execution::BINDINGS,
+        invoke::BINDINGS,
+        management::BINDINGS,
+        foreign::BINDINGS,
+        agents::BINDINGS,
+    ];
     // The name in the class file lacks the suffix that a hidden class gets.
     let name = class.file().map_or(class.name(), |file| file.name());
     all.into_iter().flatten().filter(move |bindings| name == bindings.class)

@@ -1,5 +1,6 @@
 //! Plugs the runtime into an installed OpenJDK: its boot sequence, the natives that it leaves to the VM, and JNI.
 
+mod agents;
 mod binding;
 mod classes;
 mod direct_buffer;
@@ -13,6 +14,7 @@ mod management;
 mod primitives;
 mod state;
 
+pub use agents::{Agents, DynamicAgents};
 pub use classes::Assertions;
 pub use execution::*;
 pub use library::OpenJdk;

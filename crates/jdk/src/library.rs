@@ -4,11 +4,11 @@ use ijen_classfile::JavaStr;
 use ijen_heap::Strength;
 use ijen_loader::SourceError;
 use ijen_runtime::{
-    BootClass, ClassRef, Context, DynamicConstant, Exception, Handle, HandleLayout, HiddenField, Intrinsic, Library,
-    LinkedCall, LoaderRef, MethodRef, NativeFn, Runtime, Thread, ThreadStatus, Thrown, Value,
+    BootClass, ClassRef, Context, Definition, DynamicConstant, Exception, Handle, HandleLayout, HiddenField, Intrinsic,
+    Library, LinkedCall, LoaderRef, MethodRef, NativeFn, Runtime, Thread, ThreadStatus, Thrown, Transformation, Value,
 };
 
-use crate::{binding, classes, execution, invoke, jni};
+use crate::{agents, binding, classes, execution, invoke, jni};
 
 /// The class library of the JDK that this process has booted.
 pub struct OpenJdk(pub(crate) ());
@@ -20,6 +20,10 @@ impl Library for OpenJdk {
 
     fn load_class(&self, t: &mut Thread, loader: LoaderRef, name: JavaStr<'_>) -> Result<Option<ClassRef>, Thrown> {
         classes::load_class(t, loader, name)
+    }
+
+    fn transform(&self, t: &mut Thread, loader: LoaderRef, definition: &Definition<'_>) -> Option<Transformation> {
+        agents::transform(t, loader, definition)
     }
 
     fn hidden_fields(&self, class: JavaStr<'_>) -> &'static [HiddenField] {

@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 
 use ijen_loader::Image;
 
-use crate::{classes, execution, foreign, invoke, jni, management, primitives};
+use crate::{agents, classes, execution, foreign, invoke, jni, management, primitives};
 
 pub(crate) struct Jdk {
     /// The JDK's folder, as `java.home` gives it.
@@ -14,6 +14,7 @@ pub(crate) struct Jdk {
     pub release: u16,
     /// Its `lib/modules`.
     pub image: Image,
+    pub agents: agents::State,
     pub classes: classes::State,
     pub execution: execution::State,
     pub foreign: foreign::State,

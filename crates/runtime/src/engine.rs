@@ -32,6 +32,10 @@ pub trait Engine: Send + Sync {
 
     /// Undoes whatever the code of `method` assumes about classes that are being unloaded. The world is stopped.
     fn forget_classes(&self, method: MethodRef, is_gone: &dyn Fn(ClassId) -> bool);
+
+    /// Undoes whatever the code of `method` assumes about the bodies of methods, and clears its [`crate::Method::entry`],
+    /// so that each later call finds [`crate::Method::newest_version`]. The world is stopped.
+    fn forget_callees(&self, method: MethodRef);
 }
 
 impl Thread {

@@ -22,7 +22,7 @@ mod value;
 pub use bare::BareLibrary;
 pub use class::{
     BOOLEAN_ARRAY_ID, Class, ClassEntries, ClassEntry, ClassRef, ClassState, CoreClasses, Definition, Field, FieldRef,
-    Hidden, Loader, LoaderRef, MAX_CLASSES, Method, MethodId, MethodRef,
+    Hidden, Loader, LoaderRef, MAX_CLASSES, Method, MethodId, MethodRef, Transformation,
 };
 pub use describe::Signature;
 pub use engine::{Engine, Frame};

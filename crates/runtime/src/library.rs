@@ -5,8 +5,8 @@ use ijen_heap::Strength;
 use ijen_loader::{FoundClass, SourceError};
 
 use crate::{
-    ClassRef, Context, Exception, Handle, Intrinsic, LoaderRef, MethodRef, NativeFn, Runtime, Thread, ThreadStatus,
-    Thrown, Value,
+    ClassRef, Context, Definition, Exception, Handle, Intrinsic, LoaderRef, MethodRef, NativeFn, Runtime, Thread,
+    ThreadStatus, Thrown, Transformation, Value,
 };
 
 /// A class file that the boot loader found.
@@ -67,6 +67,11 @@ pub trait Library: Send + Sync {
     /// Asks a loader other than the boot loader for a class (JVMS §5.3.2). `None` is a null answer.
     fn load_class(&self, t: &mut Thread, loader: LoaderRef, name: JavaStr<'_>) -> Result<Option<ClassRef>, Thrown> {
         Ok(None)
+    }
+
+    /// Lets agents change a class file that is about to be defined; `None` if none does.
+    fn transform(&self, t: &mut Thread, loader: LoaderRef, definition: &Definition<'_>) -> Option<Transformation> {
+        None
     }
 
     /// The fields to add to a class of the boot loader.

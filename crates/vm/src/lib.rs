@@ -5,7 +5,9 @@
 mod options;
 mod vm;
 
-pub use ijen_jdk::{Assertions, BootError, Entry, FindError, Installation, Origin, Program, Query};
+pub use ijen_jdk::{
+    Agents, Assertions, BootError, DynamicAgents, Entry, FindError, Installation, Origin, Program, Query,
+};
 pub use ijen_loader::expand_wildcards;
 pub use ijen_runtime::{Event, Observer, StartError, Verification};
 pub use options::{HeapLimit, ModuleOption, Options};

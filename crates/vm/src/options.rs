@@ -6,7 +6,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 
 use ijen_heap::Heap;
-use ijen_jdk::{Assertions, Entry, Program};
+use ijen_jdk::{Agents, Assertions, Entry, Program};
 use ijen_runtime::{Config, Observer, Verification};
 
 /// The settings of a [`crate::Vm`]. The defaults are those of `java`.
@@ -35,6 +35,8 @@ pub struct Options {
     pub preview: bool,
     /// Which classes check their assertions.
     pub assertions: Assertions,
+    /// Which Java agents run, and whether tools may attach.
+    pub agents: Agents,
     /// Which classes are verified.
     pub verification: Verification,
     /// Collects garbage at every Nth allocation, to test the VM.
@@ -144,6 +146,9 @@ impl Options {
             set("java.class.path", &ijen_loader::expand_wildcards(path));
         }
         let mut modules = self.modules.clone();
+        if !self.agents.at_start.is_empty() {
+            modules.push((ModuleOption::AddModules, "java.instrument".into()));
+        }
         if let Some(Program { entry, arguments }) = &self.program {
             let words: Vec<_> = [entry.name()].into_iter().chain(arguments.iter().map(OsString::as_os_str)).collect();
             set("sun.java.command", &words.join(OsStr::new(" ")));

@@ -115,6 +115,7 @@ fn settings(options: &Options, outbox: Sender<Report>) -> Settings {
         boot_path: (!options.boot_path.is_empty()).then(|| options.boot_path.join(OsStr::new(":"))),
         patches: options.patches(),
         assertions: options.assertions.clone(),
+        agents: options.agents.clone(),
         arguments: options.arguments.clone(),
         processors: options.processors.map(Into::into),
         handles_signals: !options.leaves_signals,

@@ -32,7 +32,7 @@ pub fn launch(words: &[OsString]) -> Result<i32> {
         Ok(vm) => vm,
         Err(Error::Exited(status)) => return Ok(status),
         Err(Error::Boot(BootError::BootLayer)) => return Ok(1),
-        Err(Error::Boot(error @ BootError::Exception(_))) => return Err(error.into()),
+        Err(Error::Boot(error @ (BootError::Exception(_) | BootError::Agent(_)))) => return Err(error.into()),
         Err(ref error @ (Error::MissingJar(ref cause) | Error::InvalidJar(ref cause))) => {
             bail!("Error: {error}\n  = note: {}", cause.fault)
         }

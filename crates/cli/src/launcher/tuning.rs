@@ -1,7 +1,7 @@
 //! The `-XX:` options.
 
 use anyhow::{Context, Result, bail};
-use ijen_vm::{HeapLimit, Verification};
+use ijen_vm::{DynamicAgents, HeapLimit, Verification};
 
 use super::vm_options::Draft;
 use super::words::size;
@@ -34,6 +34,10 @@ pub fn apply(text: &str, draft: &mut Draft) -> Result<()> {
         "MaxJavaStackTraceDepth" => options.trace_depth = Some(number()?),
         "ShowCodeDetailsInExceptionMessages" => options.hides_null_details = !switch()?,
         "ExitOnOutOfMemoryError" => options.exits_on_full_heap = switch()?,
+        "DisableAttachMechanism" => options.agents.refuses_attach = switch()?,
+        "EnableDynamicAgentLoading" => {
+            options.agents.dynamic = if switch()? { DynamicAgents::Allowed } else { DynamicAgents::Refused };
+        }
         "ReduceSignalUsage" => options.leaves_signals = switch()?,
         "BytecodeVerificationRemote" => {
             options.verification = if switch()? { Verification::Remote } else { Verification::None };

@@ -74,6 +74,8 @@ impl Draft {
             self.set_property(key, value.unwrap_or_default());
         } else if let Some(path) = after(word, "-Xbootclasspath/a:") {
             self.options.boot_path.push(path.to_owned());
+        } else if let Some(agent) = after(word, "-javaagent:") {
+            self.options.agents.at_start.push(agent.to_owned());
         } else if let Some((option, value)) = name.to_str().and_then(module_option).zip(value) {
             self.options.modules.push((option, value.to_owned()));
         } else {
@@ -116,7 +118,6 @@ impl Draft {
             ("-Xlog" | "-Xloggc", _) | ("-verbose", "gc" | "jni" | "module") | ("-Xcheck", "jni") => {
                 note(format_args!("Warning: ijen does not have this log or check of HotSpot's; ignoring {text}"));
             }
-            ("-javaagent", _) => bail!("Error: ijen does not support Java agents: {text}"),
             ("-agentlib", agent) if agent.starts_with("jdwp") => {
                 bail!("Error: ijen does not support debuggers: {text}")
             }

@@ -34,7 +34,7 @@ fn a_wrong_or_unsupported_option_is_refused_by_name() {
         ("-Xms2g -Xmx1g Main", "Initial heap size set to a larger value than the maximum heap size"),
         ("-cp", "Error: -cp requires class path specification"),
         ("-jar", "Error: -jar requires jar file specification"),
-        ("-javaagent:a.jar Main", "does not support Java agents: -javaagent:a.jar"),
+        ("-javaagent:a.jar Main", "Error opening zip file or JAR manifest missing : a.jar"),
         ("-agentlib:jdwp=server=y Main", "does not support debuggers: -agentlib:jdwp"),
         ("-XX:StartFlightRecording:name=a Main", "does not support -XX:StartFlightRecording"),
         ("@absent", "Error: could not open `absent'"),

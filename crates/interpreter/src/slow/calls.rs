@@ -31,7 +31,7 @@ fn resolve(t: &mut Thread, at: Position) -> Result<(CallTarget, CallKind), Throw
         }
         _ => unreachable!("it is a call"),
     };
-    Ok((t.link_call(code.method.class(), index, kind)?, kind))
+    Ok((t.link_call(code.method.version(), index, kind)?, kind))
 }
 
 pub(super) fn link_appendix(t: &mut Thread, at: Position, _: u64) -> Slow {
@@ -105,13 +105,13 @@ fn link_direct(
         let variant = variants::call(Lookup::Initializing, count);
         at.fp
             .code()
-            .patch(at.ip, |patch| patch.word(TARGET, entry).word(EXTRA, class.as_ptr() as u64).install(variant));
+            .patch(at.ip, |patch| patch.callee(entry, count).word(EXTRA, class.as_ptr() as u64).install(variant));
         return Ok(method);
     }
     // The target may change from what the handler above reads, but that one's guard passes for no thread any more.
     let (callee, target) = trivial::callee(code);
     let guard = if kind == CallKind::Static { Guard::Always } else { Guard::NotNull };
-    at.fp.code().patch(at.ip, |patch| patch.word(TARGET, target).install(variants::direct_call(guard, callee, count)));
+    at.fp.code().patch(at.ip, |patch| patch.callee(target, count).install(variants::direct_call(guard, callee, count)));
     Ok(method)
 }
 
@@ -143,7 +143,7 @@ fn link_selected(
     at.fp.code().patch(at.ip, |patch| {
         if patch.is_unlinked_call() {
             let (callee, target) = trivial::callee(code);
-            patch.guard(receiver.id()).word(TARGET, target).install(variants::direct_call(
+            patch.guard(receiver.id()).callee(target, count).install(variants::direct_call(
                 Guard::SameClass,
                 callee,
                 count,

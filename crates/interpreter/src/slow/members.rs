@@ -13,7 +13,7 @@ pub(super) fn link_constant(t: &mut Thread, at: Position, _: u64) -> Slow {
     let (Instruction::Ldc(index) | Instruction::Ldc2(index)) = code.instruction(at.ip) else {
         unreachable!("it is an ldc")
     };
-    let value = t.resolve_constant(code.method.class(), index)?;
+    let value = t.resolve_constant(code.method.version(), index)?;
     load(at, value)
 }
 

@@ -20,7 +20,7 @@ fn linked_class(context: &Context, at: Position) -> ClassRef {
 pub(super) fn link_new(t: &mut Thread, at: Position, _: u64) -> Slow {
     let code = at.fp.code();
     let Instruction::New(index) = code.instruction(at.ip) else { unreachable!("it is a new") };
-    let class = t.resolve_class(code.method.class(), index)?;
+    let class = t.resolve_class(code.method.version(), index)?;
     let object = t.new_object(class)?;
     if let (Ok(units), true) = (u16::try_from(class.instance_size() as usize / UNIT), class.is_initialized()) {
         code.patch(at.ip, |patch| patch.field(1, units).operand(class.id().0).install(pick!(New)));
@@ -38,7 +38,7 @@ pub(super) fn link_new_array(t: &mut Thread, at: Position, _: u64) -> Slow {
     let class = match code.instruction(at.ip) {
         Instruction::NewArray(element) => t.core().array_of(element),
         Instruction::NewRefArray(index) => {
-            t.resolve_class(code.method.class(), index).and_then(|it| t.array_class(it))?
+            t.resolve_class(code.method.version(), index).and_then(|it| t.array_class(it))?
         }
         _ => unreachable!("it makes an array"),
     };
@@ -57,7 +57,7 @@ pub(super) fn new_multi_array(t: &mut Thread, at: Position, _: u64) -> Slow {
     let Instruction::NewMultiArray(index, dimensions) = code.instruction(at.ip) else {
         unreachable!("it is a multianewarray")
     };
-    let class = t.resolve_class(code.method.class(), index)?;
+    let class = t.resolve_class(code.method.version(), index)?;
     let length = |dimension: usize| at.fp.get(Register(at.ip.word(2 + dimension) as u16)).get();
     let lengths: SmallVec<[i32; 4]> = (0..dimensions.into()).map(length).collect();
     let array = t.new_multi_array(class, &lengths)?;
@@ -73,7 +73,7 @@ pub(crate) fn test_type(t: &mut Thread, at: Position, is_linked: u64) -> Slow {
         _ => unreachable!("it is a type test"),
     };
     if is_linked == 0 {
-        let class = t.resolve_class(code.method.class(), index)?;
+        let class = t.resolve_class(code.method.version(), index)?;
         let variant = variants::type_test(is_cast, code.site(at.ip).sources[1]);
         code.patch(at.ip, |patch| patch.operand(class.id().0).install(variant));
         return Ok(at.again());

@@ -44,8 +44,8 @@ fn trivial(method: MethodRef) -> Option<(Callee, u64)> {
 
 /// A non-volatile instance field that the class of an instance method declares, whose resolution cannot fail.
 fn own_plain_field(method: MethodRef, index: u16) -> Option<FieldRef> {
-    let class = method.class();
-    let file = class.file()?;
+    let (class, version) = (method.class(), method.version());
+    let file = version.file()?;
     let reference = file.pool.member(index).filter(|it| it.class == file.this_class && !method.is_static())?;
     let field = class.declared_field(reference.name, reference.descriptor)?;
     (!field.is_static() && !field.flags().contains(ijen_classfile::FieldFlags::VOLATILE)).then_some(field)

@@ -76,7 +76,7 @@ struct Translator<'a> {
 
 /// Translates a method that is not abstract. A native one gets a form that calls its body.
 pub fn translate(method: &Method) -> Result<Form, TranslateError> {
-    let class = method.class();
+    let class = method.version();
     let file = class.file().ok_or(TranslateError::Invalid("the class has no class file"))?;
     let code = method.bytecode();
     let bytecode = code.as_ref().map_or(&[][..], |code| code.bytecode);

@@ -55,6 +55,11 @@ impl ModuleObjects {
         }
     }
 
+    fn named<'t>(&self, context: &'t Context, loader: LoaderRef, package: &[u8]) -> Option<Obj<'t>> {
+        let id = context.runtime().modules().read().of_package(loader.id(), package)?;
+        self.named[id.0 as usize].as_ref()?.get(context)
+    }
+
     fn insert(&mut self, context: &Context, id: ModuleId, module: Obj<'_>) {
         ID.set(context, module, id.0 + 1);
         let global = match MODULE_LOADER.get(context, module) {
@@ -88,11 +93,13 @@ pub(super) fn assign_module(context: &Context, class: ClassRef) {
     if !objects.has_java_base && loader.is_boot() {
         return objects.waiting.push(Global::strong(context, mirror));
     }
-    let module = match context.runtime().modules().read().of_package(loader.id(), class.package()) {
-        Some(id) => objects.named[id.0 as usize].as_ref().and_then(|module| module.get(context)),
-        None => objects.unnamed(context, loader),
-    };
+    let module = objects.named(context, loader, class.package()).or_else(|| objects.unnamed(context, loader));
     MODULE_OF_CLASS.set(context, mirror, module);
+}
+
+/// The named module that has a loader's package, if one does.
+pub(crate) fn named_module(context: &Context, loader: LoaderRef, package: &[u8]) -> Option<Handle> {
+    state().modules.lock().named(context, loader, package).map(|module| context.root(module))
 }
 
 pub(super) fn set_boot_unnamed_module(t: &mut Thread, module: Handle) -> Result<(), Thrown> {

@@ -77,7 +77,7 @@ impl fmt::Display for Place {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let class = self.method.class();
         write!(f, "{class}.{}", self.method.name())?;
-        match (class.file().and_then(|file| file.source_file()), self.line()) {
+        match (self.method.version().file().and_then(|file| file.source_file()), self.line()) {
             _ if self.method.is_native() => f.write_str("(Native Method)"),
             (Some(file), Some(line)) => write!(f, "({file}:{line})"),
             (Some(file), None) => write!(f, "({file})"),

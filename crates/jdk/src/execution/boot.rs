@@ -9,7 +9,7 @@ use ijen_runtime::{Runtime, Thread, Thrown, Trigger};
 use super::{Installation, State, backtrace, lifecycle, machine, signals, state};
 use crate::known::{KnownClass, KnownField, KnownMethod};
 use crate::state::{JDK, Jdk};
-use crate::{Assertions, OpenJdk, classes, jni, management};
+use crate::{Agents, Assertions, OpenJdk, agents, classes, jni, management};
 
 /// What the library's side of the VM is told before boot.
 pub struct Settings {
@@ -21,6 +21,8 @@ pub struct Settings {
     pub patches: Vec<(String, OsString)>,
     /// Which classes check their assertions.
     pub assertions: Assertions,
+    /// Which agents run.
+    pub agents: Agents,
     /// The VM's options, for programs that ask for them.
     pub arguments: Vec<OsString>,
     /// The number of processors to report, instead of the machine's or container's.
@@ -52,6 +54,9 @@ pub enum BootError {
     /// The library's own code threw; this is the exception with its trace.
     #[error("Error occurred during initialization of VM\n{0}")]
     Exception(String),
+    /// An agent did not start, for this reason.
+    #[error("Error occurred during initialization of VM\n{0}")]
+    Agent(String),
     /// The module options are wrong, and the library has printed why.
     #[error("the boot layer of modules could not be made")]
     BootLayer,
@@ -63,8 +68,20 @@ impl OpenJdk {
         let (home, release) = (installation.home.clone(), installation.release());
         let image = Image::open(home.join("lib/modules"))?;
         let (classes, foreign, invoke, jni, management, primitives) = Default::default();
-        let jdk =
-            Jdk { home, release, image, classes, execution: State::new(settings), foreign, invoke, jni, management, primitives };
+        let agents = agents::State::new(settings.agents.clone());
+        let jdk = Jdk {
+            home,
+            release,
+            image,
+            agents,
+            classes,
+            execution: State::new(settings),
+            foreign,
+            invoke,
+            jni,
+            management,
+            primitives,
+        };
         JDK.set(jdk).map_err(|_| BootError::AlreadyBooted)?;
         let settings = &state().settings;
         classes::set_assertions(settings.assertions.clone());
@@ -83,7 +100,7 @@ pub fn boot(runtime: &Arc<Runtime>, t: &mut Thread) -> Result<(), BootError> {
     jni::start(runtime).map_err(BootError::NativeLibrary)?;
     management::start(runtime);
     t.scope(|t| match run_phases(t) {
-        Ok(true) => Ok(()),
+        Ok(true) => agents::start(t).map_err(BootError::Agent),
         Ok(false) => Err(BootError::BootLayer),
         Err(thrown) => Err(BootError::Exception(backtrace::describe_failure(t, thrown))),
     })

@@ -49,8 +49,8 @@ impl Marks {
 
 #[cold]
 fn derive_marks(method: MethodRef) -> u8 {
-    let class = method.class();
-    let annotations = class.file().filter(|_| class.is_privileged()).map(|file| file.annotation_names(method.info()));
+    let (class, version) = (method.class(), method.version());
+    let annotations = version.file().filter(|_| class.is_privileged()).map(|file| file.annotation_names(method.info()));
     let annotated = annotations.into_iter().flatten().map(|annotation| match annotation.as_bytes() {
         b"Ljdk/internal/vm/annotation/Hidden;" => Marks::HIDDEN,
         b"Ljdk/internal/reflect/CallerSensitive;" => Marks::CALLER_SENSITIVE,

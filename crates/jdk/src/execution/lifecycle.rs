@@ -224,6 +224,22 @@ pub(super) fn spawn(
     spawned.map(drop).map_err(|_| t.throw(Exception::OutOfMemoryError, CANNOT_START))
 }
 
+/// Runs `work` on a new daemon thread of the group "system".
+pub(crate) fn spawn_daemon(
+    t: &mut Thread,
+    name: &'static str,
+    work: impl FnOnce(&mut Thread) + Send + 'static,
+) -> Result<(), Thrown> {
+    let attachment = attach(t, None)?;
+    spawn(t, attachment, name.to_owned(), move |t| {
+        let group = state().threads.system_group(t);
+        if adopt_thread(t, Some(name), group, true).is_ok() {
+            work(t);
+        }
+        end_thread(t);
+    })
+}
+
 /// Hands the pending exception to the thread's handler (JLS §11.3).
 pub(super) fn report_uncaught(t: &mut Thread, thrown: Thrown) {
     static DISPATCH: KnownMethod = KnownMethod::new(THREAD, "dispatchUncaughtException", "(Ljava/lang/Throwable;)V");

@@ -115,8 +115,10 @@ pub(super) fn start(t: &mut Thread) -> Result<(), Thrown> {
 fn dispatch(t: &mut Thread, signal: c_int) -> Result<(), Thrown> {
     static DISPATCH: KnownMethod = KnownMethod::new(SIGNAL.class, "dispatch", "(I)V");
     if signal == libc::SIGQUIT {
-        let dump = thread_dump(t);
-        _ = t.blocking(|| io::stdout().write_all(dump.as_bytes()));
+        if !crate::agents::listen_if_asked(t)? {
+            let dump = thread_dump(t);
+            _ = t.blocking(|| io::stdout().write_all(dump.as_bytes()));
+        }
         return Ok(());
     }
     // Most runs see no signal, so the `Thread` object waits for the first.

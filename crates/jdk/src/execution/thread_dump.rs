@@ -18,7 +18,7 @@ struct Subject<'t> {
     status: i32,
 }
 
-pub(super) fn thread_dump(t: &mut Thread) -> String {
+pub(crate) fn thread_dump(t: &mut Thread) -> String {
     t.stop_the_world(|_, world| {
         let subjects: Vec<_> = world.threads().filter_map(Subject::of).collect();
         let mut text = format!("Full thread dump ijen ({}):\n", env!("CARGO_PKG_VERSION"));

@@ -66,7 +66,7 @@ fn fill(t: &mut Thread, element: Handle, place: Place) -> Result<(), Thrown> {
     LOADER.set(t, object, class.loader().object(t).and_then(|loader| NAME_OF_LOADER.get(t, loader)));
     LINE.set(t, object, if method.is_native() { NATIVE_LINE } else { place.line().map_or(UNKNOWN_LINE, i32::from) });
 
-    let (runtime, class_name) = (t.runtime(), class.to_string());
+    let (runtime, class_name, class_version) = (t.runtime(), class.to_string(), method.version());
     let [module, version] = {
         let id = runtime.module_of(class);
         let modules = runtime.modules().read();
@@ -77,7 +77,7 @@ fn fill(t: &mut Thread, element: Handle, place: Place) -> Result<(), Thrown> {
         (&VERSION, version.as_deref().map(Text::from)),
         (&CLASS_NAME, Some(class_name.as_str().into())),
         (&METHOD, Some(method.name().into())),
-        (&FILE, class.file().and_then(|file| file.source_file()).map(Text::from)),
+        (&FILE, class_version.file().and_then(|file| file.source_file()).map(Text::from)),
     ];
     texts.into_iter().try_for_each(|(field, text)| {
         let string = text.map(|text| t.intern(text)).transpose()?;

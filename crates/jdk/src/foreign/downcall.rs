@@ -116,7 +116,9 @@ fn call(t: &mut Thread, method: MethodRef, args: Args) -> Result<Slot, Thrown> {
     let results = if *is_critical { run() } else { jni::outside_vm(t, run) };
     for (place, word) in moves.buffered_results() {
         // SAFETY: the library has allocated the buffer with room for each result.
-        unsafe { ptr::with_exposed_provenance_mut::<u64>(buffer).add(word).write_unaligned(call.result(&results, place)) };
+        unsafe {
+            ptr::with_exposed_provenance_mut::<u64>(buffer).add(word).write_unaligned(call.result(&results, place))
+        };
     }
     let bits = moves.results.first().map_or(0, |&place| call.result(&results, place));
     Ok(jni::primitive_from_c(moves.result_type, bits).to_slot(t))

@@ -20,5 +20,4 @@ fn state() -> &'static State {
     &crate::state::jdk().foreign
 }
 
-pub(crate) const BINDINGS: &[Bindings] =
-    &[downcall::SUPPORT, downcall::ENTRY_POINT, upcall::LINKER, upcall::STUBS];
+pub(crate) const BINDINGS: &[Bindings] = &[downcall::SUPPORT, downcall::ENTRY_POINT, upcall::LINKER, upcall::STUBS];

@@ -95,7 +95,8 @@ extern "C" fn receive(stub: usize, incoming: &mut Incoming) {
 
 fn run(t: &mut Thread, stub: usize, incoming: &mut Incoming) -> Result<(), String> {
     let rooted = |(handle, moves): &(Global, Arc<Moves>)| Some((t.root(handle.get(t)?), Arc::clone(moves)));
-    let (handle, moves) = state().stubs.read().targets.get(&stub).and_then(rooted).ok_or("its arena has been closed")?;
+    let (handle, moves) =
+        state().stubs.read().targets.get(&stub).and_then(rooted).ok_or("its arena has been closed")?;
 
     let mut buffer: SmallVec<[u64; 4]> = smallvec![0; moves.buffered_results().map(|(place, _)| place.words()).sum()];
     let buffer_address = buffer.as_mut_ptr().expose_provenance() as u64;

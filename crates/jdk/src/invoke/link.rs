@@ -106,7 +106,7 @@ fn method_handle(t: &mut Thread, from: ClassRef, kind: RefKind, index: u16) -> R
     let member_type = if kind.is_field() { field_type } else { method_type }(t, from, member.descriptor)?;
     // The library resolves it again, but would put a failure in words of its own.
     if !member.class.find_method(member.name, member.descriptor).is_some_and(|it| it.is_signature_polymorphic()) {
-        resolve_member(t, Some(from), kind, member)?;
+        resolve_member(t, Some(from.original()), kind, member)?;
     }
     upcall_on_member(t, &LINK_HANDLE, from, kind, member, &[member_type])
 }

@@ -15,9 +15,9 @@ use hashbrown::HashMap;
 use ijen_runtime::MethodRef;
 pub(crate) use link::{link_call, link_constant};
 pub(crate) use member_name::{HIDDEN_FIELDS, entry_of, handle_layout};
+use parking_lot::Mutex;
 pub(crate) use shortcut::define as define_generated;
 pub(crate) use types::descriptor_of;
-use parking_lot::Mutex;
 
 use crate::binding::Bindings;
 

@@ -55,7 +55,8 @@ pub(super) fn link(t: &mut Thread, caller: ClassRef, call: DynamicRef<'_>) -> Re
         let arguments = specifier.arguments.map(|index| Some((index, pool.constant(index)?))).collect::<Option<_>>()?;
         Some((method.class, linker, Site { caller, call, arguments }))
     };
-    match recognize() {
+    // The linkers take the pool and the members from one class, which a redefined class does not have.
+    match recognize().filter(|_| caller == caller.original()) {
         Some((class, linker, site)) if t.resolve_class(caller, class.get())?.loader().is_boot() => linker(t, &site),
         _ => Ok(None),
     }

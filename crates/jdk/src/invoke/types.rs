@@ -50,7 +50,7 @@ pub(super) fn method_type(t: &mut Thread, from: ClassRef, descriptor: JavaStr<'_
 }
 
 pub(super) fn mirror(context: &Context, class: ClassRef) -> Handle {
-    context.root(context.mirror(class))
+    context.root(context.mirror(class.original()))
 }
 
 /// The descriptor of a `Class` or a `MethodType`.

@@ -134,7 +134,12 @@ impl Call {
 }
 
 #[unsafe(naked)]
-unsafe extern "C" fn trampoline(function: usize, registers: &mut Registers, stack: *const u64, words: usize) -> Results {
+unsafe extern "C" fn trampoline(
+    function: usize,
+    registers: &mut Registers,
+    stack: *const u64,
+    words: usize,
+) -> Results {
     naked_asm!(
         ".cfi_startproc",
         "push rbp",

@@ -76,16 +76,21 @@ impl Thread {
     pub(super) fn define_or_adopt(
         &mut self,
         loader: LoaderRef,
-        definition: Definition<'_>,
+        mut definition: Definition<'_>,
         adopt: bool,
     ) -> Result<ClassRef, Thrown> {
         self.check_native_stack()?;
         let runtime = self.runtime();
+        let transformation = runtime.library.transform(self, loader, &definition).map(Box::new);
+        if let Some(changed) = &transformation {
+            (definition.bytes, definition.trusted) = (changed.bytes.clone(), false);
+        }
         let file = ClassFile::parse(definition.bytes.clone(), &runtime.config.parse_options(definition.trusted))
             .map_err(|error| self.throw_parse_error(&error, definition.name))?;
         let name = self.choose_name(&file, &definition)?;
         let (superclass, interfaces) = self.load_supertypes(loader, &file, &name)?;
-        let class = self.derive(loader, file, name, &definition, superclass, interfaces)?;
+        let mut class = self.derive(loader, file, name, &definition, superclass, interfaces)?;
+        class.transformation = transformation;
         let class = self.install(class, definition.protection_domain)?;
         if !definition.trusted {
             self.check_supertypes(class)?;
@@ -324,6 +329,9 @@ impl Class {
             pinned: Default::default(),
             initializer: Default::default(),
             initializer_failure: Default::default(),
+            original: None,
+            newest_version: Default::default(),
+            transformation: None,
         }
     }
 

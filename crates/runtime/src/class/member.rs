@@ -108,6 +108,7 @@ pub struct Method {
     /// The type of the result, then those of the parameters.
     types: OnceLock<Box<[BasicType]>>,
     class: ClassRef,
+    version: ClassRef,
     table_slot: Option<u32>,
     index: u16,
     flags: MethodFlags,
@@ -117,7 +118,20 @@ pub struct Method {
 impl Method {
     pub(super) fn new(class: ClassRef, index: usize, flags: MethodFlags, table_slot: Option<u32>) -> Self {
         let (entry, code, foreign_function, native, types, marks) = Default::default();
-        Self { entry, code, foreign_function, native, types, class, table_slot, index: index as u16, flags, marks }
+        let (version, index) = (class, index as u16);
+        Self { entry, code, foreign_function, native, types, class, version, table_slot, index, flags, marks }
+    }
+
+    /// The same method, with the body that another version of its class has.
+    pub(super) fn in_version(&self, version: ClassRef) -> Self {
+        Self { version, ..Self::new(self.class, self.index.into(), self.flags, self.table_slot) }
+    }
+
+    /// The version of its class whose class file and constant pool its body uses. Until an agent redefines the class,
+    /// that is the class itself.
+    #[inline]
+    pub fn version(&self) -> ClassRef {
+        self.version
     }
 
     /// The class that declares it.
@@ -134,22 +148,22 @@ impl Method {
     /// The name by which [`Context::method`] finds it.
     #[inline]
     pub fn id(&self) -> MethodId {
-        MethodId(u64::from(self.class.id.0) << 16 | u64::from(self.index))
+        MethodId(u64::from(self.version.id.0) << 16 | u64::from(self.index))
     }
 
     /// Its entry in the class file.
     pub fn info(&self) -> &MethodInfo {
-        &self.class.own_file().methods[usize::from(self.index)]
+        &self.version.own_file().methods[usize::from(self.index)]
     }
 
     /// Its name.
     pub fn name(&self) -> JavaStr<'_> {
-        self.class.own_file().pool.utf8(self.info().name)
+        self.version.own_file().pool.utf8(self.info().name)
     }
 
     /// Its descriptor.
     pub fn descriptor(&self) -> JavaStr<'_> {
-        self.class.own_file().pool.utf8(self.info().descriptor)
+        self.version.own_file().pool.utf8(self.info().descriptor)
     }
 
     /// Its descriptor, in parts.
@@ -213,7 +227,7 @@ impl Method {
 
     /// Its `Code` attribute.
     pub fn bytecode(&self) -> Option<Code<'_>> {
-        self.class.own_file().code(self.info())
+        self.version.own_file().code(self.info())
     }
 
     /// Its place in the vtable or, for an interface's method, in that interface's itable; `None` if no call of it

@@ -8,6 +8,7 @@ mod layout;
 mod link;
 mod loader;
 mod member;
+mod redefine;
 mod supertypes;
 mod table;
 mod verify;
@@ -28,6 +29,7 @@ pub(crate) use define::PendingDefinition;
 pub use define::{Definition, Hidden};
 pub use loader::{Loader, LoaderRef};
 pub use member::{Field, FieldRef, Method, MethodId, MethodRef};
+pub use redefine::Transformation;
 pub use table::{BOOLEAN_ARRAY_ID, ClassEntries, ClassEntry, MAX_CLASSES};
 pub(crate) use table::{ClassTable, MIRROR_CLASS_ID};
 
@@ -106,6 +108,10 @@ pub struct Class {
     /// The id of the thread that is initializing it, or 0.
     initializer: AtomicU64,
     initializer_failure: OnceLock<Meta<Root>>,
+    /// These three serve agents; see [`redefine`].
+    original: Option<ClassRef>,
+    newest_version: AtomicPtr<Class>,
+    transformation: Option<Box<Transformation>>,
 }
 
 impl Class {

@@ -48,10 +48,19 @@ impl Thread {
             Verification::Remote => !class.loader().is_boot() && !class.is_trusted(),
             Verification::All => true,
         };
-        if !is_wanted || class.is_unchecked() {
+        if is_wanted { self.verify_file(class, class.own_file()) } else { Ok(()) }
+    }
+
+    /// What an agent supplies is not the library's own, whichever loader the class has.
+    pub(super) fn verify_new_version(&mut self, class: ClassRef, file: &ClassFile) -> Result<(), Thrown> {
+        if self.runtime().config.verification == Verification::None { Ok(()) } else { self.verify_file(class, file) }
+    }
+
+    fn verify_file(&mut self, class: ClassRef, file: &ClassFile) -> Result<(), Thrown> {
+        if class.is_unchecked() {
             return Ok(());
         }
-        ijen_verifier::verify(class.own_file(), &mut Loading { thread: self, class }).map_err(|failure| match failure {
+        ijen_verifier::verify(file, &mut Loading { thread: self, class }).map_err(|failure| match failure {
             Failure::Hierarchy(thrown) => thrown,
             Failure::Fault(fault) => match fault.java_error() {
                 JavaError::Verify => self.throw(Exception::VerifyError, fault),

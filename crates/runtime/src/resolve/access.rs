@@ -39,6 +39,7 @@ impl Context {
 impl Thread {
     /// Throws unless `from` may use the class, or the element type of the array class, `to`.
     pub fn check_class_access(&mut self, from: ClassRef, to: ClassRef) -> Result<(), Thrown> {
+        let from = from.original();
         let to = std::iter::successors(Some(to), |class| class.component()).last().unwrap_or(to);
         let message = match self.class_denial(from, to).filter(|_| !to.is_primitive()) {
             None => return Ok(()),

@@ -69,7 +69,7 @@ impl Thread {
     /// Links a field instruction of `user`, whose constant is at `index`. It initializes nothing.
     pub fn link_field(&mut self, user: MethodRef, index: u16, access: FieldAccess) -> Result<FieldRef, Thrown> {
         let from = user.class();
-        let field = self.resolve_field_at(from, index)?;
+        let field = self.resolve_field_at(user.version(), index)?;
         let sort = if access.is_static { "static" } else { "non-static" };
         if field.is_static() != access.is_static {
             return Err(
@@ -80,7 +80,7 @@ impl Thread {
             let initializer = if access.is_static { "<clinit>" } else { "<init>" };
             let place = if field.class() != from {
                 format!("class ({from}) than the field's declaring class")
-            } else if user.name() != initializer && from.own_file().version.major >= 53 {
+            } else if user.name() != initializer && user.version().own_file().version.major >= 53 {
                 // Like HotSpot, for older classes any method of the class will do.
                 format!("method ({}) than the initializer method {initializer} ", user.name())
             } else {
@@ -102,7 +102,7 @@ impl Thread {
                 None => CallTarget::Dynamic(self.link_polymorphic(from, index)?),
             });
         }
-        self.call_target(Some(from), class, method, kind)
+        self.call_target(Some(from.original()), class, method, kind)
     }
 
     /// HotSpot has its own words for a static or special call through the wrong kind of constant.

@@ -128,7 +128,7 @@ impl Thread {
             return Err(self.throw_wrong_kind(from, index));
         };
         if index == file.this_class.get() {
-            return Ok(from);
+            return Ok(from.original());
         }
         self.cached(from, index, |t| {
             if let Some(Outcome::Failed(first)) = { from.resolved.outcomes.lock().get(&Key::Constant(index)).copied() }
@@ -153,7 +153,7 @@ impl Thread {
         };
         self.cached(from, index, |t| {
             let member = t.member(from, &reference)?;
-            t.resolve_field(Some(from), member)
+            t.resolve_field(Some(from.original()), member)
         })
     }
 
@@ -166,7 +166,7 @@ impl Thread {
             _ => return Err(self.throw_wrong_kind(from, index)),
         };
         let member = self.member(from, &reference)?;
-        Ok((member.class, self.cached(from, index, |t| t.resolve_method(Some(from), member, in_interface))?))
+        Ok((member.class, self.cached(from, index, |t| t.resolve_method(Some(from.original()), member, in_interface))?))
     }
 
     /// Resolves a loadable constant of `from`, as `ldc` does.
@@ -208,10 +208,10 @@ impl Thread {
 
     /// Links the `invokedynamic` at `bci` of `method`, whose constant is at `index` (JVMS §5.4.3.6).
     pub fn link_call_site(&mut self, method: MethodRef, bci: u16, index: u16) -> Result<DynamicCall, Thrown> {
-        if !matches!(method.class().own_file().pool.constant(index), Some(Constant::InvokeDynamic(_))) {
-            return Err(self.throw_wrong_kind(method.class(), index));
+        if !matches!(method.version().own_file().pool.constant(index), Some(Constant::InvokeDynamic(_))) {
+            return Err(self.throw_wrong_kind(method.version(), index));
         }
-        self.link_dynamically(method.class(), Key::CallSite { method: method.index(), bci }, index)
+        self.link_dynamically(method.version(), Key::CallSite { method: method.index(), bci }, index)
     }
 
     /// Links the calls of the signature polymorphic method at `index`, which has been resolved.
