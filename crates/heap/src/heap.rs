@@ -14,6 +14,9 @@ use crate::remembered::RememberedSet;
 use crate::shape::{Entry, Shape, ShapeTable, word};
 use crate::system::Mapping;
 
+/// A base this low fits the displacement of a machine instruction, which saves compiled code a register.
+const PREFERRED_BASE: usize = 1 << 30;
+
 /// How to make a [`Heap`].
 #[derive(Clone, Copy, Debug)]
 pub struct Config {
@@ -69,7 +72,7 @@ impl Heap {
         // The last block stays free: small objects are copied in a fixed width, and the end has to fit a `u32`.
         let end = (config.limit / UNIT / BLOCK as usize - 1) as u32 * BLOCK;
         let heap = Self {
-            memory: Mapping::new(config.limit)?,
+            memory: Mapping::near(PREFERRED_BASE, config.limit)?,
             young_start: AtomicU32::new(end),
             remembered: RememberedSet::new(config.limit)?,
             shapes: ShapeTable::new()?,

@@ -4,8 +4,10 @@
 //! convention field 0 is the result or the stored value, fields 1 and 2 are the other operands, and a 32-bit operand
 //! takes the place of fields 2 and 3.
 
-use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::atomic::{AtomicU32, AtomicU64};
+
+use std::collections::BTreeMap;
 
 use ijen_classfile::{Bci, Instruction};
 use ijen_runtime::{ClassId, Exception, Intrinsic, Method, MethodRef, Thread, Thrown};
@@ -16,14 +18,27 @@ use crate::execute::calls::{Call, GUARD, TARGET, UNLINKED};
 use crate::execute::{Handler, Ip};
 use crate::pairs::{self, Common};
 use crate::slow::LinkCall;
+use crate::tiering::{Samples, Units};
 use crate::translate::{Live, Register, translate};
 use crate::variants::{Source, Variant, pick};
+
+/// The word with the [`crate::tiering::CompiledFn`] that runs the method.
+pub(crate) const COMPILED_WORD: usize = 0;
+/// The word with the handler that calls dispatch to: the first instruction's, or the way into compiled code.
+pub(crate) const ENTRY_HANDLER_WORD: usize = 1;
+/// The word with the address of the `Code`.
+pub(crate) const CODE_WORD: usize = 2;
+/// The first instruction.
+pub(crate) const ENTRY: usize = 3;
 
 /// The facts about one instruction that its handler does not need.
 #[derive(Clone, Copy)]
 pub(crate) struct Site {
     /// Its position among the words.
     pub offset: u32,
+    /// The step of the register form that it comes from; `u32::MAX` if none.
+    pub step: u32,
+    pub closes_loop: bool,
     pub live: Live,
     pub bci: u16,
     pub subroutine: u16,
@@ -43,7 +58,7 @@ pub(crate) struct Landing {
 
 pub(crate) struct Code {
     pub method: MethodRef,
-    /// The address of this `Code`, then the instructions.
+    /// Three words about the method, then the instructions.
     pub words: Box<[AtomicU64]>,
     /// In order of their offsets.
     pub sites: Box<[Site]>,
@@ -54,6 +69,8 @@ pub(crate) struct Code {
     pub registers: u16,
     pub uses_monitors: bool,
     pub intrinsic: Option<Intrinsic>,
+    /// The calls since compiled code was last asked for, as sampled.
+    pub heat: AtomicU32,
     pub links: Mutex<Links>,
 }
 
@@ -90,7 +107,7 @@ impl Code {
     }
 
     pub fn entry(&self) -> Ip {
-        self.at(1)
+        self.at(ENTRY as u32)
     }
 
     pub fn at(&self, offset: u32) -> Ip {
@@ -134,17 +151,40 @@ impl Code {
         })
     }
 
+    /// Gives an instruction another handler, pairing it anew with its neighbours.
+    pub fn install(&self, links: &mut Links, site: usize, variant: Variant) {
+        let set = |site: usize, handler: Handler| {
+            self.words[self.sites[site].offset as usize].store(handler as usize as u64, Release)
+        };
+        links.variants[site] = (variant.common, true);
+        let paired = links.variants.get(site + 1).and_then(|&(next, _)| pairs::handler_for(variant.common, next));
+        set(site, paired.unwrap_or(variant.handler));
+        if let Some(previous) = site.checked_sub(1)
+            && let Some(paired) = pairs::handler_for(links.variants[previous].0, variant.common)
+        {
+            set(previous, paired);
+        }
+        if site <= 1 && !links.units.has_entry() {
+            self.words[ENTRY_HANDLER_WORD].store(self.words[ENTRY].load(Relaxed), Release);
+        }
+    }
+
     /// Makes each call that has cached one of these classes miss from now on.
     pub fn forget_classes(&self, is_gone: &dyn Fn(ClassId) -> bool) {
-        let calls = self.links.lock().caching_calls.clone();
+        let mut links = self.links.lock();
+        self.withdraw_units(&mut links, is_gone);
+        links.samples.values_mut().for_each(|samples| samples.receivers.retain(|(class, _)| !is_gone(*class)));
+        let calls = links.caching_calls.clone();
+        drop(links);
         let is_stale = |class: ClassId| class.0 & UNLINKED == 0 && is_gone(class);
         for ip in calls.into_iter().map(|(offset, _)| self.at(offset)).filter(|&ip| is_stale(Call(ip).guard())) {
-            self.patch(ip, |patch| _ = patch.member(0));
+            self.patch(ip, |patch| _ = patch.forget_guard());
         }
     }
 
     /// Unlinks each call that has cached a callee. The world is stopped, so its operands may change.
     pub fn forget_callees(&self) {
+        self.withdraw_units(&mut self.links.lock(), &|_| true);
         let calls = std::mem::take(&mut self.links.lock().caching_calls);
         for (offset, count) in calls {
             let unlinked = u64::from(UNLINKED | u32::from(count));
@@ -159,8 +199,11 @@ impl Code {
 pub(crate) struct Links {
     /// The calls that have cached a callee, and perhaps a receiver's class: each one's offset and number of arguments.
     pub caching_calls: Vec<(u32, u16)>,
-    /// By site, for pairing it with a neighbour that links later.
-    pub variants: Box<[Common]>,
+    /// By site: its variant, for pairing it with a neighbour that links later, and whether it has linked itself.
+    pub variants: Box<[(Common, bool)]>,
+    /// By step.
+    pub samples: BTreeMap<u32, Samples>,
+    pub units: Units,
 }
 
 /// An instruction that is being linked. Other threads may be running it, so an operand is set before the handler that
@@ -207,23 +250,17 @@ impl Patch<'_> {
         self.bits(GUARD, 0, u32::MAX.into(), register.into())
     }
 
+    /// Makes the class that a call has cached match no receiver.
+    pub fn forget_guard(&mut self) -> &mut Self {
+        self.bits(GUARD, 0, u32::MAX.into(), 0)
+    }
+
     pub fn is_unlinked_call(&self) -> bool {
         self.words[GUARD].load(Relaxed) as u32 & UNLINKED != 0
     }
 
     /// Gives the instruction another handler, which publishes the operands.
     pub fn install(&mut self, variant: Variant) {
-        let (code, variants) = (self.code, &mut self.links.variants);
-        let install = |site: usize, handler: Handler| {
-            code.words[code.sites[site].offset as usize].store(handler as usize as u64, Release)
-        };
-        variants[self.site] = variant.common;
-        let paired = variants.get(self.site + 1).and_then(|&next| pairs::handler_for(variant.common, next));
-        install(self.site, paired.unwrap_or(variant.handler));
-        if let Some(previous) = self.site.checked_sub(1)
-            && let Some(paired) = pairs::handler_for(variants[previous], variant.common)
-        {
-            install(previous, paired);
-        }
+        self.code.install(self.links, self.site, variant);
     }
 }

@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use ijen_classfile::{BinaryOp, Kind};
 use ijen_runtime::{Intrinsic, MethodRef};
 
-use crate::code::{Code, Landing, Links, Site};
+use crate::code::{CODE_WORD, COMPILED_WORD, Code, ENTRY, ENTRY_HANDLER_WORD, Landing, Links, Site};
 use crate::execute::calls::{self, INLINE_ARGUMENTS};
 use crate::execute::{control, monitors, objects};
 use crate::frames::HEADER;
@@ -22,7 +22,7 @@ struct Encoder<'a> {
     form: &'a Form,
     words: Vec<u64>,
     sites: Vec<Site>,
-    variants: Vec<Common>,
+    variants: Vec<(Common, bool)>,
     /// The words that hold a block's id, which becomes its address.
     jumps: Vec<usize>,
     /// The site of the next instruction, but for its offset.
@@ -36,6 +36,8 @@ struct Encoder<'a> {
 pub(crate) fn encode(method: MethodRef, form: Form, intrinsic: Option<Intrinsic>) -> Box<Code> {
     let site = Site {
         offset: 0,
+        step: u32::MAX,
+        closes_loop: false,
         live: Default::default(),
         bci: 0,
         subroutine: 0,
@@ -53,7 +55,7 @@ pub(crate) fn encode(method: MethodRef, form: Form, intrinsic: Option<Intrinsic>
         block: BlockId(0),
         next_block: None,
     };
-    encoder.words.push(0);
+    encoder.words.resize(ENTRY, 0);
     if let Some(intrinsic) = intrinsic {
         encoder.emit(pick!(calls::TryIntrinsic), [0; 4], [intrinsic as usize as u64]);
     }
@@ -63,8 +65,8 @@ pub(crate) fn encode(method: MethodRef, form: Form, intrinsic: Option<Intrinsic>
         starts[id.0 as usize] = offset;
         landings.extend(block.is_handler.then_some(Landing { bci: block.bci, subroutine: block.subroutine, offset }));
         (encoder.block, encoder.next_block, encoder.accumulated) = (id, layout.get(position + 1).copied(), None);
-        for step in &form.steps[block.steps.clone()] {
-            encoder.site = Site { live: step.live, bci: step.bci, subroutine: block.subroutine, ..site };
+        for (index, step) in block.steps.clone().map(|index| (index as u32, &form.steps[index])) {
+            encoder.site = Site { step: index, live: step.live, bci: step.bci, subroutine: block.subroutine, ..site };
             encoder.step(step);
             encoder.accumulated = step.result.map(|(register, _)| register);
         }
@@ -82,9 +84,18 @@ pub(crate) fn encode(method: MethodRef, form: Form, intrinsic: Option<Intrinsic>
         registers: form.registers,
         uses_monitors: form.uses_monitors,
         intrinsic,
-        links: Links { caching_calls: Vec::new(), variants: variants.into() }.into(),
+        heat: Default::default(),
+        links: Links {
+            caching_calls: Vec::new(),
+            variants: variants.into(),
+            samples: Default::default(),
+            units: Default::default(),
+        }
+        .into(),
     });
-    code.words[0].store(std::ptr::from_ref(&*code) as u64, Relaxed);
+    code.words[COMPILED_WORD].store(crate::tiering::call_interpreted as *const () as u64, Relaxed);
+    code.words[ENTRY_HANDLER_WORD].store(code.words[ENTRY].load(Relaxed), Relaxed);
+    code.words[CODE_WORD].store(std::ptr::from_ref(&*code) as u64, Relaxed);
     for word in jumps.into_iter().map(|position| &code.words[position]) {
         word.store(code.at(starts[word.load(Relaxed) as usize]).address() as u64, Relaxed);
     }
@@ -119,12 +130,12 @@ fn wide_constant(kind: Kind, operand: Operand) -> Option<u64> {
 impl Encoder<'_> {
     fn emit(&mut self, variant: Variant, fields: [u16; 4], more: impl IntoIterator<Item = u64>) {
         let accumulated = self.accumulated.unwrap_or_default();
-        if let Some((previous, &first)) = self.sites.last().zip(self.variants.last())
+        if let Some((previous, &(first, _))) = self.sites.last().zip(self.variants.last())
             && let Some(paired) = pairs::handler_for(first, variant.common)
         {
             self.words[previous.offset as usize] = paired as usize as u64;
         }
-        self.variants.push(variant.common);
+        self.variants.push((variant.common, false));
         self.sites.push(Site { offset: self.words.len() as u32, accumulated, ..self.site });
         self.words.extend([variant.handler as usize as u64, pack(fields)]);
         self.words.extend(more);
@@ -248,6 +259,7 @@ impl Encoder<'_> {
 
     fn goto(&mut self, target: BlockId) {
         let polls = self.form.is_backward(self.block, target);
+        self.site.closes_loop = polls && self.sites.last().is_none_or(|last| last.step != self.site.step);
         if polls || Some(target) != self.next_block {
             let variant = if polls { pick!(control::Goto<true>) } else { pick!(control::Goto<false>) };
             self.emit(variant, [0; 4], []);
@@ -272,6 +284,7 @@ impl Encoder<'_> {
             (left, right, outcomes) = (last, Operand::Register(left), outcomes.swapped());
         }
         let variant = variants::branch(kind, outcomes, self.source(left), self.operand(right), is_backward(targets[0]));
+        self.site.closes_loop = is_backward(targets[0]);
         self.emit(variant, fields(0, left, right), []);
         self.emit_target(targets[0]);
         self.words.extend(wide_constant(kind, right));

@@ -2,18 +2,28 @@
 
 use std::ops::ControlFlow;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::Arc;
 
 use ijen_runtime::{ClassId, Context, Engine, Exception, Frame, MethodRef, RawRef, SlotValue, Thread, Thrown, Value};
 
 use crate::code::Code;
 use crate::execute;
 use crate::frames::Position;
+use crate::tiering::Compiler;
 use crate::translate::Register;
 
 /// The [`Engine`] that interprets. It keeps its state in the methods and threads of its runtime.
-#[derive(Clone, Copy, Debug, Default)]
-#[non_exhaustive]
-pub struct Interpreter;
+#[derive(Clone, Default)]
+pub struct Interpreter {
+    pub(crate) compiler: Option<Arc<dyn Compiler>>,
+}
+
+impl Interpreter {
+    /// An interpreter that hands hot code to a compiler.
+    pub fn with_compiler(compiler: Arc<dyn Compiler>) -> Self {
+        Self { compiler: Some(compiler) }
+    }
+}
 
 impl Engine for Interpreter {
     fn invoke(&self, t: &mut Thread, method: MethodRef, args: &[Value]) -> Result<Value, Thrown> {

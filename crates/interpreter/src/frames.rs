@@ -1,16 +1,18 @@
 //! The frames on a thread's Java stack.
 //!
-//! A frame is its registers, after a header of three words: the method's entry, the instruction to return to, and the
+//! A frame is its registers, after a header: the method's entry, the instruction to return to, and the
 //! call's first operand word, which says how far below the caller's frame is and where the result goes. A call from
 //! Rust starts with a stand-in for the caller's frame, which saves the thread's previous anchor.
 
 use ijen_runtime::{Anchor, Args, Context, LockOwner, Slot};
 
 use crate::code::Code;
-use crate::execute::{Ip, exit_instruction};
+use crate::execute::{Ip, exit_instruction, exit_to_compiled};
 use crate::translate::Register;
 
-pub(crate) const HEADER: usize = 3;
+pub(crate) const HEADER: usize = 4;
+/// Holds the instruction to return to while compiled code waits for the call.
+const DETOUR: usize = 4;
 const ENTRY: usize = 3;
 const RETURN: usize = 2;
 const LINK: usize = 1;
@@ -37,11 +39,20 @@ pub(crate) struct Position {
 /// What a frame returns to.
 pub(crate) enum Caller {
     Java(Position),
+    /// Compiled code, which is at this position.
+    Compiled(Position),
     /// Rust, which was itself called from this position, if from Java at all.
     Rust(Option<Position>),
 }
 
 impl Fp {
+    /// # Safety
+    /// The address is that of a frame, as described on the type.
+    #[inline(always)]
+    pub unsafe fn new(address: *mut Slot) -> Self {
+        Self(address)
+    }
+
     #[inline(always)]
     pub fn address(self) -> *mut Slot {
         self.0
@@ -103,12 +114,28 @@ impl Fp {
     /// The code that runs in this frame, which the frame keeps alive.
     #[inline(always)]
     pub fn code<'a>(self) -> &'a Code {
-        // SAFETY: `open` wrote an entry, and the word before an entry is the address of its `Code`.
-        unsafe { &*self.header::<*const *const Code>(ENTRY).read().sub(1).read() }
+        // SAFETY: `open` wrote an entry.
+        unsafe { self.header::<Ip>(ENTRY).read() }.code()
+    }
+
+    /// Makes the frame return to the compiled code that has opened it, and gives that code's position.
+    #[inline(always)]
+    pub fn return_to_compiled(self) -> Position {
+        let (ip, fp, _) = self.close();
+        // SAFETY: both words are part of the header.
+        unsafe {
+            self.header::<Ip>(DETOUR).write(ip);
+            self.header::<Ip>(RETURN).write(exit_to_compiled());
+        }
+        Position { ip: ip.back(), fp }
     }
 
     pub fn caller(self) -> Caller {
         let (ip, fp, _) = self.close();
+        if ip == exit_to_compiled() {
+            // SAFETY: `return_to_compiled` wrote it.
+            return Caller::Compiled(Position { ip: unsafe { self.header::<Ip>(DETOUR).read() }.back(), fp });
+        }
         if ip != exit_instruction() {
             return Caller::Java(Position { ip: ip.back(), fp });
         }
@@ -138,7 +165,7 @@ impl Position {
     /// All frames of a thread that is outside the handlers, innermost first.
     pub fn all(context: &Context) -> impl Iterator<Item = Self> {
         std::iter::successors(Self::innermost(context), |position| match position.fp.caller() {
-            Caller::Java(caller) => Some(caller),
+            Caller::Java(caller) | Caller::Compiled(caller) => Some(caller),
             Caller::Rust(caller) => caller,
         })
     }

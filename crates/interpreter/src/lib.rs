@@ -16,6 +16,7 @@ mod execute;
 mod frames;
 mod pairs;
 mod slow;
+pub mod tiering;
 pub mod translate;
 mod variants;
 

@@ -20,7 +20,7 @@ pub struct Frame {
 }
 
 /// Runs methods, and owns the format of the frames on each thread's [`crate::JavaStack`].
-pub trait Engine: Send + Sync {
+pub trait Engine: std::any::Any + Send + Sync {
     /// Runs exactly `method`, with the receiver first among `args`.
     fn invoke(&self, t: &mut Thread, method: MethodRef, args: &[Value]) -> Result<Value, Thrown>;
 

@@ -25,9 +25,12 @@ const MAX_STRESS_SLIDE: u32 = 1 << 16;
 /// Under stress, each collection starts the survivors this much further into their space.
 const STRESS_STRIDE: u64 = 521;
 
+/// The units below stay zero, so null reads as an array of length 0 whose class has id 0.
+const FIRST_UNIT: u32 = 2;
+
 pub(crate) struct Spaces {
     stress: bool,
-    /// The first old object. Unit 0 is null.
+    /// The first old object.
     bottom: u32,
     /// The end of the old objects. Between collections the heap's frontier has the current value.
     pub(super) old_top: u32,
@@ -44,7 +47,7 @@ pub(crate) struct Spaces {
 
 impl Spaces {
     pub(super) fn new(end: u32, stress: bool) -> Self {
-        let bottom = if stress { (end / STRESS_SLIDE).min(MAX_STRESS_SLIDE) } else { 1 };
+        let bottom = if stress { (end / STRESS_SLIDE).clamp(FIRST_UNIT, MAX_STRESS_SLIDE) } else { FIRST_UNIT };
         Self {
             stress,
             bottom,
@@ -109,7 +112,7 @@ impl Spaces {
 
     /// Where a full collection puts the first object. Under stress that sinks each time, so that all objects move.
     pub(super) fn next_bottom(&self) -> u32 {
-        (self.bottom - 1).max(1)
+        (self.bottom - 1).max(FIRST_UNIT)
     }
 
     pub(super) fn finish_minor(&mut self, heap: &Heap, old_top: u32, survivors: Range<u32>) {

@@ -236,7 +236,8 @@ fn enter<const N: usize>(m: Machine, entry: Ip, skip: usize) -> Exit {
     let call = Call(m.ip);
     let fp = call.callee_frame(m.fp);
     fp.open(entry, call.next(call.count::<N>()), m.ip.word(1));
-    Dispatch::run(Machine { ip: entry.forward(skip), fp, ..m })
+    let m = Machine { ip: entry.forward(skip), fp, ..m };
+    if skip == 0 { m.enter(entry.entry_handler()) } else { Dispatch::run(m) }
 }
 
 /// Fills the callee's frame with the arguments, unless the thread must poll or the stack is full.
@@ -253,6 +254,9 @@ fn pass_arguments<const N: usize>(m: Machine) -> Result<Fp, SlowPath> {
 
 operation!(Invoke<L: Lookup; const N: usize>, |m, K| {
     let Some(entry) = L::find(m) else { return m.slow_with(slow::call, Call(m.ip).count::<N>() as u64) };
+    if m.burns_last_fuel() {
+        return m.slow_with(slow::poll_at_call, entry.address() as u64);
+    }
     match pass_arguments::<N>(m) {
         Ok(_) => enter::<N>(m, entry, 0),
         Err(path) => m.slow(path),

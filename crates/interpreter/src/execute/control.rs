@@ -9,7 +9,7 @@ use crate::slow;
 operation!(
     /// Its operand word is the target.
     Goto<; const POLLS: bool>,
-    |m, K| if POLLS && m.must_poll() { m.slow(slow::poll) } else { Dispatch::run(m.at(m.ip.target(1))) }
+    |m, K| if POLLS && (m.must_poll() || m.burns_last_fuel()) { m.slow(slow::poll) } else { Dispatch::run(m.at(m.ip.target(1))) }
 );
 
 /// Whether comparing two values has one of the [`crate::translate::Outcomes`].
@@ -34,7 +34,7 @@ pub(crate) trait Comparable: Word + PartialOrd {}
 impl<T: Word + PartialOrd> Comparable for T {}
 
 operation!(Branch<T: Comparable, A: Place, B: Place; const OUTCOMES: u8, const POLLS: bool>, |m, K| {
-    if POLLS && m.must_poll() {
+    if POLLS && (m.must_poll() || m.burns_last_fuel()) {
         return m.slow(slow::poll);
     }
     if holds::<T, OUTCOMES>(A::read(m, 1, 3), B::read(m, 2, 3)) {
@@ -82,7 +82,7 @@ operation!(
 );
 
 #[inline(always)]
-pub(super) fn return_slot(m: Machine, value: Slot) -> Exit {
+pub(crate) fn return_slot(m: Machine, value: Slot) -> Exit {
     let (ip, fp, result) = m.fp.close();
     Dispatch::run(Machine { ip, fp, ..m }.produce_any(result, value))
 }

@@ -142,14 +142,20 @@ impl Operation for Leave {
 /// What a frame that Rust called returns to. An exception leaves by making it the thread's published instruction.
 #[inline]
 pub(crate) fn exit_instruction() -> Ip {
-    static EXIT: [Handler; 1] = [handler::<Leave>];
+    static EXIT: [Handler; 2] = [handler::<Leave>; 2];
     Ip::of(&EXIT)
+}
+
+/// What a frame that compiled code called returns to.
+#[inline]
+pub(crate) fn exit_to_compiled() -> Ip {
+    exit_instruction().forward(1)
 }
 
 /// Runs a frame that Rust has opened, until it returns or throws.
 pub(crate) fn run(t: &mut Thread, start: Position) -> Result<Slot, Thrown> {
     #[allow(unused_mut, reason = "only the loop changes it")]
-    let mut exit = Dispatch::run(Machine::resuming(t, start, Slot(0)));
+    let mut exit = Machine::resuming(t, start, Slot(0)).enter(start.ip.entry_handler());
     #[cfg(not(tail_calls))]
     while let Exit(_, Some(handler), machine) = exit {
         // SAFETY: `Machine::enter` sets the machine with the handler.

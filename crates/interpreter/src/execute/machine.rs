@@ -14,7 +14,9 @@ use ijen_runtime::{Class, ClassEntry, ClassId, Context, Intrinsic, MethodId, Met
 
 use super::operands::Word;
 use super::{Continuation, Dispatch, Exit, Handler};
+use crate::code::{CODE_WORD, COMPILED_WORD, Code, ENTRY, ENTRY_HANDLER_WORD};
 use crate::frames::Fp;
+use crate::tiering::CompiledFn;
 use crate::translate::Register;
 
 /// The address of an instruction.
@@ -44,6 +46,7 @@ impl Ip {
     }
 
     /// The last word of the previous instruction.
+    #[inline(always)]
     pub fn back(self) -> Self {
         // SAFETY: only the instruction after a call asks.
         Self(unsafe { self.0.sub(1) })
@@ -53,6 +56,31 @@ impl Ip {
     pub fn handler(self) -> Handler {
         // SAFETY: an instruction starts with a handler's address.
         unsafe { std::mem::transmute::<u64, Handler>(AtomicU64::from_ptr(self.0.as_ptr()).load(Acquire)) }
+    }
+
+    #[inline(always)]
+    fn before_entry(self, word: usize) -> Self {
+        // SAFETY: only an entry asks, and its code starts with these words.
+        Self(unsafe { self.0.sub(ENTRY - word) })
+    }
+
+    /// For a method's entry, the handler that calls dispatch to.
+    #[inline(always)]
+    pub fn entry_handler(self) -> Handler {
+        self.before_entry(ENTRY_HANDLER_WORD).handler()
+    }
+
+    /// For a method's entry, the function that runs it.
+    #[inline(always)]
+    pub fn compiled_entry(self) -> CompiledFn {
+        // SAFETY: that word always holds such a function.
+        unsafe { std::mem::transmute::<Handler, CompiledFn>(self.before_entry(COMPILED_WORD).handler()) }
+    }
+
+    /// For a method's entry, its code.
+    #[inline(always)]
+    pub fn code<'a>(self) -> &'a Code {
+        self.before_entry(CODE_WORD).read(0)
     }
 
     /// The operand at this many `T`s from the start of the instruction.
@@ -170,6 +198,14 @@ impl Machine {
     #[inline(always)]
     pub fn must_poll(self) -> bool {
         self.context().must_poll(self.fp.address())
+    }
+
+    /// Counts a call or a round of a loop; true if it is the one to sample.
+    #[inline(always)]
+    pub fn burns_last_fuel(self) -> bool {
+        let fuel = &self.context().fuel;
+        fuel.set(fuel.get().wrapping_sub(1));
+        fuel.get() < 0
     }
 
     #[inline(always)]

@@ -14,6 +14,7 @@ pub(crate) mod objects;
 pub(crate) mod operands;
 
 pub(crate) use dispatch::{
-    Continuation, Dispatch, Exit, Handler, Operation, Resume, SlowPath, exit_instruction, handler, run,
+    Continuation, Dispatch, Exit, Handler, Operation, Resume, SlowPath, exit_instruction, exit_to_compiled, handler,
+    run,
 };
 pub(crate) use machine::{Ip, Machine, Object};

@@ -11,8 +11,9 @@ use ijen_runtime::{
 use super::{Slow, members, trivial};
 use crate::code::Code;
 use crate::execute::calls::{Call, EXTRA, Selector, TARGET, pack_layout};
-use crate::execute::{Machine, Resume};
+use crate::execute::{Ip, Machine, Resume};
 use crate::frames::Position;
+use crate::tiering;
 use crate::translate::Register;
 use crate::variants::{self, Guard, Lookup};
 
@@ -63,7 +64,8 @@ pub(crate) fn call(t: &mut Thread, at: Position, count: u64) -> Slow {
     check_stack(t, at)?;
     call.copy_arguments(at.fp, fp, count);
     fp.open(entry, call.next(count), at.ip.word(1));
-    Ok(Position { ip: entry, fp }.go_to(t, entry, Slot(0)))
+    Position { ip: entry, fp }.publish(t);
+    Ok(Resume { handler: entry.entry_handler(), accumulator: Slot(0) })
 }
 
 fn check_stack(t: &mut Thread, at: Position) -> Result<(), Thrown> {
@@ -73,7 +75,10 @@ fn check_stack(t: &mut Thread, at: Position) -> Result<(), Thrown> {
     Ok(())
 }
 
-pub(crate) fn poll_at_call(t: &mut Thread, at: Position, _: u64) -> Result<Resume, Thrown> {
+pub(crate) fn poll_at_call(t: &mut Thread, at: Position, callee: u64) -> Result<Resume, Thrown> {
+    if let Some(callee) = Ip::new(callee as *const u64) {
+        tiering::sample_call(t, at, callee);
+    }
     t.poll();
     check_stack(t, at).map(|()| at.again())
 }
@@ -159,6 +164,7 @@ fn link_selected(
                 (None, None) => Lookup::Vtable,
             };
             patch
+                .forget_guard()
                 .word(EXTRA, Selector { named: id(named), declaring: id(declaring), slot }.pack())
                 .install(variants::call(lookup, count));
         }
@@ -210,7 +216,7 @@ fn link_handle(t: &mut Thread, at: Position, first: HandleIntrinsic, count: usiz
 }
 
 /// Runs the body of a native method. Field 1 says whether it has a result.
-pub(super) fn native(t: &mut Thread, at: Position, _: u64) -> Slow {
+pub(crate) fn native(t: &mut Thread, at: Position, _: u64) -> Slow {
     let method = at.fp.code().method;
     let result = t.native_body(method)?(t, method, at.fp.args())?;
     Ok(if at.ip.field(1) != 0 { at.produce(t, result, 2) } else { at.done(t) })

@@ -10,12 +10,13 @@ mod objects;
 mod trivial;
 mod unwind;
 
-use ijen_runtime::{Context, Handle, Obj, RawRef, Slot, Thread, Thrown};
+use ijen_runtime::{Context, Exception, Handle, Obj, RawRef, Slot, Thread, Thrown};
 
-pub(crate) use calls::{call, poll_at_call};
+pub(crate) use calls::{call, native, poll_at_call};
 pub(crate) use faults::{divide_by_zero, not_owner, null_pointer, out_of_bounds};
 pub(crate) use members::link_field;
 pub(crate) use objects::{enter_monitor, new_array, new_object, register_finalizer, store_checked, test_type};
+pub(crate) use trivial::is_trivial;
 pub(crate) use unwind::unwind;
 
 use crate::execute::operands::operation;
@@ -43,17 +44,22 @@ pub(crate) fn current(context: &Context, raw: RawRef) -> Option<Obj<'_>> {
 }
 
 pub(crate) fn poll(t: &mut Thread, at: Position, _: u64) -> Slow {
+    crate::tiering::sample_loop(t, at);
     t.poll();
+    // Compiled code can leave a frame just past the limit.
+    if at.fp.address() as usize >= t.stack().limit() {
+        return Err(t.raise(Exception::StackOverflowError));
+    }
     Ok(at.again())
 }
 
 impl Position {
-    fn object(self, context: &Context, register: Register) -> Option<Obj<'_>> {
+    pub(crate) fn object(self, context: &Context, register: Register) -> Option<Obj<'_>> {
         current(context, self.fp.get(register).get())
     }
 
     /// Runs the instruction from its start, with whatever handler it has by now.
-    fn again(self) -> Resume {
+    pub(crate) fn again(self) -> Resume {
         Resume { handler: self.ip.handler(), accumulator: self.fp.get(self.fp.code().site(self.ip).accumulated) }
     }
 

@@ -19,6 +19,10 @@ pub(super) fn callee(code: &Code) -> (Callee, u64) {
     }
 }
 
+pub(crate) fn is_trivial(code: &Code) -> bool {
+    trivial(code.method).is_some()
+}
+
 fn trivial(method: MethodRef) -> Option<(Callee, u64)> {
     use Instruction::{GetField, IntConst, Load, NullConst, PutField, Return};
     let code = method.bytecode().filter(|code| code.bytecode.len() <= MAX_LENGTH)?;

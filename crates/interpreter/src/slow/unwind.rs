@@ -24,7 +24,7 @@ pub(crate) fn unwind(t: &mut Thread, mut at: Position, mut thrown: Thrown) -> Re
         }
         match at.fp.caller() {
             Caller::Java(caller) => at = caller,
-            Caller::Rust(_) => return at.go_to(t, exit_instruction(), Slot(0)),
+            Caller::Rust(_) | Caller::Compiled(_) => return at.go_to(t, exit_instruction(), Slot(0)),
         }
     }
 }

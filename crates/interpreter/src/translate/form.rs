@@ -212,3 +212,70 @@ impl Form {
         from.0 != 0 && self.block(to).bci <= self.block(from).bci
     }
 }
+
+impl Op {
+    /// Whether it can throw, and so has handlers among its successors.
+    pub fn may_throw(&self) -> bool {
+        match self {
+            Self::Binary(Kind::Int | Kind::Long, BinaryOp::Div | BinaryOp::Rem, ..) => true,
+            Self::Move(_)
+            | Self::Binary(..)
+            | Self::Shift(..)
+            | Self::Negate(..)
+            | Self::Convert(..)
+            | Self::Compare(..) => false,
+            Self::Return(..) | Self::Goto(_) | Self::Branch { .. } | Self::Switch { .. } => false,
+            _ => true,
+        }
+    }
+
+    /// Shows each register that it reads.
+    pub fn for_each_input(&self, mut visit: impl FnMut(Register)) {
+        let register = |register: &Register| Some(Operand::Register(*register));
+        let inputs = match self {
+            Self::Move(value) | Self::Return(_, value) => [Some(*value), None, None],
+            Self::Binary(_, _, left, right) | Self::Shift(_, _, left, right) | Self::Branch { left, right, .. } => {
+                [register(left), Some(*right), None]
+            }
+            Self::ArrayLoad { array, index, .. } => [register(array), Some(*index), None],
+            Self::ArrayStore { array, index, value, .. } => [register(array), Some(*index), Some(*value)],
+            Self::Compare(_, _, left, right) => [register(left), register(right), None],
+            Self::GetField { object } => [object.map(Operand::Register), None, None],
+            Self::PutField { object, value } => [object.map(Operand::Register), Some(*value), None],
+            Self::Call { arguments: all, .. } | Self::NewMultiArray(all) => return all.iter().copied().for_each(visit),
+            Self::Negate(_, it)
+            | Self::Convert(_, _, it)
+            | Self::ArrayLength(it)
+            | Self::Constructed(it)
+            | Self::NewArray(it)
+            | Self::CheckCast(it)
+            | Self::InstanceOf(it)
+            | Self::MonitorEnter(it)
+            | Self::MonitorExit(it)
+            | Self::Throw(it)
+            | Self::Switch { key: it, .. } => [register(it), None, None],
+            Self::LoadConstant
+            | Self::LoadAppendix
+            | Self::New
+            | Self::EnterMethodMonitor
+            | Self::LeaveMonitors
+            | Self::Native
+            | Self::Goto(_) => [None; 3],
+        };
+        for input in inputs {
+            if let Some(Operand::Register(register)) = input {
+                visit(register);
+            }
+        }
+    }
+
+    /// The blocks that it jumps to.
+    pub fn targets(&self) -> SmallVec<[BlockId; 2]> {
+        match self {
+            Self::Goto(target) => [*target][..].into(),
+            Self::Branch { taken, otherwise, .. } => [*taken, *otherwise].into(),
+            Self::Switch { cases, default, .. } => cases.iter().map(|case| case.1).chain([*default]).collect(),
+            _ => SmallVec::new(),
+        }
+    }
+}

@@ -346,6 +346,11 @@ impl Context {
         Meta::new(self.runtime().core.get().expect("the runtime has been bootstrapped"))
     }
 
+    /// The loaded class with this id.
+    pub fn class(&self, id: ClassId) -> Option<ClassRef> {
+        self.runtime().classes.get(id)
+    }
+
     /// Every loaded class. The list is stale after a collection.
     pub fn loaded_classes(&self) -> Vec<ClassRef> {
         let mut classes = Vec::new();

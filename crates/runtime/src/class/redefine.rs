@@ -81,6 +81,7 @@ impl Thread {
                 version.original().newest_version.store(version.as_ptr().cast_mut(), Release);
             }
             let runtime = context.runtime();
+            runtime.epoch.fetch_add(1, Relaxed);
             runtime.classes.for_each(|class| {
                 class.table.iter().for_each(|place| place.store(std::ptr::null_mut(), Relaxed));
                 class.methods().for_each(|method| runtime.engine.forget_callees(method));

@@ -1,6 +1,7 @@
 //! The class table, which owns all classes and answers the hot questions about a class id from one cache line.
 
 use std::io;
+use std::mem::offset_of;
 use std::ptr::NonNull;
 use std::sync::atomic::AtomicPtr;
 
@@ -22,6 +23,7 @@ const FIRST_FREE_ID: u32 = 3;
 const DISPLAY_LENGTH: usize = 7;
 
 #[derive(Clone, Copy, Default)]
+#[repr(C)]
 pub(super) struct InterfaceSlot {
     /// The interface's id, or 0 in an empty slot.
     pub interface: u32,
@@ -52,7 +54,7 @@ pub struct ClassEntry {
     table: *const AtomicPtr<u64>,
     interface_slots: *const InterfaceSlot,
     interface_mask: u32,
-    /// The id of an array class's component type, or of `Object` if that is the component, as `holds_anything` says.
+    /// The id of an array class's component type.
     component: u32,
     /// The ids of the outermost superclasses, from `Object` down to the class itself.
     display: [u32; DISPLAY_LENGTH],
@@ -65,6 +67,23 @@ pub struct ClassEntry {
 const _: () = assert!(size_of::<ClassEntry>() == 64);
 const INTERFACE_DEPTH: u8 = u8::MAX;
 const UNLISTED_DEPTH: u8 = u8::MAX - 1;
+
+/// The byte offsets in a [`ClassEntry`] that machine code uses.
+#[allow(missing_docs)]
+impl ClassEntry {
+    pub const TABLE: usize = offset_of!(Self, table);
+    /// Each slot is an interface's id and the start of its itable, in 32 bits each.
+    pub const INTERFACE_SLOTS: usize = offset_of!(Self, interface_slots);
+    pub const INTERFACE_MASK: usize = offset_of!(Self, interface_mask);
+    pub const COMPONENT: usize = offset_of!(Self, component);
+    pub const HOLDS_ANYTHING: usize = offset_of!(Self, holds_anything);
+    pub const FINALIZABLE: usize = offset_of!(Self, finalizable);
+
+    /// Where the entry of each of its subclasses, and no other, has this class's id; `None` if there is no such place.
+    pub fn display_offset(&self) -> Option<usize> {
+        (usize::from(self.depth) < DISPLAY_LENGTH).then(|| offset_of!(Self, display) + 4 * usize::from(self.depth))
+    }
+}
 
 impl ClassEntry {
     fn of(class: ClassRef) -> Self {
@@ -144,6 +163,11 @@ impl ClassEntry {
 pub struct ClassEntries(NonNull<ClassEntry>);
 
 impl ClassEntries {
+    /// The address of the entry for id 0, which is all zeros.
+    pub fn address(&self) -> usize {
+        self.0.as_ptr() as usize
+    }
+
     /// # Safety
     /// A live class has this id, and outlives the result.
     #[inline(always)]

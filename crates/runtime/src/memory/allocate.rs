@@ -54,18 +54,24 @@ impl Context {
         unsafe { self.obj_at(self.try_allocate(class.id(), units, Some(length))?) }
     }
 
+    /// 31 bits from the thread's own fast generator.
+    #[inline]
+    pub fn random(&self) -> u32 {
+        let mut state = self.hash_state.get();
+        state ^= state << 13;
+        state ^= state >> 7;
+        state ^= state << 17;
+        self.hash_state.set(state);
+        (state >> 33) as u32
+    }
+
     /// The identity hash of an object: 31 bits, never 0, chosen at first use.
     #[inline]
     pub fn identity_hash(&self, object: Obj<'_>) -> i32 {
         let word = object.hash_word();
         let mut hash = word.load(Relaxed);
         if hash == 0 {
-            let mut state = self.hash_state.get();
-            state ^= state << 13;
-            state ^= state >> 7;
-            state ^= state << 17;
-            self.hash_state.set(state);
-            let chosen = ((state >> 33) as u32).max(1);
+            let chosen = self.random().max(1);
             hash = word.compare_exchange(0, chosen, Relaxed, Relaxed).err().unwrap_or(chosen);
         }
         hash.cast_signed()

@@ -128,6 +128,7 @@ impl Runtime {
         if dead.is_empty() && dead_loaders.is_empty() {
             return;
         }
+        self.epoch.fetch_add(1, std::sync::atomic::Ordering::Relaxed);
         let lives = |class: ClassRef| !dead.contains(&class.id());
         loaders.values().for_each(|loader| loader.retain_classes(lives));
         self.constraints.lock().retain(|id| id == LoaderId::BOOT || loaders.contains_key(&id), lives);

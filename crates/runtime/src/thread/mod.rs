@@ -8,6 +8,7 @@ mod stack;
 
 use std::any::Any;
 use std::cell::{Cell, OnceCell, RefCell, UnsafeCell};
+use std::mem::offset_of;
 use std::ops::Deref;
 use std::ptr::NonNull;
 use std::sync::atomic::{AtomicBool, AtomicU8, AtomicUsize};
@@ -39,6 +40,10 @@ pub struct Context {
     poll: AtomicUsize,
     pub(crate) tlab: Tlab,
     pub(crate) young_start: Cell<u32>,
+    /// For the engine to count down between samples.
+    pub fuel: Cell<i32>,
+    /// Compiled code makes no call while the native stack is below this address.
+    compiled_stack_limit: Cell<usize>,
     pub(crate) entries: ClassEntries,
     heap: Meta<Heap>,
     stack: JavaStack,
@@ -62,6 +67,18 @@ pub struct Context {
     system_id: OnceLock<i32>,
     wait_counts: Cell<WaitCounts>,
     runtime: Arc<Runtime>,
+}
+
+/// The byte offsets in a [`Context`] that machine code uses.
+#[allow(missing_docs)]
+impl Context {
+    pub const POLL: usize = offset_of!(Self, poll);
+    pub const TLAB_TOP: usize = offset_of!(Self, tlab.top);
+    pub const TLAB_END: usize = offset_of!(Self, tlab.end);
+    pub const YOUNG_START: usize = offset_of!(Self, young_start);
+    pub const COMPILED_STACK_LIMIT: usize = offset_of!(Self, compiled_stack_limit);
+    pub const ANCHOR_INSTRUCTION: usize = offset_of!(Self, stack.top) + offset_of!(Anchor, instruction);
+    pub const ANCHOR_FRAME: usize = offset_of!(Self, stack.top) + offset_of!(Anchor, frame);
 }
 
 /// A thread that is running in the VM. Whatever may collect takes it by `&mut`, which ends every [`Obj`]:
@@ -193,6 +210,8 @@ impl Runtime {
             tlab: Tlab::default(),
             // Everything counts as young until `run`, which is the first moment that no collection can interfere.
             young_start: Cell::new(0),
+            fuel: Cell::new(0),
+            compiled_stack_limit: Cell::new(0),
             entries: self.classes.entries(),
             heap: Meta::new(&self.heap),
             stack,

@@ -120,6 +120,13 @@ impl Context {
         unsafe { self.obj_at(last.object) }
     }
 
+    /// How many monitor entries `owner`, the innermost frame, has made and not left.
+    #[inline]
+    pub fn lock_count(&self, owner: LockOwner) -> usize {
+        let is_recent = |lock: &&HeldLock| lock.owner == owner || lock.owner == LockOwner::NATIVE;
+        self.with_locks(|locks| locks.iter().rev().take_while(is_recent).filter(|lock| lock.owner == owner).count())
+    }
+
     /// Leaves a monitor; false if `owner` has not entered it.
     #[inline]
     pub fn unlock(&self, object: Obj<'_>, owner: LockOwner) -> bool {

@@ -71,6 +71,7 @@ impl Context {
     pub(super) fn set_native_stack(&self, left: usize) {
         let usable = left - NATIVE_RESERVE.min(left / 2);
         self.native_stack_limit.set(native_stack_pointer().saturating_sub(usable));
+        self.compiled_stack_limit.set(native_stack_pointer().saturating_sub(usable / 2));
     }
 }
 

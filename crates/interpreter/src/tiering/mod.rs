@@ -1,0 +1,56 @@
+//! Handing hot code to a compiler, and running what it makes.
+//!
+//! Compiled code keeps the interpreter's frames. Before it calls anything that may collect, it writes every live value,
+//! and the header of every inlined frame, to the Java stack, so its native frames hold nothing that is needed. The
+//! collector and stack traces therefore never meet compiled code, and that code has no slow paths: for any rare event
+//! it writes out its state, returns through all its callers' native frames, and the interpreter goes on.
+
+mod native;
+mod profile;
+mod units;
+
+use ijen_runtime::{Context, MethodRef, Thread};
+
+pub(crate) use native::call_interpreted;
+pub use native::{CALL_NATIVE, COMPILED_ENTRY, CompiledFn, HEADER_WORDS, Outcome};
+pub(crate) use native::{EnterLoop, EnterMethod};
+pub use profile::{CallProfile, Profile, StepProfile, entry_of};
+pub(crate) use profile::{Samples, sample_call, sample_loop};
+pub use units::Unit;
+pub(crate) use units::Units;
+
+use crate::Interpreter;
+
+/// Where a piece of compiled code starts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Start {
+    /// At the method's entry.
+    Entry,
+    /// At the jump that closes a loop, which is this step of the register form.
+    Loop(u32),
+}
+
+/// Something to compile.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Request {
+    /// The method, which may be freed once [`ijen_runtime::Runtime::epoch`] has changed.
+    pub method: MethodRef,
+    /// Where in it.
+    pub start: Start,
+}
+
+/// Makes machine code, and gives it to [`Request::install`].
+pub trait Compiler: Send + Sync {
+    /// How many calls of a method, or rounds of a loop, make it hot.
+    fn threshold(&self) -> u32;
+
+    /// Asks for code. The request is repeated for as long as the code stays hot and is not compiled.
+    fn request(&self, context: &Context, request: Request);
+
+    /// Called after a request wherever the thread may block, for a compiler that makes threads wait for their code.
+    fn wait(&self, t: &mut Thread);
+}
+
+fn compiler(context: &Context) -> Option<std::sync::Arc<dyn Compiler>> {
+    context.runtime().engine::<Interpreter>()?.compiler.clone()
+}
