@@ -11,6 +11,9 @@ use ijen_runtime::{Runtime, StartError, Thread};
 
 use crate::Options;
 
+/// In a smaller heap boot can run out of memory where the library retries for ever.
+const MIN_HEAP: usize = 2 << 20;
+
 /// Why a VM did not boot.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -23,6 +26,9 @@ pub enum Error {
     /// The program's jar is not one.
     #[error("Invalid or corrupt jarfile {}", .0.path.display())]
     InvalidJar(#[source] SourceError),
+    /// The heap's limit, in bytes, leaves the class library no room to boot.
+    #[error("a heap limit of {0} bytes is too small: the least is {least} MB", least = MIN_HEAP >> 20)]
+    SmallHeap(usize),
     /// The heap or the first thread could not be made.
     #[error(transparent)]
     Start(#[from] StartError),
@@ -59,6 +65,10 @@ impl Vm {
 
     /// Like [`Vm::boot`], on a JDK that has been found already.
     pub fn boot_on(installation: &Installation, mut options: Options) -> Result<Self, Error> {
+        let config = options.runtime_config(installation.release());
+        if config.heap.limit < MIN_HEAP {
+            return Err(Error::SmallHeap(config.heap.limit));
+        }
         if let Some(Program { entry: Entry::Jar(path), .. }) = &options.program {
             Jar::open(path, installation.release()).map_err(|error| match error.fault {
                 Fault::Io(_) => Error::MissingJar(error),
@@ -68,7 +78,6 @@ impl Vm {
         let (requests, inbox) = mpsc::channel();
         let (outbox, reports) = mpsc::channel();
         let library = OpenJdk::open(installation, settings(&options, outbox.clone()))?;
-        let config = options.runtime_config(installation.release());
         let runtime = Runtime::new(config, Box::new(Interpreter::default()), Arc::new(library))?;
         options.observers.drain(..).for_each(|observer| runtime.observe(observer));
 

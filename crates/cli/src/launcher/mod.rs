@@ -23,7 +23,10 @@ pub fn launch(words: &[OsString]) -> Result<i32> {
     let Command { mut options, queries, goal } = Command::parse(words)?;
     match goal {
         Goal::Help { to_stderr } => return Ok(print_usage(to_stderr, 0)),
-        Goal::Run if options.program.is_none() => return Ok(print_usage(true, 1)),
+        Goal::Run if words.is_empty() => return Ok(print_usage(true, 1)),
+        Goal::Run if options.program.is_none() => {
+            bail!("Error: the arguments name no main class, jar, module or source file; see `ijen --help`")
+        }
         Goal::Run => {}
         Goal::Answer => options.program = None,
     }

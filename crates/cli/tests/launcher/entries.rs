@@ -29,6 +29,13 @@ fn a_module_runs_its_main_class_or_a_named_one() {
 }
 
 #[test]
+fn modules_are_listed_and_described() {
+    assert!(ijen("--list-modules -p lib").prints().lines().any(|line| line.starts_with("probe file:")));
+    assert!(ijen("-p lib --describe-module probe").prints().contains("\nrequires java.base mandated\n"));
+    assert_eq!(ijen("-d absent").finish().status, Some(1));
+}
+
+#[test]
 fn the_boot_loader_searches_its_appended_path() {
     assert_eq!(ijen("-Xbootclasspath/a:lib/probe.jar app.Probe module").prints(), "null\n");
 }
@@ -57,6 +64,7 @@ fn the_program_reads_standard_input() {
 #[test]
 fn a_program_that_cannot_start_or_throws_exits_with_1() {
     ijen("").fails_with("Usage: ijen");
+    ijen("-cp classes").fails_with("name no main class");
     ijen("Absent").fails_with("Error: Could not find or load main class Absent");
     ijen("java.lang.Object").fails_with("Error: Main method not found in class java.lang.Object");
     ijen("-jar absent.jar").fails_with("Error: Unable to access jarfile absent.jar");

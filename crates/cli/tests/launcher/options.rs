@@ -29,7 +29,7 @@ fn a_wrong_or_unsupported_option_is_refused_by_name() {
         ("-XX:GCStress=0 Main", "Improperly specified VM option 'GCStress=0'"),
         ("-Xmx1x Main", "Invalid maximum heap size: -Xmx1x"),
         ("-Xmx99999999999t Main", "Invalid maximum heap size"),
-        ("-Xmx1k Main", "too small"),
+        ("-Xmx256k Main", "too small: the least is 2 MB"),
         ("-Xmx33g Main", "the most is 32 GB"),
         ("-Xms2g -Xmx1g Main", "Initial heap size set to a larger value than the maximum heap size"),
         ("-cp", "Error: -cp requires class path specification"),

@@ -16,7 +16,7 @@ pub static FOLDER: LazyLock<PathBuf> = LazyLock::new(|| {
     fs::create_dir_all(folder.join("lib")).unwrap();
     fs::write(folder.join("Probe.java"), include_str!("Probe.java")).unwrap();
     fs::write(folder.join("module-info.java"), "module probe {}").unwrap();
-    for line in ["javac -d classes Probe.java module-info.java", "jar -cf lib/probe.jar -e app.Probe -C classes ."] {
+    for line in ["javac -d classes Probe.java module-info.java", "jar -cfe lib/probe.jar app.Probe -C classes ."] {
         let (tool, arguments) = line.split_once(' ').unwrap();
         let mut command = Command::new(JDK.home().join("bin").join(tool));
         assert!(command.args(arguments.split(' ')).current_dir(&folder).status().unwrap().success(), "{line}");

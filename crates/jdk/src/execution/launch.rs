@@ -59,16 +59,16 @@ pub enum Query {
     Module(OsString),
 }
 
-/// Prints the answer to a query, and says whether there was one. An exception is reported as uncaught.
+/// Prints the answer to a query; false after reporting an exception. If there is no such module, the library exits.
 pub fn answer(t: &mut Thread, query: &Query) -> bool {
-    t.scope(|t| print_answer(t, query).map_err(|thrown| super::lifecycle::report_uncaught(t, thrown))) == Ok(true)
+    t.scope(|t| print_answer(t, query).map_err(|thrown| super::lifecycle::report_uncaught(t, thrown))).is_ok()
 }
 
-fn print_answer(t: &mut Thread, query: &Query) -> Result<bool, Thrown> {
+fn print_answer(t: &mut Thread, query: &Query) -> Result<(), Thrown> {
     static VERSION: KnownMethod = KnownMethod::new("java/lang/VersionProps", "print", "(Z)V");
     static SETTINGS: KnownMethod = KnownMethod::new(HELPER, "showSettings", "(ZLjava/lang/String;JJJ)V");
     static MODULES: KnownMethod = KnownMethod::new(HELPER, "listModules", "()V");
-    static MODULE: KnownMethod = KnownMethod::new(HELPER, "describeModule", "(Ljava/lang/String;)Z");
+    static MODULE: KnownMethod = KnownMethod::new(HELPER, "describeModule", "(Ljava/lang/String;)V");
     let result = match query {
         Query::Version { to_stderr } => VERSION.call(t, &[(*to_stderr).into()]),
         Query::Settings(option) => {
@@ -82,7 +82,7 @@ fn print_answer(t: &mut Thread, query: &Query) -> Result<bool, Thrown> {
             MODULE.call(t, &[name.into()])
         }
     };
-    Ok(result? != Value::Int(0))
+    result.map(drop)
 }
 
 /// Runs a program's `main` and ends the thread "main". The result is the status to exit with, unless a thread chooses
