@@ -26,7 +26,9 @@ impl Mapping {
     pub fn near(address: usize, len: usize) -> io::Result<Self> {
         let flags = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_NORESERVE;
         // SAFETY: an anonymous mapping at an address of the kernel's choice affects no existing memory.
-        let start = unsafe { libc::mmap(std::ptr::without_provenance_mut(address), len, libc::PROT_READ | libc::PROT_WRITE, flags, -1, 0) };
+        let start = unsafe {
+            libc::mmap(std::ptr::without_provenance_mut(address), len, libc::PROT_READ | libc::PROT_WRITE, flags, -1, 0)
+        };
         if start == libc::MAP_FAILED {
             return Err(io::Error::last_os_error());
         }

@@ -1,8 +1,8 @@
 //! The interpreter as the runtime sees it.
 
 use std::ops::ControlFlow;
-use std::sync::atomic::Ordering::Relaxed;
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 
 use ijen_runtime::{ClassId, Context, Engine, Exception, Frame, MethodRef, RawRef, SlotValue, Thread, Thrown, Value};
 

@@ -4,7 +4,7 @@ use std::fmt::{self, Display, Write};
 
 use ijen_classfile::{JavaStr, MethodDescriptor};
 
-use crate::{ClassRef, Context, Exception, Thread, Thrown};
+use crate::{ClassRef, Context, Exception, Fault, Thread, Thrown};
 
 /// A class name in internal form, shown as `Class.getName` shows it.
 pub(crate) struct Dotted<'a>(pub JavaStr<'a>);
@@ -91,6 +91,8 @@ impl Thread {
     /// Throws the `ClassCastException` of a failed `checkcast`.
     pub fn throw_class_cast(&mut self, from: ClassRef, to: ClassRef) -> Thrown {
         let places = self.joint_whereabouts(from, to);
-        self.throw(Exception::ClassCastException, format_args!("class {from} cannot be cast to class {to} ({places})"))
+        let message = format!("class {from} cannot be cast to class {to} ({places})");
+        let thrown = self.throw(Exception::ClassCastException, message);
+        self.blame(thrown, Fault::Cast { from, to })
     }
 }

@@ -18,6 +18,7 @@ mod resolve;
 mod runtime;
 mod thread;
 mod value;
+mod witness;
 
 pub use bare::BareLibrary;
 pub use class::{
@@ -30,7 +31,7 @@ pub use events::{Event, Observer, Trigger};
 pub use exception::{Exception, Thrown, Uncaught};
 pub use ijen_heap::{ClassId, Obj, RawRef};
 pub use library::{BootClass, DynamicConstant, HandleLayout, HiddenField, Library, LinkedCall};
-pub use memory::{Global, MAX_ARRAY_LENGTH, Root, Text};
+pub use memory::{Global, MAX_ARRAY_LENGTH, Root, RootKind, Text};
 pub use meta::Meta;
 pub use native::{Args, Intrinsic, NativeFn};
 pub use resolve::{CallKind, CallTarget, DynamicCall, FieldAccess, HandleIntrinsic, Member, PoolValue};
@@ -40,3 +41,4 @@ pub use thread::{
     ThreadStatus, WaitCounts, World,
 };
 pub use value::{Slot, SlotValue, Value};
+pub use witness::{Agreement, Fault, Incident, Witness};

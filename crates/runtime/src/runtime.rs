@@ -39,6 +39,8 @@ pub struct Config {
     pub preview: bool,
     /// Which classes are verified.
     pub verification: Verification,
+    /// The most bytes that the class files of live classes may take together, apart from the boot loader's.
+    pub class_space: Option<usize>,
 }
 
 impl Default for Config {
@@ -49,6 +51,7 @@ impl Default for Config {
             release: 25,
             preview: false,
             verification: Verification::default(),
+            class_space: None,
         }
     }
 }
@@ -95,6 +98,7 @@ pub struct Runtime {
     pub(crate) threads: Registry,
     pub(crate) monitors: Monitors,
     pub(crate) observers: RwLock<Vec<Observer>>,
+    pub(crate) witness: OnceLock<Box<dyn crate::Witness>>,
 }
 
 impl Runtime {
@@ -121,6 +125,7 @@ impl Runtime {
             threads: Registry::default(),
             monitors: Monitors::default(),
             observers: RwLock::default(),
+            witness: OnceLock::new(),
         }))
     }
 

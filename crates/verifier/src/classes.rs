@@ -27,6 +27,10 @@ pub(crate) struct Classes<'a, H: Hierarchy> {
 }
 
 impl<'a, H: Hierarchy> Classes<'a, H> {
+    pub fn begin_method(&mut self, index: usize) {
+        self.hierarchy.begin_method(index);
+    }
+
     pub fn new(hierarchy: &'a mut H) -> Self {
         let (loaded, unlisted, protected) = Default::default();
         Self { hierarchy, loaded, unlisted, superclasses: None, protected, error: None }

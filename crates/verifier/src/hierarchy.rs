@@ -28,6 +28,9 @@ pub trait Hierarchy {
     /// Whether `class` is in the run-time package of the class being verified (JVMS §5.3).
     fn shares_package(&self, class: &Self::Class) -> bool;
 
+    /// Says that what follows is for the method with this index in the class file.
+    fn begin_method(&mut self, _index: usize) {}
+
     /// Whether the class being verified is hidden. Only its `this_class` constant then means the class itself;
     /// its name in a descriptor or in another constant means what its loader has under that name.
     fn is_hidden(&self) -> bool {

@@ -114,6 +114,7 @@ impl<'a, H: Hierarchy> Verifier<'a, H> {
         }
         let failures = order.into_iter().filter_map(|(_, number): (_, usize)| {
             let method = &file.methods[number];
+            self.classes.begin_method(number);
             let finding = self.method(method, &file.code(method).filter(is_wanted)?).err()?;
             let error = self.classes.error.take();
             let fault = || Failure::Fault(Box::new(self.fault(number, &finding)));

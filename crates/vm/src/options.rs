@@ -53,6 +53,10 @@ pub struct Options {
     pub arguments: Vec<OsString>,
     /// Who is told as classes are loaded, linked, initialized and unloaded.
     pub observers: Vec<Observer>,
+    /// Who is told the circumstances of those steps, and of failures.
+    pub witness: Option<Box<dyn ijen_runtime::Witness>>,
+    /// The most bytes that the class files of the program's live classes may take together.
+    pub class_space: Option<usize>,
 }
 
 /// How large the heap may grow.
@@ -125,6 +129,7 @@ impl Options {
             release,
             preview: self.preview,
             verification: self.verification,
+            class_space: self.class_space,
         }
     }
 

@@ -80,6 +80,7 @@ impl Vm {
         let library = OpenJdk::open(installation, settings(&options, outbox.clone()))?;
         let runtime = Runtime::new(config, Box::new(Interpreter::default()), Arc::new(library))?;
         options.observers.drain(..).for_each(|observer| runtime.observe(observer));
+        options.witness.take().into_iter().for_each(|witness| runtime.set_witness(witness));
 
         let mut attachment = runtime.attach(None)?;
         let stack_size = attachment.native_stack_size();

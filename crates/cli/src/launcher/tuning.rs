@@ -20,6 +20,7 @@ pub fn apply(text: &str, draft: &mut Draft) -> Result<()> {
     match name {
         "GCStress" => options.gc_stress = Some(value.parse().ok().with_context(improper)?),
         "MaxHeapSize" => draft.max_heap = Some(number()?),
+        "MaxMetaspaceSize" => options.class_space = Some(number()?),
         "InitialHeapSize" => draft.initial_heap = number()?,
         "MaxRAMPercentage" => {
             let percent = value.parse().ok().filter(|percent| (0.0..=100.0).contains(percent));

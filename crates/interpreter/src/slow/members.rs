@@ -1,7 +1,7 @@
 //! Linking constants and fields.
 
 use ijen_classfile::{FieldFlags, Instruction};
-use ijen_runtime::{FieldAccess, PoolValue, Thread, Trigger};
+use ijen_runtime::{FieldAccess, Incident, PoolValue, Thread, Trigger};
 
 use super::Slow;
 use crate::execute::arithmetic::{LoadRoot, LoadWord};
@@ -40,6 +40,9 @@ pub(crate) fn link_field(t: &mut Thread, at: Position, _: u64) -> Slow {
     let (class, [value, object]) = (field.class(), code.site(at.ip).sources);
     let holder = if is_static {
         t.initialize(class, if writes { Trigger::PutStatic } else { Trigger::GetStatic })?;
+        if !writes && !class.is_initialized() && !class.is_trusted() {
+            t.report(Incident::EarlyRead(field));
+        }
         if class.is_initialized() { Holder::Static } else { Holder::EarlyStatic }
     } else {
         Holder::Instance(object)

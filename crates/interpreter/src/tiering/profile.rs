@@ -83,8 +83,7 @@ impl Profile {
                     distance: ip.field(0),
                     return_to: Call(ip).next(arguments.len()).address() as u64,
                     link: ip.word(1) as u32,
-                    only_receiver: Some(Call(ip).guard())
-                        .filter(|class| class.0 != 0 && class.0 & UNLINKED == 0),
+                    only_receiver: Some(Call(ip).guard()).filter(|class| class.0 != 0 && class.0 & UNLINKED == 0),
                     receivers: samples.receivers,
                 })
             } else {

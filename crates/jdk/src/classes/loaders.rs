@@ -155,5 +155,9 @@ fn find_bootstrap_class(t: &mut Thread, name: Option<Handle>) -> Result<Option<C
 }
 
 fn find_loaded_class(t: &mut Thread, loader: Handle, name: Option<Handle>) -> Result<Option<ClassRef>, Thrown> {
-    Ok(name.and_then(|name| loader_argument(t, Some(loader)).find_loaded(JavaStr(&internal_name(t, name)))))
+    let Some(name) = name.map(|name| internal_name(t, name)) else { return Ok(None) };
+    let (loader, name) = (loader_argument(t, Some(loader)), JavaStr(&name));
+    // The library's loaders begin here, so this shows how they delegate.
+    t.report(ijen_runtime::Incident::Asked { loader, name });
+    Ok(loader.find_loaded(name))
 }

@@ -22,6 +22,7 @@ pub(super) const THROWABLE: Bindings = Bindings {
 };
 
 pub(super) static BACKTRACE: KnownField<Reference> = KnownField::new(THROWABLE.class, "backtrace");
+pub(super) static FRAMES: KnownField<Reference> = KnownField::new(THROWABLE.class, "stackTrace");
 pub(super) static DEPTH: KnownField<i32> = KnownField::new(THROWABLE.class, "depth");
 pub(super) static MESSAGE: KnownField<Reference> = KnownField::new(THROWABLE.class, "detailMessage");
 pub(super) static CAUSE: KnownField<Reference> = KnownField::new(THROWABLE.class, "cause");

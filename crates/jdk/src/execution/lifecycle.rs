@@ -244,20 +244,23 @@ pub(crate) fn spawn_daemon(
 pub(super) fn report_uncaught(t: &mut Thread, thrown: Thrown) {
     static DISPATCH: KnownMethod = KnownMethod::new(THREAD, "dispatchUncaughtException", "(Ljava/lang/Throwable;)V");
     let thread = t.own(ThreadRoot::Current).map(|thread| t.root(thread));
-    let failure =
-        t.take_exception(thrown).and_then(|throwable| match DISPATCH.call(t, &[thread.into(), throwable.into()]) {
-            Ok(_) => Ok(None),
-            Err(thrown) => t.take_exception(thrown).map(Some),
-        });
+    let exception = t.take_exception(thrown);
+    let failure = exception.clone().and_then(|throwable| match DISPATCH.call(t, &[thread.into(), throwable.into()]) {
+        Ok(_) => Ok(None),
+        Err(thrown) => t.take_exception(thrown).map(Some),
+    });
     let name = thread.map(|thread| name_of(t, t.obj(thread))).unwrap_or_default();
     _ = match failure {
-        Ok(None) => return,
+        Ok(None) => Ok(()),
         Ok(Some(second)) => {
             let class = t.class_of(t.obj(second));
             writeln!(io::stderr(), "\nException: {class} thrown from the UncaughtExceptionHandler in thread \"{name}\"")
         }
         Err(uncaught) => writeln!(io::stderr(), "Exception in thread \"{name}\" {uncaught}"),
     };
+    if let Some((witness, throwable)) = t.runtime().witness().zip(exception.ok()) {
+        witness.uncaught(t, throwable);
+    }
 }
 
 /// Ends the current thread's `Thread` object, reporting a pending exception as uncaught.

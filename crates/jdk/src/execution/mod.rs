@@ -4,6 +4,7 @@ mod access_control;
 mod backtrace;
 mod boot;
 mod callers;
+pub mod evidence;
 mod installation;
 mod launch;
 mod lifecycle;

@@ -33,7 +33,8 @@ fn halt_native(t: &mut Thread, status: i32) -> Result<(), Thrown> {
 
 /// Stops every Java thread for good. The process is the embedder's to end.
 pub(super) fn halt(t: &mut Thread, status: i32) -> ! {
-    t.stop_the_world(|_, _| {
+    t.stop_the_world(|context, world| {
+        context.runtime().witness().inspect(|witness| witness.halting(context, world, status));
         crate::agents::remove_socket();
         (state().settings.on_exit)(status);
         loop {

@@ -8,10 +8,10 @@ use std::sync::atomic::Ordering::Relaxed;
 use ijen_runtime::{ClassRef, Exception, Global, Handle, Thread, ThreadRoot, Thrown, Trigger, Value};
 use parking_lot::Mutex;
 
-use super::backtrace::{self, BACKTRACE, CAUSE, DEPTH, MESSAGE, THROWABLE};
+use super::backtrace::{self, BACKTRACE, CAUSE, DEPTH, FRAMES, MESSAGE, THROWABLE};
 use super::thread_fields::name_of;
 use super::{shutdown, state};
-use crate::known::{KnownClass, KnownField, KnownMethod, Reference};
+use crate::known::{KnownClass, KnownMethod};
 
 const HEAP_IS_FULL: &str = "Java heap space";
 const WITH_MESSAGE: &str = "(Ljava/lang/String;)V";
@@ -128,14 +128,13 @@ pub(crate) fn repeat_failure(t: &mut Thread, first: Handle) -> Result<Handle, Th
 pub(crate) fn record_initializer_failure(t: &mut Thread, failure: Handle) -> Result<Option<Handle>, Thrown> {
     static GET_FRAMES: KnownMethod =
         KnownMethod::new(THROWABLE.class, "getStackTrace", "()[Ljava/lang/StackTraceElement;");
-    static FRAMES: KnownField<Reference> = KnownField::new(THROWABLE.class, "stackTrace");
     // Only boot runs without a `Thread` object, and it reports the failure itself.
     let Some(thread) = t.own(ThreadRoot::Current) else { return Ok(None) };
     let message = format!("Exception {} [in thread \"{}\"]", backtrace::summary(t, t.obj(failure)), name_of(t, thread));
     let Some(record) = new_throwable(t, Exception::ExceptionInInitializerError, Some(&message), None)? else {
         return Ok(None);
     };
-    let frames = GET_FRAMES.call(t, &[failure.into()])?.handle();
+    let frames = super::evidence::unreported(t, failure, |t| GET_FRAMES.call(t, &[failure.into()]))?.handle();
     FRAMES.store(t, record, frames);
     BACKTRACE.store(t, record, None);
     DEPTH.set(t, t.obj(record), 0);

@@ -29,6 +29,7 @@ fn fill_from_throwable(t: &mut Thread, elements: Handle, throwable: Handle) -> R
 }
 
 fn fill_from_backtrace(t: &mut Thread, elements: Handle, backtrace: Handle) -> Result<(), Thrown> {
+    super::evidence::report_trace_read(t);
     let places = backtrace::places(t, t.obj(backtrace), t.obj(elements).len());
     places.into_iter().enumerate().try_for_each(|(index, place)| {
         t.scope(|t| match t.obj(elements).ref_element(index).map(|element| t.root(element)) {

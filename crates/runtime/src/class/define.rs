@@ -15,7 +15,7 @@ use super::layout::Layout;
 use super::supertypes::Supertypes;
 use super::{Body, Class, ClassRef, LoaderRef, MIRROR_CLASS_ID, Method, Traits};
 use crate::describe::Dotted;
-use crate::{Event, Exception, Handle, Meta, Thread, Thrown};
+use crate::{Event, Exception, Fault, Handle, Incident, Meta, Thread, Thrown};
 
 /// The most vtable and itable places that one class may have, which instructions hold in 24 bits.
 const MAX_TABLE_LENGTH: u64 = 1 << 24;
@@ -85,15 +85,22 @@ impl Thread {
         if let Some(changed) = &transformation {
             (definition.bytes, definition.trusted) = (changed.bytes.clone(), false);
         }
+        let fault = Fault::Definition { loader, definition: &definition, transformation: transformation.as_deref() };
         let file = ClassFile::parse(definition.bytes.clone(), &runtime.config.parse_options(definition.trusted))
-            .map_err(|error| self.throw_parse_error(&error, definition.name))?;
-        let name = self.choose_name(&file, &definition)?;
-        let (superclass, interfaces) = self.load_supertypes(loader, &file, &name)?;
+            .map_err(|error| self.throw_parse_error(&error, definition.name))
+            .map_err(|it| self.blame(it, fault))?;
+        let name = self.choose_name(&file, &definition).map_err(|it| self.blame(it, fault))?;
+        let (superclass, interfaces) =
+            self.load_supertypes(loader, &file, &name).map_err(|it| self.blame(it, fault))?;
+        if !loader.is_boot() {
+            self.check_class_space(definition.bytes.len())?;
+        }
         let mut class = self.derive(loader, file, name, &definition, superclass, interfaces)?;
         class.transformation = transformation;
         let class = self.install(class, definition.protection_domain)?;
         if !definition.trusted {
-            self.check_supertypes(class)?;
+            let fault = Fault::Definition { loader, definition: &definition, transformation: class.transformation() };
+            self.check_supertypes(class).map_err(|it| self.blame(it, fault))?;
         }
         if definition.hidden.is_none() {
             match self.record(loader, class)? {
@@ -103,7 +110,7 @@ impl Thread {
             }
         }
         class.publish();
-        runtime.emit(Event::Loaded(class));
+        self.emit(Event::Loaded(class));
         if let Some(object) = loader.object(self).filter(|_| class.traits.contains(Traits::STRONG)) {
             runtime.library.add_class(self, self.root(object), class)?;
         }
@@ -160,6 +167,7 @@ impl Thread {
         name: JavaStr<'_>,
         as_interface: bool,
     ) -> Result<ClassRef, Thrown> {
+        self.report(Incident::SupertypeNeeded { class, name });
         let supertype = self.load_class(loader, name)?;
         self.root(self.mirror(supertype));
         let class = Dotted(class);
@@ -232,6 +240,16 @@ impl Thread {
             class.nest_host = host.into();
         }
         Ok(class)
+    }
+
+    /// Throws unless `size` more bytes fit [`crate::Config::class_space`], if need be after unloading.
+    fn check_class_space(&mut self, size: usize) -> Result<(), Thrown> {
+        let runtime = self.runtime();
+        let is_full = || runtime.config.class_space.is_some_and(|limit| runtime.classes.space() + size > limit);
+        if is_full() {
+            self.collect_garbage();
+        }
+        if is_full() { Err(self.throw(Exception::OutOfMemoryError, "Metaspace")) } else { Ok(()) }
     }
 
     pub(super) fn reserve_id(&mut self) -> Result<ClassId, Thrown> {

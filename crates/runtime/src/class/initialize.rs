@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use ijen_classfile::MethodFlags;
 
 use super::{Class, ClassRef, ClassState};
-use crate::{Event, Exception, Thread, Thrown, Trigger};
+use crate::{Event, Exception, Fault, Incident, Thread, Thrown, Trigger};
 
 enum Claim {
     Granted,
@@ -18,6 +18,11 @@ impl Class {
     #[inline]
     pub fn is_being_initialized_by(&self, thread: crate::ThreadId) -> bool {
         self.initializer.load(Relaxed) == thread.0
+    }
+
+    /// The thread that is initializing it now.
+    pub fn initializing_thread(&self) -> Option<crate::ThreadId> {
+        Some(self.initializer.load(Relaxed)).filter(|&id| id != 0).map(crate::ThreadId)
     }
 
     fn has_instance_code(&self) -> bool {
@@ -39,15 +44,15 @@ impl Thread {
 
     #[cold]
     fn initialize_slowly(&mut self, class: ClassRef, trigger: Trigger) -> Result<(), Thrown> {
-        let runtime = self.runtime();
         self.link(class)?;
         match self.claim(class) {
-            Claim::Granted => runtime.emit(Event::Initializing(class, trigger)),
+            Claim::Granted => self.emit(Event::Initializing(class, trigger)),
             Claim::Unneeded => return Ok(()),
             Claim::Failed => {
                 let cause = class.initializer_failure.get().and_then(|root| root.get(self)).map(|it| self.root(it));
                 let message = format!("Could not initialize class {class}");
-                return Err(self.throw_caused(Exception::NoClassDefFoundError, Some(&message), cause));
+                let thrown = self.throw_caused(Exception::NoClassDefFoundError, Some(&message), cause);
+                return Err(self.blame(thrown, Fault::Erroneous(class)));
             }
         }
         if let Err(thrown) = self.initialize_supertypes(class) {
@@ -57,7 +62,7 @@ impl Thread {
         let initializer = class.declared_method("<clinit>", "()V");
         let Some(Err(thrown)) = initializer.map(|initializer| self.call(initializer, &[])) else {
             self.finish(class, ClassState::Initialized);
-            runtime.emit(Event::Initialized(class));
+            self.emit(Event::Initialized(class));
             return Ok(());
         };
         let thrown = self.fail(class, thrown);
@@ -65,7 +70,8 @@ impl Thread {
             return Err(thrown);
         }
         let cause = self.catch(thrown)?;
-        Err(self.throw_caused(Exception::ExceptionInInitializerError, None, Some(cause)))
+        let thrown = self.throw_caused(Exception::ExceptionInInitializerError, None, Some(cause));
+        Err(self.blame(thrown, Fault::Erroneous(class)))
     }
 
     /// Steps 1, 2, 5 and 6.
@@ -84,7 +90,9 @@ impl Thread {
                     return Claim::Granted;
                 }
             }
+            self.report(Incident::Awaiting(Some(class)));
             self.blocking(|| changed.wait_while(&mut lock.lock(), |()| class.state() == ClassState::Initializing));
+            self.report(Incident::Awaiting(None));
         }
     }
 
@@ -116,7 +124,7 @@ impl Thread {
 
     /// Marks the class as erroneous, keeps a record of why, and throws the same exception on.
     fn fail(&mut self, class: ClassRef, thrown: Thrown) -> Thrown {
-        let failure = self.take_exception(thrown);
+        let failure = self.take_exception(self.blame(thrown, Fault::InitializerThrew(class)));
         if let Ok(failure) = failure {
             match self.runtime().library.record_initializer_failure(self, failure) {
                 Ok(record) => _ = class.initializer_failure.set(self.pin(class, record.map(|it| self.obj(it)))),
@@ -125,7 +133,7 @@ impl Thread {
             }
         }
         self.finish(class, ClassState::Failed);
-        self.runtime().emit(Event::InitializationFailed(class));
+        self.emit(Event::InitializationFailed(class));
         self.rethrow(failure)
     }
 

@@ -3,7 +3,7 @@
 use ijen_classfile::{ClassFlags, Constant, MethodFlags};
 
 use super::{ClassRef, ClassState, FieldRef};
-use crate::{Event, Exception, Thread, Thrown, Value};
+use crate::{Event, Exception, Incident, Thread, Thrown, Value};
 
 impl Thread {
     /// The checks of JVMS §5.3.5 steps 3 and 4 that need the class itself.
@@ -64,6 +64,7 @@ impl Thread {
         for supertype in class.superclass().iter().chain(class.interfaces()) {
             self.link(*supertype)?;
         }
+        self.report(Incident::Linking(class));
         self.scope(|t| {
             t.verify(class)?;
             t.constrain_overrides(class)?;
@@ -85,7 +86,7 @@ impl Thread {
             }
             class.set_state(ClassState::Linked);
             drop(lock);
-            runtime.emit(Event::Linked(class));
+            self.emit(Event::Linked(class));
         }
         Ok(())
     }

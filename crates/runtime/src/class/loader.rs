@@ -8,7 +8,7 @@ use ijen_heap::Obj;
 use ijen_loader::{LoaderId, Namespace};
 
 use super::{ClassRef, Definition};
-use crate::{Context, Exception, Meta, Root, Thread, Thrown};
+use crate::{Context, Exception, Fault, Incident, Meta, Root, Thread, Thrown};
 
 /// A class loader.
 pub type LoaderRef = Meta<Loader>;
@@ -85,7 +85,10 @@ impl Context {
         let record = Loader { parent_name, generates_accessors, ..Loader::new(id, name) };
         let loader = &**loaders.entry(id).or_insert(Box::new(record));
         loader.object.fill(self, object);
-        Meta::new(loader)
+        let loader = Meta::new(loader);
+        drop(loaders);
+        self.report(Incident::NewLoader(loader));
+        loader
     }
 
     /// The loader with this id, unless it has been collected.
@@ -111,7 +114,8 @@ impl Thread {
             Ok(None) => None,
             Err(thrown) => Some(self.catch_kind(thrown, Exception::ClassNotFoundException)?),
         };
-        Err(self.throw_caused(Exception::NoClassDefFoundError, Some(&name.to_string()), cause))
+        let thrown = self.throw_caused(Exception::NoClassDefFoundError, Some(&name.to_string()), cause);
+        Err(self.blame(thrown, Fault::Absent { loader, name }))
     }
 
     /// Loads the class that a field descriptor names; `None` is `void`.
@@ -151,6 +155,7 @@ impl Thread {
     /// JVMS §5.3.1.
     fn find_boot_class(&mut self, name: JavaStr<'_>) -> Result<Option<ClassRef>, Thrown> {
         let runtime = self.runtime();
+        self.report(Incident::Asked { loader: runtime.boot_loader(), name });
         let found = runtime.library.find_boot_class(&runtime, name);
         let found =
             found.map_err(|error| self.throw(Exception::NoClassDefFoundError, format_args!("{name}: {error}")))?;
@@ -167,7 +172,9 @@ impl Thread {
 
     /// JVMS §5.3.2.
     fn ask_loader(&mut self, loader: LoaderRef, name: JavaStr<'_>) -> Result<Option<ClassRef>, Thrown> {
-        let answer = self.runtime().library.load_class(self, loader, name)?;
+        self.report(Incident::Asked { loader, name });
+        let answer = self.runtime().library.load_class(self, loader, name);
+        let answer = answer.map_err(|thrown| self.blame(thrown, Fault::Absent { loader, name }))?;
         let Some(class) = answer.filter(|class| class.name() == name && !class.is_hidden() && !class.is_primitive())
         else {
             return Ok(None);
@@ -191,13 +198,14 @@ impl Thread {
         drop(constraints);
         let (kind, other) = (class.kind_word(), violation.existing);
         let (other_kind, other_loader, place) = (other.kind_word(), other.loader, self.lineage(other));
-        Err(self.throw(
+        let thrown = self.throw(
             Exception::LinkageError,
             format_args!(
                 "loader constraint violation: loader {loader} wants to load {kind} {class}. A different {other_kind} \
                  with the same name was previously loaded by {other_loader}. ({place})"
             ),
-        ))
+        );
+        Err(self.blame(thrown, Fault::Bound { loader, class, existing: other }))
     }
 
     pub(super) fn throw_duplicate(&mut self, loader: LoaderRef, existing: ClassRef) -> Thrown {

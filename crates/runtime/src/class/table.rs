@@ -3,7 +3,7 @@
 use std::io;
 use std::mem::offset_of;
 use std::ptr::NonNull;
-use std::sync::atomic::AtomicPtr;
+use std::sync::atomic::{AtomicPtr, AtomicUsize, Ordering};
 
 use ijen_heap::ClassId;
 use memmap2::{MmapOptions, MmapRaw};
@@ -211,6 +211,7 @@ impl ClassEntries {
 pub(crate) struct ClassTable {
     entries: MmapRaw,
     owned: Mutex<Owned>,
+    space: AtomicUsize,
 }
 
 struct Owned {
@@ -218,12 +219,16 @@ struct Owned {
     free: Vec<ClassId>,
 }
 
+fn space_of(class: &Class) -> usize {
+    class.file().filter(|_| !class.loader().is_boot()).map_or(0, |file| file.bytes().len())
+}
+
 impl ClassTable {
     pub(crate) fn new() -> io::Result<Self> {
         let length = MAX_CLASSES as usize * size_of::<ClassEntry>();
         let entries = MmapOptions::new().len(length).no_reserve_swap().map_anon()?.into();
         let classes = (0..FIRST_FREE_ID).map(|_| None).collect();
-        Ok(Self { entries, owned: Mutex::new(Owned { classes, free: Vec::new() }) })
+        Ok(Self { entries, space: AtomicUsize::new(0), owned: Mutex::new(Owned { classes, free: Vec::new() }) })
     }
 
     pub(crate) fn entries(&self) -> ClassEntries {
@@ -240,6 +245,7 @@ impl ClassTable {
     }
 
     pub(super) fn insert(&self, class: Box<Class>) -> ClassRef {
+        self.space.fetch_add(space_of(&class), Ordering::Relaxed);
         let (id, mut owned) = (class.id.0 as usize, self.owned.lock());
         let class = Meta::new(&**owned.classes[id].insert(class));
         // SAFETY: the id is reserved for this class, so nothing reads the entry yet.
@@ -251,10 +257,17 @@ impl ClassTable {
         self.owned.lock().classes.get(id.0 as usize)?.as_deref().map(Meta::new)
     }
 
+    /// See [`crate::Config::class_space`].
+    pub(super) fn space(&self) -> usize {
+        self.space.load(Ordering::Relaxed)
+    }
+
     /// Frees a class that nothing refers to.
     pub(crate) fn remove(&self, id: ClassId) {
         let mut owned = self.owned.lock();
-        owned.classes[id.0 as usize] = None;
+        if let Some(class) = owned.classes[id.0 as usize].take() {
+            self.space.fetch_sub(space_of(&class), Ordering::Relaxed);
+        }
         owned.free.push(id);
     }
 

@@ -4,12 +4,13 @@ use ijen_classfile::{ClassFile, JavaStr};
 use ijen_verifier::{Failure, Hierarchy, JavaError};
 
 use super::ClassRef;
-use crate::{Exception, Thread, Thrown, Verification};
+use crate::{Exception, Fault, Incident, MethodRef, Thread, Thrown, Verification};
 
 /// Answers the verifier by loading through the class's own loader, which then keeps the answers alive.
 struct Loading<'t> {
     thread: &'t mut Thread,
     class: ClassRef,
+    method: Option<MethodRef>,
 }
 
 impl Hierarchy for Loading<'_> {
@@ -21,6 +22,7 @@ impl Hierarchy for Loading<'_> {
     }
 
     fn load(&mut self, name: JavaStr<'_>) -> Result<ClassRef, Thrown> {
+        self.method.inspect(|&method| self.thread.report(Incident::VerifierNeeds { method, name }));
         self.thread.load_class(self.class.loader(), name)
     }
 
@@ -34,6 +36,10 @@ impl Hierarchy for Loading<'_> {
 
     fn shares_package(&self, class: &ClassRef) -> bool {
         self.class.shares_package(class)
+    }
+
+    fn begin_method(&mut self, index: usize) {
+        self.method = self.class.method_at(index);
     }
 
     fn is_hidden(&self) -> bool {
@@ -60,12 +66,17 @@ impl Thread {
         if class.is_unchecked() {
             return Ok(());
         }
-        ijen_verifier::verify(file, &mut Loading { thread: self, class }).map_err(|failure| match failure {
+        let mut loading = Loading { thread: self, class, method: None };
+        let Err(failure) = ijen_verifier::verify(file, &mut loading) else { return Ok(()) };
+        let method = failure.fault().map_or(loading.method, |fault| class.method_at(fault.method));
+        let thrown = match failure {
             Failure::Hierarchy(thrown) => thrown,
             Failure::Fault(fault) => match fault.java_error() {
                 JavaError::Verify => self.throw(Exception::VerifyError, fault),
                 JavaError::ClassFormat => self.throw(Exception::ClassFormatError, fault),
             },
-        })
+        };
+        method.inspect(|&method| self.report(Incident::Failed(Fault::Verification(method))));
+        Err(thrown)
     }
 }

@@ -137,6 +137,7 @@ impl Runtime {
                 class.methods().for_each(|method| self.engine.forget_classes(method, &|id| dead.contains(&id)));
             } else if class.is_published() {
                 self.emit(Event::Unloaded(class));
+                self.witness().inspect(|witness| witness.unloaded(class));
             }
         });
         dead.iter().for_each(|&id| self.classes.remove(id));

@@ -2,10 +2,12 @@
 
 mod allocate;
 mod collect;
+mod reach;
 mod roots;
 mod strings;
 
 pub use allocate::MAX_ARRAY_LENGTH;
+pub use reach::RootKind;
 pub(crate) use roots::RootRegistry;
 pub use roots::{Global, Root};
 pub(crate) use strings::Strings;

@@ -3,7 +3,9 @@
 use ijen_classfile::{FieldType, JavaStr};
 
 use crate::describe::Dotted;
-use crate::{ClassRef, Context, Exception, FieldRef, LoaderRef, Method, MethodRef, Thread, Thrown};
+use crate::{
+    Agreement, ClassRef, Context, Exception, Fault, FieldRef, Incident, Member, Method, MethodRef, Thread, Thrown,
+};
 
 /// The class that a type needs agreement on. Only the JDK's loaders can define `java.*`, so all agree on those.
 fn disputable(descriptor: FieldType<'_>) -> Option<JavaStr<'_>> {
@@ -16,49 +18,69 @@ fn disputable_in(method: &Method) -> impl Iterator<Item = JavaStr<'_>> {
 }
 
 impl Context {
-    /// Imposes a constraint for each name, and gives the first that is violated.
+    /// Imposes a constraint for each name, between the loaders of `user` and `member`, and gives the first that is
+    /// violated.
     fn constrain<'a>(
         &self,
-        first: LoaderRef,
-        second: LoaderRef,
+        user: ClassRef,
+        member: Member<'a>,
         names: impl IntoIterator<Item = JavaStr<'a>>,
-    ) -> Option<JavaStr<'a>> {
+    ) -> Option<Agreement<'a>> {
+        let (first, second) = (user.loader(), member.class.loader());
         if first == second {
             return None;
         }
         let runtime = self.runtime();
-        names.into_iter().find(|&name| {
-            let mut constraints = runtime.constraints.lock();
-            constraints
-                .add(&name, (first.id(), first.find_loaded(name)), (second.id(), second.find_loaded(name)))
-                .is_err()
+        names.into_iter().map(|name| Agreement { name, user, member }).find(|&agreement| {
+            let (name, mut constraints) = (agreement.name, runtime.constraints.lock());
+            let (own, other) = (first.find_loaded(name), second.find_loaded(name));
+            let is_violated = constraints.add(&name, (first.id(), own), (second.id(), other)).is_err();
+            drop(constraints);
+            if !is_violated && own.zip(other).is_none() {
+                self.report(Incident::Constrained(agreement));
+            }
+            is_violated
         })
     }
 }
 
+fn member_of(method: &Method) -> Member<'_> {
+    Member { class: method.class(), name: method.name(), descriptor: method.descriptor() }
+}
+
 impl Thread {
-    fn throw_violation(&mut self, situation: String, first: ClassRef, second: ClassRef) -> Thrown {
+    fn throw_violation(
+        &mut self,
+        agreement: Agreement<'_>,
+        situation: String,
+        first: ClassRef,
+        second: ClassRef,
+    ) -> Thrown {
         let places = format!("{}; {}", self.lineage(first), self.lineage(second));
-        self.throw(Exception::LinkageError, format_args!("loader constraint violation{situation} ({places})"))
+        let thrown =
+            self.throw(Exception::LinkageError, format_args!("loader constraint violation{situation} ({places})"));
+        self.blame(thrown, Fault::Disagreement(agreement))
     }
 
     pub(super) fn constrain_field(&mut self, from: ClassRef, field: FieldRef) -> Result<(), Thrown> {
         let holder = field.class();
         let (own, other) = (from.loader(), holder.loader());
-        let Some(name) = self.constrain(own, other, disputable(field.field_type())) else { return Ok(()) };
-        let (name, field_name, kind) = (Dotted(name), field.name(), holder.kind_word());
+        let member = Member { class: holder, name: field.name(), descriptor: field.descriptor() };
+        let Some(agreement) = self.constrain(from, member, disputable(field.field_type())) else { return Ok(()) };
+        let (name, field_name, kind) = (Dotted(agreement.name), field.name(), holder.kind_word());
         let situation = format!(
             ": when resolving field \"{field_name}\" of type {name}, the class loader {own} of the current class, {from}, \
              and the class loader {other} for the field's defining {kind}, {holder}, have different Class objects for \
              type {name}"
         );
-        Err(self.throw_violation(situation, from, holder))
+        Err(self.throw_violation(agreement, situation, from, holder))
     }
 
     pub(super) fn constrain_method(&mut self, from: ClassRef, method: MethodRef) -> Result<(), Thrown> {
         let holder = method.class();
         let (own, other) = (from.loader(), holder.loader());
-        let Some(name) = self.constrain(own, other, disputable_in(&method)) else { return Ok(()) };
+        let Some(agreement) = self.constrain(from, member_of(&method), disputable_in(&method)) else { return Ok(()) };
+        let name = agreement.name;
         let kind = if holder.is_interface() { "interface method" } else { "method" };
         let situation = format!(
             ": when resolving {kind} '{method}' the class loader {own} of the current class, {}, and the class loader \
@@ -67,7 +89,7 @@ impl Thread {
             from.name(),
             holder.name()
         );
-        Err(self.throw_violation(situation, from, holder))
+        Err(self.throw_violation(agreement, situation, from, holder))
     }
 
     /// The constraints of preparation, between each inherited method and the one that the class selects (JVMS §5.4.2).
@@ -88,10 +110,10 @@ impl Thread {
             {
                 if let [selected] = class.selection(method)[..]
                     && (supertype.is_interface() || selected.class() == class)
-                    && let Some(name) =
-                        self.constrain(selected.class().loader(), supertype.loader(), disputable_in(&method))
+                    && let Some(agreement) =
+                        self.constrain(selected.class(), member_of(&method), disputable_in(&method))
                 {
-                    return Err(self.throw_override_violation(class, method, selected, name));
+                    return Err(self.throw_override_violation(class, method, selected, agreement));
                 }
             }
         }
@@ -103,9 +125,9 @@ impl Thread {
         class: ClassRef,
         method: MethodRef,
         selected: MethodRef,
-        name: JavaStr<'_>,
+        agreement: Agreement<'_>,
     ) -> Thrown {
-        let (supertype, holder, name) = (method.class(), selected.class(), Dotted(name));
+        let (supertype, holder, name) = (method.class(), selected.class(), Dotted(agreement.name));
         let (upper, lower) = (supertype.loader(), holder.loader());
         let ending = format!("have different Class objects for the type {name} used in the signature");
         if supertype.is_interface() {
@@ -115,12 +137,12 @@ impl Thread {
                  {holder} {ending}",
                 holder.kind_word()
             );
-            return self.throw_violation(situation, supertype, holder);
+            return self.throw_violation(agreement, situation, supertype, holder);
         }
         let situation = format!(
             " for class {class}: when selecting overriding method '{selected}' the class loader {lower} of the selected \
              method's type {holder} and the class loader {upper} for its super type {supertype} {ending}"
         );
-        self.throw_violation(situation, holder, supertype)
+        self.throw_violation(agreement, situation, holder, supertype)
     }
 }

@@ -3,7 +3,7 @@
 use ijen_classfile::{Constant, FieldFlags};
 
 use super::{DynamicCall, Member};
-use crate::{ClassRef, Exception, FieldRef, MethodRef, Thread, Thrown};
+use crate::{ClassRef, Exception, Fault, FieldRef, MethodRef, Thread, Thrown};
 
 /// How an instruction uses a field.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -133,9 +133,9 @@ impl Thread {
         if method.is_constructor() && method.class() != class {
             let (name, descriptor) = (method.name(), method.descriptor());
             let signature = crate::Signature { class: None, name, descriptor };
-            return Err(
-                self.throw(Exception::NoSuchMethodError, format_args!("{class}: method '{signature}' not found"))
-            );
+            let thrown =
+                self.throw(Exception::NoSuchMethodError, format_args!("{class}: method '{signature}' not found"));
+            return Err(self.blame(thrown, Fault::Member(Member { class, name, descriptor })));
         }
         let expected = match (kind, method.is_static()) {
             (CallKind::Static, true) => return Ok(CallTarget::Direct(method)),

@@ -3,7 +3,7 @@
 use ijen_classfile::{FieldType, JavaStr, MethodFlags};
 use smallvec::SmallVec;
 
-use crate::{Class, ClassRef, Exception, FieldRef, Method, MethodRef, Signature, Thread, Thrown};
+use crate::{Class, ClassRef, Exception, Fault, FieldRef, Method, MethodRef, Signature, Thread, Thrown};
 
 /// A symbolic reference to a field or a method, whose class has been resolved.
 #[derive(Clone, Copy)]
@@ -89,7 +89,8 @@ impl Thread {
                 Some(kind) => format!("Class {class} does not have member field '{kind} {name}'"),
                 None => name.to_string(),
             };
-            return Err(self.throw(Exception::NoSuchFieldError, message));
+            let thrown = self.throw(Exception::NoSuchFieldError, message);
+            return Err(self.blame(thrown, Fault::Member(member)));
         };
         if let Some(from) = from {
             self.check_field_access(from, class, field)?;
@@ -112,7 +113,8 @@ impl Thread {
             return Err(self.throw(Exception::IncompatibleClassChangeError, message));
         }
         let Some(method) = class.find_method(name, descriptor) else {
-            return Err(self.throw(Exception::NoSuchMethodError, format_args!("'{}'", member.signature())));
+            let thrown = self.throw(Exception::NoSuchMethodError, format_args!("'{}'", member.signature()));
+            return Err(self.blame(thrown, Fault::Member(member)));
         };
         if let Some(from) = from {
             self.check_method_access(from, class, method)?;

@@ -10,7 +10,9 @@ use ijen_classfile::{Constant, MemberRef};
 use parking_lot::Mutex;
 
 use super::Member;
-use crate::{ClassRef, DynamicConstant, Exception, FieldRef, Meta, MethodRef, Root, Slot, Thread, Thrown, Value};
+use crate::{
+    ClassRef, DynamicConstant, Exception, Fault, FieldRef, Incident, Meta, MethodRef, Root, Slot, Thread, Thrown, Value,
+};
 
 /// A loadable constant, resolved (JVMS §4.4, table 4.4-C).
 #[derive(Clone, Copy)]
@@ -114,7 +116,10 @@ impl Thread {
     fn fail_again(&mut self, first: Meta<Root>) -> Thrown {
         let first = self.root(first.get(self).expect("a failure has an exception"));
         let again = self.runtime().library.repeat_failure(self, first);
-        again.map_or_else(|thrown| thrown, |again| self.throw_object(self.obj(again)))
+        again.map_or_else(
+            |thrown| thrown,
+            |again| self.blame(self.throw_object(self.obj(again)), Fault::Repeated(first)),
+        )
     }
 
     fn throw_wrong_kind(&mut self, class: ClassRef, index: u16) -> Thrown {
@@ -137,6 +142,7 @@ impl Thread {
             }
             let loaded = t.load_class(from.loader(), name);
             let checked = loaded.and_then(|class| t.check_class_access(from, class).map(|()| class));
+            let checked = checked.inspect(|&class| t.report(Incident::Resolved { from, class }));
             checked.inspect_err(|_| _ = t.record_failure(from, Key::Constant(index)))
         })
     }

@@ -3,7 +3,7 @@
 use ijen_classfile::MethodFlags;
 use smallvec::SmallVec;
 
-use crate::{Class, ClassRef, Exception, MethodRef, Signature, Thread, Thrown};
+use crate::{Class, ClassRef, Exception, Fault, MethodRef, Signature, Thread, Thrown};
 
 fn is_inherited_everywhere(method: MethodRef) -> bool {
     method.flags().intersects(MethodFlags::PUBLIC | MethodFlags::PROTECTED)
@@ -62,6 +62,7 @@ impl Thread {
             return Err(self.throw(Exception::IllegalAccessError, format_args!("'{signature}'")));
         }
         self.only_runnable(receiver, resolved, &selection)
+            .map_err(|it| self.blame(it, Fault::Selection { receiver, resolved }))
     }
 
     /// Throws unless `receiver` implements the interface that an `invokeinterface` names.

@@ -34,7 +34,7 @@ fn extended_message(t: &mut Thread, exception: Handle) -> Result<Option<Handle>,
 }
 
 /// `None` if the instruction cannot have failed on null, so that something else made the exception.
-fn message(method: MethodRef, bci: Bci) -> Option<String> {
+pub(super) fn message(method: MethodRef, bci: Bci) -> Option<String> {
     let (class, code) = (method.version(), method.bytecode()?);
     let pool = &class.file()?.pool;
     let (action, depth) = failed_action(pool, Instruction::decode(code.bytecode, bci).ok()?.0)?;
