@@ -112,7 +112,7 @@ fn through_unsafe(
     from_array(t, loader, name, array, offset, length, domain, None)
 }
 
-/// Defines a class, hidden or not, in the run-time package of `lookup`.
+/// Defines a class, hidden or not, with the loader of `lookup`.
 #[allow(clippy::too_many_arguments, reason = "they are the Java method's")]
 pub(super) fn through_lookup(
     t: &mut Thread,
@@ -139,7 +139,8 @@ pub(super) fn through_lookup(
     };
     let class = define(t, lookup.loader(), name, definition)?;
     CLASS_DATA.set(t, t.mirror(class), class_data.map(|data| t.obj(data)));
-    if !class.shares_package(&lookup) {
+    // `MethodHandleProxies` puts a hidden class in a package of its own, beside the interface that it implements.
+    if (!has(HIDDEN) || has(NESTMATE)) && !class.shares_package(&lookup) {
         let message = "Lookup class and defined class are in different packages";
         return Err(t.throw(Exception::IllegalArgumentException, message));
     }
