@@ -3,6 +3,7 @@
 mod arrays;
 mod big_integer;
 mod chars;
+mod crypto;
 mod intrinsic;
 mod math;
 mod numbers;
@@ -44,6 +45,12 @@ pub(crate) const BINDINGS: &[Bindings] = &[
     arrays::HASHES,
     big_integer::BIG_INTEGER,
     big_integer::MUTABLE_BIG_INTEGER,
+    crypto::MD5,
+    crypto::SHA_1,
+    crypto::SHA_256,
+    crypto::SHA_512,
+    crypto::AES,
+    crypto::GHASH,
     system::SYSTEM,
     platform::STRING_UTF16,
     platform::ATOMIC_LONG,
