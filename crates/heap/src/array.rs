@@ -60,6 +60,13 @@ impl<'h> Obj<'h> {
         unsafe { std::slice::from_raw_parts(self.address().add(offset).cast(), self.len()) }
     }
 
+    /// Like [`Obj::elements`] for a reference array. A collection outdates them.
+    #[inline]
+    pub fn raw_elements(self) -> &'h [crate::RawRef] {
+        // SAFETY: the array has `len` aligned references, and stays in place for `'h`.
+        unsafe { std::slice::from_raw_parts(self.address().add(ARRAY_DATA).cast(), self.len()) }
+    }
+
     /// Overwrites the elements of a primitive array from index `start`.
     #[inline]
     pub fn write_elements<T: Primitive>(self, start: usize, values: &[T]) {

@@ -4,11 +4,14 @@ use std::ops::ControlFlow;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
-use ijen_runtime::{ClassId, Context, Engine, Exception, Frame, MethodRef, RawRef, SlotValue, Thread, Thrown, Value};
+use ijen_runtime::{
+    Anchor, ClassId, Context, Engine, Exception, Frame, Frozen, MethodRef, RawRef, SlotValue, Thread, Thrown, Value,
+};
 
 use crate::code::Code;
 use crate::execute;
 use crate::frames::Position;
+use crate::slow::continuations;
 use crate::tiering::Compiler;
 use crate::translate::Register;
 
@@ -43,10 +46,7 @@ impl Engine for Interpreter {
     }
 
     fn walk(&self, context: &Context, visit: &mut dyn FnMut(Frame) -> ControlFlow<()>) {
-        _ = Position::all(context).try_for_each(|Position { ip, fp }| {
-            let code = fp.code();
-            visit(Frame { method: code.method, bci: code.site(ip).bci, args: fp.args(), lock_owner: fp.lock_owner() })
-        });
+        _ = Position::all(context).try_for_each(|position| visit(position.frame()));
     }
 
     fn visit_references(&self, context: &Context, visit: &mut dyn FnMut(&mut RawRef)) {
@@ -57,6 +57,33 @@ impl Engine for Interpreter {
                 fp.set(register, reference.to_slot());
             }
         }
+    }
+
+    fn caller_of_rust(&self, anchor: Anchor) -> Anchor {
+        continuations::caller_of_rust(anchor)
+    }
+
+    fn freeze(&self, context: &Context, frozen: &mut Frozen) -> usize {
+        continuations::freeze(context, frozen)
+    }
+
+    unsafe fn thaw(&self, context: &Context, words: &[u64], references: &[RawRef]) -> Option<usize> {
+        // SAFETY: the caller's promise; the references keep the classes loaded.
+        unsafe { continuations::thaw(context, words, references) }
+    }
+
+    fn resume(&self, t: &mut Thread, arrival: Result<(), Thrown>) -> Result<(), Thrown> {
+        continuations::resume(t, arrival)
+    }
+
+    unsafe fn walk_frozen(
+        &self,
+        words: &[u64],
+        references: &[RawRef],
+        visit: &mut dyn FnMut(Frame) -> ControlFlow<()>,
+    ) {
+        // SAFETY: as in `thaw`.
+        unsafe { continuations::walk(words, references, visit) }
     }
 
     fn forget_classes(&self, method: MethodRef, is_gone: &dyn Fn(ClassId) -> bool) {

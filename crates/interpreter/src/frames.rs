@@ -4,7 +4,7 @@
 //! call's first operand word, which says how far below the caller's frame is and where the result goes. A call from
 //! Rust starts with a stand-in for the caller's frame, which saves the thread's previous anchor.
 
-use ijen_runtime::{Anchor, Args, Context, LockOwner, Slot};
+use ijen_runtime::{Anchor, Args, Context, Frame, LockOwner, Slot};
 
 use crate::code::Code;
 use crate::execute::{Ip, exit_instruction, exit_to_compiled};
@@ -111,6 +111,12 @@ impl Fp {
         (ip, Self(self.0.wrapping_sub(usize::from(link as u16))), Register((link >> 16) as u16))
     }
 
+    /// The part of the call's operand word that [`Fp::close`] reads.
+    pub fn link(self) -> u32 {
+        // SAFETY: `open` wrote the header.
+        unsafe { self.header::<u32>(LINK).read() }
+    }
+
     /// The code that runs in this frame, which the frame keeps alive.
     #[inline(always)]
     pub fn code<'a>(self) -> &'a Code {
@@ -139,14 +145,19 @@ impl Fp {
         if ip != exit_instruction() {
             return Caller::Java(Position { ip: ip.back(), fp });
         }
+        Caller::Rust(Position::from_anchor(self.saved_anchor()))
+    }
+
+    /// For a frame that Rust has called, the thread's anchor before that.
+    pub fn saved_anchor(self) -> Anchor {
         // SAFETY: `Position::open_from_rust` saved an anchor at the start of the stand-in.
-        Caller::Rust(Position::from_anchor(unsafe { fp.0.cast::<Anchor>().read() }))
+        unsafe { self.close().1.0.cast::<Anchor>().read() }
     }
 }
 
 impl Position {
     #[inline(always)]
-    fn from_anchor(anchor: Anchor) -> Option<Self> {
+    pub fn from_anchor(anchor: Anchor) -> Option<Self> {
         Some(Self { ip: Ip::new(anchor.instruction)?, fp: Fp(anchor.frame) })
     }
 
@@ -160,6 +171,13 @@ impl Position {
     #[inline(always)]
     pub fn publish(self, context: &Context) {
         context.stack().top.set(Anchor { instruction: self.ip.address(), frame: self.fp.0 });
+    }
+
+    /// The frame as the runtime sees it.
+    #[inline]
+    pub fn frame(self) -> Frame {
+        let (Self { ip, fp }, code) = (self, self.fp.code());
+        Frame { method: code.method, bci: code.site(ip).bci, args: fp.args(), lock_owner: fp.lock_owner() }
     }
 
     /// All frames of a thread that is outside the handlers, innermost first.

@@ -4,8 +4,9 @@ use ijen_classfile::JavaStr;
 use ijen_heap::Strength;
 use ijen_loader::SourceError;
 use ijen_runtime::{
-    BootClass, ClassRef, Context, Definition, DynamicConstant, Exception, Handle, HandleLayout, HiddenField, Intrinsic,
-    Library, LinkedCall, LoaderRef, MethodRef, NativeFn, Runtime, Thread, ThreadStatus, Thrown, Transformation, Value,
+    BootClass, ClassRef, Context, Definition, DynamicConstant, Exception, Global, Handle, HandleLayout, HiddenField,
+    Intrinsic, Library, LinkedCall, LoaderRef, MethodRef, NativeFn, Obj, Runtime, Thread, ThreadStatus, Thrown,
+    Transformation, Value,
 };
 
 use crate::{agents, binding, classes, execution, invoke, jni};
@@ -100,6 +101,18 @@ impl Library for OpenJdk {
 
     fn is_interrupted(&self, context: &Context, clear: bool) -> bool {
         execution::is_interrupted(context, clear)
+    }
+
+    fn unmount_to_enter(&self, t: &mut Thread, monitor: Handle) -> Result<bool, Thrown> {
+        execution::unmount_to_enter(t, monitor)
+    }
+
+    fn notify_unmounted(&self, context: &Context, thread: Obj<'_>) {
+        execution::notify_unmounted(context, thread);
+    }
+
+    fn unblock(&self, _: &Context, thread: Global) {
+        execution::unblock(thread);
     }
 
     fn link_constant(&self, t: &mut Thread, class: ClassRef, constant: DynamicConstant<'_>) -> Result<Value, Thrown> {

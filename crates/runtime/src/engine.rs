@@ -4,7 +4,7 @@ use std::ops::ControlFlow;
 
 use ijen_heap::{ClassId, RawRef};
 
-use crate::{Args, Context, Exception, LockOwner, MethodRef, Thread, Thrown, Value};
+use crate::{Anchor, Args, Context, Exception, Frozen, LockOwner, MethodRef, Thread, Thrown, Value};
 
 /// One activation of a method on a thread's stack.
 #[derive(Clone, Copy)]
@@ -29,6 +29,28 @@ pub trait Engine: std::any::Any + Send + Sync {
 
     /// Shows every slot that holds a reference in the frames of a stopped thread.
     fn visit_references(&self, context: &Context, visit: &mut dyn FnMut(&mut RawRef));
+
+    /// The anchor that the thread had at the innermost call from Rust among the frames from `anchor` down.
+    fn caller_of_rust(&self, anchor: Anchor) -> Anchor;
+
+    /// Appends a copy of the frames above the innermost call from Rust. Returns their origin: an address below them,
+    /// from which each [`LockOwner`] keeps its distance wherever they are put back.
+    fn freeze(&self, context: &Context, frozen: &mut Frozen) -> usize;
+
+    /// Puts frames back as a call from Rust, and returns their new origin; `None` if the stack is full.
+    ///
+    /// # Safety
+    /// The slices start with what [`Engine::freeze`] appended, and the collector has kept the references current.
+    unsafe fn thaw(&self, context: &Context, words: &[u64], references: &[RawRef]) -> Option<usize>;
+
+    /// Runs the frames that [`Engine::thaw`] has just put back. Their innermost instruction ends with `arrival`.
+    fn resume(&self, t: &mut Thread, arrival: Result<(), Thrown>) -> Result<(), Thrown>;
+
+    /// Like [`Engine::walk`] for a copy, with an origin of zero.
+    ///
+    /// # Safety
+    /// As for [`Engine::thaw`].
+    unsafe fn walk_frozen(&self, words: &[u64], references: &[RawRef], visit: &mut dyn FnMut(Frame) -> ControlFlow<()>);
 
     /// Undoes whatever the code of `method` assumes about classes that are being unloaded. The world is stopped.
     fn forget_classes(&self, method: MethodRef, is_gone: &dyn Fn(ClassId) -> bool);
@@ -56,10 +78,24 @@ impl Thread {
 }
 
 impl Context {
-    /// Shows this thread's frames, innermost first, until `visit` breaks with a result.
+    /// Shows the frames of the running Java thread, which may be virtual, innermost first, until `visit` breaks with a
+    /// result.
     pub fn walk<T>(&self, mut visit: impl FnMut(Frame) -> ControlFlow<T>) -> Option<T> {
-        let mut found = None;
-        self.runtime().engine.walk(self, &mut |frame| visit(frame).map_break(|result| found = Some(result)));
+        let (mut found, carrier_top) = (None, self.carrier_top());
+        self.runtime().engine.walk(self, &mut |frame| match frame.args.address() > carrier_top {
+            true => visit(frame).map_break(|result| found = Some(result)),
+            false => ControlFlow::Break(()),
+        });
+        found
+    }
+
+    /// Like [`Context::walk`] for the platform thread, without the frames of a virtual thread that it carries.
+    pub fn walk_carrier<T>(&self, mut visit: impl FnMut(Frame) -> ControlFlow<T>) -> Option<T> {
+        let (mut found, top) = (None, if self.carries_virtual_thread() { self.carrier_top() } else { usize::MAX });
+        self.runtime().engine.walk(self, &mut |frame| match frame.args.address() > top {
+            true => ControlFlow::Continue(()),
+            false => visit(frame).map_break(|result| found = Some(result)),
+        });
         found
     }
 }

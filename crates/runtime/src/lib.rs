@@ -37,8 +37,8 @@ pub use native::{Args, Intrinsic, NativeFn};
 pub use resolve::{CallKind, CallTarget, DynamicCall, FieldAccess, HandleIntrinsic, Member, PoolValue};
 pub use runtime::{Config, Runtime, StartError, Verification};
 pub use thread::{
-    Anchor, Attachment, Context, Handle, HandleMark, JavaStack, LockOwner, Peer, Thread, ThreadId, ThreadRoot,
-    ThreadStatus, WaitCounts, World,
+    Anchor, Attachment, Context, Frozen, Handle, HandleMark, JavaStack, LockOwner, ParkedStack, Peer, Pinned, Thread,
+    ThreadId, ThreadRoot, ThreadStatus, Ticket, WaitCounts, World,
 };
 pub use value::{Slot, SlotValue, Value};
 pub use witness::{Agreement, Fault, Incident, Witness};

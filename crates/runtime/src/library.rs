@@ -5,8 +5,8 @@ use ijen_heap::Strength;
 use ijen_loader::{FoundClass, SourceError};
 
 use crate::{
-    ClassRef, Context, Definition, Exception, Handle, Intrinsic, LoaderRef, MethodRef, NativeFn, Runtime, Thread,
-    ThreadStatus, Thrown, Transformation, Value,
+    ClassRef, Context, Definition, Exception, Global, Handle, Intrinsic, LoaderRef, MethodRef, NativeFn, Obj, Runtime,
+    Thread, ThreadStatus, Thrown, Transformation, Value,
 };
 
 /// A class file that the boot loader found.
@@ -151,6 +151,20 @@ pub trait Library: Send + Sync {
     /// Whether the thread has been interrupted, clearing the mark if `clear` is set.
     fn is_interrupted(&self, context: &Context, clear: bool) -> bool {
         false
+    }
+
+    /// Lets a virtual thread leave its carrier until it gets a monitor, which is already its last lock entry. `Err` is
+    /// from [`Context::leave_continuation`]; otherwise the thread has stayed, and the result says whether it has got it.
+    fn unmount_to_enter(&self, t: &mut Thread, monitor: Handle) -> Result<bool, Thrown> {
+        Ok(false)
+    }
+
+    /// Tells of an unmounted thread that has been notified, and now waits to enter the monitor.
+    fn notify_unmounted(&self, context: &Context, thread: Obj<'_>) {}
+
+    /// Has an unmounted thread scheduled, to try again for a monitor that has been released.
+    fn unblock(&self, context: &Context, thread: Global) {
+        thread.release(context);
     }
 
     /// Computes a constant of the pool of `class`.

@@ -26,6 +26,12 @@ impl Args {
         Self(first)
     }
 
+    /// Where they are on the Java stack.
+    #[inline]
+    pub(crate) fn address(self) -> usize {
+        self.0 as usize
+    }
+
     /// The argument at `index`, untyped.
     #[inline]
     pub fn slot(self, index: usize) -> Slot {

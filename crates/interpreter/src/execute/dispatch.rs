@@ -154,8 +154,14 @@ pub(crate) fn exit_to_compiled() -> Ip {
 
 /// Runs a frame that Rust has opened, until it returns or throws.
 pub(crate) fn run(t: &mut Thread, start: Position) -> Result<Slot, Thrown> {
+    run_from(t, start, Resume { handler: start.ip.entry_handler(), accumulator: Slot(0) })
+}
+
+/// Goes on in a frame, until the nearest one that Rust has opened returns or throws.
+#[inline(always)]
+pub(crate) fn run_from(t: &mut Thread, start: Position, resume: Resume) -> Result<Slot, Thrown> {
     #[allow(unused_mut, reason = "only the loop changes it")]
-    let mut exit = Machine::resuming(t, start, Slot(0)).enter(start.ip.entry_handler());
+    let mut exit = Machine::resuming(t, start, resume.accumulator).enter(resume.handler);
     #[cfg(not(tail_calls))]
     while let Exit(_, Some(handler), machine) = exit {
         // SAFETY: `Machine::enter` sets the machine with the handler.

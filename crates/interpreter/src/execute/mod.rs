@@ -15,6 +15,6 @@ pub(crate) mod operands;
 
 pub(crate) use dispatch::{
     Continuation, Dispatch, Exit, Handler, Operation, Resume, SlowPath, exit_instruction, exit_to_compiled, handler,
-    run,
+    run, run_from,
 };
 pub(crate) use machine::{Ip, Machine, Object};

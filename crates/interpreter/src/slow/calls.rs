@@ -215,9 +215,9 @@ fn link_handle(t: &mut Thread, at: Position, first: HandleIntrinsic, count: usiz
     }
 }
 
-/// Runs the body of a native method. Field 1 says whether it has a result.
+/// Runs the body of a native method.
 pub(crate) fn native(t: &mut Thread, at: Position, _: u64) -> Slow {
     let method = at.fp.code().method;
     let result = t.native_body(method)?(t, method, at.fp.args())?;
-    Ok(if at.ip.field(1) != 0 { at.produce(t, result, 2) } else { at.done(t) })
+    Ok(at.end_native(t, result))
 }

@@ -4,6 +4,7 @@
 //! frame only after the last thing that may collect.
 
 mod calls;
+pub(crate) mod continuations;
 mod faults;
 mod members;
 mod objects;
@@ -78,6 +79,11 @@ impl Position {
     fn produce(self, context: &Context, value: Slot, words: usize) -> Resume {
         self.fp.set(self.ip.register(0), value);
         self.go_to(context, self.ip.forward(words), value)
+    }
+
+    /// Ends the instruction that runs a native method's body. Field 1 says whether it has a result.
+    fn end_native(self, context: &Context, result: Slot) -> Resume {
+        if self.ip.field(1) != 0 { self.produce(context, result, 2) } else { self.done(context) }
     }
 
     fn produce_object(self, context: &Context, object: Handle, words: usize) -> Resume {

@@ -104,6 +104,6 @@ pub(crate) fn register_finalizer(t: &mut Thread, at: Position, _: u64) -> Slow {
 
 pub(crate) fn enter_monitor(t: &mut Thread, at: Position, object: u64) -> Slow {
     let Some(object) = current(t, RawRef(object as u32)) else { return null_pointer(t, at, 0) };
-    t.lock(t.root(object), at.fp.lock_owner());
+    t.lock_or_unmount(t.root(object), at.fp.lock_owner())?;
     Ok(at.done(t))
 }

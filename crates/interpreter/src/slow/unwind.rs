@@ -8,6 +8,9 @@ use crate::frames::{Caller, Position};
 
 /// Pops frames from `at` until one has a handler for the pending exception, or Rust called it.
 pub(crate) fn unwind(t: &mut Thread, mut at: Position, mut thrown: Thrown) -> Resume {
+    if t.is_leaving_continuation() {
+        return at.go_to(t, exit_instruction(), Slot(0));
+    }
     loop {
         at.publish(t);
         let code = at.fp.code();

@@ -11,7 +11,7 @@ use ijen_runtime::{ClassRef, Context, Frame, Handle, MethodId, MethodRef, Obj, T
 use smallvec::SmallVec;
 
 use super::callers::Marks;
-use super::state;
+use super::{Stack, state};
 use crate::binding::{Bindings, natives};
 use crate::known::{KnownField, Reference};
 
@@ -96,18 +96,17 @@ pub(crate) struct Trace {
 }
 
 impl Trace {
-    /// The trace of the current or a stopped thread.
-    pub fn of_thread(context: &Context, thread: &Context, limit: usize) -> Self {
+    pub fn of(context: &Context, stack: Stack<'_>, limit: usize) -> Self {
         let mut trace = Self::default();
-        trace.record(context, thread, limit, |_, _| false);
+        trace.record(context, stack, limit, |_, _| false);
         trace
     }
 
     #[inline]
-    fn record(&mut self, context: &Context, thread: &Context, limit: usize, skip: impl Fn(MethodRef, Marks) -> bool) {
+    fn record(&mut self, context: &Context, stack: Stack<'_>, limit: usize, skip: impl Fn(MethodRef, Marks) -> bool) {
         let built_in = &state().loaders;
         let mut top_mark = 0;
-        thread.walk(|frame| {
+        stack.walk(|frame| {
             let (marks, class) = (Marks::of(frame.method), frame.method.class());
             if self.sites.is_empty() && top_mark == 0 && skip(frame.method, marks) {
                 return ControlFlow::Continue(());
@@ -150,7 +149,7 @@ fn new_holder(t: &mut Thread, sites: Handle, mirrors: usize) -> Result<Handle, T
 pub(super) fn fill_in_stack_trace(t: &mut Thread, throwable: Handle) -> Result<Handle, Thrown> {
     let class = t.class_of(t.obj(throwable));
     let mut trace = Trace::default();
-    trace.record(t, t, max_frames(), |method, marks| {
+    trace.record(t, Stack::Running(t), max_frames(), |method, marks| {
         marks.has(Marks::FILLS_TRACE | Marks::CONSTRUCTS) && class.is_subtype_of(method.class())
     });
     let mut backtrace = t.new_primitive_array(BasicType::Long, &trace.sites)?;
@@ -175,7 +174,7 @@ pub(super) fn reserve(t: &mut Thread, throwable: Handle) -> Result<(), Thrown> {
 pub(super) fn fill_reserved(context: &Context, throwable: Obj<'_>) {
     let Some(holder) = BACKTRACE.get(context, throwable) else { return };
     let Some(sites) = holder.ref_element(0) else { return };
-    let trace = Trace::of_thread(context, context, sites.len());
+    let trace = Trace::of(context, Stack::Running(context), sites.len());
     sites.write_elements(0, &trace.sites);
     trace.write_mirrors(context, holder);
     DEPTH.set(context, throwable, trace.sites.len() as i32);

@@ -6,6 +6,7 @@ use std::sync::OnceLock;
 use ijen_loader::LoaderId;
 use ijen_runtime::{ClassRef, Context, Exception, Handle, LoaderRef, MethodRef, Thread, Thrown};
 
+use super::continuations::CONTINUATION;
 use super::state;
 use crate::binding::{Bindings, natives};
 use crate::classes;
@@ -58,8 +59,10 @@ fn derive_marks(method: MethodRef) -> u8 {
         _ => 0,
     });
     let is_invoke = class.loader().is_boot() && class.name() == "java/lang/reflect/Method" && method.name() == "invoke";
+    // HotSpot has no frames for these.
+    let switches_stacks = method.is_native() && class.loader().is_boot() && class.name() == CONTINUATION.class;
     let evident = [
-        (class.is_hidden(), Marks::HIDDEN),
+        (class.is_hidden() || switches_stacks, Marks::HIDDEN),
         (is_invoke || class.extends_boot_class("jdk/internal/reflect/MethodAccessorImpl"), Marks::FORWARDS),
         (method.name() == "fillInStackTrace", Marks::FILLS_TRACE),
         (method.is_constructor(), Marks::CONSTRUCTS),

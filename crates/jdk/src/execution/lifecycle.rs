@@ -11,9 +11,7 @@ use ijen_runtime::{
 };
 use parking_lot::{Condvar, Mutex};
 
-use super::thread_fields::{
-    DAEMON, PEER, PRIORITY, STACK_SIZE, STATUS, THREAD, THREAD_CLASS, TID, is_virtual, name_of, status,
-};
+use super::thread_fields::{DAEMON, PEER, PRIORITY, STACK_SIZE, STATUS, THREAD, THREAD_CLASS, TID, name_of, status};
 use super::{set_thread_status, state};
 use crate::known::KnownMethod;
 
@@ -40,7 +38,7 @@ struct Live {
     counts: Counts,
 }
 
-/// Numbers of threads that are not virtual.
+/// Numbers of platform threads.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Counts {
     pub live: usize,
@@ -55,13 +53,11 @@ impl Threads {
         let mut live = self.live.lock();
         live.threads.insert(id, (Global::strong(context, thread), daemon));
         live.user_threads += usize::from(!daemon);
-        if !is_virtual(context, thread) {
-            let counts = &mut live.counts;
-            counts.live += 1;
-            counts.daemons += usize::from(daemon);
-            counts.peak = counts.peak.max(counts.live);
-            counts.started += 1;
-        }
+        let counts = &mut live.counts;
+        counts.live += 1;
+        counts.daemons += usize::from(daemon);
+        counts.peak = counts.peak.max(counts.live);
+        counts.started += 1;
         PEER.set(context, thread, id.0 as i64);
     }
 
@@ -69,10 +65,8 @@ impl Threads {
         let mut live = self.live.lock();
         let Some((thread, daemon)) = live.threads.remove(&id) else { return };
         thread.get(context).inspect(|&thread| PEER.set(context, thread, 0));
-        if thread.get(context).is_some_and(|thread| !is_virtual(context, thread)) {
-            live.counts.live -= 1;
-            live.counts.daemons -= usize::from(daemon);
-        }
+        live.counts.live -= 1;
+        live.counts.daemons -= usize::from(daemon);
         thread.release(context);
         if !daemon {
             live.user_threads -= 1;

@@ -4,6 +4,7 @@ mod access_control;
 mod backtrace;
 mod boot;
 mod callers;
+mod continuations;
 pub mod evidence;
 mod installation;
 mod launch;
@@ -15,12 +16,15 @@ mod references;
 mod services;
 mod shutdown;
 mod signals;
+mod stack;
 mod stack_walker;
 mod thread_dump;
 mod thread_fields;
+mod thread_snapshot;
 mod threads;
 mod throwable;
 mod trace_element;
+mod virtual_threads;
 mod waiting;
 
 use ijen_runtime::HiddenField;
@@ -36,11 +40,15 @@ pub(crate) use machine::available_processors;
 pub(crate) use references::{collected, register_finalizer};
 pub(crate) use services::{runtime_arguments, start_millis, uptime};
 pub use shutdown::shut_down;
+pub(crate) use stack::Stack;
 pub(crate) use thread_dump::thread_dump;
-pub(crate) use thread_fields::{STATUS, THREAD_CLASS, TID, is_interrupted, is_virtual, set_thread_status, status};
+pub(crate) use thread_fields::{
+    PARK_BLOCKER, STATUS, THREAD_CLASS, TID, is_interrupted, is_virtual, set_thread_status, status,
+};
 pub(crate) use threads::{all_threads, platform_threads};
 pub(crate) use throwable::{new_throwable, record_initializer_failure, repeat_failure};
 pub(crate) use trace_element::new_array as new_trace_elements;
+pub(crate) use virtual_threads::{notify_unmounted, unblock, unmount_to_enter};
 
 use crate::binding::Bindings;
 use crate::state::jdk;
@@ -54,13 +62,14 @@ pub(crate) struct State {
     signals: signals::Pending,
     threads: lifecycle::Threads,
     throwables: throwable::Reserve,
+    unblocked: virtual_threads::Unblocked,
 }
 
 impl State {
     fn new(settings: Settings) -> Self {
-        let (loaders, processors, references, signals, threads, throwables) = Default::default();
+        let (loaders, processors, references, signals, threads, throwables, unblocked) = Default::default();
         let started = std::time::Instant::now();
-        Self { settings, started, loaders, processors, references, signals, threads, throwables }
+        Self { settings, started, loaders, processors, references, signals, threads, throwables, unblocked }
     }
 }
 
@@ -82,6 +91,8 @@ pub(crate) const BINDINGS: &[Bindings] = &[
     backtrace::THROWABLE,
     callers::REFLECTION,
     callers::SECURITY_MANAGER,
+    continuations::CONTINUATION,
+    continuations::SUPPORT,
     machine::RUNTIME,
     null_message::NULL_POINTER_EXCEPTION,
     properties::RAW_PROPERTIES,
@@ -98,16 +109,19 @@ pub(crate) const BINDINGS: &[Bindings] = &[
     stack_walker::FACTORY,
     stack_walker::FRAME_INFO,
     stack_walker::WALKER,
-    threads::CONTINUATION,
-    threads::CONTINUATION_SUPPORT,
+    thread_snapshot::SNAPSHOT,
     threads::THREAD,
-    threads::VIRTUAL_THREAD,
     trace_element::STACK_TRACE_ELEMENT,
+    virtual_threads::VIRTUAL_THREAD,
     waiting::OBJECT,
     waiting::UNSAFE,
 ];
 
-pub(crate) const HIDDEN_FIELDS: &[(&str, &[HiddenField])] = stack_walker::HIDDEN_FIELDS;
+pub(crate) const HIDDEN_FIELDS: &[(&str, &[HiddenField])] = &[
+    (continuations::CHUNK, continuations::CHUNK_FIELDS),
+    (stack_walker::FRAME_INFO.class, stack_walker::FRAME_INFO_FIELDS),
+    (stack_walker::WALKER.class, stack_walker::WALKER_FIELDS),
+];
 
 /// The body of a native that has no work on this VM, such as `registerNatives`.
 pub(crate) fn nothing_to_do(_: &mut ijen_runtime::Thread) -> Result<(), ijen_runtime::Thrown> {

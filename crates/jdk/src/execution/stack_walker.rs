@@ -1,13 +1,14 @@
 //! `StackWalker`.
 //!
 //! A walk first copies the [`Site`]s of all frames into the walker, and hands them out in batches. The frames stay on
-//! the stack, and so their classes stay loaded, until the walk is over.
+//! the stack or in their continuation, and so their classes stay loaded, until the walk is over.
 
 use std::ops::ControlFlow;
 
 use ijen_classfile::{BasicType, RefKind};
 use ijen_runtime::{ClassRef, Exception, Handle, HiddenField, MethodRef, Thread, Thrown, Value};
 
+use super::Stack;
 use super::backtrace::{Place, Site};
 use super::callers::Marks;
 use crate::binding::{Bindings, Unused, natives};
@@ -27,6 +28,7 @@ pub(super) const WALKER: Bindings = Bindings {
         "callStackWalk" => begin_on_25,
         "fetchStackFrames" => fetch_before_25,
         "fetchStackFrames" => fetch_on_25,
+        "setContinuation" => go_on_in_parent,
     ],
     intrinsics: &[],
 };
@@ -37,16 +39,9 @@ pub(super) const FRAME_INFO: Bindings = Bindings {
     intrinsics: &[],
 };
 
-pub(super) const HIDDEN_FIELDS: &[(&str, &[HiddenField])] = &[
-    (
-        WALKER.class,
-        &[
-            HiddenField { name: "sites", kind: BasicType::Reference },
-            HiddenField { name: "next", kind: BasicType::Int },
-        ],
-    ),
-    (FRAME_INFO.class, &[HiddenField { name: "site", kind: BasicType::Long }]),
-];
+pub(super) const WALKER_FIELDS: &[HiddenField] =
+    &[HiddenField { name: "sites", kind: BasicType::Reference }, HiddenField { name: "next", kind: BasicType::Int }];
+pub(super) const FRAME_INFO_FIELDS: &[HiddenField] = &[HiddenField { name: "site", kind: BasicType::Long }];
 
 static SITES: KnownField<Reference> = KnownField::new(WALKER.class, "sites");
 static NEXT: KnownField<i32> = KnownField::new(WALKER.class, "next");
@@ -149,16 +144,16 @@ fn is_machinery(class: ClassRef) -> bool {
     class.loader().is_boot() && (class.name() == "java/lang/StackWalker" || class.extends_boot_class(WALKER.class))
 }
 
-fn begin(t: &mut Thread, walker: Handle, skip: i32, batch: Batch) -> Answer {
-    static CONSUME: KnownMethod = KnownMethod::new(WALKER.class, "doStackWalk", "(JIIII)Ljava/lang/Object;");
-    /// The library only needs it to be neither 0 nor -1.
-    const ANCHOR: i64 = 1;
-    if batch.mode & WANTS_VARIABLES != 0 {
-        return Err(t.throw(Exception::UnsupportedOperationException, "ijen does not show the variables of frames"));
-    }
-    let shows_hidden = batch.mode & (SHOWS_HIDDEN | FINDS_CALLER) == SHOWS_HIDDEN;
+/// Gives the walker the frames of its continuation, or else of this thread, and returns the first one's method.
+fn record_sites(t: &mut Thread, walker: Handle, mode: i64) -> Result<Option<MethodRef>, Thrown> {
+    static CONTINUATION: KnownField<Reference> = KnownField::new(WALKER.class, "continuation");
+    let stack = match CONTINUATION.find(t).and_then(|_| CONTINUATION.load(t, walker)) {
+        Some(continuation) => Stack::Parked(t, continuation),
+        None => Stack::Running(t),
+    };
+    let shows_hidden = mode & (SHOWS_HIDDEN | FINDS_CALLER) == SHOWS_HIDDEN;
     let (mut sites, mut first) = (Vec::new(), None);
-    t.walk(|frame| {
+    stack.walk(|frame| {
         if (first.is_some() || !is_machinery(frame.method.class()))
             && (shows_hidden || !Marks::of(frame.method).has(Marks::HIDDEN))
         {
@@ -167,12 +162,31 @@ fn begin(t: &mut Thread, walker: Handle, skip: i32, batch: Batch) -> Answer {
         }
         ControlFlow::<()>::Continue(())
     });
+    let sites = t.new_primitive_array(BasicType::Long, &sites)?;
+    SITES.store(t, walker, sites);
+    Ok(first)
+}
+
+/// The library has moved the walker from a parked continuation to the one around it.
+fn go_on_in_parent(t: &mut Thread, walker: Handle) -> Result<(), Thrown> {
+    /// On 21 this is the low half of a `long`.
+    static MODE: KnownField<i32> = KnownField::new(WALKER.class, "mode");
+    NEXT.set(t, t.obj(walker), 0);
+    record_sites(t, walker, MODE.get(t, t.obj(walker)).into()).map(drop)
+}
+
+fn begin(t: &mut Thread, walker: Handle, skip: i32, batch: Batch) -> Answer {
+    static CONSUME: KnownMethod = KnownMethod::new(WALKER.class, "doStackWalk", "(JIIII)Ljava/lang/Object;");
+    /// The library only needs it to be neither 0 nor -1.
+    const ANCHOR: i64 = 1;
+    if batch.mode & WANTS_VARIABLES != 0 {
+        return Err(t.throw(Exception::UnsupportedOperationException, "ijen does not show the variables of frames"));
+    }
+    let first = record_sites(t, walker, batch.mode)?;
     if let Some(asker) = first.filter(|&it| batch.mode & FINDS_CALLER != 0 && super::is_caller_sensitive(it)) {
         let message = format!("StackWalker::getCallerClass called from @CallerSensitive '{asker}' method");
         return Err(t.throw(Exception::UnsupportedOperationException, message));
     }
-    let sites = t.new_primitive_array(BasicType::Long, &sites)?;
-    SITES.store(t, walker, sites);
     NEXT.set(t, t.obj(walker), skip);
     let result = fetch(t, walker, batch).and_then(|count| {
         let [skip, count, start, end] = [skip, count, batch.start, batch.start + count].map(Value::Int);

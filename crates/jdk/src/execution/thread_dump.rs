@@ -6,9 +6,10 @@ use std::ops::ControlFlow;
 use hashbrown::HashMap;
 use ijen_runtime::{Context, Obj, RawRef, Thread, ThreadRoot};
 
+use super::Stack;
 use super::backtrace::{Place, max_frames};
 use super::callers::Marks;
-use super::thread_fields::{DAEMON, PRIORITY, STATUS, THREAD, TID, name_of, status};
+use super::thread_fields::{DAEMON, PARK_BLOCKER, PRIORITY, STATUS, TID, name_of, status};
 use crate::known::{KnownClass, KnownField, Reference};
 
 /// A stopped thread that has a `Thread` object.
@@ -23,7 +24,7 @@ pub(crate) fn thread_dump(t: &mut Thread) -> String {
         let subjects: Vec<_> = world.threads().filter_map(Subject::of).collect();
         let mut text = format!("Full thread dump ijen ({}):\n", env!("CARGO_PKG_VERSION"));
         for subject in &subjects {
-            _ = writeln!(text, "\n{subject}{}", subject.stack().trim_end());
+            _ = writeln!(text, "\n{subject}{}", subject.stacks().trim_end());
         }
         _ = write_deadlocks(&mut text, &subjects);
         text + "\n"
@@ -42,9 +43,10 @@ impl<'t> Subject<'t> {
 
     /// The monitor that it waits on or for, or the synchronizer for which it is parked.
     fn blocker(&self) -> Option<Obj<'t>> {
-        static PARK_BLOCKER: KnownField<Reference> = KnownField::new(THREAD, "parkBlocker");
         match self.status {
-            bits if bits & status::PARKED != 0 => PARK_BLOCKER.get(self.context, self.object),
+            bits if bits & status::PARKED != 0 => {
+                PARK_BLOCKER.get(self.context, self.context.own(ThreadRoot::Current)?)
+            }
             bits if bits & (status::BLOCKED | status::IN_OBJECT_WAIT) != 0 => self.context.own(ThreadRoot::Blocker),
             _ => None,
         }
@@ -56,15 +58,29 @@ impl<'t> Subject<'t> {
         format!("<{:#018x}> (a {class}{mirrored})", object.address() as usize)
     }
 
-    fn stack(&self) -> String {
+    /// The number of the virtual thread that it carries.
+    fn passenger(&self) -> Option<i64> {
+        let thread = self.context.own(ThreadRoot::Current).filter(|_| self.context.carries_virtual_thread())?;
+        Some(TID.get(self.context, thread))
+    }
+
+    fn stacks(&self) -> String {
+        let Some(id) = self.passenger() else { return self.stack(Stack::Platform(self.context), self.blocker()) };
+        let carrier = self.stack(Stack::Platform(self.context), None);
+        format!(
+            "{carrier}   Mounted virtual thread #{id}\n{}",
+            self.stack(Stack::Running(self.context), self.blocker())
+        )
+    }
+
+    fn stack(&self, stack: Stack<'_>, mut awaited: Option<Obj<'_>>) -> String {
         let (mut text, mut locks, mut shown) = (String::new(), self.context.held_locks(), 0);
         let verb = match self.status {
             bits if bits & status::PARKED != 0 => "parking to wait for ",
             bits if bits & status::BLOCKED != 0 => "waiting to lock",
             _ => "waiting on",
         };
-        let mut awaited = self.blocker();
-        self.context.walk(|frame| {
+        stack.walk(|frame| {
             if !Marks::of(frame.method).has(Marks::HIDDEN) {
                 _ = writeln!(text, "\tat {}", Place::of(frame));
                 awaited.take().inspect(|&object| _ = writeln!(text, "\t- {verb} {}", self.show(object)));
@@ -94,7 +110,10 @@ impl fmt::Display for Subject<'_> {
         let daemon = if DAEMON.get(context, object) { " daemon" } else { "" };
         let (id, priority) = (TID.get(context, object), PRIORITY.get(context, object));
         writeln!(f, "\"{}\" #{id}{daemon} prio={priority} {activity}", self.name())?;
-        writeln!(f, "   java.lang.Thread.State: {state}{detail}")
+        match self.passenger() {
+            Some(id) => writeln!(f, "   Carrying virtual thread #{id}"),
+            None => writeln!(f, "   java.lang.Thread.State: {state}{detail}"),
+        }
     }
 }
 

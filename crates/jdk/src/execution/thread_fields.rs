@@ -14,7 +14,8 @@ pub(crate) static THREAD_CLASS: KnownClass = KnownClass::new(THREAD);
 /// The `ThreadId` while the thread is alive, and 0 before and after.
 pub(super) static PEER: KnownField<i64> = KnownField::new(THREAD, "eetop");
 pub(crate) static TID: KnownField<i64> = KnownField::new(THREAD, "tid");
-static NAME: KnownField<Reference> = KnownField::new(THREAD, "name");
+pub(crate) static PARK_BLOCKER: KnownField<Reference> = KnownField::new(THREAD, "parkBlocker");
+pub(super) static NAME: KnownField<Reference> = KnownField::new(THREAD, "name");
 static INTERRUPTED: KnownField<bool> = KnownField::new(THREAD, "interrupted");
 static HOLDER: KnownField<Reference> = KnownField::new(THREAD, "holder");
 
@@ -76,7 +77,8 @@ pub(super) fn name_of(context: &Context, thread: Obj<'_>) -> String {
     NAME.get(context, thread).map(|name| context.text(name).to_string()).unwrap_or_default()
 }
 
-pub(crate) fn set_thread_status(context: &Context, now: ThreadStatus) {
+/// The `threadStatus` of a live thread.
+pub(super) fn status_bits(now: ThreadStatus) -> i32 {
     let waiting = |timed| status::WAITING | if timed { status::TIMED } else { status::UNTIMED };
     let bits = match now {
         ThreadStatus::Runnable => status::RUNNABLE,
@@ -85,8 +87,12 @@ pub(crate) fn set_thread_status(context: &Context, now: ThreadStatus) {
         ThreadStatus::Waiting { timed } => status::IN_OBJECT_WAIT | waiting(timed),
         ThreadStatus::Parked { timed } => status::PARKED | waiting(timed),
     };
+    status::ALIVE | bits
+}
+
+pub(crate) fn set_thread_status(context: &Context, now: ThreadStatus) {
     if let Some(thread) = context.own(ThreadRoot::Carrier) {
-        STATUS.set(context, thread, status::ALIVE | bits);
+        STATUS.set(context, thread, status_bits(now));
     }
 }
 

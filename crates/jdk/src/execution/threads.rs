@@ -1,13 +1,13 @@
-//! The natives of `Thread`. There are no continuations, so the library gives each virtual thread an OS thread.
+//! The natives of `Thread`.
 
 use std::ops::ControlFlow;
 
-use ijen_runtime::{Args, Context, Exception, Handle, Obj, Slot, SlotValue, Thread, ThreadRoot, Thrown};
+use ijen_runtime::{Args, Context, Exception, Handle, Obj, Slot, SlotValue, Thread, ThreadRoot, Thrown, World};
 
 use super::backtrace::{Trace, max_frames};
 use super::thread_fields::{self, PEER, THREAD_CLASS};
-use super::{absent, lifecycle, nothing_to_do, peer_of, state, trace_element, waiting};
-use crate::binding::{Bindings, Unused, natives};
+use super::{Stack, lifecycle, nothing_to_do, peer_of, state, trace_element, waiting};
+use crate::binding::{Bindings, natives};
 
 pub(super) const THREAD: Bindings = Bindings {
     class: thread_fields::THREAD,
@@ -27,37 +27,17 @@ pub(super) const THREAD: Bindings = Bindings {
         "dumpThreads" => dump_threads,
         "getStackTrace0" => stack_trace,
         "getNextThreadIdOffset" => next_tid_address,
-        "setCurrentThread" => set_current_thread,
         "findScopedValueBindings" => find_scoped_value_bindings,
         "stop0" | "suspend0" | "resume0" => control_another,
     ],
     intrinsics: &[
         ("currentThread", |context, _| Some(Slot::of(context.own(ThreadRoot::Current)))),
         ("currentCarrierThread", |context, _| Some(Slot::of(context.own(ThreadRoot::Carrier)))),
+        ("setCurrentThread", set_current_thread),
         ("scopedValueCache", |context, _| Some(Slot::of(context.own(ThreadRoot::ScopedValueCache)))),
         ("setScopedValueCache", set_scoped_value_cache),
         ("holdsLock", |context, args| Some(context.holds_lock(args.obj(context, 0)?).to_slot())),
     ],
-};
-
-pub(super) const CONTINUATION_SUPPORT: Bindings = Bindings {
-    class: "jdk/internal/vm/ContinuationSupport",
-    natives: natives!["isSupported0" => absent],
-    intrinsics: &[],
-};
-
-/// Its initializer goes on to say that continuations are not supported.
-pub(super) const CONTINUATION: Bindings = Bindings {
-    class: "jdk/internal/vm/Continuation",
-    natives: natives!["registerNatives" => nothing_to_do],
-    intrinsics: &[],
-};
-
-/// The library initializes this class even when it makes no instances.
-pub(super) const VIRTUAL_THREAD: Bindings = Bindings {
-    class: "java/lang/VirtualThread",
-    natives: natives!["registerNatives" => nothing_to_do, "takeVirtualThreadListToUnblock" => await_unblocked],
-    intrinsics: &[],
 };
 
 fn is_alive(t: &mut Thread, thread: Handle) -> Result<bool, Thrown> {
@@ -90,7 +70,7 @@ fn set_native_name(t: &mut Thread, thread: Handle, name: Handle) -> Result<(), T
 
 /// The live threads that are not virtual, oldest first.
 pub(crate) fn platform_threads(context: &Context) -> impl Iterator<Item = Obj<'_>> {
-    state().threads.all(context).into_iter().filter(|&thread| !thread_fields::is_virtual(context, thread))
+    state().threads.all(context).into_iter()
 }
 
 pub(crate) fn all_threads(t: &mut Thread) -> Result<Handle, Thrown> {
@@ -99,13 +79,21 @@ pub(crate) fn all_threads(t: &mut Thread) -> Result<Handle, Thrown> {
     t.new_object_array(class, threads, |_, thread| Ok(Some(thread)))
 }
 
-/// The traces of some threads at one moment; `None` for one that is not alive.
+/// The thread on whose stack the frames of a virtual thread are.
+pub(super) fn carrier_of<'w>(world: &'w World, thread: Obj<'_>) -> Option<&'w Context> {
+    world.threads().find(|other| other.carries_virtual_thread() && other.own(ThreadRoot::Current) == Some(thread))
+}
+
+/// The traces of some threads at one moment; `None` for one that is not alive, or is virtual and not mounted.
 fn traces_of(t: &mut Thread, threads: &[Option<Handle>], limit: usize) -> Vec<Option<Trace>> {
     t.stop_the_world(|context, world| {
         let by_id: hashbrown::HashMap<_, _> = world.threads().map(|other| (other.id().0 as i64, other)).collect();
         let trace_of = |thread: Handle| {
-            let other = by_id.get(&PEER.get(context, context.obj(thread)))?;
-            Some(Trace::of_thread(context, other, limit))
+            let stack = match by_id.get(&PEER.get(context, context.obj(thread))) {
+                Some(other) => Stack::Platform(other),
+                None => Stack::Running(carrier_of(world, context.obj(thread))?),
+            };
+            Some(Trace::of(context, stack, limit))
         };
         threads.iter().map(|thread| thread.and_then(trace_of)).collect()
     })
@@ -129,9 +117,9 @@ fn next_tid_address(_: &mut Thread) -> Result<i64, Thrown> {
     Ok(state().threads.next_tid.as_ptr() as i64)
 }
 
-fn set_current_thread(t: &mut Thread, _carrier: Unused, thread: Handle) -> Result<(), Thrown> {
-    t.set_own(ThreadRoot::Current, Some(t.obj(thread)));
-    Ok(())
+fn set_current_thread(context: &Context, args: Args) -> Option<Slot> {
+    context.set_own(ThreadRoot::Current, args.obj(context, 1));
+    Some(Slot::default())
 }
 
 fn set_scoped_value_cache(context: &Context, args: Args) -> Option<Slot> {
@@ -154,13 +142,4 @@ fn find_scoped_value_bindings(t: &mut Thread) -> Result<Option<Handle>, Thrown> 
 /// What the library itself does from 20 on.
 fn control_another(t: &mut Thread) -> Result<(), Thrown> {
     Err(t.throw(Exception::UnsupportedOperationException, "ijen does not support Thread.stop, suspend and resume"))
-}
-
-/// No virtual thread ever leaves its carrier, so none comes.
-fn await_unblocked(t: &mut Thread) -> Result<Option<Handle>, Thrown> {
-    t.blocking(|| {
-        loop {
-            std::thread::park();
-        }
-    })
 }

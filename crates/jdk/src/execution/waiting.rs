@@ -4,9 +4,9 @@ use std::time::Duration;
 
 use ijen_runtime::{Args, Context, Exception, Handle, Slot, Thread, Thrown};
 
-use super::peer_of;
 use super::services::nanos_since_epoch;
 use super::thread_fields::THREAD_CLASS;
+use super::{peer_of, virtual_threads};
 use crate::binding::{Bindings, Unused, natives};
 
 pub(super) const OBJECT: Bindings = Bindings {
@@ -27,6 +27,7 @@ fn not_negative(t: &mut Thread, time: i64) -> Result<u64, Thrown> {
 
 fn wait(t: &mut Thread, object: Handle, millis: i64) -> Result<(), Thrown> {
     let millis = not_negative(t, millis)?;
+    virtual_threads::unmount_to_wait(t, object, millis.cast_signed())?;
     t.wait(object, (millis > 0).then(|| Duration::from_millis(millis)))
 }
 

@@ -5,12 +5,10 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use hashbrown::HashMap;
 use ijen_classfile::BasicType;
-use ijen_runtime::{
-    Context, Frame, Handle, LockOwner, Obj, Thread, ThreadId, ThreadRoot, Thrown, Value, WaitCounts, World,
-};
+use ijen_runtime::{Context, Frame, Handle, Obj, Thread, ThreadId, ThreadRoot, Thrown, Value, WaitCounts, World};
 
 use super::threads::by_number;
-use crate::execution::{self, STATUS, Trace, status};
+use crate::execution::{self, PARK_BLOCKER, STATUS, Stack, Trace, status};
 use crate::known::{KnownClass, KnownField, KnownMethod, Reference};
 
 const THREAD_INFO: &str = "java/lang/management/ThreadInfo";
@@ -48,7 +46,9 @@ fn synchronizer_owner<'t>(context: &Context, object: Obj<'t>) -> Option<Obj<'t>>
 
 impl<'w> Stopped<'w> {
     pub fn new(context: &'w Context, world: &'w World) -> Self {
-        let owned = |thread: &'w Context| monitors_of(thread).map(|(object, _)| (object.raw().0, thread.id()));
+        let owned = |thread: &'w Context| {
+            Stack::Platform(thread).monitors().into_iter().map(|(object, _)| (object.raw().0, thread.id()))
+        };
         let threads = world.threads().map(|thread| (thread.id(), thread)).collect();
         Self { context, threads, monitor_owners: world.threads().flat_map(owned).collect() }
     }
@@ -58,7 +58,6 @@ impl<'w> Stopped<'w> {
     }
 
     pub fn awaited_lock(&self, thread: &'w Context) -> Option<AwaitedLock<'w>> {
-        static PARK_BLOCKER: KnownField<Reference> = KnownField::new("java/lang/Thread", "parkBlocker");
         let own = thread.own(ThreadRoot::Carrier)?;
         let status = STATUS.get(self.context, own);
         if status & status::PARKED != 0 {
@@ -81,42 +80,22 @@ impl<'w> Stopped<'w> {
             state |= IN_NATIVE;
         }
         let owned = synchronizers.iter().filter(|(_, owner)| *owner == object);
+        let stack = Stack::Platform(thread);
         Some(Snapshot {
             thread: context.root(object),
             state,
             lock: lock.as_ref().map(|lock| context.root(lock.object)),
             lock_owner: lock.and_then(|lock| lock.owner).map(|owner| context.root(owner)),
             waits: thread.wait_counts(),
-            trace: if request.depth == 0 { Trace::default() } else { Trace::of_thread(context, thread, request.depth) },
-            monitors: if request.monitors { monitors_by_depth(context, thread, request.depth) } else { Vec::new() },
+            trace: if request.depth == 0 { Trace::default() } else { Trace::of(context, stack, request.depth) },
+            monitors: if request.monitors {
+                stack.by_depth(context, &stack.monitors(), request.depth)
+            } else {
+                Vec::new()
+            },
             synchronizers: owned.map(|&(synchronizer, _)| context.root(synchronizer)).collect(),
         })
     }
-}
-
-/// A thread in `Object.wait` has given that monitor up.
-fn monitors_of(thread: &Context) -> impl DoubleEndedIterator<Item = (Obj<'_>, LockOwner)> {
-    thread.held_locks().into_iter().filter(|&(object, _)| thread.own(ThreadRoot::Blocker) != Some(object))
-}
-
-/// The monitors that the first `limit` visible frames hold, each with its frame's depth, or -1 if native code holds it.
-fn monitors_by_depth(context: &Context, thread: &Context, limit: usize) -> Vec<(Handle, i32)> {
-    let mut depths: HashMap<_, _> = HashMap::from([(LockOwner::NATIVE.0, -1)]);
-    let mut depth = 0;
-    thread.walk(|frame| {
-        if depth == limit {
-            return ControlFlow::Break(());
-        }
-        if !execution::is_hidden(frame.method) {
-            depths.insert(frame.lock_owner.0, depth as i32);
-            depth += 1;
-        }
-        ControlFlow::Continue(())
-    });
-    monitors_of(thread)
-        .rev()
-        .filter_map(|(object, owner)| Some((context.root(object), *depths.get(&owner.0)?)))
-        .collect()
 }
 
 #[derive(Clone, Copy)]

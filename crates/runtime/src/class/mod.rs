@@ -249,7 +249,7 @@ impl Class {
         self.published.load(Acquire)
     }
 
-    pub(crate) fn is_permanent(&self) -> bool {
+    pub fn is_permanent(&self) -> bool {
         self.loader.is_boot() && self.traits.contains(Traits::STRONG) && self.is_published()
     }
 

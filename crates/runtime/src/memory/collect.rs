@@ -77,9 +77,9 @@ impl Roots for RootSet<'_> {
                     }
                 });
                 for thread in self.world.threads() {
-                    thread.walk(|frame| {
+                    runtime.engine.walk(thread, &mut |frame| {
                         mark(frame.method.class());
-                        ControlFlow::<()>::Continue(())
+                        ControlFlow::Continue(())
                     });
                 }
             }

@@ -1,5 +1,6 @@
 //! Threads that may touch the heap.
 
+mod continuation;
 mod handles;
 mod monitor;
 mod park;
@@ -16,9 +17,10 @@ use std::sync::{Arc, OnceLock};
 
 use ijen_heap::{Heap, Obj, RawRef, Tlab};
 
+pub use continuation::{Frozen, ParkedStack, Pinned};
 pub use handles::{Handle, HandleMark, ThreadRoot};
-pub use monitor::LockOwner;
 pub(crate) use monitor::Monitors;
+pub use monitor::{LockOwner, Ticket};
 pub use park::{ThreadStatus, WaitCounts};
 pub(crate) use safepoint::Registry;
 pub use safepoint::World;
@@ -66,6 +68,7 @@ pub struct Context {
     os_thread: OnceLock<std::thread::Thread>,
     system_id: OnceLock<i32>,
     wait_counts: Cell<WaitCounts>,
+    continuations: continuation::Continuations,
     runtime: Arc<Runtime>,
 }
 
@@ -233,6 +236,7 @@ impl Runtime {
             os_thread: OnceLock::new(),
             system_id: OnceLock::new(),
             wait_counts: Cell::default(),
+            continuations: Default::default(),
             runtime: Arc::clone(self),
         });
         Ok(Attachment(peer))

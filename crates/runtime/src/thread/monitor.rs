@@ -3,7 +3,8 @@
 //! A header bit says that a monitor is held, and the holder is the thread that has the object on its lock stack. The
 //! threads that wait for or on it are in a side table, for only as long as they wait; two more bits say when to look.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
+use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
 use std::time::Duration;
 
@@ -12,7 +13,7 @@ use ijen_heap::{Obj, RawRef};
 use parking_lot::Mutex;
 
 use super::{Context, Handle, Peer, Thread, ThreadRoot, ThreadStatus};
-use crate::{Exception, Thrown};
+use crate::{Exception, Global, Thrown};
 
 const HELD: u32 = 1;
 const HAS_ENTRANTS: u32 = 2;
@@ -35,14 +36,28 @@ impl LockOwner {
 pub(super) struct HeldLock {
     pub(super) object: RawRef,
     /// Whether an earlier entry holds the monitor already.
-    recursive: bool,
-    owner: LockOwner,
+    pub(super) recursive: bool,
+    pub(super) owner: LockOwner,
+}
+
+/// A place in a monitor's queues. A later one is greater.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Ticket(pub u64);
+
+impl Ticket {
+    fn next() -> Self {
+        static NEXT: AtomicU64 = AtomicU64::new(0);
+        Self(NEXT.fetch_add(1, Relaxed))
+    }
 }
 
 #[derive(Default)]
 struct Queues {
     entrants: VecDeque<Peer>,
-    waiters: VecDeque<Peer>,
+    waiters: VecDeque<(Ticket, Peer)>,
+    /// The objects of virtual threads that have left their carriers.
+    unmounted_entrants: BTreeMap<Ticket, Global>,
+    unmounted_waiters: BTreeMap<Ticket, Global>,
 }
 
 /// The lock is taken only by running threads, which do not stop while they hold it.
@@ -55,8 +70,8 @@ impl Monitors {
         let mut table = self.0.lock();
         let queues = table.entry(object.raw()).or_default();
         let result = change(queues);
-        let bits = if queues.entrants.is_empty() { 0 } else { HAS_ENTRANTS }
-            | if queues.waiters.is_empty() { 0 } else { HAS_WAITERS };
+        let bits = if queues.entrants.is_empty() && queues.unmounted_entrants.is_empty() { 0 } else { HAS_ENTRANTS }
+            | if queues.waiters.is_empty() && queues.unmounted_waiters.is_empty() { 0 } else { HAS_WAITERS };
         _ = object.header().fetch_update(SeqCst, Relaxed, |old| Some(old & !(HAS_ENTRANTS | HAS_WAITERS) | bits));
         if bits == 0 {
             table.remove(&object.raw());
@@ -77,6 +92,18 @@ fn try_acquire(object: Obj<'_>) -> bool {
     let header = object.header();
     let old = header.load(Relaxed);
     old & HELD == 0 && header.compare_exchange(old, old | HELD, Acquire, Relaxed).is_ok()
+}
+
+fn spin_to_acquire(object: Obj<'_>) -> bool {
+    (0..SPINS).any(|_| {
+        std::hint::spin_loop();
+        try_acquire(object)
+    })
+}
+
+/// Marks a monitor as wanted, and tells whether it is held. If so its holder sees the mark when it leaves.
+fn announce_entrant(object: Obj<'_>) -> bool {
+    object.header().fetch_or(HAS_ENTRANTS, SeqCst) & HELD != 0
 }
 
 impl Context {
@@ -151,10 +178,65 @@ impl Context {
 
     #[cold]
     fn wake_entrant(&self, object: Obj<'_>) {
-        if let Some(Peer(next)) = self.runtime.monitors.update(object, |queues| queues.entrants.pop_front()) {
+        // One of each kind, as the unmounted one may find no carrier while those are all blocked here.
+        let take = |queues: &mut Queues| (queues.entrants.pop_front(), queues.unmounted_entrants.pop_first());
+        let (mounted, unmounted) = self.runtime.monitors.update(object, take);
+        if let Some(Peer(next)) = mounted {
             next.signalled.store(true, SeqCst);
             next.wake();
         }
+        if let Some((_, thread)) = unmounted {
+            self.runtime.library.unblock(self, thread);
+        }
+    }
+
+    /// Takes the monitor for a virtual thread that has a lock entry for it, or else queues that thread for
+    /// [`crate::Library::unblock`].
+    pub fn acquire_or_queue(&self, object: Obj<'_>, thread: Obj<'_>) -> Option<Ticket> {
+        while !try_acquire(object) {
+            let ticket = Ticket::next();
+            let enqueue = |queues: &mut Queues| {
+                announce_entrant(object).then(|| queues.unmounted_entrants.insert(ticket, Global::strong(self, thread)))
+            };
+            if self.runtime.monitors.update(object, enqueue).is_some() {
+                return Some(ticket);
+            }
+        }
+        None
+    }
+
+    /// Gives up a monitor for a virtual thread that waits on it unmounted, and keeps its lock entries.
+    pub fn queue_and_release(&self, object: Obj<'_>, thread: Obj<'_>) -> Ticket {
+        let (ticket, thread) = (Ticket::next(), Global::strong(self, thread));
+        self.runtime.monitors.update(object, |queues| queues.unmounted_waiters.insert(ticket, thread));
+        self.release_monitor(object);
+        ticket
+    }
+
+    /// Takes a virtual thread that runs again off a monitor's queues; true if it was still waiting to be notified.
+    pub fn leave_queues(&self, object: Obj<'_>, ticket: Ticket) -> bool {
+        let (waiter, entrant) = self.runtime.monitors.update(object, |queues| {
+            (queues.unmounted_waiters.remove(&ticket), queues.unmounted_entrants.remove(&ticket))
+        });
+        let was_waiting = waiter.is_some();
+        waiter.into_iter().chain(entrant).for_each(|thread| thread.release(self));
+        was_waiting
+    }
+
+    /// Makes the longest waiter an entrant; false if there is none.
+    fn notify_one(&self, queues: &mut Queues) -> bool {
+        let mounted = queues.waiters.front().map_or(Ticket(u64::MAX), |&(ticket, _)| ticket);
+        if let Some(first) = queues.unmounted_waiters.first_entry().filter(|first| *first.key() < mounted) {
+            let (ticket, thread) = first.remove_entry();
+            thread.get(self).inspect(|&thread| self.runtime.library.notify_unmounted(self, thread));
+            queues.unmounted_entrants.insert(ticket, thread);
+            return true;
+        }
+        let Some((_, waiter)) = queues.waiters.pop_front() else { return false };
+        // Only a field of its `Thread` object is written, as the collector would reach it.
+        self.runtime.library.set_thread_status(&waiter.0, ThreadStatus::Blocked);
+        queues.entrants.push_back(waiter);
+        true
     }
 
     fn peer(&self) -> Peer {
@@ -183,6 +265,27 @@ impl Thread {
         }
     }
 
+    /// Enters a monitor for the innermost frame. A virtual thread may leave its carrier instead of blocking it, and
+    /// then the result is that of [`Context::leave_continuation`].
+    pub fn lock_or_unmount(&mut self, object: Handle, owner: LockOwner) -> Result<(), Thrown> {
+        if !self.carries_virtual_thread() || self.holds_lock(self.obj(object)) {
+            self.lock(object, owner);
+            return Ok(());
+        }
+        self.with_locks(|locks| locks.push(HeldLock { object: self.obj(object).raw(), recursive: false, owner }));
+        self.set_own(ThreadRoot::Blocker, Some(self.obj(object)));
+        let acquired = if spin_to_acquire(self.obj(object)) {
+            Ok(true)
+        } else {
+            self.runtime().library.unmount_to_enter(self, object)
+        };
+        self.set_own(ThreadRoot::Blocker, None);
+        if !acquired? {
+            self.acquire(object);
+        }
+        Ok(())
+    }
+
     /// Runs `work` inside an object's monitor.
     pub fn synchronized<T>(&mut self, object: Handle, work: impl FnOnce(&mut Self) -> T) -> T {
         self.lock(object, LockOwner::NATIVE);
@@ -194,18 +297,14 @@ impl Thread {
     fn acquire(&mut self, handle: Handle) {
         loop {
             let object = self.obj(handle);
-            for _ in 0..SPINS {
-                if try_acquire(object) {
-                    self.set_own(ThreadRoot::Blocker, None);
-                    return;
-                }
-                std::hint::spin_loop();
+            if spin_to_acquire(object) {
+                self.set_own(ThreadRoot::Blocker, None);
+                return;
             }
             self.set_own(ThreadRoot::Blocker, Some(object));
             let peer = self.peer();
             let queued = self.runtime.monitors.update(object, |queues| {
-                // The holder sees the mark when it leaves, or has left and this thread tries again.
-                let held = object.header().fetch_or(HAS_ENTRANTS, SeqCst) & HELD != 0;
+                let held = announce_entrant(object);
                 queues.entrants.extend(held.then_some(peer));
                 held
             });
@@ -234,13 +333,13 @@ impl Thread {
         }
         let (object, peer) = (self.obj(handle), self.peer());
         self.set_own(ThreadRoot::Blocker, Some(object));
-        self.runtime.monitors.update(object, |queues| queues.waiters.push_back(peer));
+        self.runtime.monitors.update(object, |queues| queues.waiters.push_back((Ticket::next(), peer)));
         self.release_monitor(object);
         let status = ThreadStatus::Waiting { timed: timeout.is_some() };
         self.block_until(status, timeout, |context| context.signalled.load(SeqCst) || context.is_interrupted(false));
         let notified = self.signalled.load(SeqCst)
             || self.runtime.monitors.update(self.obj(handle), |queues| {
-                let position = queues.waiters.iter().position(|waiter| waiter.id() == self.id);
+                let position = queues.waiters.iter().position(|(_, waiter)| waiter.id() == self.id);
                 position.and_then(|position| queues.waiters.remove(position)).is_none()
             });
         if notified {
@@ -260,14 +359,7 @@ impl Thread {
         self.check_owner(handle)?;
         let object = self.obj(handle);
         if object.header().load(Relaxed) & HAS_WAITERS != 0 {
-            self.runtime.monitors.update(object, |queues| {
-                let count = if all { queues.waiters.len() } else { queues.waiters.len().min(1) };
-                for waiter in queues.waiters.drain(..count) {
-                    // Only a field of its `Thread` object is written, as the collector would reach it.
-                    self.runtime.library.set_thread_status(&waiter.0, ThreadStatus::Blocked);
-                    queues.entrants.push_back(waiter);
-                }
-            });
+            self.runtime.monitors.update(object, |queues| while self.notify_one(queues) && all {});
         }
         Ok(())
     }
