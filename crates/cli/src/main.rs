@@ -3,6 +3,7 @@
 
 mod home;
 mod launcher;
+mod verbs;
 
 use std::ffi::OsString;
 use std::io::{self, Write};
@@ -20,6 +21,7 @@ fn main() {
     let result = match words.split_first() {
         Some((verb, rest)) if has_verbs && verb == "run" => launcher::launch(rest),
         Some((verb, rest)) if has_verbs && verb == "home" => home::make(rest),
+        Some((verb, _)) if has_verbs && verbs::is_verb(verb) => Ok(verbs::run(&words)),
         _ => launcher::launch(&words),
     };
     process::exit(result.unwrap_or_else(|error| {

@@ -14,6 +14,14 @@ use crate::{agents, binding, classes, execution, invoke, jni};
 /// The class library of the JDK that this process has booted.
 pub struct OpenJdk(pub(crate) ());
 
+impl OpenJdk {
+    /// The fields that the VM adds to a class of the boot loader. It needs no booted JDK.
+    pub fn hidden_fields_of(class: JavaStr<'_>) -> &'static [HiddenField] {
+        let all = [classes::HIDDEN_FIELDS, execution::HIDDEN_FIELDS, invoke::HIDDEN_FIELDS];
+        all.into_iter().flatten().find(|(name, _)| class == *name).map_or(&[], |(_, fields)| fields)
+    }
+}
+
 impl Library for OpenJdk {
     fn find_boot_class(&self, runtime: &Runtime, name: JavaStr<'_>) -> Result<Option<BootClass>, SourceError> {
         classes::find_boot_class(runtime, name)
@@ -28,8 +36,7 @@ impl Library for OpenJdk {
     }
 
     fn hidden_fields(&self, class: JavaStr<'_>) -> &'static [HiddenField] {
-        let all = [classes::HIDDEN_FIELDS, execution::HIDDEN_FIELDS, invoke::HIDDEN_FIELDS];
-        all.into_iter().flatten().find(|(name, _)| class == *name).map_or(&[], |(_, fields)| fields)
+        Self::hidden_fields_of(class)
     }
 
     fn reference_strength(&self, class: JavaStr<'_>) -> Option<Strength> {

@@ -1,12 +1,14 @@
 #![doc = include_str!("../README.md")]
 #![deny(unsafe_code)]
 
+mod builtin;
 mod constraints;
 mod hierarchy;
 mod modules;
 mod namespace;
 mod source;
 
+pub use builtin::{Builtin, BuiltinLoaders, LayerError, LayerModule, Paths};
 pub use constraints::{Constraints, Violation};
 pub use hierarchy::{Delegation, Hierarchy, LoadedClass};
 pub use modules::{AccessDenial, ExportTarget, Module, ModuleDefinition, ModuleError, ModuleId, Modules};
@@ -17,4 +19,5 @@ pub use source::image::Image;
 pub use source::jar::Jar;
 pub use source::manifest::{Attributes, Manifest, ManifestError, ManifestFault};
 pub use source::memory::Memory;
+pub use source::subfolder::Subfolder;
 pub use source::{ClassSource, Fault, FoundClass, MAX_ENTRY_SIZE, SourceError, package_of};

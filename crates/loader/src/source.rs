@@ -8,6 +8,7 @@ pub mod jar;
 pub mod manifest;
 mod mapping;
 pub mod memory;
+pub mod subfolder;
 
 use std::borrow::Cow;
 use std::io;
@@ -30,6 +31,19 @@ pub trait ClassSource: Send + Sync {
 
     /// Every name that `find` answers, once each. Module descriptors are not classes and are left out.
     fn class_names(&self) -> Result<Vec<Vec<u8>>, SourceError>;
+
+    /// The file at a relative path such as `META-INF/services/p.Service`, if the source holds more than classes.
+    fn find_resource(&self, _path: &str) -> Result<Option<Bytes>, SourceError> {
+        Ok(None)
+    }
+
+    /// The classes that its `META-INF/services` lists for `service`. All names are in internal form.
+    fn providers(&self, service: &[u8]) -> Result<Vec<Vec<u8>>, SourceError> {
+        let list = self.find_resource(&format!("META-INF/services/{}", text(service).replace('/', ".")))?;
+        let list = String::from_utf8_lossy(list.as_deref().unwrap_or_default());
+        let names = list.lines().filter_map(|line| line.split('#').next()).map(str::trim);
+        Ok(names.filter(|name| !name.is_empty()).map(|name| name.replace('.', "/").into_bytes()).collect())
+    }
 }
 
 impl<S: ClassSource + ?Sized> ClassSource for Arc<S> {
@@ -39,6 +53,10 @@ impl<S: ClassSource + ?Sized> ClassSource for Arc<S> {
 
     fn class_names(&self) -> Result<Vec<Vec<u8>>, SourceError> {
         S::class_names(self)
+    }
+
+    fn find_resource(&self, path: &str) -> Result<Option<Bytes>, SourceError> {
+        S::find_resource(self, path)
     }
 }
 

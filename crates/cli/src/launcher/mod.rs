@@ -44,6 +44,11 @@ pub fn launch(words: &[OsString]) -> Result<i32> {
     Ok(if queries.into_iter().all(|query| vm.print(query)) { vm.run() } else { 1 })
 }
 
+/// The settings that a command line gives, for a tool that does not run it.
+pub fn options(words: &[OsString]) -> Result<ijen_vm::Options> {
+    Ok(Command::parse(words)?.options)
+}
+
 fn print_usage(to_stderr: bool, status: i32) -> i32 {
     _ = if to_stderr { io::stderr().write_all(USAGE.as_bytes()) } else { io::stdout().write_all(USAGE.as_bytes()) };
     status

@@ -4,6 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use bytes::Bytes;
 use walkdir::WalkDir;
 
 use super::{ClassSource, Fault, FoundClass, SourceError, checked_size, class_of_file, file_of_class, is_absence};
@@ -23,7 +24,7 @@ impl Folder {
     }
 }
 
-fn read_class_file(name: &[u8], path: &Path) -> Result<Option<Vec<u8>>, Fault> {
+fn read_file(name: &[u8], path: &Path) -> Result<Option<Vec<u8>>, Fault> {
     match fs::metadata(path) {
         Ok(metadata) if metadata.is_file() => {
             checked_size(name, metadata.len())?;
@@ -38,7 +39,7 @@ impl ClassSource for Folder {
     fn find(&self, name: &[u8]) -> Result<Option<FoundClass>, SourceError> {
         let Some(file) = file_of_class(name) else { return Ok(None) };
         let path = self.root.join(file);
-        let bytes = read_class_file(name, &path).map_err(|fault| SourceError::new(&path, fault))?;
+        let bytes = read_file(name, &path).map_err(|fault| SourceError::new(&path, fault))?;
         Ok(bytes.map(|bytes| FoundClass { bytes: bytes.into(), origin: self.origin.clone(), module: None }))
     }
 
@@ -61,5 +62,13 @@ impl ClassSource for Folder {
             }
         }
         Ok(names)
+    }
+
+    fn find_resource(&self, path: &str) -> Result<Option<Bytes>, SourceError> {
+        if path.split('/').any(|part| matches!(part, "" | "..")) || path.contains('\0') {
+            return Ok(None);
+        }
+        let file = self.root.join(path);
+        Ok(read_file(path.as_bytes(), &file).map_err(|fault| SourceError::new(&file, fault))?.map(Bytes::from))
     }
 }

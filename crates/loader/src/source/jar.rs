@@ -139,6 +139,10 @@ impl ClassSource for Jar {
     fn class_names(&self) -> Result<Vec<Vec<u8>>, SourceError> {
         Ok(self.entry_names().filter_map(|name| class_of_file(str::from_utf8(name).ok()?)).collect())
     }
+
+    fn find_resource(&self, path: &str) -> Result<Option<Bytes>, SourceError> {
+        self.resource(path.as_bytes())
+    }
 }
 
 impl fmt::Debug for Jar {

@@ -4,7 +4,10 @@ use ijen_classfile::{ClassFile, JavaStr};
 use ijen_verifier::{Failure, Hierarchy, JavaError};
 
 use super::ClassRef;
-use crate::{Exception, Fault, Incident, MethodRef, Thread, Thrown, Verification};
+use crate::{Exception, Fault, Handle, Incident, MethodRef, Thread, Thrown, Uncaught, Verification};
+
+/// An exception that is no longer pending, so that verification can go on.
+type Caught = Result<Handle, Uncaught>;
 
 /// Answers the verifier by loading through the class's own loader, which then keeps the answers alive.
 struct Loading<'t> {
@@ -15,18 +18,18 @@ struct Loading<'t> {
 
 impl Hierarchy for Loading<'_> {
     type Class = ClassRef;
-    type Error = Thrown;
+    type Error = Caught;
 
     fn current(&self) -> ClassRef {
         self.class
     }
 
-    fn load(&mut self, name: JavaStr<'_>) -> Result<ClassRef, Thrown> {
+    fn load(&mut self, name: JavaStr<'_>) -> Result<ClassRef, Caught> {
         self.method.inspect(|&method| self.thread.report(Incident::VerifierNeeds { method, name }));
-        self.thread.load_class(self.class.loader(), name)
+        self.thread.load_class(self.class.loader(), name).map_err(|thrown| self.thread.take_exception(thrown))
     }
 
-    fn superclass(&mut self, class: &ClassRef) -> Result<Option<ClassRef>, Thrown> {
+    fn superclass(&mut self, class: &ClassRef) -> Result<Option<ClassRef>, Caught> {
         Ok(class.superclass())
     }
 
@@ -48,6 +51,12 @@ impl Hierarchy for Loading<'_> {
 }
 
 impl Thread {
+    /// Verifies every method of a loaded class, whatever the settings, and gives the first failure of each that has
+    /// one. It neither links the class nor leaves an exception pending.
+    pub fn verification_failures(&mut self, class: ClassRef) -> Vec<Failure<Caught>> {
+        ijen_verifier::failures(class.own_file(), &mut Loading { thread: self, class, method: None })
+    }
+
     pub(super) fn verify(&mut self, class: ClassRef) -> Result<(), Thrown> {
         let is_wanted = match self.runtime().config.verification {
             Verification::None => false,
@@ -70,7 +79,7 @@ impl Thread {
         let Err(failure) = ijen_verifier::verify(file, &mut loading) else { return Ok(()) };
         let method = failure.fault().map_or(loading.method, |fault| class.method_at(fault.method));
         let thrown = match failure {
-            Failure::Hierarchy(thrown) => thrown,
+            Failure::Hierarchy(caught) => self.rethrow(caught),
             Failure::Fault(fault) => match fault.java_error() {
                 JavaError::Verify => self.throw(Exception::VerifyError, fault),
                 JavaError::ClassFormat => self.throw(Exception::ClassFormatError, fault),

@@ -1,0 +1,169 @@
+//! The tools that a first argument selects.
+
+mod check;
+
+use std::ffi::{OsStr, OsString};
+use std::io::{self, Write};
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::{Args, CommandFactory, Parser};
+use ijen_explain::{Report, Scope, inspect, printable, verify};
+use indicatif::ProgressBar;
+
+/// Known without clap, which the launch path does not pay for.
+const NAMES: [&str; 4] = ["verify", "inspect", "check", "completions"];
+
+const FOUND_FAULTS: i32 = 1;
+const MISUSE: i32 = 2;
+
+#[derive(Parser)]
+#[command(name = "ijen", disable_help_subcommand = true)]
+enum Verb {
+    /// Verify classes without running them
+    #[command(after_help = "\
+Exit status: 0 no fault, 1 faults, 2 misuse.
+
+Examples:
+  ijen verify target/classes
+  ijen verify -cp 'lib/*' app.jar
+  ijen verify --json Patched.class
+  ijen verify jrt:/java.base")]
+    Verify {
+        #[command(flatten)]
+        common: Common,
+        /// Class files, folders, jars, and modules of the JDK as jrt:/NAME (jrt:/ is all)
+        #[arg(required = true, value_name = "TARGET")]
+        targets: Vec<PathBuf>,
+    },
+    /// Show a class: its file, loader, field layout, dispatch tables and register code
+    #[command(after_help = "\
+Exit status: 0 shown, 2 misuse or no readable class.
+
+Examples:
+  ijen inspect java.util.ArrayList
+  ijen inspect target/classes/app/Main.class
+  ijen inspect -cp 'lib/*' --json com.google.gson.Gson")]
+    Inspect {
+        #[command(flatten)]
+        common: Common,
+        /// A class file, or the name of a class
+        target: PathBuf,
+    },
+    /// Find the linkage errors that a `java` command line can run into, without running it
+    #[command(after_help = "\
+With no main class, the walk starts from the public methods of the first entry.
+Exit status: 0 no error, 1 errors, 2 misuse.
+
+Examples:
+  ijen check -cp 'app.jar:lib/*' app.Main
+  ijen check -jar boot-app.jar
+  ijen check -p mods -m app/app.Main
+  ijen check --write-baseline known.txt -jar app.jar
+  ijen check --baseline known.txt --json -jar app.jar")]
+    Check(check::Arguments),
+    /// Print a script that completes ijen's verbs in a shell
+    #[command(after_help = "\
+Examples:
+  source <(ijen completions bash)
+  ijen completions fish > ~/.config/fish/completions/ijen.fish")]
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
+}
+
+#[derive(Args)]
+struct Common {
+    /// Where to find the classes that are needed; -cp is the same
+    #[arg(long, value_name = "PATH", overrides_with = "class_path", value_hint = clap::ValueHint::AnyPath)]
+    class_path: Option<OsString>,
+    /// The JDK to use [default: JAVA_HOME, then the `java` on PATH]
+    #[arg(long, value_name = "DIR")]
+    jdk: Option<PathBuf>,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+impl Common {
+    fn scope(&self) -> Scope {
+        Scope { jdk: self.jdk.clone(), class_path: self.class_path.clone() }
+    }
+}
+
+pub fn is_verb(word: &OsStr) -> bool {
+    NAMES.iter().any(|name| word == *name)
+}
+
+/// Carries out a command line that starts with a verb, and returns the exit status.
+pub fn run(words: &[OsString]) -> i32 {
+    // Clap has no long options with one dash. `check` leaves them to the launcher.
+    let is_class_path = |word: &OsString| words[0] != "check" && (word == "-cp" || word == "-classpath");
+    let words = words.iter().map(|word| if is_class_path(word) { "--class-path".as_ref() } else { &**word });
+    carry_out(Verb::parse_from([OsStr::new("ijen")].into_iter().chain(words))).unwrap_or_else(|error| {
+        let lines: Vec<_> = format!("{error:#}").trim_start_matches("Error: ").split('\n').map(printable).collect();
+        _ = writeln!(io::stderr(), "error: {}", lines.join("\n       "));
+        MISUSE
+    })
+}
+
+fn carry_out(verb: Verb) -> Result<i32> {
+    let has_faults = match verb {
+        Verb::Verify { common, targets } => {
+            let verdict = with_progress(|progress| verify::run(&common.scope(), &targets, progress))?;
+            show(&verdict, common.json)?;
+            !verdict.faults.is_empty()
+        }
+        Verb::Inspect { common, target } => {
+            show(&inspect::run(&common.scope(), target.as_os_str())?, common.json)?;
+            false
+        }
+        Verb::Check(arguments) => check::run(arguments)?,
+        Verb::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Verb::command(), "ijen", &mut script);
+            print(&script)?;
+            false
+        }
+    };
+    Ok(if has_faults { FOUND_FAULTS } else { 0 })
+}
+
+/// The bar is on standard error, and only if that is a terminal.
+fn with_progress<T>(work: impl FnOnce(&(dyn Fn(usize, usize) + Sync)) -> T) -> T {
+    let bar = ProgressBar::no_length();
+    let result = work(&|done, total| {
+        if done % 64 == 0 {
+            bar.update(|state| {
+                state.set_len(total as u64);
+                state.set_pos(done as u64);
+            });
+        }
+    });
+    bar.finish_and_clear();
+    result
+}
+
+fn show(report: &impl Report, as_json: bool) -> io::Result<()> {
+    print(if as_json { report.to_json() } else { report.to_text() }.as_bytes())
+}
+
+/// Colours go only to a terminal. A reader that has had enough, such as `head`, is no error.
+fn print(text: &[u8]) -> io::Result<()> {
+    match anstream::stdout().lock().write_all(text) {
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+        result => result,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_names_are_those_of_the_verbs() {
+        Verb::command().debug_assert();
+        assert!(Verb::command().get_subcommands().map(clap::Command::get_name).eq(NAMES));
+    }
+}

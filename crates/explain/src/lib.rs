@@ -1,0 +1,17 @@
+#![doc = include_str!("../README.md")]
+#![forbid(unsafe_code)]
+#![warn(missing_docs)]
+
+pub mod check;
+mod disassemble;
+mod error;
+pub mod inspect;
+mod report;
+mod target;
+pub mod verify;
+mod world;
+
+pub use disassemble::Line;
+pub use error::Error;
+pub use report::{Page, Report, printable};
+pub use target::Scope;

@@ -1,0 +1,129 @@
+//! A runtime in which classes load and link as they would in the VM, but no code runs.
+
+mod library;
+
+use std::sync::Arc;
+
+use ijen_interpreter::Interpreter;
+use ijen_loader::{Builtin, BuiltinLoaders, ClassSource, Delegation, ExportTarget, FoundClass, ModuleId};
+use ijen_runtime::{Config, Exception, Handle, LoaderRef, Runtime, Thread, Thrown, Uncaught};
+use rayon::prelude::*;
+use rayon::{ThreadPool, ThreadPoolBuilder};
+
+use self::library::Idle;
+use crate::Error;
+
+/// Loading recurses through supertypes. The runtime is told of half, since the thread pool uses some.
+const WORKER_STACK: usize = 16 << 20;
+/// Only mirrors and string constants live in the heap, and it takes memory as it fills.
+const HEAP_LIMIT: usize = 1 << 30;
+/// The fewest items that are worth attaching a thread for.
+const BATCH: usize = 64;
+
+#[derive(Clone, Copy)]
+pub struct Settings {
+    pub release: u16,
+    pub preview: bool,
+    /// Whether the JDK's own classes skip the checks, as they do in the VM.
+    pub trusts_jdk: bool,
+}
+
+/// Its classes and loaders live as long as it does.
+pub struct World {
+    runtime: Arc<Runtime>,
+    library: Arc<Idle>,
+    workers: ThreadPool,
+    pub settings: Settings,
+}
+
+impl World {
+    pub fn new(builtin: BuiltinLoaders, settings: Settings) -> Result<Self, Error> {
+        let mut config = Config { release: settings.release, preview: settings.preview, ..Config::default() };
+        config.heap.limit = HEAP_LIMIT;
+        let library = Arc::new(Idle::new(builtin, settings.trusts_jdk));
+        let runtime = Runtime::new(config, Box::new(Interpreter::default()), library.clone())?;
+        let workers = ThreadPoolBuilder::new().stack_size(WORKER_STACK).build()?;
+        let world = Self { runtime, library, workers, settings };
+        world.run(|t| attempt(t, |t| world.library.start(t)))?.map_err(Error::Bootstrap)?;
+        world.builtin().define_modules(&mut world.runtime.modules().write(), |it| world.library.loader(it).id())?;
+        Ok(world)
+    }
+
+    pub fn builtin(&self) -> &BuiltinLoaders {
+        &self.library.builtin
+    }
+
+    pub fn app(&self) -> LoaderRef {
+        self.library.loader(Builtin::App)
+    }
+
+    /// Adds a child of the application loader. One that asks itself first also has its own copy of the class path, so
+    /// that a package which is split between the two stays one run-time package.
+    pub fn add_loader(
+        &self,
+        t: &mut Thread,
+        name: &str,
+        delegation: Delegation,
+        source: Arc<dyn ClassSource>,
+    ) -> Result<LoaderRef, Uncaught> {
+        attempt(t, |t| self.library.add_child(t, name, delegation, source))
+    }
+
+    /// The class file that `loader` means by `name`, if it can be read.
+    pub fn locate(&self, loader: LoaderRef, name: &[u8]) -> Option<FoundClass> {
+        Some(self.library.locate(loader, name).ok()??.1)
+    }
+
+    /// Exports a package to the module `to`, or else to all unnamed ones. As in `java`, a wrong name does nothing.
+    pub fn add_exports(&self, from: &str, package: &[u8], to: Option<&str>) {
+        let to = to.map_or(Some(ExportTarget::AllUnnamed), |to| self.module(to).map(ExportTarget::Module));
+        if let Some((from, to)) = self.module(from).zip(to) {
+            _ = self.runtime.modules().write().add_exports(from, package, to);
+        }
+    }
+
+    /// Like [`Self::add_exports`], for reading.
+    pub fn add_reads(&self, from: &str, to: Option<&str>) {
+        let to = to.map_or(Some(None), |to| self.module(to).map(Some));
+        if let Some((from, to)) = self.module(from).zip(to) {
+            self.runtime.modules().write().add_reads(from, to);
+        }
+    }
+
+    fn module(&self, name: &str) -> Option<ModuleId> {
+        self.runtime.modules().read().find(self.library.loader(self.builtin().module(name)?.loader).id(), name)
+    }
+
+    /// Does `work` on a thread of the runtime.
+    pub fn run<R: Send>(&self, work: impl FnOnce(&mut Thread) -> R + Send) -> Result<R, Error> {
+        self.workers.install(|| Ok(self.runtime.attach(None)?.run(WORKER_STACK / 2, work)))
+    }
+
+    /// Does `work` for each item, in parallel, and gives the results in order.
+    pub fn map<T: Sync, R: Send>(
+        &self,
+        items: &[T],
+        work: impl Fn(&mut Thread, &T) -> R + Sync,
+    ) -> Result<Vec<R>, Error> {
+        let batch = |batch: &[T]| self.run(|t| batch.iter().map(|item| t.scope(|t| work(t, item))).collect());
+        let batches: Result<Vec<Vec<R>>, Error> = self.workers.install(|| items.par_chunks(BATCH).map(batch).collect());
+        Ok(batches?.into_iter().flatten().collect())
+    }
+}
+
+/// Does `work` in a handle scope, and catches what it throws.
+pub fn attempt<T>(t: &mut Thread, work: impl FnOnce(&mut Thread) -> Result<T, Thrown>) -> Result<T, Uncaught> {
+    t.scope(|t| work(t).map_err(|thrown| uncaught(t.take_exception(thrown))))
+}
+
+/// The only sort of exception that there is here.
+pub fn uncaught(exception: Result<Handle, Uncaught>) -> Uncaught {
+    exception.expect_err("a library that runs no code makes no exception objects")
+}
+
+/// The internal name of the class, or of the array's element, whose absence an error reports.
+pub fn missing_class(error: &Uncaught) -> Option<&str> {
+    let name = error.message.as_deref().filter(|_| error.kind == Exception::NoClassDefFoundError)?;
+    let element = name.trim_start_matches('[').strip_prefix('L').and_then(|rest| rest.strip_suffix(';'));
+    (!name.contains(" (wrong name: ")).then_some(element.unwrap_or(name))
+}
