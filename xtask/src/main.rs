@@ -6,6 +6,7 @@ mod bench;
 mod check;
 mod compat;
 mod compile;
+mod jars;
 mod javac_job;
 mod jdk;
 mod known_failures;
@@ -35,6 +36,8 @@ enum Task {
     Test,
     /// Run the Java programs in testdata on each installed JDK
     Programs(trials::Options),
+    /// Try `ijen verify`, `ijen check` and their loaders on the JDKs and on popular jars from Maven Central
+    Jars(jars::Options),
     /// Measure ijen beside HotSpot
     Bench(bench::Options),
     /// Run real software from Maven Central on ijen and on HotSpot, and compare the results
@@ -46,6 +49,7 @@ fn main() -> ExitCode {
         Task::Run { arguments } => run::run(arguments),
         Task::Test => check::run(),
         Task::Programs(options) => trials::run(&options),
+        Task::Jars(options) => jars::run(&options),
         Task::Bench(options) => bench::run(&options),
         Task::Compat(options) => compat::run(&options),
     };

@@ -52,7 +52,7 @@ pub struct Checkup {
 pub enum Severity {
     /// The program can fail.
     Error,
-    /// The command line is not what its author meant.
+    /// Something is amiss, but no conflict that the program is known to run into.
     Warning,
     /// No failure is expected.
     Note,
@@ -92,6 +92,8 @@ pub enum Status {
     Reachable,
     /// It is reachable, but the baseline lists it.
     Accepted,
+    /// It is an incompatible use within one package of a library's jar, and so that jar's own defect.
+    Internal,
     /// Its whole package is absent, and a library uses it only under a condition.
     Optional,
     /// Every path to it has a handler for its error, or has tested for what it needs.

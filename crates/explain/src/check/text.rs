@@ -8,7 +8,8 @@ const MOST_PROBLEMS: usize = 5;
 /// How many calls are shown at each end of a long path.
 const PATH_END: usize = 6;
 
-const HARMLESS: [(Status, &str); 4] = [
+const HARMLESS: [(Status, &str); 5] = [
+    (Status::Internal, "within one package of a jar"),
     (Status::Accepted, "in the baseline"),
     (Status::Optional, "optional"),
     (Status::Guarded, "guarded"),

@@ -7,7 +7,7 @@ use std::path::Path;
 use std::rc::Rc;
 
 use hashbrown::HashMap;
-use ijen_classfile::Bci;
+use ijen_classfile::{Bci, JavaStr};
 use ijen_runtime::{ClassRef, MethodRef, Thread};
 
 use super::causes::{Reached, key_of, place};
@@ -16,7 +16,7 @@ use super::guards::{self, Flow};
 use super::inventory::Inventory;
 use super::probes::Probes;
 use super::program::Program;
-use super::scan::{self, Break, Effect, Use};
+use super::scan::{self, Asker, Break, Effect, Use};
 use super::start::Start;
 use super::{Finding, Status, reflection};
 use crate::world::missing_class;
@@ -119,12 +119,22 @@ impl Walker<'_> {
         let status = match exposure.exposes(Risk::of(broken.error.kind)) {
             false => Status::Guarded,
             true if is_wholly_absent && !exposure.exposes(Risk::AbsentPackage) => Status::Optional,
+            true if self.is_internal(broken) => Status::Internal,
             true => Status::Reachable,
         };
         let key = key_of(broken);
         if self.breaks.get(&key).is_none_or(|(_, known, _)| status < *known) {
             self.breaks.insert(key, (broken.clone(), status, from));
         }
+    }
+
+    fn is_internal(&self, broken: &Break) -> bool {
+        let Asker::Instruction(method, _) = broken.asker else { return false };
+        let user = method.class();
+        let holder = user.loader().find_loaded(JavaStr(&broken.class)).filter(|_| !self.is_own(user));
+        let is_sibling = |it: ClassRef| it.shares_package(&user) && it.source() == user.source();
+        // A member that is missing may be one that a supertype in another jar should have.
+        Risk::of(broken.error.kind) == Risk::Incompatibility && holder.is_some_and(is_sibling)
     }
 
     /// Whether a class links. If it does not, none of its code runs.

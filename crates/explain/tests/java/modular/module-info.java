@@ -1,0 +1,3 @@
+module modular {
+    requires text.lib;
+}

@@ -1,0 +1,5 @@
+package extra;
+
+public class Tool extends Exception {
+    public static void use() {}
+}
