@@ -39,11 +39,16 @@ pub(super) const FRAME_INFO: Bindings = Bindings {
     intrinsics: &[],
 };
 
-pub(super) const WALKER_FIELDS: &[HiddenField] =
-    &[HiddenField { name: "sites", kind: BasicType::Reference }, HiddenField { name: "next", kind: BasicType::Int }];
+pub(super) const WALKER_FIELDS: &[HiddenField] = &[
+    HiddenField { name: "sites", kind: BasicType::Reference },
+    HiddenField { name: "next", kind: BasicType::Int },
+    HiddenField { name: "monitors", kind: BasicType::Reference },
+];
 pub(super) const FRAME_INFO_FIELDS: &[HiddenField] = &[HiddenField { name: "site", kind: BasicType::Long }];
 
 static SITES: KnownField<Reference> = KnownField::new(WALKER.class, "sites");
+/// With [`WANTS_VARIABLES`], an `Object[]` for each site.
+static MONITORS: KnownField<Reference> = KnownField::new(WALKER.class, "monitors");
 static NEXT: KnownField<i32> = KnownField::new(WALKER.class, "next");
 static SITE: KnownField<i64> = KnownField::new(FRAME_INFO.class, "site");
 
@@ -152,16 +157,25 @@ fn record_sites(t: &mut Thread, walker: Handle, mode: i64) -> Result<Option<Meth
         None => Stack::Running(t),
     };
     let shows_hidden = mode & (SHOWS_HIDDEN | FINDS_CALLER) == SHOWS_HIDDEN;
-    let (mut sites, mut first) = (Vec::new(), None);
+    let (mut sites, mut owners, mut first) = (Vec::new(), Vec::new(), None);
     stack.walk(|frame| {
         if (first.is_some() || !is_machinery(frame.method.class()))
             && (shows_hidden || !Marks::of(frame.method).has(Marks::HIDDEN))
         {
             first.get_or_insert(frame.method);
             sites.push(Site::of(frame).0);
+            owners.extend((mode & WANTS_VARIABLES != 0).then_some(frame.lock_owner));
         }
         ControlFlow::<()>::Continue(())
     });
+    if !owners.is_empty() {
+        let locks: Vec<_> = stack.monitors().into_iter().map(|(object, owner)| (t.root(object), owner)).collect();
+        let monitors = t.new_object_array(t.core().object, owners, |t, frame| {
+            let held: Vec<_> = locks.iter().filter(|&&(_, owner)| owner == frame).collect();
+            t.new_object_array(t.core().object, held, |_, &(object, _)| Ok(Some(object))).map(Some)
+        })?;
+        MONITORS.store(t, walker, monitors);
+    }
     let sites = t.new_primitive_array(BasicType::Long, &sites)?;
     SITES.store(t, walker, sites);
     Ok(first)
@@ -179,10 +193,12 @@ fn begin(t: &mut Thread, walker: Handle, skip: i32, batch: Batch) -> Answer {
     static CONSUME: KnownMethod = KnownMethod::new(WALKER.class, "doStackWalk", "(JIIII)Ljava/lang/Object;");
     /// The library only needs it to be neither 0 nor -1.
     const ANCHOR: i64 = 1;
-    if batch.mode & WANTS_VARIABLES != 0 {
+    let first = record_sites(t, walker, batch.mode)?;
+    // The report of `jdk.tracePinnedThreads` on 21 asks for variables, but reads only the monitors.
+    let reports_pinning = |asker: MethodRef| asker.class().name() == "java/lang/PinnedThreadPrinter";
+    if batch.mode & WANTS_VARIABLES != 0 && !first.is_some_and(reports_pinning) {
         return Err(t.throw(Exception::UnsupportedOperationException, "ijen does not show the variables of frames"));
     }
-    let first = record_sites(t, walker, batch.mode)?;
     if let Some(asker) = first.filter(|&it| batch.mode & FINDS_CALLER != 0 && super::is_caller_sensitive(it)) {
         let message = format!("StackWalker::getCallerClass called from @CallerSensitive '{asker}' method");
         return Err(t.throw(Exception::UnsupportedOperationException, message));
@@ -198,12 +214,19 @@ fn begin(t: &mut Thread, walker: Handle, skip: i32, batch: Batch) -> Answer {
 
 /// Fills a batch, and returns the number of frames.
 fn fetch(t: &mut Thread, walker: Handle, batch: Batch) -> Result<i32, Thrown> {
+    static FRAME_MONITORS: KnownField<Reference> = KnownField::new("java/lang/LiveStackFrameInfo", "monitors");
     let Some(sites) = SITES.get(t, t.obj(walker)) else { return Ok(0) };
     let next = NEXT.get(t, t.obj(walker));
     let indices = batch.start as usize..t.obj(batch.buffer).len().min(batch.end as usize);
     let sites: Vec<_> = indices.zip(sites.elements::<i64>().iter().skip(next as usize).copied()).collect();
     NEXT.set(t, t.obj(walker), next + sites.len() as i32);
     sites.iter().try_for_each(|&(index, site)| t.scope(|t| show(t, batch, index, Site(site))))?;
+    if let Some(monitors) = MONITORS.get(t, t.obj(walker)) {
+        for (position, &(index, _)) in (next as usize..).zip(&sites) {
+            let frame = t.obj(batch.buffer).ref_element(index);
+            frame.inspect(|&frame| FRAME_MONITORS.set(t, frame, monitors.ref_element(position)));
+        }
+    }
     Ok(sites.len() as i32)
 }
 
