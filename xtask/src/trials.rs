@@ -14,6 +14,8 @@ use crate::program::Program;
 use crate::vm::{Vm, VmOptions};
 
 const JAVAC: &str = "javac";
+/// Compiles all but the coldest code, and makes that code give up at random.
+const COMPILED: [&str; 3] = ["-Xbatch", "-XX:JitThreshold=200", "-XX:DeoptimizationStress=300"];
 
 #[derive(clap::Args, Default)]
 pub struct Options {
@@ -42,7 +44,7 @@ impl Options {
 struct Case<'a> {
     name: String,
     program: &'a Program,
-    stress_flag: Option<String>,
+    flags: Vec<String>,
 }
 
 pub fn run(options: &Options) -> Result<()> {
@@ -63,9 +65,11 @@ pub fn run(options: &Options) -> Result<()> {
             // The longest trials start first.
             trials.insert(0, trial(name, &known, move || check_javac(&vm, &jdk)));
         }
-        for (Case { name, program, stress_flag }, classes) in compiled_cases(options, &vm, jdk, &programs)? {
+        for (Case { name, program, flags }, classes) in
+            compiled_cases(options, &vm, (jdk, jdks.iter().all(|other| other.release <= jdk.release)), &programs)?
+        {
             let (program, vm, jdk) = (program.clone(), vm.clone(), jdk.clone());
-            trials.push(trial(name, &known, move || check_program(&program, &vm, &jdk, stress_flag, &classes)));
+            trials.push(trial(name, &known, move || check_program(&program, &vm, &jdk, &flags, &classes)));
         }
     }
     ensure!(!trials.is_empty(), "no trial matches");
@@ -85,16 +89,20 @@ fn trial(name: String, known: &KnownFailures, check: impl FnOnce() -> Result<()>
 fn compiled_cases<'a>(
     options: &Options,
     vm: &Vm,
-    jdk: &Jdk,
+    (jdk, is_newest): (&Jdk, bool),
     programs: &'a [Program],
 ) -> Result<Vec<(Case<'a>, PathBuf)>> {
     let mut cases = Vec::new();
     for program in programs.iter().filter(|program| program.runs_on(jdk)) {
         let name = |mode| format!("{}::jdk{}::{mode}", program.name, jdk.release);
-        cases.push(Case { name: name("plain"), program, stress_flag: None });
+        cases.push(Case { name: name("plain"), program, flags: Vec::new() });
         if matches!(vm, Vm::Ijen(_)) {
             let flag = format!("-XX:GCStress={}", program.directives.stress_interval);
-            cases.push(Case { name: name("stress"), program, stress_flag: Some(flag) });
+            cases.push(Case { name: name("stress"), program, flags: vec![flag.clone()] });
+            if is_newest {
+                let flags = COMPILED.iter().map(|&flag| flag.to_owned()).chain([flag]).collect();
+                cases.push(Case { name: name("compiled"), program, flags });
+            }
         }
     }
     cases.retain(|case| options.selects(&case.name));
@@ -106,12 +114,12 @@ fn check_javac(vm: &Vm, jdk: &Jdk) -> Result<()> {
     javac_job::run(vm, jdk, &[])?.1.expect_same_as(&javac_job::expected(jdk)?)
 }
 
-fn check_program(program: &Program, vm: &Vm, jdk: &Jdk, flag: Option<String>, classes: &Path) -> Result<()> {
+fn check_program(program: &Program, vm: &Vm, jdk: &Jdk, flags: &[String], classes: &Path) -> Result<()> {
     let (common, particular) = output_files(program, jdk);
     let file = if particular.exists() { particular } else { common };
     let expected = fs::read(&file)
         .with_context(|| format!("cannot read {}; `cargo xtask programs --record` writes it", file.display()))?;
-    let finished = program.run(vm, jdk, flag.as_deref().as_slice(), classes)?;
+    let finished = program.run(vm, jdk, &flags.iter().map(String::as_str).collect::<Vec<_>>(), classes)?;
     compare_output(&expected, &finished.stdout).map_err(|difference| anyhow!("{difference}\n{}", finished.report()))
 }
 
@@ -142,7 +150,7 @@ pub fn compare_output(expected: &[u8], actual: &[u8]) -> Result<()> {
 fn record(options: &Options, jdks: &[Jdk], programs: &[Program]) -> Result<()> {
     let mut recorded = 0;
     for jdk in jdks {
-        for (Case { name, program, .. }, classes) in compiled_cases(options, &Vm::HotSpot, jdk, programs)? {
+        for (Case { name, program, .. }, classes) in compiled_cases(options, &Vm::HotSpot, (jdk, false), programs)? {
             let output = program.run(&Vm::HotSpot, jdk, &[], &classes).context(name)?.stdout;
             let (common, particular) = output_files(program, jdk);
             if jdk.release == program.directives.min_jdk || !common.exists() {

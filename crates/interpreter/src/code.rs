@@ -62,6 +62,10 @@ pub(crate) struct Code {
     pub words: Box<[AtomicU64]>,
     /// In order of their offsets.
     pub sites: Box<[Site]>,
+    /// By word, the position in `sites` of its instruction. Every stack walk asks.
+    pub site_of_word: Box<[u32]>,
+    /// The exception table.
+    pub handlers: Box<[ijen_classfile::Handler]>,
     pub references: Box<[Register]>,
     /// Sorted.
     pub landings: Box<[Landing]>,
@@ -114,16 +118,18 @@ impl Code {
         Ip::of(&self.words[offset as usize..])
     }
 
+    #[inline]
     pub fn offset_of(&self, ip: Ip) -> u32 {
         ((ip.address() as usize - self.words.as_ptr() as usize) / size_of::<u64>()) as u32
     }
 
     /// The position in `sites` of the instruction that has the word at `ip`.
+    #[inline]
     pub fn site_index(&self, ip: Ip) -> usize {
-        let offset = self.offset_of(ip);
-        self.sites.partition_point(|site| site.offset <= offset) - 1
+        self.site_of_word[self.offset_of(ip) as usize] as usize
     }
 
+    #[inline]
     pub fn site(&self, ip: Ip) -> &Site {
         &self.sites[self.site_index(ip)]
     }

@@ -74,7 +74,12 @@ pub(crate) fn encode(method: MethodRef, form: Form, intrinsic: Option<Intrinsic>
     landings.sort_unstable();
 
     let Encoder { words, sites, variants, jumps, .. } = encoder;
+    let mut site_of_word = Vec::with_capacity(words.len());
+    let ends = sites.iter().skip(1).map(|site| site.offset as usize).chain([words.len()]);
+    (0..).zip(ends).for_each(|(index, end)| site_of_word.resize(end, index));
     let code = Box::new(Code {
+        site_of_word: site_of_word.into(),
+        handlers: form.handlers.into(),
         method,
         words: words.into_iter().map(AtomicU64::new).collect(),
         sites: sites.into(),

@@ -136,6 +136,7 @@ impl Fp {
         Position { ip: ip.back(), fp }
     }
 
+    #[inline]
     pub fn caller(self) -> Caller {
         let (ip, fp, _) = self.close();
         if ip == exit_to_compiled() {

@@ -39,6 +39,10 @@ pub struct Options {
     pub agents: Agents,
     /// Which classes are verified.
     pub verification: Verification,
+    /// Makes the VM compile nothing.
+    pub only_interprets: bool,
+    /// How hot code is compiled.
+    pub compiler: ijen_jit::Options,
     /// Collects garbage at every Nth allocation, to test the VM.
     pub gc_stress: Option<NonZeroU32>,
     /// Leaves HUP, INT, TERM and QUIT to the embedder, so that they run no shutdown hooks.

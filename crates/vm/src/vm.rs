@@ -78,7 +78,7 @@ impl Vm {
         let (requests, inbox) = mpsc::channel();
         let (outbox, reports) = mpsc::channel();
         let library = OpenJdk::open(installation, settings(&options, outbox.clone()))?;
-        let runtime = Runtime::new(config, Box::new(Interpreter::default()), Arc::new(library))?;
+        let runtime = Runtime::new(config, Box::new(engine(&options)), Arc::new(library))?;
         options.observers.drain(..).for_each(|observer| runtime.observe(observer));
         options.witness.take().into_iter().for_each(|witness| runtime.set_witness(witness));
 
@@ -151,4 +151,12 @@ fn serve(runtime: &Arc<Runtime>, t: &mut Thread, inbox: &Receiver<Request>, outb
         }
     };
     ijen_jdk::shut_down(t, status)
+}
+
+fn engine(options: &Options) -> Interpreter {
+    // Compiled code relies on the order in which x86-64 makes stores visible.
+    if options.only_interprets || !cfg!(target_arch = "x86_64") {
+        return Interpreter::default();
+    }
+    Interpreter::with_compiler(Arc::new(ijen_jit::Jit::new(options.compiler.clone())))
 }

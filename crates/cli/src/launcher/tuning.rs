@@ -19,6 +19,14 @@ pub fn apply(text: &str, draft: &mut Draft) -> Result<()> {
     let options = &mut draft.options;
     match name {
         "GCStress" => options.gc_stress = Some(value.parse().ok().with_context(improper)?),
+        "DeoptimizationStress" => {
+            options.compiler.deoptimization_stress = Some(value.parse().ok().with_context(improper)?)
+        }
+        "JitThreshold" => options.compiler.threshold = value.parse().ok().with_context(improper)?,
+        "BackgroundCompilation" => options.compiler.waits = !switch()?,
+        "PrintCompilation" => options.compiler.prints = switch()?,
+        "DumpPerfMapAtExit" => options.compiler.perf_map = switch()?,
+        "UseCompiler" => options.only_interprets = !switch()?,
         "MaxHeapSize" => draft.max_heap = Some(number()?),
         "MaxMetaspaceSize" => options.class_space = Some(number()?),
         "InitialHeapSize" => draft.initial_heap = number()?,

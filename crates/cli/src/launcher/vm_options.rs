@@ -109,7 +109,10 @@ impl Draft {
                 self.set_property("sun.misc.unsafe.memory.access", mode);
             }
             // These choose among HotSpot's compilers and archives, or are obsolete there too.
-            ("-Xint" | "-Xmixed" | "-Xcomp" | "-Xbatch" | "-Xnoclassgc" | "-Xdebug" | "-server" | "-client", "")
+            (mode @ ("-Xint" | "-Xmixed"), "") => self.options.only_interprets = mode == "-Xint",
+            ("-Xbatch", "") => self.options.compiler.waits = true,
+            ("-Xcomp", "") => (self.options.compiler.waits, self.options.compiler.threshold) = (true, 1),
+            ("-Xnoclassgc" | "-Xdebug" | "-server" | "-client", "")
             | ("-Xshare", "auto" | "on" | "off")
             | ("-Xlog", "disable")
             | ("--finalization", "enabled")

@@ -35,8 +35,7 @@ pub(crate) fn unwind(t: &mut Thread, mut at: Position, mut thrown: Thrown) -> Re
 fn catch(t: &mut Thread, at: Position, thrown: Thrown) -> Result<Resume, Thrown> {
     let (code, mut exception) = (at.fp.code(), t.catch(thrown)?);
     let site = code.site(at.ip);
-    let handlers = code.method.bytecode().into_iter().flat_map(|bytecode| bytecode.handlers());
-    for handler in handlers.filter(|handler| (handler.start.0..handler.end.0).contains(&site.bci)) {
+    for handler in code.handlers.iter().filter(|handler| (handler.start.0..handler.end.0).contains(&site.bci)) {
         match handler.catch_type.map(|index| t.resolve_class(code.method.version(), index.get())) {
             Some(Ok(class)) if !t.is_instance(t.obj(exception), class) => continue,
             Some(Err(failure)) => {

@@ -96,9 +96,9 @@ impl Translator<'_> {
     }
 
     pub(super) fn reach_handlers(&mut self) -> Translated {
-        self.spend(self.handlers.len())?;
-        for index in 0..self.handlers.len() {
-            let handler = self.handlers[index];
+        self.spend(self.form.handlers.len())?;
+        for index in 0..self.form.handlers.len() {
+            let handler = self.form.handlers[index];
             if (handler.start.0..handler.end.0).contains(&self.bci) {
                 let block =
                     self.reach(handler.handler.0, self.subroutine, [Type::Value(Kind::Reference)][..].into())?;

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use ijen_classfile::{BasicType, BinaryOp, Cond, Kind, NanResult, ShiftOp};
+use ijen_classfile::{BasicType, BinaryOp, Cond, Handler, Kind, NanResult, ShiftOp};
 use ijen_runtime::Slot;
 use smallvec::SmallVec;
 
@@ -186,6 +186,8 @@ pub struct Form {
     pub steps: Vec<Step>,
     /// The registers that the steps' [`Live`] lists name.
     pub references: Vec<Register>,
+    /// The exception table.
+    pub handlers: Vec<Handler>,
     /// The first register after the local variables.
     pub first_temporary: Register,
     /// The number of registers.

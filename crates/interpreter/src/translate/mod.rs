@@ -12,7 +12,7 @@ mod stack;
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use ijen_classfile::{BasicType, ClassFile, DecodeError, Handler, Instruction, Instructions, Kind, MethodFlags};
+use ijen_classfile::{BasicType, ClassFile, DecodeError, Instruction, Instructions, Kind, MethodFlags};
 use ijen_runtime::Method;
 use smallvec::SmallVec;
 
@@ -51,7 +51,6 @@ const UNUSED: Register = Register(u16::MAX);
 struct Translator<'a> {
     file: &'a ClassFile,
     bytecode: &'a [u8],
-    handlers: Vec<Handler>,
     result_type: BasicType,
     /// By local variable; `UNUSED` for one that no instruction names.
     variables: Vec<Register>,
@@ -83,7 +82,6 @@ pub fn translate(method: &Method) -> Result<Form, TranslateError> {
     let mut translator = Translator {
         file,
         bytecode,
-        handlers: code.iter().flat_map(|code| code.handlers()).collect(),
         result_type: method.result_type(),
         variables: Vec::with_capacity(16),
         targets: vec![(false, None); bytecode.len()],
@@ -91,7 +89,11 @@ pub fn translate(method: &Method) -> Result<Form, TranslateError> {
         pending: BinaryHeap::new(),
         subroutines: vec![Subroutine::default()],
         work: 0,
-        form: Form { steps: Vec::with_capacity(bytecode.len() / 2 + 4), ..Form::default() },
+        form: Form {
+            steps: Vec::with_capacity(bytecode.len() / 2 + 4),
+            handlers: code.iter().flat_map(|code| code.handlers()).collect(),
+            ..Form::default()
+        },
         block: BlockId(0),
         subroutine: 0,
         first_step: 0,
@@ -118,7 +120,7 @@ impl Translator<'_> {
         self.form.uses_monitors = method.flags().contains(MethodFlags::SYNCHRONIZED);
         let mut targets = std::mem::take(&mut self.targets);
         let mut mark = |bci: ijen_classfile::Bci| targets.get_mut(bci.index()).into_iter().for_each(|it| it.0 = true);
-        self.handlers.iter().for_each(|handler| mark(handler.handler));
+        self.form.handlers.iter().for_each(|handler| mark(handler.handler));
         for decoded in Instructions::new(self.bytecode) {
             match decoded?.1 {
                 Instruction::Store(_, variable) => _ = self.declare(variable.into())?,

@@ -1,0 +1,226 @@
+//! What lowering needs to know of a method's register form: the order of its blocks, its loops, and what is live.
+
+use std::ops::Range;
+
+use ijen_classfile::Kind;
+use ijen_interpreter::tiering::{Profile, Start};
+use ijen_interpreter::translate::{BlockId, Form, Op, Register, Step, translate};
+use ijen_runtime::MethodRef;
+use smallvec::SmallVec;
+
+use crate::backend::Refusal;
+
+const MAX_STEPS: usize = 4_000;
+const MAX_REGISTERS: u16 = 1_000;
+
+#[derive(Clone, Default, PartialEq, Eq)]
+pub(crate) struct Registers(SmallVec<[u64; 2]>);
+
+impl Registers {
+    fn new(count: u16) -> Self {
+        Self(SmallVec::from_elem(0, usize::from(count).div_ceil(64)))
+    }
+
+    pub fn contains(&self, register: Register) -> bool {
+        self.0[usize::from(register.0 / 64)] >> (register.0 % 64) & 1 != 0
+    }
+
+    pub fn set(&mut self, register: Register, is_member: bool) {
+        let word = &mut self.0[usize::from(register.0 / 64)];
+        *word = *word & !(1 << (register.0 % 64)) | u64::from(is_member) << (register.0 % 64);
+    }
+
+    fn add_all(&mut self, other: &Self) {
+        self.0.iter_mut().zip(&other.0).for_each(|(word, other)| *word |= other);
+    }
+}
+
+pub(crate) struct Loop {
+    pub assigned: Registers,
+    pub read: Registers,
+    /// Whether a jump can enter it other than at this block.
+    pub has_side_entry: bool,
+}
+
+pub(crate) struct Analysis {
+    pub method: MethodRef,
+    pub form: Form,
+    pub profile: Profile,
+    /// The steps that run first: the entry block, or the jump that closes a loop.
+    pub first_steps: Range<usize>,
+    /// The blocks that those lead to, each before its successors, loops apart.
+    pub order: Vec<BlockId>,
+    /// By block, the loops that start there. Code that begins in an inner loop meets the outer ones at the same block:
+    /// those are the first, and the jumps that go back in the bytecode too make the second.
+    pub loops: Vec<Vec<Loop>>,
+    /// By block: the registers whose values may be read later.
+    pub live_at_block: Vec<Registers>,
+    /// By step, those from before it and from after it. Both count what its exception handlers read.
+    pub live_at_step: Vec<[Registers; 2]>,
+}
+
+impl Analysis {
+    /// `None` for a method that has never been called.
+    pub fn new(method: MethodRef, start: Start) -> Result<Option<Self>, Refusal> {
+        let form =
+            translate(&method).ok().filter(|form| form.steps.len() <= MAX_STEPS && form.registers <= MAX_REGISTERS);
+        let form = form.ok_or(Refusal::TooLarge)?;
+        let Some(profile) = Profile::of(&method, &form) else { return Ok(None) };
+        let first_steps = match start {
+            Start::Entry => form.blocks[0].steps.clone(),
+            Start::Loop(step) => step as usize..step as usize + 1,
+        };
+        let (order, loops, live_at_block, live_at_step) = Default::default();
+        let mut analysis = Self { method, form, profile, first_steps, order, loops, live_at_block, live_at_step };
+        analysis.find_order();
+        analysis.find_loops();
+        analysis.find_live();
+        Ok(Some(analysis))
+    }
+
+    pub fn steps(&self, block: BlockId) -> &[Step] {
+        &self.form.steps[self.form.block(block).steps.clone()]
+    }
+
+    fn successors(&self, block: BlockId) -> SmallVec<[BlockId; 2]> {
+        self.steps(block).last().map_or_else(SmallVec::new, |last| last.op.targets())
+    }
+
+    fn first_blocks(&self) -> SmallVec<[BlockId; 2]> {
+        self.form.steps[self.first_steps.end - 1].op.targets()
+    }
+
+    /// Reverse postorder, which keeps the order of the bytecode where it can.
+    fn find_order(&mut self) {
+        let sorted = |mut blocks: SmallVec<[BlockId; 2]>| {
+            blocks.sort_by_key(|&block| self.form.block(block).bci);
+            blocks
+        };
+        let (mut seen, mut order) = (vec![false; self.form.blocks.len()], Vec::new());
+        let mut path = vec![(None, sorted(self.first_blocks()))];
+        while let Some((block, successors)) = path.last_mut() {
+            match successors.pop() {
+                Some(next) if !std::mem::replace(&mut seen[next.0 as usize], true) => {
+                    path.push((Some(next), sorted(self.successors(next))))
+                }
+                Some(_) => {}
+                None => {
+                    order.extend(*block);
+                    path.pop();
+                }
+            }
+        }
+        order.reverse();
+        self.order = order;
+    }
+
+    fn find_loops(&mut self) {
+        let count = self.form.blocks.len();
+        let (mut position, mut predecessors) = (vec![0; count], vec![SmallVec::<[BlockId; 2]>::new(); count]);
+        for (index, &block) in self.order.iter().enumerate() {
+            position[block.0 as usize] = index;
+            self.successors(block).into_iter().for_each(|next| predecessors[next.0 as usize].push(block));
+        }
+        let (first_blocks, none) = (self.first_blocks(), Registers::new(self.form.registers));
+        let find = |header: usize, is_inner: bool| {
+            let mut pending: Vec<_> = predecessors[header]
+                .iter()
+                .copied()
+                .filter(|from| position[from.0 as usize] >= position[header])
+                .collect();
+            let goes_back = |from: &BlockId| self.form.is_backward(*from, BlockId(header as u32));
+            pending.iter().find(|from| goes_back(from) == is_inner)?;
+            pending.retain(|from| !is_inner || goes_back(from));
+            pending.push(BlockId(header as u32));
+            let (mut found, mut seen) =
+                (Loop { assigned: none.clone(), read: none.clone(), has_side_entry: false }, vec![false; count]);
+            while let Some(block) = pending.pop() {
+                if std::mem::replace(&mut seen[block.0 as usize], true) {
+                    continue;
+                }
+                for step in self.steps(block) {
+                    step.op.for_each_input(|input| found.read.set(input, true));
+                    step.result.iter().for_each(|&(result, _)| found.assigned.set(result, true));
+                }
+                if block.0 as usize != header {
+                    found.has_side_entry |= first_blocks.contains(&block);
+                    pending.extend(&predecessors[block.0 as usize]);
+                }
+            }
+            Some(found)
+        };
+        self.loops = (0..count)
+            .map(|header| [false, true].into_iter().filter_map(|is_inner| find(header, is_inner)).collect())
+            .collect();
+    }
+
+    fn find_live(&mut self) {
+        let form = &self.form;
+        let landings: Vec<_> = form.blocks.iter().enumerate().filter(|(_, block)| block.is_handler).collect();
+        let none = Registers::new(form.registers);
+        let mut at_block = vec![none.clone(); form.blocks.len()];
+        let mut at_step = vec![[none.clone(), none.clone()]; form.steps.len()];
+        let (layout, mut changed) = (form.layout(), true);
+        while std::mem::take(&mut changed) {
+            for &id in layout.iter().rev() {
+                let (block, mut live) = (form.block(id), none.clone());
+                self.successors(id).into_iter().for_each(|next| live.add_all(&at_block[next.0 as usize]));
+                for index in block.steps.clone().rev() {
+                    let step = &form.steps[index];
+                    step.result.iter().for_each(|&(result, _)| live.set(result, false));
+                    for handler in form
+                        .handlers
+                        .iter()
+                        .filter(|it| (it.start.0..it.end.0).contains(&step.bci) && step.op.may_throw())
+                    {
+                        for (landing, _) in landings
+                            .iter()
+                            .filter(|(_, it)| it.bci == handler.handler.0 && it.subroutine == block.subroutine)
+                        {
+                            // The exception itself comes from the interpreter.
+                            let mut read = at_block[*landing].clone();
+                            read.set(form.first_temporary, false);
+                            live.add_all(&read);
+                        }
+                    }
+                    at_step[index][1].clone_from(&live);
+                    step.op.for_each_input(|input| live.set(input, true));
+                    let implied = match step.op {
+                        Op::Native => form.first_temporary.0,
+                        Op::EnterMethodMonitor => (!self.method.is_static()).into(),
+                        _ => 0,
+                    };
+                    (0..implied).for_each(|argument| live.set(Register(argument), true));
+                    at_step[index][0].clone_from(&live);
+                }
+                changed |= live != at_block[id.0 as usize];
+                at_block[id.0 as usize] = live;
+            }
+        }
+        (self.live_at_block, self.live_at_step) = (at_block, at_step);
+    }
+
+    /// The types of the registers before the first steps. Every path gives a live register the same one.
+    pub fn first_kinds(&self) -> Vec<Option<Kind>> {
+        let mut kinds: Vec<_> = self.method.argument_types().map(|kind| kind.kind()).collect();
+        kinds.resize(self.form.registers.into(), None);
+        let (mut pending, mut seen) = (vec![(BlockId(0), kinds)], vec![false; self.form.blocks.len()]);
+        while let Some((block, mut kinds)) = pending.pop() {
+            if std::mem::replace(&mut seen[block.0 as usize], true) {
+                continue;
+            }
+            for index in self.form.block(block).steps.clone() {
+                if index == self.first_steps.start {
+                    return kinds;
+                }
+                self.form.steps[index]
+                    .result
+                    .iter()
+                    .for_each(|&(register, kind)| kinds[usize::from(register.0)] = Some(kind));
+            }
+            pending.extend(self.successors(block).into_iter().map(|next| (next, kinds.clone())));
+        }
+        // Only an exception leads there.
+        Vec::new()
+    }
+}

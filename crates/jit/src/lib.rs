@@ -1,0 +1,14 @@
+//! Compiles the hot methods and loops of a Java program to machine code.
+//!
+//! The front end reads the interpreter's register form and profile, and does what is particular to Java: it inlines,
+//! folds constants, drops checks that it can prove, and guesses that what has never happened will not. Cranelift makes
+//! the machine code. [`ijen_interpreter::tiering`] describes how that code keeps its frames and how it gives up.
+
+mod analysis;
+mod backend;
+mod code_memory;
+mod lower;
+mod queue;
+mod support;
+
+pub use queue::{Jit, Options};

@@ -1,0 +1,239 @@
+//! The blocks of a frame, and the jumps and returns that end them.
+
+use std::ops::Range;
+
+use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
+use cranelift_codegen::ir::{Block, InstBuilder, JumpTableData, Value};
+use ijen_classfile::{BasicType, Kind};
+use ijen_interpreter::tiering::Start;
+use ijen_interpreter::translate::{BlockId, Op, Operand, Outcomes, Register};
+use ijen_runtime::SlotValue;
+
+use super::exits::Reason;
+use super::state::{Cell, Edge, Junction};
+use super::{Frame, Lowered, Lowering, Path, Site};
+
+/// A switch with at least this many cases, at most four places apart on average, becomes a table.
+const MIN_TABLE_CASES: usize = 5;
+
+/// The paths of one frame that wait for their block.
+struct Paths<'a> {
+    frame: &'a Frame,
+    /// The call that the frame is inlined at.
+    caller: Option<Site<'a>>,
+    incoming: Vec<Vec<Edge>>,
+    /// By block, the start of each of its loops.
+    loops: Vec<Vec<Junction>>,
+    /// The block that is being lowered.
+    current: Option<BlockId>,
+    returns: Vec<Edge>,
+}
+
+impl Lowering<'_> {
+    /// Lowers a frame whose arguments are set. If it is inlined, the result is the paths that return from it.
+    pub(super) fn lower_frame(&mut self, frame: &Frame, caller: Option<Site<'_>>) -> Lowered<Vec<Edge>> {
+        let analysis = &frame.analysis;
+        let (incoming, loops) = analysis.loops.iter().map(|_| (Vec::new(), Vec::new())).unzip();
+        let mut paths = Paths { frame, caller, incoming, loops, current: None, returns: Vec::new() };
+        let is_loop_entry = caller.is_none() && self.request.start != Start::Entry;
+        self.lower_steps(&mut paths, analysis.first_steps.clone(), !is_loop_entry)?;
+        for &block in &analysis.order {
+            let index = block.0 as usize;
+            if !self.merge(std::mem::take(&mut paths.incoming[index])) {
+                continue;
+            }
+            for found in &analysis.loops[index] {
+                paths.loops[index].push(self.open_loop(frame, found, &analysis.live_at_block[index]));
+            }
+            paths.current = Some(block);
+            self.lower_steps(&mut paths, analysis.form.block(block).steps.clone(), true)?;
+        }
+        // Only a side entry can reach a block after its turn.
+        if paths.incoming.iter().any(|edges| !edges.is_empty()) {
+            return Err(crate::backend::Refusal::TooLarge);
+        }
+        Ok(paths.returns)
+    }
+
+    fn lower_steps(&mut self, paths: &mut Paths<'_>, steps: Range<usize>, may_poll: bool) -> Lowered<()> {
+        let (frame, block) = (paths.frame, paths.current);
+        for step in steps {
+            let site = Site { frame, step };
+            let op = &site.form().op;
+            if may_poll
+                && block.is_some_and(|from| op.targets().iter().any(|&to| frame.analysis.form.is_backward(from, to)))
+            {
+                self.poll(site);
+            }
+            match *op {
+                Op::Goto(target) => self.follow(paths, target),
+                Op::Branch { kind, outcomes, left, right, taken, otherwise } => {
+                    self.branch(paths, site, (kind, outcomes, left, right), [taken, otherwise])
+                }
+                Op::Switch { key, ref cases, default } => self.switch(paths, site, key, cases, default),
+                Op::Return(kind, value) => self.return_from(paths, site, kind, value),
+                _ if self.lower_step(site)? == Path::Ends => break,
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+
+    /// Its checkpoint is its own: one from before would repeat the round, and the jump may lead into compiled code.
+    fn poll(&mut self, site: Site<'_>) {
+        self.state.checkpoint = None;
+        let may_go_on = self.need_not_poll();
+        self.guard(site, may_go_on, Reason::Event);
+        self.state.checkpoint = None;
+    }
+
+    /// Ends the present path at the start of a block.
+    fn follow(&mut self, paths: &mut Paths<'_>, target: BlockId) {
+        let index = target.0 as usize;
+        self.state.keep_live(paths.frame, &paths.frame.analysis.live_at_block[index]);
+        let is_inner = paths.current.is_some_and(|from| paths.frame.analysis.form.is_backward(from, target));
+        match if is_inner { paths.loops[index].last() } else { paths.loops[index].first() } {
+            Some(junction) => self.jump_to(junction),
+            None => paths.incoming[index].push(self.suspend()),
+        }
+    }
+
+    /// The outcome of a comparison, if it is known now.
+    fn known_outcome(kind: Kind, left: Cell, right: Cell) -> Option<u8> {
+        let order = match (kind, left.constant, right.constant) {
+            (Kind::Int | Kind::Reference, Some(left), Some(right)) => left.get::<i32>().cmp(&right.get()),
+            (Kind::Long, Some(left), Some(right)) => left.get::<i64>().cmp(&right.get()),
+            (Kind::Reference, None, Some(_)) if left.facts.is_not_null => return Some(Outcomes::GREATER),
+            (Kind::Reference, ..) => left.facts.object?.0.cmp(&right.facts.object?.0),
+            _ => return None,
+        };
+        Some([Outcomes::LESS, Outcomes::EQUAL, Outcomes::GREATER][(order as i8 + 1) as usize])
+    }
+
+    fn branch(
+        &mut self,
+        paths: &mut Paths<'_>,
+        site: Site<'_>,
+        (kind, outcomes, left, right): (Kind, Outcomes, Register, Operand),
+        targets: [BlockId; 2],
+    ) {
+        let (left, right) = (self.cell(site, left), self.operand(site, kind, right));
+        if let Some(outcome) = Self::known_outcome(kind, left, right) {
+            return self.follow(paths, targets[usize::from(outcomes.0 & outcome == 0)]);
+        }
+        let (a, b) = (self.value_of(left), self.value_of(right));
+        let condition = if let Kind::Float | Kind::Double = kind {
+            // The backend has single instructions for the ordered tests.
+            let is_negated = outcomes.0 & Outcomes::UNORDERED != 0;
+            let test = match if is_negated { outcomes.negated().0 } else { outcomes.0 } {
+                1 => FloatCC::LessThan,
+                2 => FloatCC::Equal,
+                3 => FloatCC::LessThanOrEqual,
+                4 => FloatCC::GreaterThan,
+                _ => FloatCC::GreaterThanOrEqual,
+            };
+            (self.ins().fcmp(test, a, b), is_negated)
+        } else {
+            let test = match outcomes.0 & !Outcomes::UNORDERED {
+                1 => IntCC::SignedLessThan,
+                2 => IntCC::Equal,
+                3 => IntCC::SignedLessThanOrEqual,
+                4 => IntCC::SignedGreaterThan,
+                6 => IntCC::SignedGreaterThanOrEqual,
+                _ => IntCC::NotEqual,
+            };
+            (self.ins().icmp(test, a, b), false)
+        };
+        let blocks = [self.new_block(), self.new_block()];
+        let (condition, is_negated) = condition;
+        self.ins().brif(condition, blocks[usize::from(is_negated)], &[], blocks[usize::from(!is_negated)], &[]);
+        let state = std::mem::take(&mut self.state);
+        for (index, (block, target)) in blocks.into_iter().zip(targets).enumerate() {
+            self.resume(Edge { block, state: state.clone() });
+            let are_equal = (outcomes.0 & Outcomes::EQUAL != 0) == (index == 0);
+            if kind == Kind::Reference && right.constant.is_some() && !are_equal {
+                self.learn(a, |facts| facts.is_not_null = true);
+            }
+            self.follow(paths, target);
+        }
+    }
+
+    fn switch(
+        &mut self,
+        paths: &mut Paths<'_>,
+        site: Site<'_>,
+        key: Register,
+        cases: &[(i32, BlockId)],
+        default: BlockId,
+    ) {
+        let key = self.cell(site, key);
+        if let Some(key) = key.constant {
+            return self.follow(paths, cases.iter().find(|case| case.0 == key.get()).map_or(default, |case| case.1));
+        }
+        let mut blocks = std::collections::BTreeMap::new();
+        let mut block_of = |target: BlockId| *blocks.entry(target.0).or_insert_with(|| self.new_block());
+        let (cases, default): (Vec<_>, _) =
+            (cases.iter().map(|&(key, target)| (key, block_of(target))).collect(), block_of(default));
+        let key = self.value_of(key);
+        self.search(key, &cases, default);
+        let state = std::mem::take(&mut self.state);
+        for (target, block) in blocks {
+            self.resume(Edge { block, state: state.clone() });
+            self.follow(paths, BlockId(target));
+        }
+    }
+
+    fn search(&mut self, key: Value, cases: &[(i32, Block)], default: Block) {
+        let (low, high) = (cases.first().map_or(0, |case| case.0), cases.last().map_or(0, |case| case.0));
+        if cases.len() < MIN_TABLE_CASES {
+            for &(case, block) in cases {
+                let differs = self.ins().icmp_imm_s(IntCC::NotEqual, key, i64::from(case));
+                self.continue_if(differs, block);
+            }
+            self.ins().jump(default, &[]);
+        } else if high.abs_diff(low) as usize <= 4 * cases.len() {
+            let block = |key| cases.binary_search_by_key(&key, |case| case.0).map_or(default, |found| cases[found].1);
+            let calls: Vec<_> = [default]
+                .into_iter()
+                .chain((low..=high).map(block))
+                .map(|it| self.function.dfg.block_call(it, &[]))
+                .collect();
+            let (table, low) =
+                (self.function.create_jump_table(JumpTableData::new(calls[0], &calls[1..])), self.int(low));
+            let index = self.ins().isub(key, low);
+            self.ins().br_table(index, table);
+        } else {
+            let ((lower, upper), other) = (cases.split_at(cases.len() / 2), self.new_block());
+            let is_lower = self.ins().icmp_imm_s(IntCC::SignedLessThan, key, i64::from(upper[0].0));
+            self.continue_if(is_lower, other);
+            self.search(key, lower, default);
+            self.block = other;
+            self.search(key, upper, default);
+        }
+    }
+
+    fn return_from(&mut self, paths: &mut Paths<'_>, site: Site<'_>, result: BasicType, value: Operand) {
+        let mut cell = self.operand(site, result.kind().unwrap_or(Kind::Int), value);
+        // JVMS §6.5 ireturn.
+        if let BasicType::Boolean | BasicType::Byte | BasicType::Char | BasicType::Short = result {
+            cell = match cell.constant.and_then(|constant| ijen_runtime::Value::primitive(result, constant).int()) {
+                Some(constant) => Cell::constant(Kind::Int, constant.to_slot()),
+                None => {
+                    let value = self.value_of(cell);
+                    Cell::of(Kind::Int, self.narrow(result, value))
+                }
+            };
+        }
+        match paths.caller {
+            Some(caller) => {
+                self.leave_inlined(caller, cell);
+                paths.returns.push(self.suspend());
+            }
+            None => {
+                let value = self.value_of(cell);
+                let outcome = [self.encode(value), self.long(0)];
+                self.ins().return_(&outcome);
+            }
+        }
+    }
+}

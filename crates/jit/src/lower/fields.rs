@@ -1,0 +1,321 @@
+//! Fields, array elements and constants.
+//!
+//! Null reads as an array of length 0 whose class has id 0, so a bounds check or a class check is a null check too.
+
+use cranelift_codegen::ir::condcodes::IntCC;
+use cranelift_codegen::ir::types::{I8, I16, I32, I64};
+use cranelift_codegen::ir::{InstBuilder, Type, Value};
+use ijen_classfile::{BasicType, FieldFlags, Instruction, Kind};
+use ijen_heap::layout::{ARRAY_DATA, ARRAY_LENGTH};
+use ijen_interpreter::translate::{Operand, Register};
+use ijen_runtime::{BOOLEAN_ARRAY_ID, ClassRef, Context, FieldRef, Meta, Obj, PoolValue, Root, Slot, SlotValue};
+
+use super::emit::{Region, machine_type};
+use super::exits::Reason;
+use super::state::{Cell, Facts};
+use super::{Lowered, Lowering, Path, Site};
+use crate::support;
+
+fn memory_type(kind: BasicType) -> Type {
+    match kind.size() {
+        1 => I8,
+        2 => I16,
+        _ if kind == BasicType::Reference => I32,
+        _ => machine_type(kind.kind().unwrap_or(Kind::Int)),
+    }
+}
+
+/// Whether the library promises that the field changes only from its default, and so do an array's elements.
+fn is_stable(field: FieldRef) -> bool {
+    let class = field.class();
+    let has_mark = |file: &ijen_classfile::ClassFile| {
+        file.annotation_names(field.info()).any(|name| name == "Ljdk/internal/vm/annotation/Stable;")
+    };
+    class.is_privileged() && class.file().is_some_and(has_mark)
+}
+
+/// Whether nothing, not even reflection, changes the field once its class or its object has been made.
+fn is_constant(field: FieldRef) -> bool {
+    let class = field.class();
+    let is_trusted = if field.is_static() {
+        // `System.setOut` and its like change these, and an old class may assign its own in any method.
+        class.name() != "java/lang/System" && class.is_initialized()
+    } else {
+        class.is_hidden()
+            || class.is_trusted()
+                && class.package() == b"java/lang/invoke"
+                && !class.extends_boot_class("java/lang/invoke/CallSite")
+    };
+    field.flags().contains(FieldFlags::FINAL) && is_trusted && !is_reassigned(field)
+}
+
+fn is_reassigned(field: FieldRef) -> bool {
+    let class = field.class();
+    let Some(file) = class.file().filter(|file| file.version.major < 53 && !class.is_trusted()) else { return false };
+    let assigns = |instruction: Instruction<'_>| matches!(instruction, Instruction::PutStatic(index) | Instruction::PutField(index) if file.pool.member(index).is_some_and(|it| it.name == field.name()));
+    let mut others =
+        class.methods().filter(|method| method.name() != if field.is_static() { "<clinit>" } else { "<init>" });
+    others.any(|method| method.bytecode().is_some_and(|code| code.instructions().flatten().any(|(_, it)| assigns(it))))
+}
+
+impl Lowering<'_> {
+    pub(super) fn address(&mut self, reference: Value) -> Value {
+        let base = self.long(self.t.heap().base() as u64);
+        self.indexed(base, reference, 3)
+    }
+
+    pub(super) fn known(&self, cell: Cell) -> Option<Obj<'_>> {
+        support::known_object(self.t, cell.facts.object?)
+    }
+
+    /// The reference in a cell, after giving up if it is null.
+    pub(super) fn non_null(&mut self, site: Site<'_>, cell: Cell) -> Value {
+        let value = self.value_of(cell);
+        if !cell.facts.is_not_null {
+            self.guard(site, value, Reason::Event);
+            self.learn(value, |facts| facts.is_not_null = true);
+        }
+        value
+    }
+
+    /// The cell for a loaded reference that is always this object.
+    fn constant_object(&mut self, value: Value, object: Slot, is_stable: bool) -> Cell {
+        let Some(class) = support::known_object(self.t, object.get()).map(|object| self.t.class_of(object)) else {
+            return Cell::constant(Kind::Reference, Slot(0));
+        };
+        let facts = Facts {
+            is_not_null: true,
+            class: Some(self.refer_to(class)),
+            object: Some(object.get()),
+            is_stable,
+            fresh_since: None,
+        };
+        Cell::of(Kind::Reference, value).with(facts)
+    }
+
+    pub(super) fn load_root(&mut self, root: Meta<Root>) -> Cell {
+        let address = self.long(root.as_ptr() as u64);
+        let value = self.load_reference(Region::Metadata, address, 0);
+        self.constant_object(value, root.raw().to_slot(), false)
+    }
+
+    pub(super) fn load_pool_constant(&mut self, site: Site<'_>) -> Lowered {
+        let (Instruction::Ldc(index) | Instruction::Ldc2(index)) = site.instruction() else {
+            unreachable!("it is an ldc")
+        };
+        let resolved = self.t.resolve_constant(site.method().version(), index);
+        let cell = match self.linked(resolved)? {
+            PoolValue::Primitive(constant) => Cell::constant(Kind::Int, constant),
+            PoolValue::Reference(root) => self.load_root(root),
+        };
+        self.define(site, cell)
+    }
+
+    /// Gives up unless this thread may use the class's statics (JVMS §5.5).
+    pub(super) fn check_initialized(&mut self, site: Site<'_>, class: ClassRef) {
+        if !self.refer_to(class).is_initialized() {
+            let class = self.long(class.as_ptr() as u64);
+            let may_use = self.call_support(support::may_use as *const (), &[class]);
+            self.guard(site, may_use, Reason::Event);
+        }
+    }
+
+    /// The field of an instruction, and the object that has it.
+    fn field_and_holder(&mut self, site: Site<'_>, object: Option<Register>) -> Lowered<(FieldRef, Cell, Value)> {
+        use Instruction::{GetField, GetStatic, PutField, PutStatic};
+        let (GetField(index) | PutField(index) | GetStatic(index) | PutStatic(index)) = site.instruction() else {
+            unreachable!("it has a field")
+        };
+        let resolved = self.t.resolve_field_at(site.method().version(), index);
+        let field = self.linked(resolved)?;
+        let holder = match object {
+            Some(object) => self.cell(site, object),
+            None => {
+                self.check_initialized(site, field.class());
+                self.load_root(field.class().mirror_root())
+            }
+        };
+        Ok((field, holder, self.non_null(site, holder)))
+    }
+
+    pub(super) fn read(
+        &mut self,
+        region: Region,
+        kind: BasicType,
+        address: Value,
+        offset: usize,
+        is_volatile: bool,
+    ) -> Value {
+        let memory = memory_type(kind);
+        let value = if is_volatile {
+            let (flags, address) = (self.flags(region), self.ins().iadd_imm_u(address, offset as i64));
+            let bits = self.ins().atomic_load(memory.as_int(), flags, address);
+            if memory.is_float() {
+                self.ins().bitcast(memory, cranelift_codegen::ir::MemFlagsData::new(), bits)
+            } else {
+                bits
+            }
+        } else {
+            self.load(region, memory, address, offset)
+        };
+        match kind {
+            BasicType::Char => self.ins().uextend(I32, value),
+            BasicType::Reference => self.ins().uextend(I64, value),
+            BasicType::Boolean | BasicType::Byte | BasicType::Short => self.ins().sextend(I32, value),
+            _ => value,
+        }
+    }
+
+    /// The cell for a load that always gives what the object has there now; `None` if that is a stable default.
+    fn fold(
+        &mut self,
+        holder: Cell,
+        offset: usize,
+        kind: BasicType,
+        loaded: Value,
+        is_final: bool,
+        is_stable: bool,
+    ) -> Option<Cell> {
+        let slot = ijen_runtime::Value::load(self.t, self.known(holder)?, offset, kind).to_slot(self.t);
+        (is_final || is_stable && slot.0 != 0).then(|| match kind {
+            BasicType::Reference => self.constant_object(loaded, slot, is_stable),
+            _ => Cell::constant(Kind::Int, slot),
+        })
+    }
+
+    pub(super) fn get_field(&mut self, site: Site<'_>, object: Option<Register>) -> Lowered {
+        let (field, holder, reference) = self.field_and_holder(site, object)?;
+        let (address, offset) = (self.address(reference), field.offset());
+        let value = self.read(
+            Region::Field(offset),
+            field.kind(),
+            address,
+            offset,
+            field.flags().contains(FieldFlags::VOLATILE),
+        );
+        let folded = holder
+            .facts
+            .object
+            .and_then(|_| self.fold(holder, offset, field.kind(), value, is_constant(field), is_stable(field)));
+        self.define(site, folded.unwrap_or(Cell::of(Kind::Int, value)))
+    }
+
+    /// Stores in an object, with the collector's barrier.
+    fn write(&mut self, region: Region, kind: BasicType, holder: Cell, (address, offset): (Value, usize), cell: Cell) {
+        let (mut value, memory) = (self.value_of(cell), memory_type(kind));
+        if kind == BasicType::Boolean {
+            value = self.narrow(kind, value);
+        }
+        let stored =
+            if memory != self.function.dfg.value_type(value) { self.ins().ireduce(memory, value) } else { value };
+        self.store(region, stored, address, offset);
+        if kind == BasicType::Reference && cell.constant.is_none() && holder.facts.fresh_since.is_none() {
+            let (young_start, holder) =
+                (self.load_reference(Region::Thread, self.context, Context::YOUNG_START), self.value_of(holder));
+            let (check, remember, next) = (self.new_block(), self.new_cold_block(), self.new_block());
+            let is_young = self.ins().icmp(IntCC::UnsignedGreaterThanOrEqual, holder, young_start);
+            self.ins().brif(is_young, next, &[], check, &[]);
+            self.block = check;
+            let is_old = self.ins().icmp(IntCC::UnsignedLessThan, value, young_start);
+            self.ins().brif(is_old, next, &[], remember, &[]);
+            self.block = remember;
+            let slot = self.ins().iadd_imm_u(address, offset as i64);
+            self.call_support(support::remember as *const (), &[slot]);
+            self.ins().jump(next, &[]);
+            self.block = next;
+        }
+        // Going back to a checkpoint from before the object was made undoes a store in it.
+        if holder.facts.fresh_since != self.state.checkpoint {
+            self.state.checkpoint = None;
+        }
+    }
+
+    pub(super) fn put_field(&mut self, site: Site<'_>, object: Option<Register>, value: Operand) -> Lowered {
+        let (field, holder, reference) = self.field_and_holder(site, object)?;
+        let (address, value) =
+            (self.address(reference), self.operand(site, field.kind().kind().unwrap_or(Kind::Int), value));
+        self.write(Region::Field(field.offset()), field.kind(), holder, (address, field.offset()), value);
+        // JLS §17.4: on x86-64 a volatile store is a plain one and a fence.
+        if field.flags().contains(FieldFlags::VOLATILE) && holder.facts.fresh_since.is_none() {
+            self.ins().fence();
+        }
+        Ok(Path::Continues)
+    }
+
+    pub(super) fn length_of(&mut self, array: Value) -> Value {
+        let address = self.address(array);
+        self.load_constant(I32, address, ARRAY_LENGTH)
+    }
+
+    pub(super) fn array_length(&mut self, site: Site<'_>, array: Register) -> Lowered {
+        let array = self.cell(site, array);
+        if let Some(length) = self.known(array).map(|array| array.len() as i32) {
+            return self.define(site, Cell::constant(Kind::Int, length.to_slot()));
+        }
+        let array = self.non_null(site, array);
+        let length = self.length_of(array);
+        self.define_value(site, length)
+    }
+
+    /// The address of an element, less the offset of the first, after giving up if there is no such element.
+    pub(super) fn element(&mut self, site: Site<'_>, kind: BasicType, array: Cell, index: Value) -> Value {
+        let (known_length, array) = (self.known(array).map(|array| array.len() as i32), self.value_of(array));
+        let length = match known_length {
+            Some(length) => self.int(length),
+            None => self.length_of(array),
+        };
+        let is_inside = self.ins().icmp(IntCC::UnsignedLessThan, index, length);
+        self.guard(site, is_inside, Reason::Event);
+        self.learn(array, |facts| facts.is_not_null = true);
+        let address = self.address(array);
+        self.indexed(address, index, kind.size().ilog2())
+    }
+
+    pub(super) fn array_load(
+        &mut self,
+        site: Site<'_>,
+        element: BasicType,
+        array: Register,
+        index: Operand,
+    ) -> Lowered {
+        let (array, index) = (self.cell(site, array), self.operand(site, Kind::Int, index));
+        let position = self.value_of(index);
+        let address = self.element(site, element, array, position);
+        let value = self.read(Region::Elements(element), element, address, ARRAY_DATA, false);
+        let position = index
+            .constant
+            .map(|index| index.get::<i32>() as usize)
+            .filter(|&at| self.known(array).is_some_and(|it| at < it.len()));
+        let folded = position.and_then(|at| {
+            self.fold(array, ARRAY_DATA + at * element.size(), element, value, false, array.facts.is_stable)
+        });
+        self.define(site, folded.unwrap_or(Cell::of(Kind::Int, value)))
+    }
+
+    pub(super) fn array_store(
+        &mut self,
+        site: Site<'_>,
+        element: BasicType,
+        array: Register,
+        index: Operand,
+        value: Operand,
+    ) -> Lowered {
+        let (array, index) = (self.cell(site, array), self.operand_value(site, Kind::Int, index));
+        let mut value = self.operand(site, element.kind().unwrap_or(Kind::Int), value);
+        let address = self.element(site, element, array, index);
+        match element {
+            BasicType::Reference => self.check_store(site, array, value),
+            // JVMS §6.5 bastore: a `boolean[]` keeps only the lowest bit.
+            BasicType::Byte | BasicType::Boolean if value.constant.is_none_or(|constant| constant.0 > 1) => {
+                let (class, bits) = (self.class_id(array), self.value_of(value));
+                let (is_boolean, masks) = (self.equals(class, BOOLEAN_ARRAY_ID.0), [self.int(1), self.int(-1)]);
+                let mask = self.ins().select(is_boolean, masks[0], masks[1]);
+                value = Cell::of(Kind::Int, self.ins().band(bits, mask));
+            }
+            _ => {}
+        }
+        let stored = if element == BasicType::Boolean { BasicType::Byte } else { element };
+        self.write(Region::Elements(element), stored, array, (address, ARRAY_DATA), value);
+        Ok(Path::Continues)
+    }
+}

@@ -1,0 +1,273 @@
+//! From the register form to Cranelift IR, in one pass that inlines as it goes.
+
+mod arithmetic;
+mod calls;
+mod control;
+mod emit;
+mod exits;
+mod fields;
+mod intrinsics;
+mod objects;
+mod state;
+mod targets;
+
+use std::num::NonZeroU32;
+use std::rc::Rc;
+
+use cranelift_codegen::ir::condcodes::IntCC;
+use cranelift_codegen::ir::types::I64;
+use cranelift_codegen::ir::{Block, Function, InstBuilder, Value};
+use hashbrown::{HashMap, HashSet};
+use ijen_classfile::{Bci, Instruction, Kind};
+use ijen_interpreter::tiering::{Request, Start, StepProfile};
+use ijen_interpreter::translate::{Op, Register, Step};
+use ijen_runtime::{ClassId, ClassRef, Context, MethodRef, Thread, Thrown};
+
+use crate::analysis::Analysis;
+use crate::backend::Refusal;
+use emit::Region;
+use exits::{Checkpoint, Reason};
+use state::{Cell, Facts, State};
+
+#[derive(Clone, Copy)]
+pub(crate) struct Settings {
+    pub has_float_instructions: bool,
+    pub stress: Option<NonZeroU32>,
+}
+
+/// The method being compiled, or one that is inlined in it.
+struct Frame {
+    analysis: Rc<Analysis>,
+    /// The slot of its first register.
+    base: usize,
+    /// The methods that it is inlined in, and its own.
+    chain: Vec<MethodRef>,
+    /// Whether its call is known to run often.
+    is_hot: bool,
+}
+
+impl Frame {
+    fn slot(&self, register: Register) -> usize {
+        self.base + usize::from(register.0)
+    }
+}
+
+/// A step of a frame.
+#[derive(Clone, Copy)]
+struct Site<'a> {
+    frame: &'a Frame,
+    step: usize,
+}
+
+impl<'a> Site<'a> {
+    fn form(self) -> &'a Step {
+        &self.frame.analysis.form.steps[self.step]
+    }
+
+    fn profile(self) -> &'a StepProfile {
+        self.frame.analysis.profile.steps[self.step].as_ref().expect("only a forward jump can lack an instruction")
+    }
+
+    fn method(self) -> &'a MethodRef {
+        &self.frame.analysis.method
+    }
+
+    fn instruction(self) -> Instruction<'a> {
+        let bytecode = self.method().bytecode().expect("the step comes from bytecode").bytecode;
+        Instruction::decode(bytecode, Bci(self.form().bci)).expect("it was translated").0
+    }
+}
+
+/// Whether the path goes on after a step.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Path {
+    Continues,
+    Ends,
+}
+
+type Lowered<T = Path> = Result<T, Refusal>;
+
+struct Lowering<'t> {
+    /// Only what has been linked is asked of it, so it runs no Java code and never collects.
+    t: &'t mut Thread,
+    request: Request,
+    settings: Settings,
+    function: Function,
+    frame_pointer: Value,
+    context: Value,
+    /// The block after the entry's checks.
+    body: Block,
+    block: Block,
+    state: State,
+    checkpoints: Vec<Checkpoint>,
+    pass_on: Option<Block>,
+    arrivals: state::Arrivals,
+    analyses: HashMap<MethodRef, Option<Rc<Analysis>>>,
+    classes: HashSet<ClassId>,
+    makes_calls: bool,
+}
+
+/// The function for a request, and the classes that it refers to.
+pub(crate) fn lower(t: &mut Thread, request: Request, settings: Settings) -> Lowered<(Function, Vec<ClassId>)> {
+    let analysis = Rc::new(Analysis::new(request.method, request.start)?.ok_or(Refusal::Unlinkable)?);
+    let mut function = Function::new();
+    function.signature = emit::signature([I64; 2], 2);
+    let [entry, body] = [(); 2].map(|()| function.dfg.make_block());
+    [entry, body].into_iter().for_each(|block| function.layout.append_block(block));
+    let [frame_pointer, context] = [I64; 2].map(|kind| function.dfg.append_block_param(entry, kind));
+    let (state, checkpoints, pass_on, arrivals, analyses, classes, makes_calls) = Default::default();
+    let mut lowering = Lowering {
+        t,
+        request,
+        settings,
+        function,
+        frame_pointer,
+        context,
+        body,
+        block: body,
+        state,
+        checkpoints,
+        pass_on,
+        arrivals,
+        analyses,
+        classes,
+        makes_calls,
+    };
+    lowering.lower_root(Frame { analysis, base: 0, chain: vec![request.method], is_hot: true }, entry)?;
+    Ok((lowering.function, lowering.classes.into_iter().collect()))
+}
+
+impl Lowering<'_> {
+    fn lower_root(&mut self, frame: Frame, entry: Block) -> Lowered<()> {
+        let (analysis, method) = (&frame.analysis, self.request.method);
+        let kinds = analysis.first_kinds();
+        if kinds.is_empty() {
+            return Err(Refusal::TooLarge);
+        }
+        self.refer_to(method.class());
+        self.state.cells = kinds.into_iter().map(|kind| Cell { kind, is_stored: true, ..Cell::default() }).collect();
+        if self.request.start == Start::Entry {
+            // Only the arguments have values yet.
+            self.state.cells.iter_mut().for_each(|cell| cell.is_stored = cell.kind.is_some());
+            self.state.cells[0].facts.is_not_null = !method.is_static();
+            self.try_own_intrinsic(method);
+        }
+        self.lower_frame(&frame, None)?;
+
+        self.block = entry;
+        // A loop is entered from a frame that has passed these checks, and giving up there would only come back.
+        if self.makes_calls && self.request.start == Start::Entry {
+            let checkpoint = self.add_checkpoint(Vec::new(), analysis.profile.entry, 0);
+            let (exit, context) = (self.exit_block(checkpoint, Reason::Event), self.context);
+            let may_go_on = self.need_not_poll();
+            self.continue_if(may_go_on, exit);
+            let (limit, stack) = (
+                self.load(Region::Thread, I64, context, Context::COMPILED_STACK_LIMIT),
+                self.ins().get_stack_pointer(I64),
+            );
+            let has_room = self.ins().icmp(IntCC::UnsignedGreaterThan, stack, limit);
+            self.continue_if(has_room, exit);
+        }
+        let body = self.body;
+        self.ins().jump(body, &[]);
+        self.finish_exits();
+        self.remove_needless_parameters();
+        Ok(())
+    }
+
+    fn need_not_poll(&mut self) -> Value {
+        let (context, frame) = (self.context, self.frame_pointer);
+        let (flags, address) = (self.flags(Region::Thread), self.ins().iadd_imm_u(context, Context::POLL as i64));
+        let limit = self.ins().atomic_load(I64, flags, address);
+        self.ins().icmp(IntCC::UnsignedLessThan, frame, limit)
+    }
+
+    /// Notes that the code must go if this class does.
+    fn refer_to(&mut self, class: ClassRef) -> ClassRef {
+        self.classes.insert(class.id());
+        class
+    }
+
+    /// The result of linking an instruction again.
+    fn linked<T>(&mut self, result: Result<T, Thrown>) -> Lowered<T> {
+        result.map_err(|thrown| {
+            _ = self.t.take_exception(thrown);
+            Refusal::Unlinkable
+        })
+    }
+
+    fn cell(&mut self, site: Site<'_>, register: Register) -> Cell {
+        self.cell_of_slot(site.frame.slot(register))
+    }
+
+    fn value(&mut self, site: Site<'_>, register: Register) -> Value {
+        self.value_of_slot(site.frame.slot(register))
+    }
+
+    /// Sets the step's result.
+    fn define(&mut self, site: Site<'_>, cell: Cell) -> Lowered {
+        if let Some((register, kind)) = site.form().result {
+            self.state.cells[site.frame.slot(register)] = Cell { kind: Some(kind), ..cell.copied() };
+        }
+        Ok(Path::Continues)
+    }
+
+    fn define_value(&mut self, site: Site<'_>, value: Value) -> Lowered {
+        self.define(site, Cell::of(Kind::Int, value))
+    }
+
+    /// Adds to what is known of every slot that holds this value.
+    fn learn(&mut self, value: Value, learn: impl Fn(&mut Facts)) {
+        self.state.cells.iter_mut().filter(|cell| cell.value == Some(value)).for_each(|cell| learn(&mut cell.facts));
+    }
+
+    /// Lowers a step that does not end its block, unless by giving up.
+    fn lower_step(&mut self, site: Site<'_>) -> Lowered {
+        let op = &site.form().op;
+        let needs_linking = matches!(
+            op,
+            Op::LoadConstant
+                | Op::LoadAppendix
+                | Op::GetField { .. }
+                | Op::PutField { .. }
+                | Op::Call { .. }
+                | Op::New
+                | Op::NewArray(_)
+        );
+        if needs_linking && !site.profile().is_linked {
+            return self.abandon(site, Reason::Guess);
+        }
+        match *op {
+            Op::Move(from) => {
+                let cell = self.operand(site, site.form().result.map_or(Kind::Int, |(_, kind)| kind), from);
+                self.define(site, cell)
+            }
+            Op::LoadConstant => self.load_pool_constant(site),
+            Op::LoadAppendix => self.load_appendix(site),
+            Op::Binary(kind, op, left, right) => self.binary(site, kind, op, left, right),
+            Op::Shift(_, op, value, distance) => self.shift(site, op, value, distance),
+            Op::Negate(kind, value) => self.negate(site, kind, value),
+            Op::Convert(from, to, value) => self.convert(site, from, to, value),
+            Op::Compare(kind, nan, left, right) => self.compare(site, kind, nan, left, right),
+            Op::ArrayLength(array) => self.array_length(site, array),
+            Op::ArrayLoad { element, array, index } => self.array_load(site, element, array, index),
+            Op::ArrayStore { element, array, index, value } => self.array_store(site, element, array, index, value),
+            Op::GetField { object } => self.get_field(site, object),
+            Op::PutField { object, value } => self.put_field(site, object, value),
+            Op::Call { ref arguments, .. } => self.call(site, arguments),
+            Op::Constructed(object) => self.constructed(site, object),
+            Op::New => self.new_object(site),
+            Op::NewArray(length) => self.new_array(site, length),
+            Op::CheckCast(object) | Op::InstanceOf(object) => self.type_test(site, object),
+            Op::MonitorEnter(_) | Op::MonitorExit(_) | Op::EnterMethodMonitor | Op::LeaveMonitors => self.monitor(site),
+            Op::Native => self.native(site),
+            Op::NewMultiArray(_) | Op::Throw(_) => self.abandon(site, Reason::Event),
+            Op::Return(..) | Op::Goto(_) | Op::Branch { .. } | Op::Switch { .. } => unreachable!("these end blocks"),
+        }
+    }
+
+    fn abandon(&mut self, site: Site<'_>, reason: Reason) -> Lowered {
+        self.give_up(site, reason);
+        Ok(Path::Ends)
+    }
+}

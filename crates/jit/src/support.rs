@@ -1,0 +1,100 @@
+//! The functions that compiled code calls. None collects, so their callers keep values in processor registers.
+//!
+//! Compiled code passes only ids of live classes and references that are current, which every `unsafe` here rests on.
+
+use std::sync::atomic::Ordering::Acquire;
+
+use ijen_runtime::{Args, Class, ClassId, Context, Intrinsic, LockOwner, MethodId, Obj, RawRef, Slot};
+
+fn object(context: &Context, raw: u32) -> Option<Obj<'_>> {
+    // SAFETY: see the module.
+    unsafe { context.obj_at(RawRef(raw)) }
+}
+
+/// The object that compiled code has read from a root or a field while the front end runs.
+pub(crate) fn known_object(context: &Context, raw: RawRef) -> Option<Obj<'_>> {
+    // The front end never lets a collection happen.
+    object(context, raw.0)
+}
+
+pub(crate) fn method_with_id(context: &Context, id: u64) -> Option<ijen_runtime::MethodRef> {
+    // SAFETY: the id is from a live member, which keeps its class alive.
+    (id != 0).then(|| unsafe { context.method(MethodId(id)) })
+}
+
+pub(crate) fn display_offset(context: &Context, class: &Class) -> Option<usize> {
+    // SAFETY: the class is live.
+    unsafe { context.entries().get(class.id()) }.display_offset()
+}
+
+pub(crate) extern "C" fn remember(context: &Context, slot: *mut u32) -> u64 {
+    // SAFETY: compiled code has just stored a young reference in this slot of an old object.
+    unsafe { context.heap().remember(slot) };
+    0
+}
+
+/// False for class 0, which null has.
+pub(crate) extern "C" fn is_subtype(context: &Context, class: u32, other: u32) -> u64 {
+    // SAFETY: see the module.
+    u64::from(class != 0 && unsafe { context.entries().is_subtype(ClassId(class), ClassId(other)) })
+}
+
+/// Where an interface's itable starts, or 0 if the class does not implement it.
+pub(crate) extern "C" fn itable(context: &Context, class: u32, interface: u32) -> u64 {
+    // SAFETY: see the module.
+    unsafe { context.entries().get(ClassId(class)) }.itable(ClassId(interface)).unwrap_or(0).into()
+}
+
+pub(crate) extern "C" fn may_use(context: &Context, class: &Class) -> u64 {
+    u64::from(class.is_initialized() || class.is_being_initialized_by(context.id()))
+}
+
+pub(crate) extern "C" fn try_lock(context: &Context, raw: u32, frame: usize) -> u64 {
+    object(context, raw).is_some_and(|object| context.try_lock(object, LockOwner(frame))).into()
+}
+
+pub(crate) extern "C" fn unlock(context: &Context, raw: u32, frame: usize) -> u64 {
+    object(context, raw).is_some_and(|object| context.unlock(object, LockOwner(frame))).into()
+}
+
+/// Leaves a synchronized method's monitor; false, with nothing done, unless the frame holds `expected` monitors.
+pub(crate) extern "C" fn leave_monitors(context: &Context, expected: usize, frame: usize) -> u64 {
+    let is_balanced = context.lock_count(LockOwner(frame)) == expected;
+    if let Some(object) = context.last_lock_of(LockOwner(frame)).filter(|_| is_balanced) {
+        context.unlock(object, LockOwner(frame));
+    }
+    is_balanced.into()
+}
+
+/// The result of an intrinsic, and whether it gave one.
+#[repr(C)]
+pub(crate) struct Answer(u64, u64);
+
+#[allow(improper_ctypes_definitions, reason = "compiled code only passes the function on")]
+pub(crate) extern "C" fn call_intrinsic(context: &Context, arguments: *const Slot, intrinsic: Intrinsic) -> Answer {
+    // SAFETY: compiled code has stored the call's arguments there.
+    intrinsic(context, unsafe { Args::new(arguments) }).map_or(Answer(0, 0), |result| Answer(result.0, 1))
+}
+
+/// The entry of a method handle's target, selected for the receiver if there is one; 0 leaves it to the interpreter.
+pub(crate) extern "C" fn member_entry(context: &Context, id: u64, receiver: u32) -> u64 {
+    let entry = method_with_id(context, id).and_then(|method| {
+        match object(context, receiver).filter(|_| method.table_slot().is_some()) {
+            Some(receiver) => {
+                let index = context.class_of(receiver).table_index(method)?;
+                // SAFETY: the library has cast the receiver to the method's class.
+                Some(unsafe { context.entry_of(receiver).table(index) }.load(Acquire))
+            }
+            None => Some(method.entry.load(Acquire)),
+        }
+    });
+    entry.map_or(0, |entry| entry as u64)
+}
+
+pub(crate) extern "C" fn remainder(_: &Context, left: u64, right: u64) -> u64 {
+    (f64::from_bits(left) % f64::from_bits(right)).to_bits()
+}
+
+pub(crate) extern "C" fn is_unlucky(context: &Context, period: u32) -> u64 {
+    context.random().is_multiple_of(period).into()
+}
