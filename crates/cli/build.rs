@@ -1,4 +1,4 @@
-//! Makes the executable stand in for `libjvm.so`, from which the JDK's native libraries import.
+// Makes the executable stand in for `libjvm.so`, from which the JDK's native libraries import.
 
 fn main() {
     println!("cargo::rerun-if-changed=build.rs");

@@ -4,7 +4,7 @@ use anyhow::{Context, Result, ensure};
 use serde_json::Value;
 
 use crate::jdk::Jdk;
-use crate::{trials, workspace};
+use crate::{random, tail_calls, trials, vm, workspace};
 
 /// Each package may use only those before it.
 const LAYERS: [&str; 12] = [
@@ -29,6 +29,8 @@ pub fn run() -> Result<()> {
     check_layers(&workspace::metadata()?)?;
     workspace::cargo(&["clippy", "--workspace", "--all-targets", "--", "-D", "warnings"])?;
     workspace::cargo(&["test", "--workspace"])?;
+    tail_calls::check(&vm::build_ijen("release")?)?;
+    random::run(&random::Options::default())?;
     trials::run(&trials::Options::default())
 }
 

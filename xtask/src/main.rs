@@ -7,12 +7,15 @@ mod check;
 mod compat;
 mod compile;
 mod jars;
+mod embedder;
 mod javac_job;
 mod jdk;
 mod known_failures;
 mod process;
 mod program;
+mod random;
 mod run;
+mod tail_calls;
 mod trials;
 mod vm;
 mod workspace;
@@ -42,11 +45,17 @@ enum Task {
     Bench(bench::Options),
     /// Run real software from Maven Central on ijen and on HotSpot, and compare the results
     Compat(compat::Options),
+    /// Run random Java methods on HotSpot, the interpreter and the compiler, and compare the results
+    Random(random::Options),
+    /// Build and run a project outside the workspace that embeds the VM, in debug and release builds
+    Embedder,
 }
 
 fn main() -> ExitCode {
     let outcome = match Task::parse() {
         Task::Run { arguments } => run::run(arguments),
+        Task::Random(options) => random::run(&options),
+        Task::Embedder => embedder::run(),
         Task::Test => check::run(),
         Task::Programs(options) => trials::run(&options),
         Task::Jars(options) => jars::run(&options),

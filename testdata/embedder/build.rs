@@ -1,0 +1,1 @@
+include!("../../crates/cli/build.rs");

@@ -1,0 +1,100 @@
+//! Writes Java methods that always end, from a small grammar.
+
+use std::fmt::Write;
+
+const FRAME: &str = include_str!("Frame.java.txt");
+
+/// In a rule, `$` and a letter stand for a phrase of that sort, and `$V` for a new variable. A sort has the rules
+/// that end the recursion, then the others.
+#[rustfmt::skip]
+const GRAMMAR: &[(char, &[&str], &[&str])] = &[
+    ('I', &["a", "b", "i", "j", "si", "$K", "ints.length", "n.i", "n.get()"], &[
+        "($I $O $I)", "($I $O $I)", "($I $H $I)", "($I / ($I | 1))", "($I % $K)", "($I / $I)", "(- $I)", "(int) $L", "(int) $D", "(int) $F",
+        "(byte) $I", "(char) $I", "(short) $I", "ints[$I & 7]", "ints[$I % 9]", "bytes[$I & 3]", "$N.i", "$N.b", "$N.c", "$N.v",
+        "$N.area($I)", "((Shape) $N).area($I)", "$N.bump()", "($Z ? $I : $I)", "i++", "--j", "(a += $I)", "sum(ints)",
+        "Math.max($I, $I)", "Math.abs($I)", "Integer.bitCount($I)", "Integer.rotateLeft($I, $I)", "Long.numberOfLeadingZeros($L)",
+        "Long.compare($L, $L)", "Double.compare($D, $D)", "text.charAt($I & 3)", "text.charAt($I % 7)", "(text + $I).length()",
+        "apply(x -> x * $K + si, $I)", "depth($N, 5)", "Integer.valueOf($I).hashCode()", "new int[$I % 5].length",
+    ]),
+    ('L', &["l", "m", "sl", "$KL", "0x7fffffffffffffffL", "n.l"], &[
+        "($L $O $L)", "($L $H $I)", "($L / ($L | 1))", "($L % $L)", "(long) $I", "(long) $D", "(- $L)", "longs[$I & 3]", "$N.weight()",
+        "mix($I, $L, $D, $N, $I, $F)", "Math.min($L, $L)", "($Z ? $L : $L)", "m++",
+    ]),
+    ('D', &["d", "e", "$K.5", "-0.0", "n.d"], &[
+        "($D $P $D)", "($D % $D)", "(double) $I", "(double) $L", "(double) $F", "(- $D)", "Math.sqrt($D)", "Math.min($D, $D)", "Math.floor($D)",
+        "Math.abs($D)", "($Z ? $D : $D)",
+    ]),
+    ('F', &["f", "$K.25f"], &["($F $P $F)", "($F % $F)", "(float) $D", "(float) $L", "Math.max($F, $F)"]),
+    ('Z', &["(a < b)", "n.z", "(o != null)", "flags[1]"], &[
+        "($I $C $I)", "($I $C $I)", "($L $C $L)", "($D $C $D)", "($F $C $F)", "($Z && $Z)", "($Z || $Z)", "!$Z", "($N == $N)", "($N == null)",
+        "($N instanceof Leaf)", "(o instanceof Shape)", "(o instanceof Twig)", "(o instanceof Node[])",
+    ]),
+    ('N', &["n", "n", "n", "p", "nodes[1]"], &[
+        "node($I, $N)", "new Node($I, $N)", "new Leaf($I, $N)", "$N.next", "($Z ? $N : $N)", "((Node) o)", "((Node) (Leaf) $N)", "nodes[$I & 3]", "sn",
+    ]),
+    ('S', &["i = $I;", "j ^= $I;", "m += $L;", "e = $D;", "f += $F;", "p = $N;", "si += $I;", "sl ^= $L;", "ints[$I & 7] = $I;"], &[
+        "b = $I;", "l = $L;", "bytes[$I & 3] += $I;", "longs[$I & 3] = $L;", "flags[$I & 1] = $Z;", "nodes[$I & 3] = $N;", "sn = $N;",
+        "leaves[$I & 1] = $N;", "$N.i = $I;", "$N.set($I);", "$N.d = $D;", "$N.b += $I;", "$N.c = (char) $I;", "$N.z = $Z;", "$N.v += $I;",
+        "$N.next = $N;", "o = $N;", "o = $Z ? text : nodes;", "n = new Node($I, n);",
+        "if ($Z) { $S $S }", "if ($Z) { $S } else { $S $S }", "if ($Z) return $L;", "if ($Z) throw new IllegalStateException();",
+        "for (int $V = 0; $V < ($I & 7); $V++) { i += $V; $S $S }", "for (int $V = 0; $V < 6; $V++) { $S if ($Z) continue; $S if ($Z) break; }",
+        "{ int $V = 3; do { $S } while (--$V > 0 && $Z); }", "for (long $V = 9; $V > 0; $V -= 4) { m ^= $V; $S }",
+        "switch ($I & 7) { case 0: $S case 1: $S break; case 2: case 3: case 5: $S break; case 6: $S default: $S }",
+        "switch ((int) $I) { case -1: $S break; case 5: $S case 255: $S break; case 65536: case 31: case 7: $S }",
+        "try { $S $S } catch (RuntimeException $V) { note($V); $S }", "try { $S $S } catch (RuntimeException $V) { j++; }",
+        "try { $S } catch (ArithmeticException | NullPointerException $V) { $S } finally { $S }", "synchronized ($N) { $S $S }",
+    ]),
+    ('K', &["0", "1", "2", "3", "7", "100", "40000", "1234567891"], &[]),
+    ('O', &["+", "-", "*", "&", "|", "^"], &[]),
+    ('H', &["<<", ">>", ">>>"], &[]),
+    ('P', &["+", "-", "*", "/"], &[]),
+    ('C', &["<", "<=", "==", "!=", ">", ">="], &[]),
+];
+
+const OPENING: &str = "(int a, int b, long l, double d) {
+        int i = a, j = 1; long m = 2; double e = 1; float f = b; String text = a == 7 ? \"\\u0100wide\" : \"narrow\";
+        int[] ints = {a, b, 3, 4, 5, 6, 7, 8}; byte[] bytes = new byte[4]; long[] longs = new long[4]; boolean[] flags = new boolean[2];
+        Node n = new Node(b, new Leaf(a, null)), p = n.next; Object o = n; Node[] nodes = {n, p, n, null}, leaves = new Leaf[2];\n";
+const CLOSING: &str =
+    "        return i + j * 3 + m + l + b + sum(ints) + bytes[1] + longs[2] + n.i + n.b + n.c + n.v + depth(p, 4)
+            + Double.doubleToLongBits(e + n.d) + Float.floatToIntBits(f);\n    }\n";
+
+struct Generator {
+    random: fastrand::Rng,
+    text: String,
+    variables: u32,
+}
+
+impl Generator {
+    fn phrase(&mut self, sort: char, depth: u32) {
+        let (_, leaves, branches) = GRAMMAR.iter().find(|rule| rule.0 == sort).expect("each letter has rules");
+        let rules = if depth == 0 || branches.is_empty() || self.random.u8(..4) == 0 { leaves } else { branches };
+        self.variables += 1;
+        let (variable, mut parts) = (self.variables, rules[self.random.usize(..rules.len())].split('$'));
+        self.text += parts.next().unwrap_or_default();
+        for part in parts {
+            match part.as_bytes()[0] as char {
+                'V' => _ = write!(self.text, "v{variable}"),
+                inner => self.phrase(inner, depth.saturating_sub(1)),
+            }
+            self.text += &part[1..];
+        }
+    }
+}
+
+/// The source of the class `Random`, which prints a line for each method.
+pub fn class(seed: u64, methods: u64) -> String {
+    let mut generator = Generator { random: fastrand::Rng::with_seed(seed), text: FRAME.to_owned(), variables: 0 };
+    for method in 0..methods {
+        _ = write!(generator.text, "    static long m{method}{OPENING}");
+        for _ in 0..6 {
+            generator.text += "        ";
+            generator.phrase('S', 3);
+            generator.text += "\n";
+        }
+        generator.text += CLOSING;
+    }
+    let checks: String =
+        (0..methods).map(|method| format!("        check(\"m{method}\", Random::m{method});\n")).collect();
+    generator.text + "    public static void main(String[] args) {\n" + &checks + "    }\n}\n"
+}
