@@ -83,9 +83,8 @@ impl Translator<'_> {
             changed |= *known && !state.holds_reference;
             *known &= state.holds_reference;
         }
-        // Verified code never reads a value whose type depends on the path.
         for (known, _) in entry.stack.iter_mut().zip(stack).filter(|(known, arriving)| known != arriving) {
-            changed |= std::mem::replace(known, Type::Value(Kind::Int)) != Type::Value(Kind::Int);
+            changed |= std::mem::replace(known, Type::Unusable) != Type::Unusable;
         }
         Ok(changed)
     }
@@ -145,7 +144,8 @@ impl Translator<'_> {
         for (depth, kind) in entry.stack.clone().into_iter().enumerate() {
             let home = self.home(depth)?;
             self.registers[home.index()].holds_reference = kind == Type::Value(Kind::Reference);
-            self.push(Entry { kind, at: Operand::Register(home) });
+            let at = if let Type::Value(_) = kind { Operand::Register(home) } else { Operand::Constant(Slot(0)) };
+            self.push(Entry { kind, at });
         }
         Ok(())
     }

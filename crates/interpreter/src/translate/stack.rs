@@ -12,6 +12,8 @@ pub(super) enum Type {
     Value(Kind),
     /// Of this copy of a subroutine. It needs no register, as the copy knows where it returns to.
     ReturnAddress(u16),
+    /// Its type depends on the path, so verified code never reads it.
+    Unusable,
 }
 
 impl Type {
@@ -154,10 +156,11 @@ impl Translator<'_> {
         }
         let (references, variables) = (&mut self.form.references, self.form.first_temporary);
         let start = references.len();
-        let registers = (0..).map(Register).zip(&self.registers);
-        references.extend(
-            registers.filter(|(at, it)| it.holds_reference && (*at < variables || it.uses > 0)).map(|(at, _)| at),
-        );
+        for (register, state) in (0..).map(Register).zip(&self.registers) {
+            if state.holds_reference && (register < variables || state.uses > 0) {
+                references.push(register);
+            }
+        }
         let lasting = (references.len() - start) as u16;
         references.extend_from_slice(&used_up);
         Ok(Live { start: start as u32, lasting, total: lasting + used_up.len() as u16 })

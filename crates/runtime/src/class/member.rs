@@ -262,8 +262,26 @@ impl fmt::Display for Method {
     }
 }
 
-fn member_hash(name: JavaStr<'_>, descriptor: JavaStr<'_>) -> u32 {
-    foldhash::fast::FixedState::default().hash_one((name.0, descriptor.len())) as u32
+/// A member's name and descriptor.
+type Key<'a> = (JavaStr<'a>, JavaStr<'a>);
+
+/// For each member, 16 bits of a hash of its key above its index, sorted. It is made at the first search.
+pub(super) type MemberIndex = OnceLock<Box<[u32]>>;
+
+fn find_member<M>(members: &[M], index: &MemberIndex, key_of: fn(&M) -> Key<'_>, key: Key<'_>) -> Option<Meta<M>> {
+    let hash = |(name, descriptor): Key<'_>| {
+        foldhash::fast::FixedState::default().hash_one((name.0, descriptor.0)) as u32 & !0xffff
+    };
+    let index = index.get_or_init(|| {
+        let mut index: Box<[u32]> =
+            (0..).zip(members).map(|(position, member)| hash(key_of(member)) | position).collect();
+        index.sort_unstable();
+        index
+    });
+    let wanted = hash(key);
+    let candidates =
+        index[index.partition_point(|&entry| entry < wanted)..].iter().take_while(|&&entry| entry & !0xffff == wanted);
+    candidates.map(|&entry| &members[usize::from(entry as u16)]).find(|member| key_of(member) == key).map(Meta::new)
 }
 
 impl Class {
@@ -296,7 +314,7 @@ impl Class {
 
     /// The field that the class itself declares.
     pub fn declared_field(&self, name: JavaStr<'_>, descriptor: JavaStr<'_>) -> Option<FieldRef> {
-        self.fields().find(|field| field.name() == name && field.descriptor() == descriptor)
+        find_member(&self.fields, &self.field_index, |field| (field.name(), field.descriptor()), (name, descriptor))
     }
 
     /// The method that the class itself declares.
@@ -305,13 +323,12 @@ impl Class {
         name: impl Into<JavaStr<'a>>,
         descriptor: impl Into<JavaStr<'a>>,
     ) -> Option<MethodRef> {
-        let (name, descriptor) = (name.into(), descriptor.into());
-        let hash = member_hash(name, descriptor);
-        let hashes = self.method_hashes.get_or_init(|| {
-            self.methods.iter().map(|method| member_hash(method.name(), method.descriptor())).collect()
-        });
-        let candidates = hashes.iter().zip(&self.methods).filter(|(it, _)| **it == hash);
-        candidates.map(|(_, method)| Meta::new(method)).find(|it| it.descriptor() == descriptor && it.name() == name)
+        find_member(
+            &self.methods,
+            &self.method_index,
+            |it| (it.name(), it.descriptor()),
+            (name.into(), descriptor.into()),
+        )
     }
 
     /// The byte offset of one of the class's own [`crate::HiddenField`]s.

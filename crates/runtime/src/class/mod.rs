@@ -96,8 +96,8 @@ pub struct Class {
     layout: layout::Layout,
     fields: Box<[Field]>,
     methods: Box<[Method]>,
-    /// For each method, a hash of its name and descriptor.
-    method_hashes: OnceLock<Box<[u32]>>,
+    field_index: member::MemberIndex,
+    method_index: member::MemberIndex,
     /// The vtable, then an itable for each superinterface; see [`ClassEntry::table`].
     table: Box<[AtomicPtr<u64>]>,
     array: OnceLock<ClassRef>,
