@@ -32,7 +32,7 @@ pub struct Options {
 
 impl Default for Options {
     fn default() -> Self {
-        Self { threshold: 30_000, waits: false, deoptimization_stress: None, prints: false, perf_map: false }
+        Self { threshold: 15_000, waits: false, deoptimization_stress: None, prints: false, perf_map: false }
     }
 }
 

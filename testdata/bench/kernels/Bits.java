@@ -1,6 +1,6 @@
 /** Long and bit arithmetic: a shift generator, a CRC, modular powers and walks over set bits. */
 public class Bits {
-    static final int ROUNDS = 145;
+    static final int ROUNDS = 145 * Integer.getInteger("scale", 1);
     static final long MODULUS = 1_000_000_007L;
     static final int[] CRC_TABLE = new int[256];
 

@@ -12,7 +12,7 @@ import java.util.TreeMap;
 
 /** The collections library, with boxing: searches and shortest paths in a random graph. */
 public class Containers {
-    static final int ROUNDS = 55;
+    static final int ROUNDS = 55 * Integer.getInteger("scale", 1);
     static final int NODES = 2000;
 
     record Edge(int target, int length) implements Comparable<Edge> {

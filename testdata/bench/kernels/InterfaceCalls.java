@@ -4,7 +4,7 @@ import java.util.Random;
 
 /** Interface calls, default methods, records and type tests: prices the items of an order. */
 public class InterfaceCalls {
-    static final int ROUNDS = 70;
+    static final int ROUNDS = 70 * Integer.getInteger("scale", 1);
 
     interface Item {
         long cents();

@@ -4,7 +4,7 @@ import java.util.concurrent.locks.ReentrantLock;
 
 /** Monitors, a ReentrantLock and an atomic: transfers between accounts, by one thread and then by two. */
 public class Locks {
-    static final int ROUNDS = 45;
+    static final int ROUNDS = 45 * Integer.getInteger("scale", 1);
 
     static final class Account {
         final int id;

@@ -1,6 +1,6 @@
 /** Floating point over two-dimensional arrays: matrix products and a diffusion stencil. */
 public class Matrix {
-    static final int ROUNDS = 90;
+    static final int ROUNDS = 90 * Integer.getInteger("scale", 1);
     static final int SIZE = 80;
 
     static double[][] multiply(double[][] a, double[][] b) {

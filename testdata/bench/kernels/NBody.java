@@ -1,6 +1,6 @@
 /** Floating point in the fields of objects: bodies that orbit a star and attract each other. */
 public class NBody {
-    static final int ROUNDS = 260;
+    static final int ROUNDS = 260 * Integer.getInteger("scale", 1);
     static final double TIME_STEP = 0.001;
 
     static final class Body {

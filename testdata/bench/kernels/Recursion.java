@@ -1,6 +1,6 @@
 /** Static recursive calls: Fibonacci numbers, Takeuchi's function and the queens puzzle. */
 public class Recursion {
-    static final int ROUNDS = 30;
+    static final int ROUNDS = 30 * Integer.getInteger("scale", 1);
 
     static int fibonacci(int n) {
         return n < 2 ? n : fibonacci(n - 1) + fibonacci(n - 2);

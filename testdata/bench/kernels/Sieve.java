@@ -1,6 +1,6 @@
 /** Tight loops over arrays: the sieve of Eratosthenes, and a histogram of the gaps between primes. */
 public class Sieve {
-    static final int ROUNDS = 85;
+    static final int ROUNDS = 85 * Integer.getInteger("scale", 1);
 
     static int[] gapHistogram(int limit) {
         boolean[] composite = new boolean[limit + 1];

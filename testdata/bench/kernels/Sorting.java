@@ -3,7 +3,7 @@ import java.util.Random;
 
 /** Quicksort and merge sort of int arrays, checked against the library's sort. */
 public class Sorting {
-    static final int ROUNDS = 27;
+    static final int ROUNDS = 27 * Integer.getInteger("scale", 1);
 
     static void swap(int[] values, int i, int j) {
         int saved = values[i];

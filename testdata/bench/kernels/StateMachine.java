@@ -1,6 +1,6 @@
 /** Switches: a scanner whose states are an enum, and a small stack machine. */
 public class StateMachine {
-    static final int ROUNDS = 105;
+    static final int ROUNDS = 105 * Integer.getInteger("scale", 1);
     static final int PUSH = 0, LOAD = 1, STORE = 2, ADD = 3, MULTIPLY = 4, JUMP_IF_NOT_ZERO = 5, RETURN = 6;
 
     enum State { START, WORD, NUMBER, STRING, ESCAPE, COMMENT }

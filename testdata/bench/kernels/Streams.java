@@ -8,7 +8,7 @@ import java.util.stream.IntStream;
 
 /** Streams, lambdas and method references: reports on a list of sales. */
 public class Streams {
-    static final int ROUNDS = 120;
+    static final int ROUNDS = 120 * Integer.getInteger("scale", 1);
     static final List<String> REGIONS = List.of("north", "south", "east", "west", "centre");
 
     record Sale(int id, String region, int quantity, int price) {

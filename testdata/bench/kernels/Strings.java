@@ -4,7 +4,7 @@ import java.util.Map;
 
 /** Strings: builds a log, then splits, searches, converts and counts its fields. */
 public class Strings {
-    static final int ROUNDS = 45;
+    static final int ROUNDS = 45 * Integer.getInteger("scale", 1);
     static final String[] METHODS = {"get", "post", "put", "delete"};
     static final String[] PAGES = {"index", "Search Results", "level", "checkout", "user profile", "noon", "café"};
 

@@ -1,6 +1,6 @@
 /** Exceptions: thrown by the program, the library and the VM, then wrapped and caught a few frames up. */
 public class Throwing {
-    static final int ROUNDS = 35;
+    static final int ROUNDS = 35 * Integer.getInteger("scale", 1);
     static final String[] INPUTS = {"12", "3", "x7", "0", "-4", "250", "7", "1", null, "5"};
     static final int[] STOCK = {9, 40, 13, 77, 5, 61, 28, 30};
 

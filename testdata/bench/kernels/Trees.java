@@ -1,6 +1,6 @@
 /** Allocation: short-lived complete trees, beside a long-lived search tree that is updated by copying paths. */
 public class Trees {
-    static final int ROUNDS = 50;
+    static final int ROUNDS = 50 * Integer.getInteger("scale", 1);
 
     static final class Node {
         final int key;

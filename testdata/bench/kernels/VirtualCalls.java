@@ -2,7 +2,7 @@ import java.util.Random;
 
 /** Virtual calls with many receiver classes: evaluates a random expression tree. */
 public class VirtualCalls {
-    static final int ROUNDS = 65;
+    static final int ROUNDS = 65 * Integer.getInteger("scale", 1);
 
     abstract static class Expression {
         abstract int evaluate(int[] variables);

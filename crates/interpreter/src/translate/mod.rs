@@ -61,6 +61,8 @@ struct Translator<'a> {
     pending: BinaryHeap<Reverse<(u16, u32)>>,
     subroutines: Vec<Subroutine>,
     work: usize,
+    /// Where the last list in `form.references` starts.
+    shared_references: usize,
     form: Form,
 
     block: BlockId,
@@ -89,6 +91,7 @@ pub fn translate(method: &Method) -> Result<Form, TranslateError> {
         pending: BinaryHeap::new(),
         subroutines: vec![Subroutine::default()],
         work: 0,
+ shared_references: 0,
         form: Form {
             steps: Vec::with_capacity(bytecode.len() / 2 + 4),
             handlers: code.iter().flat_map(|code| code.handlers()).collect(),

@@ -163,7 +163,18 @@ impl Translator<'_> {
         }
         let lasting = (references.len() - start) as u16;
         references.extend_from_slice(&used_up);
-        Ok(Live { start: start as u32, lasting, total: lasting + used_up.len() as u16 })
+        let total = references.len() - start;
+        // Neighbouring steps mostly agree, or one has a few temporaries more.
+        let (earlier, list) = references.split_at(start);
+        let shared = &earlier[self.shared_references..];
+        if shared.starts_with(list) {
+            references.truncate(start);
+        } else if list.starts_with(shared) {
+            references.drain(self.shared_references..start);
+        } else {
+            self.shared_references = start;
+        }
+        Ok(Live { start: self.shared_references as u32, lasting, total: total as u16 })
     }
 
     fn emit_move(&mut self, to: Register, from: Entry) {

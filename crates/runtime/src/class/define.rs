@@ -246,7 +246,7 @@ impl Thread {
     fn check_class_space(&mut self, size: usize) -> Result<(), Thrown> {
         let runtime = self.runtime();
         let is_full = || runtime.config.class_space.is_some_and(|limit| runtime.classes.space() + size > limit);
-        if is_full() {
+        if is_full() || runtime.classes.is_sweep_due() {
             self.collect_garbage();
         }
         if is_full() { Err(self.throw(Exception::OutOfMemoryError, "Metaspace")) } else { Ok(()) }

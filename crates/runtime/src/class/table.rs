@@ -217,6 +217,17 @@ pub(crate) struct ClassTable {
 struct Owned {
     classes: Vec<Option<Box<Class>>>,
     free: Vec<ClassId>,
+    /// The weight at which unloading is worth a collection, and the present one.
+    weight_limit: usize,
+    weight: usize,
+}
+
+/// Dead classes take little of the heap, so they may weigh this much, or as much as the live ones, before a collection.
+const MIN_WEIGHT_LIMIT: usize = 48 << 20;
+
+/// About the memory that a class takes outside the heap once it has run.
+fn weight_of(class: &Class) -> usize {
+    2048 + 2 * space_of(class)
 }
 
 fn space_of(class: &Class) -> usize {
@@ -228,7 +239,11 @@ impl ClassTable {
         let length = MAX_CLASSES as usize * size_of::<ClassEntry>();
         let entries = MmapOptions::new().len(length).no_reserve_swap().map_anon()?.into();
         let classes = (0..FIRST_FREE_ID).map(|_| None).collect();
-        Ok(Self { entries, space: AtomicUsize::new(0), owned: Mutex::new(Owned { classes, free: Vec::new() }) })
+        Ok(Self {
+            entries,
+            space: AtomicUsize::new(0),
+            owned: Mutex::new(Owned { classes, free: Vec::new(), weight_limit: MIN_WEIGHT_LIMIT, weight: 0 }),
+        })
     }
 
     pub(crate) fn entries(&self) -> ClassEntries {
@@ -237,7 +252,7 @@ impl ClassTable {
 
     /// An unused id; `None` at the limit.
     pub(super) fn reserve(&self) -> Option<ClassId> {
-        let Owned { classes, free } = &mut *self.owned.lock();
+        let Owned { classes, free, .. } = &mut *self.owned.lock();
         free.pop().or_else(|| {
             let id = classes.len() as u32;
             (id < MAX_CLASSES).then(|| classes.push(None)).map(|()| ClassId(id))
@@ -247,6 +262,7 @@ impl ClassTable {
     pub(super) fn insert(&self, class: Box<Class>) -> ClassRef {
         self.space.fetch_add(space_of(&class), Ordering::Relaxed);
         let (id, mut owned) = (class.id.0 as usize, self.owned.lock());
+        owned.weight += weight_of(&class);
         let class = Meta::new(&**owned.classes[id].insert(class));
         // SAFETY: the id is reserved for this class, so nothing reads the entry yet.
         unsafe { self.entries().0.add(id).write(ClassEntry::of(class)) };
@@ -262,10 +278,22 @@ impl ClassTable {
         self.space.load(Ordering::Relaxed)
     }
 
+    /// Whether so many classes have come since the last full collection that it is time for another.
+    pub(super) fn is_sweep_due(&self) -> bool {
+        let owned = self.owned.lock();
+        owned.weight > owned.weight_limit
+    }
+
+    pub(crate) fn note_swept(&self) {
+        let mut owned = self.owned.lock();
+        owned.weight_limit = MIN_WEIGHT_LIMIT.max(2 * owned.weight);
+    }
+
     /// Frees a class that nothing refers to.
     pub(crate) fn remove(&self, id: ClassId) {
         let mut owned = self.owned.lock();
         if let Some(class) = owned.classes[id.0 as usize].take() {
+            owned.weight -= weight_of(&class);
             self.space.fetch_sub(space_of(&class), Ordering::Relaxed);
         }
         owned.free.push(id);
