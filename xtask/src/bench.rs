@@ -39,6 +39,8 @@ pub struct Options {
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 enum Part {
     Kernels,
+    /// The kernels at eight times their size, with the compilers on
+    Compiled,
     Javac,
     Startup,
     Memory,
@@ -104,8 +106,18 @@ impl<'a> Bench<'a> {
             measured += self.programs("Kernel", "kernels", Measure::Time, &self.contenders, runs)?;
             measured += self.programs("Fresh kernel", "fresh", Measure::Time, &self.contenders, runs)?;
         }
+        if wants(Part::Compiled) {
+            let contenders = [
+                Contender { vm: self.contenders[0].vm.clone(), flags: &["-Dscale=8"] },
+                Contender { vm: Vm::HotSpot, flags: &["-Dscale=8"] },
+                Contender { vm: Vm::HotSpot, flags: &["-Dscale=8", "-XX:TieredStopAtLevel=1"] },
+            ];
+            measured += self.programs("Kernel", "kernels", Measure::Time, &contenders, runs)?;
+            measured += self.programs("Fresh kernel", "fresh", Measure::Time, &contenders, runs)?;
+        }
         if wants(Part::Javac) && self.selects("javac") {
-            self.javac(runs)?;
+            self.javac(&self.contenders[..2], runs)?;
+            self.javac(&self.defaults(), runs)?;
             measured += 1;
         }
         if wants(Part::Startup) {
@@ -115,9 +127,14 @@ impl<'a> Bench<'a> {
                 self.programs("Start-up", "startup", Measure::TimeAndMemory, &contenders, runs * STARTUP_RUN_FACTOR)?;
         }
         if wants(Part::Memory) {
-            measured += self.programs("Memory", "memory", Measure::TimeAndMemory, &self.contenders, runs)?;
+            measured += self.programs("Memory", "memory", Measure::TimeAndMemory, &self.defaults(), runs)?;
         }
         Ok(measured)
+    }
+
+    /// ijen and HotSpot with no flags.
+    fn defaults(&self) -> [Contender; 2] {
+        [self.contenders[0].vm.clone(), Vm::HotSpot].map(|vm| Contender { vm, flags: &[] })
     }
 
     fn selects(&self, name: &str) -> bool {
@@ -150,10 +167,10 @@ impl<'a> Bench<'a> {
         Ok(programs.len())
     }
 
-    fn javac(&self, runs: usize) -> Result<()> {
+    fn javac(&self, contenders: &[Contender], runs: usize) -> Result<()> {
         let expected = javac_job::expected(&self.jdk)?;
-        let mut table = Table::start("Application", &self.contenders, Measure::TimeAndMemory);
-        let samples = interleave(&self.contenders, runs, |contender| {
+        let mut table = Table::start("Application", contenders, Measure::TimeAndMemory);
+        let samples = interleave(contenders, runs, |contender| {
             let (finished, classes) = javac_job::run(&contender.vm, &self.jdk, contender.flags)?;
             classes.expect_same_as(&expected).map(|()| finished)
         })?;

@@ -91,7 +91,7 @@ pub fn translate(method: &Method) -> Result<Form, TranslateError> {
         pending: BinaryHeap::new(),
         subroutines: vec![Subroutine::default()],
         work: 0,
- shared_references: 0,
+        shared_references: 0,
         form: Form {
             steps: Vec::with_capacity(bytecode.len() / 2 + 4),
             handlers: code.iter().flat_map(|code| code.handlers()).collect(),
