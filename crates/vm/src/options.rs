@@ -126,6 +126,11 @@ impl ModuleOption {
 }
 
 impl Options {
+    /// Compiled code relies on the order in which x86-64 makes stores visible.
+    pub(crate) fn compiles(&self) -> bool {
+        !self.only_interprets && cfg!(target_arch = "x86_64")
+    }
+
     pub(crate) fn runtime_config(&self, release: u16) -> Config {
         Config {
             heap: ijen_heap::Config { limit: self.heap_limit.bytes(), stress: self.gc_stress },
@@ -151,6 +156,9 @@ impl Options {
     pub(crate) fn all_properties(&self) -> Vec<(OsString, OsString)> {
         let mut all = self.properties.clone();
         let mut set = |key: &str, value: &OsStr| all.push((key.into(), value.to_owned()));
+        if self.compiles() {
+            set("java.vm.info", "mixed mode".as_ref());
+        }
         if let Some(path) = &self.class_path {
             set("java.class.path", &ijen_loader::expand_wildcards(path));
         }

@@ -154,8 +154,7 @@ fn serve(runtime: &Arc<Runtime>, t: &mut Thread, inbox: &Receiver<Request>, outb
 }
 
 fn engine(options: &Options) -> Interpreter {
-    // Compiled code relies on the order in which x86-64 makes stores visible.
-    if options.only_interprets || !cfg!(target_arch = "x86_64") {
+    if !options.compiles() {
         return Interpreter::default();
     }
     Interpreter::with_compiler(Arc::new(ijen_jit::Jit::new(options.compiler.clone())))
