@@ -49,6 +49,10 @@ fn a_home_runs_java_and_the_tools() {
     let listing =
         text(command(home.join("bin/javap"), folder).args(["-J-Xmx64m", "java.lang.Runnable"]).output().unwrap());
     assert!(listing.contains("public abstract void run();"), "{listing}");
+
+    let mut jar = command(home.join("bin/jar"), folder);
+    let version = text(jar.env("JDK_JAVA_OPTIONS", "-only-for-java").arg("--version").output().unwrap());
+    assert!(version.starts_with("jar "), "{version}");
 }
 
 #[test]

@@ -119,6 +119,16 @@ public class StartingAgents {
         }
         attach("-XX:+EnableDynamicAgentLoading", "missing.jar", "later.jar", "again.jar=throw", "again.jar", "again.jar=a=b");
         attach("-XX:-EnableDynamicAgentLoading", "again.jar");
+
+        Process closed = java("-XX:+DisableAttachMechanism StartingAgents$Waiting");
+        closed.inputReader().readLine();
+        System.setProperty("sun.tools.attach.attachTimeout", "300");
+        try {
+            VirtualMachine.attach("" + closed.pid());
+        } catch (AttachNotSupportedException e) {
+            System.out.println("cannot attach");
+        }
+        closed.destroy();
     }
 }
 // @stress 2000

@@ -17,7 +17,7 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 use ijen_vm::{FindError, Installation};
 
 use self::folder::Executable;
-pub use self::tools::tool_command;
+pub use self::tools::{runs_a_tool, tool_command};
 
 /// The verb `home`.
 pub fn make(words: &[OsString]) -> Result<i32> {

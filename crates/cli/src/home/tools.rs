@@ -3,6 +3,7 @@
 use std::env;
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
 
 /// A tool's name, its module and main class, and the options that its VM needs.
 type Tool = (&'static str, &'static str, &'static [&'static str]);
@@ -62,6 +63,11 @@ pub fn is_launcher(name: &OsStr) -> bool {
     name == "java" || names().any(|tool| tool == name)
 }
 
+/// Whether this process was started as one of the tools.
+pub fn runs_a_tool() -> bool {
+    env::args_os().next().is_some_and(|program| names().any(|tool| Path::new(&program).ends_with(tool)))
+}
+
 /// The arguments of `java` that run the tool `name`, if there is one. A word that starts with `-J` is for the VM.
 pub fn tool_command(name: &OsStr, words: &[OsString]) -> Option<Vec<OsString>> {
     let &(name, main, options) = TOOLS.iter().find(|(tool, ..)| *tool == name)?;
@@ -74,6 +80,10 @@ pub fn tool_command(name: &OsStr, words: &[OsString]) -> Option<Vec<OsString>> {
         define("-Dapplication.home=", home.into());
     }
     let mut arguments: Vec<OsString> = Vec::new();
+    // By default jshell runs code in another VM, under a debugger, which ijen cannot serve.
+    if name == "jshell" && !words.iter().any(|word| word.as_bytes().starts_with(b"--execution")) {
+        arguments.push("--execution=local".into());
+    }
     for word in words {
         let is_class_path = TAKE_WILDCARDS.contains(&name)
             && arguments.last().is_some_and(|last| ["-cp", "-classpath", "--class-path"].iter().any(|it| last == it));

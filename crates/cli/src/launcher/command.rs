@@ -35,7 +35,8 @@ impl Command {
     pub fn parse(words: &[OsString]) -> Result<Self> {
         let mut parser = Parser::default();
         parser.vm_options.extend(env::var_os("CLASSPATH").map(|path| joined(CLASS_PATH, &path)));
-        let in_variable = parser.read(Words::new(pick_up(LAUNCHER_OPTIONS)?))?;
+        let preset = if crate::home::runs_a_tool() { Vec::new() } else { pick_up(LAUNCHER_OPTIONS)? };
+        let in_variable = parser.read(Words::new(preset))?;
         ensure!(
             in_variable.is_none() && !parser.is_jar && parser.goal == Goal::Run,
             "Error: Cannot specify main class, -jar or an option that exits in environment variable {LAUNCHER_OPTIONS}"
