@@ -9,7 +9,7 @@ fn the_java_on_the_path_is_followed_through_links() {
     let folder = tempfile::tempdir().unwrap();
     std::os::unix::fs::symlink(JDK.home().join("bin/java"), folder.path().join("java")).unwrap();
     let printed = ijen("-cp classes app.Probe ?java.home").env_remove("JAVA_HOME").env("PATH", folder.path()).prints();
-    assert_eq!(printed.trim_end(), JDK.home().to_str().unwrap());
+    assert_eq!(fs::read_link(format!("{}/ijen-jdk", printed.trim_end())).unwrap(), JDK.home());
 }
 
 #[test]
