@@ -15,6 +15,6 @@ mod primitives;
 mod state;
 
 pub use agents::{Agents, DynamicAgents};
-pub use classes::Assertions;
+pub use classes::{Assertions, application_loader};
 pub use execution::*;
 pub use library::OpenJdk;

@@ -2,6 +2,7 @@
 #![forbid(unsafe_code)]
 #![warn(missing_docs)]
 
+mod java;
 mod options;
 mod vm;
 
@@ -10,5 +11,6 @@ pub use ijen_jdk::{
 };
 pub use ijen_loader::expand_wildcards;
 pub use ijen_runtime::{Event, Observer, StartError, Verification};
+pub use java::{Exception, FromValue, Java, Object, Value};
 pub use options::{HeapLimit, ModuleOption, Options};
 pub use vm::{Error, Vm};

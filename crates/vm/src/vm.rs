@@ -9,7 +9,7 @@ use ijen_jdk::{BootError, Entry, FindError, Installation, OpenJdk, Program, Quer
 use ijen_loader::{Fault, Jar, SourceError};
 use ijen_runtime::{Runtime, StartError, Thread};
 
-use crate::Options;
+use crate::{Java, Options};
 
 /// In a smaller heap boot can run out of memory where the library retries for ever.
 const MIN_HEAP: usize = 2 << 20;
@@ -43,6 +43,7 @@ pub enum Error {
 /// What the thread "main" is asked to do.
 enum Request {
     Answer(Query),
+    Work(Box<dyn FnOnce(&mut Java<'_>) + Send>),
     Run(Option<Program>),
 }
 
@@ -97,6 +98,17 @@ impl Vm {
         self.next_report().unwrap_or(false)
     }
 
+    /// Runs `work` on the thread "main". The error says that Java code has ended the VM instead.
+    pub fn with<T: Send + 'static>(
+        &mut self,
+        work: impl FnOnce(&mut Java<'_>) -> T + Send + 'static,
+    ) -> Result<T, Error> {
+        let (sender, result) = mpsc::channel();
+        _ = self.requests.send(Request::Work(Box::new(move |java| _ = sender.send(work(java)))));
+        self.next_report()?;
+        Ok(result.recv().expect("the work has ended"))
+    }
+
     /// Runs the program, if there is one, until the VM exits (JVMS §5.7), and returns the exit status.
     pub fn run(mut self) -> i32 {
         _ = self.requests.send(Request::Run(self.program.take()));
@@ -146,6 +158,12 @@ fn serve(runtime: &Arc<Runtime>, t: &mut Thread, inbox: &Receiver<Request>, outb
     let status = loop {
         match t.blocking(|| inbox.recv()) {
             Ok(Request::Answer(query)) => _ = outbox.send(Ok(ijen_jdk::answer(t, &query))),
+            Ok(Request::Work(work)) => {
+                // Without this a panic would end the thread, and leave the embedder waiting for ever.
+                std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| work(&mut Java(t))))
+                    .unwrap_or_else(|_| std::process::abort());
+                _ = outbox.send(Ok(true));
+            }
             Ok(Request::Run(Some(program))) => break ijen_jdk::run_program(t, &program),
             Ok(Request::Run(None)) | Err(_) => break 0,
         }

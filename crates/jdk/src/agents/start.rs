@@ -82,9 +82,7 @@ fn extend_boot_path(jar: &Path, manifest: &Attributes) {
 /// Has the system class loader search a jar too.
 pub(super) fn extend_class_path(t: &mut Thread, jar: &str) -> Result<(), Thrown> {
     const APPEND: &str = "appendToClassPathForInstrumentation";
-    static SYSTEM_LOADER: KnownMethod =
-        KnownMethod::new("java/lang/ClassLoader", "getSystemClassLoader", "()Ljava/lang/ClassLoader;");
-    let loader = SYSTEM_LOADER.call(t, &[])?;
+    let loader = ijen_runtime::Value::from(crate::application_loader(t)?.object(t).map(|object| t.root(object)));
     let append = loader.handle().and_then(|it| t.class_of(t.obj(it)).find_method(APPEND, "(Ljava/lang/String;)V"));
     let Some(append) = append.filter(|method| !method.is_static()) else {
         let message = format_args!("the system class loader has no method {APPEND}");

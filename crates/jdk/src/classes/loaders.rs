@@ -161,3 +161,10 @@ fn find_loaded_class(t: &mut Thread, loader: Handle, name: Option<Handle>) -> Re
     t.report(ijen_runtime::Incident::Asked { loader, name });
     Ok(loader.find_loaded(name))
 }
+
+/// The system class loader.
+pub fn application_loader(t: &mut Thread) -> Result<LoaderRef, Thrown> {
+    static GET: KnownMethod = KnownMethod::new(LOADER, "getSystemClassLoader", "()Ljava/lang/ClassLoader;");
+    let loader = GET.call(t, &[])?.handle();
+    Ok(loader_of(t, loader.map(|loader| t.obj(loader))))
+}

@@ -22,6 +22,7 @@ pub use assertions::Assertions;
 pub(crate) use assertions::set_assertions;
 pub(crate) use boot_loader::{append_to_boot_path, find_boot_class, patch_boot_module};
 pub(crate) use boxes::{boxed, unboxed, widens, wrapped_type, wrapper_name};
+pub use loaders::application_loader;
 pub(crate) use loaders::{add_class, load_class, loader_of};
 pub(crate) use members::{is_trusted_final, reflect_field, reflect_method, reflected_field, reflected_method};
 pub(crate) use mirror::{fill_mirror, protection_domain};

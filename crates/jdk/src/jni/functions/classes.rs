@@ -44,17 +44,11 @@ pub extern "C" fn find(env: Env, name: CText) -> Ref {
 /// The loader of the running native method; in `JNI_OnLoad` that of the class that loads the library; else the system's.
 fn caller_loader(t: &mut Thread) -> Result<LoaderRef, Thrown> {
     static LOADING_CLASS: KnownMethod = KnownMethod::new(NATIVE_LIBRARIES, "getFromClass", "()Ljava/lang/Class;");
-    static SYSTEM_LOADER: KnownMethod =
-        KnownMethod::new("java/lang/ClassLoader", "getSystemClassLoader", "()Ljava/lang/ClassLoader;");
     let mut caller = t.walk(|frame| ControlFlow::Break(frame.method.class()));
     if caller.is_some_and(|class| class.loader().is_boot() && class.name() == NATIVE_LIBRARIES) {
         caller = LOADING_CLASS.call(t, &[])?.handle().and_then(|mirror| t.mirrored(t.obj(mirror)));
     }
-    if let Some(class) = caller {
-        return Ok(class.loader());
-    }
-    let system = SYSTEM_LOADER.call(t, &[])?.handle();
-    Ok(loader_of(t, system.map(|loader| t.obj(loader))))
+    caller.map_or_else(|| crate::application_loader(t), |class| Ok(class.loader()))
 }
 
 pub extern "C" fn superclass(env: Env, class: Ref) -> Ref {

@@ -1,0 +1,217 @@
+//! Calling Java from Rust, and Rust from Java, with every type checked.
+
+mod convert;
+mod value;
+
+use std::collections::BTreeMap;
+use std::sync::{Arc, RwLock};
+
+use ijen_classfile::{BasicType, JavaStr, mutf8};
+use ijen_runtime::{Args, ClassRef, Definition, Exception as Kind, MethodRef, Slot, Thread, Thrown, Trigger};
+
+pub use value::{Exception, FromValue, Object, Value};
+
+type Native = dyn Fn(&mut Java<'_>, Vec<Value>) -> Result<Value, Exception> + Send + Sync;
+
+/// By method id. Each keeps its class alive, and so its id in use.
+static NATIVES: RwLock<BTreeMap<u64, (Object, Arc<Native>)>> = RwLock::new(BTreeMap::new());
+
+/// A thread of a running VM. Like native code, it is exempt from access control.
+///
+/// A method is named alone, or with the start of its descriptor, as in `append(I)`. The arguments must fit exactly one
+/// method of that name: primitives by their own type, and objects by any of their supertypes.
+pub struct Java<'t>(pub(crate) &'t mut Thread);
+
+impl Java<'_> {
+    /// The `Class` with this binary name, as the application's loader finds it.
+    pub fn class(&mut self, name: &str) -> Result<Object, Exception> {
+        self.attempt(|t| {
+            let loader = ijen_jdk::application_loader(t)?;
+            let class = t.load_class(loader, JavaStr(&mutf8::encode_str(&name.replace('.', "/"))))?;
+            Ok(Object::new(t, t.mirror(class)))
+        })
+    }
+
+    /// Defines a class of the application's loader from its class file.
+    pub fn define_class(&mut self, bytes: Vec<u8>) -> Result<Object, Exception> {
+        self.attempt(|t| {
+            let (loader, definition) = (ijen_jdk::application_loader(t)?, Definition::new(bytes.into()));
+            let class = t.define_class(loader, definition)?;
+            Ok(Object::new(t, t.mirror(class)))
+        })
+    }
+
+    /// Calls a static method.
+    pub fn call_static<R: FromValue>(
+        &mut self,
+        class: &Object,
+        method: &str,
+        arguments: &[Value],
+    ) -> Result<R, Exception> {
+        self.attempt(|t| {
+            let class = mirrored(t, class)?;
+            let (method, arguments) = choose(t, class, method, arguments, |it| it.is_static())?;
+            t.initialize(method.class(), Trigger::Reflection)?;
+            t.call(method, &arguments).and_then(|result| read(t, method, result))
+        })
+    }
+
+    /// Calls an instance method.
+    pub fn call<R: FromValue>(
+        &mut self,
+        receiver: impl Into<Value>,
+        method: &str,
+        arguments: &[Value],
+    ) -> Result<R, Exception> {
+        self.attempt(|t| {
+            let receiver = convert::to_runtime(t, &receiver.into())?
+                .1
+                .handle()
+                .ok_or_else(|| t.raise(Kind::NullPointerException))?;
+            let is_wanted = |it: MethodRef| !it.is_static() && !it.is_constructor();
+            let (method, mut arguments) = choose(t, t.class_of(t.obj(receiver)), method, arguments, is_wanted)?;
+            arguments.insert(0, receiver.into());
+            t.call_virtual(method, &arguments).and_then(|result| read(t, method, result))
+        })
+    }
+
+    /// Makes an instance of a class.
+    pub fn construct(&mut self, class: &Object, arguments: &[Value]) -> Result<Object, Exception> {
+        self.attempt(|t| {
+            let class = mirrored(t, class)?;
+            let (constructor, mut arguments) = choose(t, class, "<init>", arguments, |it| it.class() == class)?;
+            let object = t.new_object(class)?;
+            arguments.insert(0, object.into());
+            t.call(constructor, &arguments).map(|_| Object::new(t, t.obj(object)))
+        })
+    }
+
+    /// An exception of the class with this binary name, for a native to return; or else what making it threw.
+    pub fn exception(&mut self, class: &str, message: &str) -> Exception {
+        let made = self.class(class).and_then(|class| self.construct(&class, &[message.into()]));
+        made.map_or_else(
+            |failure| failure,
+            |object| Exception { object: Some(object), description: format!("{class}: {message}") },
+        )
+    }
+
+    /// Makes a closure the body of a class's native methods of this name. Its arguments start with any receiver.
+    pub fn register(
+        &mut self,
+        class: &Object,
+        method: &str,
+        body: impl Fn(&mut Java<'_>, Vec<Value>) -> Result<Value, Exception> + Send + Sync + 'static,
+    ) -> Result<(), Exception> {
+        let body: Arc<Native> = Arc::new(body);
+        self.attempt(|t| {
+            let holder = mirrored(t, class)?;
+            let methods: Vec<_> = holder.methods().filter(|it| it.is_native() && is_named(*it, method)).collect();
+            for method in &methods {
+                NATIVES.write().expect("a panic aborts").insert(method.id().0, (class.clone(), Arc::clone(&body)));
+                method.bind(Some(call_closure));
+            }
+            methods
+                .first()
+                .map(drop)
+                .ok_or_else(|| t.throw(Kind::NoSuchMethodError, format_args!("{holder} has no native method {method}")))
+        })
+    }
+
+    fn attempt<T>(&mut self, work: impl FnOnce(&mut Thread) -> Result<T, Thrown>) -> Result<T, Exception> {
+        self.0.scope(|t| work(t).map_err(|thrown| caught(t, thrown)))
+    }
+}
+
+fn caught(t: &mut Thread, thrown: Thrown) -> Exception {
+    let throwable = match t.take_exception(thrown) {
+        Ok(throwable) => throwable,
+        Err(uncaught) => return Exception { object: None, description: uncaught.to_string() },
+    };
+    let to_string = t.core().object.declared_method("toString", "()Ljava/lang/String;");
+    let text = to_string
+        .and_then(|it| t.call_virtual(it, &[throwable.into()]).map_err(|it| t.take_exception(it)).ok()?.handle());
+    let description =
+        text.map_or_else(|| t.class_of(t.obj(throwable)).to_string(), |text| t.text(t.obj(text)).to_string());
+    Exception { object: Some(Object::new(t, t.obj(throwable))), description }
+}
+
+fn mirrored(t: &mut Thread, class: &Object) -> Result<ClassRef, Thrown> {
+    let class =
+        t.mirrored(t.obj(class.handle(t))).ok_or_else(|| t.throw(Kind::IllegalArgumentException, "not a Class"))?;
+    t.link(class).map(|()| class)
+}
+
+fn is_named(method: MethodRef, pattern: &str) -> bool {
+    let (name, descriptor) = pattern.split_at(pattern.find('(').unwrap_or(pattern.len()));
+    *method.name() == *mutf8::encode_str(name) && method.descriptor().starts_with(&mutf8::encode_str(descriptor))
+}
+
+/// The one method of a class that the arguments fit.
+fn choose(
+    t: &mut Thread,
+    class: ClassRef,
+    name: &str,
+    arguments: &[Value],
+    is_wanted: impl Fn(MethodRef) -> bool,
+) -> Result<(MethodRef, Vec<ijen_runtime::Value>), Thrown> {
+    let arguments = arguments.iter().map(|argument| convert::to_runtime(t, argument)).collect::<Result<Vec<_>, _>>()?;
+    let mut fitting: Vec<MethodRef> = Vec::new();
+    for supertype in class.superclasses().chain(class.all_interfaces().iter().copied()) {
+        let candidates =
+            supertype.methods().filter(|&it| is_named(it, name) && is_wanted(it) && it.name() != "<clinit>");
+        for method in
+            candidates.filter(|it| it.basic_types().0.len() == arguments.len() && !it.is_signature_polymorphic())
+        {
+            // One with the same parameters is overridden, or is a bridge.
+            let mut fits =
+                !fitting.iter().any(|known| known.signature().parameters().eq(method.signature().parameters()));
+            for (parameter, &argument) in method.signature().parameters().zip(&arguments) {
+                fits = fits && convert::fits(t, method, Some(parameter), argument)?;
+            }
+            fitting.extend(fits.then_some(method));
+        }
+    }
+    match fitting[..] {
+        [method] => Ok((method, arguments.into_iter().map(|(_, value)| value).collect())),
+        [] => Err(t.throw(Kind::NoSuchMethodError, format_args!("no method {name} of {class} takes these arguments"))),
+        _ => {
+            let names: Vec<_> = fitting.iter().map(|it| format!("{}{}", it.name(), it.descriptor())).collect();
+            Err(t
+                .throw(Kind::IllegalArgumentException, format_args!("name one of these methods: {}", names.join(", "))))
+        }
+    }
+}
+
+fn read<R: FromValue>(t: &mut Thread, method: MethodRef, result: ijen_runtime::Value) -> Result<R, Thrown> {
+    let wanted = std::any::type_name::<R>();
+    R::from_value(convert::to_embedder(t, method.result_type(), result)?).map_err(|value| {
+        t.throw(Kind::ClassCastException, format_args!("'{method}' returned {value:?}, which is no {wanted}"))
+    })
+}
+
+fn call_closure(t: &mut Thread, method: MethodRef, args: Args) -> Result<Slot, Thrown> {
+    let body = Arc::clone(&NATIVES.read().expect("a panic aborts")[&method.id().0].1);
+    let argument = |(index, kind)| {
+        let value = match kind {
+            BasicType::Reference => args.obj(t, index).map(|object| t.root(object)).into(),
+            _ => ijen_runtime::Value::primitive(kind, args.slot(index)),
+        };
+        convert::to_embedder(t, kind, value)
+    };
+    let arguments = method.argument_types().enumerate().map(argument).collect::<Result<_, _>>()?;
+    match body(&mut Java(t), arguments) {
+        Ok(value) => {
+            let result = convert::to_runtime(t, &value)?;
+            if !convert::fits(t, method, method.signature().result(), result)? {
+                return Err(t.throw(Kind::ClassCastException, format_args!("'{method}' cannot return {value:?}")));
+            }
+            Ok(result.1.to_slot(t))
+        }
+        Err(Exception { object, description }) => Err(match object.map(|object| t.obj(object.handle(t))) {
+            Some(throwable) if t.class_of(throwable).extends_boot_class("java/lang/Throwable") => {
+                t.throw_object(throwable)
+            }
+            _ => t.throw(Kind::InternalError, description),
+        }),
+    }
+}
