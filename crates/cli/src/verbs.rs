@@ -1,6 +1,7 @@
 //! The tools that a first argument selects.
 
 mod check;
+mod explain;
 
 use std::ffi::{OsStr, OsString};
 use std::io::{self, Write};
@@ -12,7 +13,7 @@ use ijen_explain::{Report, Scope, inspect, printable, verify};
 use indicatif::ProgressBar;
 
 /// Known without clap, which the launch path does not pay for.
-const NAMES: [&str; 4] = ["verify", "inspect", "check", "completions"];
+const NAMES: [&str; 5] = ["verify", "inspect", "check", "explain", "completions"];
 
 const FOUND_FAULTS: i32 = 1;
 const MISUSE: i32 = 2;
@@ -62,6 +63,16 @@ Examples:
   ijen check --write-baseline known.txt -jar app.jar
   ijen check --baseline known.txt --json -jar app.jar")]
     Check(check::Arguments),
+    /// Run a program, and tell how its classes were loaded and initialized
+    #[command(after_help = "\
+The account goes to standard error. The program's output and exit status stay as they were.
+
+Examples:
+  ijen explain -jar app.jar
+  ijen explain --why app.Config -cp 'app.jar:lib/*' app.Main
+  ijen explain --leaks -jar server.jar
+  ijen explain --html run.html -jar app.jar")]
+    Explain(explain::Arguments),
     /// Print a script that completes ijen's verbs in a shell
     #[command(after_help = "\
 Examples:
@@ -98,8 +109,9 @@ pub fn is_verb(word: &OsStr) -> bool {
 
 /// Carries out a command line that starts with a verb, and returns the exit status.
 pub fn run(words: &[OsString]) -> i32 {
-    // Clap has no long options with one dash. `check` leaves them to the launcher.
-    let is_class_path = |word: &OsString| words[0] != "check" && (word == "-cp" || word == "-classpath");
+    // Clap has no long options with one dash. `check` and `explain` leave them to the launcher.
+    let is_class_path =
+        |word: &OsString| words[0] != "check" && words[0] != "explain" && (word == "-cp" || word == "-classpath");
     let words = words.iter().map(|word| if is_class_path(word) { "--class-path".as_ref() } else { &**word });
     carry_out(Verb::parse_from([OsStr::new("ijen")].into_iter().chain(words))).unwrap_or_else(|error| {
         let lines: Vec<_> = format!("{error:#}").trim_start_matches("Error: ").split('\n').map(printable).collect();
@@ -120,6 +132,7 @@ fn carry_out(verb: Verb) -> Result<i32> {
             false
         }
         Verb::Check(arguments) => check::run(arguments)?,
+        Verb::Explain(arguments) => return explain::run(arguments),
         Verb::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Verb::command(), "ijen", &mut script);

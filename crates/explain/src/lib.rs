@@ -2,7 +2,9 @@
 #![forbid(unsafe_code)]
 #![warn(missing_docs)]
 
+pub mod account;
 pub mod check;
+pub mod diagnose;
 mod disassemble;
 mod error;
 pub mod inspect;

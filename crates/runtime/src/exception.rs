@@ -4,7 +4,7 @@ use std::fmt::{self, Display};
 
 use ijen_heap::{Obj, RawRef};
 
-use crate::{Context, Handle, Thread};
+use crate::{Context, Fault, Handle, Thread};
 
 /// Proof that the thread has a pending exception.
 #[derive(Debug)]
@@ -39,6 +39,12 @@ exceptions! {
         UnsatisfiedLinkError UnsupportedClassVersionError UnsupportedOperationException VerifyError
         VirtualMachineError;
     "java/lang/reflect/": InvocationTargetException;
+}
+
+impl Exception {
+    fn is_incompatibility(self) -> bool {
+        matches!(self, Self::IllegalAccessError | Self::IncompatibleClassChangeError | Self::InstantiationError)
+    }
 }
 
 /// An exception for which the class library could make no object. Java code cannot catch it.
@@ -89,6 +95,9 @@ impl Thread {
             Ok(None)
         };
         match made {
+            Ok(Some(throwable)) if kind.is_incompatibility() => {
+                self.blame(self.throw_object(self.obj(throwable)), Fault::Incompatible)
+            }
             Ok(Some(throwable)) => self.throw_object(self.obj(throwable)),
             Ok(None) => self.throw_uncaught(Uncaught { kind, message: message.map(str::to_owned) }),
             Err(thrown) => thrown,

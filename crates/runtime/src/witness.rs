@@ -32,6 +32,8 @@ pub enum Fault<'a> {
     InitializerThrew(ClassRef),
     /// This class is needed, but its initialization has failed.
     Erroneous(ClassRef),
+    /// A class or member is not of the sort, or the access, that its user was compiled for.
+    Incompatible,
     /// It repeats this earlier failure of a resolution (JVMS §5.4.3).
     Repeated(Handle),
 }

@@ -10,7 +10,7 @@ pub use ijen_jdk::{
     Agents, Assertions, BootError, DynamicAgents, Entry, FindError, Installation, Origin, Program, Query,
 };
 pub use ijen_loader::expand_wildcards;
-pub use ijen_runtime::{Event, Observer, StartError, Verification};
+pub use ijen_runtime::{Event, Observer, StartError, Verification, Witness};
 pub use java::{Exception, FromValue, Java, Object, Value};
 pub use options::{HeapLimit, ModuleOption, Options};
 pub use vm::{Error, Vm};

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 
 use ijen_heap::Heap;
 use ijen_jdk::{Agents, Assertions, Entry, Program};
-use ijen_runtime::{Config, Observer, Verification};
+use ijen_runtime::{Config, Observer, Verification, Witness};
 
 /// The settings of a [`crate::Vm`]. The defaults are those of `java`.
 #[derive(Default)]
@@ -58,7 +58,7 @@ pub struct Options {
     /// Who is told as classes are loaded, linked, initialized and unloaded.
     pub observers: Vec<Observer>,
     /// Who is told the circumstances of those steps, and of failures.
-    pub witness: Option<Box<dyn ijen_runtime::Witness>>,
+    pub witness: Option<Box<dyn Witness>>,
     /// The most bytes that the class files of the program's live classes may take together.
     pub class_space: Option<usize>,
 }

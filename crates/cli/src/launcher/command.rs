@@ -29,6 +29,8 @@ pub struct Command {
     /// What to print first.
     pub queries: Vec<Query>,
     pub goal: Goal,
+    /// Whether failures get their diagnoses.
+    pub explains: bool,
 }
 
 impl Command {
@@ -44,8 +46,10 @@ impl Command {
         let program = parser.read(Words::new(words.to_vec()))?;
         let Parser { vm_options, jdk, queries, goal, is_jar, .. } = parser;
         ensure!(!is_jar || program.is_some() || goal != Goal::Run, "Error: -jar requires jar file specification");
-        let options = vm_options::parse([pick_up(TOOL_OPTIONS)?, vm_options, pick_up(FINAL_OPTIONS)?].concat())?;
-        Ok(Self { options: Options { jdk, program, ..options }, queries, goal })
+        let mut words = [pick_up(TOOL_OPTIONS)?, vm_options, pick_up(FINAL_OPTIONS)?].concat();
+        let explains = words.extract_if(.., |word| word == "--no-explain").count() == 0;
+        let options = vm_options::parse(words)?;
+        Ok(Self { options: Options { jdk, program, ..options }, queries, goal, explains })
     }
 }
 

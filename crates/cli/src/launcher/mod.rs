@@ -12,7 +12,8 @@ use std::ffi::OsString;
 use std::io::{self, Write};
 
 use anyhow::{Result, bail};
-use ijen_vm::{BootError, Error, Vm};
+use ijen_explain::diagnose::{Diagnostician, Launch};
+use ijen_vm::{BootError, Error, Vm, Witness};
 
 use self::command::{Command, Goal};
 
@@ -20,7 +21,15 @@ const USAGE: &str = include_str!("usage.txt");
 
 /// Carries out a command line, and returns the exit status.
 pub fn launch(words: &[OsString]) -> Result<i32> {
-    let Command { mut options, queries, goal } = Command::parse(words)?;
+    launch_watched(words, |diagnostician, explains| Ok(explains.then(|| Box::new(diagnostician) as _)))
+}
+
+/// Like [`launch`], with the witness that `watch` makes of the usual one. It is told whether that is wanted.
+pub fn launch_watched(
+    words: &[OsString],
+    watch: impl FnOnce(Diagnostician, bool) -> Result<Option<Box<dyn Witness>>>,
+) -> Result<i32> {
+    let Command { mut options, queries, goal, explains } = Command::parse(words)?;
     match goal {
         Goal::Help { to_stderr } => return Ok(print_usage(to_stderr, 0)),
         Goal::Run if words.is_empty() => return Ok(print_usage(true, 1)),
@@ -31,6 +40,7 @@ pub fn launch(words: &[OsString]) -> Result<i32> {
         Goal::Answer => options.program = None,
     }
     let jdk = crate::home::installation(options.jdk.as_deref()).map_err(|error| anyhow::anyhow!("Error: {error}"))?;
+    options.witness = watch(Diagnostician::new(Launch::new(&options, &jdk)), explains)?;
     let mut vm = match Vm::boot_on(&jdk, options) {
         Ok(vm) => vm,
         Err(Error::Exited(status)) => return Ok(status),
@@ -55,6 +65,6 @@ fn print_usage(to_stderr: bool, status: i32) -> i32 {
 }
 
 /// Prints a line on standard error, which may be closed.
-fn note(line: impl std::fmt::Display) {
+pub fn note(line: impl std::fmt::Display) {
     _ = writeln!(io::stderr(), "{line}");
 }

@@ -14,6 +14,7 @@ const ADVICE: &str = "ijen runs on the class library of OpenJDK 17, 21 or 25. In
 pub struct Installation {
     pub(super) home: PathBuf,
     release: u16,
+    origin: Origin,
 }
 
 /// What named the folder that was looked at.
@@ -78,7 +79,7 @@ impl Installation {
         };
         match ["lib/modules", "lib/libjava.so"].iter().find(|file| !home.join(file).is_file()) {
             Some(file) => Err(refuse(format!("it has no `{file}`"))),
-            None => Ok(Self { home, release }),
+            None => Ok(Self { home, release, origin }),
         }
     }
 
@@ -95,6 +96,11 @@ impl Installation {
     /// Its feature release, such as 17.
     pub fn release(&self) -> u16 {
         self.release
+    }
+
+    /// What chose it.
+    pub fn origin(&self) -> Origin {
+        self.origin
     }
 }
 

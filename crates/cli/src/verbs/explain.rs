@@ -1,0 +1,49 @@
+//! The command line of `ijen explain`.
+
+use std::ffi::OsString;
+use std::fs::File;
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+use clap::Args;
+use ijen_explain::account::{Recorder, Request};
+
+use crate::launcher;
+
+#[derive(Args)]
+pub struct Arguments {
+    /// Tell why CLASS was loaded and initialized, or where it was looked for; the package may be left out
+    #[arg(long, value_name = "CLASS")]
+    why: Vec<String>,
+    /// Show what keeps each closed or replaced loader alive at the end
+    #[arg(long)]
+    leaks: bool,
+    /// Write the life of every class to FILE as JSON
+    #[arg(long, value_name = "FILE")]
+    json: Option<PathBuf>,
+    /// Write it to FILE as one self-contained page
+    #[arg(long, value_name = "FILE")]
+    html: Option<PathBuf>,
+    /// The arguments of `java`, after the options above
+    #[arg(required = true, trailing_var_arg = true, allow_hyphen_values = true, value_hint = clap::ValueHint::AnyPath)]
+    java_arguments: Vec<OsString>,
+}
+
+/// Returns the program's exit status.
+pub fn run(arguments: Arguments) -> Result<i32> {
+    let Arguments { why, leaks, json, html, java_arguments } = arguments;
+    // A file that cannot be written is better found before the run than after it.
+    let create = |path: Option<PathBuf>| {
+        path.map(|path| File::create(&path).with_context(|| format!("cannot write {}", path.display()))).transpose()
+    };
+    let status = launcher::launch_watched(&java_arguments, |diagnostician, _| {
+        let why = why.iter().map(|name| name.replace('/', ".")).collect();
+        let request = Request { why, leaks, json: create(json)?, html: create(html)? };
+        Ok(Some(Box::new(Recorder::new(diagnostician, request))))
+    });
+    // What the launcher refuses, it refuses as it would without `explain`.
+    Ok(status.unwrap_or_else(|error| {
+        launcher::note(format_args!("{error:#}"));
+        1
+    }))
+}

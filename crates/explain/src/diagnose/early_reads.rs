@@ -1,0 +1,105 @@
+//! Static fields that are read before their initializer sets them, as JVMS §5.5 step 3 allows.
+
+use ijen_classfile::{BasicType, Instruction};
+use ijen_runtime::{Context, FieldRef, MethodRef};
+
+use super::Diagnosis;
+use super::facts::{self, Site};
+
+/// How many reads are kept.
+const MAX_READS: usize = 256;
+
+#[derive(Clone)]
+pub struct EarlyRead {
+    /// `p.C.f`.
+    field: String,
+    holder: String,
+    default: &'static str,
+    site: Site,
+    /// The field that the next instruction stores the value in, as a `NullPointerException` would end its name.
+    copy: Option<String>,
+    /// The way from the first use of the holder to the read.
+    path: Vec<Site>,
+}
+
+impl EarlyRead {
+    /// The read that the thread's innermost frame is about to make, if the initializer has yet to set the field.
+    pub fn of(context: &Context, field: FieldRef) -> Option<Self> {
+        let (class, offset) = (field.class(), field.offset());
+        let statics = context.mirror(class);
+        let (is_unset, default) = match field.kind() {
+            BasicType::Reference => (statics.get_ref(offset).is_none(), "null"),
+            BasicType::Boolean => (statics.get::<u8>(offset) == 0, "false"),
+            BasicType::Byte => (statics.get::<u8>(offset) == 0, "0"),
+            BasicType::Char | BasicType::Short => (statics.get::<u16>(offset) == 0, "0"),
+            BasicType::Int | BasicType::Float => (statics.get::<u32>(offset) == 0, "0"),
+            _ => (statics.get::<u64>(offset) == 0, "0"),
+        };
+        let initializer = class.declared_method("<clinit>", "()V").filter(|_| is_unset && !facts::is_jdk(class))?;
+        let frames = facts::stack(context);
+        let (reader, bci) = *frames.first()?;
+        let depth = frames.iter().position(|(method, _)| *method == initializer);
+        // Without a frame, it is still the supertypes' turn. A read in the initializer itself is what its author wrote.
+        let first_store = first_store(initializer, field)?;
+        if depth.is_some_and(|depth| depth == 0 || first_store < frames[depth].1) {
+            return None;
+        }
+        let outermost = depth.or(frames.iter().rposition(|(method, _)| method.name() == "<clinit>")).unwrap_or(0);
+        let mut path: Vec<_> =
+            Site::users(&frames[..=outermost]).chain(Site::users(&frames[outermost + 1..]).take(1)).collect();
+        path.reverse();
+        let (field, holder, site) = (field.to_string(), class.to_string(), Site::new(reader, bci));
+        Some(Self { field, holder, default, site, copy: next_store(reader, bci), path })
+    }
+
+    pub fn add_to(self, reads: &mut Vec<Self>) {
+        if reads.len() < MAX_READS && !reads.iter().any(|it| it.field == self.field && it.site == self.site) {
+            reads.push(self);
+        }
+    }
+
+    /// Whether it is behind a `NullPointerException` with this message, thrown from or below `site`.
+    pub fn explains(&self, message: &str, site: Option<&Site>) -> bool {
+        let is_copy = self.copy.as_ref().is_some_and(|copy| message.ends_with(&format!("{copy}\" is null")));
+        self.default == "null" && (is_copy || site == Some(&self.site))
+    }
+
+    pub fn diagnosis(&self, is_warning: bool) -> Diagnosis {
+        let Self { field, holder, default, site, copy, path } = self;
+        let read = format!("{site} read {field} before {holder}.<clinit> had assigned it");
+        let headline = match copy {
+            Some(copy) => format!("{} is {default} because {read}", copy.trim_start_matches('.')),
+            None => format!("{read}, and got {default}"),
+        };
+        let path: Vec<_> = path.iter().map(Site::to_string).collect();
+        let help = match self.path.iter().any(|it| it.method == "<clinit>" && it.class != *holder) {
+            true => {
+                "the value depends on which class is used first; break the cycle, or read the field later".to_owned()
+            }
+            false => format!("declare {field} above the code that needs it"),
+        };
+        Diagnosis { is_warning, ..Diagnosis::new(headline) }
+            .note([format!("{} -> {holder}, still in progress", path.join(" -> "))])
+            .help(help)
+    }
+}
+
+/// The offset of the first `putstatic` of the field.
+fn first_store(method: MethodRef, field: FieldRef) -> Option<u16> {
+    let (class, code) = (method.class(), method.bytecode()?);
+    let pool = &class.file()?.pool;
+    let is_it = |index| pool.member(index).is_some_and(|it| it.name == field.name() && it.class_name == class.name());
+    let mut instructions = code.instructions().map_while(Result::ok);
+    Some(instructions.find(|(_, it)| matches!(it, Instruction::PutStatic(index) if is_it(*index)))?.0.0)
+}
+
+/// The field that the instruction after `bci` writes.
+fn next_store(method: MethodRef, bci: u16) -> Option<String> {
+    let (class, code) = (method.class(), method.bytecode()?);
+    let pool = &class.file()?.pool;
+    match code.instructions().map_while(Result::ok).find(|(at, _)| at.0 > bci)?.1 {
+        Instruction::PutStatic(index) => pool.member(index).map(|it| format!("{}.{}", it.class_name.dotted(), it.name)),
+        Instruction::PutField(index) => pool.member(index).map(|it| format!(".{}", it.name)),
+        _ => None,
+    }
+}

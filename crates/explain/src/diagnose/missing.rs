@@ -1,0 +1,192 @@
+//! A class that is not found: the main class, or one that it needs.
+
+use std::path::Path;
+
+use ijen_classfile::JavaStr;
+use ijen_loader::{Image, LoaderId, package_of};
+use ijen_vm::Entry;
+
+use super::Diagnosis;
+use super::case::{Case, Fact};
+use super::facts::{parse, tidy};
+use super::inquiry::Inquiry;
+use super::search::Search;
+use crate::report::some_of;
+
+/// How many skipped entries get a note each.
+const MAX_SKIPPED: usize = 5;
+
+/// Packages that older JDKs had, and what stands in for them.
+const REMOVED: &[(&str, u16, &str)] = &[
+    ("javax/xml/bind/", 11, "add the JAXB 2.3 jars"),
+    ("javax/xml/ws/", 11, "add the JAX-WS 2.3 jars"),
+    ("javax/xml/soap/", 11, "add the SAAJ 1.4 jars"),
+    ("javax/jws/", 11, "add the JAX-WS 2.3 jars"),
+    ("javax/activation/", 11, "add the jakarta.activation 1.2 jar"),
+    ("javax/annotation/PostConstruct", 11, "add the javax.annotation-api jar"),
+    ("javax/annotation/PreDestroy", 11, "add the javax.annotation-api jar"),
+    ("javax/annotation/Resource", 11, "add the javax.annotation-api jar"),
+    ("org/omg/", 11, "add a CORBA library"),
+    ("sun/misc/BASE64", 9, "use java.util.Base64"),
+    ("jdk/nashorn/", 15, "use the org.openjdk.nashorn jars"),
+];
+
+impl Inquiry<'_> {
+    pub(super) fn missing_class(&self, case: &Case) -> Option<Diagnosis> {
+        let name = case.message.replace('.', "/");
+        let asked = case.facts.iter().find_map(|fact| match fact {
+            Fact::Absent { loader, name: absent } if absent == name.as_bytes() => Some(loader.id),
+            _ => None,
+        });
+        // Only the VM's own messages are sure to be names.
+        let is_name = !name.is_empty() && !name.contains(char::is_whitespace);
+        let loader = asked.or(case.asker.as_ref().filter(|_| is_name).map(|site| site.loader))?;
+        let (search, dotted) = (self.search(loader), name.replace('/', "."));
+        let is_main = case.at_launch && case.is_probe();
+        let headline = match (self.context.loader(loader), search.entries.len()) {
+            (_, 1) if is_main => {
+                format!("{dotted} is not in the class path's one entry, `{}`", search.entries[0].display())
+            }
+            (_, entries) if is_main => format!("{dotted} is in none of the {entries} class path entries"),
+            (Some(loader), _) if asked.is_some() => format!("{dotted} not found by loader {loader}"),
+            _ => format!("{dotted} not found"),
+        };
+        let mut skipped = search.skipped();
+        if skipped.len() > MAX_SKIPPED {
+            let more = skipped.split_off(MAX_SKIPPED).len();
+            skipped.push(format!("{more} more entries are skipped"));
+        }
+        let mut diagnosis = Diagnosis::new(headline).note(needs(case)).note(skipped);
+        if is_main {
+            diagnosis = diagnosis.help(self.misspelled_command(&search));
+        }
+        if let Some(copy) = search.copies(name.as_bytes()).next() {
+            let note = format!("{} has it, on the path of the code's own loader or a parent", copy.place);
+            let help = "the loader that was asked does not search there, or a module owns the package".to_owned();
+            return Some(diagnosis.note([note]).help(help));
+        }
+        let advice =
+            self.wrong_option(&name).or_else(|| self.in_other_loader(loader, &name)).or_else(|| self.in_jdk(&name));
+        Some(if advice.is_some() { diagnosis.help(advice) } else { look_around(diagnosis, &search, &name, is_main) })
+    }
+
+    /// A file that holds a class of another name.
+    pub(super) fn misnamed(&self, case: &Case) -> Option<Diagnosis> {
+        let subject = case.definition().filter(|_| case.message.contains(" (wrong name: "))?;
+        let declared = parse(&subject.bytes)?.name().dotted();
+        let headline = format!("the file for {subject} in {} holds the class {declared}", subject.place());
+        Some(Diagnosis::new(headline).help(format!(
+            "call it {declared}, and put on the class path the folder that has {}.class below it",
+            declared.replace('.', "/")
+        )))
+    }
+
+    fn misspelled_command(&self, search: &Search) -> Option<String> {
+        let Entry::Class(word) = &self.launch.program.as_ref()?.entry else { return None };
+        let word = word.to_string_lossy();
+        let whole = format!("{} {}", search.entries.last()?.display(), word.split(':').next()?);
+        if Path::new(whole.trim_end_matches('*')).exists() {
+            return Some(format!("the shell split the class path at the space in `{whole}`; put it in quotes"));
+        }
+        if let Some(class) = word.strip_suffix(".class") {
+            return Some(format!("give the name of a class and not of its file: `{}`", class.replace('/', ".")));
+        }
+        let advice = "run a jar with `-jar`; if the shell expanded `*` in the class path, put that in quotes";
+        word.ends_with(".jar").then(|| format!("`{word}` was taken for the main class; {advice}"))
+    }
+
+    fn wrong_option(&self, name: &str) -> Option<String> {
+        let ignored = self.launch.jar().zip(self.launch.class_path.as_ref()).and_then(|(jar, class_path)| {
+            let mut search = Search::new(self.launch.release);
+            search.add_class_path(class_path);
+            let (place, jar) = (search.copies(name.as_bytes()).next()?.place, jar.display());
+            Some(format!(
+                "{place} has it, but `-jar` ignores `-cp` and CLASSPATH; list {jar} in `-cp` and name its main class"
+            ))
+        });
+        ignored.or_else(|| self.launch.misplaced(&["-cp", "-classpath", "--class-path"]))
+    }
+
+    fn in_other_loader(&self, asked: LoaderId, name: &str) -> Option<String> {
+        const MAX_LOADERS: usize = 64;
+        let others =
+            self.memory.loaders.keys().rev().filter_map(|&id| self.context.loader(id)).filter(|it| it.id() != asked);
+        others.take(MAX_LOADERS).find_map(|loader| {
+            let loaded = self.loaded(loader.id(), name.as_bytes()).map(|class| class.place());
+            let place = loaded.or_else(|| Some(self.search(loader.id()).copies(name.as_bytes()).next()?.place))?;
+            Some(format!(
+                "loader {loader} sees it in {place}, but is not asked; put that where the asking loader looks"
+            ))
+        })
+    }
+
+    fn in_jdk(&self, name: &str) -> Option<String> {
+        if let Some((_, release, advice)) = REMOVED.iter().find(|(prefix, ..)| name.starts_with(prefix)) {
+            return Some(format!("the JDK has not had it since Java {release}; {advice}"));
+        }
+        let image = Image::open(self.launch.jdk.join("lib/modules")).ok()?;
+        let module = image.module_of(package_of(name.as_bytes())).ok()??;
+        Some(match image.find_in(module, name.as_bytes()) {
+            Ok(Some(_)) => format!("it is in the JDK's module {module}; add `--add-modules {module}`"),
+            _ => format!("Java {} has no such class in {module}; the code needs another JDK", self.launch.release),
+        })
+    }
+}
+
+/// Why the class was wanted, innermost first.
+fn needs(case: &Case) -> Vec<String> {
+    let mut notes = Vec::new();
+    for fact in &case.facts {
+        match fact {
+            Fact::Definition(class) if notes.is_empty() => {
+                notes.push(format!("needed as a supertype of {}", class.located()))
+            }
+            Fact::Verification { method, .. } => {
+                notes.push(format!("needed to verify {}, whether or not that runs", method.located()));
+                break;
+            }
+            _ => {}
+        }
+    }
+    if case.in_listing && notes.is_empty() {
+        notes.push("needed by reflection, to list the members of a class that has it in a signature".to_owned());
+    }
+    let verb = if case.is_probe() {
+        "asked for by name in"
+    } else if notes.is_empty() {
+        "needed by"
+    } else {
+        "reached from"
+    };
+    notes.extend(case.by(verb));
+    notes
+}
+
+/// What is on the path or near it that comes close.
+fn look_around(diagnosis: Diagnosis, search: &Search, name: &str, is_main: bool) -> Diagnosis {
+    let names = search.names();
+    let (package, simple) = name.rsplit_once('/').unwrap_or(("", name));
+    let show = |(name, entry): &(String, usize)| {
+        format!("{} in {}", JavaStr(name.as_bytes()).dotted(), tidy(&search.entries[*entry].to_string_lossy()))
+    };
+    let is_namesake = |other: &str| match is_main {
+        true => other.rsplit('/').next().is_some_and(|it| it.eq_ignore_ascii_case(simple)),
+        false => {
+            other.eq_ignore_ascii_case(name)
+                || other.replacen("jakarta/", "javax/", 1) == name.replacen("jakarta/", "javax/", 1)
+        }
+    };
+    let nearby = search.nearby(name).map(|place| format!("{place} has it; add that to the class path"));
+    let namesakes: Vec<_> = names.iter().filter(|(other, _)| is_namesake(other)).map(show).collect();
+    let namesakes = (!namesakes.is_empty()).then(|| format!("there is {}", some_of(&namesakes)));
+    let neighbour =
+        names.iter().find(|(other, _)| !package.is_empty() && package_of(other.as_bytes()) == package.as_bytes());
+    let neighbour = neighbour.map(|(_, entry)| {
+        format!(
+            "{} has its package but not this class, so it may be the wrong version",
+            tidy(&search.entries[*entry].to_string_lossy())
+        )
+    });
+    let last_resort = "add the jar or folder that has it to the class path".to_owned();
+    diagnosis.help(nearby).help(namesakes).help(neighbour).help(last_resort)
+}
