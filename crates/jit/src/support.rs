@@ -4,7 +4,7 @@
 
 use std::sync::atomic::Ordering::Acquire;
 
-use ijen_runtime::{Args, Class, ClassId, Context, Intrinsic, LockOwner, MethodId, Obj, RawRef, Slot};
+use ijen_runtime::{Args, Class, ClassId, ClassRef, Context, Intrinsic, LockOwner, MethodId, Obj, RawRef, Slot};
 
 fn object(context: &Context, raw: u32) -> Option<Obj<'_>> {
     // SAFETY: see the module.
@@ -89,6 +89,19 @@ pub(crate) extern "C" fn member_entry(context: &Context, id: u64, receiver: u32)
         }
     });
     entry.map_or(0, |entry| entry as u64)
+}
+
+/// An array of arrays; 0 if that would throw, or does not fit the thread's buffer.
+pub(crate) extern "C" fn new_matrix(context: &Context, class: ClassRef, rows: i32, columns: i32) -> u64 {
+    let make = || {
+        let (columns, matrix) =
+            (u32::try_from(columns).ok()?, context.try_new_array(class, u32::try_from(rows).ok()?)?);
+        for row in 0..matrix.len() {
+            matrix.set_ref_element(row, Some(context.try_new_array(class.component()?, columns)?));
+        }
+        Some(matrix)
+    };
+    Slot::of(make()).0
 }
 
 pub(crate) extern "C" fn remainder(_: &Context, left: u64, right: u64) -> u64 {

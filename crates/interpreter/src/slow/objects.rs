@@ -58,6 +58,8 @@ pub(super) fn new_multi_array(t: &mut Thread, at: Position, _: u64) -> Slow {
         unreachable!("it is a multianewarray")
     };
     let class = t.resolve_class(code.method.version(), index)?;
+    // Its handler stays, but the compiler learns that the class is resolved.
+    code.patch(at.ip, |patch| patch.install(pick!(super::NewMultiArray)));
     let length = |dimension: usize| at.fp.get(Register(at.ip.word(2 + dimension) as u16)).get();
     let lengths: SmallVec<[i32; 4]> = (0..dimensions.into()).map(length).collect();
     let array = t.new_multi_array(class, &lengths)?;

@@ -25,7 +25,7 @@ const HOT_EVENTS: u32 = 500;
 /// The sizes of the function, in backend instructions, at which each sort of inlining stops.
 const HOT_BUDGET: usize = 2_000;
 const BUDGET: usize = 5_000;
-const MAX_DEPTH: usize = 20;
+const MAX_DEPTH: usize = 30;
 /// Keeps inlined frames well within the slack of the Java stack.
 const MAX_BASE: usize = 4_000;
 
@@ -47,11 +47,12 @@ impl Lowering<'_> {
         let (chain, size) = (&site.frame.chain, self.function.dfg.num_insts());
         // The forms of method handles fold to almost nothing.
         let is_plumbing = method.class().package() == b"java/lang/invoke" && method.class().loader().is_boot();
-        let is_hot = site.frame.is_hot && site.profile().events >= HOT_EVENTS || is_plumbing;
-        let fits = length <= ALWAYS_INLINED && size < BUDGET || is_hot && length <= INLINED_IF_HOT && size < HOT_BUDGET;
+        let is_hot = site.frame.is_hot && site.profile().events >= HOT_EVENTS;
+        let fits = (length <= ALWAYS_INLINED || is_plumbing && length <= INLINED_IF_HOT) && size < BUDGET
+            || is_hot && length <= INLINED_IF_HOT && size < HOT_BUDGET;
         fits && chain.len() < MAX_DEPTH
             && callee_base(site) < MAX_BASE
-            && chain.iter().filter(|&&outer| outer == method).count() < 2
+            && (is_plumbing || chain.iter().filter(|&&outer| outer == method).count() < 2)
     }
 
     /// Whether testing for this callee is better than a call through a table.

@@ -4,7 +4,7 @@
 
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::{I8, I16, I32, I64};
-use cranelift_codegen::ir::{InstBuilder, Type, Value};
+use cranelift_codegen::ir::{AtomicRmwOp, InstBuilder, Type, Value};
 use ijen_classfile::{BasicType, FieldFlags, Instruction, Kind};
 use ijen_heap::layout::{ARRAY_DATA, ARRAY_LENGTH};
 use ijen_interpreter::translate::{Operand, Register};
@@ -16,7 +16,7 @@ use super::state::{Cell, Facts};
 use super::{Lowered, Lowering, Path, Site};
 use crate::support;
 
-fn memory_type(kind: BasicType) -> Type {
+pub(super) fn memory_type(kind: BasicType) -> Type {
     match kind.size() {
         1 => I8,
         2 => I16,
@@ -42,7 +42,7 @@ fn is_constant(field: FieldRef) -> bool {
         class.name() != "java/lang/System" && class.is_initialized()
     } else {
         class.is_hidden()
-            || class.is_trusted()
+            || class.loader().is_boot()
                 && class.package() == b"java/lang/invoke"
                 && !class.extends_boot_class("java/lang/invoke/CallSite")
     };
@@ -230,6 +230,13 @@ impl Lowering<'_> {
         }
     }
 
+    /// A locked update of the thread's own stack orders as `mfence` does, in a quarter of the time.
+    pub(super) fn store_load_fence(&mut self) {
+        let (flags, frame, zero) = (self.flags(Region::JavaStack), self.frame_pointer, self.int(0));
+        let header = self.ins().iadd_imm_s(frame, -8);
+        self.ins().atomic_rmw(I32, flags, AtomicRmwOp::Add, header, zero);
+    }
+
     pub(super) fn put_field(&mut self, site: Site<'_>, object: Option<Register>, value: Operand) -> Lowered {
         let (field, holder, reference) = self.field_and_holder(site, object)?;
         let (address, value) =
@@ -237,7 +244,7 @@ impl Lowering<'_> {
         self.write(Region::Field(field.offset()), field.kind(), holder, (address, field.offset()), value);
         // JLS §17.4: on x86-64 a volatile store is a plain one and a fence.
         if field.flags().contains(FieldFlags::VOLATILE) && holder.facts.fresh_since.is_none() {
-            self.ins().fence();
+            self.store_load_fence();
         }
         Ok(Path::Continues)
     }

@@ -2,10 +2,10 @@
 
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::{F32, F64, I32, I64};
-use cranelift_codegen::ir::{InstBuilder, MemFlagsData, Value};
+use cranelift_codegen::ir::{AtomicRmwOp, InstBuilder, MemFlagsData, Value};
 use ijen_classfile::{BasicType, Kind};
 use ijen_heap::layout::ARRAY_DATA;
-use ijen_runtime::{ClassRef, MethodRef, SlotValue};
+use ijen_runtime::{ClassEntry, ClassRef, Context, MethodRef, SlotValue, ThreadRoot};
 use smallvec::SmallVec;
 
 use super::emit::Region;
@@ -31,8 +31,18 @@ impl Lowering<'_> {
             (b"java/lang/Double", b"longBitsToDouble", &[x]) => self.ins().bitcast(F64, MemFlagsData::new(), x),
             (b"java/lang/String", ..) => self.string(site, class, name, &values)?,
             (b"java/lang/Class", ..) => return self.reflective(site, name, arguments),
-            (b"java/lang/Object", b"getClass", _) => {
-                return arguments[0].facts.class.map(|class| self.load_root(class.mirror_root()));
+            (b"java/lang/Object", b"getClass", _) => return Some(self.mirror_of(class, arguments[0])),
+            (b"java/lang/Thread", b"currentThread", _) => {
+                let thread =
+                    self.load_reference(Region::Thread, self.context, Context::own_root_offset(ThreadRoot::Current));
+                return Some(Cell::of(Kind::Reference, thread));
+            }
+            (b"jdk/internal/reflect/Reflection", b"getCallerClass", _) => {
+                // Only the library's own frames are ever skipped.
+                let caller = site.frame.chain.iter().nth_back(1)?.class();
+                let is_plain =
+                    !caller.loader().is_boot() && !caller.is_unchecked() && site.method().class().is_trusted();
+                return is_plain.then(|| self.load_root(caller.mirror_root()));
             }
             (b"java/util/Objects", b"requireNonNull", _) => {
                 self.non_null(site, arguments[0]);
@@ -44,7 +54,9 @@ impl Lowering<'_> {
                 [is_inside, is_length].into_iter().for_each(|condition| self.guard(site, condition, Reason::Event));
                 return Some(arguments[0]);
             }
-            (b"jdk/internal/misc/Unsafe", _, &[_, object, offset]) => self.unsafe_read(method, name, object, offset)?,
+            (b"jdk/internal/misc/Unsafe", _, &[_, object, offset, ref operands @ ..]) => {
+                self.unsafe_access(method, object, offset, operands)?
+            }
             _ => return None,
         };
         Some(Cell::of(Kind::Int, value))
@@ -127,20 +139,59 @@ impl Lowering<'_> {
         }
     }
 
-    /// Each is made as a volatile read, which no other access passes. x86-64 does not need it aligned.
-    fn unsafe_read(&mut self, method: MethodRef, name: &[u8], object: Value, offset: Value) -> Option<Value> {
-        let (kind, rest) = (method.result_type(), name.strip_prefix(b"get")?);
-        let stem = [&b"Volatile"[..], b"Acquire", b"Opaque", b"Unaligned"]
-            .iter()
-            .find_map(|mode| rest.strip_suffix(*mode))
-            .unwrap_or(rest);
-        let (b"Byte" | b"Short" | b"Char" | b"Int" | b"Long" | b"Float" | b"Double" | b"Reference") = stem else {
-            return None;
-        };
-        method.descriptor().starts_with(b"(Ljava/lang/Object;J)").then_some(())?;
+    /// The `Class` of an object that is not null. Any class shows where in a class its mirror is.
+    fn mirror_of(&mut self, any: ClassRef, object: Cell) -> Cell {
+        if let Some(class) = object.facts.class {
+            return self.load_root(class.mirror_root());
+        }
+        let id = self.class_id(object);
+        let entry = self.class_entry(id);
+        let class = self.load_constant(I64, entry, ClassEntry::CLASS);
+        let mirror =
+            self.load_reference(Region::Metadata, class, any.mirror_root().as_ptr() as usize - any.as_ptr() as usize);
+        Cell::of(Kind::Reference, mirror).with(Facts { is_not_null: true, ..Facts::default() })
+    }
+
+    /// These may touch memory of any region, so each is, or lies between, atomic instructions, across which the backend
+    /// assumes nothing. x86-64 needs no alignment.
+    fn unsafe_access(&mut self, method: MethodRef, object: Value, offset: Value, operands: &[Value]) -> Option<Value> {
+        const MODES: [&str; 6] = ["Volatile", "Acquire", "Release", "Opaque", "Plain", "Unaligned"];
+        method.descriptor().starts_with(b"(Ljava/lang/Object;J").then_some(())?;
+        let name = method.name().to_str_lossy();
+        let stem = MODES.iter().find_map(|mode| name.strip_suffix(mode)).unwrap_or(&name);
+        let types = ["Byte", "Short", "Char", "Int", "Long", "Float", "Double", "Reference"];
+        let action = types.iter().find_map(|it| stem.strip_suffix(it))?;
+        let kind = method.basic_types().0.get(2).copied().unwrap_or(method.result_type());
+
         let (in_heap, outside) = (self.address(object), self.long(0));
         let base = self.ins().select(object, in_heap, outside);
-        let address = self.ins().iadd(base, offset);
-        Some(self.read(Region::Metadata, kind, address, 0, true))
+        let (address, flags) = (self.ins().iadd(base, offset), self.flags(Region::Metadata));
+        let is_word = matches!(kind, BasicType::Int | BasicType::Long);
+        let result = match (action, operands) {
+            ("get", []) => return Some(self.read(Region::Metadata, kind, address, 0, true)),
+            // A reference needs the collector's barrier, which the library's own intrinsic has.
+            ("put", &[value]) if kind != BasicType::Reference => {
+                let memory = super::fields::memory_type(kind);
+                let stored = if memory.bits() < 32 { self.ins().ireduce(memory, value) } else { value };
+                self.need_not_poll();
+                self.store(Region::Metadata, stored, address, 0);
+                self.need_not_poll();
+                if name.ends_with("Volatile") {
+                    self.store_load_fence();
+                }
+                value
+            }
+            ("compareAndSet" | "weakCompareAndSet", &[expected, new]) if is_word => {
+                let found = self.ins().atomic_cas(flags, address, expected, new);
+                let has_swapped = self.ins().icmp(IntCC::Equal, found, expected);
+                self.ins().uextend(I32, has_swapped)
+            }
+            ("getAndAdd", &[amount]) if is_word => {
+                self.ins().atomic_rmw(super::fields::memory_type(kind), flags, AtomicRmwOp::Add, address, amount)
+            }
+            _ => return None,
+        };
+        self.state.checkpoint = None;
+        Some(result)
     }
 }

@@ -261,6 +261,9 @@ impl Lowering<'_> {
             Op::CheckCast(object) | Op::InstanceOf(object) => self.type_test(site, object),
             Op::MonitorEnter(_) | Op::MonitorExit(_) | Op::EnterMethodMonitor | Op::LeaveMonitors => self.monitor(site),
             Op::Native => self.native(site),
+            Op::NewMultiArray(ref lengths) if lengths.len() == 2 && site.profile().is_linked => {
+                self.new_matrix(site, [lengths[0], lengths[1]])
+            }
             Op::NewMultiArray(_) | Op::Throw(_) => self.abandon(site, Reason::Event),
             Op::Return(..) | Op::Goto(_) | Op::Branch { .. } | Op::Switch { .. } => unreachable!("these end blocks"),
         }

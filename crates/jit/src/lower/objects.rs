@@ -85,6 +85,18 @@ impl Lowering<'_> {
         self.define(site, array)
     }
 
+    pub(super) fn new_matrix(&mut self, site: Site<'_>, lengths: [Register; 2]) -> Lowered {
+        let Instruction::NewMultiArray(index, _) = site.instruction() else { unreachable!("it is a multianewarray") };
+        let class = self.resolved_class(site, index)?;
+        let arguments = [self.long(class.as_ptr() as u64), self.value(site, lengths[0]), self.value(site, lengths[1])];
+        let matrix = self.call_support(support::new_matrix as *const (), &arguments);
+        self.guard(site, matrix, Reason::Event);
+        self.define(
+            site,
+            Cell::of(Kind::Reference, matrix).with(Facts { is_not_null: true, class: Some(class), ..Facts::default() }),
+        )
+    }
+
     pub(super) fn constructed(&mut self, site: Site<'_>, object: Register) -> Lowered {
         let object = self.cell(site, object);
         if object.facts.class.is_none_or(|class| class.is_finalizable()) {

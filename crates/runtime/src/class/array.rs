@@ -45,6 +45,8 @@ impl Thread {
         array.table = array.empty_table();
         if component.basic_type() == BasicType::Boolean {
             array.id = BOOLEAN_ARRAY_ID;
+        } else if component == object {
+            array.id = super::table::OBJECT_ARRAY_ID;
         }
         let array = self.install(array, None)?;
         let winner = *component.array.get_or_init(|| array);

@@ -18,7 +18,9 @@ pub const MAX_CLASSES: u32 = 1 << 20;
 pub(crate) const MIRROR_CLASS_ID: ClassId = ClassId(1);
 /// `boolean[]`, which `bastore` must tell from `byte[]`.
 pub const BOOLEAN_ARRAY_ID: ClassId = ClassId(2);
-const FIRST_FREE_ID: u32 = 3;
+/// `Object[]`, which counts as the superclass of every array of references in a type test.
+pub(super) const OBJECT_ARRAY_ID: ClassId = ClassId(3);
+const FIRST_FREE_ID: u32 = 4;
 
 const DISPLAY_LENGTH: usize = 7;
 
@@ -71,6 +73,7 @@ const UNLISTED_DEPTH: u8 = u8::MAX - 1;
 /// The byte offsets in a [`ClassEntry`] that machine code uses.
 #[allow(missing_docs)]
 impl ClassEntry {
+    pub const CLASS: usize = offset_of!(Self, class);
     pub const TABLE: usize = offset_of!(Self, table);
     /// Each slot is an interface's id and the start of its itable, in 32 bits each.
     pub const INTERFACE_SLOTS: usize = offset_of!(Self, interface_slots);
@@ -94,7 +97,11 @@ impl ClassEntry {
         {
             display[level] = superclass.id.0;
         }
-        let is_listed = depth < DISPLAY_LENGTH && class.component().is_none_or(|component| component.is_primitive());
+        let holds_references = class.component().is_some_and(|component| !component.is_primitive());
+        if holds_references {
+            display[1] = OBJECT_ARRAY_ID.0;
+        }
+        let is_listed = depth < DISPLAY_LENGTH && (!holds_references || class.id == OBJECT_ARRAY_ID);
         let component = class.component();
         Self {
             class: Some(class),
@@ -108,7 +115,7 @@ impl ClassEntry {
                 (false, true) => depth as u8,
                 (false, false) => UNLISTED_DEPTH,
             },
-            holds_anything: component.is_some_and(|it| !it.is_primitive() && it.superclass().is_none()),
+            holds_anything: class.id == OBJECT_ARRAY_ID,
             finalizable: class.is_finalizable(),
         }
     }

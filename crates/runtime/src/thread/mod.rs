@@ -82,6 +82,10 @@ impl Context {
     pub const COMPILED_STACK_LIMIT: usize = offset_of!(Self, compiled_stack_limit);
     pub const ANCHOR_INSTRUCTION: usize = offset_of!(Self, stack.top) + offset_of!(Anchor, instruction);
     pub const ANCHOR_FRAME: usize = offset_of!(Self, stack.top) + offset_of!(Anchor, frame);
+
+    pub const fn own_root_offset(root: ThreadRoot) -> usize {
+        offset_of!(Self, own_roots) + root as usize * size_of::<RawRef>()
+    }
 }
 
 /// A thread that is running in the VM. Whatever may collect takes it by `&mut`, which ends every [`Obj`]:
