@@ -27,12 +27,12 @@ public class Reverser {
         try {
             Channel server = new ServerBootstrap().group(loops).channel(NioServerSocketChannel.class)
                     .childHandler(pipeline(Reverser::answer, channel -> new ChannelHandler[] {
-                        serverTls.newHandler(channel.alloc()), new HttpServerCodec(), new HttpContentCompressor()}))
+                        patient(serverTls.newHandler(channel.alloc())), new HttpServerCodec(), new HttpContentCompressor()}))
                     .bind("127.0.0.1", 0).sync().channel();
             BlockingQueue<String> answers = new LinkedBlockingQueue<>();
             Channel client = new Bootstrap().group(loops).channel(NioSocketChannel.class)
                     .handler(pipeline((channel, text) -> answers.add(text), channel -> new ChannelHandler[] {
-                        clientTls.newHandler(channel.alloc(), "localhost", 443), new HttpClientCodec(),
+                        patient(clientTls.newHandler(channel.alloc(), "localhost", 443)), new HttpClientCodec(),
                         new HttpContentDecompressor()}))
                     .connect(server.localAddress()).sync().channel();
             for (int round = 1; round <= 300; round++) {
@@ -46,6 +46,12 @@ public class Reverser {
         } finally {
             loops.shutdownGracefully(0, 1, TimeUnit.MINUTES).sync();
         }
+    }
+
+    /** On a busy machine, an interpreted handshake can outlast the default ten seconds. */
+    static SslHandler patient(SslHandler handler) {
+        handler.setHandshakeTimeout(5, TimeUnit.MINUTES);
+        return handler;
     }
 
     static void answer(Channel channel, String text) {
