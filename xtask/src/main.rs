@@ -6,6 +6,7 @@ mod bench;
 mod check;
 mod compat;
 mod compile;
+mod dist;
 mod embedder;
 mod jars;
 mod javac_job;
@@ -15,6 +16,7 @@ mod process;
 mod program;
 mod random;
 mod run;
+mod stress;
 mod tail_calls;
 mod trials;
 mod vm;
@@ -49,6 +51,10 @@ enum Task {
     Random(random::Options),
     /// Build and run a project outside the workspace that embeds the VM, in debug and release builds
     Embedder,
+    /// Run racing threads under a small heap, memory model tests and random methods, for a while
+    Stress(stress::Options),
+    /// Pack a release build and the docs into an archive under target/
+    Dist,
 }
 
 fn main() -> ExitCode {
@@ -56,6 +62,8 @@ fn main() -> ExitCode {
         Task::Run { arguments } => run::run(arguments),
         Task::Random(options) => random::run(&options),
         Task::Embedder => embedder::run(),
+        Task::Stress(options) => stress::run(&options),
+        Task::Dist => dist::run(),
         Task::Test => check::run(),
         Task::Programs(options) => trials::run(&options),
         Task::Jars(options) => jars::run(&options),

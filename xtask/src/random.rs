@@ -3,10 +3,12 @@
 mod generator;
 
 use std::fs;
+use std::ops::RangeInclusive;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
 
+use crate::jdk::Jdk;
 use crate::process;
 use crate::trials::compare_output;
 use crate::vm::{Vm, VmOptions, isolated};
@@ -32,15 +34,19 @@ pub struct Options {
 }
 
 pub fn run(options: &Options) -> Result<()> {
-    let (vm, jdk) = (options.vm.vm()?, options.vm.jdk_at_or_newest(None)?);
+    compare(&options.vm.vm()?, &options.vm.jdk_at_or_newest(None)?, options.seed..=options.seed + options.more)
+}
+
+/// Tries one class of methods for each seed.
+pub fn compare(vm: &Vm, jdk: &Jdk, seeds: RangeInclusive<u64>) -> Result<()> {
     let folder = crate::workspace::target()?.join("random");
     fs::create_dir_all(&folder)?;
     let source = folder.join("Random.java");
     let output = |vm: &Vm, flags: &[&str]| -> Result<Vec<u8>> {
-        let mut command = vm.command(&jdk);
+        let mut command = vm.command(jdk);
         Ok(process::run(command.args(flags).arg("-cp").arg(&folder).arg("Random"), TIME_LIMIT)?.expect_exit(0)?.stdout)
     };
-    for seed in options.seed..=options.seed + options.more {
+    for seed in seeds.clone() {
         fs::write(&source, generator::class(seed, METHODS_IN_CLASS))?;
         let mut javac = isolated(&jdk.tool("javac"));
         javac.args(["-J-XX:TieredStopAtLevel=1", "-nowarn", "-d"]).arg(&folder).arg(&source);
@@ -48,9 +54,9 @@ pub fn run(options: &Options) -> Result<()> {
         let expected = output(&Vm::HotSpot, &["-Xint"])?;
         for flags in MODES {
             let context = || format!("seed {seed}, with {}; the source is {}", flags.join(" "), source.display());
-            output(&vm, flags).and_then(|actual| compare_output(&expected, &actual)).with_context(context)?;
+            output(vm, flags).and_then(|actual| compare_output(&expected, &actual)).with_context(context)?;
         }
     }
-    eprintln!("{} random methods agree with HotSpot", (options.more + 1) * METHODS_IN_CLASS);
+    eprintln!("{} random methods agree with HotSpot", seeds.count() as u64 * METHODS_IN_CLASS);
     Ok(())
 }
