@@ -51,9 +51,12 @@ pub(super) fn page_size() -> u64 {
     system_value(libc::_SC_PAGESIZE)
 }
 
-/// The machine's memory in bytes, or the limit of the process's control group if that is lower.
+/// The machine's memory in bytes, or the limit of the process's control group or of its addresses if that is lower.
 pub fn available_memory() -> u64 {
-    let physical = system_value(libc::_SC_PHYS_PAGES) * page_size();
+    let mut addresses = libc::rlimit { rlim_cur: libc::RLIM_INFINITY, rlim_max: libc::RLIM_INFINITY };
+    // SAFETY: the pointer is to a local of the right type, which a failure leaves as it is.
+    unsafe { libc::getrlimit(libc::RLIMIT_AS, &mut addresses) };
+    let physical = addresses.rlim_cur.min(system_value(libc::_SC_PHYS_PAGES) * page_size());
     let groups = fs::read_to_string("/proc/self/cgroup").unwrap_or_default();
     group_limit(&groups, Path::new("/sys/fs/cgroup")).map_or(physical, |limit| limit.min(physical))
 }
