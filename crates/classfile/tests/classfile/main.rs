@@ -1,5 +1,6 @@
 //! Tests of the public interface. Some need `javac` and `java`, from `JAVA_HOME` or else the `PATH`.
 
+mod accessors;
 mod builder;
 mod bytecode;
 mod fuzz;
