@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use hashbrown::HashMap;
-use ijen_classfile::{FieldFlags, MethodFlags, Tag};
+use ijen_classfile::{FieldFlags, MemberRef, MethodFlags, Tag};
 
 use crate::constants::Member;
 use crate::fault::{Checked, Finding};
@@ -163,20 +163,43 @@ impl<H: Hierarchy> Verifier<'_, H> {
     fn is_declared_protected(&mut self, member: Member) -> Checked<bool> {
         let pool = &self.file.pool;
         let Some(reference) = pool.member(member.index) else { return self.bad_constant(member.index) };
-        let mut next = Some(self.load(member.class)?);
+        let is_field = pool.tag(member.index) == Some(Tag::Field);
+        let (mut next, mut passed) = (Some(self.load(member.class)?), Vec::new());
         while let Some(class) = next {
             let file = self.classes.hierarchy.file(&class);
             self.budget.spend(file.fields.len() + file.methods.len())?;
-            let protected = if pool.tag(member.index) == Some(Tag::Field) {
+            let protected = if is_field {
                 file.find_field(reference.name, reference.descriptor).map(|it| it.flags.contains(FieldFlags::PROTECTED))
             } else {
                 let method = file.find_method(reference.name, reference.descriptor);
                 method.map(|it| it.flags.contains(MethodFlags::PROTECTED))
             };
             if let Some(protected) = protected {
-                return Ok(protected && !self.classes.hierarchy.shares_package(&class));
+                let is_guarded = protected && !self.classes.hierarchy.shares_package(&class);
+                return Ok(is_guarded && !(is_field && self.has_interface_field(passed, &reference)?));
             }
             next = self.superclass(&class)?;
+            passed.push(class);
+        }
+        Ok(false)
+    }
+
+    /// Whether a superinterface of one of these classes declares a field, which then hides those of the class's
+    /// superclasses (JVMS §5.4.3.2).
+    fn has_interface_field(&mut self, mut family: Vec<H::Class>, field: &MemberRef<'_>) -> Checked<bool> {
+        let mut next = 0;
+        while let Some(class) = family.get(next) {
+            for interface in self.classes.hierarchy.interfaces(class).map_err(|error| self.classes.fail(error))? {
+                let file = self.classes.hierarchy.file(&interface);
+                self.budget.spend(family.len() + file.fields.len())?;
+                if file.find_field(field.name, field.descriptor).is_some() {
+                    return Ok(true);
+                }
+                if !family.contains(&interface) {
+                    family.push(interface);
+                }
+            }
+            next += 1;
         }
         Ok(false)
     }

@@ -22,6 +22,9 @@ pub trait Hierarchy {
     /// The direct superclass; `None` for `java/lang/Object`.
     fn superclass(&mut self, class: &Self::Class) -> Result<Option<Self::Class>, Self::Error>;
 
+    /// The direct superinterfaces, as the class's own loader has them.
+    fn interfaces(&mut self, class: &Self::Class) -> Result<Vec<Self::Class>, Self::Error>;
+
     /// The class file of a class, for its name, its flags and the flags of its members.
     fn file<'a>(&'a self, class: &'a Self::Class) -> &'a ClassFile;
 

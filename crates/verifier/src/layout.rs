@@ -83,11 +83,24 @@ const LENGTHS: [u8; 256] = {
     lengths
 };
 
+/// The length of one of HotSpot's internal instructions. Its type checker steps over them until their turn comes, so
+/// a fault in the method's tables is found first.
+fn internal_length(bytecode: &[u8], start: usize) -> Option<usize> {
+    Some(match bytecode[start] {
+        202 | 220 | 232 | 236 | 238 => 1,
+        224 | 230 | 237 => 2,
+        203..=219 | 226 | 227 | 231 | 233..=235 => 3,
+        221..=223 | 225 => 4,
+        228 | 229 => varying_length(Opcode::Lookupswitch, bytecode, start)?,
+        _ => return None,
+    })
+}
+
 /// The length of a switch or a wide instruction; `None` for anything else.
-fn varying_length(bytecode: &[u8], start: usize) -> Option<usize> {
+fn varying_length(opcode: Opcode, bytecode: &[u8], start: usize) -> Option<usize> {
     let aligned = (start + 4) & !3;
     let word = |n: usize| Some(i64::from(i32::from_be_bytes(*bytecode.get(aligned + 4 * n..)?.first_chunk()?)));
-    let words = match Opcode::of(bytecode[start])? {
+    let words = match opcode {
         Opcode::Wide => {
             let (_, length) = Instruction::decode(&bytecode[start..], Bci(0)).ok()?;
             return Some(length.index());
@@ -102,7 +115,7 @@ fn varying_length(bytecode: &[u8], start: usize) -> Option<usize> {
 impl<'a, H: Hierarchy> Verifier<'a, H> {
     /// Marks the start of each instruction.
     pub fn find_instructions(&mut self) -> Checked {
-        let (bytecode, layout) = (self.bytecode, &mut self.layout);
+        let (bytecode, infers, layout) = (self.bytecode, self.infers(), &mut self.layout);
         if bytecode.len() > u16::MAX.into() {
             return Err(Problem::TooComplex.into());
         }
@@ -116,7 +129,11 @@ impl<'a, H: Hierarchy> Verifier<'a, H> {
             let bci = Bci(position as u16);
             layout.marks[position] = Mark::INSTRUCTION;
             position += match LENGTHS[usize::from(byte)] {
-                0 => varying_length(bytecode, position).ok_or_else(|| at(Problem::BadInstruction { bci }, bci))?,
+                0 => match Opcode::of(byte) {
+                    Some(opcode) => varying_length(opcode, bytecode, position),
+                    None => internal_length(bytecode, position).filter(|_| !infers),
+                }
+                .ok_or_else(|| at(Problem::BadInstruction { bci }, bci))?,
                 length => length.into(),
             };
             if position > bytecode.len() {

@@ -16,6 +16,7 @@ mod infer;
 mod layout;
 mod members;
 mod operands;
+mod order;
 mod problem;
 mod types;
 mod verifier;

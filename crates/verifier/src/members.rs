@@ -31,10 +31,15 @@ impl<H: Hierarchy> Verifier<'_, H> {
 
     pub fn put_field(&mut self, index: u16) -> Checked {
         let field = self.instance_field(index)?;
+        // HotSpot's inference lets the value, too, be the object under construction.
+        if self.infers() && self.frame.stack().last() == Some(&Type::UNINITIALIZED_THIS) && self.is_own_field(field)? {
+            self.frame.pop_slot()?;
+            self.frame.push(self.this)?;
+        }
         self.pop_slots(field.signature.result)?;
         let owner = self.frame.pop_slot()?;
         // A constructor may set the fields that its own class declares before it calls another.
-        if !(owner == Type::UNINITIALIZED_THIS && field.class == self.this && self.declares_field(index)?) {
+        if !(owner == Type::UNINITIALIZED_THIS && self.is_own_field(field)?) {
             if self.infers() && !owner.is_object() {
                 return self.bad_operand(Problem::BadOperand { wanted: field.class.noun() }, Wanted::Type(field.class));
             }
@@ -44,10 +49,11 @@ impl<H: Hierarchy> Verifier<'_, H> {
         self.settle(1, field.signature.result, Problem::BadFieldValue)
     }
 
-    fn declares_field(&mut self, index: u16) -> Checked<bool> {
+    fn is_own_field(&mut self, field: Member) -> Checked<bool> {
         let file = self.file;
         self.budget.spend(file.fields.len())?;
-        Ok(file.pool.member(index).is_some_and(|field| file.find_field(field.name, field.descriptor).is_some()))
+        let reference = file.pool.member(field.index).filter(|_| field.class == self.this);
+        Ok(reference.is_some_and(|it| file.find_field(it.name, it.descriptor).is_some()))
     }
 
     /// A protected member of a superclass in another package may be used only on instances of the current class.

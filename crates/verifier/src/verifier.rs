@@ -10,6 +10,7 @@ use crate::fault::{Checked, Finding};
 use crate::frame::Frame;
 use crate::infer::Flow;
 use crate::layout::Layout;
+use crate::order::method_order;
 use crate::types::{Names, Type};
 use crate::{Algorithm, Failure, Fault, FrameState, Hierarchy, Problem};
 
@@ -104,15 +105,12 @@ impl<'a, H: Hierarchy> Verifier<'a, H> {
 
     fn methods(&mut self, most: usize, is_wanted: fn(&Code<'_>) -> bool) -> Vec<Failure<H::Error>> {
         let file = self.file;
-        // HotSpot sorts methods by the addresses of their names. Those of initializers are made first, and most
-        // others in the order of the pool. Its inference goes backwards.
-        let rank = |method: &MethodInfo| (!file.pool.utf8(method.name).starts_with(b"<"), method.name);
-        let mut order: Vec<_> = file.methods.iter().map(rank).zip(0..).collect();
-        order.sort_unstable();
+        let mut order = method_order(file);
+        // HotSpot's inference goes backwards.
         if self.infers() {
             order.reverse();
         }
-        let failures = order.into_iter().filter_map(|(_, number): (_, usize)| {
+        let failures = order.into_iter().filter_map(|number| {
             let method = &file.methods[number];
             self.classes.begin_method(number);
             let finding = self.method(method, &file.code(method).filter(is_wanted)?).err()?;

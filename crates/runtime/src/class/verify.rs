@@ -33,6 +33,10 @@ impl Hierarchy for Loading<'_> {
         Ok(class.superclass())
     }
 
+    fn interfaces(&mut self, class: &ClassRef) -> Result<Vec<ClassRef>, Thrown> {
+        Ok(class.interfaces().to_vec())
+    }
+
     fn file<'a>(&'a self, class: &'a ClassRef) -> &'a ClassFile {
         class.own_file()
     }

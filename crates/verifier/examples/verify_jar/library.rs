@@ -91,6 +91,10 @@ impl Hierarchy for View<'_> {
         class.0.super_name().map(|name| self.library.load(&name)).transpose()
     }
 
+    fn interfaces(&mut self, class: &Class) -> Result<Vec<Class>, Missing> {
+        class.0.interface_names().map(|name| self.library.load(&name)).collect()
+    }
+
     fn file<'a>(&'a self, class: &'a Class) -> &'a ClassFile {
         &class.0
     }

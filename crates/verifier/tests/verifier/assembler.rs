@@ -12,6 +12,7 @@ pub fn assemble(major: u16, text: &str) -> Vec<u8> {
     let mut items = text.split(',').map(|item| item.split_whitespace().collect::<Vec<_>>());
     let mut class = ClassBuilder::new("T");
     class.version(major, 0).field(FieldFlags::empty(), "f", "I");
+    class.field(FieldFlags::empty(), "next", "LT;");
     let header = items.next().unwrap();
     for item in items.clone() {
         match item[..] {

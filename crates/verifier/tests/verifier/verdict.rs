@@ -61,6 +61,10 @@ impl Hierarchy for Stranger<'_> {
         self.view.superclass(class)
     }
 
+    fn interfaces(&mut self, class: &Class) -> Result<Vec<Class>, Missing> {
+        self.view.interfaces(class)
+    }
+
     fn file<'a>(&'a self, class: &'a Class) -> &'a ClassFile {
         &class.0
     }
