@@ -79,6 +79,10 @@ impl Library for OpenJdk {
         execution::repeat_failure(t, first)
     }
 
+    fn summarize(&self, context: &Context, throwable: Obj<'_>) -> String {
+        execution::summary(context, throwable)
+    }
+
     fn record_initializer_failure(&self, t: &mut Thread, failure: Handle) -> Result<Option<Handle>, Thrown> {
         execution::record_initializer_failure(t, failure)
     }

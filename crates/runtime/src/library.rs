@@ -1,7 +1,7 @@
 //! What the runtime asks of the class library.
 
 use ijen_classfile::{BasicType, JavaStr, RefKind};
-use ijen_heap::Strength;
+use ijen_heap::{Obj, Strength};
 use ijen_loader::{FoundClass, SourceError};
 
 use crate::{
@@ -120,6 +120,11 @@ pub trait Library: Send + Sync {
     /// Makes the error for a later attempt at a resolution that failed with `first` (JVMS §5.4.3).
     fn repeat_failure(&self, t: &mut Thread, first: Handle) -> Result<Handle, Thrown> {
         Ok(first)
+    }
+
+    /// An exception's class and message. It runs no code.
+    fn summarize(&self, context: &Context, throwable: Obj<'_>) -> String {
+        context.class_of(throwable).to_string()
     }
 
     /// Makes the cause of the `NoClassDefFoundError`s for a class whose initializer threw `failure`.

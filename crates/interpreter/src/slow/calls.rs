@@ -121,9 +121,14 @@ fn link_direct(
 }
 
 /// Selects the method for the call's receiver, and notes it in the receiver's table.
-fn select(t: &mut Thread, at: Position, method: MethodRef) -> Result<MethodRef, Thrown> {
+fn select(t: &mut Thread, at: Position, method: MethodRef, kind: CallKind) -> Result<MethodRef, Thrown> {
     let receiver = receiver_class(t, at)?;
-    let selected = t.select(receiver, method)?;
+    let selected =
+        if kind == CallKind::Virtual { t.select_virtual(receiver, method) } else { t.select(receiver, method) }?;
+    // Both instructions read the table.
+    if !selected.can_answer_interface_call(method) {
+        return Ok(selected);
+    }
     let entry = Code::of(t, &selected)?.entry();
     let m = Machine::resuming(t, at, Slot(0));
     if let Some((index, object)) = receiver.table_index(method).zip(m.object(at.fp.get(Call(at.ip).argument(0)).get()))
@@ -143,7 +148,7 @@ fn link_selected(
 ) -> Result<MethodRef, Thrown> {
     let receiver = receiver_class(t, at)?;
     interface.map(|interface| t.check_implements(receiver, interface)).transpose()?;
-    let selected = select(t, at, method)?;
+    let selected = select(t, at, method, if interface.is_some() { CallKind::Interface } else { CallKind::Virtual })?;
     let code = Code::of(t, &selected)?;
     at.fp.code().patch(at.ip, |patch| {
         if patch.is_unlinked_call() {
@@ -208,7 +213,7 @@ fn link_handle(t: &mut Thread, at: Position, first: HandleIntrinsic, count: usiz
             continue;
         }
         return match intrinsic {
-            HandleIntrinsic::LinkTo(CallKind::Virtual | CallKind::Interface) => select(t, at, method),
+            HandleIntrinsic::LinkTo(kind @ (CallKind::Virtual | CallKind::Interface)) => select(t, at, method, kind),
             HandleIntrinsic::LinkTo(CallKind::Special) => receiver_class(t, at).map(|_| method),
             HandleIntrinsic::InvokeBasic | HandleIntrinsic::LinkTo(CallKind::Static) => Ok(method),
         };

@@ -2,7 +2,7 @@
 
 use ijen_classfile::Instruction;
 use ijen_heap::layout::UNIT;
-use ijen_runtime::{ClassId, ClassRef, Context, Exception, RawRef, Slot, SlotValue, Thread};
+use ijen_runtime::{CallKind, ClassId, ClassRef, Context, Exception, RawRef, Slot, SlotValue, Thread};
 use smallvec::SmallVec;
 
 use super::{Slow, current, null_pointer};
@@ -66,16 +66,20 @@ pub(super) fn new_multi_array(t: &mut Thread, at: Position, _: u64) -> Slow {
     Ok(at.produce_object(t, array, 2 + lengths.len()))
 }
 
-/// A `checkcast` or `instanceof` of an object, in an instruction that `is_linked` or not.
+/// A `checkcast`, an `instanceof` or the check before an interface's `invokespecial`, of an object, in an instruction
+/// that `is_linked` or not.
 pub(crate) fn test_type(t: &mut Thread, at: Position, is_linked: u64) -> Slow {
     let code = at.fp.code();
-    let (index, is_cast) = match code.instruction(at.ip) {
-        Instruction::CheckCast(index) => (index, true),
-        Instruction::InstanceOf(index) => (index, false),
-        _ => unreachable!("it is a type test"),
-    };
+    let (instruction, from) = (code.instruction(at.ip), code.method.version());
+    let is_cast = !matches!(instruction, Instruction::InstanceOf(_));
     if is_linked == 0 {
-        let class = t.resolve_class(code.method.version(), index)?;
+        let class = match instruction {
+            Instruction::CheckCast(index) | Instruction::InstanceOf(index) => t.resolve_class(from, index)?,
+            Instruction::InvokeSpecial(index) => {
+                t.link_call(from, index, CallKind::Special).map(|_| code.method.class())?
+            }
+            _ => unreachable!("it is a type test"),
+        };
         let variant = variants::type_test(is_cast, code.site(at.ip).sources[1]);
         code.patch(at.ip, |patch| patch.operand(class.id().0).install(variant));
         return Ok(at.again());
@@ -84,6 +88,12 @@ pub(crate) fn test_type(t: &mut Thread, at: Position, is_linked: u64) -> Slow {
     match (is_cast, t.is_instance(object, class)) {
         (false, is_instance) => Ok(at.produce(t, is_instance.to_slot(), 2)),
         (true, true) => Ok(at.produce(t, Slot::of(Some(object)), 2)),
+        (true, false) if matches!(instruction, Instruction::InvokeSpecial(_)) => {
+            let receiver = t.class_of(object);
+            let message =
+                format!("Receiver class {receiver} must be the current class or a subtype of interface {class}");
+            Err(t.throw(Exception::IllegalAccessError, message))
+        }
         (true, false) => Err(t.throw_class_cast(t.class_of(object), class)),
     }
 }

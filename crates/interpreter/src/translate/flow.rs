@@ -11,6 +11,8 @@ use super::stack::{Entry, RegisterState, Type};
 use super::{Block, BlockId, Op, Operand, Outcomes, Translated, Translator};
 
 type StackTypes = SmallVec<[Type; 4]>;
+/// Variables, each with the start of the subroutine whose return address was last stored in it.
+pub(super) type ReturnAddresses = Vec<(u16, u16)>;
 
 /// A loop's test of up to this many instructions is repeated at the loop's end, which saves a jump in each round.
 const MAX_REPEATED: usize = 8;
@@ -21,19 +23,19 @@ pub(super) struct BlockEntry {
     /// By variable's register: whether every path here leaves a reference in it.
     references: SmallVec<[bool; 24]>,
     stack: StackTypes,
-    /// The block at the same offset in another copy of a subroutine.
+    /// As on the first path here. Verified code uses only those on which all paths agree.
+    return_addresses: ReturnAddresses,
+    /// The block at the same offset in another copy of a subroutine, or with a stack of another shape.
     twin: Option<BlockId>,
     is_pending: bool,
 }
 
 /// One copy of a subroutine (JVMS §4.10.2.5). Copying keeps the types of the caller's variables exact.
-#[derive(Default)]
+#[derive(Clone, Copy, Default, PartialEq)]
 pub(super) struct Subroutine {
     caller: u16,
     start: u16,
     returns_to: u16,
-    /// The variables that its return address has been stored in.
-    pub variables: SmallVec<[u16; 2]>,
 }
 
 /// Where translation goes on after an instruction.
@@ -44,11 +46,20 @@ pub(super) enum Flow {
     Ended,
 }
 
+fn widths(stack: &[Type]) -> impl Iterator<Item = usize> {
+    stack.iter().map(|value| value.kind().slots())
+}
+
+fn height(stack: &[Type]) -> usize {
+    widths(stack).sum()
+}
+
 impl Translator<'_> {
     pub(super) fn add_block(&mut self, bci: u16, subroutine: u16, stack: StackTypes) -> BlockId {
         let variables = &self.registers[..self.form.first_temporary.index()];
         let references = variables.iter().map(|state| state.holds_reference).collect();
-        self.entries.push(BlockEntry { references, stack, twin: None, is_pending: false });
+        let return_addresses = self.return_addresses.clone();
+        self.entries.push(BlockEntry { references, stack, return_addresses, twin: None, is_pending: false });
         self.form.blocks.push(Block { bci, subroutine, is_handler: false, steps: 0..0 });
         BlockId(self.entries.len() as u32 - 1)
     }
@@ -59,8 +70,14 @@ impl Translator<'_> {
         let newest = self.targets.get(usize::from(bci)).ok_or(Invalid("control falls off the end of the code"))?.1;
         let mut twins =
             std::iter::successors(newest, |block| self.entries[block.0 as usize].twin).inspect(|_| self.work += 1);
-        let (block, changed) = match twins.find(|&block| self.form.block(block).subroutine == subroutine) {
-            Some(block) => (block, self.merge(block, &stack)?),
+        // A stack map can join stacks that divide the same slots into different values, by calling the slots `top`.
+        let fits = |block: &BlockId| widths(&self.entries[block.0 as usize].stack).eq(widths(&stack));
+        let (block, changed) = match twins.find(|block| self.form.block(*block).subroutine == subroutine && fits(block))
+        {
+            Some(block) => (block, self.merge(block, &stack)),
+            None if newest.is_some_and(|it| height(&self.entries[it.0 as usize].stack) != height(&stack)) => {
+                return Err(Invalid("two paths meet with operand stacks of different heights"));
+            }
             None => {
                 self.spend(BLOCK_WORK)?;
                 let block = self.add_block(bci, subroutine, stack);
@@ -74,24 +91,23 @@ impl Translator<'_> {
         Ok(block)
     }
 
-    fn merge(&mut self, block: BlockId, stack: &[Type]) -> Translated<bool> {
+    fn merge(&mut self, block: BlockId, stack: &[Type]) -> bool {
         let (entry, mut changed) = (&mut self.entries[block.0 as usize], false);
-        if entry.stack.len() != stack.len() {
-            return Err(Invalid("two paths meet with operand stacks of different heights"));
-        }
         for (known, state) in entry.references.iter_mut().zip(&self.registers) {
             changed |= *known && !state.holds_reference;
             *known &= state.holds_reference;
         }
         for (known, _) in entry.stack.iter_mut().zip(stack).filter(|(known, arriving)| known != arriving) {
-            changed |= std::mem::replace(known, Type::Unusable) != Type::Unusable;
+            let unusable = Type::Unusable { is_wide: known.kind().slots() == 2 };
+            changed |= std::mem::replace(known, unusable) != unusable;
         }
-        Ok(changed)
+        changed
     }
 
     /// Notes a jump, for which the stack has been settled.
     fn edge(&mut self, target: Bci) -> Translated<BlockId> {
-        self.reach(target.0, self.subroutine, self.stack.iter().map(|entry| entry.kind).collect())
+        let subroutine = self.still_active_at(target)?;
+        self.reach(target.0, subroutine, self.stack.iter().map(|entry| entry.kind).collect())
     }
 
     pub(super) fn reach_handlers(&mut self) -> Translated {
@@ -134,6 +150,7 @@ impl Translator<'_> {
         self.first_step = self.form.steps.len();
         let entry = &mut self.entries[block.0 as usize];
         entry.is_pending = false;
+        self.return_addresses.clone_from(&entry.return_addresses);
         let references = entry.references.iter().copied().chain(std::iter::repeat(false));
         self.registers
             .iter_mut()
@@ -234,37 +251,47 @@ impl Translator<'_> {
         self.end_with(Op::Switch { key, cases, default }, true)
     }
 
-    /// The current copy of a subroutine, then those that led to it.
-    fn active_subroutines(&self) -> impl Iterator<Item = &Subroutine> {
-        let copies =
-            std::iter::successors(Some(self.subroutine), |&copy| Some(self.subroutines[usize::from(copy)].caller));
-        copies.take_while(|&copy| copy != 0).map(|copy| &self.subroutines[usize::from(copy)])
+    /// A copy of a subroutine, then those that led to it.
+    fn callers_from(&self, copy: u16) -> impl Iterator<Item = Subroutine> {
+        let copies = std::iter::successors(Some(copy), |&copy| Some(self.subroutines[usize::from(copy)].caller));
+        copies.take_while(|&copy| copy != 0).map(|copy| self.subroutines[usize::from(copy)])
+    }
+
+    fn number(&mut self, copy: Subroutine) -> Translated<u16> {
+        self.spend(self.subroutines.len())?;
+        let known = self.subroutines.iter().position(|known| *known == copy);
+        let number = known.unwrap_or_else(|| {
+            self.subroutines.push(copy);
+            self.subroutines.len() - 1
+        });
+        u16::try_from(number).map_err(|_| TooComplex)
+    }
+
+    /// The current copy without the subroutines that another path to `target` is not in, since no `ret` can leave
+    /// those. Otherwise a loop would be copied for each order in which exceptions can end its `finally` blocks.
+    fn still_active_at(&mut self, target: Bci) -> Translated<u16> {
+        let earlier = self.targets.get(target.index()).and_then(|it| it.1).map(|it| self.form.block(it).subroutine);
+        let Some(earlier) = earlier.filter(|&it| it != self.subroutine) else { return Ok(self.subroutine) };
+        let mut active: Vec<_> = self.callers_from(self.subroutine).collect();
+        self.spend(active.len() * self.callers_from(earlier).count())?;
+        active.retain(|own| self.callers_from(earlier).any(|other| other.start == own.start));
+        active.into_iter().rev().try_fold(0, |caller, copy| self.number(Subroutine { caller, ..copy }))
     }
 
     pub(super) fn call_subroutine(&mut self, start: Bci, returns_to: Bci) -> Translated<Flow> {
-        self.spend(self.subroutines.len())?;
         // Subroutines cannot recurse, so one that seems active was left by a jump or an exception.
-        let caller =
-            self.active_subroutines().find(|it| it.start == start.0).map_or(self.subroutine, |left| left.caller);
-        let known = self.subroutines.iter().position(|it| it.caller == caller && it.returns_to == returns_to.0);
-        let copy = known.unwrap_or_else(|| {
-            self.subroutines.push(Subroutine {
-                caller,
-                start: start.0,
-                returns_to: returns_to.0,
-                variables: SmallVec::new(),
-            });
-            self.subroutines.len() - 1
-        });
-        self.subroutine = u16::try_from(copy).map_err(|_| TooComplex)?;
-        self.push(Entry { kind: Type::ReturnAddress(self.subroutine), at: Operand::Constant(Slot(0)) });
+        let left = self.callers_from(self.subroutine).find(|it| it.start == start.0);
+        let caller = left.map_or(self.subroutine, |left| left.caller);
+        self.subroutine = self.number(Subroutine { caller, start: start.0, returns_to: returns_to.0 })?;
+        self.push(Entry { kind: Type::ReturnAddress(start.0), at: Operand::Constant(Slot(0)) });
         self.jump(start.0)
     }
 
     pub(super) fn leave_subroutine(&mut self, variable: u16) -> Translated<Flow> {
-        let left = self.active_subroutines().find(|it| it.variables.contains(&variable));
-        let (caller, target) = left.map(|it| (it.caller, it.returns_to)).ok_or(Invalid("ret has no return address"))?;
-        self.subroutine = caller;
-        self.jump(target)
+        let start = self.return_addresses.iter().find(|it| it.0 == variable).map(|it| it.1);
+        let left = self.callers_from(self.subroutine).find(|it| Some(it.start) == start);
+        let left = left.ok_or(Invalid("ret has no return address"))?;
+        self.subroutine = left.caller;
+        self.jump(left.returns_to)
     }
 }

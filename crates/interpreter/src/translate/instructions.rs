@@ -114,6 +114,9 @@ impl<'a> Translator<'a> {
                 it if it.class_name == "java/lang/Object" && it.name == "<init>" && it.descriptor == "()V" => {
                     self.consume(Op::Constructed, None)?
                 }
+                it if self.file.is_interface() && it.name != "<init>" => {
+                    self.check_receiver(it.descriptor).and_then(|()| self.call(it.descriptor, true, false))?
+                }
                 it => self.call(it.descriptor, true, false)?,
             },
             I::InvokeDynamic(index) => match self.file.pool.constant(index) {
@@ -192,6 +195,14 @@ impl<'a> Translator<'a> {
     fn branch_on_zero(&mut self, kind: Kind, condition: Cond, target: Bci, next: Bci) -> Translated<Flow> {
         self.push_constant(kind, Slot(0));
         self.branch(kind, Outcomes::of(condition, NanResult::Less), target, next)
+    }
+
+    /// Casts the receiver of an `invokespecial` to the current interface, for which the verifier takes any object.
+    fn check_receiver(&mut self, descriptor: JavaStr<'_>) -> Translated {
+        let parameters = MethodDescriptor::parse(descriptor).ok_or(WRONG_CONSTANT)?.parameters().count();
+        self.push(*self.stack.iter().nth_back(parameters).ok_or(Invalid("the operand stack underflows"))?);
+        self.consume(Op::CheckCast, Some(Kind::Reference))?;
+        self.discard(1)
     }
 
     fn call(&mut self, descriptor: JavaStr<'_>, has_receiver: bool, has_appendix: bool) -> Translated {

@@ -18,7 +18,7 @@ use smallvec::SmallVec;
 
 pub use form::{Block, BlockId, Form, Live, Op, Operand, Outcomes, Register, Step};
 
-use flow::{BlockEntry, Subroutine};
+use flow::{BlockEntry, ReturnAddresses, Subroutine};
 use stack::{Entry, RegisterState};
 
 /// The most registers that a method may need, which leaves room to address a callee's frame in 16 bits.
@@ -67,6 +67,7 @@ struct Translator<'a> {
 
     block: BlockId,
     subroutine: u16,
+    return_addresses: ReturnAddresses,
     first_step: usize,
     bci: u16,
     stack: Vec<Entry>,
@@ -99,6 +100,7 @@ pub fn translate(method: &Method) -> Result<Form, TranslateError> {
         },
         block: BlockId(0),
         subroutine: 0,
+        return_addresses: Vec::new(),
         first_step: 0,
         bci: 0,
         stack: Vec::with_capacity(16),

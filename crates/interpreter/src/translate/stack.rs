@@ -10,15 +10,21 @@ use super::{Live, MAX_REGISTERS, Op, Operand, Register, Step, Translated, Transl
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Type {
     Value(Kind),
-    /// Of this copy of a subroutine. It needs no register, as the copy knows where it returns to.
+    /// Of the subroutine that starts here. It needs no register, as the copy knows where it returns to.
     ReturnAddress(u16),
     /// Its type depends on the path, so verified code never reads it.
-    Unusable,
+    Unusable {
+        is_wide: bool,
+    },
 }
 
 impl Type {
     pub(super) fn kind(self) -> Kind {
-        if let Self::Value(kind) = self { kind } else { Kind::Int }
+        match self {
+            Self::Value(kind) => kind,
+            Self::Unusable { is_wide: true } => Kind::Long,
+            Self::Unusable { is_wide: false } | Self::ReturnAddress(_) => Kind::Int,
+        }
     }
 }
 
@@ -217,8 +223,10 @@ impl Translator<'_> {
 
     pub(super) fn store(&mut self, index: u16) -> Translated {
         let (to, value) = (self.variable(index)?, self.pop()?);
-        if let Type::ReturnAddress(subroutine) = value.kind {
-            self.subroutines[usize::from(subroutine)].variables.push(index);
+        if let Type::ReturnAddress(start) = value.kind {
+            self.spend(self.return_addresses.len())?;
+            self.return_addresses.retain(|it| it.0 != index);
+            self.return_addresses.push((index, start));
             self.free_variable(to)?;
         } else if value.at != Operand::Register(to) && !self.redirect(value, to)? {
             self.free_variable(to)?;

@@ -190,7 +190,7 @@ pub(super) fn places(context: &Context, backtrace: Obj<'_>, depth: usize) -> Vec
 }
 
 /// `p.SomeException: message`.
-pub(super) fn summary(context: &Context, throwable: Obj<'_>) -> String {
+pub(crate) fn summary(context: &Context, throwable: Obj<'_>) -> String {
     let class = context.class_of(throwable);
     MESSAGE.get(context, throwable).map_or(class.to_string(), |message| format!("{class}: {}", context.text(message)))
 }

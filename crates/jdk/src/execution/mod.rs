@@ -29,7 +29,7 @@ mod waiting;
 
 use ijen_runtime::HiddenField;
 
-pub(crate) use backtrace::{Trace, describe_failure};
+pub(crate) use backtrace::{Trace, describe_failure, summary};
 pub use boot::{BootError, Settings, boot};
 pub(crate) use callers::{is_caller_sensitive, is_hidden};
 pub use installation::{FindError, Installation, Origin};

@@ -47,7 +47,7 @@ pub(super) fn resolve_member(
         RefKind::InvokeSpecial | RefKind::NewInvokeSpecial => CallKind::Special,
         RefKind::InvokeVirtual => CallKind::Virtual,
         RefKind::InvokeInterface => CallKind::Interface,
-        _ => return resolve_field(t, kind, member),
+        _ => return resolve_field(t, caller, kind, member),
     };
     let in_interface = call == CallKind::Interface || call != CallKind::Virtual && member.class.is_interface();
     let method = t.resolve_method(caller, member, in_interface)?;
@@ -67,9 +67,15 @@ pub(super) fn resolve_member(
     })
 }
 
-/// The library checks the access to a field, whether it is static, and that its type is the one its class sees.
-fn resolve_field(t: &mut Thread, kind: RefKind, member: Member<'_>) -> Result<Resolved, Thrown> {
+/// The library checks the access to a field, and whether it is static.
+fn resolve_field(
+    t: &mut Thread,
+    caller: Option<ClassRef>,
+    kind: RefKind,
+    member: Member<'_>,
+) -> Result<Resolved, Thrown> {
     let field = t.resolve_field(None, member)?;
+    caller.map(|caller| t.constrain_field(caller, field)).transpose()?;
     let kind = match (matches!(kind, RefKind::PutField | RefKind::PutStatic), field.is_static()) {
         (false, false) => RefKind::GetField,
         (false, true) => RefKind::GetStatic,

@@ -219,6 +219,8 @@ impl Lowering<'_> {
             Instruction::InstanceOf(index) => {
                 self.resolved_class(site, index).map(|class| self.instance_of(object, class))?
             }
+            // An interface checks the receiver against itself.
+            Instruction::InvokeSpecial(_) => self.cast(site, object, site.method().class()),
             _ => unreachable!("it is a type test"),
         };
         self.define(site, result)

@@ -15,10 +15,14 @@ use super::layout::Layout;
 use super::supertypes::Supertypes;
 use super::{Body, Class, ClassRef, LoaderRef, MIRROR_CLASS_ID, Method, Traits};
 use crate::describe::Dotted;
+use crate::resolve::Nest;
 use crate::{Event, Exception, Fault, Handle, Incident, Meta, Thread, Thrown};
 
 /// The most vtable and itable places that one class may have, which instructions hold in 24 bits.
 const MAX_TABLE_LENGTH: u64 = 1 << 24;
+
+/// The longest chain of supertypes. Each class copies tables of its supertypes, so a chain's cost is quadratic.
+const MAX_HEIGHT: u32 = 2048;
 
 /// A class file, and how to define it.
 pub struct Definition<'a> {
@@ -208,6 +212,10 @@ impl Thread {
         layout.strength = boot_name.and_then(|name| runtime.library.reference_strength(name)).or(layout.strength);
         let (methods, own_table_length) = number_methods(this, &file, superclass);
         let supertypes = Supertypes::new(superclass, interfaces, own_table_length);
+        if supertypes.height > MAX_HEIGHT {
+            let message = format!("class {} has a chain of more than {MAX_HEIGHT} supertypes", Dotted(JavaStr(&name)));
+            return Err(self.throw(Exception::LinkageError, message));
+        }
         if supertypes.table_length > MAX_TABLE_LENGTH {
             let message = format!(
                 "class {} has more than {MAX_TABLE_LENGTH} methods with its supertypes",
@@ -237,7 +245,7 @@ impl Thread {
             class.table = class.empty_table();
         }
         if let Some(host) = definition.hidden.and_then(|hidden| hidden.nest_host) {
-            class.nest_host = host.into();
+            class.nest = Nest::from(host).into();
         }
         Ok(class)
     }
@@ -343,7 +351,7 @@ impl Class {
             method_index: Default::default(),
             table: Default::default(),
             array: Default::default(),
-            nest_host: Default::default(),
+            nest: Default::default(),
             resolved: Default::default(),
             pinned: Default::default(),
             initializer: Default::default(),

@@ -2,6 +2,7 @@
 
 use std::sync::atomic::Ordering::Relaxed;
 
+use hashbrown::HashSet;
 use ijen_classfile::MethodFlags;
 
 use super::{Class, ClassRef, ClassState};
@@ -105,13 +106,17 @@ impl Thread {
         if let Some(superclass) = class.superclass() {
             self.initialize(superclass, Trigger::Subclass(class))?;
         }
-        self.initialize_interfaces(class, class, &mut Vec::new())
+        self.initialize_interfaces(class, class, &mut HashSet::new())
     }
 
-    fn initialize_interfaces(&mut self, class: ClassRef, of: ClassRef, seen: &mut Vec<ClassRef>) -> Result<(), Thrown> {
+    fn initialize_interfaces(
+        &mut self,
+        class: ClassRef,
+        of: ClassRef,
+        seen: &mut HashSet<ClassRef>,
+    ) -> Result<(), Thrown> {
         for &interface in of.interfaces() {
-            if !seen.contains(&interface) {
-                seen.push(interface);
+            if seen.insert(interface) {
                 self.check_native_stack()?;
                 self.initialize_interfaces(class, interface, seen)?;
                 if !interface.is_initialized() && interface.has_instance_code() {

@@ -34,7 +34,7 @@ pub use table::{BOOLEAN_ARRAY_ID, ClassEntries, ClassEntry, MAX_CLASSES};
 pub(crate) use table::{ClassTable, MIRROR_CLASS_ID};
 
 use crate::describe::Dotted;
-use crate::resolve::ResolvedPool;
+use crate::resolve::{Nest, ResolvedPool};
 use crate::{Context, Meta, Root, Runtime};
 
 /// A loaded class.
@@ -101,7 +101,7 @@ pub struct Class {
     /// The vtable, then an itable for each superinterface; see [`ClassEntry::table`].
     table: Box<[AtomicPtr<u64>]>,
     array: OnceLock<ClassRef>,
-    pub(crate) nest_host: OnceLock<ClassRef>,
+    pub(crate) nest: OnceLock<Nest>,
     pub(crate) resolved: ResolvedPool,
     #[allow(clippy::vec_box, reason = "instructions point to the roots")]
     pub(crate) pinned: Mutex<Vec<Box<Root>>>,
@@ -283,7 +283,8 @@ impl Class {
 
     /// The classes that must live for as long as this one does, whatever loaders they have.
     pub(crate) fn dependencies(&self) -> impl Iterator<Item = ClassRef> {
-        let others = [self.superclass(), self.component(), self.array.get().copied(), self.nest_host.get().copied()];
+        let others =
+            [self.superclass(), self.component(), self.array.get().copied(), self.nest.get().map(|nest| nest.host)];
         others.into_iter().flatten().chain(self.interfaces().iter().copied())
     }
 

@@ -14,6 +14,8 @@ pub(super) struct Supertypes {
     pub interface_slots: Box<[InterfaceSlot]>,
     /// The number of superclasses.
     pub depth: u32,
+    /// The length of the longest chain of superclasses and superinterfaces.
+    pub height: u32,
     /// The length of a class's vtable, or of an interface's itable.
     pub own_table_length: u32,
     /// The length of the vtable and all itables together.
@@ -41,12 +43,14 @@ impl Supertypes {
             table_length += u64::from(interface.supertypes.own_table_length);
         }
         let depth = superclass.map_or(0, |it| it.supertypes.depth + 1);
+        let height = superclass.iter().chain(&interfaces).map(|it| it.supertypes.height + 1).max().unwrap_or(0);
         Self {
             superclass,
             interfaces,
             all_interfaces: all.into(),
             interface_slots: slots.into(),
             depth,
+            height,
             own_table_length,
             table_length,
         }

@@ -106,9 +106,12 @@ impl Thread {
         ];
         let modifiers: String = words.iter().filter(|(flag, _)| flags.contains(*flag)).map(|(_, word)| *word).collect();
         let places = self.joint_whereabouts(from, holder);
+        let faults: Vec<_> = [&from, &holder].iter().filter_map(|class| class.nest_fault()).collect();
+        let is_about_nests = flags.contains(MethodFlags::PRIVATE) && !faults.is_empty();
+        let nests = if is_about_nests { format!(", ({})", faults.join(", ")) } else { String::new() };
         self.throw(
             Exception::IllegalAccessError,
-            format_args!("class {from} tried to access {modifiers}{member} ({places})"),
+            format_args!("class {from} tried to access {modifiers}{member} ({places}){nests}"),
         )
     }
 
@@ -126,35 +129,12 @@ impl Thread {
             return Ok(self.nest_host(from)? == self.nest_host(holder)?);
         }
         let is_family = flags.contains(MethodFlags::PROTECTED)
+            && !from.is_interface()
             && from.is_subtype_of(holder)
             && (flags.contains(MethodFlags::STATIC)
                 || named == holder
                 || from.is_subtype_of(named)
                 || named.is_subtype_of(from));
         Ok(is_family || from.shares_package(&holder))
-    }
-
-    /// The host of a class's nest: the class itself, unless it names a host that loads and owns up to it.
-    pub fn nest_host(&mut self, class: ClassRef) -> Result<ClassRef, Thrown> {
-        if let Some(&host) = class.nest_host.get() {
-            return Ok(host);
-        }
-        let claimed =
-            class.file().filter(|_| !class.is_hidden()).and_then(|file| Some(file.pool.class_name(file.nest_host()?)));
-        let host = match claimed.map(|name| self.load_class(class.loader(), name)) {
-            Some(Ok(host)) => Some(host),
-            Some(Err(thrown))
-                if self.pending_is(Exception::StackOverflowError) || self.pending_is(Exception::OutOfMemoryError) =>
-            {
-                return Err(thrown);
-            }
-            Some(Err(thrown)) => self.catch(thrown).map(|_| None)?,
-            None => None,
-        };
-        let lists_it = |host: &ClassRef| {
-            host.file().is_some_and(|file| file.nest_members().any(|it| file.pool.class_name(it) == class.name()))
-        };
-        let host = host.filter(|host| host.shares_package(&class) && lists_it(host)).unwrap_or(class);
-        Ok(*class.nest_host.get_or_init(|| host))
     }
 }

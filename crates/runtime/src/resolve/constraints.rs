@@ -2,14 +2,20 @@
 
 use ijen_classfile::{FieldType, JavaStr};
 
+use super::lookup::most_specific;
+use super::select::defaults_among;
 use crate::describe::Dotted;
 use crate::{
     Agreement, ClassRef, Context, Exception, Fault, FieldRef, Incident, Member, Method, MethodRef, Thread, Thrown,
 };
 
-/// The class that a type needs agreement on. Only the JDK's loaders can define `java.*`, so all agree on those.
+/// Packages whose classes all loaders agree on, because only the boot loader defines any. That does not hold for all
+/// of `java/`: the platform loader defines some, and the boot loader's path may hold others of the same names.
+const BOOT_PACKAGES: [&[u8]; 3] = [b"java/lang/", b"java/util/", b"java/io/"];
+
+/// The class that a type needs agreement on.
 fn disputable(descriptor: FieldType<'_>) -> Option<JavaStr<'_>> {
-    descriptor.element().class_name().filter(|name| !name.starts_with(b"java/"))
+    descriptor.element().class_name().filter(|name| !BOOT_PACKAGES.iter().any(|package| name.starts_with(package)))
 }
 
 fn disputable_in(method: &Method) -> impl Iterator<Item = JavaStr<'_>> {
@@ -62,12 +68,14 @@ impl Thread {
         self.blame(thrown, Fault::Disagreement(agreement))
     }
 
-    pub(super) fn constrain_field(&mut self, from: ClassRef, field: FieldRef) -> Result<(), Thrown> {
+    /// Imposes the constraint that resolving a field from `from` needs (JVMS §5.4.3.2).
+    pub fn constrain_field(&mut self, from: ClassRef, field: FieldRef) -> Result<(), Thrown> {
         let holder = field.class();
         let (own, other) = (from.loader(), holder.loader());
         let member = Member { class: holder, name: field.name(), descriptor: field.descriptor() };
         let Some(agreement) = self.constrain(from, member, disputable(field.field_type())) else { return Ok(()) };
-        let (name, field_name, kind) = (Dotted(agreement.name), field.name(), holder.kind_word());
+        let name = Dotted(if field.field_type().dimensions() == 0 { agreement.name } else { field.descriptor() });
+        let (field_name, kind) = (field.name(), holder.kind_word());
         let situation = format!(
             ": when resolving field \"{field_name}\" of type {name}, the class loader {own} of the current class, {from}, \
              and the class loader {other} for the field's defining {kind}, {holder}, have different Class objects for \
@@ -76,14 +84,20 @@ impl Thread {
         Err(self.throw_violation(agreement, situation, from, holder))
     }
 
-    pub(super) fn constrain_method(&mut self, from: ClassRef, method: MethodRef) -> Result<(), Thrown> {
+    /// Imposes the constraints for a reference to `resolved` that leads to `method`.
+    pub(super) fn constrain_method(
+        &mut self,
+        from: ClassRef,
+        resolved: MethodRef,
+        method: MethodRef,
+    ) -> Result<(), Thrown> {
         let holder = method.class();
         let (own, other) = (from.loader(), holder.loader());
         let Some(agreement) = self.constrain(from, member_of(&method), disputable_in(&method)) else { return Ok(()) };
         let name = agreement.name;
         let kind = if holder.is_interface() { "interface method" } else { "method" };
         let situation = format!(
-            ": when resolving {kind} '{method}' the class loader {own} of the current class, {}, and the class loader \
+            ": when resolving {kind} '{resolved}' the class loader {own} of the current class, {}, and the class loader \
              {other} for the method's defining class, {}, have different Class objects for the type {name} used in the \
              signature",
             from.name(),
@@ -99,25 +113,41 @@ impl Thread {
             return Ok(());
         }
         let supertypes = || class.superclasses().skip(1).chain(class.all_interfaces().iter().copied());
-        // `Object` names only `java.*` types.
+        // `Object` names only `java.lang` types.
         let is_foreign = |supertype: ClassRef| supertype.loader() != loader && supertype.superclass().is_some();
         if !supertypes().any(is_foreign) {
             return Ok(());
         }
+        let mut inherited = Vec::new();
         for supertype in supertypes().filter(|it| it.is_interface() || is_foreign(*it)) {
-            for method in
-                supertype.methods().filter(|it| it.table_slot().is_some() && disputable_in(it).next().is_some())
-            {
-                if let [selected] = class.selection(method)[..]
-                    && (supertype.is_interface() || selected.class() == class)
-                    && let Some(agreement) =
-                        self.constrain(selected.class(), member_of(&method), disputable_in(&method))
-                {
-                    return Err(self.throw_override_violation(class, method, selected, agreement));
+            let overridable = supertype.methods().filter(|it| it.table_slot().is_some() && !it.is_private());
+            for method in overridable.filter(|it| disputable_in(it).next().is_some()) {
+                if supertype.is_interface() {
+                    inherited.push(method);
+                } else if let Some(selected) = class.overrider(method).filter(|it| it.class() == class) {
+                    self.constrain_override(class, method, selected)?;
                 }
             }
         }
+        // Interfaces' methods of one name and descriptor all select alike, and only among each other.
+        let compare =
+            |a: &MethodRef, b: &MethodRef| (a.name().0, a.descriptor().0).cmp(&(b.name().0, b.descriptor().0));
+        inherited.sort_by(compare);
+        for alike in inherited.chunk_by(|a, b| compare(a, b).is_eq()) {
+            let default =
+                || if let [only] = defaults_among(most_specific(alike.into()))[..] { Some(only) } else { None };
+            if let Some(selected) = class.overrider(alike[0]).or_else(default) {
+                alike.iter().try_for_each(|&method| self.constrain_override(class, method, selected))?;
+            }
+        }
         Ok(())
+    }
+
+    fn constrain_override(&mut self, class: ClassRef, method: MethodRef, selected: MethodRef) -> Result<(), Thrown> {
+        match self.constrain(selected.class(), member_of(&method), disputable_in(&method)) {
+            Some(agreement) => Err(self.throw_override_violation(class, method, selected, agreement)),
+            None => Ok(()),
+        }
     }
 
     fn throw_override_violation(
@@ -141,7 +171,7 @@ impl Thread {
         }
         let situation = format!(
             " for class {class}: when selecting overriding method '{selected}' the class loader {lower} of the selected \
-             method's type {holder} and the class loader {upper} for its super type {supertype} {ending}"
+             method's type {holder}, and the class loader {upper} for its super type {supertype} {ending}"
         );
         self.throw_violation(agreement, situation, holder, supertype)
     }

@@ -72,6 +72,7 @@ impl Thread {
         let field = self.resolve_field_at(user.version(), index)?;
         let sort = if access.is_static { "static" } else { "non-static" };
         if field.is_static() != access.is_static {
+            let field = self.field_as_named(user.version(), index)?;
             return Err(
                 self.throw(Exception::IncompatibleClassChangeError, format_args!("Expected {sort} field {field}"))
             );
@@ -86,10 +87,17 @@ impl Thread {
             } else {
                 return Ok(field);
             };
+            let field = self.field_as_named(user.version(), index)?;
             let message = format!("Update to {sort} final field {field} attempted from a different {place}");
             return Err(self.throw(Exception::IllegalAccessError, message));
         }
         Ok(field)
+    }
+
+    /// A resolved field as messages give it: with the class that the reference names.
+    fn field_as_named(&mut self, from: ClassRef, index: u16) -> Result<String, Thrown> {
+        let reference = from.own_file().pool.member(index).expect("the field has been resolved");
+        Ok(format!("{}.{}", self.resolve_class(from, reference.class.get())?, reference.name))
     }
 
     /// Links a call instruction of a method of `from`, whose constant is at `index`. It initializes nothing.
@@ -148,8 +156,8 @@ impl Thread {
             (CallKind::Virtual, false) => return Ok(CallTarget::Selected { method, interface: None }),
             (CallKind::Interface, false) => return Ok(CallTarget::Selected { method, interface: Some(class) }),
             (CallKind::Static, false) => "Expected static method",
-            (CallKind::Virtual, true) => "Expecting non-static method",
-            (CallKind::Special | CallKind::Interface, true) => "Expected instance not static method",
+            (CallKind::Virtual | CallKind::Special, true) => "Expecting non-static method",
+            (CallKind::Interface, true) => "Expected instance not static method",
         };
         Err(self.throw(Exception::IncompatibleClassChangeError, format_args!("{expected} '{method}'")))
     }

@@ -1,5 +1,6 @@
 //! Finding the field or method that a name and a descriptor mean (JVMS §5.4.3.2 to §5.4.3.4).
 
+use hashbrown::HashSet;
 use ijen_classfile::{FieldType, JavaStr, MethodFlags};
 use smallvec::SmallVec;
 
@@ -72,12 +73,22 @@ impl Class {
     /// The maximally-specific superinterface methods (JVMS §5.4.3.3).
     pub(super) fn maximally_specific(&self, name: JavaStr<'_>, descriptor: JavaStr<'_>) -> SmallVec<[MethodRef; 4]> {
         let declared = self.all_interfaces().iter().filter_map(|interface| interface.declared_method(name, descriptor));
-        let all: SmallVec<[MethodRef; 4]> =
-            declared.filter(|method| !method.is_private() && !method.is_static()).collect();
-        let is_replaced =
-            |method: MethodRef| all.iter().any(|&other| other != method && other.class().is_subtype_of(method.class()));
-        all.iter().copied().filter(|&method| !is_replaced(method)).collect()
+        most_specific(declared.filter(|method| !method.is_private() && !method.is_static()).collect())
     }
+}
+
+/// Those of several interfaces' methods that none of the others overrides.
+pub(super) fn most_specific(mut methods: SmallVec<[MethodRef; 4]>) -> SmallVec<[MethodRef; 4]> {
+    if methods.len() > 1 {
+        let mut replaced = HashSet::<ClassRef>::new();
+        for interface in methods.iter().map(|method| method.class()) {
+            if !replaced.contains(&interface) {
+                replaced.extend(interface.all_interfaces().iter().copied());
+            }
+        }
+        methods.retain(|method| !replaced.contains(&method.class()));
+    }
+    methods
 }
 
 impl Thread {
@@ -118,7 +129,7 @@ impl Thread {
         };
         if let Some(from) = from {
             self.check_method_access(from, class, method)?;
-            self.constrain_method(from, method)?;
+            self.constrain_method(from, method, method)?;
         }
         Ok(method)
     }

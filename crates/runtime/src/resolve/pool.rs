@@ -45,6 +45,7 @@ enum Key {
 
 #[derive(Clone, Copy)]
 enum Outcome {
+    Class(ClassRef),
     Value(PoolValue),
     Call(DynamicCall),
     Failed(Meta<Root>),
@@ -136,14 +137,14 @@ impl Thread {
             return Ok(from.original());
         }
         self.cached(from, index, |t| {
-            if let Some(Outcome::Failed(first)) = { from.resolved.outcomes.lock().get(&Key::Constant(index)).copied() }
-            {
-                return Err(t.fail_again(first));
-            }
-            let loaded = t.load_class(from.loader(), name);
-            let checked = loaded.and_then(|class| t.check_class_access(from, class).map(|()| class));
-            let checked = checked.inspect(|&class| t.report(Incident::Resolved { from, class }));
-            checked.inspect_err(|_| _ = t.record_failure(from, Key::Constant(index)))
+            let outcome = t.decided(from, Key::Constant(index), |t| {
+                let class = t.load_class(from.loader(), name)?;
+                t.check_class_access(from, class)?;
+                t.report(Incident::Resolved { from, class });
+                Ok(Outcome::Class(class))
+            })?;
+            let Outcome::Class(class) = outcome else { unreachable!("a class constant resolves to a class") };
+            Ok(class)
         })
     }
 

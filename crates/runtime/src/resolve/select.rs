@@ -3,15 +3,27 @@
 use ijen_classfile::MethodFlags;
 use smallvec::SmallVec;
 
-use crate::{Class, ClassRef, Exception, Fault, MethodRef, Signature, Thread, Thrown};
+use crate::{Class, ClassRef, Exception, Fault, Method, MethodRef, Signature, Thread, Thrown};
 
 fn is_inherited_everywhere(method: MethodRef) -> bool {
     method.flags().intersects(MethodFlags::PUBLIC | MethodFlags::PROTECTED)
 }
 
+pub(super) fn defaults_among(mut methods: SmallVec<[MethodRef; 4]>) -> SmallVec<[MethodRef; 4]> {
+    methods.retain(|method| !method.is_abstract());
+    methods
+}
+
+impl Method {
+    /// Whether `invokeinterface` may run it as the method selected for `resolved` (JVMS §6.5).
+    pub fn can_answer_interface_call(&self, resolved: MethodRef) -> bool {
+        self.flags().contains(MethodFlags::PUBLIC) || self.is_private() || !resolved.class().is_interface()
+    }
+}
+
 impl Class {
     /// The method of this class or a superclass that overrides `resolved` last, which may be `resolved` itself.
-    fn overrider(&self, resolved: MethodRef) -> Option<MethodRef> {
+    pub(super) fn overrider(&self, resolved: MethodRef) -> Option<MethodRef> {
         let below = self.superclasses().take_while(|&class| class != resolved.class());
         let declared = below.filter_map(|class| class.declared_method(resolved.name(), resolved.descriptor()));
         let mut candidates = declared.filter(|method| !method.is_private() && !method.is_static());
@@ -39,29 +51,28 @@ impl Class {
     }
 
     fn default_methods(&self, resolved: MethodRef) -> SmallVec<[MethodRef; 4]> {
-        let mut methods = self.maximally_specific(resolved.name(), resolved.descriptor());
-        methods.retain(|method| !method.is_abstract());
-        methods
+        defaults_among(self.maximally_specific(resolved.name(), resolved.descriptor()))
     }
 }
 
 impl Thread {
-    /// The method that `invokevirtual` or `invokeinterface` of `resolved` runs on an instance of `receiver`.
+    /// The method that a call of `resolved` through its own class or interface runs on an instance of `receiver`.
     pub fn select(&mut self, receiver: ClassRef, resolved: MethodRef) -> Result<MethodRef, Thrown> {
         if resolved.class().is_interface() {
             self.check_implements(receiver, resolved.class())?;
         }
-        let selection = receiver.selection(resolved);
-        if let [selected] = selection[..]
-            && resolved.class().is_interface()
-            && selected != resolved
-            && !selected.flags().contains(MethodFlags::PUBLIC)
-        {
+        let selected = self.select_virtual(receiver, resolved)?;
+        if !selected.can_answer_interface_call(resolved) {
             let signature =
                 Signature { class: Some(receiver.name()), name: selected.name(), descriptor: selected.descriptor() };
             return Err(self.throw(Exception::IllegalAccessError, format_args!("'{signature}'")));
         }
-        self.only_runnable(receiver, resolved, &selection)
+        Ok(selected)
+    }
+
+    /// The method that `invokevirtual` runs, which need not be public even if `resolved` is an interface's.
+    pub fn select_virtual(&mut self, receiver: ClassRef, resolved: MethodRef) -> Result<MethodRef, Thrown> {
+        self.only_runnable(receiver, resolved, &receiver.selection(resolved))
             .map_err(|it| self.blame(it, Fault::Selection { receiver, resolved }))
     }
 
@@ -81,26 +92,29 @@ impl Thread {
         class: ClassRef,
         resolved: MethodRef,
     ) -> Result<MethodRef, Thrown> {
-        if resolved.is_constructor() || resolved.is_private() {
+        if resolved.is_constructor() {
             return Ok(resolved);
         }
         let is_super_call = |from: &ClassRef| !class.is_interface() && *from != class && from.is_subtype_of(class);
         let start = from.filter(is_super_call).and_then(|from| from.superclass()).unwrap_or(class);
         let mut declared =
             start.superclasses().filter_map(|class| class.declared_method(resolved.name(), resolved.descriptor()));
+        let is_objects_own = |method: &MethodRef| start.is_interface() && method.class() != start;
         let selection = match declared.find(|method| !method.is_static()) {
-            Some(method) if !start.is_interface() || method.flags().contains(MethodFlags::PUBLIC) => {
+            Some(method) if !is_objects_own(&method) || method.flags().contains(MethodFlags::PUBLIC) => {
                 [method].into_iter().collect()
             }
             _ => start.default_methods(resolved),
         };
-        if let [] | [_] = selection[..]
-            && selection.iter().all(|method| method.is_abstract())
-        {
-            return Err(self
-                .throw(Exception::AbstractMethodError, format_args!("'{}'", selection.first().unwrap_or(&resolved))));
+        if selection.iter().all(|method| method.is_abstract()) {
+            return Err(self.throw(Exception::AbstractMethodError, format_args!("'{resolved}'")));
         }
-        self.only_runnable(start, resolved, &selection)
+        let selected = self.only_runnable(start, resolved, &selection)?;
+        // It need not override `resolved`, so linking its class may have imposed no constraint.
+        if let Some(from) = from.filter(|_| selected != resolved) {
+            self.constrain_method(from, resolved, selected)?;
+        }
+        Ok(selected)
     }
 
     fn only_runnable(
