@@ -1,7 +1,7 @@
 //! What the runtime asks of the class library.
 
 use ijen_classfile::{BasicType, JavaStr, RefKind};
-use ijen_heap::{Obj, Strength};
+use ijen_heap::Strength;
 use ijen_loader::{FoundClass, SourceError};
 
 use crate::{

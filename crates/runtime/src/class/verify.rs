@@ -33,7 +33,7 @@ impl Hierarchy for Loading<'_> {
         Ok(class.superclass())
     }
 
-    fn interfaces(&mut self, class: &ClassRef) -> Result<Vec<ClassRef>, Thrown> {
+    fn interfaces(&mut self, class: &ClassRef) -> Result<Vec<ClassRef>, Caught> {
         Ok(class.interfaces().to_vec())
     }
 
