@@ -137,6 +137,14 @@ impl Hierarchy for Loaded<'_> {
         }
     }
 
+    fn interfaces(&mut self, class: &Self::Class) -> Result<Vec<Self::Class>, ()> {
+        let file = self.file;
+        match class {
+            None => file.interface_names().map(|name| self.load(name)).collect(),
+            Some(class) => Ok(class.interfaces().iter().copied().map(Some).collect()),
+        }
+    }
+
     fn file<'a>(&'a self, class: &'a Self::Class) -> &'a ClassFile {
         class.as_ref().and_then(|class| class.file()).unwrap_or(self.file)
     }
