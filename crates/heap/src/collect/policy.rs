@@ -13,6 +13,8 @@ const EDEN_CEILING: (u32, u32) = (32 * MB, 1024 * MB);
 const MIN_OLD_GROWTH: u32 = 24 * MB;
 /// Eden doubles when a minor collection's work exceeds this fraction of it.
 const COSTLY: u64 = 50;
+/// Eden does not grow past this fraction of all that has been allocated.
+const EARNED: u64 = 12;
 /// Eden halves when the work stays below this fraction of it for `CHEAP_STREAK` collections.
 const CHEAP: u64 = 1000;
 const CHEAP_STREAK: u32 = 32;
@@ -47,6 +49,7 @@ pub(super) struct Policy {
     survivors_crowded: bool,
     cheap_streak: u32,
     minors_since_full: u32,
+    allocated: u64,
     allocated_since_full: u64,
     /// Whether much was allocated between the last two full collections.
     made_progress: bool,
@@ -74,6 +77,11 @@ impl Policy {
         (self.live / 2).clamp(EDEN_CEILING.0, EDEN_CEILING.1)
     }
 
+    /// A short program would spend more on first touching a large eden than it saved in collections.
+    fn earned_eden(&self) -> u32 {
+        u32::try_from(self.allocated / EARNED).unwrap_or(u32::MAX).max(self.plan.eden)
+    }
+
     /// Plans for a heap that is live up to `live` and empty from there to `end`.
     pub fn plan(&mut self, live: u32, end: u32) -> Plan {
         (self.live, self.end) = (live, end);
@@ -88,6 +96,7 @@ impl Policy {
     }
 
     pub fn note_allocated(&mut self, units: u32) {
+        self.allocated += u64::from(units);
         self.allocated_since_full += u64::from(units);
     }
 
@@ -105,7 +114,7 @@ impl Policy {
         let work = u64::from(survival.promoted) + u64::from(survival.kept_young) + survival.roots;
         self.cheap_streak = if work * CHEAP < eden.into() { self.cheap_streak + 1 } else { 0 };
         if work * COSTLY > eden.into() && !self.stress {
-            self.plan.eden = (self.plan.eden * 2).min(self.max_eden());
+            self.plan.eden = (self.plan.eden * 2).min(self.max_eden()).min(self.earned_eden());
         } else if self.cheap_streak == CHEAP_STREAK {
             self.plan.eden = (self.plan.eden / 2).max(MIN_EDEN);
             self.cheap_streak = 0;
