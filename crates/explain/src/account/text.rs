@@ -52,7 +52,7 @@ impl Report for Telling<'_> {
         page.line(
             0,
             format_args!(
-                "{} of the program's loaded, {initialized} initialized, {absent} looked for in vain, in {}",
+                "The program: {} loaded, {initialized} initialized, {absent} looked for in vain, in {}",
                 count(loaded, "class"),
                 milliseconds(account.duration)
             ),

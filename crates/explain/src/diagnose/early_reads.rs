@@ -1,6 +1,6 @@
 //! Static fields that are read before their initializer sets them, as JVMS §5.5 step 3 allows.
 
-use ijen_classfile::{BasicType, Instruction};
+use ijen_classfile::{BasicType, Instruction, Opcode};
 use ijen_runtime::{Context, FieldRef, MethodRef};
 
 use super::Diagnosis;
@@ -41,7 +41,7 @@ impl EarlyRead {
         let depth = frames.iter().position(|(method, _)| *method == initializer);
         // Without a frame, it is still the supertypes' turn. A read in the initializer itself is what its author wrote.
         let first_store = first_store(initializer, field)?;
-        if depth.is_some_and(|depth| depth == 0 || first_store < frames[depth].1) {
+        if depth.is_some_and(|depth| depth == 0 || first_store < frames[depth].1) || is_only_compared(reader, bci) {
             return None;
         }
         let outermost = depth.or(frames.iter().rposition(|(method, _)| method.name() == "<clinit>")).unwrap_or(0);
@@ -72,7 +72,7 @@ impl EarlyRead {
             None => format!("{read}, and got {default}"),
         };
         let path: Vec<_> = path.iter().map(Site::to_string).collect();
-        let help = match self.path.iter().any(|it| it.method == "<clinit>" && it.class != *holder) {
+        let help = match self.path.iter().skip(1).any(|it| it.method == "<clinit>" && it.class != *holder) {
             true => {
                 "the value depends on which class is used first; break the cycle, or read the field later".to_owned()
             }
@@ -91,6 +91,13 @@ fn first_store(method: MethodRef, field: FieldRef) -> Option<u16> {
     let is_it = |index| pool.member(index).is_some_and(|it| it.name == field.name() && it.class_name == class.name());
     let mut instructions = code.instructions().map_while(Result::ok);
     Some(instructions.find(|(_, it)| matches!(it, Instruction::PutStatic(index) if is_it(*index)))?.0.0)
+}
+
+/// Code that tests the reference at once expects it to be unset, as lazy initialization does.
+fn is_only_compared(method: MethodRef, bci: u16) -> bool {
+    const GETSTATIC_LENGTH: usize = 3;
+    let next = method.bytecode().and_then(|code| Opcode::of(*code.bytecode.get(usize::from(bci) + GETSTATIC_LENGTH)?));
+    next.is_some_and(|next| matches!(next.mnemonic(), "ifnull" | "ifnonnull" | "if_acmpeq" | "if_acmpne"))
 }
 
 /// The field that the instruction after `bci` writes.

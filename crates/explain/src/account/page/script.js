@@ -6,6 +6,8 @@ const loaderNames = new Map(account.loaders.map(loader => [loader.id, loader.nam
 const ms = time => (time / 1000).toFixed(1);
 const endOf = life => life.initialized.end ?? account.duration;
 const lengthOf = life => endOf(life) - life.initialized.time;
+// `org.example.app.Main` as `o.e.a.Main`, for narrow columns.
+const brief = text => text.replace(/(?:\b[a-z]\w*\.){3,}/g, packages => packages.replace(/(\w)\w*/g, "$1"));
 const counted = (number, one, many) => `${number.toLocaleString("en")} ${number === 1 ? one : many}`;
 
 function element(tag, className, ...children) {
@@ -29,13 +31,13 @@ function grouped(items, keyOf) {
 }
 
 function showLife(life) {
-  const moment = it => it && [`${ms(it.time)} ms, thread "${account.threads[it.thread]}"`, it.trigger, it.site && `in ${it.site}`]
+  const moment = it => it && [`${ms(it.time)} ms, thread "${account.threads[it.thread]}"`, it.trigger, it.site && `in ${brief(it.site)}`]
     .filter(Boolean).join(" · ");
   const start = life.initialized, outer = account.classes[start?.within];
   const rows = [
     ["Defined by", loaderNames.get(life.loader)],
     ["From", life.source],
-    ["Loaders asked", life.asked.map(id => loaderNames.get(id)).join(" → ")],
+    ["Loaders asked", life.asked.map(id => brief(loaderNames.get(id))).join(" → ")],
     ["Loaded", moment(life.loaded) ?? "as the VM started"],
     ["First resolved", moment(life.resolved)],
     ["Verified", moment(life.verified)],
@@ -54,9 +56,9 @@ function setUpClasses() {
   const keys = account.classes.map(it => `${it.name}\n${it.source ?? ""}\n${loaderNames.get(it.loader)}`.toLowerCase());
   let matches = [], shown = 0;
   const row = life => element("tr", life.initialized?.failed ? "failed" : "",
-    Object.assign(element("td", "", link(life.name, () => showLife(life))), { title: life.name }),
-    element("td", "faint", life.source ?? ""),
-    element("td", "", life.initialized?.trigger ?? ""),
+    Object.assign(element("td", "", link(brief(life.name), () => showLife(life))), { title: life.name }),
+    element("td", "faint", life.source?.split("/").pop() ?? ""),
+    element("td", "", brief(life.initialized?.trigger ?? "")),
     element("td", "number", life.initialized ? ms(lengthOf(life)) : ""));
   const showMore = () => {
     byId("classes").append(...matches.slice(shown, shown += PAGE).map(row));
@@ -89,9 +91,9 @@ function setUpLoaders() {
     children.delete(parent);
     for (const loader of loaders) {
       const defined = classes.get(loader.id) ?? [];
-      const facts = [counted(defined.length, "class", "classes"), loader.first_used && `first used in ${loader.first_used}`];
+      const facts = [counted(defined.length, "class", "classes"), loader.first_used && `first used in ${brief(loader.first_used)}`];
       const details = element("span", "faint", ` ${facts.filter(Boolean).join(", ")}`);
-      node.append(element("li", "", link(loader.name, filter(loader, defined)), details, list(loader.name)));
+      node.append(element("li", "", link(brief(loader.name), filter(loader, defined)), details, list(loader.name)));
     }
     return node;
   };
@@ -110,7 +112,7 @@ function setUpFindings() {
 }
 
 function setUpTimeline() {
-  const ROW = 18, AXIS = 18, LABELS = 110, MAX_DEPTH = 24, MAX_HEIGHT = 8000;
+  const ROW = 15, AXIS = 18, LABELS = 110, MAX_DEPTH = 24, MAX_HEIGHT = 8000;
   const canvas = byId("timeline"), pen = canvas.getContext("2d");
   const started = account.classes.filter(life => life.initialized).sort((a, b) => a.initialized.time - b.initialized.time);
   const depths = new Map(), bars = [], lanes = [];
@@ -128,15 +130,16 @@ function setUpTimeline() {
     height += (deepest + 1) * ROW + 6;
   }
   const whole = [started.find(life => !life.system)?.initialized.time ?? 0, account.duration];
-  let [from, to] = whole, dragStart = null;
-  const scale = () => (canvas.clientWidth - LABELS) / Math.max(to - from, 1);
+  let [from, to] = whole, dragStart = null, width = 0;
+  const scale = () => (width - LABELS) / Math.max(to - from, 1);
   const xOf = time => LABELS + (time - from) * scale(), timeAt = x => from + (x - LABELS) / scale();
   const extent = ({ life }) => {
     const left = Math.max(xOf(life.initialized.time), LABELS);
     return [left, endOf(life) < from ? 0 : Math.max(xOf(endOf(life)) - left, 1.5)];
   };
   function draw() {
-    const width = canvas.clientWidth, faint = getComputedStyle(byId("hover")).color;
+    width = canvas.clientWidth;
+    const faint = getComputedStyle(byId("hover")).color;
     [canvas.width, canvas.height] = [width * devicePixelRatio, height * devicePixelRatio];
     canvas.style.height = `${height}px`;
     pen.scale(devicePixelRatio, devicePixelRatio);
@@ -149,14 +152,17 @@ function setUpTimeline() {
       pen.fillStyle = "#8884";
       pen.fillRect(0, lane.top, width, 1);
     }
+    // By row, how far it is painted. Most bars are narrower than a pixel, and one of them is enough there.
+    const painted = new Map();
     for (const bar of bars) {
       const [left, length] = extent(bar), { life, top } = bar;
-      if (left > width) continue;
+      if (left > width || (left + length < painted.get(top) + 1 && !life.initialized.failed)) continue;
+      painted.set(top, left + length);
       pen.fillStyle = life.initialized.failed ? "#c93b3b" : life.system ? "#7d8796" : "#2f6fd0";
       pen.fillRect(left, top, length, ROW - 2);
       const room = Math.floor((length - 6) / 7);
       pen.fillStyle = "#fff";
-      if (room > 3) pen.fillText(life.name.length > room ? `…${life.name.slice(1 - room)}` : life.name, left + 3, top + 12);
+      if (room > 3) pen.fillText(life.name.length > room ? `…${life.name.slice(1 - room)}` : life.name, left + 3, top + 11);
     }
   }
   const lifeAt = ({ offsetX: x, offsetY: y }) => bars.find(bar => {
