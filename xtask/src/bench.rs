@@ -1,5 +1,6 @@
 //! `cargo xtask bench`: measures ijen beside HotSpot.
 
+mod startup;
 pub mod table;
 
 use std::num::NonZeroUsize;
@@ -121,10 +122,7 @@ impl<'a> Bench<'a> {
             measured += 1;
         }
         if wants(Part::Startup) {
-            let mut contenders = self.contenders.clone();
-            contenders.insert(1, Contender { vm: Vm::HotSpot, flags: &["-Xshare:off", "-Xint"] });
-            measured +=
-                self.programs("Start-up", "startup", Measure::TimeAndMemory, &contenders, runs * STARTUP_RUN_FACTOR)?;
+            measured += self.startup(runs * STARTUP_RUN_FACTOR)?;
         }
         if wants(Part::Memory) {
             measured += self.programs("Memory", "memory", Measure::TimeAndMemory, &self.defaults(), runs)?;

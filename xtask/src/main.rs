@@ -18,6 +18,7 @@ mod random;
 mod run;
 mod stress;
 mod tail_calls;
+mod train;
 mod trials;
 mod vm;
 mod workspace;
@@ -55,6 +56,8 @@ enum Task {
     Stress(stress::Options),
     /// Pack a release build and the docs into an archive under target/
     Dist,
+    /// Rewrite the list of the library methods whose code a snapshot holds
+    Train(vm::VmOptions),
 }
 
 fn main() -> ExitCode {
@@ -69,6 +72,7 @@ fn main() -> ExitCode {
         Task::Jars(options) => jars::run(&options),
         Task::Bench(options) => bench::run(&options),
         Task::Compat(options) => compat::run(&options),
+        Task::Train(options) => train::run(&options),
     };
     // Returning the error would bury a failed test under xtask's own backtrace when RUST_BACKTRACE is set.
     outcome.inspect_err(|error| eprintln!("error: {error:#}")).map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)

@@ -1,6 +1,7 @@
 //! `ijen`: a Java virtual machine that takes the arguments of `java`.
 #![forbid(unsafe_code)]
 
+mod cache;
 mod home;
 mod launcher;
 mod verbs;
@@ -21,6 +22,7 @@ fn main() {
     let result = match words.split_first() {
         Some((verb, rest)) if has_verbs && verb == "run" => launcher::launch(rest),
         Some((verb, rest)) if has_verbs && verb == "home" => home::make(rest),
+        Some((verb, rest)) if has_verbs && verb == "cache" => cache::manage(rest),
         Some((verb, _)) if has_verbs && verbs::is_verb(verb) => Ok(verbs::run(&words)),
         _ => launcher::launch(&words),
     };

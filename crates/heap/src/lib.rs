@@ -18,6 +18,7 @@ mod check;
 mod collect;
 mod copy;
 mod heap;
+mod image;
 pub mod layout;
 mod object;
 mod primitive;

@@ -1,15 +1,20 @@
 //! Everything that depends on the operating system or the processor.
 
+use std::fs::File;
 use std::io;
 use std::ops::Range;
+use std::os::fd::AsRawFd;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 /// A multiple of every page size in use.
-const PAGE: usize = 64 << 10;
+pub(crate) const PAGE: usize = 64 << 10;
 
 /// Private zeroed memory that costs nothing until it is touched.
 pub(crate) struct Mapping {
     start: *mut u8,
     len: usize,
+    /// How many bytes at the start come from a file. Dropping one of their pages would bring back its content.
+    overlaid: AtomicUsize,
 }
 
 // SAFETY: a mapping only hands out raw pointers; whoever reads or writes through them synchronizes.
@@ -32,7 +37,22 @@ impl Mapping {
         if start == libc::MAP_FAILED {
             return Err(io::Error::last_os_error());
         }
-        Ok(Self { start: start.cast(), len })
+        Ok(Self { start: start.cast(), len, overlaid: AtomicUsize::new(0) })
+    }
+
+    /// Replaces the first `len` bytes with a private copy of the start of `file`, made page by page as they are written.
+    ///
+    /// # Safety
+    /// Nothing is using the mapping, and the file keeps its first `len` bytes.
+    pub unsafe fn overlay(&self, file: &File, len: usize) -> io::Result<()> {
+        assert!(len <= self.len);
+        let (access, flags) = (libc::PROT_READ | libc::PROT_WRITE, libc::MAP_PRIVATE | libc::MAP_FIXED);
+        // SAFETY: only pages of this mapping are replaced.
+        if unsafe { libc::mmap(self.start.cast(), len, access, flags, file.as_raw_fd(), 0) } == libc::MAP_FAILED {
+            return Err(io::Error::last_os_error());
+        }
+        self.overlaid.store(len, Relaxed);
+        Ok(())
     }
 
     #[inline(always)]
@@ -58,7 +78,7 @@ impl Mapping {
     /// Nothing else may be using the range.
     pub unsafe fn release(&self, range: Range<usize>) {
         let skew = self.start.addr() % PAGE;
-        let first = (range.start + skew).next_multiple_of(PAGE) - skew;
+        let first = (range.start.max(self.overlaid.load(Relaxed)) + skew).next_multiple_of(PAGE) - skew;
         let last = ((range.end + skew) / PAGE * PAGE).saturating_sub(skew);
         assert!(range.end <= self.len);
         // SAFETY: the pages lie inside the range, which the caller owns.

@@ -87,6 +87,11 @@ impl Code {
     /// The code of a method, translated at first use. It collects only when it throws.
     pub fn of<'a>(t: &mut Thread, method: &'a MethodRef) -> Result<&'a Self, Thrown> {
         let (named, method) = (method, &method.newest_version());
+        if method.code.get().is_none()
+            && let Some(saved) = t.runtime().saved_code(method)
+        {
+            method.code.get_or_init(|| crate::saved::restore(*method, saved));
+        }
         if method.code.get().is_none() {
             if method.is_abstract() {
                 return Err(t.throw(Exception::AbstractMethodError, format_args!("'{method}'")));
@@ -210,6 +215,12 @@ pub(crate) struct Links {
     /// By step.
     pub samples: BTreeMap<u32, Samples>,
     pub units: Units,
+}
+
+impl Links {
+    pub fn new(variants: Box<[(Common, bool)]>) -> Self {
+        Self { caching_calls: Vec::new(), variants, samples: Default::default(), units: Default::default() }
+    }
 }
 
 /// An instruction that is being linked. Other threads may be running it, so an operand is set before the handler that

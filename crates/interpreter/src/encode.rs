@@ -74,11 +74,9 @@ pub(crate) fn encode(method: MethodRef, form: Form, intrinsic: Option<Intrinsic>
     landings.sort_unstable();
 
     let Encoder { words, sites, variants, jumps, .. } = encoder;
-    let mut site_of_word = Vec::with_capacity(words.len());
-    let ends = sites.iter().skip(1).map(|site| site.offset as usize).chain([words.len()]);
-    (0..).zip(ends).for_each(|(index, end)| site_of_word.resize(end, index));
+    let site_of_word = site_of_word(&sites, words.len());
     let code = Box::new(Code {
-        site_of_word: site_of_word.into(),
+        site_of_word,
         handlers: form.handlers.into(),
         method,
         words: words.into_iter().map(AtomicU64::new).collect(),
@@ -90,13 +88,7 @@ pub(crate) fn encode(method: MethodRef, form: Form, intrinsic: Option<Intrinsic>
         uses_monitors: form.uses_monitors,
         intrinsic,
         heat: Default::default(),
-        links: Links {
-            caching_calls: Vec::new(),
-            variants: variants.into(),
-            samples: Default::default(),
-            units: Default::default(),
-        }
-        .into(),
+        links: Links::new(variants.into()).into(),
     });
     code.words[COMPILED_WORD].store(crate::tiering::call_interpreted as *const () as u64, Relaxed);
     code.words[ENTRY_HANDLER_WORD].store(code.words[ENTRY].load(Relaxed), Relaxed);
@@ -105,6 +97,14 @@ pub(crate) fn encode(method: MethodRef, form: Form, intrinsic: Option<Intrinsic>
         word.store(code.at(starts[word.load(Relaxed) as usize]).address() as u64, Relaxed);
     }
     code
+}
+
+/// See [`Code::site_of_word`].
+pub(crate) fn site_of_word(sites: &[Site], words: usize) -> Box<[u32]> {
+    let mut site_of_word = Vec::with_capacity(words);
+    let ends = sites.iter().skip(1).map(|site| site.offset as usize).chain([words]);
+    (0..).zip(ends).for_each(|(index, end)| site_of_word.resize(end, index));
+    site_of_word.into()
 }
 
 fn pack(fields: [u16; 4]) -> u64 {

@@ -86,6 +86,10 @@ impl Engine for Interpreter {
         unsafe { continuations::walk(words, references, visit) }
     }
 
+    fn save_code(&self, method: MethodRef, out: &mut ijen_runtime::Writer) -> bool {
+        crate::saved::save(method, out).is_some()
+    }
+
     fn forget_classes(&self, method: MethodRef, is_gone: &dyn Fn(ClassId) -> bool) {
         if let Some(code) = Code::existing(&method) {
             code.forget_classes(is_gone);

@@ -15,6 +15,7 @@ mod engine;
 mod execute;
 mod frames;
 mod pairs;
+mod saved;
 mod slow;
 pub mod tiering;
 pub mod translate;

@@ -95,7 +95,7 @@ impl Library for OpenJdk {
     }
 
     fn intrinsic(&self, method: MethodRef) -> Option<Intrinsic> {
-        binding::intrinsic(method)
+        execution::intrinsic(method)
     }
 
     fn register_finalizer(&self, t: &mut Thread, object: Handle) -> Result<(), Thrown> {

@@ -1,4 +1,6 @@
 //! All that the library's side of the VM keeps outside the heap, apart from the caches of `known`.
+//!
+//! What boot puts here, unless it is a cache, must also go into a snapshot: see `execution::snapshot::save_state`.
 
 use std::path::PathBuf;
 use std::sync::OnceLock;

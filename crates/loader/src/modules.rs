@@ -135,6 +135,21 @@ impl Module {
     pub fn loader(&self) -> LoaderId {
         self.loader
     }
+
+    /// Whether it exports every package.
+    pub fn is_open(&self) -> bool {
+        self.exports_everything
+    }
+
+    /// What it has been made to read.
+    pub fn reads(&self) -> impl Iterator<Item = ExportTarget> {
+        self.reads.targets()
+    }
+
+    /// Each package that it has been made to export, once for each target.
+    pub fn exports(&self) -> impl Iterator<Item = (&[u8], ExportTarget)> {
+        self.exports.iter().flat_map(|(package, audience)| audience.targets().map(|target| (&package[..], target)))
+    }
 }
 
 impl Audience {
@@ -144,6 +159,12 @@ impl Audience {
             ExportTarget::AllUnnamed => self.all_unnamed = true,
             ExportTarget::Module(id) => _ = self.listed.insert(id),
         }
+    }
+
+    fn targets(&self) -> impl Iterator<Item = ExportTarget> {
+        let groups = [(self.everyone, ExportTarget::Everyone), (self.all_unnamed, ExportTarget::AllUnnamed)];
+        let groups = groups.into_iter().filter_map(|(is_included, group)| is_included.then_some(group));
+        groups.chain(self.listed.iter().copied().map(ExportTarget::Module))
     }
 
     fn includes(&self, id: ModuleId, module: &Module) -> bool {
@@ -197,6 +218,17 @@ impl Modules {
     /// The module `id`.
     pub fn get(&self, id: ModuleId) -> &Module {
         self.slots[id.0 as usize].as_ref().expect("the module's loader was removed")
+    }
+
+    /// Every module, in the order of the ids.
+    pub fn iter(&self) -> impl Iterator<Item = (ModuleId, &Module)> {
+        (0..).zip(&self.slots).filter_map(|(id, slot)| Some((ModuleId(id), slot.as_ref()?)))
+    }
+
+    /// The packages of a named module, in no fixed order.
+    pub fn packages(&self, id: ModuleId) -> impl Iterator<Item = &[u8]> {
+        let of_loader = &self.loaders[&self.get(id).loader].by_package;
+        of_loader.iter().filter(move |(_, owner)| **owner == id).map(|(package, _)| &package[..])
     }
 
     /// The module `name` of `loader`.

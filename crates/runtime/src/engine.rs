@@ -58,6 +58,12 @@ pub trait Engine: std::any::Any + Send + Sync {
     /// Undoes whatever the code of `method` assumes about the bodies of methods, and clears its [`crate::Method::entry`],
     /// so that each later call finds [`crate::Method::newest_version`]. The world is stopped.
     fn forget_callees(&self, method: MethodRef);
+
+    /// Writes its form of a method that has no intrinsic, for [`crate::Runtime::saved_code`] to give back in another
+    /// process of this build. False if it has none to write.
+    fn save_code(&self, _method: MethodRef, _out: &mut crate::Writer) -> bool {
+        false
+    }
 }
 
 impl Thread {

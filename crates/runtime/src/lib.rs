@@ -16,6 +16,7 @@ mod meta;
 mod native;
 mod resolve;
 mod runtime;
+mod snapshot;
 mod thread;
 mod value;
 mod witness;
@@ -36,6 +37,7 @@ pub use meta::Meta;
 pub use native::{Args, Intrinsic, NativeFn};
 pub use resolve::{CallKind, CallTarget, DynamicCall, FieldAccess, HandleIntrinsic, Member, PoolValue};
 pub use runtime::{Config, Runtime, StartError, Verification};
+pub use snapshot::{Reader, Recording, SaveError, Snapshot, Writer};
 pub use thread::{
     Anchor, Attachment, Context, Frozen, Handle, HandleMark, JavaStack, LockOwner, ParkedStack, Peer, Pinned, Thread,
     ThreadId, ThreadRoot, ThreadStatus, Ticket, WaitCounts, World,

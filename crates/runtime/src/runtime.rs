@@ -9,7 +9,7 @@ use ijen_heap::{Heap, HeapError};
 use ijen_loader::{Constraints, LoaderId, Modules};
 use parking_lot::{Condvar, Mutex, RwLock};
 
-use crate::class::{ClassTable, CoreClasses};
+use crate::class::{ClassTable, CoreClasses, Dormant};
 use crate::memory::{RootRegistry, Strings};
 use crate::thread::{Monitors, Registry};
 use crate::{ClassRef, Engine, Library, Loader, LoaderRef, Meta, Observer};
@@ -81,6 +81,8 @@ pub struct Runtime {
     pub(crate) engine: Box<dyn Engine>,
     pub(crate) library: Arc<dyn Library>,
     pub(crate) classes: ClassTable,
+    pub(crate) dormant: OnceLock<Dormant>,
+    pub(crate) saved_code: OnceLock<crate::snapshot::SavedCode>,
     pub(crate) core: OnceLock<CoreClasses>,
     /// The size of a mirror without its class's static fields.
     pub(crate) mirror_size: AtomicU32,
@@ -110,6 +112,8 @@ impl Runtime {
             engine,
             library,
             classes: ClassTable::new()?,
+            dormant: OnceLock::new(),
+            saved_code: OnceLock::new(),
             core: OnceLock::new(),
             mirror_size: AtomicU32::new(0),
             mirrors_filled: AtomicBool::new(false),

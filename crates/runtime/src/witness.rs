@@ -81,6 +81,11 @@ pub enum Incident<'a> {
 
 /// Is told of [`Incident`]s. It runs no Java code, and keeps no class or object alive.
 pub trait Witness: Send + Sync {
+    /// Whether it must see every class from the first, which rules out starting from a snapshot.
+    fn needs_whole_history(&self) -> bool {
+        false
+    }
+
     /// Called on the thread concerned, which may hold no lock of the runtime.
     fn notice(&self, context: &Context, incident: Incident<'_>);
 

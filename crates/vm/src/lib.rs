@@ -2,15 +2,17 @@
 #![forbid(unsafe_code)]
 #![warn(missing_docs)]
 
+mod cache;
 mod java;
 mod options;
 mod vm;
 
+pub use cache::{Cache, CacheEntry, StoreError, Variant};
 pub use ijen_jdk::{
-    Agents, Assertions, BootError, DynamicAgents, Entry, FindError, Installation, Origin, Program, Query,
+    Agents, Assertions, BootError, DynamicAgents, Entry, FindError, Installation, Origin, Program, Query, RecordError,
 };
 pub use ijen_loader::expand_wildcards;
-pub use ijen_runtime::{Event, Observer, StartError, Verification, Witness};
+pub use ijen_runtime::{Event, Observer, Snapshot, StartError, Verification, Witness};
 pub use java::{Exception, FromValue, Java, Object, Value};
-pub use options::{HeapLimit, ModuleOption, Options};
+pub use options::{HeapLimit, ModuleOption, Options, SnapshotSource};
 pub use vm::{Error, Vm};

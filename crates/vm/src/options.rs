@@ -6,8 +6,10 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 
 use ijen_heap::Heap;
-use ijen_jdk::{Agents, Assertions, Entry, Program};
-use ijen_runtime::{Config, Observer, Verification, Witness};
+use ijen_jdk::{Agents, Assertions, Entry, Installation, Program};
+use ijen_runtime::{Config, Observer, Snapshot, Verification, Witness};
+
+use crate::Variant;
 
 /// The settings of a [`crate::Vm`]. The defaults are those of `java`.
 #[derive(Default)]
@@ -53,6 +55,8 @@ pub struct Options {
     pub hides_null_details: bool,
     /// Makes a full heap end the VM with status 3.
     pub exits_on_full_heap: bool,
+    /// Lists the methods that have run on standard output, at the end.
+    pub prints_touched_methods: bool,
     /// The options as the user wrote them, for programs that ask.
     pub arguments: Vec<OsString>,
     /// Who is told as classes are loaded, linked, initialized and unloaded.
@@ -61,7 +65,13 @@ pub struct Options {
     pub witness: Option<Box<dyn Witness>>,
     /// The most bytes that the class files of the program's live classes may take together.
     pub class_space: Option<usize>,
+    /// Supplies a snapshot to start from, such as from a [`crate::Cache`]. It is asked only if one can serve the other
+    /// options; without one the library boots.
+    pub snapshots: Option<SnapshotSource>,
 }
+
+/// Gives the snapshot for a JDK and a variant.
+pub type SnapshotSource = fn(&Installation, &Variant) -> Option<Snapshot>;
 
 /// How large the heap may grow.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -3,13 +3,14 @@
 use std::ffi::OsStr;
 use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver, Sender};
+use std::thread::JoinHandle;
 
 use ijen_interpreter::Interpreter;
-use ijen_jdk::{BootError, Entry, FindError, Installation, OpenJdk, Program, Query, Settings};
+use ijen_jdk::{BootError, Entry, FindError, Installation, OpenJdk, Program, Query, RecordError, Settings};
 use ijen_loader::{Fault, Jar, SourceError};
-use ijen_runtime::{Runtime, StartError, Thread};
+use ijen_runtime::{Config, Recording, Runtime, Snapshot, StartError, Thread, Verification};
 
-use crate::{Java, Options};
+use crate::{Java, Options, Variant};
 
 /// In a smaller heap boot can run out of memory where the library retries for ever.
 const MIN_HEAP: usize = 2 << 20;
@@ -78,18 +79,28 @@ impl Vm {
         }
         let (requests, inbox) = mpsc::channel();
         let (outbox, reports) = mpsc::channel();
-        let library = OpenJdk::open(installation, settings(&options, outbox.clone()))?;
-        let runtime = Runtime::new(config, Box::new(engine(&options)), Arc::new(library))?;
+        let settings = settings(&options, outbox.clone());
+        let variant = settings.snapshot_variant().filter(|_| allows_snapshot(&options, &config));
+        let snapshot = variant.and_then(|variant| options.snapshots?(installation, &Variant(variant)));
+        let runtime = new_runtime(installation, settings, config, engine(&options))?;
         options.observers.drain(..).for_each(|observer| runtime.observe(observer));
         options.witness.take().into_iter().for_each(|witness| runtime.set_witness(witness));
-
-        let mut attachment = runtime.attach(None)?;
-        let stack_size = attachment.native_stack_size();
-        let main = move || attachment.run(stack_size, |t| serve(&runtime, t, &inbox, &outbox));
-        std::thread::Builder::new().name("main".into()).stack_size(stack_size).spawn(main).map_err(StartError::from)?;
+        spawn_main(runtime, move |runtime, t| serve(runtime, t, snapshot, &inbox, &outbox))?;
         let mut vm = Self { program: options.program, requests, reports, exit_status: None };
         vm.next_report()?;
         Ok(vm)
+    }
+
+    /// Boots only to make a snapshot.
+    pub(crate) fn record(
+        installation: &Installation,
+        options: Options,
+        warms: bool,
+    ) -> Result<Result<Recording, RecordError>, Error> {
+        let config = options.runtime_config(installation.release());
+        let runtime = new_runtime(installation, settings(&options, mpsc::channel().0), config, Interpreter::default())?;
+        let main = spawn_main(runtime, move |runtime, t| ijen_jdk::record(runtime, t, warms))?;
+        Ok(main.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
     }
 
     /// Has the class library print something about the VM, and says whether it could.
@@ -131,6 +142,33 @@ impl Vm {
     }
 }
 
+/// A snapshot's classes are loaded unseen and unverified, and its objects never move under stress.
+fn allows_snapshot(options: &Options, config: &Config) -> bool {
+    let is_watched =
+        !options.observers.is_empty() || options.witness.as_ref().is_some_and(|it| it.needs_whole_history());
+    !is_watched && config.verification != Verification::All && config.heap.stress.is_none()
+}
+
+fn new_runtime(
+    installation: &Installation,
+    settings: Settings,
+    config: Config,
+    engine: Interpreter,
+) -> Result<Arc<Runtime>, Error> {
+    let library = OpenJdk::open(installation, settings)?;
+    Ok(Runtime::new(config, Box::new(engine), Arc::new(library))?)
+}
+
+fn spawn_main<T: Send + 'static>(
+    runtime: Arc<Runtime>,
+    work: impl FnOnce(&Arc<Runtime>, &mut Thread) -> T + Send + 'static,
+) -> Result<JoinHandle<T>, StartError> {
+    let mut attachment = runtime.attach(None)?;
+    let stack_size = attachment.native_stack_size();
+    let main = move || attachment.run(stack_size, |t| work(&runtime, t));
+    Ok(std::thread::Builder::new().name("main".into()).stack_size(stack_size).spawn(main)?)
+}
+
 fn settings(options: &Options, outbox: Sender<Report>) -> Settings {
     Settings {
         properties: options.all_properties(),
@@ -144,13 +182,20 @@ fn settings(options: &Options, outbox: Sender<Report>) -> Settings {
         trace_depth: options.trace_depth,
         explains_nulls: !options.hides_null_details,
         exits_on_full_heap: options.exits_on_full_heap,
+        prints_touched_methods: options.prints_touched_methods,
         on_exit: Box::new(move |status| _ = outbox.send(Err(Error::Exited(status)))),
     }
 }
 
 /// The life of the thread "main". If the [`Vm`] is dropped unrun, it shuts down as after an empty program.
-fn serve(runtime: &Arc<Runtime>, t: &mut Thread, inbox: &Receiver<Request>, outbox: &Sender<Report>) {
-    if let Err(error) = ijen_jdk::boot(runtime, t) {
+fn serve(
+    runtime: &Arc<Runtime>,
+    t: &mut Thread,
+    snapshot: Option<Snapshot>,
+    inbox: &Receiver<Request>,
+    outbox: &Sender<Report>,
+) {
+    if let Err(error) = ijen_jdk::boot(runtime, t, snapshot) {
         _ = outbox.send(Err(error.into()));
         return;
     }

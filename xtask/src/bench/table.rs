@@ -7,6 +7,8 @@ use crate::process::Finished;
 pub enum Measure {
     Time,
     TimeAndMemory,
+    /// For short runs: to a tenth, and with user and system time.
+    TimeProcessorAndMemory,
 }
 
 /// A column for each contender, then one for the ratio of each later contender's time to the first's.
@@ -32,6 +34,10 @@ impl Table {
         let cell = |runs: &Vec<Finished>| match self.measure {
             Measure::Time => format!("{:.0} ms", milliseconds(runs)),
             Measure::TimeAndMemory => format!("{:.0} ms, {:.0} MB", milliseconds(runs), megabytes(runs)),
+            Measure::TimeProcessorAndMemory => {
+                let processor = median(runs.iter().map(|run| run.processor_time.as_secs_f64() * 1e3));
+                format!("{:.1} ms ({processor:.1} CPU), {:.1} MB", milliseconds(runs), megabytes(runs))
+            }
         };
         let mut cells: Vec<String> = samples.iter().map(cell).collect();
         for (column, runs) in self.ratios.iter_mut().zip(&samples[1..]) {

@@ -73,17 +73,20 @@ fn cached_home(jdk: &Installation) -> Result<PathBuf> {
     let mut key = DefaultHasher::new();
     (jdk.home(), &executable).hash(&mut key);
     let name = format!("home-{}-{:016x}", jdk.release(), key.finish());
-    let make_in = |parent: PathBuf| {
+    let made = in_user_folder(|parent| {
         let home = parent.join(&name);
         folder::create_unless_present(&home, jdk.home(), Executable::Link(&executable)).map(|()| home)
-    };
+    });
+    made.context("cannot keep a home in the cache or among the temporary files")
+}
+
+/// Runs `work` on ijen's folder in the user's cache, and if that fails, on one among the temporary files.
+pub fn in_user_folder<T>(work: impl Fn(PathBuf) -> Result<T>) -> Result<T> {
     let absolute = |name: &str| env::var_os(name).map(PathBuf::from).filter(|path| path.is_absolute());
     let cache = absolute("XDG_CACHE_HOME").or_else(|| Some(absolute("HOME")?.join(".cache")));
-    match cache.map(|cache| make_in(cache.join("ijen"))) {
-        Some(Ok(home)) => Ok(home),
-        _ => private_folder(&env::temp_dir())
-            .and_then(make_in)
-            .context("cannot keep a home in the cache or among the temporary files"),
+    match cache.map(|cache| work(cache.join("ijen"))) {
+        Some(Ok(result)) => Ok(result),
+        _ => private_folder(&env::temp_dir()).and_then(work),
     }
 }
 

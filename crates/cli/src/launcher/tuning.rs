@@ -43,6 +43,7 @@ pub fn apply(text: &str, draft: &mut Draft) -> Result<()> {
         "MaxJavaStackTraceDepth" => options.trace_depth = Some(number()?),
         "ShowCodeDetailsInExceptionMessages" => options.hides_null_details = !switch()?,
         "ExitOnOutOfMemoryError" => options.exits_on_full_heap = switch()?,
+        "PrintTouchedMethodsAtExit" => options.prints_touched_methods = switch()?,
         "DisableAttachMechanism" => options.agents.refuses_attach = switch()?,
         "EnableDynamicAgentLoading" => {
             options.agents.dynamic = if switch()? { DynamicAgents::Allowed } else { DynamicAgents::Refused };

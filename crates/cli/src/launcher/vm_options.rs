@@ -7,6 +7,7 @@ use ijen_vm::{HeapLimit, ModuleOption, Options, Verification};
 
 use super::words::{after, assignment, size};
 use super::{class_log, note, tuning};
+use crate::cache;
 
 /// What `-cp` and `CLASSPATH` stand for.
 pub const CLASS_PATH: &str = "-Djava.class.path";
@@ -45,6 +46,7 @@ pub fn parse(words: Vec<OsString>) -> Result<Options> {
     let tolerance = words.iter().rfind(|word| word.as_encoded_bytes().ends_with(b"IgnoreUnrecognizedVMOptions"));
     let tolerates_unknown = tolerance.is_some_and(|word| after(word, "-XX:+").is_some());
     let mut draft = Draft { tolerates_unknown, ..Draft::default() };
+    draft.options.snapshots = Some(cache::snapshot);
     draft.set_property("sun.java.launcher", "SUN_STANDARD");
     words.iter().try_for_each(|word| draft.apply(word)).map_err(|error| anyhow!("{error}\n{CANNOT_CREATE}"))?;
 
@@ -107,16 +109,17 @@ impl Draft {
             ("-Xverify", "remote") => self.options.verification = Verification::Remote,
             ("-Xverify", "all" | "") => self.options.verification = Verification::All,
             ("-verbose", "class" | "") | ("-Xlog", "class+load" | "class+load=info") => self.logs_classes = true,
+            ("-Xshare", "auto" | "on") => self.options.snapshots = Some(cache::snapshot),
+            ("-Xshare", "off") => self.options.snapshots = None,
             ("-Xrs", "") => self.options.leaves_signals = true,
             ("--sun-misc-unsafe-memory-access", mode @ ("allow" | "warn" | "debug" | "deny")) => {
                 self.set_property("sun.misc.unsafe.memory.access", mode);
             }
-            // These choose among HotSpot's compilers and archives, or are obsolete there too.
+            // These choose among HotSpot's compilers, or are obsolete there too.
             (mode @ ("-Xint" | "-Xmixed"), "") => self.options.only_interprets = mode == "-Xint",
             ("-Xbatch", "") => self.options.compiler.waits = true,
             ("-Xcomp", "") => (self.options.compiler.waits, self.options.compiler.threshold) = (true, 1),
             ("-Xnoclassgc" | "-Xdebug" | "-server" | "-client", "")
-            | ("-Xshare", "auto" | "on" | "off")
             | ("-Xlog", "disable")
             | ("--finalization", "enabled")
             | ("--illegal-access", _) => {}

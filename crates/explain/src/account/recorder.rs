@@ -211,6 +211,10 @@ fn asking_instruction(context: &Context) -> Option<String> {
 }
 
 impl Witness for Recorder {
+    fn needs_whole_history(&self) -> bool {
+        true
+    }
+
     fn notice(&self, context: &Context, incident: Incident<'_>) {
         self.diagnostician.notice(context, incident);
         let notes = &mut *self.notes.lock();

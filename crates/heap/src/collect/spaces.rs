@@ -62,6 +62,11 @@ impl Spaces {
         }
     }
 
+    /// Takes the memory below `old_top` of an empty heap to be full of objects.
+    pub fn adopt(&mut self, old_top: u32) {
+        (self.old_top, self.old_clean) = (old_top, old_top);
+    }
+
     pub(super) fn eden(&self, heap: &Heap) -> Range<u32> {
         self.eden_bottom..heap.frontiers.eden.top()
     }

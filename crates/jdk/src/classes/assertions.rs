@@ -50,6 +50,13 @@ impl Assertions {
         }
     }
 
+    /// Whether no class that boot initializes can check its assertions.
+    pub(crate) fn spare_java_base(&self) -> bool {
+        let is_inside =
+            |rule: &Rule| matches!(rule.name.split(|&byte| byte == b'/').next(), Some(b"java" | b"jdk" | b"sun"));
+        !self.for_boot_classes && !self.classes.iter().chain(&self.packages).any(|rule| rule.enabled && is_inside(rule))
+    }
+
     /// A rule for the class wins, then that for the nearest package. The unnamed package encloses no other.
     fn are_enabled(&self, class: &[u8], is_boot: bool) -> bool {
         let last = |rules: &[Rule], name: &[u8]| rules.iter().rfind(|rule| rule.name == name).map(|rule| rule.enabled);

@@ -26,7 +26,7 @@ pub use loaders::application_loader;
 pub(crate) use loaders::{add_class, load_class, loader_of};
 pub(crate) use members::{is_trusted_final, reflect_field, reflect_method, reflected_field, reflected_method};
 pub(crate) use mirror::{fill_mirror, protection_domain};
-pub(crate) use modules::{named_module, unnamed_module_name};
+pub(crate) use modules::{named_module, restore_modules, save_modules, unnamed_module_name};
 
 use crate::binding::Bindings;
 

@@ -5,7 +5,7 @@
 use hashbrown::HashSet;
 use ijen_classfile::JavaStr;
 use ijen_loader::{ExportTarget, ModuleDefinition, ModuleError, ModuleId};
-use ijen_runtime::{ClassRef, Context, Exception, Global, Handle, LoaderRef, Obj, Thread, Thrown};
+use ijen_runtime::{ClassRef, Context, Exception, Global, Handle, LoaderRef, Obj, Reader, Thread, Thrown, Writer};
 
 use super::loaders::{LOADER, loader_of, may_define};
 use super::{internal_name, mirror, state, string_of};
@@ -62,17 +62,13 @@ impl ModuleObjects {
 
     fn insert(&mut self, context: &Context, id: ModuleId, module: Obj<'_>) {
         ID.set(context, module, id.0 + 1);
-        let global = match MODULE_LOADER.get(context, module) {
-            Some(loader) => {
-                NEXT_MODULE.set(context, module, FIRST_MODULE.get(context, loader));
-                FIRST_MODULE.set(context, loader, Some(module));
-                Global::weak(context, module)
-            }
-            None => Global::strong(context, module),
-        };
+        if let Some(loader) = MODULE_LOADER.get(context, module) {
+            NEXT_MODULE.set(context, module, FIRST_MODULE.get(context, loader));
+            FIRST_MODULE.set(context, loader, Some(module));
+        }
         let index = id.0 as usize;
         self.named.resize_with(self.named.len().max(index + 1), || None);
-        if let Some(unloaded) = self.named[index].replace(global) {
+        if let Some(unloaded) = self.named[index].replace(global_for(context, module)) {
             unloaded.release(context);
         }
     }
@@ -83,6 +79,27 @@ impl ModuleObjects {
             MODULE_OF_CLASS.set(context, waiting.get(context).expect("the global is strong"), Some(java_base));
             waiting.release(context);
         }
+    }
+}
+
+/// Saves the objects of the modules, once `java.base` is among them.
+pub(crate) fn save_modules(context: &Context, out: &mut Writer) {
+    let objects = state().modules.lock();
+    let all = objects.named.iter().chain([&objects.boot_unnamed]);
+    out.list(all, |out, module| out.object(module.as_ref().and_then(|module| module.get(context))));
+}
+
+pub(crate) fn restore_modules(context: &Context, input: &mut Reader<'_>) {
+    let mut named = input.list(|input| input.object(context).map(|module| global_for(context, module)));
+    *state().modules.lock() =
+        ModuleObjects { boot_unnamed: named.pop().flatten(), named, has_java_base: true, waiting: Vec::new() };
+}
+
+fn global_for(context: &Context, module: Obj<'_>) -> Global {
+    if MODULE_LOADER.get(context, module).is_some() {
+        Global::weak(context, module)
+    } else {
+        Global::strong(context, module)
     }
 }
 

@@ -4,9 +4,9 @@ use std::ffi::OsString;
 use std::sync::Arc;
 
 use ijen_loader::{ClassPath, Image, SourceError};
-use ijen_runtime::{Runtime, Thread, Thrown, Trigger};
+use ijen_runtime::{Runtime, Snapshot, Thread, Thrown, Trigger};
 
-use super::{Installation, State, backtrace, lifecycle, machine, signals, state};
+use super::{Installation, State, backtrace, lifecycle, machine, signals, snapshot, state};
 use crate::known::{KnownClass, KnownField, KnownMethod};
 use crate::state::{JDK, Jdk};
 use crate::{Agents, Assertions, OpenJdk, agents, classes, jni, management};
@@ -35,6 +35,8 @@ pub struct Settings {
     pub explains_nulls: bool,
     /// Whether a full heap ends the VM with status 3.
     pub exits_on_full_heap: bool,
+    /// Whether the methods that have run are listed at the end.
+    pub prints_touched_methods: bool,
     /// Receives the exit status, once all Java threads have stopped for good.
     pub on_exit: Box<dyn Fn(i32) + Send + Sync>,
 }
@@ -66,6 +68,7 @@ impl OpenJdk {
     /// Opens a JDK's class library, once in a process.
     pub fn open(installation: &Installation, settings: Settings) -> Result<Self, BootError> {
         let (home, release) = (installation.home.clone(), installation.release());
+        machine::tune_allocator();
         let image = Image::open(home.join("lib/modules"))?;
         let (classes, foreign, invoke, jni, management, primitives) = Default::default();
         let agents = agents::State::new(settings.agents.clone());
@@ -95,23 +98,42 @@ impl OpenJdk {
     }
 }
 
-/// Boots the library of `runtime`, an [`OpenJdk`], and makes `t` its thread "main".
-pub fn boot(runtime: &Arc<Runtime>, t: &mut Thread) -> Result<(), BootError> {
+/// Boots the library of `runtime`, an [`OpenJdk`], and makes `t` its thread "main". It starts from `snapshot`, one
+/// for its [`Settings::snapshot_variant`], unless that assumes something that does not hold.
+pub fn boot(runtime: &Arc<Runtime>, t: &mut Thread, snapshot: Option<Snapshot>) -> Result<(), BootError> {
+    run_steps(runtime, t, |t| run_phases(t, snapshot))
+}
+
+/// `steps` gives false if the boot layer could not be made.
+pub(super) fn run_steps(
+    runtime: &Arc<Runtime>,
+    t: &mut Thread,
+    steps: impl FnOnce(&mut Thread) -> Result<bool, Thrown>,
+) -> Result<(), BootError> {
     jni::start(runtime).map_err(BootError::NativeLibrary)?;
     management::start(runtime);
-    t.scope(|t| match run_phases(t) {
+    t.scope(|t| match steps(t) {
         Ok(true) => agents::start(t).map_err(BootError::Agent),
         Ok(false) => Err(BootError::BootLayer),
         Err(thrown) => Err(BootError::Exception(backtrace::describe_failure(t, thrown))),
     })
 }
 
-/// False if the boot layer could not be made.
-fn run_phases(t: &mut Thread) -> Result<bool, Thrown> {
-    static CORE: KnownMethod = KnownMethod::new("java/lang/System", "initPhase1", "()V");
-    static MODULES: KnownMethod = KnownMethod::new("java/lang/System", "initPhase2", "(ZZ)I");
+fn run_phases(t: &mut Thread, snapshot: Option<Snapshot>) -> Result<bool, Thrown> {
     static LOADERS: KnownMethod = KnownMethod::new("java/lang/System", "initPhase3", "()V");
+    let resumed = snapshot.and_then(|snapshot| snapshot::resume(t, snapshot));
+    if !resumed.unwrap_or_else(|| start_core(t).and_then(|()| make_boot_layer(t)))? {
+        return Ok(false);
+    }
+    state().loaders.find(t)?;
+    LOADERS.call(t, &[])?;
+    Ok(true)
+}
 
+pub(super) static FIRST_PHASE: KnownMethod = KnownMethod::new("java/lang/System", "initPhase1", "()V");
+
+/// Runs up to the end of the first phase.
+pub(super) fn start_core(t: &mut Thread) -> Result<(), Thrown> {
     t.bootstrap()?;
     t.string_class()?;
     initialize(t, &["java/lang/String", "java/lang/System", "java/lang/Class"])?;
@@ -121,8 +143,15 @@ fn run_phases(t: &mut Thread) -> Result<bool, Thrown> {
     describe_machine(t)?;
     initialize(t, &["java/lang/reflect/Method", "java/lang/ref/Finalizer"])?;
     state().throwables.fill(t)?;
-    signals::start(t)?;
-    CORE.call(t, &[])?;
+    if state().watch.get().is_none() {
+        signals::start(t)?;
+    }
+    FIRST_PHASE.call(t, &[]).map(drop)
+}
+
+/// The second phase; false if the library has refused the module options.
+pub(super) fn make_boot_layer(t: &mut Thread) -> Result<bool, Thrown> {
+    static MODULES: KnownMethod = KnownMethod::new("java/lang/System", "initPhase2", "(ZZ)I");
     initialize(
         t,
         &[
@@ -133,12 +162,7 @@ fn run_phases(t: &mut Thread) -> Result<bool, Thrown> {
         ],
     )?;
     let (to_stderr, with_trace) = (false, false);
-    if MODULES.call(t, &[to_stderr.into(), with_trace.into()])?.int() != Some(0) {
-        return Ok(false);
-    }
-    state().loaders.find(t)?;
-    LOADERS.call(t, &[])?;
-    Ok(true)
+    Ok(MODULES.call(t, &[to_stderr.into(), with_trace.into()])?.int() == Some(0))
 }
 
 fn initialize(t: &mut Thread, classes: &[&str]) -> Result<(), Thrown> {

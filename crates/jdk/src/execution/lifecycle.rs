@@ -7,7 +7,8 @@ use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::sync::atomic::{AtomicI64, fence};
 
 use ijen_runtime::{
-    Attachment, Context, Exception, Global, Handle, Obj, Peer, Thread, ThreadId, ThreadRoot, ThreadStatus, Thrown,
+    Attachment, Context, Exception, Global, Handle, Obj, Peer, Reader, Thread, ThreadId, ThreadRoot, ThreadStatus,
+    Thrown, Writer,
 };
 use parking_lot::{Condvar, Mutex};
 
@@ -96,6 +97,23 @@ impl Threads {
     pub fn await_others(&self, t: &mut Thread) {
         let own = self.live.lock().threads.get(&t.id()).map_or(0, |&(_, daemon)| usize::from(!daemon));
         t.blocking(|| self.user_thread_ended.wait_while(&mut self.live.lock(), |live| live.user_threads > own));
+    }
+
+    /// Saves the groups and the thread "main", which is the only one.
+    pub fn save(&self, context: &Context, out: &mut Writer) {
+        for group in [&self.system_group, &self.main_group] {
+            out.object(group.get().and_then(|group| group.get(context)));
+        }
+        out.object(context.own(ThreadRoot::Current));
+    }
+
+    pub fn restore(&self, context: &Context, input: &mut Reader<'_>) {
+        let [system, main, thread] = [(); 3].map(|()| input.object(context).expect("boot has made it"));
+        self.system_group.get_or_init(|| Global::strong(context, system));
+        self.main_group.get_or_init(|| Global::strong(context, main));
+        set_current(context, Some(thread));
+        self.enlist(context, context.id(), thread, false);
+        self.next_tid.store(TID.get(context, thread) + 1, Relaxed);
     }
 
     pub fn system_group(&self, context: &Context) -> Option<Handle> {

@@ -51,6 +51,17 @@ pub(super) fn page_size() -> u64 {
     system_value(libc::_SC_PAGESIZE)
 }
 
+/// Makes the C library grow a thread's heap in large steps. Left alone it makes a system call for each page, which takes
+/// a tenth of a start.
+pub(super) fn tune_allocator() {
+    // SAFETY: `mallopt` has no preconditions.
+    unsafe {
+        libc::mallopt(libc::M_TOP_PAD, 32 << 20);
+        // Setting any parameter stops this one from rising by itself.
+        libc::mallopt(libc::M_MMAP_THRESHOLD, 4 << 20);
+    }
+}
+
 /// The machine's memory in bytes, or the limit of the process's control group or of its addresses if that is lower.
 pub fn available_memory() -> u64 {
     let mut addresses = libc::rlimit { rlim_cur: libc::RLIM_INFINITY, rlim_max: libc::RLIM_INFINITY };

@@ -16,6 +16,7 @@ mod references;
 mod services;
 mod shutdown;
 mod signals;
+mod snapshot;
 mod stack;
 mod stack_walker;
 mod thread_dump;
@@ -40,6 +41,8 @@ pub(crate) use machine::available_processors;
 pub(crate) use references::{collected, register_finalizer};
 pub(crate) use services::{runtime_arguments, start_millis, uptime};
 pub use shutdown::shut_down;
+pub(crate) use snapshot::intrinsic;
+pub use snapshot::{RecordError, record};
 pub(crate) use stack::Stack;
 pub(crate) use thread_dump::thread_dump;
 pub(crate) use thread_fields::{
@@ -63,13 +66,15 @@ pub(crate) struct State {
     threads: lifecycle::Threads,
     throwables: throwable::Reserve,
     unblocked: virtual_threads::Unblocked,
+    /// Present while a snapshot is being made.
+    watch: std::sync::OnceLock<snapshot::Watch>,
 }
 
 impl State {
     fn new(settings: Settings) -> Self {
-        let (loaders, processors, references, signals, threads, throwables, unblocked) = Default::default();
+        let (loaders, processors, references, signals, threads, throwables, unblocked, watch) = Default::default();
         let started = std::time::Instant::now();
-        Self { settings, started, loaders, processors, references, signals, threads, throwables, unblocked }
+        Self { settings, started, loaders, processors, references, signals, threads, throwables, unblocked, watch }
     }
 }
 

@@ -35,6 +35,9 @@ fn halt_native(t: &mut Thread, status: i32) -> Result<(), Thrown> {
 pub(super) fn halt(t: &mut Thread, status: i32) -> ! {
     t.stop_the_world(|context, world| {
         context.runtime().witness().inspect(|witness| witness.halting(context, world, status));
+        if state().settings.prints_touched_methods {
+            super::snapshot::print_touched_methods(context);
+        }
         crate::agents::remove_socket();
         (state().settings.on_exit)(status);
         loop {

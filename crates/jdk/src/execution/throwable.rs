@@ -5,7 +5,9 @@ use std::sync::OnceLock;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
-use ijen_runtime::{ClassRef, Exception, Global, Handle, Thread, ThreadRoot, Thrown, Trigger, Value};
+use ijen_runtime::{
+    ClassRef, Context, Exception, Global, Handle, Reader, Thread, ThreadRoot, Thrown, Trigger, Value, Writer,
+};
 use parking_lot::Mutex;
 
 use super::backtrace::{self, BACKTRACE, CAUSE, DEPTH, FRAMES, MESSAGE, THROWABLE};
@@ -47,6 +49,17 @@ impl Reserve {
         let error = unconstructed(t, class, Some(HEAP_IS_FULL))?;
         self.shared.get_or_init(|| Global::strong(t, t.obj(error)));
         Ok(())
+    }
+
+    pub fn save(&self, context: &Context, out: &mut Writer) {
+        out.list(self.traced.lock().iter().chain(self.shared.get()), |out, error| out.object(error.get(context)));
+    }
+
+    pub fn restore(&self, context: &Context, input: &mut Reader<'_>) {
+        let mut errors = input.list(|input| Global::strong(context, input.object(context).expect("it was strong")));
+        self.shared.get_or_init(|| errors.pop().expect("boot has filled the reserve"));
+        *self.traced.lock() = errors;
+        self.allow();
     }
 
     fn full_heap_error(&self, t: &mut Thread) -> Option<Handle> {

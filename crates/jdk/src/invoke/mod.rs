@@ -5,14 +5,16 @@ mod lambda;
 mod link;
 mod member_name;
 mod natives;
+mod record;
 mod resolve;
 mod shortcut;
 mod types;
 
 use std::sync::atomic::AtomicU32;
+use std::sync::atomic::Ordering::Relaxed;
 
 use hashbrown::HashMap;
-use ijen_runtime::MethodRef;
+use ijen_runtime::{MethodRef, Reader, Writer};
 pub(crate) use link::{link_call, link_constant};
 pub(crate) use member_name::{HIDDEN_FIELDS, entry_of, handle_layout};
 use parking_lot::Mutex;
@@ -29,6 +31,16 @@ pub(crate) struct State {
     lambda_count: AtomicU32,
     /// The generated methods, whose classes are never unloaded.
     concatenations: Mutex<HashMap<Vec<concat::Parameter>, MethodRef>>,
+}
+
+impl State {
+    pub fn save(&self, out: &mut Writer) {
+        out.u32(self.lambda_count.load(Relaxed));
+    }
+
+    pub fn restore(&self, input: &mut Reader<'_>) {
+        self.lambda_count.store(input.u32(), Relaxed);
+    }
 }
 
 pub(crate) const BINDINGS: &[Bindings] =

@@ -1,11 +1,11 @@
-//! Links the call sites of lambdas and concatenations without the library's method handles, which take tens of
+//! Links the call sites of lambdas, concatenations and records without the library's method handles, which take tens of
 //! milliseconds to start. Whatever is unusual or invalid is left to the library, so that its errors stay its own.
 
-use ijen_classfile::{ClassBuilder, Constant, DynamicRef, Kind, RefKind};
+use ijen_classfile::{ClassBuilder, Constant, DynamicRef, Kind, MemberRef, RefKind};
 use ijen_runtime::{ClassRef, Definition, Hidden, LinkedCall, Thread, Thrown, Trigger};
 
 use super::link::pool_of;
-use super::{concat, lambda};
+use super::{concat, lambda, record};
 use crate::classes;
 
 /// An `invokedynamic` instruction's constant.
@@ -40,6 +40,17 @@ const LINKERS: [(&str, &str, &str, Linker); 3] = [
     ),
 ];
 
+fn linker_for(method: &MemberRef<'_>) -> Option<Linker> {
+    if method.class_name == "java/lang/runtime/ObjectMethods" {
+        return (method.name == "bootstrap" && method.descriptor == record::BOOTSTRAP).then_some(record::link);
+    }
+    let further = method.descriptor.0.strip_prefix(FIRST_PARAMETERS)?.strip_suffix(RESULT)?;
+    let (.., linker) = LINKERS.into_iter().find(|&(class, name, parameters, _)| {
+        method.class_name == class && method.name == name && further == parameters.as_bytes()
+    })?;
+    Some(linker)
+}
+
 /// `None` if the library must link the site.
 pub(super) fn link(t: &mut Thread, caller: ClassRef, call: DynamicRef<'_>) -> Result<Option<LinkedCall>, Thrown> {
     let recognize = || {
@@ -48,10 +59,7 @@ pub(super) fn link(t: &mut Thread, caller: ClassRef, call: DynamicRef<'_>) -> Re
             return None;
         };
         let Constant::Method(method) = pool.constant(member)? else { return None };
-        let further = method.descriptor.0.strip_prefix(FIRST_PARAMETERS)?.strip_suffix(RESULT)?;
-        let (.., linker) = LINKERS.into_iter().find(|&(class, name, parameters, _)| {
-            method.class_name == class && method.name == name && further == parameters.as_bytes()
-        })?;
+        let linker = linker_for(&method)?;
         let arguments = specifier.arguments.map(|index| Some((index, pool.constant(index)?))).collect::<Option<_>>()?;
         Some((method.class, linker, Site { caller, call, arguments }))
     };

@@ -20,7 +20,7 @@ pub struct CoreClasses {
     /// `java.lang.Cloneable`.
     pub cloneable: ClassRef,
     /// By `BasicType`, the type and the class of its arrays.
-    types: [(ClassRef, ClassRef); 10],
+    pub(super) types: [(ClassRef, ClassRef); 10],
 }
 
 impl CoreClasses {

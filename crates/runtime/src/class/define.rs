@@ -16,13 +16,16 @@ use super::supertypes::Supertypes;
 use super::{Body, Class, ClassRef, LoaderRef, MIRROR_CLASS_ID, Method, Traits};
 use crate::describe::Dotted;
 use crate::resolve::Nest;
-use crate::{Event, Exception, Fault, Handle, Incident, Meta, Thread, Thrown};
+use crate::{Event, Exception, Fault, Handle, Incident, Meta, Runtime, Thread, Thrown};
 
 /// The most vtable and itable places that one class may have, which instructions hold in 24 bits.
 const MAX_TABLE_LENGTH: u64 = 1 << 24;
 
 /// The longest chain of supertypes. Each class copies tables of its supertypes, so a chain's cost is quadratic.
 const MAX_HEIGHT: u32 = 2048;
+
+/// Tells hidden classes of one name apart.
+pub(super) static NEXT_SUFFIX: AtomicU64 = AtomicU64::new(0x8_0100_0000);
 
 /// A class file, and how to define it.
 pub struct Definition<'a> {
@@ -99,7 +102,10 @@ impl Thread {
         if !loader.is_boot() {
             self.check_class_space(definition.bytes.len())?;
         }
-        let mut class = self.derive(loader, file, name, &definition, superclass, interfaces)?;
+        let derived = runtime.derive(loader, file, name, &definition, superclass, interfaces);
+        let mut class = derived.map_err(|message| self.throw(Exception::LinkageError, message))?;
+        let is_mirror = loader.is_boot() && class.name() == MIRROR_CLASS_NAME && runtime.core.get().is_none();
+        class.id = if is_mirror { MIRROR_CLASS_ID } else { self.reserve_id()? };
         class.transformation = transformation;
         let class = self.install(class, definition.protection_domain)?;
         if !definition.trusted {
@@ -133,7 +139,6 @@ impl Thread {
     fn choose_name(&mut self, file: &ClassFile, definition: &Definition<'_>) -> Result<Box<[u8]>, Thrown> {
         let (own, wanted) = (file.name(), definition.name.unwrap_or(file.name()));
         if definition.hidden.is_some() {
-            static NEXT_SUFFIX: AtomicU64 = AtomicU64::new(0x8_0100_0000);
             let suffix = format!(".{:#018x}", NEXT_SUFFIX.fetch_add(0x400, Relaxed));
             return Ok([&*wanted, suffix.as_bytes()].concat().into());
         }
@@ -189,67 +194,6 @@ impl Thread {
         Err(self.throw(Exception::IncompatibleClassChangeError, fault))
     }
 
-    fn derive(
-        &mut self,
-        loader: LoaderRef,
-        file: ClassFile,
-        name: Box<[u8]>,
-        definition: &Definition<'_>,
-        superclass: Option<ClassRef>,
-        interfaces: Box<[ClassRef]>,
-    ) -> Result<Box<Class>, Thrown> {
-        let runtime = self.runtime();
-        let boot_name = loader.is_boot().then_some(JavaStr(&name));
-        let is_mirror = boot_name.is_some_and(|name| name == MIRROR_CLASS_NAME);
-        // Members point to their class, so its place is needed first. They do not read it before it is written.
-        let mut place = Box::<Class>::new_uninit();
-        let this = Meta::from_non_null(std::ptr::NonNull::from(&mut *place).cast());
-
-        let hidden_fields = boot_name.map_or(&[][..], |name| runtime.library.hidden_fields(name));
-        let inherited = superclass.as_ref().map(|it| &it.layout);
-        let (mut layout, fields) =
-            Layout::compute(this, &file, inherited, is_mirror, hidden_fields, runtime.mirror_base());
-        layout.strength = boot_name.and_then(|name| runtime.library.reference_strength(name)).or(layout.strength);
-        let (methods, own_table_length) = number_methods(this, &file, superclass);
-        let supertypes = Supertypes::new(superclass, interfaces, own_table_length);
-        if supertypes.height > MAX_HEIGHT {
-            let message = format!("class {} has a chain of more than {MAX_HEIGHT} supertypes", Dotted(JavaStr(&name)));
-            return Err(self.throw(Exception::LinkageError, message));
-        }
-        if supertypes.table_length > MAX_TABLE_LENGTH {
-            let message = format!(
-                "class {} has more than {MAX_TABLE_LENGTH} methods with its supertypes",
-                Dotted(JavaStr(&name))
-            );
-            return Err(self.throw(Exception::LinkageError, message));
-        }
-
-        let mut traits = Traits::empty();
-        traits.set(Traits::HIDDEN, definition.hidden.is_some());
-        traits.set(Traits::STRONG, definition.hidden.is_none_or(|hidden| hidden.strong));
-        traits.set(Traits::TRUSTED, definition.trusted);
-        traits.set(Traits::PRIVILEGED, definition.privileged);
-        traits.set(Traits::FINALIZABLE, is_finalizable(&file, superclass));
-        let inherits_exemption =
-            superclass.is_some_and(|it| it.is_unchecked()) && (loader.is_boot() || loader.generates_accessors);
-        traits.set(
-            Traits::UNCHECKED,
-            inherits_exemption || boot_name.is_some_and(|name| runtime.library.is_unchecked(name)),
-        );
-
-        let id = if is_mirror && runtime.core.get().is_none() { MIRROR_CLASS_ID } else { self.reserve_id()? };
-        let (flags, source) = (file.flags, definition.source.clone());
-        let blank = Class::new(id, name, Body::File(file), loader, supertypes, layout);
-        let mut class = Box::write(place, Class { traits, flags, source, fields, methods, ..blank });
-        if class.is_concrete() {
-            class.table = class.empty_table();
-        }
-        if let Some(host) = definition.hidden.and_then(|hidden| hidden.nest_host) {
-            class.nest = Nest::from(host).into();
-        }
-        Ok(class)
-    }
-
     /// Throws unless `size` more bytes fit [`crate::Config::class_space`], if need be after unloading.
     fn check_class_space(&mut self, size: usize) -> Result<(), Thrown> {
         let runtime = self.runtime();
@@ -292,6 +236,66 @@ impl Thread {
     }
 }
 
+impl Runtime {
+    /// Builds a class that has no id yet. The error is the message of a `LinkageError`.
+    pub(super) fn derive(
+        &self,
+        loader: LoaderRef,
+        file: ClassFile,
+        name: Box<[u8]>,
+        definition: &Definition<'_>,
+        superclass: Option<ClassRef>,
+        interfaces: Box<[ClassRef]>,
+    ) -> Result<Box<Class>, String> {
+        let boot_name = loader.is_boot().then_some(JavaStr(&name));
+        let is_mirror = boot_name.is_some_and(|name| name == MIRROR_CLASS_NAME);
+        // Members point to their class, so its place is needed first. They do not read it before it is written.
+        let mut place = Box::<Class>::new_uninit();
+        let this = Meta::from_non_null(std::ptr::NonNull::from(&mut *place).cast());
+
+        let hidden_fields = boot_name.map_or(&[][..], |name| self.library.hidden_fields(name));
+        let inherited = superclass.as_ref().map(|it| &it.layout);
+        let (mut layout, fields) =
+            Layout::compute(this, &file, inherited, is_mirror, hidden_fields, self.mirror_base());
+        layout.strength = boot_name.and_then(|name| self.library.reference_strength(name)).or(layout.strength);
+        let (methods, own_table_length) = number_methods(this, &file, superclass);
+        let supertypes = Supertypes::new(superclass, interfaces, own_table_length);
+        if supertypes.height > MAX_HEIGHT {
+            return Err(format!("class {} has a chain of more than {MAX_HEIGHT} supertypes", Dotted(JavaStr(&name))));
+        }
+        if supertypes.table_length > MAX_TABLE_LENGTH {
+            return Err(format!(
+                "class {} has more than {MAX_TABLE_LENGTH} methods with its supertypes",
+                Dotted(JavaStr(&name))
+            ));
+        }
+
+        let mut traits = Traits::empty();
+        traits.set(Traits::HIDDEN, definition.hidden.is_some());
+        traits.set(Traits::STRONG, definition.hidden.is_none_or(|hidden| hidden.strong));
+        traits.set(Traits::TRUSTED, definition.trusted);
+        traits.set(Traits::PRIVILEGED, definition.privileged);
+        traits.set(Traits::FINALIZABLE, is_finalizable(&file, superclass));
+        let inherits_exemption =
+            superclass.is_some_and(|it| it.is_unchecked()) && (loader.is_boot() || loader.generates_accessors);
+        traits.set(
+            Traits::UNCHECKED,
+            inherits_exemption || boot_name.is_some_and(|name| self.library.is_unchecked(name)),
+        );
+
+        let (flags, source) = (file.flags, definition.source.clone());
+        let blank = Class::new(name, Body::File(file), loader, supertypes, layout);
+        let mut class = Box::write(place, Class { traits, flags, source, fields, methods, ..blank });
+        if class.is_concrete() {
+            class.table = class.empty_table();
+        }
+        if let Some(host) = definition.hidden.and_then(|hidden| hidden.nest_host) {
+            class.nest = Nest::from(host).into();
+        }
+        Ok(class)
+    }
+}
+
 /// Makes the methods, giving a table place of its own to each that a call may have to select for. As the tables only
 /// cache selection, no analysis of overriding is needed here.
 fn number_methods(class: ClassRef, file: &ClassFile, superclass: Option<ClassRef>) -> (Box<[Method]>, u32) {
@@ -324,16 +328,10 @@ fn is_finalizable(file: &ClassFile, superclass: Option<ClassRef>) -> bool {
 }
 
 impl Class {
-    pub(super) fn new(
-        id: ClassId,
-        name: Box<[u8]>,
-        body: Body,
-        loader: LoaderRef,
-        supertypes: Supertypes,
-        layout: Layout,
-    ) -> Self {
+    /// Its id is set before it goes into the table.
+    pub(super) fn new(name: Box<[u8]>, body: Body, loader: LoaderRef, supertypes: Supertypes, layout: Layout) -> Self {
         Self {
-            id,
+            id: ClassId(0),
             name,
             body,
             loader,

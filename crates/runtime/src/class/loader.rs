@@ -1,6 +1,7 @@
 //! Loaders, and finding a class by name through one (JVMS §5.3).
 
 use std::fmt;
+use std::sync::OnceLock;
 use std::sync::atomic::Ordering::Relaxed;
 
 use ijen_classfile::{BasicType, FieldType, JavaStr};
@@ -8,7 +9,7 @@ use ijen_heap::Obj;
 use ijen_loader::{LoaderId, Namespace};
 
 use super::{ClassRef, Definition};
-use crate::{Context, Exception, Fault, Incident, Meta, Root, Thread, Thrown};
+use crate::{Context, Exception, Fault, Incident, Meta, RawRef, Reader, Root, Runtime, Thread, Thrown, Writer};
 
 /// A class loader.
 pub type LoaderRef = Meta<Loader>;
@@ -22,12 +23,14 @@ pub struct Loader {
     pub(super) generates_accessors: bool,
     pub(crate) object: Root,
     classes: Namespace<ClassRef>,
+    /// For the boot loader of a restored runtime, whose dormant classes are not yet in `classes`.
+    pub(super) restored: OnceLock<Meta<Runtime>>,
 }
 
 impl Loader {
     pub(crate) fn new(id: LoaderId, name: String) -> Self {
-        let (object, classes) = Default::default();
-        Self { id, name, parent_name: None, generates_accessors: false, object, classes }
+        let (object, classes, restored) = Default::default();
+        Self { id, name, parent_name: None, generates_accessors: false, object, classes, restored }
     }
 
     /// Its id, which is never used again.
@@ -49,11 +52,20 @@ impl Loader {
 
     /// The class of this name that it has defined or initiated.
     pub fn find_loaded(&self, name: JavaStr<'_>) -> Option<ClassRef> {
-        self.classes.get(&name)
+        self.classes.get(&name).or_else(|| match self.restored.get()?.wake_named(&name) {
+            Some((class, is_named)) => is_named.then_some(class),
+            // Another thread may have woken all meanwhile.
+            None => self.classes.get(&name),
+        })
+    }
+
+    pub(super) fn adopt(&self, class: ClassRef) {
+        _ = self.classes.insert(&class.name(), class);
     }
 
     /// Shows each class that it has defined or initiated.
     pub fn for_each_class(&self, mut work: impl FnMut(ClassRef)) {
+        self.restored.get().inspect(|runtime| runtime.wake_all());
         self.classes.for_each(|_, class| work(class));
     }
 
@@ -66,6 +78,30 @@ impl Loader {
 impl fmt::Display for Loader {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.name)
+    }
+}
+
+impl Runtime {
+    /// The loaders have defined no class; what they have initiated, they are asked for again.
+    pub(crate) fn save_loaders(&self, out: &mut Writer) {
+        out.u32(self.next_loader.load(Relaxed));
+        out.list(self.loaders.lock().values(), |out, loader| {
+            out.u32(loader.id.0);
+            out.bytes(loader.name.as_bytes());
+            out.optional_text(loader.parent_name.as_deref());
+            out.bool(loader.generates_accessors);
+            out.u32(loader.object.raw().0);
+        });
+    }
+
+    pub(crate) fn restore_loaders(&self, input: &mut Reader<'_>) {
+        self.next_loader.store(input.u32(), Relaxed);
+        input.list(|input| {
+            let mut loader = Loader::new(LoaderId(input.u32()), input.text().to_owned());
+            (loader.parent_name, loader.generates_accessors) = (input.optional_text().map(str::to_owned), input.bool());
+            loader.object.restore(RawRef(input.u32()));
+            self.loaders.lock().insert(loader.id, Box::new(loader));
+        });
     }
 }
 

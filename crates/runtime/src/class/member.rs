@@ -351,7 +351,7 @@ impl Context {
     pub unsafe fn method(&self, id: MethodId) -> MethodRef {
         // SAFETY: the caller's promise covers both the class and the index.
         unsafe {
-            let class = self.entries.get(ClassId((id.0 >> 16) as u32)).class();
+            let class = self.class_with_id(ClassId((id.0 >> 16) as u32));
             Meta::new(class.methods.get_unchecked(usize::from(id.0 as u16)))
         }
     }

@@ -3,6 +3,7 @@
 mod array;
 mod bootstrap;
 mod define;
+mod dormant;
 mod initialize;
 mod layout;
 mod link;
@@ -27,6 +28,7 @@ use parking_lot::Mutex;
 pub use bootstrap::CoreClasses;
 pub(crate) use define::PendingDefinition;
 pub use define::{Definition, Hidden};
+pub(crate) use dormant::Dormant;
 pub use loader::{Loader, LoaderRef};
 pub use member::{Field, FieldRef, Method, MethodId, MethodRef};
 pub use redefine::Transformation;
@@ -330,8 +332,7 @@ impl Context {
     #[inline]
     pub fn mirrored(&self, mirror: Obj<'_>) -> Option<ClassRef> {
         // SAFETY: a live mirror keeps its class in the table.
-        (mirror.class_id() == MIRROR_CLASS_ID)
-            .then(|| unsafe { self.entries.get(ClassId(mirror.get(MIRROR_CLASS))) }.class())
+        (mirror.class_id() == MIRROR_CLASS_ID).then(|| unsafe { self.class_with_id(ClassId(mirror.get(MIRROR_CLASS))) })
     }
 
     /// Whether an object is an instance of a class (JVMS §6.5 instanceof).
@@ -355,6 +356,7 @@ impl Context {
     /// Every loaded class. The list is stale after a collection.
     pub fn loaded_classes(&self) -> Vec<ClassRef> {
         let mut classes = Vec::new();
+        self.runtime().wake_all();
         self.runtime().classes.for_each(|class| classes.extend(class.is_published().then_some(class)));
         classes
     }

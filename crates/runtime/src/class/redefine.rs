@@ -107,9 +107,8 @@ impl Thread {
         self.verify_new_version(class, &file)?;
 
         let (supertypes, layout) = (Supertypes::new(None, Box::default(), 0), Layout::empty(runtime.mirror_base()));
-        let id = self.reserve_id()?;
-        let mut version =
-            Box::new(Class::new(id, class.name.clone(), Body::File(file), class.loader, supertypes, layout));
+        let mut version = Box::new(Class::new(class.name.clone(), Body::File(file), class.loader, supertypes, layout));
+        version.id = self.reserve_id()?;
         version.flags = class.flags | ClassFlags::ABSTRACT;
         version.original = Some(class);
         version.transformation = Some(Box::new(change));

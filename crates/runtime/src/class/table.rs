@@ -89,6 +89,7 @@ impl ClassEntry {
 }
 
 impl ClassEntry {
+    /// All but `class`, which [`ClassTable::insert`] sets last.
     fn of(class: ClassRef) -> Self {
         let depth = class.supertypes.depth as usize;
         let mut display = [0; DISPLAY_LENGTH];
@@ -104,7 +105,7 @@ impl ClassEntry {
         let is_listed = depth < DISPLAY_LENGTH && (!holds_references || class.id == OBJECT_ARRAY_ID);
         let component = class.component();
         Self {
-            class: Some(class),
+            class: None,
             table: class.table.as_ptr(),
             interface_slots: class.supertypes.interface_slots.as_ptr(),
             interface_mask: class.supertypes.interface_slots.len() as u32 - 1,
@@ -181,6 +182,24 @@ impl ClassEntries {
     pub unsafe fn get(&self, id: ClassId) -> &ClassEntry {
         // SAFETY: ids are below `MAX_CLASSES`, and an entry does not change while its class lives.
         unsafe { self.0.add(id.0 as usize).as_ref() }
+    }
+
+    /// The class with this id; `None` while it is dormant.
+    ///
+    /// # Safety
+    /// A live class has this id.
+    #[inline(always)]
+    pub(super) unsafe fn awake(&self, id: ClassId) -> Option<ClassRef> {
+        // SAFETY: the caller's promise; the place holds null or the address of the class.
+        unsafe { Meta::from_ptr(self.class_place(id).load(Ordering::Acquire)) }
+    }
+
+    /// # Safety
+    /// The id is below [`MAX_CLASSES`].
+    #[inline(always)]
+    unsafe fn class_place(&self, id: ClassId) -> &AtomicPtr<Class> {
+        // SAFETY: the entry is in the mapping, and the field has the layout of a pointer.
+        unsafe { AtomicPtr::from_ptr((&raw mut (*self.0.as_ptr().add(id.0 as usize)).class).cast()) }
     }
 
     /// Whether `class`, which has instances, is a subtype of `other`; `None` if that takes more than the two entries.
@@ -266,13 +285,25 @@ impl ClassTable {
         })
     }
 
+    /// Reserves the ids of a snapshot's classes, given whether each from 0 is one, in a table that is empty.
+    pub(super) fn reserve_exactly(&self, is_taken: impl ExactSizeIterator<Item = bool>) {
+        let Owned { classes, free, .. } = &mut *self.owned.lock();
+        classes.resize_with(is_taken.len(), || None);
+        free.extend(
+            (0..).zip(is_taken).filter(|&(id, is_taken)| id >= FIRST_FREE_ID && !is_taken).map(|it| ClassId(it.0)),
+        );
+    }
+
     pub(super) fn insert(&self, class: Box<Class>) -> ClassRef {
         self.space.fetch_add(space_of(&class), Ordering::Relaxed);
         let (id, mut owned) = (class.id.0 as usize, self.owned.lock());
         owned.weight += weight_of(&class);
         let class = Meta::new(&**owned.classes[id].insert(class));
-        // SAFETY: the id is reserved for this class, so nothing reads the entry yet.
-        unsafe { self.entries().0.add(id).write(ClassEntry::of(class)) };
+        // SAFETY: the id is reserved for this class, so nothing relies on the entry before it shows the class.
+        unsafe {
+            self.entries().0.add(id).write(ClassEntry::of(class));
+            self.entries().class_place(class.id).store(class.as_ptr().cast_mut(), Ordering::Release);
+        }
         class
     }
 

@@ -34,6 +34,11 @@ impl Root {
         context.runtime().roots.young.lock().push(Meta::new(self));
     }
 
+    /// Sets a root of a class or a loader to an object of a snapshot, which is old.
+    pub(crate) fn restore(&self, object: RawRef) {
+        self.0.store(object.0, Release);
+    }
+
     pub(crate) fn visit(&self, visit: &mut dyn FnMut(&mut RawRef)) {
         let mut raw = self.raw();
         visit(&mut raw);

@@ -10,7 +10,7 @@ use ijen_classfile::{BasicType, JavaStr, mutf8};
 use ijen_heap::{Obj, RawRef};
 use parking_lot::Mutex;
 
-use crate::{ClassRef, Context, Exception, Handle, Thread, Thrown};
+use crate::{ClassRef, Context, Exception, Handle, Reader, Thread, Thrown, Writer};
 
 /// The characters of a string, in the form that `String` stores: Latin-1 whenever they all fit.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -120,6 +120,21 @@ pub(crate) struct Strings {
 }
 
 impl Strings {
+    pub(crate) fn save(&self, out: &mut Writer) {
+        out.list(&self.table.lock().all, |out, entry| {
+            [entry.hash, entry.string.0].into_iter().for_each(|it| out.u32(it))
+        });
+    }
+
+    pub(crate) fn restore(&self, input: &mut Reader<'_>) {
+        let (all, count) = (&mut self.table.lock().all, input.u32());
+        all.reserve(count as usize, |entry| spread(entry.hash));
+        for _ in 0..count {
+            let entry = Interned { hash: input.u32(), string: RawRef(input.u32()) };
+            all.insert_unique(spread(entry.hash), entry, |entry| spread(entry.hash));
+        }
+    }
+
     /// Follows a collection: the table keeps no string alive.
     pub(crate) fn sweep(&self, full: bool, young_start: u32, forward: &dyn Fn(RawRef) -> Option<RawRef>) {
         let Table { all, young } = &mut *self.table.lock();

@@ -1,0 +1,169 @@
+//! Snapshots of the booted library.
+//!
+//! A snapshot is taken once the boot layer of modules exists, and after taking back all that the library had learnt of
+//! its run. A VM that starts from it lets the library's own code learn those things again; see [`redo`]. While a
+//! snapshot is being made, [`watch`] checks that nothing else of the run gets into it.
+
+mod redo;
+mod watch;
+
+use std::ffi::{OsStr, OsString};
+use std::io::{self, Write};
+use std::sync::Arc;
+
+use ijen_loader::LoaderId;
+use ijen_runtime::{
+    Context, Incident, MethodRef, Reader, Recording, Runtime, SaveError, Snapshot, Thread, Thrown, Writer,
+};
+
+pub(crate) use self::watch::{Watch, intrinsic};
+use super::{BootError, Settings, boot, lifecycle, signals, state};
+use crate::state::jdk;
+use crate::{binding, classes};
+
+/// Classes whose initializers run ahead of time, one to a line. A release may lack some.
+const WARM_CLASSES: &str = include_str!("warm.txt");
+
+/// The methods whose code is saved: on each line a class, and names. A release may lack some.
+const COMMON_METHODS: &str = include_str!("methods.txt");
+
+/// Why no snapshot was made.
+#[derive(Debug, thiserror::Error)]
+pub enum RecordError {
+    /// The library did not start.
+    #[error(transparent)]
+    Boot(#[from] BootError),
+    /// The runtime holds something that cannot be saved.
+    #[error(transparent)]
+    Save(#[from] SaveError),
+    /// The library has taken in something of its run that a restored VM would not take in again.
+    #[error("the class library keeps something of its run: {}", .0.join("; "))]
+    Captured(Vec<String>),
+}
+
+/// Boots the library of `runtime`, an [`crate::OpenJdk`], only to save it. The properties of its settings must be a
+/// [`Settings::snapshot_variant`]. With `warms`, classes that most programs use are initialized too.
+pub fn record(runtime: &Arc<Runtime>, t: &mut Thread, warms: bool) -> Result<Recording, RecordError> {
+    let watch = state().watch.get_or_init(Watch::default);
+    runtime.observe(Box::new(|event| watch.observe(event)));
+    boot::run_steps(runtime, t, |t| {
+        boot::start_core(t)?;
+        watch.enter(watch::Stage::Modules);
+        if !boot::make_boot_layer(t)? {
+            return Ok(false);
+        }
+        state().loaders.find(t)?;
+        watch.enter(watch::Stage::Warming);
+        if warms {
+            warm(t)?;
+        }
+        redo::take_back(t).map(|()| true)
+    })?;
+    let findings = watch.finish()?;
+    let mut recording = t.save(jdk().image.bytes(), |context, out| {
+        save_state(context, out);
+        out.list(&findings.threads, |out, thread| out.object(thread.get(context)));
+        out.list(&findings.consumed, |out, key| out.bytes(key.as_bytes()));
+    })?;
+    recording.preface.list(&findings.assumed, |out, key| out.bytes(key.as_bytes()));
+    let methods = common_methods(t);
+    t.save_code(&mut recording, jdk().image.bytes(), methods);
+    Ok(recording)
+}
+
+fn entries(list: &str) -> impl Iterator<Item = &str> {
+    list.lines().filter(|line| !line.is_empty() && !line.starts_with('#'))
+}
+
+/// Loading a boot class runs no Java code, and the heap has been saved, so these classes stay out of the snapshot.
+fn common_methods(t: &mut Thread) -> Vec<MethodRef> {
+    let mut methods = Vec::new();
+    for (class, names) in entries(COMMON_METHODS).filter_map(|line| line.split_once(' ')) {
+        let found = t.find_class(t.runtime().boot_loader(), class.into()).map_err(|thrown| t.take_exception(thrown));
+        let Ok(Some(class)) = found else { continue };
+        methods.extend(class.methods().filter(|method| names.split(' ').any(|name| method.name() == name)));
+    }
+    methods.retain(|&method| !method.is_abstract() && binding::intrinsic(method).is_none());
+    methods
+}
+
+/// Prints each method that has run, as HotSpot does for `-XX:+PrintTouchedMethodsAtExit`.
+pub(super) fn print_touched_methods(context: &Context) {
+    let mut out = io::BufWriter::new(io::stdout().lock());
+    for class in context.loaded_classes() {
+        for method in class.methods().filter(|method| method.code.get().is_some()) {
+            _ = writeln!(out, "{}.{}:{}", class.name(), method.name(), method.descriptor());
+        }
+    }
+}
+
+fn warm(t: &mut Thread) -> Result<(), Thrown> {
+    for name in entries(WARM_CLASSES) {
+        if let Some(class) = t.find_class(t.runtime().boot_loader(), name.into())? {
+            t.initialize(class, ijen_runtime::Trigger::Vm)?;
+        }
+    }
+    Ok(())
+}
+
+/// All of [`crate::state::Jdk`] that boot fills and that is not a cache.
+fn save_state(context: &Context, out: &mut Writer) {
+    classes::save_modules(context, out);
+    state().threads.save(context, out);
+    state().throwables.save(context, out);
+    jdk().invoke.save(out);
+}
+
+fn restore_state(context: &Context, input: &mut Reader<'_>) {
+    classes::restore_modules(context, input);
+    state().threads.restore(context, input);
+    state().throwables.restore(context, input);
+    jdk().invoke.restore(input);
+}
+
+/// Brings a new runtime to where [`boot::make_boot_layer`] would, and gives its result. `None` if the snapshot cannot be
+/// used, and nothing has changed.
+pub(super) fn resume(t: &mut Thread, snapshot: Snapshot) -> Option<Result<bool, Thrown>> {
+    let given = &state().settings.properties;
+    let is_given = |key: &[u8]| given.iter().any(|(own, _)| own.as_encoded_bytes() == key && !shapes_modules(own));
+    if snapshot.preface()?.list(|input| is_given(input.bytes())).contains(&true) {
+        return None;
+    }
+    let restored = t.restore(snapshot, jdk().image.bytes().clone(), |context, input| {
+        restore_state(context, input);
+        let threads = input.list(|input| input.object(context).map(|thread| context.root(thread)));
+        (threads, input.list(|input| input.text().to_owned()))
+    });
+    let (threads, consumed) = restored.ok()?;
+    let mut go_on = || {
+        t.string_class()?;
+        // Nothing has been unloaded, so the loaders have the first ids.
+        (1..).map_while(|id| t.loader(LoaderId(id))).for_each(|loader| t.report(Incident::NewLoader(loader)));
+        redo::describe_run(t)?;
+        threads.iter().flatten().try_for_each(|&thread| lifecycle::start(t, thread))?;
+        signals::start(t)?;
+        redo::first_phases(t, &consumed)
+    };
+    Some(go_on())
+}
+
+/// Whether a property takes part in choosing the modules of the boot layer, or in what is fixed as they are defined.
+fn shapes_modules(key: &OsStr) -> bool {
+    key.as_encoded_bytes().starts_with(b"jdk.module.") && !redo::adjusts_modules(key.as_encoded_bytes())
+}
+
+impl Settings {
+    /// The properties that a snapshot for these settings must have been made with; `None` if none can serve them.
+    pub fn snapshot_variant(&self) -> Option<Vec<(OsString, OsString)>> {
+        // These name files, which may change, and whose names are the user's own.
+        const PATHS: [&[u8]; 3] = [b"jdk.module.path", b"jdk.module.upgrade.path", b"jdk.module.patch."];
+        let variant: Vec<_> = self.properties.iter().filter(|(key, _)| shapes_modules(key)).cloned().collect();
+        let names_files = variant.iter().any(|(key, _)| PATHS.iter().any(|it| key.as_encoded_bytes().starts_with(it)));
+        let extends_boot_path =
+            self.boot_path.is_some() || self.properties.iter().any(|(key, _)| key == "jdk.boot.class.path.append");
+        // An agent must see each class that is loaded after it has started.
+        let changes_classes =
+            names_files || extends_boot_path || !self.patches.is_empty() || !self.agents.at_start.is_empty();
+        (!changes_classes && self.assertions.spare_java_base() && self.trace_depth.is_none()).then_some(variant)
+    }
+}

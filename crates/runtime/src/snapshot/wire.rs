@@ -1,0 +1,113 @@
+//! The encoding of what a snapshot holds beside the heap. Texts are read in place.
+
+use bytes::{Buf, BufMut};
+use ijen_heap::{Obj, RawRef};
+
+use crate::Context;
+
+/// Appends values for a [`Reader`] to read in the same order.
+#[derive(Default)]
+pub struct Writer(pub(crate) Vec<u8>);
+
+impl Writer {
+    /// Writes a number.
+    pub fn u32(&mut self, value: u32) {
+        self.0.put_u32_le(value);
+    }
+
+    /// Writes a wide number.
+    pub fn u64(&mut self, value: u64) {
+        self.0.put_u64_le(value);
+    }
+
+    /// Writes a truth value.
+    pub fn bool(&mut self, value: bool) {
+        self.0.put_u8(value.into());
+    }
+
+    /// Writes bytes, with their number.
+    pub fn bytes(&mut self, bytes: &[u8]) {
+        self.u32(bytes.len() as u32);
+        self.0.put_slice(bytes);
+    }
+
+    /// Writes wide numbers, with their number.
+    pub fn words(&mut self, words: impl IntoIterator<Item = u64>) {
+        self.bytes(&words.into_iter().flat_map(u64::to_le_bytes).collect::<Vec<_>>());
+    }
+
+    /// Writes a text that may be absent.
+    pub fn optional_text(&mut self, text: Option<&str>) {
+        self.bool(text.is_some());
+        text.inspect(|text| self.bytes(text.as_bytes()));
+    }
+
+    /// Writes a reference to an object of the saved heap.
+    pub fn object(&mut self, object: Option<Obj<'_>>) {
+        self.u32(crate::value::raw(object).0);
+    }
+
+    /// Writes items, with their number.
+    pub fn list<T>(&mut self, items: impl IntoIterator<Item = T>, mut write: impl FnMut(&mut Self, T)) {
+        let items: Vec<T> = items.into_iter().collect();
+        self.u32(items.len() as u32);
+        items.into_iter().for_each(|item| write(self, item));
+    }
+}
+
+/// Reads what a [`Writer`] of the same build wrote. A checksum has vouched for it, so a misreading is a bug, and panics.
+#[derive(Clone)]
+pub struct Reader<'a>(pub(crate) &'a [u8]);
+
+impl<'a> Reader<'a> {
+    /// Reads a number.
+    #[inline]
+    pub fn u32(&mut self) -> u32 {
+        self.0.get_u32_le()
+    }
+
+    /// Reads a wide number.
+    pub fn u64(&mut self) -> u64 {
+        self.0.get_u64_le()
+    }
+
+    /// Reads a truth value.
+    #[inline]
+    pub fn bool(&mut self) -> bool {
+        self.0.get_u8() != 0
+    }
+
+    /// Reads bytes.
+    #[inline]
+    pub fn bytes(&mut self) -> &'a [u8] {
+        let length = self.u32() as usize;
+        self.0.split_off(..length).expect("the writer wrote as many bytes as it said")
+    }
+
+    /// Reads wide numbers, each with its lowest byte first.
+    #[inline]
+    pub fn words(&mut self) -> &'a [[u8; 8]] {
+        self.bytes().as_chunks().0
+    }
+
+    /// Reads bytes that were a text.
+    pub fn text(&mut self) -> &'a str {
+        str::from_utf8(self.bytes()).expect("the writer wrote a text")
+    }
+
+    /// Reads a text that may be absent.
+    pub fn optional_text(&mut self) -> Option<&'a str> {
+        self.bool().then(|| self.text())
+    }
+
+    /// Reads a reference. The heap has not been collected since it was restored.
+    pub fn object<'t>(&mut self, context: &'t Context) -> Option<Obj<'t>> {
+        // SAFETY: readers are lent only while the heap is as it was saved; see `Thread::restore`.
+        unsafe { context.obj_at(RawRef(self.u32())) }
+    }
+
+    /// Reads items.
+    pub fn list<T>(&mut self, mut read: impl FnMut(&mut Self) -> T) -> Vec<T> {
+        (0..self.u32()).map(|_| read(self)).collect()
+    }
+}

@@ -1,0 +1,157 @@
+//! A folder of snapshots: one for each build of the VM, JDK and choice of modules.
+
+use std::ffi::OsString;
+use std::fs::{self, DirBuilder, Metadata, OpenOptions};
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::io::{self, Seek, Write};
+use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt};
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use ijen_jdk::{Installation, RecordError};
+use ijen_runtime::{Recording, Snapshot};
+
+use crate::{Error, Options, Vm};
+
+/// The most bytes that the files may take together. Beyond it the oldest go.
+const MAX_BYTES: u64 = 64 << 20;
+/// What a file counts as at least, which bounds their number.
+const LEAST_BYTES: u64 = 256 << 10;
+
+/// What a snapshot depends on besides the VM and the JDK: the system properties that choose the modules.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Variant(pub Vec<(OsString, OsString)>);
+
+/// A folder of snapshots.
+#[derive(Clone, Debug)]
+pub struct Cache {
+    folder: PathBuf,
+    user: u32,
+}
+
+/// A file in a [`Cache`].
+#[derive(Clone, Debug)]
+pub struct CacheEntry {
+    /// Where it is.
+    pub path: PathBuf,
+    /// Its size in bytes.
+    pub size: u64,
+    /// When it was written.
+    pub written: SystemTime,
+}
+
+/// Why a snapshot was not stored.
+#[derive(Debug, thiserror::Error)]
+pub enum StoreError {
+    /// The folder cannot take it.
+    #[error("cannot write the snapshot: {0}")]
+    Write(#[from] io::Error),
+    /// There was no VM to save.
+    #[error(transparent)]
+    Start(#[from] Error),
+    /// This JDK and variant allow none.
+    #[error(transparent)]
+    Refused(#[from] RecordError),
+}
+
+impl Cache {
+    /// Opens a folder, making it if need be. It must be the user's own, and writable by no one else.
+    pub fn open(folder: PathBuf) -> io::Result<Self> {
+        let cache = Self { folder, user: fs::metadata("/proc/self")?.uid() };
+        let found = fs::metadata(&cache.folder).or_else(|_| {
+            DirBuilder::new().recursive(true).mode(0o700).create(&cache.folder)?;
+            fs::metadata(&cache.folder)
+        })?;
+        cache.check_private(&found, found.is_dir()).map(|()| cache)
+    }
+
+    fn check_private(&self, found: &Metadata, is_right_kind: bool) -> io::Result<()> {
+        let is_private = is_right_kind && found.uid() == self.user && found.mode() & 0o022 == 0;
+        if is_private { Ok(()) } else { Err(io::Error::other("it is not the user's alone")) }
+    }
+
+    /// The folder.
+    pub fn folder(&self) -> &Path {
+        &self.folder
+    }
+
+    /// The file for a snapshot, and the key that it is written under.
+    fn place(&self, jdk: &Installation, variant: &Variant) -> io::Result<(PathBuf, u64)> {
+        let mut key = DefaultHasher::new();
+        for file in ["/proc/self/exe".into(), jdk.home().join("lib/modules"), jdk.home().join("lib/libjava.so")] {
+            // A file's contents cannot change and leave `ctime` as it was.
+            let facts = fs::File::open(file)?.metadata()?;
+            (facts.dev(), facts.ino(), facts.size(), facts.ctime(), facts.ctime_nsec()).hash(&mut key);
+        }
+        variant.hash(&mut key);
+        Ok((self.folder.join(format!("jdk{}-{:016x}", jdk.release(), key.finish())), key.finish()))
+    }
+
+    /// The snapshot for a JDK and a variant, if there is one that is whole, current and the user's alone.
+    pub fn find(&self, jdk: &Installation, variant: &Variant) -> io::Result<Snapshot> {
+        let (path, key) = self.place(jdk, variant)?;
+        // Opening a named pipe would block.
+        let file = OpenOptions::new().read(true).custom_flags(libc::O_NOFOLLOW | libc::O_NONBLOCK).open(path)?;
+        let found = file.metadata()?;
+        self.check_private(&found, found.is_file() && found.size() <= MAX_BYTES)?;
+        Snapshot::open(file, key)
+    }
+
+    /// Boots a VM and stores its snapshot. That uses up the process's one boot, so it is work for a child process, whose
+    /// environment should be empty. With `warms`, the classes that most programs use are initialized first.
+    ///
+    /// If even a snapshot without them is refused, that is stored instead, so that later starts do not try again.
+    pub fn store(&self, jdk: &Installation, variant: &Variant, warms: bool) -> Result<(), StoreError> {
+        let (path, key) = self.place(jdk, variant)?;
+        self.make_room()?;
+        // Only its owner can read or write it.
+        let mut file = tempfile::Builder::new().prefix("unfinished-").tempfile_in(&self.folder)?;
+        // A full disk shows now, before the work.
+        file.write_all(&[0])?;
+        file.rewind()?;
+        let (recording, refusal) =
+            match Vm::record(jdk, Options { properties: variant.0.clone(), ..Options::default() }, warms)? {
+                Ok(recording) => (recording, Ok(())),
+                Err(refusal) if warms => return Err(refusal.into()),
+                Err(refusal) => (Recording::default(), Err(refusal.into())),
+            };
+        // The checksum stands in for `fsync`: a file that a crash leaves incomplete is not used.
+        file.write_all(&recording.into_file(key))?;
+        file.persist(path).map_err(io::Error::from)?;
+        self.make_room()?;
+        refusal
+    }
+
+    /// The files, newest first.
+    pub fn entries(&self) -> io::Result<Vec<CacheEntry>> {
+        // Another process may be removing some.
+        let describe = |entry: io::Result<fs::DirEntry>| {
+            let (path, facts) = entry.and_then(|entry| Ok((entry.path(), entry.metadata()?))).ok()?;
+            Some(CacheEntry { path, size: facts.size(), written: facts.modified().ok().filter(|_| !facts.is_dir())? })
+        };
+        let mut entries: Vec<_> = fs::read_dir(&self.folder)?.filter_map(describe).collect();
+        entries.sort_by_key(|entry| std::cmp::Reverse(entry.written));
+        Ok(entries)
+    }
+
+    /// Removes every file. A VM that is running on one is not disturbed.
+    pub fn clear(&self) -> io::Result<()> {
+        self.keep_newest(0)
+    }
+
+    fn make_room(&self) -> io::Result<()> {
+        self.keep_newest(MAX_BYTES)
+    }
+
+    fn keep_newest(&self, bytes: u64) -> io::Result<()> {
+        let mut total = 0_u64;
+        for entry in self.entries()? {
+            total = total.saturating_add(entry.size.max(LEAST_BYTES));
+            match (total > bytes).then(|| fs::remove_file(entry.path)) {
+                Some(Err(error)) if error.kind() != io::ErrorKind::NotFound => return Err(error),
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+}
