@@ -47,7 +47,7 @@ pub(crate) fn current(context: &Context, raw: RawRef) -> Option<Obj<'_>> {
 pub(crate) fn poll(t: &mut Thread, at: Position, _: u64) -> Slow {
     crate::tiering::sample_loop(t, at);
     t.poll();
-    // Compiled code can leave a frame just past the limit.
+    // A virtual thread can come back with a frame just past the limit.
     if at.fp.address() as usize >= t.stack().limit() {
         return Err(t.raise(Exception::StackOverflowError));
     }

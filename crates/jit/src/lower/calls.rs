@@ -140,6 +140,7 @@ impl Lowering<'_> {
         self.store_slot(base - 2, Cell::constant(Kind::Long, Slot(profile.return_to)));
         self.store_slot(base - 1, Cell::constant(Kind::Long, Slot(profile.link.into())));
         self.state.keep_needed(site.frame, site.step, false);
+        self.highest_frame = self.highest_frame.max(Some(base));
         let flags = self.flags(Region::Metadata);
         let function = self.ins().load(I64, flags, entry, COMPILED_ENTRY);
         let bits = self.call_outside(function, frame);
@@ -150,7 +151,6 @@ impl Lowering<'_> {
 
     /// Calls a [`ijen_interpreter::tiering::CompiledFn`] with all state in memory, and passes on any outcome but a result.
     fn call_outside(&mut self, function: Value, frame: Value) -> Value {
-        self.makes_calls = true;
         self.flush();
         let call = self.call_address(function, &[frame, self.context], 2);
         let &[value, status] = self.function.dfg.inst_results(call) else { unreachable!("an outcome is two words") };
@@ -170,6 +170,7 @@ impl Lowering<'_> {
         self.store(Region::Thread, instruction, context, ijen_runtime::Context::ANCHOR_INSTRUCTION);
         let (function, frame) =
             (self.long(ijen_interpreter::tiering::CALL_NATIVE as usize as u64), self.slot_address(site.frame.base));
+        self.highest_frame = self.highest_frame.max(Some(site.frame.base));
         let bits = self.call_outside(function, frame);
         let result = self.result_of(site, bits);
         self.define(site, result)

@@ -90,6 +90,9 @@ impl Lowering<'_> {
     /// Ends the present path at the start of a block.
     fn follow(&mut self, paths: &mut Paths<'_>, target: BlockId) {
         let index = target.0 as usize;
+        if paths.current.is_none() && paths.caller.is_none() && self.request.start != Start::Entry {
+            self.check_room_at(&paths.frame.analysis, target);
+        }
         self.state.keep_live(paths.frame, &paths.frame.analysis.live_at_block[index]);
         let is_inner = paths.current.is_some_and(|from| paths.frame.analysis.form.is_backward(from, target));
         match if is_inner { paths.loops[index].last() } else { paths.loops[index].first() } {

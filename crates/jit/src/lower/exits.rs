@@ -43,6 +43,7 @@ impl Lowering<'_> {
     }
 
     pub(super) fn add_checkpoint(&mut self, stores: Vec<(usize, Cell)>, instruction: u64, frame: usize) -> usize {
+        self.highest_frame = self.highest_frame.max((frame > 0).then_some(frame));
         self.checkpoints.push(Checkpoint { stores, instruction, frame, blocks: [None; 2] });
         self.checkpoints.len() - 1
     }

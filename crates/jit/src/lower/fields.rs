@@ -25,13 +25,15 @@ pub(super) fn memory_type(kind: BasicType) -> Type {
     }
 }
 
-/// Whether the library promises that the field changes only from its default, and so do an array's elements.
-fn is_stable(field: FieldRef) -> bool {
+/// If the library promises that the field changes only from its default, how many dimensions of elements do so too:
+/// those of its declared type, since an `Object` may be any array of the program's.
+fn stability(field: FieldRef) -> Option<u8> {
     let class = field.class();
     let has_mark = |file: &ijen_classfile::ClassFile| {
         file.annotation_names(field.info()).any(|name| name == "Ljdk/internal/vm/annotation/Stable;")
     };
-    class.is_privileged() && class.file().is_some_and(has_mark)
+    let dimensions = field.descriptor().iter().take_while(|&&byte| byte == b'[').count() as u8;
+    (class.is_privileged() && class.file().is_some_and(has_mark)).then_some(dimensions)
 }
 
 /// Whether nothing, not even reflection, changes the field once its class or its object has been made.
@@ -79,7 +81,7 @@ impl Lowering<'_> {
     }
 
     /// The cell for a loaded reference that is always this object.
-    fn constant_object(&mut self, value: Value, object: Slot, is_stable: bool) -> Cell {
+    fn constant_object(&mut self, value: Value, object: Slot, stable_dimensions: u8) -> Cell {
         let Some(class) = support::known_object(self.t, object.get()).map(|object| self.t.class_of(object)) else {
             return Cell::constant(Kind::Reference, Slot(0));
         };
@@ -87,7 +89,7 @@ impl Lowering<'_> {
             is_not_null: true,
             class: Some(self.refer_to(class)),
             object: Some(object.get()),
-            is_stable,
+            stable_dimensions,
             fresh_since: None,
         };
         Cell::of(Kind::Reference, value).with(facts)
@@ -96,7 +98,7 @@ impl Lowering<'_> {
     pub(super) fn load_root(&mut self, root: Meta<Root>) -> Cell {
         let address = self.long(root.as_ptr() as u64);
         let value = self.load_reference(Region::Metadata, address, 0);
-        self.constant_object(value, root.raw().to_slot(), false)
+        self.constant_object(value, root.raw().to_slot(), 0)
     }
 
     pub(super) fn load_pool_constant(&mut self, site: Site<'_>) -> Lowered {
@@ -174,11 +176,11 @@ impl Lowering<'_> {
         kind: BasicType,
         loaded: Value,
         is_final: bool,
-        is_stable: bool,
+        stability: Option<u8>,
     ) -> Option<Cell> {
         let slot = ijen_runtime::Value::load(self.t, self.known(holder)?, offset, kind).to_slot(self.t);
-        (is_final || is_stable && slot.0 != 0).then(|| match kind {
-            BasicType::Reference => self.constant_object(loaded, slot, is_stable),
+        (is_final || stability.is_some() && slot.0 != 0).then(|| match kind {
+            BasicType::Reference => self.constant_object(loaded, slot, stability.unwrap_or(0)),
             _ => Cell::constant(Kind::Int, slot),
         })
     }
@@ -196,7 +198,7 @@ impl Lowering<'_> {
         let folded = holder
             .facts
             .object
-            .and_then(|_| self.fold(holder, offset, field.kind(), value, is_constant(field), is_stable(field)));
+            .and_then(|_| self.fold(holder, offset, field.kind(), value, is_constant(field), stability(field)));
         self.define(site, folded.unwrap_or(Cell::of(Kind::Int, value)))
     }
 
@@ -242,8 +244,9 @@ impl Lowering<'_> {
         let (address, value) =
             (self.address(reference), self.operand(site, field.kind().kind().unwrap_or(Kind::Int), value));
         self.write(Region::Field(field.offset()), field.kind(), holder, (address, field.offset()), value);
-        // JLS §17.4: on x86-64 a volatile store is a plain one and a fence.
-        if field.flags().contains(FieldFlags::VOLATILE) && holder.facts.fresh_since.is_none() {
+        // JLS §17.4: on x86-64 a volatile store is a plain one and a fence. A checkpoint outlasts the store only if
+        // nothing has had an effect since the object was made, so no other thread can have it.
+        if field.flags().contains(FieldFlags::VOLATILE) && self.state.checkpoint.is_none() {
             self.store_load_fence();
         }
         Ok(Path::Continues)
@@ -294,7 +297,8 @@ impl Lowering<'_> {
             .map(|index| index.get::<i32>() as usize)
             .filter(|&at| self.known(array).is_some_and(|it| at < it.len()));
         let folded = position.and_then(|at| {
-            self.fold(array, ARRAY_DATA + at * element.size(), element, value, false, array.facts.is_stable)
+            let stability = array.facts.stable_dimensions.checked_sub(1);
+            self.fold(array, ARRAY_DATA + at * element.size(), element, value, false, stability)
         });
         self.define(site, folded.unwrap_or(Cell::of(Kind::Int, value)))
     }

@@ -15,12 +15,12 @@ use std::num::NonZeroU32;
 use std::rc::Rc;
 
 use cranelift_codegen::ir::condcodes::IntCC;
-use cranelift_codegen::ir::types::I64;
+use cranelift_codegen::ir::types::{I8, I64};
 use cranelift_codegen::ir::{Block, Function, InstBuilder, Value};
 use hashbrown::{HashMap, HashSet};
 use ijen_classfile::{Bci, Instruction, Kind};
 use ijen_interpreter::tiering::{Request, Start, StepProfile};
-use ijen_interpreter::translate::{Op, Register, Step};
+use ijen_interpreter::translate::{BlockId, Op, Register, Step};
 use ijen_runtime::{ClassId, ClassRef, Context, MethodRef, Thread, Thrown};
 
 use crate::analysis::Analysis;
@@ -104,7 +104,8 @@ struct Lowering<'t> {
     arrivals: state::Arrivals,
     analyses: HashMap<MethodRef, Option<Rc<Analysis>>>,
     classes: HashSet<ClassId>,
-    makes_calls: bool,
+    /// The slot of the highest frame that the code calls, or that is inlined and may be given up in.
+    highest_frame: Option<usize>,
 }
 
 /// The function for a request, and the classes that it refers to.
@@ -115,7 +116,7 @@ pub(crate) fn lower(t: &mut Thread, request: Request, settings: Settings) -> Low
     let [entry, body] = [(); 2].map(|()| function.dfg.make_block());
     [entry, body].into_iter().for_each(|block| function.layout.append_block(block));
     let [frame_pointer, context] = [I64; 2].map(|kind| function.dfg.append_block_param(entry, kind));
-    let (state, checkpoints, pass_on, arrivals, analyses, classes, makes_calls) = Default::default();
+    let (state, checkpoints, pass_on, arrivals, analyses, classes, highest_frame) = Default::default();
     let mut lowering = Lowering {
         t,
         request,
@@ -131,7 +132,7 @@ pub(crate) fn lower(t: &mut Thread, request: Request, settings: Settings) -> Low
         arrivals,
         analyses,
         classes,
-        makes_calls,
+        highest_frame,
     };
     lowering.lower_root(Frame { analysis, base: 0, chain: vec![request.method], is_hot: true }, entry)?;
     Ok((lowering.function, lowering.classes.into_iter().collect()))
@@ -151,32 +152,61 @@ impl Lowering<'_> {
             self.state.cells.iter_mut().for_each(|cell| cell.is_stored = cell.kind.is_some());
             self.state.cells[0].facts.is_not_null = !method.is_static();
             self.try_own_intrinsic(method);
+        } else {
+            self.function.dfg.append_block_param(self.body, I8);
         }
         self.lower_frame(&frame, None)?;
 
         self.block = entry;
-        // A loop is entered from a frame that has passed these checks, and giving up there would only come back.
-        if self.makes_calls && self.request.start == Start::Entry {
-            let checkpoint = self.add_checkpoint(Vec::new(), analysis.profile.entry, 0);
-            let (exit, context) = (self.exit_block(checkpoint, Reason::Event), self.context);
-            let may_go_on = self.need_not_poll();
-            self.continue_if(may_go_on, exit);
-            let (limit, stack) = (
-                self.load(Region::Thread, I64, context, Context::COMPILED_STACK_LIMIT),
-                self.ins().get_stack_pointer(I64),
-            );
-            let has_room = self.ins().icmp(IntCC::UnsignedGreaterThan, stack, limit);
-            self.continue_if(has_room, exit);
-        }
         let body = self.body;
-        self.ins().jump(body, &[]);
+        if self.request.start != Start::Entry {
+            let has_room = self.has_room();
+            self.ins().jump(body, &[has_room.into()]);
+        } else {
+            if self.highest_frame.is_some() {
+                let has_room = self.has_room();
+                self.leave_unless(has_room, analysis.profile.entry);
+            }
+            self.ins().jump(body, &[]);
+        }
         self.finish_exits();
         self.remove_needless_parameters();
         Ok(())
     }
 
+    /// Whether both stacks have room for all that the code does, and no thread waits for this one to stop. Only a call
+    /// may overflow the stack, so the interpreter must never be left a frame past the limit.
+    fn has_room(&mut self) -> Value {
+        let (context, highest) = (self.context, self.slot_address(self.highest_frame.unwrap_or(0)));
+        let fits = self.is_below_limit(highest);
+        let limit = self.load(Region::Thread, I64, context, Context::COMPILED_STACK_LIMIT);
+        let stack = self.ins().get_stack_pointer(I64);
+        let can_nest = self.ins().icmp(IntCC::UnsignedGreaterThan, stack, limit);
+        self.ins().band(fits, can_nest)
+    }
+
+    /// Code that starts at a loop acts on [`Self::has_room`] after its jump, since giving up before would only come back.
+    fn check_room_at(&mut self, analysis: &Analysis, block: BlockId) {
+        let step = analysis.form.block(block).steps.start;
+        match &analysis.profile.steps[step] {
+            Some(profile) => self.leave_unless(self.function.dfg.block_params(self.body)[0], profile.address),
+            None => self.check_room_at(analysis, analysis.form.steps[step].op.targets()[0]),
+        }
+    }
+
+    /// Gives up at an instruction of the outermost frame, which has not been changed yet, if `condition` is zero.
+    fn leave_unless(&mut self, condition: Value, instruction: u64) {
+        let checkpoint = self.add_checkpoint(Vec::new(), instruction, 0);
+        let exit = self.exit_block(checkpoint, Reason::Event);
+        self.continue_if(condition, exit);
+    }
+
     fn need_not_poll(&mut self) -> Value {
-        let (context, frame) = (self.context, self.frame_pointer);
+        self.is_below_limit(self.frame_pointer)
+    }
+
+    fn is_below_limit(&mut self, frame: Value) -> Value {
+        let context = self.context;
         let (flags, address) = (self.flags(Region::Thread), self.ins().iadd_imm_u(context, Context::POLL as i64));
         let limit = self.ins().atomic_load(I64, flags, address);
         self.ins().icmp(IntCC::UnsignedLessThan, frame, limit)

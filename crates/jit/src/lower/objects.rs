@@ -188,9 +188,13 @@ impl Lowering<'_> {
         self.guard(site, is_instance, Reason::Event);
         self.ins().jump(done, &[]);
         self.block = done;
+        if object.facts.class.is_some() {
+            // Only null gets here. What follows must not read a known object as if it were of this class.
+            return Cell::constant(Kind::Reference, Slot(0));
+        }
         let class = is_leaf(class).then_some(class);
         self.learn(reference, |facts| facts.class = facts.class.or(class));
-        object.with(Facts { class: object.facts.class.or(class), ..object.facts })
+        object.with(Facts { class, ..object.facts })
     }
 
     pub(super) fn instance_of(&mut self, object: Cell, class: ClassRef) -> Cell {

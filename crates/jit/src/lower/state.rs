@@ -17,8 +17,8 @@ pub(super) struct Facts {
     pub class: Option<ClassRef>,
     /// The object itself, where it is now. The code still loads it, since it moves.
     pub object: Option<RawRef>,
-    /// It is an array whose elements change only from their default.
-    pub is_stable: bool,
+    /// It is an array whose elements, to this depth, change only from their default.
+    pub stable_dimensions: u8,
     /// It was allocated after this checkpoint, with no collection since, so it is young.
     pub fresh_since: Option<usize>,
 }
@@ -32,7 +32,7 @@ impl Facts {
             is_not_null: self.is_not_null && other.is_not_null,
             class: same(self.class, other.class),
             object: same(self.object, other.object),
-            is_stable: self.is_stable && other.is_stable,
+            stable_dimensions: self.stable_dimensions.min(other.stable_dimensions),
             fresh_since: same(self.fresh_since, other.fresh_since),
         }
     }

@@ -80,7 +80,11 @@ impl Lowering<'_> {
     /// Notes that a receiver is of this class.
     fn learn_class(&mut self, receiver: Cell, class: ClassRef) {
         let (value, class) = (self.value_of(receiver), self.refer_to(class));
-        self.learn(value, |facts| (facts.class, facts.is_not_null) = (Some(class), true));
+        self.learn(value, |facts| {
+            // A known object of another class never gets here, and must not be read as one of this.
+            facts.object = facts.object.filter(|_| facts.class == Some(class));
+            (facts.class, facts.is_not_null) = (Some(class), true);
+        });
     }
 
     fn call_selected(
