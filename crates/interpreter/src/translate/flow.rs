@@ -210,8 +210,8 @@ impl Translator<'_> {
     }
 
     fn end_with(&mut self, op: Op, polls: bool) -> Translated<Flow> {
-        let live = if polls { self.live()? } else { Default::default() };
-        self.push_step(op, None, live).map(|()| Flow::Ended)
+        // A poll may collect, and may throw StackOverflowError.
+        if polls { self.emit(op, None) } else { self.push_step(op, None, Default::default()) }.map(|()| Flow::Ended)
     }
 
     /// Ends the block with a comparison of the top two values.
