@@ -71,6 +71,7 @@ Examples:
   ijen explain -jar app.jar
   ijen explain --why app.Config -cp 'app.jar:lib/*' app.Main
   ijen explain --leaks -jar server.jar
+  ijen explain --steps Main.main -cp classes Main
   ijen explain --html run.html -jar app.jar")]
     Explain(explain::Arguments),
     /// Print a script that completes ijen's verbs in a shell

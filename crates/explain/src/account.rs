@@ -3,6 +3,7 @@
 mod conflicts;
 mod html;
 mod recorder;
+mod steps;
 mod text;
 mod why;
 
@@ -21,6 +22,8 @@ pub struct Request {
     pub why: Vec<String>,
     /// Whether the leaked loaders take the place of the tree.
     pub leaks: bool,
+    /// Methods, as `CLASS.METHOD`, whose instructions are shown as they run, in place of the tree.
+    pub steps: Vec<String>,
     /// Where the whole account goes as JSON.
     pub json: Option<File>,
     /// Where it goes as a page.

@@ -19,7 +19,7 @@ use crate::execute::{Handler, Ip};
 use crate::pairs::{self, Common};
 use crate::slow::LinkCall;
 use crate::tiering::{Samples, Units};
-use crate::translate::{Live, Register, translate};
+use crate::translate::{Live, Register, translate_as};
 use crate::variants::{Source, Variant, pick};
 
 /// The word with the [`crate::tiering::CompiledFn`] that runs the method.
@@ -72,6 +72,8 @@ pub(crate) struct Code {
     pub first_temporary: Register,
     pub registers: u16,
     pub uses_monitors: bool,
+    /// Whether the witness is told of each instruction. Its calls then stay unlinked, so that it hears of them too.
+    pub is_watched: bool,
     pub intrinsic: Option<Intrinsic>,
     /// The calls since compiled code was last asked for, as sampled.
     pub heat: AtomicU32,
@@ -96,7 +98,9 @@ impl Code {
             if method.is_abstract() {
                 return Err(t.throw(Exception::AbstractMethodError, format_args!("'{method}'")));
             }
-            let form = translate(method)
+            let is_watched = !method.is_native()
+                && t.runtime().witness().is_some_and(|it| it.watches_bytecode() && it.watches(*method));
+            let form = translate_as(method, is_watched)
                 .map_err(|error| t.throw(Exception::VerifyError, format_args!("'{method}': {error}")))?;
             // A patched boot class keeps its own bodies, but its natives are still the VM's.
             let is_the_librarys =

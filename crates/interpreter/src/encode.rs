@@ -86,6 +86,7 @@ pub(crate) fn encode(method: MethodRef, form: Form, intrinsic: Option<Intrinsic>
         first_temporary: form.first_temporary,
         registers: form.registers,
         uses_monitors: form.uses_monitors,
+        is_watched: form.is_watched,
         intrinsic,
         heat: Default::default(),
         links: Links::new(variants.into()).into(),
@@ -228,6 +229,12 @@ impl Encoder<'_> {
             Op::EnterMethodMonitor => self.emit(pick!(monitors::EnterForMethod), [0; 4], []),
             Op::LeaveMonitors => self.emit(pick!(monitors::LeaveAll), [0; 4], []),
             Op::Native => self.emit(pick!(slow::CallNative), [to, step.result.is_some().into(), 0, 0], []),
+            Op::Show(ref places) => {
+                self.emit(pick!(slow::Show), [0; 4], []);
+                self.words.pop();
+                self.words
+                    .extend([places.len() as u64].into_iter().chain(places.iter().map(|it| pack(it.to_fields()))));
+            }
             Op::Throw(exception) => self.emit(pick!(slow::Throw), unary(exception), []),
 
             Op::Return(kind, value) => {

@@ -103,6 +103,7 @@ pub(crate) fn restore(method: MethodRef, mut input: Reader<'_>) -> Box<Code> {
         first_temporary: Register(registers as u16),
         registers: (registers >> 16) as u16,
         uses_monitors,
+        is_watched: false,
         intrinsic: None,
         heat: Default::default(),
         links: Links::new(variants).into(),

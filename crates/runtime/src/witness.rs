@@ -5,7 +5,7 @@ use ijen_heap::Obj;
 
 use crate::{
     ClassRef, Context, Definition, Event, FieldRef, Handle, LoaderRef, Member, MethodRef, Runtime, Thread, Thrown,
-    Transformation, World,
+    Transformation, Value, World,
 };
 
 /// What the pending exception is about. As it travels outward it can meet several.
@@ -77,12 +77,26 @@ pub enum Incident<'a> {
     Failed(Fault<'a>),
     /// The program has asked for the frames of this exception, as it does to print them.
     TraceRead(Obj<'a>),
+    /// A watched method is about to run an instruction. An operand that is `None` is a return address.
+    Instruction { method: MethodRef, bci: u16, variables: &'a [(u16, Value)], stack: &'a [Option<Value>] },
+    /// A watched method is about to call `selected`, which the receiver's class has for `resolved`, if that is given.
+    Dispatched { resolved: Option<MethodRef>, selected: MethodRef },
 }
 
 /// Is told of [`Incident`]s. It runs no Java code, and keeps no class or object alive.
 pub trait Witness: Send + Sync {
     /// Whether it must see every class from the first, which rules out starting from a snapshot.
     fn needs_whole_history(&self) -> bool {
+        false
+    }
+
+    /// Whether it may watch any method, which rules out compiling. The answer must not change.
+    fn watches_bytecode(&self) -> bool {
+        false
+    }
+
+    /// Whether it is to be told of each instruction of a method that is about to run for the first time.
+    fn watches(&self, _: MethodRef) -> bool {
         false
     }
 

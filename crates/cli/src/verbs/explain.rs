@@ -18,6 +18,9 @@ pub struct Arguments {
     /// Show what keeps each closed or replaced loader alive at the end
     #[arg(long)]
     leaks: bool,
+    /// Show each instruction of METHOD, such as Main.main, as it runs, with the variables and the operand stack
+    #[arg(long, value_name = "METHOD")]
+    steps: Vec<String>,
     /// Write the life of every class to FILE as JSON
     #[arg(long, value_name = "FILE")]
     json: Option<PathBuf>,
@@ -31,14 +34,14 @@ pub struct Arguments {
 
 /// Returns the program's exit status.
 pub fn run(arguments: Arguments) -> Result<i32> {
-    let Arguments { why, leaks, json, html, java_arguments } = arguments;
+    let Arguments { why, leaks, steps, json, html, java_arguments } = arguments;
     // A file that cannot be written is better found before the run than after it.
     let create = |path: Option<PathBuf>| {
         path.map(|path| File::create(&path).with_context(|| format!("cannot write {}", path.display()))).transpose()
     };
     let status = launcher::launch_watched(&java_arguments, |diagnostician, _| {
-        let why = why.iter().map(|name| name.replace('/', ".")).collect();
-        let request = Request { why, leaks, json: create(json)?, html: create(html)? };
+        let [why, steps] = [why, steps].map(|names| names.iter().map(|name| name.replace('/', ".")).collect());
+        let request = Request { why, leaks, steps, json: create(json)?, html: create(html)? };
         Ok(Some(Box::new(Recorder::new(diagnostician, request))))
     });
     // What the launcher refuses, it refuses as it would without `explain`.

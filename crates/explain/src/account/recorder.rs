@@ -8,11 +8,13 @@ use hashbrown::HashMap;
 use ijen_classfile::JavaStr;
 use ijen_loader::LoaderId;
 use ijen_runtime::{
-    ClassId, ClassRef, Context, Event, Handle, Incident, LoaderRef, Thread, ThreadId, Trigger, Witness, World,
+    ClassId, ClassRef, Context, Event, Handle, Incident, LoaderRef, MethodRef, Thread, ThreadId, Trigger, Witness,
+    World,
 };
 use indexmap::IndexMap;
 use parking_lot::Mutex;
 
+use super::steps::Steps;
 use super::{Absence, Account, Initialization, Life, LoaderLife, Moment, Request, conflicts, html, text, why};
 use crate::diagnose::facts::{self, Site, is_jdk};
 use crate::diagnose::{self, Case, Diagnostician, fields, leaks};
@@ -27,6 +29,7 @@ pub struct Recorder {
     diagnostician: Diagnostician,
     request: Request,
     start: Instant,
+    steps: Steps,
     notes: Mutex<Notes>,
 }
 
@@ -49,7 +52,13 @@ struct Notes {
 impl Recorder {
     /// Failures that do harm are still explained by `diagnostician`, when they do.
     pub fn new(diagnostician: Diagnostician, request: Request) -> Self {
-        Self { diagnostician, request, start: Instant::now(), notes: Mutex::default() }
+        Self {
+            diagnostician,
+            steps: Steps::new(request.steps.clone()),
+            request,
+            start: Instant::now(),
+            notes: Mutex::default(),
+        }
     }
 
     fn now(&self) -> u64 {
@@ -215,7 +224,16 @@ impl Witness for Recorder {
         true
     }
 
+    fn watches_bytecode(&self) -> bool {
+        self.steps.is_wanted()
+    }
+
+    fn watches(&self, method: MethodRef) -> bool {
+        self.steps.watches(method)
+    }
+
     fn notice(&self, context: &Context, incident: Incident<'_>) {
+        self.steps.notice(context, incident);
         self.diagnostician.notice(context, incident);
         let notes = &mut *self.notes.lock();
         match incident {
@@ -258,6 +276,7 @@ impl Witness for Recorder {
     }
 
     fn unloaded(&self, class: ClassRef) {
+        self.steps.forget(class);
         let notes = &mut *self.notes.lock();
         if let Some(position) = notes.positions.remove(&class.id()) {
             notes.account.classes[position].unloaded = Some(self.now());
@@ -270,6 +289,7 @@ impl Witness for Recorder {
 
     fn halting(&self, context: &Context, world: &World, status: i32) {
         self.diagnostician.halting(context, world, status);
+        self.steps.finish();
         let account = self.finish(context, world, status);
         let findings = account.findings.iter().filter(|it| !self.diagnostician.has_said(it)).collect();
         diagnose::print(&text::Telling { account: &account, request: &self.request, findings });

@@ -26,7 +26,7 @@ pub(super) struct Telling<'a> {
 impl Report for Telling<'_> {
     fn write(&self, page: &mut Page) {
         let Self { account, request, findings } = self;
-        let is_general = request.why.is_empty() && !request.leaks;
+        let is_general = request.why.is_empty() && !request.leaks && request.steps.is_empty();
         if is_general && request.json.is_none() && request.html.is_none() {
             account.write_tree(page);
         }

@@ -65,6 +65,7 @@ fn spell(step: &Step, constant: impl Fn() -> Option<String>) -> String {
         Op::New => format!("new {}", named()),
         Op::CheckCast(object) => format!("cast {} to {}", register(object), named()),
         Op::InstanceOf(object) => format!("{} instanceof {}", register(object), named()),
+        Op::Show(_) => "show".to_owned(),
         Op::Return(BasicType::Void, _) => "return".to_owned(),
         Op::Return(kind, value) => format!("return {}", operand(value, kind.kind())),
         Op::Goto(target) => format!("goto b{}", target.0),

@@ -4,8 +4,8 @@ use std::sync::atomic::Ordering::Release;
 
 use ijen_classfile::Instruction;
 use ijen_runtime::{
-    CallKind, CallTarget, ClassId, ClassRef, Exception, HandleIntrinsic, MethodRef, PoolValue, Slot, Thread, Thrown,
-    Trigger,
+    CallKind, CallTarget, ClassId, ClassRef, Exception, HandleIntrinsic, Incident, MethodRef, PoolValue, Slot, Thread,
+    Thrown, Trigger,
 };
 
 use super::{Slow, members, trivial};
@@ -105,6 +105,10 @@ fn link_direct(
         t.initialize(class, Trigger::InvokeStatic)?;
     }
     let code = Code::of(t, &method)?;
+    if at.fp.code().is_watched {
+        t.report(Incident::Dispatched { resolved: None, selected: method });
+        return Ok(method);
+    }
     if kind == CallKind::Static && !class.is_initialized() {
         let entry = code.entry().address() as u64;
         let variant = variants::call(Lookup::Initializing, count);
@@ -150,6 +154,10 @@ fn link_selected(
     interface.map(|interface| t.check_implements(receiver, interface)).transpose()?;
     let selected = select(t, at, method, if interface.is_some() { CallKind::Interface } else { CallKind::Virtual })?;
     let code = Code::of(t, &selected)?;
+    if at.fp.code().is_watched {
+        t.report(Incident::Dispatched { resolved: Some(method), selected });
+        return Ok(selected);
+    }
     at.fp.code().patch(at.ip, |patch| {
         if patch.is_unlinked_call() {
             let (callee, target) = trivial::callee(code);

@@ -10,6 +10,7 @@ mod members;
 mod objects;
 mod trivial;
 mod unwind;
+mod watch;
 
 use ijen_runtime::{Context, Exception, Handle, Obj, RawRef, Slot, Thread, Thrown};
 
@@ -35,6 +36,7 @@ operation!(LinkNew, |m, K| m.slow(objects::link_new));
 operation!(LinkNewArray, |m, K| m.slow(objects::link_new_array));
 operation!(NewMultiArray, |m, K| m.slow(objects::new_multi_array));
 operation!(CallNative, |m, K| m.slow(calls::native));
+operation!(Show, |m, K| m.slow(watch::show));
 operation!(Throw, |m, K| m.slow(faults::throw));
 
 /// The object behind a reference that has been read from a frame since the last collection.

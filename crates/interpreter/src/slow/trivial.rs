@@ -15,7 +15,10 @@ pub(super) fn callee(code: &Code) -> (Callee, u64) {
     let entry = code.entry().address() as u64;
     match code.intrinsic {
         Some(_) => (Callee::Intrinsic, entry),
-        None => (!code.uses_monitors).then(|| trivial(code.method)).flatten().unwrap_or((Callee::Method, entry)),
+        None => (!code.uses_monitors && !code.is_watched)
+            .then(|| trivial(code.method))
+            .flatten()
+            .unwrap_or((Callee::Method, entry)),
     }
 }
 

@@ -52,5 +52,6 @@ pub trait Compiler: Send + Sync {
 }
 
 fn compiler(context: &Context) -> Option<std::sync::Arc<dyn Compiler>> {
-    context.runtime().engine::<Interpreter>()?.compiler.clone()
+    let is_watched = context.runtime().witness().is_some_and(|it| it.watches_bytecode());
+    context.runtime().engine::<Interpreter>().filter(|_| !is_watched)?.compiler.clone()
 }

@@ -121,6 +121,8 @@ pub enum Op {
     LeaveMonitors,
     /// Runs the body of a native method.
     Native,
+    /// Shows the frame to the witness.
+    Show(Box<[super::Place]>),
     Throw(Register),
     Return(BasicType, Operand),
     Goto(BlockId),
@@ -194,6 +196,8 @@ pub struct Form {
     pub registers: u16,
     /// Whether the method can hold a monitor.
     pub uses_monitors: bool,
+    /// Whether it has [`Op::Show`].
+    pub is_watched: bool,
 }
 
 impl Form {
@@ -245,6 +249,7 @@ impl Op {
             Self::GetField { object } => [object.map(Operand::Register), None, None],
             Self::PutField { object, value } => [object.map(Operand::Register), Some(*value), None],
             Self::Call { arguments: all, .. } | Self::NewMultiArray(all) => return all.iter().copied().for_each(visit),
+            Self::Show(places) => return places.iter().for_each(|place| visit(place.value())),
             Self::Negate(_, it)
             | Self::Convert(_, _, it)
             | Self::ArrayLength(it)

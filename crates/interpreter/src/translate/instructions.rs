@@ -31,6 +31,9 @@ impl<'a> Translator<'a> {
         use Instruction as I;
         let (instruction, next) = Instruction::decode(self.bytecode, bci)?;
         self.bci = bci.0;
+        if self.form.is_watched {
+            self.show(&instruction)?;
+        }
         match instruction {
             I::Nop => {}
             I::NullConst => self.push_constant(Kind::Reference, Slot(0)),
@@ -185,6 +188,7 @@ impl<'a> Translator<'a> {
     fn compare(&mut self, kind: Kind, nan: NanResult, next: Bci) -> Translated<Flow> {
         if let Ok((Instruction::If(condition, target), after)) = Instruction::decode(self.bytecode, next)
             && !self.is_target(next)
+            && !self.form.is_watched
         {
             return self.branch(kind, Outcomes::of(condition, nan), target, after);
         }

@@ -8,6 +8,7 @@ mod flow;
 mod form;
 mod instructions;
 mod stack;
+mod watch;
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -17,6 +18,8 @@ use ijen_runtime::Method;
 use smallvec::SmallVec;
 
 pub use form::{Block, BlockId, Form, Live, Op, Operand, Outcomes, Register, Step};
+pub use watch::Place;
+pub(crate) use watch::kind_of_tag;
 
 use flow::{BlockEntry, ReturnAddresses, Subroutine};
 use stack::{Entry, RegisterState};
@@ -78,6 +81,11 @@ struct Translator<'a> {
 
 /// Translates a method that is not abstract. A native one gets a form that calls its body.
 pub fn translate(method: &Method) -> Result<Form, TranslateError> {
+    translate_as(method, false)
+}
+
+/// The form of a method that `is_watched` shows its frame before each instruction.
+pub(crate) fn translate_as(method: &Method, is_watched: bool) -> Result<Form, TranslateError> {
     let class = method.version();
     let file = class.file().ok_or(TranslateError::Invalid("the class has no class file"))?;
     let code = method.bytecode();
@@ -96,6 +104,7 @@ pub fn translate(method: &Method) -> Result<Form, TranslateError> {
         form: Form {
             steps: Vec::with_capacity(bytecode.len() / 2 + 4),
             handlers: code.iter().flat_map(|code| code.handlers()).collect(),
+            is_watched,
             ..Form::default()
         },
         block: BlockId(0),
@@ -134,6 +143,9 @@ impl Translator<'_> {
             }
         }
         self.targets = targets;
+        if self.form.is_watched {
+            self.declare_tags()?;
+        }
         self.form.first_temporary = Register(self.registers.len() as u16);
         Ok(())
     }
@@ -150,6 +162,9 @@ impl Translator<'_> {
 
     fn prologue(&mut self, method: &Method) -> Translated {
         self.add_block(0, 0, SmallVec::new());
+        if self.form.is_watched {
+            self.tag_arguments(method);
+        }
         if method.flags().contains(MethodFlags::SYNCHRONIZED) {
             self.emit(Op::EnterMethodMonitor, None)?;
         }

@@ -183,7 +183,7 @@ impl Translator<'_> {
         Ok(Live { start: self.shared_references as u32, lasting, total: total as u16 })
     }
 
-    fn emit_move(&mut self, to: Register, from: Entry) {
+    pub(super) fn emit_move(&mut self, to: Register, from: Entry) {
         let result = Some((to, from.kind.kind()));
         self.form.steps.push(Step { op: Op::Move(from.at), result, bci: self.bci, live: Live::default() });
     }

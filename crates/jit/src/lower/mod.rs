@@ -294,7 +294,7 @@ impl Lowering<'_> {
             Op::NewMultiArray(ref lengths) if lengths.len() == 2 && site.profile().is_linked => {
                 self.new_matrix(site, [lengths[0], lengths[1]])
             }
-            Op::NewMultiArray(_) | Op::Throw(_) => self.abandon(site, Reason::Event),
+            Op::NewMultiArray(_) | Op::Show(_) | Op::Throw(_) => self.abandon(site, Reason::Event),
             Op::Return(..) | Op::Goto(_) | Op::Branch { .. } | Op::Switch { .. } => unreachable!("these end blocks"),
         }
     }

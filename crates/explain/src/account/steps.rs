@@ -1,0 +1,132 @@
+//! `--steps`: a method's instructions as they run.
+
+use std::io::{self, Write};
+
+use hashbrown::HashMap;
+use ijen_runtime::{ClassId, ClassRef, Context, Incident, MethodRef, ThreadId, Value};
+use parking_lot::Mutex;
+
+use super::why;
+use crate::diagnose::fields;
+use crate::disassemble::{self, Line};
+use crate::report::printable;
+
+/// How many instructions are shown.
+const MAX_STEPS: usize = 10_000;
+/// How many characters of a string are shown.
+const MAX_TEXT: usize = 24;
+
+pub(super) struct Steps {
+    /// Each is `CLASS.METHOD`, with or without the package.
+    names: Vec<String>,
+    state: Mutex<State>,
+}
+
+#[derive(Default)]
+struct State {
+    shown: usize,
+    /// Who ran the last instruction, and in what.
+    last: Option<(ThreadId, String)>,
+    listings: HashMap<(ClassId, String), Vec<Line>>,
+    /// Those of `names` that have run.
+    met: Vec<String>,
+}
+
+fn say(line: &str) {
+    _ = io::stderr().write_all((printable(line) + "\n").as_bytes());
+}
+
+impl Steps {
+    pub fn new(names: Vec<String>) -> Self {
+        Self { names, state: Mutex::default() }
+    }
+
+    pub fn is_wanted(&self) -> bool {
+        !self.names.is_empty()
+    }
+
+    /// Asked as a method is first called.
+    pub fn watches(&self, method: MethodRef) -> bool {
+        let full = format!("{}.{}", method.class(), method.name());
+        let matching: Vec<_> = self.names.iter().filter(|name| why::is_meant(name, &full)).cloned().collect();
+        self.state.lock().met.extend_from_slice(&matching);
+        !matching.is_empty()
+    }
+
+    pub fn notice(&self, context: &Context, incident: Incident<'_>) {
+        match incident {
+            Incident::Instruction { method, bci, variables, stack } => {
+                let state = &mut *self.state.lock();
+                state.shown += 1;
+                if state.shown == MAX_STEPS + 1 {
+                    say(&format!("note: --steps shows only the first {MAX_STEPS} instructions"));
+                }
+                if state.shown > MAX_STEPS {
+                    return;
+                }
+                let place = (context.id(), method.to_string());
+                if state.last.as_ref() != Some(&place) {
+                    say(&format!("{method} on thread \"{}\":", fields::thread_name(context)));
+                }
+                let listing = state.listings.entry((method.version().id(), place.1.clone())).or_insert_with(|| {
+                    let version = method.version();
+                    let code = version.file().zip(method.bytecode());
+                    code.map(|(file, code)| disassemble::instructions(file, &code)).unwrap_or_default()
+                });
+                let text = listing.iter().find(|line| line.offset == bci).map_or("", |line| &line.text);
+                let variables = variables.iter().map(|&(index, it)| format!("{index}={}", describe(context, it)));
+                let stack = stack.iter().map(|it| it.map_or_else(|| "address".to_owned(), |it| describe(context, it)));
+                let (variables, stack) = (Vec::from_iter(variables).join(", "), Vec::from_iter(stack).join(", "));
+                say(&format!("{bci:>5}: {text:<28}  locals [{variables}]  stack [{stack}]"));
+                state.last = Some(place);
+            }
+            Incident::Dispatched { resolved, selected } if self.state.lock().shown <= MAX_STEPS => {
+                let slot = resolved.and_then(|it| Some((it.class(), it.table_slot()?)));
+                let way = match slot {
+                    Some((class, slot)) if class.is_interface() => {
+                        format!("through slot {slot} of the itable for {class}")
+                    }
+                    Some((_, slot)) => format!("through vtable slot {slot}"),
+                    None => "directly".to_owned(),
+                };
+                say(&format!("       calls {selected} {way}"));
+            }
+            _ => {}
+        }
+    }
+
+    /// Its id may be used again.
+    pub fn forget(&self, class: ClassRef) {
+        self.state.lock().listings.retain(|(id, _), _| *id != class.id());
+    }
+
+    pub fn finish(&self) {
+        let state = self.state.lock();
+        for name in self.names.iter().filter(|name| !state.met.contains(name)) {
+            say(&format!("No method {name} was called. --steps takes CLASS.METHOD, such as Main.main."));
+        }
+    }
+}
+
+/// A value as Java source would have it. Other objects than strings show as their class, as no Java code may run.
+fn describe(context: &Context, value: Value) -> String {
+    match value {
+        Value::Void => String::new(),
+        Value::Int(it) => it.to_string(),
+        Value::Long(it) => format!("{it}L"),
+        Value::Float(it) => format!("{it:?}f"),
+        Value::Double(it) => format!("{it:?}"),
+        Value::Reference(None) => "null".to_owned(),
+        Value::Reference(Some(handle)) => {
+            let object = context.obj(handle);
+            let class = context.class_of(object);
+            // One that `new` has just made has no characters yet.
+            if class.name() != "java/lang/String" || fields::reference(context, object, "value").is_none() {
+                return class.to_string();
+            }
+            let text = context.text(object).to_string();
+            let shown: String = text.chars().take(MAX_TEXT).collect();
+            format!("{shown:?}{}", if shown.len() < text.len() { "..." } else { "" })
+        }
+    }
+}

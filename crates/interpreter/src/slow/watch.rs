@@ -1,0 +1,32 @@
+//! Showing a watched method's frame to the witness.
+
+use ijen_classfile::Kind;
+use ijen_runtime::{Incident, Slot, Thread, Value};
+
+use super::Slow;
+use crate::frames::Position;
+use crate::translate::{Place, Register, kind_of_tag};
+
+/// The instruction's second word is the count of the places that follow.
+pub(super) fn show(t: &mut Thread, at: Position, _: u64) -> Slow {
+    t.poll();
+    let count = at.ip.word(1) as usize;
+    let read = |register: Register, kind: Kind| match kind {
+        Kind::Reference => Value::Reference(at.object(t, register).map(|object| t.root(object))),
+        _ => Value::primitive(kind.basic_type(), at.fp.get(register)),
+    };
+    let (mut variables, mut stack) = (Vec::new(), Vec::new());
+    for word in (0..count).map(|place| at.ip.word(2 + place)) {
+        match Place::from_fields(std::array::from_fn(|field| (word >> (16 * field)) as u16)) {
+            Place::Operand { value, kind } => stack.push(kind.map(|kind| read(value, kind))),
+            Place::Variable { index, value, tag, is_followed } => {
+                let kind = kind_of_tag(at.fp.get(tag).0 as u16).filter(|&it| is_followed == (it == Kind::Reference));
+                variables.extend(kind.map(|kind| (index, read(value, kind))));
+            }
+        }
+    }
+    let code = at.fp.code();
+    let (method, bci) = (code.method, code.site(at.ip).bci);
+    t.report(Incident::Instruction { method, bci, variables: &variables, stack: &stack });
+    Ok(at.go_to(t, at.ip.forward(2 + count), Slot(0)))
+}
