@@ -103,7 +103,7 @@ impl Steps {
     pub fn finish(&self) {
         let state = self.state.lock();
         for name in self.names.iter().filter(|name| !state.met.contains(name)) {
-            say(&format!("No method {name} was called. --steps takes CLASS.METHOD, such as Main.main."));
+            say(&format!("No bytecode of {name} has run. --steps takes CLASS.METHOD, such as Main.main."));
         }
     }
 }
