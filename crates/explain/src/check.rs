@@ -94,7 +94,7 @@ pub enum Status {
     Accepted,
     /// It is an incompatible use within one package of a library's jar, and so that jar's own defect.
     Internal,
-    /// Its whole package is absent, and a library uses it only under a condition.
+    /// Its whole package is absent or not exported, and a library uses it only under a condition.
     Optional,
     /// Every path to it has a handler for its error, or has tested for what it needs.
     Guarded,

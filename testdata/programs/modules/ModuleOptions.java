@@ -126,6 +126,8 @@ public class ModuleOptions {
         String output = run(ProcessHandle.current().info().command().orElseThrow(), arguments);
         // Stack frames differ between releases, and HotSpot warns that a custom system loader disables its archive.
         output.lines().filter(line -> !line.startsWith("\t") && !line.contains("Archived non-system classes"))
+            // ijen's diagnoses have tests of their own.
+            .filter(line -> !line.matches("|error: .*| += (note|help): .*"))
             .forEach(line -> System.out.println("  " + line.replaceAll("@0x\\p{XDigit}+", "@")));
     }
 

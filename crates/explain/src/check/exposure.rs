@@ -6,7 +6,7 @@ use ijen_runtime::Exception;
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Risk {
     MissingClass,
-    /// A missing class of a package that is wholly absent. In a library, any condition counts as a guard for it.
+    /// A class of a package that is wholly absent or not exported. In a library, any condition counts as a guard for it.
     AbsentPackage,
     MissingMethod,
     MissingField,

@@ -116,9 +116,10 @@ impl Walker<'_> {
     fn record(&mut self, broken: &Break, exposure: Exposure, from: Origin) {
         let is_wholly_absent =
             missing_class(&broken.error).is_some_and(|it| self.inventory.home_of_package(it.as_bytes()).is_none());
+        let is_concealed = broken.error.message.as_deref().is_some_and(|it| it.contains(" does not export "));
         let status = match exposure.exposes(Risk::of(broken.error.kind)) {
             false => Status::Guarded,
-            true if is_wholly_absent && !exposure.exposes(Risk::AbsentPackage) => Status::Optional,
+            true if (is_wholly_absent || is_concealed) && !exposure.exposes(Risk::AbsentPackage) => Status::Optional,
             true if self.is_internal(broken) => Status::Internal,
             true => Status::Reachable,
         };

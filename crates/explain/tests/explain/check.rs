@@ -17,7 +17,7 @@ static BUILT: LazyLock<PathBuf> = LazyLock::new(|| {
     _ = fs::remove_dir_all(&folder);
     fs::create_dir_all(&folder).unwrap();
     compile(&folder, "new", &[]);
-    compile(&folder, "old", &["-cp", "new"]);
+    compile(&folder, "old", &["-cp", "new", "--add-exports", EXPORT]);
     compile(&folder, "app", &["-cp", "new", "--add-exports", EXPORT]);
     write(folder.join("app/META-INF/services/java.lang.Runnable"), "# A comment\napp.Cases$Provider\n");
     folder.canonicalize().unwrap()
@@ -86,6 +86,7 @@ fn what_is_guarded_optional_or_unreachable_is_no_error() {
         ("Flag", Status::Guarded, "extra.Tool from app.Cases$Flag.main"),
         ("Probe", Status::Guarded, "extra.Tool from app.Cases$Probe.main"),
         ("Optional", Status::Optional, "from lib.Text.perhaps"),
+        ("Optional", Status::Optional, "from lib.Text.debug"),
         ("Harmless", Status::Unreachable, "from app.Cases$Padding.act"),
     ] {
         let checkup = run(&options(&["app", "old"], case(name)));

@@ -34,7 +34,7 @@ public class Cases {
     public static class Private { public static void main(String[] a) { Text.reset(); } }
     public static class Absent { public static void main(String[] a) { if (a.length > 0) Tool.use(); } }
     public static class Transitive { public static void main(String[] a) { Text.always(); } }
-    public static class Optional { public static void main(String[] a) { Text.perhaps(false); } }
+    public static class Optional { public static void main(String[] a) { Text.perhaps(false); Text.debug(false); } }
     public static class Internal { public static void main(String[] a) { sun.security.util.Debug.isOn(""); } }
 
     public static class Verifier {

@@ -8,4 +8,5 @@ public class Text {
     public static void reset() {}
     public static void always() { extra.Tool.use(); }
     public static void perhaps(boolean wanted) { if (wanted) extra.Tool.use(); }
+    public static void debug(boolean wanted) {}
 }

@@ -6,4 +6,5 @@ public class Text {
     private static void reset() {}
     public static void always() { extra.Tool.use(); }
     public static void perhaps(boolean wanted) { if (wanted) extra.Tool.use(); }
+    public static void debug(boolean wanted) { if (wanted) sun.security.util.Debug.isOn(""); }
 }
