@@ -112,11 +112,12 @@ impl Translator<'_> {
 
     pub(super) fn reach_handlers(&mut self) -> Translated {
         self.spend(self.form.handlers.len())?;
+        // A `jsr` or `ret` has moved `self.subroutine` on by the time that it polls.
+        let subroutine = self.form.block(self.block).subroutine;
         for index in 0..self.form.handlers.len() {
             let handler = self.form.handlers[index];
             if (handler.start.0..handler.end.0).contains(&self.bci) {
-                let block =
-                    self.reach(handler.handler.0, self.subroutine, [Type::Value(Kind::Reference)][..].into())?;
+                let block = self.reach(handler.handler.0, subroutine, [Type::Value(Kind::Reference)][..].into())?;
                 self.form.blocks[block.0 as usize].is_handler = true;
             }
         }
