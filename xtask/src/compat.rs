@@ -1,8 +1,8 @@
 //! `cargo xtask compat`: runs real software on ijen and on HotSpot, and compares the results.
 
-mod job;
+pub mod job;
 mod outcome;
-mod stage;
+pub mod stage;
 
 use std::path::PathBuf;
 

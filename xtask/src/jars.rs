@@ -52,7 +52,7 @@ struct Bench {
 }
 
 pub fn run(options: &Options) -> Result<()> {
-    let Vm::Ijen(ijen) = options.vm.vm()? else { bail!("HotSpot has no such tools") };
+    let Vm::Ijen(ijen, _) = options.vm.vm()? else { bail!("HotSpot has no such tools") };
     let bench = Bench { ijen, folder: workspace::target()?.join("jars") };
     let popular: Vec<_> =
         include_str!("jars/popular.txt").lines().filter(|it| !it.is_empty() && !it.starts_with('#')).collect();
@@ -150,7 +150,7 @@ impl Bench {
         self.output(javac.arg(workspace::root().join("xtask/src/jars/Sources.java")), 0)?;
 
         class_path.push(":driver");
-        let mut java = Vm::Ijen(self.ijen.clone()).command(jdk);
+        let mut java = Vm::Ijen(self.ijen.clone(), Vec::new()).command(jdk);
         let answers =
             String::from_utf8(self.output(java.arg("-cp").arg(class_path).args(["Sources", "names.txt"]), 0)?)?;
         ensure!(answers.lines().count() == names.len(), "the VM did not answer for every class");

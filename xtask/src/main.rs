@@ -16,8 +16,10 @@ mod process;
 mod program;
 mod random;
 mod run;
+mod samples;
 mod stress;
 mod tail_calls;
+mod tomcat;
 mod train;
 mod trials;
 mod vm;
@@ -54,6 +56,8 @@ enum Task {
     Embedder,
     /// Run racing threads under a small heap, memory model tests and random methods, for a while
     Stress(stress::Options),
+    /// Keep Tomcat under load on loopback, check its answers and its memory, and give its throughput beside HotSpot's
+    Tomcat(tomcat::Options),
     /// Pack a release build and the docs into an archive under target/
     Dist,
     /// Rewrite the list of the library methods whose code a snapshot holds
@@ -66,6 +70,7 @@ fn main() -> ExitCode {
         Task::Random(options) => random::run(&options),
         Task::Embedder => embedder::run(),
         Task::Stress(options) => stress::run(&options),
+        Task::Tomcat(options) => tomcat::run(&options),
         Task::Dist => dist::run(),
         Task::Test => check::run(),
         Task::Programs(options) => trials::run(&options),

@@ -12,6 +12,8 @@ use std::{mem, thread};
 
 use anyhow::{Context, Result, ensure};
 
+use crate::samples::{self, Sample};
+
 /// How much of each output stream is read.
 const MAX_OUTPUT: u64 = 16 << 20;
 /// How many lines of standard error a report shows from its start, and from its end.
@@ -25,7 +27,9 @@ pub struct Finished {
     pub processor_time: Duration,
     /// Linux counts from before `exec`, so this is never below xtask's own few megabytes.
     pub peak_resident_kib: u64,
-    stderr: Vec<u8>,
+    /// One for each second of the run.
+    pub samples: Vec<Sample>,
+    pub stderr: Vec<u8>,
     status: ExitStatus,
     timed_out: bool,
     command_line: String,
@@ -40,14 +44,25 @@ pub fn run(command: &mut Command, limit: Duration) -> Result<Finished> {
     command.stdin(Stdio::null()).stdout(stdout.try_clone()?).stderr(stderr.try_clone()?);
     let start = Instant::now();
     let mut child = command.spawn().with_context(|| format!("cannot start {command_line}"))?;
-    let timed_out = wait_or_kill(&mut child, limit)?;
+    let mut samples = Vec::new();
+    let timed_out = wait_or_kill(&mut child, limit, &mut samples)?;
     let wall_time = start.elapsed();
     let (status, usage) = reap(child)?;
     let duration = |time: libc::timeval| Duration::new(time.tv_sec as u64, time.tv_usec as u32 * 1000);
     let processor_time = duration(usage.ru_utime) + duration(usage.ru_stime);
     let peak_resident_kib = usage.ru_maxrss as u64;
     let (stdout, stderr) = (read_back(stdout)?, read_back(stderr)?);
-    Ok(Finished { stdout, wall_time, processor_time, peak_resident_kib, stderr, status, timed_out, command_line })
+    Ok(Finished {
+        stdout,
+        wall_time,
+        processor_time,
+        peak_resident_kib,
+        samples,
+        stderr,
+        status,
+        timed_out,
+        command_line,
+    })
 }
 
 impl Finished {
@@ -79,12 +94,20 @@ fn read_back(mut file: File) -> io::Result<Vec<u8>> {
 
 /// Waits until `child` has ended, and says whether it had to be killed.
 /// The child is not reaped, so the kill cannot hit another process that has taken over its id.
-fn wait_or_kill(child: &mut Child, limit: Duration) -> io::Result<bool> {
-    let pid = child.id();
+fn wait_or_kill(child: &mut Child, limit: Duration, samples: &mut Vec<Sample>) -> io::Result<bool> {
+    let (pid, start) = (child.id(), Instant::now());
     let (running, ended) = mpsc::channel::<()>();
     thread::scope(|scope| {
-        let watchdog =
-            scope.spawn(move || ended.recv_timeout(limit) == Err(RecvTimeoutError::Timeout) && child.kill().is_ok());
+        let watchdog = scope.spawn(move || {
+            while start.elapsed() < limit {
+                let next = limit.min(samples::INTERVAL * (samples.len() as u32 + 1));
+                if ended.recv_timeout(next.saturating_sub(start.elapsed())) != Err(RecvTimeoutError::Timeout) {
+                    return false;
+                }
+                samples.push(Sample::of(pid).unwrap_or_default());
+            }
+            child.kill().is_ok()
+        });
         // SAFETY: `siginfo_t` is plain data, for which zero is valid, and it outlives the call that fills it.
         let result = unsafe { libc::waitid(libc::P_PID, pid, &mut mem::zeroed(), libc::WEXITED | libc::WNOWAIT) };
         let waited = if result < 0 { Err(io::Error::last_os_error()) } else { Ok(()) };

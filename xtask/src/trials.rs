@@ -96,7 +96,7 @@ fn compiled_cases<'a>(
     for program in programs.iter().filter(|program| program.runs_on(jdk)) {
         let name = |mode| format!("{}::jdk{}::{mode}", program.name, jdk.release);
         cases.push(Case { name: name("plain"), program, flags: Vec::new() });
-        if matches!(vm, Vm::Ijen(_)) {
+        if matches!(vm, Vm::Ijen(..)) {
             let flag = format!("-XX:GCStress={}", program.directives.stress_interval);
             cases.push(Case { name: name("stress"), program, flags: vec![flag.clone()] });
             if is_newest {

@@ -10,7 +10,8 @@ use crate::workspace;
 
 #[derive(Clone, Debug)]
 pub enum Vm {
-    Ijen(PathBuf),
+    /// The binary, and flags that every run of it starts with.
+    Ijen(PathBuf, Vec<String>),
     /// The JDK's own `java`.
     HotSpot,
 }
@@ -24,6 +25,9 @@ pub struct VmOptions {
     /// The Cargo profile to build ijen with [default: release]
     #[arg(long, conflicts_with = "vm")]
     profile: Option<String>,
+    /// A further flag for ijen, such as `--flag=-Xcomp`. May be repeated
+    #[arg(long = "flag", value_name = "FLAG", allow_hyphen_values = true)]
+    pub flags: Vec<String>,
 }
 
 impl VmOptions {
@@ -44,9 +48,9 @@ impl VmOptions {
         }
         if let Some(path) = &self.vm {
             ensure!(path.is_file(), "--vm {}: no such file", path.display());
-            return Ok(Vm::Ijen(path::absolute(path)?));
+            return Ok(Vm::Ijen(path::absolute(path)?, self.flags.clone()));
         }
-        Ok(Vm::Ijen(build_ijen(self.profile.as_deref().unwrap_or("release"))?))
+        Ok(Vm::Ijen(build_ijen(self.profile.as_deref().unwrap_or("release"))?, self.flags.clone()))
     }
 
     fn hotspot(&self) -> Option<Jdk> {
@@ -64,9 +68,9 @@ impl Vm {
     pub fn command(&self, jdk: &Jdk) -> Command {
         match self {
             Self::HotSpot => isolated(&jdk.tool("java")),
-            Self::Ijen(path) => {
+            Self::Ijen(path, flags) => {
                 let mut command = isolated(path);
-                command.arg("--jdk").arg(&jdk.home);
+                command.arg("--jdk").arg(&jdk.home).args(flags);
                 command
             }
         }

@@ -16,12 +16,17 @@ public class Redeploy {
 
     static final Tomcat tomcat = new Tomcat();
 
-    public static void main(String[] folders) throws Exception {
+    static Tomcat start() throws Exception {
         tomcat.setBaseDir("base");
         tomcat.setSilent(true);
         tomcat.setPort(0);
         tomcat.getConnector().setProperty("address", "127.0.0.1");
         tomcat.start();
+        return tomcat;
+    }
+
+    public static void main(String[] folders) throws Exception {
+        start();
         deploy("/fixed", folders[0]);
         Context changing = deploy("/changing", folders[1]);
         System.out.println(get("/fixed") + "\n" + get("/changing") + "\n" + get("/fixed"));

@@ -55,12 +55,18 @@ impl<'a> Stage<'a> {
         Ok(outcome)
     }
 
-    pub fn run(&self, vm: &Vm) -> Result<Outcome> {
+    /// Makes [`Stage::work`] anew.
+    pub fn fresh_work(&self) -> Result<PathBuf> {
         let work = self.work();
         make_empty(&work)?;
         self.furnish(&work)?;
         symlink("../built", work.join("built"))?;
         fs::create_dir(work.join("out"))?;
+        Ok(work)
+    }
+
+    pub fn run(&self, vm: &Vm) -> Result<Outcome> {
+        let work = self.fresh_work()?;
         let flags: &[&str] = if matches!(vm, Vm::HotSpot) { &["-Xint"] } else { &[] };
         let mut outcome = Outcome::default();
         for step in &self.job.steps {
@@ -132,8 +138,9 @@ impl<'a> Stage<'a> {
             }
             Step::Maven(arguments) => {
                 let mut maven = vm::isolated(Path::new("mvn"));
+                let flags = if let Vm::Ijen(_, own) = vm { own.join(" ") } else { flags.join(" ") };
                 // Unlike MAVEN_OPTS, this variable also reaches the VMs that Maven forks.
-                maven.env("JAVA_HOME", self.java_home(vm)?).env("JDK_JAVA_OPTIONS", flags.join(" "));
+                maven.env("JAVA_HOME", self.java_home(vm)?).env("JDK_JAVA_OPTIONS", flags);
                 maven.args(["--batch-mode", "--quiet"]).args(arguments);
                 Ok(maven)
             }
@@ -141,7 +148,7 @@ impl<'a> Stage<'a> {
     }
 
     fn java_home(&self, vm: &Vm) -> Result<PathBuf> {
-        let Vm::Ijen(ijen) = vm else { return Ok(self.jdk.home.clone()) };
+        let Vm::Ijen(ijen, _) = vm else { return Ok(self.jdk.home.clone()) };
         let home = self.work().join("ijen-home");
         if !home.exists() {
             run_in(&self.folder, vm::isolated(ijen).arg("home").arg(&home).env("JAVA_HOME", &self.jdk.home))?;
