@@ -12,19 +12,20 @@ use crate::code::Code;
 use crate::execute;
 use crate::frames::Position;
 use crate::slow::continuations;
-use crate::tiering::Compiler;
+use crate::tiering::{Compiler, Retired};
 use crate::translate::Register;
 
 /// The [`Engine`] that interprets. It keeps its state in the methods and threads of its runtime.
-#[derive(Clone, Default)]
+#[derive(Default)]
 pub struct Interpreter {
     pub(crate) compiler: Option<Arc<dyn Compiler>>,
+    pub(crate) retired: Retired,
 }
 
 impl Interpreter {
     /// An interpreter that hands hot code to a compiler.
     pub fn with_compiler(compiler: Arc<dyn Compiler>) -> Self {
-        Self { compiler: Some(compiler) }
+        Self { compiler: Some(compiler), ..Self::default() }
     }
 }
 
@@ -94,6 +95,10 @@ impl Engine for Interpreter {
         if let Some(code) = Code::existing(&method) {
             code.forget_classes(is_gone);
         }
+    }
+
+    fn free_unused_code(&self, world: &ijen_runtime::World) {
+        self.retired.free_unused(world);
     }
 
     fn forget_callees(&self, method: MethodRef) {

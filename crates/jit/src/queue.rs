@@ -175,11 +175,14 @@ impl Shared {
             Err(refusal) if self.options.prints => self.print(format_args!("not compiled: {}: {refusal}", name())),
             Err(_) => {}
         }
-        request.install(compiled.ok().map(|((piece, _), classes)| Unit {
-            function: piece.function(),
-            memory: Box::new(piece),
-            classes,
-        }));
+        request.install(
+            t,
+            compiled.ok().map(|((piece, _), classes)| Unit {
+                function: piece.function(),
+                memory: Box::new(piece),
+                classes,
+            }),
+        );
     }
 
     fn print(&self, line: std::fmt::Arguments<'_>) {

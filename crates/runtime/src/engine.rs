@@ -4,7 +4,7 @@ use std::ops::ControlFlow;
 
 use ijen_heap::{ClassId, RawRef};
 
-use crate::{Anchor, Args, Context, Exception, Frozen, LockOwner, MethodRef, Thread, Thrown, Value};
+use crate::{Anchor, Args, Context, Exception, Frozen, LockOwner, MethodRef, Thread, Thrown, Value, World};
 
 /// One activation of a method on a thread's stack.
 #[derive(Clone, Copy)]
@@ -58,6 +58,9 @@ pub trait Engine: std::any::Any + Send + Sync {
     /// Undoes whatever the code of `method` assumes about the bodies of methods, and clears its [`crate::Method::entry`],
     /// so that each later call finds [`crate::Method::newest_version`]. The world is stopped.
     fn forget_callees(&self, method: MethodRef);
+
+    /// Frees replaced code that no thread is in any more. Called at each collection.
+    fn free_unused_code(&self, _world: &World) {}
 
     /// Writes its form of a method that has no intrinsic, for [`crate::Runtime::saved_code`] to give back in another
     /// process of this build. False if it has none to write.

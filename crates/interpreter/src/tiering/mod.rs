@@ -7,6 +7,7 @@
 
 mod native;
 mod profile;
+mod retired;
 mod units;
 
 use ijen_runtime::{Context, MethodRef, Thread};
@@ -16,6 +17,7 @@ pub use native::{CALL_NATIVE, COMPILED_ENTRY, CompiledFn, HEADER_WORDS, Outcome}
 pub(crate) use native::{EnterLoop, EnterMethod};
 pub use profile::{CallProfile, Profile, StepProfile, entry_of};
 pub(crate) use profile::{Samples, sample_call, sample_loop};
+pub(crate) use retired::Retired;
 pub use units::Unit;
 pub(crate) use units::Units;
 

@@ -4,9 +4,10 @@ use std::any::Any;
 use std::collections::BTreeMap;
 use std::sync::atomic::Ordering::{Acquire, Release};
 
-use ijen_runtime::ClassId;
+use ijen_runtime::{ClassId, Context};
 
 use super::{CompiledFn, EnterLoop, EnterMethod, Request, Start, call_interpreted};
+use crate::Interpreter;
 use crate::code::{COMPILED_WORD, Code, ENTRY, ENTRY_HANDLER_WORD, Links};
 use crate::execute::Ip;
 use crate::variants::{Variant, pick};
@@ -18,7 +19,7 @@ const FAILURES_ALLOWED: u32 = 40;
 pub struct Unit {
     /// Its entry.
     pub function: CompiledFn,
-    /// Owns its memory, which is freed with the method because a thread may be in it after it is out of use.
+    /// Owns its memory, which outlasts its use because a thread may still be in it.
     pub memory: Box<dyn Any + Send + Sync>,
     /// The classes that it refers to.
     pub classes: Vec<ClassId>,
@@ -40,7 +41,6 @@ struct Place {
 #[derive(Default)]
 pub(crate) struct Units {
     places: BTreeMap<Start, Place>,
-    retired: Vec<Unit>,
 }
 
 impl Units {
@@ -56,14 +56,17 @@ impl Request {
     }
 
     /// Puts the code to use; `None` says that there can be none. The epoch must not have changed since the request.
-    pub fn install(self, unit: Option<Unit>) {
+    pub fn install(self, context: &Context, unit: Option<Unit>) {
         let Some(code) = Code::existing(&self.method) else { return };
         let links = &mut *code.links.lock();
         let place = links.units.places.entry(self.start).or_default();
         (place.is_hopeless, place.failures) = (unit.is_none(), 0);
         let Some(unit) = unit.filter(|_| !place.is_in_use) else { return };
         let function = unit.function;
-        links.units.retired.extend(place.unit.replace(unit));
+        if let Some(replaced) = place.unit.replace(unit) {
+            let runtime = context.runtime();
+            runtime.engine::<Interpreter>().expect("it has made the code").retired.add(self.method, replaced);
+        }
         place.is_in_use = true;
         match self.start {
             Start::Entry => {

@@ -42,6 +42,7 @@ fn collect(context: &Context, world: &World, request: Request) -> Outcome {
     let outcome = unsafe { runtime.heap.collect(request, &mut roots) };
     let young_start = runtime.heap.young_start();
     world.threads().for_each(|thread| thread.young_start.set(young_start));
+    runtime.engine.free_unused_code(world);
     runtime.library.collected(context, outcome.references_enqueued);
     outcome
 }
