@@ -9,10 +9,10 @@ mod verbs;
 use std::ffi::OsString;
 use std::io::{self, Write};
 use std::path::Path;
-use std::{env, panic, process};
+use std::{env, process};
 
 fn main() {
-    abort_on_panic();
+    ijen_vm::report_crashes();
     let mut words = env::args_os();
     let program = words.next().unwrap_or_default();
     let program = Path::new(&program).file_name().unwrap_or_default();
@@ -29,15 +29,5 @@ fn main() {
     process::exit(result.unwrap_or_else(|error| {
         _ = writeln!(io::stderr(), "{error:#}");
         1
-    }));
-}
-
-/// A panic is a bug in ijen, after which the heap cannot be trusted.
-fn abort_on_panic() {
-    let report = panic::take_hook();
-    panic::set_hook(Box::new(move |panic| {
-        report(panic);
-        _ = writeln!(io::stderr(), "This is a bug in ijen {}.", env!("CARGO_PKG_VERSION"));
-        process::abort();
     }));
 }

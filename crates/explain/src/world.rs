@@ -39,7 +39,7 @@ pub struct World {
 impl World {
     pub fn new(builtin: BuiltinLoaders, settings: Settings) -> Result<Self, Error> {
         let mut config = Config { release: settings.release, preview: settings.preview, ..Config::default() };
-        config.heap.limit = HEAP_LIMIT;
+        config.heap.limit = ijen_runtime::reservation(HEAP_LIMIT);
         let library = Arc::new(Idle::new(builtin, settings.trusts_jdk));
         let runtime = Runtime::new(config, Box::new(Interpreter::default()), library.clone())?;
         let workers = ThreadPoolBuilder::new().stack_size(WORKER_STACK).build()?;

@@ -36,8 +36,8 @@ pub enum HeapError {
     #[error("a heap limit of {0} bytes is too large: the most is 32 GB")]
     TooLarge(usize),
     /// The system refused the addresses.
-    #[error("cannot reserve addresses for a heap of {limit} bytes: {source}")]
-    Reserve { limit: usize, source: io::Error },
+    #[error("cannot reserve addresses for a heap of {limit} bytes: {cause}")]
+    Reserve { limit: usize, cause: io::Error },
 }
 
 /// A garbage-collected heap that many threads share.
@@ -63,7 +63,7 @@ impl Heap {
     pub fn new(config: Config) -> Result<Self, HeapError> {
         match config.limit {
             limit @ ..Self::MIN_LIMIT => Err(HeapError::TooSmall(limit)),
-            limit @ ..=Self::MAX_LIMIT => Self::reserve(config).map_err(|source| HeapError::Reserve { limit, source }),
+            limit @ ..=Self::MAX_LIMIT => Self::reserve(config).map_err(|cause| HeapError::Reserve { limit, cause }),
             limit => Err(HeapError::TooLarge(limit)),
         }
     }

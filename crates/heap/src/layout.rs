@@ -27,8 +27,9 @@ pub const MIRROR_SIZE: usize = 12;
 pub const MIRROR_STATIC_REFERENCES: usize = 16;
 /// The first offset in a mirror that is free for fields.
 pub const MIRROR_FIELDS: usize = 20;
-/// One more than the highest class id.
-pub const MAX_CLASSES: u32 = 1 << (32 - CLASS_SHIFT);
+/// One more than the highest class id. The header has room for more, but each id takes addresses in a table.
+pub const MAX_CLASSES: u32 = 1 << 20;
+const _: () = assert!(MAX_CLASSES <= 1 << (32 - CLASS_SHIFT));
 /// Bytes in the unit that references count and that sizes are multiples of.
 pub const UNIT: usize = 8;
 /// Bytes in a reference field.

@@ -14,6 +14,8 @@ pub(crate) struct Jdk {
     pub home: PathBuf,
     /// Its feature release: 17, 21 or 25.
     pub release: u16,
+    /// Its whole version, such as `21.0.5`.
+    pub version: String,
     /// Its `lib/modules`.
     pub image: Image,
     pub agents: agents::State,

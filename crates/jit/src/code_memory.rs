@@ -7,9 +7,12 @@ use std::sync::Arc;
 use ijen_interpreter::tiering::CompiledFn;
 use parking_lot::Mutex;
 
-/// When this much code is in use, no more is compiled.
-const CAPACITY: usize = 256 << 20;
 const ALIGNMENT: usize = 64;
+
+/// When this much code is in use, no more is compiled.
+fn capacity() -> usize {
+    ijen_runtime::reservation(256 << 20)
+}
 
 pub(crate) struct CodeMemory {
     views: Views,
@@ -51,10 +54,10 @@ impl Views {
         // SAFETY: both mappings are new. With an old size of 0, `mremap` maps shared pages a second time.
         unsafe {
             let writable =
-                mapped(libc::mmap(std::ptr::null_mut(), CAPACITY, libc::PROT_READ | libc::PROT_WRITE, flags, -1, 0))?;
-            let executable = mapped(libc::mremap(writable, 0, CAPACITY, libc::MREMAP_MAYMOVE))?;
+                mapped(libc::mmap(std::ptr::null_mut(), capacity(), libc::PROT_READ | libc::PROT_WRITE, flags, -1, 0))?;
+            let executable = mapped(libc::mremap(writable, 0, capacity(), libc::MREMAP_MAYMOVE))?;
             let views = Self { writable: writable.cast(), executable: executable.cast() };
-            let is_executable = libc::mprotect(executable, CAPACITY, libc::PROT_READ | libc::PROT_EXEC) == 0;
+            let is_executable = libc::mprotect(executable, capacity(), libc::PROT_READ | libc::PROT_EXEC) == 0;
             if is_executable { Ok(views) } else { Err(io::Error::last_os_error()) }
         }
     }
@@ -64,7 +67,7 @@ impl Drop for Views {
     fn drop(&mut self) {
         for view in [self.writable, self.executable] {
             // SAFETY: each piece keeps the views alive, so none is left.
-            unsafe { libc::munmap(view.cast(), CAPACITY) };
+            unsafe { libc::munmap(view.cast(), capacity()) };
         }
     }
 }
@@ -80,7 +83,7 @@ impl CodeMemory {
         let reused =
             space.free.range_mut(wanted..2 * wanted).find_map(|(&length, starts)| Some((starts.pop()?, length)));
         let (start, length) = reused.unwrap_or((space.top, wanted));
-        if start + length > CAPACITY {
+        if start + length > capacity() {
             return None;
         }
         // SAFETY: the range is within the mapping, and no other piece has it.

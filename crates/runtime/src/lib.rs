@@ -4,6 +4,7 @@
 //! [`Library`] supplies what depends on the class library. Most operations are methods of [`Thread`], if they may
 //! collect garbage, or of [`Context`], if they cannot.
 
+mod addresses;
 mod bare;
 mod class;
 mod describe;
@@ -21,6 +22,7 @@ mod thread;
 mod value;
 mod witness;
 
+pub use addresses::{address_limit, reservation};
 pub use bare::BareLibrary;
 pub use class::{
     BOOLEAN_ARRAY_ID, Class, ClassEntries, ClassEntry, ClassRef, ClassState, CoreClasses, Definition, Field, FieldRef,

@@ -10,6 +10,7 @@ mod vm;
 pub use cache::{Cache, CacheEntry, StoreError, Variant};
 pub use ijen_jdk::{
     Agents, Assertions, BootError, DynamicAgents, Entry, FindError, Installation, Origin, Program, Query, RecordError,
+    report_crashes,
 };
 pub use ijen_loader::expand_wildcards;
 pub use ijen_runtime::{Event, Observer, Snapshot, StartError, Verification, Witness};

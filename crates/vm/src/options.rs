@@ -7,7 +7,7 @@ use std::path::PathBuf;
 
 use ijen_heap::Heap;
 use ijen_jdk::{Agents, Assertions, Entry, Installation, Program};
-use ijen_runtime::{Config, Observer, Snapshot, Verification, Witness};
+use ijen_runtime::{Config, Observer, Snapshot, Verification, Witness, address_limit};
 
 use crate::Variant;
 
@@ -29,6 +29,8 @@ pub struct Options {
     pub properties: Vec<(OsString, OsString)>,
     /// How large the heap may grow.
     pub heap_limit: HeapLimit,
+    /// The bytes of memory that the heap's limit is derived from; without them, the machine's or container's.
+    pub memory: Option<usize>,
     /// The size of a thread's stack in bytes; without one, 1 MB.
     pub stack_size: Option<usize>,
     /// The number of processors to report; without one, the machine's or container's.
@@ -74,30 +76,33 @@ pub struct Options {
 pub type SnapshotSource = fn(&Installation, &Variant) -> Option<Snapshot>;
 
 /// How large the heap may grow.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum HeapLimit {
+    /// As on HotSpot: to a quarter of the memory, but in a small one to half of it or 126 MB, whichever is less.
+    #[default]
+    Automatic,
     /// To this many bytes.
     Bytes(usize),
-    /// To this percentage of the machine's or container's memory, or 32 GB if that is less.
+    /// To this percentage of the memory.
     Percent(f64),
 }
 
-impl Default for HeapLimit {
-    fn default() -> Self {
-        Self::Percent(25.0)
-    }
-}
-
-impl HeapLimit {
-    /// The limit on this machine.
-    pub fn bytes(self) -> usize {
-        match self {
-            Self::Bytes(bytes) => bytes,
-            Self::Percent(percent) => {
-                let megabytes = (ijen_jdk::available_memory() as f64 * percent / 100.0) as usize >> 20;
-                (megabytes.max(8) << 20).min(Heap::MAX_LIMIT)
+impl Options {
+    /// The heap's limit in bytes. One that is derived from the memory stays within 32 GB, and leaves room in `ulimit -v`.
+    pub fn max_heap(&self) -> usize {
+        /// About what the JDK's image and the VM's own tables and threads take.
+        const OTHER_ADDRESSES: usize = 256 << 20;
+        let memory = || self.memory.unwrap_or_else(|| ijen_jdk::available_memory() as usize);
+        let wanted = match self.heap_limit {
+            HeapLimit::Bytes(bytes) => return bytes,
+            HeapLimit::Percent(percent) => (memory() as f64 * percent / 100.0) as usize,
+            HeapLimit::Automatic => {
+                let memory = memory();
+                (126 << 20).clamp(memory / 4, memory / 2)
             }
-        }
+        };
+        let most = address_limit().map_or(usize::MAX, |limit| limit.saturating_sub(OTHER_ADDRESSES) / 2);
+        (wanted.min(most) >> 20 << 20).clamp(8 << 20, Heap::MAX_LIMIT)
     }
 }
 
@@ -143,7 +148,7 @@ impl Options {
 
     pub(crate) fn runtime_config(&self, release: u16) -> Config {
         Config {
-            heap: ijen_heap::Config { limit: self.heap_limit.bytes(), stress: self.gc_stress },
+            heap: ijen_heap::Config { limit: self.max_heap(), stress: self.gc_stress },
             stack_size: self.stack_size.unwrap_or(Config::default().stack_size),
             release,
             preview: self.preview,

@@ -3,7 +3,6 @@
 use std::ffi::OsStr;
 use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver, Sender};
-use std::thread::JoinHandle;
 
 use ijen_interpreter::Interpreter;
 use ijen_jdk::{BootError, Entry, FindError, Installation, OpenJdk, Program, Query, RecordError, Settings};
@@ -99,8 +98,9 @@ impl Vm {
     ) -> Result<Result<Recording, RecordError>, Error> {
         let config = options.runtime_config(installation.release());
         let runtime = new_runtime(installation, settings(&options, mpsc::channel().0), config, Interpreter::default())?;
-        let main = spawn_main(runtime, move |runtime, t| ijen_jdk::record(runtime, t, warms))?;
-        Ok(main.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+        let (sender, recording) = mpsc::channel();
+        spawn_main(runtime, move |runtime, t| _ = sender.send(ijen_jdk::record(runtime, t, warms)))?;
+        Ok(recording.recv().expect("the thread answers or aborts"))
     }
 
     /// Has the class library print something about the VM, and says whether it could.
@@ -159,14 +159,11 @@ fn new_runtime(
     Ok(Runtime::new(config, Box::new(engine), Arc::new(library))?)
 }
 
-fn spawn_main<T: Send + 'static>(
+fn spawn_main(
     runtime: Arc<Runtime>,
-    work: impl FnOnce(&Arc<Runtime>, &mut Thread) -> T + Send + 'static,
-) -> Result<JoinHandle<T>, StartError> {
-    let mut attachment = runtime.attach(None)?;
-    let stack_size = attachment.native_stack_size();
-    let main = move || attachment.run(stack_size, |t| work(&runtime, t));
-    Ok(std::thread::Builder::new().name("main".into()).stack_size(stack_size).spawn(main)?)
+    work: impl FnOnce(&Arc<Runtime>, &mut Thread) + Send + 'static,
+) -> Result<(), StartError> {
+    Ok(runtime.attach(None)?.spawn("main", move |t| work(&runtime, t))?)
 }
 
 fn settings(options: &Options, outbox: Sender<Report>) -> Settings {
@@ -204,9 +201,7 @@ fn serve(
         match t.blocking(|| inbox.recv()) {
             Ok(Request::Answer(query)) => _ = outbox.send(Ok(ijen_jdk::answer(t, &query))),
             Ok(Request::Work(work)) => {
-                // Without this a panic would end the thread, and leave the embedder waiting for ever.
-                std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| work(&mut Java(t))))
-                    .unwrap_or_else(|_| std::process::abort());
+                work(&mut Java(t));
                 _ = outbox.send(Ok(true));
             }
             Ok(Request::Run(Some(program))) => break ijen_jdk::run_program(t, &program),

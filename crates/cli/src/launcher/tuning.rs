@@ -29,6 +29,7 @@ pub fn apply(text: &str, draft: &mut Draft) -> Result<()> {
         "UseCompiler" => options.only_interprets = !switch()?,
         "MaxHeapSize" => draft.max_heap = Some(number()?),
         "MaxMetaspaceSize" => options.class_space = Some(number()?),
+        "MaxRAM" => options.memory = Some(number()?),
         "InitialHeapSize" => draft.initial_heap = number()?,
         "MaxRAMPercentage" => {
             let percent = value.parse().ok().filter(|percent| (0.0..=100.0).contains(percent));

@@ -55,7 +55,7 @@ pub fn parse(words: Vec<OsString>) -> Result<Options> {
         max_heap.is_none_or(|max| initial_heap <= max),
         "Error occurred during initialization of VM\nInitial heap size set to a larger value than the maximum heap size"
     );
-    if let Some(bytes) = max_heap.or((initial_heap > 0).then(|| initial_heap.max(options.heap_limit.bytes()))) {
+    if let Some(bytes) = max_heap.or((initial_heap > 0).then(|| initial_heap.max(options.max_heap()))) {
         options.heap_limit = HeapLimit::Bytes(bytes);
     }
     options.observers.extend(logs_classes.then(class_log::observer));

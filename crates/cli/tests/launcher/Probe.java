@@ -16,6 +16,7 @@ public class Probe {
                 case "echo" -> System.in.transferTo(System.out);
                 case "throw" -> throw new IllegalStateException("thrown");
                 case "fill" -> System.out.println(new long[1 << 28].length);
+                case "status" -> java.nio.file.Files.readAllLines(java.nio.file.Path.of("/proc/self/status")).forEach(System.out::println);
                 case "hang" -> hang();
                 default -> System.out.println(java.util.Arrays.toString(arg.codePoints().toArray()));
             }

@@ -15,18 +15,33 @@ pub static FOLDER: LazyLock<PathBuf> = LazyLock::new(|| {
     _ = fs::remove_dir_all(&folder);
     fs::create_dir_all(folder.join("lib")).unwrap();
     fs::write(folder.join("Probe.java"), include_str!("Probe.java")).unwrap();
+    fs::write(folder.join("Exhaust.java"), include_str!("Exhaust.java")).unwrap();
     fs::write(folder.join("module-info.java"), "module probe {}").unwrap();
-    for line in ["javac -d classes Probe.java module-info.java", "jar -cfe lib/probe.jar app.Probe -C classes ."] {
-        let (tool, arguments) = line.split_once(' ').unwrap();
-        let mut command = Command::new(JDK.home().join("bin").join(tool));
-        assert!(command.args(arguments.split(' ')).current_dir(&folder).status().unwrap().success(), "{line}");
-    }
+    tool_in(&folder, "javac -d classes Probe.java Exhaust.java module-info.java");
+    tool_in(&folder, "jar -cfe lib/probe.jar app.Probe -C classes .");
     folder
 });
+
+/// Runs one of the JDK's own tools.
+pub fn tool_in(folder: &Path, line: &str) {
+    let (tool, arguments) = line.split_once(' ').unwrap();
+    let mut command = Command::new(JDK.home().join("bin").join(tool));
+    command.args(arguments.split(' ')).current_dir(folder).prints();
+}
 
 /// `ijen` with the space-separated `line`, in an environment that names only the JDK and a UTF-8 locale.
 pub fn ijen(line: &str) -> Command {
     launcher(env!("CARGO_BIN_EXE_ijen"), line)
+}
+
+/// Like [`ijen`], within `megabytes` of addresses, 200 open files, and a minute of processor time.
+pub fn capped(megabytes: usize, line: &str) -> Command {
+    // An unoptimized build has a larger executable, and larger stacks.
+    let kilobytes = (megabytes + if cfg!(debug_assertions) { 100 } else { 0 }) << 10;
+    let script = format!("ulimit -v {kilobytes} && ulimit -n 200 && ulimit -t 60 && ulimit -c 0 && exec \"$0\" \"$@\"");
+    let mut command = launcher("/bin/sh", "-c");
+    command.args([&script, env!("CARGO_BIN_EXE_ijen")]).args(line.split_whitespace());
+    command
 }
 
 pub fn launcher(path: impl AsRef<OsStr>, line: &str) -> Command {

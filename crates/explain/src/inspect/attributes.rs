@@ -40,7 +40,7 @@ fn general(file: &ClassFile, name: &str, data: &[u8]) -> Entries {
             "SourceDebugExtension" => Ok(JavaStr(data).to_string().lines().map(str::to_owned).collect()),
             _ => return None,
         };
-    decoded.ok()
+    Some(decoded.unwrap_or_else(|error| vec![error.to_string()]))
 }
 
 pub fn of_field(file: &ClassFile, field: &FieldInfo) -> Vec<Attribute> {

@@ -18,7 +18,7 @@ use super::arrays::Loaded;
 use super::control::return_slot;
 use super::operands::{Stored, operation};
 use super::{Continuation, Dispatch, Exit, Ip, Machine, Object, SlowPath};
-use crate::frames::Fp;
+use crate::frames::{Fp, Position};
 use crate::slow;
 use crate::translate::Register;
 
@@ -269,7 +269,10 @@ operation!(
     |m, K| {
         let call = Call(m.ip);
         let Some(entry) = G::find(m) else { return m.slow_with(slow::call, call.count::<N>() as u64) };
+        // For the report of a crash, which `Unsafe` can cause.
+        Position { ip: m.ip, fp: m.fp }.publish(m.context());
         match pass_arguments::<N>(m).map(|fp| entry.intrinsic(2)(m.context(), fp.args())) {
+            Ok(Some(_)) if m.context().has_fault() => m.slow(slow::missing_page),
             Ok(Some(result)) => K::run(m.produce_any(call.result(), result).at(call.next(call.count::<N>()))),
             Ok(None) => enter::<N>(m.without_accumulators(), m.ip.target(TARGET), INTRINSIC_WORDS),
             Err(path) => m.slow(path),

@@ -80,6 +80,7 @@ pub(crate) fn poll_at_call(t: &mut Thread, at: Position, callee: u64) -> Result<
         tiering::sample_call(t, at, callee);
     }
     t.poll();
+    t.check_fault()?;
     check_stack(t, at).map(|()| at.again())
 }
 

@@ -21,6 +21,10 @@ pub(crate) fn out_of_bounds(t: &mut Thread, at: Position, index: u64) -> Slow {
     ))
 }
 
+pub(crate) fn missing_page(t: &mut Thread, at: Position, _: u64) -> Slow {
+    t.check_fault().map(|()| at.again())
+}
+
 pub(crate) fn not_owner(t: &mut Thread, _: Position, _: u64) -> Slow {
     Err(t.raise(Exception::IllegalMonitorStateException))
 }

@@ -15,7 +15,7 @@ mod watch;
 use ijen_runtime::{Context, Exception, Handle, Obj, RawRef, Slot, Thread, Thrown};
 
 pub(crate) use calls::{call, native, poll_at_call};
-pub(crate) use faults::{divide_by_zero, not_owner, null_pointer, out_of_bounds};
+pub(crate) use faults::{divide_by_zero, missing_page, not_owner, null_pointer, out_of_bounds};
 pub(crate) use members::link_field;
 pub(crate) use objects::{enter_monitor, new_array, new_object, register_finalizer, store_checked, test_type};
 pub(crate) use trivial::is_trivial;
@@ -49,6 +49,7 @@ pub(crate) fn current(context: &Context, raw: RawRef) -> Option<Obj<'_>> {
 pub(crate) fn poll(t: &mut Thread, at: Position, _: u64) -> Slow {
     crate::tiering::sample_loop(t, at);
     t.poll();
+    t.check_fault()?;
     // A virtual thread can come back with a frame just past the limit.
     if at.fp.address() as usize >= t.stack().limit() {
         return Err(t.raise(Exception::StackOverflowError));

@@ -75,6 +75,7 @@ impl OpenJdk {
         let jdk = Jdk {
             home,
             release,
+            version: installation.version.clone(),
             image,
             agents,
             classes,

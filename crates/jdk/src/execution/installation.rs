@@ -13,6 +13,7 @@ const ADVICE: &str = "ijen runs on the class library of OpenJDK 17, 21 or 25. In
 #[derive(Clone, Debug)]
 pub struct Installation {
     pub(super) home: PathBuf,
+    pub(super) version: String,
     release: u16,
     origin: Origin,
 }
@@ -79,7 +80,7 @@ impl Installation {
         };
         match ["lib/modules", "lib/libjava.so"].iter().find(|file| !home.join(file).is_file()) {
             Some(file) => Err(refuse(format!("it has no `{file}`"))),
-            None => Ok(Self { home, release, origin }),
+            None => Ok(Self { home, version: version.to_owned(), release, origin }),
         }
     }
 

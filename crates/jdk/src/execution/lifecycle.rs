@@ -205,7 +205,7 @@ pub(super) fn start(t: &mut Thread, thread: Handle) -> Result<(), Thrown> {
     STATUS.set(t, object, status::ALIVE | status::RUNNABLE);
     threads.enlist(t, id, object, DAEMON.get(t, object));
     let name = name_of(t, object);
-    let started = spawn(t, attachment, name, move |t| {
+    let started = spawn(t, attachment, &name, move |t| {
         let thread = threads.object(t, id);
         set_current(t, thread);
         let receiver = thread.map(|thread| t.root(thread));
@@ -226,14 +226,11 @@ pub(super) fn attach(t: &mut Thread, stack_size: Option<usize>) -> Result<Attach
 /// Runs `work` on a new OS thread.
 pub(super) fn spawn(
     t: &mut Thread,
-    mut attachment: Attachment,
-    name: String,
+    attachment: Attachment,
+    name: &str,
     work: impl FnOnce(&mut Thread) + Send + 'static,
 ) -> Result<(), Thrown> {
-    let stack_size = attachment.native_stack_size();
-    let builder = std::thread::Builder::new().name(name.replace('\0', " ")).stack_size(stack_size);
-    let spawned = t.blocking(|| builder.spawn(move || attachment.run(stack_size, work)));
-    spawned.map(drop).map_err(|_| t.throw(Exception::OutOfMemoryError, CANNOT_START))
+    t.blocking(|| attachment.spawn(name, work)).map_err(|_| t.throw(Exception::OutOfMemoryError, CANNOT_START))
 }
 
 /// Runs `work` on a new daemon thread of the group "system".
@@ -243,7 +240,7 @@ pub(crate) fn spawn_daemon(
     work: impl FnOnce(&mut Thread) + Send + 'static,
 ) -> Result<(), Thrown> {
     let attachment = attach(t, None)?;
-    spawn(t, attachment, name.to_owned(), move |t| {
+    spawn(t, attachment, name, move |t| {
         let group = state().threads.system_group(t);
         if adopt_thread(t, Some(name), group, true).is_ok() {
             work(t);

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::Path;
 
-use ijen_runtime::{Thread, Thrown};
+use ijen_runtime::{Thread, Thrown, address_limit};
 
 use super::state;
 use crate::binding::{Bindings, natives};
@@ -47,13 +47,18 @@ fn system_value(name: libc::c_int) -> u64 {
     unsafe { libc::sysconf(name) }.try_into().unwrap_or(0)
 }
 
-pub(super) fn page_size() -> u64 {
-    system_value(libc::_SC_PAGESIZE)
+pub(super) fn page_size() -> usize {
+    system_value(libc::_SC_PAGESIZE) as usize
 }
 
 /// Makes the C library grow a thread's heap in large steps. Left alone it makes a system call for each page, which takes
-/// a tenth of a start.
+/// a tenth of a start. Where addresses are limited, threads share one heap instead, since each would reserve 64 MB.
 pub(super) fn tune_allocator() {
+    if address_limit().is_some() {
+        // SAFETY: `mallopt` has no preconditions.
+        unsafe { libc::mallopt(libc::M_ARENA_MAX, 1) };
+        return;
+    }
     // SAFETY: `mallopt` has no preconditions.
     unsafe {
         libc::mallopt(libc::M_TOP_PAD, 32 << 20);
@@ -62,12 +67,9 @@ pub(super) fn tune_allocator() {
     }
 }
 
-/// The machine's memory in bytes, or the limit of the process's control group or of its addresses if that is lower.
+/// The machine's memory in bytes, or the limit of the process's control group if that is lower.
 pub fn available_memory() -> u64 {
-    let mut addresses = libc::rlimit { rlim_cur: libc::RLIM_INFINITY, rlim_max: libc::RLIM_INFINITY };
-    // SAFETY: the pointer is to a local of the right type, which a failure leaves as it is.
-    unsafe { libc::getrlimit(libc::RLIMIT_AS, &mut addresses) };
-    let physical = addresses.rlim_cur.min(system_value(libc::_SC_PHYS_PAGES) * page_size());
+    let physical = system_value(libc::_SC_PHYS_PAGES) * page_size() as u64;
     let groups = fs::read_to_string("/proc/self/cgroup").unwrap_or_default();
     group_limit(&groups, Path::new("/sys/fs/cgroup")).map_or(physical, |limit| limit.min(physical))
 }

@@ -96,6 +96,7 @@ fn exchange(signal: c_int, new: Option<sighandler_t>) -> Option<sighandler_t> {
 pub(super) fn start(t: &mut Thread) -> Result<(), Thrown> {
     // SAFETY: nothing uses the semaphore yet, and it never moves again.
     unsafe { libc::sem_init(state().signals.semaphore.get(), 0, 0) };
+    super::crash::survive_missing_pages();
     // A write to a closed pipe or a full file then fails with an `IOException`.
     for signal in [libc::SIGPIPE, libc::SIGXFSZ] {
         exchange(signal, Some(address(disregard)));
@@ -104,7 +105,7 @@ pub(super) fn start(t: &mut Thread) -> Result<(), Thrown> {
         exchange(libc::SIGQUIT, Some(address(record)));
     }
     let attachment = lifecycle::attach(t, None)?;
-    lifecycle::spawn(t, attachment, "Signal Dispatcher".to_owned(), |t| {
+    lifecycle::spawn(t, attachment, "Signal Dispatcher", |t| {
         loop {
             let signal = t.blocking(|| state().signals.next());
             _ = t.scope(|t| dispatch(t, signal).map_err(|thrown| lifecycle::report_uncaught(t, thrown)));
@@ -127,6 +128,10 @@ fn dispatch(t: &mut Thread, signal: c_int) -> Result<(), Thrown> {
         adopt_thread(t, Some("Signal Dispatcher"), group, true)?;
     }
     DISPATCH.call(t, &[Value::Int(signal)]).map(drop)
+}
+
+pub(super) fn name(signal: c_int) -> &'static str {
+    SIGNALS.iter().find(|&&(_, number)| number == signal).map_or("a signal", |(name, _)| name)
 }
 
 fn find_signal(t: &mut Thread, name: Handle) -> Result<i32, Thrown> {

@@ -18,8 +18,8 @@ use crate::describe::Dotted;
 use crate::resolve::Nest;
 use crate::{Event, Exception, Fault, Handle, Incident, Meta, Runtime, Thread, Thrown};
 
-/// The most vtable and itable places that one class may have, which instructions hold in 24 bits.
-const MAX_TABLE_LENGTH: u64 = 1 << 24;
+/// The most vtable and itable places that one class may have. Each subclass, however small its file, has as many.
+const MAX_TABLE_LENGTH: u64 = 1 << 20;
 
 /// The longest chain of supertypes. Each class copies tables of its supertypes, so a chain's cost is quadratic.
 const MAX_HEIGHT: u32 = 2048;
@@ -194,10 +194,13 @@ impl Thread {
         Err(self.throw(Exception::IncompatibleClassChangeError, fault))
     }
 
-    /// Throws unless `size` more bytes fit [`crate::Config::class_space`], if need be after unloading.
+    /// Throws unless `size` more bytes fit [`crate::Config::class_space`] and the addresses, if need be after unloading.
     fn check_class_space(&mut self, size: usize) -> Result<(), Thrown> {
         let runtime = self.runtime();
-        let is_full = || runtime.config.class_space.is_some_and(|limit| runtime.classes.space() + size > limit);
+        let is_full = || {
+            runtime.config.class_space.is_some_and(|limit| runtime.classes.space() + size > limit)
+                || !crate::addresses::can_spare(size)
+        };
         if is_full() || runtime.classes.is_sweep_due() {
             self.collect_garbage();
         }

@@ -180,7 +180,7 @@ impl ClassEntries {
     /// A live class has this id, and outlives the result.
     #[inline(always)]
     pub unsafe fn get(&self, id: ClassId) -> &ClassEntry {
-        // SAFETY: ids are below `MAX_CLASSES`, and an entry does not change while its class lives.
+        // SAFETY: each id has its place in the table, and an entry does not change while its class lives.
         unsafe { self.0.add(id.0 as usize).as_ref() }
     }
 
@@ -195,7 +195,7 @@ impl ClassEntries {
     }
 
     /// # Safety
-    /// The id is below [`MAX_CLASSES`].
+    /// The table has given out the id.
     #[inline(always)]
     unsafe fn class_place(&self, id: ClassId) -> &AtomicPtr<Class> {
         // SAFETY: the entry is in the mapping, and the field has the layout of a pointer.
@@ -262,7 +262,7 @@ fn space_of(class: &Class) -> usize {
 
 impl ClassTable {
     pub(crate) fn new() -> io::Result<Self> {
-        let length = MAX_CLASSES as usize * size_of::<ClassEntry>();
+        let length = crate::reservation(MAX_CLASSES as usize * size_of::<ClassEntry>());
         let entries = MmapOptions::new().len(length).no_reserve_swap().map_anon()?.into();
         let classes = (0..FIRST_FREE_ID).map(|_| None).collect();
         Ok(Self {
@@ -281,7 +281,9 @@ impl ClassTable {
         let Owned { classes, free, .. } = &mut *self.owned.lock();
         free.pop().or_else(|| {
             let id = classes.len() as u32;
-            (id < MAX_CLASSES).then(|| classes.push(None)).map(|()| ClassId(id))
+            (classes.len() < self.entries.len() / size_of::<ClassEntry>())
+                .then(|| classes.push(None))
+                .map(|()| ClassId(id))
         })
     }
 

@@ -1,10 +1,12 @@
 //! Threads that may touch the heap.
 
 mod continuation;
+mod fault;
 mod handles;
 mod monitor;
 mod park;
 mod safepoint;
+mod spawn;
 mod stack;
 
 use std::any::Any;
@@ -62,6 +64,7 @@ pub struct Context {
     extension: OnceCell<Box<dyn Any + Send>>,
     id: ThreadId,
     state: AtomicU8,
+    has_fault: AtomicBool,
     permit: AtomicBool,
     /// Set by the thread that takes this one off a monitor's entry queue.
     signalled: AtomicBool,
@@ -235,6 +238,7 @@ impl Runtime {
             extension: OnceCell::new(),
             id,
             state: AtomicU8::new(0),
+            has_fault: AtomicBool::new(false),
             permit: AtomicBool::new(false),
             signalled: AtomicBool::new(false),
             os_thread: OnceLock::new(),
@@ -253,11 +257,6 @@ impl Attachment {
         &self.0
     }
 
-    /// The size that the stack of the OS thread should have.
-    pub fn native_stack_size(&self) -> usize {
-        self.0.0.native_stack_size
-    }
-
     /// Runs `work` in the VM. Every call must come from the same OS thread, which has `stack_left` bytes of stack.
     pub fn run<T>(&mut self, stack_left: usize, work: impl FnOnce(&mut Thread) -> T) -> T {
         let context = &*self.0.0;
@@ -265,6 +264,7 @@ impl Attachment {
         assert_eq!(context.os_thread.get_or_init(|| current.clone()).id(), current.id(), "threads cannot migrate");
         // SAFETY: it has no preconditions.
         context.system_id.get_or_init(|| unsafe { libc::gettid() });
+        fault::CURRENT.set(context);
         let mut thread = Thread(NonNull::from(context));
         // SAFETY: the thread is stopped outside `run`.
         unsafe { thread.enter_vm() };
@@ -279,6 +279,9 @@ impl Attachment {
 
 impl Drop for Attachment {
     fn drop(&mut self) {
+        if fault::CURRENT.get() == Arc::as_ptr(&self.0.0) {
+            fault::CURRENT.set(std::ptr::null());
+        }
         self.0.0.runtime.threads.unregister(self.0.id());
     }
 }

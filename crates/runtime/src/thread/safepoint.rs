@@ -74,7 +74,7 @@ impl Context {
 impl Thread {
     /// Lets a pending collection happen.
     pub fn poll(&mut self) {
-        self.poll.store(self.stack.limit(), SeqCst);
+        self.poll.store(if self.has_fault() { 0 } else { self.stack.limit() }, SeqCst);
         if self.state.load(SeqCst) & STOP_REQUESTED != 0 {
             self.blocking(|| ());
         }
@@ -164,6 +164,7 @@ impl Thread {
     fn while_stopped<T>(&mut self, work: impl FnOnce(&Context, &World) -> T) -> T {
         let registry = &self.runtime.threads;
         let world = World(registry.state.lock().threads.values().cloned().collect());
+        super::fault::restore_pages();
         let result = work(self, &world);
         let mut state = registry.state.lock();
         state.stopping = false;

@@ -47,6 +47,11 @@ impl JavaStack {
         Ok(Self { top: Cell::new(Anchor { instruction: ptr::null(), frame: ptr::null_mut() }), memory })
     }
 
+    /// Where the report of a fatal signal can run: the end of the slack, which only a huge last frame reaches.
+    pub(super) fn signal_stack(&self) -> (*mut std::ffi::c_void, usize) {
+        (self.memory.as_mut_ptr().wrapping_add(self.memory.len() - SLACK / 2).cast(), SLACK / 2)
+    }
+
     /// The first slot.
     #[inline]
     pub fn base(&self) -> *mut Slot {
