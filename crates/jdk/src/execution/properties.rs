@@ -15,15 +15,19 @@ pub(super) const RAW_PROPERTIES: Bindings = Bindings {
 };
 
 /// Where Linux distributions put native libraries.
-const LIBRARY_FOLDERS: &str = "/usr/java/packages/lib:/usr/lib/x86_64-linux-gnu/jni:/lib/x86_64-linux-gnu:\
-                               /usr/lib/x86_64-linux-gnu:/usr/lib/jni:/usr/lib64:/lib64:/lib:/usr/lib";
+fn library_folders() -> String {
+    let system = format!("{}-linux-gnu", std::env::consts::ARCH);
+    format!(
+        "/usr/java/packages/lib:/usr/lib/{system}/jni:/lib/{system}:/usr/lib/{system}:/usr/lib/jni:/usr/lib64:/lib64:/lib:/usr/lib"
+    )
+}
 
 /// Keys and values in turn.
 fn vm_properties(t: &mut Thread) -> Result<Handle, Thrown> {
     let jdk = jdk();
     let library_path = match std::env::var_os("LD_LIBRARY_PATH").filter(|path| !path.is_empty()) {
-        Some(path) => format!("{}:{LIBRARY_FOLDERS}", path.display()).into(),
-        None => LIBRARY_FOLDERS.into(),
+        Some(path) => format!("{}:{}", path.display(), library_folders()).into(),
+        None => library_folders().into(),
     };
     let defaults: [(&str, Cow<str>); _] = [
         ("java.home", jdk.home.to_string_lossy()),

@@ -9,14 +9,11 @@ mod libraries;
 mod locals;
 mod native;
 mod pointers;
+pub(crate) mod processor;
 mod symbols;
 mod table;
 mod types;
 mod vm;
-
-#[cfg(target_arch = "x86_64")]
-#[path = "x86_64.rs"]
-pub(crate) mod processor;
 
 use std::sync::{Arc, OnceLock};
 

@@ -83,6 +83,12 @@ fn write_back(line: Place) {
     unsafe { std::arch::x86_64::_mm_clflush(line.0) }
 }
 
+#[cfg(target_arch = "aarch64")]
+fn write_back(line: Place) {
+    // SAFETY: the caller of `Unsafe` vouches for the address.
+    unsafe { std::arch::asm!("dc cvac, {}", in(reg) line.0, options(nostack)) }
+}
+
 fn load_averages(array: Obj<'_>, count: usize) -> i32 {
     let mut averages = [0.0; 3];
     // SAFETY: it writes no more values than the buffer holds.

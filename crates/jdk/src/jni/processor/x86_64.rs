@@ -1,140 +1,22 @@
-//! The calling convention of x86-64 System V. Another processor needs a module with the same items.
+//! The calling convention of x86-64 System V.
 
 use std::arch::naked_asm;
 use std::mem::offset_of;
 
-use smallvec::SmallVec;
+use super::{FLOAT_REGISTERS, INTEGER_REGISTERS, Incoming, Registers, Results, STUB_SIZE};
 
-const INTEGER_REGISTERS: usize = 6;
-const FLOAT_REGISTERS: usize = 8;
-
-#[derive(Default)]
-#[repr(C)]
-struct Registers {
-    integers: [u64; INTEGER_REGISTERS],
-    floats: [u64; FLOAT_REGISTERS],
-    /// `rax`: for a variadic function, the number of vector registers in use; afterwards, the first integer result.
-    accumulator: u64,
-}
+/// The numbers that instructions have for the registers of integer arguments.
+pub(super) const INTEGER_NUMBERS: [usize; 6] = [7, 6, 2, 1, 8, 9];
+/// `rax`: for a variadic function, the number of vector registers in use; afterwards, the first integer result.
+pub(super) const EXTRA_NUMBER: usize = 0;
+/// Two of the library's types of `VMStorage`.
+pub(super) const STACK_SORT: i8 = 3;
+pub(super) const PLACEHOLDER_SORT: i8 = 4;
 
 const RDX: usize = 2;
 
-/// Where the foreign function API wants a value.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Place {
-    /// One of the registers for integer arguments, by position.
-    Integer(u8),
-    Accumulator,
-    Float(u8),
-    /// A word of the arguments on the stack.
-    Stack(u16),
-    /// The value is not passed, but is the address of the function.
-    Function,
-    /// It is the address of the buffer for a result that takes several registers.
-    ReturnBuffer,
-    /// It is the address at which to keep `errno`.
-    CapturedState,
-}
-
-impl Place {
-    /// The place for the `type` and the `indexOrOffset` of a `VMStorage`.
-    pub fn of(sort: i8, index: usize) -> Option<Self> {
-        /// The numbers that instructions have for the registers of `Registers::integers`.
-        const INTEGERS: [usize; INTEGER_REGISTERS] = [7, 6, 2, 1, 8, 9];
-        match (sort, index) {
-            (0, 0) => Some(Self::Accumulator),
-            (0, _) => INTEGERS.iter().position(|&it| it == index).map(|position| Self::Integer(position as u8)),
-            (1, ..FLOAT_REGISTERS) => Some(Self::Float(index as u8)),
-            (3, _) if index.is_multiple_of(8) => (index / 8).try_into().ok().map(Self::Stack),
-            (4, _) => [Self::Function, Self::ReturnBuffer, Self::CapturedState].get(index).copied(),
-            _ => None,
-        }
-    }
-
-    /// The room that a register has in a return buffer.
-    pub fn words(self) -> usize {
-        if matches!(self, Self::Float(_)) { 2 } else { 1 }
-    }
-}
-
-impl Registers {
-    #[inline]
-    fn at(&mut self, place: Place) -> &mut u64 {
-        match place {
-            Place::Integer(position) => &mut self.integers[usize::from(position)],
-            Place::Float(position) => &mut self.floats[usize::from(position)],
-            Place::Accumulator => &mut self.accumulator,
-            _ => unreachable!("the library puts no result and no argument of a function elsewhere"),
-        }
-    }
-}
-
-/// The arguments of a call of a C function, each where the convention wants it.
-#[derive(Default)]
-pub(crate) struct Call {
-    registers: Registers,
-    integers: usize,
-    floats: usize,
-    stack: SmallVec<[u64; 16]>,
-}
-
-/// Both registers in which a C function may leave its result. A narrow value has junk above it.
-#[repr(C)]
-pub(crate) struct Results {
-    pub integer: u64,
-    pub float: f64,
-}
-
-impl Call {
-    /// Adds a pointer, or an integer that has been extended to at least 32 bits.
-    #[inline]
-    pub fn push_integer(&mut self, bits: u64) {
-        match self.registers.integers.get_mut(self.integers) {
-            Some(register) => *register = bits,
-            None => self.stack.push(bits),
-        }
-        self.integers += 1;
-    }
-
-    /// Adds a `float` or a `double`.
-    #[inline]
-    pub fn push_float(&mut self, bits: u64) {
-        match self.registers.floats.get_mut(self.floats) {
-            Some(register) => *register = bits,
-            None => self.stack.push(bits),
-        }
-        self.floats += 1;
-    }
-
-    /// Puts an argument in a register or on the stack.
-    #[inline]
-    pub fn set(&mut self, place: Place, bits: u64) {
-        let Place::Stack(word) = place else { return *self.registers.at(place) = bits };
-        self.stack.resize(self.stack.len().max(usize::from(word) + 1), 0);
-        self.stack[usize::from(word)] = bits;
-    }
-
-    /// One of the four registers that can hold a part of the result, after [`Call::run`] has returned `first`.
-    #[inline]
-    pub fn result(&mut self, first: &Results, place: Place) -> u64 {
-        match place {
-            Place::Accumulator => first.integer,
-            Place::Float(0) => first.float.to_bits(),
-            _ => *self.registers.at(place),
-        }
-    }
-
-    /// # Safety
-    /// `function` is the address of a C function that takes these arguments.
-    #[inline]
-    pub unsafe fn run(&mut self, function: usize) -> Results {
-        // SAFETY: the caller vouches for the function, and the stack words are a slice.
-        unsafe { trampoline(function, &mut self.registers, self.stack.as_ptr(), self.stack.len()) }
-    }
-}
-
 #[unsafe(naked)]
-unsafe extern "C" fn trampoline(
+pub(super) unsafe extern "C" fn trampoline(
     function: usize,
     registers: &mut Registers,
     stack: *const u64,
@@ -169,7 +51,7 @@ unsafe extern "C" fn trampoline(
         "mov rcx, [rax + 24]",
         "mov r8, [rax + 32]",
         "mov r9, [rax + 40]",
-        "mov rax, [rax + {accumulator}]",
+        "mov rax, [rax + {extra}]",
         "call r11",
         "mov rcx, [rbp - 8]",
         "mov [rcx + 8 * {rdx_position}], rdx",
@@ -179,36 +61,10 @@ unsafe extern "C" fn trampoline(
         "ret",
         ".cfi_endproc",
         floats = const offset_of!(Registers, floats),
-        accumulator = const offset_of!(Registers, accumulator),
+        extra = const offset_of!(Registers, extra),
         rdx_position = const RDX,
     )
 }
-
-/// A call that C code has made to a stub.
-#[repr(C)]
-pub(crate) struct Incoming {
-    registers: Registers,
-    stack: *const u64,
-}
-
-impl Incoming {
-    /// # Safety
-    /// The caller has passed an argument there.
-    pub unsafe fn argument(&mut self, place: Place) -> u64 {
-        match place {
-            // SAFETY: the caller's promise.
-            Place::Stack(word) => unsafe { self.stack.add(word.into()).read() },
-            _ => *self.registers.at(place),
-        }
-    }
-
-    /// Sets a register for the return, after all arguments have been read.
-    pub fn set_result(&mut self, place: Place, bits: u64) {
-        *self.registers.at(place) = bits;
-    }
-}
-
-pub(crate) const STUB_SIZE: usize = 32;
 
 /// The code of a C function that runs at any address, and calls `receiver` with that address.
 pub(crate) fn stub_code(receiver: extern "C" fn(usize, &mut Incoming)) -> [u8; STUB_SIZE] {
@@ -245,13 +101,13 @@ unsafe extern "C" fn stub_entry() {
         ".irp n, 0, 1, 2, 3, 4, 5, 6, 7",
         r"movsd qword ptr [rsp + {floats} + 8 * \n], xmm\n",
         ".endr",
-        "mov [rsp + {accumulator}], rax",
+        "mov [rsp + {extra}], rax",
         "lea rdi, [rsp + {frame} + 8]",
         "mov [rsp + {stack}], rdi",
         "mov rdi, r10",
         "mov rsi, rsp",
         "call rax",
-        "mov rax, [rsp + {accumulator}]",
+        "mov rax, [rsp + {extra}]",
         "mov rdx, [rsp + 8 * {rdx_position}]",
         "movsd xmm0, qword ptr [rsp + {floats}]",
         "movsd xmm1, qword ptr [rsp + {floats} + 8]",
@@ -262,7 +118,7 @@ unsafe extern "C" fn stub_entry() {
         // With the return address, a multiple of 16.
         frame = const size_of::<Incoming>().next_multiple_of(16) + 8,
         floats = const offset_of!(Incoming, registers.floats),
-        accumulator = const offset_of!(Incoming, registers.accumulator),
+        extra = const offset_of!(Incoming, registers.extra),
         stack = const offset_of!(Incoming, stack),
         rdx_position = const RDX,
     )
@@ -271,7 +127,7 @@ unsafe extern "C" fn stub_entry() {
 /// What a C `va_list` parameter points to.
 #[derive(Clone)]
 #[repr(C)]
-pub(super) struct VaList {
+pub(crate) struct VaList {
     integer_offset: u32,
     float_offset: u32,
     overflow: *const u64,
@@ -344,4 +200,4 @@ macro_rules! forward_variadic {
         )
     };
 }
-pub(super) use forward_variadic;
+pub(crate) use forward_variadic;
