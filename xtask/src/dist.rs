@@ -3,20 +3,35 @@
 use std::env::consts::{ARCH, OS};
 use std::process::Command;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 
 use crate::{vm, workspace};
 
-pub fn run() -> Result<()> {
-    let ijen = vm::build_ijen("release")?;
-    let name = format!("ijen-{}-{ARCH}-{OS}", env!("CARGO_PKG_VERSION"));
+#[derive(clap::Args)]
+pub struct Options {
+    /// The Cargo profile to build ijen with
+    #[arg(long, default_value = "release")]
+    profile: String,
+}
+
+/// The name of the archive, less `.tar.gz`, and of the folder in it.
+pub fn name() -> String {
+    format!("ijen-{}-{ARCH}-{OS}", env!("CARGO_PKG_VERSION"))
+}
+
+pub fn run(options: &Options) -> Result<()> {
+    let (ijen, name, root) = (vm::build_ijen(&options.profile)?, name(), workspace::root());
     let archive = workspace::target()?.join(format!("{name}.tar.gz"));
     let mut tar = Command::new("tar");
     tar.args(["--create", "--gzip", "--owner=0", "--group=0", &format!("--transform=s,^,{name}/,"), "--file"])
         .arg(&archive);
     tar.arg("-C").arg(ijen.parent().context("a file has a folder")?).arg("ijen");
-    tar.arg("-C").arg(workspace::root()).args(["README.md", "docs"]);
-    ensure!(tar.status().context("cannot start tar")?.success(), "tar could not write {}", archive.display());
+    tar.arg("-C").arg(root).args(["README.md", "docs", "testdata/README.md"]);
+    // The docs link to these.
+    for readme in workspace::files(&root.join("crates"), "md")? {
+        tar.arg(readme.strip_prefix(root)?);
+    }
+    workspace::execute(&mut tar)?;
     println!("{}", archive.display());
     Ok(())
 }

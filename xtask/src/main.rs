@@ -7,11 +7,12 @@ mod check;
 mod compat;
 mod compile;
 mod dist;
-mod embedder;
+mod install;
 mod jars;
 mod javac_job;
 mod jdk;
 mod known_failures;
+mod parsers;
 mod process;
 mod program;
 mod random;
@@ -52,14 +53,16 @@ enum Task {
     Compat(compat::Options),
     /// Run random Java methods on HotSpot, the interpreter and the compiler, and compare the results
     Random(random::Options),
-    /// Build and run a project outside the workspace that embeds the VM, in debug and release builds
-    Embedder,
+    /// Try the last commit's packages, its examples as git dependencies, aarch64, and each way of installing
+    Install(install::Options),
+    /// Time the class file parser beside other crates
+    Parsers(parsers::Options),
     /// Run racing threads under a small heap, memory model tests and random methods, for a while
     Stress(stress::Options),
     /// Keep Tomcat under load on loopback, check its answers and its memory, and give its throughput beside HotSpot's
     Tomcat(tomcat::Options),
     /// Pack a release build and the docs into an archive under target/
-    Dist,
+    Dist(dist::Options),
     /// Rewrite the list of the library methods whose code a snapshot holds
     Train(vm::VmOptions),
 }
@@ -68,10 +71,11 @@ fn main() -> ExitCode {
     let outcome = match Task::parse() {
         Task::Run { arguments } => run::run(arguments),
         Task::Random(options) => random::run(&options),
-        Task::Embedder => embedder::run(),
+        Task::Install(options) => install::run(&options),
+        Task::Parsers(options) => parsers::run(&options),
         Task::Stress(options) => stress::run(&options),
         Task::Tomcat(options) => tomcat::run(&options),
-        Task::Dist => dist::run(),
+        Task::Dist(options) => dist::run(&options),
         Task::Test => check::run(),
         Task::Programs(options) => trials::run(&options),
         Task::Jars(options) => jars::run(&options),

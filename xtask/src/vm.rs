@@ -60,7 +60,7 @@ impl VmOptions {
 
 pub fn build_ijen(profile: &str) -> Result<PathBuf> {
     workspace::cargo(&["build", "--package", "ijen", "--profile", profile])?;
-    Ok(workspace::target()?.join(if profile == "dev" { "debug" } else { profile }).join("ijen"))
+    Ok(workspace::target()?.join(workspace::folder_of(profile)).join("ijen"))
 }
 
 impl Vm {

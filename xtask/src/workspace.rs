@@ -29,14 +29,25 @@ pub fn metadata() -> Result<Value> {
 
 /// Runs Cargo, whose output goes to the terminal.
 pub fn cargo(arguments: &[&str]) -> Result<()> {
-    let line = format!("cargo {}", arguments.join(" "));
+    execute(cargo_command().args(arguments))
+}
+
+/// Shows a command, and runs it with its output on the terminal.
+pub fn execute(command: &mut Command) -> Result<()> {
+    let program = Path::new(command.get_program()).file_name().unwrap_or_default();
+    let words: Vec<_> = [program].into_iter().chain(command.get_args()).map(|word| word.to_string_lossy()).collect();
+    let line = words.join(" ");
     eprintln!("$ {line}");
-    let status = cargo_command().args(arguments).status().with_context(|| format!("cannot start `{line}`"))?;
-    ensure!(status.success(), "`{line}` failed");
+    ensure!(command.status().with_context(|| format!("cannot start `{line}`"))?.success(), "`{line}` failed");
     Ok(())
 }
 
-fn cargo_command() -> Command {
+/// The folder of a target directory in which a profile's programs are.
+pub fn folder_of(profile: &str) -> &str {
+    if profile == "dev" { "debug" } else { profile }
+}
+
+pub fn cargo_command() -> Command {
     let mut command = Command::new(env::var_os("CARGO").unwrap_or("cargo".into()));
     command.current_dir(root());
     // `cargo run` describes xtask in these. Build scripts that watch them would run again at each change of caller.

@@ -314,6 +314,13 @@ impl ConstantPool {
         (1..self.entries.len() as u16).filter_map(|index| Some((index, self.constant(index)?)))
     }
 
+    /// Whether all text is well-formed modified UTF-8, which only a trusted parse leaves unchecked.
+    pub fn has_valid_text(&self) -> bool {
+        (0..)
+            .zip(&self.entries)
+            .all(|(index, entry)| entry.tag != Some(Tag::Utf8) || crate::mutf8::is_valid(&self.text(index)))
+    }
+
     #[inline]
     pub(crate) fn entry(&self, index: u16) -> Entry {
         self.entries.get(usize::from(index)).copied().unwrap_or_default()

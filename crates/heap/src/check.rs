@@ -18,6 +18,7 @@ pub struct Census {
 
 /// A broken invariant.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[allow(missing_docs, reason = "the messages explain the fields")]
 pub enum Corruption {
     /// An object lies, wholly or in part, in free memory. `holder` is null for a root.
     #[error("{object:?}, held by {holder:?}, is not in allocated memory")]

@@ -28,6 +28,7 @@ pub struct Config {
 
 /// Why a heap could not be made.
 #[derive(Debug, thiserror::Error)]
+#[allow(missing_docs, reason = "the messages explain the fields")]
 pub enum HeapError {
     /// The limit is below [`Heap::MIN_LIMIT`].
     #[error("a heap limit of {0} bytes is too small: the least is 256 KB")]

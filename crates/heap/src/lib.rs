@@ -11,6 +11,7 @@
 //!   a large one is old from the start.
 //! - Objects move, and the boundary between the generations changes, only inside [`Heap::collect`].
 //! - Dead memory is never parsed, so it needs no filler objects.
+#![warn(missing_docs)]
 
 mod allocate;
 mod array;

@@ -12,6 +12,7 @@ use crate::system::Mapping;
 
 /// The layout of a class's objects. Sizes are in bytes and multiples of 8; `references` are byte offsets.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[allow(missing_docs, reason = "the type and its variants explain the fields")]
 pub enum Shape {
     /// An ordinary object.
     Instance { size: u32, references: Vec<u32> },

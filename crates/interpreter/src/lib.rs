@@ -8,6 +8,7 @@
 //! Handlers check for null, bounds, casts, array stores and stack overflow. They do not check what verification proves
 //! (JVMS §4.10): that each operand has the type that its instruction needs, and that a receiver is an instance of the
 //! class that declares the field or method.
+#![warn(missing_docs)]
 
 mod code;
 mod encode;

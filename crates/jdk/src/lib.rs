@@ -1,4 +1,5 @@
 //! Plugs the runtime into an installed OpenJDK: its boot sequence, the natives that it leaves to the VM, and JNI.
+#![warn(missing_docs)]
 
 mod agents;
 mod binding;

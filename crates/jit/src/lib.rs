@@ -3,6 +3,7 @@
 //! The front end reads the interpreter's register form and profile, and does what is particular to Java: it inlines,
 //! folds constants, drops checks that it can prove, and guesses that what has never happened will not. Cranelift makes
 //! the machine code. [`ijen_interpreter::tiering`] describes how that code keeps its frames and how it gives up.
+#![warn(missing_docs)]
 
 mod analysis;
 mod backend;

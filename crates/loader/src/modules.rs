@@ -72,6 +72,7 @@ pub enum AccessDenial {
 
 /// A module cannot be defined or changed. The messages are HotSpot's.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[allow(missing_docs, reason = "the messages explain the fields")]
 pub enum ModuleError {
     /// The loader has a module of that name. Java sees an `IllegalStateException`.
     #[error("Module {module} is already defined")]

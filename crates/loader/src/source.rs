@@ -94,6 +94,7 @@ impl SourceError {
 
 /// What is wrong with a source.
 #[derive(Debug, thiserror::Error)]
+#[allow(missing_docs, reason = "the messages explain the fields")]
 pub enum Fault {
     /// The system refused to open or read it.
     #[error(transparent)]

@@ -3,6 +3,7 @@
 //! It loads, links, initializes and unloads classes, and resolves their references. An [`Engine`] runs their code and a
 //! [`Library`] supplies what depends on the class library. Most operations are methods of [`Thread`], if they may
 //! collect garbage, or of [`Context`], if they cannot.
+#![warn(missing_docs)]
 
 mod addresses;
 mod bare;

@@ -26,7 +26,10 @@ pub(crate) const BLOCK: u32 = u64::BITS;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Request {
     /// Collect as much as it takes to allocate `bytes`, and allocate them.
-    Allocate { bytes: usize },
+    Allocate {
+        /// The size of the object.
+        bytes: usize,
+    },
     /// Collect both generations.
     Full,
 }

@@ -251,6 +251,7 @@ impl Class {
         self.published.load(Acquire)
     }
 
+    /// Whether it can never be unloaded.
     pub fn is_permanent(&self) -> bool {
         self.loader.is_boot() && self.traits.contains(Traits::STRONG) && self.is_published()
     }
