@@ -12,6 +12,7 @@ mod error;
 mod flags;
 mod java_str;
 pub mod mutf8;
+mod outline;
 mod parse;
 mod pool;
 

@@ -1,4 +1,4 @@
-//! The user's snapshots: finding or making the one for a start, and the verb `cache`.
+//! The user's cache: finding or making what a start needs, and the verb `cache`.
 
 use std::ffi::OsString;
 use std::io::{self, Write};
@@ -7,7 +7,7 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
-use ijen_vm::{Cache, Installation, Snapshot, StoreError, Variant};
+use ijen_vm::{Cache, Installation, Options, Snapshot, StoreError, Variant};
 
 use crate::home;
 
@@ -16,18 +16,28 @@ Usage: ijen cache list
        ijen cache build [--jdk DIR]
        ijen cache clear
 
-Lists, builds or removes the snapshots from which ijen starts. A start builds the one that it lacks.";
+Lists or removes what ijen keeps between runs: the snapshots from which it starts, and its notes on
+each program. A start builds the snapshot that it lacks; `build` does so ahead of time.";
 
 /// The status of a child whose snapshot was refused, rather than not written.
 const REFUSED: i32 = 2;
 
-fn open() -> Result<Cache> {
-    home::in_user_folder(|folder| Ok(Cache::open(folder.join("snapshots"))?))
+const SNAPSHOTS: &str = "snapshots";
+const NOTES: &str = "notes";
+
+fn open(name: &str) -> Result<Cache> {
+    home::in_user_folder(|folder| Ok(Cache::open(folder.join(name))?))
+}
+
+/// Makes a VM use the cache, or not.
+pub fn share(options: &mut Options, is_on: bool) {
+    options.snapshots = is_on.then_some(snapshot);
+    options.notes = is_on.then_some(|jdk, program| open(NOTES).ok()?.notebook(jdk, program).ok());
 }
 
 /// The snapshot to start from, made now if need be. Whatever goes wrong, the VM can boot without one.
-pub fn snapshot(jdk: &Installation, variant: &Variant) -> Option<Snapshot> {
-    let cache = open().ok()?;
+fn snapshot(jdk: &Installation, variant: &Variant) -> Option<Snapshot> {
+    let cache = open(SNAPSHOTS).ok()?;
     let found = cache.find(jdk, variant).or_else(|_| {
         _ = build(&cache, jdk, variant, Stdio::null);
         cache.find(jdk, variant)
@@ -49,13 +59,21 @@ fn build(cache: &Cache, jdk: &Installation, variant: &Variant, errors: fn() -> S
 
 /// The verb `cache`.
 pub fn manage(words: &[OsString]) -> Result<i32> {
-    let cache = || open().context("Error: there is no folder for snapshots");
+    let cache = |name| open(name).with_context(|| format!("Error: there is no folder for {name}"));
     let Some((action, rest)) = words.split_first() else { bail!(USAGE) };
     match (action.to_str().unwrap_or_default(), rest) {
-        ("list", []) => list(&cache()?).context("Error: cannot list the snapshots")?,
-        ("clear", []) => cache()?.clear().context("Error: cannot remove the snapshots")?,
-        ("build", []) => build_default(&cache()?, None)?,
-        ("build", [option, jdk]) if option == "--jdk" => build_default(&cache()?, Some(Path::new(jdk)))?,
+        ("list", []) => {
+            for name in [SNAPSHOTS, NOTES] {
+                list(&cache(name)?).with_context(|| format!("Error: cannot list the {name}"))?;
+            }
+        }
+        ("clear", []) => {
+            for name in [SNAPSHOTS, NOTES] {
+                cache(name)?.clear().with_context(|| format!("Error: cannot remove the {name}"))?;
+            }
+        }
+        ("build", []) => build_default(&cache(SNAPSHOTS)?, None)?,
+        ("build", [option, jdk]) if option == "--jdk" => build_default(&cache(SNAPSHOTS)?, Some(Path::new(jdk)))?,
         // What `build` asks of its child.
         ("store", [warmth, folder, jdk, properties @ ..]) => {
             let variant =

@@ -11,6 +11,9 @@ use std::io::{self, Write};
 use std::path::Path;
 use std::{env, process};
 
+#[global_allocator]
+static ALLOCATOR: ijen_vm::StartupAllocator = ijen_vm::StartupAllocator;
+
 fn main() {
     ijen_vm::report_crashes();
     let mut words = env::args_os();

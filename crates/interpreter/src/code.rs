@@ -10,17 +10,18 @@ use std::sync::atomic::{AtomicU32, AtomicU64};
 use std::collections::BTreeMap;
 
 use ijen_classfile::{Bci, Instruction};
-use ijen_runtime::{ClassId, Exception, Intrinsic, Method, MethodRef, Thread, Thrown};
+use ijen_runtime::{ClassId, Exception, Intrinsic, Method, MethodRef, MethodTopic, Thread, Thrown};
 use parking_lot::Mutex;
 
-use crate::encode::encode;
+use crate::encode::{Encoded, encode};
 use crate::execute::calls::{Call, GUARD, TARGET, UNLINKED};
 use crate::execute::{Handler, Ip};
 use crate::pairs::{self, Common};
+use crate::sites::{Site, Sites};
 use crate::slow::LinkCall;
 use crate::tiering::{Samples, Units};
-use crate::translate::{Live, Register, translate_as};
-use crate::variants::{Source, Variant, pick};
+use crate::translate::{Register, translate_as};
+use crate::variants::{Variant, pick};
 
 /// The word with the [`crate::tiering::CompiledFn`] that runs the method.
 pub(crate) const COMPILED_WORD: usize = 0;
@@ -31,44 +32,11 @@ pub(crate) const CODE_WORD: usize = 2;
 /// The first instruction.
 pub(crate) const ENTRY: usize = 3;
 
-/// The facts about one instruction that its handler does not need.
-#[derive(Clone, Copy)]
-pub(crate) struct Site {
-    /// Its position among the words.
-    pub offset: u32,
-    /// The step of the register form that it comes from; `u32::MAX` if none.
-    pub step: u32,
-    pub closes_loop: bool,
-    pub live: Live,
-    pub bci: u16,
-    pub subroutine: u16,
-    /// The register whose value the accumulators hold when it starts, if it reads them.
-    pub accumulated: Register,
-    /// Where the operands in fields 0 and 1 come from, for choosing its handler when it links.
-    pub sources: [Source; 2],
-}
-
-/// Where the code for an exception handler starts.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct Landing {
-    pub bci: u16,
-    pub subroutine: u16,
-    pub offset: u32,
-}
-
 pub(crate) struct Code {
     pub method: MethodRef,
     /// Three words about the method, then the instructions.
     pub words: Box<[AtomicU64]>,
-    /// In order of their offsets.
-    pub sites: Box<[Site]>,
-    /// By word, the position in `sites` of its instruction. Every stack walk asks.
-    pub site_of_word: Box<[u32]>,
-    /// The exception table.
-    pub handlers: Box<[ijen_classfile::Handler]>,
-    pub references: Box<[Register]>,
-    /// Sorted.
-    pub landings: Box<[Landing]>,
+    pub sites: Sites,
     pub first_temporary: Register,
     pub registers: u16,
     pub uses_monitors: bool,
@@ -89,24 +57,8 @@ impl Code {
     /// The code of a method, translated at first use. It collects only when it throws.
     pub fn of<'a>(t: &mut Thread, method: &'a MethodRef) -> Result<&'a Self, Thrown> {
         let (named, method) = (method, &method.newest_version());
-        if method.code.get().is_none()
-            && let Some(saved) = t.runtime().saved_code(method)
-        {
-            method.code.get_or_init(|| crate::saved::restore(*method, saved));
-        }
         if method.code.get().is_none() {
-            if method.is_abstract() {
-                return Err(t.throw(Exception::AbstractMethodError, format_args!("'{method}'")));
-            }
-            let is_watched = !method.is_native()
-                && t.runtime().witness().is_some_and(|it| it.watches_bytecode() && it.watches(*method));
-            let form = translate_as(method, is_watched)
-                .map_err(|error| t.throw(Exception::VerifyError, format_args!("'{method}': {error}")))?;
-            // A patched boot class keeps its own bodies, but its natives are still the VM's.
-            let is_the_librarys =
-                method.version().is_trusted() || method.is_native() && method.class().loader().is_boot();
-            let intrinsic = is_the_librarys.then(|| t.runtime().library().intrinsic(*method)).flatten();
-            let code = encode(*method, form, intrinsic);
+            let code = Self::make(t, *method)?;
             method.code.get_or_init(|| code);
         }
         let code = Self::existing(method).expect("only this engine gives methods their code");
@@ -117,6 +69,56 @@ impl Code {
             named.entry.store(code.entry().address().cast_mut(), Release);
         }
         Ok(code)
+    }
+
+    #[cold]
+    fn make(t: &mut Thread, method: MethodRef) -> Result<Box<Self>, Thrown> {
+        let runtime = t.runtime();
+        if method.is_abstract() {
+            return Err(t.throw(Exception::AbstractMethodError, format_args!("'{method}'")));
+        }
+        let is_watched =
+            !method.is_native() && runtime.witness().is_some_and(|it| it.watches_bytecode() && it.watches(method));
+        if let Some(note) = runtime.note_on(&method, MethodTopic::Code).filter(|_| !is_watched) {
+            return Ok(crate::saved::restore(method, note));
+        }
+        let form = translate_as(&method, is_watched)
+            .map_err(|error| t.throw(Exception::VerifyError, format_args!("'{method}': {error}")))?;
+        // A patched boot class keeps its own bodies, but its natives are still the VM's.
+        let is_trusted = method.version().is_trusted();
+        let is_the_librarys = is_trusted || method.is_native() && method.class().loader().is_boot();
+        let encoded = encode(&form, is_the_librarys.then(|| runtime.library().intrinsic(method)).flatten());
+        // Whether that one has an intrinsic depends on its loader, of which a note knows nothing.
+        if !is_watched && (is_trusted || !method.is_native()) {
+            runtime.take_note_on(&method, MethodTopic::Code, |out| encoded.save(out));
+        }
+        Ok(Self::new(method, encoded))
+    }
+
+    pub fn new(method: MethodRef, encoded: Encoded) -> Box<Self> {
+        let Encoded { words, sites, variants, jumps, first_temporary, registers, uses_monitors, is_watched, intrinsic } =
+            encoded;
+        let (words, heat, links) =
+            (words.into_iter().map(AtomicU64::new).collect(), 0.into(), Links::new(variants).into());
+        let code = Box::new(Self {
+            method,
+            words,
+            sites,
+            first_temporary,
+            registers,
+            uses_monitors,
+            is_watched,
+            intrinsic,
+            heat,
+            links,
+        });
+        code.words[COMPILED_WORD].store(crate::tiering::call_interpreted as *const () as u64, Relaxed);
+        code.words[ENTRY_HANDLER_WORD].store(code.words[ENTRY].load(Relaxed), Relaxed);
+        code.words[CODE_WORD].store(std::ptr::from_ref(&*code) as u64, Relaxed);
+        for word in jumps.into_iter().map(|position| &code.words[position as usize]) {
+            word.store(code.at(word.load(Relaxed) as u32).address() as u64, Relaxed);
+        }
+        code
     }
 
     pub fn entry(&self) -> Ip {
@@ -132,22 +134,15 @@ impl Code {
         ((ip.address() as usize - self.words.as_ptr() as usize) / size_of::<u64>()) as u32
     }
 
-    /// The position in `sites` of the instruction that has the word at `ip`.
-    #[inline]
-    pub fn site_index(&self, ip: Ip) -> usize {
-        self.site_of_word[self.offset_of(ip) as usize] as usize
+    #[inline(always)]
+    pub fn site(&self, ip: Ip) -> Site {
+        self.sites.get(self.sites.index_at(self.offset_of(ip)))
     }
 
+    /// See [`Sites::references_at`].
     #[inline]
-    pub fn site(&self, ip: Ip) -> &Site {
-        &self.sites[self.site_index(ip)]
-    }
-
-    /// The registers with references in a frame that is at the start of an instruction, or else past its operands' use.
-    pub fn references_at(&self, ip: Ip) -> &[Register] {
-        let Site { offset, live, .. } = *self.site(ip);
-        let count = if offset == self.offset_of(ip) { live.total } else { live.lasting };
-        &self.references[live.start as usize..][..count.into()]
+    pub fn references_at(&self, ip: Ip) -> impl ExactSizeIterator<Item = Register> + Clone {
+        self.sites.references_at(self.offset_of(ip))
     }
 
     /// The bytecode instruction that the one at `ip` comes from.
@@ -161,7 +156,7 @@ impl Code {
         change(&mut Patch {
             words: &self.words[self.offset_of(ip) as usize..],
             code: self,
-            site: self.site_index(ip),
+            site: self.sites.index_at(self.offset_of(ip)),
             links: &mut self.links.lock(),
         })
     }
@@ -169,7 +164,7 @@ impl Code {
     /// Gives an instruction another handler, pairing it anew with its neighbours.
     pub fn install(&self, links: &mut Links, site: usize, variant: Variant) {
         let set = |site: usize, handler: Handler| {
-            self.words[self.sites[site].offset as usize].store(handler as usize as u64, Release)
+            self.words[self.sites.get(site).offset as usize].store(handler as usize as u64, Release)
         };
         links.variants[site] = (variant.common, true);
         let paired = links.variants.get(site + 1).and_then(|&(next, _)| pairs::handler_for(variant.common, next));
@@ -257,7 +252,7 @@ impl Patch<'_> {
 
     /// Sets the target of a call of `count` arguments, which comes from the body of its callee.
     pub fn callee(&mut self, target: u64, count: usize) -> &mut Self {
-        self.links.caching_calls.push((self.code.sites[self.site].offset, count as u16));
+        self.links.caching_calls.push((self.code.sites.get(self.site).offset, count as u16));
         self.word(TARGET, target)
     }
 

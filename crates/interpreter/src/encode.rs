@@ -1,16 +1,14 @@
 //! From the register form to words; see [`crate::code`] for the format.
 
-use std::sync::atomic::AtomicU64;
-use std::sync::atomic::Ordering::Relaxed;
-
 use ijen_classfile::{BinaryOp, Kind};
-use ijen_runtime::{Intrinsic, MethodRef};
+use ijen_runtime::Intrinsic;
 
-use crate::code::{CODE_WORD, COMPILED_WORD, Code, ENTRY, ENTRY_HANDLER_WORD, Landing, Links, Site};
+use crate::code::ENTRY;
 use crate::execute::calls::{self, INLINE_ARGUMENTS};
 use crate::execute::{control, monitors, objects};
 use crate::frames::HEADER;
 use crate::pairs::{self, Common};
+use crate::sites::{Landing, Site, Sites};
 use crate::slow;
 use crate::translate::{BlockId, Form, Op, Operand, Outcomes, Register, Step};
 use crate::variants::{self, Source, Variant, pick};
@@ -23,8 +21,8 @@ struct Encoder<'a> {
     words: Vec<u64>,
     sites: Vec<Site>,
     variants: Vec<(Common, bool)>,
-    /// The words that hold a block's id, which becomes its address.
-    jumps: Vec<usize>,
+    /// The words that hold a block's id, which becomes its offset.
+    jumps: Vec<u32>,
     /// The site of the next instruction, but for its offset.
     site: Site,
     /// The register that the previous instruction wrote, whose value is in the accumulators too.
@@ -33,7 +31,21 @@ struct Encoder<'a> {
     next_block: Option<BlockId>,
 }
 
-pub(crate) fn encode(method: MethodRef, form: Form, intrinsic: Option<Intrinsic>) -> Box<Code> {
+/// What [`crate::code::Code`] is made of, before it has an address.
+pub(crate) struct Encoded {
+    pub words: Vec<u64>,
+    pub sites: Sites,
+    pub variants: Box<[(Common, bool)]>,
+    /// The words that hold the offset of another word, which becomes its address.
+    pub jumps: Vec<u32>,
+    pub first_temporary: Register,
+    pub registers: u16,
+    pub uses_monitors: bool,
+    pub is_watched: bool,
+    pub intrinsic: Option<Intrinsic>,
+}
+
+pub(crate) fn encode(form: &Form, intrinsic: Option<Intrinsic>) -> Encoded {
     let site = Site {
         offset: 0,
         step: u32::MAX,
@@ -45,7 +57,7 @@ pub(crate) fn encode(method: MethodRef, form: Form, intrinsic: Option<Intrinsic>
         sources: [Source::Frame; 2],
     };
     let mut encoder = Encoder {
-        form: &form,
+        form,
         words: Vec::with_capacity(form.steps.len() * 4),
         sites: Vec::with_capacity(form.steps.len()),
         variants: Vec::with_capacity(form.steps.len()),
@@ -74,38 +86,21 @@ pub(crate) fn encode(method: MethodRef, form: Form, intrinsic: Option<Intrinsic>
     landings.sort_unstable();
 
     let Encoder { words, sites, variants, jumps, .. } = encoder;
-    let site_of_word = site_of_word(&sites, words.len());
-    let code = Box::new(Code {
-        site_of_word,
-        handlers: form.handlers.into(),
-        method,
-        words: words.into_iter().map(AtomicU64::new).collect(),
-        sites: sites.into(),
-        references: form.references.into(),
-        landings: landings.into(),
-        first_temporary: form.first_temporary,
-        registers: form.registers,
-        uses_monitors: form.uses_monitors,
-        is_watched: form.is_watched,
+    let mut words = words.to_vec();
+    jumps.iter().for_each(|&jump| words[jump as usize] = starts[words[jump as usize] as usize].into());
+    let sites = Sites::new(&sites, words.len(), form, &landings);
+    let &Form { first_temporary, registers, uses_monitors, is_watched, .. } = form;
+    Encoded {
+        words,
+        sites,
+        variants: variants[..].into(),
+        jumps,
+        first_temporary,
+        registers,
+        uses_monitors,
+        is_watched,
         intrinsic,
-        heat: Default::default(),
-        links: Links::new(variants.into()).into(),
-    });
-    code.words[COMPILED_WORD].store(crate::tiering::call_interpreted as *const () as u64, Relaxed);
-    code.words[ENTRY_HANDLER_WORD].store(code.words[ENTRY].load(Relaxed), Relaxed);
-    code.words[CODE_WORD].store(std::ptr::from_ref(&*code) as u64, Relaxed);
-    for word in jumps.into_iter().map(|position| &code.words[position]) {
-        word.store(code.at(starts[word.load(Relaxed) as usize]).address() as u64, Relaxed);
     }
-    code
-}
-
-/// See [`Code::site_of_word`].
-pub(crate) fn site_of_word(sites: &[Site], words: usize) -> Box<[u32]> {
-    let mut site_of_word = Vec::with_capacity(words);
-    let ends = sites.iter().skip(1).map(|site| site.offset as usize).chain([words]);
-    (0..).zip(ends).for_each(|(index, end)| site_of_word.resize(end, index));
-    site_of_word.into()
 }
 
 fn pack(fields: [u16; 4]) -> u64 {
@@ -148,7 +143,7 @@ impl Encoder<'_> {
     }
 
     fn emit_target(&mut self, block: BlockId) {
-        self.jumps.push(self.words.len());
+        self.jumps.push(self.words.len() as u32);
         self.words.push(block.0.into());
     }
 

@@ -5,15 +5,17 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
 use ijen_runtime::{
-    Anchor, ClassId, Context, Engine, Exception, Frame, Frozen, MethodRef, RawRef, SlotValue, Thread, Thrown, Value,
+    Anchor, ClassId, Context, Engine, Exception, Frame, Frozen, Intrinsic, MethodRef, RawRef, SlotValue, Thread,
+    Thrown, Value, Writer,
 };
 
 use crate::code::Code;
+use crate::encode::encode;
 use crate::execute;
 use crate::frames::Position;
 use crate::slow::continuations;
 use crate::tiering::{Compiler, Retired};
-use crate::translate::Register;
+use crate::translate::{Register, translate};
 
 /// The [`Engine`] that interprets. It keeps its state in the methods and threads of its runtime.
 #[derive(Default)]
@@ -52,7 +54,7 @@ impl Engine for Interpreter {
 
     fn visit_references(&self, context: &Context, visit: &mut dyn FnMut(&mut RawRef)) {
         for Position { ip, fp } in Position::all(context) {
-            for &register in fp.code().references_at(ip) {
+            for register in fp.code().references_at(ip) {
                 let mut reference = fp.get(register).get();
                 visit(&mut reference);
                 fp.set(register, reference.to_slot());
@@ -87,8 +89,22 @@ impl Engine for Interpreter {
         unsafe { continuations::walk(words, references, visit) }
     }
 
-    fn save_code(&self, method: MethodRef, out: &mut ijen_runtime::Writer) -> bool {
-        crate::saved::save(method, out).is_some()
+    fn save_code(&self, method: MethodRef, intrinsic: Option<Intrinsic>, out: &mut Writer) -> bool {
+        translate(&method).map(|form| encode(&form, intrinsic).save(out)).is_ok()
+    }
+
+    fn retire(&self, initializer: MethodRef) {
+        // The compiler may be reading code in which a loop has been sampled.
+        let is_sampled = |code: &Code| {
+            let links = code.links.lock();
+            !links.samples.is_empty()
+                && code.sites.iter().any(|site| site.closes_loop && links.samples.contains_key(&site.step))
+        };
+        if Code::existing(&initializer).is_some_and(|code| !is_sampled(code)) {
+            // SAFETY: its one frame is gone, and no instruction can call an initializer (JVMS §2.9.2). All else that reads
+            // the code of any method has stopped the world, and this thread is running.
+            unsafe { initializer.retire() };
+        }
     }
 
     fn forget_classes(&self, method: MethodRef, is_gone: &dyn Fn(ClassId) -> bool) {

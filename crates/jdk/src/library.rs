@@ -23,6 +23,15 @@ impl OpenJdk {
 }
 
 impl Library for OpenJdk {
+    fn image(&self) -> &[u8] {
+        crate::state::jdk().image.bytes()
+    }
+
+    fn trim_image(&self) {
+        // SAFETY: `Image::open` has mapped it from a file, for reading only, so each page comes back as it was.
+        unsafe { libc::madvise(self.image().as_ptr().cast_mut().cast(), self.image().len(), libc::MADV_DONTNEED) };
+    }
+
     fn find_boot_class(&self, runtime: &Runtime, name: JavaStr<'_>) -> Result<Option<BootClass>, SourceError> {
         classes::find_boot_class(runtime, name)
     }

@@ -62,11 +62,14 @@ pub trait Engine: std::any::Any + Send + Sync {
     /// Frees replaced code that no thread is in any more. Called at each collection.
     fn free_unused_code(&self, _world: &World) {}
 
-    /// Writes its form of a method that has no intrinsic, for [`crate::Runtime::saved_code`] to give back in another
-    /// process of this build. False if it has none to write.
-    fn save_code(&self, _method: MethodRef, _out: &mut crate::Writer) -> bool {
+    /// Writes its form of a method, for [`crate::Runtime::note_on`] to give back in another process of this build. False
+    /// if it has none to write.
+    fn save_code(&self, _method: MethodRef, _intrinsic: Option<crate::Intrinsic>, _out: &mut crate::Writer) -> bool {
         false
     }
+
+    /// Says that a class's initializer has ended, and so that its code is not needed any more.
+    fn retire(&self, _initializer: MethodRef) {}
 }
 
 impl Thread {

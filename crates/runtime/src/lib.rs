@@ -6,6 +6,7 @@
 #![warn(missing_docs)]
 
 mod addresses;
+mod allocator;
 mod bare;
 mod class;
 mod describe;
@@ -16,14 +17,17 @@ mod library;
 mod memory;
 mod meta;
 mod native;
+mod notes;
 mod resolve;
 mod runtime;
 mod snapshot;
 mod thread;
 mod value;
+mod wire;
 mod witness;
 
 pub use addresses::{address_limit, reservation};
+pub use allocator::StartupAllocator;
 pub use bare::BareLibrary;
 pub use class::{
     BOOLEAN_ARRAY_ID, Class, ClassEntries, ClassEntry, ClassRef, ClassState, CoreClasses, Definition, Field, FieldRef,
@@ -36,14 +40,16 @@ pub use exception::{Exception, Thrown, Uncaught};
 pub use ijen_heap::{ClassId, Obj, RawRef};
 pub use library::{BootClass, DynamicConstant, HandleLayout, HiddenField, Library, LinkedCall};
 pub use memory::{Global, MAX_ARRAY_LENGTH, Root, RootKind, Text};
-pub use meta::Meta;
+pub use meta::{Meta, OnceBox};
 pub use native::{Args, Intrinsic, NativeFn};
+pub use notes::{MethodTopic, NoteFile, Notebook};
 pub use resolve::{CallKind, CallTarget, DynamicCall, FieldAccess, HandleIntrinsic, Member, PoolValue};
 pub use runtime::{Config, Runtime, StartError, Verification};
-pub use snapshot::{Reader, Recording, SaveError, Snapshot, Writer};
+pub use snapshot::{Recording, SaveError, Snapshot};
 pub use thread::{
     Anchor, Attachment, Context, Frozen, Handle, HandleMark, JavaStack, LockOwner, ParkedStack, Peer, Pinned, Thread,
     ThreadId, ThreadRoot, ThreadStatus, Ticket, WaitCounts, World,
 };
 pub use value::{Slot, SlotValue, Value};
+pub use wire::{Reader, Writer};
 pub use witness::{Agreement, Fault, Incident, Witness};

@@ -61,6 +61,15 @@ pub struct HandleLayout {
 /// without `java.lang`, whose exceptions end the outermost call as an [`crate::Uncaught`].
 #[allow(unused_variables)]
 pub trait Library: Send + Sync {
+    /// The bytes that most of the library's class files are slices of, and that are the same in every run that shares
+    /// a snapshot or notes with this one.
+    fn image(&self) -> &[u8] {
+        &[]
+    }
+
+    /// Gives back the memory that reading the [`image`](Self::image) has taken.
+    fn trim_image(&self) {}
+
     /// Finds a class for the boot loader (JVMS §5.3.1).
     fn find_boot_class(&self, runtime: &Runtime, name: JavaStr<'_>) -> Result<Option<BootClass>, SourceError>;
 

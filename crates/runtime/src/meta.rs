@@ -2,8 +2,12 @@
 
 use std::fmt;
 use std::hash::{Hash, Hasher};
+use std::marker::PhantomData;
 use std::ops::Deref;
 use std::ptr::NonNull;
+use std::sync::OnceLock;
+use std::sync::atomic::AtomicPtr;
+use std::sync::atomic::Ordering::{AcqRel, Acquire};
 
 /// A copyable pointer to metadata that the runtime owns.
 ///
@@ -83,5 +87,52 @@ impl<T: fmt::Display> fmt::Display for Meta<T> {
 impl<T: fmt::Display> fmt::Debug for Meta<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         (**self).fmt(f)
+    }
+}
+
+/// A value that is set once, and takes one word until then. Most methods never run, and so need nothing of theirs.
+pub struct OnceBox<T>(AtomicPtr<T>, PhantomData<OnceLock<T>>);
+
+impl<T> Default for OnceBox<T> {
+    fn default() -> Self {
+        Self(AtomicPtr::default(), PhantomData)
+    }
+}
+
+impl<T> OnceBox<T> {
+    /// The value, if it has been set.
+    #[inline]
+    pub fn get(&self) -> Option<&T> {
+        // SAFETY: the pointer is null, or to a box that lasts until `clear`.
+        unsafe { self.0.load(Acquire).as_ref() }
+    }
+
+    /// The value, which `make` supplies if there is none. Of threads that race, the first to finish decides.
+    #[inline]
+    pub fn get_or_init(&self, make: impl FnOnce() -> T) -> &T {
+        if self.get().is_none() {
+            let own = Box::into_raw(Box::new(make()));
+            if self.0.compare_exchange(std::ptr::null_mut(), own, AcqRel, Acquire).is_err() {
+                // SAFETY: no other thread has seen it.
+                drop(unsafe { Box::from_raw(own) });
+            }
+        }
+        self.get().expect("it has just been set")
+    }
+
+    /// Drops the value.
+    ///
+    /// # Safety
+    /// Nothing refers to it.
+    pub unsafe fn clear(&self) {
+        // SAFETY: it came from a box, and the rest is the caller's promise.
+        drop(NonNull::new(self.0.swap(std::ptr::null_mut(), AcqRel)).map(|it| unsafe { Box::from_raw(it.as_ptr()) }));
+    }
+}
+
+impl<T> Drop for OnceBox<T> {
+    fn drop(&mut self) {
+        // SAFETY: this is the only reference.
+        unsafe { self.clear() }
     }
 }

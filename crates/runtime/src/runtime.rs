@@ -82,7 +82,7 @@ pub struct Runtime {
     pub(crate) library: Arc<dyn Library>,
     pub(crate) classes: ClassTable,
     pub(crate) dormant: OnceLock<Dormant>,
-    pub(crate) saved_code: OnceLock<crate::snapshot::SavedCode>,
+    pub(crate) notes: crate::notes::Notes,
     pub(crate) core: OnceLock<CoreClasses>,
     /// The size of a mirror without its class's static fields.
     pub(crate) mirror_size: AtomicU32,
@@ -113,7 +113,7 @@ impl Runtime {
             library,
             classes: ClassTable::new()?,
             dormant: OnceLock::new(),
-            saved_code: OnceLock::new(),
+            notes: Default::default(),
             core: OnceLock::new(),
             mirror_size: AtomicU32::new(0),
             mirrors_filled: AtomicBool::new(false),

@@ -1,4 +1,4 @@
-//! A folder of snapshots: one for each build of the VM, JDK and choice of modules.
+//! A private folder of bounded size, and the snapshots in one: one for each build of the VM, JDK and choice of modules.
 
 use std::ffi::OsString;
 use std::fs::{self, DirBuilder, Metadata, OpenOptions};
@@ -10,10 +10,11 @@ use std::time::SystemTime;
 
 use ijen_jdk::{Installation, RecordError};
 use ijen_runtime::{Recording, Snapshot};
+use tempfile::NamedTempFile;
 
 use crate::{Error, Options, Vm};
 
-/// The most bytes that the files may take together. Beyond it the oldest go.
+/// The most bytes that snapshots may take together. Beyond it the oldest go.
 const MAX_BYTES: u64 = 64 << 20;
 /// What a file counts as at least, which bounds their number.
 const LEAST_BYTES: u64 = 256 << 10;
@@ -22,7 +23,7 @@ const LEAST_BYTES: u64 = 256 << 10;
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Variant(pub Vec<(OsString, OsString)>);
 
-/// A folder of snapshots.
+/// A folder of snapshots, or one of notes.
 #[derive(Clone, Debug)]
 pub struct Cache {
     folder: PathBuf,
@@ -75,8 +76,8 @@ impl Cache {
         &self.folder
     }
 
-    /// The file for a snapshot, and the key that it is written under.
-    fn place(&self, jdk: &Installation, variant: &Variant) -> io::Result<(PathBuf, u64)> {
+    /// The file for something that depends on this build and a JDK, and the key that it is written under.
+    pub(crate) fn place(&self, jdk: &Installation, variant: &impl Hash) -> io::Result<(PathBuf, u64)> {
         let mut key = DefaultHasher::new();
         for file in ["/proc/self/exe".into(), jdk.home().join("lib/modules"), jdk.home().join("lib/libjava.so")] {
             // A file's contents cannot change and leave `ctime` as it was.
@@ -90,11 +91,19 @@ impl Cache {
     /// The snapshot for a JDK and a variant, if there is one that is whole, current and the user's alone.
     pub fn find(&self, jdk: &Installation, variant: &Variant) -> io::Result<Snapshot> {
         let (path, key) = self.place(jdk, variant)?;
+        Snapshot::open(self.open_private(&path, MAX_BYTES)?, key)
+    }
+
+    pub(crate) fn open_private(&self, path: &Path, max_bytes: u64) -> io::Result<fs::File> {
         // Opening a named pipe would block.
         let file = OpenOptions::new().read(true).custom_flags(libc::O_NOFOLLOW | libc::O_NONBLOCK).open(path)?;
         let found = file.metadata()?;
-        self.check_private(&found, found.is_file() && found.size() <= MAX_BYTES)?;
-        Snapshot::open(file, key)
+        self.check_private(&found, found.is_file() && found.size() <= max_bytes).map(|()| file)
+    }
+
+    /// A file that only its owner can read or write, and that goes away unless it is given its name.
+    pub(crate) fn new_file(&self) -> io::Result<NamedTempFile> {
+        tempfile::Builder::new().prefix("unfinished-").tempfile_in(&self.folder)
     }
 
     /// Boots a VM and stores its snapshot. That uses up the process's one boot, so it is work for a child process, whose
@@ -104,8 +113,7 @@ impl Cache {
     pub fn store(&self, jdk: &Installation, variant: &Variant, warms: bool) -> Result<(), StoreError> {
         let (path, key) = self.place(jdk, variant)?;
         self.make_room()?;
-        // Only its owner can read or write it.
-        let mut file = tempfile::Builder::new().prefix("unfinished-").tempfile_in(&self.folder)?;
+        let mut file = self.new_file()?;
         // A full disk shows now, before the work.
         file.write_all(&[0])?;
         file.rewind()?;
@@ -143,7 +151,7 @@ impl Cache {
         self.keep_newest(MAX_BYTES)
     }
 
-    fn keep_newest(&self, bytes: u64) -> io::Result<()> {
+    pub(crate) fn keep_newest(&self, bytes: u64) -> io::Result<()> {
         let mut total = 0_u64;
         for entry in self.entries()? {
             total = total.saturating_add(entry.size.max(LEAST_BYTES));

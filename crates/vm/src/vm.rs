@@ -79,9 +79,15 @@ impl Vm {
         let (requests, inbox) = mpsc::channel();
         let (outbox, reports) = mpsc::channel();
         let settings = settings(&options, outbox.clone());
-        let variant = settings.snapshot_variant().filter(|_| allows_snapshot(&options, &config));
+        let is_shared = allows_snapshot(&options, &config);
+        let variant = settings.snapshot_variant().filter(|_| is_shared);
         let snapshot = variant.and_then(|variant| options.snapshots?(installation, &Variant(variant)));
         let runtime = new_runtime(installation, settings, config, engine(&options))?;
+        let entry = options.program.as_ref().map(|program| &program.entry).filter(|_| is_shared);
+        entry
+            .and_then(|entry| options.notes?(installation, entry))
+            .into_iter()
+            .for_each(|notes| runtime.keep_notes(notes));
         options.observers.drain(..).for_each(|observer| runtime.observe(observer));
         options.witness.take().into_iter().for_each(|witness| runtime.set_witness(witness));
         spawn_main(runtime, move |runtime, t| serve(runtime, t, snapshot, &inbox, &outbox))?;

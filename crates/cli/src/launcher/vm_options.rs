@@ -46,7 +46,7 @@ pub fn parse(words: Vec<OsString>) -> Result<Options> {
     let tolerance = words.iter().rfind(|word| word.as_encoded_bytes().ends_with(b"IgnoreUnrecognizedVMOptions"));
     let tolerates_unknown = tolerance.is_some_and(|word| after(word, "-XX:+").is_some());
     let mut draft = Draft { tolerates_unknown, ..Draft::default() };
-    draft.options.snapshots = Some(cache::snapshot);
+    cache::share(&mut draft.options, true);
     draft.set_property("sun.java.launcher", "SUN_STANDARD");
     words.iter().try_for_each(|word| draft.apply(word)).map_err(|error| anyhow!("{error}\n{CANNOT_CREATE}"))?;
 
@@ -109,8 +109,8 @@ impl Draft {
             ("-Xverify", "remote") => self.options.verification = Verification::Remote,
             ("-Xverify", "all" | "") => self.options.verification = Verification::All,
             ("-verbose", "class" | "") | ("-Xlog", "class+load" | "class+load=info") => self.logs_classes = true,
-            ("-Xshare", "auto" | "on") => self.options.snapshots = Some(cache::snapshot),
-            ("-Xshare", "off") => self.options.snapshots = None,
+            ("-Xshare", "auto" | "on") => cache::share(&mut self.options, true),
+            ("-Xshare", "off") => cache::share(&mut self.options, false),
             ("-Xrs", "") => self.options.leaves_signals = true,
             ("--sun-misc-unsafe-memory-access", mode @ ("allow" | "warn" | "debug" | "deny")) => {
                 self.set_property("sun.misc.unsafe.memory.access", mode);

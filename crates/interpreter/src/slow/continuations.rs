@@ -34,9 +34,9 @@ pub(crate) fn caller_of_rust(anchor: Anchor) -> Anchor {
 }
 
 /// The registers below `count` that are not among `references`.
-fn primitives(count: u16, references: &[Register]) -> impl Iterator<Item = Register> {
+fn primitives(count: u16, references: impl Iterator<Item = Register>) -> impl Iterator<Item = Register> {
     // They are in order, but for the few operands of the innermost instruction.
-    let mut sorted = SmallVec::<[Register; 16]>::from_slice(references);
+    let mut sorted = SmallVec::<[Register; 16]>::from_iter(references);
     sorted.sort_unstable();
     let mut next = 0;
     (0..count).map(Register).filter(move |register| {
@@ -61,8 +61,8 @@ pub(crate) fn freeze(context: &Context, frozen: &mut Frozen) -> usize {
         let (references, class) = (code.references_at(ip), code.method.class());
         let progress = code.offset_of(ip) - code.offset_of(code.entry());
         frozen.words.extend([ip.address() as u64, u64::from(progress) << 32 | u64::from(link)]);
-        frozen.words.extend(primitives(count, references).map(|register| fp.get(register).0));
-        frozen.references.extend(references.iter().map(|&register| fp.get(register).get::<RawRef>()));
+        frozen.words.extend(primitives(count, references.clone()).map(|register| fp.get(register).0));
+        frozen.references.extend(references.map(|register| fp.get(register).get::<RawRef>()));
         if !class.is_permanent() {
             mirrors.push(class.mirror_root().raw());
         }
@@ -96,8 +96,8 @@ unsafe fn rebuild(origin: *mut Slot, words: &[u64], references: &[RawRef]) -> Po
     loop {
         let (fp, (ip, entry, link)) = (frame_at(height), read_frame(words));
         let (registers, mut rest) = (entry.code().references_at(ip), words[2..].iter());
-        primitives(count, registers).zip(&mut rest).for_each(|(register, &word)| fp.set(register, Slot(word)));
-        registers.iter().zip(&mut references).for_each(|(&register, reference)| fp.set(register, reference.to_slot()));
+        primitives(count, registers.clone()).zip(&mut rest).for_each(|(register, &word)| fp.set(register, Slot(word)));
+        registers.zip(&mut references).for_each(|(register, reference)| fp.set(register, reference.to_slot()));
         if height == HEADER {
             fp.open(entry, exit_instruction(), link.into());
             return top;

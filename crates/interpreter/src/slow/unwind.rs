@@ -2,8 +2,7 @@
 
 use ijen_runtime::{Exception, Slot, Thread, Thrown};
 
-use crate::code::Landing;
-use crate::execute::{Ip, Resume, exit_instruction, monitors};
+use crate::execute::{Resume, exit_instruction, monitors};
 use crate::frames::{Caller, Position};
 
 /// Pops frames from `at` until one has a handler for the pending exception, or Rust called it.
@@ -14,7 +13,7 @@ pub(crate) fn unwind(t: &mut Thread, mut at: Position, mut thrown: Thrown) -> Re
     loop {
         at.publish(t);
         let code = at.fp.code();
-        if !code.landings.is_empty() {
+        if code.sites.has_landings() {
             thrown = match catch(t, at, thrown) {
                 Ok(resume) => return resume,
                 Err(thrown) => thrown,
@@ -35,8 +34,8 @@ pub(crate) fn unwind(t: &mut Thread, mut at: Position, mut thrown: Thrown) -> Re
 fn catch(t: &mut Thread, at: Position, thrown: Thrown) -> Result<Resume, Thrown> {
     let (code, mut exception) = (at.fp.code(), t.catch(thrown)?);
     let site = code.site(at.ip);
-    for handler in code.handlers.iter().filter(|handler| (handler.start.0..handler.end.0).contains(&site.bci)) {
-        match handler.catch_type.map(|index| t.resolve_class(code.method.version(), index.get())) {
+    for (handler, class) in code.sites.handlers_of(site.bci) {
+        match class.map(|index| t.resolve_class(code.method.version(), index)) {
             Some(Ok(class)) if !t.is_instance(t.obj(exception), class) => continue,
             Some(Err(failure)) => {
                 exception = t.catch(failure)?;
@@ -44,7 +43,7 @@ fn catch(t: &mut Thread, at: Position, thrown: Thrown) -> Result<Resume, Thrown>
             }
             _ => {}
         }
-        let Some(ip) = landing(at, handler.handler.0, site.subroutine) else { continue };
+        let Some(ip) = code.sites.landing(handler, site.subroutine).map(|offset| code.at(offset)) else { continue };
         // A handler that throws to itself is a loop with no jump.
         if t.must_poll(at.fp.address()) {
             t.poll();
@@ -53,11 +52,4 @@ fn catch(t: &mut Thread, at: Position, thrown: Thrown) -> Result<Resume, Thrown>
         return Ok(at.go_to(t, ip, Slot(0)));
     }
     Err(t.throw_object(t.obj(exception)))
-}
-
-fn landing(at: Position, bci: u16, subroutine: u16) -> Option<Ip> {
-    let code = at.fp.code();
-    let found =
-        code.landings.binary_search_by_key(&(bci, subroutine), |&Landing { bci, subroutine, .. }| (bci, subroutine));
-    Some(code.at(code.landings[found.ok()?].offset))
 }

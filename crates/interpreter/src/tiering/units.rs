@@ -76,7 +76,7 @@ impl Request {
             Start::Loop(step) => {
                 let site = code.sites.iter().position(|site| site.step == step).expect("a sample fell there");
                 // A jump that closes a loop starts no pair, so its handler is its own.
-                let handler = code.at(code.sites[site].offset).handler();
+                let handler = code.at(code.sites.get(site).offset).handler();
                 place.replaced = Some((site, Variant { handler, common: links.variants[site].0 }));
                 code.install(links, site, pick!(EnterLoop));
             }

@@ -94,7 +94,13 @@ pub(super) fn from_buffer(
         return Err(t.raise(Exception::NullPointerException));
     }
     // SAFETY: the library passes only direct buffers, which own `capacity` bytes at `address` while they are reachable.
-    let bytes = Bytes::copy_from_slice(unsafe { std::slice::from_raw_parts(address.add(range.start), range.len()) });
+    let (given, image) = (
+        unsafe { std::slice::from_raw_parts(address.add(range.start), range.len()) },
+        crate::state::jdk().image.bytes(),
+    );
+    let is_in_image =
+        image.as_ptr_range().contains(&given.as_ptr()) && given.as_ptr_range().end <= image.as_ptr_range().end;
+    let bytes = if is_in_image { image.slice_ref(given) } else { Bytes::copy_from_slice(given) };
     define(t, loader_argument(t, loader), name, plain(t, bytes, domain, source))
 }
 

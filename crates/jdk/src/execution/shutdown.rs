@@ -39,6 +39,7 @@ pub(super) fn halt(t: &mut Thread, status: i32) -> ! {
             super::snapshot::print_touched_methods(context);
         }
         crate::agents::remove_socket();
+        context.runtime().store_notes();
         (state().settings.on_exit)(status);
         loop {
             std::thread::park();

@@ -3,7 +3,7 @@
 use std::ptr::NonNull;
 use std::sync::atomic::Ordering::Relaxed;
 
-use ijen_classfile::{BasicType, ClassFile, JavaStr};
+use ijen_classfile::{BasicType, JavaStr};
 
 use super::layout::Layout;
 use super::{ClassRef, MIRROR_CLASS_ID};
@@ -74,7 +74,8 @@ impl Thread {
             Ok(None) => return Err(self.throw(Exception::NoClassDefFoundError, name)),
             Err(error) => return Err(self.throw(Exception::NoClassDefFoundError, format_args!("{name}: {error}"))),
         };
-        let file = ClassFile::parse(boot.found.bytes, &runtime.config.parse_options(boot.trusted))
+        let file = runtime
+            .outline(boot.found.bytes, boot.trusted, false)
             .map_err(|error| self.throw_parse_error(&error, Some(name)))?;
         // The fields, which alone would point to the class, are dropped unread.
         let no_class = Meta::from_non_null(NonNull::dangling());

@@ -5,16 +5,18 @@ use std::sync::atomic::Ordering::{Relaxed, Release};
 use std::sync::atomic::{AtomicPtr, AtomicU64};
 
 use bytes::Bytes;
-use ijen_classfile::{ClassFile, ClassFlags, JavaError, JavaStr, MethodFlags, Opcode, ParseError};
+use ijen_classfile::{ClassFile, ClassFlags, JavaError, JavaStr, MethodFlags, ParseError};
 use ijen_heap::ClassId;
 use ijen_heap::layout::{MIRROR_CLASS, MIRROR_SIZE, MIRROR_STATIC_REFERENCES};
 use ijen_loader::LoaderId;
 
 use super::bootstrap::MIRROR_CLASS_NAME;
 use super::layout::Layout;
+use super::outline::Outline;
 use super::supertypes::Supertypes;
 use super::{Body, Class, ClassRef, LoaderRef, MIRROR_CLASS_ID, Method, Traits};
 use crate::describe::Dotted;
+use crate::notes::Topic;
 use crate::resolve::Nest;
 use crate::{Event, Exception, Fault, Handle, Incident, Meta, Runtime, Thread, Thrown};
 
@@ -93,20 +95,24 @@ impl Thread {
             (definition.bytes, definition.trusted) = (changed.bytes.clone(), false);
         }
         let fault = Fault::Definition { loader, definition: &definition, transformation: transformation.as_deref() };
-        let file = ClassFile::parse(definition.bytes.clone(), &runtime.config.parse_options(definition.trusted))
+        let outline = runtime
+            .outline(definition.bytes.clone(), definition.trusted, definition.source.is_some())
             .map_err(|error| self.throw_parse_error(&error, definition.name))
             .map_err(|it| self.blame(it, fault))?;
-        let name = self.choose_name(&file, &definition).map_err(|it| self.blame(it, fault))?;
+        let name = self.choose_name(&outline.file, &definition).map_err(|it| self.blame(it, fault))?;
         let (superclass, interfaces) =
-            self.load_supertypes(loader, &file, &name).map_err(|it| self.blame(it, fault))?;
+            self.load_supertypes(loader, &outline.file, &name).map_err(|it| self.blame(it, fault))?;
         if !loader.is_boot() {
             self.check_class_space(definition.bytes.len())?;
         }
-        let derived = runtime.derive(loader, file, name, &definition, superclass, interfaces);
+        let is_noted = outline.is_from_note();
+        let derived = runtime.derive(loader, outline, name, &definition, superclass, interfaces);
         let mut class = derived.map_err(|message| self.throw(Exception::LinkageError, message))?;
         let is_mirror = loader.is_boot() && class.name() == MIRROR_CLASS_NAME && runtime.core.get().is_none();
         class.id = if is_mirror { MIRROR_CLASS_ID } else { self.reserve_id()? };
         class.transformation = transformation;
+        runtime.take_note(class.note_key(Topic::Outline).filter(|_| !is_noted), |out| class.write_outline(out));
+        runtime.count_definition();
         let class = self.install(class, definition.protection_domain)?;
         if !definition.trusted {
             let fault = Fault::Definition { loader, definition: &definition, transformation: class.transformation() };
@@ -244,7 +250,7 @@ impl Runtime {
     pub(super) fn derive(
         &self,
         loader: LoaderRef,
-        file: ClassFile,
+        outline: Outline<'_>,
         name: Box<[u8]>,
         definition: &Definition<'_>,
         superclass: Option<ClassRef>,
@@ -259,9 +265,9 @@ impl Runtime {
         let hidden_fields = boot_name.map_or(&[][..], |name| self.library.hidden_fields(name));
         let inherited = superclass.as_ref().map(|it| &it.layout);
         let (mut layout, fields) =
-            Layout::compute(this, &file, inherited, is_mirror, hidden_fields, self.mirror_base());
+            Layout::compute(this, &outline, inherited, is_mirror, hidden_fields, self.mirror_base());
         layout.strength = boot_name.and_then(|name| self.library.reference_strength(name)).or(layout.strength);
-        let (methods, own_table_length) = number_methods(this, &file, superclass);
+        let (methods, own_table_length) = number_methods(this, &outline, superclass);
         let supertypes = Supertypes::new(superclass, interfaces, own_table_length);
         if supertypes.height > MAX_HEIGHT {
             return Err(format!("class {} has a chain of more than {MAX_HEIGHT} supertypes", Dotted(JavaStr(&name))));
@@ -278,7 +284,8 @@ impl Runtime {
         traits.set(Traits::STRONG, definition.hidden.is_none_or(|hidden| hidden.strong));
         traits.set(Traits::TRUSTED, definition.trusted);
         traits.set(Traits::PRIVILEGED, definition.privileged);
-        traits.set(Traits::FINALIZABLE, is_finalizable(&file, superclass));
+        traits
+            .set(Traits::FINALIZABLE, outline.finalizes().unwrap_or(superclass.is_some_and(|it| it.is_finalizable())));
         let inherits_exemption =
             superclass.is_some_and(|it| it.is_unchecked()) && (loader.is_boot() || loader.generates_accessors);
         traits.set(
@@ -286,9 +293,13 @@ impl Runtime {
             inherits_exemption || boot_name.is_some_and(|name| self.library.is_unchecked(name)),
         );
 
+        let Outline { file, identity, indexes: [field_index, method_index], .. } = outline;
         let (flags, source) = (file.flags, definition.source.clone());
         let blank = Class::new(name, Body::File(file), loader, supertypes, layout);
-        let mut class = Box::write(place, Class { traits, flags, source, fields, methods, ..blank });
+        let mut class = Box::write(
+            place,
+            Class { traits, flags, identity, source, fields, methods, field_index, method_index, ..blank },
+        );
         if class.is_concrete() {
             class.table = class.empty_table();
         }
@@ -301,7 +312,8 @@ impl Runtime {
 
 /// Makes the methods, giving a table place of its own to each that a call may have to select for. As the tables only
 /// cache selection, no analysis of overriding is needed here.
-fn number_methods(class: ClassRef, file: &ClassFile, superclass: Option<ClassRef>) -> (Box<[Method]>, u32) {
+fn number_methods(class: ClassRef, outline: &Outline<'_>, superclass: Option<ClassRef>) -> (Box<[Method]>, u32) {
+    let file = &outline.file;
     let is_interface = file.flags.contains(ClassFlags::INTERFACE);
     let mut length = superclass.filter(|_| !is_interface).map_or(0, |it| it.supertypes.own_table_length);
     // `invokeinterface` checks its receiver on the way to the table, so all that it can name has a place.
@@ -310,24 +322,12 @@ fn number_methods(class: ClassRef, file: &ClassFile, superclass: Option<ClassRef
     } else {
         MethodFlags::STATIC | MethodFlags::PRIVATE | MethodFlags::FINAL
     };
-    let methods = file.methods.iter().enumerate().map(|(index, info)| {
-        let name = file.pool.utf8(info.name);
-        // JVMS §2.9.2: before version 51, a class initializer's flags mean nothing.
-        let flags = if name == "<clinit>" { MethodFlags::STATIC } else { info.flags };
-        let has_place = !flags.intersects(direct) && !file.flags.contains(ClassFlags::FINAL) && name != "<init>";
+    let methods = outline.methods().enumerate().map(|(index, (flags, is_constructor))| {
+        let has_place = !flags.intersects(direct) && !file.flags.contains(ClassFlags::FINAL) && !is_constructor;
         length += u32::from(has_place);
         Method::new(class, index, flags, has_place.then(|| length - 1))
     });
     (methods.collect(), length)
-}
-
-fn is_finalizable(file: &ClassFile, superclass: Option<ClassRef>) -> bool {
-    let is_finalize = |name, descriptor| file.pool.utf8(name) == "finalize" && file.pool.utf8(descriptor) == "()V";
-    match file.methods.iter().find(|it| is_finalize(it.name, it.descriptor) && !it.flags.contains(MethodFlags::STATIC))
-    {
-        Some(method) => file.code(method).is_none_or(|code| code.bytecode != [Opcode::Return as u8]),
-        None => superclass.is_some_and(|superclass| superclass.is_finalizable()),
-    }
 }
 
 impl Class {
@@ -345,6 +345,7 @@ impl Class {
             traits: Default::default(),
             mirror: Default::default(),
             published: Default::default(),
+            identity: None,
             source: Default::default(),
             fields: Default::default(),
             methods: Default::default(),

@@ -9,7 +9,7 @@ use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
 use bytes::Bytes;
 use hashbrown::HashSet;
-use ijen_classfile::{BasicType, ClassFile, ClassFlags, FieldFlags};
+use ijen_classfile::{BasicType, ClassFlags, FieldFlags};
 use ijen_heap::{ClassId, RawRef};
 use parking_lot::ReentrantMutex;
 
@@ -182,7 +182,7 @@ impl Runtime {
                 let (source, nest_host) = (input.optional_text().map(Into::into), read_class(&mut input));
                 let hidden = traits.contains(Traits::HIDDEN).then_some(Hidden { nest_host, strong: false });
                 let definition = Definition { source, hidden, ..Definition::new(Bytes::new()) };
-                let file = ClassFile::parse(bytes, &self.config.parse_options(true)).ok();
+                let file = self.outline(bytes, true, false).ok();
                 file.and_then(|file| {
                     self.derive(self.boot_loader(), file, name.into(), &definition, superclass, interfaces).ok()
                 })

@@ -63,6 +63,7 @@ impl Thread {
         let initializer = class.declared_method("<clinit>", "()V");
         let Some(Err(thrown)) = initializer.map(|initializer| self.call(initializer, &[])) else {
             self.finish(class, ClassState::Initialized);
+            initializer.inspect(|&initializer| self.runtime().engine.retire(initializer));
             self.emit(Event::Initialized(class));
             return Ok(());
         };

@@ -1,9 +1,10 @@
 //! Where fields go. Libraries cache offsets, so a layout never changes.
 
-use ijen_classfile::{BasicType, ClassFile, FieldFlags};
+use ijen_classfile::{BasicType, FieldFlags};
 use ijen_heap::layout::{HEADER_SIZE, MIRROR_FIELDS};
 use ijen_heap::{ReferenceFields, Shape, Strength};
 
+use super::outline::Outline;
 use super::{Class, ClassRef, Field};
 use crate::HiddenField;
 
@@ -54,18 +55,15 @@ impl Layout {
     /// Lays out the fields of `class`, which is not yet built. Static ones start at `mirror_base`.
     pub(super) fn compute(
         class: ClassRef,
-        file: &ClassFile,
+        outline: &Outline<'_>,
         inherited: Option<&Self>,
         is_mirror: bool,
         hidden: &[HiddenField],
         mirror_base: u32,
     ) -> (Self, Box<[Field]>) {
         let mut fields: Box<[Field]> = (0..=u16::MAX)
-            .zip(&file.fields)
-            .map(|(index, info)| {
-                let kind = file.pool.utf8(info.descriptor).first().map(|&first| BasicType::of(first));
-                Field { class, offset: 0, index, flags: info.flags, kind: kind.unwrap_or(BasicType::Reference) }
-            })
+            .zip(outline.file.fields.iter().zip(outline.field_kinds()))
+            .map(|(index, (info, kind))| Field { class, offset: 0, index, flags: info.flags, kind })
             .collect();
         let is_static = |field: &Field| field.flags.contains(FieldFlags::STATIC);
         let mut hidden: Vec<_> = hidden.iter().map(|&field| (field, 0)).collect();

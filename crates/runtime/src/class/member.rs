@@ -5,7 +5,7 @@ use std::fmt;
 use std::hash::BuildHasher;
 use std::sync::OnceLock;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
-use std::sync::atomic::{AtomicPtr, AtomicU8, AtomicUsize};
+use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU8, AtomicUsize};
 
 use ijen_classfile::{
     BasicType, Code, FieldFlags, FieldInfo, FieldType, JavaStr, MethodDescriptor, MethodFlags, MethodInfo,
@@ -13,7 +13,7 @@ use ijen_classfile::{
 use ijen_heap::ClassId;
 
 use super::{Class, ClassRef};
-use crate::{Context, Exception, Meta, NativeFn, Signature, Thread, Thrown};
+use crate::{Context, Exception, Meta, NativeFn, OnceBox, Signature, Thread, Thrown};
 
 /// A field of a loaded class.
 pub type FieldRef = Meta<Field>;
@@ -101,25 +101,39 @@ pub struct Method {
     /// The engine's way into the method's code; null until the engine has made it.
     pub entry: AtomicPtr<u64>,
     /// The engine's form of the method, which is freed with it.
-    pub code: OnceLock<Box<dyn Any + Send + Sync>>,
+    pub code: OnceBox<Box<dyn Any + Send + Sync>>,
     /// The address of the function behind a JNI method, or 0.
     pub foreign_function: AtomicUsize,
     native: AtomicPtr<()>,
     /// The type of the result, then those of the parameters.
-    types: OnceLock<Box<[BasicType]>>,
+    types: OnceBox<Box<[BasicType]>>,
     class: ClassRef,
     version: ClassRef,
     table_slot: Option<u32>,
     index: u16,
     flags: MethodFlags,
     marks: AtomicU8,
+    is_retired: AtomicBool,
 }
 
 impl Method {
     pub(super) fn new(class: ClassRef, index: usize, flags: MethodFlags, table_slot: Option<u32>) -> Self {
-        let (entry, code, foreign_function, native, types, marks) = Default::default();
+        let (entry, code, foreign_function, native, types, marks, is_retired) = Default::default();
         let (version, index) = (class, index as u16);
-        Self { entry, code, foreign_function, native, types, class, version, table_slot, index, flags, marks }
+        Self {
+            entry,
+            code,
+            foreign_function,
+            native,
+            types,
+            class,
+            version,
+            table_slot,
+            index,
+            flags,
+            marks,
+            is_retired,
+        }
     }
 
     /// The same method, with the body that another version of its class has.
@@ -249,6 +263,22 @@ impl Method {
         marks & !KNOWN
     }
 
+    /// Whether the engine has ever had code for it.
+    pub fn has_run(&self) -> bool {
+        self.code.get().is_some() || self.is_retired.load(Relaxed)
+    }
+
+    /// Frees the engine's form of the method.
+    ///
+    /// # Safety
+    /// Nothing is running that code or refers to it.
+    pub unsafe fn retire(&self) {
+        self.is_retired.store(true, Relaxed);
+        self.entry.store(std::ptr::null_mut(), Release);
+        // SAFETY: the caller's promise.
+        unsafe { self.code.clear() };
+    }
+
     /// Sets the body of a native method, or makes its next call look for one again.
     pub fn bind(&self, body: Option<NativeFn>) {
         self.native.store(body.map_or(std::ptr::null_mut(), |body| body as *mut ()), Release);
@@ -268,23 +298,47 @@ type Key<'a> = (JavaStr<'a>, JavaStr<'a>);
 /// For each member, 16 bits of a hash of its key above its index, sorted. It is made at the first search.
 pub(super) type MemberIndex = OnceLock<Box<[u32]>>;
 
-fn find_member<M>(members: &[M], index: &MemberIndex, key_of: fn(&M) -> Key<'_>, key: Key<'_>) -> Option<Meta<M>> {
-    let hash = |(name, descriptor): Key<'_>| {
-        foldhash::fast::FixedState::default().hash_one((name.0, descriptor.0)) as u32 & !0xffff
-    };
-    let index = index.get_or_init(|| {
-        let mut index: Box<[u32]> =
-            (0..).zip(members).map(|(position, member)| hash(key_of(member)) | position).collect();
+trait Named {
+    fn key(&self) -> Key<'_>;
+}
+
+impl Named for Field {
+    fn key(&self) -> Key<'_> {
+        (self.name(), self.descriptor())
+    }
+}
+
+impl Named for Method {
+    fn key(&self) -> Key<'_> {
+        (self.name(), self.descriptor())
+    }
+}
+
+fn hash((name, descriptor): Key<'_>) -> u32 {
+    foldhash::fast::FixedState::default().hash_one((name.0, descriptor.0)) as u32 & !0xffff
+}
+
+fn filled<'a>(index: &'a MemberIndex, members: &[impl Named]) -> &'a [u32] {
+    index.get_or_init(|| {
+        let mut index: Box<[u32]> = (0..).zip(members).map(|(position, it)| hash(it.key()) | position).collect();
         index.sort_unstable();
         index
-    });
-    let wanted = hash(key);
+    })
+}
+
+fn find_member<M: Named>(members: &[M], index: &MemberIndex, key: Key<'_>) -> Option<Meta<M>> {
+    let (index, wanted) = (filled(index, members), hash(key));
     let candidates =
         index[index.partition_point(|&entry| entry < wanted)..].iter().take_while(|&&entry| entry & !0xffff == wanted);
-    candidates.map(|&entry| &members[usize::from(entry as u16)]).find(|member| key_of(member) == key).map(Meta::new)
+    candidates.map(|&entry| &members[usize::from(entry as u16)]).find(|member| member.key() == key).map(Meta::new)
 }
 
 impl Class {
+    /// The indexes of its fields and of its methods.
+    pub(super) fn member_indexes(&self) -> [&[u32]; 2] {
+        [filled(&self.field_index, &self.fields), filled(&self.method_index, &self.methods)]
+    }
+
     /// The fields that it declares, in class file order.
     pub fn fields(&self) -> impl ExactSizeIterator<Item = FieldRef> {
         self.fields.iter().map(Meta::new)
@@ -314,7 +368,7 @@ impl Class {
 
     /// The field that the class itself declares.
     pub fn declared_field(&self, name: JavaStr<'_>, descriptor: JavaStr<'_>) -> Option<FieldRef> {
-        find_member(&self.fields, &self.field_index, |field| (field.name(), field.descriptor()), (name, descriptor))
+        find_member(&self.fields, &self.field_index, (name, descriptor))
     }
 
     /// The method that the class itself declares.
@@ -323,12 +377,7 @@ impl Class {
         name: impl Into<JavaStr<'a>>,
         descriptor: impl Into<JavaStr<'a>>,
     ) -> Option<MethodRef> {
-        find_member(
-            &self.methods,
-            &self.method_index,
-            |it| (it.name(), it.descriptor()),
-            (name.into(), descriptor.into()),
-        )
+        find_member(&self.methods, &self.method_index, (name.into(), descriptor.into()))
     }
 
     /// The byte offset of one of the class's own [`crate::HiddenField`]s.

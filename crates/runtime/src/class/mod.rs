@@ -9,9 +9,11 @@ mod layout;
 mod link;
 mod loader;
 mod member;
+mod outline;
 mod redefine;
 mod supertypes;
 mod table;
+mod transcript;
 mod verify;
 
 use std::fmt;
@@ -36,6 +38,7 @@ pub use table::{BOOLEAN_ARRAY_ID, ClassEntries, ClassEntry, MAX_CLASSES};
 pub(crate) use table::{ClassTable, MIRROR_CLASS_ID};
 
 use crate::describe::Dotted;
+use crate::notes::Identity;
 use crate::resolve::{Nest, ResolvedPool};
 use crate::{Context, Meta, Root, Runtime};
 
@@ -92,6 +95,7 @@ pub struct Class {
     published: AtomicBool,
     name: Box<[u8]>,
     body: Body,
+    identity: Option<Identity>,
     loader: LoaderRef,
     source: Option<Arc<str>>,
     supertypes: supertypes::Supertypes,
@@ -162,6 +166,10 @@ impl Class {
     #[inline]
     pub fn file(&self) -> Option<&ClassFile> {
         if let Body::File(file) = &self.body { Some(file) } else { None }
+    }
+
+    pub(crate) fn identity(&self) -> Option<Identity> {
+        self.identity
     }
 
     pub(crate) fn own_file(&self) -> &ClassFile {

@@ -4,6 +4,8 @@ use ijen_classfile::{ClassFile, JavaStr};
 use ijen_verifier::{Failure, Hierarchy, JavaError};
 
 use super::ClassRef;
+use super::transcript::{self, Transcriber};
+use crate::notes::{Key, Topic};
 use crate::{Exception, Fault, Handle, Incident, MethodRef, Thread, Thrown, Uncaught, Verification};
 
 /// An exception that is no longer pending, so that verification can go on.
@@ -14,6 +16,8 @@ struct Loading<'t> {
     thread: &'t mut Thread,
     class: ClassRef,
     method: Option<MethodRef>,
+    /// The name that could not be loaded as a transcript was repeated. The loader is not asked for it twice.
+    refused: Option<(Vec<u8>, Caught)>,
 }
 
 impl Hierarchy for Loading<'_> {
@@ -25,6 +29,9 @@ impl Hierarchy for Loading<'_> {
     }
 
     fn load(&mut self, name: JavaStr<'_>) -> Result<ClassRef, Caught> {
+        if let Some((_, caught)) = self.refused.take_if(|(refused, _)| refused == name.0) {
+            return Err(caught);
+        }
         self.method.inspect(|&method| self.thread.report(Incident::VerifierNeeds { method, name }));
         self.thread.load_class(self.class.loader(), name).map_err(|thrown| self.thread.take_exception(thrown))
     }
@@ -58,7 +65,7 @@ impl Thread {
     /// Verifies every method of a loaded class, whatever the settings, and gives the first failure of each that has
     /// one. It neither links the class nor leaves an exception pending.
     pub fn verification_failures(&mut self, class: ClassRef) -> Vec<Failure<Caught>> {
-        ijen_verifier::failures(class.own_file(), &mut Loading { thread: self, class, method: None })
+        ijen_verifier::failures(class.own_file(), &mut Loading { thread: self, class, method: None, refused: None })
     }
 
     pub(super) fn verify(&mut self, class: ClassRef) -> Result<(), Thrown> {
@@ -67,20 +74,35 @@ impl Thread {
             Verification::Remote => !class.loader().is_boot() && !class.is_trusted(),
             Verification::All => true,
         };
-        if is_wanted { self.verify_file(class, class.own_file()) } else { Ok(()) }
+        if is_wanted { self.verify_file(class, class.own_file(), class.note_key(Topic::Verification)) } else { Ok(()) }
     }
 
     /// What an agent supplies is not the library's own, whichever loader the class has.
     pub(super) fn verify_new_version(&mut self, class: ClassRef, file: &ClassFile) -> Result<(), Thrown> {
-        if self.runtime().config.verification == Verification::None { Ok(()) } else { self.verify_file(class, file) }
+        if self.runtime().config.verification == Verification::None {
+            Ok(())
+        } else {
+            self.verify_file(class, file, None)
+        }
     }
 
-    fn verify_file(&mut self, class: ClassRef, file: &ClassFile) -> Result<(), Thrown> {
+    fn verify_file(&mut self, class: ClassRef, file: &ClassFile, key: Option<Key>) -> Result<(), Thrown> {
         if class.is_unchecked() {
             return Ok(());
         }
-        let mut loading = Loading { thread: self, class, method: None };
-        let Err(failure) = ijen_verifier::verify(file, &mut loading) else { return Ok(()) };
+        let (runtime, mut loading) = (self.runtime(), Loading { thread: self, class, method: None, refused: None });
+        if let Some(mut note) = key.and_then(|key| runtime.note(key)) {
+            match transcript::is_repeated(&mut loading, note.bytes()) {
+                Ok(true) => return Ok(()),
+                Ok(false) => {}
+                Err(refused) => loading.refused = Some(refused),
+            }
+        }
+        let mut transcriber = Transcriber::new(&mut loading, key.is_some());
+        let Err(failure) = ijen_verifier::verify(file, &mut transcriber) else {
+            transcriber.finish().inspect(|transcript| runtime.take_note(key, |out| out.bytes(&transcript.0)));
+            return Ok(());
+        };
         let method = failure.fault().map_or(loading.method, |fault| class.method_at(fault.method));
         let thrown = match failure {
             Failure::Hierarchy(caught) => self.rethrow(caught),

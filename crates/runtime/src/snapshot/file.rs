@@ -1,26 +1,27 @@
-//! A snapshot's file: the heap, padded with zeroes; saved code; its index; the runtime's records; the library's
+//! A snapshot's file: the heap, padded with zeroes; notes; the runtime's records; the library's
 //! preface; and a trailer.
 
 use std::fs::File;
 use std::io;
 use std::ops::Range;
+use std::sync::Arc;
 
 use bytes::{BufMut, Bytes};
 use ijen_heap::Heap;
 use memmap2::Mmap;
-use zlib_rs::crc32::crc32;
 
-use super::{Reader, Writer};
+use crate::notes::Shelver;
+use crate::{Reader, Writer, wire};
 
-/// The key, the lengths of the parts, and a checksum of all but the saved code.
-const TRAILER: usize = 8 + 5 * 4 + 4;
+/// The key, the lengths of the parts, and a checksum of all but the notes, which have their own.
+const TRAILER: usize = 8 + 4 * 4 + 8;
 
 /// A saved runtime, checked and ready for [`crate::Thread::restore`].
 pub struct Snapshot {
     pub(super) file: File,
     pub(super) heap_length: usize,
-    pub(super) code: Bytes,
-    pub(super) code_index: Bytes,
+    pub(super) mapping: Arc<Mmap>,
+    pub(super) notes: Range<usize>,
     pub(super) records: Bytes,
     preface: Bytes,
 }
@@ -29,28 +30,36 @@ pub struct Snapshot {
 #[derive(Default)]
 pub struct Recording {
     pub(super) heap: Vec<u8>,
-    pub(super) code: Writer,
-    pub(super) code_index: Vec<u8>,
+    pub(super) notes: Option<Shelver<Vec<u8>>>,
     pub(super) records: Writer,
     /// What the library needs to know before it restores anything.
     pub preface: Writer,
 }
 
-fn checksum(bytes: &[u8], skipped: Range<usize>) -> u32 {
-    crc32(crc32(0, &bytes[..skipped.start]), &bytes[skipped.end..])
+fn checksum(bytes: &[u8], skipped: Range<usize>) -> u64 {
+    wire::checksum(wire::checksum(0, &bytes[..skipped.start]), &bytes[skipped.end..])
+}
+
+struct Shared(Arc<Mmap>);
+
+impl AsRef<[u8]> for Shared {
+    fn as_ref(&self) -> &[u8] {
+        &self.0
+    }
 }
 
 impl Recording {
     /// The content of a file that [`Snapshot::open`] accepts under the same key.
     pub fn into_file(self, key: u64) -> Vec<u8> {
-        let (mut file, parts) = (self.heap, [self.code.0, self.code_index, self.records.0, self.preface.0]);
+        let notes = self.notes.and_then(|notes| notes.finish().ok()).unwrap_or_default();
+        let (mut file, parts) = (self.heap, [notes, self.records.0, self.preface.0]);
         let heap_length = file.len();
         file.resize(heap_length.next_multiple_of(Heap::IMAGE_ALIGNMENT), 0);
-        let code = file.len()..file.len() + parts[0].len();
+        let notes = file.len()..file.len() + parts[0].len();
         parts.iter().for_each(|part| file.put_slice(part));
         file.put_u64_le(key);
         [heap_length].into_iter().chain(parts.iter().map(Vec::len)).for_each(|length| file.put_u32_le(length as u32));
-        file.put_u32_le(checksum(&file, code));
+        file.put_u64_le(checksum(&file, notes));
         file
     }
 }
@@ -63,24 +72,25 @@ impl Snapshot {
     pub fn open(file: File, key: u64) -> io::Result<Self> {
         let invalid = |why| io::Error::new(io::ErrorKind::InvalidData, why);
         // SAFETY: the mapping is read-only, and the file does not change; see above.
-        let bytes = Bytes::from_owner(unsafe { Mmap::map(&file) }?);
+        let mapping = Arc::new(unsafe { Mmap::map(&file) }?);
+        let bytes = Bytes::from_owner(Shared(Arc::clone(&mapping)));
         let trailer = bytes.len().checked_sub(TRAILER).ok_or_else(|| invalid("it is truncated"))?;
         let mut facts = Reader(&bytes[trailer..]);
         let (own_key, heap_length) = (facts.u64(), facts.u32() as usize);
         let mut end = heap_length.next_multiple_of(Heap::IMAGE_ALIGNMENT);
-        let parts = [(); 4].map(|()| {
+        let [notes, records, preface] = [(); 3].map(|()| {
             let start = end;
             end += facts.u32() as usize;
             start..end
         });
-        if end != trailer || facts.u32() != checksum(&bytes[..bytes.len() - 4], parts[0].clone()) {
+        if end != trailer || facts.u64() != checksum(&bytes[..bytes.len() - 8], notes.clone()) {
             return Err(invalid("it is damaged"));
         }
         if own_key != key {
             return Err(invalid("it was made for something else"));
         }
-        let [code, code_index, records, preface] = parts.map(|part| bytes.slice(part));
-        Ok(Self { file, heap_length, code, code_index, records, preface })
+        let [records, preface] = [records, preface].map(|part| bytes.slice(part));
+        Ok(Self { file, heap_length, mapping, notes, records, preface })
     }
 
     /// What the library wrote to [`Recording::preface`]; `None` if the file holds no runtime.

@@ -3,10 +3,8 @@
 //! The heap holds ids and no addresses, so it is saved as it is. Whatever is a cache is left out, and fills again: linked
 //! code, dispatch tables, resolved constants and bound natives.
 
-mod code;
 mod file;
 mod modules;
-mod wire;
 
 use std::io;
 use std::sync::atomic::Ordering::Relaxed;
@@ -14,10 +12,9 @@ use std::sync::atomic::Ordering::Relaxed;
 use bytes::Bytes;
 use ijen_heap::RawRef;
 
-pub(crate) use self::code::SavedCode;
 pub use self::file::{Recording, Snapshot};
-pub use self::wire::{Reader, Writer};
-use crate::{ClassRef, Context, Thread};
+use crate::notes::{Shelf, Shelver, Topic};
+use crate::{ClassRef, Context, Intrinsic, MethodRef, MethodTopic, Reader, Thread, Writer};
 
 /// Why a runtime cannot be saved.
 #[derive(Debug, thiserror::Error)]
@@ -52,7 +49,11 @@ impl Thread {
             library(context, &mut out);
             // SAFETY: the collection has just ended, and the world is still stopped.
             let heap = unsafe { runtime.heap.image() }.to_vec();
-            Ok(Recording { heap, records: out, ..Recording::default() })
+            let mut first_classes = context.loaded_classes();
+            first_classes.sort_by_key(|class| !instantiated.contains(class));
+            let mut notes = Shelver::new(Vec::new());
+            first_classes.into_iter().for_each(|class| add_outline(&mut notes, class));
+            Ok(Recording { heap, notes: Some(notes), records: out, preface: Writer::default() })
         })
     }
 
@@ -70,13 +71,40 @@ impl Thread {
         unsafe { runtime.heap.adopt_image(&snapshot.file, snapshot.heap_length, RawRef(input.u32())) }?;
         self.young_start.set(runtime.heap.young_start());
         self.hash_state.set(input.u64());
-        let (index, records) = (snapshot.code_index, snapshot.code);
-        runtime.saved_code.get_or_init(|| SavedCode { index, records, shared: shared.clone() });
+        _ = Shelf::new(snapshot.mapping, snapshot.notes).map(|shelf| runtime.notes.library.set(shelf));
         runtime.restore_classes(&mut input, &snapshot.records, shared);
         runtime.mirrors_filled.store(true, Relaxed);
         runtime.restore_loaders(&mut input);
         runtime.strings.restore(&mut input);
         *runtime.modules.write() = modules::restore(&mut input);
         Ok(library(self, &mut input))
+    }
+}
+
+/// Has `write` add a note, unless there is one already or its class is not of the library's image.
+fn add_note(notes: &mut Shelver<Vec<u8>>, class: ClassRef, topic: Topic, write: impl FnOnce(&mut Writer) -> bool) {
+    let mut note = Writer::default();
+    if let Some(key) = class.note_key(topic).filter(|&key| !notes.has(key))
+        && write(&mut note)
+    {
+        notes.add(key, &note.0).expect("memory takes it");
+    }
+}
+
+fn add_outline(notes: &mut Shelver<Vec<u8>>, class: ClassRef) {
+    add_note(notes, class, Topic::Outline, |out| {
+        class.write_outline(out);
+        true
+    });
+}
+
+impl Context {
+    /// Adds to a recording the notes on a method and its class, which need not be in the snapshot. Methods that run
+    /// together should be added together.
+    pub fn save_notes(&self, recording: &mut Recording, method: MethodRef, intrinsic: Option<Intrinsic>) {
+        let (Some(notes), class) = (&mut recording.notes, method.class()) else { return };
+        class.superclasses().chain(class.all_interfaces().iter().copied()).for_each(|it| add_outline(notes, it));
+        let topic = Topic::Method(MethodTopic::Code, method.index());
+        add_note(notes, class, topic, |out| self.runtime().engine.save_code(method, intrinsic, out));
     }
 }

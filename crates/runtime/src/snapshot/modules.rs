@@ -2,7 +2,7 @@
 
 use ijen_loader::{ExportTarget, LoaderId, ModuleDefinition, ModuleId, Modules};
 
-use super::{Reader, Writer};
+use crate::{Reader, Writer};
 
 const EVERYONE: u32 = u32::MAX;
 const ALL_UNNAMED: u32 = u32::MAX - 1;

@@ -66,8 +66,9 @@ pub fn record(runtime: &Arc<Runtime>, t: &mut Thread, warms: bool) -> Result<Rec
         out.list(&findings.consumed, |out, key| out.bytes(key.as_bytes()));
     })?;
     recording.preface.list(&findings.assumed, |out, key| out.bytes(key.as_bytes()));
-    let methods = common_methods(t);
-    t.save_code(&mut recording, jdk().image.bytes(), methods);
+    for method in common_methods(t) {
+        t.save_notes(&mut recording, method, binding::intrinsic(method));
+    }
     Ok(recording)
 }
 
@@ -83,7 +84,7 @@ fn common_methods(t: &mut Thread) -> Vec<MethodRef> {
         let Ok(Some(class)) = found else { continue };
         methods.extend(class.methods().filter(|method| names.split(' ').any(|name| method.name() == name)));
     }
-    methods.retain(|&method| !method.is_abstract() && binding::intrinsic(method).is_none());
+    methods.retain(|&method| !method.is_abstract());
     methods
 }
 
@@ -91,7 +92,7 @@ fn common_methods(t: &mut Thread) -> Vec<MethodRef> {
 pub(super) fn print_touched_methods(context: &Context) {
     let mut out = io::BufWriter::new(io::stdout().lock());
     for class in context.loaded_classes() {
-        for method in class.methods().filter(|method| method.code.get().is_some()) {
+        for method in class.methods().filter(|method| method.has_run()) {
             _ = writeln!(out, "{}.{}:{}", class.name(), method.name(), method.descriptor());
         }
     }

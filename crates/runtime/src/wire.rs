@@ -1,9 +1,18 @@
-//! The encoding of what a snapshot holds beside the heap. Texts are read in place.
+//! The encoding of notes, and of what a snapshot holds beside the heap. Texts are read in place.
 
-use bytes::{Buf, BufMut};
+use std::hash::{BuildHasher, Hasher};
+
+use bytes::BufMut;
 use ijen_heap::{Obj, RawRef};
 
 use crate::Context;
+
+/// A hash that is the same in every process of this build. It tells damage, not forgery.
+pub(crate) fn checksum(seed: u64, bytes: &[u8]) -> u64 {
+    let mut hasher = foldhash::quality::FixedState::with_seed(seed).build_hasher();
+    hasher.write(bytes);
+    hasher.finish()
+}
 
 /// Appends values for a [`Reader`] to read in the same order.
 #[derive(Default)]
@@ -25,6 +34,11 @@ impl Writer {
         self.0.put_u8(value.into());
     }
 
+    /// Writes bytes whose number the reader knows.
+    pub fn array<const N: usize>(&mut self, bytes: [u8; N]) {
+        self.0.extend_from_slice(&bytes);
+    }
+
     /// Writes bytes, with their number.
     pub fn bytes(&mut self, bytes: &[u8]) {
         self.u32(bytes.len() as u32);
@@ -32,8 +46,9 @@ impl Writer {
     }
 
     /// Writes wide numbers, with their number.
-    pub fn words(&mut self, words: impl IntoIterator<Item = u64>) {
-        self.bytes(&words.into_iter().flat_map(u64::to_le_bytes).collect::<Vec<_>>());
+    pub fn words(&mut self, words: &[u64]) {
+        self.u32(size_of_val(words) as u32);
+        self.0.extend(words.iter().flat_map(|word| word.to_le_bytes()));
     }
 
     /// Writes a text that may be absent.
@@ -63,18 +78,26 @@ impl<'a> Reader<'a> {
     /// Reads a number.
     #[inline]
     pub fn u32(&mut self) -> u32 {
-        self.0.get_u32_le()
+        u32::from_le_bytes(self.array())
     }
 
     /// Reads a wide number.
     pub fn u64(&mut self) -> u64 {
-        self.0.get_u64_le()
+        u64::from_le_bytes(self.array())
     }
 
     /// Reads a truth value.
     #[inline]
     pub fn bool(&mut self) -> bool {
-        self.0.get_u8() != 0
+        self.array() != [0]
+    }
+
+    /// Reads what [`Writer::array`] wrote.
+    #[inline]
+    pub fn array<const N: usize>(&mut self) -> [u8; N] {
+        let (first, rest) = self.0.split_first_chunk().expect("the writer wrote as many bytes");
+        self.0 = rest;
+        *first
     }
 
     /// Reads bytes.

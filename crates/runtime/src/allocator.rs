@@ -1,0 +1,137 @@
+//! An allocator for the metadata that every start builds.
+//!
+//! A start spends a fifth of its time on the first touch of small pages, and in `malloc`'s search for room that it does not
+//! have. So the first few megabytes come in huge pages, one block after another, and the rest from the system.
+
+use std::alloc::{GlobalAlloc, Layout, System};
+use std::cell::{Cell, UnsafeCell};
+use std::ptr;
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
+
+const HUGE_PAGE: usize = 2 << 20;
+const CAPACITY: usize = 4 * HUGE_PAGE;
+/// The size and alignment of every block are multiples of this.
+const GRAIN: usize = 16;
+/// Larger blocks come from the system.
+const MAX_BLOCK: usize = 64 << 10;
+/// Freed blocks of up to this many grains are used again.
+const LISTS: usize = 128;
+
+/// With room to start at a huge page.
+struct Arena(UnsafeCell<[u8; CAPACITY + HUGE_PAGE]>);
+
+// SAFETY: each byte is in at most one block, which has one owner.
+unsafe impl Sync for Arena {}
+
+static ARENA: Arena = Arena(UnsafeCell::new([0; _]));
+static USED: AtomicUsize = AtomicUsize::new(0);
+
+thread_local! {
+    /// By size, the blocks that this thread has freed. Each starts with the address of the next.
+    static FREE: [Cell<*mut u8>; LISTS] = const { [const { Cell::new(ptr::null_mut()) }; _] };
+}
+
+/// A global allocator that makes a VM start sooner. A program that embeds one may install it.
+pub struct StartupAllocator;
+
+fn is_in_arena(block: *mut u8) -> bool {
+    block.addr().wrapping_sub(ARENA.0.get().addr()) < size_of::<Arena>()
+}
+
+#[inline]
+fn take(layout: Layout) -> Option<*mut u8> {
+    let grains =
+        Some(layout.size().div_ceil(GRAIN)).filter(|_| layout.align() <= GRAIN && layout.size() <= MAX_BLOCK)?;
+    let reused = FREE.with(|lists| {
+        let list = lists.get(grains).filter(|list| !list.get().is_null())?;
+        // SAFETY: `dealloc` has written the address of the next block there.
+        Some(list.replace(unsafe { list.get().cast::<*mut u8>().read() }))
+    });
+    reused.or_else(|| {
+        let grown = |used| Some(used + grains * GRAIN).filter(|&used| used <= CAPACITY);
+        let (offset, start) = (USED.fetch_update(Relaxed, Relaxed, grown).ok()?, ARENA.0.get().cast::<u8>());
+        let start = start.map_addr(|address| address.next_multiple_of(HUGE_PAGE));
+        if offset == 0 {
+            // SAFETY: the range is within the arena, and the advice changes none of its content.
+            unsafe { libc::madvise(start.cast(), CAPACITY, libc::MADV_HUGEPAGE) };
+        }
+        Some(start.wrapping_add(offset))
+    })
+}
+
+// SAFETY: a block of the arena is aligned, large enough and handed out once until it is freed; all others are `System`'s.
+unsafe impl GlobalAlloc for StartupAllocator {
+    #[inline]
+    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        // SAFETY: the caller's promise.
+        take(layout).unwrap_or_else(|| unsafe { System.alloc(layout) })
+    }
+
+    unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
+        // SAFETY: the caller's promise, and the block has that size.
+        unsafe {
+            take(layout)
+                .inspect(|block| block.write_bytes(0, layout.size()))
+                .unwrap_or_else(|| System.alloc_zeroed(layout))
+        }
+    }
+
+    #[inline]
+    unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
+        if !is_in_arena(block) {
+            // SAFETY: `System` gave it.
+            return unsafe { System.dealloc(block, layout) };
+        }
+        FREE.with(|lists| {
+            if let Some(list) = lists.get(layout.size().div_ceil(GRAIN)) {
+                // SAFETY: the block is ours again, and has at least a grain.
+                unsafe { block.cast::<*mut u8>().write(list.replace(block)) };
+            }
+        });
+    }
+
+    unsafe fn realloc(&self, block: *mut u8, layout: Layout, size: usize) -> *mut u8 {
+        // SAFETY: the caller's promises cover `System`'s blocks and the new layout; a new block is apart from the old.
+        unsafe {
+            if !is_in_arena(block) {
+                return System.realloc(block, layout, size);
+            }
+            let moved = self.alloc(Layout::from_size_align_unchecked(size, layout.align()));
+            if !moved.is_null() {
+                moved.copy_from_nonoverlapping(block, layout.size().min(size));
+                self.dealloc(block, layout);
+            }
+            moved
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn blocks_keep_their_content_in_and_past_the_arena() {
+        let (mut random, mut blocks) = (fastrand::Rng::with_seed(1), Vec::new());
+        for round in 0..30_000 {
+            let size = random.usize(1..if round % 50 == 0 { 100_000 } else { 3_000 });
+            let layout = Layout::from_size_align(size, 1 << random.u32(..6)).unwrap();
+            // SAFETY: each block is used within its layout, and freed once.
+            unsafe {
+                let holds = |block: *mut u8, size, byte| std::slice::from_raw_parts(block, size) == vec![byte; size];
+                let block = StartupAllocator.alloc_zeroed(layout);
+                assert!(block.addr().is_multiple_of(layout.align()) && holds(block, size, 0));
+                block.write_bytes(round as u8, size);
+                blocks.push((block, layout, round as u8));
+                if random.bool() {
+                    let (block, old, byte) = blocks.swap_remove(random.usize(..blocks.len()));
+                    let block = StartupAllocator.realloc(block, old, size);
+                    assert!(holds(block, size.min(old.size()), byte));
+                    StartupAllocator.dealloc(block, Layout::from_size_align(size, old.align()).unwrap());
+                }
+            }
+        }
+        assert!(is_in_arena(blocks[0].0) && !blocks.iter().all(|&(block, ..)| is_in_arena(block)));
+    }
+}

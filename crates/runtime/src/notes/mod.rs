@@ -1,0 +1,148 @@
+//! Notes: what one run has worked out about a class file, kept so that later runs need not.
+//!
+//! A note is filed under the content of its class file, so it can never be applied to another. Those on the library's
+//! commonest classes come with a snapshot; those on all else that a program runs are in its [`Notebook`].
+
+mod notebook;
+mod shelf;
+
+use std::sync::OnceLock;
+use std::sync::atomic::AtomicU32;
+use std::sync::atomic::Ordering::Relaxed;
+
+use sha2::{Digest, Sha256};
+
+pub use self::notebook::{NoteFile, Notebook};
+pub(crate) use self::shelf::{Shelf, Shelver};
+use crate::{Class, Method, Reader, Runtime, Writer};
+
+/// How many classes are defined before the pages of mapped files, most of which are read only once, are given back.
+const TRIM_PERIOD: u32 = 256;
+
+/// Stands for the content of a class file, and for the settings under which it was read.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) struct Identity(pub [u8; 20]);
+
+/// What a note says of its class file.
+#[derive(Clone, Copy)]
+pub(crate) enum Topic {
+    /// That it is well formed, and where its parts are.
+    Outline,
+    /// That it passed verification, and what that was told of other classes.
+    Verification,
+    Method(MethodTopic, u16),
+}
+
+/// What a note says of a method.
+#[derive(Clone, Copy)]
+pub enum MethodTopic {
+    /// The engine's form of it.
+    Code,
+    /// What a compiler has made of it.
+    Compiled,
+}
+
+/// An [`Identity`] and a [`Topic`].
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) struct Key([u8; 24]);
+
+impl Key {
+    pub(crate) fn new(identity: Identity, topic: Topic) -> Self {
+        let topic: u32 = match topic {
+            Topic::Outline => 0,
+            Topic::Verification => 1,
+            Topic::Method(topic, index) => (topic as u32 + 1) << 16 | u32::from(index),
+        };
+        let mut key = [0; _];
+        key[..20].copy_from_slice(&identity.0);
+        key[20..].copy_from_slice(&topic.to_le_bytes());
+        Self(key)
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Notes {
+    pub library: OnceLock<Shelf>,
+    program: OnceLock<Notebook>,
+    definitions: AtomicU32,
+}
+
+impl Identity {
+    pub(crate) fn is_in_image(self) -> bool {
+        self.0[9..] == [0; 11]
+    }
+}
+
+impl Method {
+    pub(crate) fn note_key(&self, topic: MethodTopic) -> Option<Key> {
+        self.version().note_key(Topic::Method(topic, self.index()))
+    }
+}
+
+impl Class {
+    pub(crate) fn note_key(&self, topic: Topic) -> Option<Key> {
+        self.identity().map(|identity| Key::new(identity, topic))
+    }
+}
+
+impl Runtime {
+    /// Makes the runtime read and add to a program's notes. Call it before the first class is loaded.
+    pub fn keep_notes(&self, notebook: Notebook) {
+        self.notes.program.get_or_init(|| notebook);
+    }
+
+    /// Writes the program's notes for its next run, if enough is new to be worth it. No more are taken afterwards.
+    pub fn store_notes(&self) {
+        // Without them the next run is only slower.
+        _ = self.notes.program.get().map(Notebook::store);
+    }
+
+    /// `None` for a class file that no note can be about. One of the library's image is known by its place there.
+    pub(crate) fn identify(&self, bytes: &[u8], trusted: bool, has_source: bool) -> Option<Identity> {
+        let (image, mut identity) = (self.library.image(), [0; _]);
+        if image.as_ptr_range().contains(&bytes.as_ptr()) {
+            let place = (bytes.as_ptr().addr() - image.as_ptr().addr()) as u64 | (bytes.len() as u64) << 32;
+            identity[..8].copy_from_slice(&place.to_le_bytes());
+            identity[8] = if trusted { 0 } else { 1 + u8::from(self.config.preview) };
+        } else {
+            // What a program makes in memory is seldom the same twice.
+            self.notes.program.get().filter(|_| has_source)?;
+            let digest = Sha256::new_with_prefix(bytes).chain_update([trusted.into(), self.config.preview.into()]);
+            identity.copy_from_slice(&digest.finalize()[..20]);
+        }
+        Some(Identity(identity))
+    }
+
+    pub(crate) fn note(&self, key: Key) -> Option<Reader<'_>> {
+        let is_in_image = key.0.first_chunk().is_some_and(|&identity| Identity(identity).is_in_image());
+        let shelf = self.notes.library.get().filter(|_| is_in_image);
+        shelf.and_then(|shelf| Some(shelf.find(key)?.1)).or_else(|| self.notes.program.get()?.find(key)).map(Reader)
+    }
+
+    /// `write` runs only if notes are being taken.
+    pub(crate) fn take_note(&self, key: Option<Key>, write: impl FnOnce(&mut Writer)) {
+        if let Some((key, notebook)) = key.zip(self.notes.program.get().filter(|it| it.is_open())) {
+            let mut out = Writer(Vec::with_capacity(1024));
+            write(&mut out);
+            notebook.add(key, &out.0);
+        }
+    }
+
+    /// What an earlier process of this build wrote about a method of the same class file, if that is whole.
+    pub fn note_on(&self, method: &Method, topic: MethodTopic) -> Option<Reader<'_>> {
+        self.note(method.note_key(topic)?)
+    }
+
+    /// Has `write` say something about a method for later runs, if this one keeps notes. It replaces any earlier note.
+    pub fn take_note_on(&self, method: &Method, topic: MethodTopic, write: impl FnOnce(&mut Writer)) {
+        self.take_note(method.note_key(topic), write);
+    }
+
+    pub(crate) fn count_definition(&self) {
+        if self.notes.definitions.fetch_add(1, Relaxed) % TRIM_PERIOD == TRIM_PERIOD - 1 {
+            self.notes.library.get().inspect(|shelf| shelf.trim());
+            self.notes.program.get().inspect(|notebook| notebook.trim());
+            self.library.trim_image();
+        }
+    }
+}
