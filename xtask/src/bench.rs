@@ -1,5 +1,6 @@
 //! `cargo xtask bench`: measures ijen beside HotSpot.
 
+mod collector;
 mod startup;
 pub mod table;
 
@@ -45,6 +46,8 @@ enum Part {
     Javac,
     Startup,
     Memory,
+    /// Throughput and pauses, beside HotSpot's Serial and G1
+    Collector,
     Criterion,
 }
 
@@ -126,6 +129,9 @@ impl<'a> Bench<'a> {
         }
         if wants(Part::Memory) {
             measured += self.programs("Memory", "memory", Measure::TimeAndMemory, &self.defaults(), runs)?;
+        }
+        if wants(Part::Collector) {
+            measured += self.collector(runs)?;
         }
         Ok(measured)
     }

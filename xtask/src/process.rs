@@ -29,7 +29,7 @@ pub struct Finished {
     pub peak_resident_kib: u64,
     /// One for each second of the run.
     pub samples: Vec<Sample>,
-    pub stderr: Vec<u8>,
+    stderr: Vec<u8>,
     status: ExitStatus,
     timed_out: bool,
     command_line: String,
@@ -71,6 +71,18 @@ impl Finished {
         ensure!(!self.timed_out, "timed out after {:.0?}\n{}", self.wall_time, self.report());
         ensure!(self.status.code() == Some(code), "{}, expected {code}\n{}", self.status, self.report());
         Ok(self)
+    }
+
+    pub fn peak_megabytes(&self) -> f64 {
+        (self.peak_resident_kib * 1024) as f64 / 1e6
+    }
+
+    /// The numbers that make up the last line of standard error.
+    pub fn figures<const N: usize>(&self) -> Result<[f64; N]> {
+        let stderr = String::from_utf8_lossy(&self.stderr);
+        let numbers = stderr.lines().last().unwrap_or_default().split(' ').map(|word| word.parse().ok());
+        let numbers = numbers.collect::<Option<Vec<f64>>>().and_then(|numbers| numbers.try_into().ok());
+        numbers.with_context(|| format!("expected {N} numbers at the end\n{}", self.report()))
     }
 
     /// The command line, the last line of standard output, and standard error.

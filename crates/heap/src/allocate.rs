@@ -50,6 +50,10 @@ pub(crate) struct Frontier {
 }
 
 impl Frontier {
+    pub fn new(free: Range<u32>) -> Self {
+        Self { top: free.start.into(), end: free.end.into() }
+    }
+
     pub fn top(&self) -> u32 {
         self.top.load(Relaxed)
     }
@@ -64,11 +68,16 @@ impl Frontier {
     }
 
     /// Takes as much as there is, between `least` and `most` units.
-    fn take(&self, least: u32, most: u32) -> Option<Range<u32>> {
+    pub fn take(&self, least: u32, most: u32) -> Option<Range<u32>> {
         let end = self.end();
         let after = |top: u32| top + most.min(end - top);
         let top = self.top.try_update(Relaxed, Relaxed, |top| (end - top >= least).then(|| after(top))).ok()?;
         Some(top..after(top))
+    }
+
+    /// Takes back `unused`, if nothing has been taken after it.
+    pub fn give_back(&self, unused: Range<u32>) {
+        _ = self.top.compare_exchange(unused.end, unused.start, Relaxed, Relaxed);
     }
 }
 

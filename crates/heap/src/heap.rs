@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicI64, AtomicU32, Ordering::*};
 use parking_lot::Mutex;
 
 use crate::allocate::Frontiers;
-use crate::collect::{BLOCK, Collector, Stats, Usage};
+use crate::collect::{Collector, Stats, Usage, end_of};
 use crate::layout::{ClassId, RawRef, UNIT, to_bytes};
 use crate::remembered::RememberedSet;
 use crate::shape::{Entry, Shape, ShapeTable, word};
@@ -70,8 +70,7 @@ impl Heap {
     }
 
     fn reserve(config: Config) -> io::Result<Self> {
-        // The last block stays free: small objects are copied in a fixed width, and the end has to fit a `u32`.
-        let end = (config.limit / UNIT / BLOCK as usize - 1) as u32 * BLOCK;
+        let end = end_of(config.limit);
         let heap = Self {
             memory: Mapping::near(PREFERRED_BASE, config.limit)?,
             young_start: AtomicU32::new(end),
@@ -206,6 +205,11 @@ pub(crate) struct View<'h> {
     entries: *const Entry,
     heap: PhantomData<&'h Heap>,
 }
+
+// SAFETY: it stands for a shared borrow of the heap.
+unsafe impl Send for View<'_> {}
+// SAFETY: as above.
+unsafe impl Sync for View<'_> {}
 
 impl<'h> View<'h> {
     #[inline(always)]

@@ -4,9 +4,10 @@
 //! card of 4 KB says whether any of them is set.
 
 use std::io;
+use std::ops::Range;
 use std::sync::atomic::{AtomicU8, AtomicU64, Ordering::Relaxed};
 
-use crate::layout::{SLOT, to_bytes};
+use crate::layout::{SLOT, UNIT, to_bytes};
 use crate::system::Mapping;
 
 const WORD_SLOTS: usize = 64;
@@ -21,6 +22,9 @@ pub(crate) struct RememberedSet {
 }
 
 impl RememberedSet {
+    /// The units of heap that are read as one. Threads may work on different parts at once.
+    pub const PART: u32 = (GROUP_CARDS * CARD_BYTES / UNIT) as u32;
+
     pub fn new(heap_bytes: usize) -> io::Result<Self> {
         let cards = heap_bytes.div_ceil(CARD_BYTES).next_multiple_of(GROUP_CARDS);
         Ok(Self { bits: Mapping::new(cards * CARD_WORDS * size_of::<u64>())?, cards: Mapping::new(cards)? })
@@ -58,17 +62,17 @@ impl RememberedSet {
         }
     }
 
-    /// Offers the offset of each slot to `keep`, and forgets those that it refuses. `announce` sees the slots of a
-    /// card before `keep` does, so that it can prefetch.
+    /// Offers the offset of each slot in `stretch` to `keep`, and forgets those that it refuses. `announce` sees the
+    /// slots of a card before `keep` does, so that it can prefetch.
     ///
     /// # Safety
-    /// The world must be stopped, `old_top` must be the end of the old generation, and `keep` must not insert.
+    /// `stretch` must be in the heap and start a [`Self::PART`], and nothing else may use the parts that it touches.
     #[inline(always)]
-    pub unsafe fn retain(&self, old_top: u32, announce: impl Fn(usize), mut keep: impl FnMut(usize) -> bool) {
+    pub unsafe fn retain(&self, stretch: Range<u32>, announce: impl Fn(usize), mut keep: impl FnMut(usize) -> bool) {
         let (cards, words) = (self.cards.start::<u8>(), self.bits.start::<u64>());
         // SAFETY: both tables cover whole groups up to the end of the heap, and nothing else is using them.
         unsafe {
-            for group in 0..to_bytes(old_top).div_ceil(CARD_BYTES * GROUP_CARDS) {
+            for group in (stretch.start / Self::PART) as usize..stretch.end.div_ceil(Self::PART) as usize {
                 let dirty = u64::from_le(*cards.cast::<u64>().add(group));
                 for card in set_bits(dirty).map(|bit| group * GROUP_CARDS + bit / 8) {
                     let indices = card * CARD_WORDS..(card + 1) * CARD_WORDS;

@@ -1,6 +1,7 @@
 //! What the collector knows of a class: how large its objects are and where their references lie.
 
 use std::io;
+use std::ops::Range;
 
 use parking_lot::Mutex;
 
@@ -154,7 +155,7 @@ impl Entry {
                 // The size reads 0 until the runtime has filled it in.
                 self.units.max((*word(object, MIRROR_SIZE)).div_ceil(UNIT as u32))
             } else {
-                (array_size(*word(object, ARRAY_LENGTH), self.element_shift) / UNIT) as u32
+                (array_size(array_len(object), self.element_shift) / UNIT) as u32
             }
         }
     }
@@ -165,7 +166,7 @@ impl Entry {
         // SAFETY: the caller passes an object of this shape.
         unsafe {
             match self.kind {
-                Kind::ReferenceArray => (ARRAY_DATA, *word(object, ARRAY_LENGTH) as usize),
+                Kind::ReferenceArray => (ARRAY_DATA, array_len(object) as usize),
                 Kind::Mirror => (self.units as usize * UNIT, *word(object, MIRROR_STATIC_REFERENCES) as usize),
                 _ => (0, 0),
             }
@@ -234,6 +235,20 @@ fn is_field(offset: u32, size: u32) -> bool {
 #[inline(always)]
 pub(crate) fn word(object: *mut u8, offset: usize) -> *mut u32 {
     object.wrapping_add(offset).cast()
+}
+
+/// # Safety
+/// `array` must be the address of an array.
+#[inline(always)]
+pub(crate) unsafe fn array_len(array: *mut u8) -> u32 {
+    // SAFETY: arrays have a length.
+    unsafe { *word(array, ARRAY_LENGTH) }
+}
+
+/// Some slots of an array of references.
+#[inline(always)]
+pub(crate) fn elements(array: *mut u8, indices: Range<u32>) -> impl Iterator<Item = *mut u32> + Clone {
+    indices.map(move |index| word(array, ARRAY_DATA + index as usize * SLOT))
 }
 
 /// One entry for every possible class id, so that a lookup needs no bounds check.

@@ -60,6 +60,15 @@ impl Mapping {
         self.start.cast()
     }
 
+    /// The whole mapping.
+    ///
+    /// # Safety
+    /// Its bytes must be valid values of `T`, and change only through the slice while that is in use.
+    pub unsafe fn all<T>(&self) -> &[T] {
+        // SAFETY: the caller's promise; pages are aligned for any `T`.
+        unsafe { std::slice::from_raw_parts(self.start(), self.len / size_of::<T>()) }
+    }
+
     /// Sets every byte of `range`, which may be empty or reversed, to `value`.
     ///
     /// # Safety

@@ -31,6 +31,8 @@ pub enum Verification {
 pub struct Config {
     /// The heap's limit and stress mode.
     pub heap: ijen_heap::Config,
+    /// The most threads that a collection uses; without a number, one for each processor.
+    pub collector_threads: Option<std::num::NonZeroUsize>,
     /// The size of a thread's stack in bytes, as `-Xss` gives it.
     pub stack_size: usize,
     /// The Java release, which sets the newest class file version and the wording of some messages.
@@ -47,6 +49,7 @@ impl Default for Config {
     fn default() -> Self {
         Self {
             heap: ijen_heap::Config { limit: 256 << 20, stress: None },
+            collector_threads: None,
             stack_size: 1 << 20,
             release: 25,
             preview: false,
@@ -106,8 +109,10 @@ pub struct Runtime {
 impl Runtime {
     /// Makes a runtime with no classes. Its first thread calls [`crate::Thread::bootstrap`].
     pub fn new(config: Config, engine: Box<dyn Engine>, library: Arc<dyn Library>) -> Result<Arc<Self>, StartError> {
+        let heap = Heap::new(config.heap)?;
+        config.collector_threads.inspect(|&threads| heap.set_collector_threads(threads));
         Ok(Arc::new(Self {
-            heap: Heap::new(config.heap)?,
+            heap,
             config,
             engine,
             library,

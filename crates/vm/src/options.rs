@@ -35,6 +35,8 @@ pub struct Options {
     pub stack_size: Option<usize>,
     /// The number of processors to report; without one, the machine's or container's.
     pub processors: Option<NonZeroU16>,
+    /// The most threads that a collection uses; without a number, one for each processor.
+    pub collector_threads: Option<NonZeroU16>,
     /// Whether classes may use preview features.
     pub preview: bool,
     /// Which classes check their assertions.
@@ -154,6 +156,7 @@ impl Options {
     pub(crate) fn runtime_config(&self, release: u16) -> Config {
         Config {
             heap: ijen_heap::Config { limit: self.max_heap(), stress: self.gc_stress },
+            collector_threads: self.collector_threads.or(self.processors).map(Into::into),
             stack_size: self.stack_size.unwrap_or(Config::default().stack_size),
             release,
             preview: self.preview,

@@ -30,7 +30,7 @@ impl Table {
     /// Prints a row from the runs of each contender.
     pub fn row(&mut self, name: &str, samples: &[Vec<Finished>]) {
         let milliseconds = |runs: &[Finished]| median(runs.iter().map(|run| run.wall_time.as_secs_f64() * 1e3));
-        let megabytes = |runs: &[Finished]| median(runs.iter().map(|run| (run.peak_resident_kib * 1024) as f64 / 1e6));
+        let megabytes = |runs: &[Finished]| median(runs.iter().map(Finished::peak_megabytes));
         let cell = |runs: &Vec<Finished>| match self.measure {
             Measure::Time => format!("{:.0} ms", milliseconds(runs)),
             Measure::TimeAndMemory => format!("{:.0} ms, {:.0} MB", milliseconds(runs), megabytes(runs)),
@@ -66,7 +66,7 @@ pub fn print_row(name: &str, cells: impl IntoIterator<Item = String>) {
     println!("| {name} | {} |", cells.into_iter().collect::<Vec<_>>().join(" | "));
 }
 
-fn median(values: impl Iterator<Item = f64>) -> f64 {
+pub fn median(values: impl Iterator<Item = f64>) -> f64 {
     let mut values: Vec<f64> = values.collect();
     values.sort_by(f64::total_cmp);
     values[(values.len() - 1) / 2].midpoint(values[values.len() / 2])

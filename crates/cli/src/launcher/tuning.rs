@@ -38,6 +38,9 @@ pub fn apply(text: &str, draft: &mut Draft) -> Result<()> {
         "ThreadStackSize" => options.stack_size = Some(number()?.saturating_mul(1024)).filter(|&size| size > 0),
         "ActiveProcessorCount" if value == "-1" => options.processors = None,
         "ActiveProcessorCount" => options.processors = Some(value.parse().ok().with_context(improper)?),
+        "ParallelGCThreads" => {
+            options.collector_threads = std::num::NonZero::new(value.parse().ok().with_context(improper)?)
+        }
         "MaxDirectMemorySize" => draft.set_property("sun.nio.MaxDirectMemorySize", number()?.to_string()),
         "AutoBoxCacheMax" => draft.set_property("java.lang.Integer.IntegerCache.high", number()?.to_string()),
         "MaxJavaStackTraceDepth" if value == "0" => options.trace_depth = Some(usize::MAX),

@@ -1,4 +1,4 @@
-//! The side tables of a full collection, which are all zero between collections.
+//! The side tables of a full collection. Marks and regions are all zero between collections.
 //!
 //! Every unit of a live object has a mark bit, and every block of 64 units records where its first live unit goes.
 //! An object's new place is that plus the number of marks before it in the block, so forwarding reads no object and
@@ -6,153 +6,220 @@
 
 use std::io;
 use std::ops::Range;
+use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
 
 use super::BLOCK;
 use crate::system::Mapping;
 
 /// The units that one [`Region`] covers.
 pub(super) const REGION: u32 = 1024;
-/// Table parts of more bytes than this go back to the system after a collection.
-const KEEP_RESIDENT: usize = 4 << 20;
 
-/// Packed, so that forwarding mostly reads one cache line.
-#[repr(C, packed(4))]
-struct Block {
-    marks: u64,
-    destination: u32,
-}
-
-/// Sums up the live objects that start in a stretch of the heap, so that those which need no update are skipped.
-#[derive(Clone, Copy)]
+/// Sums up the live objects that start in a stretch of the heap, so that work can start there or skip them.
 pub(super) struct Region {
-    /// The highest reference that they hold.
-    pub highest_target: u32,
+    highest_target: AtomicU32,
     /// The complement of the first of them, so that zero means none.
-    first_inverted: u32,
+    first_inverted: AtomicU32,
 }
 
 impl Region {
-    pub fn first_object(self) -> u32 {
-        !self.first_inverted
+    /// The highest reference that they hold.
+    pub fn highest_target(&self) -> u32 {
+        self.highest_target.load(Relaxed)
+    }
+
+    pub fn first_object(&self) -> Option<u32> {
+        Some(!self.first_inverted.load(Relaxed)).filter(|&object| object != u32::MAX)
     }
 }
 
+/// What a thread has yet to add to the [`Region`] in which it last marked.
+#[derive(Clone, Copy, Default)]
+pub(super) struct RegionNotes {
+    region: u32,
+    highest_target: u32,
+    first_inverted: u32,
+}
+
+/// The marks that a thread has made in one block, and that others cannot see yet.
+#[derive(Default)]
+pub(super) struct Unpublished {
+    block: u32,
+    marks: u64,
+}
+
 pub(super) struct Marks {
-    blocks: Mapping,
+    bits: Mapping,
+    destinations: Mapping,
     regions: Mapping,
 }
 
 impl Marks {
     pub fn new(end: u32) -> io::Result<Self> {
+        let table = |span, width| Mapping::new((end / span + 1) as usize * width);
         Ok(Self {
-            blocks: Mapping::new((end / BLOCK + 1) as usize * size_of::<Block>())?,
-            regions: Mapping::new((end / REGION + 1) as usize * size_of::<Region>())?,
+            bits: table(BLOCK, size_of::<u64>())?,
+            destinations: table(BLOCK, size_of::<u32>())?,
+            regions: table(REGION, size_of::<Region>())?,
         })
     }
 
-    pub fn table(&mut self) -> MarkTable<'_> {
-        MarkTable { blocks: self.blocks.start(), regions: self.regions.start(), marks: std::marker::PhantomData }
+    pub fn table(&self) -> MarkTable<'_> {
+        // SAFETY: zeroes are valid atomics, and only `clear`, which excludes this borrow, writes in another way.
+        unsafe {
+            MarkTable { bits: self.bits.all(), destinations: self.destinations.all(), regions: self.regions.all() }
+        }
     }
 
+    /// Zeroes the tables for `space`, and gives their memory back.
     pub fn clear(&mut self, space: &Range<u32>) {
-        let tables = [(&self.blocks, BLOCK, size_of::<Block>()), (&self.regions, REGION, size_of::<Region>())];
+        let tables = [
+            (&self.bits, BLOCK, size_of::<u64>()),
+            (&self.destinations, BLOCK, size_of::<u32>()),
+            (&self.regions, REGION, size_of::<Region>()),
+        ];
         for (table, span, width) in tables {
-            let bytes = (space.start / span) as usize * width..space.end.div_ceil(span) as usize * width;
             // SAFETY: `&mut self` excludes every `MarkTable`.
-            unsafe { if bytes.len() > KEEP_RESIDENT { table.release(bytes) } else { table.fill(bytes, 0) } }
+            unsafe { table.release((space.start / span) as usize * width..space.end.div_ceil(span) as usize * width) };
         }
     }
 }
 
-/// The tables in use, as pointers that loops keep in registers.
-///
-/// The methods are unsafe for one reason: the positions that they take must be inside the heap.
+/// The tables in use. Methods that run for each object skip the bounds check: their positions must be inside the heap.
 #[derive(Clone, Copy)]
 pub(super) struct MarkTable<'m> {
-    blocks: *mut Block,
-    regions: *mut Region,
-    marks: std::marker::PhantomData<&'m mut Marks>,
+    bits: &'m [AtomicU64],
+    destinations: &'m [AtomicU32],
+    regions: &'m [Region],
 }
 
-impl MarkTable<'_> {
+impl<'m> MarkTable<'m> {
     #[inline(always)]
-    fn block(self, unit: u32) -> *mut Block {
-        self.blocks.wrapping_add((unit / BLOCK) as usize)
+    unsafe fn word(self, unit: u32) -> &'m AtomicU64 {
+        // SAFETY: the table covers the heap.
+        unsafe { self.bits.get_unchecked((unit / BLOCK) as usize) }
     }
 
     #[inline(always)]
     pub unsafe fn is_marked(self, unit: u32) -> bool {
-        // SAFETY: the table covers the heap.
-        unsafe { (*self.block(unit)).marks >> (unit % BLOCK) & 1 != 0 }
+        // SAFETY: the caller's promise.
+        unsafe { self.word(unit) }.load(Relaxed) >> (unit % BLOCK) & 1 != 0
     }
 
-    /// Marks the first unit of an object, and returns whether it was unmarked.
+    /// Marks all of an object, and returns whether it was unmarked.
     #[inline(always)]
-    pub unsafe fn claim(self, object: u32) -> bool {
-        // SAFETY: the table covers the heap.
-        unsafe {
-            let unmarked = !self.is_marked(object);
-            if unmarked {
-                (*self.block(object)).marks |= 1 << (object % BLOCK);
+    pub unsafe fn mark<const SHARED: bool>(self, object: u32, units: u32) -> bool {
+        let set = |word: &AtomicU64, bits: u64| {
+            if SHARED {
+                return word.fetch_or(bits, Relaxed);
             }
-            unmarked
-        }
-    }
-
-    /// Marks all of a scanned object, and records the highest reference in it.
-    #[inline(always)]
-    pub unsafe fn complete(self, object: u32, units: u32, highest_target: u32) {
+            let old = word.load(Relaxed);
+            word.store(old | bits, Relaxed);
+            old
+        };
         let last = object + units - 1;
-        let (mut block, last_block) = (self.block(object), self.block(last));
-        let mut mask = u64::MAX << (object % BLOCK);
-        // SAFETY: the tables cover the heap.
+        let (head, tail) = (u64::MAX << (object % BLOCK), u64::MAX >> (BLOCK - 1 - last % BLOCK));
+        let is_split = last / BLOCK != object / BLOCK;
+        // SAFETY: the caller's promise.
         unsafe {
-            while block < last_block {
-                (*block).marks |= mask;
-                (block, mask) = (block.add(1), u64::MAX);
+            if set(self.word(object), if is_split { head } else { head & tail }) >> (object % BLOCK) & 1 != 0 {
+                return false;
             }
-            (*block).marks |= mask & u64::MAX >> (BLOCK - 1 - last % BLOCK);
-            let region = &mut *self.regions.add((object / REGION) as usize);
-            region.highest_target = region.highest_target.max(highest_target);
-            region.first_inverted = region.first_inverted.max(!object);
+            if is_split {
+                (object / BLOCK + 1..last / BLOCK).for_each(|block| self.word(block * BLOCK).store(u64::MAX, Relaxed));
+                set(self.word(last), tail);
+            }
+        }
+        true
+    }
+
+    /// Like [`Self::mark`], but neighbours share an atomic instruction, and two threads may both be told to go on.
+    #[inline(always)]
+    pub unsafe fn mark_later(self, own: &mut Unpublished, object: u32, units: u32) -> bool {
+        if object % BLOCK + units > BLOCK {
+            // SAFETY: the caller's promise.
+            return unsafe { self.mark::<true>(object, units) };
+        }
+        if own.block != object / BLOCK {
+            self.publish(own);
+            own.block = object / BLOCK;
+        }
+        // SAFETY: the caller's promise.
+        if own.marks >> (object % BLOCK) & 1 != 0 || unsafe { self.is_marked(object) } {
+            return false;
+        }
+        own.marks |= u64::MAX >> (BLOCK - units) << (object % BLOCK);
+        true
+    }
+
+    #[inline(always)]
+    pub fn publish(self, own: &mut Unpublished) {
+        if own.marks != 0 {
+            self.bits[own.block as usize].fetch_or(std::mem::take(&mut own.marks), Relaxed);
         }
     }
 
-    pub unsafe fn region(self, unit: u32) -> Region {
-        // SAFETY: the table covers the heap.
-        unsafe { *self.regions.add((unit / REGION) as usize) }
+    /// Takes note of a live object and of the highest reference in it.
+    #[inline(always)]
+    pub fn note<const SHARED: bool>(self, notes: &mut RegionNotes, object: u32, highest_target: u32) {
+        if notes.region != object / REGION {
+            self.file::<SHARED>(*notes);
+            *notes = RegionNotes { region: object / REGION, ..RegionNotes::default() };
+        }
+        notes.highest_target = notes.highest_target.max(highest_target);
+        notes.first_inverted = notes.first_inverted.max(!object);
     }
 
-    /// Sends the live units of `space` to `destination` and up, and returns where they end.
-    pub unsafe fn assign(self, space: &Range<u32>, mut destination: u32) -> u32 {
-        if space.is_empty() {
-            return destination;
-        }
-        for index in space.start / BLOCK..space.end.div_ceil(BLOCK) {
-            // SAFETY: the table covers the heap.
-            let block = unsafe { &mut *self.block(index * BLOCK) };
-            block.destination = destination;
-            destination += { block.marks }.count_ones();
+    #[inline(always)]
+    pub fn file<const SHARED: bool>(self, notes: RegionNotes) {
+        let raise = |cell: &AtomicU32, value: u32| {
+            let old = cell.load(Relaxed);
+            if !SHARED {
+                cell.store(old.max(value), Relaxed);
+            } else if value > old {
+                cell.fetch_max(value, Relaxed);
+            }
+        };
+        let region = &self.regions[notes.region as usize];
+        raise(&region.highest_target, notes.highest_target);
+        raise(&region.first_inverted, notes.first_inverted);
+    }
+
+    pub fn region(self, unit: u32) -> &'m Region {
+        &self.regions[(unit / REGION) as usize]
+    }
+
+    /// The marks in the blocks that `range` touches.
+    pub fn count(self, range: Range<u32>) -> u32 {
+        self.bits[blocks(&range)].iter().map(|word| word.load(Relaxed).count_ones()).sum()
+    }
+
+    /// Sends the live units in the blocks of `space` to `destination` and up, and returns where they end.
+    pub fn assign(self, space: &Range<u32>, mut destination: u32) -> u32 {
+        for (word, cell) in self.bits[blocks(space)].iter().zip(&self.destinations[blocks(space)]) {
+            let marks = word.load(Relaxed);
+            if marks != 0 {
+                cell.store(destination, Relaxed);
+                destination += marks.count_ones();
+            }
         }
         destination
     }
 
-    /// The new place of a marked object.
+    /// The new place of a marked object whose block has been assigned.
     #[inline(always)]
     pub unsafe fn destination(self, object: u32) -> u32 {
-        // SAFETY: the table covers the heap.
-        let block = unsafe { &*self.block(object) };
-        block.destination + (block.marks & ((1 << (object % BLOCK)) - 1)).count_ones()
+        // SAFETY: the tables cover the heap.
+        let (marks, first) = unsafe { (self.word(object), self.destinations.get_unchecked((object / BLOCK) as usize)) };
+        first.load(Relaxed) + (marks.load(Relaxed) & ((1 << (object % BLOCK)) - 1)).count_ones()
     }
 
     /// The first unit of `range` that is marked, or unmarked, or else the end of the range.
     #[inline(always)]
-    pub unsafe fn find(self, range: Range<u32>, marked: bool) -> u32 {
+    pub fn find(self, range: Range<u32>, marked: bool) -> u32 {
         let flip = if marked { 0 } else { u64::MAX };
         let mut unit = range.start;
         while unit < range.end {
-            // SAFETY: the table covers the heap.
-            let rest = (unsafe { (*self.block(unit)).marks } ^ flip) >> (unit % BLOCK);
+            let rest = (self.bits[(unit / BLOCK) as usize].load(Relaxed) ^ flip) >> (unit % BLOCK);
             if rest != 0 {
                 return range.end.min(unit + rest.trailing_zeros());
             }
@@ -160,4 +227,8 @@ impl MarkTable<'_> {
         }
         range.end
     }
+}
+
+fn blocks(range: &Range<u32>) -> Range<usize> {
+    if range.is_empty() { 0..0 } else { (range.start / BLOCK) as usize..range.end.div_ceil(BLOCK) as usize }
 }

@@ -1,13 +1,19 @@
 //! Collection: which kind runs, and what follows it.
 
+mod compactor;
+mod copier;
+mod crew;
 mod full;
+mod marker;
 mod marks;
 mod minor;
 mod policy;
 mod references;
 mod spaces;
+mod staffing;
 
 use std::io;
+use std::num::NonZeroUsize;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
@@ -15,12 +21,17 @@ use self::marks::Marks;
 use self::policy::Policy;
 use self::references::Discovery;
 use self::spaces::Spaces;
+pub(crate) use self::spaces::end_of;
+use self::staffing::Staffing;
 use crate::allocate::{is_large, units_for};
 use crate::heap::Heap;
 use crate::layout::{ClassId, RawRef, to_bytes};
 
 /// The units that one word of the mark bitmap covers. Spaces start at multiples of it, so none share a word.
-pub(crate) const BLOCK: u32 = u64::BITS;
+const BLOCK: u32 = u64::BITS;
+
+/// A full collection may leave dead objects in this fraction of the memory that was free before it.
+const SLACK: u32 = 8;
 
 /// Why a collection is wanted.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -59,13 +70,13 @@ pub enum Phase {
 /// The references that live outside the heap. One [`Heap::collect`] may run several collections in a row.
 ///
 /// The methods must not allocate, collect, or ask the heap for its figures.
-pub trait Roots {
+pub trait Roots: Send {
     /// Visits each strong root once. The visitor ignores null and may rewrite the slot.
     /// Called once in a minor collection and twice in a full one.
     fn strong(&mut self, phase: Phase, visit: &mut dyn FnMut(&mut RawRef));
 
     /// Marks what `class` keeps alive. Called in full collections, once for each class that has a live instance or
-    /// a live mirror.
+    /// a live mirror. Any of the collector's threads may call it.
     fn class(&mut self, class: ClassId, mark: &mut dyn FnMut(RawRef));
 
     /// Updates weak roots and, after a full collection, the roots of classes. Called last in each collection.
@@ -133,10 +144,9 @@ pub(crate) struct Collector {
     pub peak: Usage,
     pub after_last: Usage,
     policy: Policy,
+    staffing: Staffing,
     marks: Marks,
     discovery: Discovery,
-    /// Objects that have been reached but not scanned. Kept between collections for its capacity.
-    stack: Vec<u32>,
     created: Instant,
 }
 
@@ -155,7 +165,7 @@ impl Heap {
         match request {
             Request::Allocate { bytes } => collection.outcome.allocated = collection.allocate(units_for(bytes)),
             Request::Full => {
-                collection.full(false);
+                collection.full(false, 0);
                 collection.state.open(self);
             }
         }
@@ -163,6 +173,11 @@ impl Heap {
         collector.after_last = collector.usage(self);
         self.soft_clock.store(collector.created.elapsed().as_millis() as i64, Relaxed);
         outcome
+    }
+
+    /// Sets how many threads a large collection may use. Without this call, it is one for each processor.
+    pub fn set_collector_threads(&self, threads: NonZeroUsize) {
+        self.collector.lock().staffing.limit = Some(threads);
     }
 }
 
@@ -174,9 +189,9 @@ impl Collector {
             peak: Usage::default(),
             after_last: Usage::default(),
             policy: Policy::new(stress),
+            staffing: Staffing::new(stress),
             marks: Marks::new(end)?,
             discovery: Discovery::default(),
-            stack: Vec::new(),
             created: Instant::now(),
         })
     }
@@ -210,16 +225,17 @@ impl Collection<'_> {
         let heap = self.heap;
         let wanted_old = if is_large(units, heap.eden_size()) { units } else { 0 };
         let old_top = heap.frontiers.old.top();
-        if self.state.spaces.can_promote_everything(heap) && !self.state.policy.is_full_due(old_top, wanted_old) {
+        if self.state.spaces.can_promote_everything(heap, 1) && !self.state.policy.is_full_due(old_top, wanted_old) {
             self.minor();
             if let Some(object) = heap.allocate_alone(units) {
                 return Some(object);
             }
         }
 
-        self.full(false);
+        let spare = self.state.spaces.end - self.state.spaces.used(heap);
+        self.full(false, spare.saturating_sub(units) / SLACK);
         if self.state.policy.is_short(self.state.spaces.free(), units) && self.state.discovery.spared_soft_referents() {
-            self.full(true);
+            self.full(true, 0);
         }
         let state = &mut *self.state;
         if !state.policy.admit(state.spaces.free(), units) {
@@ -244,17 +260,18 @@ impl Collection<'_> {
         let start = self.start(false);
         let eden = self.heap.eden_size();
         let survival = self.evacuate();
+        self.state.staffing.after_minor(&survival, start.elapsed());
         let plan = self.state.policy.after_minor(eden, &survival);
         self.state.spaces.lay_out(self.heap, plan, 0);
         self.state.stats.minor.record(start);
     }
 
     /// Leaves the nursery empty and closed.
-    fn full(&mut self, clear_soft: bool) {
+    fn full(&mut self, clear_soft: bool, slack: u32) {
         let start = self.start(clear_soft);
-        self.mark_and_compact();
-        self.state.stack = Vec::new();
-        self.state.policy.after_full(self.state.spaces.old_top);
+        let old_top = self.state.spaces.old_top;
+        self.mark_and_compact(slack);
+        self.state.policy.after_full(old_top, self.state.spaces.old_top);
         self.state.stats.full.record(start);
         self.outcome.full = true;
     }

@@ -29,7 +29,7 @@ pub(super) trait Tracer {
     fn discovery(&mut self) -> &mut Discovery;
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Discovery {
     /// The references whose referents had not been reached when they were scanned, by [`Strength`].
     found: [Vec<u32>; 4],
@@ -44,6 +44,12 @@ impl Discovery {
         let lifetime = (free_bytes >> 20) as i64 * SOFT_MILLISECONDS_PER_MB;
         self.soft_deadline = if clear_soft { i64::MAX } else { clock - lifetime };
         (self.open, self.spared_soft) = (true, false);
+    }
+
+    /// Takes over what another thread has found.
+    pub fn merge(&mut self, other: Self) {
+        self.found.iter_mut().zip(other.found).for_each(|(own, more)| own.extend(more));
+        self.spared_soft |= other.spared_soft;
     }
 
     /// Whether clearing all soft references might have freed more than the last collection did.

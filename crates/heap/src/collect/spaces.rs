@@ -12,10 +12,10 @@ use std::ops::Range;
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::BLOCK;
-use super::minor::COPY_WIDTH;
+use super::copier::{COPY_WIDTH, room_for};
 use super::policy::Plan;
 use crate::heap::Heap;
-use crate::layout::{POISON, to_bytes};
+use crate::layout::{POISON, UNIT, to_bytes};
 
 /// Huge pages would make a small program large, so they wait until it has allocated 16 MB.
 const HUGE_PAGES_FROM: u64 = (16 << 20) / 8;
@@ -27,6 +27,21 @@ const STRESS_STRIDE: u64 = 521;
 
 /// The units below stay zero, so null reads as an array of length 0 whose class has id 0.
 const FIRST_UNIT: u32 = 2;
+
+const HUGE_PAGE: u32 = (2 << 20) / 8;
+
+/// Where the objects of a heap of `limit` bytes end.
+pub(crate) fn end_of(limit: usize) -> u32 {
+    // The last block stays free: small objects are copied in a fixed width, and the end has to fit a `u32`.
+    let end = (limit / UNIT / BLOCK as usize - 1) as u32 * BLOCK;
+    if end >= 128 * HUGE_PAGE { whole(end) } else { end }
+}
+
+/// Rounds the size of a space down, so that spaces share no block and large ones touch no huge page in vain.
+fn whole(units: u32) -> u32 {
+    let step = if units >= 2 * HUGE_PAGE { HUGE_PAGE } else { BLOCK };
+    units / step * step
+}
 
 pub(crate) struct Spaces {
     stress: bool,
@@ -89,10 +104,10 @@ impl Spaces {
         self.end - self.old_top
     }
 
-    /// Whether a minor collection is sure to find room for all that survives.
-    pub(super) fn can_promote_everything(&self, heap: &Heap) -> bool {
+    /// Whether a minor collection on `threads` is sure to find room for all that survives.
+    pub(super) fn can_promote_everything(&self, heap: &Heap, threads: usize) -> bool {
         let [old, eden, survivors] = self.occupied(heap);
-        old.end as usize + eden.len() + survivors.len() + COPY_WIDTH as usize <= heap.young_start() as usize
+        old.end as usize + room_for(eden.len() + survivors.len(), threads) <= heap.young_start() as usize
     }
 
     /// Takes note of what threads have allocated since the last collection.
@@ -146,11 +161,11 @@ impl Spaces {
 
     /// Opens the heap for allocation, with at least `room` free in the old generation.
     pub(super) fn lay_out(&mut self, heap: &Heap, plan: Plan, room: u32) {
-        self.survivor_size = plan.survivor / BLOCK * BLOCK;
+        self.survivor_size = whole(plan.survivor);
         let eden_end = self.end - 2 * self.survivor_size;
         // Eden takes at most half of what is free, so that the other half can take all of eden.
         let spare = (eden_end - self.old_top - room).saturating_sub(self.survivors.len() as u32 + COPY_WIDTH);
-        let eden_size = plan.eden.min(spare / 2) / BLOCK * BLOCK;
+        let eden_size = whole(plan.eden.min(spare / 2));
         let young_start = eden_end - eden_size;
         let threshold = plan.threshold.min(young_start);
         self.trim(heap, young_start, threshold);

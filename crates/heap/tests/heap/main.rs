@@ -4,5 +4,6 @@ mod access;
 mod collection;
 mod model;
 mod references;
+mod sharing;
 mod sizing;
 mod world;
