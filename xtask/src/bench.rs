@@ -1,6 +1,7 @@
 //! `cargo xtask bench`: measures ijen beside HotSpot.
 
 mod collector;
+mod scale;
 mod startup;
 pub mod table;
 
@@ -48,6 +49,8 @@ enum Part {
     Memory,
     /// Throughput and pauses, beside HotSpot's Serial and G1
     Collector,
+    /// Many classes, loaders, jars and threads, a long method and a large heap, each at two sizes
+    Scale,
     Criterion,
 }
 
@@ -132,6 +135,9 @@ impl<'a> Bench<'a> {
         }
         if wants(Part::Collector) {
             measured += self.collector(runs)?;
+        }
+        if wants(Part::Scale) {
+            measured += self.scale(runs)?;
         }
         Ok(measured)
     }
