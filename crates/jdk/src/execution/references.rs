@@ -14,7 +14,8 @@ pub(super) const REFERENCE: Bindings = Bindings {
         "hasReferencePendingList" => has_pending,
         "waitForReferencePendingList" => await_pending,
     ],
-    intrinsics: &[("refersTo0", refers_to), ("clear0", clear)],
+    // Only later updates of 21 and 25 have `get0`.
+    intrinsics: &[("refersTo0", refers_to), ("clear0", clear), ("get0", get)],
 };
 
 pub(super) const PHANTOM_REFERENCE: Bindings =
@@ -64,6 +65,10 @@ fn await_pending(t: &mut Thread) -> Result<(), Thrown> {
     let (runtime, Wakeup(lock, changed)) = (t.runtime(), &state().references);
     t.blocking(|| changed.wait_while(&mut lock.lock(), |()| !runtime.heap().has_pending_references()));
     Ok(())
+}
+
+fn get(context: &Context, args: Args) -> Option<Slot> {
+    Some(Slot::of(REFERENT.get(context, args.obj(context, 0)?)))
 }
 
 fn refers_to(context: &Context, args: Args) -> Option<Slot> {
