@@ -15,6 +15,7 @@ pub mod mutf8;
 mod outline;
 mod parse;
 mod pool;
+mod swar;
 
 pub use attribute::*;
 pub use build::*;

@@ -2,6 +2,8 @@
 
 use std::borrow::Cow;
 
+use crate::swar;
+
 /// Encodes UTF-16 code units.
 pub fn encode(units: impl IntoIterator<Item = u16>) -> Vec<u8> {
     let mut out = Vec::new();
@@ -46,16 +48,9 @@ pub(crate) fn validate(bytes: &[u8], allow_overlong: bool) -> bool {
 /// Whether every byte is in 1..=127, tested a word at a time.
 #[inline]
 fn is_plain_ascii(bytes: &[u8]) -> bool {
-    const ONES: u64 = u64::from_ne_bytes([1; 8]);
-    // Subtracting one sets the high bit of a zero byte.
-    let spread = |chunk: &[u8; 8]| {
-        let word = u64::from_ne_bytes(*chunk);
-        word | word.wrapping_sub(ONES)
-    };
+    let unusual = |chunk: &[u8; 8]| swar::unusual(u64::from_le_bytes(*chunk));
     match bytes.last_chunk() {
-        Some(last) => {
-            bytes.as_chunks().0.iter().fold(spread(last), |all, chunk| all | spread(chunk)) & (ONES << 7) == 0
-        }
+        Some(last) => bytes.as_chunks().0.iter().fold(unusual(last), |all, chunk| all | unusual(chunk)) == 0,
         None => bytes.iter().all(|&byte| byte.cast_signed() > 0),
     }
 }

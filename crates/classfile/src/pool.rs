@@ -187,7 +187,7 @@ pub enum Constant<'a> {
 pub(crate) struct Entry {
     /// `None` in slot zero and in the slot after a long or double.
     pub tag: Option<Tag>,
-    /// The length of text, the kind of a method handle, or the first of two indices.
+    /// The two bytes after the tag: the length of text, or the first of two indices.
     pub first: u16,
     /// The offset of text or of a 64-bit number, a 32-bit number, or the last or only index.
     pub second: u32,
@@ -200,6 +200,10 @@ impl Entry {
     #[inline]
     pub fn target(self) -> u16 {
         self.second as u16
+    }
+
+    pub fn handle_kind(self) -> Option<RefKind> {
+        RefKind::of(self.first.to_be_bytes()[0])
     }
 }
 
@@ -298,9 +302,7 @@ impl ConstantPool {
             Tag::Method => Constant::Method(self.member(index)?),
             Tag::InterfaceMethod => Constant::InterfaceMethod(self.member(index)?),
             Tag::NameAndType => Constant::NameAndType { name: self.text(entry.first), descriptor: text() },
-            Tag::MethodHandle => {
-                Constant::MethodHandle { kind: RefKind::of(entry.first as u8)?, member: entry.target() }
-            }
+            Tag::MethodHandle => Constant::MethodHandle { kind: entry.handle_kind()?, member: entry.target() },
             Tag::MethodType => Constant::MethodType(text()),
             Tag::Dynamic => Constant::Dynamic(dynamic()?),
             Tag::InvokeDynamic => Constant::InvokeDynamic(dynamic()?),
@@ -312,13 +314,6 @@ impl ConstantPool {
     /// Every constant with its index.
     pub fn iter(&self) -> impl Iterator<Item = (u16, Constant<'_>)> {
         (1..self.entries.len() as u16).filter_map(|index| Some((index, self.constant(index)?)))
-    }
-
-    /// Whether all text is well-formed modified UTF-8, which only a trusted parse leaves unchecked.
-    pub fn has_valid_text(&self) -> bool {
-        (0..)
-            .zip(&self.entries)
-            .all(|(index, entry)| entry.tag != Some(Tag::Utf8) || crate::mutf8::is_valid(&self.text(index)))
     }
 
     #[inline]

@@ -1,53 +1,142 @@
 //! Reading and checking the constant pool (JVMS §4.4).
 
+use std::hint::select_unpredictable;
+
 use super::{Input, Parser, Result};
 use crate::ErrorKind::*;
 use crate::pool::Entry;
-use crate::{RefKind, Tag, mutf8};
+use crate::{ConstantPool, RefKind, Tag, Version, mutf8, swar};
 
-pub(super) fn read(outer: &mut Input<'_>, major: u16, trusted: bool) -> Result<Vec<Entry>> {
+/// What a tag says about its entry. The kinds follow each other unpredictably, so the loops that pass over all entries
+/// look this up instead of branching: that takes a third off a trusted parse.
+#[derive(Copy, Clone)]
+#[repr(align(8))]
+struct Form {
+    tag: Option<Tag>,
+    /// The first major version that has it.
+    since: u8,
+    /// The bytes after the tag, apart from text.
+    size: u8,
+    /// How many bits of the first four bytes belong to whatever comes next.
+    excess: u8,
+    /// The kinds that [`Entry::first`] and [`Entry::target`] must name, if they are indices.
+    links: [Option<Tag>; 2],
+    /// Whether there is more to check than that.
+    is_special: bool,
+}
+
+impl Form {
+    #[inline]
+    fn of(entry: &Entry) -> Self {
+        FORMS[entry.tag.map_or(0, |tag| tag as usize)]
+    }
+}
+
+const FORMS: [Form; 256] = {
+    use Tag::*;
+    let mut forms = [Form { tag: None, since: 0, size: 0, excess: 0, links: [None; 2], is_special: false }; 256];
+    let mut byte = 0;
+    while byte < forms.len() {
+        if let Some(tag) = Tag::of(byte as u8) {
+            let (since, size, links) = match tag {
+                Utf8 => (0, 2, [None, None]),
+                Integer | Float => (0, 4, [None, None]),
+                Long | Double => (0, 8, [None, None]),
+                Class | String => (0, 2, [None, Some(Utf8)]),
+                Field | Method | InterfaceMethod => (0, 4, [Some(Class), Some(NameAndType)]),
+                NameAndType => (0, 4, [Some(Utf8), Some(Utf8)]),
+                MethodHandle => (51, 3, [None, None]),
+                MethodType => (51, 2, [None, Some(Utf8)]),
+                InvokeDynamic => (51, 4, [None, Some(NameAndType)]),
+                Dynamic => (55, 4, [None, Some(NameAndType)]),
+                Module | Package => (53, 2, [None, Some(Utf8)]),
+            };
+            let (excess, is_special) =
+                (8 * 4u8.saturating_sub(size), matches!(tag, MethodHandle | Dynamic | InvokeDynamic));
+            forms[byte] = Form { tag: Some(tag), since, size, excess, links, is_special };
+        }
+        byte += 1;
+    }
+    forms
+};
+
+/// Where the first entry is in the file.
+const POOL_START: usize = 10;
+
+pub(super) fn read(input: &mut Input<'_>, file: &[u8], major: u16, trusted: bool) -> Result<Vec<Entry>> {
+    let mut entries = Vec::new();
+    let outcome = read_entries(input, major, &mut entries);
+    // Bad text comes before a fault in a later entry.
+    match (!trusted).then(|| end_of_bad_text(file, &entries, major)).flatten() {
+        Some(offset) => Err(input.at(offset).error(BadUtf8)),
+        None => outcome.map(|()| entries),
+    }
+}
+
+#[inline]
+fn read_entries(outer: &mut Input<'_>, major: u16, entries: &mut Vec<Entry>) -> Result {
     // A local copy of the cursor stays in registers.
     let mut input = outer.clone();
     let count = input.u16()?;
     ensure!(input, count > 0, BadPoolSize);
-    let mut entries = Vec::with_capacity(input.capacity(count, 3) + 1);
+    entries.reserve_exact(input.capacity(count, 3) + 1);
     entries.push(Entry::default());
     while entries.len() < count.into() {
-        let byte = input.u8()?;
-        let Some(tag) = Tag::of(byte) else { return Err(input.error(UnknownTag { tag: byte })) };
-        let (first, second) = match tag {
-            Tag::Utf8 => {
-                let (length, start) = (input.u16()?, input.offset());
-                let text = input.take(length.into())?;
-                ensure!(input, trusted || mutf8::validate(text, major <= 47), BadUtf8);
-                (length, start)
-            }
-            Tag::Field | Tag::Method | Tag::InterfaceMethod | Tag::NameAndType => pair(&mut input)?,
-            Tag::Class | Tag::String => (0, input.u16()?.into()),
-            Tag::Integer | Tag::Float => (0, input.u32()?),
-            Tag::Long | Tag::Double => {
-                ensure!(input, entries.len() + 1 < count.into(), WideConstantAtEnd { index: count - 1 });
-                entries.extend([Entry { tag: Some(tag), first: 0, second: input.offset() }, Entry::default()]);
-                input.skip(8)?;
-                continue;
-            }
-            Tag::MethodHandle if major >= 51 => (input.u8()?.into(), input.u16()?.into()),
-            Tag::MethodType if major >= 51 => (0, input.u16()?.into()),
-            Tag::InvokeDynamic if major >= 51 => pair(&mut input)?,
-            Tag::Dynamic if major >= 55 => pair(&mut input)?,
-            Tag::Module | Tag::Package if major >= 53 => (0, input.u16()?.into()),
-            Tag::Module | Tag::Package => return Err(input.error(UnknownTag { tag: byte })),
-            _ => return Err(input.error(TagTooNew { tag: byte })),
-        };
-        entries.push(Entry { tag: Some(tag), first, second });
+        let tag = input.u8()?;
+        let form = FORMS[usize::from(tag)];
+        if form.tag.is_none() || major < form.since.into() {
+            let is_unknown = matches!(form.tag, None | Some(Tag::Module | Tag::Package));
+            return Err(input.error(if is_unknown { UnknownTag { tag } } else { TagTooNew { tag } }));
+        }
+        let (word, start) = (input.peek_u32(), input.offset());
+        if form.size == 8 {
+            ensure!(input, entries.len() + 1 < count.into(), WideConstantAtEnd { index: count - 1 });
+            input.skip(8)?;
+            entries.extend([Entry { tag: form.tag, first: 0, second: start }, Entry::default()]);
+            continue;
+        }
+        let (is_text, first) = (tag == Tag::Utf8 as u8, (word >> 16) as u16);
+        input.take(select_unpredictable(is_text, 2 + usize::from(first), form.size.into()))?;
+        entries.push(Entry {
+            tag: form.tag,
+            first,
+            second: select_unpredictable(is_text, start + 2, word >> form.excess),
+        });
     }
     *outer = input;
-    Ok(entries)
+    Ok(())
 }
 
-#[inline]
-fn pair(input: &mut Input<'_>) -> Result<(u16, u32)> {
-    input.words().map(|[first, second]| (first, second.into()))
+/// The offset after the first text that is not modified UTF-8.
+fn end_of_bad_text(file: &[u8], entries: &[Entry], major: u16) -> Option<u32> {
+    if is_all_ascii(file, entries) {
+        return None;
+    }
+    let texts = entries.iter().filter(|entry| entry.tag == Some(Tag::Utf8));
+    let mut ranges = texts.map(|entry| (entry.second, entry.second + u32::from(entry.first)));
+    ranges.find(|&(start, end)| !mutf8::validate(&file[start as usize..end as usize], major <= 47)).map(|(_, end)| end)
+}
+
+/// Whether all text is of the bytes 1 to 127, which it is if the entries' other parts account for all the other bytes
+/// of the pool. Counting is three times as fast as a loop for each text.
+fn is_all_ascii(file: &[u8], entries: &[Entry]) -> bool {
+    let (mut end, mut outside_text) = (POOL_START, 0);
+    for entry in entries {
+        let size = usize::from(Form::of(entry).size);
+        let part = swar::load(file.get(end + 1..).unwrap_or_default());
+        outside_text += swar::count(swar::unusual(part) & swar::first_bytes(size));
+        end += usize::from(size > 0) + size + select_unpredictable(entry.tag == Some(Tag::Utf8), entry.first.into(), 0);
+    }
+    // A sum that fits a byte is vectorized best.
+    let count = |chunk: &[u8]| usize::from(chunk.iter().map(|&byte| u8::from(byte.cast_signed() <= 0)).sum::<u8>());
+    file.get(POOL_START..end).is_some_and(|pool| pool.chunks(224).map(count).sum::<usize>() == outside_text)
+}
+
+impl ConstantPool {
+    /// Whether all text is modified UTF-8 in its shortest form, which a trusted parse leaves unchecked.
+    pub fn has_valid_text(&self) -> bool {
+        end_of_bad_text(&self.bytes, &self.entries, Version::NEWEST_MAJOR).is_none()
+    }
 }
 
 impl Parser<'_> {
@@ -68,32 +157,28 @@ impl Parser<'_> {
     /// Checks that each index in the pool names an entry of the right kind.
     fn check_links(&mut self) -> Result {
         for (index, &entry) in self.pool.entries.iter().enumerate() {
-            match entry.tag {
-                None | Some(Tag::Utf8 | Tag::Integer | Tag::Float | Tag::Long | Tag::Double) => {}
-                Some(Tag::Class | Tag::String | Tag::MethodType | Tag::Module | Tag::Package) => {
-                    self.link(entry.target(), Tag::Utf8)?;
-                }
-                Some(Tag::Field | Tag::Method | Tag::InterfaceMethod) => {
-                    self.link(entry.first, Tag::Class)?;
-                    self.link(entry.target(), Tag::NameAndType)?;
-                }
-                Some(Tag::NameAndType) => {
-                    self.link(entry.first, Tag::Utf8)?;
-                    self.link(entry.target(), Tag::Utf8)?;
-                }
-                Some(Tag::Dynamic | Tag::InvokeDynamic) => {
-                    self.link(entry.target(), Tag::NameAndType)?;
-                    self.bootstraps_needed = self.bootstraps_needed.max(u32::from(entry.first) + 1);
-                }
-                Some(Tag::MethodHandle) => self.link_handle(index as u16, entry)?,
+            let Form { links: [first, target], is_special, .. } = Form::of(&entry);
+            for (wanted, index) in [(first, entry.first), (target, entry.target())] {
+                // Slot zero has no kind, so it meets the lack of a demand.
+                let found = self.pool.tag(select_unpredictable(wanted.is_some(), index, 0));
+                ensure!(
+                    self,
+                    found.map_or(0, |tag| tag as u8) == wanted.map_or(0, |tag| tag as u8),
+                    BadPoolIndex { index }
+                );
+            }
+            if is_special {
+                self.check_special(index as u16, entry)?;
             }
         }
         Ok(())
     }
 
-    #[inline]
-    fn link(&self, index: u16, tag: Tag) -> Result {
-        ensure!(self, self.pool.tag(index) == Some(tag), BadPoolIndex { index });
+    fn check_special(&mut self, index: u16, entry: Entry) -> Result {
+        if entry.tag == Some(Tag::MethodHandle) {
+            return self.link_handle(index, entry);
+        }
+        self.bootstraps_needed = self.bootstraps_needed.max(u32::from(entry.first) + 1);
         Ok(())
     }
 
@@ -103,7 +188,7 @@ impl Parser<'_> {
         let index = entry.target();
         ensure!(self, (1..self.pool.len()).contains(&index.into()), BadPoolIndex { index });
         let is = |tag| self.pool.tag(index) == Some(tag);
-        let (fits, wanted) = match RefKind::of(entry.first as u8) {
+        let (fits, wanted) = match entry.handle_kind() {
             Some(GetField | GetStatic | PutField | PutStatic) => (is(Tag::Field), "a field"),
             Some(InvokeVirtual | NewInvokeSpecial) => (is(Tag::Method), "a method"),
             Some(InvokeStatic | InvokeSpecial) => {
@@ -170,7 +255,7 @@ impl Parser<'_> {
     fn check_handle_name(&self, handle: Entry) -> Result {
         let index = self.pool.entry(self.pool.entry(handle.target()).target()).first;
         let is_constructor = self.pool.text(index) == "<init>";
-        match RefKind::of(handle.first as u8) {
+        match handle.handle_kind() {
             Some(RefKind::NewInvokeSpecial) => {
                 ensure!(self, is_constructor, BadReferenceName { what: "constructor", index })
             }

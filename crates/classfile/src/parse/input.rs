@@ -78,6 +78,13 @@ impl<'a> Input<'a> {
         self.or_truncated(word)
     }
 
+    /// The next four bytes, which it does not pass. Those beyond the end are zero.
+    #[inline]
+    pub fn peek_u32(&self) -> u32 {
+        let padded = || std::array::from_fn(|n| self.rest.0.get(n).copied().unwrap_or(0));
+        u32::from_be_bytes(self.rest.0.first_chunk().copied().unwrap_or_else(padded))
+    }
+
     /// Reads `N` 16-bit words.
     #[inline]
     pub fn words<const N: usize>(&mut self) -> Result<[u16; N]> {

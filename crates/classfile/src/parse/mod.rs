@@ -58,7 +58,7 @@ impl ClassFile {
     pub fn parse(bytes: Bytes, options: &ParseOptions) -> Result<Self> {
         let mut input = Input::new(&bytes)?;
         let version = read_version(&mut input, options)?;
-        let entries = constants::read(&mut input, version.major, options.trusted)?;
+        let entries = constants::read(&mut input, &bytes, version.major, options.trusted)?;
         let offset = input.offset();
         let pool = ConstantPool { bytes, entries };
         let mut parser = Parser {

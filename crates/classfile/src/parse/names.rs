@@ -4,8 +4,8 @@ use unicode_properties::{GeneralCategory, UnicodeGeneralCategory};
 
 use super::{Parser, Result};
 use crate::ErrorKind::{self, *};
-use crate::JavaStr;
 use crate::attribute::Known;
+use crate::{JavaStr, swar};
 
 /// What has been found out about the text of a constant.
 #[derive(Copy, Clone, Default)]
@@ -25,12 +25,12 @@ const FIELD_DESCRIPTOR: u8 = 8;
 const METHOD_DESCRIPTOR: u8 = 16;
 const ATTRIBUTE_NAME: u8 = 32;
 
-/// For each byte, the kinds of name that it must not be in (JVMS §4.2.2).
+/// For each byte, the kinds of member name that it must not be in (JVMS §4.2.2).
 const FORBIDDEN: [u8; 256] = {
     let mut table = [0; 256];
-    table[b'.' as usize] = CLASS_NAME | FIELD_NAME | METHOD_NAME;
-    table[b';' as usize] = CLASS_NAME | FIELD_NAME | METHOD_NAME;
-    table[b'[' as usize] = CLASS_NAME | FIELD_NAME | METHOD_NAME;
+    table[b'.' as usize] = FIELD_NAME | METHOD_NAME;
+    table[b';' as usize] = FIELD_NAME | METHOD_NAME;
+    table[b'[' as usize] = FIELD_NAME | METHOD_NAME;
     table[b'/' as usize] = FIELD_NAME | METHOD_NAME;
     table[b'<' as usize] = METHOD_NAME;
     table[b'>' as usize] = METHOD_NAME;
@@ -181,13 +181,21 @@ impl<'a> Parser<'a> {
 /// The length of the class name that ends at the first forbidden byte; `None` if it has an empty part (JVMS §4.2.1).
 #[inline]
 fn class_name_length(text: &[u8]) -> Option<usize> {
-    let (mut length, mut after_slash, mut has_empty_part) = (0, true, false);
-    for &byte in text.iter().take_while(|&&byte| FORBIDDEN[usize::from(byte)] & CLASS_NAME == 0) {
-        has_empty_part |= after_slash & (byte == b'/');
-        after_slash = byte == b'/';
-        length += 1;
+    // The start counts as following a slash.
+    let (mut length, mut last_slash, mut doubled) = (0, 0x80, 0);
+    loop {
+        let word = swar::load_at(text, length);
+        let stops = swar::equal(word, b'.') | swar::equal(word, b';') | swar::equal(word, b'[');
+        let slashes = swar::equal(word, b'/') & stops.wrapping_sub(1) & !stops;
+        doubled |= slashes & (slashes << 8 | last_slash);
+        last_slash = slashes >> 56;
+        length += stops.trailing_zeros() as usize / 8;
+        if stops != 0 || length >= text.len() {
+            break;
+        }
     }
-    (!has_empty_part && !after_slash).then_some(length)
+    let name = &text[..length.min(text.len())];
+    (doubled == 0 && name.last().is_some_and(|&last| last != b'/')).then_some(name.len())
 }
 
 /// Before version 49 a name is a Java identifier. HotSpot lets a class name have single slashes anywhere.
