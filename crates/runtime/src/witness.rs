@@ -100,6 +100,11 @@ pub trait Witness: Send + Sync {
         false
     }
 
+    /// Whether it wants no more instructions of the methods that it watches.
+    fn has_seen_enough(&self) -> bool {
+        false
+    }
+
     /// Called on the thread concerned, which may hold no lock of the runtime.
     fn notice(&self, context: &Context, incident: Incident<'_>);
 

@@ -40,7 +40,8 @@ pub fn run(arguments: Arguments) -> Result<i32> {
         path.map(|path| File::create(&path).with_context(|| format!("cannot write {}", path.display()))).transpose()
     };
     let status = launcher::launch_watched(&java_arguments, |diagnostician, _| {
-        let [why, steps] = [why, steps].map(|names| names.iter().map(|name| name.replace('/', ".")).collect());
+        let [why, steps] =
+            [why, steps].map(|names| names.iter().map(|name| name.replace('/', ".").replace("::", ".")).collect());
         let request = Request { why, leaks, steps, json: create(json)?, html: create(html)? };
         Ok(Some(Box::new(Recorder::new(diagnostician, request))))
     });

@@ -232,6 +232,10 @@ impl Witness for Recorder {
         self.steps.watches(method)
     }
 
+    fn has_seen_enough(&self) -> bool {
+        self.steps.is_full()
+    }
+
     fn notice(&self, context: &Context, incident: Incident<'_>) {
         self.steps.notice(context, incident);
         self.diagnostician.notice(context, incident);

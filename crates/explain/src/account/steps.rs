@@ -1,9 +1,11 @@
 //! `--steps`: a method's instructions as they run.
 
 use std::io::{self, Write};
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
 
 use hashbrown::HashMap;
-use ijen_runtime::{ClassId, ClassRef, Context, Incident, MethodRef, ThreadId, Value};
+use ijen_runtime::{ClassId, ClassRef, Context, Incident, MethodRef, Text, ThreadId, Value};
 use parking_lot::Mutex;
 
 use super::why;
@@ -19,12 +21,12 @@ const MAX_TEXT: usize = 24;
 pub(super) struct Steps {
     /// Each is `CLASS.METHOD`, with or without the package.
     names: Vec<String>,
+    shown: AtomicUsize,
     state: Mutex<State>,
 }
 
 #[derive(Default)]
 struct State {
-    shown: usize,
     /// Who ran the last instruction, and in what.
     last: Option<(ThreadId, String)>,
     listings: HashMap<(ClassId, String), Vec<Line>>,
@@ -38,7 +40,7 @@ fn say(line: &str) {
 
 impl Steps {
     pub fn new(names: Vec<String>) -> Self {
-        Self { names, state: Mutex::default() }
+        Self { names, shown: AtomicUsize::new(0), state: Mutex::default() }
     }
 
     pub fn is_wanted(&self) -> bool {
@@ -47,21 +49,26 @@ impl Steps {
 
     /// Asked as a method is first called.
     pub fn watches(&self, method: MethodRef) -> bool {
+        self.names_of(method).next().is_some()
+    }
+
+    fn names_of(&self, method: MethodRef) -> impl Iterator<Item = &String> {
         let full = format!("{}.{}", method.class(), method.name());
-        let matching: Vec<_> = self.names.iter().filter(|name| why::is_meant(name, &full)).cloned().collect();
-        self.state.lock().met.extend_from_slice(&matching);
-        !matching.is_empty()
+        self.names.iter().filter(move |name| why::is_meant(name, &full))
+    }
+
+    pub fn is_full(&self) -> bool {
+        self.shown.load(Relaxed) > MAX_STEPS
     }
 
     pub fn notice(&self, context: &Context, incident: Incident<'_>) {
         match incident {
             Incident::Instruction { method, bci, variables, stack } => {
                 let state = &mut *self.state.lock();
-                state.shown += 1;
-                if state.shown == MAX_STEPS + 1 {
+                if self.shown.fetch_add(1, Relaxed) == MAX_STEPS {
                     say(&format!("note: --steps shows only the first {MAX_STEPS} instructions"));
                 }
-                if state.shown > MAX_STEPS {
+                if self.is_full() {
                     return;
                 }
                 let place = (context.id(), method.to_string());
@@ -69,6 +76,7 @@ impl Steps {
                     say(&format!("{method} on thread \"{}\":", fields::thread_name(context)));
                 }
                 let listing = state.listings.entry((method.version().id(), place.1.clone())).or_insert_with(|| {
+                    state.met.extend(self.names_of(method).cloned());
                     let version = method.version();
                     let code = version.file().zip(method.bytecode());
                     code.map(|(file, code)| disassemble::instructions(file, &code)).unwrap_or_default()
@@ -80,7 +88,7 @@ impl Steps {
                 say(&format!("{bci:>5}: {text:<28}  locals [{variables}]  stack [{stack}]"));
                 state.last = Some(place);
             }
-            Incident::Dispatched { resolved, selected } if self.state.lock().shown <= MAX_STEPS => {
+            Incident::Dispatched { resolved, selected } if !self.is_full() => {
                 let slot = resolved.and_then(|it| Some((it.class(), it.table_slot()?)));
                 let way = match slot {
                     Some((class, slot)) if class.is_interface() => {
@@ -102,8 +110,10 @@ impl Steps {
 
     pub fn finish(&self) {
         let state = self.state.lock();
-        for name in self.names.iter().filter(|name| !state.met.contains(name)) {
-            say(&format!("No bytecode of {name} has run. --steps takes CLASS.METHOD, such as Main.main."));
+        for name in self.names.iter().filter(|name| !self.is_full() && !state.met.contains(name)) {
+            say(&format!(
+                "No bytecode of {name} has run. --steps takes CLASS.METHOD, such as Main.main, and cannot show a native or an intrinsic."
+            ));
         }
     }
 }
@@ -124,9 +134,9 @@ fn describe(context: &Context, value: Value) -> String {
             if class.name() != "java/lang/String" || fields::reference(context, object, "value").is_none() {
                 return class.to_string();
             }
-            let text = context.text(object).to_string();
-            let shown: String = text.chars().take(MAX_TEXT).collect();
-            format!("{shown:?}{}", if shown.len() < text.len() { "..." } else { "" })
+            let text = context.text(object);
+            let shown = Text::from_units(text.units().take(MAX_TEXT)).to_string();
+            format!("{shown:?}{}", if text.len() > MAX_TEXT { "..." } else { "" })
         }
     }
 }

@@ -6,7 +6,9 @@ use crate::report::STRONG;
 
 /// Whether a name that the user gave, perhaps without its package, means this class.
 pub(super) fn is_meant(given: &str, class: &str) -> bool {
-    class.strip_suffix(given).is_some_and(|package| package.is_empty() || package.ends_with('.'))
+    // Source code writes a dot where a nested class's name has a dollar.
+    let (given, class) = (given.replace('$', "."), class.replace('$', "."));
+    class.strip_suffix(&given).is_some_and(|outer| outer.is_empty() || outer.ends_with('.'))
 }
 
 pub(super) fn write(account: &Account, name: &str, page: &mut Page) {

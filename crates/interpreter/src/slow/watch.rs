@@ -11,6 +11,9 @@ use crate::translate::{Place, Register, kind_of_tag};
 pub(super) fn show(t: &mut Thread, at: Position, _: u64) -> Slow {
     t.poll();
     let count = at.ip.word(1) as usize;
+    if t.runtime().witness().is_none_or(|it| it.has_seen_enough()) {
+        return Ok(at.go_to(t, at.ip.forward(2 + count), Slot(0)));
+    }
     let read = |register: Register, kind: Kind| match kind {
         Kind::Reference => Value::Reference(at.object(t, register).map(|object| t.root(object))),
         _ => Value::primitive(kind.basic_type(), at.fp.get(register)),
