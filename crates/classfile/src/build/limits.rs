@@ -26,7 +26,9 @@ pub(super) fn max_stack(code: &[u8], handlers: &[u16], pool: &PoolBuilder) -> us
             continue;
         }
         let Ok((instruction, next)) = Instruction::decode(code, bci) else { continue };
-        let (popped, pushed) = effect(instruction, pool);
+        let (popped, pushed) = instruction
+            .stack_effect(|index| Some(pool.slots(index)).map(|it| (it.parameters, it.result)))
+            .unwrap_or_default();
         let after = usize::saturating_sub(before, popped) + pushed;
         instruction.for_each_target(|target| pending.push((target, after)));
         match instruction {
@@ -36,43 +38,4 @@ pub(super) fn max_stack(code: &[u8], handlers: &[u16], pool: &PoolBuilder) -> us
         }
     }
     max
-}
-
-/// How many slots an instruction pops, and how many it then pushes.
-fn effect(instruction: Instruction<'_>, pool: &PoolBuilder) -> (usize, usize) {
-    match instruction {
-        Nop | Increment(..) | Goto(_) | Ret(_) | Return(None) => (0, 0),
-        NullConst | IntConst(_) | FloatConst(_) | Ldc(_) | Jsr(_) | New(_) => (0, 1),
-        LongConst(_) | DoubleConst(_) | Ldc2(_) => (0, 2),
-        Load(kind, _) => (0, kind.slots()),
-        Store(kind, _) | Return(Some(kind)) => (kind.slots(), 0),
-        ArrayLoad(element) => (2, element.slots()),
-        ArrayStore(element) => (2 + element.slots(), 0),
-        Pop | If(..) | IfNull(_) | IfNonNull(_) | TableSwitch(_) | LookupSwitch(_) => (1, 0),
-        Throw | MonitorEnter | MonitorExit => (1, 0),
-        Pop2 | IfIntCompare(..) | IfRefCompare(..) => (2, 0),
-        Dup => (1, 2),
-        DupX1 => (2, 3),
-        DupX2 => (3, 4),
-        Dup2 => (2, 4),
-        Dup2X1 => (3, 5),
-        Dup2X2 => (4, 6),
-        Swap => (2, 2),
-        Binary(kind, _) => (2 * kind.slots(), kind.slots()),
-        Shift(kind, _) => (kind.slots() + 1, kind.slots()),
-        Negate(kind) => (kind.slots(), kind.slots()),
-        Convert(from, to) => (from.slots(), to.slots()),
-        LongCompare => (4, 1),
-        FloatCompare(kind, _) => (2 * kind.slots(), 1),
-        PutStatic(index) => (pool.slots(index).result, 0),
-        PutField(index) => (1 + pool.slots(index).result, 0),
-        GetStatic(index) | InvokeStatic(index) | InvokeDynamic(index) => {
-            (pool.slots(index).parameters, pool.slots(index).result)
-        }
-        GetField(index) | InvokeVirtual(index) | InvokeSpecial(index) | InvokeInterface(index, _) => {
-            (1 + pool.slots(index).parameters, pool.slots(index).result)
-        }
-        NewArray(_) | NewRefArray(_) | ArrayLength | CheckCast(_) | InstanceOf(_) => (1, 1),
-        NewMultiArray(_, dimensions) => (dimensions.into(), 1),
-    }
 }

@@ -215,4 +215,43 @@ impl Instruction<'_> {
             _ => {}
         }
     }
+
+    /// How many slots it pops, and how many it then pushes. For the constant that it names, `member_slots` gives the
+    /// slots of the parameters and of the result; a field has only a result.
+    pub fn stack_effect(&self, member_slots: impl FnOnce(u16) -> Option<(usize, usize)>) -> Option<(usize, usize)> {
+        use Instruction::*;
+        Some(match *self {
+            Nop | Increment(..) | Goto(_) | Ret(_) | Return(None) => (0, 0),
+            NullConst | IntConst(_) | FloatConst(_) | Ldc(_) | Jsr(_) | New(_) => (0, 1),
+            LongConst(_) | DoubleConst(_) | Ldc2(_) => (0, 2),
+            Load(kind, _) => (0, kind.slots()),
+            Store(kind, _) | Return(Some(kind)) => (kind.slots(), 0),
+            ArrayLoad(element) => (2, element.slots()),
+            ArrayStore(element) => (2 + element.slots(), 0),
+            Pop | If(..) | IfNull(_) | IfNonNull(_) | TableSwitch(_) | LookupSwitch(_) => (1, 0),
+            Throw | MonitorEnter | MonitorExit => (1, 0),
+            Pop2 | IfIntCompare(..) | IfRefCompare(..) => (2, 0),
+            Dup => (1, 2),
+            DupX1 => (2, 3),
+            DupX2 => (3, 4),
+            Dup2 => (2, 4),
+            Dup2X1 => (3, 5),
+            Dup2X2 => (4, 6),
+            Swap => (2, 2),
+            Binary(kind, _) => (2 * kind.slots(), kind.slots()),
+            Shift(kind, _) => (kind.slots() + 1, kind.slots()),
+            Negate(kind) => (kind.slots(), kind.slots()),
+            Convert(from, to) => (from.slots(), to.slots()),
+            LongCompare => (4, 1),
+            FloatCompare(kind, _) => (2 * kind.slots(), 1),
+            PutStatic(index) => (member_slots(index)?.1, 0),
+            PutField(index) => (1 + member_slots(index)?.1, 0),
+            GetStatic(index) | InvokeStatic(index) | InvokeDynamic(index) => member_slots(index)?,
+            GetField(index) | InvokeVirtual(index) | InvokeSpecial(index) | InvokeInterface(index, _) => {
+                member_slots(index).map(|(parameters, result)| (1 + parameters, result))?
+            }
+            NewArray(_) | NewRefArray(_) | ArrayLength | CheckCast(_) | InstanceOf(_) => (1, 1),
+            NewMultiArray(_, dimensions) => (dimensions.into(), 1),
+        })
+    }
 }

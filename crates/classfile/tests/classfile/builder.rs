@@ -125,3 +125,29 @@ fn deep_annotations_are_refused() {
     assert_eq!(file.annotations(&file), Err(AnnotationError));
     assert_eq!(file.annotation_names(&file).count(), 0);
 }
+
+#[test]
+fn nests_sealing_and_records_read_back() {
+    let file = build(ClassBuilder::new("A").nest_member("A$B").permits("A$C").record_component("x", "I"));
+    let classes = file.nest_members().chain(file.permitted_subclasses().unwrap());
+    assert_eq!(classes.map(|it| file.pool.class_name(it).to_string()).collect::<Vec<_>>(), ["A$B", "A$C"]);
+    assert_eq!(file.pool.utf8(file.record_components().unwrap().next().unwrap().name), "x");
+}
+
+#[test]
+fn bad_text_is_found_at_every_place_among_other_constants() {
+    for (length, bad) in (1..20).flat_map(|length| [0, 0x80, 0xff].map(|bad| (length, bad))) {
+        for place in 0..length {
+            let (mut class, mut text) = (ClassBuilder::new("A"), vec![b'a'; length]);
+            _ = (class.pool().long(-256), class.pool().int(0), class.pool().field("A", "f", "I"));
+            let trust = |class: &mut ClassBuilder| {
+                let options = ParseOptions { trusted: true, ..ParseOptions::default() };
+                ClassFile::parse(class.finish().unwrap().into(), &options).unwrap()
+            };
+            assert!(trust(&mut class).pool.has_valid_text());
+            text[place] = bad;
+            class.pool().utf8(&text[..]);
+            assert!(!trust(&mut class).pool.has_valid_text(), "{text:?}");
+        }
+    }
+}

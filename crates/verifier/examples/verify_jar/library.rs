@@ -1,10 +1,10 @@
 //! A [`Hierarchy`] over a JDK and a class path.
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::{env, fmt};
 
-use hashbrown::HashMap;
 use ijen_classfile::{ClassFile, JavaStr, ParseOptions};
 use ijen_loader::{ClassPath, ClassSource, Image, package_of};
 use ijen_verifier::Hierarchy;

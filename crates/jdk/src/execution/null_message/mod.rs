@@ -9,7 +9,7 @@ use std::fmt::Write;
 use ijen_classfile::{BasicType, Bci, Code, ConstantPool, Instruction, JavaStr, Kind, MemberRef, MethodDescriptor};
 use ijen_runtime::{Handle, MethodRef, Thread, Thrown};
 
-use self::sources::{Sources, argument_slots, field_slots};
+use self::sources::{Sources, member_slots};
 use super::backtrace::{self, BACKTRACE};
 use super::state;
 use crate::binding::{Bindings, natives};
@@ -64,12 +64,13 @@ fn failed_action(pool: &ConstantPool, instruction: Instruction<'_>) -> Option<(S
         Instruction::MonitorExit => ("Cannot exit synchronized block".to_owned(), 0),
         Instruction::GetField(index) => (format!("Cannot read field \"{}\"", pool.member(index)?.name), 0),
         Instruction::PutField(index) => {
-            (format!("Cannot assign field \"{}\"", pool.member(index)?.name), field_slots(pool, index)?)
+            (format!("Cannot assign field \"{}\"", pool.member(index)?.name), member_slots(pool, index)?.1)
         }
         Instruction::InvokeStatic(_) => return None,
         _ => {
-            let member = pool.member(called_method(instruction)?).filter(|member| member.name != "<init>")?;
-            (format!("Cannot invoke \"{}\"", method_name(member)?), argument_slots(member.descriptor)?.0)
+            let index = called_method(instruction)?;
+            let member = pool.member(index).filter(|member| member.name != "<init>")?;
+            (format!("Cannot invoke \"{}\"", method_name(member)?), member_slots(pool, index)?.0)
         }
     })
 }

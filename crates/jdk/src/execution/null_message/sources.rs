@@ -1,6 +1,8 @@
 //! Which instruction pushed each slot of the operand stack.
 
-use ijen_classfile::{BasicType, Bci, Code, Constant, ConstantPool, Instruction, JavaStr, MethodDescriptor};
+use ijen_classfile::{
+    BasicType, Bci, Code, Constant, ConstantPool, DynamicRef, Instruction, MemberRef, MethodDescriptor,
+};
 use smallvec::SmallVec;
 
 /// Past this many recorded slots the analysis stops, and later instructions get a shorter message.
@@ -102,35 +104,8 @@ impl State {
                 (kind.slots(), 0)
             }
             // A cast leaves its operand, and so its source.
-            Nop | Increment(..) | Goto(_) | Ret(_) | Return(_) | Throw | CheckCast(_) => (0, 0),
-            NullConst | IntConst(_) | FloatConst(_) | Ldc(_) | New(_) | Jsr(_) => (0, 1),
-            LongConst(_) | DoubleConst(_) | Ldc2(_) => (0, 2),
-            Load(kind, _) => (0, kind.slots()),
-            ArrayLoad(kind) => (2, kind.slots()),
-            ArrayStore(kind) => (2 + kind.slots(), 0),
-            Pop | If(..) | IfNull(_) | IfNonNull(_) | TableSwitch(_) | LookupSwitch(_) => (1, 0),
-            MonitorEnter | MonitorExit => (1, 0),
-            Pop2 | IfIntCompare(..) | IfRefCompare(..) => (2, 0),
-            Binary(kind, _) => (2 * kind.slots(), kind.slots()),
-            Shift(kind, _) => (kind.slots() + 1, kind.slots()),
-            Negate(kind) => (kind.slots(), kind.slots()),
-            Convert(from, to) => (from.slots(), to.slots()),
-            LongCompare => (4, 1),
-            FloatCompare(kind, _) => (2 * kind.slots(), 1),
-            GetStatic(index) => (0, field_slots(pool, index)?),
-            PutStatic(index) => (field_slots(pool, index)?, 0),
-            GetField(index) => (1, field_slots(pool, index)?),
-            PutField(index) => (1 + field_slots(pool, index)?, 0),
-            InvokeStatic(index) => argument_slots(pool.member(index)?.descriptor)?,
-            InvokeVirtual(index) | InvokeSpecial(index) | InvokeInterface(index, _) => {
-                argument_slots(pool.member(index)?.descriptor).map(|(arguments, result)| (arguments + 1, result))?
-            }
-            InvokeDynamic(index) => match pool.constant(index)? {
-                Constant::InvokeDynamic(site) => argument_slots(site.descriptor)?,
-                _ => return None,
-            },
-            NewArray(_) | NewRefArray(_) | ArrayLength | InstanceOf(_) => (1, 1),
-            NewMultiArray(_, dimensions) => (dimensions.into(), 1),
+            CheckCast(_) => (0, 0),
+            _ => instruction.stack_effect(|index| member_slots(pool, index))?,
         };
         self.stack.truncate(self.stack.len().checked_sub(popped)?);
         self.stack.extend(std::iter::repeat_n(Some(bci), pushed));
@@ -146,11 +121,15 @@ impl State {
     }
 }
 
-pub(super) fn field_slots(pool: &ConstantPool, index: u16) -> Option<usize> {
-    Some(BasicType::of(*pool.member(index)?.descriptor.first()?).slots())
-}
-
-/// The slots of a method's parameters, and of its result.
-pub(super) fn argument_slots(descriptor: JavaStr<'_>) -> Option<(usize, usize)> {
-    MethodDescriptor::parse(descriptor).map(|it| (it.parameter_slots(), it.result_type().slots()))
+/// The slots of a method's parameters and of its result, or none and those of a field.
+pub(super) fn member_slots(pool: &ConstantPool, index: u16) -> Option<(usize, usize)> {
+    match pool.constant(index)? {
+        Constant::Field(field) => Some((0, BasicType::of(*field.descriptor.first()?).slots())),
+        Constant::InvokeDynamic(DynamicRef { descriptor, .. })
+        | Constant::Method(MemberRef { descriptor, .. })
+        | Constant::InterfaceMethod(MemberRef { descriptor, .. }) => {
+            MethodDescriptor::parse(descriptor).map(|it| (it.parameter_slots(), it.result_type().slots()))
+        }
+        _ => None,
+    }
 }
