@@ -1,7 +1,7 @@
 //! Where a method's instructions start, and its exception table (JVMS §4.9.1).
 
 use bitflags::bitflags;
-use ijen_classfile::{Bci, Code, DecodeError, DecodeErrorKind, Instruction, Opcode};
+use ijen_classfile::{Bci, Code, Coverage, DecodeError, DecodeErrorKind, Instruction, Opcode};
 
 use crate::fault::{Checked, Finding, Reason, Wanted};
 use crate::types::Type;
@@ -38,6 +38,7 @@ pub(crate) struct Layout {
     /// For each position, the number of its stored frame. It means nothing where there is none.
     pub frame_numbers: Vec<u16>,
     pub handlers: Vec<Handler>,
+    pub coverage: Coverage,
     /// Whether a handler that covers the current instruction may not have seen the current locals.
     pub handlers_are_stale: bool,
 }
@@ -191,6 +192,7 @@ impl<'a, H: Hierarchy> Verifier<'a, H> {
         if self.infers() {
             self.layout.handlers.reverse();
         }
+        self.layout.coverage.reset(self.layout.handlers.iter().map(|handler| handler.start..handler.end));
         (0..self.layout.handlers.len()).try_for_each(|number| self.admit_handler(self.layout.handlers[number]))
     }
 

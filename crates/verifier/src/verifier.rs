@@ -182,14 +182,13 @@ impl<'a, H: Hierarchy> Verifier<'a, H> {
 
     fn reach_stale_handlers(&mut self) -> Checked {
         self.layout.handlers_are_stale = false;
-        self.budget.spend(self.layout.handlers.len())?;
-        for number in 0..self.layout.handlers.len() {
+        let (mut next, mut work) = (0, 0);
+        while let Some(number) = self.bci.and_then(|bci| self.layout.coverage.find(next, bci, &mut work)) {
             let handler = self.layout.handlers[number];
-            if self.bci.is_some_and(|bci| (handler.start..handler.end).contains(&bci)) {
-                if self.infers() { self.flow_to_handler(handler) } else { self.check_handler(handler) }?;
-            }
+            if self.infers() { self.flow_to_handler(handler) } else { self.check_handler(handler) }?;
+            next = number + 1;
         }
-        Ok(())
+        self.budget.spend(work)
     }
 
     #[cold]

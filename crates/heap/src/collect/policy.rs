@@ -9,6 +9,8 @@ const MB: u32 = (1 << 20) / 8;
 const MIN_EDEN: u32 = 4 * MB;
 /// Eden may grow to half the live data, within these bounds.
 const EDEN_CEILING: (u32, u32) = (32 * MB, 1024 * MB);
+/// Or to this many units for each root, so that many threads do not make for as many collections that visit them all.
+const UNITS_FOR_ROOT: u64 = 128;
 /// While objects die soon after their promotion, it may exceed the live data by this much.
 const ROOMY_EDEN: u32 = 96 * MB;
 /// Up to there it grows four times as fast as the live data beyond this, so that a small heap stays small.
@@ -56,6 +58,8 @@ pub(super) struct Policy {
     live: u32,
     /// Since the last full collection.
     last_minor: Survival,
+    /// Those of the last minor collection.
+    roots: u64,
     tenuring_age: u32,
     /// How many more minor collections promote all that survives.
     hasty_minors: u32,
@@ -88,7 +92,8 @@ impl Policy {
     }
 
     fn usual_eden_ceiling(&self) -> u32 {
-        (self.live / 2).clamp(EDEN_CEILING.0, EDEN_CEILING.1)
+        let for_roots = u32::try_from(self.roots * UNITS_FOR_ROOT).unwrap_or(u32::MAX);
+        (self.live / 2).max(for_roots).clamp(EDEN_CEILING.0, EDEN_CEILING.1)
     }
 
     fn roomy_eden_ceiling(&self) -> u32 {
@@ -124,6 +129,7 @@ impl Policy {
 
     pub fn after_minor(&mut self, eden: u32, survival: &Survival) -> Plan {
         self.minors_since_full += 1;
+        self.roots = survival.roots;
         self.choose_tenuring(eden, survival);
         self.size_eden(eden.into(), u64::from(survival.copied()) + survival.roots + survival.remembered);
         self.last_minor = *survival;

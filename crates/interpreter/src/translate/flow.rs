@@ -111,17 +111,16 @@ impl Translator<'_> {
     }
 
     pub(super) fn reach_handlers(&mut self) -> Translated {
-        self.spend(self.form.handlers.len())?;
         // A `jsr` or `ret` has moved `self.subroutine` on by the time that it polls.
         let subroutine = self.form.block(self.block).subroutine;
-        for index in 0..self.form.handlers.len() {
-            let handler = self.form.handlers[index];
-            if (handler.start.0..handler.end.0).contains(&self.bci) {
-                let block = self.reach(handler.handler.0, subroutine, [Type::Value(Kind::Reference)][..].into())?;
-                self.form.blocks[block.0 as usize].is_handler = true;
-            }
+        let (mut next, mut work) = (0, 0);
+        while let Some(index) = self.coverage.find(next, Bci(self.bci), &mut work) {
+            let start = self.form.handlers[index].handler;
+            let block = self.reach(start.0, subroutine, [Type::Value(Kind::Reference)][..].into())?;
+            self.form.blocks[block.0 as usize].is_handler = true;
+            next = index + 1;
         }
-        Ok(())
+        self.spend(work)
     }
 
     pub(super) fn translate_pending(&mut self) -> Translated {

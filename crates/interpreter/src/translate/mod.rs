@@ -13,7 +13,7 @@ mod watch;
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use ijen_classfile::{BasicType, ClassFile, DecodeError, Instruction, Instructions, Kind, MethodFlags};
+use ijen_classfile::{BasicType, ClassFile, Coverage, DecodeError, Instruction, Instructions, Kind, MethodFlags};
 use ijen_runtime::Method;
 use smallvec::SmallVec;
 
@@ -59,6 +59,7 @@ struct Translator<'a> {
     variables: Vec<Register>,
     /// By bytecode offset: whether a jump or a handler leads there, and the newest block that starts there.
     targets: Vec<(bool, Option<BlockId>)>,
+    coverage: Coverage,
     /// By block.
     entries: Vec<BlockEntry>,
     pending: BinaryHeap<Reverse<(u16, u32)>>,
@@ -96,6 +97,7 @@ pub(crate) fn translate_as(method: &Method, is_watched: bool) -> Result<Form, Tr
         result_type: method.result_type(),
         variables: Vec::with_capacity(16),
         targets: vec![(false, None); bytecode.len()],
+        coverage: Coverage::default(),
         entries: Vec::new(),
         pending: BinaryHeap::new(),
         subroutines: vec![Subroutine::default()],
@@ -132,6 +134,7 @@ impl Translator<'_> {
             variable += kind.slots();
         }
         self.form.uses_monitors = method.flags().contains(MethodFlags::SYNCHRONIZED);
+        self.coverage.reset(self.form.handlers.iter().map(|handler| handler.start..handler.end));
         let mut targets = std::mem::take(&mut self.targets);
         let mut mark = |bci: ijen_classfile::Bci| targets.get_mut(bci.index()).into_iter().for_each(|it| it.0 = true);
         self.form.handlers.iter().for_each(|handler| mark(handler.handler));
