@@ -5,7 +5,7 @@ use std::fmt::Write;
 use std::fs;
 use std::time::Duration;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 
 use crate::compile::compile;
 use crate::program::Program;
@@ -27,10 +27,7 @@ pub fn run(options: &VmOptions) -> Result<()> {
     let program = Program::read(&workspace::root().join("xtask/src/Training.java"))?;
     std::os::unix::fs::symlink(&compile(&jdks[0], [&program])?[0], folder.path().join("classes"))?;
     let mut jar = vm::isolated(&jdks[0].tool("jar"));
-    ensure!(
-        jar.args("-cfe training.jar Training -C classes .".split(' ')).current_dir(&folder).status()?.success(),
-        "jar failed"
-    );
+    workspace::execute(jar.args("-cfe training.jar Training -C classes .".split(' ')).current_dir(&folder))?;
 
     let (mut list, mut seen) = (HEADER.to_owned(), BTreeSet::new());
     for arguments in RUNS {

@@ -213,13 +213,17 @@ impl Witness for Diagnostician {
         }
         let mut memory = self.memory.lock();
         let mut chains = std::mem::take(&mut memory.logged);
-        if launcher_gives_up(context) {
+        let gives_up = launcher_gives_up(context);
+        if gives_up {
             chains.extend(memory.cases.last_at_launch().map(|case| vec![case.clone()]));
         }
         drop(memory);
         let mut diagnoses = self.diagnose(context, &chains);
         diagnoses.retain(|it| !self.has_said(it));
         self.say(diagnoses.split_off(diagnoses.len().saturating_sub(MAX_SHOWN)));
+        if gives_up || !self.memory.lock().said.is_empty() {
+            self.say(missing::dropped_attribute(&self.launch));
+        }
         let has_warned = self.memory.lock().said.iter().any(|headline| headline.contains(leaks::STILL_REACHABLE));
         if !has_warned && chains.iter().flatten().any(Case::is_out_of_memory) {
             self.say(leaks::summarize(leaks::find(context, world)));

@@ -69,9 +69,8 @@ impl Jit {
     }
 
     fn start(&self, context: &Context) -> Option<()> {
-        let (shared, mut attachment) = (Arc::clone(&self.0), context.attach_another(Some(0)).ok()?);
-        let serve = move || attachment.run(STACK_SIZE, |t| shared.serve(t));
-        std::thread::Builder::new().name("compiler".into()).stack_size(STACK_SIZE).spawn(serve).ok().map(drop)
+        let (shared, attachment) = (Arc::clone(&self.0), context.attach_another(Some(0)).ok()?);
+        attachment.spawn_with_stack("compiler", STACK_SIZE, move |t| shared.serve(t)).ok()
     }
 }
 

@@ -48,7 +48,7 @@ pub use runtime::{Config, Runtime, StartError, Verification};
 pub use snapshot::{Recording, SaveError, Snapshot};
 pub use thread::{
     Anchor, Attachment, Context, Frozen, Handle, HandleMark, JavaStack, LockOwner, ParkedStack, Peer, Pinned, Thread,
-    ThreadId, ThreadRoot, ThreadStatus, Ticket, WaitCounts, World,
+    ThreadId, ThreadRoot, ThreadStatus, Ticket, WaitCounts, World, name_os_thread,
 };
 pub use value::{Slot, SlotValue, Value};
 pub use wire::{Reader, Writer};

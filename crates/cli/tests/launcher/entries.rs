@@ -4,7 +4,7 @@ use std::ffi::OsStr;
 use std::fs::{self, File};
 use std::os::unix::ffi::OsStrExt;
 
-use crate::support::{FOLDER, JDK, Run, ijen, launcher};
+use crate::support::{FOLDER, JDK, Run, ijen, launcher, tool_in};
 
 #[test]
 fn a_class_is_found_on_the_last_class_path() {
@@ -18,6 +18,19 @@ fn a_class_is_found_on_the_last_class_path() {
 fn a_jar_replaces_the_class_path() {
     let printed = ijen("-cp classes -jar lib/probe.jar ?java.class.path ?sun.java.command").prints();
     assert_eq!(printed, "lib/probe.jar\nlib/probe.jar ?java.class.path ?sun.java.command\n");
+}
+
+#[test]
+fn a_manifest_without_a_last_line_break_is_explained() {
+    let folder = tempfile::tempdir().unwrap();
+    fs::create_dir(folder.path().join("META-INF")).unwrap();
+    for (manifest, lost) in
+        [("Main-Class: app.Probe", "Main-Class"), ("Main-Class: A\r\nClass-Path: a\r\n b", "Class-Path")]
+    {
+        fs::write(folder.path().join("META-INF/MANIFEST.MF"), manifest).unwrap();
+        tool_in(folder.path(), "jar -cfM a.jar META-INF");
+        ijen("-jar a.jar").current_dir(&folder).fails_with(&format!("the manifest of a.jar loses its `{lost}`"));
+    }
 }
 
 #[test]

@@ -3,13 +3,13 @@
 use std::path::Path;
 
 use ijen_classfile::JavaStr;
-use ijen_loader::{Image, LoaderId, package_of};
+use ijen_loader::{Image, Jar, LoaderId, package_of};
 use ijen_vm::Entry;
 
 use super::Diagnosis;
 use super::case::{Case, Fact};
 use super::facts::{parse, tidy};
-use super::inquiry::Inquiry;
+use super::inquiry::{Inquiry, Launch};
 use super::search::Search;
 use crate::report::some_of;
 
@@ -131,6 +131,16 @@ impl Inquiry<'_> {
             _ => format!("Java {} has no such class in {module}; the code needs another JDK", self.launch.release),
         })
     }
+}
+
+/// An attribute that the manifest of the program's jar seems to have, but that does not count.
+pub(super) fn dropped_attribute(launch: &Launch) -> Option<Diagnosis> {
+    let jar = Jar::open(launch.jar()?, launch.release).ok()?;
+    let manifest = jar.manifest().ok()??;
+    let headline = format!("the manifest of {} loses its `{}`", jar.path().display(), manifest.dropped_attribute()?);
+    let diagnosis =
+        Diagnosis::new(headline).help("end the last line of META-INF/MANIFEST.MF with a line break".to_owned());
+    Some(Diagnosis { is_warning: true, ..diagnosis })
 }
 
 /// Why the class was wanted, innermost first.

@@ -61,9 +61,7 @@ fn holds_lock(t: &mut Thread, object: Handle) -> Result<bool, Thrown> {
 
 fn set_native_name(t: &mut Thread, thread: Handle, name: Handle) -> Result<(), Thrown> {
     if t.own(ThreadRoot::Carrier) == Some(t.obj(thread)) {
-        let name = format!("{}\0", t.text(t.obj(name)));
-        // SAFETY: the name ends with NUL, and the system cuts it to the length that it allows.
-        unsafe { libc::prctl(libc::PR_SET_NAME, name.as_ptr()) };
+        ijen_runtime::name_os_thread(&t.text(t.obj(name)).to_string());
     }
     Ok(())
 }

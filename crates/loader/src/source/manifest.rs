@@ -11,6 +11,7 @@ const MAX_NAME: usize = 70;
 pub struct Manifest {
     main: Attributes,
     sections: IndexMap<String, Attributes>,
+    dropped: Option<String>,
 }
 
 /// The attributes of one section, in file order. Names ignore case, and a repeated name keeps its last value.
@@ -69,8 +70,9 @@ impl Manifest {
     /// Parses a manifest. As in the class library, a last attribute that no line end follows is dropped.
     pub fn parse(bytes: &[u8]) -> Result<Self, ManifestError> {
         let mut manifest = Self::default();
-        let mut lines = Lines { rest: bytes, number: 0 };
+        let mut lines = Lines { rest: bytes, number: 0, dropped: None };
         lines.read_section(&mut manifest.main)?;
+        manifest.dropped = lines.dropped.take();
         while let Some(line) = lines.next()? {
             if line.is_empty() {
                 continue;
@@ -87,6 +89,11 @@ impl Manifest {
     /// The attributes of the jar as a whole.
     pub fn main(&self) -> &Attributes {
         &self.main
+    }
+
+    /// The name of the main attribute that was dropped because the file ends without a line break.
+    pub fn dropped_attribute(&self) -> Option<&str> {
+        self.dropped.as_deref()
     }
 
     /// The attributes of the entry or package `name`.
@@ -118,6 +125,8 @@ impl Manifest {
 struct Lines<'a> {
     rest: &'a [u8],
     number: usize,
+    /// The name of an attribute whose last line has no end.
+    dropped: Option<String>,
 }
 
 impl<'a> Lines<'a> {
@@ -147,12 +156,18 @@ impl<'a> Lines<'a> {
     }
 
     fn read_section(&mut self, attributes: &mut Attributes) -> Result<(), ManifestError> {
-        while let Some(line) = self.next()?.filter(|line| !line.is_empty()) {
-            let (name, start) = split_attribute(line).map_err(|fault| self.error(fault))?;
-            if let Some(value) = self.continued(start)? {
-                attributes.insert(name, value);
+        while let Some(line) = self.next()? {
+            if line.is_empty() {
+                return Ok(());
             }
+            let (name, start) = split_attribute(line).map_err(|fault| self.error(fault))?;
+            let Some(value) = self.continued(start)? else {
+                self.dropped = Some(name);
+                return Ok(());
+            };
+            attributes.insert(name, value);
         }
+        self.dropped = split_attribute(self.rest).ok().map(|(name, _)| name);
         Ok(())
     }
 }

@@ -26,6 +26,7 @@ pub use monitor::{LockOwner, Ticket};
 pub use park::{ThreadStatus, WaitCounts};
 pub(crate) use safepoint::Registry;
 pub use safepoint::World;
+pub use spawn::name_os_thread;
 pub use stack::{Anchor, JavaStack};
 
 use crate::class::PendingDefinition;

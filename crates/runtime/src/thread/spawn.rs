@@ -3,7 +3,7 @@
 //! `std::thread` maps a signal stack from within the new thread, and aborts the process if there is no room for it.
 //! Here all that can fail does so in the thread that asks.
 
-use std::ffi::{CString, c_void};
+use std::ffi::c_void;
 use std::mem::MaybeUninit;
 use std::{io, ptr};
 
@@ -13,20 +13,27 @@ type Body = Box<dyn FnOnce() + Send>;
 
 impl Attachment {
     /// Runs `work` in the VM, on a new OS thread that nobody joins. A panic there aborts the process.
-    pub fn spawn(mut self, name: &str, work: impl FnOnce(&mut Thread) + Send + 'static) -> io::Result<()> {
+    pub fn spawn(self, name: &str, work: impl FnOnce(&mut Thread) + Send + 'static) -> io::Result<()> {
         let stack_size = self.0.0.native_stack_size;
+        self.spawn_with_stack(name, stack_size, work)
+    }
+
+    /// Like [`Attachment::spawn`], with a native stack whose size does not follow from that of the Java stack.
+    pub fn spawn_with_stack(
+        mut self,
+        name: &str,
+        stack_size: usize,
+        work: impl FnOnce(&mut Thread) + Send + 'static,
+    ) -> io::Result<()> {
         if !crate::addresses::can_spare(stack_size) {
             return Err(io::ErrorKind::OutOfMemory.into());
         }
-        let name = CString::new(name.replace('\0', " "))?;
+        let name = name.to_owned();
         let body = move || {
             let (ss_sp, ss_size) = self.0.0.stack.signal_stack();
-            // SAFETY: the name ends with NUL, and the system cuts it to the length that it allows. The signal stack is
-            // given up below, before the attachment frees it.
-            unsafe {
-                libc::prctl(libc::PR_SET_NAME, name.as_ptr());
-                libc::sigaltstack(&libc::stack_t { ss_sp, ss_flags: 0, ss_size }, ptr::null_mut());
-            }
+            name_os_thread(&name);
+            // SAFETY: the signal stack is given up below, before the attachment frees it.
+            unsafe { libc::sigaltstack(&libc::stack_t { ss_sp, ss_flags: 0, ss_size }, ptr::null_mut()) };
             self.run(stack_size, work);
             // SAFETY: no handler is running on it.
             unsafe {
@@ -35,6 +42,12 @@ impl Attachment {
         };
         start_detached(stack_size, Box::new(body))
     }
+}
+
+/// Gives the current thread the name that tools such as `top` show.
+pub fn name_os_thread(name: &str) {
+    // SAFETY: the name ends with NUL, and the system cuts it to the length that it allows.
+    unsafe { libc::prctl(libc::PR_SET_NAME, format!("{name}\0").as_ptr()) };
 }
 
 fn start_detached(stack_size: usize, body: Body) -> io::Result<()> {
