@@ -21,7 +21,7 @@ const MODES: [&[&str]; 5] = [
     &["-Xmx64m", "-XX:JitThreshold=2000", "-XX:GCStress=2000"],
     &["-Xmx24m", "-Xint"],
     &["-Xmx24m", "-Xcomp"],
-    &["-Xmx256m"],
+    &["-Xmx256m", "-XX:ParallelGCThreads=4"],
 ];
 const SMALL_HEAP: &[&str] = &["-Xmx24m"];
 /// The program that also runs in one process from start to end, so that a leak shows.

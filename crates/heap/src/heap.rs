@@ -1,17 +1,16 @@
-//! The heap itself: its reservation, its tables and its figures.
+//! The heap itself: its reservation and its tables.
 
 use std::io;
-use std::marker::PhantomData;
 use std::num::NonZeroU32;
 use std::sync::atomic::{AtomicI64, AtomicU32, Ordering::*};
 
 use parking_lot::Mutex;
 
 use crate::allocate::Frontiers;
-use crate::collect::{Collector, Stats, Usage, end_of};
-use crate::layout::{ClassId, RawRef, UNIT, to_bytes};
+use crate::collect::{Collector, end_of};
+use crate::layout::{ClassId, RawRef, UNIT};
 use crate::remembered::RememberedSet;
-use crate::shape::{Entry, Shape, ShapeTable, word};
+use crate::shape::{Shape, ShapeTable};
 use crate::system::Mapping;
 
 /// A base this low fits the displacement of a machine instruction, which saves compiled code a register.
@@ -150,31 +149,6 @@ impl Heap {
         self.config.limit
     }
 
-    /// Bytes that hold objects or are kept ready for them. Waits for a running collection.
-    pub fn committed(&self) -> usize {
-        self.usage().committed
-    }
-
-    /// Bytes that objects, live or dead, and allocation buffers take. Waits for a running collection.
-    pub fn used(&self) -> usize {
-        self.usage().used
-    }
-
-    /// Both figures at one moment.
-    pub fn usage(&self) -> Usage {
-        self.collector.lock().usage(self)
-    }
-
-    /// The figures as the latest collection left them.
-    pub fn usage_after_collection(&self) -> Usage {
-        self.collector.lock().after_last
-    }
-
-    /// The highest figures at which a collection began, since the last call.
-    pub fn take_peak_usage(&self) -> Usage {
-        std::mem::take(&mut self.collector.lock().peak)
-    }
-
     /// Every object, all of which are live.
     ///
     /// # Safety
@@ -185,52 +159,5 @@ impl Heap {
         // SAFETY: each object starts where the one before it ends.
         let object_at = move |unit| (unit < old.end).then(|| unsafe { self.obj(RawRef(unit)) }).flatten();
         std::iter::successors(object_at(old.start), move |last| object_at(last.raw().0 + (last.size() / UNIT) as u32))
-    }
-
-    /// How often and for how long the collector has run. Waits for a running collection.
-    pub fn stats(&self) -> Stats {
-        self.collector.lock().stats
-    }
-
-    #[inline(always)]
-    pub(crate) fn view(&self) -> View<'_> {
-        View { base: self.base(), entries: self.shapes.entries(), heap: PhantomData }
-    }
-}
-
-/// The two pointers that reading an object takes, copied so that loops keep them in registers.
-#[derive(Clone, Copy)]
-pub(crate) struct View<'h> {
-    base: *mut u8,
-    entries: *const Entry,
-    heap: PhantomData<&'h Heap>,
-}
-
-// SAFETY: it stands for a shared borrow of the heap.
-unsafe impl Send for View<'_> {}
-// SAFETY: as above.
-unsafe impl Sync for View<'_> {}
-
-impl<'h> View<'h> {
-    #[inline(always)]
-    pub fn address(self, object: u32) -> *mut u8 {
-        self.base.wrapping_add(to_bytes(object))
-    }
-
-    #[inline(always)]
-    pub fn entry(self, header: u32) -> &'h Entry {
-        // SAFETY: the table has a valid entry for every id that a header can hold.
-        unsafe { &*self.entries.add(ClassId::of_header(header).0 as usize) }
-    }
-
-    /// The address and the shape of `object`.
-    ///
-    /// # Safety
-    /// `object` must be inside the heap.
-    #[inline(always)]
-    pub unsafe fn open(self, object: u32) -> (*mut u8, &'h Entry) {
-        let address = self.address(object);
-        // SAFETY: the header is inside the heap. Other threads may be changing its lock bits.
-        (address, self.entry(unsafe { AtomicU32::from_ptr(word(address, 0)) }.load(Relaxed)))
     }
 }

@@ -18,22 +18,27 @@ mod array;
 mod check;
 mod collect;
 mod copy;
+mod figures;
 mod heap;
 mod image;
 pub mod layout;
 mod object;
 mod primitive;
 mod remembered;
+mod roots;
 mod shape;
 mod system;
+mod view;
 
 pub use allocate::Tlab;
 pub use check::{Census, Corruption};
-pub use collect::{CollectionStats, Outcome, Phase, Request, Roots, Stats, Usage};
+pub use collect::{Outcome, Request};
+pub use figures::{CollectionStats, Stats, Usage};
 pub use heap::{Config, Heap, HeapError};
 pub use layout::{
     ClassId, LOCK_BITS, MAX_CLASSES, MIRROR_CLASS, MIRROR_FIELDS, MIRROR_SIZE, MIRROR_STATIC_REFERENCES, RawRef,
 };
 pub use object::Obj;
 pub use primitive::Primitive;
+pub use roots::{Phase, Roots};
 pub use shape::{ReferenceFields, Shape, Strength};

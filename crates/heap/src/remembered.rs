@@ -1,108 +1,102 @@
 //! The slots of old objects that may refer to young ones.
 //!
-//! One bit stands for each slot, so a minor collection never parses an old object. Above the bits, one byte for each
-//! card of 4 KB says whether any of them is set.
+//! One bit stands for each slot, so a minor collection never parses an old object. Above those, one bit for each card
+//! of 4 KB says whether any of them is set.
 
 use std::io;
 use std::ops::Range;
-use std::sync::atomic::{AtomicU8, AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use crate::layout::{SLOT, UNIT, to_bytes};
-use crate::system::Mapping;
+use crate::system::Table;
 
-const WORD_SLOTS: usize = 64;
+const BITS: usize = u64::BITS as usize;
 const CARD_WORDS: usize = 16;
-const CARD_BYTES: usize = CARD_WORDS * WORD_SLOTS * SLOT;
-/// Clean cards are skipped this many at a time.
-const GROUP_CARDS: usize = size_of::<u64>();
+const CARD_BYTES: usize = CARD_WORDS * BITS * SLOT;
 
 pub(crate) struct RememberedSet {
-    bits: Mapping,
-    cards: Mapping,
+    slots: Table<AtomicU64>,
+    cards: Table<AtomicU64>,
 }
 
 impl RememberedSet {
-    /// The units of heap that are read as one. Threads may work on different parts at once.
-    pub const PART: u32 = (GROUP_CARDS * CARD_BYTES / UNIT) as u32;
+    /// The units of heap that one word of cards covers. Threads may work on different parts at once.
+    pub const PART: u32 = (BITS * CARD_BYTES / UNIT) as u32;
 
     pub fn new(heap_bytes: usize) -> io::Result<Self> {
-        let cards = heap_bytes.div_ceil(CARD_BYTES).next_multiple_of(GROUP_CARDS);
-        Ok(Self { bits: Mapping::new(cards * CARD_WORDS * size_of::<u64>())?, cards: Mapping::new(cards)? })
+        let cards = heap_bytes.div_ceil(CARD_BYTES);
+        Ok(Self { slots: Table::new(cards * CARD_WORDS)?, cards: Table::new(cards.div_ceil(BITS))? })
     }
 
-    /// The word and the bit in it that stand for the slot `offset` bytes from the heap's base.
-    #[inline(always)]
-    unsafe fn bit(&self, offset: usize) -> (&AtomicU64, u64) {
-        let slot = offset / SLOT;
-        // SAFETY: the caller passes an offset inside the heap, all of which the bits cover.
-        (unsafe { AtomicU64::from_ptr(self.bits.start::<u64>().add(slot / WORD_SLOTS)) }, 1 << (slot % WORD_SLOTS))
-    }
-
+    /// Adds the slot that lies `offset` bytes from the heap's base.
+    ///
     /// # Safety
     /// `offset` must be inside the heap.
     #[inline(always)]
     pub unsafe fn insert(&self, offset: usize) {
-        // SAFETY: both tables cover the whole heap.
-        unsafe {
-            let (word, bit) = self.bit(offset);
-            if word.load(Relaxed) & bit == 0 {
+        let set = |table: &[AtomicU64], index: usize| {
+            // SAFETY: both tables cover the whole heap.
+            let (word, bit) = (unsafe { table.get_unchecked(index / BITS) }, 1 << (index % BITS));
+            let is_new = word.load(Relaxed) & bit == 0;
+            if is_new {
                 word.fetch_or(bit, Relaxed);
-                AtomicU8::from_ptr(self.cards.start::<u8>().add(offset / CARD_BYTES)).store(1, Relaxed);
             }
+            is_new
+        };
+        if set(&self.slots, offset / SLOT) {
+            set(&self.cards, offset / CARD_BYTES);
         }
     }
 
-    /// # Safety
-    /// `offset` must be inside the heap.
-    pub unsafe fn contains(&self, offset: usize) -> bool {
-        // SAFETY: both tables cover the whole heap.
-        unsafe {
-            let (word, bit) = self.bit(offset);
-            word.load(Relaxed) & bit != 0 && *self.cards.start::<u8>().add(offset / CARD_BYTES) != 0
-        }
+    pub fn contains(&self, offset: usize) -> bool {
+        let is_set = |table: &[AtomicU64], index: usize| table[index / BITS].load(Relaxed) >> (index % BITS) & 1 != 0;
+        is_set(&self.slots, offset / SLOT) && is_set(&self.cards, offset / CARD_BYTES)
     }
 
-    /// Offers the offset of each slot in `stretch` to `keep`, and forgets those that it refuses. `announce` sees the
-    /// slots of a card before `keep` does, so that it can prefetch.
-    ///
-    /// # Safety
-    /// `stretch` must be in the heap and start a [`Self::PART`], and nothing else may use the parts that it touches.
+    /// Offers the offset of each slot in the parts that `stretch` touches to `keep`, and forgets those that it refuses.
+    /// `announce` sees the slots of a card before `keep` does, so that it can prefetch. A slot that is added to those
+    /// parts meanwhile may be lost.
     #[inline(always)]
-    pub unsafe fn retain(&self, stretch: Range<u32>, announce: impl Fn(usize), mut keep: impl FnMut(usize) -> bool) {
-        let (cards, words) = (self.cards.start::<u8>(), self.bits.start::<u64>());
-        // SAFETY: both tables cover whole groups up to the end of the heap, and nothing else is using them.
-        unsafe {
-            for group in (stretch.start / Self::PART) as usize..stretch.end.div_ceil(Self::PART) as usize {
-                let dirty = u64::from_le(*cards.cast::<u64>().add(group));
-                for card in set_bits(dirty).map(|bit| group * GROUP_CARDS + bit / 8) {
-                    let indices = card * CARD_WORDS..(card + 1) * CARD_WORDS;
-                    for index in indices.clone() {
-                        set_bits(*words.add(index)).for_each(|bit| announce((index * WORD_SLOTS + bit) * SLOT));
-                    }
-                    let mut any_kept = false;
-                    for index in indices {
-                        let mut kept = 0;
-                        for bit in set_bits(*words.add(index)) {
-                            kept |= u64::from(keep((index * WORD_SLOTS + bit) * SLOT)) << bit;
-                        }
-                        *words.add(index) = kept;
-                        any_kept |= kept != 0;
-                    }
-                    *cards.add(card) = u8::from(any_kept);
+    pub fn retain(&self, stretch: Range<u32>, announce: impl Fn(usize), mut keep: impl FnMut(usize) -> bool) {
+        for part in (stretch.start / Self::PART) as usize..stretch.end.div_ceil(Self::PART) as usize {
+            retain_bits(&self.cards[part], |card| {
+                let first = (part * BITS + card) * CARD_WORDS;
+                let words = (first..).zip(&self.slots[first..first + CARD_WORDS]);
+                let offset = |index, bit| (index * BITS + bit) * SLOT;
+                for (index, word) in words.clone() {
+                    set_bits(word.load(Relaxed)).for_each(|bit| announce(offset(index, bit)));
                 }
-            }
+                words.fold(false, |any, (index, word)| any | retain_bits(word, |bit| keep(offset(index, bit))))
+            });
         }
     }
 
-    /// Gives back the memory that covers the heap from `start` to `end`, in units.
+    /// Forgets all slots below `end`, and gives back the memory that covers them.
     ///
     /// # Safety
-    /// The world must be stopped and the set empty.
-    pub unsafe fn release(&self, start: u32, end: u32) {
-        let index = |units| to_bytes(units) / SLOT / 8;
-        // SAFETY: nothing else is using the bits, and they are zero already.
-        unsafe { self.bits.release(index(start)..index(end)) };
+    /// The world must be stopped.
+    pub unsafe fn clear(&self, end: u32) {
+        let cards = to_bytes(end).div_ceil(CARD_BYTES);
+        // SAFETY: nothing else is using the tables.
+        unsafe {
+            self.slots.release(0..cards * CARD_WORDS);
+            self.cards.release(0..cards.div_ceil(BITS));
+        }
     }
+}
+
+/// Clears the bits that `keep` refuses, and returns whether any is left. A zero word is not written, so that its page
+/// need not be resident.
+#[inline(always)]
+fn retain_bits(word: &AtomicU64, mut keep: impl FnMut(usize) -> bool) -> bool {
+    let (bits, mut kept) = (word.load(Relaxed), 0);
+    for bit in set_bits(bits) {
+        kept |= u64::from(keep(bit)) << bit;
+    }
+    if kept != bits {
+        word.store(kept, Relaxed);
+    }
+    kept != 0
 }
 
 #[inline(always)]

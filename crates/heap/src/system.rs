@@ -2,9 +2,10 @@
 
 use std::fs::File;
 use std::io;
-use std::ops::Range;
+use std::marker::PhantomData;
+use std::ops::{Deref, Range};
 use std::os::fd::AsRawFd;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicU32, AtomicU64, AtomicUsize, Ordering::Relaxed};
 
 /// A multiple of every page size in use.
 pub(crate) const PAGE: usize = 64 << 10;
@@ -60,15 +61,6 @@ impl Mapping {
         self.start.cast()
     }
 
-    /// The whole mapping.
-    ///
-    /// # Safety
-    /// Its bytes must be valid values of `T`, and change only through the slice while that is in use.
-    pub unsafe fn all<T>(&self) -> &[T] {
-        // SAFETY: the caller's promise; pages are aligned for any `T`.
-        unsafe { std::slice::from_raw_parts(self.start(), self.len / size_of::<T>()) }
-    }
-
     /// Sets every byte of `range`, which may be empty or reversed, to `value`.
     ///
     /// # Safety
@@ -113,6 +105,42 @@ impl Drop for Mapping {
     fn drop(&mut self) {
         // SAFETY: this is the mapping that `new` made, and nothing borrows it any more.
         unsafe { libc::munmap(self.start.cast(), self.len) };
+    }
+}
+
+/// A side table of the heap, which starts zeroed and costs nothing until it is touched.
+pub(crate) struct Table<T>(Mapping, PhantomData<T>);
+
+/// # Safety
+/// Zeroes must be a valid value, which needs no dropping.
+pub(crate) unsafe trait Zeroed {}
+// SAFETY: any bits are a valid integer.
+unsafe impl Zeroed for AtomicU32 {}
+// SAFETY: as above.
+unsafe impl Zeroed for AtomicU64 {}
+
+impl<T: Zeroed> Table<T> {
+    pub fn new(len: usize) -> io::Result<Self> {
+        Ok(Self(Mapping::new(len * size_of::<T>())?, PhantomData))
+    }
+
+    /// Zeroes some entries, and gives their whole pages back to the system.
+    ///
+    /// # Safety
+    /// Nothing else may be using them.
+    pub unsafe fn release(&self, entries: Range<usize>) {
+        // SAFETY: the caller's promise.
+        unsafe { self.0.release(entries.start * size_of::<T>()..entries.end * size_of::<T>()) };
+    }
+}
+
+impl<T: Zeroed> Deref for Table<T> {
+    type Target = [T];
+
+    #[inline(always)]
+    fn deref(&self) -> &[T] {
+        // SAFETY: pages are aligned for `T`, and hold zeroes or what was stored through this slice.
+        unsafe { std::slice::from_raw_parts(self.0.start(), self.0.len / size_of::<T>()) }
     }
 }
 

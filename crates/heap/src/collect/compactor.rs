@@ -8,8 +8,8 @@ use std::ops::Range;
 use super::crew::{self, Watched};
 use super::marks::{MarkTable, REGION};
 use crate::copy::move_elements;
-use crate::heap::View;
 use crate::layout::to_bytes;
+use crate::view::View;
 
 /// 128 KB, which are still in the cache when they move.
 const CHUNK: u32 = 16 * REGION;

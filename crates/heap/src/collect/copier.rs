@@ -10,10 +10,11 @@ use super::crew::{Job, Jobs, SHARING_PERIOD, SLICE};
 use super::references::{self, Discovery, Tracer};
 use crate::allocate::Frontier;
 use crate::copy::move_elements;
-use crate::heap::{Heap, View};
+use crate::heap::Heap;
 use crate::layout::{AGE_BITS, AGE_ONE, ClassId, to_bytes};
 use crate::shape::{Kind, array_len, elements, word};
 use crate::system::prefetch;
+use crate::view::View;
 
 /// Objects up to this many units are copied as if they had exactly as many, so buffers keep that much slack.
 pub(super) const COPY_WIDTH: u32 = 4;
@@ -196,7 +197,7 @@ impl<'c, const SHARED: bool> Copier<'c, SHARED> {
     /// Updates the remembered slots in a stretch of the old generation.
     ///
     /// # Safety
-    /// As for [`crate::remembered::RememberedSet::retain`], and no slot in the stretch has been updated.
+    /// No slot in the parts of the set that the stretch touches has been updated, and no other thread uses them.
     pub unsafe fn update_remembered(&mut self, stretch: Range<u32>) {
         let (heap, view) = (self.heap, self.view);
         // SAFETY: remembered slots hold null or current references.

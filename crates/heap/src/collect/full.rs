@@ -2,12 +2,13 @@
 
 use parking_lot::Mutex;
 
+use super::Collection;
 use super::compactor::Compactor;
 use super::crew::{self, Job, Jobs};
 use super::marker::{Classes, Marker, Marking};
 use super::references::{self, Tracer};
-use super::{Collection, Phase};
 use crate::layout::{RawRef, to_bytes};
+use crate::roots::Phase;
 
 impl Collection<'_> {
     /// Leaves up to `slack` units of dead objects in place, where that spares moving many live ones.
@@ -23,7 +24,7 @@ impl Collection<'_> {
         let state = &mut *self.state;
         // SAFETY: the world is stopped, marking is complete, and the roots hold null or marked objects.
         let top = unsafe {
-            heap.remembered.retain(0..spaces[0].end, |_| {}, |_| false);
+            heap.remembered.clear(spaces[0].end);
             let compactor =
                 Compactor::plan(heap.view(), state.marks.table(), &spaces, state.spaces.next_bottom(), slack);
             Self::visit_roots(heap, self.roots, Phase::Update, &mut |root| compactor.update(&raw mut root.0));

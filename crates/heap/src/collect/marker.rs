@@ -5,14 +5,14 @@
 
 use parking_lot::Mutex;
 
-use super::Roots;
 use super::crew::{Job, Jobs, SHARING_PERIOD, SLICE};
 use super::marks::{MarkTable, RegionNotes, Unpublished};
 use super::references::{self, Discovery, Tracer};
-use crate::heap::View;
 use crate::layout::{ClassId, MIRROR_CLASS};
+use crate::roots::Roots;
 use crate::shape::{Kind, array_len, elements, word};
 use crate::system::prefetch;
+use crate::view::View;
 
 /// How many objects are on their way into the cache while one is scanned.
 const PREFETCHED: usize = 8;

@@ -1,4 +1,4 @@
-//! The side tables of a full collection. Marks and regions are all zero between collections.
+//! The side tables of a full collection. They are all zero between collections.
 //!
 //! Every unit of a live object has a mark bit, and every block of 64 units records where its first live unit goes.
 //! An object's new place is that plus the number of marks before it in the block, so forwarding reads no object and
@@ -9,7 +9,7 @@ use std::ops::Range;
 use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
 
 use super::BLOCK;
-use crate::system::Mapping;
+use crate::system::{Table, Zeroed};
 
 /// The units that one [`Region`] covers.
 pub(super) const REGION: u32 = 1024;
@@ -20,6 +20,9 @@ pub(super) struct Region {
     /// The complement of the first of them, so that zero means none.
     first_inverted: AtomicU32,
 }
+
+// SAFETY: any bits are valid integers.
+unsafe impl Zeroed for Region {}
 
 impl Region {
     /// The highest reference that they hold.
@@ -48,38 +51,28 @@ pub(super) struct Unpublished {
 }
 
 pub(super) struct Marks {
-    bits: Mapping,
-    destinations: Mapping,
-    regions: Mapping,
+    bits: Table<AtomicU64>,
+    destinations: Table<AtomicU32>,
+    regions: Table<Region>,
 }
 
 impl Marks {
     pub fn new(end: u32) -> io::Result<Self> {
-        let table = |span, width| Mapping::new((end / span + 1) as usize * width);
-        Ok(Self {
-            bits: table(BLOCK, size_of::<u64>())?,
-            destinations: table(BLOCK, size_of::<u32>())?,
-            regions: table(REGION, size_of::<Region>())?,
-        })
+        let (blocks, regions) = (end.div_ceil(BLOCK) as usize, end.div_ceil(REGION) as usize);
+        Ok(Self { bits: Table::new(blocks)?, destinations: Table::new(blocks)?, regions: Table::new(regions)? })
     }
 
     pub fn table(&self) -> MarkTable<'_> {
-        // SAFETY: zeroes are valid atomics, and only `clear`, which excludes this borrow, writes in another way.
-        unsafe {
-            MarkTable { bits: self.bits.all(), destinations: self.destinations.all(), regions: self.regions.all() }
-        }
+        MarkTable { bits: &self.bits, destinations: &self.destinations, regions: &self.regions }
     }
 
     /// Zeroes the tables for `space`, and gives their memory back.
     pub fn clear(&mut self, space: &Range<u32>) {
-        let tables = [
-            (&self.bits, BLOCK, size_of::<u64>()),
-            (&self.destinations, BLOCK, size_of::<u32>()),
-            (&self.regions, REGION, size_of::<Region>()),
-        ];
-        for (table, span, width) in tables {
-            // SAFETY: `&mut self` excludes every `MarkTable`.
-            unsafe { table.release((space.start / span) as usize * width..space.end.div_ceil(span) as usize * width) };
+        // SAFETY: `&mut self` excludes every `MarkTable`.
+        unsafe {
+            self.bits.release(entries(space, BLOCK));
+            self.destinations.release(entries(space, BLOCK));
+            self.regions.release(entries(space, REGION));
         }
     }
 }
@@ -190,12 +183,12 @@ impl<'m> MarkTable<'m> {
 
     /// The marks in the blocks that `range` touches.
     pub fn count(self, range: Range<u32>) -> u32 {
-        self.bits[blocks(&range)].iter().map(|word| word.load(Relaxed).count_ones()).sum()
+        self.bits[entries(&range, BLOCK)].iter().map(|word| word.load(Relaxed).count_ones()).sum()
     }
 
     /// Sends the live units in the blocks of `space` to `destination` and up, and returns where they end.
     pub fn assign(self, space: &Range<u32>, mut destination: u32) -> u32 {
-        for (word, cell) in self.bits[blocks(space)].iter().zip(&self.destinations[blocks(space)]) {
+        for (word, cell) in self.bits[entries(space, BLOCK)].iter().zip(&self.destinations[entries(space, BLOCK)]) {
             let marks = word.load(Relaxed);
             if marks != 0 {
                 cell.store(destination, Relaxed);
@@ -229,6 +222,7 @@ impl<'m> MarkTable<'m> {
     }
 }
 
-fn blocks(range: &Range<u32>) -> Range<usize> {
-    if range.is_empty() { 0..0 } else { (range.start / BLOCK) as usize..range.end.div_ceil(BLOCK) as usize }
+/// The entries that `range` touches, in a table that has one for each `span` of units.
+fn entries(range: &Range<u32>, span: u32) -> Range<usize> {
+    if range.is_empty() { 0..0 } else { (range.start / span) as usize..range.end.div_ceil(span) as usize }
 }

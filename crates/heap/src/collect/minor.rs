@@ -2,13 +2,14 @@
 
 use std::cell::Cell;
 
+use super::Collection;
 use super::copier::{Copier, Counts, Evacuation};
 use super::crew::{self, Job, Jobs};
 use super::references::{self, Tracer};
-use super::{Collection, Phase};
 use crate::allocate::Frontier;
 use crate::layout::RawRef;
 use crate::remembered::RememberedSet;
+use crate::roots::Phase;
 
 /// The remembered set makes about this many jobs for each thread.
 const JOBS_EACH: u32 = 64;

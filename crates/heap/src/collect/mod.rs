@@ -15,7 +15,7 @@ mod staffing;
 use std::io;
 use std::num::NonZeroUsize;
 use std::sync::atomic::Ordering::Relaxed;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use self::marks::Marks;
 use self::policy::Policy;
@@ -24,8 +24,10 @@ use self::spaces::Spaces;
 pub(crate) use self::spaces::end_of;
 use self::staffing::Staffing;
 use crate::allocate::{is_large, units_for};
+use crate::figures::{Stats, Usage};
 use crate::heap::Heap;
-use crate::layout::{ClassId, RawRef, to_bytes};
+use crate::layout::{RawRef, to_bytes};
+use crate::roots::{Phase, Roots};
 
 /// The units that one word of the mark bitmap covers. Spaces start at multiples of it, so none share a word.
 const BLOCK: u32 = u64::BITS;
@@ -54,87 +56,6 @@ pub struct Outcome {
     pub full: bool,
     /// Whether the pending list grew.
     pub references_enqueued: bool,
-}
-
-/// Why the strong roots are being visited.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Phase {
-    /// To move young objects. [`Roots::class`] is not called, so whatever classes hold is a strong root.
-    Minor,
-    /// To find the live objects. Nothing is rewritten.
-    Mark,
-    /// To rewrite the roots. The objects move later and must not be read.
-    Update,
-}
-
-/// The references that live outside the heap. One [`Heap::collect`] may run several collections in a row.
-///
-/// The methods must not allocate, collect, or ask the heap for its figures.
-pub trait Roots: Send {
-    /// Visits each strong root once. The visitor ignores null and may rewrite the slot.
-    /// Called once in a minor collection and twice in a full one.
-    fn strong(&mut self, phase: Phase, visit: &mut dyn FnMut(&mut RawRef));
-
-    /// Marks what `class` keeps alive. Called in full collections, once for each class that has a live instance or
-    /// a live mirror. Any of the collector's threads may call it.
-    fn class(&mut self, class: ClassId, mark: &mut dyn FnMut(RawRef));
-
-    /// Updates weak roots and, after a full collection, the roots of classes. Called last in each collection.
-    ///
-    /// `forward` takes a reference from before the collection and gives the new place of a live object, or `None`
-    /// for a dead one or null. Old objects are live in a minor collection. Objects must not be read during this call.
-    /// The shapes of classes that [`Roots::class`] did not see in a full collection are not needed afterwards.
-    fn weak(&mut self, full: bool, forward: &dyn Fn(RawRef) -> Option<RawRef>);
-}
-
-/// The totals for one kind of collection.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct CollectionStats {
-    /// How many have run.
-    pub count: u64,
-    /// How long they took together.
-    pub time: Duration,
-    /// How long the slowest took.
-    pub longest: Duration,
-    /// When the latest began.
-    pub latest: Option<Instant>,
-}
-
-impl CollectionStats {
-    fn record(&mut self, start: Instant) {
-        let pause = start.elapsed();
-        *self = Self {
-            count: self.count + 1,
-            time: self.time + pause,
-            longest: self.longest.max(pause),
-            latest: Some(start),
-        };
-    }
-}
-
-/// What the collector has done so far.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Stats {
-    /// Collections of the nursery alone.
-    pub minor: CollectionStats,
-    /// Collections of the whole heap.
-    pub full: CollectionStats,
-}
-
-/// How much memory the heap has at one moment, in bytes.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Usage {
-    /// See [`Heap::used`].
-    pub used: usize,
-    /// See [`Heap::committed`].
-    pub committed: usize,
-}
-
-impl Usage {
-    /// The higher of each figure.
-    pub fn max(self, other: Self) -> Self {
-        Self { used: self.used.max(other.used), committed: self.committed.max(other.committed) }
-    }
 }
 
 /// The state that only collections change.

@@ -22,7 +22,7 @@ const COSTLY: u64 = 50;
 /// Past its usual ceiling, it takes this fraction.
 const VERY_COSTLY: u64 = 8;
 /// Eden does not grow past this fraction of all that has been allocated.
-const EARNED: u64 = 12;
+const EARNED: u64 = 24;
 const EARNED_WHEN_VERY_COSTLY: u64 = 2;
 /// Eden halves when the work stays below this fraction of it for `CHEAP_STREAK` collections.
 const CHEAP: u64 = 1000;

@@ -198,8 +198,6 @@ impl Spaces {
         let keep = threshold.max(self.old_top);
         if self.survivors.start == self.end && self.old_clean.saturating_sub(keep) > keep / 4 && !self.stress {
             release(keep..self.old_clean);
-            // SAFETY: the world is stopped, and the nursery is empty, so nothing is remembered.
-            unsafe { heap.remembered.release(0, self.old_clean) };
             self.old_clean = keep;
         }
     }

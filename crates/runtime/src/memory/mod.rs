@@ -5,10 +5,12 @@ mod collect;
 mod reach;
 mod roots;
 mod strings;
+mod text;
+mod unload;
 
 pub use allocate::MAX_ARRAY_LENGTH;
 pub use reach::RootKind;
 pub(crate) use roots::RootRegistry;
 pub use roots::{Global, Root};
 pub(crate) use strings::Strings;
-pub use strings::Text;
+pub use text::Text;

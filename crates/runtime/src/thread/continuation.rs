@@ -9,7 +9,7 @@ use std::ops::ControlFlow;
 use ijen_classfile::BasicType;
 use ijen_heap::{Obj, RawRef};
 
-use super::monitor::HeldLock;
+use super::lock_stack::HeldLock;
 use super::{Anchor, Context, Handle, LockOwner, Thread};
 use crate::{Frame, Thrown};
 
@@ -162,8 +162,7 @@ impl LockOwner {
 impl ParkedStack {
     /// The lock entries, whose owners count from the frames' origin, and then the engine's part of the arrays.
     fn parts(self, context: &Context) -> (impl Iterator<Item = HeldLock>, &[u64], &[RawRef]) {
-        // SAFETY: the cast keeps size and alignment, and any bits are a valid value.
-        let words: &[u64] = unsafe { context.obj(self.words).elements::<i64>().align_to() }.1;
+        let words = context.obj(self.words).elements::<u64>();
         let references = context.obj(self.references).raw_elements();
         let count = words[0] as usize;
         let locks = words[1..=count].iter().zip(references).map(|(&word, &object)| HeldLock {
@@ -235,8 +234,7 @@ impl Thread {
             let lengths = [frozen.words.len(), frozen.references.len()];
             let fits = |array, length: usize| (length..=length * MAX_WASTE).contains(&self.obj(array).len());
             if let Some(stack) = stack.filter(|it| fits(it.words, lengths[0]) && fits(it.references, lengths[1])) {
-                // SAFETY: the cast keeps size and alignment, and any bits are a valid value.
-                self.obj(stack.words).write_elements::<i64>(0, unsafe { frozen.words.align_to() }.1);
+                self.obj(stack.words).write_elements(0, &frozen.words);
                 let references = self.obj(stack.references);
                 for (index, &reference) in frozen.references.iter().enumerate() {
                     // SAFETY: nothing has collected since it was read from a frame.

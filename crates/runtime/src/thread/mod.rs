@@ -1,8 +1,10 @@
 //! Threads that may touch the heap.
 
+mod attachment;
 mod continuation;
 mod fault;
 mod handles;
+mod lock_stack;
 mod monitor;
 mod park;
 mod safepoint;
@@ -19,10 +21,12 @@ use std::sync::{Arc, OnceLock};
 
 use ijen_heap::{Heap, Obj, RawRef, Tlab};
 
+pub use attachment::Attachment;
 pub use continuation::{Frozen, ParkedStack, Pinned};
 pub use handles::{Handle, HandleMark, ThreadRoot};
+pub use lock_stack::LockOwner;
 pub(crate) use monitor::Monitors;
-pub use monitor::{LockOwner, Ticket};
+pub use monitor::Ticket;
 pub use park::{ThreadStatus, WaitCounts};
 pub(crate) use safepoint::Registry;
 pub use safepoint::World;
@@ -52,7 +56,7 @@ pub struct Context {
     pub(crate) entries: ClassEntries,
     heap: Meta<Heap>,
     stack: JavaStack,
-    locks: UnsafeCell<Vec<monitor::HeldLock>>,
+    locks: UnsafeCell<Vec<lock_stack::HeldLock>>,
     handles: UnsafeCell<Vec<RawRef>>,
     own_roots: [Cell<RawRef>; ThreadRoot::COUNT],
     pub(crate) pending: Cell<RawRef>,
@@ -205,84 +209,5 @@ impl Peer {
     /// The system's number for the thread, once it has run.
     pub fn system_id(&self) -> Option<i32> {
         self.0.system_id.get().copied()
-    }
-}
-
-/// Keeps a thread registered with its runtime. Outside [`Attachment::run`] the thread counts as stopped.
-pub struct Attachment(Peer);
-
-impl Runtime {
-    /// Registers a thread, with the configured stack size unless one is given.
-    pub fn attach(self: &Arc<Self>, stack_size: Option<usize>) -> Result<Attachment, StartError> {
-        let stack_size = stack_size.unwrap_or(self.config.stack_size);
-        let stack = JavaStack::new(stack_size)?;
-        let peer = self.threads.register(|id| Context {
-            poll: AtomicUsize::new(stack.limit()),
-            tlab: Tlab::default(),
-            // Everything counts as young until `run`, which is the first moment that no collection can interfere.
-            young_start: Cell::new(0),
-            fuel: Cell::new(0),
-            compiled_stack_limit: Cell::new(0),
-            entries: self.classes.entries(),
-            heap: Meta::new(&self.heap),
-            stack,
-            locks: UnsafeCell::new(Vec::with_capacity(16)),
-            handles: UnsafeCell::new(Vec::with_capacity(64)),
-            own_roots: Default::default(),
-            pending: Cell::default(),
-            uncaught: RefCell::default(),
-            nested_throws: Cell::new(0),
-            hash_state: Cell::new(id.0.wrapping_mul(0x9e37_79b9_7f4a_7c15) | 1),
-            defining: RefCell::default(),
-            native_stack_limit: Cell::new(0),
-            native_stack_size: stack::native_size(stack_size),
-            extension: OnceCell::new(),
-            id,
-            state: AtomicU8::new(0),
-            has_fault: AtomicBool::new(false),
-            permit: AtomicBool::new(false),
-            signalled: AtomicBool::new(false),
-            os_thread: OnceLock::new(),
-            system_id: OnceLock::new(),
-            wait_counts: Cell::default(),
-            continuations: Default::default(),
-            runtime: Arc::clone(self),
-        });
-        Ok(Attachment(peer))
-    }
-}
-
-impl Attachment {
-    /// The thread, for others to wake.
-    pub fn peer(&self) -> &Peer {
-        &self.0
-    }
-
-    /// Runs `work` in the VM. Every call must come from the same OS thread, which has `stack_left` bytes of stack.
-    pub fn run<T>(&mut self, stack_left: usize, work: impl FnOnce(&mut Thread) -> T) -> T {
-        let context = &*self.0.0;
-        let current = std::thread::current();
-        assert_eq!(context.os_thread.get_or_init(|| current.clone()).id(), current.id(), "threads cannot migrate");
-        // SAFETY: it has no preconditions.
-        context.system_id.get_or_init(|| unsafe { libc::gettid() });
-        fault::CURRENT.set(context);
-        let mut thread = Thread(NonNull::from(context));
-        // SAFETY: the thread is stopped outside `run`.
-        unsafe { thread.enter_vm() };
-        context.young_start.set(context.heap.young_start());
-        context.set_native_stack(stack_left);
-        let result = work(&mut thread);
-        // SAFETY: `thread` is not used again.
-        unsafe { thread.leave_vm() };
-        result
-    }
-}
-
-impl Drop for Attachment {
-    fn drop(&mut self) {
-        if fault::CURRENT.get() == Arc::as_ptr(&self.0.0) {
-            fault::CURRENT.set(std::ptr::null());
-        }
-        self.0.0.runtime.threads.unregister(self.0.id());
     }
 }
