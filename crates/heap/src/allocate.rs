@@ -117,7 +117,7 @@ impl Heap {
         if let Some(object) = tlab.bump(units) {
             return Some(object);
         }
-        let buffer = (self.eden_size() / BUFFERS_IN_EDEN).clamp(MIN_BUFFER, MAX_BUFFER);
+        let buffer = self.buffer_size();
         // A refill abandons what the buffer has left, so a buffer that is still roomy stays.
         if units > buffer / 2 || tlab.end.get() - tlab.top.get() > buffer / 16 {
             return self.allocate_alone(units);
@@ -126,6 +126,30 @@ impl Heap {
         tlab.top.set(taken.start + units);
         tlab.end.set(taken.end);
         Some(RawRef(taken.start))
+    }
+
+    /// Gives `tlab` room for `units` more, unless a collection has to come first or they would make a large object.
+    pub fn make_room(&self, tlab: &Tlab, units: u32) {
+        let most = match self.config.stress {
+            // The allocation that follows a refusal is the one that collects.
+            Some(period) if (self.frontiers.allocations.load(Relaxed) + 1).is_multiple_of(period.get().into()) => {
+                return;
+            }
+            Some(_) => {
+                self.frontiers.allocations.fetch_add(1, Relaxed);
+                units
+            }
+            None => self.buffer_size().max(units),
+        };
+        if let Some(taken) = (!is_large(units, self.eden_size())).then(|| self.take_eden(units, most)).flatten()
+            && taken.start != tlab.end.replace(taken.end)
+        {
+            tlab.top.set(taken.start);
+        }
+    }
+
+    fn buffer_size(&self) -> u32 {
+        (self.eden_size() / BUFFERS_IN_EDEN).clamp(MIN_BUFFER, MAX_BUFFER)
     }
 
     pub(crate) fn eden_size(&self) -> u32 {

@@ -8,6 +8,7 @@ use cranelift_codegen::isa::OwnedTargetIsa;
 use cranelift_codegen::settings::{self, Configurable};
 
 use crate::code_memory::{CodeMemory, Piece};
+use crate::optimize::kernel_of;
 
 /// Why there is no code.
 #[derive(Debug, thiserror::Error)]
@@ -48,15 +49,25 @@ impl Backend {
         self.isa.has_round() && self.isa.has_native_fma()
     }
 
+    /// Whether the processor has AVX2.
+    pub fn has_vectors(&self) -> bool {
+        self.isa.isa_flags().iter().any(|flag| flag.name == "has_avx2" && flag.as_bool() == Some(true))
+    }
+
     /// The function's code, and its length.
     pub fn compile(&mut self, function: Function) -> Result<(Piece, usize), Refusal> {
         self.context.clear();
         self.context.func = function;
-        let code =
-            self.context.compile(&*self.isa, &mut ControlPlane::default()).map_err(|error| refusal(error.inner))?;
-        if !code.buffer.relocs().is_empty() {
-            return Err(refusal("the code needs relocation"));
+        self.context.compile(&*self.isa, &mut ControlPlane::default()).map_err(|error| refusal(error.inner))?;
+        let (function, code) = (&self.context.func, self.context.compiled_code().expect("it has been compiled"));
+        let mut bytes = code.code_buffer().to_vec();
+        // The function's kernels follow it, and it calls them by their distance.
+        for call in code.buffer.relocs() {
+            let kernel = kernel_of(function, &call.target).ok_or_else(|| refusal("the code needs relocation"))?;
+            let distance = (bytes.len() as i64 - i64::from(call.offset) + call.addend) as i32;
+            bytes[call.offset as usize..][..4].copy_from_slice(&distance.to_le_bytes());
+            bytes.extend(kernel);
         }
-        Ok((self.memory.store(code.code_buffer()).ok_or(Refusal::Full)?, code.code_buffer().len()))
+        Ok((self.memory.store(&bytes).ok_or(Refusal::Full)?, bytes.len()))
     }
 }

@@ -9,6 +9,7 @@ mod analysis;
 mod backend;
 mod code_memory;
 mod lower;
+mod optimize;
 mod queue;
 mod support;
 

@@ -149,6 +149,8 @@ impl Shared {
         let started = Instant::now();
         let settings = Settings {
             has_float_instructions: backend.has_float_instructions(),
+            has_vectors: backend.has_vectors(),
+            threshold: self.options.threshold,
             stress: self.options.deoptimization_stress,
         };
         let compiled = lower(t, request, settings)

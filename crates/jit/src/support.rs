@@ -27,10 +27,38 @@ pub(crate) fn display_offset(context: &Context, class: &Class) -> Option<usize> 
     unsafe { context.entries().get(class.id()) }.display_offset()
 }
 
-pub(crate) extern "C" fn remember(context: &Context, slot: *mut u32) -> u64 {
+/// A function that is called through [`preserving`].
+pub(crate) type Rare = extern "C" fn(&Context, usize);
+
+/// Calls `function`, and keeps every register. Compiled code uses only the low halves of the floating-point ones.
+// SAFETY: nine pushes and the return address keep the stack aligned, and all that is pushed is popped.
+#[cfg(target_arch = "x86_64")]
+#[unsafe(naked)]
+pub(crate) extern "C" fn preserving(context: &Context, argument: usize, function: Rare) {
+    std::arch::naked_asm!(
+        ".irp r, rax, rcx, rdx, rsi, rdi, r8, r9, r10, r11; push \\r; .endr",
+        "sub rsp, 128",
+        ".irp n, 0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15; movsd [rsp + 8 * \\n], xmm\\n; .endr",
+        "call rdx",
+        ".irp n, 0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15; movsd xmm\\n, [rsp + 8 * \\n]; .endr",
+        "add rsp, 128",
+        ".irp r, r11, r10, r9, r8, rdi, rsi, rdx, rcx, rax; pop \\r; .endr",
+        "ret",
+    )
+}
+
+#[cfg(not(target_arch = "x86_64"))]
+pub(crate) extern "C" fn preserving(_: &Context, _: usize, _: Rare) {
+    unreachable!("only x86-64 has compiled code")
+}
+
+pub(crate) extern "C" fn make_room(context: &Context, units: usize) {
+    context.make_room(units);
+}
+
+pub(crate) extern "C" fn remember(context: &Context, slot: usize) {
     // SAFETY: compiled code has just stored a young reference in this slot of an old object.
-    unsafe { context.heap().remember(slot) };
-    0
+    unsafe { context.heap().remember(slot as *mut u32) };
 }
 
 /// False for class 0, which null has.

@@ -55,6 +55,12 @@ impl Request {
         Code::existing(&self.method).is_some_and(|code| code.wants(self.start))
     }
 
+    /// How often its code has been dropped for guessing wrong.
+    pub fn times_dropped(self) -> u32 {
+        let code = Code::existing(&self.method);
+        code.and_then(|code| Some(code.links.lock().units.places.get(&self.start)?.generation)).unwrap_or(0)
+    }
+
     /// Puts the code to use; `None` says that there can be none. The epoch must not have changed since the request.
     pub fn install(self, context: &Context, unit: Option<Unit>) {
         let Some(code) = Code::existing(&self.method) else { return };

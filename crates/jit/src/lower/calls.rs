@@ -77,22 +77,42 @@ impl Lowering<'_> {
         }
         let Some((entry, intrinsic)) = entry_of(&method) else { return self.abandon(site, Reason::Guess) };
         if let Some(intrinsic) = intrinsic {
-            return self.call_intrinsic(site, arguments, intrinsic, entry);
+            let Some((result, other)) = self.shortcut(method, &cells) else {
+                return self.call_intrinsic(site, arguments, intrinsic, entry);
+            };
+            let result = self.state.current(result);
+            self.state.keep_needed(site.frame, site.step, false);
+            self.leave_inlined(site, result);
+            let usual = self.suspend();
+            self.resume(other);
+            self.call_intrinsic(site, arguments, intrinsic, entry)?;
+            let other = self.suspend();
+            self.merge(vec![usual, other]);
+            return Ok(Path::Continues);
         }
         match self.is_inlined(site, method).then(|| self.analysis_of(method)).flatten() {
             Some(analysis) if !analysis.loops.iter().flatten().any(|found| found.has_side_entry) => {
                 self.inline(site, &cells, analysis)
             }
             _ => {
+                self.note_rarity(site);
                 let entry = self.long(entry);
                 self.call_entry(site, arguments, entry)
             }
         }
     }
 
+    /// Takes a real call that was never sampled to be off the usual path.
+    pub(super) fn note_rarity(&mut self, site: Site<'_>) {
+        if site.profile().events == 0 {
+            self.mark_cold();
+        }
+    }
+
     fn inline(&mut self, site: Site<'_>, arguments: &[Cell], analysis: Rc<Analysis>) -> Lowered {
         let (base, profile, method) = (callee_base(site), call_profile(site), analysis.method);
         self.state.keep_needed(site.frame, site.step, false);
+        let arguments: SmallVec<[Cell; 8]> = arguments.iter().map(|&cell| self.state.current(cell)).collect();
         let cells = &mut self.state.cells;
         // The callee's frame takes the place of temporaries that are not in use.
         cells.truncate(base - ijen_interpreter::tiering::HEADER_WORDS);
@@ -106,7 +126,7 @@ impl Lowering<'_> {
 
         let chain = site.frame.chain.iter().copied().chain([method]).collect();
         let is_hot = site.frame.is_hot && site.profile().events > 0;
-        let returns = self.lower_frame(&Frame { analysis, base, chain, is_hot }, Some(site))?;
+        let returns = self.lower_frame(&Frame { analysis, base, chain, is_hot, origin: site.origin() }, Some(site))?;
         Ok(if self.merge(returns) { Path::Continues } else { Path::Ends })
     }
 
@@ -154,12 +174,10 @@ impl Lowering<'_> {
         self.flush();
         let call = self.call_address(function, &[frame, self.context], 2);
         let &[value, status] = self.function.dfg.inst_results(call) else { unreachable!("an outcome is two words") };
-        let (pass_on, next) = (
-            self.pass_on_block(),
-            if self.function.layout.is_cold(self.block) { self.new_cold_block() } else { self.new_block() },
-        );
+        let (pass_on, next) = (self.pass_on_block(), self.new_block());
         self.ins().brif(status, pass_on, &[value, status].map(BlockArg::from), next, &[]);
         self.block = next;
+        self.state.objects.clear();
         self.state.cells.iter_mut().for_each(|cell| (cell.value, cell.facts.fresh_since) = (None, None));
         value
     }
@@ -176,22 +194,32 @@ impl Lowering<'_> {
         self.define(site, result)
     }
 
-    /// Goes on with the intrinsic's result, and returns the path on which it has declined.
-    fn try_intrinsic(&mut self, intrinsic: Intrinsic, arguments: Value) -> (Value, Edge) {
+    /// The intrinsic's result, and whether it has given one.
+    fn ask_intrinsic(&mut self, intrinsic: Intrinsic, arguments: Value) -> (Value, Value) {
         let [function, intrinsic] =
             [support::call_intrinsic as *const (), intrinsic as *const ()].map(|address| self.long(address as u64));
         let call = self.call_address(function, &[self.context, arguments, intrinsic], 2);
         let &[bits, has_answered] = self.function.dfg.inst_results(call) else {
             unreachable!("an answer is two words")
         };
+        (bits, has_answered)
+    }
+
+    /// Goes on with the intrinsic's result, and returns the path on which it has declined.
+    fn try_intrinsic(&mut self, intrinsic: Intrinsic, arguments: Value) -> (Value, Edge) {
+        self.make_all();
+        let (bits, has_answered) = self.ask_intrinsic(intrinsic, arguments);
         self.state.checkpoint = None;
-        let declined = Edge { block: self.new_cold_block(), state: self.state.clone() };
+        let declined = self.rare_path();
         self.continue_if(has_answered, declined.block);
         (bits, declined)
     }
 
     fn call_intrinsic(&mut self, site: Site<'_>, arguments: &[Register], intrinsic: Intrinsic, entry: u64) -> Lowered {
         let frame = self.pass_arguments(site, arguments);
+        if self.is_bold && self.state.unmade_units() > 0 {
+            return self.rely_on_intrinsic(site, intrinsic, frame);
+        }
         self.state.keep_needed(site.frame, site.step, false);
         let (bits, declined) = self.try_intrinsic(intrinsic, frame);
         let result = self.result_of(site, bits);
@@ -201,12 +229,27 @@ impl Lowering<'_> {
         self.resume(declined);
         let entry = self.long(entry);
         self.finish_call(site, frame, entry)?;
-        // Reloading here keeps the usual path's values in processor registers.
-        for (slot, _) in answered.state.cells.iter().enumerate().filter(|(_, cell)| cell.value.is_some()) {
-            self.cell_of_slot(slot);
-        }
         let called = self.suspend();
         self.merge(vec![answered, called]);
+        Ok(Path::Continues)
+    }
+
+    /// Gives up if the intrinsic declines, since a path with a real call would have all objects made.
+    fn rely_on_intrinsic(&mut self, site: Site<'_>, intrinsic: Intrinsic, arguments: Value) -> Lowered {
+        // The arguments may lie over registers that were stored.
+        self.state.cells.iter_mut().skip(callee_base(site)).for_each(|cell| cell.is_stored = false);
+        self.state.checkpoint = None;
+        let checkpoint = self.checkpoint(site);
+        self.state.room = self.promised_room();
+        self.move_buffer_end(-i64::from(self.state.room));
+        let (bits, has_answered) = self.ask_intrinsic(intrinsic, arguments);
+        self.move_buffer_end(self.state.room.into());
+        let exit = self.exit_block(checkpoint, Reason::Guess);
+        self.continue_if(has_answered, exit);
+        self.state.checkpoint = None;
+        self.state.keep_needed(site.frame, site.step, false);
+        let result = self.result_of(site, bits);
+        self.leave_inlined(site, result);
         Ok(Path::Continues)
     }
 

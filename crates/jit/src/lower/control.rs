@@ -7,14 +7,17 @@ use cranelift_codegen::ir::{Block, InstBuilder, JumpTableData, Value};
 use ijen_classfile::{BasicType, Kind};
 use ijen_interpreter::tiering::Start;
 use ijen_interpreter::translate::{BlockId, Op, Operand, Outcomes, Register};
-use ijen_runtime::SlotValue;
 
 use super::exits::Reason;
-use super::state::{Cell, Edge, Junction};
+use super::joins::Junction;
+use super::state::{Cell, Edge};
 use super::{Frame, Lowered, Lowering, Path, Site};
 
 /// A switch with at least this many cases, at most four places apart on average, becomes a table.
 const MIN_TABLE_CASES: usize = 5;
+
+/// A loop is hot after this share of the events that make a method so.
+const HOT_LOOP_SHARE: u32 = 8;
 
 /// The paths of one frame that wait for their block.
 struct Paths<'a> {
@@ -96,17 +99,29 @@ impl Lowering<'_> {
         self.state.keep_live(paths.frame, &paths.frame.analysis.live_at_block[index]);
         let is_inner = paths.current.is_some_and(|from| paths.frame.analysis.form.is_backward(from, target));
         match if is_inner { paths.loops[index].last() } else { paths.loops[index].first() } {
-            Some(junction) => self.jump_to(junction),
+            Some(junction) => {
+                // Code that starts at a loop has no samples yet for the loops that follow.
+                let is_hot = |from: BlockId| {
+                    let jump = &paths.frame.analysis.profile.steps[paths.frame.analysis.form.block(from).steps.end - 1];
+                    jump.as_ref().is_some_and(|it| it.events >= self.settings.threshold / HOT_LOOP_SHARE)
+                        || paths.caller.is_none() && self.request.start != Start::Entry
+                };
+                self.hot_loops.extend(paths.current.is_some_and(is_hot).then_some(junction.block));
+                self.close_loop(junction)
+            }
             None => paths.incoming[index].push(self.suspend()),
         }
     }
 
     /// The outcome of a comparison, if it is known now.
-    fn known_outcome(kind: Kind, left: Cell, right: Cell) -> Option<u8> {
+    fn known_outcome(&self, kind: Kind, left: Cell, right: Cell) -> Option<u8> {
         let order = match (kind, left.constant, right.constant) {
             (Kind::Int | Kind::Reference, Some(left), Some(right)) => left.get::<i32>().cmp(&right.get()),
             (Kind::Long, Some(left), Some(right)) => left.get::<i64>().cmp(&right.get()),
             (Kind::Reference, None, Some(_)) if left.facts.is_not_null => return Some(Outcomes::GREATER),
+            (Kind::Reference, ..) if [left, right].into_iter().any(|cell| self.state.is_unique(cell)) => {
+                left.unmade.cmp(&right.unmade)
+            }
             (Kind::Reference, ..) => left.facts.object?.0.cmp(&right.facts.object?.0),
             _ => return None,
         };
@@ -121,7 +136,7 @@ impl Lowering<'_> {
         targets: [BlockId; 2],
     ) {
         let (left, right) = (self.cell(site, left), self.operand(site, kind, right));
-        if let Some(outcome) = Self::known_outcome(kind, left, right) {
+        if let Some(outcome) = self.known_outcome(kind, left, right) {
             return self.follow(paths, targets[usize::from(outcomes.0 & outcome == 0)]);
         }
         let (a, b) = (self.value_of(left), self.value_of(right));
@@ -216,17 +231,9 @@ impl Lowering<'_> {
     }
 
     fn return_from(&mut self, paths: &mut Paths<'_>, site: Site<'_>, result: BasicType, value: Operand) {
-        let mut cell = self.operand(site, result.kind().unwrap_or(Kind::Int), value);
+        let cell = self.operand(site, result.kind().unwrap_or(Kind::Int), value);
         // JVMS §6.5 ireturn.
-        if let BasicType::Boolean | BasicType::Byte | BasicType::Char | BasicType::Short = result {
-            cell = match cell.constant.and_then(|constant| ijen_runtime::Value::primitive(result, constant).int()) {
-                Some(constant) => Cell::constant(Kind::Int, constant.to_slot()),
-                None => {
-                    let value = self.value_of(cell);
-                    Cell::of(Kind::Int, self.narrow(result, value))
-                }
-            };
-        }
+        let cell = self.narrowed(result, cell);
         match paths.caller {
             Some(caller) => {
                 self.leave_inlined(caller, cell);

@@ -12,6 +12,7 @@ use ijen_runtime::Slot;
 
 use super::state::Cell;
 use super::{Lowering, Site};
+use crate::support;
 
 /// Memory in different regions never overlaps.
 #[derive(Clone, Copy)]
@@ -69,21 +70,26 @@ impl Lowering<'_> {
         Append(FuncCursor::new(&mut self.function).at_bottom(self.block))
     }
 
+    /// A block that is as cold as the present one.
     pub(super) fn new_block(&mut self) -> Block {
+        if self.function.layout.is_cold(self.block) { self.new_cold_block() } else { self.new_hot_block() }
+    }
+
+    pub(super) fn new_hot_block(&mut self) -> Block {
         let block = self.function.dfg.make_block();
         self.function.layout.append_block(block);
         block
     }
 
     pub(super) fn new_cold_block(&mut self) -> Block {
-        let block = self.new_block();
+        let block = self.new_hot_block();
         self.function.layout.set_cold(block);
         block
     }
 
     /// Goes to `otherwise` if the condition is zero.
     pub(super) fn continue_if(&mut self, condition: Value, otherwise: Block) {
-        let next = if self.function.layout.is_cold(self.block) { self.new_cold_block() } else { self.new_block() };
+        let next = self.new_block();
         self.ins().brif(condition, next, &[], otherwise, &[]);
         self.block = next;
     }
@@ -196,7 +202,7 @@ impl Lowering<'_> {
     /// A slot's cell, loaded if it was only in memory.
     pub(super) fn cell_of_slot(&mut self, slot: usize) -> Cell {
         let cell = self.state.cells[slot];
-        if cell.value.is_none() && cell.constant.is_none() {
+        if cell.value.is_none() && cell.constant.is_none() && cell.unmade.is_none() {
             let value = match cell.kind.expect("verification proves that a register is set before it is read") {
                 Kind::Reference => self.load_reference(Region::JavaStack, self.frame_pointer, 8 * slot),
                 kind => self.load(Region::JavaStack, machine_type(kind), self.frame_pointer, 8 * slot),
@@ -206,7 +212,9 @@ impl Lowering<'_> {
         self.state.cells[slot]
     }
 
+    /// This is where an object escapes, so the present block must be on every path that has the present state.
     pub(super) fn value_of(&mut self, cell: Cell) -> Value {
+        let cell = self.made(cell);
         match (cell.kind.zip(cell.constant), cell.value) {
             (Some((kind, constant)), _) => self.constant(kind, constant),
             (None, value) => value.expect("the cell has been loaded"),
@@ -225,15 +233,19 @@ impl Lowering<'_> {
         }
     }
 
-    pub(super) fn operand_value(&mut self, site: Site<'_>, kind: Kind, operand: Operand) -> Value {
-        let cell = self.operand(site, kind, operand);
-        self.value_of(cell)
-    }
-
     pub(super) fn call_address(&mut self, function: Value, arguments: &[Value], results: usize) -> Inst {
         let signature = signature(arguments.iter().map(|&argument| self.function.dfg.value_type(argument)), results);
         let signature = self.function.import_signature(signature);
         self.ins().call_indirect(signature, function, arguments)
+    }
+
+    /// Calls a function of [`crate::support`] on a cold path, without taking processor registers from the hot ones.
+    pub(super) fn call_rarely(&mut self, function: support::Rare, argument: Value) {
+        let [through, function] =
+            [support::preserving as *const (), function as *const ()].map(|it| self.long(it as u64));
+        let signature = Signature { call_conv: CallConv::PreserveAll, ..signature([I64; 3], 0) };
+        let (signature, arguments) = (self.function.import_signature(signature), [self.context, argument, function]);
+        self.ins().call_indirect(signature, through, &arguments);
     }
 
     /// Calls a function of [`crate::support`], whose first argument is the thread.

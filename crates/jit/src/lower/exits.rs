@@ -6,7 +6,7 @@ use ijen_interpreter::tiering::Outcome;
 use ijen_runtime::Context;
 
 use super::emit::Region;
-use super::state::Cell;
+use super::state::State;
 use super::{Lowering, Site};
 use crate::support;
 
@@ -22,7 +22,8 @@ pub(super) enum Reason {
 /// A state from which the interpreter can go on. All checks up to the next side effect share one, as it merely repeats
 /// their work and meets the same condition.
 pub(super) struct Checkpoint {
-    stores: Vec<(usize, Cell)>,
+    /// Its room is what its unmade objects need.
+    state: State,
     instruction: u64,
     frame: usize,
     /// By reason.
@@ -37,15 +38,19 @@ impl Lowering<'_> {
         }
         let mut state = self.state.clone();
         state.keep_needed(site.frame, site.step, true);
-        let stores = state.cells.into_iter().enumerate().filter(|(_, cell)| cell.is_dirty()).collect();
-        let checkpoint = self.add_checkpoint(stores, site.profile().address, site.frame.base);
+        state.room = state.unmade_units();
+        let checkpoint = self.add_checkpoint(state, site.profile().address, site.frame.base);
         *self.state.checkpoint.insert(checkpoint)
     }
 
-    pub(super) fn add_checkpoint(&mut self, stores: Vec<(usize, Cell)>, instruction: u64, frame: usize) -> usize {
+    pub(super) fn add_checkpoint(&mut self, state: State, instruction: u64, frame: usize) -> usize {
         self.highest_frame = self.highest_frame.max((frame > 0).then_some(frame));
-        self.checkpoints.push(Checkpoint { stores, instruction, frame, blocks: [None; 2] });
+        self.checkpoints.push(Checkpoint { state, instruction, frame, blocks: [None; 2] });
         self.checkpoints.len() - 1
+    }
+
+    pub(super) fn room_of_checkpoint(&self) -> u32 {
+        self.state.checkpoint.map_or(0, |checkpoint| self.checkpoints[checkpoint].state.room)
     }
 
     pub(super) fn exit_block(&mut self, checkpoint: usize, reason: Reason) -> Block {
@@ -72,7 +77,11 @@ impl Lowering<'_> {
         let checkpoint = self.checkpoint(site);
         let exit = self.exit_block(checkpoint, reason);
         self.ins().jump(exit, &[]);
-        // The backend moves only cold blocks out of the way.
+        self.mark_cold();
+    }
+
+    /// The backend moves only cold blocks out of the way.
+    pub(super) fn mark_cold(&mut self) {
         if self.block != self.body {
             self.function.layout.set_cold(self.block);
         }
@@ -97,8 +106,8 @@ impl Lowering<'_> {
             for (reason, block) in checkpoint.blocks.into_iter().enumerate() {
                 let Some(block) = block else { continue };
                 let leave = *leave[reason].get_or_insert_with(|| self.leave_block(reason == Reason::Guess as usize));
-                self.block = block;
-                checkpoint.stores.iter().for_each(|&(slot, cell)| self.store_slot(slot, cell));
+                (self.block, self.state) = (block, checkpoint.state.clone());
+                self.flush();
                 let position =
                     [self.long(checkpoint.instruction), self.long(8 * checkpoint.frame as u64)].map(BlockArg::from);
                 self.ins().jump(leave, &position);

@@ -43,9 +43,11 @@ fn is_constant(field: FieldRef) -> bool {
         // `System.setOut` and its like change these, and an old class may assign its own in any method.
         class.name() != "java/lang/System" && class.is_initialized()
     } else {
+        // A handle gets a new form when it is customized.
         class.is_hidden()
             || class.loader().is_boot()
                 && class.package() == b"java/lang/invoke"
+                && !(class.name() == "java/lang/invoke/MethodHandle" && field.name() == "form")
                 && !class.extends_boot_class("java/lang/invoke/CallSite")
     };
     field.flags().contains(FieldFlags::FINAL) && is_trusted && !is_reassigned(field)
@@ -70,14 +72,19 @@ impl Lowering<'_> {
         support::known_object(self.t, cell.facts.object?)
     }
 
-    /// The reference in a cell, after giving up if it is null.
-    pub(super) fn non_null(&mut self, site: Site<'_>, cell: Cell) -> Value {
-        let value = self.value_of(cell);
+    /// Gives up if the cell is null.
+    pub(super) fn check_not_null(&mut self, site: Site<'_>, cell: Cell) {
         if !cell.facts.is_not_null {
+            let value = self.value_of(cell);
             self.guard(site, value, Reason::Event);
             self.learn(value, |facts| facts.is_not_null = true);
         }
-        value
+    }
+
+    /// The reference in a cell, after giving up if it is null.
+    pub(super) fn non_null(&mut self, site: Site<'_>, cell: Cell) -> Value {
+        self.check_not_null(site, cell);
+        self.value_of(cell)
     }
 
     /// The cell for a loaded reference that is always this object.
@@ -123,7 +130,7 @@ impl Lowering<'_> {
     }
 
     /// The field of an instruction, and the object that has it.
-    fn field_and_holder(&mut self, site: Site<'_>, object: Option<Register>) -> Lowered<(FieldRef, Cell, Value)> {
+    fn field_and_holder(&mut self, site: Site<'_>, object: Option<Register>) -> Lowered<(FieldRef, Cell)> {
         use Instruction::{GetField, GetStatic, PutField, PutStatic};
         let (GetField(index) | PutField(index) | GetStatic(index) | PutStatic(index)) = site.instruction() else {
             unreachable!("it has a field")
@@ -137,7 +144,8 @@ impl Lowering<'_> {
                 self.load_root(field.class().mirror_root())
             }
         };
-        Ok((field, holder, self.non_null(site, holder)))
+        self.check_not_null(site, holder);
+        Ok((field, holder))
     }
 
     pub(super) fn read(
@@ -186,7 +194,23 @@ impl Lowering<'_> {
     }
 
     pub(super) fn get_field(&mut self, site: Site<'_>, object: Option<Register>) -> Lowered {
-        let (field, holder, reference) = self.field_and_holder(site, object)?;
+        let (field, holder) = self.field_and_holder(site, object)?;
+        let value = self.field_of(holder, field);
+        self.define(site, value)
+    }
+
+    /// A static field of an initialized class.
+    pub(super) fn static_field(&mut self, field: FieldRef) -> Cell {
+        let holder = self.load_root(field.class().mirror_root());
+        self.field_of(holder, field)
+    }
+
+    /// A field of an object that is not null.
+    pub(super) fn field_of(&mut self, holder: Cell, field: FieldRef) -> Cell {
+        if let Some(field) = self.state.unmade_field(holder, field.offset()) {
+            return field.cell;
+        }
+        let reference = self.value_of(holder);
         let (address, offset) = (self.address(reference), field.offset());
         let value = self.read(
             Region::Field(offset),
@@ -199,37 +223,73 @@ impl Lowering<'_> {
             .facts
             .object
             .and_then(|_| self.fold(holder, offset, field.kind(), value, is_constant(field), stability(field)));
-        self.define(site, folded.unwrap_or(Cell::of(Kind::Int, value)))
+        let class = match *field.descriptor().as_bytes() {
+            [b'[', element] => Some(self.t.core().array_of(BasicType::of(element))),
+            _ => None,
+        };
+        let cell = folded.unwrap_or(Cell::of(Kind::Int, value).with(Facts { class, ..Facts::default() }));
+        Cell { kind: field.kind().kind(), ..cell }
     }
 
-    /// Stores in an object, with the collector's barrier.
-    fn write(&mut self, region: Region, kind: BasicType, holder: Cell, (address, offset): (Value, usize), cell: Cell) {
-        let (mut value, memory) = (self.value_of(cell), memory_type(kind));
+    /// As much of a value as memory of this type holds.
+    pub(super) fn as_stored(&mut self, kind: BasicType, value: Value) -> Value {
+        let memory = memory_type(kind);
+        if memory != self.function.dfg.value_type(value) { self.ins().ireduce(memory, value) } else { value }
+    }
+
+    pub(super) fn store_as(
+        &mut self,
+        region: Region,
+        kind: BasicType,
+        value: Value,
+        (address, offset): (Value, usize),
+    ) {
+        let stored = self.as_stored(kind, value);
+        self.store(region, stored, address, offset);
+    }
+
+    /// Stores in an object that has been made, with the collector's barrier.
+    pub(super) fn write(
+        &mut self,
+        region: Region,
+        kind: BasicType,
+        holder: Cell,
+        (address, offset): (Value, usize),
+        cell: Cell,
+    ) {
+        let (mut value, holder) = (self.value_of(cell), self.state.current(holder));
         if kind == BasicType::Boolean {
             value = self.narrow(kind, value);
         }
-        let stored =
-            if memory != self.function.dfg.value_type(value) { self.ins().ireduce(memory, value) } else { value };
-        self.store(region, stored, address, offset);
-        if kind == BasicType::Reference && cell.constant.is_none() && holder.facts.fresh_since.is_none() {
-            let (young_start, holder) =
-                (self.load_reference(Region::Thread, self.context, Context::YOUNG_START), self.value_of(holder));
-            let (check, remember, next) = (self.new_block(), self.new_cold_block(), self.new_block());
-            let is_young = self.ins().icmp(IntCC::UnsignedGreaterThanOrEqual, holder, young_start);
-            self.ins().brif(is_young, next, &[], check, &[]);
-            self.block = check;
-            let is_old = self.ins().icmp(IntCC::UnsignedLessThan, value, young_start);
-            self.ins().brif(is_old, next, &[], remember, &[]);
-            self.block = remember;
-            let slot = self.ins().iadd_imm_u(address, offset as i64);
-            self.call_support(support::remember as *const (), &[slot]);
-            self.ins().jump(next, &[]);
-            self.block = next;
+        self.store_as(region, kind, value, (address, offset));
+        if kind == BasicType::Reference && cell.constant.is_none() {
+            self.barrier(holder, (address, offset), value);
         }
         // Going back to a checkpoint from before the object was made undoes a store in it.
         if holder.facts.fresh_since != self.state.checkpoint {
             self.state.checkpoint = None;
         }
+    }
+
+    /// Tells the collector if a young reference has been stored in an old object.
+    pub(super) fn barrier(&mut self, holder: Cell, (address, offset): (Value, usize), value: Value) {
+        let holder = self.made(holder);
+        if holder.facts.fresh_since.is_some() {
+            return;
+        }
+        let (young_start, holder) =
+            (self.load_reference(Region::Thread, self.context, Context::YOUNG_START), self.value_of(holder));
+        let (check, remember, next) = (self.new_block(), self.new_cold_block(), self.new_block());
+        let is_young = self.ins().icmp(IntCC::UnsignedGreaterThanOrEqual, holder, young_start);
+        self.ins().brif(is_young, next, &[], check, &[]);
+        self.block = check;
+        let is_old = self.ins().icmp(IntCC::UnsignedLessThan, value, young_start);
+        self.ins().brif(is_old, next, &[], remember, &[]);
+        self.block = remember;
+        let slot = self.ins().iadd_imm_u(address, offset as i64);
+        self.call_rarely(support::remember, slot);
+        self.ins().jump(next, &[]);
+        self.block = next;
     }
 
     /// A locked update of the thread's own stack orders as `mfence` does, in a quarter of the time.
@@ -240,9 +300,13 @@ impl Lowering<'_> {
     }
 
     pub(super) fn put_field(&mut self, site: Site<'_>, object: Option<Register>, value: Operand) -> Lowered {
-        let (field, holder, reference) = self.field_and_holder(site, object)?;
-        let (address, value) =
-            (self.address(reference), self.operand(site, field.kind().kind().unwrap_or(Kind::Int), value));
+        let (field, holder) = self.field_and_holder(site, object)?;
+        let value = self.operand(site, field.kind().kind().unwrap_or(Kind::Int), value);
+        if self.set_unmade_field(holder, field.offset(), value) {
+            return Ok(Path::Continues);
+        }
+        let reference = self.value_of(holder);
+        let address = self.address(reference);
         self.write(Region::Field(field.offset()), field.kind(), holder, (address, field.offset()), value);
         // JLS §17.4: on x86-64 a volatile store is a plain one and a fence. A checkpoint outlasts the store only if
         // nothing has had an effect since the object was made, so no other thread can have it.
@@ -259,12 +323,17 @@ impl Lowering<'_> {
 
     pub(super) fn array_length(&mut self, site: Site<'_>, array: Register) -> Lowered {
         let array = self.cell(site, array);
-        if let Some(length) = self.known(array).map(|array| array.len() as i32) {
-            return self.define(site, Cell::constant(Kind::Int, length.to_slot()));
+        let length = self.length_of_cell(site, array);
+        self.define(site, length)
+    }
+
+    /// The length of an array, after giving up if it is null.
+    pub(super) fn length_of_cell(&mut self, site: Site<'_>, array: Cell) -> Cell {
+        if let Some(length) = self.known(array).map(|array| array.len()).or(self.state.unmade_length(array)) {
+            return Cell::constant(Kind::Int, (length as i32).to_slot());
         }
         let array = self.non_null(site, array);
-        let length = self.length_of(array);
-        self.define_value(site, length)
+        Cell::of(Kind::Int, self.length_of(array))
     }
 
     /// The address of an element, less the offset of the first, after giving up if there is no such element.
@@ -289,6 +358,9 @@ impl Lowering<'_> {
         index: Operand,
     ) -> Lowered {
         let (array, index) = (self.cell(site, array), self.operand(site, Kind::Int, index));
+        if let Some(element) = self.unmade_element(site, array, index) {
+            return self.define(site, element);
+        }
         let position = self.value_of(index);
         let address = self.element(site, element, array, position);
         let value = self.read(Region::Elements(element), element, address, ARRAY_DATA, false);
@@ -311,8 +383,19 @@ impl Lowering<'_> {
         index: Operand,
         value: Operand,
     ) -> Lowered {
-        let (array, index) = (self.cell(site, array), self.operand_value(site, Kind::Int, index));
+        let (array, index) = (self.cell(site, array), self.operand(site, Kind::Int, index));
         let mut value = self.operand(site, element.kind().unwrap_or(Kind::Int), value);
+        let position = index.constant.map(|index| index.get::<i32>() as usize);
+        if let Some(position) = position.filter(|&at| self.state.unmade_length(array).is_some_and(|length| at < length))
+        {
+            if element == BasicType::Reference {
+                self.check_store(site, array, value);
+            }
+            if self.set_unmade_field(array, ARRAY_DATA + position * element.size(), value) {
+                return Ok(Path::Continues);
+            }
+        }
+        let index = self.value_of(index);
         let address = self.element(site, element, array, index);
         match element {
             BasicType::Reference => self.check_store(site, array, value),

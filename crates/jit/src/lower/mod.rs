@@ -1,12 +1,15 @@
 //! From the register form to Cranelift IR, in one pass that inlines as it goes.
 
+mod allocation;
 mod arithmetic;
 mod calls;
 mod control;
 mod emit;
+mod escape;
 mod exits;
 mod fields;
 mod intrinsics;
+mod joins;
 mod objects;
 mod state;
 mod targets;
@@ -18,20 +21,28 @@ use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::{I8, I64};
 use cranelift_codegen::ir::{Block, Function, InstBuilder, Value};
 use hashbrown::{HashMap, HashSet};
-use ijen_classfile::{Bci, Instruction, Kind};
+use ijen_classfile::{BasicType, Bci, Instruction, Kind};
 use ijen_interpreter::tiering::{Request, Start, StepProfile};
 use ijen_interpreter::translate::{BlockId, Op, Register, Step};
 use ijen_runtime::{ClassId, ClassRef, Context, MethodRef, Thread, Thrown};
 
 use crate::analysis::Analysis;
 use crate::backend::Refusal;
+use crate::optimize::{Hints, optimize};
 use emit::Region;
+use escape::Origin;
 use exits::{Checkpoint, Reason};
 use state::{Cell, Facts, State};
+
+/// How often a request is lowered at most, while that finds objects that escape in loops.
+const ATTEMPTS: usize = 4;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Settings {
     pub has_float_instructions: bool,
+    pub has_vectors: bool,
+    /// The events that make code hot.
+    pub threshold: u32,
     pub stress: Option<NonZeroU32>,
 }
 
@@ -44,6 +55,8 @@ struct Frame {
     chain: Vec<MethodRef>,
     /// Whether its call is known to run often.
     is_hot: bool,
+    /// That of its call.
+    origin: Origin,
 }
 
 impl Frame {
@@ -70,6 +83,10 @@ impl<'a> Site<'a> {
 
     fn method(self) -> &'a MethodRef {
         &self.frame.analysis.method
+    }
+
+    fn origin(self) -> Origin {
+        self.frame.origin.wrapping_mul(0x9e37_79b9_7f4a_7c15).wrapping_add(self.step as u64 + 1)
     }
 
     fn instruction(self) -> Instruction<'a> {
@@ -101,45 +118,72 @@ struct Lowering<'t> {
     state: State,
     checkpoints: Vec<Checkpoint>,
     pass_on: Option<Block>,
-    arrivals: state::Arrivals,
+    arrivals: joins::Arrivals,
     analyses: HashMap<MethodRef, Option<Rc<Analysis>>>,
     classes: HashSet<ClassId>,
     /// The slot of the highest frame that the code calls, or that is inlined and may be given up in.
     highest_frame: Option<usize>,
+    /// The allocations whose objects escape in a loop, as earlier attempts have found, and as this one has.
+    escaping: HashSet<Origin>,
+    lessons: Vec<Origin>,
+    /// The first blocks of the loops that have run often.
+    hot_loops: Vec<Block>,
+    /// No object stays unmade into a loop, so there can be no more lessons.
+    is_last_attempt: bool,
+    /// Whether guesses that no profile can correct are allowed, as the request's code has seldom been dropped.
+    is_bold: bool,
 }
 
 /// The function for a request, and the classes that it refers to.
 pub(crate) fn lower(t: &mut Thread, request: Request, settings: Settings) -> Lowered<(Function, Vec<ClassId>)> {
     let analysis = Rc::new(Analysis::new(request.method, request.start)?.ok_or(Refusal::Unlinkable)?);
-    let mut function = Function::new();
-    function.signature = emit::signature([I64; 2], 2);
-    let [entry, body] = [(); 2].map(|()| function.dfg.make_block());
-    [entry, body].into_iter().for_each(|block| function.layout.append_block(block));
-    let [frame_pointer, context] = [I64; 2].map(|kind| function.dfg.append_block_param(entry, kind));
-    let (state, checkpoints, pass_on, arrivals, analyses, classes, highest_frame) = Default::default();
-    let mut lowering = Lowering {
-        t,
-        request,
-        settings,
-        function,
-        frame_pointer,
-        context,
-        body,
-        block: body,
-        state,
-        checkpoints,
-        pass_on,
-        arrivals,
-        analyses,
-        classes,
-        highest_frame,
-    };
-    lowering.lower_root(Frame { analysis, base: 0, chain: vec![request.method], is_hot: true }, entry)?;
-    Ok((lowering.function, lowering.classes.into_iter().collect()))
+    let frame = Frame { analysis, base: 0, chain: vec![request.method], is_hot: true, origin: 0 };
+    let (mut analyses, mut escaping) = Default::default();
+    for attempt in 1..=ATTEMPTS {
+        let mut lowering = Lowering::new(t, request, settings);
+        (lowering.analyses, lowering.escaping, lowering.is_last_attempt) = (analyses, escaping, attempt == ATTEMPTS);
+        lowering.lower_root(&frame)?;
+        if lowering.lessons.is_empty() {
+            return Ok(lowering.finish(&frame.analysis));
+        }
+        lowering.escaping.extend(lowering.lessons);
+        (analyses, escaping) = (lowering.analyses, lowering.escaping);
+    }
+    unreachable!("the last attempt assumes nothing")
 }
 
-impl Lowering<'_> {
-    fn lower_root(&mut self, frame: Frame, entry: Block) -> Lowered<()> {
+impl<'t> Lowering<'t> {
+    fn new(t: &'t mut Thread, request: Request, settings: Settings) -> Self {
+        let mut function = Function::new();
+        function.signature = emit::signature([I64; 2], 2);
+        let [entry, body] = [(); 2].map(|()| function.dfg.make_block());
+        [entry, body].into_iter().for_each(|block| function.layout.append_block(block));
+        let [frame_pointer, context] = [I64; 2].map(|kind| function.dfg.append_block_param(entry, kind));
+        Self {
+            t,
+            request,
+            settings,
+            function,
+            frame_pointer,
+            context,
+            body,
+            block: body,
+            state: State::default(),
+            checkpoints: Vec::new(),
+            pass_on: None,
+            arrivals: Default::default(),
+            analyses: HashMap::new(),
+            classes: HashSet::new(),
+            highest_frame: None,
+            escaping: HashSet::new(),
+            lessons: Vec::new(),
+            hot_loops: Vec::new(),
+            is_last_attempt: false,
+            is_bold: request.times_dropped() < 2,
+        }
+    }
+
+    fn lower_root(&mut self, frame: &Frame) -> Lowered<()> {
         let (analysis, method) = (&frame.analysis, self.request.method);
         let kinds = analysis.first_kinds();
         if kinds.is_empty() {
@@ -155,9 +199,12 @@ impl Lowering<'_> {
         } else {
             self.function.dfg.append_block_param(self.body, I8);
         }
-        self.lower_frame(&frame, None)?;
+        self.lower_frame(frame, None).map(drop)
+    }
 
-        self.block = entry;
+    /// Adds the checks at the entry, and the exits.
+    fn finish(mut self, analysis: &Analysis) -> (Function, Vec<ClassId>) {
+        self.block = self.function.layout.entry_block().expect("it was made first");
         let body = self.body;
         if self.request.start != Start::Entry {
             let has_room = self.has_room();
@@ -171,7 +218,11 @@ impl Lowering<'_> {
         }
         self.finish_exits();
         self.remove_needless_parameters();
-        Ok(())
+        let [thread, bytes] =
+            [Region::Thread, Region::Elements(BasicType::Byte)].map(|it| self.flags(it).alias_region());
+        let hints = Hints { hot_loops: self.hot_loops, thread, bytes, has_vectors: self.settings.has_vectors };
+        optimize(&mut self.function, &hints);
+        (self.function, self.classes.into_iter().collect())
     }
 
     /// Whether both stacks have room for all that the code does, and no thread waits for this one to stop. Only a call
@@ -196,7 +247,7 @@ impl Lowering<'_> {
 
     /// Gives up at an instruction of the outermost frame, which has not been changed yet, if `condition` is zero.
     fn leave_unless(&mut self, condition: Value, instruction: u64) {
-        let checkpoint = self.add_checkpoint(Vec::new(), instruction, 0);
+        let checkpoint = self.add_checkpoint(State::default(), instruction, 0);
         let exit = self.exit_block(checkpoint, Reason::Event);
         self.continue_if(condition, exit);
     }
@@ -237,7 +288,8 @@ impl Lowering<'_> {
     /// Sets the step's result.
     fn define(&mut self, site: Site<'_>, cell: Cell) -> Lowered {
         if let Some((register, kind)) = site.form().result {
-            self.state.cells[site.frame.slot(register)] = Cell { kind: Some(kind), ..cell.copied() };
+            self.state.cells[site.frame.slot(register)] =
+                Cell { kind: Some(kind), ..self.state.current(cell).copied() };
         }
         Ok(Path::Continues)
     }
@@ -248,7 +300,7 @@ impl Lowering<'_> {
 
     /// Adds to what is known of every slot that holds this value.
     fn learn(&mut self, value: Value, learn: impl Fn(&mut Facts)) {
-        self.state.cells.iter_mut().filter(|cell| cell.value == Some(value)).for_each(|cell| learn(&mut cell.facts));
+        self.state.all_cells_mut().filter(|cell| cell.value == Some(value)).for_each(|cell| learn(&mut cell.facts));
     }
 
     /// Lowers a step that does not end its block, unless by giving up.

@@ -1,12 +1,12 @@
-//! Allocation, type tests and monitors.
+//! Type tests and monitors.
 
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::{I8, I32, I64};
 use cranelift_codegen::ir::{InstBuilder, Value};
 use ijen_classfile::{ClassFlags, Instruction, Kind, MethodFlags};
-use ijen_heap::layout::{ARRAY_DATA, ARRAY_LENGTH, CLASS_SHIFT, UNIT};
+use ijen_heap::layout::CLASS_SHIFT;
 use ijen_interpreter::translate::{Op, Register};
-use ijen_runtime::{ClassEntry, ClassRef, Context, Slot, SlotValue};
+use ijen_runtime::{ClassEntry, ClassRef, Slot, SlotValue};
 
 use super::emit::Region;
 use super::exits::Reason;
@@ -37,64 +37,9 @@ impl Lowering<'_> {
         self.indexed(table, id, size_of::<ClassEntry>().ilog2())
     }
 
-    fn resolved_class(&mut self, site: Site<'_>, index: u16) -> Lowered<ClassRef> {
+    pub(super) fn resolved_class(&mut self, site: Site<'_>, index: u16) -> Lowered<ClassRef> {
         let resolved = self.t.resolve_class(site.method().version(), index);
         self.linked(resolved).map(|class| self.refer_to(class))
-    }
-
-    /// Takes `units`, a 64-bit number, from the thread's buffer, or gives up.
-    fn allocate(&mut self, site: Site<'_>, class: ClassRef, units: Value) -> (Cell, Value) {
-        let context = self.context;
-        let [top, end] =
-            [Context::TLAB_TOP, Context::TLAB_END].map(|offset| self.load_reference(Region::Thread, context, offset));
-        let next = self.ins().iadd(top, units);
-        let fits = self.ins().icmp(IntCC::UnsignedLessThanOrEqual, next, end);
-        self.guard(site, fits, Reason::Event);
-        let next = self.ins().ireduce(I32, next);
-        self.store(Region::Thread, next, context, Context::TLAB_TOP);
-        let (address, header) = (self.address(top), self.int(class.id().header().cast_signed()));
-        self.store(Region::Header, header, address, 0);
-        let facts =
-            Facts { is_not_null: true, class: Some(class), fresh_since: self.state.checkpoint, ..Facts::default() };
-        (Cell::of(Kind::Reference, top).with(facts), address)
-    }
-
-    pub(super) fn new_object(&mut self, site: Site<'_>) -> Lowered {
-        let Instruction::New(index) = site.instruction() else { unreachable!("it is a new") };
-        let class = self.resolved_class(site, index)?;
-        let units = self.long(u64::from(class.instance_size()) / UNIT as u64);
-        let (object, _) = self.allocate(site, class, units);
-        self.define(site, object)
-    }
-
-    pub(super) fn new_array(&mut self, site: Site<'_>, length: Register) -> Lowered {
-        let class = match site.instruction() {
-            Instruction::NewArray(element) => Some(self.t.core().array_of(element)),
-            Instruction::NewRefArray(index) => self.resolved_class(site, index)?.existing_array_class(),
-            _ => None,
-        };
-        let Some((class, shift)) = class.and_then(|class| Some((class, class.element_shift()?))) else {
-            return self.abandon(site, Reason::Guess);
-        };
-        // A negative length counts as one too large for any buffer.
-        let (length, rest) = (self.value(site, length), self.long((ARRAY_DATA + UNIT - 1) as u64));
-        let bytes = self.indexed(rest, length, shift.into());
-        let units = self.ins().ushr_imm_u(bytes, i64::from(UNIT.ilog2()));
-        let (array, address) = self.allocate(site, class, units);
-        self.store(Region::Header, length, address, ARRAY_LENGTH);
-        self.define(site, array)
-    }
-
-    pub(super) fn new_matrix(&mut self, site: Site<'_>, lengths: [Register; 2]) -> Lowered {
-        let Instruction::NewMultiArray(index, _) = site.instruction() else { unreachable!("it is a multianewarray") };
-        let class = self.resolved_class(site, index)?;
-        let arguments = [self.long(class.as_ptr() as u64), self.value(site, lengths[0]), self.value(site, lengths[1])];
-        let matrix = self.call_support(support::new_matrix as *const (), &arguments);
-        self.guard(site, matrix, Reason::Event);
-        self.define(
-            site,
-            Cell::of(Kind::Reference, matrix).with(Facts { is_not_null: true, class: Some(class), ..Facts::default() }),
-        )
     }
 
     pub(super) fn constructed(&mut self, site: Site<'_>, object: Register) -> Lowered {
@@ -181,7 +126,11 @@ impl Lowering<'_> {
         let (reference, done) = (self.value_of(object), self.new_block());
         self.checkpoint(site);
         if !object.facts.is_not_null {
-            self.continue_if(reference, done);
+            let is_null = self.new_cold_block();
+            self.continue_if(reference, is_null);
+            let not_null = std::mem::replace(&mut self.block, is_null);
+            self.ins().jump(done, &[]);
+            self.block = not_null;
         }
         let is_instance =
             self.is_instance(object.with(Facts { is_not_null: true, class: None, ..object.facts }), class, false);
@@ -239,6 +188,7 @@ impl Lowering<'_> {
             return;
         }
         let (array_id, reference, done) = (self.class_id(array), self.value_of(value), self.new_block());
+        self.checkpoint(site);
         let entry = self.class_entry(array_id);
         let holds_anything = self.load_constant(I8, entry, ClassEntry::HOLDS_ANYTHING);
         let is_particular = self.is_zero(holds_anything);

@@ -1,13 +1,15 @@
-//! What is known of the frames at a point of the code, and how paths that meet agree on it.
+//! What is known of the frames at a point of the code.
 
-use cranelift_codegen::ir::{Block, BlockArg, Inst, InstBuilder, Value};
+use std::ops::{Index, IndexMut};
+
+use cranelift_codegen::ir::{Block, Value};
 use ijen_classfile::Kind;
 use ijen_interpreter::translate::Register;
 use ijen_runtime::{ClassRef, RawRef, Slot};
 
-use super::emit::machine_type;
+use super::escape::{ObjectId, Unmade};
 use super::{Frame, Lowering};
-use crate::analysis::{Loop, Registers};
+use crate::analysis::Registers;
 
 /// What is known of a reference.
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -24,7 +26,7 @@ pub(super) struct Facts {
 }
 
 impl Facts {
-    fn shared_with(self, other: Self) -> Self {
+    pub fn shared_with(self, other: Self) -> Self {
         fn same<T: PartialEq>(own: Option<T>, others: Option<T>) -> Option<T> {
             own.filter(|own| Some(own) == others.as_ref())
         }
@@ -38,12 +40,13 @@ impl Facts {
     }
 }
 
-/// One slot of the Java stack. A live one has a value or a constant, or is stored.
+/// One slot of the Java stack. A live one has a value or a constant, is an unmade object, or is stored.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Cell {
     pub kind: Option<Kind>,
     pub value: Option<Value>,
     pub constant: Option<Slot>,
+    pub unmade: Option<ObjectId>,
     /// Whether the slot in memory is up to date.
     pub is_stored: bool,
     pub facts: Facts,
@@ -68,10 +71,10 @@ impl Cell {
     }
 
     pub fn is_dirty(&self) -> bool {
-        !self.is_stored && (self.value.is_some() || self.constant.is_some())
+        !self.is_stored && (self.value.is_some() || self.constant.is_some() || self.unmade.is_some())
     }
 
-    fn forget(&mut self) {
+    pub fn forget(&mut self) {
         *self = Self { is_stored: self.is_stored, ..Self::default() };
     }
 }
@@ -82,9 +85,57 @@ pub(super) struct State {
     pub cells: Vec<Cell>,
     /// A point from which the interpreter could run again, because nothing has had an effect since.
     pub checkpoint: Option<usize>,
+    pub objects: Vec<Unmade>,
+    /// The units that the thread's buffer is known to have free.
+    pub room: u32,
+}
+
+/// Where a state has a cell.
+#[derive(Clone, Copy)]
+pub(super) enum Place {
+    Slot(usize),
+    Field(ObjectId, usize),
+}
+
+impl Place {
+    pub fn holder(self) -> Option<ObjectId> {
+        if let Self::Field(id, _) = self { Some(id) } else { None }
+    }
+}
+
+impl Index<Place> for State {
+    type Output = Cell;
+
+    fn index(&self, place: Place) -> &Cell {
+        match place {
+            Place::Slot(slot) => &self.cells[slot],
+            Place::Field(id, index) => &self.object(id).fields[index].cell,
+        }
+    }
+}
+
+impl IndexMut<Place> for State {
+    fn index_mut(&mut self, place: Place) -> &mut Cell {
+        match place {
+            Place::Slot(slot) => &mut self.cells[slot],
+            Place::Field(id, index) => &mut self.objects[usize::from(id)].fields[index].cell,
+        }
+    }
 }
 
 impl State {
+    /// The slots, and then the fields of each unmade object.
+    pub fn places(&self) -> impl Iterator<Item = Place> {
+        let fields =
+            |(id, object): (ObjectId, &Unmade)| (0..object.fields.len()).map(move |index| Place::Field(id, index));
+        (0..self.cells.len()).map(Place::Slot).chain((0..).zip(&self.objects).flat_map(fields))
+    }
+
+    pub fn all_cells_mut(&mut self) -> impl Iterator<Item = &mut Cell> {
+        let fields = self.objects.iter_mut().flat_map(|object| &mut object.fields);
+        self.cells.iter_mut().chain(fields.map(|field| &mut field.cell))
+    }
+
     /// Drops the values of a frame's dead registers.
     pub fn keep_live(&mut self, frame: &Frame, live: &Registers) {
         let registers = (0..).map(Register).zip(&mut self.cells[frame.base..][..frame.analysis.form.registers.into()]);
@@ -114,19 +165,15 @@ pub(super) struct Edge {
     pub state: State,
 }
 
-/// Where paths meet: the block, and the slots whose values it takes as parameters.
-pub(super) struct Junction {
-    block: Block,
-    parameters: Vec<usize>,
-}
-
-/// The jumps to each junction.
-pub(super) type Arrivals = std::collections::BTreeMap<Block, Vec<Inst>>;
-
 impl Lowering<'_> {
     /// Ends the present path, to go on with it later.
     pub(super) fn suspend(&mut self) -> Edge {
         Edge { block: self.block, state: std::mem::take(&mut self.state) }
+    }
+
+    /// A cold path with the present state, which nothing leads to yet.
+    pub(super) fn rare_path(&mut self) -> Edge {
+        Edge { block: self.new_cold_block(), state: self.state.clone() }
     }
 
     pub(super) fn resume(&mut self, edge: Edge) {
@@ -135,6 +182,7 @@ impl Lowering<'_> {
 
     /// Writes every slot that is not up to date.
     pub(super) fn flush(&mut self) {
+        self.make_all();
         for slot in 0..self.state.cells.len() {
             let cell = self.state.cells[slot];
             if cell.is_dirty() {
@@ -143,110 +191,5 @@ impl Lowering<'_> {
             }
         }
         self.state.checkpoint = None;
-    }
-
-    pub(super) fn jump_to(&mut self, junction: &Junction) {
-        let arguments: Vec<BlockArg> =
-            junction.parameters.iter().map(|&slot| self.value_of_slot(slot).into()).collect();
-        let jump = self.ins().jump(junction.block, &arguments);
-        self.arrivals.entry(junction.block).or_default().push(jump);
-    }
-
-    fn add_parameter(&mut self, junction: &mut Junction, slot: usize, kind: Kind) -> Value {
-        junction.parameters.push(slot);
-        self.function.dfg.append_block_param(junction.block, machine_type(kind))
-    }
-
-    /// Goes on where all these paths meet; false if there are none. Their dead registers have been dropped.
-    pub(super) fn merge(&mut self, mut edges: Vec<Edge>) -> bool {
-        if edges.len() <= 1 {
-            return edges.pop().map(|edge| self.resume(edge)).is_some();
-        }
-        let mut junction = Junction { block: self.new_block(), parameters: Vec::new() };
-        let mut merged = edges[0].state.clone();
-        merged.checkpoint =
-            merged.checkpoint.filter(|_| edges.iter().all(|edge| edge.state.checkpoint == merged.checkpoint));
-        for (slot, cell) in merged.cells.iter_mut().enumerate() {
-            let (first, cells) = (*cell, || edges.iter().map(|edge| &edge.state.cells[slot]));
-            cell.is_stored = cells().all(|it| it.is_stored);
-            let Some(kind) = first.kind.filter(|_| cells().all(|it| it.kind == first.kind)) else {
-                cell.forget();
-                continue;
-            };
-            cell.facts = cells().fold(first.facts, |facts, it| facts.shared_with(it.facts));
-            cell.constant = first.constant.filter(|_| cells().all(|it| it.constant == first.constant));
-            cell.value = first.value.filter(|_| cells().all(|it| it.value == first.value));
-            let is_in_memory = cell.is_stored && cells().any(|it| it.value.is_none());
-            if cell.constant.is_none() && cell.value.is_none() && !is_in_memory {
-                cell.value = Some(self.add_parameter(&mut junction, slot, kind));
-            }
-        }
-        for edge in edges {
-            self.resume(edge);
-            self.jump_to(&junction);
-        }
-        self.resume(Edge { block: junction.block, state: merged });
-        true
-    }
-
-    /// Starts a loop of the innermost frame. What it does not change is stored first, so that no exit or call in it
-    /// has to.
-    pub(super) fn open_loop(&mut self, frame: &Frame, found: &Loop, live: &Registers) -> Junction {
-        let register = |slot: usize| slot.checked_sub(frame.base).map(|index| Register(index as u16));
-        let changes =
-            |slot| register(slot).is_some_and(|register| found.has_side_entry || found.assigned.contains(register));
-        for slot in (0..self.state.cells.len()).filter(|&slot| !changes(slot)) {
-            if self.state.cells[slot].is_dirty() {
-                self.store_slot(slot, self.state.cells[slot]);
-                self.state.cells[slot].is_stored = true;
-            }
-        }
-        let mut junction = Junction { block: self.new_block(), parameters: Vec::new() };
-        let mut header = State { cells: self.state.cells.clone(), checkpoint: None };
-        for (slot, cell) in header.cells.iter_mut().enumerate() {
-            let is_wanted =
-                register(slot).is_some_and(|it| live.contains(it) && (changes(slot) || found.read.contains(it)));
-            (cell.value, cell.facts.fresh_since) = (None, None);
-            if changes(slot) {
-                *cell = Cell { kind: cell.kind, ..Cell::default() };
-            }
-            if let Some(kind) = cell.kind.filter(|_| is_wanted && cell.constant.is_none()) {
-                cell.value = Some(self.add_parameter(&mut junction, slot, kind));
-            }
-        }
-        self.jump_to(&junction);
-        self.resume(Edge { block: junction.block, state: header });
-        junction
-    }
-
-    /// Removes each parameter that only ever gets one value or itself, which lets the backend see what loops leave alone.
-    pub(super) fn remove_needless_parameters(&mut self) {
-        let (dfg, mut changed) = (&mut self.function.dfg, true);
-        while std::mem::take(&mut changed) {
-            for (&block, jumps) in &self.arrivals {
-                for index in (0..dfg.num_block_params(block)).rev() {
-                    let parameter = dfg.block_params(block)[index];
-                    let argument = |&jump: &Inst| {
-                        dfg.insts[jump].branch_destination(&dfg.jump_tables, &dfg.exception_tables)[0]
-                            .args(&dfg.value_lists)
-                            .nth(index)?
-                            .as_value()
-                    };
-                    let mut values = jumps
-                        .iter()
-                        .filter_map(argument)
-                        .map(|it| dfg.resolve_aliases(it))
-                        .filter(|&it| it != parameter);
-                    let Some(only) = values.next().filter(|&first| values.all(|it| it == first)) else { continue };
-                    dfg.remove_block_param(parameter);
-                    dfg.change_to_alias(parameter, only);
-                    for &jump in jumps {
-                        dfg.insts[jump].branch_destination_mut(&mut dfg.jump_tables, &mut dfg.exception_tables)[0]
-                            .remove(index, &mut dfg.value_lists);
-                    }
-                    changed = true;
-                }
-            }
-        }
     }
 }

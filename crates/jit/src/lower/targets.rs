@@ -73,7 +73,7 @@ impl Lowering<'_> {
 
     fn check_receiver(&mut self, site: Site<'_>, arguments: &[Register]) -> Cell {
         let receiver = self.cell(site, arguments[0]);
-        self.non_null(site, receiver);
+        self.check_not_null(site, receiver);
         self.cell(site, arguments[0])
     }
 
@@ -131,6 +131,9 @@ impl Lowering<'_> {
             is_tested = true;
         }
         self.check_receiver(site, arguments);
+        if !is_tested {
+            self.note_rarity(site);
+        }
         let entry = self.table_entry(site, id, method, interface);
         self.call_entry(site, arguments, entry)?;
         if is_tested {

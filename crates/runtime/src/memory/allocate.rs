@@ -39,6 +39,11 @@ impl Context {
         fence(Release);
     }
 
+    /// Gives the thread's buffer room for `units` × 8 bytes, unless that would need a collection.
+    pub fn make_room(&self, units: usize) {
+        _ = u32::try_from(units).map(|units| self.heap().make_room(&self.tlab, units));
+    }
+
     /// Makes an instance of an initialized, concrete class, unless that would need a collection.
     #[inline]
     pub fn try_new_object(&self, class: ClassRef) -> Option<Obj<'_>> {
