@@ -40,7 +40,10 @@ pub fn run(Options { profile }: &Options) -> Result<()> {
     scratch.write_program()?;
 
     let packages = PACKAGED.map(|name| format!("--package=ijen-{name}"));
-    workspace::execute(scratch.cargo(&checkout, "package --locked").args(packages))?;
+    // In a folder that it has used before, Cargo would verify against the packages of that time.
+    workspace::execute(
+        scratch.cargo(&checkout, "package --locked --target-dir").arg(scratch.path("packages")).args(packages),
+    )?;
     workspace::execute(scratch.cargo(&checkout, "check --locked --target").arg(OTHER_PLATFORM))
         .with_context(|| format!("this step needs `rustup target add {OTHER_PLATFORM}`"))?;
     scratch.try_examples(if profile == "release" { &["dev", "release"] } else { &["dev"] })?;
