@@ -2,14 +2,11 @@
 
 use std::sync::atomic::Ordering::Relaxed;
 
-use crate::copy::move_elements;
+use crate::copy::{move_bytes, move_elements};
 use crate::layout::{ARRAY_DATA, ARRAY_LENGTH, SLOT};
 use crate::object::Obj;
 use crate::primitive::Primitive;
 use crate::shape::Kind;
-
-/// From this many bytes on, the C library copies faster. It may tear, so only byte arrays use it.
-const LIBRARY_COPY: usize = 256;
 
 impl<'h> Obj<'h> {
     /// The number of elements in this array.
@@ -120,8 +117,8 @@ impl<'h> Obj<'h> {
 unsafe fn copy(from: *const u8, to: *mut u8, count: usize, width: usize) {
     // SAFETY: the caller vouches for both ranges.
     unsafe {
-        if width == 1 && count >= LIBRARY_COPY {
-            std::ptr::copy(from, to, count);
+        if width == 1 {
+            move_bytes(from, to, count);
         } else {
             move_elements(from, to, count * width);
         }

@@ -6,6 +6,19 @@
 type Chunk = [u64; 4];
 const CHUNK: usize = size_of::<Chunk>();
 
+/// From this many bytes on, the C library copies faster.
+const LIBRARY_COPY: usize = 256;
+
+/// Like [`move_elements`] where tearing does no harm: for bytes, or while the world is stopped.
+///
+/// # Safety
+/// Both addresses must be valid for `bytes` bytes.
+#[inline(always)]
+pub(crate) unsafe fn move_bytes(from: *const u8, to: *mut u8, bytes: usize) {
+    // SAFETY: the caller's promise.
+    unsafe { if bytes < LIBRARY_COPY { move_elements(from, to, bytes) } else { std::ptr::copy(from, to, bytes) } }
+}
+
 /// Copies `bytes` bytes between ranges that may overlap.
 ///
 /// # Safety

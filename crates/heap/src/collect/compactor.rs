@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use super::crew::{self, Watched};
 use super::marks::{MarkTable, REGION};
-use crate::copy::move_elements;
+use crate::copy::move_bytes;
 use crate::layout::to_bytes;
 use crate::view::View;
 
@@ -160,7 +160,7 @@ impl<'c> Compactor<'c> {
         while start < range.end {
             let end = self.table.find(start..range.end, false);
             // SAFETY: the caller's promise.
-            unsafe { move_elements(self.view.address(start), self.view.address(place), to_bytes(end - start)) };
+            unsafe { move_bytes(self.view.address(start), self.view.address(place), to_bytes(end - start)) };
             place += end - start;
             start = self.table.find(end..range.end, true);
         }

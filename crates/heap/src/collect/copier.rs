@@ -9,7 +9,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use super::crew::{Job, Jobs, SHARING_PERIOD, SLICE};
 use super::references::{self, Discovery, Tracer};
 use crate::allocate::Frontier;
-use crate::copy::move_elements;
+use crate::copy::move_bytes;
 use crate::heap::Heap;
 use crate::layout::{AGE_BITS, AGE_ONE, ClassId, to_bytes};
 use crate::shape::{Kind, array_len, elements, word};
@@ -263,7 +263,7 @@ impl<'c, const SHARED: bool> Copier<'c, SHARED> {
                     *target.add(1 + index) = AtomicU64::from_ptr(source.add(index)).load(Relaxed);
                 }
             } else {
-                move_elements(source.cast(), target.add(1).cast(), to_bytes(units - 1));
+                move_bytes(source.cast(), target.add(1).cast(), to_bytes(units - 1));
             }
             *target = Head { header: head.header + AGE_ONE * u32::from(stays_young), ..head }.to_bits();
             self.head(object).store(Head { header: 0, hash: place }.to_bits(), Relaxed);

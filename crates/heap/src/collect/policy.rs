@@ -154,6 +154,9 @@ impl Policy {
             // A short program would spend more on first touching a large eden than it saved in collections.
             let (ceiling, earned) = if self.promotes_too_soon && work * VERY_COSTLY > eden {
                 (self.roomy_eden_ceiling(), self.allocated / EARNED_WHEN_VERY_COSTLY)
+            } else if work > eden / 2 {
+                // Data is being built up. A larger eden would copy just as much, in longer pauses.
+                (EDEN_CEILING.0, self.allocated / EARNED)
             } else {
                 (self.usual_eden_ceiling(), self.allocated / EARNED)
             };
