@@ -52,6 +52,10 @@ public class Training {
         }
         Object list = Class.forName("java.util.ArrayList").getConstructor().newInstance();
         System.out.println(List.class.getMethod("size").invoke(list));
+        System.out.println(Reading.class.getDeclaredField("count").get(new Reading("c", 3, 1)));
+        ExecutorService pool = Executors.newFixedThreadPool(1);
+        System.out.println(CompletableFuture.supplyAsync(System::nanoTime, pool).thenApply(Objects::nonNull).get());
+        pool.shutdown();
         Thread thread = new Thread(() -> new IllegalStateException("trace").printStackTrace());
         thread.start();
         thread.join();

@@ -8,6 +8,7 @@ use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicU32, AtomicU64};
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 use ijen_classfile::{Bci, Instruction};
 use ijen_runtime::{ClassId, Exception, Intrinsic, Method, MethodRef, MethodTopic, Thread, Thrown};
@@ -37,6 +38,8 @@ pub(crate) struct Code {
     /// Three words about the method, then the instructions.
     pub words: Box<[AtomicU64]>,
     pub sites: Sites,
+    /// Where in the class file the bytecode is.
+    pub bytecode: Range<u32>,
     pub first_temporary: Register,
     pub registers: u16,
     pub uses_monitors: bool,
@@ -87,7 +90,7 @@ impl Code {
         // A patched boot class keeps its own bodies, but its natives are still the VM's.
         let is_trusted = method.version().is_trusted();
         let is_the_librarys = is_trusted || method.is_native() && method.class().loader().is_boot();
-        let encoded = encode(&form, is_the_librarys.then(|| runtime.library().intrinsic(method)).flatten());
+        let encoded = encode(&method, &form, is_the_librarys.then(|| runtime.library().intrinsic(method)).flatten());
         // Whether that one has an intrinsic depends on its loader, of which a note knows nothing.
         if !is_watched && (is_trusted || !method.is_native()) {
             runtime.take_note_on(&method, MethodTopic::Code, |out| encoded.save(out));
@@ -96,14 +99,25 @@ impl Code {
     }
 
     pub fn new(method: MethodRef, encoded: Encoded) -> Box<Self> {
-        let Encoded { words, sites, variants, jumps, first_temporary, registers, uses_monitors, is_watched, intrinsic } =
-            encoded;
+        let Encoded {
+            words,
+            sites,
+            variants,
+            jumps,
+            bytecode,
+            first_temporary,
+            registers,
+            uses_monitors,
+            is_watched,
+            intrinsic,
+        } = encoded;
         let (words, heat, links) =
             (words.into_iter().map(AtomicU64::new).collect(), 0.into(), Links::new(variants).into());
         let code = Box::new(Self {
             method,
             words,
             sites,
+            bytecode,
             first_temporary,
             registers,
             uses_monitors,
@@ -147,8 +161,16 @@ impl Code {
 
     /// The bytecode instruction that the one at `ip` comes from.
     pub fn instruction(&self, ip: Ip) -> Instruction<'_> {
-        let bytecode = self.method.bytecode().expect("only bytecode needs linking").bytecode;
-        Instruction::decode(bytecode, Bci(self.site(ip).bci)).expect("it was translated").0
+        Instruction::decode(self.bytecode(), Bci(self.site(ip).bci)).expect("it was translated").0
+    }
+
+    /// Empty for a native method.
+    pub fn bytecode(&self) -> &[u8] {
+        self.method
+            .class_file()
+            .bytes()
+            .get(self.bytecode.start as usize..self.bytecode.end as usize)
+            .unwrap_or_default()
     }
 
     /// Changes the instruction at `ip`, while no other thread changes this code.
@@ -163,9 +185,8 @@ impl Code {
 
     /// Gives an instruction another handler, pairing it anew with its neighbours.
     pub fn install(&self, links: &mut Links, site: usize, variant: Variant) {
-        let set = |site: usize, handler: Handler| {
-            self.words[self.sites.get(site).offset as usize].store(handler as usize as u64, Release)
-        };
+        let set =
+            |site: usize, handler: Handler| self.words[self.sites.offset(site)].store(handler as usize as u64, Release);
         links.variants[site] = (variant.common, true);
         let paired = links.variants.get(site + 1).and_then(|&(next, _)| pairs::handler_for(variant.common, next));
         set(site, paired.unwrap_or(variant.handler));
@@ -252,7 +273,7 @@ impl Patch<'_> {
 
     /// Sets the target of a call of `count` arguments, which comes from the body of its callee.
     pub fn callee(&mut self, target: u64, count: usize) -> &mut Self {
-        self.links.caching_calls.push((self.code.sites.get(self.site).offset, count as u16));
+        self.links.caching_calls.push((self.code.sites.offset(self.site) as u32, count as u16));
         self.word(TARGET, target)
     }
 

@@ -1,7 +1,9 @@
 //! From the register form to words; see [`crate::code`] for the format.
 
+use std::ops::Range;
+
 use ijen_classfile::{BinaryOp, Kind};
-use ijen_runtime::Intrinsic;
+use ijen_runtime::{Intrinsic, Method};
 
 use crate::code::ENTRY;
 use crate::execute::calls::{self, INLINE_ARGUMENTS};
@@ -38,6 +40,8 @@ pub(crate) struct Encoded {
     pub variants: Box<[(Common, bool)]>,
     /// The words that hold the offset of another word, which becomes its address.
     pub jumps: Vec<u32>,
+    /// Where in the class file the bytecode is.
+    pub bytecode: Range<u32>,
     pub first_temporary: Register,
     pub registers: u16,
     pub uses_monitors: bool,
@@ -45,7 +49,7 @@ pub(crate) struct Encoded {
     pub intrinsic: Option<Intrinsic>,
 }
 
-pub(crate) fn encode(form: &Form, intrinsic: Option<Intrinsic>) -> Encoded {
+pub(crate) fn encode(method: &Method, form: &Form, intrinsic: Option<Intrinsic>) -> Encoded {
     let site = Site {
         offset: 0,
         step: u32::MAX,
@@ -86,6 +90,7 @@ pub(crate) fn encode(form: &Form, intrinsic: Option<Intrinsic>) -> Encoded {
     landings.sort_unstable();
 
     let Encoder { words, sites, variants, jumps, .. } = encoder;
+    // A copy has no spare room, and the original's memory serves the next method.
     let mut words = words.to_vec();
     jumps.iter().for_each(|&jump| words[jump as usize] = starts[words[jump as usize] as usize].into());
     let sites = Sites::new(&sites, words.len(), form, &landings);
@@ -95,12 +100,19 @@ pub(crate) fn encode(form: &Form, intrinsic: Option<Intrinsic>) -> Encoded {
         sites,
         variants: variants[..].into(),
         jumps,
+        bytecode: place_of_bytecode(method).unwrap_or_default(),
         first_temporary,
         registers,
         uses_monitors,
         is_watched,
         intrinsic,
     }
+}
+
+fn place_of_bytecode(method: &Method) -> Option<Range<u32>> {
+    let bytecode = method.bytecode()?.bytecode;
+    let start = bytecode.as_ptr().addr() - method.version().file()?.bytes().as_ptr().addr();
+    Some(start as u32..(start + bytecode.len()) as u32)
 }
 
 fn pack(fields: [u16; 4]) -> u64 {

@@ -90,7 +90,7 @@ impl Engine for Interpreter {
     }
 
     fn save_code(&self, method: MethodRef, intrinsic: Option<Intrinsic>, out: &mut Writer) -> bool {
-        translate(&method).map(|form| encode(&form, intrinsic).save(out)).is_ok()
+        translate(&method).map(|form| encode(&method, &form, intrinsic).save(out)).is_ok()
     }
 
     fn retire(&self, initializer: MethodRef) {

@@ -47,18 +47,20 @@ impl<const COLUMNS: usize> Table<COLUMNS> {
         self.rows as usize
     }
 
-    /// One row. It cannot panic, so the columns that a caller ignores cost nothing.
+    /// It cannot panic, so a cell that a caller ignores costs nothing.
     #[inline(always)]
-    pub fn row(&self, buffer: &[u8], row: usize) -> [u32; COLUMNS] {
+    pub fn cell(&self, buffer: &[u8], row: usize, column: usize) -> u32 {
         debug_assert!(row < self.len());
-        let (first, mut values, mut begin) = (row * usize::from(self.ends[COLUMNS - 1]), [0; COLUMNS], 0);
-        for (value, end) in values.iter_mut().zip(self.ends) {
-            let bit = first + usize::from(begin);
-            let word = buffer.get(self.start as usize + bit / 8..).and_then(<[u8]>::first_chunk);
-            let mask = 1_u64.wrapping_shl(end.wrapping_sub(begin).into()).wrapping_sub(1);
-            (*value, begin) = ((word.map_or(0, |&word| u64::from_le_bytes(word)) >> (bit % 8) & mask) as u32, end);
-        }
-        values
+        let begin = if column == 0 { 0 } else { self.ends[column - 1] };
+        let bit = row * usize::from(self.ends[COLUMNS - 1]) + usize::from(begin);
+        let word = buffer.get(self.start as usize + bit / 8..).and_then(<[u8]>::first_chunk);
+        let mask = 1_u64.wrapping_shl(self.ends[column].wrapping_sub(begin).into()).wrapping_sub(1);
+        (word.map_or(0, |&word| u64::from_le_bytes(word)) >> (bit % 8) & mask) as u32
+    }
+
+    #[inline]
+    pub fn row(&self, buffer: &[u8], row: usize) -> [u32; COLUMNS] {
+        std::array::from_fn(|column| self.cell(buffer, row, column))
     }
 
     pub fn write(&self, out: &mut ijen_runtime::Writer) {

@@ -19,7 +19,7 @@ fn origin() -> u64 {
 impl Encoded {
     /// Adds to each word that holds the address of a function.
     fn move_functions(&self, words: &mut [u64], has_intrinsic: bool, distance: u64) {
-        let handlers = self.sites.iter().map(|site| site.offset as usize);
+        let handlers = (0..self.sites.len()).map(|site| self.sites.offset(site));
         for position in handlers.chain(has_intrinsic.then_some(INTRINSIC_WORD)) {
             words[position] = words[position].wrapping_add(distance);
         }
@@ -33,6 +33,7 @@ impl Encoded {
         out.bytes(&self.variants.iter().map(|(variant, _)| variant.0).collect::<Vec<_>>());
         out.list(&self.jumps, |out, &jump| out.u32(jump));
         out.u32(u32::from(self.first_temporary.0) | u32::from(self.registers) << 16);
+        [self.bytecode.start, self.bytecode.end].into_iter().for_each(|offset| out.u32(offset));
         out.bool(self.uses_monitors);
         out.bool(self.intrinsic.is_some());
     }
@@ -43,13 +44,14 @@ pub(crate) fn restore(method: MethodRef, mut input: Reader<'_>) -> Box<Code> {
     let mut words: Vec<u64> = input.words().iter().map(|&word| u64::from_le_bytes(word)).collect();
     let sites = Sites::read(&mut input);
     let variants = input.bytes().iter().map(|&place| (Common(place), false)).collect();
-    let (jumps, registers) = (input.list(Reader::u32), input.u32());
+    let (jumps, registers, bytecode) = (input.list(Reader::u32), input.u32(), input.u32()..input.u32());
     let (uses_monitors, has_intrinsic) = (input.bool(), input.bool());
     let mut encoded = Encoded {
         words: Vec::new(),
         sites,
         variants,
         jumps,
+        bytecode,
         first_temporary: Register(registers as u16),
         registers: (registers >> 16) as u16,
         uses_monitors,

@@ -41,7 +41,9 @@ impl Site {
     }
 
     #[inline(always)]
-    fn from_row([offset, step, start, lasting, total, bci, subroutine, accumulated, small]: [u32; 9]) -> Self {
+    fn from_row(cell: impl Fn(usize) -> u32) -> Self {
+        let [offset, step, start, lasting, total] = [cell(0), cell(1), cell(2), cell(3), cell(4)];
+        let [bci, subroutine, accumulated, small] = [cell(5), cell(6), cell(7), cell(8)];
         let source = |bits: u32| match bits & 3 {
             0 => Source::Frame,
             1 => Source::Accumulator,
@@ -98,7 +100,16 @@ impl Sites {
 
     #[inline(always)]
     pub fn get(&self, index: usize) -> Site {
-        Site::from_row(self.sites.row(&self.buffer, index))
+        Site::from_row(
+            #[inline(always)]
+            |column| self.sites.cell(&self.buffer, index, column),
+        )
+    }
+
+    /// The [`Site::offset`] of a site.
+    #[inline(always)]
+    pub fn offset(&self, index: usize) -> usize {
+        self.sites.cell(&self.buffer, index, 0) as usize
     }
 
     pub fn iter(&self) -> impl DoubleEndedIterator<Item = Site> + ExactSizeIterator {
@@ -108,7 +119,7 @@ impl Sites {
     /// The position of the site whose instruction has the word at `offset`.
     #[inline(always)]
     pub fn index_at(&self, offset: u32) -> usize {
-        self.site_of_word.row(&self.buffer, offset as usize)[0] as usize
+        self.site_of_word.cell(&self.buffer, offset as usize, 0) as usize
     }
 
     /// The registers with references in a frame that is at the start of an instruction, or else past its operands' use.
@@ -117,7 +128,7 @@ impl Sites {
         let Site { offset: start, live, .. } = self.get(self.index_at(offset));
         let count = if start == offset { live.total } else { live.lasting };
         (live.start..live.start + u32::from(count))
-            .map(|row| Register(self.references.row(&self.buffer, row as usize)[0] as u16))
+            .map(|row| Register(self.references.cell(&self.buffer, row as usize, 0) as u16))
     }
 
     pub fn has_landings(&self) -> bool {

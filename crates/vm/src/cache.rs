@@ -19,6 +19,9 @@ const MAX_BYTES: u64 = 64 << 20;
 /// What a file counts as at least, which bounds their number.
 const LEAST_BYTES: u64 = 256 << 10;
 
+/// The system may keep what one write gives it as one unit, all of which a run then maps for any byte.
+const WRITE_SIZE: usize = 64 << 10;
+
 /// What a snapshot depends on besides the VM and the JDK: the system properties that choose the modules.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Variant(pub Vec<(OsString, OsString)>);
@@ -124,7 +127,7 @@ impl Cache {
                 Err(refusal) => (Recording::default(), Err(refusal.into())),
             };
         // The checksum stands in for `fsync`: a file that a crash leaves incomplete is not used.
-        file.write_all(&recording.into_file(key))?;
+        recording.into_file(key).chunks(WRITE_SIZE).try_for_each(|chunk| file.write_all(chunk))?;
         file.persist(path).map_err(io::Error::from)?;
         self.make_room()?;
         refusal

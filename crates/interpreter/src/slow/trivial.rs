@@ -1,6 +1,6 @@
 //! Callees so small that their call can do their work. None can throw, so no stack trace misses their frames.
 
-use ijen_classfile::{Instruction, Kind};
+use ijen_classfile::{Instruction, Instructions, Kind};
 use ijen_runtime::{FieldRef, MethodRef, Slot, SlotValue, Value};
 use smallvec::SmallVec;
 
@@ -16,31 +16,32 @@ pub(super) fn callee(code: &Code) -> (Callee, u64) {
     match code.intrinsic {
         Some(_) => (Callee::Intrinsic, entry),
         None => (!code.uses_monitors && !code.is_watched)
-            .then(|| trivial(code.method))
+            .then(|| trivial(code))
             .flatten()
             .unwrap_or((Callee::Method, entry)),
     }
 }
 
 pub(crate) fn is_trivial(code: &Code) -> bool {
-    trivial(code.method).is_some()
+    trivial(code).is_some()
 }
 
-fn trivial(method: MethodRef) -> Option<(Callee, u64)> {
+fn trivial(code: &Code) -> Option<(Callee, u64)> {
     use Instruction::{GetField, IntConst, Load, NullConst, PutField, Return};
-    let code = method.bytecode().filter(|code| code.bytecode.len() <= MAX_LENGTH)?;
+    let method = Some(code.method).filter(|_| code.bytecode.len() <= MAX_LENGTH)?;
     let instructions: SmallVec<[_; MAX_LENGTH]> =
-        code.instructions().map(|it| Some(it.ok()?.1)).collect::<Option<_>>()?;
+        Instructions::new(code.bytecode()).map(|it| Some(it.ok()?.1)).collect::<Option<_>>()?;
     let narrowed = |value: i32| Value::primitive(method.result_type(), value.to_slot()).int().map(i32::to_slot);
     let constant = |Slot(bits)| (Callee::Constant, bits);
-    match (&instructions[..], method.argument_types().count()) {
-        ([Return(None)] | [NullConst, Return(_)], _) => Some(constant(Slot(0))),
-        ([IntConst(value), Return(_)], _) => narrowed(*value).map(constant),
-        ([Load(Kind::Reference, 0), GetField(index), Return(_)], 1) => {
+    let takes = |count| method.argument_types().count() == count;
+    match &instructions[..] {
+        [Return(None)] | [NullConst, Return(_)] => Some(constant(Slot(0))),
+        [IntConst(value), Return(_)] => narrowed(*value).map(constant),
+        [Load(Kind::Reference, 0), GetField(index), Return(_)] if takes(1) => {
             let field = own_plain_field(method, *index).filter(|field| field.kind() == method.result_type())?;
             Some((Callee::Getter(field.kind()), field.offset() as u64))
         }
-        ([Load(Kind::Reference, 0), Load(_, 1), PutField(index), Return(None)], 2) => {
+        [Load(Kind::Reference, 0), Load(_, 1), PutField(index), Return(None)] if takes(2) => {
             let field =
                 own_plain_field(method, *index).filter(|it| !it.flags().contains(ijen_classfile::FieldFlags::FINAL))?;
             Some((Callee::Setter(field.kind()), field.offset() as u64))

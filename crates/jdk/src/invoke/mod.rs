@@ -8,6 +8,7 @@ mod natives;
 mod record;
 mod resolve;
 mod shortcut;
+mod switch;
 mod types;
 
 use std::sync::atomic::AtomicU32;

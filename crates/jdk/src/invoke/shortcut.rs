@@ -1,11 +1,11 @@
-//! Links the call sites of lambdas, concatenations and records without the library's method handles, which take tens of
+//! Links the call sites of lambdas, concatenations, records and switches without the library's method handles, which take tens of
 //! milliseconds to start. Whatever is unusual or invalid is left to the library, so that its errors stay its own.
 
 use ijen_classfile::{ClassBuilder, Constant, DynamicRef, Kind, MemberRef, RefKind};
 use ijen_runtime::{ClassRef, Definition, Hidden, LinkedCall, Thread, Thrown, Trigger};
 
 use super::link::pool_of;
-use super::{concat, lambda, record};
+use super::{concat, lambda, record, switch};
 use crate::classes;
 
 /// An `invokedynamic` instruction's constant.
@@ -19,12 +19,15 @@ pub(super) struct Site<'a> {
 type Linker = fn(&mut Thread, &Site<'_>) -> Result<Option<LinkedCall>, Thrown>;
 
 const LAMBDAS: &str = "java/lang/invoke/LambdaMetafactory";
+const SWITCHES: &str = "java/lang/runtime/SwitchBootstraps";
 const FIRST_PARAMETERS: &[u8] =
     b"(Ljava/lang/invoke/MethodHandles$Lookup;Ljava/lang/String;Ljava/lang/invoke/MethodType;";
 const RESULT: &[u8] = b")Ljava/lang/invoke/CallSite;";
 
 /// Each bootstrap method's class, name and further parameters.
-const LINKERS: [(&str, &str, &str, Linker); 3] = [
+const LINKERS: [(&str, &str, &str, Linker); 5] = [
+    (SWITCHES, "typeSwitch", "[Ljava/lang/Object;", switch::link_on_type),
+    (SWITCHES, "enumSwitch", "[Ljava/lang/Object;", switch::link_on_enum),
     (
         LAMBDAS,
         "metafactory",

@@ -28,8 +28,8 @@ pub(crate) struct Dormant {
     records: Bytes,
     /// By id, where the record starts; `None` for an id that is free.
     starts: Vec<Option<u32>>,
-    /// The ids in the order of their names.
-    by_name: Vec<ClassId>,
+    /// The ids, each after the hash of its name, in order.
+    by_name: Vec<(u32, ClassId)>,
     shared: Bytes,
     /// Waking a class wakes its supertypes.
     waking: ReentrantMutex<()>,
@@ -41,6 +41,10 @@ impl Dormant {
     fn record(&self, id: ClassId) -> Reader<'_> {
         Reader(&self.records[self.starts[id.0 as usize].expect("the id is a saved class's") as usize..])
     }
+}
+
+fn hash(name: &[u8]) -> u32 {
+    crate::wire::checksum(0, name) as u32
 }
 
 fn write_class(out: &mut Writer, class: Option<ClassRef>) {
@@ -101,9 +105,9 @@ impl Runtime {
         out.u64(NEXT_SUFFIX.load(Relaxed));
         out.bytes(&records.0);
         out.list(starts, Writer::u32);
-        classes.sort_by(|first, second| first.name.cmp(&second.name));
-        out.list(classes.iter().copied().map(Some), write_class);
-        classes.sort_by_key(|class| class.id);
+        let mut by_name: Vec<_> = classes.iter().map(|class| [hash(&class.name), class.id.0]).collect();
+        by_name.sort_unstable();
+        out.list(by_name, |out, pair| pair.into_iter().for_each(|word| out.u32(word)));
         out.list(classes.into_iter().filter(|class| instantiated.contains(class)).map(Some), write_class);
         let CoreClasses { object, class, cloneable, types } = self.core.get().expect("it has been bootstrapped");
         let types = types.iter().flat_map(|(primitive, array)| [primitive, array]);
@@ -118,7 +122,7 @@ impl Runtime {
         let records = whole.slice_ref(input.bytes());
         let starts = input.list(|input| Some(input.u32()).filter(|&start| start != u32::MAX));
         self.classes.reserve_exactly(starts.iter().map(Option::is_some));
-        let by_name = input.list(|input| ClassId(input.u32()));
+        let by_name = input.list(|input| (input.u32(), ClassId(input.u32())));
         let (waking, all_awake) = Default::default();
         self.dormant.get_or_init(|| Dormant { records, starts, by_name, shared, waking, all_awake });
         self.boot_loader.restored.get_or_init(|| Meta::new(self));
@@ -139,8 +143,10 @@ impl Runtime {
     /// are awake, and so can be found as any class can.
     pub(super) fn wake_named(&self, name: &[u8]) -> Option<(ClassRef, bool)> {
         let dormant = self.still_dormant()?;
-        let position = dormant.by_name.binary_search_by(|&id| dormant.record(id).bytes().cmp(name)).ok()?;
-        let id = dormant.by_name[position];
+        let wanted = hash(name);
+        let candidates = &dormant.by_name[dormant.by_name.partition_point(|&(hash, _)| hash < wanted)..];
+        let mut candidates = candidates.iter().map_while(|&(hash, id)| (hash == wanted).then_some(id));
+        let id = candidates.find(|&id| dormant.record(id).bytes() == name)?;
         let mut record = dormant.record(id);
         record.bytes();
         Some((self.wake(id), record.bool()))
@@ -149,7 +155,7 @@ impl Runtime {
     /// Rebuilds every class that is still dormant.
     pub(crate) fn wake_all(&self) {
         if let Some(dormant) = self.still_dormant() {
-            dormant.by_name.iter().for_each(|&id| _ = self.wake(id));
+            dormant.by_name.iter().for_each(|&(_, id)| _ = self.wake(id));
             dormant.all_awake.store(true, Release);
         }
     }

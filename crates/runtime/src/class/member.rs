@@ -8,7 +8,7 @@ use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU8, AtomicUsize};
 
 use ijen_classfile::{
-    BasicType, Code, FieldFlags, FieldInfo, FieldType, JavaStr, MethodDescriptor, MethodFlags, MethodInfo,
+    BasicType, ClassFile, Code, FieldFlags, FieldInfo, FieldType, JavaStr, MethodDescriptor, MethodFlags, MethodInfo,
 };
 use ijen_heap::ClassId;
 
@@ -163,6 +163,12 @@ impl Method {
     #[inline]
     pub fn id(&self) -> MethodId {
         MethodId(u64::from(self.version.id.0) << 16 | u64::from(self.index))
+    }
+
+    /// The class file that has its body.
+    #[inline]
+    pub fn class_file(&self) -> &ClassFile {
+        self.version.own_file()
     }
 
     /// Its entry in the class file.

@@ -172,6 +172,7 @@ impl Class {
         self.identity
     }
 
+    #[inline]
     pub(crate) fn own_file(&self) -> &ClassFile {
         self.file().expect("only a class with a class file has members and constants")
     }

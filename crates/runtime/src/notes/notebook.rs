@@ -26,6 +26,8 @@ pub trait NoteFile: Write + Send {
     fn publish(&mut self) -> io::Result<()>;
 }
 
+type News = Shelver<BufWriter<Box<dyn NoteFile>>>;
+
 /// The notes of one program; see [`crate::Runtime::keep_notes`].
 pub struct Notebook {
     key: u64,
@@ -33,7 +35,7 @@ pub struct Notebook {
     /// By slot of `earlier`.
     is_used: Box<[AtomicBool]>,
     /// `None` once it has been stored, or a write has failed.
-    news: Mutex<Option<Shelver<BufWriter<Box<dyn NoteFile>>>>>,
+    news: Mutex<Option<News>>,
     is_open: AtomicBool,
 }
 
@@ -70,7 +72,7 @@ impl Notebook {
             self.is_open.store(false, Relaxed);
         } else if shelver.add(key, note).is_err() {
             self.is_open.store(false, Relaxed);
-            news.take().map(discard);
+            news.take().into_iter().for_each(discard);
         }
     }
 
@@ -94,7 +96,7 @@ impl Notebook {
     }
 
     /// Copies the earlier notes that this run has used, or else the others, until there are `limit` bytes in all.
-    fn carry_over(&self, news: &mut Shelver<impl Write>, used: bool, limit: usize) -> io::Result<()> {
+    fn carry_over(&self, news: &mut News, used: bool, limit: usize) -> io::Result<()> {
         let Some(earlier) = &self.earlier else { return Ok(()) };
         for (count, (key, note)) in earlier.all(|slot| self.is_used[slot].load(Relaxed) == used).enumerate() {
             if news.size() + note.len() <= limit && !news.has(key) {
@@ -109,6 +111,6 @@ impl Notebook {
 }
 
 /// Drops what is buffered without writing it.
-fn discard(news: Shelver<BufWriter<impl Write>>) {
+fn discard(news: News) {
     drop(news.out.into_parts());
 }

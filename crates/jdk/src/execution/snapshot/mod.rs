@@ -24,8 +24,11 @@ use crate::{binding, classes};
 /// Classes whose initializers run ahead of time, one to a line. A release may lack some.
 const WARM_CLASSES: &str = include_str!("warm.txt");
 
-/// The methods whose code is saved: on each line a class, and names. A release may lack some.
+/// The methods whose code is saved: on each line a class, and names. A release may lack some. The first paragraphs have
+/// those that starting a program takes.
 const COMMON_METHODS: &str = include_str!("methods.txt");
+
+const STARTING_PARAGRAPHS: usize = 3;
 
 /// Why no snapshot was made.
 #[derive(Debug, thiserror::Error)]
@@ -99,6 +102,10 @@ pub(super) fn print_touched_methods(context: &Context) {
 }
 
 fn warm(t: &mut Thread) -> Result<(), Thrown> {
+    let starting = COMMON_METHODS.split("\n\n").take(STARTING_PARAGRAPHS).flat_map(entries);
+    for (name, _) in starting.filter_map(|line| line.split_once(' ')) {
+        t.find_class(t.runtime().boot_loader(), name.into())?.map(|class| t.link(class)).transpose()?;
+    }
     for name in entries(WARM_CLASSES) {
         if let Some(class) = t.find_class(t.runtime().boot_loader(), name.into())? {
             t.initialize(class, ijen_runtime::Trigger::Vm)?;
