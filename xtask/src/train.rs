@@ -13,7 +13,7 @@ use crate::vm::{self, VmOptions};
 use crate::{process, workspace};
 
 const LIST: &str = "crates/jdk/src/execution/snapshot/methods.txt";
-const HEADER: &str = "# Written by `cargo xtask train`. Each line is a class and the names of its methods.\n";
+const HEADER: &str = "# Written by `cargo xtask train`. Each line is a class and its methods.\n";
 
 /// Each run adds the methods that no run before it has used, so a short program finds all of its own side by side.
 const RUNS: [&str; 3] = [
@@ -30,7 +30,7 @@ pub fn run(options: &VmOptions) -> Result<()> {
     workspace::execute(jar.args("-cfe training.jar Training -C classes .".split(' ')).current_dir(&folder))?;
 
     let (mut list, mut seen) = (HEADER.to_owned(), BTreeSet::new());
-    for arguments in RUNS {
+    for (run, arguments) in RUNS.into_iter().enumerate() {
         let mut classes = BTreeMap::<String, BTreeSet<String>>::new();
         for jdk in &jdks {
             let mut command = vm.command(jdk);
@@ -39,7 +39,11 @@ pub fn run(options: &VmOptions) -> Result<()> {
                 String::from_utf8(process::run(&mut command, Duration::from_secs(120))?.expect_exit(0)?.stdout)?;
             // Generated classes have an address in their names.
             let is_the_librarys = |line: &&str| !line.starts_with("Training") && !line.contains(".0x");
-            for (method, _) in output.lines().filter(is_the_librarys).filter_map(|line| line.split_once(":(")) {
+            for (method, descriptor) in output.lines().filter(is_the_librarys).filter_map(|line| line.split_once(":("))
+            {
+                // Every start prepares the methods of the first runs, so those leave out the other overloads.
+                let parameters = descriptor.split_inclusive(')').next().filter(|_| run + 1 < RUNS.len());
+                let method = parameters.map_or(method.to_owned(), |parameters| format!("{method}({parameters}"));
                 if let Some((class, name)) = method.split_once('.').filter(|_| seen.insert(method.to_owned())) {
                     classes.entry(class.to_owned()).or_default().insert(name.to_owned());
                 }

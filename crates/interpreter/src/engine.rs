@@ -93,6 +93,10 @@ impl Engine for Interpreter {
         translate(&method).map(|form| encode(&method, &form, intrinsic).save(out)).is_ok()
     }
 
+    fn prepare(&self, t: &mut Thread, method: MethodRef) {
+        _ = Code::of(t, &method).map_err(|thrown| t.take_exception(thrown));
+    }
+
     fn retire(&self, initializer: MethodRef) {
         // The compiler may be reading code in which a loop has been sampled.
         let is_sampled = |code: &Code| {

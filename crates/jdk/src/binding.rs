@@ -34,7 +34,8 @@ macro_rules! natives {
 }
 pub(crate) use natives;
 
-fn names(pattern: &str, method: MethodRef) -> bool {
+/// Whether a name, with as much of a descriptor as follows it, is the method's.
+pub(crate) fn names(pattern: &str, method: MethodRef) -> bool {
     let (name, descriptor) = pattern.split_at(pattern.find('(').unwrap_or(pattern.len()));
     method.name() == name && method.descriptor().starts_with(descriptor.as_bytes())
 }

@@ -68,11 +68,20 @@ pub trait Engine: std::any::Any + Send + Sync {
         false
     }
 
+    /// Does now what the first call of a method would, short of running it. Any failure is left to that call.
+    fn prepare(&self, _t: &mut Thread, _method: MethodRef) {}
+
     /// Says that a class's initializer has ended, and so that its code is not needed any more.
     fn retire(&self, _initializer: MethodRef) {}
 }
 
 impl Thread {
+    /// See [`Engine::prepare`]. The method is not a class's initializer.
+    pub fn prepare_code(&mut self, method: MethodRef) {
+        assert!(method.name() != "<clinit>");
+        self.runtime().engine.prepare(self, method);
+    }
+
     /// Calls exactly `method`, with the receiver first among `args`. It does not initialize the method's class.
     pub fn call(&mut self, method: MethodRef, args: &[Value]) -> Result<Value, Thrown> {
         self.check_native_stack()?;

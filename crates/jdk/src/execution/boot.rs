@@ -145,7 +145,7 @@ pub(super) fn start_core(t: &mut Thread) -> Result<(), Thrown> {
     initialize(t, &["java/lang/reflect/Method", "java/lang/ref/Finalizer"])?;
     state().throwables.fill(t)?;
     if state().watch.get().is_none() {
-        signals::start(t)?;
+        signals::start(t, |_| {})?;
     }
     FIRST_PHASE.call(t, &[]).map(drop)
 }

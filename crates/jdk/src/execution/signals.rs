@@ -92,8 +92,9 @@ fn exchange(signal: c_int, new: Option<sighandler_t>) -> Option<sighandler_t> {
     }
 }
 
-/// Installs the VM's own handlers, and starts the thread that dispatches signals.
-pub(super) fn start(t: &mut Thread) -> Result<(), Thrown> {
+/// Installs the VM's own handlers, and starts the thread that dispatches signals. That has nothing to do yet, so it
+/// runs `errand` first.
+pub(super) fn start(t: &mut Thread, errand: impl FnOnce(&mut Thread) + Send + 'static) -> Result<(), Thrown> {
     // SAFETY: nothing uses the semaphore yet, and it never moves again.
     unsafe { libc::sem_init(state().signals.semaphore.get(), 0, 0) };
     super::crash::survive_missing_pages();
@@ -106,6 +107,7 @@ pub(super) fn start(t: &mut Thread) -> Result<(), Thrown> {
     }
     let attachment = lifecycle::attach(t, None)?;
     lifecycle::spawn(t, attachment, "Signal Dispatcher", |t| {
+        errand(t);
         loop {
             let signal = t.blocking(|| state().signals.next());
             _ = t.scope(|t| dispatch(t, signal).map_err(|thrown| lifecycle::report_uncaught(t, thrown)));

@@ -13,7 +13,7 @@ const VM_NAME: &CStr = c"libjvm.so";
 /// A handle of the dynamic linker, which C code holds too.
 #[derive(Clone, Copy)]
 #[repr(transparent)]
-pub(super) struct Library(NonNull<c_void>);
+pub(crate) struct Library(NonNull<c_void>);
 
 // SAFETY: the dynamic linker's functions may be called from any thread.
 unsafe impl Send for Library {}

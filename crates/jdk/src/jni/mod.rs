@@ -5,7 +5,7 @@
 
 mod env;
 mod functions;
-mod libraries;
+pub(crate) mod libraries;
 mod locals;
 mod native;
 mod pointers;

@@ -138,10 +138,15 @@ impl Runtime {
         self.take_note(method.note_key(topic), write);
     }
 
+    /// Gives back the memory that reading notes has taken.
+    pub fn trim_notes(&self) {
+        self.notes.library.get().inspect(|shelf| shelf.trim());
+        self.notes.program.get().inspect(|notebook| notebook.trim());
+    }
+
     pub(crate) fn count_definition(&self) {
         if self.notes.definitions.fetch_add(1, Relaxed) % TRIM_PERIOD == TRIM_PERIOD - 1 {
-            self.notes.library.get().inspect(|shelf| shelf.trim());
-            self.notes.program.get().inspect(|notebook| notebook.trim());
+            self.trim_notes();
             self.library.trim_image();
         }
     }

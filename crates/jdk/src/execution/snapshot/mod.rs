@@ -4,18 +4,18 @@
 //! its run. A VM that starts from it lets the library's own code learn those things again; see [`redo`]. While a
 //! snapshot is being made, [`watch`] checks that nothing else of the run gets into it.
 
+mod common;
 mod redo;
 mod watch;
 
 use std::ffi::{OsStr, OsString};
-use std::io::{self, Write};
 use std::sync::Arc;
 
 use ijen_loader::LoaderId;
-use ijen_runtime::{
-    Context, Incident, MethodRef, Reader, Recording, Runtime, SaveError, Snapshot, Thread, Thrown, Writer,
-};
+use ijen_runtime::{Context, Incident, Reader, Recording, Runtime, SaveError, Snapshot, Thread, Thrown, Writer};
 
+use self::common::Starting;
+pub(super) use self::common::print_touched_methods;
 pub(crate) use self::watch::{Watch, intrinsic};
 use super::{BootError, Settings, boot, lifecycle, signals, state};
 use crate::state::jdk;
@@ -23,12 +23,6 @@ use crate::{binding, classes};
 
 /// Classes whose initializers run ahead of time, one to a line. A release may lack some.
 const WARM_CLASSES: &str = include_str!("warm.txt");
-
-/// The methods whose code is saved: on each line a class, and names. A release may lack some. The first paragraphs have
-/// those that starting a program takes.
-const COMMON_METHODS: &str = include_str!("methods.txt");
-
-const STARTING_PARAGRAPHS: usize = 3;
 
 /// Why no snapshot was made.
 #[derive(Debug, thiserror::Error)]
@@ -49,6 +43,7 @@ pub enum RecordError {
 pub fn record(runtime: &Arc<Runtime>, t: &mut Thread, warms: bool) -> Result<Recording, RecordError> {
     let watch = state().watch.get_or_init(Watch::default);
     runtime.observe(Box::new(|event| watch.observe(event)));
+    let mut starting = Starting::default();
     boot::run_steps(runtime, t, |t| {
         boot::start_core(t)?;
         watch.enter(watch::Stage::Modules);
@@ -58,6 +53,7 @@ pub fn record(runtime: &Arc<Runtime>, t: &mut Thread, warms: bool) -> Result<Rec
         state().loaders.find(t)?;
         watch.enter(watch::Stage::Warming);
         if warms {
+            starting = Starting::find(t)?;
             warm(t)?;
         }
         redo::take_back(t).map(|()| true)
@@ -67,46 +63,18 @@ pub fn record(runtime: &Arc<Runtime>, t: &mut Thread, warms: bool) -> Result<Rec
         save_state(context, out);
         out.list(&findings.threads, |out, thread| out.object(thread.get(context)));
         out.list(&findings.consumed, |out, key| out.bytes(key.as_bytes()));
+        starting.save(out);
     })?;
     recording.preface.list(&findings.assumed, |out, key| out.bytes(key.as_bytes()));
-    for method in common_methods(t) {
+    // The heap has been saved, so these classes stay out of the snapshot.
+    for method in common::all(t).map_err(|thrown| t.take_exception(thrown)).unwrap_or_default() {
         t.save_notes(&mut recording, method, binding::intrinsic(method));
     }
     Ok(recording)
 }
 
-fn entries(list: &str) -> impl Iterator<Item = &str> {
-    list.lines().filter(|line| !line.is_empty() && !line.starts_with('#'))
-}
-
-/// Loading a boot class runs no Java code, and the heap has been saved, so these classes stay out of the snapshot.
-fn common_methods(t: &mut Thread) -> Vec<MethodRef> {
-    let mut methods = Vec::new();
-    for (class, names) in entries(COMMON_METHODS).filter_map(|line| line.split_once(' ')) {
-        let found = t.find_class(t.runtime().boot_loader(), class.into()).map_err(|thrown| t.take_exception(thrown));
-        let Ok(Some(class)) = found else { continue };
-        methods.extend(class.methods().filter(|method| names.split(' ').any(|name| method.name() == name)));
-    }
-    methods.retain(|&method| !method.is_abstract());
-    methods
-}
-
-/// Prints each method that has run, as HotSpot does for `-XX:+PrintTouchedMethodsAtExit`.
-pub(super) fn print_touched_methods(context: &Context) {
-    let mut out = io::BufWriter::new(io::stdout().lock());
-    for class in context.loaded_classes() {
-        for method in class.methods().filter(|method| method.has_run()) {
-            _ = writeln!(out, "{}.{}:{}", class.name(), method.name(), method.descriptor());
-        }
-    }
-}
-
 fn warm(t: &mut Thread) -> Result<(), Thrown> {
-    let starting = COMMON_METHODS.split("\n\n").take(STARTING_PARAGRAPHS).flat_map(entries);
-    for (name, _) in starting.filter_map(|line| line.split_once(' ')) {
-        t.find_class(t.runtime().boot_loader(), name.into())?.map(|class| t.link(class)).transpose()?;
-    }
-    for name in entries(WARM_CLASSES) {
+    for name in common::entries(WARM_CLASSES) {
         if let Some(class) = t.find_class(t.runtime().boot_loader(), name.into())? {
             t.initialize(class, ijen_runtime::Trigger::Vm)?;
         }
@@ -140,16 +108,20 @@ pub(super) fn resume(t: &mut Thread, snapshot: Snapshot) -> Option<Result<bool, 
     let restored = t.restore(snapshot, jdk().image.bytes().clone(), |context, input| {
         restore_state(context, input);
         let threads = input.list(|input| input.object(context).map(|thread| context.root(thread)));
-        (threads, input.list(|input| input.text().to_owned()))
+        (threads, input.list(|input| input.text().to_owned()), Starting::restore(input))
     });
-    let (threads, consumed) = restored.ok()?;
-    let mut go_on = || {
+    let (threads, consumed, starting) = restored.ok()?;
+    let go_on = || {
         t.string_class()?;
         // Nothing has been unloaded, so the loaders have the first ids.
         (1..).map_while(|id| t.loader(LoaderId(id))).for_each(|loader| t.report(Incident::NewLoader(loader)));
-        redo::describe_run(t)?;
+        let has_spare_processor = redo::describe_run(t)? > 1 && !state().settings.prints_touched_methods;
+        signals::start(t, move |t| {
+            if has_spare_processor {
+                starting.prepare(t)
+            }
+        })?;
         threads.iter().flatten().try_for_each(|&thread| lifecycle::start(t, thread))?;
-        signals::start(t)?;
         redo::first_phases(t, &consumed)
     };
     Some(go_on())

@@ -92,15 +92,15 @@ fn leave_group(t: &Thread) {
 }
 
 /// Sets the number of processors, and the salt that varies the order of `Set.of` and `Map.of`, which their tables do not
-/// depend on. No Java code has run yet.
-pub(super) fn describe_run(t: &mut Thread) -> Result<(), Thrown> {
+/// depend on. No Java code has run yet. The result is that number.
+pub(super) fn describe_run(t: &mut Thread) -> Result<i32, Thrown> {
     let (processors, map, collections) =
         (available_processors(t)?, t.load_boot_class(MAP)?, t.load_boot_class(COLLECTIONS)?);
     KnownField::<i32>::new(MAP, "NCPU").set(t, t.mirror(map), processors);
     let salt = RandomState::new().hash_one(()) as u32;
     KnownField::<i64>::new(COLLECTIONS, "SALT32L").set(t, t.mirror(collections), salt.into());
     KnownField::<bool>::new(COLLECTIONS, "REVERSE").set(t, t.mirror(collections), salt.is_multiple_of(2));
-    Ok(())
+    Ok(processors)
 }
 
 /// Whether a property only adds to what the modules of a boot layer read, export or open.
