@@ -94,7 +94,9 @@ impl Engine for Interpreter {
     }
 
     fn prepare(&self, t: &mut Thread, method: MethodRef) {
-        _ = Code::of(t, &method).map_err(|thrown| t.take_exception(thrown));
+        // Linking reads the bytecode, whose page may not be mapped yet.
+        let first_byte = Code::of(t, &method).map(|code| code.bytecode().first().copied());
+        _ = std::hint::black_box(first_byte).map_err(|thrown| t.take_exception(thrown));
     }
 
     fn retire(&self, initializer: MethodRef) {

@@ -97,6 +97,12 @@ impl OpenJdk {
         }
         Ok(Self(()))
     }
+
+    /// Loads what the first native methods of a boot need. It is work for another thread, once the library is open.
+    pub fn load_ahead() {
+        _ = jni::libjava();
+        machine::load_locale();
+    }
 }
 
 /// Boots the library of `runtime`, an [`OpenJdk`], and makes `t` its thread "main". It starts from `snapshot`, one
@@ -111,12 +117,15 @@ pub(super) fn run_steps(
     t: &mut Thread,
     steps: impl FnOnce(&mut Thread) -> Result<bool, Thrown>,
 ) -> Result<(), BootError> {
-    jni::start(runtime).map_err(BootError::NativeLibrary)?;
+    jni::start(runtime);
     management::start(runtime);
     t.scope(|t| match steps(t) {
         Ok(true) => agents::start(t).map_err(BootError::Agent),
         Ok(false) => Err(BootError::BootLayer),
-        Err(thrown) => Err(BootError::Exception(backtrace::describe_failure(t, thrown))),
+        Err(thrown) => Err(match jni::libjava() {
+            Ok(_) => BootError::Exception(backtrace::describe_failure(t, thrown)),
+            Err(cause) => BootError::NativeLibrary(cause.to_owned()),
+        }),
     })
 }
 

@@ -51,6 +51,12 @@ pub(super) fn page_size() -> usize {
     system_value(libc::_SC_PAGESIZE) as usize
 }
 
+/// Makes the C library read the files of the user's locale, which it then keeps, without switching to it.
+pub(super) fn load_locale() {
+    // SAFETY: the name is a C string. Freeing the result would unload the files.
+    unsafe { libc::newlocale(libc::LC_ALL_MASK, c"".as_ptr(), std::ptr::null_mut()) };
+}
+
 /// Makes the C library grow a thread's heap in large steps. Left alone it makes a system call for each page, which takes
 /// a tenth of a start. Where addresses are limited, threads share one heap instead, since each would reserve 64 MB.
 pub(super) fn tune_allocator() {

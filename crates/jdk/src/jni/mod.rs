@@ -28,16 +28,17 @@ use crate::state::jdk;
 #[derive(Default)]
 pub(crate) struct State {
     runtime: OnceLock<Arc<Runtime>>,
-    libjava: OnceLock<libraries::Library>,
+    libjava: OnceLock<Result<libraries::Library, String>>,
 }
 
-/// Opens `libjava`, before any Java code runs. The error says what could not be opened, and why.
-pub(crate) fn start(runtime: &Arc<Runtime>) -> Result<(), String> {
-    symbols::check_exported()?;
-    let libjava = libraries::Library::of_jdk("libjava.so")?;
-    jdk().jni.libjava.get_or_init(|| libjava);
+pub(crate) fn start(runtime: &Arc<Runtime>) {
     jdk().jni.runtime.get_or_init(|| Arc::clone(runtime));
-    Ok(())
+}
+
+/// Opens `libjava`, once. The error says what could not be opened, and why.
+pub(crate) fn libjava() -> Result<libraries::Library, &'static str> {
+    let open = || symbols::check_exported().and_then(|()| libraries::Library::of_jdk("libjava.so"));
+    jdk().jni.libjava.get_or_init(open).as_ref().copied().map_err(String::as_str)
 }
 
 fn runtime() -> &'static Arc<Runtime> {

@@ -13,12 +13,11 @@ use super::locals::Ref;
 use super::processor::Call;
 use super::types::{is_float, slot_from_c};
 use crate::known::KnownMethod;
-use crate::state::jdk;
 
 /// Looks for a native method in the loaded libraries.
 pub(crate) fn bind(t: &mut Thread, method: MethodRef) -> Result<Option<NativeFn>, Thrown> {
     let names = symbol_names(method.class().name(), method.name(), method.descriptor());
-    let libjava = jdk().jni.libjava.get().filter(|_| method.class().loader().is_boot()).copied();
+    let libjava = super::libjava().ok().filter(|_| method.class().loader().is_boot());
     // The dynamic linker's lock may be held by a library initializer that is waiting for the VM.
     let mut found = libjava.and_then(|libjava| t.blocking(|| names.iter().find_map(|name| libjava.find(name))));
     for name in &names {

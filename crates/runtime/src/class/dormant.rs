@@ -58,6 +58,7 @@ fn write_record(out: &mut Writer, class: ClassRef, shared: &[u8]) {
     out.u32(class.state() as u32);
     out.u32(class.traits.bits().into());
     out.u32(class.flags.bits().into());
+    out.bytes(&class.save_resolutions());
     write_class(out, class.superclass());
     out.list(class.interfaces(), |out, &interface| write_class(out, Some(interface)));
     match &class.body {
@@ -173,6 +174,7 @@ impl Runtime {
         let (name, is_named, mirror) = (input.bytes(), input.bool(), RawRef(input.u32()));
         let (state, traits) = (input.u32() as u8, Traits::from_bits_retain(input.u32() as u8));
         let flags = ClassFlags::from_bits_retain(input.u32() as u16);
+        let resolutions = dormant.records.slice_ref(input.bytes());
         let read_class =
             |input: &mut Reader<'_>| Some(input.u32()).filter(|&id| id != 0).map(|id| self.wake(ClassId(id)));
         let superclass = read_class(&mut input);
@@ -196,6 +198,7 @@ impl Runtime {
             }
         };
         (class.id, class.state, class.traits, class.flags) = (id, state.into(), traits, flags);
+        class.resolved.saved.0 = resolutions;
         class.mirror.restore(mirror);
         class.publish();
         if let Some(shape) = class.shape() {
@@ -218,7 +221,7 @@ impl Context {
     /// # Safety
     /// The class is alive.
     #[inline]
-    pub(super) unsafe fn class_with_id(&self, id: ClassId) -> ClassRef {
+    pub(crate) unsafe fn class_with_id(&self, id: ClassId) -> ClassRef {
         // SAFETY: the caller's promise.
         unsafe { self.entries.awake(id) }.unwrap_or_else(|| self.runtime().wake(id))
     }

@@ -6,6 +6,7 @@ mod instruction;
 mod lookup;
 mod nest;
 mod pool;
+mod saved;
 mod select;
 
 pub use instruction::{CallKind, CallTarget, FieldAccess, HandleIntrinsic};

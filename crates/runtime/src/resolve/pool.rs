@@ -10,6 +10,7 @@ use ijen_classfile::{Constant, MemberRef};
 use parking_lot::Mutex;
 
 use super::Member;
+use super::saved::SavedResolutions;
 use crate::{
     ClassRef, DynamicConstant, Exception, Fault, FieldRef, Incident, Meta, MethodRef, Root, Slot, Thread, Thrown, Value,
 };
@@ -54,8 +55,9 @@ enum Outcome {
 #[derive(Default)]
 pub(crate) struct ResolvedPool {
     /// By pool index: the class, field, method or string's root that the entry's kind calls for.
-    pointers: OnceLock<Box<[AtomicPtr<()>]>>,
+    pub(super) pointers: OnceLock<Box<[AtomicPtr<()>]>>,
     outcomes: Mutex<HashMap<Key, Outcome>>,
+    pub(crate) saved: SavedResolutions,
 }
 
 impl Thread {
@@ -137,6 +139,9 @@ impl Thread {
             return Ok(from.original());
         }
         self.cached(from, index, |t| {
+            if let Some((class, _)) = t.saved_resolution(from, index) {
+                return Ok(class);
+            }
             let outcome = t.decided(from, Key::Constant(index), |t| {
                 let class = t.load_class(from.loader(), name)?;
                 t.check_class_access(from, class)?;
@@ -159,6 +164,9 @@ impl Thread {
             return Err(self.throw_wrong_kind(from, index));
         };
         self.cached(from, index, |t| {
+            if let Some(field) = t.saved_resolution(from, index).and_then(|(class, index)| class.field_at(index)) {
+                return Ok(field);
+            }
             let member = t.member(from, &reference)?;
             t.resolve_field(Some(from.original()), member)
         })
@@ -173,7 +181,11 @@ impl Thread {
             _ => return Err(self.throw_wrong_kind(from, index)),
         };
         let member = self.member(from, &reference)?;
-        Ok((member.class, self.cached(from, index, |t| t.resolve_method(Some(from.original()), member, in_interface))?))
+        let method = self.cached(from, index, |t| {
+            let saved = t.saved_resolution(from, index).and_then(|(class, index)| class.method_at(index));
+            saved.map_or_else(|| t.resolve_method(Some(from.original()), member, in_interface), Ok)
+        })?;
+        Ok((member.class, method))
     }
 
     /// Resolves a loadable constant of `from`, as `ldc` does.

@@ -2,6 +2,7 @@
 
 use std::io::{self, Write};
 
+use ijen_classfile::{Constant, Instruction};
 use ijen_runtime::{Context, MethodId, MethodRef, Reader, Thread, Thrown, Writer};
 
 use super::super::state;
@@ -40,16 +41,19 @@ pub(super) fn all(t: &mut Thread) -> Result<Vec<MethodRef>, Thrown> {
 pub(super) struct Starting([Vec<MethodId>; 2]);
 
 impl Starting {
-    /// Loads and links their classes.
+    /// Loads and links their classes, and resolves what they refer to.
     pub fn find(t: &mut Thread) -> Result<Self, Thrown> {
         let mut starting = Self::default();
+        let mut methods = Vec::new();
         for (ids, lines) in starting.0.iter_mut().zip(LIST.split("\n\n").skip(1)) {
             for method in find(t, lines)? {
                 t.link(method.class())?;
+                methods.push(method);
                 // An initializer's code is freed by the thread that has run it.
                 ids.extend((method.name() != "<clinit>").then(|| method.id()));
             }
         }
+        methods.into_iter().for_each(|method| resolve_ahead(t, method));
         Ok(starting)
     }
 
@@ -75,6 +79,30 @@ impl Starting {
             prepare_all(t, for_jars);
         }
         t.runtime().trim_notes();
+    }
+}
+
+/// Resolves a method's references to classes that are loaded, as JVMS §5.4 allows at any time. A snapshot keeps no failure.
+fn resolve_ahead(t: &mut Thread, method: MethodRef) {
+    use Instruction::*;
+    let (class, pool) = (method.class(), &method.class_file().pool);
+    let is_loaded = |t: &Thread, name| t.runtime().boot_loader().find_loaded(name).is_some();
+    for (_, instruction) in method.bytecode().iter().flat_map(|code| code.instructions()).flatten() {
+        let index = match instruction {
+            GetField(index) | PutField(index) | GetStatic(index) | PutStatic(index) => index,
+            InvokeStatic(index) | InvokeSpecial(index) | InvokeVirtual(index) | InvokeInterface(index, _) => index,
+            New(index) | CheckCast(index) | InstanceOf(index) | Ldc(index) => index,
+            _ => continue,
+        };
+        let resolved = match pool.constant(index) {
+            Some(Constant::Class(name)) if is_loaded(t, name) => t.resolve_class(class, index).map(drop),
+            Some(Constant::Field(it)) if is_loaded(t, it.class_name) => t.resolve_field_at(class, index).map(drop),
+            Some(Constant::Method(it) | Constant::InterfaceMethod(it)) if is_loaded(t, it.class_name) => {
+                t.resolve_method_at(class, index).map(drop)
+            }
+            _ => Ok(()),
+        };
+        _ = resolved.map_err(|thrown| t.take_exception(thrown));
     }
 }
 
