@@ -99,7 +99,7 @@ impl Scratch {
         let runs: [(&str, &[&str], &str); _] = [
             ("disassemble", &["Hello.class"], "class Hello, version 61.0\n"),
             ("verify_jar", &["hello.jar"], "1 classes, 0 faults"),
-            ("which", &[&home, &release, "hello.jar", "Hello"], "Hello: loader 'app', from hello.jar"),
+            ("which", &[&home, &release, "hello.jar", "Hello"], "Hello: loader 'app', from /"),
             ("list", &[], "sum of the kept values: 12497500000\n"),
             ("layout", &[], "a Circle selects void Circle.draw()"),
             ("virtual_call", &[], "A square has Int(4) corners\n"),

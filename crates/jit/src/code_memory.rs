@@ -109,3 +109,17 @@ impl Drop for Piece {
         self.memory.space.lock().free.entry(self.length).or_default().push(self.start);
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_full_memory_refuses_code_until_some_is_freed() {
+        let (memory, code) = (CodeMemory::new().unwrap(), vec![0; capacity() / 64]);
+        let mut pieces: Vec<_> = std::iter::from_fn(|| memory.store(&code)).take(100).collect();
+        assert_eq!(pieces.len(), 64);
+        pieces.pop();
+        assert!(memory.store(&code).is_some());
+    }
+}
