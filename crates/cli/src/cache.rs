@@ -32,7 +32,7 @@ fn open(name: &str) -> Result<Cache> {
 /// Makes a VM use the cache, or not.
 pub fn share(options: &mut Options, is_on: bool) {
     options.snapshots = is_on.then_some(snapshot);
-    options.notes = is_on.then_some(|jdk, program| open(NOTES).ok()?.notebook(jdk, program).ok());
+    options.notes = is_on.then_some(|| open(NOTES).ok());
 }
 
 /// The snapshot to start from, made now if need be. Whatever goes wrong, the VM can boot without one.

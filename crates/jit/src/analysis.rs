@@ -60,12 +60,13 @@ pub(crate) struct Analysis {
 }
 
 impl Analysis {
-    /// `None` for a method that has never been called.
-    pub fn new(method: MethodRef, start: Start) -> Result<Option<Self>, Refusal> {
+    /// `None` for a method that has never been called. `adjust` may change its profile.
+    pub fn new(method: MethodRef, start: Start, adjust: impl FnOnce(&mut Profile)) -> Result<Option<Self>, Refusal> {
         let form =
             translate(&method).ok().filter(|form| form.steps.len() <= MAX_STEPS && form.registers <= MAX_REGISTERS);
         let form = form.ok_or(Refusal::TooLarge)?;
-        let Some(profile) = Profile::of(&method, &form) else { return Ok(None) };
+        let Some(mut profile) = Profile::of(&method, &form) else { return Ok(None) };
+        adjust(&mut profile);
         let first_steps = match start {
             Start::Entry => form.blocks[0].steps.clone(),
             Start::Loop(step) => step as usize..step as usize + 1,

@@ -54,8 +54,17 @@ impl Backend {
         self.isa.isa_flags().iter().any(|flag| flag.name == "has_avx2" && flag.as_bool() == Some(true))
     }
 
-    /// The function's code, and its length.
-    pub fn compile(&mut self, function: Function) -> Result<(Piece, usize), Refusal> {
+    /// What the code may assume of the processor.
+    pub fn features(&self) -> Vec<Option<bool>> {
+        self.isa.isa_flags().iter().map(|flag| flag.as_bool()).collect()
+    }
+
+    /// Makes code executable.
+    pub fn store(&self, code: &[u8]) -> Result<Piece, Refusal> {
+        self.memory.store(code).ok_or(Refusal::Full)
+    }
+
+    pub fn compile(&mut self, function: Function) -> Result<Vec<u8>, Refusal> {
         self.context.clear();
         self.context.func = function;
         self.context.compile(&*self.isa, &mut ControlPlane::default()).map_err(|error| refusal(error.inner))?;
@@ -68,6 +77,6 @@ impl Backend {
             bytes[call.offset as usize..][..4].copy_from_slice(&distance.to_le_bytes());
             bytes.extend(kernel);
         }
-        Ok((self.memory.store(&bytes).ok_or(Refusal::Full)?, bytes.len()))
+        Ok(bytes)
     }
 }

@@ -8,9 +8,13 @@
 mod analysis;
 mod backend;
 mod code_memory;
+mod compile;
+mod guide;
 mod lower;
 mod optimize;
 mod queue;
+mod recall;
+mod relocate;
 mod support;
 
 pub use queue::{Jit, Options};

@@ -1,16 +1,13 @@
 //! The compiler's thread, and the requests that wait for it.
 
-use std::fs::File;
-use std::io::Write;
 use std::sync::Arc;
-use std::time::Instant;
 
-use ijen_interpreter::tiering::{Compiler, Request, Start, Unit};
+use ijen_interpreter::tiering::{Compiler, Request};
 use ijen_runtime::{Context, Thread};
 use parking_lot::{Condvar, Mutex};
 
-use crate::backend::{Backend, Refusal};
-use crate::lower::{Settings, lower};
+use crate::compile::{Workshop, print};
+use crate::recall::has_notes;
 
 /// Cranelift and the inliner both recurse.
 const STACK_SIZE: usize = 16 << 20;
@@ -58,6 +55,10 @@ struct Queue {
 struct Job {
     request: Request,
     epoch: u64,
+    /// Otherwise it is only warm.
+    is_hot: bool,
+    /// Then it is probably quick, and goes first.
+    has_notes: bool,
     /// How often it has been asked for.
     urgency: u32,
 }
@@ -66,6 +67,22 @@ impl Jit {
     /// Makes a compiler that has done nothing yet.
     pub fn new(options: Options) -> Self {
         Self(Arc::new(Shared { options, queue: Mutex::default(), changed: Condvar::new() }))
+    }
+
+    fn enqueue(&self, context: &Context, request: Request, is_hot: bool) {
+        let has_notes = !is_hot || has_notes(context, &request.method);
+        let (mut queue, epoch) = (self.0.queue.lock(), context.runtime().epoch());
+        if !std::mem::replace(&mut queue.is_started, true) {
+            queue.has_failed = self.start(context).is_none();
+        }
+        if queue.has_failed || queue.running == Some(request) {
+            return;
+        }
+        match queue.waiting.iter_mut().find(|job| job.request == request && job.epoch == epoch) {
+            Some(job) => (job.urgency, job.is_hot) = (job.urgency + u32::from(is_hot), job.is_hot || is_hot),
+            None => queue.waiting.push(Job { request, epoch, is_hot, has_notes, urgency: 0 }),
+        }
+        self.0.changed.notify_all();
     }
 
     fn start(&self, context: &Context) -> Option<()> {
@@ -80,18 +97,13 @@ impl Compiler for Jit {
     }
 
     fn request(&self, context: &Context, request: Request) {
-        let (mut queue, epoch) = (self.0.queue.lock(), context.runtime().epoch());
-        if !std::mem::replace(&mut queue.is_started, true) {
-            queue.has_failed = self.start(context).is_none();
+        self.enqueue(context, request, true);
+    }
+
+    fn remind(&self, context: &Context, request: Request) {
+        if has_notes(context, &request.method) && request.is_wanted() {
+            self.enqueue(context, request, false);
         }
-        if queue.has_failed || queue.running == Some(request) {
-            return;
-        }
-        match queue.waiting.iter_mut().find(|job| job.request == request && job.epoch == epoch) {
-            Some(job) => job.urgency += 1,
-            None => queue.waiting.push(Job { request, epoch, urgency: 0 }),
-        }
-        self.0.changed.notify_all();
     }
 
     fn wait(&self, t: &mut Thread) {
@@ -104,17 +116,14 @@ impl Compiler for Jit {
 
 impl Shared {
     fn serve(&self, t: &mut Thread) {
-        let mut perf_map = self
-            .options
-            .perf_map
-            .then(|| File::create_new(format!("/tmp/perf-{}.map", std::process::id())).ok())
-            .flatten();
-        match t.blocking(|| Backend::new(self.options.waits)) {
-            Ok(mut backend) => loop {
-                let job = t.blocking(|| self.next_job());
-                t.scope(|t| self.compile(t, &mut backend, job, &mut perf_map));
+        match t.blocking(|| Workshop::new(&self.options)) {
+            Ok(mut workshop) => loop {
+                let Job { request, epoch, is_hot, .. } = t.blocking(|| self.next_job());
+                if t.runtime().epoch() == epoch && request.is_wanted() {
+                    t.scope(|t| workshop.serve(t, request, is_hot));
+                }
             },
-            Err(refusal) if self.options.prints => self.print(format_args!("no compiler: {refusal}")),
+            Err(refusal) if self.options.prints => print(format_args!("no compiler: {refusal}")),
             Err(_) => {}
         }
         self.queue.lock().has_failed = true;
@@ -126,67 +135,14 @@ impl Shared {
         queue.running = None;
         self.changed.notify_all();
         loop {
-            if let Some((index, _)) = queue.waiting.iter().enumerate().rev().max_by_key(|(_, job)| job.urgency) {
+            if let Some((index, _)) =
+                queue.waiting.iter().enumerate().rev().max_by_key(|(_, job)| (job.has_notes, job.urgency))
+            {
                 let job = queue.waiting.remove(index);
                 queue.running = Some(job.request);
                 return job;
             }
             self.changed.wait(&mut queue);
         }
-    }
-
-    /// The front end runs as a thread of the VM, so no class goes away under it; the backend runs outside.
-    fn compile(
-        &self,
-        t: &mut Thread,
-        backend: &mut Backend,
-        Job { request, epoch, .. }: Job,
-        perf_map: &mut Option<File>,
-    ) {
-        if t.runtime().epoch() != epoch || !request.is_wanted() {
-            return;
-        }
-        let started = Instant::now();
-        let settings = Settings {
-            has_float_instructions: backend.has_float_instructions(),
-            has_vectors: backend.has_vectors(),
-            threshold: self.options.threshold,
-            stress: self.options.deoptimization_stress,
-        };
-        let compiled = lower(t, request, settings)
-            .and_then(|(function, classes)| Ok((t.blocking(|| backend.compile(function))?, classes)));
-        if t.runtime().epoch() != epoch {
-            return;
-        }
-        let method = request.method;
-        let name = std::fmt::from_fn(|f| match request.start {
-            Start::Entry => write!(f, "{}::{}", method.class(), method.name()),
-            Start::Loop(step) => write!(f, "{}::{} @ loop {step}", method.class(), method.name()),
-        });
-        // A name is the program's text, and must not add lines.
-        let name = || name.to_string().escape_debug().to_string();
-        match &compiled {
-            Ok(((piece, length), _)) => {
-                _ = perf_map.as_mut().map(|map| writeln!(map, "{:x} {length:x} {}", piece.address(), name()));
-                if self.options.prints {
-                    self.print(format_args!("{:>7} µs {length:>6} bytes  {}", started.elapsed().as_micros(), name()));
-                }
-            }
-            Err(refusal @ Refusal::Backend(_)) if self.options.waits => panic!("cannot compile {}: {refusal}", name()),
-            Err(refusal) if self.options.prints => self.print(format_args!("not compiled: {}: {refusal}", name())),
-            Err(_) => {}
-        }
-        request.install(
-            t,
-            compiled.ok().map(|((piece, _), classes)| Unit {
-                function: piece.function(),
-                memory: Box::new(piece),
-                classes,
-            }),
-        );
-    }
-
-    fn print(&self, line: std::fmt::Arguments<'_>) {
-        _ = writeln!(std::io::stdout(), "{line}");
     }
 }

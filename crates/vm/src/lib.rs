@@ -14,7 +14,7 @@ pub use ijen_jdk::{
     report_crashes,
 };
 pub use ijen_loader::expand_wildcards;
-pub use ijen_runtime::{Event, Notebook, Observer, Snapshot, StartError, StartupAllocator, Verification, Witness};
+pub use ijen_runtime::{Event, Observer, Snapshot, StartError, StartupAllocator, Verification, Witness};
 pub use java::{Exception, FromValue, Java, Object, Value};
 pub use options::{HeapLimit, ModuleOption, NoteSource, Options, SnapshotSource};
 pub use vm::{Error, Vm};

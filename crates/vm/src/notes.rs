@@ -1,10 +1,10 @@
-//! The files of notes in a [`Cache`]: one for each build of the VM, JDK and program.
+//! The files of notes in a [`Cache`]: two for each build of the VM, JDK and program.
 
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use ijen_jdk::{Entry, Installation};
-use ijen_runtime::{NoteFile, Notebook};
+use ijen_runtime::{NoteFile, Notebook, Runtime};
 use tempfile::NamedTempFile;
 
 use crate::Cache;
@@ -53,10 +53,21 @@ fn program_name(entry: &Entry) -> Vec<u8> {
 }
 
 impl Cache {
-    /// The notes of a program on a JDK. Earlier ones are used only if they are current and the user's alone.
-    pub fn notebook(&self, jdk: &Installation, program: &Entry) -> io::Result<Notebook> {
+    /// Gives a runtime the notes of a program on a JDK. Earlier ones are used only if they are current and the user's alone.
+    pub(crate) fn lend_notes(
+        &self,
+        runtime: &Runtime,
+        jdk: &Installation,
+        program: &Entry,
+        compiles: bool,
+    ) -> io::Result<()> {
         let (path, key) = self.place(jdk, &program_name(program))?;
-        let earlier = self.open_private(&path, MAX_BYTES).ok();
-        Ok(Notebook::open(earlier, key, Box::new(NextNotes { cache: self.clone(), path, file: None })))
+        let open = |extension| {
+            let path = path.with_extension(extension);
+            let earlier = self.open_private(&path, MAX_BYTES).ok();
+            Notebook::open(earlier, key, Box::new(NextNotes { cache: self.clone(), path, file: None }))
+        };
+        runtime.keep_notes(open("classes"), compiles.then(|| open("code")));
+        Ok(())
     }
 }

@@ -7,9 +7,9 @@ use std::path::PathBuf;
 
 use ijen_heap::Heap;
 use ijen_jdk::{Agents, Assertions, Entry, Installation, Program};
-use ijen_runtime::{Config, Notebook, Observer, Snapshot, Verification, Witness, address_limit};
+use ijen_runtime::{Config, Observer, Snapshot, Verification, Witness, address_limit};
 
-use crate::Variant;
+use crate::{Cache, Variant};
 
 /// The settings of a [`crate::Vm`]. The defaults are those of `java`.
 #[derive(Default)]
@@ -72,12 +72,12 @@ pub struct Options {
     /// Supplies a snapshot to start from, such as from a [`crate::Cache`]. It is asked only if one can serve the other
     /// options; without one the library boots.
     pub snapshots: Option<SnapshotSource>,
-    /// Supplies the notes that earlier runs of the program have left, such as from a [`crate::Cache`].
+    /// Supplies the folder in which the program's runs keep their notes. It is asked only if the other options allow any.
     pub notes: Option<NoteSource>,
 }
 
-/// Gives the notebook for a JDK and a program.
-pub type NoteSource = fn(&Installation, &Entry) -> Option<Notebook>;
+/// Gives the folder for notes.
+pub type NoteSource = fn() -> Option<Cache>;
 
 /// Gives the snapshot for a JDK and a variant.
 pub type SnapshotSource = fn(&Installation, &Variant) -> Option<Snapshot>;

@@ -84,10 +84,12 @@ impl Vm {
         let snapshot = variant.and_then(|variant| options.snapshots?(installation, &Variant(variant)));
         let runtime = new_runtime(installation, settings, config, engine(&options))?;
         let entry = options.program.as_ref().map(|program| &program.entry).filter(|_| is_shared);
-        entry
-            .and_then(|entry| options.notes?(installation, entry))
-            .into_iter()
-            .for_each(|notes| runtime.keep_notes(notes));
+        if let Some(entry) = entry
+            && let Some(cache) = options.notes.and_then(|open| open())
+        {
+            // Without notes the run is only slower.
+            _ = cache.lend_notes(&runtime, installation, entry, options.compiles());
+        }
         options.observers.drain(..).for_each(|observer| runtime.observe(observer));
         options.witness.take().into_iter().for_each(|witness| runtime.set_witness(witness));
         spawn_main(runtime, move |runtime, t| serve(runtime, t, snapshot, &inbox, &outbox))?;

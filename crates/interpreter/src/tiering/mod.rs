@@ -15,7 +15,7 @@ use ijen_runtime::{Context, MethodRef, Thread};
 pub(crate) use native::call_interpreted;
 pub use native::{CALL_NATIVE, COMPILED_ENTRY, CompiledFn, HEADER_WORDS, Outcome};
 pub(crate) use native::{EnterLoop, EnterMethod};
-pub use profile::{CallProfile, Profile, StepProfile, entry_of};
+pub use profile::{CallProfile, Profile, StepProfile, entry_of, has_linked};
 pub(crate) use profile::{Samples, sample_call, sample_loop};
 pub(crate) use retired::Retired;
 pub use units::Unit;
@@ -48,6 +48,9 @@ pub trait Compiler: Send + Sync {
 
     /// Asks for code. The request is repeated for as long as the code stays hot and is not compiled.
     fn request(&self, context: &Context, request: Request);
+
+    /// Says that code is getting warm, which is enough if an earlier run has compiled it.
+    fn remind(&self, _context: &Context, _request: Request) {}
 
     /// Called after a request wherever the thread may block, for a compiler that makes threads wait for their code.
     fn wait(&self, t: &mut Thread);

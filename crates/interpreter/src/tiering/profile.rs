@@ -11,6 +11,7 @@ use crate::code::Code;
 use crate::execute::Ip;
 use crate::execute::calls::{Call, UNLINKED};
 use crate::frames::Position;
+use crate::sites::Site;
 use crate::slow;
 
 /// The mean number of events between samples, unless the threshold is lower.
@@ -97,6 +98,20 @@ impl Profile {
     }
 }
 
+/// Whether a method has been called, and has linked at least these steps.
+pub fn has_linked(method: &Method, steps: &[bool]) -> bool {
+    let Some(code) = Code::existing(method) else { return false };
+    let links = code.links.lock();
+    let is_wanted = |site: Site| !site.closes_loop && steps.get(site.step as usize) == Some(&true);
+    let mut sites = links.variants.iter().enumerate();
+    sites.all(|(index, &(_, is_linked))| is_linked || !is_wanted(code.sites.get(index))) || slow::is_trivial(code)
+}
+
+/// Whether heat has just passed a power of two. A note on compiled code gets a chance at each.
+fn has_doubled(heat: u32, events: u32) -> bool {
+    heat.leading_zeros() < heat.saturating_sub(events).max(events).leading_zeros()
+}
+
 /// The entry of a method that has been called, and its intrinsic if it has one.
 pub fn entry_of(method: &Method) -> Option<(u64, Option<ijen_runtime::Intrinsic>)> {
     Code::existing(method).map(|code| (code.entry().address() as u64, code.intrinsic))
@@ -121,6 +136,8 @@ fn warm(context: &Context, compiler: &dyn Compiler, code: &Code, events: u32) {
     code.heat.store(if heat < compiler.threshold() { heat } else { 0 }, Relaxed);
     if heat >= compiler.threshold() && code.wants(Start::Entry) {
         compiler.request(context, Request { method: code.method, start: Start::Entry });
+    } else if has_doubled(heat, events) {
+        compiler.remind(context, Request { method: code.method, start: Start::Entry });
     }
 }
 
@@ -154,6 +171,11 @@ pub(crate) fn sample_loop(t: &mut Thread, at: Position) {
     let samples = links.samples.entry(step).or_default();
     (samples.events, samples.heat) = (samples.events.saturating_add(events), samples.heat.saturating_add(events));
     if samples.heat < compiler.threshold() {
+        let is_warmer = has_doubled(samples.heat, events);
+        drop(links);
+        for start in [Start::Entry, Start::Loop(step)].into_iter().filter(|_| is_warmer) {
+            compiler.remind(t, Request { method: code.method, start });
+        }
         return;
     }
     samples.heat = 0;

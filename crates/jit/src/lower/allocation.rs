@@ -115,7 +115,8 @@ impl Lowering<'_> {
         let Instruction::NewMultiArray(index, _) = site.instruction() else { unreachable!("it is a multianewarray") };
         let class = self.resolved_class(site, index)?;
         self.make_all();
-        let arguments = [self.long(class.as_ptr() as u64), self.value(site, lengths[0]), self.value(site, lengths[1])];
+        let arguments =
+            [self.pointer(class.as_ptr() as u64), self.value(site, lengths[0]), self.value(site, lengths[1])];
         let matrix = self.call_support(support::new_matrix as *const (), &arguments);
         self.guard(site, matrix, Reason::Event);
         self.define(

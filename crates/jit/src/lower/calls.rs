@@ -61,9 +61,10 @@ impl Lowering<'_> {
     }
 
     fn analysis_of(&mut self, method: MethodRef) -> Option<Rc<Analysis>> {
+        let adjust = |profile: &mut _| self.guide.into_iter().for_each(|guide| guide.apply(self.t, method, profile));
         self.analyses
             .entry(method)
-            .or_insert_with(|| Analysis::new(method, Start::Entry).ok().flatten().map(Rc::new))
+            .or_insert_with(|| Analysis::new(method, Start::Entry, adjust).ok().flatten().map(Rc::new))
             .clone()
     }
 
@@ -96,7 +97,7 @@ impl Lowering<'_> {
             }
             _ => {
                 self.note_rarity(site);
-                let entry = self.long(entry);
+                let entry = self.pointer(entry);
                 self.call_entry(site, arguments, entry)
             }
         }
@@ -184,10 +185,10 @@ impl Lowering<'_> {
 
     /// The body of a native method, which the interpreter runs in this frame.
     pub(super) fn native(&mut self, site: Site<'_>) -> Lowered {
-        let (instruction, context) = (self.long(site.profile().address), self.context);
+        let (instruction, context) = (self.pointer(site.profile().address), self.context);
         self.store(Region::Thread, instruction, context, ijen_runtime::Context::ANCHOR_INSTRUCTION);
         let (function, frame) =
-            (self.long(ijen_interpreter::tiering::CALL_NATIVE as usize as u64), self.slot_address(site.frame.base));
+            (self.pointer(ijen_interpreter::tiering::CALL_NATIVE as usize as u64), self.slot_address(site.frame.base));
         self.highest_frame = self.highest_frame.max(Some(site.frame.base));
         let bits = self.call_outside(function, frame);
         let result = self.result_of(site, bits);
@@ -197,7 +198,7 @@ impl Lowering<'_> {
     /// The intrinsic's result, and whether it has given one.
     fn ask_intrinsic(&mut self, intrinsic: Intrinsic, arguments: Value) -> (Value, Value) {
         let [function, intrinsic] =
-            [support::call_intrinsic as *const (), intrinsic as *const ()].map(|address| self.long(address as u64));
+            [support::call_intrinsic as *const (), intrinsic as *const ()].map(|address| self.pointer(address as u64));
         let call = self.call_address(function, &[self.context, arguments, intrinsic], 2);
         let &[bits, has_answered] = self.function.dfg.inst_results(call) else {
             unreachable!("an answer is two words")
@@ -227,7 +228,7 @@ impl Lowering<'_> {
         let answered = self.suspend();
 
         self.resume(declined);
-        let entry = self.long(entry);
+        let entry = self.pointer(entry);
         self.finish_call(site, frame, entry)?;
         let called = self.suspend();
         self.merge(vec![answered, called]);

@@ -115,6 +115,12 @@ impl Lowering<'_> {
         self.ins().iconst(I64, value.cast_signed())
     }
 
+    /// An address of this process, or zero. Code that has one as a plain number cannot be kept for the next.
+    pub(super) fn pointer(&mut self, address: u64) -> Value {
+        self.addresses.extend((address != 0).then_some(address));
+        self.long(address)
+    }
+
     pub(super) fn is_zero(&mut self, value: Value) -> Value {
         self.ins().icmp_imm_s(IntCC::Equal, value, 0)
     }
@@ -242,7 +248,7 @@ impl Lowering<'_> {
     /// Calls a function of [`crate::support`] on a cold path, without taking processor registers from the hot ones.
     pub(super) fn call_rarely(&mut self, function: support::Rare, argument: Value) {
         let [through, function] =
-            [support::preserving as *const (), function as *const ()].map(|it| self.long(it as u64));
+            [support::preserving as *const (), function as *const ()].map(|it| self.pointer(it as u64));
         let signature = Signature { call_conv: CallConv::PreserveAll, ..signature([I64; 3], 0) };
         let (signature, arguments) = (self.function.import_signature(signature), [self.context, argument, function]);
         self.ins().call_indirect(signature, through, &arguments);
@@ -250,7 +256,7 @@ impl Lowering<'_> {
 
     /// Calls a function of [`crate::support`], whose first argument is the thread.
     pub(super) fn call_support(&mut self, function: *const (), arguments: &[Value]) -> Value {
-        let (function, arguments) = (self.long(function as u64), [&[self.context], arguments].concat());
+        let (function, arguments) = (self.pointer(function as u64), [&[self.context], arguments].concat());
         let call = self.call_address(function, &arguments, 1);
         self.function.dfg.first_result(call)
     }

@@ -109,7 +109,7 @@ impl Lowering<'_> {
                 (self.block, self.state) = (block, checkpoint.state.clone());
                 self.flush();
                 let position =
-                    [self.long(checkpoint.instruction), self.long(8 * checkpoint.frame as u64)].map(BlockArg::from);
+                    [self.pointer(checkpoint.instruction), self.long(8 * checkpoint.frame as u64)].map(BlockArg::from);
                 self.ins().jump(leave, &position);
             }
         }
@@ -124,7 +124,7 @@ impl Lowering<'_> {
         self.store(Region::Thread, instruction, context, Context::ANCHOR_INSTRUCTION);
         self.store(Region::Thread, frame, context, Context::ANCHOR_FRAME);
         let Outcome { value, status } = if is_failure { self.request.failure() } else { Outcome::RESUME };
-        let outcome = [self.long(value), self.long(status)];
+        let outcome = [self.pointer(value), self.long(status)];
         self.ins().return_(&outcome);
         block
     }

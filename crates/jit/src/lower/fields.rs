@@ -103,7 +103,7 @@ impl Lowering<'_> {
     }
 
     pub(super) fn load_root(&mut self, root: Meta<Root>) -> Cell {
-        let address = self.long(root.as_ptr() as u64);
+        let address = self.pointer(root.as_ptr() as u64);
         let value = self.load_reference(Region::Metadata, address, 0);
         self.constant_object(value, root.raw().to_slot(), 0)
     }
@@ -123,7 +123,7 @@ impl Lowering<'_> {
     /// Gives up unless this thread may use the class's statics (JVMS §5.5).
     pub(super) fn check_initialized(&mut self, site: Site<'_>, class: ClassRef) {
         if !self.refer_to(class).is_initialized() {
-            let class = self.long(class.as_ptr() as u64);
+            let class = self.pointer(class.as_ptr() as u64);
             let may_use = self.call_support(support::may_use as *const (), &[class]);
             self.guard(site, may_use, Reason::Event);
         }

@@ -28,6 +28,7 @@ use ijen_runtime::{ClassId, ClassRef, Context, MethodRef, Thread, Thrown};
 
 use crate::analysis::Analysis;
 use crate::backend::Refusal;
+use crate::guide::Guide;
 use crate::optimize::{Hints, optimize};
 use emit::Region;
 use escape::Origin;
@@ -121,6 +122,8 @@ struct Lowering<'t> {
     arrivals: joins::Arrivals,
     analyses: HashMap<MethodRef, Option<Rc<Analysis>>>,
     classes: HashSet<ClassId>,
+    addresses: HashSet<u64>,
+    guide: Option<&'t Guide>,
     /// The slot of the highest frame that the code calls, or that is inlined and may be given up in.
     highest_frame: Option<usize>,
     /// The allocations whose objects escape in a loop, as earlier attempts have found, and as this one has.
@@ -134,17 +137,28 @@ struct Lowering<'t> {
     is_bold: bool,
 }
 
-/// The function for a request, and the classes that it refers to.
-pub(crate) fn lower(t: &mut Thread, request: Request, settings: Settings) -> Lowered<(Function, Vec<ClassId>)> {
-    let analysis = Rc::new(Analysis::new(request.method, request.start)?.ok_or(Refusal::Unlinkable)?);
+pub(crate) struct Output {
+    pub function: Function,
+    /// The classes that it refers to.
+    pub classes: Vec<ClassId>,
+    /// The constants in it that are addresses.
+    pub addresses: HashSet<u64>,
+    /// What leads to the same function again.
+    pub guide: Guide,
+}
+
+/// The function for a request. A guide takes the place of this run's profiles.
+pub(crate) fn lower(t: &mut Thread, request: Request, settings: Settings, guide: Option<&Guide>) -> Lowered<Output> {
+    let adjust = |profile: &mut _| guide.into_iter().for_each(|guide| guide.apply(t, request.method, profile));
+    let analysis = Rc::new(Analysis::new(request.method, request.start, adjust)?.ok_or(Refusal::Unlinkable)?);
     let frame = Frame { analysis, base: 0, chain: vec![request.method], is_hot: true, origin: 0 };
     let (mut analyses, mut escaping) = Default::default();
     for attempt in 1..=ATTEMPTS {
-        let mut lowering = Lowering::new(t, request, settings);
+        let mut lowering = Lowering::new(t, request, settings, guide);
         (lowering.analyses, lowering.escaping, lowering.is_last_attempt) = (analyses, escaping, attempt == ATTEMPTS);
         lowering.lower_root(&frame)?;
         if lowering.lessons.is_empty() {
-            return Ok(lowering.finish(&frame.analysis));
+            return Ok(lowering.output(&frame.analysis));
         }
         lowering.escaping.extend(lowering.lessons);
         (analyses, escaping) = (lowering.analyses, lowering.escaping);
@@ -153,7 +167,7 @@ pub(crate) fn lower(t: &mut Thread, request: Request, settings: Settings) -> Low
 }
 
 impl<'t> Lowering<'t> {
-    fn new(t: &'t mut Thread, request: Request, settings: Settings) -> Self {
+    fn new(t: &'t mut Thread, request: Request, settings: Settings, guide: Option<&'t Guide>) -> Self {
         let mut function = Function::new();
         function.signature = emit::signature([I64; 2], 2);
         let [entry, body] = [(); 2].map(|()| function.dfg.make_block());
@@ -174,13 +188,30 @@ impl<'t> Lowering<'t> {
             arrivals: Default::default(),
             analyses: HashMap::new(),
             classes: HashSet::new(),
+            addresses: HashSet::new(),
+            guide,
             highest_frame: None,
             escaping: HashSet::new(),
             lessons: Vec::new(),
             hot_loops: Vec::new(),
             is_last_attempt: false,
-            is_bold: request.times_dropped() < 2,
+            is_bold: request.times_dropped() < 2 && guide.is_none_or(|guide| guide.is_bold),
         }
+    }
+
+    fn output(mut self, root: &Analysis) -> Output {
+        let (analyses, mut addresses) = (std::mem::take(&mut self.analyses), HashSet::new());
+        let analyses = || analyses.values().flatten().map(|it| &**it).chain([root]);
+        for profile in analyses().map(|it| &it.profile) {
+            // These go into the headers of frames.
+            let calls = profile.steps.iter().flatten().filter_map(|step| step.call.as_ref());
+            addresses.extend(calls.map(|call| call.return_to).chain([profile.entry]));
+        }
+        self.finish(root);
+        addresses.extend(self.addresses);
+        let classes: Vec<_> = self.classes.into_iter().collect();
+        let guide = Guide::new(self.t, self.is_bold, &classes, analyses().map(|it| (it.method.id(), &it.profile)));
+        Output { function: self.function, classes, addresses, guide }
     }
 
     fn lower_root(&mut self, frame: &Frame) -> Lowered<()> {
@@ -203,7 +234,7 @@ impl<'t> Lowering<'t> {
     }
 
     /// Adds the checks at the entry, and the exits.
-    fn finish(mut self, analysis: &Analysis) -> (Function, Vec<ClassId>) {
+    fn finish(&mut self, analysis: &Analysis) {
         self.block = self.function.layout.entry_block().expect("it was made first");
         let body = self.body;
         if self.request.start != Start::Entry {
@@ -220,9 +251,13 @@ impl<'t> Lowering<'t> {
         self.remove_needless_parameters();
         let [thread, bytes] =
             [Region::Thread, Region::Elements(BasicType::Byte)].map(|it| self.flags(it).alias_region());
-        let hints = Hints { hot_loops: self.hot_loops, thread, bytes, has_vectors: self.settings.has_vectors };
+        let hints = Hints {
+            hot_loops: std::mem::take(&mut self.hot_loops),
+            thread,
+            bytes,
+            has_vectors: self.settings.has_vectors,
+        };
         optimize(&mut self.function, &hints);
-        (self.function, self.classes.into_iter().collect())
     }
 
     /// Whether both stacks have room for all that the code does, and no thread waits for this one to stop. Only a call

@@ -33,7 +33,7 @@ impl Lowering<'_> {
     }
 
     pub(super) fn class_entry(&mut self, id: Value) -> Value {
-        let table = self.long(self.t.entries().address() as u64);
+        let table = self.pointer(self.t.entries().address() as u64);
         self.indexed(table, id, size_of::<ClassEntry>().ilog2())
     }
 

@@ -50,7 +50,7 @@ impl Thread {
         array.id = match component.basic_type() {
             BasicType::Boolean => BOOLEAN_ARRAY_ID,
             _ if component == object => super::table::OBJECT_ARRAY_ID,
-            _ => self.reserve_id()?,
+            _ => self.reserve_id(&array)?,
         };
         let array = self.install(array, None)?;
         let winner = *component.array.get_or_init(|| array);
@@ -60,7 +60,7 @@ impl Thread {
 
     pub(super) fn make_primitive(&mut self, kind: BasicType) -> Result<ClassRef, Thrown> {
         let mut class = self.runtime().new_primitive_class(kind);
-        class.id = self.reserve_id()?;
+        class.id = self.reserve_id(&class)?;
         let class = self.install(class, None)?;
         class.publish();
         Ok(class)

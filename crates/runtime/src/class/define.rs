@@ -109,7 +109,7 @@ impl Thread {
         let derived = runtime.derive(loader, outline, name, &definition, superclass, interfaces);
         let mut class = derived.map_err(|message| self.throw(Exception::LinkageError, message))?;
         let is_mirror = loader.is_boot() && class.name() == MIRROR_CLASS_NAME && runtime.core.get().is_none();
-        class.id = if is_mirror { MIRROR_CLASS_ID } else { self.reserve_id()? };
+        class.id = if is_mirror { MIRROR_CLASS_ID } else { self.reserve_id(&class)? };
         class.transformation = transformation;
         runtime.take_note(class.note_key(Topic::Outline).filter(|_| !is_noted), |out| class.write_outline(out));
         runtime.count_definition();
@@ -213,11 +213,11 @@ impl Thread {
         if is_full() { Err(self.throw(Exception::OutOfMemoryError, "Metaspace")) } else { Ok(()) }
     }
 
-    pub(super) fn reserve_id(&mut self) -> Result<ClassId, Thrown> {
+    pub(super) fn reserve_id(&mut self, class: &Class) -> Result<ClassId, Thrown> {
         let runtime = self.runtime();
-        let id = runtime.classes.reserve().or_else(|| {
+        let id = runtime.choose_id(class).or_else(|| {
             self.collect_garbage();
-            runtime.classes.reserve()
+            runtime.choose_id(class)
         });
         id.ok_or_else(|| self.throw(Exception::OutOfMemoryError, "Metaspace"))
     }

@@ -108,7 +108,7 @@ impl Thread {
 
         let (supertypes, layout) = (Supertypes::new(None, Box::default(), 0), Layout::empty(runtime.mirror_base()));
         let mut version = Box::new(Class::new(class.name.clone(), Body::File(file), class.loader, supertypes, layout));
-        version.id = self.reserve_id()?;
+        version.id = self.reserve_id(&version)?;
         version.flags = class.flags | ClassFlags::ABSTRACT;
         version.original = Some(class);
         version.transformation = Some(Box::new(change));

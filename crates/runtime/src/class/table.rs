@@ -243,6 +243,8 @@ pub(crate) struct ClassTable {
 struct Owned {
     classes: Vec<Option<Box<Class>>>,
     free: Vec<ClassId>,
+    /// By id; see [`ClassTable::reserve`].
+    is_kept: Vec<bool>,
     /// The weight at which unloading is worth a collection, and the present one.
     weight_limit: usize,
     weight: usize,
@@ -268,7 +270,13 @@ impl ClassTable {
         Ok(Self {
             entries,
             space: AtomicUsize::new(0),
-            owned: Mutex::new(Owned { classes, free: Vec::new(), weight_limit: MIN_WEIGHT_LIMIT, weight: 0 }),
+            owned: Mutex::new(Owned {
+                classes,
+                free: Vec::new(),
+                is_kept: Vec::new(),
+                weight_limit: MIN_WEIGHT_LIMIT,
+                weight: 0,
+            }),
         })
     }
 
@@ -276,15 +284,19 @@ impl ClassTable {
         ClassEntries(NonNull::new(self.entries.as_mut_ptr().cast()).expect("a mapping is not null"))
     }
 
-    /// An unused id; `None` at the limit.
-    pub(super) fn reserve(&self) -> Option<ClassId> {
-        let Owned { classes, free, .. } = &mut *self.owned.lock();
-        free.pop().or_else(|| {
+    /// An unused id; `None` at the limit. Those below `noted` are kept for the classes that ask for them as `wanted`.
+    pub(crate) fn reserve(&self, wanted: Option<ClassId>, noted: u32) -> Option<ClassId> {
+        let Owned { classes, free, is_kept, .. } = &mut *self.owned.lock();
+        if classes.len() < noted as usize {
+            *is_kept = (0..noted as usize).map(|id| id >= classes.len()).collect();
+            classes.resize_with(noted as usize, || None);
+        }
+        let mut take = |id: &ClassId| is_kept.get_mut(id.0 as usize).is_some_and(std::mem::take);
+        let fresh = || {
             let id = classes.len() as u32;
-            (classes.len() < self.entries.len() / size_of::<ClassEntry>())
-                .then(|| classes.push(None))
-                .map(|()| ClassId(id))
-        })
+            (id < MAX_CLASSES).then(|| classes.push(None)).map(|()| ClassId(id))
+        };
+        wanted.filter(&mut take).or_else(|| free.pop()).or_else(fresh).or_else(|| (0..noted).map(ClassId).find(take))
     }
 
     /// Reserves the ids of a snapshot's classes, given whether each from 0 is one, in a table that is empty.

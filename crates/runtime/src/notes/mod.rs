@@ -3,6 +3,7 @@
 //! A note is filed under the content of its class file, so it can never be applied to another. Those on the library's
 //! commonest classes come with a snapshot; those on all else that a program runs are in its [`Notebook`].
 
+mod ids;
 mod notebook;
 mod shelf;
 
@@ -30,6 +31,10 @@ pub(crate) enum Topic {
     Outline,
     /// That it passed verification, and what that was told of other classes.
     Verification,
+    /// The id of its class, or of an array of that.
+    Id {
+        dimensions: u8,
+    },
     Method(MethodTopic, u16),
 }
 
@@ -38,9 +43,13 @@ pub(crate) enum Topic {
 pub enum MethodTopic {
     /// The engine's form of it.
     Code,
-    /// What a compiler has made of it.
-    Compiled,
+    /// What a compiler has made of it. It may keep several such notes.
+    Compiled(u8),
 }
+
+const COMPILED: u8 = 4;
+/// A byte of compiled code saves this many times the work that one of any other note does.
+const COMPILED_WORTH: usize = 32;
 
 /// An [`Identity`] and a [`Topic`].
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -48,15 +57,21 @@ pub(crate) struct Key([u8; 24]);
 
 impl Key {
     pub(crate) fn new(identity: Identity, topic: Topic) -> Self {
-        let topic: u32 = match topic {
-            Topic::Outline => 0,
-            Topic::Verification => 1,
-            Topic::Method(topic, index) => (topic as u32 + 1) << 16 | u32::from(index),
+        let (kind, number, index): (u8, u8, u16) = match topic {
+            Topic::Outline => (0, 0, 0),
+            Topic::Verification => (1, 0, 0),
+            Topic::Id { dimensions } => (2, dimensions, 0),
+            Topic::Method(MethodTopic::Code, index) => (3, 0, index),
+            Topic::Method(MethodTopic::Compiled(number), index) => (COMPILED, number, index),
         };
         let mut key = [0; _];
         key[..20].copy_from_slice(&identity.0);
-        key[20..].copy_from_slice(&topic.to_le_bytes());
+        key[20..].copy_from_slice(&[kind, number, index as u8, (index >> 8) as u8]);
         Self(key)
+    }
+
+    fn is_on_compiled_code(self) -> bool {
+        self.0[20] == COMPILED
     }
 }
 
@@ -64,7 +79,22 @@ impl Key {
 pub(crate) struct Notes {
     pub library: OnceLock<Shelf>,
     program: OnceLock<Notebook>,
+    /// These change more often, and so have a smaller file of their own.
+    compiled: OnceLock<Notebook>,
+    /// One more than the highest class id that earlier runs have noted, and that this one has.
+    earlier_ids: OnceLock<u32>,
+    new_ids: AtomicU32,
     definitions: AtomicU32,
+}
+
+impl Notes {
+    fn notebooks(&self) -> impl Iterator<Item = &Notebook> {
+        self.program.get().into_iter().chain(self.compiled.get())
+    }
+
+    fn notebook_for(&self, key: Key) -> Option<&Notebook> {
+        if key.is_on_compiled_code() { self.compiled.get() } else { self.program.get() }
+    }
 }
 
 impl Identity {
@@ -86,15 +116,18 @@ impl Class {
 }
 
 impl Runtime {
-    /// Makes the runtime read and add to a program's notes. Call it before the first class is loaded.
-    pub fn keep_notes(&self, notebook: Notebook) {
+    /// Makes the runtime read and add to a program's notes, and to those of its compiler. Call it before the first class
+    /// is loaded.
+    pub fn keep_notes(&self, notebook: Notebook, compiled: Option<Notebook>) {
         self.notes.program.get_or_init(|| notebook);
+        compiled.map(|notebook| self.notes.compiled.get_or_init(|| notebook));
     }
 
     /// Writes the program's notes for its next run, if enough is new to be worth it. No more are taken afterwards.
     pub fn store_notes(&self) {
+        self.note_id_limit();
         // Without them the next run is only slower.
-        _ = self.notes.program.get().map(Notebook::store);
+        self.notes.notebooks().for_each(|notebook| _ = notebook.store());
     }
 
     /// `None` for a class file that no note can be about. One of the library's image is known by its place there.
@@ -115,16 +148,18 @@ impl Runtime {
 
     pub(crate) fn note(&self, key: Key) -> Option<Reader<'_>> {
         let is_in_image = key.0.first_chunk().is_some_and(|&identity| Identity(identity).is_in_image());
-        let shelf = self.notes.library.get().filter(|_| is_in_image);
-        shelf.and_then(|shelf| Some(shelf.find(key)?.1)).or_else(|| self.notes.program.get()?.find(key)).map(Reader)
+        let shelf = self.notes.library.get().filter(|_| is_in_image && !key.is_on_compiled_code());
+        shelf.and_then(|shelf| Some(shelf.find(key)?.1)).or_else(|| self.notes.notebook_for(key)?.find(key)).map(Reader)
     }
 
     /// `write` runs only if notes are being taken.
     pub(crate) fn take_note(&self, key: Option<Key>, write: impl FnOnce(&mut Writer)) {
-        if let Some((key, notebook)) = key.zip(self.notes.program.get().filter(|it| it.is_open())) {
+        if let Some(key) = key
+            && let Some(notebook) = self.notes.notebook_for(key).filter(|it| it.is_open())
+        {
             let mut out = Writer(Vec::with_capacity(1024));
             write(&mut out);
-            notebook.add(key, &out.0);
+            notebook.add(key, &out.0, out.0.len() * if key.is_on_compiled_code() { COMPILED_WORTH } else { 1 });
         }
     }
 
@@ -141,7 +176,7 @@ impl Runtime {
     /// Gives back the memory that reading notes has taken.
     pub fn trim_notes(&self) {
         self.notes.library.get().inspect(|shelf| shelf.trim());
-        self.notes.program.get().inspect(|notebook| notebook.trim());
+        self.notes.notebooks().for_each(Notebook::trim);
     }
 
     pub(crate) fn count_definition(&self) {

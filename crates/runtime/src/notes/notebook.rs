@@ -3,8 +3,8 @@
 use std::fs::File;
 use std::io::{self, BufWriter, Write};
 use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicUsize};
 
 use memmap2::Mmap;
 use parking_lot::Mutex;
@@ -37,6 +37,8 @@ pub struct Notebook {
     /// `None` once it has been stored, or a write has failed.
     news: Mutex<Option<News>>,
     is_open: AtomicBool,
+    /// What the news are worth, as bytes of an ordinary note.
+    worth: AtomicUsize,
 }
 
 impl Notebook {
@@ -52,7 +54,7 @@ impl Notebook {
         });
         let is_used = (0..earlier.as_ref().map_or(0, Shelf::slots)).map(|_| false.into()).collect();
         let news = Some(Shelver::new(BufWriter::with_capacity(LEAST_NEWS, next))).into();
-        Self { key, earlier, is_used, news, is_open: true.into() }
+        Self { key, earlier, is_used, news, is_open: true.into(), worth: 0.into() }
     }
 
     pub(super) fn find(&self, key: Key) -> Option<&[u8]> {
@@ -65,7 +67,12 @@ impl Notebook {
         self.is_open.load(Relaxed)
     }
 
-    pub(super) fn add(&self, key: Key, note: &[u8]) {
+    pub(super) fn has_news(&self, key: Key) -> bool {
+        self.news.lock().as_ref().is_some_and(|news| news.has(key))
+    }
+
+    pub(super) fn add(&self, key: Key, note: &[u8], worth: usize) {
+        self.worth.fetch_add(worth, Relaxed);
         let news = &mut *self.news.lock();
         let Some(shelver) = news else { return };
         if shelver.size() + note.len() > MAX_SIZE {
@@ -83,7 +90,7 @@ impl Notebook {
     pub(super) fn store(&self) -> io::Result<()> {
         self.is_open.store(false, Relaxed);
         let Some(mut news) = self.news.lock().take() else { return Ok(()) };
-        if news.size() < LEAST_NEWS.max(self.earlier.as_ref().map_or(0, Shelf::size) / LEAST_GROWTH) {
+        if self.worth.load(Relaxed) < LEAST_NEWS.max(self.earlier.as_ref().map_or(0, Shelf::size) / LEAST_GROWTH) {
             discard(news);
             return Ok(());
         }
