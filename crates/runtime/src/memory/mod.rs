@@ -2,6 +2,7 @@
 
 mod allocate;
 mod collect;
+mod hash;
 mod reach;
 mod roots;
 mod strings;
