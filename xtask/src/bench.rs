@@ -1,6 +1,7 @@
 //! `cargo xtask bench`: measures ijen beside HotSpot.
 
 mod collector;
+mod jobs;
 mod scale;
 mod startup;
 pub mod table;
@@ -45,6 +46,8 @@ enum Part {
     /// The kernels at eight times their size, with the compilers on
     Compiled,
     Javac,
+    /// Real applications, at their first run and at later ones
+    Jobs,
     Startup,
     Memory,
     /// Throughput and pauses, beside HotSpot's Serial and G1
@@ -124,8 +127,10 @@ impl<'a> Bench<'a> {
         }
         if wants(Part::Javac) && self.selects("javac") {
             self.javac(&self.contenders[..2], runs)?;
-            self.javac(&self.defaults(), runs)?;
             measured += 1;
+        }
+        if wants(Part::Jobs) {
+            measured += self.jobs(runs)?;
         }
         if wants(Part::Startup) {
             measured += self.startup(runs * STARTUP_RUN_FACTOR)?;

@@ -33,7 +33,14 @@ impl ClassFiles {
 
 /// Runs the job on `vm`.
 pub fn run(vm: &Vm, jdk: &Jdk, flags: &[&str]) -> Result<(Finished, ClassFiles)> {
-    run_javac(vm.command(jdk).args(flags).args(["-m", "jdk.compiler/com.sun.tools.javac.Main"]), jdk)
+    let mut launcher = vm.command(jdk);
+    launcher.args(flags);
+    run_with(launcher, jdk)
+}
+
+/// Runs the job on a command that takes the arguments of `java`.
+pub fn run_with(mut launcher: Command, jdk: &Jdk) -> Result<(Finished, ClassFiles)> {
+    run_javac(launcher.args(["-m", "jdk.compiler/com.sun.tools.javac.Main"]), jdk)
 }
 
 /// What the JDK's own `javac` writes.

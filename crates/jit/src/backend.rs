@@ -59,6 +59,13 @@ impl Backend {
         self.isa.isa_flags().iter().map(|flag| flag.as_bool()).collect()
     }
 
+    /// Gives back the memory that the largest function so far has taken.
+    pub fn rest(&mut self) {
+        self.context = cranelift_codegen::Context::new();
+        // SAFETY: it has no preconditions.
+        unsafe { libc::malloc_trim(0) };
+    }
+
     /// Makes code executable.
     pub fn store(&self, code: &[u8]) -> Result<Piece, Refusal> {
         self.memory.store(code).ok_or(Refusal::Full)

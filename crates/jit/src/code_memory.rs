@@ -7,6 +7,8 @@ use std::sync::Arc;
 use ijen_interpreter::tiering::CompiledFn;
 use parking_lot::Mutex;
 
+/// A page that is in both views counts twice as resident.
+const RELEASE_PERIOD: usize = 256 << 10;
 const ALIGNMENT: usize = 64;
 
 /// When this much code is in use, no more is compiled.
@@ -22,6 +24,8 @@ pub(crate) struct CodeMemory {
 #[derive(Default)]
 struct Space {
     top: usize,
+    /// The bytes stored since the writable view was last dropped.
+    written: usize,
     /// The starts of freed pieces, by length.
     free: BTreeMap<usize, Vec<usize>>,
 }
@@ -89,6 +93,12 @@ impl CodeMemory {
         // SAFETY: the range is within the mapping, and no other piece has it.
         unsafe { self.views.writable.add(start).copy_from_nonoverlapping(code.as_ptr(), code.len()) };
         space.top = space.top.max(start + length);
+        space.written += length;
+        if space.written >= RELEASE_PERIOD {
+            space.written = 0;
+            // SAFETY: the pages are shared, so they keep their content; only this view of them is dropped.
+            unsafe { libc::madvise(self.views.writable.cast(), capacity(), libc::MADV_DONTNEED) };
+        }
         Some(Piece { memory: Arc::clone(self), start, length })
     }
 }

@@ -21,6 +21,8 @@ pub(crate) struct Workshop<'a> {
     backend: Backend,
     memory: Memory,
     perf_map: Option<File>,
+    /// Whether the backend has run since it last rested.
+    is_tired: bool,
 }
 
 struct Made {
@@ -45,7 +47,21 @@ impl<'a> Workshop<'a> {
         let mut key = DefaultHasher::new();
         (backend.features(), options.threshold, options.deoptimization_stress).hash(&mut key);
         let perf_map = options.perf_map.then(|| File::create_new(format!("/tmp/perf-{}.map", std::process::id())).ok());
-        Ok(Self { options, settings, backend, memory: Memory::new(key.finish()), perf_map: perf_map.flatten() })
+        Ok(Self {
+            options,
+            settings,
+            backend,
+            memory: Memory::new(key.finish()),
+            perf_map: perf_map.flatten(),
+            is_tired: false,
+        })
+    }
+
+    /// For when there has been nothing to do for a while.
+    pub fn rest(&mut self) {
+        if std::mem::take(&mut self.is_tired) {
+            self.backend.rest();
+        }
     }
 
     /// Unless the code `is_hot`, it is made only if an earlier run has found it so.
@@ -97,6 +113,7 @@ impl<'a> Workshop<'a> {
             }
             other => other,
         };
+        self.is_tired = true;
         let code = t.blocking(|| function.compile(|function| self.backend.compile(function)))?;
         let code = code.ok_or_else(|| Refusal::Backend("its addresses cannot be found".into()))?;
         if t.runtime().epoch() == epoch {

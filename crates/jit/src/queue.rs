@@ -1,16 +1,20 @@
 //! The compiler's thread, and the requests that wait for it.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use ijen_interpreter::tiering::{Compiler, Request};
 use ijen_runtime::{Context, Thread};
-use parking_lot::{Condvar, Mutex};
+use parking_lot::{Condvar, Mutex, MutexGuard};
 
 use crate::compile::{Workshop, print};
 use crate::recall::has_notes;
 
 /// Cranelift and the inliner both recurse.
 const STACK_SIZE: usize = 16 << 20;
+
+/// How long the thread is idle before it gives back memory.
+const REST_DELAY: Duration = Duration::from_millis(10);
 
 /// The settings of a [`Jit`].
 #[derive(Clone, Debug)]
@@ -118,7 +122,7 @@ impl Shared {
     fn serve(&self, t: &mut Thread) {
         match t.blocking(|| Workshop::new(&self.options)) {
             Ok(mut workshop) => loop {
-                let Job { request, epoch, is_hot, .. } = t.blocking(|| self.next_job());
+                let Job { request, epoch, is_hot, .. } = t.blocking(|| self.next_job(|| workshop.rest()));
                 if t.runtime().epoch() == epoch && request.is_wanted() {
                     t.scope(|t| workshop.serve(t, request, is_hot));
                 }
@@ -130,8 +134,8 @@ impl Shared {
         self.changed.notify_all();
     }
 
-    fn next_job(&self) -> Job {
-        let mut queue = self.queue.lock();
+    fn next_job(&self, rest: impl FnOnce()) -> Job {
+        let (mut queue, mut rest) = (self.queue.lock(), Some(rest));
         queue.running = None;
         self.changed.notify_all();
         loop {
@@ -142,7 +146,11 @@ impl Shared {
                 queue.running = Some(job.request);
                 return job;
             }
-            self.changed.wait(&mut queue);
+            if rest.is_none() {
+                self.changed.wait(&mut queue);
+            } else if self.changed.wait_for(&mut queue, REST_DELAY).timed_out() {
+                MutexGuard::unlocked(&mut queue, || rest.take().map(|rest| rest()));
+            }
         }
     }
 }

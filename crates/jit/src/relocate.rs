@@ -43,12 +43,38 @@ fn immediate(function: &mut Function, instruction: Inst) -> Option<&mut cranelif
     }
 }
 
-/// Collects what is hashed, since it comes in very small pieces.
+/// Collects what is hashed, which is mostly small numbers in wide types.
 struct Collected(Vec<u8>);
 
 impl Hasher for Collected {
     fn write(&mut self, bytes: &[u8]) {
         self.0.extend_from_slice(bytes);
+    }
+
+    #[inline]
+    fn write_u8(&mut self, number: u8) {
+        self.0.push(number);
+    }
+
+    #[inline]
+    fn write_u32(&mut self, number: u32) {
+        // The largest stands for "none".
+        self.write_u64(number.wrapping_add(1).into());
+    }
+
+    /// Seven bits to a byte, whose eighth says that more follow.
+    #[inline]
+    fn write_u64(&mut self, mut number: u64) {
+        while number >= 0x80 {
+            self.0.push(number as u8 | 0x80);
+            number >>= 7;
+        }
+        self.0.push(number as u8);
+    }
+
+    #[inline]
+    fn write_usize(&mut self, number: usize) {
+        self.write_u64(number as u64);
     }
 
     fn finish(&self) -> u64 {
@@ -71,8 +97,7 @@ impl Detached {
     }
 
     pub fn fingerprint(&self) -> Fingerprint {
-        let (function, mut bytes) =
-            (&self.function, Collected(Vec::with_capacity(128 * self.function.dfg.num_insts())));
+        let (function, mut bytes) = (&self.function, Collected(Vec::with_capacity(48 * self.function.dfg.num_insts())));
         (&function.stencil, &self.uses).hash(&mut bytes);
         function.params.user_named_funcs().values().for_each(|name| name.hash(&mut bytes));
         Sha256::digest(bytes.0).into()

@@ -9,6 +9,8 @@ use anyhow::{Context, Result, ensure};
 
 use super::table::{Measure, Table};
 use super::{Bench, Contender, interleave};
+use crate::compat::job::Job;
+use crate::compat::stage::Stage;
 use crate::compile::compile;
 use crate::process::{self, Finished};
 use crate::program::Program;
@@ -18,10 +20,11 @@ use crate::vm::{self, Vm};
 type Row = (&'static str, &'static str);
 
 /// HotSpot makes no AOT cache for these.
-const FROM_FOLDERS: [Row; 3] = [
+const FROM_FOLDERS: [Row; 4] = [
     ("Hello", "-cp Hello Hello"),
     ("Hello, as test runners start it", "-ea --add-opens java.base/java.lang=ALL-UNNAMED -Drun=# -cp Hello Hello"),
     ("javac Hello.java", "-m jdk.compiler/com.sun.tools.javac.Main -d out Hello.java"),
+    ("Clojure, one form", "-cp clojure/* clojure.main -e (reduce,+,(range,10))"),
 ];
 const FROM_JARS: [Row; 2] = [("Hello", "-jar Hello.jar"), ("Everyday", "-jar Everyday.jar")];
 const FIRST_START: Row = ("Hello, with an empty cache", FROM_FOLDERS[0].1);
@@ -42,6 +45,11 @@ impl Bench<'_> {
         let (folder, count) = (tempfile::tempdir()?, Cell::new(0));
         let folder = folder.path();
         self.stage(folder)?;
+        if let Some(job) =
+            Job::all()?.iter().find(|job| job.name == "clojure" && self.selects("startup/Clojure, one form"))
+        {
+            symlink(Stage::prepare(job, &self.jdk)?.fresh_work()?.join("jars"), folder.join("clojure"))?;
+        }
         let run = |contender: &Contender, row: Row| -> Result<Finished> {
             let number = count.replace(count.get() + 1).to_string();
             let cache = folder.join(if row == FIRST_START { format!("cache-{number}") } else { "cache".to_owned() });

@@ -80,11 +80,11 @@ fn a_truncated_or_damaged_snapshot_is_replaced() {
 }
 
 #[test]
-fn damaged_code_is_translated_again() {
+fn a_damaged_note_is_worked_out_again() {
     let user = user_with_snapshot();
     let path = only_snapshot(&user);
     let mut content = fs::read(&path).unwrap();
-    // The trailer gives the lengths of the heap, which is padded, and of the code after it.
+    // The trailer gives the lengths of the heap, which is padded, and of the notes after it.
     let length = |from_end| u32::from_le_bytes(*content[content.len() - from_end..].first_chunk().unwrap()) as usize;
     let (start, length) = (length(24).next_multiple_of(64 << 10), length(20));
     assert!(length > 0);

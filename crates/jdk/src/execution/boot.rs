@@ -108,6 +108,8 @@ impl OpenJdk {
 /// Boots the library of `runtime`, an [`OpenJdk`], and makes `t` its thread "main". It starts from `snapshot`, one
 /// for its [`Settings::snapshot_variant`], unless that assumes something that does not hold.
 pub fn boot(runtime: &Arc<Runtime>, t: &mut Thread, snapshot: Option<Snapshot>) -> Result<(), BootError> {
+    // Notes may be written from the first class on.
+    signals::survive_failed_writes();
     run_steps(runtime, t, |t| run_phases(t, snapshot))
 }
 

@@ -92,16 +92,19 @@ fn exchange(signal: c_int, new: Option<sighandler_t>) -> Option<sighandler_t> {
     }
 }
 
+/// Makes a write to a closed pipe or a full file fail, instead of ending the process.
+pub(super) fn survive_failed_writes() {
+    for signal in [libc::SIGPIPE, libc::SIGXFSZ] {
+        exchange(signal, Some(address(disregard)));
+    }
+}
+
 /// Installs the VM's own handlers, and starts the thread that dispatches signals. That has nothing to do yet, so it
 /// runs `errand` first.
 pub(super) fn start(t: &mut Thread, errand: impl FnOnce(&mut Thread) + Send + 'static) -> Result<(), Thrown> {
     // SAFETY: nothing uses the semaphore yet, and it never moves again.
     unsafe { libc::sem_init(state().signals.semaphore.get(), 0, 0) };
     super::crash::survive_missing_pages();
-    // A write to a closed pipe or a full file then fails with an `IOException`.
-    for signal in [libc::SIGPIPE, libc::SIGXFSZ] {
-        exchange(signal, Some(address(disregard)));
-    }
     if state().settings.handles_signals {
         exchange(libc::SIGQUIT, Some(address(record)));
     }

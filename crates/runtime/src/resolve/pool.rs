@@ -12,7 +12,8 @@ use parking_lot::Mutex;
 use super::Member;
 use super::saved::SavedResolutions;
 use crate::{
-    ClassRef, DynamicConstant, Exception, Fault, FieldRef, Incident, Meta, MethodRef, Root, Slot, Thread, Thrown, Value,
+    ClassRef, DynamicConstant, Exception, Fault, FieldRef, Incident, Meta, MethodRef, OnceBox, Root, Slot, Thread,
+    Thrown, Value,
 };
 
 /// A loadable constant, resolved (JVMS §4.4, table 4.4-C).
@@ -52,12 +53,25 @@ enum Outcome {
     Failed(Meta<Root>),
 }
 
+const GROUP: usize = 16;
+
+type Group = OnceBox<[AtomicPtr<()>; GROUP]>;
+
 #[derive(Default)]
 pub(crate) struct ResolvedPool {
-    /// By pool index: the class, field, method or string's root that the entry's kind calls for.
-    pub(super) pointers: OnceLock<Box<[AtomicPtr<()>]>>,
+    /// By pool index: the class, field, method or string's root that the entry's kind calls for. Most of a pool is
+    /// never resolved, so they come in groups.
+    pointers: OnceLock<Box<[Group]>>,
     outcomes: Mutex<HashMap<Key, Outcome>>,
     pub(crate) saved: SavedResolutions,
+}
+
+impl ResolvedPool {
+    /// What [`Thread::cached`] has stored for an entry, or null.
+    pub(super) fn pointer(&self, index: u16) -> *mut () {
+        let group = self.pointers.get().and_then(|groups| groups[usize::from(index) / GROUP].get());
+        group.map_or(ptr::null_mut(), |group| group[usize::from(index) % GROUP].load(Acquire))
+    }
 }
 
 impl Thread {
@@ -68,11 +82,9 @@ impl Thread {
         index: u16,
         resolve: impl FnOnce(&mut Self) -> Result<Meta<T>, Thrown>,
     ) -> Result<Meta<T>, Thrown> {
-        let pointers = class
-            .resolved
-            .pointers
-            .get_or_init(|| (0..class.own_file().pool.len()).map(|_| AtomicPtr::default()).collect());
-        let place = &pointers[usize::from(index)];
+        let (groups, index) = (class.own_file().pool.len().div_ceil(GROUP), usize::from(index));
+        let groups = class.resolved.pointers.get_or_init(|| (0..groups).map(|_| OnceBox::default()).collect());
+        let place = &groups[index / GROUP].get_or_init(Default::default)[index % GROUP];
         let mut known = place.load(Acquire);
         if known.is_null() {
             let found = self.scope(resolve)?.as_ptr().cast_mut().cast();

@@ -1,7 +1,5 @@
 //! What the constants of a snapshot's classes had resolved to. Looking a member up again would take most of a start.
 
-use std::sync::atomic::Ordering::Acquire;
-
 use bytes::Bytes;
 use ijen_classfile::Tag;
 use ijen_heap::ClassId;
@@ -15,8 +13,8 @@ pub(crate) struct SavedResolutions(pub Bytes);
 impl Class {
     /// The content of a [`SavedResolutions`].
     pub(crate) fn save_resolutions(&self) -> Vec<u8> {
-        let entry = |(index, place): (u16, &std::sync::atomic::AtomicPtr<()>)| {
-            let pointer = place.load(Acquire);
+        let entry = |index: u16| {
+            let pointer = self.resolved.pointer(index);
             // SAFETY: `Thread::cached` stores what the entry's kind calls for.
             let (class, member) = unsafe {
                 match self.own_file().pool.tag(index)? {
@@ -31,8 +29,7 @@ impl Class {
             // The id of any other class might be used again.
             (!class.is_hidden()).then(|| u64::from(index) << 48 | u64::from(member) << 32 | u64::from(class.id().0))
         };
-        let pointers = self.resolved.pointers.get().into_iter().flatten();
-        (0..=u16::MAX).zip(pointers).filter_map(entry).flat_map(u64::to_le_bytes).collect()
+        (0..self.file().map_or(0, |file| file.pool.len() as u16)).filter_map(entry).flat_map(u64::to_le_bytes).collect()
     }
 }
 
