@@ -116,7 +116,7 @@ impl<'a> Workshop<'a> {
         self.is_tired = true;
         let code = t.blocking(|| function.compile(|function| self.backend.compile(function)))?;
         let code = code.ok_or_else(|| Refusal::Backend("its addresses cannot be found".into()))?;
-        if t.runtime().epoch() == epoch {
+        if let Some(guide) = guide.filter(|_| t.runtime().epoch() == epoch) {
             self.memory.record(t, request, recalled.as_ref(), (&guide, fingerprint, &code));
         }
         Ok(Made { code: code.attach(&function.addresses), classes, is_recalled: false })

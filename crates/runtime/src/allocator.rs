@@ -15,8 +15,10 @@ const CAPACITY: usize = 4 * HUGE_PAGE;
 const GRAIN: usize = 16;
 /// Larger blocks come from the system.
 const MAX_BLOCK: usize = 64 << 10;
-/// Freed blocks of up to this many grains are used again.
-const LISTS: usize = 128;
+/// Blocks of more than this size have a coarser grain, so that they too are used again.
+const SMALL: usize = 2 << 10;
+const COARSE_GRAIN: usize = 512;
+const LISTS: usize = list_of(MAX_BLOCK).0 + 1;
 
 /// With room to start at a huge page.
 struct Arena(UnsafeCell<[u8; CAPACITY + HUGE_PAGE]>);
@@ -35,23 +37,42 @@ thread_local! {
 /// A global allocator that makes a VM start sooner. A program that embeds one may install it.
 pub struct StartupAllocator;
 
+/// The list for blocks that hold `size` bytes, and their real size.
+const fn list_of(size: usize) -> (usize, usize) {
+    let (first, grain) = if size <= SMALL { (0, GRAIN) } else { (SMALL / GRAIN, COARSE_GRAIN) };
+    (first + size.div_ceil(grain), size.next_multiple_of(grain))
+}
+
+fn arena_start() -> *mut u8 {
+    ARENA.0.get().cast::<u8>().map_addr(|address| address.next_multiple_of(HUGE_PAGE))
+}
+
+impl StartupAllocator {
+    /// Has the system clear the next huge page now, if this allocator is in use. It is work for an idle thread.
+    pub fn prepare() {
+        let next = USED.load(Relaxed).next_multiple_of(HUGE_PAGE);
+        if (1..CAPACITY).contains(&next) {
+            // SAFETY: the page is within the arena, and the advice changes none of its content.
+            unsafe { libc::madvise(arena_start().add(next).cast(), 1, libc::MADV_POPULATE_WRITE) };
+        }
+    }
+}
+
 fn is_in_arena(block: *mut u8) -> bool {
     block.addr().wrapping_sub(ARENA.0.get().addr()) < size_of::<Arena>()
 }
 
 #[inline]
 fn take(layout: Layout) -> Option<*mut u8> {
-    let grains =
-        Some(layout.size().div_ceil(GRAIN)).filter(|_| layout.align() <= GRAIN && layout.size() <= MAX_BLOCK)?;
+    let (list, size) = (layout.align() <= GRAIN && layout.size() <= MAX_BLOCK).then(|| list_of(layout.size()))?;
     let reused = FREE.with(|lists| {
-        let list = lists.get(grains).filter(|list| !list.get().is_null())?;
+        let list = lists.get(list).filter(|list| !list.get().is_null())?;
         // SAFETY: `dealloc` has written the address of the next block there.
         Some(list.replace(unsafe { list.get().cast::<*mut u8>().read() }))
     });
     reused.or_else(|| {
-        let grown = |used| Some(used + grains * GRAIN).filter(|&used| used <= CAPACITY);
-        let (offset, start) = (USED.fetch_update(Relaxed, Relaxed, grown).ok()?, ARENA.0.get().cast::<u8>());
-        let start = start.map_addr(|address| address.next_multiple_of(HUGE_PAGE));
+        let grown = |used| Some(used + size).filter(|&used| used <= CAPACITY);
+        let (offset, start) = (USED.fetch_update(Relaxed, Relaxed, grown).ok()?, arena_start());
         if offset == 0 {
             // SAFETY: the range is within the arena, and the advice changes none of its content.
             unsafe { libc::madvise(start.cast(), CAPACITY, libc::MADV_HUGEPAGE) };
@@ -84,7 +105,7 @@ unsafe impl GlobalAlloc for StartupAllocator {
             return unsafe { System.dealloc(block, layout) };
         }
         FREE.with(|lists| {
-            if let Some(list) = lists.get(layout.size().div_ceil(GRAIN)) {
+            if let Some(list) = lists.get(list_of(layout.size()).0) {
                 // SAFETY: the block is ours again, and has at least a grain.
                 unsafe { block.cast::<*mut u8>().write(list.replace(block)) };
             }

@@ -93,6 +93,7 @@ impl Vm {
         options.observers.drain(..).for_each(|observer| runtime.observe(observer));
         options.witness.take().into_iter().for_each(|witness| runtime.set_witness(witness));
         spawn_main(runtime, move |runtime, t| serve(runtime, t, snapshot, &inbox, &outbox))?;
+        ijen_runtime::StartupAllocator::prepare();
         OpenJdk::load_ahead();
         let mut vm = Self { program: options.program, requests, reports, exit_status: None };
         vm.next_report()?;

@@ -151,6 +151,16 @@ fn kept_code_is_not_used_where_what_it_assumed_has_changed() {
 }
 
 #[test]
+fn a_value_that_compiled_code_has_folded_is_not_stored() {
+    let (project, secret) = (Project::new(), 0x5ec2_e7a5_u32);
+    project.compile("work", &[("Square", &SQUARE.replace("side * side * SCALE", "side ^ SCALE"))]);
+    project.run(&format!("-Dscale={secret}"));
+    for content in project.notes().into_iter().map(|path| fs::read(path).unwrap()) {
+        assert!(!content.windows(4).any(|bytes| bytes == secret.to_le_bytes()));
+    }
+}
+
+#[test]
 fn spoilt_notes_are_not_used_but_replaced() {
     let project = Project::new();
     let damage = |path: &Path| {

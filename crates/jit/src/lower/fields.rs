@@ -25,6 +25,9 @@ pub(super) fn memory_type(kind: BasicType) -> Type {
     }
 }
 
+/// Sizes, offsets and switches are no larger. Any other value of a field may be the user's data, and must not be stored.
+const MAX_KEPT_VALUE: u64 = 1 << 16;
+
 /// If the library promises that the field changes only from its default, how many dimensions of elements do so too:
 /// those of its declared type, since an `Object` may be any array of the program's.
 fn stability(field: FieldRef) -> Option<u8> {
@@ -189,7 +192,11 @@ impl Lowering<'_> {
         let slot = ijen_runtime::Value::load(self.t, self.known(holder)?, offset, kind).to_slot(self.t);
         (is_final || stability.is_some() && slot.0 != 0).then(|| match kind {
             BasicType::Reference => self.constant_object(loaded, slot, stability.unwrap_or(0)),
-            _ => Cell::constant(Kind::Int, slot),
+            _ => {
+                let number = if kind.size() == 8 { slot.get::<i64>() } else { slot.get::<i32>().into() };
+                self.holds_data |= number.unsigned_abs() > MAX_KEPT_VALUE;
+                Cell::constant(Kind::Int, slot)
+            }
         })
     }
 

@@ -124,6 +124,8 @@ struct Lowering<'t> {
     classes: HashSet<ClassId>,
     addresses: HashSet<u64>,
     guide: Option<&'t Guide>,
+    /// Whether it has folded a value that may be the user's data.
+    holds_data: bool,
     /// The slot of the highest frame that the code calls, or that is inlined and may be given up in.
     highest_frame: Option<usize>,
     /// The allocations whose objects escape in a loop, as earlier attempts have found, and as this one has.
@@ -143,8 +145,8 @@ pub(crate) struct Output {
     pub classes: Vec<ClassId>,
     /// The constants in it that are addresses.
     pub addresses: HashSet<u64>,
-    /// What leads to the same function again.
-    pub guide: Guide,
+    /// What leads to the same function again; `None` if it must not be kept.
+    pub guide: Option<Guide>,
 }
 
 /// The function for a request. A guide takes the place of this run's profiles.
@@ -190,6 +192,7 @@ impl<'t> Lowering<'t> {
             classes: HashSet::new(),
             addresses: HashSet::new(),
             guide,
+holds_data: false,
             highest_frame: None,
             escaping: HashSet::new(),
             lessons: Vec::new(),
@@ -211,7 +214,7 @@ impl<'t> Lowering<'t> {
         addresses.extend(self.addresses);
         let classes: Vec<_> = self.classes.into_iter().collect();
         let guide = Guide::new(self.t, self.is_bold, &classes, analyses().map(|it| (it.method.id(), &it.profile)));
-        Output { function: self.function, classes, addresses, guide }
+        Output { function: self.function, classes, addresses, guide: (!self.holds_data).then_some(guide) }
     }
 
     fn lower_root(&mut self, frame: &Frame) -> Lowered<()> {
