@@ -192,7 +192,7 @@ impl<'t> Lowering<'t> {
             classes: HashSet::new(),
             addresses: HashSet::new(),
             guide,
-holds_data: false,
+            holds_data: false,
             highest_frame: None,
             escaping: HashSet::new(),
             lessons: Vec::new(),
