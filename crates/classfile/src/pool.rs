@@ -262,14 +262,17 @@ impl ConstantPool {
         self.text(self.entry(index.get()).target())
     }
 
+    /// The class that the field, method or interface method reference at `index` names, if that is what it is.
+    #[inline]
+    pub fn member_class(&self, index: u16) -> Option<CpIndex<Class>> {
+        let entry = self.entry(index);
+        matches!(entry.tag?, Tag::Field | Tag::Method | Tag::InterfaceMethod).then(|| self.class_index(entry.first))?
+    }
+
     /// The field, method or interface method reference at `index`, if that is what it is.
     #[inline]
     pub fn member(&self, index: u16) -> Option<MemberRef<'_>> {
-        let entry = self.entry(index);
-        if !matches!(entry.tag?, Tag::Field | Tag::Method | Tag::InterfaceMethod) {
-            return None;
-        }
-        let class = self.class_index(entry.first)?;
+        let (entry, class) = (self.entry(index), self.member_class(index)?);
         let (name, descriptor) = self.name_and_type(entry.target())?;
         Some(MemberRef { class, class_name: self.class_name(class), name, descriptor, name_and_type: entry.target() })
     }

@@ -10,7 +10,7 @@ use std::sync::atomic::{AtomicU32, AtomicU64};
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use ijen_classfile::{Bci, Instruction};
+use ijen_classfile::{Bci, Instruction, Opcode};
 use ijen_runtime::{ClassId, Exception, Intrinsic, Method, MethodRef, MethodTopic, Thread, Thrown};
 use parking_lot::Mutex;
 
@@ -162,6 +162,14 @@ impl Code {
     /// The bytecode instruction that the one at `ip` comes from.
     pub fn instruction(&self, ip: Ip) -> Instruction<'_> {
         Instruction::decode(self.bytecode(), Bci(self.site(ip).bci)).expect("it was translated").0
+    }
+
+    /// The same, for one whose first operand is an index into the constant pool: its opcode, and that.
+    #[inline]
+    pub fn reference(&self, ip: Ip) -> (Option<Opcode>, u16) {
+        let &[opcode, high, low] =
+            self.bytecode()[self.site(ip).bci.into()..].first_chunk().expect("it was translated");
+        (Opcode::of(opcode), u16::from_be_bytes([high, low]))
     }
 
     /// Empty for a native method.

@@ -38,11 +38,16 @@ thread_local! {
 pub struct StartupAllocator;
 
 /// The list for blocks that hold `size` bytes, and their real size.
+#[inline]
 const fn list_of(size: usize) -> (usize, usize) {
-    let (first, grain) = if size <= SMALL { (0, GRAIN) } else { (SMALL / GRAIN, COARSE_GRAIN) };
-    (first + size.div_ceil(grain), size.next_multiple_of(grain))
+    if size <= SMALL {
+        (size.div_ceil(GRAIN), size.next_multiple_of(GRAIN))
+    } else {
+        (SMALL / GRAIN + size.div_ceil(COARSE_GRAIN), size.next_multiple_of(COARSE_GRAIN))
+    }
 }
 
+#[inline]
 fn arena_start() -> *mut u8 {
     ARENA.0.get().cast::<u8>().map_addr(|address| address.next_multiple_of(HUGE_PAGE))
 }
@@ -58,6 +63,7 @@ impl StartupAllocator {
     }
 }
 
+#[inline]
 fn is_in_arena(block: *mut u8) -> bool {
     block.addr().wrapping_sub(ARENA.0.get().addr()) < size_of::<Arena>()
 }

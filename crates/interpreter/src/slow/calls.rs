@@ -2,7 +2,7 @@
 
 use std::sync::atomic::Ordering::Release;
 
-use ijen_classfile::Instruction;
+use ijen_classfile::Opcode;
 use ijen_runtime::{
     CallKind, CallTarget, ClassId, ClassRef, Exception, HandleIntrinsic, Incident, MethodRef, PoolValue, Slot, Thread,
     Thrown, Trigger,
@@ -10,7 +10,7 @@ use ijen_runtime::{
 
 use super::{Slow, members, trivial};
 use crate::code::Code;
-use crate::execute::calls::{Call, EXTRA, Selector, TARGET, pack_layout};
+use crate::execute::calls::{Call, EXTRA, Selector, TARGET, UNLINKED, pack_layout};
 use crate::execute::{Ip, Machine, Resume};
 use crate::frames::Position;
 use crate::tiering;
@@ -19,12 +19,13 @@ use crate::variants::{self, Guard, Lookup};
 
 fn resolve(t: &mut Thread, at: Position) -> Result<(CallTarget, CallKind), Thrown> {
     let code = at.fp.code();
-    let (index, kind) = match code.instruction(at.ip) {
-        Instruction::InvokeStatic(index) => (index, CallKind::Static),
-        Instruction::InvokeSpecial(index) => (index, CallKind::Special),
-        Instruction::InvokeVirtual(index) => (index, CallKind::Virtual),
-        Instruction::InvokeInterface(index, _) => (index, CallKind::Interface),
-        Instruction::InvokeDynamic(index) => {
+    let (opcode, index) = code.reference(at.ip);
+    let kind = match opcode {
+        Some(Opcode::Invokestatic) => CallKind::Static,
+        Some(Opcode::Invokespecial) => CallKind::Special,
+        Some(Opcode::Invokevirtual) => CallKind::Virtual,
+        Some(Opcode::Invokeinterface) => CallKind::Interface,
+        Some(Opcode::Invokedynamic) => {
             return Ok((
                 CallTarget::Dynamic(t.link_call_site(code.method, code.site(at.ip).bci, index)?),
                 CallKind::Static,
@@ -44,9 +45,13 @@ pub(super) fn link_appendix(t: &mut Thread, at: Position, _: u64) -> Slow {
 }
 
 pub(super) fn link(t: &mut Thread, at: Position, _: u64) -> Slow {
-    let count =
-        at.fp.code().patch(at.ip, |patch| patch.is_unlinked_call().then(|| u64::from(Call(at.ip).guard().0 as u16)));
-    count.map_or_else(|| Ok(at.again()), |count| call(t, at, count))
+    let ClassId(guard) = Call(at.ip).guard();
+    if guard & UNLINKED != 0 {
+        return call(t, at, u64::from(guard as u16));
+    }
+    // Another thread is linking it, and holds the lock until the handler is in place.
+    at.fp.code().patch(at.ip, |_| {});
+    Ok(at.again())
 }
 
 /// Makes a call of `count` arguments, and gives the instruction the best handler for what it has seen by now.

@@ -1,6 +1,6 @@
 //! Linking constants and fields.
 
-use ijen_classfile::{FieldFlags, Instruction};
+use ijen_classfile::{FieldFlags, Instruction, Opcode};
 use ijen_runtime::{FieldAccess, Incident, PoolValue, Thread, Trigger};
 
 use super::Slow;
@@ -29,13 +29,9 @@ pub(super) fn load(at: Position, value: PoolValue) -> Slow {
 
 pub(crate) fn link_field(t: &mut Thread, at: Position, _: u64) -> Slow {
     let code = at.fp.code();
-    let (index, is_static, writes) = match code.instruction(at.ip) {
-        Instruction::GetField(index) => (index, false, false),
-        Instruction::PutField(index) => (index, false, true),
-        Instruction::GetStatic(index) => (index, true, false),
-        Instruction::PutStatic(index) => (index, true, true),
-        _ => unreachable!("it is a field instruction"),
-    };
+    let (opcode, index) = code.reference(at.ip);
+    let is_static = matches!(opcode, Some(Opcode::Getstatic | Opcode::Putstatic));
+    let writes = matches!(opcode, Some(Opcode::Putfield | Opcode::Putstatic));
     let field = t.link_field(code.method, index, FieldAccess { is_static, writes })?;
     let (class, [value, object]) = (field.class(), code.site(at.ip).sources);
     let holder = if is_static {

@@ -325,7 +325,7 @@ fn number_methods(class: ClassRef, outline: &Outline<'_>, superclass: Option<Cla
     let methods = outline.methods().enumerate().map(|(index, (flags, is_constructor))| {
         let has_place = !flags.intersects(direct) && !file.flags.contains(ClassFlags::FINAL) && !is_constructor;
         length += u32::from(has_place);
-        Method::new(class, index, flags, has_place.then(|| length - 1))
+        Method::new(class, index, flags, has_place.then(|| length - 1), is_constructor)
     });
     (methods.collect(), length)
 }

@@ -114,10 +114,17 @@ pub struct Method {
     flags: MethodFlags,
     marks: AtomicU8,
     is_retired: AtomicBool,
+    is_constructor: bool,
 }
 
 impl Method {
-    pub(super) fn new(class: ClassRef, index: usize, flags: MethodFlags, table_slot: Option<u32>) -> Self {
+    pub(super) fn new(
+        class: ClassRef,
+        index: usize,
+        flags: MethodFlags,
+        table_slot: Option<u32>,
+        is_constructor: bool,
+    ) -> Self {
         let (entry, code, foreign_function, native, types, marks, is_retired) = Default::default();
         let (version, index) = (class, index as u16);
         Self {
@@ -133,12 +140,13 @@ impl Method {
             flags,
             marks,
             is_retired,
+            is_constructor,
         }
     }
 
     /// The same method, with the body that another version of its class has.
     pub(super) fn in_version(&self, version: ClassRef) -> Self {
-        Self { version, ..Self::new(self.class, self.index.into(), self.flags, self.table_slot) }
+        Self { version, ..Self::new(self.class, self.index.into(), self.flags, self.table_slot, self.is_constructor) }
     }
 
     /// The version of its class whose class file and constant pool its body uses. Until an agent redefines the class,
@@ -242,7 +250,7 @@ impl Method {
 
     /// Whether it is an instance initialization method (JVMS §2.9.1).
     pub fn is_constructor(&self) -> bool {
-        self.name() == "<init>"
+        self.is_constructor
     }
 
     /// Its `Code` attribute.

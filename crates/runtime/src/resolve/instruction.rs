@@ -1,6 +1,6 @@
 //! What the field and call instructions check after resolution: their linking exceptions in JVMS §6.5.
 
-use ijen_classfile::{Constant, FieldFlags};
+use ijen_classfile::FieldFlags;
 
 use super::{DynamicCall, Member};
 use crate::{ClassRef, Exception, Fault, FieldRef, MethodRef, Thread, Thrown};
@@ -79,9 +79,10 @@ impl Thread {
         }
         if access.writes && field.flags().contains(FieldFlags::FINAL) {
             let initializer = if access.is_static { "<clinit>" } else { "<init>" };
+            let is_initializer = if access.is_static { user.name() == initializer } else { user.is_constructor() };
             let place = if field.class() != from {
                 format!("class ({from}) than the field's declaring class")
-            } else if user.name() != initializer && user.version().own_file().version.major >= 53 {
+            } else if !is_initializer && user.version().own_file().version.major >= 53 {
                 // Like HotSpot, for older classes any method of the class will do.
                 format!("method ({}) than the initializer method {initializer} ", user.name())
             } else {
@@ -115,15 +116,14 @@ impl Thread {
 
     /// HotSpot has its own words for a static or special call through the wrong kind of constant.
     fn check_constant_kind(&mut self, from: ClassRef, index: u16, kind: CallKind) -> Result<(), Thrown> {
-        let (reference, in_interface) = match from.own_file().pool.constant(index) {
-            Some(Constant::Method(reference)) => (reference, false),
-            Some(Constant::InterfaceMethod(reference)) => (reference, true),
-            _ => return Ok(()),
-        };
-        let class = self.resolve_class(from, reference.class.get())?;
-        if matches!(kind, CallKind::Virtual | CallKind::Interface) || class.is_interface() == in_interface {
+        if matches!(kind, CallKind::Virtual | CallKind::Interface) {
             return Ok(());
         }
+        let (class, in_interface) = self.class_of_method(from, index)?;
+        if class.is_interface() == in_interface {
+            return Ok(());
+        }
+        let reference = from.own_file().pool.member(index).expect("it names a method");
         let member = Member { class, name: reference.name, descriptor: reference.descriptor };
         let constant = if in_interface { "Methodref" } else { "InterfaceMethodref" };
         let message = format!("Method '{}' must be {constant} constant", member.signature());

@@ -6,7 +6,7 @@ use std::sync::atomic::AtomicPtr;
 use std::sync::atomic::Ordering::{AcqRel, Acquire};
 
 use hashbrown::HashMap;
-use ijen_classfile::{Constant, MemberRef};
+use ijen_classfile::{Constant, Tag};
 use parking_lot::Mutex;
 
 use super::Member;
@@ -144,7 +144,7 @@ impl Thread {
     /// Resolves a `CONSTANT_Class` of `from` (JVMS §5.4.3.1).
     pub fn resolve_class(&mut self, from: ClassRef, index: u16) -> Result<ClassRef, Thrown> {
         let file = from.own_file();
-        let Some(Constant::Class(name)) = file.pool.constant(index) else {
+        let Some(constant) = file.pool.class_index(index) else {
             return Err(self.throw_wrong_kind(from, index));
         };
         if index == file.this_class.get() {
@@ -155,7 +155,7 @@ impl Thread {
                 return Ok(class);
             }
             let outcome = t.decided(from, Key::Constant(index), |t| {
-                let class = t.load_class(from.loader(), name)?;
+                let class = t.load_class(from.loader(), file.pool.class_name(constant))?;
                 t.check_class_access(from, class)?;
                 t.report(Incident::Resolved { from, class });
                 Ok(Outcome::Class(class))
@@ -165,21 +165,22 @@ impl Thread {
         })
     }
 
-    fn member<'a>(&mut self, from: ClassRef, reference: &MemberRef<'a>) -> Result<Member<'a>, Thrown> {
-        let class = self.resolve_class(from, reference.class.get())?;
+    fn member<'a>(&mut self, from: &'a ClassRef, index: u16) -> Result<Member<'a>, Thrown> {
+        let reference = from.own_file().pool.member(index).expect("the caller has checked the entry's kind");
+        let class = self.resolve_class(*from, reference.class.get())?;
         Ok(Member { class, name: reference.name, descriptor: reference.descriptor })
     }
 
     /// Resolves a `CONSTANT_Fieldref` of `from` (JVMS §5.4.3.2).
     pub fn resolve_field_at(&mut self, from: ClassRef, index: u16) -> Result<FieldRef, Thrown> {
-        let Some(Constant::Field(reference)) = from.own_file().pool.constant(index) else {
+        if from.own_file().pool.tag(index) != Some(Tag::Field) {
             return Err(self.throw_wrong_kind(from, index));
-        };
+        }
         self.cached(from, index, |t| {
             if let Some(field) = t.saved_resolution(from, index).and_then(|(class, index)| class.field_at(index)) {
                 return Ok(field);
             }
-            let member = t.member(from, &reference)?;
+            let member = t.member(&from, index)?;
             t.resolve_field(Some(from.original()), member)
         })
     }
@@ -187,17 +188,25 @@ impl Thread {
     /// Resolves a `CONSTANT_Methodref` or `CONSTANT_InterfaceMethodref` of `from` (JVMS §5.4.3.3, §5.4.3.4), and gives
     /// the class that it names too.
     pub fn resolve_method_at(&mut self, from: ClassRef, index: u16) -> Result<(ClassRef, MethodRef), Thrown> {
-        let (reference, in_interface) = match from.own_file().pool.constant(index) {
-            Some(Constant::Method(reference)) => (reference, false),
-            Some(Constant::InterfaceMethod(reference)) => (reference, true),
-            _ => return Err(self.throw_wrong_kind(from, index)),
-        };
-        let member = self.member(from, &reference)?;
+        let (class, in_interface) = self.class_of_method(from, index)?;
         let method = self.cached(from, index, |t| {
-            let saved = t.saved_resolution(from, index).and_then(|(class, index)| class.method_at(index));
-            saved.map_or_else(|| t.resolve_method(Some(from.original()), member, in_interface), Ok)
+            if let Some(method) = t.saved_resolution(from, index).and_then(|(class, index)| class.method_at(index)) {
+                return Ok(method);
+            }
+            let member = t.member(&from, index)?;
+            t.resolve_method(Some(from.original()), member, in_interface)
         })?;
-        Ok((member.class, method))
+        Ok((class, method))
+    }
+
+    /// Resolves the class that a reference to a method names, and says whether that should be an interface.
+    pub(super) fn class_of_method(&mut self, from: ClassRef, index: u16) -> Result<(ClassRef, bool), Thrown> {
+        let pool = &from.own_file().pool;
+        let Some((tag @ (Tag::Method | Tag::InterfaceMethod), class)) = pool.tag(index).zip(pool.member_class(index))
+        else {
+            return Err(self.throw_wrong_kind(from, index));
+        };
+        Ok((self.resolve_class(from, class.get())?, tag == Tag::InterfaceMethod))
     }
 
     /// Resolves a loadable constant of `from`, as `ldc` does.

@@ -97,6 +97,9 @@ impl Thread {
         }
         let is_super_call = |from: &ClassRef| !class.is_interface() && *from != class && from.is_subtype_of(class);
         let start = from.filter(is_super_call).and_then(|from| from.superclass()).unwrap_or(class);
+        if start == resolved.class() && !resolved.is_abstract() && !resolved.is_static() {
+            return Ok(resolved);
+        }
         let mut declared =
             start.superclasses().filter_map(|class| class.declared_method(resolved.name(), resolved.descriptor()));
         let is_objects_own = |method: &MethodRef| start.is_interface() && method.class() != start;
