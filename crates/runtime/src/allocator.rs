@@ -10,11 +10,11 @@ use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 
 const HUGE_PAGE: usize = 2 << 20;
-const CAPACITY: usize = 4 * HUGE_PAGE;
+const CAPACITY: usize = 5 * HUGE_PAGE;
 /// The size and alignment of every block are multiples of this.
 const GRAIN: usize = 16;
 /// Larger blocks come from the system.
-const MAX_BLOCK: usize = 64 << 10;
+const MAX_BLOCK: usize = 32 << 10;
 /// Blocks of more than this size have a coarser grain, so that they too are used again.
 const SMALL: usize = 2 << 10;
 const COARSE_GRAIN: usize = 512;
