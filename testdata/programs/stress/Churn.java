@@ -143,7 +143,8 @@ public class Churn {
         new JarOutputStream(new FileOutputStream("agent.jar"), new Manifest(new ByteArrayInputStream(manifest.getBytes()))).close();
         VirtualMachine.attach("" + ProcessHandle.current().pid()).loadAgent("agent.jar");
 
-        long deadline = System.nanoTime() + (args.length > 0 ? Long.parseLong(args[0]) * 1_000_000_000L : 0);
+        boolean isTimed = args.length > 0;
+        long deadline = System.nanoTime() + (isTimed ? Long.parseLong(args[0]) * 1_000_000_000L : 0);
         Random seeds = new Random(args.length > 1 ? Long.parseLong(args[1]) : 0);
         int round = 0;
         do {
@@ -151,10 +152,10 @@ public class Churn {
             List<Callable<Object>> workers = new ArrayList<>();
             for (int i = 0; i < 8; i++) {
                 Random random = new Random(seeds.nextLong());
-                workers.add(() -> { for (int n = 0; n < 2000; n++) step(random); return null; });
+                workers.add(() -> { for (int n = 0; n < 2000 && (!isTimed || System.nanoTime() < deadline); n++) step(random); return null; });
             }
             try { for (Future<Object> result : pool.invokeAll(workers)) result.get(); } finally { pool.shutdown(); }
-        } while (round < 2 || System.nanoTime() < deadline);
+        } while (isTimed ? System.nanoTime() < deadline : round < 2);
         long total = Arrays.stream(ACCOUNTS).mapToLong(account -> account[0]).sum();
         System.out.println("no update was lost: " + (total == DEPOSITS.get() && locked == total));
     }

@@ -6,6 +6,8 @@ use super::minor::Survival;
 
 const MB: u32 = (1 << 20) / 8;
 
+/// Eden is this small only until the program has earned [`MIN_EDEN`].
+const FIRST_EDEN: u32 = 2 * MB;
 const MIN_EDEN: u32 = 4 * MB;
 /// Eden may grow to half the live data, within these bounds.
 const EDEN_CEILING: (u32, u32) = (32 * MB, 1024 * MB);
@@ -76,7 +78,12 @@ pub(super) struct Policy {
 
 impl Policy {
     pub fn new(stress: bool) -> Self {
-        Self { stress, plan: Plan { eden: MIN_EDEN, ..Plan::default() }, tenuring_age: TENURING_AGE, ..Self::default() }
+        Self {
+            stress,
+            plan: Plan { eden: FIRST_EDEN, ..Plan::default() },
+            tenuring_age: TENURING_AGE,
+            ..Self::default()
+        }
     }
 
     pub fn live(&self) -> u32 {
@@ -150,7 +157,9 @@ impl Policy {
 
     fn size_eden(&mut self, eden: u64, work: u64) {
         self.cheap_streak = if work * CHEAP < eden { self.cheap_streak + 1 } else { 0 };
-        if work * COSTLY > eden && !self.stress {
+        if self.plan.eden < MIN_EDEN {
+            self.plan.eden = if self.allocated / EARNED < MIN_EDEN.into() { FIRST_EDEN } else { MIN_EDEN };
+        } else if work * COSTLY > eden && !self.stress {
             // A short program would spend more on first touching a large eden than it saved in collections.
             let (ceiling, earned) = if self.promotes_too_soon && work * VERY_COSTLY > eden {
                 (self.roomy_eden_ceiling(), self.allocated / EARNED_WHEN_VERY_COSTLY)
@@ -162,7 +171,7 @@ impl Policy {
             };
             let grown = (self.plan.eden * 2).min(ceiling).min(u32::try_from(earned).unwrap_or(u32::MAX));
             self.plan.eden = self.plan.eden.max(grown);
-        } else if self.cheap_streak == CHEAP_STREAK {
+        } else if self.cheap_streak >= CHEAP_STREAK {
             self.plan.eden = (self.plan.eden / 2).max(MIN_EDEN);
             self.cheap_streak = 0;
         }

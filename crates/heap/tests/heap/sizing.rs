@@ -69,11 +69,11 @@ fn a_leak_fills_the_heap_and_fails_without_thrashing() {
 #[test]
 fn short_lived_garbage_keeps_eden_small() {
     let mut world = World::new(1024 * MB, 0);
-    let young_start = world.heap.young_start();
-    for _ in 0..100_000 {
+    for _ in 0..200_000 {
         world.allocate(BYTES, KB).unwrap();
     }
-    assert_eq!((world.heap.young_start(), world.heap.stats().full.count), (young_start, 0));
+    assert!(world.heap.committed() < 28 * MB);
+    assert_eq!(world.heap.stats().full.count, 0);
 }
 
 #[test]
