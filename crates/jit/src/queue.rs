@@ -53,6 +53,8 @@ struct Queue {
     has_failed: bool,
     waiting: Vec<Job>,
     running: Option<Request>,
+    /// The ids of the methods whose first request has been ignored.
+    doubted: hashbrown::HashSet<u64>,
 }
 
 #[derive(Clone, Copy)]
@@ -79,7 +81,12 @@ impl Jit {
         if !std::mem::replace(&mut queue.is_started, true) {
             queue.has_failed = self.start(context).is_none();
         }
-        if queue.has_failed || queue.running == Some(request) {
+        // What earlier runs have not found hot has most often been sampled by luck, so it has to become hot twice.
+        let is_doubtful = !has_notes && !self.0.options.waits && context.runtime().has_compiled_notes();
+        if queue.has_failed
+            || queue.running == Some(request)
+            || is_doubtful && queue.doubted.insert(request.method.id().0)
+        {
             return;
         }
         match queue.waiting.iter_mut().find(|job| job.request == request && job.epoch == epoch) {

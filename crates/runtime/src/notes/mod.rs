@@ -173,6 +173,11 @@ impl Runtime {
         self.take_note(method.note_key(topic), write);
     }
 
+    /// Whether an earlier run has left notes on compiled code.
+    pub fn has_compiled_notes(&self) -> bool {
+        self.notes.compiled.get().is_some_and(Notebook::has_earlier)
+    }
+
     /// Gives back the memory that reading notes has taken.
     pub fn trim_notes(&self) {
         self.notes.library.get().inspect(|shelf| shelf.trim());

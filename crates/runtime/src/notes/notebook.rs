@@ -63,6 +63,10 @@ impl Notebook {
         Some(note)
     }
 
+    pub(super) fn has_earlier(&self) -> bool {
+        self.earlier.is_some()
+    }
+
     pub(super) fn is_open(&self) -> bool {
         self.is_open.load(Relaxed)
     }
