@@ -155,6 +155,13 @@ impl Scratch {
     }
 }
 
+/// A failed run leaves nothing in Cargo's cache either.
+impl Drop for Scratch {
+    fn drop(&mut self) {
+        _ = self.remove_sources();
+    }
+}
+
 /// Copies the contents of a folder into another, which may exist.
 fn copy(from: &Path, to: &Path) -> Result<()> {
     workspace::execute(Command::new("cp").arg("-RT").args([from, to]))

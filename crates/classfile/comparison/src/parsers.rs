@@ -18,12 +18,12 @@ type Parser = fn(&Bytes, Job) -> Option<usize>;
 pub const PARSERS: [(&str, Parser); 8] = [
     ("ijen, `trusted`", ijen::<true, false>),
     ("ijen, `trusted`, then `has_valid_text`", ijen::<true, true>),
-    ("ijen, with all format checks", ijen::<false, false>),
     ("noak 0.7.0", noak),
     ("jvm-class 0.1.0", jvm_class),
-    ("cafebabe 0.9.0", cafebabe),
+    ("ijen, with all format checks", ijen::<false, false>),
     ("ristretto_classfile 0.31.0", ristretto),
     ("classfile-parser 0.3.8", classfile_parser),
+    ("cafebabe 0.9.0", cafebabe),
 ];
 
 /// Keeps the optimizer from skipping the operands.
@@ -66,7 +66,9 @@ fn cafebabe(bytes: &Bytes, job: Job) -> Option<usize> {
     use cafebabe::{ParseOptions, attributes::AttributeData, parse_class_with_options};
     let class = parse_class_with_options(bytes, ParseOptions::default().parse_bytecode(job != Job::Members)).ok()?;
     if job == Job::Members {
-        return Some(class.fields.iter().map(|it| it.name.len()).chain(class.methods.iter().map(|it| it.name.len())).sum());
+        return Some(
+            class.fields.iter().map(|it| it.name.len()).chain(class.methods.iter().map(|it| it.name.len())).sum(),
+        );
     }
     let attributes = class.methods.iter().flat_map(|method| &method.attributes);
     let bodies = attributes.filter_map(|it| if let AttributeData::Code(code) = &it.data { Some(code) } else { None });
