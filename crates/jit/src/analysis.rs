@@ -1,8 +1,8 @@
 //! What lowering needs to know of a method's register form: the order of its blocks, its loops, and what is live.
 
-use std::ops::Range;
+use std::ops::{Range, RangeInclusive};
 
-use ijen_classfile::Kind;
+use ijen_classfile::{Handler, Kind};
 use ijen_interpreter::tiering::{Profile, Start};
 use ijen_interpreter::translate::{BlockId, Form, Op, Register, Step, translate};
 use ijen_runtime::MethodRef;
@@ -40,6 +40,8 @@ pub(crate) struct Loop {
     pub read: Registers,
     /// Whether a jump can enter it other than at this block.
     pub has_side_entry: bool,
+    /// About how many rounds it has run.
+    pub events: u32,
 }
 
 pub(crate) struct Analysis {
@@ -48,10 +50,12 @@ pub(crate) struct Analysis {
     pub profile: Profile,
     /// The steps that run first: the entry block, or the jump that closes a loop.
     pub first_steps: Range<usize>,
+    /// The offsets of the blocks that are compiled. Code that starts at a loop is for that loop alone.
+    region: RangeInclusive<u16>,
     /// The blocks that those lead to, each before its successors, loops apart.
     pub order: Vec<BlockId>,
-    /// By block, the loops that start there. Code that begins in an inner loop meets the outer ones at the same block:
-    /// those are the first, and the jumps that go back in the bytecode too make the second.
+    /// By block, the loops that start there: one of the jumps that go forward in the bytecode, as when the test is at
+    /// the bottom, and within it one of those that go back.
     pub loops: Vec<Vec<Loop>>,
     /// By block: the registers whose values may be read later.
     pub live_at_block: Vec<Registers>,
@@ -72,7 +76,20 @@ impl Analysis {
             Start::Loop(step) => step as usize..step as usize + 1,
         };
         let (order, loops, live_at_block, live_at_step) = Default::default();
-        let mut analysis = Self { method, form, profile, first_steps, order, loops, live_at_block, live_at_step };
+        let mut analysis = Self {
+            method,
+            form,
+            profile,
+            first_steps,
+            region: 0..=u16::MAX,
+            order,
+            loops,
+            live_at_block,
+            live_at_step,
+        };
+        if start != Start::Entry {
+            analysis.find_region();
+        }
         analysis.find_order();
         analysis.find_loops();
         analysis.find_live();
@@ -87,8 +104,69 @@ impl Analysis {
         self.steps(block).last().map_or_else(SmallVec::new, |last| last.op.targets())
     }
 
-    fn first_blocks(&self) -> SmallVec<[BlockId; 2]> {
-        self.form.steps[self.first_steps.end - 1].op.targets()
+    /// Those, and the handlers that its throws and inlined calls may jump to, as far as they are compiled.
+    fn followers(&self, block: BlockId) -> SmallVec<[BlockId; 2]> {
+        let mut blocks = self.successors(block);
+        let may_jump = |&step: &usize| matches!(self.form.steps[step].op, Op::Throw(_) | Op::Call { .. });
+        for step in self.form.block(block).steps.clone().filter(may_jump) {
+            blocks.extend(self.handlers_at(step).filter_map(|handler| self.later_landing(step, handler)));
+        }
+        blocks.retain(|block| self.is_compiled(*block));
+        blocks
+    }
+
+    /// Where the interpreter starts a block.
+    pub fn first_instruction(&self, block: BlockId) -> u64 {
+        let step = self.form.block(block).steps.start;
+        let after_jump = || self.first_instruction(self.form.steps[step].op.targets()[0]);
+        self.profile.steps[step].as_ref().map_or_else(after_jump, |profile| profile.address)
+    }
+
+    pub fn is_compiled(&self, block: BlockId) -> bool {
+        self.region.contains(&self.form.block(block).bci)
+    }
+
+    /// The entries of the exception table that cover a step.
+    pub fn handlers_at(&self, step: usize) -> impl Iterator<Item = &Handler> {
+        let bci = self.form.steps[step].bci;
+        self.form.handlers.iter().filter(move |handler| (handler.start.0..handler.end.0).contains(&bci))
+    }
+
+    /// Where a handler starts for a step, if that is after it, so that going there needs no poll.
+    pub fn later_landing(&self, step: usize, handler: &Handler) -> Option<BlockId> {
+        let mut landings =
+            (0..).map(BlockId).zip(&self.form.blocks).filter(|(_, it)| it.is_handler && it.bci == handler.handler.0);
+        // A subroutine has several copies.
+        landings
+            .next()
+            .map(|(id, _)| id)
+            .filter(|_| handler.handler.0 > self.form.block(self.block_of(step)).bci && landings.next().is_none())
+    }
+
+    fn block_of(&self, step: usize) -> BlockId {
+        BlockId(self.form.blocks.iter().position(|block| block.steps.contains(&step)).expect("each step has a block")
+            as u32)
+    }
+
+    /// Of a jump that closes a loop, only the way back counts.
+    pub fn first_blocks(&self) -> SmallVec<[BlockId; 2]> {
+        let from = self.block_of(self.first_steps.start);
+        let mut blocks = self.successors(from);
+        blocks.retain(|to| from == BlockId(0) || self.form.is_backward(from, *to));
+        blocks
+    }
+
+    /// From the start of the loop to the last jump back into it.
+    fn find_region(&mut self) {
+        let start = self.first_blocks().iter().map(|&block| self.form.block(block).bci).min().unwrap_or(0);
+        self.region = start..=start;
+        for block in self.form.layout() {
+            if self.form.block(block).bci > start
+                && self.successors(block).iter().any(|&to| self.is_compiled(to) && self.form.is_backward(block, to))
+            {
+                self.region = start..=self.form.block(block).bci;
+            }
+        }
     }
 
     /// Reverse postorder, which keeps the order of the bytecode where it can.
@@ -102,7 +180,7 @@ impl Analysis {
         while let Some((block, successors)) = path.last_mut() {
             match successors.pop() {
                 Some(next) if !std::mem::replace(&mut seen[next.0 as usize], true) => {
-                    path.push((Some(next), sorted(self.successors(next))))
+                    path.push((Some(next), sorted(self.followers(next))))
                 }
                 Some(_) => {}
                 None => {
@@ -120,7 +198,7 @@ impl Analysis {
         let (mut position, mut predecessors) = (vec![0; count], vec![SmallVec::<[BlockId; 2]>::new(); count]);
         for (index, &block) in self.order.iter().enumerate() {
             position[block.0 as usize] = index;
-            self.successors(block).into_iter().for_each(|next| predecessors[next.0 as usize].push(block));
+            self.followers(block).into_iter().for_each(|next| predecessors[next.0 as usize].push(block));
         }
         let (first_blocks, none) = (self.first_blocks(), Registers::new(self.form.registers));
         let find = |header: usize, is_inner: bool| {
@@ -133,8 +211,10 @@ impl Analysis {
             pending.iter().find(|from| goes_back(from) == is_inner)?;
             pending.retain(|from| !is_inner || goes_back(from));
             pending.push(BlockId(header as u32));
-            let (mut found, mut seen) =
-                (Loop { assigned: none.clone(), read: none.clone(), has_side_entry: false }, vec![false; count]);
+            let (mut found, mut seen) = (
+                Loop { assigned: none.clone(), read: none.clone(), has_side_entry: false, events: 0 },
+                vec![false; count],
+            );
             while let Some(block) = pending.pop() {
                 if std::mem::replace(&mut seen[block.0 as usize], true) {
                     continue;
@@ -143,6 +223,8 @@ impl Analysis {
                     step.op.for_each_input(|input| found.read.set(input, true));
                     step.result.iter().for_each(|&(result, _)| found.assigned.set(result, true));
                 }
+                let jump = &self.profile.steps[self.form.block(block).steps.end - 1];
+                found.events = found.events.max(jump.as_ref().map_or(0, |jump| jump.events));
                 if block.0 as usize != header {
                     found.has_side_entry |= first_blocks.contains(&block);
                     pending.extend(&predecessors[block.0 as usize]);
@@ -169,11 +251,7 @@ impl Analysis {
                 for index in block.steps.clone().rev() {
                     let step = &form.steps[index];
                     step.result.iter().for_each(|&(result, _)| live.set(result, false));
-                    for handler in form
-                        .handlers
-                        .iter()
-                        .filter(|it| (it.start.0..it.end.0).contains(&step.bci) && step.op.may_throw())
-                    {
+                    for handler in self.handlers_at(index).filter(|_| step.op.may_throw()) {
                         for (landing, _) in landings
                             .iter()
                             .filter(|(_, it)| it.bci == handler.handler.0 && it.subroutine == block.subroutine)

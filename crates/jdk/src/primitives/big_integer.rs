@@ -32,6 +32,13 @@ pub(super) const BIG_INTEGER: Bindings = Bindings {
             reduce(cells(number), modulus.get(..length).filter(|it| it.first().is_some_and(|&top| top != 0))?, inverse);
             number
         },
+        "implMontgomeryMultiply([I[I[IIJ[I)" =>
+            |x: &[u32], y: &[u32], modulus: &[u32], length: usize, inverse: u64, product: Obj| {
+                multiply_reduced([x.get(..length)?, y.get(..length)?], modulus.get(..length)?, inverse, product)?
+            },
+        "implMontgomerySquare([I[IIJ[I)" => |x: &[u32], modulus: &[u32], length: usize, inverse: u64, product: Obj| {
+            multiply_reduced([x.get(..length)?; 2], modulus.get(..length)?, inverse, product)?
+        },
         "add([I[I)" => |context: &Context, x: &[u32], y: &[u32]| add(context, x, y)?,
         "subtract([I[I)" => |context: &Context, big: Obj, little: &[u32]| {
             let difference = try_new_words(context, (little.len() <= big.len()).then_some(big.len())?)?;
@@ -76,18 +83,57 @@ fn to_limbs(words: &[u32]) -> Limbs {
 /// Writes the product at the start of `target`, which may be one of the factors.
 fn multiply<'t>(x: &[u32], y: &[u32], target: Obj<'t>) -> Option<Obj<'t>> {
     let words = cells::<u32>(target).get(..x.len() + y.len()).filter(|_| !x.is_empty() && !y.is_empty())?;
-    let (x, y) = (to_limbs(x), to_limbs(y));
-    let mut product: Limbs = smallvec![0; x.len() + y.len()];
-    for (row, &factor) in x.iter().enumerate() {
-        let mut carry = 0;
-        for (limb, &other) in product[row..].iter_mut().zip(&y) {
-            (*limb, carry) = factor.carrying_mul_add(other, *limb, carry);
-        }
-        product[row + y.len()] = carry;
-    }
+    write_limbs(&product_of(&to_limbs(x), &to_limbs(y)), words);
+    Some(target)
+}
+
+fn write_limbs(limbs: &[u64], words: &[Cell<u32>]) {
     for (index, word) in words.iter().rev().enumerate() {
-        word.set((product[index / 2] >> (index % 2 * 32)) as u32);
+        word.set((limbs[index / 2] >> (index % 2 * 32)) as u32);
     }
+}
+
+/// Adds `x * factor` to the first limbs of `sum`, and returns the limb that is carried out.
+#[inline(always)]
+fn add_row(sum: &mut [u64], x: &[u64], factor: u64) -> u64 {
+    let mut carry = 0;
+    for (limb, &other) in sum.iter_mut().zip(x) {
+        (*limb, carry) = factor.carrying_mul_add(other, *limb, carry);
+    }
+    carry
+}
+
+fn product_of(x: &[u64], y: &[u64]) -> Limbs {
+    let (short, long) = if x.len() < y.len() { (x, y) } else { (y, x) };
+    let mut product: Limbs = smallvec![0; x.len() + y.len()];
+    for (row, &factor) in short.iter().enumerate() {
+        product[row + long.len()] = add_row(&mut product[row..], long, factor);
+    }
+    product
+}
+
+/// Writes the Montgomery product of two numbers as long as the modulus at the start of `target`.
+fn multiply_reduced<'t>(factors: [&[u32]; 2], modulus: &[u32], inverse: u64, target: Obj<'t>) -> Option<Obj<'t>> {
+    let words = cells::<u32>(target).get(..modulus.len()).filter(|words| words.len() % 2 == 0)?;
+    let (modulus, mut overflows) =
+        (Some(to_limbs(modulus)).filter(|it| it.last().is_some_and(|&top| top != 0))?, false);
+    let (mut product, length) = (product_of(&to_limbs(factors[0]), &to_limbs(factors[1])), modulus.len());
+    let product = &mut product[..];
+    for row in 0..length {
+        let factor = product[row].wrapping_mul(inverse);
+        let carry = add_row(&mut product[row..], &modulus, factor);
+        (product[row + length], overflows) = product[row + length].carrying_add(carry, overflows);
+    }
+    let result = &mut product[length..];
+    while overflows || result.iter().rev().ge(modulus.iter().rev()) {
+        let mut borrows = false;
+        result
+            .iter_mut()
+            .zip(&modulus)
+            .for_each(|(limb, &other)| (*limb, borrows) = limb.borrowing_sub(other, borrows));
+        overflows &= !borrows;
+    }
+    write_limbs(result, words);
     Some(target)
 }
 

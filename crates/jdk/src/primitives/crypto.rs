@@ -1,14 +1,18 @@
-//! The block functions of digests and of AES-GCM, where signed jars, key stores and TLS spend their time.
+//! The block functions of digests and of AES in its common modes, where signed jars, key stores and TLS spend their time.
 
-use aes::hazmat;
+use std::cell::Cell;
+
+use aes::cipher::{BlockCipherDecrypt, BlockCipherEncrypt, KeyInit};
+use aes::{Aes128, Aes192, Aes256, Block, hazmat};
 use ghash::GHash;
 use ghash::universal_hash::UniversalHash;
 use ijen_runtime::{Context, Obj};
+use smallvec::SmallVec;
 
 use super::intrinsics;
 use super::view::{Plain, cells, part, values, write};
 use crate::binding::Bindings;
-use crate::known::{KnownField, Reference};
+use crate::known::{KnownClass, KnownField, Reference};
 
 /// The bindings of a subclass of `DigestBase`, whose field `state` is what `$compress` updates.
 macro_rules! digest {
@@ -47,6 +51,140 @@ pub(super) const AES: Bindings = Bindings {
     ],
 };
 
+const FEEDBACK: &str = "com/sun/crypto/provider/FeedbackCipher";
+const COUNTER: &str = "com/sun/crypto/provider/CounterMode";
+const CHAINING: &str = "com/sun/crypto/provider/CipherBlockChaining";
+const BLOCK: usize = size_of::<Block>();
+/// The blocks that the processor works on side by side.
+const BATCH: usize = 64;
+/// Fewer blocks do not repay expanding the key.
+const MIN_BLOCKS: usize = 4;
+
+pub(super) const COUNTER_MODE: Bindings = Bindings {
+    class: COUNTER,
+    natives: &[],
+    intrinsics: intrinsics![
+        "implCrypt([BII[BI)" => |context: &Context, this: Obj, input: Obj, from: usize, count: usize, output: Obj, to: usize| {
+            count_blocks(context, this, Transfer::of(context, this, (input, from), (output, to), count)?)?;
+            count
+        },
+    ],
+};
+
+pub(super) const BLOCK_CHAINING: Bindings = Bindings {
+    class: CHAINING,
+    natives: &[],
+    intrinsics: intrinsics![
+        "implEncrypt([BII[BI)" => |context: &Context, this: Obj, input: Obj, from: usize, count: usize, output: Obj, to: usize| {
+            chain_blocks(context, this, Transfer::of(context, this, (input, from), (output, to), count)?, true)?;
+            count
+        },
+        "implDecrypt([BII[BI)" => |context: &Context, this: Obj, input: Obj, from: usize, count: usize, output: Obj, to: usize| {
+            chain_blocks(context, this, Transfer::of(context, this, (input, from), (output, to), count)?, false)?;
+            count
+        },
+    ],
+};
+
+/// The bytes that a mode of AES is to convert, and its key.
+struct Transfer<'t> {
+    input: &'t [u8],
+    output: &'t [Cell<u8>],
+    key: SmallVec<[u8; 32]>,
+}
+
+impl<'t> Transfer<'t> {
+    fn of(
+        context: &Context,
+        mode: Obj<'t>,
+        (input, from): (Obj<'t>, usize),
+        (output, to): (Obj<'t>, usize),
+        count: usize,
+    ) -> Option<Self> {
+        static CIPHER: KnownField<Reference> = KnownField::new(FEEDBACK, "embeddedCipher");
+        static CLASS: KnownClass = KnownClass::new(AES_CRYPT);
+        static SCHEDULES: KnownField<Reference> = KnownField::new(AES_CRYPT, "sessionK");
+        (count >= MIN_BLOCKS * BLOCK && (input != output || to <= from)).then_some(())?;
+        let cipher = CIPHER.get(context, mode).filter(|&cipher| CLASS.is_instance(context, cipher))?;
+        // The round keys for encrypting start with the key itself (FIPS 197 §5.2).
+        let words = SCHEDULES.get(context, cipher)?.ref_element(0)?.elements::<u32>();
+        let key = words.iter().take((words.len() / 4).checked_sub(7)?).flat_map(|word| word.to_be_bytes()).collect();
+        Some(Self { input: part(values(input, 1), from, count)?, output: part(cells(output), to, count)?, key })
+    }
+}
+
+/// Runs `$body` with the cipher for a key of any length.
+macro_rules! with_cipher {
+    ($key:expr, |$cipher:ident| $body:expr) => {
+        match $key.len() {
+            16 => Aes128::new_from_slice(&$key).ok().map(|$cipher| $body),
+            24 => Aes192::new_from_slice(&$key).ok().map(|$cipher| $body),
+            _ => Aes256::new_from_slice(&$key).ok().map(|$cipher| $body),
+        }
+    };
+}
+
+fn block_in(array: Obj<'_>) -> Option<Block> {
+    Some((*values::<u8>(array, 1).first_chunk::<BLOCK>()?).into())
+}
+
+fn xor(target: &mut [u8], other: &[u8]) {
+    target.iter_mut().zip(other).for_each(|(byte, other)| *byte ^= other);
+}
+
+/// Declines while a part of the last block of the key stream is unused.
+fn count_blocks(context: &Context, mode: Obj<'_>, transfer: Transfer<'_>) -> Option<()> {
+    static NEXT: KnownField<Reference> = KnownField::new(COUNTER, "counter");
+    static STREAM: KnownField<Reference> = KnownField::new(COUNTER, "encryptedCounter");
+    static USED: KnownField<u32> = KnownField::new(COUNTER, "used");
+    let (next, stream) = (NEXT.get(context, mode)?, STREAM.get(context, mode)?);
+    let mut counter = u128::from_be_bytes(block_in(next).filter(|_| USED.get(context, mode) as usize >= BLOCK)?.into());
+    let mut batch = [Block::default(); BATCH];
+    with_cipher!(transfer.key, |cipher| {
+        for (input, output) in transfer.input.chunks(BATCH * BLOCK).zip(transfer.output.chunks(BATCH * BLOCK)) {
+            let blocks = &mut batch[..input.len().div_ceil(BLOCK)];
+            for block in blocks.iter_mut() {
+                (*block, counter) = (counter.to_be_bytes().into(), counter.wrapping_add(1));
+            }
+            cipher.encrypt_blocks(blocks);
+            write(&blocks[blocks.len() - 1], cells(stream), |byte| byte);
+            let bytes = Block::slice_as_flattened_mut(blocks);
+            xor(bytes, input);
+            write(bytes, output, |byte| byte);
+        }
+    })?;
+    write(&counter.to_be_bytes(), cells(next), |byte| byte);
+    USED.set(context, mode, ((transfer.input.len() - 1) % BLOCK + 1) as u32);
+    Some(())
+}
+
+fn chain_blocks(context: &Context, mode: Obj<'_>, transfer: Transfer<'_>, encrypts: bool) -> Option<()> {
+    static PREVIOUS: KnownField<Reference> = KnownField::new(CHAINING, "r");
+    let state = PREVIOUS.get(context, mode).filter(|_| transfer.input.len().is_multiple_of(BLOCK))?;
+    let (mut previous, mut batch) = (block_in(state)?, [Block::default(); BATCH]);
+    with_cipher!(transfer.key, |cipher| {
+        for (input, output) in transfer.input.chunks(BATCH * BLOCK).zip(transfer.output.chunks(BATCH * BLOCK)) {
+            let blocks = &mut batch[..input.len() / BLOCK];
+            Block::slice_as_flattened_mut(blocks).copy_from_slice(input);
+            if encrypts {
+                for block in blocks.iter_mut() {
+                    xor(block, &previous);
+                    cipher.encrypt_block(block);
+                    previous = *block;
+                }
+            } else {
+                let first = std::mem::replace(&mut previous, blocks[blocks.len() - 1]);
+                cipher.decrypt_blocks(blocks);
+                xor(&mut blocks[0], &first);
+                xor(Block::slice_as_flattened_mut(&mut blocks[1..]), input);
+            }
+            write(Block::slice_as_flattened(blocks), output, |byte| byte);
+        }
+    })?;
+    write(&previous, cells(state), |byte| byte);
+    Some(())
+}
+
 pub(super) const GHASH: Bindings = Bindings {
     class: "com/sun/crypto/provider/GHASH",
     natives: &[],
@@ -59,10 +197,10 @@ pub(super) const GHASH: Bindings = Bindings {
     ],
 };
 
-fn digest_block<Word: Plain, const WORDS: usize, const BLOCK: usize>(
+fn digest_block<Word: Plain, const WORDS: usize, const BYTES: usize>(
     state: Obj<'_>,
     input: &[u8],
-    compress: impl Fn(&mut [Word; WORDS], &[[u8; BLOCK]]),
+    compress: impl Fn(&mut [Word; WORDS], &[[u8; BYTES]]),
 ) -> Option<()> {
     let mut words = *values(state, size_of::<Word>()).first_chunk()?;
     compress(&mut words, std::slice::from_ref(input.first_chunk()?));

@@ -3,12 +3,14 @@
 mod arrays;
 mod big_integer;
 mod chars;
+mod coding;
 mod crypto;
 mod intrinsic;
 mod math;
 mod numbers;
 mod object;
 mod platform;
+mod sorting;
 mod string_coding;
 mod strings;
 mod system;
@@ -45,11 +47,19 @@ pub(crate) const BINDINGS: &[Bindings] = &[
     arrays::HASHES,
     big_integer::BIG_INTEGER,
     big_integer::MUTABLE_BIG_INTEGER,
+    sorting::QUICKSORT,
+    coding::CRC_32,
+    coding::CRC_32C,
+    coding::ADLER_32,
+    coding::BASE_64_ENCODER,
+    coding::BASE_64_DECODER,
     crypto::MD5,
     crypto::SHA_1,
     crypto::SHA_256,
     crypto::SHA_512,
     crypto::AES,
+    crypto::COUNTER_MODE,
+    crypto::BLOCK_CHAINING,
     crypto::GHASH,
     system::SYSTEM,
     platform::STRING_UTF16,

@@ -127,14 +127,20 @@ impl Lowering<'_> {
 
         let chain = site.frame.chain.iter().copied().chain([method]).collect();
         let is_hot = site.frame.is_hot && site.profile().events > 0;
-        let returns = self.lower_frame(&Frame { analysis, base, chain, is_hot, origin: site.origin() }, Some(site))?;
+        let returns =
+            self.lower_frame(&Frame { caller: Some(site), analysis, base, chain, is_hot, origin: site.origin() })?;
         Ok(if self.merge(returns) { Path::Continues } else { Path::Ends })
     }
 
-    /// Drops what a call has put above its frame, and sets its result.
-    pub(super) fn leave_inlined(&mut self, call: Site<'_>, result: Cell) {
+    /// Drops what a call has put above its frame.
+    pub(super) fn drop_callee(&mut self, call: Site<'_>) {
         self.state.cells.truncate(callee_base(call) - ijen_interpreter::tiering::HEADER_WORDS);
         self.state.cells.resize(call.frame.base + usize::from(call.frame.analysis.form.registers), Cell::default());
+    }
+
+    /// Does so, and sets its result.
+    pub(super) fn leave_inlined(&mut self, call: Site<'_>, result: Cell) {
+        self.drop_callee(call);
         _ = self.define(call, result);
     }
 

@@ -7,23 +7,19 @@ use cranelift_codegen::ir::{Block, InstBuilder, JumpTableData, Value};
 use ijen_classfile::{BasicType, Kind};
 use ijen_interpreter::tiering::Start;
 use ijen_interpreter::translate::{BlockId, Op, Operand, Outcomes, Register};
+use ijen_runtime::Slot;
 
 use super::exits::Reason;
 use super::joins::Junction;
-use super::state::{Cell, Edge};
+use super::state::{Cell, Edge, State};
 use super::{Frame, Lowered, Lowering, Path, Site};
 
 /// A switch with at least this many cases, at most four places apart on average, becomes a table.
 const MIN_TABLE_CASES: usize = 5;
 
-/// A loop is hot after this share of the events that make a method so.
-const HOT_LOOP_SHARE: u32 = 8;
-
 /// The paths of one frame that wait for their block.
 struct Paths<'a> {
-    frame: &'a Frame,
-    /// The call that the frame is inlined at.
-    caller: Option<Site<'a>>,
+    frame: &'a Frame<'a>,
     incoming: Vec<Vec<Edge>>,
     /// By block, the start of each of its loops.
     loops: Vec<Vec<Junction>>,
@@ -34,11 +30,11 @@ struct Paths<'a> {
 
 impl Lowering<'_> {
     /// Lowers a frame whose arguments are set. If it is inlined, the result is the paths that return from it.
-    pub(super) fn lower_frame(&mut self, frame: &Frame, caller: Option<Site<'_>>) -> Lowered<Vec<Edge>> {
+    pub(super) fn lower_frame(&mut self, frame: &Frame<'_>) -> Lowered<Vec<Edge>> {
         let analysis = &frame.analysis;
         let (incoming, loops) = analysis.loops.iter().map(|_| (Vec::new(), Vec::new())).unzip();
-        let mut paths = Paths { frame, caller, incoming, loops, current: None, returns: Vec::new() };
-        let is_loop_entry = caller.is_none() && self.request.start != Start::Entry;
+        let mut paths = Paths { frame, incoming, loops, current: None, returns: Vec::new() };
+        let is_loop_entry = frame.caller.is_none() && self.request.start != Start::Entry;
         self.lower_steps(&mut paths, analysis.first_steps.clone(), !is_loop_entry)?;
         for &block in &analysis.order {
             let index = block.0 as usize;
@@ -75,11 +71,38 @@ impl Lowering<'_> {
                 }
                 Op::Switch { key, ref cases, default } => self.switch(paths, site, key, cases, default),
                 Op::Return(kind, value) => self.return_from(paths, site, kind, value),
-                _ if self.lower_step(site)? == Path::Ends => break,
-                _ => {}
+                _ => {
+                    let path = self.lower_step(site)?;
+                    self.enter_handlers(paths);
+                    if path == Path::Ends {
+                        break;
+                    }
+                }
             }
         }
         Ok(())
+    }
+
+    fn enter_handlers(&mut self, paths: &mut Paths<'_>) {
+        while let Some(index) = self.caught.iter().position(|caught| caught.depth == paths.frame.chain.len()) {
+            let (caught, present) = (self.caught.remove(index), self.suspend());
+            self.resume(caught.edge);
+            self.follow(paths, caught.handler);
+            self.resume(present);
+        }
+    }
+
+    /// Ends the present path, and has the interpreter go on at a block of the outermost frame.
+    fn leave_at(&mut self, frame: &Frame<'_>, block: BlockId) {
+        // The step may not list the references, so no dead register may keep what it had.
+        for cell in self.state.cells.iter_mut().filter(|cell| !cell.is_stored && !cell.is_dirty()) {
+            *cell = Cell::constant(Kind::Reference, Slot(0));
+        }
+        let state = State { checkpoint: None, room: self.state.unmade_units(), ..std::mem::take(&mut self.state) };
+        let checkpoint = self.add_checkpoint(state, frame.analysis.first_instruction(block), 0);
+        let exit = self.exit_block(checkpoint, Reason::Event);
+        self.ins().jump(exit, &[]);
+        self.mark_cold();
     }
 
     /// Its checkpoint is its own: one from before would repeat the round, and the jump may lead into compiled code.
@@ -93,22 +116,20 @@ impl Lowering<'_> {
     /// Ends the present path at the start of a block.
     fn follow(&mut self, paths: &mut Paths<'_>, target: BlockId) {
         let index = target.0 as usize;
-        if paths.current.is_none() && paths.caller.is_none() && self.request.start != Start::Entry {
-            self.check_room_at(&paths.frame.analysis, target);
+        let analysis = &paths.frame.analysis;
+        let is_loop_entry =
+            paths.current.is_none() && paths.frame.caller.is_none() && self.request.start != Start::Entry;
+        self.state.keep_live(paths.frame, &analysis.live_at_block[index]);
+        if !analysis.is_compiled(target) || is_loop_entry && !analysis.first_blocks().contains(&target) {
+            return self.leave_at(paths.frame, target);
         }
-        self.state.keep_live(paths.frame, &paths.frame.analysis.live_at_block[index]);
+        if is_loop_entry {
+            // Giving up before the jump would only come back.
+            self.leave_unless(self.function.dfg.block_params(self.body)[0], analysis.first_instruction(target));
+        }
         let is_inner = paths.current.is_some_and(|from| paths.frame.analysis.form.is_backward(from, target));
         match if is_inner { paths.loops[index].last() } else { paths.loops[index].first() } {
-            Some(junction) => {
-                // Code that starts at a loop has no samples yet for the loops that follow.
-                let is_hot = |from: BlockId| {
-                    let jump = &paths.frame.analysis.profile.steps[paths.frame.analysis.form.block(from).steps.end - 1];
-                    jump.as_ref().is_some_and(|it| it.events >= self.settings.threshold / HOT_LOOP_SHARE)
-                        || paths.caller.is_none() && self.request.start != Start::Entry
-                };
-                self.hot_loops.extend(paths.current.is_some_and(is_hot).then_some(junction.block));
-                self.close_loop(junction)
-            }
+            Some(junction) => self.close_loop(junction),
             None => paths.incoming[index].push(self.suspend()),
         }
     }
@@ -234,7 +255,7 @@ impl Lowering<'_> {
         let cell = self.operand(site, result.kind().unwrap_or(Kind::Int), value);
         // JVMS §6.5 ireturn.
         let cell = self.narrowed(result, cell);
-        match paths.caller {
+        match paths.frame.caller {
             Some(caller) => {
                 self.leave_inlined(caller, cell);
                 paths.returns.push(self.suspend());

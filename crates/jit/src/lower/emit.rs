@@ -157,8 +157,8 @@ impl Lowering<'_> {
     }
 
     pub(super) fn load_reference(&mut self, region: Region, address: Value, offset: usize) -> Value {
-        let reference = self.load(region, I32, address, offset);
-        self.ins().uextend(I64, reference)
+        let flags = self.flags(region);
+        self.ins().uload32(flags, address, offset as i32)
     }
 
     /// A load of what never changes, from an address that is readable whatever checks have passed.

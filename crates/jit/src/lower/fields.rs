@@ -159,6 +159,9 @@ impl Lowering<'_> {
         offset: usize,
         is_volatile: bool,
     ) -> Value {
+        if kind == BasicType::Reference && !is_volatile {
+            return self.load_reference(region, address, offset);
+        }
         let memory = memory_type(kind);
         let value = if is_volatile {
             let (flags, address) = (self.flags(region), self.ins().iadd_imm_u(address, offset as i64));

@@ -10,9 +10,12 @@ use super::state::{Cell, Edge, Facts, Place, State};
 use super::{Frame, Lowering};
 use crate::analysis::{Loop, Registers};
 
+/// A loop is hot after this share of the events that make a method so.
+const HOT_LOOP_SHARE: u32 = 8;
+
 /// Where paths meet: the block, and the places whose values it takes as parameters.
 pub(super) struct Junction {
-    pub block: Block,
+    block: Block,
     parameters: Vec<Place>,
     /// What a loop with unmade objects assumes at its start.
     assumed: Option<State>,
@@ -124,6 +127,7 @@ impl Lowering<'_> {
         }
         let steady = self.state.reachable(unchanged.map(|slot| &self.state.cells[slot]));
         let mut junction = self.new_junction(false);
+        self.hot_loops.extend((found.events >= self.settings.threshold / HOT_LOOP_SHARE).then_some(junction.block));
         let mut header = State { checkpoint: None, room: self.state.unmade_units(), ..self.state.clone() };
         for place in self.state.places().collect::<Vec<_>>() {
             let (changes, is_wanted) = match place {

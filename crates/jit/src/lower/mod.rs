@@ -13,6 +13,7 @@ mod joins;
 mod objects;
 mod state;
 mod targets;
+mod throws;
 
 use std::num::NonZeroU32;
 use std::rc::Rc;
@@ -23,7 +24,7 @@ use cranelift_codegen::ir::{Block, Function, InstBuilder, Value};
 use hashbrown::{HashMap, HashSet};
 use ijen_classfile::{BasicType, Bci, Instruction, Kind};
 use ijen_interpreter::tiering::{Request, Start, StepProfile};
-use ijen_interpreter::translate::{BlockId, Op, Register, Step};
+use ijen_interpreter::translate::{Op, Register, Step};
 use ijen_runtime::{ClassId, ClassRef, Context, MethodRef, Thread, Thrown};
 
 use crate::analysis::Analysis;
@@ -48,7 +49,9 @@ pub(crate) struct Settings {
 }
 
 /// The method being compiled, or one that is inlined in it.
-struct Frame {
+struct Frame<'a> {
+    /// The call that it is inlined at.
+    caller: Option<Site<'a>>,
     analysis: Rc<Analysis>,
     /// The slot of its first register.
     base: usize,
@@ -60,7 +63,7 @@ struct Frame {
     origin: Origin,
 }
 
-impl Frame {
+impl Frame<'_> {
     fn slot(&self, register: Register) -> usize {
         self.base + usize::from(register.0)
     }
@@ -69,7 +72,7 @@ impl Frame {
 /// A step of a frame.
 #[derive(Clone, Copy)]
 struct Site<'a> {
-    frame: &'a Frame,
+    frame: &'a Frame<'a>,
     step: usize,
 }
 
@@ -119,6 +122,7 @@ struct Lowering<'t> {
     state: State,
     checkpoints: Vec<Checkpoint>,
     pass_on: Option<Block>,
+    caught: Vec<throws::Caught>,
     arrivals: joins::Arrivals,
     analyses: HashMap<MethodRef, Option<Rc<Analysis>>>,
     classes: HashSet<ClassId>,
@@ -153,7 +157,7 @@ pub(crate) struct Output {
 pub(crate) fn lower(t: &mut Thread, request: Request, settings: Settings, guide: Option<&Guide>) -> Lowered<Output> {
     let adjust = |profile: &mut _| guide.into_iter().for_each(|guide| guide.apply(t, request.method, profile));
     let analysis = Rc::new(Analysis::new(request.method, request.start, adjust)?.ok_or(Refusal::Unlinkable)?);
-    let frame = Frame { analysis, base: 0, chain: vec![request.method], is_hot: true, origin: 0 };
+    let frame = Frame { caller: None, analysis, base: 0, chain: vec![request.method], is_hot: true, origin: 0 };
     let (mut analyses, mut escaping) = Default::default();
     for attempt in 1..=ATTEMPTS {
         let mut lowering = Lowering::new(t, request, settings, guide);
@@ -187,6 +191,7 @@ impl<'t> Lowering<'t> {
             state: State::default(),
             checkpoints: Vec::new(),
             pass_on: None,
+            caught: Vec::new(),
             arrivals: Default::default(),
             analyses: HashMap::new(),
             classes: HashSet::new(),
@@ -233,7 +238,7 @@ impl<'t> Lowering<'t> {
         } else {
             self.function.dfg.append_block_param(self.body, I8);
         }
-        self.lower_frame(frame, None).map(drop)
+        self.lower_frame(frame).map(drop)
     }
 
     /// Adds the checks at the entry, and the exits.
@@ -241,12 +246,14 @@ impl<'t> Lowering<'t> {
         self.block = self.function.layout.entry_block().expect("it was made first");
         let body = self.body;
         if self.request.start != Start::Entry {
-            let has_room = self.has_room();
+            let [fits, can_nest] = self.has_room();
+            let has_room = self.ins().band(fits, can_nest);
             self.ins().jump(body, &[has_room.into()]);
         } else {
             if self.highest_frame.is_some() {
-                let has_room = self.has_room();
-                self.leave_unless(has_room, analysis.profile.entry);
+                let checkpoint = self.add_checkpoint(State::default(), analysis.profile.entry, 0);
+                let exit = self.exit_block(checkpoint, Reason::Event);
+                self.has_room().into_iter().for_each(|condition| self.continue_if(condition, exit));
             }
             self.ins().jump(body, &[]);
         }
@@ -265,22 +272,12 @@ impl<'t> Lowering<'t> {
 
     /// Whether both stacks have room for all that the code does, and no thread waits for this one to stop. Only a call
     /// may overflow the stack, so the interpreter must never be left a frame past the limit.
-    fn has_room(&mut self) -> Value {
+    fn has_room(&mut self) -> [Value; 2] {
         let (context, highest) = (self.context, self.slot_address(self.highest_frame.unwrap_or(0)));
         let fits = self.is_below_limit(highest);
         let limit = self.load(Region::Thread, I64, context, Context::COMPILED_STACK_LIMIT);
         let stack = self.ins().get_stack_pointer(I64);
-        let can_nest = self.ins().icmp(IntCC::UnsignedGreaterThan, stack, limit);
-        self.ins().band(fits, can_nest)
-    }
-
-    /// Code that starts at a loop acts on [`Self::has_room`] after its jump, since giving up before would only come back.
-    fn check_room_at(&mut self, analysis: &Analysis, block: BlockId) {
-        let step = analysis.form.block(block).steps.start;
-        match &analysis.profile.steps[step] {
-            Some(profile) => self.leave_unless(self.function.dfg.block_params(self.body)[0], profile.address),
-            None => self.check_room_at(analysis, analysis.form.steps[step].op.targets()[0]),
-        }
+        [fits, self.ins().icmp(IntCC::UnsignedGreaterThan, stack, limit)]
     }
 
     /// Gives up at an instruction of the outermost frame, which has not been changed yet, if `condition` is zero.
@@ -384,7 +381,8 @@ impl<'t> Lowering<'t> {
             Op::NewMultiArray(ref lengths) if lengths.len() == 2 && site.profile().is_linked => {
                 self.new_matrix(site, [lengths[0], lengths[1]])
             }
-            Op::NewMultiArray(_) | Op::Show(_) | Op::Throw(_) => self.abandon(site, Reason::Event),
+            Op::Throw(exception) => self.throw(site, exception),
+            Op::NewMultiArray(_) | Op::Show(_) => self.abandon(site, Reason::Event),
             Op::Return(..) | Op::Goto(_) | Op::Branch { .. } | Op::Switch { .. } => unreachable!("these end blocks"),
         }
     }

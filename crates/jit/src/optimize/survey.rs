@@ -159,7 +159,9 @@ impl<'a> Survey<'a> {
         }
         let is_free = is_pure(dfg, inst);
         let is_repeatable = match data.opcode() {
-            Opcode::Load => region.is_some_and(|it| !self.body.written.contains(&it)) && region != self.hints.bytes,
+            Opcode::Load | Opcode::Uload32 => {
+                region.is_some_and(|it| !self.body.written.contains(&it)) && region != self.hints.bytes
+            }
             opcode => matches!(opcode, Opcode::Sdiv | Opcode::Srem),
         };
         let derived = self.derived(dfg.inst_values(inst));

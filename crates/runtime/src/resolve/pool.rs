@@ -74,6 +74,16 @@ impl ResolvedPool {
     }
 }
 
+impl crate::Class {
+    /// What a class constant of this class's file has resolved to, if it has.
+    pub fn resolved_class(&self, index: u16) -> Option<ClassRef> {
+        matches!(self.file()?.pool.constant(index)?, Constant::Class(_)).then_some(())?;
+        let known = self.resolved.pointer(index);
+        // SAFETY: a class constant's place holds a class, which this one keeps alive.
+        unsafe { Meta::from_ptr(known.cast()) }
+    }
+}
+
 impl Thread {
     /// Resolves through `pointers`. Every caller for one index must use the same `T`, by checking the entry's kind.
     fn cached<T>(

@@ -215,7 +215,7 @@ impl Planner<'_, '_> {
         let (result, from) = (dfg.inst_results(inst).first().copied(), dfg.value_type(*operands.first()?));
         let kind = result.map_or(from, |result| dfg.value_type(result));
         let is_loaded = definition(dfg, self.survey.source(operands[0])).is_some_and(|it| it.opcode() == Opcode::Load);
-        let lane = self.lane(kind)?;
+        let lane = self.lane(kind).filter(|_| opcode != Opcode::Uload32)?;
         if matches!(opcode, Opcode::Load | Opcode::Store) && self.narrow.is_some_and(|narrow| narrow != kind) {
             return None;
         }
