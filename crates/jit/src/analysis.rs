@@ -42,6 +42,8 @@ pub(crate) struct Loop {
     pub has_side_entry: bool,
     /// About how many rounds it has run.
     pub events: u32,
+    /// In the order of [`Analysis::order`].
+    pub blocks: Vec<BlockId>,
 }
 
 pub(crate) struct Analysis {
@@ -212,7 +214,13 @@ impl Analysis {
             pending.retain(|from| !is_inner || goes_back(from));
             pending.push(BlockId(header as u32));
             let (mut found, mut seen) = (
-                Loop { assigned: none.clone(), read: none.clone(), has_side_entry: false, events: 0 },
+                Loop {
+                    assigned: none.clone(),
+                    read: none.clone(),
+                    has_side_entry: false,
+                    events: 0,
+                    blocks: Vec::new(),
+                },
                 vec![false; count],
             );
             while let Some(block) = pending.pop() {
@@ -230,6 +238,7 @@ impl Analysis {
                     pending.extend(&predecessors[block.0 as usize]);
                 }
             }
+            found.blocks = self.order.iter().copied().filter(|block| seen[block.0 as usize]).collect();
             Some(found)
         };
         self.loops = (0..count)

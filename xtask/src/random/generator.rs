@@ -15,6 +15,8 @@ const GRAMMAR: &[(char, &[&str], &[&str])] = &[
         "Math.max($I, $I)", "Math.abs($I)", "Integer.bitCount($I)", "Integer.rotateLeft($I, $I)", "Long.numberOfLeadingZeros($L)",
         "Long.compare($L, $L)", "Double.compare($D, $D)", "text.charAt($I & 3)", "text.charAt($I % 7)", "(text + $I).length()",
         "apply(x -> x * $K + si, $I)", "depth($N, 5)", "Integer.valueOf($I).hashCode()", "new int[$I % 5].length",
+        "all($I, $I, $I)", "new int[] {$I, $I}[$I % 3]", "($I / ($I >> 30 | 1))", "Math.floorMod($I, $I)", "Math.addExact($I, $I)", "(int) box", "pair.first", "$R.plus($R).first",
+        "apply(x -> x + fixed.i, $I)", "stopping($I)", "row[$I & 63]",
     ]),
     ('L', &["l", "m", "sl", "$KL", "0x7fffffffffffffffL", "n.l"], &[
         "($L $O $L)", "($L $H $I)", "($L / ($L | 1))", "($L % $L)", "(long) $I", "(long) $D", "(- $L)", "longs[$I & 3]", "$N.weight()",
@@ -27,11 +29,22 @@ const GRAMMAR: &[(char, &[&str], &[&str])] = &[
     ('F', &["f", "$K.25f"], &["($F $P $F)", "($F % $F)", "(float) $D", "(float) $L", "Math.max($F, $F)"]),
     ('Z', &["(a < b)", "n.z", "(o != null)", "flags[1]"], &[
         "($I $C $I)", "($I $C $I)", "($L $C $L)", "($D $C $D)", "($F $C $F)", "($Z && $Z)", "($Z || $Z)", "!$Z", "($N == $N)", "($N == null)",
-        "($N instanceof Leaf)", "(o instanceof Shape)", "(o instanceof Twig)", "(o instanceof Node[])",
+        "($N instanceof Leaf)", "(o instanceof Shape)", "(o instanceof Twig)", "(o instanceof Node[])", "($R == $R)", "(box == (Integer) (int) $I)",
     ]),
     ('N', &["n", "n", "n", "p", "nodes[1]"], &[
         "node($I, $N)", "new Node($I, $N)", "new Leaf($I, $N)", "$N.next", "($Z ? $N : $N)", "((Node) o)", "((Node) (Leaf) $N)", "nodes[$I & 3]", "sn",
     ]),
+    ('R', &["pair", "new Pair(i, p)"], &["new Pair($I, $N)", "$R.plus($R)", "($Z ? $R : $R)"]),
+    // In a counted loop, `k` is the counter: an index, a value of the round, and a statement.
+    ('X', &["k", "k", "k", "k", "k + 1", "k + 8", "k + (b & 3)"], &["k", "k", "k - 1", "k + a", "2 * k", "40 - k", "k & 7"]),
+    ('E', &["row[$X]", "alias[$X]", "octets[$X]", "units[$X]", "k", "a", "$K", "n.i"], &[
+        "($E $O $E)", "($E $O $E)", "($E $H $K)", "Math.max($E, $E)", "Math.abs($E)", "(byte) $E", "(char) $E", "($E $C $E ? $E : $E)",
+    ]),
+    ('T', &[
+        "row[$X] = $E;", "alias[$X] $O= $E;", "octets[$X] $O= $E;", "units[$X] = (char) $E;", "j += $E;", "i ^= $E;", "m += $E;", "j = Math.min(j, $E);",
+        "reals[$X] $P= reals[$X] $P $E;", "wides[$X] $O= wides[$X] $H $K;",
+    ], &["$T", "$T", "$T", "$T $T", "$T $T", "if ($E $C $E) { $T }", "if ($E == $E) break;", "e += reals[$X];", "n.i += $E;", "pair = pair.plus(new Pair($E, p));"]),
+    ('B', &["40", "64", "(a & 63)", "row.length", "Math.min(b, 99)"], &[]),
     ('S', &["i = $I;", "j ^= $I;", "m += $L;", "e = $D;", "f += $F;", "p = $N;", "si += $I;", "sl ^= $L;", "ints[$I & 7] = $I;"], &[
         "b = $I;", "l = $L;", "bytes[$I & 3] += $I;", "longs[$I & 3] = $L;", "flags[$I & 1] = $Z;", "nodes[$I & 3] = $N;", "sn = $N;",
         "leaves[$I & 1] = $N;", "$N.i = $I;", "$N.set($I);", "$N.d = $D;", "$N.b += $I;", "$N.c = (char) $I;", "$N.z = $Z;", "$N.v += $I;",
@@ -43,6 +56,9 @@ const GRAMMAR: &[(char, &[&str], &[&str])] = &[
         "switch ((int) $I) { case -1: $S break; case 5: $S case 255: $S break; case 65536: case 31: case 7: $S }",
         "try { $S $S } catch (RuntimeException $V) { note($V); $S }", "try { $S $S } catch (RuntimeException $V) { j++; }",
         "try { $S } catch (ArithmeticException | NullPointerException $V) { $S } finally { $S }", "synchronized ($N) { $S $S }",
+        "for (int k = 0; k < $B; k++) { $T }", "for (int k = a & 3; k < $B; k++) { $T $T }", "for (int k = 1; k <= $B; k += 1 + (b & 1)) { $T }",
+        "for (int k = 0; k < 3; k++) { $T $T }", "for (int $V : new int[] {$I, 2}) { j += $V; $S }", "for (int k = $B - 1; k >= 0; k--) { $T }", "pair = $R;", "box = (int) $I;", "o = $R;", "p = $R.second;", "for (Node $V : List.of(fixed, new Node($I, p))) { j += $V.i; $S }",
+        "try { $S $S } catch (Stop $V) { j += $V.at; $S }",
     ]),
     ('K', &["0", "1", "2", "3", "7", "100", "40000", "1234567891"], &[]),
     ('O', &["+", "-", "*", "&", "|", "^"], &[]),
@@ -54,9 +70,10 @@ const GRAMMAR: &[(char, &[&str], &[&str])] = &[
 const OPENING: &str = "(int a, int b, long l, double d) {
         int i = a, j = 1; long m = 2; double e = 1; float f = b; String text = a == 7 ? \"\\u0100wide\" : \"narrow\";
         int[] ints = {a, b, 3, 4, 5, 6, 7, 8}; byte[] bytes = new byte[4]; long[] longs = new long[4]; boolean[] flags = new boolean[2];
-        Node n = new Node(b, new Leaf(a, null)), p = n.next; Object o = n; Node[] nodes = {n, p, n, null}, leaves = new Leaf[2];\n";
+        Node n = new Node(b, new Leaf(a, null)), p = n.next; Object o = n; Node[] nodes = {n, p, n, null}, leaves = new Leaf[2];
+        Node fixed = new Node(a, null); Pair pair = new Pair(b, fixed); Integer box = a; int[] alias = a == 5 ? row : other;\n";
 const CLOSING: &str =
-    "        return i + j * 3 + m + l + b + sum(ints) + bytes[1] + longs[2] + n.i + n.b + n.c + n.v + depth(p, 4)
+    "        return i + j * 3 + m + l + b + sum(ints) + bytes[1] + longs[2] + n.i + n.b + n.c + n.v + depth(p, 4) + box + pair.first + fixed.i
             + Double.doubleToLongBits(e + n.d) + Float.floatToIntBits(f);\n    }\n";
 
 struct Generator {

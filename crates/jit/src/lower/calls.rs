@@ -48,7 +48,10 @@ impl Lowering<'_> {
         // The forms of method handles fold to almost nothing.
         let is_plumbing = method.class().package() == b"java/lang/invoke" && method.class().loader().is_boot();
         let is_hot = site.frame.is_hot && site.profile().events >= HOT_EVENTS;
-        let fits = (length <= ALWAYS_INLINED || is_plumbing && length <= INLINED_IF_HOT) && size < BUDGET
+        // Reflection asks who its caller is, which takes a walk of the stack unless it is inlined.
+        let is_reflective = is_hot && method.class().package() == b"java/lang/reflect" && chain.len() <= 2;
+        let fits = (length <= ALWAYS_INLINED || (is_plumbing || is_reflective) && length <= INLINED_IF_HOT)
+            && size < BUDGET
             || is_hot && length <= INLINED_IF_HOT && size < HOT_BUDGET;
         fits && chain.len() < MAX_DEPTH
             && callee_base(site) < MAX_BASE

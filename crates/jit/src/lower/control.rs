@@ -11,6 +11,7 @@ use ijen_runtime::Slot;
 
 use super::exits::Reason;
 use super::joins::Junction;
+use super::short_loops::outcome;
 use super::state::{Cell, Edge, State};
 use super::{Frame, Lowered, Lowering, Path, Site};
 
@@ -25,6 +26,8 @@ struct Paths<'a> {
     loops: Vec<Vec<Junction>>,
     /// The block that is being lowered.
     current: Option<BlockId>,
+    /// The starts of the loops that it is in, and that are lowered round by round.
+    unrolled: Vec<BlockId>,
     returns: Vec<Edge>,
 }
 
@@ -33,20 +36,10 @@ impl Lowering<'_> {
     pub(super) fn lower_frame(&mut self, frame: &Frame<'_>) -> Lowered<Vec<Edge>> {
         let analysis = &frame.analysis;
         let (incoming, loops) = analysis.loops.iter().map(|_| (Vec::new(), Vec::new())).unzip();
-        let mut paths = Paths { frame, incoming, loops, current: None, returns: Vec::new() };
+        let mut paths = Paths { frame, incoming, loops, current: None, unrolled: Vec::new(), returns: Vec::new() };
         let is_loop_entry = frame.caller.is_none() && self.request.start != Start::Entry;
         self.lower_steps(&mut paths, analysis.first_steps.clone(), !is_loop_entry)?;
-        for &block in &analysis.order {
-            let index = block.0 as usize;
-            if !self.merge(std::mem::take(&mut paths.incoming[index])) {
-                continue;
-            }
-            for found in &analysis.loops[index] {
-                paths.loops[index].push(self.open_loop(frame, found, &analysis.live_at_block[index]));
-            }
-            paths.current = Some(block);
-            self.lower_steps(&mut paths, analysis.form.block(block).steps.clone(), true)?;
-        }
+        self.lower_blocks(&mut paths, &analysis.order)?;
         // Only a side entry can reach a block after its turn.
         if paths.incoming.iter().any(|edges| !edges.is_empty()) {
             return Err(crate::backend::Refusal::TooLarge);
@@ -54,14 +47,50 @@ impl Lowering<'_> {
         Ok(paths.returns)
     }
 
+    /// Lowers those of these blocks that some path has reached.
+    fn lower_blocks(&mut self, paths: &mut Paths<'_>, blocks: &[BlockId]) -> Lowered<()> {
+        let (frame, analysis) = (paths.frame, &paths.frame.analysis);
+        for &block in blocks {
+            let index = block.0 as usize;
+            let mut is_reached = self.merge(std::mem::take(&mut paths.incoming[index]));
+            if let ([found], true) = (&analysis.loops[index][..], is_reached) {
+                for _ in 0..self.few_rounds(frame, found) {
+                    is_reached = is_reached && self.lower_round(paths, &found.blocks)?;
+                }
+            }
+            if is_reached {
+                let live = &analysis.live_at_block[index];
+                paths.loops[index] =
+                    analysis.loops[index].iter().map(|found| self.open_loop(frame, found, live)).collect();
+                self.lower_block(paths, block)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn lower_block(&mut self, paths: &mut Paths<'_>, block: BlockId) -> Lowered<()> {
+        paths.current = Some(block);
+        self.lower_steps(paths, paths.frame.analysis.form.block(block).steps.clone(), true)
+    }
+
+    /// Lowers one round of a loop as if it were no loop, and goes on at the start of the next; false if there is none.
+    fn lower_round(&mut self, paths: &mut Paths<'_>, blocks: &[BlockId]) -> Lowered<bool> {
+        paths.unrolled.push(blocks[0]);
+        self.lower_block(paths, blocks[0])?;
+        self.lower_blocks(paths, &blocks[1..])?;
+        paths.unrolled.pop();
+        blocks.iter().for_each(|block| paths.loops[block.0 as usize].clear());
+        Ok(self.merge(std::mem::take(&mut paths.incoming[blocks[0].0 as usize])))
+    }
+
     fn lower_steps(&mut self, paths: &mut Paths<'_>, steps: Range<usize>, may_poll: bool) -> Lowered<()> {
         let (frame, block) = (paths.frame, paths.current);
         for step in steps {
             let site = Site { frame, step };
             let op = &site.form().op;
-            if may_poll
-                && block.is_some_and(|from| op.targets().iter().any(|&to| frame.analysis.form.is_backward(from, to)))
-            {
+            let repeats =
+                |from, to: BlockId| frame.analysis.form.is_backward(from, to) && !paths.unrolled.contains(&to);
+            if may_poll && block.is_some_and(|from| op.targets().iter().any(|&to| repeats(from, to))) {
                 self.poll(site);
             }
             match *op {
@@ -146,7 +175,7 @@ impl Lowering<'_> {
             (Kind::Reference, ..) => left.facts.object?.0.cmp(&right.facts.object?.0),
             _ => return None,
         };
-        Some([Outcomes::LESS, Outcomes::EQUAL, Outcomes::GREATER][(order as i8 + 1) as usize])
+        Some(outcome(order))
     }
 
     fn branch(

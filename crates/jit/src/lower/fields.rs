@@ -337,9 +337,13 @@ impl Lowering<'_> {
         self.define(site, length)
     }
 
+    pub(super) fn known_length(&self, array: Cell) -> Option<usize> {
+        self.known(array).map(|array| array.len()).or(self.state.unmade_length(array))
+    }
+
     /// The length of an array, after giving up if it is null.
     pub(super) fn length_of_cell(&mut self, site: Site<'_>, array: Cell) -> Cell {
-        if let Some(length) = self.known(array).map(|array| array.len()).or(self.state.unmade_length(array)) {
+        if let Some(length) = self.known_length(array) {
             return Cell::constant(Kind::Int, (length as i32).to_slot());
         }
         let array = self.non_null(site, array);

@@ -108,6 +108,10 @@ impl Lowering<'_> {
         true
     }
 
+    pub(super) fn is_hot_loop(&self, found: &Loop) -> bool {
+        found.events >= self.settings.threshold / HOT_LOOP_SHARE
+    }
+
     /// Starts a loop of the innermost frame. What it does not change is stored first, so that no exit or call in it
     /// has to. It assumes that unmade objects stay so, and that their final fields stay as they are.
     pub(super) fn open_loop(&mut self, frame: &Frame, found: &Loop, live: &Registers) -> Junction {
@@ -127,7 +131,7 @@ impl Lowering<'_> {
         }
         let steady = self.state.reachable(unchanged.map(|slot| &self.state.cells[slot]));
         let mut junction = self.new_junction(false);
-        self.hot_loops.extend((found.events >= self.settings.threshold / HOT_LOOP_SHARE).then_some(junction.block));
+        self.hot_loops.extend(self.is_hot_loop(found).then_some(junction.block));
         let mut header = State { checkpoint: None, room: self.state.unmade_units(), ..self.state.clone() };
         for place in self.state.places().collect::<Vec<_>>() {
             let (changes, is_wanted) = match place {

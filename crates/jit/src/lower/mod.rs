@@ -11,6 +11,7 @@ mod fields;
 mod intrinsics;
 mod joins;
 mod objects;
+mod short_loops;
 mod state;
 mod targets;
 mod throws;

@@ -70,6 +70,9 @@ fn build(code: &mut Preheader<'_>, tree: &DominatorTree, hints: &Hints, body: &B
     let group = if plan.is_some() { 1 } else { group_size(&survey) as i64 };
     let (rounds, zero) = (code.with_number(Opcode::Band, limit, -group), code.number(I64, 0));
 
+    // It is never 0, but the backend computes a value where it is first used, which would be in the loop.
+    code.require(rounds, true);
+
     let [head, done] = [(); 2].map(|()| code.new_block());
     let kinds: Vec<_> = free.iter().map(|&value| code.type_of(value)).collect();
     let [carried, results] = [head, done]

@@ -1,4 +1,5 @@
-//! What Cranelift leaves undone in its own IR: turning small branches into selections, and making counted loops fast.
+//! What Cranelift leaves undone in its own IR: unused loads go, small branches become selections, and counted loops get
+//! a fast copy.
 
 mod body;
 mod copy;
@@ -6,6 +7,7 @@ mod fast_loop;
 mod preheader;
 mod selections;
 mod survey;
+mod unused;
 mod vector;
 
 use cranelift_codegen::dominator_tree::DominatorTree;
@@ -28,6 +30,8 @@ pub(crate) struct Hints {
 
 pub(crate) fn optimize(function: &mut Function, hints: &Hints) {
     let mut graph = ControlFlowGraph::with_function(function);
+    function.dfg.resolve_all_aliases();
+    unused::remove(function, &graph);
     selections::convert(function, &graph);
     if hints.hot_loops.is_empty() {
         return;
