@@ -2,7 +2,7 @@ import java.util.*;
 
 /** A recursive-descent parser, and a tree of records that is evaluated against a map. */
 public class Calculator {
-    static final int ROUNDS = 25_000 * Integer.getInteger("scale", 1);
+    static final int ROUNDS = 100_000 * Integer.getInteger("scale", 1);
 
     sealed interface Expression { }
     record Literal(long value) implements Expression { }

@@ -1,6 +1,6 @@
 /** Bytes and a hash table in arrays: dictionary compression, and a bitwise checksum of the codes. */
 public class Compression {
-    static final int ROUNDS = 80 * Integer.getInteger("scale", 1);
+    static final int ROUNDS = 240 * Integer.getInteger("scale", 1);
 
     private final int[] keys = new int[1 << 14];
     private final short[] codes = new short[1 << 14];

@@ -1,6 +1,6 @@
 /** Dynamic programming over characters: edit distances between all pairs of a list of words. */
 public class EditDistance {
-    static final int ROUNDS = 40 * Integer.getInteger("scale", 1);
+    static final int ROUNDS = 200 * Integer.getInteger("scale", 1);
 
     static int distance(String a, String b) {
         int[] previous = new int[b.length() + 1], current = new int[b.length() + 1];

@@ -1,6 +1,6 @@
 /** Strided floating point: an in-place fast Fourier transform. */
 public class Fourier {
-    static final int ROUNDS = 500 * Integer.getInteger("scale", 1);
+    static final int ROUNDS = 1800 * Integer.getInteger("scale", 1);
     static final int SIZE = 4096;
 
     static void transform(double[] real, double[] imaginary, double[] cosines, double[] sines) {

@@ -4,7 +4,7 @@ import java.util.*;
 
 /** Business code: decimals, dates, enums, comparators and sorted maps. */
 public class Ledger {
-    static final int ROUNDS = 40 * Integer.getInteger("scale", 1);
+    static final int ROUNDS = 240 * Integer.getInteger("scale", 1);
 
     enum Category { RENT, FOOD, TRAVEL, SALARY }
     record Entry(LocalDate date, Category category, BigDecimal amount) { }

@@ -1,6 +1,6 @@
 /** Branches over boolean grids: Conway's game on a torus. */
 public class Life {
-    static final int ROUNDS = 500 * Integer.getInteger("scale", 1);
+    static final int ROUNDS = 3000 * Integer.getInteger("scale", 1);
     static final int SIZE = 64;
 
     static int neighbours(boolean[][] grid, int row, int column) {

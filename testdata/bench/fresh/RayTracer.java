@@ -1,6 +1,6 @@
 /** Short-lived records and floating point: rays cast at a few spheres. */
 public class RayTracer {
-    static final int ROUNDS = 30 * Integer.getInteger("scale", 1);
+    static final int ROUNDS = 300 * Integer.getInteger("scale", 1);
 
     record Vector(double x, double y, double z) {
         Vector plus(Vector other) { return new Vector(x + other.x, y + other.y, z + other.z); }

@@ -2,7 +2,7 @@ import java.util.*;
 
 /** Pointer chasing and iterators: breadth-first searches and a union-find over a graph of objects. */
 public class Routes {
-    static final int ROUNDS = 30 * Integer.getInteger("scale", 1);
+    static final int ROUNDS = 75 * Integer.getInteger("scale", 1);
 
     static class Town {
         final List<Town> roads = new LinkedList<>();
