@@ -85,6 +85,10 @@ pub(crate) extern "C" fn unlock(context: &Context, raw: u32, frame: usize) -> u6
     object(context, raw).is_some_and(|object| context.unlock(object, LockOwner(frame))).into()
 }
 
+pub(crate) extern "C" fn wake_entrant(context: &Context, raw: usize) {
+    object(context, raw as u32).inspect(|&object| context.wake_entrant(object));
+}
+
 /// Leaves a synchronized method's monitor; false, with nothing done, unless the frame holds `expected` monitors.
 pub(crate) extern "C" fn leave_monitors(context: &Context, expected: usize, frame: usize) -> u64 {
     let is_balanced = context.lock_count(LockOwner(frame)) == expected;

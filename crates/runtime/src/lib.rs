@@ -47,8 +47,8 @@ pub use resolve::{CallKind, CallTarget, DynamicCall, FieldAccess, HandleIntrinsi
 pub use runtime::{Config, Runtime, StartError, Verification};
 pub use snapshot::{Recording, SaveError, Snapshot};
 pub use thread::{
-    Anchor, Attachment, Context, Frozen, Handle, HandleMark, JavaStack, LockOwner, ParkedStack, Peer, Pinned, Thread,
-    ThreadId, ThreadRoot, ThreadStatus, Ticket, WaitCounts, World, name_os_thread,
+    Anchor, Attachment, Context, Frozen, Handle, HandleMark, JavaStack, LockLayout, LockOwner, ParkedStack, Peer,
+    Pinned, Thread, ThreadId, ThreadRoot, ThreadStatus, Ticket, WaitCounts, World, name_os_thread,
 };
 pub use value::{Slot, SlotValue, Value};
 pub use wire::{Reader, Writer};

@@ -10,6 +10,7 @@ mod exits;
 mod fields;
 mod intrinsics;
 mod joins;
+mod monitors;
 mod objects;
 mod short_loops;
 mod state;

@@ -1,11 +1,11 @@
-//! Type tests and monitors.
+//! Type tests.
 
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::{I8, I32, I64};
 use cranelift_codegen::ir::{InstBuilder, Value};
-use ijen_classfile::{ClassFlags, Instruction, Kind, MethodFlags};
+use ijen_classfile::{ClassFlags, Instruction, Kind};
 use ijen_heap::layout::CLASS_SHIFT;
-use ijen_interpreter::translate::{Op, Register};
+use ijen_interpreter::translate::Register;
 use ijen_runtime::{ClassEntry, ClassRef, Slot, SlotValue};
 
 use super::emit::Region;
@@ -199,32 +199,5 @@ impl Lowering<'_> {
         self.guard(site, fits, Reason::Event);
         self.ins().jump(done, &[]);
         self.block = done;
-    }
-
-    /// Each helper either succeeds or changes nothing.
-    pub(super) fn monitor(&mut self, site: Site<'_>) -> Lowered {
-        let method = site.method();
-        let (function, argument) = match site.form().op {
-            Op::MonitorEnter(object) => (support::try_lock as *const (), self.value(site, object)),
-            Op::MonitorExit(object) => (support::unlock as *const (), self.value(site, object)),
-            Op::EnterMethodMonitor => {
-                let object = if method.is_static() {
-                    self.load_root(method.class().mirror_root())
-                } else {
-                    self.cell(site, Register(0))
-                };
-                (support::try_lock as *const (), self.value_of(object))
-            }
-            _ => (
-                support::leave_monitors as *const (),
-                self.long(method.flags().contains(MethodFlags::SYNCHRONIZED).into()),
-            ),
-        };
-        let (frame, checkpoint) = (self.slot_address(site.frame.base), self.checkpoint(site));
-        let (has_succeeded, exit) =
-            (self.call_support(function, &[argument, frame]), self.exit_block(checkpoint, Reason::Event));
-        self.continue_if(has_succeeded, exit);
-        self.state.checkpoint = None;
-        Ok(Path::Continues)
     }
 }

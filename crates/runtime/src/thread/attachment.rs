@@ -28,7 +28,7 @@ impl Runtime {
             entries: self.classes.entries(),
             heap: Meta::new(&self.heap),
             stack,
-            locks: UnsafeCell::new(Vec::with_capacity(16)),
+            locks: UnsafeCell::default(),
             handles: UnsafeCell::new(Vec::with_capacity(64)),
             own_roots: Default::default(),
             pending: Cell::default(),

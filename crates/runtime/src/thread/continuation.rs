@@ -268,7 +268,7 @@ impl Thread {
             drop(locks);
             return Err(self.raise(crate::Exception::StackOverflowError));
         };
-        self.with_locks(|held| held.extend(locks.map(|lock| HeldLock { owner: lock.owner.moved(origin), ..lock })));
+        self.with_locks(|held| locks.for_each(|lock| held.push(HeldLock { owner: lock.owner.moved(origin), ..lock })));
         stack.clear(self);
         let arrival = self.scope(arrive);
         let result = runtime.engine.resume(self, arrival);

@@ -24,7 +24,7 @@ use ijen_heap::{Heap, Obj, RawRef, Tlab};
 pub use attachment::Attachment;
 pub use continuation::{Frozen, ParkedStack, Pinned};
 pub use handles::{Handle, HandleMark, ThreadRoot};
-pub use lock_stack::LockOwner;
+pub use lock_stack::{LockLayout, LockOwner};
 pub(crate) use monitor::Monitors;
 pub use monitor::Ticket;
 pub use park::{ThreadStatus, WaitCounts};
@@ -56,7 +56,7 @@ pub struct Context {
     pub(crate) entries: ClassEntries,
     heap: Meta<Heap>,
     stack: JavaStack,
-    locks: UnsafeCell<Vec<lock_stack::HeldLock>>,
+    locks: UnsafeCell<lock_stack::LockStack>,
     handles: UnsafeCell<Vec<RawRef>>,
     own_roots: [Cell<RawRef>; ThreadRoot::COUNT],
     pub(crate) pending: Cell<RawRef>,
@@ -86,6 +86,8 @@ impl Context {
     pub const POLL: usize = offset_of!(Self, poll);
     pub const TLAB_TOP: usize = offset_of!(Self, tlab.top);
     pub const TLAB_END: usize = offset_of!(Self, tlab.end);
+    pub const LOCKS_TOP: usize = offset_of!(Self, locks) + offset_of!(lock_stack::LockStack, top);
+    pub const LOCKS_END: usize = offset_of!(Self, locks) + offset_of!(lock_stack::LockStack, end);
     pub const YOUNG_START: usize = offset_of!(Self, young_start);
     pub const COMPILED_STACK_LIMIT: usize = offset_of!(Self, compiled_stack_limit);
     pub const ANCHOR_INSTRUCTION: usize = offset_of!(Self, stack.top) + offset_of!(Anchor, instruction);

@@ -16,8 +16,8 @@ use super::lock_stack::{HeldLock, LockOwner};
 use super::{Context, Handle, Peer, Thread, ThreadRoot, ThreadStatus};
 use crate::{Exception, Global, Thrown};
 
-const HELD: u32 = 1;
-const HAS_ENTRANTS: u32 = 2;
+pub(super) const HELD: u32 = 1;
+pub(super) const HAS_ENTRANTS: u32 = 2;
 const HAS_WAITERS: u32 = 4;
 const _: () = assert!(HELD | HAS_ENTRANTS | HAS_WAITERS == ijen_heap::layout::LOCK_BITS);
 
@@ -98,8 +98,9 @@ impl Context {
         }
     }
 
+    /// Wakes a thread that waits to enter a monitor, which this one has just released.
     #[cold]
-    fn wake_entrant(&self, object: Obj<'_>) {
+    pub fn wake_entrant(&self, object: Obj<'_>) {
         // One of each kind, as the unmounted one may find no carrier while those are all blocked here.
         let take = |queues: &mut Queues| (queues.entrants.pop_front(), queues.unmounted_entrants.pop_first());
         let (mounted, unmounted) = self.runtime.monitors.update(object, take);
