@@ -44,7 +44,7 @@ const GRAMMAR: &[(char, &[&str], &[&str])] = &[
         "row[$X] = $E;", "alias[$X] $O= $E;", "octets[$X] $O= $E;", "units[$X] = (char) $E;", "j += $E;", "i ^= $E;", "m += $E;", "j = Math.min(j, $E);",
         "reals[$X] $P= reals[$X] $P $E;", "wides[$X] $O= wides[$X] $H $K;",
     ], &["$T", "$T", "$T", "$T $T", "$T $T", "if ($E $C $E) { $T }", "if ($E == $E) break;", "e += reals[$X];", "n.i += $E;", "pair = pair.plus(new Pair($E, p));"]),
-    ('B', &["40", "64", "(a & 63)", "row.length", "Math.min(b, 99)"], &[]),
+    ('B', &["40", "64", "(a & 63)", "row.length", "b % 99"], &[]),
     ('S', &["i = $I;", "j ^= $I;", "m += $L;", "e = $D;", "f += $F;", "p = $N;", "si += $I;", "sl ^= $L;", "ints[$I & 7] = $I;"], &[
         "b = $I;", "l = $L;", "bytes[$I & 3] += $I;", "longs[$I & 3] = $L;", "flags[$I & 1] = $Z;", "nodes[$I & 3] = $N;", "sn = $N;",
         "leaves[$I & 1] = $N;", "$N.i = $I;", "$N.set($I);", "$N.d = $D;", "$N.b += $I;", "$N.c = (char) $I;", "$N.z = $Z;", "$N.v += $I;",
@@ -67,14 +67,29 @@ const GRAMMAR: &[(char, &[&str], &[&str])] = &[
     ('C', &["<", "<=", "==", "!=", ">", ">="], &[]),
 ];
 
-const OPENING: &str = "(int a, int b, long l, double d) {
-        int i = a, j = 1; long m = 2; double e = 1; float f = b; String text = a == 7 ? \"\\u0100wide\" : \"narrow\";
-        int[] ints = {a, b, 3, 4, 5, 6, 7, 8}; byte[] bytes = new byte[4]; long[] longs = new long[4]; boolean[] flags = new boolean[2];
-        Node n = new Node(b, new Leaf(a, null)), p = n.next; Object o = n; Node[] nodes = {n, p, n, null}, leaves = new Leaf[2];
-        Node fixed = new Node(a, null); Pair pair = new Pair(b, fixed); Integer box = a; int[] alias = a == 5 ? row : other;\n";
-const CLOSING: &str =
-    "        return i + j * 3 + m + l + b + sum(ints) + bytes[1] + longs[2] + n.i + n.b + n.c + n.v + depth(p, 4) + box + pair.first + fixed.i
-            + Double.doubleToLongBits(e + n.d) + Float.floatToIntBits(f);\n    }\n";
+/// The variables that a method gets if it names them: the name, the declaration, and a term for the result.
+#[rustfmt::skip]
+const VARIABLES: &[[&str; 3]] = &[
+    ["i", "int i = a;", "i"],
+    ["j", "int j = 1;", "j * 3"],
+    ["m", "long m = 2;", "m"],
+    ["e", "double e = 1;", "Double.doubleToLongBits(e)"],
+    ["f", "float f = b;", "Float.floatToIntBits(f)"],
+    ["text", "String text = a == 7 ? \"\\u0100wide\" : \"narrow\";", "text.length()"],
+    ["ints", "int[] ints = {a, b, 3, 4, 5, 6, 7, 8};", "sum(ints)"],
+    ["bytes", "byte[] bytes = new byte[4];", "bytes[1]"],
+    ["longs", "long[] longs = new long[4];", "longs[2]"],
+    ["flags", "boolean[] flags = new boolean[2];", "(flags[0] ? 1 : 0)"],
+    ["n", "Node n = new Node(b, new Leaf(a, null));", "n.i + n.b + n.c + n.v + Double.doubleToLongBits(n.d)"],
+    ["p", "Node p = n.next;", "depth(p, 4)"],
+    ["o", "Object o = n;", "(o instanceof Leaf ? 1 : 0)"],
+    ["nodes", "Node[] nodes = {n, p, n, null};", "(nodes[3] == n ? 1 : 0)"],
+    ["leaves", "Node[] leaves = new Leaf[2];", "(leaves[0] == null ? 1 : 0)"],
+    ["fixed", "Node fixed = new Node(a, null);", "fixed.i"],
+    ["pair", "Pair pair = new Pair(b, fixed);", "pair.first"],
+    ["box", "Integer box = a;", "box"],
+    ["alias", "int[] alias = a == 5 ? row : other;", "alias[9]"],
+];
 
 struct Generator {
     random: fastrand::Rng,
@@ -97,21 +112,32 @@ impl Generator {
             self.text += &part[1..];
         }
     }
+
+    fn method(&mut self, name: u64, statements: u32) -> String {
+        for _ in 0..statements {
+            self.text += "        ";
+            self.phrase('S', 3);
+            self.text += "\n";
+        }
+        let (mut body, mut result) = (std::mem::take(&mut self.text), "l + b".to_owned());
+        // A declaration names only those before it.
+        for [name, declaration, term] in VARIABLES.iter().rev() {
+            if body
+                .split(|letter: char| !letter.is_alphanumeric() && letter != '.')
+                .any(|it| it.split('.').next() == Some(name))
+            {
+                (body, result) = (format!("        {declaration}\n{body}"), format!("{result} + {term}"));
+            }
+        }
+        format!("    static long m{name}(int a, int b, long l, double d) {{\n{body}        return {result};\n    }}\n")
+    }
 }
 
 /// The source of the class `Random`, which prints a line for each method.
-pub fn class(seed: u64, methods: u64) -> String {
-    let mut generator = Generator { random: fastrand::Rng::with_seed(seed), text: FRAME.to_owned(), variables: 0 };
-    for method in 0..methods {
-        _ = write!(generator.text, "    static long m{method}{OPENING}");
-        for _ in 0..6 {
-            generator.text += "        ";
-            generator.phrase('S', 3);
-            generator.text += "\n";
-        }
-        generator.text += CLOSING;
-    }
+pub fn class(seed: u64, methods: u64, statements: u32) -> String {
+    let mut generator = Generator { random: fastrand::Rng::with_seed(seed), text: String::new(), variables: 0 };
+    let bodies: String = (0..methods).map(|method| generator.method(method, statements)).collect();
     let checks: String =
         (0..methods).map(|method| format!("        check(\"m{method}\", Random::m{method});\n")).collect();
-    generator.text + "    public static void main(String[] args) {\n" + &checks + "    }\n}\n"
+    format!("{FRAME}{bodies}    public static void main(String[] args) {{\n{checks}    }}\n}}\n")
 }

@@ -2,7 +2,7 @@
 //!
 //! Compiled code keeps the interpreter's frames. Before it calls anything that may collect, it writes every live value,
 //! and the header of every inlined frame, to the Java stack, so its native frames hold nothing that is needed. The
-//! collector and stack traces therefore never meet compiled code, and that code has no slow paths: for any rare event
+//! collector and stack traces therefore never meet compiled code, and that code has few slow paths: for a rare event
 //! it writes out its state, returns through all its callers' native frames, and the interpreter goes on.
 
 mod native;
