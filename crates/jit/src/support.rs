@@ -53,7 +53,11 @@ pub(crate) extern "C" fn preserving(_: &Context, _: usize, _: Rare) {
 }
 
 pub(crate) extern "C" fn make_room(context: &Context, units: usize) {
-    context.make_room(units);
+    // An array whose length is negative or past the limit asks for more, and a large eden could have that.
+    const MAX_UNITS: usize = 1 << 24;
+    if units <= MAX_UNITS {
+        context.make_room(units);
+    }
 }
 
 pub(crate) extern "C" fn remember(context: &Context, slot: usize) {
