@@ -264,7 +264,10 @@ fn space_of(class: &Class) -> usize {
 
 impl ClassTable {
     pub(crate) fn new() -> io::Result<Self> {
-        let length = crate::reservation(MAX_CLASSES as usize * size_of::<ClassEntry>());
+        Self::with_length(crate::reservation(MAX_CLASSES as usize * size_of::<ClassEntry>()))
+    }
+
+    fn with_length(length: usize) -> io::Result<Self> {
         let entries = MmapOptions::new().len(length).no_reserve_swap().map_anon()?.into();
         let classes = (0..FIRST_FREE_ID).map(|_| None).collect();
         Ok(Self {
@@ -284,9 +287,15 @@ impl ClassTable {
         ClassEntries(NonNull::new(self.entries.as_mut_ptr().cast()).expect("a mapping is not null"))
     }
 
+    /// One more than the highest id. It is less than [`MAX_CLASSES`] where addresses are limited.
+    pub(crate) fn capacity(&self) -> u32 {
+        (self.entries.len() / size_of::<ClassEntry>()) as u32
+    }
+
     /// An unused id; `None` at the limit. Those below `noted` are kept for the classes that ask for them as `wanted`.
     pub(crate) fn reserve(&self, wanted: Option<ClassId>, noted: u32) -> Option<ClassId> {
         let Owned { classes, free, is_kept, .. } = &mut *self.owned.lock();
+        let noted = noted.min(self.capacity());
         if classes.len() < noted as usize {
             *is_kept = (0..noted as usize).map(|id| id >= classes.len()).collect();
             classes.resize_with(noted as usize, || None);
@@ -294,7 +303,7 @@ impl ClassTable {
         let mut take = |id: &ClassId| is_kept.get_mut(id.0 as usize).is_some_and(std::mem::take);
         let fresh = || {
             let id = classes.len() as u32;
-            (id < MAX_CLASSES).then(|| classes.push(None)).map(|()| ClassId(id))
+            (id < self.capacity()).then(|| classes.push(None)).map(|()| ClassId(id))
         };
         wanted.filter(&mut take).or_else(|| free.pop()).or_else(fresh).or_else(|| (0..noted).map(ClassId).find(take))
     }
@@ -353,5 +362,21 @@ impl ClassTable {
 
     pub(crate) fn for_each(&self, work: impl FnMut(ClassRef)) {
         self.owned.lock().classes.iter().flatten().map(|class| Meta::new(&**class)).for_each(work);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_id_has_its_entry_and_is_given_once() {
+        for noted in [0, 20, 1000] {
+            let table = ClassTable::with_length(64 * size_of::<ClassEntry>()).unwrap();
+            let reserve = |round| Some(table.reserve(Some(ClassId(round * 7)), noted)?.0);
+            let mut ids: Vec<_> = (0..2000).filter_map(reserve).collect();
+            ids.sort_unstable();
+            assert_eq!(ids, Vec::from_iter(FIRST_FREE_ID..64));
+        }
     }
 }

@@ -7,7 +7,8 @@ use ijen_heap::ClassId;
 use super::{Identity, Key, Topic};
 use crate::{Class, Runtime};
 
-/// Ids that a program's classes have had are never noted for others. Past this many, the numbering starts again.
+/// Ids that a program's classes have had are never noted for others. Past this many, or half the table, the
+/// numbering starts again.
 const MAX_NOTED: u32 = 1 << 17;
 
 /// The note with one more than the highest id that has been noted.
@@ -29,8 +30,8 @@ impl Runtime {
     pub(crate) fn choose_id(&self, class: &Class) -> Option<ClassId> {
         let Some(notebook) = self.notes.compiled.get() else { return self.classes.reserve(None, 0) };
         let read = |key| notebook.find(key).and_then(<[u8]>::first_chunk).map(|&id| u32::from_le_bytes(id));
-        let limit =
-            *self.notes.earlier_ids.get_or_init(|| read(limit_key()).filter(|&it| it <= MAX_NOTED).unwrap_or(0));
+        let most = MAX_NOTED.min(self.classes.capacity() / 2);
+        let limit = *self.notes.earlier_ids.get_or_init(|| read(limit_key()).filter(|&it| it <= most).unwrap_or(0));
         let key = key_of(class, 0);
         let noted = key.and_then(read).filter(|&id| id < limit);
         let id = self.classes.reserve(noted.map(ClassId), limit)?;
