@@ -141,6 +141,17 @@ fn the_work_to_translate() {
 }
 
 #[test]
+fn the_copies_of_a_switch() {
+    let calls = |code: &mut CodeBuilder<'_>| {
+        let [subroutine, case, default] = code.labels();
+        (0..3000).for_each(|_| _ = code.branch(Opcode::Jsr, subroutine));
+        code.op(Opcode::Return).bind(subroutine).store(Kind::Reference, 0);
+        code.int(0).table_switch(0, &[case; 10_000], default).bind(case).op(Opcode::Nop).bind(default).ret(0);
+    };
+    Classes::new("switches").main(calls).refuses("Main", "too complex to run");
+}
+
+#[test]
 fn the_length_of_a_method_that_is_compiled() {
     let classes = Classes::new("compiled");
     classes.add("Main", |class| {

@@ -18,6 +18,8 @@ pub(super) type ReturnAddresses = Vec<(u16, u16)>;
 const MAX_REPEATED: usize = 8;
 /// The work that one block counts as, for the memory that it takes.
 const BLOCK_WORK: usize = 100;
+/// The same for a case of a switch, which may take several places of a table.
+const CASE_WORK: usize = 4 * BLOCK_WORK;
 
 pub(super) struct BlockEntry {
     /// By variable's register: whether every path here leaves a reference in it.
@@ -138,6 +140,7 @@ impl Translator<'_> {
                     Flow::Ended => break,
                 };
                 is_first = false;
+                self.work += 1;
             }
             self.spend((self.form.steps.len() - self.first_step) * BLOCK_WORK / 2)?;
             self.form.blocks[block as usize].steps = self.first_step..self.form.steps.len();
@@ -246,6 +249,8 @@ impl Translator<'_> {
         let key = self.in_register(key)?;
         let cases = cases.filter(|&(_, target)| target != default).map(|(key, target)| Ok((key, self.edge(target)?)));
         let mut cases = cases.collect::<Translated<Vec<_>>>()?;
+        // Each copy of the block gets a table of its own, however often it is translated.
+        self.spend(if self.form.block(self.block).steps.is_empty() { cases.len() * CASE_WORK } else { 0 })?;
         cases.sort_by_key(|&(key, _)| key);
         let default = self.edge(default)?;
         self.end_with(Op::Switch { key, cases, default }, true)

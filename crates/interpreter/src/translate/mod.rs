@@ -26,8 +26,8 @@ use stack::{Entry, RegisterState};
 
 /// The most registers that a method may need, which leaves room to address a callee's frame in 16 bits.
 pub const MAX_REGISTERS: usize = 65_000;
-/// The most work that translating one method may take, in registers and handlers visited. The largest methods that
-/// compilers make take under a tenth of it.
+/// The most work that translating one method may take, in instructions, registers and handlers visited. The largest
+/// methods that compilers make take under a tenth of it.
 pub const MAX_WORK: usize = 100_000_000;
 
 /// Why a method has no register form. Only the limits can stop a method that verifies.
