@@ -51,11 +51,11 @@ impl Guide {
         Self { is_bold, initialized, methods: profiles.map(|(id, profile)| (id.0, describe(profile))).collect() }
     }
 
-    /// Whether this run has come as far as the one that made the guide.
-    pub fn is_ready(&self, context: &Context) -> bool {
+    /// Whether this run has come as far as the one that made the guide for `root`.
+    pub fn is_ready(&self, context: &Context, root: MethodRef) -> bool {
         let has_run = |(&id, guide): (&u64, &MethodGuide)| {
-            let method =
-                context.class(ClassId((id >> 16) as u32)).and_then(|class| class.method_at(id as u16 as usize));
+            // The id may now be another class's, whose thread frees the code of its initializer without a lock.
+            let method = context.find_method(MethodId(id)).filter(|&it| it == root || it.name() != "<clinit>");
             method.is_some_and(|method| has_linked(&method, &guide.is_linked))
         };
         self.initialized.iter().all(|&id| is_initialized(context, id)) && self.methods.iter().all(has_run)

@@ -88,7 +88,7 @@ impl Memory {
         candidates.sort_by_key(|(place, _)| std::cmp::Reverse(place.age));
         for (place, note) in &mut candidates {
             let guide = Guide::read(note);
-            if guide.is_ready(context) {
+            if guide.is_ready(context, method) {
                 *progress = Progress { tried: place.age, waits: 0 };
                 self.busy.entry(method.id().0).or_default().0 |= 1 << place.slot;
                 return Advice::Follow(Recalled {

@@ -161,6 +161,17 @@ fn a_value_that_compiled_code_has_folded_is_not_stored() {
 }
 
 #[test]
+fn compiled_code_is_the_same_whatever_characters_a_constant_string_has() {
+    let project = Project::new();
+    let square = SQUARE.replace("side * side * SCALE", "KEY.codePointAt(1)");
+    let key = "{ static final String KEY = System.getProperty(\"key\"); int area";
+    project.compile("work", &[("Square", &square.replace("{ int area", key))]);
+    project.notes().into_iter().for_each(|path| fs::remove_file(path).unwrap());
+    project.run("-Dkey=secret");
+    assert!(project.run("-Dkey=public").has_kept_code);
+}
+
+#[test]
 fn spoilt_notes_are_not_used_but_replaced() {
     let project = Project::new();
     let damage = |path: &Path| {

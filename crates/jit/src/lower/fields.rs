@@ -382,7 +382,8 @@ impl Lowering<'_> {
             .constant
             .map(|index| index.get::<i32>() as usize)
             .filter(|&at| self.known(array).is_some_and(|it| at < it.len()));
-        let folded = position.and_then(|at| {
+        // These are the characters of strings, which kept code must not hold.
+        let folded = position.filter(|_| !matches!(element, BasicType::Byte | BasicType::Char)).and_then(|at| {
             let stability = array.facts.stable_dimensions.checked_sub(1);
             self.fold(array, ARRAY_DATA + at * element.size(), element, value, false, stability)
         });

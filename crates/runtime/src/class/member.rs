@@ -96,6 +96,14 @@ impl fmt::Display for Field {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct MethodId(pub u64);
 
+impl MethodId {
+    /// The id of the class's version, and the method's index.
+    #[inline]
+    fn parts(self) -> (ClassId, usize) {
+        (ClassId((self.0 >> 16) as u32), usize::from(self.0 as u16))
+    }
+}
+
 /// A method, and what runs it.
 pub struct Method {
     /// The engine's way into the method's code; null until the engine has made it.
@@ -412,11 +420,15 @@ impl Context {
     /// Its class has stayed alive since [`Method::id`] gave the id.
     #[inline]
     pub unsafe fn method(&self, id: MethodId) -> MethodRef {
+        let (class, index) = id.parts();
         // SAFETY: the caller's promise covers both the class and the index.
-        unsafe {
-            let class = self.class_with_id(ClassId((id.0 >> 16) as u32));
-            Meta::new(class.methods.get_unchecked(usize::from(id.0 as u16)))
-        }
+        unsafe { Meta::new(self.class_with_id(class).methods.get_unchecked(index)) }
+    }
+
+    /// The method that has this id now, if any.
+    pub fn find_method(&self, id: MethodId) -> Option<MethodRef> {
+        let (class, index) = id.parts();
+        self.class(class)?.method_at(index)
     }
 }
 
