@@ -38,7 +38,10 @@ pub fn share(options: &mut Options, is_on: bool) {
 /// The snapshot to start from, made now if need be. Whatever goes wrong, the VM can boot without one.
 fn snapshot(jdk: &Installation, variant: &Variant) -> Option<Snapshot> {
     let cache = open(SNAPSHOTS).ok()?;
-    let found = cache.find(jdk, variant).or_else(|_| {
+    let found = cache.find(jdk, variant).or_else(|error| {
+        if error.kind() == io::ErrorKind::Unsupported {
+            return Err(error);
+        }
         _ = build(&cache, jdk, variant, Stdio::null);
         cache.find(jdk, variant)
     });

@@ -6,6 +6,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::{self, Seek, Write};
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 use std::time::SystemTime;
 
 use ijen_jdk::{Installation, RecordError};
@@ -21,6 +22,9 @@ const LEAST_BYTES: u64 = 256 << 10;
 
 /// The system may keep what one write gives it as one unit, all of which a run then maps for any byte.
 const WRITE_SIZE: usize = 64 << 10;
+
+/// How the name of a file starts until it is whole. Its writer holds a lock on it.
+const UNFINISHED: &str = "unfinished-";
 
 /// What a snapshot depends on besides the VM and the JDK: the system properties that choose the modules.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -58,6 +62,17 @@ pub enum StoreError {
     Refused(#[from] RecordError),
 }
 
+/// Whether this code is outside `/proc/self/exe`, which then says nothing of its build: it is in a shared library, or the
+/// dynamic loader was run as the command. Emulators give no range for the executable's code.
+static IS_GUEST: LazyLock<bool> = LazyLock::new(|| {
+    let facts = fs::read("/proc/self/stat").unwrap_or_default();
+    // The fields after the name start at the third; `startcode` and `endcode` are the 26th and 27th.
+    let facts = String::from_utf8_lossy(facts.rsplit(|&byte| byte == b')').next().unwrap_or_default());
+    let mut bounds = facts.split_whitespace().skip(23).map_while(|field| field.parse().ok());
+    let code = bounds.next().unwrap_or(0)..bounds.next().unwrap_or(0);
+    !code.is_empty() && !code.contains(&(Cache::open as *const ()).addr())
+});
+
 impl Cache {
     /// Opens a folder, making it if need be. It must be the user's own, and writable by no one else.
     pub fn open(folder: PathBuf) -> io::Result<Self> {
@@ -81,6 +96,9 @@ impl Cache {
 
     /// The file for something that depends on this build and a JDK, and the key that it is written under.
     pub(crate) fn place(&self, jdk: &Installation, variant: &impl Hash) -> io::Result<(PathBuf, u64)> {
+        if *IS_GUEST {
+            return Err(io::Error::new(io::ErrorKind::Unsupported, "the VM is not in the process's executable"));
+        }
         let mut key = DefaultHasher::new();
         for file in ["/proc/self/exe".into(), jdk.home().join("lib/modules"), jdk.home().join("lib/libjava.so")] {
             // A file's contents cannot change and leave `ctime` as it was.
@@ -106,7 +124,18 @@ impl Cache {
 
     /// A file that only its owner can read or write, and that goes away unless it is given its name.
     pub(crate) fn new_file(&self) -> io::Result<NamedTempFile> {
-        tempfile::Builder::new().prefix("unfinished-").tempfile_in(&self.folder)
+        let file = tempfile::Builder::new().prefix(UNFINISHED).tempfile_in(&self.folder)?;
+        // Where there are no locks, no file counts as abandoned.
+        _ = file.as_file().try_lock();
+        Ok(file)
+    }
+
+    /// Whether a process was killed while it wrote the file. An empty one may not have been locked yet.
+    fn is_abandoned(&self, entry: &CacheEntry) -> bool {
+        let name = entry.path.file_name().unwrap_or_default().as_encoded_bytes();
+        name.starts_with(UNFINISHED.as_bytes())
+            && entry.size > 0
+            && self.open_private(&entry.path, u64::MAX).is_ok_and(|file| file.try_lock_shared().is_ok())
     }
 
     /// Boots a VM and stores its snapshot. That uses up the process's one boot, so it is work for a child process, whose
@@ -154,11 +183,13 @@ impl Cache {
         self.keep_newest(MAX_BYTES)
     }
 
+    /// Removes abandoned files, and the oldest of the others beyond a size.
     pub(crate) fn keep_newest(&self, bytes: u64) -> io::Result<()> {
         let mut total = 0_u64;
         for entry in self.entries()? {
-            total = total.saturating_add(entry.size.max(LEAST_BYTES));
-            match (total > bytes).then(|| fs::remove_file(entry.path)) {
+            let is_abandoned = self.is_abandoned(&entry);
+            total = total.saturating_add(if is_abandoned { 0 } else { entry.size.max(LEAST_BYTES) });
+            match (is_abandoned || total > bytes).then(|| fs::remove_file(entry.path)) {
                 Some(Err(error)) if error.kind() != io::ErrorKind::NotFound => return Err(error),
                 _ => {}
             }

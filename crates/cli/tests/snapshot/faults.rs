@@ -173,8 +173,22 @@ fn a_kill_while_writing_leaves_no_snapshot() {
     let user = User::new();
     assert!(!starts(&mut with_file_limit(&user, "", 100)));
     let remains = only_snapshot(&user);
-    assert!(remains.to_str().unwrap().contains("unfinished-") && fs::metadata(remains).unwrap().len() > 0);
+    assert!(remains.to_str().unwrap().contains("unfinished-") && fs::metadata(&remains).unwrap().len() > 0);
+    let in_use = user.snapshot_folder().join("unfinished-in-use");
+    fs::copy(&remains, &in_use).unwrap();
+    let writer = fs::File::open(&in_use).unwrap();
+    writer.lock().unwrap();
     assert!(starts(&mut user.ijen(PROGRAM)));
+    assert!(!remains.exists() && in_use.exists());
+}
+
+/// Otherwise every build that is started so would share one file.
+#[test]
+fn nothing_is_kept_if_the_dynamic_loader_is_the_command() {
+    let (user, maps) = (User::new(), fs::read_to_string("/proc/self/maps").unwrap());
+    let loader = maps.split_whitespace().find(|word| word.contains("/ld-linux")).unwrap();
+    assert!(!starts(user.command(loader, "").arg(IJEN).args(PROGRAM.split(' '))));
+    assert_eq!(user.ijen("cache list").output().unwrap().stdout, b"");
 }
 
 #[test]
