@@ -17,6 +17,7 @@ mod execute;
 mod frames;
 mod packed;
 mod pairs;
+mod patch;
 mod saved;
 mod sites;
 mod slow;

@@ -31,13 +31,13 @@ pub use allocator::StartupAllocator;
 pub use bare::BareLibrary;
 pub use class::{
     BOOLEAN_ARRAY_ID, Class, ClassEntries, ClassEntry, ClassRef, ClassState, CoreClasses, Definition, Field, FieldRef,
-    Hidden, Loader, LoaderRef, MAX_CLASSES, Method, MethodId, MethodRef, Transformation,
+    Hidden, Loader, LoaderRef, Method, MethodId, MethodRef, Transformation,
 };
 pub use describe::Signature;
 pub use engine::{Engine, Frame};
 pub use events::{Event, Observer, Trigger};
 pub use exception::{Exception, Thrown, Uncaught};
-pub use ijen_heap::{ClassId, Obj, RawRef};
+pub use ijen_heap::{ClassId, MAX_CLASSES, Obj, RawRef};
 pub use library::{BootClass, DynamicConstant, HandleLayout, HiddenField, Library, LinkedCall};
 pub use memory::{Global, MAX_ARRAY_LENGTH, Root, RootKind, Text};
 pub use meta::{Meta, OnceBox};

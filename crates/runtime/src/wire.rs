@@ -125,7 +125,8 @@ impl<'a> Reader<'a> {
 
     /// Reads a reference. The heap has not been collected since it was restored.
     pub fn object<'t>(&mut self, context: &'t Context) -> Option<Obj<'t>> {
-        // SAFETY: readers are lent only while the heap is as it was saved; see `Thread::restore`.
+        // SAFETY: only a snapshot's records have references, and they are lent only while the heap is as it was saved; see
+        // `Thread::restore`.
         unsafe { context.obj_at(RawRef(self.u32())) }
     }
 

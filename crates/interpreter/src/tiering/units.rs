@@ -8,8 +8,9 @@ use ijen_runtime::{ClassId, Context};
 
 use super::{CompiledFn, EnterLoop, EnterMethod, Request, Start, call_interpreted};
 use crate::Interpreter;
-use crate::code::{COMPILED_WORD, Code, ENTRY, ENTRY_HANDLER_WORD, Links};
+use crate::code::{COMPILED_WORD, Code, ENTRY, ENTRY_HANDLER_WORD};
 use crate::execute::Ip;
+use crate::patch::Links;
 use crate::variants::{Variant, pick};
 
 /// Code is dropped after this many wrong guesses, twice as many for each time that has happened before.

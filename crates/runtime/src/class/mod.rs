@@ -3,12 +3,16 @@
 mod array;
 mod bootstrap;
 mod define;
+mod derive;
 mod dormant;
+mod entry;
+mod field;
 mod initialize;
 mod layout;
 mod link;
 mod loader;
 mod member;
+mod method;
 mod outline;
 mod redefine;
 mod supertypes;
@@ -31,10 +35,12 @@ pub use bootstrap::CoreClasses;
 pub(crate) use define::PendingDefinition;
 pub use define::{Definition, Hidden};
 pub(crate) use dormant::Dormant;
+pub use entry::{ClassEntries, ClassEntry};
+pub use field::{Field, FieldRef};
 pub use loader::{Loader, LoaderRef};
-pub use member::{Field, FieldRef, Method, MethodId, MethodRef};
+pub use method::{Method, MethodId, MethodRef};
 pub use redefine::Transformation;
-pub use table::{BOOLEAN_ARRAY_ID, ClassEntries, ClassEntry, MAX_CLASSES};
+pub use table::BOOLEAN_ARRAY_ID;
 pub(crate) use table::{ClassTable, MIRROR_CLASS_ID};
 
 use crate::describe::Dotted;
@@ -254,6 +260,10 @@ impl Class {
     /// Whether its instances have a `finalize` method that does something.
     pub fn is_finalizable(&self) -> bool {
         self.traits.contains(Traits::FINALIZABLE)
+    }
+
+    fn publish(&self) {
+        self.published.store(true, Release);
     }
 
     pub(crate) fn is_published(&self) -> bool {

@@ -2,7 +2,7 @@
 
 use hashbrown::HashSet;
 
-use super::table::InterfaceSlot;
+use super::entry::InterfaceSlot;
 use super::{Class, ClassRef};
 use crate::MethodRef;
 
