@@ -73,7 +73,8 @@ pub(super) fn link(t: &mut Thread, caller: ClassRef, call: DynamicRef<'_>) -> Re
     }
 }
 
-/// Defines and initializes a hidden nestmate of `host`; `None` if it is too large for a class file.
+/// Defines and initializes a hidden nestmate of `host`; `None` if it is too large for a class file, or if the
+/// loader knows a class of its name, which its code would take for itself.
 ///
 /// Nothing verifies the class or controls its access, so type safety rests on whoever built it.
 pub(crate) fn define(t: &mut Thread, host: ClassRef, class: &mut ClassBuilder) -> Result<Option<ClassRef>, Thrown> {
@@ -88,6 +89,9 @@ pub(crate) fn define(t: &mut Thread, host: ClassRef, class: &mut ClassBuilder) -
         ..Definition::new(bytes.into())
     };
     let class = t.define_class(host.loader(), definition)?;
+    if class.file().is_some_and(|file| host.loader().find_loaded(file.name()).is_some()) {
+        return Ok(None);
+    }
     t.initialize(class, Trigger::Vm)?;
     Ok(Some(class))
 }

@@ -5,6 +5,7 @@ use ijen_runtime::{ClassRef, LinkedCall, Thread, Thrown};
 
 use super::shortcut::{self, Site};
 use super::types::MethodClasses;
+use crate::state::jdk;
 
 enum Label<'a> {
     Class(JavaStr<'a>),
@@ -20,7 +21,10 @@ fn selector(t: &mut Thread, site: &Site<'_>) -> Result<Option<ClassRef>, Thrown>
 }
 
 pub(super) fn link_on_type(t: &mut Thread, site: &Site<'_>) -> Result<Option<LinkedCall>, Thrown> {
-    if selector(t, site)?.is_none() { Ok(None) } else { link(t, site, None) }
+    // Earlier libraries take no other type.
+    let object = t.core().object;
+    let is_allowed = selector(t, site)?.is_some_and(|class| class == object || jdk().release >= 25);
+    if is_allowed { link(t, site, None) } else { Ok(None) }
 }
 
 pub(super) fn link_on_enum(t: &mut Thread, site: &Site<'_>) -> Result<Option<LinkedCall>, Thrown> {
@@ -42,9 +46,9 @@ fn link(t: &mut Thread, site: &Site<'_>, enumeration: Option<ClassRef>) -> Resul
                 }
                 Label::Class(name)
             }
-            // The library refuses what cannot be a field's name (JVMS §4.2.2).
+            // The library refuses what cannot be a method's name (JVMS §4.2.2).
             Constant::String(name)
-                if enumeration.is_some() && (name.is_empty() || name.iter().any(|it| b".;[/".contains(it))) =>
+                if enumeration.is_some() && (name.is_empty() || name.iter().any(|it| b".;[/<>".contains(it))) =>
             {
                 return Ok(None);
             }
