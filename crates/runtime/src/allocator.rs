@@ -159,6 +159,6 @@ mod tests {
                 }
             }
         }
-        assert!(is_in_arena(blocks[0].0) && !blocks.iter().all(|&(block, ..)| is_in_arena(block)));
+        assert!(blocks.iter().any(|&(block, ..)| is_in_arena(block)) && USED.load(Relaxed) > CAPACITY - MAX_BLOCK);
     }
 }
