@@ -47,6 +47,8 @@ pub(super) struct Survey<'a> {
     passed: HashMap<Value, Value>,
     /// Cleared at a check that stays in the loop, though it may be what makes a load from a fixed address safe.
     may_hoist: bool,
+    /// Set at a branch that may be such a check too, should one of its sides never reach the next round.
+    has_steady_fork: bool,
     pub pieces: Vec<Piece>,
     pub poll: Option<Inst>,
 }
@@ -55,7 +57,8 @@ impl<'a> Survey<'a> {
     /// `None` if the loop has a volatile read.
     pub fn of(before: &mut Preheader<'_>, body: &'a Body, hints: &'a Hints) -> Option<Self> {
         let (changes, passed, pieces) = Default::default();
-        let mut survey = Self { body, hints, changes, passed, may_hoist: true, pieces, poll: None };
+        let mut survey =
+            Self { body, hints, changes, passed, may_hoist: true, has_steady_fork: false, pieces, poll: None };
         survey.classify_parameters(before);
         let mut arrivals = HashMap::<Block, Vec<(Target, bool)>>::from([(body.header(), Vec::new())]);
         for &block in &body.blocks {
@@ -70,6 +73,8 @@ impl<'a> Survey<'a> {
             let is_effect = |&inst: &Inst| before.function.dfg.insts[inst].opcode().can_store();
             let has_effect = arrived.iter().any(|&(_, has_effect)| has_effect) || instructions.iter().any(is_effect);
             let end = survey.end(before, jump, always_runs);
+            survey.may_hoist &=
+                !survey.has_steady_fork || end.targets().iter().any(|(target, _)| body.blocks.contains(target));
             for target in end.targets().iter().filter(|(target, _)| body.blocks[1..].contains(target)) {
                 arrivals.entry(target.0).or_default().push((target.clone(), has_effect));
             }
@@ -275,6 +280,14 @@ impl<'a> Survey<'a> {
         })
     }
 
+    /// The length that a condition tests an index against, if that never changes.
+    fn length_in(&self, before: &Preheader<'_>, condition: Value) -> Option<Value> {
+        match *definition(&before.function.dfg, condition)? {
+            InstructionData::IntCompare { cond: IntCC::UnsignedLessThan, args: [_, length], .. } => self.fixed(length),
+            _ => None,
+        }
+    }
+
     fn end(&mut self, before: &mut Preheader<'_>, jump: Inst, always_runs: bool) -> End {
         let mut sides = targets(&before.function.dfg, jump);
         let InstructionData::Brif { arg, .. } = before.function.dfg.insts[jump] else {
@@ -289,7 +302,13 @@ impl<'a> Survey<'a> {
                 return End::Jump(sides.remove(side));
             }
         }
-        self.may_hoist &= stays == [true; 2] || matches!(self.change(condition), Change::Linear(_) | Change::Freely);
+        if !matches!(self.change(condition), Change::Linear(_) | Change::Freely) {
+            self.has_steady_fork = true;
+            self.may_hoist &= stays == [true; 2];
+        } else if let Some(length) = self.length_in(before, condition).filter(|_| !stays[1]) {
+            // A bounds check is also the null check for what follows.
+            before.require(length, true);
+        }
         End::Branch(condition, [sides.remove(0), sides.remove(0)])
     }
 }
