@@ -5,6 +5,8 @@
 
 use std::ffi::c_void;
 use std::mem::MaybeUninit;
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
 use std::{io, ptr};
 
 use super::{Attachment, Thread};
@@ -29,6 +31,7 @@ impl Attachment {
             return Err(io::ErrorKind::OutOfMemory.into());
         }
         let name = name.to_owned();
+        note_start();
         let body = move || {
             let (ss_sp, ss_size) = self.0.0.stack.signal_stack();
             name_os_thread(&name);
@@ -41,6 +44,22 @@ impl Attachment {
             };
         };
         start_detached(stack_size, Box::new(body))
+    }
+}
+
+/// From 6.17 on, Linux sizes a process's table of waiting threads by its processors, so with thousands of threads each
+/// waking searches a long chain. This asks for a larger table, once many threads have been started.
+fn note_start() {
+    const MANY: usize = 512;
+    // `PR_FUTEX_HASH` and `PR_FUTEX_HASH_SET_SLOTS`.
+    const REQUEST: (libc::c_int, libc::c_ulong) = (78, 1);
+    const SLOTS: libc::c_ulong = 8192;
+    static STARTED: AtomicUsize = AtomicUsize::new(0);
+    if STARTED.fetch_add(1, Relaxed) == MANY {
+        // SAFETY: it takes only numbers, and an older system refuses it.
+        let enlarge = || _ = unsafe { libc::prctl(REQUEST.0, REQUEST.1, SLOTS, 0 as libc::c_ulong) };
+        // The call waits for tens of milliseconds.
+        _ = start_detached(256 << 10, Box::new(enlarge));
     }
 }
 
