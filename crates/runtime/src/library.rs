@@ -59,7 +59,7 @@ pub struct HandleLayout {
 
 /// The class library's side of the VM. Only the boot loader is required: the other methods default to a library
 /// without `java.lang`, whose exceptions end the outermost call as an [`crate::Uncaught`].
-#[allow(unused_variables)]
+#[allow(unused_variables, reason = "the default methods name their parameters for the documentation")]
 pub trait Library: Send + Sync {
     /// The bytes that most of the library's class files are slices of, and that are the same in every run that shares
     /// a snapshot or notes with this one.
