@@ -28,6 +28,8 @@ pub struct Directives {
     pub exit_code: i32,
     /// The oldest release that it runs on, and the one that it is compiled for.
     pub min_jdk: u32,
+    /// The newest release that it runs on.
+    pub max_jdk: u32,
     /// Under stress, the collector runs once in this many allocations.
     pub stress_interval: u32,
     pub timeout: Duration,
@@ -41,6 +43,7 @@ impl Default for Directives {
             javac_flags: Vec::new(),
             exit_code: 0,
             min_jdk: RELEASES[0],
+            max_jdk: u32::MAX,
             stress_interval: 100,
             timeout: Duration::from_secs(120),
         }
@@ -68,9 +71,10 @@ impl Directives {
             "javac" => self.javac_flags.extend(words()?),
             "exit" => self.exit_code = value.parse()?,
             "min-jdk" => self.min_jdk = value.parse()?,
+            "max-jdk" => self.max_jdk = value.parse()?,
             "stress" => self.stress_interval = value.parse()?,
             "timeout" => self.timeout = Duration::from_secs(value.parse()?),
-            _ => bail!("unknown directive; there are flags, args, javac, exit, min-jdk, stress and timeout"),
+            _ => bail!("unknown directive; there are flags, args, javac, exit, min-jdk, max-jdk, stress and timeout"),
         }
         Ok(())
     }
@@ -96,7 +100,7 @@ impl Program {
     }
 
     pub fn runs_on(&self, jdk: &Jdk) -> bool {
-        self.directives.min_jdk <= jdk.release
+        (self.directives.min_jdk..=self.directives.max_jdk).contains(&jdk.release)
     }
 
     /// The class that is named after the file.

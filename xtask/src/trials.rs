@@ -65,9 +65,7 @@ pub fn run(options: &Options) -> Result<()> {
             // The longest trials start first.
             trials.insert(0, trial(name, &known, move || check_javac(&vm, &jdk)));
         }
-        for (Case { name, program, flags }, classes) in
-            compiled_cases(options, &vm, (jdk, jdks.iter().all(|other| other.release <= jdk.release)), &programs)?
-        {
+        for (Case { name, program, flags }, classes) in compiled_cases(options, &vm, jdk, &jdks, &programs)? {
             let (program, vm, jdk) = (program.clone(), vm.clone(), jdk.clone());
             trials.push(trial(name, &known, move || check_program(&program, &vm, &jdk, &flags, &classes)));
         }
@@ -85,11 +83,12 @@ fn trial(name: String, known: &KnownFailures, check: impl FnOnce() -> Result<()>
         .with_kind(kind)
 }
 
-/// The selected cases on one JDK, each with its folder of classes.
+/// The selected cases on one of `jdks`, each with its folder of classes.
 fn compiled_cases<'a>(
     options: &Options,
     vm: &Vm,
-    (jdk, is_newest): (&Jdk, bool),
+    jdk: &Jdk,
+    jdks: &[Jdk],
     programs: &'a [Program],
 ) -> Result<Vec<(Case<'a>, PathBuf)>> {
     let mut cases = Vec::new();
@@ -99,6 +98,7 @@ fn compiled_cases<'a>(
         if matches!(vm, Vm::Ijen(..)) {
             let flag = format!("-XX:GCStress={}", program.directives.stress_interval);
             cases.push(Case { name: name("stress"), program, flags: vec![flag.clone()] });
+            let is_newest = !jdks.iter().any(|other| other.release > jdk.release && program.runs_on(other));
             if is_newest {
                 let flags = COMPILED.iter().map(|&flag| flag.to_owned()).chain([flag]).collect();
                 cases.push(Case { name: name("compiled"), program, flags });
@@ -150,7 +150,7 @@ pub fn compare_output(expected: &[u8], actual: &[u8]) -> Result<()> {
 fn record(options: &Options, jdks: &[Jdk], programs: &[Program]) -> Result<()> {
     let mut recorded = 0;
     for jdk in jdks {
-        for (Case { name, program, .. }, classes) in compiled_cases(options, &Vm::HotSpot, (jdk, false), programs)? {
+        for (Case { name, program, .. }, classes) in compiled_cases(options, &Vm::HotSpot, jdk, jdks, programs)? {
             let output = program.run(&Vm::HotSpot, jdk, &[], &classes).context(name)?.stdout;
             let (common, particular) = output_files(program, jdk);
             if jdk.release == program.directives.min_jdk || !common.exists() {
