@@ -1,4 +1,4 @@
-//! The list of trials that are expected to fail.
+//! Lists of tests that are expected to fail.
 
 use std::fs;
 
@@ -6,25 +6,25 @@ use anyhow::{Context, Result, bail, ensure};
 
 use crate::workspace;
 
-const FILE: &str = "known-failures.txt";
+pub const FILE: &str = "known-failures.txt";
 
 /// Patterns of trial names, each with its reason.
 #[derive(Default)]
 pub struct KnownFailures(Vec<(String, String)>);
 
 impl KnownFailures {
-    /// Reads the list, whose entries must each start with one of `subjects`.
-    pub fn read(subjects: &[&str]) -> Result<Self> {
-        let path = workspace::testdata(FILE);
-        let read = || Self::parse(&fs::read_to_string(&path)?, subjects);
+    /// Reads a list in `testdata`, whose entries must each start with the name of a test.
+    pub fn read(file: &str, is_test: impl Fn(&str) -> bool) -> Result<Self> {
+        let path = workspace::testdata(file);
+        let read = || Self::parse(&fs::read_to_string(&path)?, &is_test);
         read().with_context(|| path.display().to_string())
     }
 
-    fn parse(text: &str, subjects: &[&str]) -> Result<Self> {
+    fn parse(text: &str, is_test: impl Fn(&str) -> bool) -> Result<Self> {
         let parse_line = |line: &str| {
             let (pattern, reason) =
                 line.split_once(char::is_whitespace).with_context(|| format!("{line} has no reason"))?;
-            ensure!(subjects.iter().any(|&it| pattern.split("::").next() == Some(it)), "{pattern} names no program");
+            ensure!(pattern.split("::").next().is_some_and(&is_test), "{pattern} names no test");
             Ok((pattern.to_owned(), reason.trim().to_owned()))
         };
         let lines = text.lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with('#'));
@@ -55,7 +55,7 @@ mod tests {
 
     #[test]
     fn a_pattern_matches_whole_parts_of_a_name() {
-        let list = KnownFailures::parse("# comment\na/B::stress  too slow\n", &["a/B"]).unwrap();
+        let list = KnownFailures::parse("# comment\na/B::stress  too slow\n", |test| test == "a/B").unwrap();
         assert_eq!(list.reason("a/B::jdk17::stress"), Some("too slow"));
         assert_eq!(list.reason("a/B::jdk17::plain"), None);
         assert_eq!(list.reason("a/Bb::jdk17::stress"), None);
@@ -63,8 +63,8 @@ mod tests {
 
     #[test]
     fn an_entry_needs_a_program_and_a_reason() {
-        assert!(KnownFailures::parse("a/B", &["a/B"]).is_err());
-        assert!(KnownFailures::parse("a/Gone reason", &["a/B"]).is_err());
+        assert!(KnownFailures::parse("a/B", |test| test == "a/B").is_err());
+        assert!(KnownFailures::parse("a/Gone reason", |test| test == "a/B").is_err());
     }
 
     #[test]

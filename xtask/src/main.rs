@@ -11,6 +11,7 @@ mod install;
 mod jars;
 mod javac_job;
 mod jdk;
+mod jtreg;
 mod known_failures;
 mod parsers;
 mod process;
@@ -45,6 +46,8 @@ enum Task {
     Test,
     /// Run the Java programs in testdata on each installed JDK
     Programs(trials::Options),
+    /// Run OpenJDK's own tests with jtreg
+    Jtreg(jtreg::Options),
     /// Try `ijen verify`, `ijen check` and their loaders on the JDKs and on popular jars from Maven Central
     Jars(jars::Options),
     /// Measure ijen beside HotSpot
@@ -78,6 +81,7 @@ fn main() -> ExitCode {
         Task::Dist(options) => dist::run(&options),
         Task::Test => check::run(),
         Task::Programs(options) => trials::run(&options),
+        Task::Jtreg(options) => jtreg::run(&options),
         Task::Jars(options) => jars::run(&options),
         Task::Bench(options) => bench::run(&options),
         Task::Compat(options) => compat::run(&options),

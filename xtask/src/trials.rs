@@ -9,7 +9,7 @@ use libtest_mimic::{Arguments, Trial};
 use crate::compile::compile;
 use crate::javac_job;
 use crate::jdk::Jdk;
-use crate::known_failures::{KnownFailures, judge};
+use crate::known_failures::{self, KnownFailures, judge};
 use crate::program::Program;
 use crate::vm::{Vm, VmOptions};
 
@@ -55,7 +55,11 @@ pub fn run(options: &Options) -> Result<()> {
     }
     let vm = options.vm.vm()?;
     let subjects: Vec<&str> = programs.iter().map(|program| program.name.as_str()).chain([JAVAC]).collect();
-    let known = if matches!(vm, Vm::HotSpot) { KnownFailures::default() } else { KnownFailures::read(&subjects)? };
+    let known = if matches!(vm, Vm::HotSpot) {
+        KnownFailures::default()
+    } else {
+        KnownFailures::read(known_failures::FILE, |it| subjects.contains(&it))?
+    };
     let mut trials = Vec::new();
     for jdk in &jdks {
         eprintln!("JDK {} in {}", jdk.version, jdk.home.display());
