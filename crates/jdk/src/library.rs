@@ -5,8 +5,8 @@ use ijen_heap::Strength;
 use ijen_loader::SourceError;
 use ijen_runtime::{
     BootClass, ClassRef, Context, Definition, DynamicConstant, Exception, Global, Handle, HandleLayout, HiddenField,
-    Intrinsic, Library, LinkedCall, LoaderRef, MethodRef, NativeFn, Obj, Runtime, Thread, ThreadStatus, Thrown,
-    Transformation, Value,
+    Intrinsic, Library, LinkedCall, LoaderRef, MethodRef, NativeFn, Obj, Requester, Runtime, Thread, ThreadStatus,
+    Thrown, Transformation, Value,
 };
 
 use crate::{agents, binding, classes, execution, invoke, jni};
@@ -38,6 +38,16 @@ impl Library for OpenJdk {
 
     fn load_class(&self, t: &mut Thread, loader: LoaderRef, name: JavaStr<'_>) -> Result<Option<ClassRef>, Thrown> {
         classes::load_class(t, loader, name)
+    }
+
+    fn check_package_access(
+        &self,
+        t: &mut Thread,
+        requester: Requester,
+        loader: LoaderRef,
+        class: ClassRef,
+    ) -> Result<(), Thrown> {
+        classes::check_package_access(t, requester, loader, class)
     }
 
     fn transform(&self, t: &mut Thread, loader: LoaderRef, definition: &Definition<'_>) -> Option<Transformation> {

@@ -38,7 +38,7 @@ pub use engine::{Engine, Frame};
 pub use events::{Event, Observer, Trigger};
 pub use exception::{Exception, Thrown, Uncaught};
 pub use ijen_heap::{ClassId, MAX_CLASSES, Obj, RawRef};
-pub use library::{BootClass, DynamicConstant, HandleLayout, HiddenField, Library, LinkedCall};
+pub use library::{BootClass, DynamicConstant, HandleLayout, HiddenField, Library, LinkedCall, Requester};
 pub use memory::{Global, MAX_ARRAY_LENGTH, Root, RootKind, Text};
 pub use meta::{Meta, OnceBox};
 pub use native::{Args, Intrinsic, NativeFn};

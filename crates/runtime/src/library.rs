@@ -17,6 +17,18 @@ pub struct BootClass {
     pub trusted: bool,
 }
 
+/// On whose behalf a loader has found a class.
+#[derive(Clone, Copy, Debug)]
+pub enum Requester {
+    /// A class that names it.
+    Class(ClassRef),
+    /// A class that is being defined, and extends or implements it.
+    Subclass {
+        /// As in [`Definition::protection_domain`].
+        protection_domain: Option<Handle>,
+    },
+}
+
 /// An instance field that the VM adds to a library class. Resolution and reflection do not see it.
 #[derive(Clone, Copy, Debug)]
 pub struct HiddenField {
@@ -76,6 +88,17 @@ pub trait Library: Send + Sync {
     /// Asks a loader other than the boot loader for a class (JVMS §5.3.2). `None` is a null answer.
     fn load_class(&self, t: &mut Thread, loader: LoaderRef, name: JavaStr<'_>) -> Result<Option<ClassRef>, Thrown> {
         Ok(None)
+    }
+
+    /// Lets a security manager refuse a class that `loader` has found, whether or not it had to load it.
+    fn check_package_access(
+        &self,
+        t: &mut Thread,
+        requester: Requester,
+        loader: LoaderRef,
+        class: ClassRef,
+    ) -> Result<(), Thrown> {
+        Ok(())
     }
 
     /// Lets agents change a class file that is about to be defined; `None` if none does.

@@ -73,9 +73,6 @@ impl Draft {
         if name == CLASS_PATH {
             self.options.class_path = value.map(OsStr::to_owned);
         } else if let Some(key) = after(name, "-D") {
-            if key == "java.security.manager" && !value.is_some_and(|value| value == "allow" || value == "disallow") {
-                bail!("Error: ijen does not support a security manager: {}", word.display());
-            }
             self.set_property(key, value.unwrap_or_default());
         } else if let Some(path) = after(word, "-Xbootclasspath/a:") {
             self.options.boot_path.push(path.to_owned());

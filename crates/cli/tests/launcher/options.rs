@@ -37,7 +37,6 @@ fn a_wrong_or_unsupported_option_is_refused_by_name() {
         ("-javaagent:a.jar Main", "Error opening zip file or JAR manifest missing : a.jar"),
         ("-agentlib:jdwp=server=y Main", "does not support debuggers: -agentlib:jdwp"),
         ("-XX:StartFlightRecording:name=a Main", "does not support -XX:StartFlightRecording"),
-        ("-Djava.security.manager Main", "does not support a security manager"),
         ("@absent", "Error: could not open `absent'"),
     ] {
         ijen(line).fails_with(message);

@@ -96,7 +96,7 @@ pub fn resolve_types(t: &mut Thread, from: ClassRef, descriptor: JavaStr<'_>) ->
         Some(method) => method.parameters().chain(method.result()).collect(),
         None => FieldType::parse(descriptor).into_iter().collect(),
     };
-    types.into_iter().map(|it| t.load_type(from.loader(), Some(it))).collect()
+    types.into_iter().map(|it| t.load_type(from, Some(it))).collect()
 }
 
 struct Scanner<'a> {

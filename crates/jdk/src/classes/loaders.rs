@@ -5,7 +5,7 @@ use std::sync::atomic::fence;
 
 use ijen_classfile::{FieldType, JavaStr};
 use ijen_loader::LoaderId;
-use ijen_runtime::{ClassRef, Context, Exception, Handle, LoaderRef, Obj, Thread, Thrown, Trigger};
+use ijen_runtime::{ClassRef, Context, Exception, Handle, LoaderRef, Obj, Requester, Thread, Thrown, Trigger};
 
 use super::{assertions, binary_name, define, internal_name, mirror_handle, state, string_of};
 use crate::binding::{Bindings, natives};
@@ -135,13 +135,18 @@ pub(super) fn for_name(
     name: Handle,
     initialize: bool,
     loader: Option<Handle>,
+    caller: Option<Handle>,
 ) -> Result<ClassRef, Thrown> {
     if t.text(t.obj(name)).units().any(|unit| unit == u16::from(b'/')) {
         return Err(t.throw(Exception::ClassNotFoundException, string_of(t, name)));
     }
     let name = internal_name(t, name);
-    let found = if is_searchable(&name) { t.find_class(loader_argument(t, loader), JavaStr(&name))? } else { None };
+    let loader = loader_argument(t, loader);
+    let found = if is_searchable(&name) { t.find_class(loader, JavaStr(&name))? } else { None };
     let class = found.ok_or_else(|| t.throw(Exception::ClassNotFoundException, JavaStr(&name)))?;
+    if let Some(caller) = caller.and_then(|mirror| t.mirrored(t.obj(mirror))) {
+        super::check_package_access(t, Requester::Class(caller), loader, class)?;
+    }
     if initialize {
         mirror_handle(t, class);
         t.initialize(class, Trigger::Reflection)?;

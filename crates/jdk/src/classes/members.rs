@@ -96,7 +96,7 @@ impl Description {
         // The library compares these names by identity.
         let name = t.intern(name)?;
         self.name.store(t, object, name);
-        let value_type = t.load_type(holder.loader(), value_type)?;
+        let value_type = t.load_type(holder, value_type)?;
         self.value_type.set(t, t.obj(object), Some(t.mirror(value_type)));
         Ok(())
     }
@@ -160,7 +160,7 @@ pub(crate) fn reflect_method(t: &mut Thread, method: MethodRef) -> Result<Handle
     let (description, class, info, descriptor) =
         (Description::of(method), method.class(), method.info(), method.signature());
     let object = description.make(t, class, info)?;
-    let parameters = class_array(t, descriptor.parameters(), |t, it| t.load_type(class.loader(), Some(it)))?;
+    let parameters = class_array(t, descriptor.parameters(), |t, it| t.load_type(class, Some(it)))?;
     description.parameter_types.store(t, object, parameters);
     if !method.is_constructor() {
         description.set_name_and_type(t, object, class, method.name(), descriptor.result())?;

@@ -13,6 +13,7 @@ mod members;
 mod mirror;
 mod modules;
 mod nesting;
+mod package_access;
 
 use ijen_classfile::{BasicType, JavaStr};
 use ijen_runtime::{ClassRef, Context, Handle, HiddenField, Thread, Thrown};
@@ -27,6 +28,7 @@ pub(crate) use loaders::{add_class, load_class, loader_of};
 pub(crate) use members::{is_trusted_final, reflect_field, reflect_method, reflected_field, reflected_method};
 pub(crate) use mirror::{fill_mirror, protection_domain};
 pub(crate) use modules::{named_module, restore_modules, save_modules, unnamed_module_name};
+pub(crate) use package_access::{check_package_access, has_security_manager};
 
 use crate::binding::Bindings;
 
@@ -37,6 +39,7 @@ pub(crate) struct State {
     modules: Mutex<modules::ModuleObjects>,
     /// Held while a loader gets its record, so that it gets only one.
     loader_registration: Mutex<()>,
+    package_grants: Mutex<package_access::Grants>,
 }
 
 fn state() -> &'static State {
@@ -78,6 +81,7 @@ pub(crate) const HIDDEN_FIELDS: &[(&str, &[HiddenField])] = &[
             HiddenField { name: "vmFirstModule", kind: BasicType::Reference },
         ],
     ),
+    (package_access::PROTECTION_DOMAIN, &[HiddenField { name: "vmDomain", kind: BasicType::Long }]),
     (
         modules::MODULE_CLASS,
         &[

@@ -42,7 +42,8 @@ fn stack_context(t: &mut Thread) -> Result<Option<Handle>, Thrown> {
 
     let mut domains: Vec<Handle> = Vec::new();
     let mut add = |class| {
-        let is_new = |&domain: &Handle| domains.iter().all(|&known| t.obj(known) != t.obj(domain));
+        // A `DomainCombiner` sees this list, in which HotSpot merges only neighbours.
+        let is_new = |&domain: &Handle| domains.last().is_none_or(|&last| t.obj(last) != t.obj(domain));
         let domain = classes::protection_domain(t, class).filter(is_new);
         domains.extend(domain);
     };

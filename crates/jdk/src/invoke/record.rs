@@ -6,7 +6,7 @@ use ijen_classfile::{
 use ijen_runtime::{FieldRef, LinkedCall, Thread, Thrown};
 
 use super::shortcut::{self, Site};
-use crate::classes::wrapper_name;
+use crate::classes::{has_security_manager, wrapper_name};
 use crate::known::KnownMethod;
 
 pub(super) const BOOTSTRAP: &str = "(Ljava/lang/invoke/MethodHandles$Lookup;Ljava/lang/String;\
@@ -38,6 +38,10 @@ pub(super) fn link(t: &mut Thread, site: &Site<'_>) -> Result<Option<LinkedCall>
     let (record, name) = (site.caller, site.call.name);
     let rest = site.call.descriptor.0.strip_prefix(b"(").and_then(|it| it.strip_prefix(&record.descriptor()[..]));
     let Some((components, rest)) = components(site).zip(rest) else { return Ok(None) };
+    // The library's getters load the types of the components, which a security manager may refuse.
+    if !record.loader().is_boot() && has_security_manager(t) {
+        return Ok(None);
+    }
     let fields: Vec<_> = components.iter().map(|&(_, field)| field).collect();
 
     let mut class = ClassBuilder::new(JavaStr(&[record.name().0, b"$$RecordMethod"].concat()));

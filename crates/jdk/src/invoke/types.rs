@@ -1,6 +1,7 @@
 //! Between descriptors and the library's `Class` and `MethodType` objects.
 
-use ijen_classfile::{FieldType, JavaStr, MethodDescriptor};
+use ijen_classfile::{ClassFlags, FieldType, JavaStr, MethodDescriptor};
+use ijen_loader::package_of;
 use ijen_runtime::{ClassRef, Context, Handle, Obj, Thread, Thrown};
 use smallvec::SmallVec;
 
@@ -20,13 +21,37 @@ impl<'a> MethodClasses<'a> {
     /// Resolves the types of a descriptor in the pool of `from` (JVMS §5.4.3.5).
     pub fn resolve(t: &mut Thread, from: ClassRef, descriptor: JavaStr<'a>) -> Result<Self, Thrown> {
         let parts = MethodDescriptor::parse(descriptor).expect("format checking has read the descriptor");
-        let parameters = parts.parameters().map(|it| resolve_type(t, from, Some(it))).collect::<Result<_, _>>()?;
-        Ok(Self { descriptor, parameters, result: resolve_type(t, from, parts.result())? })
+        // HotSpot asks neither the loader nor a security manager until it meets a type that is not always visible.
+        let mut is_neutral = true;
+        let mut resolve = |part: Option<FieldType<'_>>| {
+            if is_neutral && let Some(name) = part.and_then(|it| it.class_name()) {
+                match always_visible(t, name)? {
+                    Some(class) => return Ok(class),
+                    None => is_neutral = false,
+                }
+            }
+            resolve_type(t, from, part)
+        };
+        let parameters = parts.parameters().map(|it| resolve(Some(it))).collect::<Result<_, _>>()?;
+        Ok(Self { descriptor, parameters, result: resolve(parts.result())? })
     }
 }
 
+/// The public class of `java.lang` or `java.lang.invoke` with this name, or the array of one or of a primitive type.
+fn always_visible(t: &mut Thread, name: JavaStr<'_>) -> Result<Option<ClassRef>, Thrown> {
+    let dimensions = name.iter().take_while(|&&byte| byte == b'[').count();
+    let is_candidate = match &name.0[dimensions..] {
+        [_] if dimensions > 0 => true,
+        element => matches!(package_of(&element[dimensions.min(1)..]), b"java/lang" | b"java/lang/invoke"),
+    };
+    if !is_candidate {
+        return Ok(None);
+    }
+    Ok(t.find_class(t.runtime().boot_loader(), name)?.filter(|class| class.flags().contains(ClassFlags::PUBLIC)))
+}
+
 fn resolve_type(t: &mut Thread, from: ClassRef, descriptor: Option<FieldType<'_>>) -> Result<ClassRef, Thrown> {
-    let class = t.load_type(from.loader(), descriptor)?;
+    let class = t.load_type(from, descriptor)?;
     t.check_class_access(from, class).map(|()| class)
 }
 

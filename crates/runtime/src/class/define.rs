@@ -14,7 +14,7 @@ use super::bootstrap::MIRROR_CLASS_NAME;
 use super::{Class, ClassRef, LoaderRef, MIRROR_CLASS_ID, Traits};
 use crate::describe::Dotted;
 use crate::notes::Topic;
-use crate::{Event, Exception, Fault, Handle, Incident, Thread, Thrown};
+use crate::{Event, Exception, Fault, Handle, Incident, Requester, Thread, Thrown};
 
 /// Tells hidden classes of one name apart.
 pub(super) static NEXT_SUFFIX: AtomicU64 = AtomicU64::new(0x8_0100_0000);
@@ -90,8 +90,9 @@ impl Thread {
             .map_err(|error| self.throw_parse_error(&error, definition.name))
             .map_err(|it| self.blame(it, fault))?;
         let name = self.choose_name(&outline.file, &definition).map_err(|it| self.blame(it, fault))?;
+        let requester = Requester::Subclass { protection_domain: definition.protection_domain };
         let (superclass, interfaces) =
-            self.load_supertypes(loader, &outline.file, &name).map_err(|it| self.blame(it, fault))?;
+            self.load_supertypes(loader, requester, &outline.file, &name).map_err(|it| self.blame(it, fault))?;
         if !loader.is_boot() {
             self.check_class_space(definition.bytes.len())?;
         }
@@ -149,6 +150,7 @@ impl Thread {
     fn load_supertypes(
         &mut self,
         loader: LoaderRef,
+        requester: Requester,
         file: &ClassFile,
         name: &[u8],
     ) -> Result<(Option<ClassRef>, Box<[ClassRef]>), Thrown> {
@@ -157,7 +159,8 @@ impl Thread {
             return Err(self.throw(Exception::ClassCircularityError, JavaStr(name)));
         }
         self.defining.borrow_mut().push(pending);
-        let mut load = |supertype, as_interface| self.load_supertype(loader, JavaStr(name), supertype, as_interface);
+        let mut load =
+            |supertype, as_interface| self.load_supertype(loader, requester, JavaStr(name), supertype, as_interface);
         let interfaces: Result<_, _> = file.interface_names().map(|interface| load(interface, true)).collect();
         let loaded = interfaces
             .and_then(|interfaces| Ok((file.super_name().map(|it| load(it, false)).transpose()?, interfaces)));
@@ -168,6 +171,7 @@ impl Thread {
     fn load_supertype(
         &mut self,
         loader: LoaderRef,
+        requester: Requester,
         class: JavaStr<'_>,
         name: JavaStr<'_>,
         as_interface: bool,
@@ -175,6 +179,7 @@ impl Thread {
         self.report(Incident::SupertypeNeeded { class, name });
         let supertype = self.load_class(loader, name)?;
         self.root(self.mirror(supertype));
+        self.runtime().library.check_package_access(self, requester, loader, supertype)?;
         let class = Dotted(class);
         let fault = match (as_interface, supertype.is_interface()) {
             (true, false) => {

@@ -9,7 +9,9 @@ use ijen_heap::Obj;
 use ijen_loader::{LoaderId, Namespace};
 
 use super::{ClassRef, Definition};
-use crate::{Context, Exception, Fault, Incident, Meta, RawRef, Reader, Root, Runtime, Thread, Thrown, Writer};
+use crate::{
+    Context, Exception, Fault, Incident, Meta, RawRef, Reader, Requester, Root, Runtime, Thread, Thrown, Writer,
+};
 
 /// A class loader.
 pub type LoaderRef = Meta<Loader>;
@@ -154,11 +156,18 @@ impl Thread {
         Err(self.blame(thrown, Fault::Absent { loader, name }))
     }
 
-    /// Loads the class that a field descriptor names; `None` is `void`.
-    pub fn load_type(&mut self, loader: LoaderRef, descriptor: Option<FieldType<'_>>) -> Result<ClassRef, Thrown> {
+    /// Loads a class that `from` names, unless a security manager refuses it to `from`.
+    pub fn load_class_for(&mut self, from: ClassRef, name: JavaStr<'_>) -> Result<ClassRef, Thrown> {
+        let class = self.load_class(from.loader(), name)?;
+        self.runtime().library.check_package_access(self, Requester::Class(from), from.loader(), class)?;
+        Ok(class)
+    }
+
+    /// Loads the class that a field descriptor of `from` names; `None` is `void`.
+    pub fn load_type(&mut self, from: ClassRef, descriptor: Option<FieldType<'_>>) -> Result<ClassRef, Thrown> {
         let Some(descriptor) = descriptor else { return Ok(self.core().primitive(BasicType::Void)) };
         match descriptor.class_name() {
-            Some(name) => self.load_class(loader, name),
+            Some(name) => self.load_class_for(from, name),
             None => Ok(self.core().primitive(descriptor.basic_type())),
         }
     }

@@ -33,7 +33,7 @@ impl Hierarchy for Loading<'_> {
             return Err(caught);
         }
         self.method.inspect(|&method| self.thread.report(Incident::VerifierNeeds { method, name }));
-        self.thread.load_class(self.class.loader(), name).map_err(|thrown| self.thread.take_exception(thrown))
+        self.thread.load_class_for(self.class, name).map_err(|thrown| self.thread.take_exception(thrown))
     }
 
     fn superclass(&mut self, class: &ClassRef) -> Result<Option<ClassRef>, Caught> {

@@ -165,7 +165,7 @@ impl Thread {
                 return Ok(class);
             }
             let outcome = t.decided(from, Key::Constant(index), |t| {
-                let class = t.load_class(from.loader(), file.pool.class_name(constant))?;
+                let class = t.load_class_for(from, file.pool.class_name(constant))?;
                 t.check_class_access(from, class)?;
                 t.report(Incident::Resolved { from, class });
                 Ok(Outcome::Class(class))

@@ -54,7 +54,7 @@ pub(super) fn fits(
 ) -> Result<bool, Thrown> {
     match value.handle() {
         _ if kind != wanted.map_or(BasicType::Void, FieldType::basic_type) => Ok(false),
-        Some(object) => t.load_type(method.class().loader(), wanted).map(|class| t.is_instance(t.obj(object), class)),
+        Some(object) => t.load_type(method.class(), wanted).map(|class| t.is_instance(t.obj(object), class)),
         None => Ok(true),
     }
 }

@@ -11,8 +11,8 @@ use super::link::handle_member;
 use super::resolve::{Resolved, resolve_member};
 use super::shortcut::{self, Site};
 use super::types::MethodClasses;
-use crate::execution;
 use crate::known::KnownClass;
+use crate::{classes, execution};
 
 /// A lambda, with everything that its call site names resolved.
 struct Lambda<'a> {
@@ -211,6 +211,10 @@ impl<'a> Target<'a> {
             return Ok(None);
         };
         if !is_plain(*caller, kind, named.class, method) {
+            return Ok(None);
+        }
+        // The library asks a security manager about the package of another loader's method.
+        if !caller.loader().is_boot() && holder.loader() != caller.loader() && classes::has_security_manager(t) {
             return Ok(None);
         }
         if let Err(thrown) = t.check_class_access(*caller, holder) {

@@ -5,7 +5,7 @@ use std::ops::ControlFlow;
 
 use bytes::Bytes;
 use ijen_classfile::JavaStr;
-use ijen_runtime::{ClassRef, Definition, Exception, LoaderRef, Signature, Thread, Thrown, Trigger};
+use ijen_runtime::{ClassRef, Definition, Exception, Signature, Thread, Thrown, Trigger};
 
 use crate::classes::loader_of;
 use crate::jni::env::Env;
@@ -34,21 +34,23 @@ pub extern "C" fn find(env: Env, name: CText) -> Ref {
             Some(JavaStr([b'L', name @ .., b';'])) => JavaStr(name),
             Some(name) => name,
         };
-        let loader = caller_loader(t)?;
-        let class = t.load_class(loader, name)?;
+        let class = match caller_class(t)? {
+            Some(caller) => t.load_class_for(caller, name)?,
+            None => crate::application_loader(t).and_then(|loader| t.load_class(loader, name))?,
+        };
         let mirror = t.root(t.mirror(class));
         t.initialize(class, Trigger::Reflection).map(|()| mirror)
     })
 }
 
-/// The loader of the running native method; in `JNI_OnLoad` that of the class that loads the library; else the system's.
-fn caller_loader(t: &mut Thread) -> Result<LoaderRef, Thrown> {
+/// The class of the running native method, if there is one; in `JNI_OnLoad` the class that loads the library.
+fn caller_class(t: &mut Thread) -> Result<Option<ClassRef>, Thrown> {
     static LOADING_CLASS: KnownMethod = KnownMethod::new(NATIVE_LIBRARIES, "getFromClass", "()Ljava/lang/Class;");
     let mut caller = t.walk(|frame| ControlFlow::Break(frame.method.class()));
     if caller.is_some_and(|class| class.loader().is_boot() && class.name() == NATIVE_LIBRARIES) {
         caller = LOADING_CLASS.call(t, &[])?.handle().and_then(|mirror| t.mirrored(t.obj(mirror)));
     }
-    caller.map_or_else(|| crate::application_loader(t), |class| Ok(class.loader()))
+    Ok(caller)
 }
 
 pub extern "C" fn superclass(env: Env, class: Ref) -> Ref {
