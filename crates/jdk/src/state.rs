@@ -10,8 +10,10 @@ use ijen_loader::Image;
 use crate::{agents, classes, execution, foreign, invoke, jni, management, primitives};
 
 pub(crate) struct Jdk {
-    /// The JDK's folder, as `java.home` gives it.
+    /// The JDK's folder.
     pub home: PathBuf,
+    /// What `java.home` names instead.
+    pub linked_home: Option<execution::LinkedHome>,
     /// Its feature release: 17, 21 or 25.
     pub release: u16,
     /// Its whole version, such as `21.0.5`.

@@ -1,8 +1,9 @@
-//! The files of a home. One is filled under another name and then renamed, so nobody sees it half made.
+//! The files of a home.
 
-use std::fs::{self, Permissions};
+use std::ffi::OsString;
+use std::fs::{self, DirBuilder, Permissions};
 use std::io;
-use std::os::unix::fs::{PermissionsExt, symlink};
+use std::os::unix::fs::{DirBuilderExt, PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
@@ -13,20 +14,18 @@ use super::tools;
 /// A link to the JDK's folder, which also tells a home from a JDK.
 const JDK_LINK: &str = "ijen-jdk";
 
-/// How ijen becomes a home's `bin/java`.
-#[derive(Clone, Copy)]
-pub enum Executable<'a> {
-    /// Scripts find their JDK by resolving the links to `java`, which must therefore end in the home.
-    Copy(&'a Path),
-    Link(&'a Path),
-}
-
 pub fn is_home(folder: &Path) -> bool {
     folder.join(JDK_LINK).is_symlink()
 }
 
-/// Makes a home where there is nothing, an empty folder, or a home.
-pub fn replace(home: &Path, jdk: &Path, executable: Executable<'_>) -> Result<()> {
+/// The JDK's own folder, if `folder` is a home.
+pub fn jdk_of(folder: &Path) -> Option<PathBuf> {
+    fs::read_link(folder.join(JDK_LINK)).ok()
+}
+
+/// Makes a home where there is nothing, an empty folder, or a home. It is filled under another name and then renamed, so
+/// nobody sees it half made. It gets a copy of the executable, since scripts find their JDK by resolving links to `java`.
+pub fn replace(home: &Path, jdk: &Path, executable: &Path) -> Result<()> {
     let home = &home.canonicalize().unwrap_or_else(|_| home.to_owned());
     let is_vacant = !home.exists() || fs::read_dir(home)?.next().is_none();
     ensure!(is_vacant || is_home(home), "it is neither empty nor a home of ijen's");
@@ -43,36 +42,49 @@ pub fn replace(home: &Path, jdk: &Path, executable: Executable<'_>) -> Result<()
     Ok(())
 }
 
-/// Costs one `stat` if the home is there. Processes may race to make it.
-pub fn create_unless_present(home: &Path, jdk: &Path, executable: Executable<'_>) -> Result<()> {
-    let is_present = || home.join("bin/java").exists();
-    if is_present() {
-        return Ok(());
-    }
-    replace(home, jdk, executable).or_else(|error| if is_present() { Ok(()) } else { Err(error) })
+/// Makes what is missing of a home that has only links. Processes may race to do so, and `bin/java` comes last.
+pub fn complete(home: &Path, jdk: &Path, executable: &Path) -> io::Result<()> {
+    link_parts(home, jdk)?;
+    link(executable, &home.join("bin/java"))
 }
 
-fn stage(home: &Path, jdk: &Path, executable: Executable<'_>) -> Result<TempDir> {
+fn stage(home: &Path, jdk: &Path, executable: &Path) -> Result<TempDir> {
     let parent = home.parent().context("it is the root folder")?;
     fs::create_dir_all(parent)?;
     let staged =
         tempfile::Builder::new().prefix(".ijen-").permissions(Permissions::from_mode(0o755)).tempdir_in(parent)?;
-    let jdk: PathBuf = fs::read_link(jdk.join(JDK_LINK)).unwrap_or_else(|_| jdk.to_owned());
-    symlink(&jdk, staged.path().join(JDK_LINK))?;
-    for entry in fs::read_dir(&jdk)? {
+    link_parts(staged.path(), &jdk_of(jdk).unwrap_or_else(|| jdk.to_owned()))?;
+    fs::copy(executable, staged.path().join("bin/java"))?;
+    Ok(staged)
+}
+
+/// Makes all but `bin/java`.
+fn link_parts(home: &Path, jdk: &Path) -> io::Result<()> {
+    let bin = home.join("bin");
+    DirBuilder::new().recursive(true).mode(0o755).create(&bin)?;
+    link(jdk, &home.join(JDK_LINK))?;
+    for entry in fs::read_dir(jdk)? {
         let entry = entry?;
         if entry.file_name() != "bin" {
-            symlink(entry.path(), staged.path().join(entry.file_name()))?;
+            link(&entry.path(), &home.join(entry.file_name()))?;
         }
     }
-    let bin = staged.path().join("bin");
-    fs::create_dir(&bin)?;
-    match executable {
-        Executable::Copy(original) => fs::copy(original, bin.join("java")).map(drop)?,
-        Executable::Link(original) => symlink(original, bin.join("java"))?,
+    let present = file_names(&bin)?;
+    for tool in tools::names() {
+        if !present.iter().any(|name| name == tool) && jdk.join("bin").join(tool).exists() {
+            link(Path::new("java"), &bin.join(tool))?;
+        }
     }
-    for tool in tools::names().filter(|tool| jdk.join("bin").join(tool).exists()) {
-        symlink("java", bin.join(tool))?;
+    Ok(())
+}
+
+fn file_names(folder: &Path) -> io::Result<Vec<OsString>> {
+    fs::read_dir(folder)?.map(|entry| Ok(entry?.file_name())).collect()
+}
+
+fn link(target: &Path, name: &Path) -> io::Result<()> {
+    match symlink(target, name) {
+        Err(error) if error.kind() == io::ErrorKind::AlreadyExists => Ok(()),
+        result => result,
     }
-    Ok(staged)
 }

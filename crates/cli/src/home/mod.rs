@@ -13,10 +13,9 @@ use std::os::unix::fs::{DirBuilderExt, MetadataExt};
 use std::path::{Path, PathBuf};
 use std::{env, path};
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
+use anyhow::{Context, Result, anyhow, bail};
 use ijen_vm::{FindError, Installation};
 
-use self::folder::Executable;
 pub use self::tools::{runs_a_tool, tool_command};
 
 /// The verb `home`.
@@ -28,7 +27,7 @@ pub fn make(words: &[OsString]) -> Result<i32> {
     };
     let jdk = Installation::find(jdk).map_err(|error| anyhow!("Error: {error}"))?;
     let folder = path::absolute(folder)?;
-    let made = folder::replace(&folder, jdk.home(), Executable::Copy(&env::current_exe()?));
+    let made = folder::replace(&folder, jdk.home(), &env::current_exe()?);
     made.with_context(|| format!("Error: cannot make {} a home", folder.display()))?;
     _ = writeln!(io::stdout(), "JAVA_HOME={}", folder.display());
     Ok(0)
@@ -39,11 +38,20 @@ pub fn installation(explicit: Option<&Path>) -> Result<Installation, FindError> 
     if explicit.is_none()
         && let Some(home) = own_home()
     {
-        return Installation::find(Some(&home));
+        let found = Installation::find(Some(&home))?;
+        let home = found.home();
+        // Only a home in the cache has a link for `bin/java`.
+        return Ok(match fs::read_link(home.join("bin/java")).ok().zip(folder::jdk_of(home)) {
+            Some((executable, jdk)) => with_cached_home(Installation::find(Some(&jdk))?, home.to_owned(), executable),
+            None => found,
+        });
     }
-    let jdk = Installation::find(explicit)?;
+    let mut jdk = Installation::find(explicit)?;
+    if let Some(own_folder) = folder::jdk_of(jdk.home()) {
+        jdk = Installation::find(Some(&own_folder))?;
+    }
     match cached_home(&jdk) {
-        Ok(home) => Ok(jdk.linked_from(home)),
+        Ok((home, executable)) => Ok(with_cached_home(jdk, home, executable)),
         Err(error) => {
             let java = jdk.home().join("bin/java");
             let advice = "set XDG_CACHE_HOME, or start ijen from a folder that `ijen home` has made";
@@ -52,6 +60,23 @@ pub fn installation(explicit: Option<&Path>) -> Result<Installation, FindError> 
             Ok(jdk)
         }
     }
+}
+
+fn with_cached_home(jdk: Installation, home: PathBuf, executable: PathBuf) -> Installation {
+    let own_folder = jdk.home().to_owned();
+    jdk.linked_from(home.clone(), move |needed| {
+        // Once the folder among the temporary files has been deleted, another user may take its name.
+        if let Some(parent) = home.parent()
+            && parent.ends_with(private_name()?)
+        {
+            private_folder(parent.parent().unwrap_or(parent))?;
+        }
+        // A program that is deleting the cache touches only what is still there, and must be able to finish.
+        if needed.is_some_and(|path| path.symlink_metadata().is_ok()) {
+            return Ok(());
+        }
+        folder::complete(&home, &own_folder, &executable)
+    })
 }
 
 /// The home that this process was started from. A home in the cache only links to the executable, and a link to a
@@ -67,17 +92,21 @@ fn own_home() -> Option<PathBuf> {
     named.and_then(home_of).or_else(|| home_of(env::current_exe().ok()?))
 }
 
-/// The home for this executable and this JDK, in the user's cache or else among the temporary files.
-fn cached_home(jdk: &Installation) -> Result<PathBuf> {
+/// The home for this executable and this JDK, in the user's cache or else among the temporary files; and the
+/// executable.
+fn cached_home(jdk: &Installation) -> Result<(PathBuf, PathBuf)> {
     let executable = env::current_exe().context("cannot find ijen's own executable")?;
     let mut key = DefaultHasher::new();
     (jdk.home(), &executable).hash(&mut key);
     let name = format!("home-{}-{:016x}", jdk.release(), key.finish());
     let made = in_user_folder(|parent| {
         let home = parent.join(&name);
-        folder::create_unless_present(&home, jdk.home(), Executable::Link(&executable)).map(|()| home)
+        if !home.join("bin/java").exists() {
+            folder::complete(&home, jdk.home(), &executable)?;
+        }
+        Ok(home)
     });
-    made.context("cannot keep a home in the cache or among the temporary files")
+    Ok((made.context("cannot keep a home in the cache or among the temporary files")?, executable))
 }
 
 /// Runs `work` on ijen's folder in the user's cache, and if that fails, on one among the temporary files.
@@ -86,18 +115,27 @@ pub fn in_user_folder<T>(work: impl Fn(PathBuf) -> Result<T>) -> Result<T> {
     let cache = absolute("XDG_CACHE_HOME").or_else(|| Some(absolute("HOME")?.join(".cache")));
     match cache.map(|cache| work(cache.join("ijen"))) {
         Some(Ok(result)) => Ok(result),
-        _ => private_folder(&env::temp_dir()).and_then(work),
+        _ => work(private_folder(&env::temp_dir())?),
     }
 }
 
+fn user() -> io::Result<u32> {
+    Ok(fs::metadata("/proc/self")?.uid())
+}
+
+fn private_name() -> io::Result<String> {
+    Ok(format!("ijen-{}", user()?))
+}
+
 /// A folder in `shared` that no other user can have written to, as the VM will load code from it.
-fn private_folder(shared: &Path) -> Result<PathBuf> {
-    let user = fs::metadata("/proc/self")?.uid();
-    let folder = path::absolute(shared)?.join(format!("ijen-{user}"));
+fn private_folder(shared: &Path) -> io::Result<PathBuf> {
+    let folder = path::absolute(shared)?.join(private_name()?);
     let found = fs::symlink_metadata(&folder).or_else(|_| {
         let created = DirBuilder::new().mode(0o700).create(&folder);
         fs::symlink_metadata(&folder).or_else(|missing| created.and(Err(missing)))
     })?;
-    ensure!(found.is_dir() && found.uid() == user && found.mode() & 0o022 == 0, "{} is not private", folder.display());
+    if !found.is_dir() || found.uid() != user()? || found.mode() & 0o022 != 0 {
+        return Err(io::Error::new(io::ErrorKind::InvalidData, format!("{} is not private", folder.display())));
+    }
     Ok(folder)
 }

@@ -74,6 +74,7 @@ impl OpenJdk {
         let agents = agents::State::new(settings.agents.clone());
         let jdk = Jdk {
             home,
+            linked_home: installation.linked_home.clone(),
             release,
             version: installation.version.clone(),
             image,
@@ -137,6 +138,7 @@ fn run_phases(t: &mut Thread, snapshot: Option<Snapshot>) -> Result<bool, Thrown
     if !resumed.unwrap_or_else(|| start_core(t).and_then(|()| make_boot_layer(t)))? {
         return Ok(false);
     }
+    super::java_home::publish(t)?;
     state().loaders.find(t)?;
     LOADERS.call(t, &[])?;
     Ok(true)

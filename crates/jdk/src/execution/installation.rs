@@ -2,7 +2,10 @@
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
-use std::{env, fmt, fs};
+use std::sync::{Arc, OnceLock};
+use std::{env, fmt, fs, io};
+
+use super::LinkedHome;
 
 const SUPPORTED_RELEASES: [u16; 3] = [17, 21, 25];
 const ADVICE: &str = "ijen runs on the class library of OpenJDK 17, 21 or 25. Install one (on Debian or Ubuntu, \
@@ -13,6 +16,7 @@ const ADVICE: &str = "ijen runs on the class library of OpenJDK 17, 21 or 25. In
 #[derive(Clone, Debug)]
 pub struct Installation {
     pub(super) home: PathBuf,
+    pub(super) linked_home: Option<LinkedHome>,
     pub(super) version: String,
     release: u16,
     origin: Origin,
@@ -80,13 +84,19 @@ impl Installation {
         };
         match ["lib/modules", "lib/libjava.so"].iter().find(|file| !home.join(file).is_file()) {
             Some(file) => Err(refuse(format!("it has no `{file}`"))),
-            None => Ok(Self { home, version: version.to_owned(), release, origin }),
+            None => Ok(Self { home, linked_home: None, version: version.to_owned(), release, origin }),
         }
     }
 
-    /// The same JDK, reached through a folder of links to its parts, which becomes `java.home`.
-    pub fn linked_from(self, home: PathBuf) -> Self {
-        Self { home, ..self }
+    /// The same JDK, reached through a folder of links to its parts, which becomes `java.home`. The VM calls `restore`
+    /// with each path in the folder that is about to be used, and with `None` before it starts a process, to have deleted
+    /// links made again. An error of the kind `InvalidData` forbids the use.
+    pub fn linked_from(
+        self,
+        path: PathBuf,
+        restore: impl Fn(Option<&Path>) -> io::Result<()> + Send + Sync + 'static,
+    ) -> Self {
+        Self { linked_home: Some(LinkedHome { path, restore: Arc::new(restore), name: OnceLock::new() }), ..self }
     }
 
     /// Its folder, with links resolved.

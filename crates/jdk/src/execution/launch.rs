@@ -3,11 +3,11 @@
 use std::ffi::{OsStr, OsString};
 use std::io::{self, Write};
 
-use ijen_classfile::BasicType;
-use ijen_runtime::{ClassRef, Exception, Handle, MethodRef, Thread, Thrown, Trigger, Value};
+use ijen_runtime::{ClassRef, Exception, MethodRef, Thread, Thrown, Trigger, Value};
 
 use super::end_thread;
-use crate::known::{KnownClass, KnownField, KnownMethod};
+use crate::jni::platform_string;
+use crate::known::{KnownClass, KnownField, KnownMethod, Reference};
 use crate::state::jdk;
 
 const HELPER: &str = "sun/launcher/LauncherHelper";
@@ -51,6 +51,13 @@ pub enum Query {
         /// Which of the two.
         to_stderr: bool,
     },
+    /// The one line of `-fullversion`, on standard error; or of `--full-version`, on standard output.
+    FullVersion {
+        /// Which of the two.
+        to_stderr: bool,
+    },
+    /// What is wrong with this main class, if anything; the library then exits.
+    MainClass(Entry),
     /// What this `-XshowSettings` option asks for.
     Settings(OsString),
     /// The observable modules.
@@ -71,6 +78,8 @@ fn print_answer(t: &mut Thread, query: &Query) -> Result<(), Thrown> {
     static MODULE: KnownMethod = KnownMethod::new(HELPER, "describeModule", "(Ljava/lang/String;)V");
     let result = match query {
         Query::Version { to_stderr } => VERSION.call(t, &[(*to_stderr).into()]),
+        Query::FullVersion { to_stderr } => return print_full_version(t, *to_stderr),
+        Query::MainClass(entry) => return load_main_class(t, entry).map(drop),
         Query::Settings(option) => {
             let option = platform_string(t, option)?;
             let [heap, stack] = [t.heap().limit(), t.runtime().config().stack_size].map(|size| size as i64);
@@ -83,6 +92,21 @@ fn print_answer(t: &mut Thread, query: &Query) -> Result<(), Thrown> {
         }
     };
     result.map(drop)
+}
+
+fn print_full_version(t: &mut Thread, to_stderr: bool) -> Result<(), Thrown> {
+    const VERSIONS: &str = "java/lang/VersionProps";
+    let class = KnownClass::new(VERSIONS).initialize(t)?;
+    let [launcher, version] = ["launcher_name", "java_runtime_version"].map(|field| {
+        let value = KnownField::<Reference>::new(VERSIONS, field).get(t, t.mirror(class));
+        value.map(|text| t.text(text).to_string()).unwrap_or_default()
+    });
+    _ = if to_stderr {
+        writeln!(io::stderr(), "{launcher} full version \"{version}\"")
+    } else {
+        writeln!(io::stdout(), "{launcher} {version}")
+    };
+    Ok(())
 }
 
 /// Runs a program's `main` and ends the thread "main". The result is the status to exit with, unless a thread chooses
@@ -144,14 +168,4 @@ fn find_main(t: &mut Thread, class: ClassRef) -> Result<MethodRef, Thrown> {
         None => forms.into_iter().flatten().filter(|main| !main.is_private()).min_by_key(|main| !main.is_static()),
     };
     main.ok_or_else(|| t.throw(Exception::NoSuchMethodError, "main"))
-}
-
-/// Decodes a word of the command line with the locale's charset.
-fn platform_string(t: &mut Thread, word: &OsStr) -> Result<Handle, Thrown> {
-    static DECODE: KnownMethod = KnownMethod::new(HELPER, "makePlatformString", "(Z[B)Ljava/lang/String;");
-    if let Some(ascii) = word.to_str().filter(|word| word.is_ascii()) {
-        return t.new_string(ascii);
-    }
-    let bytes = t.new_primitive_array(BasicType::Byte, word.as_encoded_bytes())?;
-    DECODE.call(t, &[true.into(), bytes.into()])?.handle().ok_or_else(|| t.raise(Exception::NullPointerException))
 }

@@ -5,7 +5,7 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 use ijen_classfile::BasicType;
 use ijen_runtime::{Exception, Handle, Thread, Thrown};
 
-use super::properties::new_strings;
+use super::properties::platform_strings;
 use super::{absent, callers, nothing_to_do, state};
 use crate::binding::{Bindings, Unused, natives};
 use crate::known::KnownMethod;
@@ -81,7 +81,7 @@ pub(crate) fn start_millis() -> i64 {
 }
 
 pub(crate) fn runtime_arguments(t: &mut Thread) -> Result<Handle, Thrown> {
-    new_strings(t, state().settings.arguments.iter().map(|argument| argument.to_string_lossy()).collect())
+    platform_strings(t, state().settings.arguments.iter().map(|argument| argument.as_os_str()).collect())
 }
 
 fn no_archive<T: Default>(_: &mut Thread) -> Result<T, Thrown> {

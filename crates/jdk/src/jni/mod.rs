@@ -8,6 +8,7 @@ mod functions;
 pub(crate) mod libraries;
 mod locals;
 mod native;
+mod platform;
 mod pointers;
 pub(crate) mod processor;
 mod symbols;
@@ -19,7 +20,8 @@ use std::sync::{Arc, OnceLock};
 
 use ijen_runtime::Runtime;
 
-pub(crate) use native::bind;
+pub(crate) use native::{bind, call};
+pub(crate) use platform::platform_string;
 pub(crate) use types::primitive_from_c;
 pub(crate) use vm::{call_back, outside_vm};
 

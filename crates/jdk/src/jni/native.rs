@@ -25,7 +25,8 @@ pub(crate) fn bind(t: &mut Thread, method: MethodRef) -> Result<Option<NativeFn>
             found = t.scope(|t| ask_loader(t, method, name))?;
         }
     }
-    Ok(found.map(|function| body_for(method, function)))
+    let body = found.map(|function| body_for(method, function));
+    Ok(body.map(|body| crate::execution::restoring_body(method).unwrap_or(body)))
 }
 
 /// The body that makes `method` call the C function at an address.
@@ -82,7 +83,8 @@ fn escape(name: JavaStr<'_>) -> Option<String> {
     Some(escaped)
 }
 
-fn call(t: &mut Thread, method: MethodRef, args: Args) -> Result<Slot, Thrown> {
+/// Calls the C function that `method` is bound to.
+pub(crate) fn call(t: &mut Thread, method: MethodRef, args: Args) -> Result<Slot, Thrown> {
     let env = Env::of(t);
     let (parameters, result) = method.basic_types();
     env.locals().open(t, false);
