@@ -140,6 +140,12 @@ impl Vm {
         }
     }
 
+    /// Like [`Vm::run`], but only loads the main class, without initializing it.
+    pub fn dry_run(mut self) -> i32 {
+        let is_loaded = self.program.take().is_none_or(|program| self.print(Query::MainClass(program.entry)));
+        if is_loaded { self.run() } else { self.exit_status.unwrap_or(1) }
+    }
+
     fn next_report(&mut self) -> Report {
         let report = match self.exit_status {
             Some(status) => Err(Error::Exited(status)),

@@ -4,7 +4,7 @@ use std::env;
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, anyhow, ensure};
 use ijen_vm::{Entry, Options, Program, Query};
 
 use super::argument_file::Words;
@@ -17,11 +17,19 @@ use super::words::{after, assignment};
 pub enum Goal {
     #[default]
     Run,
+    /// Loading the main class, without running it.
+    DryRun,
     /// Only the queries.
     Answer,
     Help {
         to_stderr: bool,
     },
+}
+
+impl Goal {
+    pub fn needs_program(self) -> bool {
+        matches!(self, Self::Run | Self::DryRun)
+    }
 }
 
 pub struct Command {
@@ -45,7 +53,8 @@ impl Command {
         );
         let program = parser.read(Words::new(words.to_vec()))?;
         let Parser { vm_options, jdk, queries, goal, is_jar, .. } = parser;
-        ensure!(!is_jar || program.is_some() || goal != Goal::Run, "Error: -jar requires jar file specification");
+        let queries = in_order(queries);
+        ensure!(!is_jar || program.is_some() || !goal.needs_program(), "Error: -jar requires jar file specification");
         let mut words = [pick_up(TOOL_OPTIONS)?, vm_options, pick_up(FINAL_OPTIONS)?].concat();
         let explains = words.extract_if(.., |word| word == "--no-explain").count() == 0;
         let options = vm_options::parse(words)?;
@@ -63,11 +72,13 @@ struct Parser {
     is_jar: bool,
     is_source: bool,
     ignores_files: bool,
+    /// Whether an option has made the rest of the line irrelevant.
+    is_done: bool,
 }
 
 impl Parser {
     fn read(&mut self, mut words: Words) -> Result<Option<Program>> {
-        while self.goal == Goal::Run || self.queries.iter().any(|it| matches!(it, Query::Modules | Query::Module(_))) {
+        while !self.is_done {
             words.reads_files = !self.ignores_files;
             let Some(word) = words.take()? else { break };
             let entry =
@@ -91,15 +102,18 @@ impl Parser {
     fn option(&mut self, word: OsString, rest: &mut Words) -> Result<Option<Entry>> {
         let (name, attached) = if after(&word, "--").is_some() { assignment(&word) } else { (&*word, None) };
         let name = name.to_str().unwrap_or_default();
-        let mut value = |what: &str| match attached {
+        let missing = |what: &str| anyhow!("Error: {} requires {what}", word.display());
+        let mut any_value = |what: &str| match attached {
             Some(value) => Ok(value.to_owned()),
-            None => rest.take()?.with_context(|| format!("Error: {name} requires {what}")),
+            None => rest.take()?.filter(|next| after(next, "-").is_none()).ok_or_else(|| missing(what)),
         };
+        if let "-cp" | "-classpath" | "--class-path" = name {
+            self.vm_options.push(joined(CLASS_PATH, &any_value("class path specification")?));
+            return Ok(None);
+        }
+        let mut value = |what: &str| Some(any_value(what)?).filter(|it| !it.is_empty()).ok_or_else(|| missing(what));
         match name {
             "--jdk" => self.jdk = Some(value("the folder of a JDK")?.into()),
-            "-cp" | "-classpath" | "--class-path" => {
-                self.vm_options.push(joined(CLASS_PATH, &value("class path specification")?));
-            }
             "-p" | "--module-path" => {
                 self.vm_options.push(joined("--module-path", &value("module path specification")?));
             }
@@ -110,14 +124,32 @@ impl Parser {
                 self.is_source = true;
             }
             "--disable-@files" => self.ignores_files = true,
-            "-version" | "--version" => self.only_answer(Query::Version { to_stderr: name == "-version" }),
+            "--dry-run" if self.goal == Goal::Run => self.goal = Goal::DryRun,
+            "--dry-run" => {}
+            "--validate-modules" => {
+                self.vm_options.push("-Djdk.module.validation=true".into());
+                self.goal = Goal::Answer;
+            }
+            "--show-module-resolution" => self.vm_options.push("-Djdk.module.showModuleResolution=true".into()),
+            "-version" | "--version" => self.answer_at_once(Query::Version { to_stderr: name == "-version" }),
+            "-fullversion" => self.answer_at_once(Query::FullVersion { to_stderr: true }),
+            "--full-version" => self.answer_at_once(Query::FullVersion { to_stderr: false }),
             "--list-modules" => self.only_answer(Query::Modules),
             "-d" | "--describe-module" => self.only_answer(Query::Module(value("module name")?)),
             "-showversion" => self.queries.push(Query::Version { to_stderr: true }),
             "--show-version" => self.queries.push(Query::Version { to_stderr: false }),
-            "-h" | "-help" | "-?" | "-X" => self.goal = Goal::Help { to_stderr: true },
-            "--help" | "--help-extra" => self.goal = Goal::Help { to_stderr: false },
-            _ if name.split(':').next() == Some("-XshowSettings") => self.queries.insert(0, Query::Settings(word)),
+            "-h" | "-help" | "-?" | "-X" | "--help" | "--help-extra" => {
+                self.goal = Goal::Help { to_stderr: !name.starts_with("--") };
+                self.is_done = true;
+            }
+            "-verbosegc" => self.vm_options.push("-verbose:gc".into()),
+            "-noclassgc" => self.vm_options.push("-Xnoclassgc".into()),
+            "-verify" => self.vm_options.push("-Xverify:all".into()),
+            "-verifyremote" => self.vm_options.push("-Xverify:remote".into()),
+            _ if ["-ms", "-mx", "-ss"].iter().any(|old| name.starts_with(old)) => {
+                self.vm_options.push(format!("-X{}", &name[1..]).into());
+            }
+            _ if name.split(':').next() == Some("-XshowSettings") => self.queries.push(Query::Settings(word)),
             _ if module_option(name).is_some() => {
                 self.vm_options.push(joined(name, &value("modules to be specified")?))
             }
@@ -130,6 +162,22 @@ impl Parser {
         self.queries.push(query);
         self.goal = Goal::Answer;
     }
+
+    fn answer_at_once(&mut self, query: Query) {
+        self.only_answer(query);
+        self.is_done = true;
+    }
+}
+
+/// What `java` prints of the queries: the last settings, then the modules or else the last version.
+fn in_order(queries: Vec<Query>) -> Vec<Query> {
+    let (settings, others): (Vec<_>, Vec<_>) = queries.into_iter().partition(|it| matches!(it, Query::Settings(_)));
+    let chosen = others.into_iter().max_by_key(|query| match query {
+        Query::Modules => 2,
+        Query::Module(_) => 1,
+        _ => 0,
+    });
+    settings.into_iter().next_back().into_iter().chain(chosen).collect()
 }
 
 fn joined(name: &str, value: &OsStr) -> OsString {

@@ -11,13 +11,14 @@ mod words;
 use std::ffi::OsString;
 use std::io::{self, Write};
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 use ijen_explain::diagnose::{Diagnostician, Launch};
 use ijen_vm::{BootError, Error, Vm, Witness};
 
 use self::command::{Command, Goal};
 
 const USAGE: &str = include_str!("usage.txt");
+const NO_PROGRAM: &str = "Error: the arguments name no main class, jar, module or source file; see `ijen --help`";
 
 /// Carries out a command line, and returns the exit status.
 pub fn launch(words: &[OsString]) -> Result<i32> {
@@ -33,12 +34,11 @@ pub fn launch_watched(
     match goal {
         Goal::Help { to_stderr } => return Ok(print_usage(to_stderr, 0)),
         Goal::Run if words.is_empty() => return Ok(print_usage(true, 1)),
-        Goal::Run if options.program.is_none() => {
-            bail!("Error: the arguments name no main class, jar, module or source file; see `ijen --help`")
-        }
-        Goal::Run => {}
+        Goal::Run | Goal::DryRun => {}
         Goal::Answer => options.program = None,
     }
+    let lacks_program = goal.needs_program() && options.program.is_none();
+    ensure!(!lacks_program || !queries.is_empty(), NO_PROGRAM);
     let jdk = crate::home::installation(options.jdk.as_deref()).map_err(|error| anyhow::anyhow!("Error: {error}"))?;
     options.witness = watch(Diagnostician::new(Launch::new(&options, &jdk)), explains)?;
     let mut vm = match Vm::boot_on(&jdk, options) {
@@ -51,7 +51,11 @@ pub fn launch_watched(
         }
         Err(error) => bail!("Error: {error}"),
     };
-    Ok(if queries.into_iter().all(|query| vm.print(query)) { vm.run() } else { 1 })
+    if !queries.into_iter().all(|query| vm.print(query)) {
+        return Ok(1);
+    }
+    ensure!(!lacks_program, NO_PROGRAM);
+    Ok(if goal == Goal::DryRun { vm.dry_run() } else { vm.run() })
 }
 
 /// The settings that a command line gives, for a tool that does not run it.
