@@ -86,7 +86,7 @@ impl Bench<'_> {
             };
             let work = stage.fresh_work()?;
             let run_step = |(number, step): (usize, &Step)| {
-                let Step::Java(arguments) = step else { anyhow::bail!("it runs Maven") };
+                let Step::Java(arguments) = step else { anyhow::bail!("it runs another program than `java`") };
                 process::run(launcher(number).args(arguments).current_dir(&work), TIMEOUT)?.expect_exit(0)
             };
             job.steps.iter().enumerate().map(run_step).collect()

@@ -34,6 +34,8 @@ pub struct Artifact {
 pub enum Step {
     Java(Vec<String>),
     Maven(Vec<String>),
+    /// A script, which finds the VM through `JAVA_HOME`.
+    Bash(Vec<String>),
 }
 
 impl Job {
@@ -89,7 +91,8 @@ impl Step {
         match words.split_first() {
             Some((program, arguments)) if program == "java" => Ok(Self::Java(arguments.to_vec())),
             Some((program, arguments)) if program == "mvn" => Ok(Self::Maven(arguments.to_vec())),
-            _ => bail!("a command starts with `java` or `mvn`"),
+            Some((program, arguments)) if program == "bash" => Ok(Self::Bash(arguments.to_vec())),
+            _ => bail!("a command starts with `java`, `mvn` or `bash`"),
         }
     }
 }

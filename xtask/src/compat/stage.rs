@@ -130,21 +130,30 @@ impl<'a> Stage<'a> {
     }
 
     fn command(&self, step: &Step, vm: &Vm, flags: &[&str]) -> Result<Command> {
-        match step {
+        let (mut command, arguments) = match step {
             Step::Java(arguments) => {
                 let mut java = vm.command(self.jdk);
-                java.args(flags).args(arguments);
-                Ok(java)
+                java.args(flags);
+                (java, arguments)
             }
             Step::Maven(arguments) => {
-                let mut maven = vm::isolated(Path::new("mvn"));
-                let flags = if let Vm::Ijen(_, own) = vm { own.join(" ") } else { flags.join(" ") };
-                // Unlike MAVEN_OPTS, this variable also reaches the VMs that Maven forks.
-                maven.env("JAVA_HOME", self.java_home(vm)?).env("JDK_JAVA_OPTIONS", flags);
-                maven.args(["--batch-mode", "--quiet"]).args(arguments);
-                Ok(maven)
+                let mut maven = self.with_java_home("mvn", vm, flags)?;
+                maven.args(["--batch-mode", "--quiet"]);
+                (maven, arguments)
             }
-        }
+            Step::Bash(arguments) => (self.with_java_home("bash", vm, flags)?, arguments),
+        };
+        command.args(arguments);
+        Ok(command)
+    }
+
+    /// A command for a program that starts the `java` of `JAVA_HOME`.
+    fn with_java_home(&self, program: &str, vm: &Vm, flags: &[&str]) -> Result<Command> {
+        let mut command = vm::isolated(Path::new(program));
+        let flags = if let Vm::Ijen(_, own) = vm { own.join(" ") } else { flags.join(" ") };
+        // Unlike a program's own variable, such as MAVEN_OPTS, this one also reaches the VMs that it forks.
+        command.env("JAVA_HOME", self.java_home(vm)?).env("JDK_JAVA_OPTIONS", flags);
+        Ok(command)
     }
 
     fn java_home(&self, vm: &Vm) -> Result<PathBuf> {
