@@ -177,20 +177,53 @@ fn the_last_variable_works() {
     assert_eq!(run(body, 342), Ok(42.into()));
 }
 
-#[test]
-fn subroutines_that_double_at_each_level_are_refused() {
-    let body = |code: &mut CodeBuilder<'_>| {
-        let levels: [_; 40] = code.labels();
-        code.branch(Opcode::Jsr, levels[0]).int(0).op(Opcode::Ireturn);
-        for (level, variable) in (0..levels.len()).zip(1..) {
-            code.bind(levels[level]).store(Kind::Reference, variable);
-            if let Some(&next) = levels.get(level + 1) {
-                code.branch(Opcode::Jsr, next).branch(Opcode::Jsr, next);
-            }
-            code.ret(variable);
+/// Each level calls the next twice, with `before_second` in between. The last counts its calls in the argument.
+fn nested_subroutines<const N: usize>(code: &mut CodeBuilder<'_>, before_second: fn(&mut CodeBuilder<'_>, u16)) {
+    let levels: [_; N] = code.labels();
+    code.branch(Opcode::Jsr, levels[0]).load(Kind::Int, 0).op(Opcode::Ireturn);
+    for (level, variable) in (0..N).zip(1..) {
+        code.bind(levels[level]).store(Kind::Reference, variable);
+        if let Some(&next) = levels.get(level + 1) {
+            code.int(-1).store(Kind::Int, 100 + variable).branch(Opcode::Jsr, next);
+            before_second(code, 100 + variable);
+            code.branch(Opcode::Jsr, next);
+        } else {
+            code.increment(0, 1);
         }
+        code.ret(variable);
+    }
+}
+
+#[test]
+fn subroutines_that_double_at_each_level_share_their_copies() {
+    assert_eq!(run(|code| nested_subroutines::<20>(code, |_, _| {}), 0), Ok((1 << 19).into()));
+}
+
+#[test]
+fn subroutines_whose_callers_all_differ_are_refused() {
+    let store_null = |code: &mut CodeBuilder<'_>, variable| {
+        code.op(Opcode::AconstNull).store(Kind::Reference, variable);
     };
-    assert_eq!(run(body, 0), Err(Exception::VerifyError));
+    assert_eq!(run(|code| nested_subroutines::<40>(code, store_null), 0), Err(Exception::VerifyError));
+}
+
+/// The subroutine collects, while its callers keep in turn an array, an `int` and a `long` in one variable.
+#[test]
+fn a_large_subroutine_with_many_callers_keeps_their_variables() {
+    let body = |code: &mut CodeBuilder<'_>| {
+        let [subroutine, even, odd, default] = code.labels();
+        for _ in 0..100 {
+            code.int(7).new_array(BasicType::Int).store(Kind::Reference, 1).branch(Opcode::Jsr, subroutine);
+            code.load(Kind::Reference, 1).op(Opcode::Arraylength).store(Kind::Int, 1).branch(Opcode::Jsr, subroutine);
+            code.load(Kind::Int, 1).op(Opcode::I2l).store(Kind::Long, 1).branch(Opcode::Jsr, subroutine);
+            code.load(Kind::Long, 1).op(Opcode::L2i).load(Kind::Int, 0).op(Opcode::Iadd).store(Kind::Int, 0);
+        }
+        code.load(Kind::Int, 0).op(Opcode::Ireturn).bind(subroutine).store(Kind::Reference, 3);
+        code.int(9).new_array(BasicType::Int).op(Opcode::Arraylength);
+        code.table_switch(0, &[even, odd].repeat(3000), default);
+        code.bind(even).increment(0, 1000).bind(odd).increment(0, 1).bind(default).ret(3);
+    };
+    assert_eq!(run(body, 0), Ok(1000.into()));
 }
 
 #[test]

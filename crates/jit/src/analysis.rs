@@ -70,7 +70,7 @@ impl Analysis {
     pub fn new(method: MethodRef, start: Start, adjust: impl FnOnce(&mut Profile)) -> Result<Option<Self>, Refusal> {
         let form =
             translate(&method).ok().filter(|form| form.steps.len() <= MAX_STEPS && form.registers <= MAX_REGISTERS);
-        let form = form.ok_or(Refusal::TooLarge)?;
+        let form = form.filter(|form| !form.shares_subroutines).ok_or(Refusal::TooLarge)?;
         let Some(mut profile) = Profile::of(&method, &form) else { return Ok(None) };
         adjust(&mut profile);
         let first_steps = match start {

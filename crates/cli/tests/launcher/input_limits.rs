@@ -125,7 +125,7 @@ fn the_operands_of_a_method() {
     Classes::new("operands").main(pushes).refuses("Main", "more than 65000 variables and operands");
 }
 
-/// Each subroutine calls the next one twice, so there is no end of copies to make.
+/// Each subroutine calls the next one twice, with a variable of another type, so there is no end of copies to make.
 #[test]
 fn the_work_to_translate() {
     let subroutines = |code: &mut CodeBuilder<'_>| {
@@ -133,7 +133,9 @@ fn the_work_to_translate() {
         code.branch(Opcode::Jsr, levels[0]).op(Opcode::Return);
         for (variable, pair) in (1..).zip(levels.windows(2)) {
             code.bind(pair[0]).store(Kind::Reference, variable);
-            code.branch(Opcode::Jsr, pair[1]).branch(Opcode::Jsr, pair[1]).ret(variable);
+            code.int(0).store(Kind::Int, 100 + variable).branch(Opcode::Jsr, pair[1]);
+            code.op(Opcode::AconstNull).store(Kind::Reference, 100 + variable);
+            code.branch(Opcode::Jsr, pair[1]).ret(variable);
         }
         code.bind(levels[39]).store(Kind::Reference, 0).ret(0);
     };
@@ -141,14 +143,15 @@ fn the_work_to_translate() {
 }
 
 #[test]
-fn the_copies_of_a_switch() {
+fn a_large_switch_in_a_subroutine_is_within_the_limit() {
     let calls = |code: &mut CodeBuilder<'_>| {
         let [subroutine, case, default] = code.labels();
         (0..3000).for_each(|_| _ = code.branch(Opcode::Jsr, subroutine));
         code.op(Opcode::Return).bind(subroutine).store(Kind::Reference, 0);
         code.int(0).table_switch(0, &[case; 10_000], default).bind(case).op(Opcode::Nop).bind(default).ret(0);
     };
-    Classes::new("switches").main(calls).refuses("Main", "too complex to run");
+    let run = Classes::new("switches").main(calls).run("Main");
+    assert_eq!(run.status, Some(0), "{run:#?}");
 }
 
 #[test]

@@ -6,7 +6,7 @@ use ijen_classfile::{Bci, Instruction, Kind};
 use ijen_runtime::Slot;
 use smallvec::SmallVec;
 
-use super::TranslateError::{Invalid, TooComplex};
+use super::TranslateError::Invalid;
 use super::stack::{Entry, RegisterState, Type};
 use super::{Block, BlockId, Op, Operand, Outcomes, Translated, Translator};
 
@@ -30,14 +30,6 @@ pub(super) struct BlockEntry {
     /// The block at the same offset in another copy of a subroutine, or with a stack of another shape.
     twin: Option<BlockId>,
     is_pending: bool,
-}
-
-/// One copy of a subroutine (JVMS §4.10.2.5). Copying keeps the types of the caller's variables exact.
-#[derive(Clone, Copy, Default, PartialEq)]
-pub(super) struct Subroutine {
-    caller: u16,
-    start: u16,
-    returns_to: u16,
 }
 
 /// Where translation goes on after an instruction.
@@ -87,10 +79,17 @@ impl Translator<'_> {
                 (block, true)
             }
         };
-        if changed && !std::mem::replace(&mut self.entries[block.0 as usize].is_pending, true) {
-            self.pending.push(Reverse((bci, block.0)));
+        if changed {
+            self.schedule(block);
         }
         Ok(block)
+    }
+
+    /// Has a block translated, or translated again.
+    pub(super) fn schedule(&mut self, block: BlockId) {
+        if !std::mem::replace(&mut self.entries[block.0 as usize].is_pending, true) {
+            self.pending.push(Reverse((self.form.block(block).bci, block.0)));
+        }
     }
 
     fn merge(&mut self, block: BlockId, stack: &[Type]) -> bool {
@@ -254,49 +253,5 @@ impl Translator<'_> {
         cases.sort_by_key(|&(key, _)| key);
         let default = self.edge(default)?;
         self.end_with(Op::Switch { key, cases, default }, true)
-    }
-
-    /// A copy of a subroutine, then those that led to it.
-    fn callers_from(&self, copy: u16) -> impl Iterator<Item = Subroutine> {
-        let copies = std::iter::successors(Some(copy), |&copy| Some(self.subroutines[usize::from(copy)].caller));
-        copies.take_while(|&copy| copy != 0).map(|copy| self.subroutines[usize::from(copy)])
-    }
-
-    fn number(&mut self, copy: Subroutine) -> Translated<u16> {
-        self.spend(self.subroutines.len())?;
-        let known = self.subroutines.iter().position(|known| *known == copy);
-        let number = known.unwrap_or_else(|| {
-            self.subroutines.push(copy);
-            self.subroutines.len() - 1
-        });
-        u16::try_from(number).map_err(|_| TooComplex)
-    }
-
-    /// The current copy without the subroutines that another path to `target` is not in, since no `ret` can leave
-    /// those. Otherwise a loop would be copied for each order in which exceptions can end its `finally` blocks.
-    fn still_active_at(&mut self, target: Bci) -> Translated<u16> {
-        let earlier = self.targets.get(target.index()).and_then(|it| it.1).map(|it| self.form.block(it).subroutine);
-        let Some(earlier) = earlier.filter(|&it| it != self.subroutine) else { return Ok(self.subroutine) };
-        let mut active: Vec<_> = self.callers_from(self.subroutine).collect();
-        self.spend(active.len() * self.callers_from(earlier).count())?;
-        active.retain(|own| self.callers_from(earlier).any(|other| other.start == own.start));
-        active.into_iter().rev().try_fold(0, |caller, copy| self.number(Subroutine { caller, ..copy }))
-    }
-
-    pub(super) fn call_subroutine(&mut self, start: Bci, returns_to: Bci) -> Translated<Flow> {
-        // Subroutines cannot recurse, so one that seems active was left by a jump or an exception.
-        let left = self.callers_from(self.subroutine).find(|it| it.start == start.0);
-        let caller = left.map_or(self.subroutine, |left| left.caller);
-        self.subroutine = self.number(Subroutine { caller, start: start.0, returns_to: returns_to.0 })?;
-        self.push(Entry { kind: Type::ReturnAddress(start.0), at: Operand::Constant(Slot(0)) });
-        self.jump(start.0)
-    }
-
-    pub(super) fn leave_subroutine(&mut self, variable: u16) -> Translated<Flow> {
-        let start = self.return_addresses.iter().find(|it| it.0 == variable).map(|it| it.1);
-        let left = self.callers_from(self.subroutine).find(|it| Some(it.start) == start);
-        let left = left.ok_or(Invalid("ret has no return address"))?;
-        self.subroutine = left.caller;
-        self.jump(left.returns_to)
     }
 }

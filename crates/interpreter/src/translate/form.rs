@@ -171,7 +171,7 @@ pub struct Step {
 pub struct Block {
     /// The offset of its first bytecode instruction.
     pub bci: u16,
-    /// Which copy of a subroutine it belongs to; 0 outside any. Each `jsr` gets a copy of its own.
+    /// Which copy of a subroutine it belongs to; 0 outside any.
     pub subroutine: u16,
     /// Whether an exception can arrive here, in [`Form::first_temporary`].
     pub is_handler: bool,
@@ -196,6 +196,9 @@ pub struct Form {
     pub registers: u16,
     /// Whether the method can hold a monitor.
     pub uses_monitors: bool,
+    /// Whether several `jsr`s share a copy of a subroutine. A register may then be live with a type that depends on the
+    /// caller, though it is a reference for all of them or for none.
+    pub shares_subroutines: bool,
     /// Whether it has [`Op::Show`].
     pub is_watched: bool,
 }

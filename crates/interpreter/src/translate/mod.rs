@@ -8,6 +8,7 @@ mod flow;
 mod form;
 mod instructions;
 mod stack;
+mod subroutines;
 mod watch;
 
 use std::cmp::Reverse;
@@ -21,8 +22,9 @@ pub use form::{Block, BlockId, Form, Live, Op, Operand, Outcomes, Register, Step
 pub use watch::Place;
 pub(crate) use watch::kind_of_tag;
 
-use flow::{BlockEntry, ReturnAddresses, Subroutine};
+use flow::{BlockEntry, ReturnAddresses};
 use stack::{Entry, RegisterState};
+use subroutines::Subroutines;
 
 /// The most registers that a method may need, which leaves room to address a callee's frame in 16 bits.
 pub const MAX_REGISTERS: usize = 65_000;
@@ -63,7 +65,7 @@ struct Translator<'a> {
     /// By block.
     entries: Vec<BlockEntry>,
     pending: BinaryHeap<Reverse<(u16, u32)>>,
-    subroutines: Vec<Subroutine>,
+    subroutines: Subroutines,
     work: usize,
     /// Where the last list in `form.references` starts.
     shared_references: usize,
@@ -100,7 +102,7 @@ pub(crate) fn translate_as(method: &Method, is_watched: bool) -> Result<Form, Tr
         coverage: Coverage::default(),
         entries: Vec::new(),
         pending: BinaryHeap::new(),
-        subroutines: vec![Subroutine::default()],
+        subroutines: Subroutines::default(),
         work: 0,
         shared_references: 0,
         form: Form {
@@ -141,6 +143,10 @@ impl Translator<'_> {
         for decoded in Instructions::new(self.bytecode) {
             match decoded?.1 {
                 Instruction::Store(_, variable) => _ = self.declare(variable.into())?,
+                Instruction::Jsr(start) => {
+                    mark(start);
+                    self.declare_subroutine(start)?;
+                }
                 Instruction::MonitorEnter => self.form.uses_monitors = true,
                 other => other.for_each_target(&mut mark),
             }
