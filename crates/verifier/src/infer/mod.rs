@@ -122,8 +122,6 @@ impl<'a, H: Hierarchy> Verifier<'a, H> {
                 NewRefArray(index) => _ = self.array_operand(index)?,
                 NewMultiArray(index, count) => _ = self.multi_array_operand(index, count)?,
                 CheckCast(index) | InstanceOf(index) => _ = self.class_at(index)?,
-                // JVMS §4.9.2: there must be an instruction to return to.
-                Jsr(_) if next.index() == self.bytecode.len() => return Err(Problem::FallsOffEnd.into()),
                 Jsr(subroutine) => self.flow.calls.push(Call { bci, next, subroutine, left_by: None }),
                 _ => {}
             }

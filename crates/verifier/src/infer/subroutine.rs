@@ -151,6 +151,10 @@ impl<H: Hierarchy> Verifier<'_, H> {
             if call.subroutine != subroutine {
                 continue;
             }
+            // JVMS §4.9.2: there must be an instruction to return to.
+            if call.next.index() == self.bytecode.len() {
+                return Err(Problem::FallsOffEnd.into());
+            }
             if self.flow.calls[number].left_by.replace(bci).is_some_and(|other| other != bci) {
                 return Err(Problem::SeveralReturns.into());
             }
