@@ -1,12 +1,14 @@
 //! Links the call sites of lambdas, concatenations, records and switches without the library's method handles, which take tens of
 //! milliseconds to start. Whatever is unusual or invalid is left to the library, so that its errors stay its own.
 
+use std::sync::LazyLock;
+
 use ijen_classfile::{ClassBuilder, Constant, DynamicRef, Kind, MemberRef, RefKind};
 use ijen_runtime::{ClassRef, Definition, Hidden, LinkedCall, Thread, Thrown, Trigger};
 
 use super::link::pool_of;
 use super::{concat, lambda, record, switch};
-use crate::classes;
+use crate::{classes, execution};
 
 /// An `invokedynamic` instruction's constant.
 pub(super) struct Site<'a> {
@@ -54,6 +56,22 @@ fn linker_for(method: &MemberRef<'_>) -> Option<Linker> {
     Some(linker)
 }
 
+/// Whether the command line has a property that makes the library link in another way, or show what it generates.
+fn is_library_configured() -> bool {
+    const PREFIXES: [&[u8]; 5] = [
+        b"jdk.internal.lambda.",
+        b"jdk.invoke.",
+        b"java.lang.invoke.MethodHandle.DUMP_",
+        b"java.lang.invoke.MethodHandle.TRACE_",
+        b"java.lang.invoke.StringConcatFactory.",
+    ];
+    static IS_CONFIGURED: LazyLock<bool> = LazyLock::new(|| {
+        let mut keys = execution::settings().properties.iter().map(|(key, _)| key.as_encoded_bytes());
+        keys.any(|key| PREFIXES.iter().any(|prefix| key.starts_with(prefix)))
+    });
+    *IS_CONFIGURED
+}
+
 /// `None` if the library must link the site.
 pub(super) fn link(t: &mut Thread, caller: ClassRef, call: DynamicRef<'_>) -> Result<Option<LinkedCall>, Thrown> {
     let recognize = || {
@@ -67,7 +85,7 @@ pub(super) fn link(t: &mut Thread, caller: ClassRef, call: DynamicRef<'_>) -> Re
         Some((method.class, linker, Site { caller, call, arguments }))
     };
     // The linkers take the pool and the members from one class, which a redefined class does not have.
-    match recognize().filter(|_| caller == caller.original()) {
+    match recognize().filter(|_| caller == caller.original() && !is_library_configured()) {
         Some((class, linker, site)) if t.resolve_class(caller, class.get())?.loader().is_boot() => linker(t, &site),
         _ => Ok(None),
     }
