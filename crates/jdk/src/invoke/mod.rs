@@ -44,5 +44,10 @@ impl State {
     }
 }
 
-pub(crate) const BINDINGS: &[Bindings] =
-    &[natives::METHOD_HANDLE_NATIVES, natives::METHOD_HANDLE, natives::LAMBDA_ARCHIVE, concat::JOIN];
+pub(crate) const BINDINGS: &[Bindings] = &[
+    natives::METHOD_HANDLE_NATIVES,
+    natives::METHOD_HANDLE,
+    natives::VAR_HANDLE,
+    natives::LAMBDA_ARCHIVE,
+    concat::JOIN,
+];

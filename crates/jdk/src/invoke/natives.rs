@@ -48,6 +48,29 @@ fn refuse_reflection(t: &mut Thread, name: &str) -> Result<Handle, Thrown> {
     Err(t.throw(Exception::UnsupportedOperationException, message))
 }
 
+/// As for [`METHOD_HANDLE`]. The access modes are grouped by the type of their result.
+pub(super) const VAR_HANDLE: Bindings = Bindings {
+    class: "java/lang/invoke/VarHandle",
+    natives: natives![
+        "set" | "setVolatile" | "setRelease" | "setOpaque" => refuse_access::<()>,
+        "compareAndSet" | "weakCompareAndSet" | "weakCompareAndSetPlain" | "weakCompareAndSetAcquire"
+        | "weakCompareAndSetRelease" => refuse_access::<bool>,
+        "get" | "getVolatile" | "getAcquire" | "getOpaque"
+        | "compareAndExchange" | "compareAndExchangeAcquire" | "compareAndExchangeRelease"
+        | "getAndSet" | "getAndSetAcquire" | "getAndSetRelease"
+        | "getAndAdd" | "getAndAddAcquire" | "getAndAddRelease"
+        | "getAndBitwiseOr" | "getAndBitwiseOrAcquire" | "getAndBitwiseOrRelease"
+        | "getAndBitwiseAnd" | "getAndBitwiseAndAcquire" | "getAndBitwiseAndRelease"
+        | "getAndBitwiseXor" | "getAndBitwiseXorAcquire" | "getAndBitwiseXorRelease" => refuse_access::<Handle>,
+    ],
+    intrinsics: &[],
+};
+
+fn refuse_access<T>(t: &mut Thread) -> Result<T, Thrown> {
+    let message = "VarHandle access mode methods cannot be invoked reflectively";
+    Err(t.throw(Exception::UnsupportedOperationException, message))
+}
+
 /// There is no archive of lambda classes.
 pub(super) const LAMBDA_ARCHIVE: Bindings = Bindings {
     class: "java/lang/invoke/LambdaProxyClassArchive",
