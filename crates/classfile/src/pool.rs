@@ -277,6 +277,13 @@ impl ConstantPool {
         Some(MemberRef { class, class_name: self.class_name(class), name, descriptor, name_and_type: entry.target() })
     }
 
+    /// The index of the name and descriptor of the member reference or call site at `index`, if that is what it is.
+    pub fn name_and_type_index(&self, index: u16) -> Option<u16> {
+        let entry = self.entry(index);
+        matches!(entry.tag?, Tag::Field | Tag::Method | Tag::InterfaceMethod | Tag::InvokeDynamic)
+            .then(|| entry.target())
+    }
+
     /// The name and descriptor at `index`, if that is what it is.
     #[inline]
     pub fn name_and_type(&self, index: u16) -> Option<(JavaStr<'_>, JavaStr<'_>)> {

@@ -100,7 +100,9 @@ fn class_index(t: &mut Thread, _: Unused, class: ClassRef, index: i32) -> Result
 }
 
 fn name_and_type_index(t: &mut Thread, _: Unused, class: ClassRef, index: i32) -> Result<i32, Thrown> {
-    member(t, &class, index).map(|member| member.name_and_type.into())
+    constant(t, &class, index)?;
+    let found = class.file().and_then(|file| file.pool.name_and_type_index(index as u16));
+    found.map(i32::from).ok_or_else(|| throw_wrong_type(t))
 }
 
 fn member_names(t: &mut Thread, _: Unused, class: ClassRef, index: i32) -> Result<Handle, Thrown> {
