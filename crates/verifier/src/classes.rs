@@ -81,6 +81,10 @@ impl<H: Hierarchy> Verifier<'_, H> {
         Ok(self.classes.hierarchy.file(&class).is_interface())
     }
 
+    pub fn release(&self) -> u16 {
+        self.classes.hierarchy.release()
+    }
+
     /// Loads two classes to see whether the first is the second or extends it.
     pub fn extends(&mut self, subclass: Type, superclass: Type) -> Checked<bool> {
         let wanted = self.load(superclass)?;

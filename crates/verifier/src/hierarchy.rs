@@ -31,6 +31,11 @@ pub trait Hierarchy {
     /// Whether `class` is in the run-time package of the class being verified (JVMS §5.3).
     fn shares_package(&self, class: &Self::Class) -> bool;
 
+    /// The Java release, which sets the wording of some faults, and whether linking is left to find them.
+    fn release(&self) -> u16 {
+        17
+    }
+
     /// Says that what follows is for the method with this index in the class file.
     fn begin_method(&mut self, _index: usize) {}
 

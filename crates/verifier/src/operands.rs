@@ -80,6 +80,9 @@ impl<H: Hierarchy> Verifier<'_, H> {
         } else if !self.is_assignable(self.this, class)? {
             let reason = Reason::Mismatch { found: self.this, place: None, wanted: Wanted::Type(class) };
             Err(Problem::SpecialCallOfStranger.because(reason))
+        } else if self.release() >= 25 {
+            let is_interface = class.is_class() && class != Type::OBJECT && self.is_interface(class)?;
+            if is_interface { Err(Problem::SpecialCallOutsideDirectInterfaces.into()) } else { Ok(()) }
         } else if file.pool.tag(method.index) == Some(Tag::InterfaceMethod) {
             Err(Problem::SpecialCallOfIndirectInterface.into())
         } else {

@@ -66,6 +66,8 @@ problems! { class;
     SpecialCallOfStranger =>
         "Bad invokespecial instruction: current class isn't assignable to reference class."
         | "Illegal use of nonvirtual function call",
+    SpecialCallOutsideDirectInterfaces =>
+        "Bad invokespecial instruction: interface method to invoke is not in a direct superinterface.",
     SpecialCallOfIndirectInterface =>
         "Bad invokespecial instruction: interface method reference is in an indirect superinterface.",
     BadLocalIndex => "Local variable table overflow" | "Illegal local variable number",

@@ -49,6 +49,13 @@ public class LinkingRules {
                 type("C", OBJECT, "I").run(make("C") + "invokespecial I" + M + " itf"));
         check("super call of conflicting defaults", says(api("I"), PUBLIC), says(api("J"), PUBLIC), type("B", OBJECT, "I", "J"),
                 type("C", "B").run(make("C") + "invokespecial B" + M));
+        check("super call of a default made abstract", says(api("I"), PUBLIC), says(api("J", "I"), PUBLIC | ABSTRACT),
+                type("B", OBJECT, "J"), type("C", "B").run(make("C") + "invokespecial B" + M));
+        for (String constant : List.of(" itf", "")) {
+            check("special of an indirect superinterface" + constant, says(api("I"), PUBLIC), api("J", "I"),
+                    type("C", OBJECT, "J").run(make("C") + "invokespecial I" + M + constant));
+        }
+        check("handle of an indirect superinterface", says(api("I"), PUBLIC), api("J", "I"), type("C", OBJECT, "J").run("ldc I" + M + " 7 itf"));
         check("special of a static method", says(type("C", OBJECT), STATIC).run(make("C") + "invokespecial C" + M));
         check("inherited constructor", type("A", OBJECT), new Asm(PUBLIC, "B", "A"), user(make("B")));
     }
@@ -62,8 +69,9 @@ public class LinkingRules {
             }
             check(call + ", default and abstract", declared, says(api("J"), PUBLIC), b, type("C", "B", "J"), user);
             check(call + ", more specific default", defaulted, says(api("J", "I"), PUBLIC), b, type("C", "B", "J"), user);
-            check(call + ", default made abstract", defaulted, says(api("J", "I"), PUBLIC | ABSTRACT), b, type("C", "B", "J"),
-                    user("a: " + make("C") + call + M + ", areturn, b: pop, ldc abstract, catch a b b java/lang/AbstractMethodError").version(49));
+            check(call + ", default made abstract", defaulted, says(api("J", "I"), PUBLIC | ABSTRACT), b, type("C", "B", "J"), user);
+            check(call + ", beside an unrelated default", declared, api("J").method(PUBLIC, "other", "()V", "return"),
+                    type("B", OBJECT, "I", "J"), type("C", "B"), user);
         }
         check("two defaults", defaulted, says(api("J"), PUBLIC), type("C", OBJECT, "I", "J"), user(make("C") + "invokevirtual C" + M));
         check("protected implementation, by both instructions", declared, type("B", OBJECT, "I"), says(type("C", "B"), PROTECTED),
@@ -100,6 +108,11 @@ public class LinkingRules {
         check("superinterface out of reach", new Asm(INTERFACE | ABSTRACT, "p/I", OBJECT), type("C", OBJECT, "p/I"));
         check("final method", says(type("A", OBJECT), PUBLIC | FINAL), says(type("B", "A"), PUBLIC));
         check("final package method elsewhere", says(type("p/A", OBJECT), FINAL), says(type("B", "p/A"), PUBLIC).run("ldc linked"));
+        check("final method of Object, in an interface", api("I").method(PUBLIC | ABSTRACT, "notify", "()V", null));
+        Asm sealed = type("p/A", OBJECT).lists("PermittedSubclasses", "q/B");
+        check("sealed, not listed", sealed, type("p/C", "p/A"));
+        check("sealed, not public", sealed, new Asm(SUPER, "q/B", "p/A"));
+        split("sealed, in another module", List.of(sealed), type("q/B", "p/A"));
         check("its own superclass", type("A", "B"), type("B", "A"));
         check("its own superinterface", api("I", "I"));
         check("catch type out of reach", new Asm(0, "p/E", "java/lang/Error"),
@@ -131,7 +144,7 @@ public class LinkingRules {
                 loader.files.put("X", type("X", OBJECT).bytes());
                 Class.forName("X", false, loader);
             }
-            return child.run(lower[lower.length - 1].name);
+            return child.run(lower[lower.length - 1].name.replace('/', '.'));
         });
     }
 
@@ -145,6 +158,8 @@ public class LinkingRules {
         split("interface method", List.of(i), user("aconst_null, aconst_null, invokeinterface I t (LX;)V, aconst_null"));
         split("override", List.of(a), type("B", "A").method(PUBLIC, "t", "(LX;)V", "return").run("aconst_null"));
         split("implementation", List.of(i), type("B", OBJECT, "I").method(PUBLIC, "t", "(LX;)V", "return").run("aconst_null"));
+        split("override of an inherited default", List.of(i, type("A", OBJECT, "I")),
+                type("B", "A").method(PUBLIC, "t", "(LX;)V", "return").run("aconst_null"));
         split("inherited implementation", List.of(a), api("J").method(PUBLIC | ABSTRACT, "t", "(LX;)V", null), type("B", "A", "J").run("aconst_null"));
 
         // The call resolves within one loader, but a private method of another is in its way.
@@ -286,7 +301,7 @@ public class LinkingRules {
             int at = OPCODES.indexOf(" " + t[0] + "=") + t[0].length() + 2, start = c.size();
             int op = Integer.parseInt(OPCODES.substring(at, OPCODES.indexOf(' ', at)));
             c.u1(op);
-            if (op == 19 && t.length > 2) c.u2(entry(new Buf().u1(15).u1(Integer.parseInt(t[4])).u2(member(t[3].startsWith("(") ? 10 : 9, t))));
+            if (op == 19 && t.length > 2) c.u2(entry(new Buf().u1(15).u1(Integer.parseInt(t[4])).u2(member(t.length > 5 ? 11 : t[3].startsWith("(") ? 10 : 9, t))));
             else if (op == 19) c.u2(entry(new Buf().u1(8).u2(utf(t[1]))));
             else if (op >= 153 && op <= 168) c.u2(labels.getOrDefault(t[1], 0) - start);
             else if (op >= 178 && op <= 184) c.u2(member(op <= 181 ? 9 : t.length > 4 ? 11 : 10, t));

@@ -103,11 +103,12 @@ pub(super) fn handle_member<'a>(t: &mut Thread, from: &'a ClassRef, index: u16) 
 
 fn method_handle(t: &mut Thread, from: ClassRef, kind: RefKind, index: u16) -> Result<Value, Thrown> {
     let member = handle_member(t, &from, index)?;
-    let member_type = if kind.is_field() { field_type } else { method_type }(t, from, member.descriptor)?;
     // The library resolves it again, but would put a failure in words of its own.
     if !member.class.find_method(member.name, member.descriptor).is_some_and(|it| it.is_signature_polymorphic()) {
         resolve_member(t, Some(from.original()), kind, member)?;
     }
+    // JVMS §5.4.3.5: the type comes after the member.
+    let member_type = if kind.is_field() { field_type } else { method_type }(t, from, member.descriptor)?;
     upcall_on_member(t, &LINK_HANDLE, from, kind, member, &[member_type])
 }
 

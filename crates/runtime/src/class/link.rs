@@ -1,6 +1,6 @@
 //! Checking a class against its supertypes, and linking it (JVMS §5.3.5, §5.4).
 
-use ijen_classfile::{ClassFlags, Constant, MethodFlags};
+use ijen_classfile::{ClassFlags, Constant, JavaStr, MethodFlags};
 
 use super::{ClassRef, ClassState, FieldRef};
 use crate::{Event, Exception, Incident, Thread, Thrown, Value};
@@ -12,27 +12,38 @@ impl Thread {
             self.check_permitted(class, *supertype)?;
             self.check_supertype_access(class, *supertype)?;
         }
-        if class.is_interface() { Ok(()) } else { self.check_final_methods(class) }
+        self.check_final_methods(class)
     }
 
     fn check_permitted(&mut self, class: ClassRef, supertype: ClassRef) -> Result<(), Thrown> {
         let Some(mut permitted) = supertype.own_file().permitted_subclasses() else { return Ok(()) };
         let runtime = self.runtime();
-        if runtime.module_of(class) == runtime.module_of(supertype)
-            && (class.flags.contains(ClassFlags::PUBLIC) || class.shares_package(&supertype))
-            && permitted.any(|it| supertype.own_file().pool.class_name(it) == class.name())
-        {
+        let reason = if runtime.module_of(class) != runtime.module_of(supertype) {
+            let place = |class: ClassRef| {
+                let module = self.module_name(class).unwrap_or_else(|| "unnamed module".to_owned());
+                format!("{class} is in module '{module}' with loader {}", class.loader())
+            };
+            format!("Failed same module check: subclass {}, and sealed class {}", place(class), place(supertype))
+        } else if !class.flags.contains(ClassFlags::PUBLIC) && !class.shares_package(&supertype) {
+            let place = |class: ClassRef| {
+                let package = if class.package().is_empty() { "unnamed".into() } else { JavaStr(class.package()) };
+                format!("{class} is in package '{package}' with classloader {}", class.loader())
+            };
+            let (own, other) = (place(class), place(supertype));
+            format!("Failed same package check: non-public subclass {own}, and sealed class {other}")
+        } else if !permitted.any(|it| supertype.own_file().pool.class_name(it) == class.name()) {
+            format!("Failed listed permitted subclass check: class {class} is not a permitted subclass of {supertype}")
+        } else {
             return Ok(());
-        }
+        };
         let relation = match (supertype.is_interface(), class.is_interface()) {
             (true, true) => "extend sealed interface",
             (true, false) => "implement sealed interface",
             (false, _) => "inherit from sealed class",
         };
-        Err(self.throw(
-            Exception::IncompatibleClassChangeError,
-            format_args!("class {class} cannot {relation} {supertype}"),
-        ))
+        let message =
+            if runtime.config.release < 25 { format!("class {class} cannot {relation} {supertype}") } else { reason };
+        Err(self.throw(Exception::IncompatibleClassChangeError, message))
     }
 
     fn check_final_methods(&mut self, class: ClassRef) -> Result<(), Thrown> {

@@ -126,6 +126,10 @@ impl<H: Hierarchy<Class = ClassRef>> Hierarchy for Transcriber<'_, H> {
         self.hierarchy.begin_method(index);
     }
 
+    fn release(&self) -> u16 {
+        self.hierarchy.release()
+    }
+
     fn is_hidden(&self) -> bool {
         self.hierarchy.is_hidden()
     }

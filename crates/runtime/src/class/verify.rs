@@ -52,6 +52,10 @@ impl Hierarchy for Loading<'_> {
         self.class.shares_package(class)
     }
 
+    fn release(&self) -> u16 {
+        self.thread.runtime().config.release
+    }
+
     fn begin_method(&mut self, index: usize) {
         self.method = self.class.method_at(index);
     }

@@ -160,7 +160,8 @@ impl Thread {
         let (supertype, holder, name) = (method.class(), selected.class(), Dotted(agreement.name));
         let (upper, lower) = (supertype.loader(), holder.loader());
         let ending = format!("have different Class objects for the type {name} used in the signature");
-        if supertype.is_interface() {
+        // To HotSpot, an interface's method that the superclass has inherited is in the vtable.
+        if supertype.is_interface() && !class.superclass().is_some_and(|it| it.is_subtype_of(supertype)) {
             let situation = format!(
                 " in interface itable initialization for class {class}: when selecting method '{method}' the class loader \
                  {upper} for super interface {supertype}, and the class loader {lower} of the selected method's {}, \

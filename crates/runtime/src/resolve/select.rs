@@ -9,6 +9,11 @@ fn is_inherited_everywhere(method: MethodRef) -> bool {
     method.flags().intersects(MethodFlags::PUBLIC | MethodFlags::PROTECTED)
 }
 
+/// As on HotSpot, a method of a class file before version 51 overrides only if it can access the latest overrider.
+fn overrides_transitively(method: MethodRef) -> bool {
+    method.class().own_file().version.major >= 51
+}
+
 pub(super) fn defaults_among(mut methods: SmallVec<[MethodRef; 4]>) -> SmallVec<[MethodRef; 4]> {
     methods.retain(|method| !method.is_abstract());
     methods
@@ -27,14 +32,24 @@ impl Class {
         let below = self.superclasses().take_while(|&class| class != resolved.class());
         let declared = below.filter_map(|class| class.declared_method(resolved.name(), resolved.descriptor()));
         let mut candidates = declared.filter(|method| !method.is_private() && !method.is_static());
-        let itself = (!resolved.class().is_interface()).then_some(resolved);
-        if is_inherited_everywhere(resolved) {
-            return candidates.next().or(itself);
+        if resolved.class().is_interface() {
+            return candidates.next();
+        }
+        let Some(nearest) = candidates.next() else { return Some(resolved) };
+        let mut is_widened = is_inherited_everywhere(resolved);
+        if is_widened && overrides_transitively(nearest) {
+            return Some(nearest);
         }
         // JVMS §5.4.5: a package-private method is overridden only in its package, until an overrider widens it.
-        let (mut selected, mut is_widened) = (resolved, false);
-        for candidate in candidates.collect::<SmallVec<[_; 4]>>().into_iter().rev() {
-            if is_widened || candidate.class().shares_package(&resolved.class()) {
+        let mut selected = resolved;
+        let candidates: SmallVec<[_; 4]> = [nearest].into_iter().chain(candidates).collect();
+        for candidate in candidates.into_iter().rev() {
+            let overrides = if overrides_transitively(candidate) {
+                is_widened || candidate.class().shares_package(&resolved.class())
+            } else {
+                is_inherited_everywhere(selected) || candidate.class().shares_package(&selected.class())
+            };
+            if overrides {
                 selected = candidate;
                 is_widened |= is_inherited_everywhere(candidate);
             }
@@ -61,7 +76,13 @@ impl Thread {
         if resolved.class().is_interface() {
             self.check_implements(receiver, resolved.class())?;
         }
-        let selected = self.select_virtual(receiver, resolved)?;
+        // Before release 25, HotSpot has no other words for a missing default method here.
+        let selected = if self.runtime().config.release < 25 {
+            self.only_runnable(receiver, resolved, &receiver.selection(resolved))
+                .map_err(|it| self.blame(it, Fault::Selection { receiver, resolved }))?
+        } else {
+            self.select_virtual(receiver, resolved)?
+        };
         if !selected.can_answer_interface_call(resolved) {
             let signature =
                 Signature { class: Some(receiver.name()), name: selected.name(), descriptor: selected.descriptor() };
@@ -72,8 +93,25 @@ impl Thread {
 
     /// The method that `invokevirtual` runs, which need not be public even if `resolved` is an interface's.
     pub fn select_virtual(&mut self, receiver: ClassRef, resolved: MethodRef) -> Result<MethodRef, Thrown> {
-        self.only_runnable(receiver, resolved, &receiver.selection(resolved))
+        let selection = receiver.selection(resolved);
+        self.check_default_exists(receiver, resolved, &selection)
+            .and_then(|()| self.only_runnable(receiver, resolved, &selection))
             .map_err(|it| self.blame(it, Fault::Selection { receiver, resolved }))
+    }
+
+    /// HotSpot has its own words for an empty selection in a class whose interfaces have any method with a body.
+    fn check_default_exists(
+        &mut self,
+        class: ClassRef,
+        resolved: MethodRef,
+        selection: &[MethodRef],
+    ) -> Result<(), Thrown> {
+        let has_bodies = |interface: &ClassRef| interface.methods().any(|it| !it.is_abstract() && !it.is_static());
+        if !selection.is_empty() || !class.all_interfaces().iter().any(has_bodies) {
+            return Ok(());
+        }
+        let message = format!("Method {}.{}{} is abstract", class.name(), resolved.name(), resolved.descriptor());
+        Err(self.throw(Exception::AbstractMethodError, message))
     }
 
     /// Throws unless `receiver` implements the interface that an `invokeinterface` names.
@@ -95,6 +133,15 @@ impl Thread {
         if resolved.is_constructor() {
             return Ok(resolved);
         }
+        // The verifier refuses such an instruction too, but sees no method handle (JVMS §4.9.2).
+        if let Some(from) = from.filter(|from| class.is_interface() && !from.is_trusted() && !from.is_unchecked())
+            && from != class
+            && !from.interfaces().contains(&class)
+        {
+            let relation = if self.runtime().config.release < 25 { "in an indirect" } else { "not in a direct" };
+            let message = format!("Interface method reference: '{resolved}', is {relation} superinterface of {from}");
+            return Err(self.throw(Exception::IncompatibleClassChangeError, message));
+        }
         let is_super_call = |from: &ClassRef| !class.is_interface() && *from != class && from.is_subtype_of(class);
         let start = from.filter(is_super_call).and_then(|from| from.superclass()).unwrap_or(class);
         if start == resolved.class() && !resolved.is_abstract() && !resolved.is_static() {
@@ -109,6 +156,9 @@ impl Thread {
             }
             _ => start.default_methods(resolved),
         };
+        if !start.is_interface() {
+            self.check_default_exists(start, resolved, &selection)?;
+        }
         if selection.iter().all(|method| method.is_abstract()) {
             return Err(self.throw(Exception::AbstractMethodError, format_args!("'{resolved}'")));
         }

@@ -202,7 +202,6 @@ impl<'a> Target<'a> {
     /// `None` unless a nestmate of `caller` could call the method with one plain instruction.
     fn resolve(t: &mut Thread, caller: &'a ClassRef, kind: RefKind, index: u16) -> Result<Option<Self>, Thrown> {
         let named = handle_member(t, caller, index)?;
-        let mut classes = MethodClasses::resolve(t, *caller, named.descriptor)?;
         let found = named.class.find_method(named.name, named.descriptor);
         if named.class.is_array() || found.is_some_and(|it| it.is_signature_polymorphic()) {
             return Ok(None);
@@ -210,6 +209,7 @@ impl<'a> Target<'a> {
         let Resolved::Method { method, class: holder, .. } = resolve_member(t, Some(*caller), kind, named)? else {
             return Ok(None);
         };
+        let mut classes = MethodClasses::resolve(t, *caller, named.descriptor)?;
         if !is_plain(*caller, kind, named.class, method) {
             return Ok(None);
         }
