@@ -51,7 +51,8 @@ impl Code {
         method.code.get()?.downcast_ref()
     }
 
-    /// The code of a method, translated at first use. It collects only when it throws.
+    /// The code of a method, translated at first use. It collects only when it throws. The result lasts until the
+    /// thread may collect, or for as long as a frame runs it: a redefinition may have replaced it by then.
     pub fn of<'a>(t: &mut Thread, method: &'a MethodRef) -> Result<&'a Self, Thrown> {
         let (named, method) = (method, &method.newest_version());
         if method.code.get().is_none() {
@@ -59,7 +60,7 @@ impl Code {
             method.code.get_or_init(|| code);
         }
         let code = Self::existing(method).expect("only this engine gives methods their code");
-        // SAFETY: all versions of a method live as long as its class.
+        // SAFETY: the newest version lives as long as the class, or until the world stops.
         let code: &'a Self = unsafe { &*std::ptr::from_ref(code) };
         // A call that reaches the VM's own signature polymorphic methods must take the slow path, which performs them.
         if named.entry.load(Acquire).is_null() && !named.is_signature_polymorphic() {

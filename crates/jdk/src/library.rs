@@ -107,14 +107,21 @@ impl Library for OpenJdk {
     }
 
     fn bind_native(&self, t: &mut Thread, method: MethodRef) -> Result<Option<NativeFn>, Thrown> {
-        match method.class().loader().is_boot().then(|| binding::native(method)).flatten() {
-            Some(own) => Ok(Some(own)),
-            None => jni::bind(t, method),
+        for named in [Some(method), agents::wrapper_of(method)].into_iter().flatten() {
+            let own = if named.class().loader().is_boot() { binding::native(named) } else { None };
+            let body = if own.is_some() { own } else { jni::bind(t, method, named)? };
+            if body.is_some() {
+                return Ok(body);
+            }
         }
+        Ok(None)
     }
 
     fn intrinsic(&self, method: MethodRef) -> Option<Intrinsic> {
-        execution::intrinsic(method)
+        match execution::intrinsic(method) {
+            None if method.is_native() => agents::wrapper_of(method).and_then(execution::intrinsic),
+            found => found,
+        }
     }
 
     fn register_finalizer(&self, t: &mut Thread, object: Handle) -> Result<(), Thrown> {

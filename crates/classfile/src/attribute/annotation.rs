@@ -103,20 +103,23 @@ impl<'a> TypeAnnotation<'a> {
 
     fn read(d: &mut Decoder<'a>) -> Option<Self> {
         let target_type = d.input.u8()?;
-        // JVMS tables 4.7.20-A to C.
-        let length = match target_type {
-            0x13..=0x15 => 0,
-            0x00 | 0x01 | 0x16 => 1,
-            0x10..=0x12 | 0x17 | 0x42..=0x46 => 2,
-            0x47..=0x4b => 3,
-            0x40 | 0x41 => 2 + 6 * usize::from(Cursor(d.input.0).u16()?),
-            _ => return None,
-        };
-        let target_info = d.input.take(length)?;
+        let target_info = d.input.take(target_info_length(target_type, d.input.0)?)?;
         let steps = d.input.u8()?;
         let path = d.input.take(2 * usize::from(steps))?.as_chunks().0;
         Some(Self { target_type, target_info, path, annotation: annotation(d, MAX_DEPTH)? })
     }
+}
+
+/// The length of the `target_info` at the start of `rest` (JVMS tables 4.7.20-A to C).
+pub(super) fn target_info_length(target_type: u8, rest: &[u8]) -> Option<usize> {
+    Some(match target_type {
+        0x13..=0x15 => 0,
+        0x00 | 0x01 | 0x16 => 1,
+        0x10..=0x12 | 0x17 | 0x42..=0x46 => 2,
+        0x47..=0x4b => 3,
+        0x40 | 0x41 => 2 + 6 * usize::from(Cursor(rest).u16()?),
+        _ => return None,
+    })
 }
 
 fn list<'a, T>(d: &mut Decoder<'a>, read: impl Fn(&mut Decoder<'a>) -> Option<T>) -> Option<Vec<T>> {

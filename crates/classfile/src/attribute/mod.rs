@@ -8,6 +8,7 @@ mod code;
 mod known;
 mod member;
 mod module;
+mod renumber;
 mod stack_map;
 
 pub use annotation::{Annotation, AnnotationError, ElementValue, TypeAnnotation};
@@ -16,6 +17,7 @@ pub use code::{Code, Handler, LineNumber, LocalVariable};
 pub(crate) use known::Known;
 pub use member::MethodParameter;
 pub use module::{Module, PackageGrant, Provides, Requires};
+pub use renumber::AnnotationAttribute;
 pub use stack_map::{Frame, FrameKind, StackMapError, StackMapTable, VerificationType, VerificationTypes};
 
 use crate::cursor::Decoder;

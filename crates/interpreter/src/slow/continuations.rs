@@ -58,7 +58,7 @@ pub(crate) fn freeze(context: &Context, frozen: &mut Frozen) -> usize {
     frozen.words.push(0);
     for Position { ip, fp } in top.down_to_rust() {
         let (code, link) = (fp.code(), fp.link());
-        let (references, class) = (code.references_at(ip), code.method.class());
+        let (references, class) = (code.references_at(ip), code.method.version());
         let progress = code.offset_of(ip) - code.offset_of(code.entry());
         frozen.words.extend([ip.address() as u64, u64::from(progress) << 32 | u64::from(link)]);
         frozen.words.extend(primitives(count, references.clone()).map(|register| fp.get(register).0));

@@ -5,11 +5,12 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Release;
 
 use bytes::Bytes;
+use hashbrown::HashSet;
 use ijen_loader::ClassPath;
-use ijen_runtime::{ClassRef, Exception, Handle, Thread, Thrown};
+use ijen_runtime::{ClassRef, Context, Exception, Handle, Thread, Thrown};
 
 use super::start::{self, Failure, Occasion};
-use super::{Agent, INSTRUMENTATION, state, transform};
+use super::{Agent, INSTRUMENTATION, native_prefixes, state, transform};
 use crate::binding::{Bindings, Unused, natives};
 use crate::classes;
 use crate::known::{KnownField, KnownMethod, Reference};
@@ -23,6 +24,7 @@ pub(super) const NATIVES: Bindings = Bindings {
         "isModifiableClass0" => |_: &mut Thread, _: Unused, _: Unused, class: ClassRef| Ok(class.is_redefinable()),
         "setHasTransformers" => set_has_transformers::<0>,
         "setHasRetransformableTransformers" => set_has_transformers::<1>,
+        "setNativeMethodPrefixes" => native_prefixes::set,
         "retransformClasses0" => retransform,
         "redefineClasses0" => redefine,
         "getAllLoadedClasses0" => |t: &mut Thread| class_array(t, t.loaded_classes()),
@@ -33,7 +35,7 @@ pub(super) const NATIVES: Bindings = Bindings {
     intrinsics: &[],
 };
 
-fn agent(t: &mut Thread, number: i64) -> Result<Arc<Agent>, Thrown> {
+pub(super) fn agent(t: &mut Thread, number: i64) -> Result<Arc<Agent>, Thrown> {
     let agent = state().agents.read().get(number as usize).cloned();
     agent.ok_or_else(|| t.throw(Exception::InternalError, "no such agent"))
 }
@@ -84,8 +86,25 @@ fn change_all(
         }
         requests.push((class, bytes));
     }
+    let changed = requests.iter().map(|&(class, _)| class).collect();
     let changes = requests.into_iter().map(|(class, bytes)| (class, transform::new_version(t, class, bytes))).collect();
-    t.redefine(changes)
+    t.redefine(changes)?;
+    invalidate_reflection(t, &changed);
+    Ok(())
+}
+
+/// Has the library drop what it has cached of these classes, and of the subclasses that inherit members and annotations.
+fn invalidate_reflection(context: &Context, changed: &HashSet<ClassRef>) {
+    static COUNT: KnownField<i32> = KnownField::new("java/lang/Class", "classRedefinedCount");
+    let has_interface = changed.iter().any(|class| class.is_interface());
+    for class in context.loaded_classes() {
+        let is_stale = class.superclasses().any(|it| changed.contains(&it))
+            || has_interface && changed.iter().any(|&it| it.is_interface() && class.is_subtype_of(it));
+        if is_stale {
+            let mirror = context.mirror(class);
+            COUNT.set(context, mirror, COUNT.get(context, mirror).wrapping_add(1));
+        }
+    }
 }
 
 fn initiated_classes(t: &mut Thread, _: Unused, _: Unused, loader: Option<Handle>) -> Result<Handle, Thrown> {

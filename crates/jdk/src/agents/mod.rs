@@ -2,6 +2,7 @@
 
 mod attach;
 mod instrumentation;
+mod native_prefixes;
 mod start;
 mod transform;
 
@@ -13,6 +14,7 @@ use ijen_runtime::{Global, ThreadId};
 use parking_lot::{Mutex, RwLock};
 
 pub(crate) use attach::{listen_if_asked, remove_socket};
+pub(crate) use native_prefixes::{wrapped_native, wrapper_of};
 pub(crate) use start::start;
 pub(crate) use transform::transform;
 
@@ -62,6 +64,8 @@ struct Agent {
     can_retransform: bool,
     /// For the transformers that run only when a class is defined, and for those that run again to retransform it.
     has_transformers: [AtomicBool; 2],
+    /// Those of the same two sorts of transformers.
+    native_prefixes: Mutex<[Vec<Vec<u8>>; 2]>,
     /// The threads that are in its transformers, and so load classes without it.
     transforming: Mutex<Vec<ThreadId>>,
 }

@@ -109,6 +109,7 @@ fn register(t: &mut Thread, jar: &Path, manifest: &Attributes, occasion: Occasio
         instrumentation: Global::strong(t, t.obj(instrumentation)),
         can_retransform: can("Can-Retransform-Classes"),
         has_transformers: Default::default(),
+        native_prefixes: Default::default(),
         transforming: Default::default(),
     });
     let (position, is_new) = {
@@ -118,12 +119,11 @@ fn register(t: &mut Thread, jar: &Path, manifest: &Attributes, occasion: Occasio
         (agents.len() as i64 - 1, is_new)
     };
     let warns = is_new && occasion == Occasion::Attach && state().settings.dynamic == DynamicAgents::Tolerated;
-    let can_prefix_natives = false;
     let args: [Value; _] = [
         instrumentation.into(),
         position.into(),
         can("Can-Redefine-Classes").into(),
-        can_prefix_natives.into(),
+        can("Can-Set-Native-Method-Prefix").into(),
         warns.into(),
     ];
     if WARNING.find(t)?.is_some() { WARNING.call(t, &args) } else { SILENT.call(t, &args[..4]) }?;

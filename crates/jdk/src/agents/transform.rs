@@ -98,7 +98,9 @@ impl Subject<'_> {
             bytes.into(),
             retransformers.into(),
         ];
-        let Some(changed) = TRANSFORM.call(t, &args)?.handle() else { return Ok(None) };
+        // On HotSpot an empty array means no change, as null does.
+        let changed = TRANSFORM.call(t, &args)?.handle().filter(|&array| !t.obj(array).is_empty());
+        let Some(changed) = changed else { return Ok(None) };
         self.let_module_read_agents(t)?;
         Ok(Some(Bytes::copy_from_slice(t.obj(changed).elements())))
     }

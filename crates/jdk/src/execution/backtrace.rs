@@ -1,7 +1,7 @@
 //! The frames that a `Throwable` records.
 //!
 //! Its `backtrace` is a `long[]` of [`Site`]s. If some of their classes could be unloaded, it is an `Object[]` of that
-//! array and then a mirror for each loader concerned.
+//! array and then a mirror for each loader concerned, and for each version of a redefined class.
 
 use std::fmt::{self, Write};
 use std::ops::ControlFlow;
@@ -47,7 +47,7 @@ impl Site {
     }
 
     /// # Safety
-    /// Its frame is still on a stack, or whatever holds the site holds its class too.
+    /// Its frame is still on a stack, or whatever holds the site holds its class's version too.
     pub unsafe fn place(self, context: &Context) -> Place {
         // SAFETY: the caller's promise.
         let method = unsafe { context.method(MethodId((self.0 & !Self::BELOW_HIDDEN) as u64 >> 16)) };
@@ -91,7 +91,8 @@ impl fmt::Display for Place {
 #[derive(Default)]
 pub(crate) struct Trace {
     sites: SmallVec<[i64; 64]>,
-    /// A class of each loader that could be collected, which keeps all of that loader's alive.
+    /// A class of each loader that could be collected, which keeps all of that loader's alive, and each version of
+    /// a redefined class. A frame adds at most one.
     mirrors: SmallVec<[(ClassRef, Handle); 2]>,
 }
 
@@ -107,7 +108,7 @@ impl Trace {
         let built_in = &state().loaders;
         let mut top_mark = 0;
         stack.walk(|frame| {
-            let (marks, class) = (Marks::of(frame.method), frame.method.class());
+            let (marks, class) = (Marks::of(frame.method), frame.method.version());
             if self.sites.is_empty() && top_mark == 0 && skip(frame.method, marks) {
                 return ControlFlow::Continue(());
             }
@@ -116,7 +117,12 @@ impl Trace {
                 return ControlFlow::Continue(());
             }
             let loader = class.loader();
-            if !built_in.contains(loader) && !self.mirrors.iter().any(|(kept, _)| kept.loader() == loader) {
+            let is_kept = if class == frame.method.class() {
+                built_in.contains(loader) || self.mirrors.iter().any(|(kept, _)| kept.loader() == loader)
+            } else {
+                self.mirrors.iter().any(|&(kept, _)| kept == class)
+            };
+            if !is_kept {
                 self.mirrors.push((class, context.root(context.mirror(class))));
             }
             self.sites.push(Site::of(frame).0);

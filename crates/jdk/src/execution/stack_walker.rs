@@ -44,13 +44,16 @@ pub(super) const WALKER_FIELDS: &[HiddenField] = &[
     HiddenField { name: "next", kind: BasicType::Int },
     HiddenField { name: "monitors", kind: BasicType::Reference },
 ];
-pub(super) const FRAME_INFO_FIELDS: &[HiddenField] = &[HiddenField { name: "site", kind: BasicType::Long }];
+pub(super) const FRAME_INFO_FIELDS: &[HiddenField] =
+    &[HiddenField { name: "site", kind: BasicType::Long }, HiddenField { name: "version", kind: BasicType::Reference }];
 
 static SITES: KnownField<Reference> = KnownField::new(WALKER.class, "sites");
 /// With [`WANTS_VARIABLES`], an `Object[]` for each site.
 static MONITORS: KnownField<Reference> = KnownField::new(WALKER.class, "monitors");
 static NEXT: KnownField<i32> = KnownField::new(WALKER.class, "next");
 static SITE: KnownField<i64> = KnownField::new(FRAME_INFO.class, "site");
+/// The mirror of the version of the class that the site is in, which keeps it through a redefinition.
+static VERSION: KnownField<Reference> = KnownField::new(FRAME_INFO.class, "version");
 
 const CLASSES_ONLY: i64 = 0x2;
 /// Only before 22; the library makes the checks itself since.
@@ -272,6 +275,7 @@ fn show(t: &mut Thread, batch: Batch, index: usize, site: Site) -> Result<(), Th
     } else {
         BCI.set(t, t.obj(info), bci.0.into());
         SITE.set(t, t.obj(info), site.0);
+        VERSION.set(t, t.obj(info), Some(t.mirror(method.version())));
         if let Some(member) = MEMBER_NAME.find(t).and_then(|offset| t.obj(info).get_ref(offset)) {
             MEMBER_CLASS.set(t, member, Some(t.obj(mirror)));
             MEMBER_FLAGS.set(t, member, member_flags(method));
@@ -292,7 +296,7 @@ fn show(t: &mut Thread, batch: Batch, index: usize, site: Site) -> Result<(), Th
 pub(super) fn place_of(t: &mut Thread, info: Handle) -> Result<Place, Thrown> {
     match SITE.get(t, t.obj(info)) {
         0 => Err(t.throw(Exception::InternalError, "the StackFrameInfo stands for no frame")),
-        // SAFETY: `show` has given the object the class's mirror too.
+        // SAFETY: `show` has given the object the version's mirror too.
         site => Ok(unsafe { Site(site).place(t) }),
     }
 }

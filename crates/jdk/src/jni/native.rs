@@ -14,15 +14,15 @@ use super::processor::Call;
 use super::types::{is_float, slot_from_c};
 use crate::known::KnownMethod;
 
-/// Looks for a native method in the loaded libraries.
-pub(crate) fn bind(t: &mut Thread, method: MethodRef) -> Result<Option<NativeFn>, Thrown> {
-    let names = symbol_names(method.class().name(), method.name(), method.descriptor());
+/// Looks for a native method in the loaded libraries, under the name of `named`: itself, or an agent's wrapper.
+pub(crate) fn bind(t: &mut Thread, method: MethodRef, named: MethodRef) -> Result<Option<NativeFn>, Thrown> {
+    let names = symbol_names(named.class().name(), named.name(), named.descriptor());
     let libjava = super::libjava().ok().filter(|_| method.class().loader().is_boot());
     // The dynamic linker's lock may be held by a library initializer that is waiting for the VM.
     let mut found = libjava.and_then(|libjava| t.blocking(|| names.iter().find_map(|name| libjava.find(name))));
     for name in &names {
         if found.is_none() {
-            found = t.scope(|t| ask_loader(t, method, name))?;
+            found = t.scope(|t| ask_loader(t, named, name))?;
         }
     }
     let body = found.map(|function| body_for(method, function));

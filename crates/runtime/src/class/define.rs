@@ -196,7 +196,7 @@ impl Thread {
     }
 
     /// Throws unless `size` more bytes fit [`crate::Config::class_space`] and the addresses, if need be after unloading.
-    fn check_class_space(&mut self, size: usize) -> Result<(), Thrown> {
+    pub(super) fn check_class_space(&mut self, size: usize) -> Result<(), Thrown> {
         let runtime = self.runtime();
         let is_full = || {
             runtime.config.class_space.is_some_and(|limit| runtime.classes.space() + size > limit)

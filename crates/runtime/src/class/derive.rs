@@ -136,6 +136,7 @@ impl Class {
             original: None,
             newest_version: Default::default(),
             transformation: None,
+            merged_pool: Default::default(),
         }
     }
 

@@ -12,6 +12,7 @@ mod layout;
 mod link;
 mod loader;
 mod member;
+mod merged_pool;
 mod method;
 mod outline;
 mod redefine;
@@ -46,7 +47,7 @@ pub(crate) use table::{ClassTable, MIRROR_CLASS_ID};
 use crate::describe::Dotted;
 use crate::notes::Identity;
 use crate::resolve::{Nest, ResolvedPool};
-use crate::{Context, Meta, Root, Runtime};
+use crate::{Context, Meta, OnceBox, Root, Runtime};
 
 /// A loaded class.
 pub type ClassRef = Meta<Class>;
@@ -120,10 +121,11 @@ pub struct Class {
     /// The id of the thread that is initializing it, or 0.
     initializer: AtomicU64,
     initializer_failure: OnceLock<Meta<Root>>,
-    /// These three serve agents; see [`redefine`].
+    /// These four serve agents; see [`redefine`].
     original: Option<ClassRef>,
     newest_version: AtomicPtr<Class>,
     transformation: Option<Box<Transformation>>,
+    merged_pool: OnceBox<Mutex<merged_pool::MergedPool>>,
 }
 
 impl Class {
@@ -307,7 +309,8 @@ impl Class {
     pub(crate) fn dependencies(&self) -> impl Iterator<Item = ClassRef> {
         let others =
             [self.superclass(), self.component(), self.array.get().copied(), self.nest.get().map(|nest| nest.host)];
-        others.into_iter().flatten().chain(self.interfaces().iter().copied())
+        let versions = [self.original, self.replacement()];
+        others.into_iter().chain(versions).flatten().chain(self.interfaces().iter().copied())
     }
 
     fn this(&self) -> ClassRef {

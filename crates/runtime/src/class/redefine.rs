@@ -3,6 +3,9 @@
 //! A new class file lives in a *version*: an unpublished [`Class`] that has only a constant pool and methods, in the
 //! original's order. Those belong to the original, and the pool resolves on its behalf. Everything outside the engine
 //! goes on naming the original's methods, and frames that are running finish in the code that they began.
+//!
+//! A version is unloaded like any class, once nothing reaches its mirror. The original reaches the newest one, and a
+//! frame or a backtrace reaches the version of its method.
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
@@ -14,7 +17,7 @@ use ijen_classfile::{ClassFile, ClassFlags, FieldFlags, JavaStr, MethodFlags};
 use super::layout::Layout;
 use super::supertypes::Supertypes;
 use super::{Body, Class, ClassRef, Method, MethodRef};
-use crate::{Exception, Meta, Thread, Thrown};
+use crate::{Context, Exception, Meta, Thread, Thrown};
 
 /// A class file that agents have changed.
 #[derive(Clone)]
@@ -34,11 +37,17 @@ impl Class {
         self.original.unwrap_or_else(|| self.this())
     }
 
-    /// The version whose bodies calls run, which is the class itself until it is redefined.
+    /// The version whose bodies calls run, which is the class itself until it is redefined. Any other may be
+    /// freed by the next collection; see [`Context::hold_newest_version`].
     #[inline]
     pub fn newest_version(&self) -> ClassRef {
-        // SAFETY: `redefine` stored a version, which the class keeps alive.
-        unsafe { Meta::from_ptr(self.newest_version.load(Acquire)) }.unwrap_or_else(|| self.this())
+        self.replacement().unwrap_or_else(|| self.this())
+    }
+
+    #[inline]
+    pub(super) fn replacement(&self) -> Option<ClassRef> {
+        // SAFETY: `redefine` stored a version, which is among the class's dependencies for as long as it is here.
+        unsafe { Meta::from_ptr(self.newest_version.load(Acquire)) }
     }
 
     /// How agents made this version of the class, if they did.
@@ -58,6 +67,13 @@ impl Method {
     pub fn newest_version(&self) -> MethodRef {
         let class = if self.is_native() { self.class() } else { self.class().newest_version() };
         Meta::new(&class.methods[usize::from(self.index())])
+    }
+}
+
+impl Context {
+    /// The newest version of a class, which a handle keeps alive to the end of the scope.
+    pub fn hold_newest_version(&self, class: ClassRef) -> ClassRef {
+        class.replacement().inspect(|&version| _ = self.root(self.mirror(version))).unwrap_or(class)
     }
 }
 
@@ -105,6 +121,7 @@ impl Thread {
             self.throw(Exception::UnsupportedOperationException, message)
         })?;
         self.verify_new_version(class, &file)?;
+        self.check_class_space(change.bytes.len())?;
 
         let (supertypes, layout) = (Supertypes::new(None, Box::default(), 0), Layout::empty(runtime.mirror_base()));
         let mut version = Box::new(Class::new(class.name.clone(), Body::File(file), class.loader, supertypes, layout));

@@ -44,7 +44,8 @@ fn weight_of(class: &Class) -> usize {
 }
 
 fn space_of(class: &Class) -> usize {
-    class.file().filter(|_| !class.loader().is_boot()).map_or(0, |file| file.bytes().len())
+    let is_the_librarys = class.loader().is_boot() && class.original.is_none();
+    class.file().filter(|_| !is_the_librarys).map_or(0, |file| file.bytes().len())
 }
 
 impl ClassTable {

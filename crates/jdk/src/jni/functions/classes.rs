@@ -7,6 +7,7 @@ use bytes::Bytes;
 use ijen_classfile::JavaStr;
 use ijen_runtime::{ClassRef, Definition, Exception, Signature, Thread, Thrown, Trigger};
 
+use crate::agents;
 use crate::classes::loader_of;
 use crate::jni::env::Env;
 use crate::jni::locals::Ref;
@@ -88,7 +89,9 @@ pub extern "C" fn register_natives(env: Env, class: Ref, natives: Elements<Regis
 
 fn register(t: &mut Thread, class: ClassRef, native: &Registration) -> Result<(), Thrown> {
     let (name, descriptor) = (native.name.or_empty(), native.descriptor.or_empty());
-    let fault = match class.find_method(name, descriptor) {
+    let method = class.find_method(name, descriptor);
+    let wrapped = method.filter(|it| !it.is_native()).and_then(|_| agents::wrapped_native(class, name, descriptor));
+    let fault = match wrapped.or(method) {
         Some(method) if method.is_native() => {
             method.bind(native.function.map(|function| body_for(method, function)));
             return Ok(());
