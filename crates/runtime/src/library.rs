@@ -182,6 +182,11 @@ pub trait Library: Send + Sync {
     /// Called after each collection, while the world is still stopped.
     fn collected(&self, context: &Context, references_enqueued: bool) {}
 
+    /// Whether a method and its callees may go on past the stack's limit, into a small reserve.
+    fn may_use_reserved_stack(&self, method: MethodRef) -> bool {
+        false
+    }
+
     /// Publishes what the thread is doing.
     fn set_thread_status(&self, context: &Context, status: ThreadStatus) {}
 

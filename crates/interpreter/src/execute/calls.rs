@@ -246,7 +246,7 @@ fn pass_arguments<const N: usize>(m: Machine) -> Result<Fp, SlowPath> {
     let call = Call(m.ip);
     let fp = call.callee_frame(m.fp);
     if m.context().must_poll(fp.address()) {
-        return Err(slow::poll_at_call);
+        return Err(slow::poll_or_overflow);
     }
     call.copy_arguments(m.fp, fp, call.count::<N>());
     Ok(fp)
@@ -259,7 +259,7 @@ operation!(Invoke<L: Lookup; const N: usize>, |m, K| {
     }
     match pass_arguments::<N>(m) {
         Ok(_) => enter::<N>(m, entry, 0),
-        Err(path) => m.slow(path),
+        Err(path) => m.slow_with(path, Call(m.ip).count::<N>() as u64),
     }
 });
 
@@ -275,7 +275,7 @@ operation!(
             Ok(Some(_)) if m.context().has_fault() => m.slow(slow::missing_page),
             Ok(Some(result)) => K::run(m.produce_any(call.result(), result).at(call.next(call.count::<N>()))),
             Ok(None) => enter::<N>(m.without_accumulators(), m.ip.target(TARGET), INTRINSIC_WORDS),
-            Err(path) => m.slow(path),
+            Err(path) => m.slow_with(path, call.count::<N>() as u64),
         }
     }
 );

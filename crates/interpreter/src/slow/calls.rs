@@ -66,27 +66,36 @@ pub(crate) fn call(t: &mut Thread, at: Position, count: u64) -> Slow {
     };
     let (call, entry) = (Call(at.ip), Code::of(t, &callee)?.entry());
     let fp = call.callee_frame(at.fp);
-    check_stack(t, at)?;
+    t.check_java_stack(fp.address())?;
     call.copy_arguments(at.fp, fp, count);
     fp.open(entry, call.next(count), at.ip.word(1));
     Position { ip: entry, fp }.publish(t);
     Ok(Resume { handler: entry.entry_handler(), accumulator: Slot(0) })
 }
 
-fn check_stack(t: &mut Thread, at: Position) -> Result<(), Thrown> {
-    if Call(at.ip).callee_frame(at.fp).address() as usize >= t.stack().limit() {
-        return Err(t.raise(Exception::StackOverflowError));
-    }
-    Ok(())
-}
-
 pub(crate) fn poll_at_call(t: &mut Thread, at: Position, callee: u64) -> Result<Resume, Thrown> {
     if let Some(callee) = Ip::new(callee as *const u64) {
         tiering::sample_call(t, at, callee);
     }
+    poll(t).map(|()| at.again())
+}
+
+/// A call of `count` arguments has found that the thread must poll, or that the stack is full.
+pub(crate) fn poll_or_overflow(t: &mut Thread, at: Position, count: u64) -> Slow {
+    poll(t)?;
+    let callee = Call(at.ip).callee_frame(at.fp).address();
+    if callee.addr() < t.stack().limit() {
+        return Ok(at.again());
+    }
+    t.check_java_stack(callee)?;
+    // The limit stays where it is, so each call in the reserved zone comes here.
+    call(t, at, count)
+}
+
+fn poll(t: &mut Thread) -> Result<(), Thrown> {
     t.poll();
     t.check_fault()?;
-    check_stack(t, at).map(|()| at.again())
+    t.check_async_exception()
 }
 
 fn receiver_class(t: &mut Thread, at: Position) -> Result<ClassRef, Thrown> {

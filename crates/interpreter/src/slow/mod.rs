@@ -12,9 +12,9 @@ mod trivial;
 mod unwind;
 mod watch;
 
-use ijen_runtime::{Context, Exception, Handle, Obj, RawRef, Slot, Thread, Thrown};
+use ijen_runtime::{Context, Handle, Obj, RawRef, Slot, Thread, Thrown};
 
-pub(crate) use calls::{call, native, poll_at_call};
+pub(crate) use calls::{call, native, poll_at_call, poll_or_overflow};
 pub(crate) use faults::{divide_by_zero, missing_page, not_owner, null_pointer, out_of_bounds};
 pub(crate) use members::link_field;
 pub(crate) use objects::{enter_monitor, new_array, new_object, register_finalizer, store_checked, test_type};
@@ -50,10 +50,10 @@ pub(crate) fn poll(t: &mut Thread, at: Position, _: u64) -> Slow {
     crate::tiering::sample_loop(t, at);
     t.poll();
     t.check_fault()?;
-    // A virtual thread can come back with a frame just past the limit.
-    if at.fp.address() as usize >= t.stack().limit() {
-        return Err(t.raise(Exception::StackOverflowError));
-    }
+    t.check_async_exception()?;
+    // The frame is past the limit if it is in the reserved zone, or a virtual thread has come back with it.
+    t.check_java_stack(at.fp.address())?;
+    t.admit_frame(at.fp.address());
     Ok(at.again())
 }
 

@@ -3,7 +3,7 @@
 use ijen_classfile::BasicType;
 use ijen_runtime::{Context, Exception, Handle, HiddenField, ParkedStack, Pinned, Slot, Thread, Thrown, Value};
 
-use super::{nothing_to_do, virtual_threads};
+use super::{inspect, nothing_to_do, virtual_threads};
 use crate::binding::{Bindings, natives};
 use crate::known::{KnownClass, KnownField, KnownMethod, Reference};
 use crate::state::jdk;
@@ -81,6 +81,7 @@ pub(super) fn discard(context: &Context, chunk: Handle) {
 
 fn enter(t: &mut Thread, continuation: Handle, is_started: bool, is_virtual_thread: bool) -> Result<(), Thrown> {
     static ENTER: KnownMethod = KnownMethod::new(CONTINUATION.class, "enter", "(Ljdk/internal/vm/Continuation;Z)V");
+    inspect::await_reader();
     if !is_started {
         let start = |t: &mut Thread| ENTER.call(t, &[continuation.into(), Value::Int(0)]).map(drop);
         return t.enter_continuation(continuation, is_virtual_thread, start);

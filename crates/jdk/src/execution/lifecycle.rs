@@ -12,6 +12,7 @@ use ijen_runtime::{
 };
 use parking_lot::{Condvar, Mutex};
 
+use super::thread_control::is_stillborn;
 use super::thread_fields::{DAEMON, PEER, PRIORITY, STACK_SIZE, STATUS, THREAD, THREAD_CLASS, TID, name_of, status};
 use super::{set_thread_status, state};
 use crate::known::KnownMethod;
@@ -46,6 +47,8 @@ pub(crate) struct Counts {
     pub daemons: usize,
     pub peak: usize,
     pub started: u64,
+    /// The bytes that those which have ended have allocated.
+    pub allocated_by_ended: u64,
 }
 
 impl Threads {
@@ -67,6 +70,9 @@ impl Threads {
         let Some((thread, daemon)) = live.threads.remove(&id) else { return };
         thread.get(context).inspect(|&thread| PEER.set(context, thread, 0));
         live.counts.live -= 1;
+        if id == context.id() {
+            live.counts.allocated_by_ended += context.allocated_bytes();
+        }
         live.counts.daemons -= usize::from(daemon);
         thread.release(context);
         if !daemon {
@@ -208,9 +214,11 @@ pub(super) fn start(t: &mut Thread, thread: Handle) -> Result<(), Thrown> {
     let started = spawn(t, attachment, &name, move |t| {
         let thread = threads.object(t, id);
         set_current(t, thread);
-        let receiver = thread.map(|thread| t.root(thread));
-        // An exception stays pending.
-        _ = RUN.call(t, &[receiver.into()]);
+        if let Some(thread) = thread.filter(|&thread| !is_stillborn(t, thread)) {
+            let receiver = t.root(thread);
+            // An exception stays pending.
+            _ = RUN.call(t, &[receiver.into()]);
+        }
         end_thread(t);
     });
     started.inspect_err(|_| {
@@ -275,6 +283,7 @@ pub(super) fn report_uncaught(t: &mut Thread, thrown: Thrown) {
 /// Ends the current thread's `Thread` object, reporting a pending exception as uncaught.
 pub(crate) fn end_thread(t: &mut Thread) {
     static EXIT: KnownMethod = KnownMethod::new(THREAD, "exit", "()V");
+    t.refuse_async_exceptions();
     t.scope(|t| {
         if let Err(thrown) = t.check_pending() {
             report_uncaught(t, thrown);

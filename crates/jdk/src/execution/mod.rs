@@ -7,6 +7,7 @@ mod callers;
 mod continuations;
 mod crash;
 pub mod evidence;
+mod inspect;
 mod installation;
 mod java_home;
 mod launch;
@@ -21,6 +22,7 @@ mod signals;
 mod snapshot;
 mod stack;
 mod stack_walker;
+mod thread_control;
 mod thread_dump;
 mod thread_fields;
 mod thread_snapshot;
@@ -52,7 +54,7 @@ pub(crate) use thread_dump::thread_dump;
 pub(crate) use thread_fields::{
     PARK_BLOCKER, STATUS, THREAD_CLASS, TID, is_interrupted, is_virtual, set_thread_status, status,
 };
-pub(crate) use threads::{all_threads, platform_threads};
+pub(crate) use threads::{all_threads, cpu_time, platform_threads};
 pub(crate) use throwable::{new_throwable, record_initializer_failure, repeat_failure};
 pub(crate) use trace_element::new_array as new_trace_elements;
 pub(crate) use virtual_threads::{notify_unmounted, unblock, unmount_to_enter};

@@ -6,11 +6,12 @@ use std::ops::ControlFlow;
 use hashbrown::HashMap;
 use ijen_runtime::{Context, Obj, RawRef, Thread, ThreadRoot};
 
-use super::Stack;
 use super::backtrace::{Place, max_frames};
 use super::callers::Marks;
 use super::thread_fields::{DAEMON, PARK_BLOCKER, PRIORITY, STATUS, TID, name_of, status};
+use super::{Stack, cpu_time};
 use crate::known::{KnownClass, KnownField, Reference};
+use crate::state::jdk;
 
 /// A stopped thread that has a `Thread` object.
 struct Subject<'t> {
@@ -80,10 +81,16 @@ impl<'t> Subject<'t> {
             bits if bits & status::BLOCKED != 0 => "waiting to lock",
             _ => "waiting on",
         };
+        let is_carriers = matches!(stack, Stack::Platform(_)) && self.passenger().is_some();
+        let mirror = self.context.own(ThreadRoot::AwaitedClass).filter(|_| !is_carriers);
+        let mut awaited_class = mirror.and_then(|mirror| self.context.mirrored(mirror));
         stack.walk(|frame| {
             if !Marks::of(frame.method).has(Marks::HIDDEN) {
                 _ = writeln!(text, "\tat {}", Place::of(frame));
                 awaited.take().inspect(|&object| _ = writeln!(text, "\t- {verb} {}", self.show(object)));
+                if let Some(class) = awaited_class.take() {
+                    _ = writeln!(text, "\t- waiting on the Class initialization monitor for {class}");
+                }
                 shown += 1;
             }
             for (object, _) in locks.extract_if(.., |(_, owner)| *owner == frame.lock_owner) {
@@ -105,11 +112,21 @@ impl fmt::Display for Subject<'_> {
             _ if bits & status::IN_OBJECT_WAIT != 0 => ("in Object.wait()", waiting, " (on object monitor)"),
             _ if bits & status::PARKED != 0 => ("waiting on condition", waiting, " (parking)"),
             _ if bits & status::SLEEPING != 0 => ("waiting on condition", waiting, " (sleeping)"),
+            _ if context.own(ThreadRoot::AwaitedClass).is_some() => ("in Object.wait()", "RUNNABLE", ""),
             _ => ("runnable", "RUNNABLE", ""),
         };
         let daemon = if DAEMON.get(context, object) { " daemon" } else { "" };
         let (id, priority) = (TID.get(context, object), PRIORITY.get(context, object));
-        writeln!(f, "\"{}\" #{id}{daemon} prio={priority} {activity}", self.name())?;
+        let system_id = context.system_id().unwrap_or_default();
+        let (after_id, nid) = match jdk().release {
+            ..=18 => (String::new(), format!("{system_id:#x}")),
+            _ => (format!(" [{system_id}]"), system_id.to_string()),
+        };
+        let cpu = cpu_time(system_id, true).unwrap_or_default() as f64 / 1e6;
+        let (elapsed, address) = (context.age().as_secs_f64(), std::ptr::from_ref(context).addr());
+        write!(f, "\"{}\" #{id}{after_id}{daemon} prio={priority} os_prio=0 ", self.name())?;
+        write!(f, "cpu={cpu:.2}ms elapsed={elapsed:.2}s tid={address:#018x} nid={nid} ")?;
+        writeln!(f, "{activity}  [{:#018x}]", context.stack().top.get().frame.addr())?;
         match self.passenger() {
             Some(id) => writeln!(f, "   Carrying virtual thread #{id}"),
             None => writeln!(f, "   java.lang.Thread.State: {state}{detail}"),

@@ -16,7 +16,7 @@ pub(super) static PEER: KnownField<i64> = KnownField::new(THREAD, "eetop");
 pub(crate) static TID: KnownField<i64> = KnownField::new(THREAD, "tid");
 pub(crate) static PARK_BLOCKER: KnownField<Reference> = KnownField::new(THREAD, "parkBlocker");
 pub(super) static NAME: KnownField<Reference> = KnownField::new(THREAD, "name");
-static INTERRUPTED: KnownField<bool> = KnownField::new(THREAD, "interrupted");
+pub(super) static INTERRUPTED: KnownField<bool> = KnownField::new(THREAD, "interrupted");
 static HOLDER: KnownField<Reference> = KnownField::new(THREAD, "holder");
 
 pub(super) static DAEMON: PlatformField<bool> = PlatformField::new("daemon");

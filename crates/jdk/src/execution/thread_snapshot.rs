@@ -1,9 +1,9 @@
 //! `ThreadSnapshot`: one platform or virtual thread at one moment, for the library's thread dumps since 25.
 
-use ijen_runtime::{Context, Handle, Obj, Thread, ThreadRoot, Thrown, World};
+use ijen_runtime::{Context, Handle, Obj, Thread, ThreadRoot, Thrown};
 
-use super::thread_fields::{NAME, PARK_BLOCKER, STATUS, is_virtual, status};
-use super::threads::carrier_of;
+use super::inspect::inspect;
+use super::thread_fields::{NAME, PARK_BLOCKER, STATUS, status};
 use super::{Stack, Trace, trace_element, virtual_threads};
 use crate::binding::{Bindings, natives};
 use crate::known::{KnownClass, KnownField, KnownMethod, Reference};
@@ -30,16 +30,14 @@ struct Snapshot {
 }
 
 /// `None` if the thread is not alive.
-fn take(context: &Context, world: &World, thread: Obj<'_>) -> Option<Snapshot> {
-    let (stack, status, carrier) = if is_virtual(context, thread) {
-        let carrier = carrier_of(world, thread);
-        let object = carrier.and_then(|carrier| carrier.own(ThreadRoot::Carrier));
-        let status = virtual_threads::status_of(context, thread, object)?;
-        let parked = Stack::Parked(context, context.root(virtual_threads::CONTINUATION.get(context, thread)?));
-        (carrier.map_or(parked, Stack::Running), status, object)
-    } else {
-        let own = world.threads().find(|other| other.own(ThreadRoot::Carrier) == Some(thread))?;
-        (Stack::Platform(own), STATUS.get(context, thread), None)
+fn take(context: &Context, thread: Obj<'_>, stack: Stack<'_>) -> Option<Snapshot> {
+    let carrier = match stack {
+        Stack::Running(carrier) => carrier.own(ThreadRoot::Carrier),
+        _ => None,
+    };
+    let status = match stack {
+        Stack::Platform(_) => Some(STATUS.get(context, thread)).filter(|status| status & status::ALIVE != 0)?,
+        _ => virtual_threads::status_of(context, thread, carrier)?,
     };
     let blocker = match status {
         _ if status & status::BLOCKED != 0 => stack.awaited_monitor().map(|it| (Blocker::Entering, it)),
@@ -83,7 +81,7 @@ fn create(t: &mut Thread, thread: Handle) -> Result<Option<Handle>, Thrown> {
     static BLOCKER_KIND: KnownField<i32> = KnownField::new(SNAPSHOT.class, "blockerTypeOrdinal");
     static BLOCKER: KnownField<Reference> = KnownField::new(SNAPSHOT.class, "blockerObject");
 
-    let Some(taken) = t.stop_the_world(|context, world| take(context, world, context.obj(thread))) else {
+    let Some(taken) = inspect(t, thread, |context, stack| take(context, context.obj(thread), stack)).flatten() else {
         return Ok(None);
     };
     let snapshot = CLASS.allocate(t)?;

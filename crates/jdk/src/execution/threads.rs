@@ -2,12 +2,14 @@
 
 use std::ops::ControlFlow;
 
-use ijen_runtime::{Args, Context, Exception, Handle, Obj, Slot, SlotValue, Thread, ThreadRoot, Thrown, World};
+use ijen_runtime::{Args, Context, Handle, Obj, Slot, SlotValue, Thread, ThreadRoot, Thrown};
 
 use super::backtrace::{Trace, max_frames};
+use super::inspect::inspect;
 use super::thread_fields::{self, PEER, THREAD_CLASS};
-use super::{Stack, lifecycle, nothing_to_do, peer_of, state, trace_element, waiting};
+use super::{Stack, lifecycle, nothing_to_do, peer_of, state, thread_control, trace_element, waiting};
 use crate::binding::{Bindings, natives};
+use crate::known::{KnownField, Reference};
 
 pub(super) const THREAD: Bindings = Bindings {
     class: thread_fields::THREAD,
@@ -28,7 +30,9 @@ pub(super) const THREAD: Bindings = Bindings {
         "getStackTrace0" => stack_trace,
         "getNextThreadIdOffset" => next_tid_address,
         "findScopedValueBindings" => find_scoped_value_bindings,
-        "stop0" | "suspend0" | "resume0" => control_another,
+        "stop0" => thread_control::stop,
+        "suspend0" => thread_control::suspend,
+        "resume0" => thread_control::resume,
     ],
     intrinsics: &[
         ("currentThread", |context, _| Some(Slot::of(context.own(ThreadRoot::Current)))),
@@ -77,38 +81,49 @@ pub(crate) fn all_threads(t: &mut Thread) -> Result<Handle, Thrown> {
     t.new_object_array(class, threads, |_, thread| Ok(Some(thread)))
 }
 
-/// The thread on whose stack the frames of a virtual thread are.
-pub(super) fn carrier_of<'w>(world: &'w World, thread: Obj<'_>) -> Option<&'w Context> {
-    world.threads().find(|other| other.carries_virtual_thread() && other.own(ThreadRoot::Current) == Some(thread))
+/// The trace of one thread; `None` if it is not alive, or is virtual and not mounted.
+fn trace_of(t: &mut Thread, thread: Handle, limit: usize) -> Option<Trace> {
+    inspect(t, thread, |context, stack| match stack {
+        Stack::Parked(..) => None,
+        _ => Some(Trace::of(context, stack, limit)),
+    })?
 }
 
-/// The traces of some threads at one moment; `None` for one that is not alive, or is virtual and not mounted.
-fn traces_of(t: &mut Thread, threads: &[Option<Handle>], limit: usize) -> Vec<Option<Trace>> {
+/// The traces of some platform threads at one moment.
+fn traces_of(t: &mut Thread, threads: &[Option<Handle>]) -> Vec<Option<Trace>> {
+    if let &[thread] = threads {
+        return vec![thread.and_then(|thread| trace_of(t, thread, usize::MAX))];
+    }
     t.stop_the_world(|context, world| {
         let by_id: hashbrown::HashMap<_, _> = world.threads().map(|other| (other.id().0 as i64, other)).collect();
-        let trace_of = |thread: Handle| {
-            let stack = match by_id.get(&PEER.get(context, context.obj(thread))) {
-                Some(other) => Stack::Platform(other),
-                None => Stack::Running(carrier_of(world, context.obj(thread))?),
-            };
-            Some(Trace::of(context, stack, limit))
+        let trace = |thread: Handle| {
+            let other = by_id.get(&PEER.get(context, context.obj(thread)))?;
+            Some(Trace::of(context, Stack::Platform(other), usize::MAX))
         };
-        threads.iter().map(|thread| thread.and_then(trace_of)).collect()
+        threads.iter().map(|thread| thread.and_then(trace)).collect()
     })
 }
 
 fn dump_threads(t: &mut Thread, threads: Handle) -> Result<Handle, Thrown> {
     let array = t.obj(threads);
     let threads: Vec<_> = (0..array.len()).map(|index| array.ref_element(index).map(|it| t.root(it))).collect();
-    let traces = traces_of(t, &threads, usize::MAX);
+    let traces = traces_of(t, &threads);
     let element = trace_element::CLASS.load(t)?;
     let component = t.array_class(element)?;
     t.new_object_array(component, traces, |t, trace| trace.map(|trace| trace_element::new_array(t, &trace)).transpose())
 }
 
 fn stack_trace(t: &mut Thread, thread: Handle) -> Result<Option<Handle>, Thrown> {
-    let trace = traces_of(t, &[Some(thread)], max_frames()).pop().flatten();
+    let trace = trace_of(t, thread, max_frames());
     trace.map(|trace| trace_element::new_array(t, &trace)).transpose()
+}
+
+/// The processor time of the thread with this system id, in nanoseconds; `None` once it has ended.
+pub(crate) fn cpu_time(system_id: i32, with_system_time: bool) -> Option<i64> {
+    // Linux numbers a thread's clocks by its id, a bit that says "thread", and the kind of time.
+    const OF_THREAD: i32 = 4;
+    let kind = if with_system_time { 2 } else { 1 };
+    crate::primitives::read_clock(!system_id << 3 | OF_THREAD | kind)
 }
 
 fn next_tid_address(_: &mut Thread) -> Result<i64, Thrown> {
@@ -137,7 +152,13 @@ fn find_scoped_value_bindings(t: &mut Thread) -> Result<Option<Handle>, Thrown> 
     }))
 }
 
-/// What the library itself does from 20 on.
-fn control_another(t: &mut Thread) -> Result<(), Thrown> {
-    Err(t.throw(Exception::UnsupportedOperationException, "ijen does not support Thread.stop, suspend and resume"))
+/// Makes the library look for the bindings on the stack, since an error may strike while it is changing them.
+pub(super) fn forget_scoped_value_bindings(context: &Context) {
+    static BINDINGS: KnownField<Reference> = KnownField::new(thread_fields::THREAD, "scopedValueBindings");
+    context.set_own(ThreadRoot::ScopedValueCache, None);
+    if let Some(thread) = context.own(ThreadRoot::Current)
+        && let Some(offset) = BINDINGS.find(context)
+    {
+        thread.set_ref(offset, None);
+    }
 }

@@ -89,6 +89,9 @@ pub(crate) fn new_throwable(
     message: Option<&str>,
     cause: Option<Handle>,
 ) -> Result<Option<Handle>, Thrown> {
+    if matches!(kind, Exception::StackOverflowError | Exception::OutOfMemoryError | Exception::InternalError) {
+        super::threads::forget_scoped_value_bindings(t);
+    }
     let reserve = &state().throwables;
     let exhausted = match kind {
         Exception::OutOfMemoryError if message == Some(HEAP_IS_FULL) => return Ok(reserve.full_heap_error(t)),

@@ -32,6 +32,8 @@ pub(super) const VIRTUAL_THREAD: Bindings = Bindings {
 };
 
 pub(super) static CONTINUATION: KnownField<Reference> = KnownField::new(VIRTUAL_THREAD.class, "cont");
+/// Set from just before the thread is mounted until just after it has left.
+pub(super) static CARRIER: KnownField<Reference> = KnownField::new(VIRTUAL_THREAD.class, "carrierThread");
 static STATE: KnownField<i32> = KnownField::new(VIRTUAL_THREAD.class, "state");
 static NOTIFIED: KnownField<bool> = KnownField::new(VIRTUAL_THREAD.class, "notified");
 /// The monitor that the parked thread needs, and its place in that monitor's queues.

@@ -28,7 +28,8 @@ fn not_negative(t: &mut Thread, time: i64) -> Result<u64, Thrown> {
 fn wait(t: &mut Thread, object: Handle, millis: i64) -> Result<(), Thrown> {
     let millis = not_negative(t, millis)?;
     virtual_threads::unmount_to_wait(t, object, millis.cast_signed())?;
-    t.wait(object, (millis > 0).then(|| Duration::from_millis(millis)))
+    let waited = t.wait(object, (millis > 0).then(|| Duration::from_millis(millis)));
+    t.check_async_exception().and(waited)
 }
 
 fn notify(t: &mut Thread, object: Handle) -> Result<(), Thrown> {
@@ -51,7 +52,8 @@ fn sleep(t: &mut Thread, time: Duration) -> Result<(), Thrown> {
     if time.is_zero() {
         t.blocking(std::thread::yield_now);
     }
-    t.sleep(time)
+    let slept = t.sleep(time);
+    t.check_async_exception().and(slept)
 }
 
 /// `time` is a millisecond of the epoch if `absolute`; otherwise nanoseconds from now, with 0 for no limit.
@@ -59,7 +61,7 @@ fn park(t: &mut Thread, _unsafe: Unused, absolute: bool, time: i64) -> Result<()
     let nanos = if absolute { i128::from(time) * 1_000_000 - nanos_since_epoch() } else { time.into() };
     let timeout = Duration::from_nanos(nanos.clamp(0, u64::MAX.into()) as u64);
     t.park((absolute || time != 0).then_some(timeout));
-    Ok(())
+    t.check_async_exception()
 }
 
 fn unpark(context: &Context, args: Args) -> Option<Slot> {

@@ -6,6 +6,7 @@
 mod flags;
 mod memory;
 mod thread_info;
+mod thread_usage;
 mod threads;
 mod vm;
 
@@ -22,6 +23,7 @@ use crate::state::jdk;
 pub(crate) struct State {
     unloaded_classes: AtomicI64,
     hides_cpu_time: AtomicBool,
+    allocation: thread_usage::Allocation,
     beans: memory::Beans,
     /// For each memory pool.
     peaks: Mutex<[ijen_heap::Usage; 2]>,

@@ -1,7 +1,9 @@
-//! `ThreadInfo`: what each thread is doing, waiting for and holding, all at one moment.
+//! `ThreadInfo`: what each thread is doing, waiting for and holding. Several threads are seen at one moment, with
+//! the world stopped; for one, a handshake is enough.
 
 use std::ops::ControlFlow;
 use std::sync::atomic::Ordering::Relaxed;
+use std::time::Duration;
 
 use hashbrown::HashMap;
 use ijen_classfile::BasicType;
@@ -15,6 +17,7 @@ const THREAD_INFO: &str = "java/lang/management/ThreadInfo";
 const SYNCHRONIZER: &str = "java/util/concurrent/locks/AbstractOwnableSynchronizer";
 /// The bit of a thread's state that says that it is in native code.
 const IN_NATIVE: i32 = 0x40_0000;
+const SUSPENDED: i32 = 0x10_0000;
 
 /// How a thread waits for a lock.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -22,6 +25,8 @@ pub(super) enum Wait {
     Entry,
     Notification,
     Park,
+    /// For the virtual thread that it carries.
+    Carrying,
 }
 
 pub(super) struct AwaitedLock<'w> {
@@ -58,43 +63,42 @@ impl<'w> Stopped<'w> {
     }
 
     pub fn awaited_lock(&self, thread: &'w Context) -> Option<AwaitedLock<'w>> {
-        let own = thread.own(ThreadRoot::Carrier)?;
-        let status = STATUS.get(self.context, own);
-        if status & status::PARKED != 0 {
-            let object = PARK_BLOCKER.get(self.context, own)?;
-            return Some(AwaitedLock { wait: Wait::Park, object, owner: synchronizer_owner(self.context, object) });
+        let mut lock = AwaitedLock::of(thread)?;
+        if lock.is_monitor() {
+            lock.owner = self.monitor_owners.get(&lock.object.raw().0).and_then(|&owner| self.object_of(owner));
         }
-        let object = thread.own(ThreadRoot::Blocker).filter(|_| status & status::RUNNABLE == 0)?;
-        let wait = if status & status::BLOCKED != 0 { Wait::Entry } else { Wait::Notification };
-        let owner = self.monitor_owners.get(&object.raw().0).and_then(|&owner| self.object_of(owner));
-        Some(AwaitedLock { wait, object, owner })
+        Some(lock)
     }
 
     fn snapshot(&self, object: Obj<'_>, request: Request, synchronizers: &[(Obj<'_>, Obj<'_>)]) -> Option<Snapshot> {
         let context = self.context;
         let thread = *self.threads.get(&execution::peer_of(context, object)?.id())?;
-        let (lock, mut state) = (self.awaited_lock(thread), STATUS.get(context, object));
-        // A native that the VM itself implements does not count.
-        let is_foreign = |frame: Frame| ControlFlow::Break(frame.method.foreign_function.load(Relaxed) != 0);
-        if state & status::RUNNABLE != 0 && thread.walk(is_foreign) == Some(true) {
-            state |= IN_NATIVE;
-        }
+        let mut snapshot = Snapshot::of(context, object, thread, self.awaited_lock(thread), request);
         let owned = synchronizers.iter().filter(|(_, owner)| *owner == object);
-        let stack = Stack::Platform(thread);
-        Some(Snapshot {
-            thread: context.root(object),
-            state,
-            lock: lock.as_ref().map(|lock| context.root(lock.object)),
-            lock_owner: lock.and_then(|lock| lock.owner).map(|owner| context.root(owner)),
-            waits: thread.wait_counts(),
-            trace: if request.depth == 0 { Trace::default() } else { Trace::of(context, stack, request.depth) },
-            monitors: if request.monitors {
-                stack.by_depth(context, &stack.monitors(), request.depth)
-            } else {
-                Vec::new()
-            },
-            synchronizers: owned.map(|&(synchronizer, _)| context.root(synchronizer)).collect(),
-        })
+        snapshot.synchronizers.extend(owned.map(|&(synchronizer, _)| context.root(synchronizer)));
+        Some(snapshot)
+    }
+}
+
+impl<'w> AwaitedLock<'w> {
+    /// What a stopped thread waits for. It leaves out the owner of a monitor, which only that thread knows.
+    fn of(thread: &'w Context) -> Option<Self> {
+        let own = thread.own(ThreadRoot::Carrier)?;
+        if let Some(mounted) = thread.own(ThreadRoot::Current).filter(|&current| current != own) {
+            return Some(Self { wait: Wait::Carrying, object: mounted, owner: Some(mounted) });
+        }
+        let status = STATUS.get(thread, own);
+        if status & status::PARKED != 0 {
+            let object = PARK_BLOCKER.get(thread, own)?;
+            return Some(Self { wait: Wait::Park, object, owner: synchronizer_owner(thread, object) });
+        }
+        let object = thread.own(ThreadRoot::Blocker).filter(|_| status & status::RUNNABLE == 0)?;
+        let wait = if status & status::BLOCKED != 0 { Wait::Entry } else { Wait::Notification };
+        Some(Self { wait, object, owner: None })
+    }
+
+    fn is_monitor(&self) -> bool {
+        matches!(self.wait, Wait::Entry | Wait::Notification)
     }
 }
 
@@ -123,8 +127,73 @@ struct Snapshot {
     synchronizers: Vec<Handle>,
 }
 
+impl Snapshot {
+    /// Without the synchronizers, which take a search of the heap.
+    fn of(
+        context: &Context,
+        object: Obj<'_>,
+        thread: &Context,
+        lock: Option<AwaitedLock<'_>>,
+        request: Request,
+    ) -> Self {
+        let mut state = STATUS.get(context, object);
+        if lock.as_ref().is_some_and(|lock| lock.wait == Wait::Carrying) {
+            state = status::ALIVE | status::WAITING | status::UNTIMED | status::IN_OBJECT_WAIT;
+        }
+        // A native that the VM itself implements does not count.
+        let is_foreign = |frame: Frame| ControlFlow::Break(frame.method.foreign_function.load(Relaxed) != 0);
+        if state & status::RUNNABLE != 0 && thread.walk(is_foreign) == Some(true) {
+            state |= IN_NATIVE;
+        }
+        if thread.is_suspended() {
+            state |= SUSPENDED;
+        }
+        let stack = Stack::Platform(thread);
+        Self {
+            thread: context.root(object),
+            state,
+            lock: lock.as_ref().map(|lock| context.root(lock.object)),
+            lock_owner: lock.and_then(|lock| lock.owner).map(|owner| context.root(owner)),
+            waits: thread.wait_counts(),
+            trace: if request.depth == 0 { Trace::default() } else { Trace::of(context, stack, request.depth) },
+            monitors: if request.monitors {
+                stack.by_depth(context, &stack.monitors(), request.depth)
+            } else {
+                Vec::new()
+            },
+            synchronizers: Vec::new(),
+        }
+    }
+}
+
+/// `None` if the thread with this number is not alive.
+fn snapshot_of_one(t: &mut Thread, number: i64, request: Request) -> Option<Snapshot> {
+    let object = t.root(*by_number(t).get(&number)?);
+    let peer = execution::peer_of(t, t.obj(object))?;
+    let (mut snapshot, awaits_owner) = t.handshake(&peer, |own, other| {
+        let lock = AwaitedLock::of(other);
+        let awaits_owner = lock.as_ref().is_some_and(|lock| lock.is_monitor() && own.is_locked(lock.object));
+        (Snapshot::of(own, own.obj(object), other, lock, request), awaits_owner)
+    })?;
+    if let Some(monitor) = snapshot.lock.filter(|_| awaits_owner) {
+        let mut others = t.runtime().all_threads();
+        others.retain(|other| other.id() != peer.id());
+        t.handshake_each(&others, |own, other| {
+            if Stack::Platform(other).monitors().iter().any(|&(held, _)| held == own.obj(monitor)) {
+                snapshot.lock_owner = other.own(ThreadRoot::Carrier).map(|owner| own.root(owner));
+            }
+        });
+    }
+    (snapshot.state & status::ALIVE != 0).then_some(snapshot)
+}
+
 /// Of the threads with these numbers, or of all; `None` for one that is not alive.
 fn snapshots(t: &mut Thread, numbers: Option<Handle>, request: Request) -> Vec<Option<Snapshot>> {
+    if let Some(&[number]) = numbers.map(|numbers| t.obj(numbers).elements::<i64>())
+        && !request.synchronizers
+    {
+        return vec![snapshot_of_one(t, number, request)];
+    }
     let take = |context: &Context, world: &World, objects: &mut dyn Iterator<Item = Obj<'_>>| {
         let synchronizers: Vec<_> = objects.filter_map(|it| Some((it, synchronizer_owner(context, it)?))).collect();
         let stopped = Stopped::new(context, world);
@@ -147,7 +216,8 @@ fn new_info(t: &mut Thread, snapshot: Snapshot) -> Result<Handle, Thrown> {
         "(Ljava/lang/Thread;ILjava/lang/Object;Ljava/lang/Thread;JJJJ[Ljava/lang/StackTraceElement;\
          [Ljava/lang/Object;[I[Ljava/lang/Object;)V",
     );
-    const UNTIMED: Value = Value::Long(-1);
+    let is_timed = t.runtime().times_waits();
+    let millis = |time: Duration| Value::Long(if is_timed { time.as_millis() as i64 } else { -1 });
     let (monitors, depths): (Vec<_>, Vec<_>) = snapshot.monitors.into_iter().unzip();
     let mut objects = |handles: Vec<Handle>| t.new_object_array(t.core().object, handles, |_, it| Ok(Some(it)));
     let (monitors, synchronizers) = (objects(monitors)?, objects(snapshot.synchronizers)?);
@@ -157,9 +227,9 @@ fn new_info(t: &mut Thread, snapshot: Snapshot) -> Result<Handle, Thrown> {
         snapshot.lock.into(),
         snapshot.lock_owner.into(),
         Value::Long(snapshot.waits.blocked as i64),
-        UNTIMED,
+        millis(snapshot.waits.blocked_time),
         Value::Long(snapshot.waits.waited as i64),
-        UNTIMED,
+        millis(snapshot.waits.waited_time),
         execution::new_trace_elements(t, &snapshot.trace)?.into(),
         monitors.into(),
         t.new_primitive_array(BasicType::Int, &depths)?.into(),

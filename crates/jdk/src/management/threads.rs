@@ -6,8 +6,8 @@ use std::sync::atomic::Ordering::Relaxed;
 use hashbrown::HashMap;
 use ijen_runtime::{Context, Handle, Obj, Peer, Thread, ThreadId, Thrown};
 
-use super::state;
-use super::thread_info::{self, Stopped, Wait};
+use super::thread_info::{self, AwaitedLock, Stopped, Wait};
+use super::{state, thread_usage};
 use crate::binding::{Bindings, natives};
 use crate::execution::{self, THREAD_CLASS, TID};
 
@@ -25,6 +25,12 @@ pub(super) const THREADS: Bindings = Bindings {
         "getThreadUserCpuTime0" => cpu_time::<false>,
         "getThreadTotalCpuTime1" => cpu_times::<true>,
         "getThreadUserCpuTime1" => cpu_times::<false>,
+        "setThreadAllocatedMemoryEnabled0" => thread_usage::show_allocation,
+        "getThreadAllocatedMemory0" => thread_usage::allocated_by_one,
+        "getThreadAllocatedMemory1" => thread_usage::allocated_by_each,
+        "getTotalThreadAllocatedMemory" => thread_usage::allocated_in_total,
+        "setThreadContentionMonitoringEnabled0" => thread_usage::time_waits,
+        "resetContentionTimes0" => thread_usage::reset_wait_times,
     ],
     intrinsics: &[],
 };
@@ -44,28 +50,29 @@ pub(super) fn by_number(context: &Context) -> HashMap<i64, Obj<'_>> {
     execution::platform_threads(context).map(|thread| (TID.get(context, thread), thread)).collect()
 }
 
+/// `None` for a number that is not a live platform thread's.
+pub(super) fn peers_by_number(context: &Context, numbers: &[i64]) -> Vec<Option<Peer>> {
+    let threads = by_number(context);
+    numbers.iter().map(|number| execution::peer_of(context, *threads.get(number)?)).collect()
+}
+
 /// Nanoseconds, or -1 for a thread that is not running.
 fn read_cpu_clock(thread: Option<Peer>, with_system_time: bool) -> i64 {
-    // Linux numbers a thread's clocks by its id, a bit that says "thread", and the kind of time.
-    const OF_THREAD: i32 = 4;
-    let kind = if with_system_time { 2 } else { 1 };
-    let clock = thread.and_then(|thread| thread.system_id()).map(|id| !id << 3 | OF_THREAD | kind);
-    clock.and_then(crate::primitives::read_clock).unwrap_or(-1)
+    thread.and_then(|thread| execution::cpu_time(thread.system_id()?, with_system_time)).unwrap_or(-1)
 }
 
 /// Thread 0 is the current one.
 fn cpu_time<const TOTAL: bool>(t: &mut Thread, number: i64) -> Result<i64, Thrown> {
     let thread = match number {
         0 => t.runtime().thread(t.id()),
-        _ => by_number(t).get(&number).and_then(|&thread| execution::peer_of(t, thread)),
+        _ => peers_by_number(t, &[number]).pop().flatten(),
     };
     Ok(read_cpu_clock(thread, TOTAL))
 }
 
 fn cpu_times<const TOTAL: bool>(t: &mut Thread, numbers: Handle, times: Handle) -> Result<(), Thrown> {
-    let (threads, times) = (by_number(t), t.obj(times));
-    for (index, number) in t.obj(numbers).elements::<i64>().iter().enumerate().take(times.len()) {
-        let thread = threads.get(number).and_then(|&thread| execution::peer_of(t, thread));
+    let times = t.obj(times);
+    for (index, thread) in peers_by_number(t, t.obj(numbers).elements()).into_iter().enumerate().take(times.len()) {
         times.set_element(index, read_cpu_clock(thread, TOTAL));
     }
     Ok(())
@@ -76,9 +83,9 @@ fn deadlocked<const ANY_LOCK: bool>(t: &mut Thread) -> Result<Option<Handle>, Th
     let threads = t.stop_the_world(|context, world| {
         let stopped = Stopped::new(context, world);
         let awaited = |thread: &Context| {
-            let lock = stopped.awaited_lock(thread)?;
-            let counts = lock.wait == Wait::Entry || ANY_LOCK && lock.wait == Wait::Park;
-            Some((thread.id(), execution::peer_of(context, lock.owner.filter(|_| counts)?)?.id()))
+            let AwaitedLock { wait, owner, .. } = stopped.awaited_lock(thread)?;
+            let counts = wait == Wait::Entry || ANY_LOCK && wait == Wait::Park;
+            Some((thread.id(), execution::peer_of(context, owner.filter(|_| counts)?)?.id()))
         };
         let circles = in_circles(world.threads().filter_map(awaited).collect());
         circles.into_iter().filter_map(|id| stopped.object_of(id)).map(|it| context.root(it)).collect::<Vec<_>>()

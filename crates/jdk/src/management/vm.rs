@@ -26,7 +26,9 @@ pub(super) const VM: Bindings = Bindings {
         "getPeakThreadCount" => |_: &mut Thread| Ok(execution::threads().counts().peak as i32),
         "getTotalThreadCount" => |_: &mut Thread| Ok(execution::threads().counts().started as i64),
         "isThreadCpuTimeEnabled" => |_: &mut Thread| Ok(!state().hides_cpu_time.load(Relaxed)),
-        "getVerboseGC" | "isThreadContentionMonitoringEnabled" | "isThreadAllocatedMemoryEnabled" => execution::absent,
+        "isThreadContentionMonitoringEnabled" => |t: &mut Thread| Ok(t.runtime().times_waits()),
+        "isThreadAllocatedMemoryEnabled" => super::thread_usage::shows_allocation,
+        "getVerboseGC" => execution::absent,
     ],
     intrinsics: &[],
 };
@@ -45,6 +47,8 @@ fn announce_support(t: &mut Thread) -> Result<(), Thrown> {
         "otherThreadCpuTimeSupport",
         "objectMonitorUsageSupport",
         "synchronizerUsageSupport",
+        "threadAllocatedMemorySupport",
+        "threadContentionMonitoringSupport",
     ];
     supported.into_iter().for_each(|name| KnownField::<bool>::new(VM.class, name).set(t, t.mirror(class), true));
     Ok(())

@@ -6,7 +6,7 @@ use hashbrown::HashSet;
 use ijen_classfile::MethodFlags;
 
 use super::{Class, ClassRef, ClassState};
-use crate::{Event, Exception, Fault, Incident, Thread, Thrown, Trigger};
+use crate::{Event, Exception, Fault, Incident, Thread, ThreadRoot, Thrown, Trigger};
 
 enum Claim {
     Granted,
@@ -93,7 +93,9 @@ impl Thread {
                 }
             }
             self.report(Incident::Awaiting(Some(class)));
+            self.set_own(ThreadRoot::AwaitedClass, Some(self.mirror(class)));
             self.blocking(|| changed.wait_while(&mut lock.lock(), |()| class.state() == ClassState::Initializing));
+            self.set_own(ThreadRoot::AwaitedClass, None);
             self.report(Incident::Awaiting(None));
         }
     }

@@ -41,7 +41,7 @@ impl Context {
 
     /// Gives the thread's buffer room for `units` × 8 bytes, unless that would need a collection.
     pub fn make_room(&self, units: usize) {
-        _ = u32::try_from(units).map(|units| self.heap().make_room(&self.tlab, units));
+        _ = u32::try_from(units).map(|units| self.change_buffer(|tlab| self.heap().make_room(tlab, units)));
     }
 
     /// Makes an instance of an initialized, concrete class, unless that would need a collection.
@@ -63,7 +63,7 @@ impl Context {
 impl Thread {
     pub(crate) fn allocate(&mut self, class: ClassId, bytes: usize, length: Option<u32>) -> Result<Obj<'_>, Thrown> {
         let in_buffer = u32::try_from(bytes / 8).ok().and_then(|units| self.tlab.bump(units));
-        let Some(raw) = in_buffer.or_else(|| self.find_memory(bytes)) else {
+        let Some(raw) = in_buffer.or_else(|| self.find_memory(bytes).inspect(|_| self.count_allocation(bytes))) else {
             return Err(self.throw(Exception::OutOfMemoryError, "Java heap space"));
         };
         // SAFETY: the memory is this thread's, and nothing has collected since it was given.
@@ -75,7 +75,7 @@ impl Thread {
 
     fn find_memory(&mut self, bytes: usize) -> Option<RawRef> {
         loop {
-            if let Some(raw) = self.heap().allocate(&self.tlab, bytes) {
+            if let Some(raw) = self.change_buffer(|tlab| self.heap().allocate(tlab, bytes)) {
                 return Some(raw);
             }
             if let Some(outcome) = self.try_collect(Request::Allocate { bytes }) {

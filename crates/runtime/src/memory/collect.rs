@@ -3,7 +3,7 @@
 use std::ops::ControlFlow;
 
 use hashbrown::HashSet;
-use ijen_heap::{ClassId, Outcome, Phase, RawRef, Request, Roots};
+use ijen_heap::{ClassId, Outcome, Phase, RawRef, Request, Roots, Tlab};
 use ijen_loader::LoaderId;
 
 use crate::thread::World;
@@ -36,7 +36,7 @@ impl Thread {
 /// The caller holds no [`Obj`].
 fn collect(context: &Context, world: &World, request: Request) -> Outcome {
     let runtime = &*context.runtime();
-    world.threads().for_each(|thread| thread.tlab.reset());
+    world.threads().for_each(|thread| thread.change_buffer(Tlab::reset));
     let mut roots = RootSet { runtime, world, marked_loaders: HashSet::new() };
     // SAFETY: the world is stopped, no buffer is in use, and `roots` shows every reference outside the heap.
     let outcome = unsafe { runtime.heap.collect(request, &mut roots) };

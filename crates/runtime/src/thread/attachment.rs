@@ -7,6 +7,7 @@ use std::sync::{Arc, OnceLock};
 
 use ijen_heap::Tlab;
 
+use super::statistics::Statistics;
 use super::{Context, JavaStack, Peer, Thread, fault, stack};
 use crate::{Meta, Runtime, StartError};
 
@@ -46,7 +47,8 @@ impl Runtime {
             signalled: AtomicBool::new(false),
             os_thread: OnceLock::new(),
             system_id: OnceLock::new(),
-            wait_counts: Cell::default(),
+            statistics: Statistics::new(),
+            is_ending: Cell::new(false),
             continuations: Default::default(),
             runtime: Arc::clone(self),
         });

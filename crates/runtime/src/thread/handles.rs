@@ -50,10 +50,14 @@ pub enum ThreadRoot {
     ScopedValueCache,
     /// The object whose monitor the thread is waiting on or waiting to enter.
     Blocker,
+    /// The mirror of the class whose initialization by another thread this one is waiting for.
+    AwaitedClass,
+    /// What another thread has made this one throw, until it does.
+    AsyncException,
 }
 
 impl ThreadRoot {
-    pub(super) const COUNT: usize = 4;
+    pub(super) const COUNT: usize = 6;
 }
 
 impl Context {

@@ -1,15 +1,18 @@
 //! Threads that may touch the heap.
 
+mod asynchronous;
 mod attachment;
 mod continuation;
 mod fault;
 mod handles;
+mod handshake;
 mod lock_stack;
 mod monitor;
 mod park;
 mod safepoint;
 mod spawn;
 mod stack;
+mod statistics;
 
 use std::any::Any;
 use std::cell::{Cell, OnceCell, RefCell, UnsafeCell};
@@ -27,11 +30,12 @@ pub use handles::{Handle, HandleMark, ThreadRoot};
 pub use lock_stack::{LockLayout, LockOwner};
 pub(crate) use monitor::Monitors;
 pub use monitor::Ticket;
-pub use park::{ThreadStatus, WaitCounts};
+pub use park::ThreadStatus;
 pub(crate) use safepoint::Registry;
 pub use safepoint::World;
 pub use spawn::name_os_thread;
 pub use stack::{Anchor, JavaStack};
+pub use statistics::WaitCounts;
 
 use crate::class::PendingDefinition;
 use crate::{ClassEntries, Meta, Runtime, StartError, Uncaught};
@@ -42,7 +46,8 @@ pub struct ThreadId(pub u64);
 
 /// A thread's own state. Nothing that takes `&Context` can collect, so an [`Obj`] may borrow it.
 ///
-/// The cells are touched by their thread while it runs, and by the collector while it is stopped.
+/// The cells are touched by their thread while it runs, and while it is stopped by the one thread that has stopped the
+/// world or has a handshake with it.
 #[repr(C)]
 pub struct Context {
     /// The engine takes its slow path when a frame lies at or above this address: the stack's limit, or 0 to stop.
@@ -75,7 +80,8 @@ pub struct Context {
     signalled: AtomicBool,
     os_thread: OnceLock<std::thread::Thread>,
     system_id: OnceLock<i32>,
-    wait_counts: Cell<WaitCounts>,
+    statistics: statistics::Statistics,
+    is_ending: Cell<bool>,
     continuations: continuation::Continuations,
     runtime: Arc<Runtime>,
 }
@@ -157,6 +163,11 @@ impl Context {
         self.id
     }
 
+    /// The system's number for the thread, once it has run.
+    pub fn system_id(&self) -> Option<i32> {
+        self.system_id.get().copied()
+    }
+
     /// The stack that holds this thread's Java frames.
     #[inline]
     pub fn stack(&self) -> &JavaStack {
@@ -197,7 +208,7 @@ impl Context {
 #[derive(Clone)]
 pub struct Peer(Arc<Context>);
 
-// SAFETY: a peer reaches the context's cells only through `World`, while their thread is stopped.
+// SAFETY: a peer reaches the context's cells only through `World` or a handshake, while their thread is stopped.
 unsafe impl Send for Peer {}
 // SAFETY: as above.
 unsafe impl Sync for Peer {}
@@ -210,6 +221,6 @@ impl Peer {
 
     /// The system's number for the thread, once it has run.
     pub fn system_id(&self) -> Option<i32> {
-        self.0.system_id.get().copied()
+        self.0.system_id()
     }
 }

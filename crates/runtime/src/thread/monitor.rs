@@ -103,14 +103,24 @@ impl Context {
     pub fn wake_entrant(&self, object: Obj<'_>) {
         // One of each kind, as the unmounted one may find no carrier while those are all blocked here.
         let take = |queues: &mut Queues| (queues.entrants.pop_front(), queues.unmounted_entrants.pop_first());
-        let (mounted, unmounted) = self.runtime.monitors.update(object, take);
-        if let Some(Peer(next)) = mounted {
-            next.signalled.store(true, SeqCst);
-            next.wake();
-        }
+        let (mut mounted, unmounted) = self.runtime.monitors.update(object, take);
         if let Some((_, thread)) = unmounted {
             self.runtime.library.unblock(self, thread);
         }
+        while let Some(Peer(next)) = mounted {
+            next.signalled.store(true, SeqCst);
+            next.wake();
+            if !next.is_suspended() {
+                break;
+            }
+            // That one tries when it is resumed, and the others must not wait for that.
+            mounted = self.runtime.monitors.update(object, |queues| queues.entrants.pop_front());
+        }
+    }
+
+    /// Whether any thread holds the object's monitor.
+    pub fn is_locked(&self, object: Obj<'_>) -> bool {
+        object.header().load(Relaxed) & HELD != 0
     }
 
     /// Takes the monitor for a virtual thread that has a lock entry for it, or else queues that thread for
@@ -171,7 +181,7 @@ impl Thread {
     /// Enters a monitor.
     pub fn lock(&mut self, object: Handle, owner: LockOwner) {
         if !self.try_lock(self.obj(object), owner) {
-            self.acquire(object);
+            self.acquire(object, false);
             let object = self.obj(object).raw();
             self.with_locks(|locks| locks.push(HeldLock { object, recursive: false, owner }));
         }
@@ -193,7 +203,7 @@ impl Thread {
         };
         self.set_own(ThreadRoot::Blocker, None);
         if !acquired? {
-            self.acquire(object);
+            self.acquire(object, false);
         }
         Ok(())
     }
@@ -206,7 +216,8 @@ impl Thread {
         result
     }
 
-    fn acquire(&mut self, handle: Handle) {
+    /// One entry counts as blocked once, however often the thread is woken in vain.
+    fn acquire(&mut self, handle: Handle, mut is_counted: bool) {
         loop {
             let object = self.obj(handle);
             if spin_to_acquire(object) {
@@ -221,6 +232,9 @@ impl Thread {
                 held
             });
             if queued {
+                if !std::mem::replace(&mut is_counted, true) {
+                    self.count_wait(ThreadStatus::Blocked);
+                }
                 self.await_signal();
             }
         }
@@ -248,6 +262,7 @@ impl Thread {
         self.runtime.monitors.update(object, |queues| queues.waiters.push_back((Ticket::next(), peer)));
         self.release_monitor(object);
         let status = ThreadStatus::Waiting { timed: timeout.is_some() };
+        self.count_wait(status);
         self.block_until(status, timeout, |context| context.signalled.load(SeqCst) || context.is_interrupted(false));
         let notified = self.signalled.load(SeqCst)
             || self.runtime.monitors.update(self.obj(handle), |queues| {
@@ -255,9 +270,10 @@ impl Thread {
                 position.and_then(|position| queues.waiters.remove(position)).is_none()
             });
         if notified {
+            self.count_wait(ThreadStatus::Blocked);
             self.await_signal();
         }
-        self.acquire(handle);
+        self.acquire(handle, notified);
         self.runtime.library.set_thread_status(self, ThreadStatus::Runnable);
         // JLS §17.2.4: a notification is never lost to an interrupt.
         if !notified && self.is_interrupted(true) {

@@ -27,15 +27,6 @@ pub enum ThreadStatus {
     },
 }
 
-/// How often a thread has had to stop.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct WaitCounts {
-    /// To enter a monitor.
-    pub blocked: u64,
-    /// To wait, sleep or park.
-    pub waited: u64,
-}
-
 impl Peer {
     /// Gives the thread its permit, and makes it look again at why it waits. Call it after marking an interrupt too.
     pub fn unpark(&self) {
@@ -45,11 +36,6 @@ impl Peer {
 }
 
 impl Context {
-    /// How often the current or a stopped thread has had to stop.
-    pub fn wait_counts(&self) -> WaitCounts {
-        self.wait_counts.get()
-    }
-
     pub(super) fn wake(&self) {
         if let Some(thread) = self.os_thread.get() {
             thread.unpark();
@@ -73,8 +59,7 @@ impl Thread {
             return;
         }
         let deadline = timeout.and_then(|timeout| Instant::now().checked_add(timeout));
-        let (counts, blocks) = (self.wait_counts(), u64::from(status == ThreadStatus::Blocked));
-        self.wait_counts.set(WaitCounts { blocked: counts.blocked + blocks, waited: counts.waited + 1 - blocks });
+        self.start_wait_timer(status);
         self.runtime.library.set_thread_status(self, status);
         loop {
             match deadline.map(|deadline| deadline.saturating_duration_since(Instant::now())) {
@@ -86,19 +71,23 @@ impl Thread {
                 break;
             }
         }
+        self.stop_wait_timer();
         self.runtime.library.set_thread_status(self, ThreadStatus::Runnable);
     }
 
     /// Waits for the permit, an interrupt or the timeout, and uses the permit up.
     pub fn park(&mut self, timeout: Option<Duration>) {
         let status = ThreadStatus::Parked { timed: timeout.is_some() };
-        self.block_until(status, timeout, |context| {
-            context.permit.swap(false, SeqCst) || context.is_interrupted(false)
-        });
+        let is_woken = |context: &Context| context.permit.swap(false, SeqCst) || context.is_interrupted(false);
+        if !is_woken(self) {
+            self.count_wait(status);
+            self.block_until(status, timeout, is_woken);
+        }
     }
 
     /// Sleeps, or throws `InterruptedException`.
     pub fn sleep(&mut self, time: Duration) -> Result<(), Thrown> {
+        self.count_wait(ThreadStatus::Sleeping);
         self.block_until(ThreadStatus::Sleeping, Some(time), |context| context.is_interrupted(false));
         if self.is_interrupted(true) {
             return Err(self.throw(Exception::InterruptedException, "sleep interrupted"));

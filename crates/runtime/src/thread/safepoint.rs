@@ -5,26 +5,37 @@
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
 
 use parking_lot::{Condvar, Mutex};
 
-use super::{Context, Peer, Thread, ThreadId};
+use super::{Context, Peer, Thread, ThreadId, ThreadRoot};
 use crate::{Runtime, Slot};
 
-const RUNNING: u8 = 1;
+// The bits of a thread's state. It can start to run only while all are clear.
+pub(super) const RUNNING: u8 = 1;
+/// Another thread is stopping the world.
 const STOP_REQUESTED: u8 = 2;
+/// Another thread wants or has a handshake with it.
+pub(super) const HANDSHAKE: u8 = 4;
+pub(super) const SUSPENDED: u8 = 8;
+/// It is waiting to run again.
+pub(super) const RESUMING: u8 = 16;
 
 #[derive(Default)]
 pub(crate) struct Registry {
-    state: Mutex<State>,
+    pub(super) state: Mutex<State>,
     all_stopped: Condvar,
     resumed: Condvar,
+    /// Wakes the threads that wait for a handshake.
+    pub(super) changed: Condvar,
+    pub(super) times_waits: AtomicBool,
 }
 
 #[derive(Default)]
-struct State {
-    threads: BTreeMap<ThreadId, Peer>,
+pub(super) struct State {
+    pub threads: BTreeMap<ThreadId, Peer>,
     last_id: u64,
     stopping: bool,
     still_running: usize,
@@ -43,6 +54,13 @@ impl Registry {
 
     pub(super) fn unregister(&self, id: ThreadId) {
         self.state.lock().threads.remove(&id);
+        self.changed.notify_all();
+    }
+
+    /// Says that a thread may be free to run again.
+    pub(super) fn notify_all(&self) {
+        self.resumed.notify_all();
+        self.changed.notify_all();
     }
 }
 
@@ -50,6 +68,11 @@ impl Runtime {
     /// The thread with this id, unless it has ended.
     pub fn thread(&self, id: ThreadId) -> Option<Peer> {
         self.threads.state.lock().threads.get(&id).cloned()
+    }
+
+    /// Every thread that has not ended, in order of creation.
+    pub fn all_threads(&self) -> Vec<Peer> {
+        self.threads.state.lock().threads.values().cloned().collect()
     }
 }
 
@@ -72,10 +95,11 @@ impl Context {
 }
 
 impl Thread {
-    /// Lets a pending collection happen.
+    /// Lets a pending collection or handshake happen.
     pub fn poll(&mut self) {
-        self.poll.store(if self.has_fault() { 0 } else { self.stack.limit() }, SeqCst);
-        if self.state.load(SeqCst) & STOP_REQUESTED != 0 {
+        let must_throw = self.has_fault() || self.own(ThreadRoot::AsyncException).is_some();
+        self.poll.store(if must_throw { 0 } else { self.stack.limit() }, SeqCst);
+        if self.state.load(SeqCst) & (STOP_REQUESTED | HANDSHAKE) != 0 {
             self.blocking(|| ());
         }
     }
@@ -97,12 +121,13 @@ impl Thread {
     /// It is running, and nothing but [`Thread::enter_vm`] uses it next.
     #[inline]
     pub unsafe fn leave_vm(&mut self) {
-        if self.state.fetch_sub(RUNNING, Release) & STOP_REQUESTED != 0 {
-            self.report_stopped();
+        let before = self.state.fetch_sub(RUNNING, Release);
+        if before & (STOP_REQUESTED | HANDSHAKE) != 0 {
+            self.report_stopped(before);
         }
     }
 
-    /// Makes the thread run again, once the world does.
+    /// Makes the thread run again, once nothing holds it back.
     ///
     /// # Safety
     /// It is stopped.
@@ -114,12 +139,17 @@ impl Thread {
     }
 
     #[cold]
-    fn report_stopped(&self) {
+    fn report_stopped(&self, requests: u8) {
         let registry = &self.runtime.threads;
         let mut state = registry.state.lock();
-        state.still_running -= 1;
-        if state.still_running == 0 {
-            registry.all_stopped.notify_one();
+        if requests & STOP_REQUESTED != 0 {
+            state.still_running -= 1;
+            if state.still_running == 0 {
+                registry.all_stopped.notify_one();
+            }
+        }
+        if requests & HANDSHAKE != 0 {
+            registry.changed.notify_all();
         }
     }
 
@@ -127,9 +157,11 @@ impl Thread {
     fn await_resumption(&self) {
         let registry = &self.runtime.threads;
         let mut state = registry.state.lock();
-        while self.state.compare_exchange(0, RUNNING, Acquire, Relaxed).is_err() {
+        self.state.fetch_or(RESUMING, Relaxed);
+        while self.state.compare_exchange(RESUMING, RUNNING, Acquire, Relaxed).is_err() {
             registry.resumed.wait(&mut state);
         }
+        registry.changed.notify_all();
     }
 
     /// Runs `work` while every other thread is stopped.
@@ -163,7 +195,7 @@ impl Thread {
 
     fn while_stopped<T>(&mut self, work: impl FnOnce(&Context, &World) -> T) -> T {
         let registry = &self.runtime.threads;
-        let world = World(registry.state.lock().threads.values().cloned().collect());
+        let world = World(self.runtime.all_threads());
         super::fault::restore_pages();
         let result = work(self, &world);
         let mut state = registry.state.lock();
@@ -171,7 +203,7 @@ impl Thread {
         for peer in state.threads.values() {
             peer.0.state.fetch_and(!STOP_REQUESTED, Release);
         }
-        registry.resumed.notify_all();
+        registry.notify_all();
         result
     }
 }

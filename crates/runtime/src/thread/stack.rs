@@ -2,7 +2,9 @@
 
 use std::cell::Cell;
 use std::io;
+use std::ops::ControlFlow;
 use std::ptr;
+use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 
 use memmap2::{MmapOptions, MmapRaw};
 
@@ -15,6 +17,10 @@ const STACK_SIZES: (usize, usize) = (128 << 10, 1 << 30);
 const JAVA_STACK_FACTOR: usize = 2;
 /// Room past the limit for two frames of the greatest size, so that only a frame's start needs checking.
 const SLACK: usize = 2 * (u16::MAX as usize + 64) * size_of::<Slot>();
+/// Room past the limit that only critical sections of the library may use (JEP 270).
+const RESERVED_ZONE: usize = 32 << 10;
+/// How many frames are searched for the start of such a section.
+const MAX_CRITICAL_DEPTH: usize = 64;
 /// Native stack kept free below the deepest call into Java, for native code and for raising the error.
 const NATIVE_RESERVE: usize = 192 << 10;
 
@@ -42,7 +48,7 @@ pub struct JavaStack {
 
 impl JavaStack {
     pub(super) fn new(size: usize) -> io::Result<Self> {
-        let size = size.clamp(STACK_SIZES.0, STACK_SIZES.1) * JAVA_STACK_FACTOR + SLACK;
+        let size = size.clamp(STACK_SIZES.0, STACK_SIZES.1) * JAVA_STACK_FACTOR + RESERVED_ZONE + SLACK;
         let memory = MmapOptions::new().len(size).no_reserve_swap().map_anon()?.into();
         Ok(Self { top: Cell::new(Anchor { instruction: ptr::null(), frame: ptr::null_mut() }), memory })
     }
@@ -58,11 +64,11 @@ impl JavaStack {
         self.memory.as_mut_ptr().cast()
     }
 
-    /// The address at which no frame may start. One of 65,535 slots that starts below it fits, and so do the arguments
-    /// of the next.
+    /// The address at which no ordinary frame may start. One of 65,535 slots that starts below it fits, and so do the
+    /// arguments of the next.
     #[inline]
     pub fn limit(&self) -> usize {
-        self.memory.as_ptr() as usize + self.memory.len() - SLACK
+        self.memory.as_ptr() as usize + self.memory.len() - SLACK - RESERVED_ZONE
     }
 }
 
@@ -73,6 +79,26 @@ fn native_stack_pointer() -> usize {
 }
 
 impl Context {
+    /// Whether the innermost frames are in a section, such as taking a lock, that an overflow would leave half done.
+    fn is_in_critical_section(&self) -> bool {
+        let (mut depth, mut found) = (0, false);
+        self.runtime.engine.walk(self, &mut |frame| {
+            depth += 1;
+            found = self.runtime.library.may_use_reserved_stack(frame.method);
+            if found || depth == MAX_CRITICAL_DEPTH { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        });
+        found
+    }
+
+    /// Lets a frame that [`Thread::check_java_stack`] has accepted pass its polls, until the next [`Thread::poll`].
+    pub fn admit_frame(&self, frame: *const Slot) {
+        let limit = self.stack.limit();
+        if frame.addr() >= limit {
+            // This fails if there is a request to stop, which then comes first.
+            _ = self.poll.compare_exchange(limit, frame.addr() + 1, SeqCst, Relaxed);
+        }
+    }
+
     pub(super) fn set_native_stack(&self, left: usize) {
         let usable = left - NATIVE_RESERVE.min(left / 2);
         self.native_stack_limit.set(native_stack_pointer().saturating_sub(usable));
@@ -81,6 +107,15 @@ impl Context {
 }
 
 impl Thread {
+    /// Throws `StackOverflowError` unless a Java frame may start at this address.
+    pub fn check_java_stack(&mut self, frame: *const Slot) -> Result<(), Thrown> {
+        let limit = self.stack.limit();
+        if frame.addr() < limit || frame.addr() < limit + RESERVED_ZONE && self.is_in_critical_section() {
+            return Ok(());
+        }
+        Err(self.raise(Exception::StackOverflowError))
+    }
+
     /// Throws `StackOverflowError` if recursion through Rust or C has nearly used up the system's stack.
     pub fn check_native_stack(&mut self) -> Result<(), Thrown> {
         if native_stack_pointer() < self.native_stack_limit.get() {

@@ -2,7 +2,8 @@
 
 use std::ops::ControlFlow;
 
-use ijen_runtime::{Context, Thread, ThreadId, Thrown};
+use hashbrown::HashSet;
+use ijen_runtime::{Context, Thread, Thrown};
 
 use crate::binding::{Bindings, natives};
 use crate::primitives::nothing;
@@ -22,17 +23,18 @@ pub(crate) const SCOPED_MEMORY_ACCESS: Bindings = Bindings {
 /// The library has marked the scope closed, so no access to it can begin. Each access checks the mark and touches the
 /// memory within one method of the class, so the memory is free once every thread has been seen outside those.
 fn close_scope(t: &mut Thread) -> Result<(), Thrown> {
-    let mut suspects: Option<Vec<ThreadId>> = None;
+    let mut suspects = t.runtime().all_threads();
     loop {
-        let inside: Vec<ThreadId> = t.stop_the_world(|own, world| {
-            let others = world.threads().filter(|it| it.id() != own.id());
-            let unproven = others.filter(|it| suspects.as_ref().is_none_or(|ids| ids.contains(&it.id())));
-            unproven.filter(|it| is_in_access(it)).map(Context::id).collect()
+        let mut inside = HashSet::new();
+        t.handshake_each(&suspects, |own, other| {
+            if other.id() != own.id() && is_in_access(other) {
+                inside.insert(other.id());
+            }
         });
         if inside.is_empty() {
             return Ok(());
         }
-        suspects = Some(inside);
+        suspects.retain(|suspect| inside.contains(&suspect.id()));
         t.blocking(|| std::thread::sleep(std::time::Duration::from_micros(50)));
     }
 }

@@ -1,0 +1,122 @@
+//! What a thread has allocated, and how often and how long it has waited. Another thread reads these in a handshake.
+
+use std::cell::Cell;
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::{Duration, Instant};
+
+use ijen_heap::Tlab;
+
+use super::{Context, ThreadStatus};
+use crate::Runtime;
+
+/// How often and how long a thread has had to stop. Times count only under [`Runtime::set_times_waits`].
+#[derive(Clone, Copy, Debug, Default)]
+pub struct WaitCounts {
+    /// To enter a monitor.
+    pub blocked: u64,
+    /// The time that this has taken.
+    pub blocked_time: Duration,
+    /// To wait, sleep or park.
+    pub waited: u64,
+    /// The time that this has taken.
+    pub waited_time: Duration,
+}
+
+pub(crate) struct Statistics {
+    attached: Instant,
+    /// The bytes that the thread has allocated, plus those that are free in its buffer.
+    granted_bytes: Cell<u64>,
+    /// Without the time of the present wait.
+    waits: Cell<WaitCounts>,
+    /// The present wait and its start, if it is timed.
+    present_wait: Cell<Option<(ThreadStatus, Instant)>>,
+}
+
+impl Statistics {
+    pub(super) fn new() -> Self {
+        Self {
+            attached: Instant::now(),
+            granted_bytes: Cell::new(0),
+            waits: Cell::default(),
+            present_wait: Cell::new(None),
+        }
+    }
+}
+
+impl Runtime {
+    /// Whether threads measure how long they wait.
+    pub fn times_waits(&self) -> bool {
+        self.threads.times_waits.load(Relaxed)
+    }
+
+    /// Sets [`Runtime::times_waits`] for the waits that start from now on.
+    pub fn set_times_waits(&self, enabled: bool) {
+        self.threads.times_waits.store(enabled, Relaxed);
+    }
+}
+
+impl Context {
+    /// The time since the thread was attached.
+    pub fn age(&self) -> Duration {
+        self.statistics.attached.elapsed()
+    }
+
+    /// The total size of the objects that the thread has made.
+    pub fn allocated_bytes(&self) -> u64 {
+        self.statistics.granted_bytes.get() - self.free_buffer_bytes()
+    }
+
+    fn free_buffer_bytes(&self) -> u64 {
+        u64::from(self.tlab.end.get() - self.tlab.top.get()) * 8
+    }
+
+    /// Lets `change` refill or empty the allocation buffer, and leaves [`Context::allocated_bytes`] as it is.
+    pub(crate) fn change_buffer<T>(&self, change: impl FnOnce(&Tlab) -> T) -> T {
+        let allocated = self.allocated_bytes();
+        let result = change(&self.tlab);
+        self.statistics.granted_bytes.set(allocated + self.free_buffer_bytes());
+        result
+    }
+
+    /// Counts an object that did not come from advancing the buffer's top.
+    pub(crate) fn count_allocation(&self, bytes: usize) {
+        self.statistics.granted_bytes.update(|granted| granted + bytes as u64);
+    }
+
+    /// How often and how long the thread has had to stop, up to now.
+    pub fn wait_counts(&self) -> WaitCounts {
+        let mut counts = self.statistics.waits.get();
+        match self.statistics.present_wait.get() {
+            Some((ThreadStatus::Blocked, start)) => counts.blocked_time += start.elapsed(),
+            Some((_, start)) => counts.waited_time += start.elapsed(),
+            None => {}
+        }
+        counts
+    }
+
+    /// Sets the times of [`Context::wait_counts`] to zero.
+    pub fn reset_wait_times(&self) {
+        let Statistics { waits, present_wait, .. } = &self.statistics;
+        waits.update(|counts| WaitCounts { blocked_time: Duration::ZERO, waited_time: Duration::ZERO, ..counts });
+        present_wait.update(|wait| wait.map(|(status, _)| (status, Instant::now())));
+    }
+
+    pub(super) fn count_wait(&self, status: ThreadStatus) {
+        let mut counts = self.statistics.waits.get();
+        if status == ThreadStatus::Blocked {
+            counts.blocked += 1;
+        } else {
+            counts.waited += 1;
+        }
+        self.statistics.waits.set(counts);
+    }
+
+    pub(super) fn start_wait_timer(&self, status: ThreadStatus) {
+        self.statistics.present_wait.set(self.runtime.times_waits().then(|| (status, Instant::now())));
+    }
+
+    pub(super) fn stop_wait_timer(&self) {
+        self.statistics.waits.set(self.wait_counts());
+        self.statistics.present_wait.set(None);
+    }
+}
