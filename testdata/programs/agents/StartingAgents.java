@@ -47,6 +47,7 @@ public class StartingAgents {
         public static void main(String[] args) throws Exception {
             Instrumentation tool = Agent.tool;
             System.out.println(Word.get() + " " + OnBootPath.class.getClassLoader() + " " + tool.isRedefineClassesSupported());
+            System.out.println("resource on the boot path: " + (ClassLoader.getPlatformClassLoader().getResource("StartingAgents$OnBootPath.class") != null));
             tool.appendToBootstrapClassLoaderSearch(new JarFile("later.jar"));
             tool.appendToSystemClassLoaderSearch(new JarFile("resource.jar"));
             System.out.println(AddedLater.class.getClassLoader() + " " + (ClassLoader.getSystemResource("StartingAgents$Word.class.copy") != null));

@@ -15,7 +15,7 @@ use parking_lot::{Mutex, RwLock};
 
 pub(crate) use attach::{listen_if_asked, remove_socket};
 pub(crate) use native_prefixes::{wrapped_native, wrapper_of};
-pub(crate) use start::start;
+pub(crate) use start::{boot_path_of, start};
 pub(crate) use transform::transform;
 
 use crate::binding::Bindings;

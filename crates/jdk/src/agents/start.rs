@@ -1,8 +1,9 @@
 //! Starting an agent from its jar.
 
+use std::borrow::Cow;
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use ijen_loader::{Attributes, ClassPath, Jar};
@@ -41,8 +42,13 @@ pub(crate) fn start(t: &mut Thread) -> Result<(), String> {
 
 /// Starts the agent `JAR` or `JAR=OPTIONS`.
 pub(super) fn load_with_options(t: &mut Thread, agent: &OsStr, occasion: Occasion) -> Result<(), Failure> {
+    let (jar, options) = split_options(agent);
+    load(t, jar, options, occasion)
+}
+
+fn split_options(agent: &OsStr) -> (&Path, Option<&OsStr>) {
     let mut parts = agent.as_bytes().splitn(2, |&byte| byte == b'=').map(OsStr::from_bytes);
-    load(t, Path::new(parts.next().unwrap_or_default()), parts.next(), occasion)
+    (Path::new(parts.next().unwrap_or_default()), parts.next())
 }
 
 pub(super) fn load(t: &mut Thread, jar: &Path, options: Option<&OsStr>, occasion: Occasion) -> Result<(), Failure> {
@@ -58,7 +64,11 @@ pub(super) fn load(t: &mut Thread, jar: &Path, options: Option<&OsStr>, occasion
     };
     let missing = || Failure::BadJar(format!("Failed to find {attribute} manifest attribute in {}", jar.display()));
     let class = manifest.main().get(attribute).ok_or_else(missing)?.trim();
-    extend_boot_path(jar, manifest.main());
+    if occasion != Occasion::CommandLine {
+        for path in boot_class_path(jar, manifest.main()) {
+            classes::append_to_boot_path(ClassPath::parse_boot(path));
+        }
+    }
     let mut run = || {
         if occasion != Occasion::ExecutableJar {
             extend_class_path(t, &jar.to_string_lossy())?;
@@ -69,14 +79,24 @@ pub(super) fn load(t: &mut Thread, jar: &Path, options: Option<&OsStr>, occasion
     run().map_err(Failure::Threw)
 }
 
-/// The attribute lists URL paths, relative to the jar's folder.
-fn extend_boot_path(jar: &Path, manifest: &Attributes) {
-    for entry in manifest.get("Boot-Class-Path").into_iter().flat_map(str::split_ascii_whitespace) {
-        let jar = jar.canonicalize().unwrap_or_else(|_| jar.to_owned());
-        let entry: Vec<u8> = percent_encoding::percent_decode_str(entry).collect();
-        let folder = jar.parent().unwrap_or(&jar);
-        classes::append_to_boot_path(ClassPath::parse_boot(folder.join(OsStr::from_bytes(&entry))));
+/// What the agent `JAR` or `JAR=OPTIONS` of the command line adds to the boot class path. The library must know that before
+/// it boots, to find resources there. A bad jar is reported when the agent starts.
+pub(crate) fn boot_path_of(agent: &OsStr, release: u16) -> Vec<PathBuf> {
+    let jar = split_options(agent).0;
+    match Jar::open(jar, release).and_then(|jar| jar.manifest()) {
+        Ok(Some(manifest)) => boot_class_path(jar, manifest.main()),
+        _ => Vec::new(),
     }
+}
+
+/// The attribute lists URL paths, relative to the jar's folder.
+fn boot_class_path(jar: &Path, manifest: &Attributes) -> Vec<PathBuf> {
+    let jar = jar.canonicalize().unwrap_or_else(|_| jar.to_owned());
+    let folder = jar.parent().unwrap_or(&jar);
+    let entries = manifest.get("Boot-Class-Path").into_iter().flat_map(str::split_ascii_whitespace);
+    entries
+        .map(|entry| folder.join(OsStr::from_bytes(&Cow::from(percent_encoding::percent_decode_str(entry)))))
+        .collect()
 }
 
 /// Has the system class loader search a jar too.

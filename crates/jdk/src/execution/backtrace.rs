@@ -204,7 +204,13 @@ pub(crate) fn summary(context: &Context, throwable: Obj<'_>) -> String {
 /// An exception with its frames and causes, for when the library is in no state to print it.
 pub(super) fn describe(context: &Context, throwable: Obj<'_>) -> String {
     const MAX_CAUSES: usize = 8;
-    let chain = std::iter::successors(Some(throwable), |&it| CAUSE.get(context, it).filter(|&cause| cause != it));
+    const WRAPPER: &str = "java/lang/reflect/InvocationTargetException";
+    static TARGET: KnownField<Reference> = KnownField::new(WRAPPER, "target");
+    let chain = std::iter::successors(Some(throwable), |&it| {
+        let class = context.class_of(it);
+        let field = if class.name() == WRAPPER && class.loader().is_boot() { &TARGET } else { &CAUSE };
+        field.get(context, it).filter(|&cause| cause != it)
+    });
     let described = chain.take(MAX_CAUSES).map(|throwable| {
         let mut text = summary(context, throwable);
         for place in BACKTRACE.get(context, throwable).into_iter().flat_map(|it| places(context, it, max_frames())) {

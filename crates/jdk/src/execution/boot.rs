@@ -66,9 +66,15 @@ pub enum BootError {
 
 impl OpenJdk {
     /// Opens a JDK's class library, once in a process.
-    pub fn open(installation: &Installation, settings: Settings) -> Result<Self, BootError> {
+    pub fn open(installation: &Installation, mut settings: Settings) -> Result<Self, BootError> {
         let (home, release) = (installation.home.clone(), installation.release());
         machine::tune_allocator();
+        for path in settings.agents.at_start.iter().flat_map(|agent| agents::boot_path_of(agent, release)) {
+            match &mut settings.boot_path {
+                Some(list) => list.extend([":".as_ref(), path.as_os_str()]),
+                None => settings.boot_path = Some(path.into()),
+            }
+        }
         let image = Image::open(home.join("lib/modules"))?;
         let (classes, foreign, invoke, jni, management, primitives) = Default::default();
         let agents = agents::State::new(settings.agents.clone());
