@@ -1,6 +1,6 @@
 //! `java.lang.Class`, and the questions that `jdk.internal.reflect.Reflection` asks about classes.
 
-use ijen_classfile::{BasicType, ClassFlags, JavaStr};
+use ijen_classfile::{AnnotationAttribute, BasicType, ClassFlags, JavaStr};
 use ijen_runtime::{Args, ClassRef, Context, Exception, Handle, Slot, SlotValue, Thread, Thrown};
 
 use super::mirror::{self, protection_domain};
@@ -24,8 +24,8 @@ pub(super) const CLASS: Bindings = Bindings {
         "setSigners" => set_signers,
         "getProtectionDomain0" => |t: &mut Thread, class| Ok(protection_domain(t, class)),
         "getGenericSignature0" => generic_signature,
-        "getRawAnnotations" => |t: &mut Thread, class| attribute(t, class, members::ANNOTATIONS),
-        "getRawTypeAnnotations" => |t: &mut Thread, class| attribute(t, class, members::TYPE_ANNOTATIONS),
+        "getRawAnnotations" => |t: &mut Thread, class| annotations(t, class, AnnotationAttribute::Declaration),
+        "getRawTypeAnnotations" => |t: &mut Thread, class| annotations(t, class, AnnotationAttribute::Types),
         "getConstantPool" => constant_pool::of_class,
         "getDeclaredFields0" => members::declared_fields,
         "getDeclaredMethods0" => members::declared_methods,
@@ -114,18 +114,20 @@ fn set_signers(t: &mut Thread, class: ClassRef, signers: Option<Handle>) -> Resu
 }
 
 fn generic_signature(t: &mut Thread, class: ClassRef) -> Result<Option<Handle>, Thrown> {
-    class.file().map_or(Ok(None), |file| members::signature(t, class, file))
+    let version = t.hold_newest_version(class);
+    version.file().map_or(Ok(None), |file| members::signature(t, version, file))
 }
 
-fn attribute(t: &mut Thread, class: ClassRef, name: &str) -> Result<Option<Handle>, Thrown> {
-    class.file().map_or(Ok(None), |file| members::attribute_bytes(t, class, file, name))
+fn annotations(t: &mut Thread, class: ClassRef, attribute: AnnotationAttribute) -> Result<Option<Handle>, Thrown> {
+    let version = t.hold_newest_version(class);
+    version.file().map_or(Ok(None), |file| members::annotation_bytes(t, version, file, attribute))
 }
 
 /// The minor version is in the high half. A primitive type has the release's newest version.
 fn file_version(t: &mut Thread, class: ClassRef) -> Result<i32, Thrown> {
     // JVMS §4.1, table 4.1-A.
     let newest = (t.runtime().config().release + 44, 0);
-    let (major, minor) = class.file().map_or(newest, |file| (file.version.major, file.version.minor));
+    let (major, minor) = class.newest_version().file().map_or(newest, |file| (file.version.major, file.version.minor));
     Ok(i32::from(minor) << 16 | i32::from(major))
 }
 

@@ -60,6 +60,7 @@ pub(super) fn of_class(t: &mut Thread, class: ClassRef) -> Result<Option<Handle>
 fn constant<'c>(t: &mut Thread, class: &'c ClassRef, index: i32) -> Result<Option<Constant<'c>>, Thrown> {
     match (class.file(), u16::try_from(index)) {
         (Some(file), Ok(index @ 1..)) if usize::from(index) < file.pool.len() => Ok(file.pool.constant(index)),
+        (_, Ok(index)) if class.merged_constant(index).is_some() => Ok(class.merged_constant(index)),
         _ => Err(t.throw(Exception::IllegalArgumentException, "Constant pool index out of bounds")),
     }
 }

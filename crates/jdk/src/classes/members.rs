@@ -1,16 +1,16 @@
 //! The `Field`, `Method`, `Constructor` and `RecordComponent` objects that describe members.
 //!
-//! Each names its member by the declaring class and, in `slot`, the position in the class file.
+//! Each names its member by the declaring class and, in `slot`, the position in the class file. Annotations, signatures
+//! and the like come from the newest version of that class.
 
-use ijen_classfile::{BasicType, ClassFlags, FieldFlags, FieldType, HasAttributes, MethodFlags};
+use ijen_classfile::{
+    AnnotationAttribute, BasicType, ClassFlags, FieldFlags, FieldInfo, FieldType, HasAttributes, MethodFlags,
+};
 use ijen_runtime::{ClassRef, Context, Exception, FieldRef, Handle, MethodRef, Obj, Thread, Thrown};
 
 use super::{class_array, constant_pool, mirror_handle};
 use crate::binding::{Bindings, natives};
 use crate::known::{KnownClass, KnownField, KnownMethod, Reference};
-
-pub(super) const ANNOTATIONS: &str = "RuntimeVisibleAnnotations";
-pub(super) const TYPE_ANNOTATIONS: &str = "RuntimeVisibleTypeAnnotations";
 
 pub(super) const FIELD: Bindings = Bindings {
     class: "java/lang/reflect/Field",
@@ -74,11 +74,11 @@ impl Description {
     }
 
     /// Makes an object with what every sort of member has.
-    fn make(&self, t: &mut Thread, holder: ClassRef, member: &impl HasAttributes) -> Result<Handle, Thrown> {
-        let mirror = mirror_handle(t, holder);
+    fn make(&self, t: &mut Thread, version: ClassRef, member: &impl HasAttributes) -> Result<Handle, Thrown> {
+        let mirror = mirror_handle(t, version.original());
         let object = self.class.allocate(t)?;
-        let (signature, annotations) =
-            (signature(t, holder, member)?, attribute_bytes(t, holder, member, ANNOTATIONS)?);
+        let signature = signature(t, version, member)?;
+        let annotations = annotation_bytes(t, version, member, AnnotationAttribute::Declaration)?;
         self.holder.store(t, object, mirror);
         self.signature.store(t, object, signature);
         self.annotations.store(t, object, annotations);
@@ -125,15 +125,31 @@ impl Description {
     }
 }
 
-/// The content of an attribute of a class or of one of its parts.
-pub(super) fn attribute_bytes(
+/// The annotations of a version of a class or of one of its parts, as the library parses them.
+pub(super) fn annotation_bytes(
     t: &mut Thread,
-    class: ClassRef,
+    version: ClassRef,
     owner: &impl HasAttributes,
-    name: &str,
+    attribute: AnnotationAttribute,
 ) -> Result<Option<Handle>, Thrown> {
-    let content = class.file().and_then(|file| file.attribute(owner, name));
-    content.map(|content| t.new_primitive_array(BasicType::Byte, content)).transpose()
+    let Some(content) = version.file().and_then(|file| file.attribute(owner, attribute.name())) else {
+        return Ok(None);
+    };
+    if version == version.original() {
+        return t.new_primitive_array(BasicType::Byte, content).map(Some);
+    }
+    let content = t.merge_annotations(version, attribute, content)?;
+    t.new_primitive_array(BasicType::Byte, &content).map(Some)
+}
+
+/// The method as the newest version of its class declares it. It lasts to the end of the scope.
+fn newest_declaration(context: &Context, method: MethodRef) -> MethodRef {
+    let version = context.hold_newest_version(method.class());
+    version.method_at(method.index().into()).expect("every version has the same methods")
+}
+
+fn field_info(version: &ClassRef, field: FieldRef) -> &FieldInfo {
+    &version.file().expect("a class with fields has a file").fields[usize::from(field.index())]
 }
 
 /// The generic signature of a class or of one of its parts.
@@ -147,32 +163,34 @@ fn is_marked_synthetic(class: ClassRef, member: &impl HasAttributes) -> bool {
 
 /// Makes the `Field` for a field.
 pub(crate) fn reflect_field(t: &mut Thread, field: FieldRef) -> Result<Handle, Thrown> {
-    let (class, info) = (field.class(), field.info());
-    let object = FIELDS.make(t, class, info)?;
+    let (class, version) = (field.class(), t.hold_newest_version(field.class()));
+    let info = field_info(&version, field);
+    let object = FIELDS.make(t, version, info)?;
     FIELDS.set_name_and_type(t, object, class, field.name(), Some(field.field_type()))?;
-    FIELDS.set_slot_and_modifiers(t, object, field.index(), field.flags().bits(), is_marked_synthetic(class, info));
+    FIELDS.set_slot_and_modifiers(t, object, field.index(), field.flags().bits(), is_marked_synthetic(version, info));
     TRUSTED_FINAL.set(t, t.obj(object), is_trusted_final(field));
     Ok(object)
 }
 
 /// Makes the `Method` or `Constructor` for a method.
 pub(crate) fn reflect_method(t: &mut Thread, method: MethodRef) -> Result<Handle, Thrown> {
-    let (description, class, info, descriptor) =
-        (Description::of(method), method.class(), method.info(), method.signature());
-    let object = description.make(t, class, info)?;
+    let method = newest_declaration(t, method);
+    let (class, version) = (method.class(), method.version());
+    let (description, info, descriptor) = (Description::of(method), method.info(), method.signature());
+    let object = description.make(t, version, info)?;
     let parameters = class_array(t, descriptor.parameters(), |t, it| t.load_type(class, Some(it)))?;
     description.parameter_types.store(t, object, parameters);
     if !method.is_constructor() {
         description.set_name_and_type(t, object, class, method.name(), descriptor.result())?;
-        let default = attribute_bytes(t, class, info, "AnnotationDefault")?;
+        let default = annotation_bytes(t, version, info, AnnotationAttribute::Default)?;
         ANNOTATION_DEFAULT.store(t, object, default);
     }
-    let exceptions = class.file().into_iter().flat_map(|file| file.exceptions(info));
-    let exceptions = class_array(t, exceptions, |t, index| t.resolve_class(class, index.get()))?;
+    let exceptions = method.class_file().exceptions(info);
+    let exceptions = class_array(t, exceptions, |t, index| t.resolve_class(version, index.get()))?;
     description.exception_types.store(t, object, exceptions);
-    let annotations = attribute_bytes(t, class, info, "RuntimeVisibleParameterAnnotations")?;
+    let annotations = annotation_bytes(t, version, info, AnnotationAttribute::Parameters)?;
     description.parameter_annotations.store(t, object, annotations);
-    let is_synthetic = is_marked_synthetic(class, info);
+    let is_synthetic = is_marked_synthetic(version, info);
     description.set_slot_and_modifiers(t, object, method.index(), method.flags().bits(), is_synthetic);
     Ok(object)
 }
@@ -234,17 +252,18 @@ fn visible_methods(class: &ClassRef, only_public: bool) -> impl Iterator<Item = 
 
 /// JVMS §4.7.30.
 pub(super) fn record_components(t: &mut Thread, class: ClassRef) -> Result<Option<Handle>, Thrown> {
-    let Some((file, components)) = class.file().and_then(|file| Some((file, file.record_components()?))) else {
+    let version = t.hold_newest_version(class);
+    let Some((file, components)) = version.file().and_then(|file| Some((file, file.record_components()?))) else {
         return Ok(None);
     };
     let reflect = |t: &mut Thread, component: ijen_classfile::RecordComponent| {
         let (name, descriptor) = (file.pool.utf8(component.name), file.pool.utf8(component.descriptor));
-        let object = COMPONENTS.make(t, class, &component)?;
+        let object = COMPONENTS.make(t, version, &component)?;
         COMPONENTS.set_name_and_type(t, object, class, name, FieldType::parse(descriptor))?;
         let accessor = class.find_method(name, &[b"()", &*descriptor].concat()[..]);
         let accessor = accessor.map(|accessor| reflect_method(t, accessor)).transpose()?;
         ACCESSOR.store(t, object, accessor);
-        let annotations = attribute_bytes(t, class, &component, TYPE_ANNOTATIONS)?;
+        let annotations = annotation_bytes(t, version, &component, AnnotationAttribute::Types)?;
         COMPONENT_TYPE_ANNOTATIONS.store(t, object, annotations);
         Ok(object)
     };
@@ -252,13 +271,15 @@ pub(super) fn record_components(t: &mut Thread, class: ClassRef) -> Result<Optio
 }
 
 fn field_type_annotations(t: &mut Thread, field: Handle) -> Result<Option<Handle>, Thrown> {
-    let field = reflected_field(t, t.obj(field));
-    field.map_or(Ok(None), |field| attribute_bytes(t, field.class(), field.info(), TYPE_ANNOTATIONS))
+    let Some(field) = reflected_field(t, t.obj(field)) else { return Ok(None) };
+    let version = t.hold_newest_version(field.class());
+    annotation_bytes(t, version, field_info(&version, field), AnnotationAttribute::Types)
 }
 
 fn method_type_annotations(t: &mut Thread, executable: Handle) -> Result<Option<Handle>, Thrown> {
     let method = method_argument(t, executable)?;
-    attribute_bytes(t, method.class(), method.info(), TYPE_ANNOTATIONS)
+    let method = newest_declaration(t, method);
+    annotation_bytes(t, method.version(), method.info(), AnnotationAttribute::Types)
 }
 
 /// JVMS §4.7.24. The library checks the names and the flags.
@@ -269,11 +290,12 @@ fn parameters(t: &mut Thread, executable: Handle) -> Result<Option<Handle>, Thro
         "(Ljava/lang/String;ILjava/lang/reflect/Executable;I)V",
     );
     let method = method_argument(t, executable)?;
-    let class = method.class();
-    let Some(parameters) = class.file().and_then(|file| file.method_parameters(method.info())) else { return Ok(None) };
+    let method = newest_declaration(t, method);
+    let version = method.version();
+    let Some(parameters) = method.class_file().method_parameters(method.info()) else { return Ok(None) };
     let parameter_class = NEW.get(t)?.class();
     let array = t.new_object_array(parameter_class, parameters.zip(0..).collect::<Vec<_>>(), |t, (it, position)| {
-        let name = (it.name_index != 0).then(|| constant_pool::utf8(t, class, it.name_index.into())).transpose()?;
+        let name = (it.name_index != 0).then(|| constant_pool::utf8(t, version, it.name_index.into())).transpose()?;
         NEW.construct(t, &[name.into(), i32::from(it.flags).into(), executable.into(), i32::into(position)]).map(Some)
     });
     array.map(Some)

@@ -29,6 +29,7 @@ pub(super) fn own_entry(class: &Class) -> Option<InnerClass<'_>> {
 
 /// Throws unless `outer` owns up to `inner`, as a member or else as a local or anonymous class.
 fn check_agreement(t: &mut Thread, outer: ClassRef, inner: ClassRef, is_member: bool) -> Result<(), Thrown> {
+    let outer = t.hold_newest_version(outer);
     for entry in entries(&outer) {
         let has_role = entry.outer.map_or(!is_member, |index| is_member && names(&outer, index, &outer));
         if has_role && means(t, outer, entry.inner, inner)? {
@@ -40,24 +41,27 @@ fn check_agreement(t: &mut Thread, outer: ClassRef, inner: ClassRef, is_member: 
 }
 
 pub(super) fn declaring_class(t: &mut Thread, class: ClassRef) -> Result<Option<ClassRef>, Thrown> {
-    let Some(entry) = own_entry(&class) else { return Ok(None) };
-    let Some(index) = entry.outer.or_else(|| Some(class.file()?.enclosing_method()?.class)) else { return Ok(None) };
-    let outer = t.resolve_class(class, index.get())?;
+    let version = t.hold_newest_version(class);
+    let Some(entry) = own_entry(&version) else { return Ok(None) };
+    let Some(index) = entry.outer.or_else(|| Some(version.file()?.enclosing_method()?.class)) else { return Ok(None) };
+    let outer = t.resolve_class(version, index.get())?;
     check_agreement(t, outer, class, entry.outer.is_some())?;
     Ok(entry.outer.map(|_| outer))
 }
 
 pub(super) fn declared_classes(t: &mut Thread, class: ClassRef) -> Result<Handle, Thrown> {
+    let class = t.hold_newest_version(class);
     let members = entries(&class).filter(|entry| entry.outer.is_some_and(|outer| names(&class, outer, &class)));
     class_array(t, members, |t, entry| t.resolve_class(class, entry.inner.get()))
 }
 
 pub(super) fn simple_name(t: &mut Thread, class: ClassRef) -> Result<Option<Handle>, Thrown> {
-    own_entry(&class).and_then(|entry| entry.name).map(|name| t.intern(name)).transpose()
+    own_entry(&t.hold_newest_version(class)).and_then(|entry| entry.name).map(|name| t.intern(name)).transpose()
 }
 
 /// The enclosing class, and the name and descriptor of the method if there is one.
 pub(super) fn enclosing_method(t: &mut Thread, class: ClassRef) -> Result<Option<Handle>, Thrown> {
+    let class = t.hold_newest_version(class);
     let Some(enclosing) = class.file().and_then(|file| file.enclosing_method()) else { return Ok(None) };
     let outer = t.resolve_class(class, enclosing.class.get())?;
     let mut parts = [Some(mirror_handle(t, outer)), None, None];

@@ -93,7 +93,6 @@ impl Thread {
         }
         self.stop_the_world(|context, _| {
             for version in versions {
-                context.pin(version.original(), Some(context.mirror(version)));
                 version.original().newest_version.store(version.as_ptr().cast_mut(), Release);
             }
             let runtime = context.runtime();

@@ -80,7 +80,7 @@ impl Roots for RootSet<'_> {
                 });
                 for thread in self.world.threads() {
                     runtime.engine.walk(thread, &mut |frame| {
-                        mark(frame.method.class());
+                        mark(frame.method.version());
                         ControlFlow::Continue(())
                     });
                 }
