@@ -53,18 +53,18 @@ macro_rules! exact_functions {
 pub(super) const MATH: Bindings = exact_functions!("java/lang/Math");
 pub(super) const STRICT_MATH: Bindings = exact_functions!("java/lang/StrictMath");
 
-/// `Math` may differ from `StrictMath` in the last bit. The C library agrees with HotSpot on over 99% of arguments, and
-/// the Java bodies on 90% to 97%. For `log10` both agree on 90%.
+/// These are correctly rounded, which meets `Math`'s error bounds and makes them monotonic, on every machine alike. The C
+/// library promises neither.
 pub(super) const TRANSCENDENTAL: Bindings = Bindings {
     class: "java/lang/Math",
     natives: &[],
     intrinsics: intrinsics![
-        "sin" => |x: f64| x.sin(),
-        "cos" => |x: f64| x.cos(),
-        "tan" => |x: f64| x.tan(),
-        "exp" => |x: f64| x.exp(),
-        "log" => |x: f64| x.ln(),
-        "log10" => |x: f64| x.log10(),
+        "sin" => |x: f64| pxfm::f_sin(x),
+        "cos" => |x: f64| pxfm::f_cos(x),
+        "tan" => |x: f64| pxfm::f_tan(x),
+        "exp" => |x: f64| pxfm::f_exp(x),
+        "log" => |x: f64| pxfm::f_log(x),
+        "log10" => |x: f64| pxfm::f_log10(x),
         "pow" => |base: f64, exponent: f64| pow(base, exponent),
     ],
 };
@@ -91,10 +91,12 @@ fn round_half_up(x: f64) -> f64 {
 fn pow(base: f64, exponent: f64) -> f64 {
     if exponent == 2.0 {
         base * base
+    } else if exponent == 0.5 && base > 0.0 {
+        base.sqrt()
     } else if base.abs() == 1.0 && !exponent.is_finite() {
         // C makes these 1.
         f64::NAN
     } else {
-        base.powf(exponent)
+        pxfm::f_pow(base, exponent)
     }
 }
