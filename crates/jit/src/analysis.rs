@@ -9,6 +9,7 @@ use ijen_runtime::MethodRef;
 use smallvec::SmallVec;
 
 use crate::backend::Refusal;
+use crate::budget::{Budget, MAX_ANALYSIS_WORK};
 
 const MAX_STEPS: usize = 4_000;
 const MAX_REGISTERS: u16 = 1_000;
@@ -92,10 +93,22 @@ impl Analysis {
         if start != Start::Entry {
             analysis.find_region();
         }
+        let mut budget = Budget::new(MAX_ANALYSIS_WORK);
+        let pass_cost = analysis.pass_cost(&mut budget)?;
         analysis.find_order();
         analysis.find_loops();
-        analysis.find_live();
+        analysis.find_live(&mut budget, pass_cost)?;
         Ok(Some(analysis))
+    }
+
+    /// The work of one pass over all steps and their handlers, each of which is looked for among the blocks.
+    fn pass_cost(&self, budget: &mut Budget) -> Result<usize, Refusal> {
+        let steps = self.form.steps.len();
+        let search = steps * (1 + self.form.handlers.len());
+        budget.spend(search)?;
+        let covered: usize = (0..steps).map(|step| self.handlers_at(step).count()).sum();
+        budget.spend(covered * self.form.blocks.len())?;
+        Ok(search + covered * self.form.blocks.iter().filter(|block| block.is_handler).count())
     }
 
     pub fn steps(&self, block: BlockId) -> &[Step] {
@@ -246,7 +259,7 @@ impl Analysis {
             .collect();
     }
 
-    fn find_live(&mut self) {
+    fn find_live(&mut self, budget: &mut Budget, pass_cost: usize) -> Result<(), Refusal> {
         let form = &self.form;
         let landings: Vec<_> = form.blocks.iter().enumerate().filter(|(_, block)| block.is_handler).collect();
         let none = Registers::new(form.registers);
@@ -254,6 +267,7 @@ impl Analysis {
         let mut at_step = vec![[none.clone(), none.clone()]; form.steps.len()];
         let (layout, mut changed) = (form.layout(), true);
         while std::mem::take(&mut changed) {
+            budget.spend(pass_cost)?;
             for &id in layout.iter().rev() {
                 let (block, mut live) = (form.block(id), none.clone());
                 self.successors(id).into_iter().for_each(|next| live.add_all(&at_block[next.0 as usize]));
@@ -286,6 +300,7 @@ impl Analysis {
             }
         }
         (self.live_at_block, self.live_at_step) = (at_block, at_step);
+        Ok(())
     }
 
     /// The types of the registers before the first steps. Every path gives a live register the same one.

@@ -8,6 +8,7 @@
 
 mod analysis;
 mod backend;
+mod budget;
 mod code_memory;
 mod compile;
 mod guide;

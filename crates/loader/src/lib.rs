@@ -20,5 +20,6 @@ pub use source::image::Image;
 pub use source::jar::Jar;
 pub use source::manifest::{Attributes, Manifest, ManifestError, ManifestFault};
 pub use source::memory::Memory;
+pub use source::provenance::Provenance;
 pub use source::subfolder::Subfolder;
 pub use source::{ClassSource, Fault, FoundClass, MAX_ENTRY_SIZE, SourceError, package_of};

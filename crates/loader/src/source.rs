@@ -8,6 +8,7 @@ pub mod jar;
 pub mod manifest;
 mod mapping;
 pub mod memory;
+pub mod provenance;
 pub mod subfolder;
 
 use std::borrow::Cow;

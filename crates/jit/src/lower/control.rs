@@ -59,6 +59,7 @@ impl Lowering<'_> {
                 }
             }
             if is_reached {
+                self.check_budget()?;
                 let live = &analysis.live_at_block[index];
                 paths.loops[index] =
                     analysis.loops[index].iter().map(|found| self.open_loop(frame, found, live)).collect();
@@ -86,6 +87,7 @@ impl Lowering<'_> {
     fn lower_steps(&mut self, paths: &mut Paths<'_>, steps: Range<usize>, may_poll: bool) -> Lowered<()> {
         let (frame, block) = (paths.frame, paths.current);
         for step in steps {
+            self.check_budget()?;
             let site = Site { frame, step };
             let op = &site.form().op;
             let repeats =

@@ -7,7 +7,7 @@ use ijen_runtime::Context;
 
 use super::emit::Region;
 use super::state::State;
-use super::{Lowering, Site};
+use super::{Lowered, Lowering, Site};
 use crate::support;
 
 /// Why code gives up.
@@ -45,6 +45,7 @@ impl Lowering<'_> {
 
     pub(super) fn add_checkpoint(&mut self, state: State, instruction: u64, frame: usize) -> usize {
         self.highest_frame = self.highest_frame.max((frame > 0).then_some(frame));
+        self.copied_slots += state.cells.len();
         self.checkpoints.push(Checkpoint { state, instruction, frame, blocks: [None; 2] });
         self.checkpoints.len() - 1
     }
@@ -100,7 +101,7 @@ impl Lowering<'_> {
         *self.pass_on.insert(block)
     }
 
-    pub(super) fn finish_exits(&mut self) {
+    pub(super) fn finish_exits(&mut self) -> Lowered<()> {
         let mut leave = [None; 2];
         for checkpoint in std::mem::take(&mut self.checkpoints) {
             for (reason, block) in checkpoint.blocks.into_iter().enumerate() {
@@ -111,8 +112,10 @@ impl Lowering<'_> {
                 let position =
                     [self.pointer(checkpoint.instruction), self.long(8 * checkpoint.frame as u64)].map(BlockArg::from);
                 self.ins().jump(leave, &position);
+                self.check_budget()?;
             }
         }
+        Ok(())
     }
 
     fn leave_block(&mut self, is_failure: bool) -> Block {

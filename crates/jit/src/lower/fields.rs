@@ -90,25 +90,24 @@ impl Lowering<'_> {
         self.value_of(cell)
     }
 
-    /// The cell for a loaded reference that is always this object.
-    fn constant_object(&mut self, value: Value, object: Slot, stable_dimensions: u8) -> Cell {
-        let Some(class) = support::known_object(self.t, object.get()).map(|object| self.t.class_of(object)) else {
+    /// The object in a root that never changes, and that lasts as long as `keeper`.
+    pub(super) fn load_root(&mut self, keeper: ClassRef, root: Meta<Root>) -> Cell {
+        let Some(class) = root.get(self.t).map(|object| self.t.class_of(object)) else {
             return Cell::constant(Kind::Reference, Slot(0));
         };
         let facts = Facts {
             is_not_null: true,
             class: Some(self.refer_to(class)),
-            object: Some(object.get()),
-            stable_dimensions,
-            fresh_since: None,
+            object: Some(root.raw()),
+            keeper: Some(self.refer_to(keeper)),
+            ..Facts::default()
         };
-        Cell::of(Kind::Reference, value).with(facts)
+        let address = self.pointer(root.as_ptr() as u64);
+        Cell::of(Kind::Reference, self.load_reference(Region::Metadata, address, 0)).with(facts)
     }
 
-    pub(super) fn load_root(&mut self, root: Meta<Root>) -> Cell {
-        let address = self.pointer(root.as_ptr() as u64);
-        let value = self.load_reference(Region::Metadata, address, 0);
-        self.constant_object(value, root.raw().to_slot(), 0)
+    pub(super) fn load_mirror(&mut self, class: ClassRef) -> Cell {
+        self.load_root(class, class.mirror_root())
     }
 
     pub(super) fn load_pool_constant(&mut self, site: Site<'_>) -> Lowered {
@@ -118,7 +117,7 @@ impl Lowering<'_> {
         let resolved = self.t.resolve_constant(site.method().version(), index);
         let cell = match self.linked(resolved)? {
             PoolValue::Primitive(constant) => Cell::constant(Kind::Int, constant),
-            PoolValue::Reference(root) => self.load_root(root),
+            PoolValue::Reference(root) => self.load_root(site.method().class(), root),
         };
         self.define(site, cell)
     }
@@ -144,7 +143,7 @@ impl Lowering<'_> {
             Some(object) => self.cell(site, object),
             None => {
                 self.check_initialized(site, field.class());
-                self.load_root(field.class().mirror_root())
+                self.load_mirror(field.class())
             }
         };
         self.check_not_null(site, holder);
@@ -182,25 +181,33 @@ impl Lowering<'_> {
         }
     }
 
-    /// The cell for a load that always gives what the object has there now; `None` if that is a stable default.
+    /// What a known object has at `offset` now, as a constant; `None` if that may change, or is a stable default.
+    ///
+    /// Reflection, `Unsafe` or a race in the library can still replace it. So an object gets a root of its own, and the
+    /// code goes on with the one that it was compiled for.
     fn fold(
         &mut self,
         holder: Cell,
         offset: usize,
         kind: BasicType,
-        loaded: Value,
         is_final: bool,
         stability: Option<u8>,
     ) -> Option<Cell> {
         let slot = ijen_runtime::Value::load(self.t, self.known(holder)?, offset, kind).to_slot(self.t);
-        (is_final || stability.is_some() && slot.0 != 0).then(|| match kind {
-            BasicType::Reference => self.constant_object(loaded, slot, stability.unwrap_or(0)),
-            _ => {
-                let number = if kind.size() == 8 { slot.get::<i64>() } else { slot.get::<i32>().into() };
-                self.holds_data |= number.unsigned_abs() > MAX_KEPT_VALUE;
-                Cell::constant(Kind::Int, slot)
-            }
-        })
+        if !is_final && (stability.is_none() || slot.0 == 0) {
+            return None;
+        }
+        if kind != BasicType::Reference {
+            let number = if kind.size() == 8 { slot.get::<i64>() } else { slot.get::<i32>().into() };
+            self.holds_data |= number.unsigned_abs() > MAX_KEPT_VALUE;
+            return Some(Cell::constant(Kind::Int, slot));
+        }
+        let Some(object) = support::known_object(self.t, slot.get()) else {
+            return Some(Cell::constant(Kind::Reference, Slot(0)));
+        };
+        let keeper = holder.facts.keeper?;
+        let cell = self.load_root(keeper, self.t.pin_once(keeper, object));
+        Some(cell.with(Facts { stable_dimensions: stability.unwrap_or(0), ..cell.facts }))
     }
 
     pub(super) fn get_field(&mut self, site: Site<'_>, object: Option<Register>) -> Lowered {
@@ -211,7 +218,7 @@ impl Lowering<'_> {
 
     /// A static field of an initialized class.
     pub(super) fn static_field(&mut self, field: FieldRef) -> Cell {
-        let holder = self.load_root(field.class().mirror_root());
+        let holder = self.load_mirror(field.class());
         self.field_of(holder, field)
     }
 
@@ -220,8 +227,14 @@ impl Lowering<'_> {
         if let Some(field) = self.state.unmade_field(holder, field.offset()) {
             return field.cell;
         }
+        let offset = field.offset();
+        if holder.facts.object.is_some()
+            && let Some(folded) = self.fold(holder, offset, field.kind(), is_constant(field), stability(field))
+        {
+            return Cell { kind: field.kind().kind(), ..folded };
+        }
         let reference = self.value_of(holder);
-        let (address, offset) = (self.address(reference), field.offset());
+        let address = self.address(reference);
         let value = self.read(
             Region::Field(offset),
             field.kind(),
@@ -229,15 +242,11 @@ impl Lowering<'_> {
             offset,
             field.flags().contains(FieldFlags::VOLATILE),
         );
-        let folded = holder
-            .facts
-            .object
-            .and_then(|_| self.fold(holder, offset, field.kind(), value, is_constant(field), stability(field)));
         let class = match *field.descriptor().as_bytes() {
             [b'[', element] => Some(self.t.core().array_of(BasicType::of(element))),
             _ => None,
         };
-        let cell = folded.unwrap_or(Cell::of(Kind::Int, value).with(Facts { class, ..Facts::default() }));
+        let cell = Cell::of(Kind::Int, value).with(Facts { class, ..Facts::default() });
         Cell { kind: field.kind().kind(), ..cell }
     }
 
@@ -385,7 +394,7 @@ impl Lowering<'_> {
         // These are the characters of strings, which kept code must not hold.
         let folded = position.filter(|_| !matches!(element, BasicType::Byte | BasicType::Char)).and_then(|at| {
             let stability = array.facts.stable_dimensions.checked_sub(1);
-            self.fold(array, ARRAY_DATA + at * element.size(), element, value, false, stability)
+            self.fold(array, ARRAY_DATA + at * element.size(), element, false, stability)
         });
         self.define(site, folded.unwrap_or(Cell::of(Kind::Int, value)))
     }

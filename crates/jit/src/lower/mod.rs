@@ -31,6 +31,7 @@ use ijen_runtime::{ClassId, ClassRef, Context, MethodRef, Thread, Thrown};
 
 use crate::analysis::Analysis;
 use crate::backend::Refusal;
+use crate::budget::{MAX_COPIED_SLOTS, MAX_INSTRUCTIONS};
 use crate::guide::Guide;
 use crate::optimize::{Hints, optimize};
 use emit::Region;
@@ -132,6 +133,8 @@ struct Lowering<'t> {
     guide: Option<&'t Guide>,
     /// Whether it has folded a value that may be the user's data.
     holds_data: bool,
+    /// The slots of the frame states that have been copied for checkpoints and paths.
+    copied_slots: usize,
     /// The slot of the highest frame that the code calls, or that is inlined and may be given up in.
     highest_frame: Option<usize>,
     /// The allocations whose objects escape in a loop, as earlier attempts have found, and as this one has.
@@ -166,7 +169,7 @@ pub(crate) fn lower(t: &mut Thread, request: Request, settings: Settings, guide:
         (lowering.analyses, lowering.escaping, lowering.is_last_attempt) = (analyses, escaping, attempt == ATTEMPTS);
         lowering.lower_root(&frame)?;
         if lowering.lessons.is_empty() {
-            return Ok(lowering.output(&frame.analysis));
+            return lowering.output(&frame.analysis);
         }
         lowering.escaping.extend(lowering.lessons);
         (analyses, escaping) = (lowering.analyses, lowering.escaping);
@@ -200,6 +203,7 @@ impl<'t> Lowering<'t> {
             addresses: HashSet::new(),
             guide,
             holds_data: false,
+            copied_slots: 0,
             highest_frame: None,
             escaping: HashSet::new(),
             lessons: Vec::new(),
@@ -209,7 +213,7 @@ impl<'t> Lowering<'t> {
         }
     }
 
-    fn output(mut self, root: &Analysis) -> Output {
+    fn output(mut self, root: &Analysis) -> Lowered<Output> {
         let (analyses, mut addresses) = (std::mem::take(&mut self.analyses), HashSet::new());
         let analyses = || analyses.values().flatten().map(|it| &**it).chain([root]);
         for profile in analyses().map(|it| &it.profile) {
@@ -217,11 +221,20 @@ impl<'t> Lowering<'t> {
             let calls = profile.steps.iter().flatten().filter_map(|step| step.call.as_ref());
             addresses.extend(calls.map(|call| call.return_to).chain([profile.entry]));
         }
-        self.finish(root);
+        self.finish(root)?;
         addresses.extend(self.addresses);
         let classes: Vec<_> = self.classes.into_iter().collect();
         let guide = Guide::new(self.t, self.is_bold, &classes, analyses().map(|it| (it.method.id(), &it.profile)));
-        Output { function: self.function, classes, addresses, guide: (!self.holds_data).then_some(guide) }
+        // The code and constants of a class that the program has generated may be its user's data.
+        let is_cacheable = !self.holds_data
+            && classes.iter().all(|&id| self.t.class(id).is_some_and(|class| class.is_cacheable()))
+            && analyses().all(|it| it.method.version().is_cacheable());
+        Ok(Output { function: self.function, classes, addresses, guide: is_cacheable.then_some(guide) })
+    }
+
+    fn check_budget(&self) -> Lowered<()> {
+        let size = self.function.dfg.num_insts().max(self.function.dfg.num_values());
+        if size > MAX_INSTRUCTIONS || self.copied_slots > MAX_COPIED_SLOTS { Err(Refusal::TooLarge) } else { Ok(()) }
     }
 
     fn lower_root(&mut self, frame: &Frame) -> Lowered<()> {
@@ -244,7 +257,7 @@ impl<'t> Lowering<'t> {
     }
 
     /// Adds the checks at the entry, and the exits.
-    fn finish(&mut self, analysis: &Analysis) {
+    fn finish(&mut self, analysis: &Analysis) -> Lowered<()> {
         self.block = self.function.layout.entry_block().expect("it was made first");
         let body = self.body;
         if self.request.start != Start::Entry {
@@ -259,7 +272,7 @@ impl<'t> Lowering<'t> {
             }
             self.ins().jump(body, &[]);
         }
-        self.finish_exits();
+        self.finish_exits()?;
         self.remove_needless_parameters();
         let [thread, bytes] =
             [Region::Thread, Region::Elements(BasicType::Byte)].map(|it| self.flags(it).alias_region());
@@ -270,6 +283,7 @@ impl<'t> Lowering<'t> {
             has_vectors: self.settings.has_vectors,
         };
         optimize(&mut self.function, &hints);
+        Ok(())
     }
 
     /// Whether both stacks have room for all that the code does, and no thread waits for this one to stop. Only a call

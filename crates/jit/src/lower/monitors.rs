@@ -35,11 +35,8 @@ impl Lowering<'_> {
                 )
             }
             Op::EnterMethodMonitor => {
-                let object = if method.is_static() {
-                    self.load_root(method.class().mirror_root())
-                } else {
-                    self.cell(site, Register(0))
-                };
+                let object =
+                    if method.is_static() { self.load_mirror(method.class()) } else { self.cell(site, Register(0)) };
                 (support::try_lock as *const (), self.value_of(object))
             }
             _ => (support::leave_monitors as *const (), self.long(is_synchronized.into())),

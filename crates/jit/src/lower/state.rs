@@ -17,8 +17,10 @@ pub(super) struct Facts {
     pub is_not_null: bool,
     /// Its class, unless it is null.
     pub class: Option<ClassRef>,
-    /// The object itself, where it is now. The code still loads it, since it moves.
+    /// The object itself, where it is now. The code loads it from a root that always names it, since it moves.
     pub object: Option<RawRef>,
+    /// The class that has that root.
+    pub keeper: Option<ClassRef>,
     /// It is an array whose elements, to this depth, change only from their default.
     pub stable_dimensions: u8,
     /// It was allocated after this checkpoint, with no collection since, so it is young.
@@ -34,6 +36,7 @@ impl Facts {
             is_not_null: self.is_not_null && other.is_not_null,
             class: same(self.class, other.class),
             object: same(self.object, other.object),
+            keeper: self.keeper,
             stable_dimensions: self.stable_dimensions.min(other.stable_dimensions),
             fresh_since: same(self.fresh_since, other.fresh_since),
         }
@@ -168,6 +171,7 @@ pub(super) struct Edge {
 impl Lowering<'_> {
     /// Ends the present path, to go on with it later.
     pub(super) fn suspend(&mut self) -> Edge {
+        self.copied_slots += self.state.cells.len();
         Edge { block: self.block, state: std::mem::take(&mut self.state) }
     }
 

@@ -46,7 +46,7 @@ impl Lowering<'_> {
 
     pub(super) fn load_appendix(&mut self, site: Site<'_>) -> Lowered {
         let cell = match self.target(site)?.0 {
-            CallTarget::Dynamic(call) => self.load_root(call.appendix),
+            CallTarget::Dynamic(call) => self.load_root(site.method().class(), call.appendix),
             _ => Cell::constant(Kind::Reference, Slot(0)),
         };
         self.define(site, cell)
@@ -161,6 +161,13 @@ impl Lowering<'_> {
         entry
     }
 
+    /// Whether a method takes and gives the kinds of values that a call has. Nothing verifies that of a linker method.
+    fn fits_call(&self, site: Site<'_>, arguments: &[Register], method: MethodRef) -> bool {
+        let passed = arguments.iter().map(|&argument| self.state.cells[site.frame.slot(argument)].kind);
+        let taken = method.argument_types().map(|kind| kind.kind());
+        passed.eq(taken) && site.form().result.is_none_or(|(_, kind)| method.result_type().kind() == Some(kind))
+    }
+
     fn call_handle(&mut self, site: Site<'_>, arguments: &[Register], intrinsic: HandleIntrinsic) -> Lowered {
         let layout = self.t.runtime().library().handle_layout(self.t);
         let layout = self.linked(layout)?;
@@ -179,7 +186,8 @@ impl Lowering<'_> {
             .known(start)
             .and_then(|start| path.iter().try_fold(start, |object, &field| object.get_ref(field as usize)));
         let known = member.and_then(|member| support::method_with_id(self.t, member.get(layout.target as usize)));
-        match known.filter(|method| !method.is_signature_polymorphic()) {
+        let passed = &arguments[..arguments.len() - usize::from(intrinsic != HandleIntrinsic::InvokeBasic)];
+        match known.filter(|&method| !method.is_signature_polymorphic() && self.fits_call(site, passed, method)) {
             Some(method) if selects && method.table_slot().is_some() => {
                 return self.call_selected(site, arguments, method, None, false);
             }

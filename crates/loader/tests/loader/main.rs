@@ -7,4 +7,5 @@ mod image;
 mod jar;
 mod manifest;
 mod modules;
+mod provenance;
 mod support;

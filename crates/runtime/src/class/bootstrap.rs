@@ -7,7 +7,7 @@ use ijen_classfile::{BasicType, JavaStr};
 
 use super::layout::Layout;
 use super::{ClassRef, MIRROR_CLASS_ID};
-use crate::{Exception, Meta, Runtime, Thread, Thrown};
+use crate::{Definition, Exception, Meta, Runtime, Thread, Thrown};
 
 pub(super) const MIRROR_CLASS_NAME: &str = "java/lang/Class";
 
@@ -75,7 +75,7 @@ impl Thread {
             Err(error) => return Err(self.throw(Exception::NoClassDefFoundError, format_args!("{name}: {error}"))),
         };
         let file = runtime
-            .outline(boot.found.bytes, boot.trusted, false)
+            .outline(&Definition { trusted: boot.trusted, ..Definition::new(boot.found.bytes) })
             .map_err(|error| self.throw_parse_error(&error, Some(name)))?;
         // The fields, which alone would point to the class, are dropped unread.
         let no_class = Meta::from_non_null(NonNull::dangling());

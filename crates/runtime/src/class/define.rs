@@ -86,7 +86,7 @@ impl Thread {
         }
         let fault = Fault::Definition { loader, definition: &definition, transformation: transformation.as_deref() };
         let outline = runtime
-            .outline(definition.bytes.clone(), definition.trusted, definition.source.is_some())
+            .outline(&definition)
             .map_err(|error| self.throw_parse_error(&error, definition.name))
             .map_err(|it| self.blame(it, fault))?;
         let name = self.choose_name(&outline.file, &definition).map_err(|it| self.blame(it, fault))?;

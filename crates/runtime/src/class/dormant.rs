@@ -190,7 +190,7 @@ impl Runtime {
                 let (source, nest_host) = (input.optional_text().map(Into::into), read_class(&mut input));
                 let hidden = traits.contains(Traits::HIDDEN).then_some(Hidden { nest_host, strong: false });
                 let definition = Definition { source, hidden, ..Definition::new(Bytes::new()) };
-                let file = self.outline(bytes, true, false).ok();
+                let file = self.outline(&Definition { trusted: true, ..Definition::new(bytes) }).ok();
                 file.and_then(|file| {
                     self.derive(self.boot_loader(), file, name.into(), &definition, superclass, interfaces).ok()
                 })

@@ -2,13 +2,12 @@
 
 use std::borrow::Cow;
 
-use bytes::Bytes;
 use ijen_classfile::{BasicType, ClassFile, MethodFlags, MethodInfo, Opcode, ParseError};
 
 use super::Class;
 use super::member::MemberIndex;
 use crate::notes::{Identity, Key, Topic};
-use crate::{Runtime, Writer};
+use crate::{Definition, Runtime, Writer};
 
 // What a method is to its class, where its flags do not say.
 const PLAIN: u8 = 0;
@@ -70,10 +69,10 @@ impl Outline<'_> {
 
 impl Runtime {
     /// Checks the format of a class file (JVMS §4.8), unless a note says that these bytes have passed.
-    pub(super) fn outline(&self, bytes: Bytes, trusted: bool, has_source: bool) -> Result<Outline<'_>, ParseError> {
-        let identity = self.identify(&bytes, trusted, has_source);
+    pub(super) fn outline(&self, definition: &Definition<'_>) -> Result<Outline<'_>, ParseError> {
+        let identity = self.identify(definition);
         if let Some(mut note) = identity.and_then(|identity| self.note(Key::new(identity, Topic::Outline)))
-            && let Some(file) = ClassFile::from_outline(bytes.clone(), note.bytes())
+            && let Some(file) = ClassFile::from_outline(definition.bytes.clone(), note.bytes())
         {
             let members = note.bytes().into();
             let indexes = [(); 2].map(|()| {
@@ -81,7 +80,8 @@ impl Runtime {
             });
             return Ok(Outline { file, identity, members, indexes });
         }
-        let file = ClassFile::parse(bytes, &self.config.parse_options(trusted))?;
+        let file = ClassFile::parse(definition.bytes.clone(), &self.config.parse_options(definition.trusted))?;
+        let identity = identity.filter(|&identity| self.may_cache(identity, definition, &file));
         Ok(Outline { members: describe_members(&file).into(), file, identity, indexes: Default::default() })
     }
 }

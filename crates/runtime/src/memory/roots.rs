@@ -142,4 +142,10 @@ impl Context {
         }
         root
     }
+
+    /// Like [`Context::pin`], but an object that the class keeps already gets no second root.
+    pub fn pin_once(&self, class: ClassRef, object: Obj<'_>) -> Meta<Root> {
+        let found = class.pinned.lock().iter().find(|root| root.raw() == object.raw()).map(|root| Meta::new(&**root));
+        found.unwrap_or_else(|| self.pin(class, Some(object)))
+    }
 }

@@ -11,11 +11,13 @@ use std::sync::OnceLock;
 use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::Relaxed;
 
+use ijen_classfile::ClassFile;
+use ijen_loader::Provenance;
 use sha2::{Digest, Sha256};
 
 pub use self::notebook::{NoteFile, Notebook};
 pub(crate) use self::shelf::{Shelf, Shelver};
-use crate::{Class, Method, Reader, Runtime, Writer};
+use crate::{Class, Definition, Method, Reader, Runtime, Writer};
 
 /// How many classes are defined before the pages of mapped files, most of which are read only once, are given back.
 const TRIM_PERIOD: u32 = 256;
@@ -85,6 +87,7 @@ pub(crate) struct Notes {
     earlier_ids: OnceLock<u32>,
     new_ids: AtomicU32,
     definitions: AtomicU32,
+    provenance: Provenance,
 }
 
 impl Notes {
@@ -110,6 +113,14 @@ impl Method {
 }
 
 impl Class {
+    /// Whether the cache may hold its code and constants, which it may not if the program has generated it.
+    pub fn is_cacheable(&self) -> bool {
+        match self.component() {
+            Some(component) => component.is_cacheable(),
+            None => self.is_primitive() || self.identity().is_some(),
+        }
+    }
+
     pub(crate) fn note_key(&self, topic: Topic) -> Option<Key> {
         self.identity().map(|identity| Key::new(identity, topic))
     }
@@ -131,19 +142,34 @@ impl Runtime {
     }
 
     /// `None` for a class file that no note can be about. One of the library's image is known by its place there.
-    pub(crate) fn identify(&self, bytes: &[u8], trusted: bool, has_source: bool) -> Option<Identity> {
+    pub(crate) fn identify(&self, definition: &Definition<'_>) -> Option<Identity> {
+        let (bytes, trusted) = (&*definition.bytes, definition.trusted);
         let (image, mut identity) = (self.library.image(), [0; _]);
         if image.as_ptr_range().contains(&bytes.as_ptr()) {
             let place = (bytes.as_ptr().addr() - image.as_ptr().addr()) as u64 | (bytes.len() as u64) << 32;
             identity[..8].copy_from_slice(&place.to_le_bytes());
             identity[8] = if trusted { 0 } else { 1 + u8::from(self.config.preview) };
         } else {
-            // What a program makes in memory is seldom the same twice.
-            self.notes.program.get().filter(|_| has_source)?;
+            self.notes.program.get().filter(|_| definition.source.is_some())?;
             let digest = Sha256::new_with_prefix(bytes).chain_update([trusted.into(), self.config.preview.into()]);
             identity.copy_from_slice(&digest.finalize()[..20]);
         }
         Some(Identity(identity))
+    }
+
+    /// Whether a class file may get its first note. One that the program has generated may hold its user's data.
+    pub(crate) fn may_cache(&self, identity: Identity, definition: &Definition<'_>, file: &ClassFile) -> bool {
+        if identity.is_in_image() {
+            return true;
+        }
+        if definition.trusted {
+            // The VM and the library generate classes from no more than their hosts say.
+            return definition.hidden.and_then(|hidden| hidden.nest_host).is_none_or(|host| host.is_cacheable());
+        }
+        // The classes of a compressed image are copies.
+        definition.source.as_deref().is_some_and(|source| {
+            source.starts_with("jrt:/") || self.notes.provenance.is_stored(source, &file.name(), &definition.bytes)
+        })
     }
 
     pub(crate) fn note(&self, key: Key) -> Option<Reader<'_>> {

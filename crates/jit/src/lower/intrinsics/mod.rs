@@ -75,7 +75,7 @@ impl Lowering<'_> {
                 let caller = site.frame.chain.iter().nth_back(1)?.class();
                 let is_plain =
                     !caller.loader().is_boot() && !caller.is_unchecked() && site.method().class().is_trusted();
-                return is_plain.then(|| self.load_root(caller.mirror_root()));
+                return is_plain.then(|| self.load_mirror(caller));
             }
             (b"java/util/Objects", b"requireNonNull") => {
                 self.check_not_null(site, arguments[0]);
@@ -184,7 +184,7 @@ impl Lowering<'_> {
     /// The `Class` of an object that is not null. Any class shows where in a class its mirror is.
     fn mirror_of(&mut self, any: ClassRef, object: Cell) -> Cell {
         if let Some(class) = object.facts.class {
-            return self.load_root(class.mirror_root());
+            return self.load_mirror(class);
         }
         let id = self.class_id(object);
         let entry = self.class_entry(id);
