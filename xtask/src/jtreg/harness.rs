@@ -108,7 +108,7 @@ impl Harness<'_> {
         fs::write(&list, names)?;
         let mut command = self.command(&work)?;
         command.arg(action).arg(format!("@{}", list.display())).stdin(Stdio::null()).stdout(Stdio::piped());
-        let mut child = command.spawn().context("cannot start unshare")?;
+        let mut child = command.spawn().context("cannot start setpriv")?;
         for line in BufReader::new(child.stdout.take().expect("it is piped")).split(b'\n') {
             take(&String::from_utf8_lossy(&line?))?;
         }
@@ -118,10 +118,11 @@ impl Harness<'_> {
         Ok(())
     }
 
-    /// In namespaces of their own, tests reach only loopback and leave nothing running.
+    /// In namespaces of their own, tests reach only loopback and leave nothing running, even if xtask is killed.
     fn command(&self, work: &Path) -> Result<Command> {
         ensure!(Path::new(JAR).exists(), "{JAR} is missing (on Debian: apt install jtreg7 iproute2)");
-        let mut command = vm::isolated(Path::new("unshare"));
+        let mut command = vm::isolated(Path::new("setpriv"));
+        command.args(["--pdeathsig=KILL", "unshare"]);
         command.args(["--map-root-user", "--net", "--pid", "--fork", "--kill-child", "--mount-proc"]);
         // The shell stays as process 1, which reaps orphans.
         command.args(["sh", "-c", "ip link set lo up || exit 9; \"$@\"; exit $?", "sh"]);
