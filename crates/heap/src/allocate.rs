@@ -71,7 +71,8 @@ impl Frontier {
     pub fn take(&self, least: u32, most: u32) -> Option<Range<u32>> {
         let end = self.end();
         let after = |top: u32| top + most.min(end - top);
-        let top = self.top.try_update(Relaxed, Relaxed, |top| (end - top >= least).then(|| after(top))).ok()?;
+        let top =
+            self.top.try_update(Relaxed, Relaxed, |top| (top <= end && end - top >= least).then(|| after(top))).ok()?;
         Some(top..after(top))
     }
 
@@ -163,6 +164,24 @@ impl Heap {
         } else {
             self.take_eden(units, units).map(|taken| RawRef(taken.start))
         }
+    }
+
+    /// Allocates zeroed memory in the old generation although a collection is due, for a caller that cannot collect now.
+    /// `None` if the heap is full.
+    pub fn allocate_overdue(&self, bytes: usize) -> Option<RawRef> {
+        let (units, old) = (units_for(bytes), &self.frontiers.old);
+        loop {
+            let end = old.top().checked_add(units).filter(|&end| end <= self.young_start())?;
+            old.end.fetch_max(end, Relaxed);
+            if let Some(object) = self.allocate_old(units) {
+                return Some(object);
+            }
+        }
+    }
+
+    /// The bytes that [`Heap::allocate_overdue`] can still give.
+    pub fn overdue_room(&self) -> usize {
+        to_bytes(self.young_start().saturating_sub(self.frontiers.old.top()))
     }
 
     pub(crate) fn allocate_old(&self, units: u32) -> Option<RawRef> {

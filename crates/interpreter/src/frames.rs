@@ -149,6 +149,16 @@ impl Fp {
         Caller::Rust(Position::from_anchor(self.saved_anchor()))
     }
 
+    /// The instruction that has called this frame, unless Rust or compiled code has.
+    #[cold]
+    #[inline(never)]
+    pub fn interpreted_call(self) -> Option<Ip> {
+        match self.caller() {
+            Caller::Java(call) => Some(call.ip),
+            Caller::Compiled(_) | Caller::Rust(_) => None,
+        }
+    }
+
     /// For a frame that Rust has called, the thread's anchor before that.
     pub fn saved_anchor(self) -> Anchor {
         // SAFETY: `Position::open_from_rust` saved an anchor at the start of the stand-in.

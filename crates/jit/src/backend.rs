@@ -62,8 +62,7 @@ impl Backend {
     /// Gives back the memory that the largest function so far has taken.
     pub fn rest(&mut self) {
         self.context = cranelift_codegen::Context::new();
-        // SAFETY: it has no preconditions.
-        unsafe { libc::malloc_trim(0) };
+        ijen_os::memory::trim_allocator();
     }
 
     /// Makes code executable.

@@ -1,22 +1,10 @@
 //! The limit on the process's addresses (`ulimit -v`), which reserved memory counts against though it is untouched.
 
-use std::sync::LazyLock;
-
+pub use ijen_os::limits::address_space as address_limit;
 use memmap2::MmapMut;
 
 /// What new threads and classes leave free, since a failure of Rust's allocator ends the process.
 const SPARE: usize = 16 << 20;
-
-/// The most bytes that the process may map, if there is such a limit.
-pub fn address_limit() -> Option<usize> {
-    static LIMIT: LazyLock<libc::rlim_t> = LazyLock::new(|| {
-        let mut limit = libc::rlimit { rlim_cur: libc::RLIM_INFINITY, rlim_max: libc::RLIM_INFINITY };
-        // SAFETY: the pointer is to a local of the right type, which a failure leaves as it is.
-        unsafe { libc::getrlimit(libc::RLIMIT_AS, &mut limit) };
-        limit.rlim_cur
-    });
-    (*LIMIT != libc::RLIM_INFINITY).then_some(*LIMIT as usize)
-}
 
 /// How many bytes to reserve for a table that should have `wanted`: no more than a 64th of the limit.
 pub fn reservation(wanted: usize) -> usize {

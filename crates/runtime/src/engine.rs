@@ -85,7 +85,10 @@ impl Thread {
     /// Calls exactly `method`, with the receiver first among `args`. It does not initialize the method's class.
     pub fn call(&mut self, method: MethodRef, args: &[Value]) -> Result<Value, Thrown> {
         self.check_native_stack()?;
-        self.runtime().engine.invoke(self, method, args)
+        let result = self.runtime().engine.invoke(self, method, args)?;
+        // Compiled code does not poll when it returns, and this may be the end of an initializer or of the thread.
+        self.check_fault()?;
+        Ok(result)
     }
 
     /// Calls the method that the class of the receiver, `args[0]`, selects for `method` (JVMS §5.4.6).

@@ -98,6 +98,7 @@ pub struct Runtime {
     pub(crate) modules: RwLock<Modules>,
     /// Stands for every class's initialization lock (JVMS §5.5).
     pub(crate) initialization: (Mutex<()>, Condvar),
+    pub(crate) gc_locker: crate::memory::GcLocker,
     pub(crate) roots: RootRegistry,
     pub(crate) strings: Strings,
     pub(crate) threads: Registry,
@@ -129,6 +130,7 @@ impl Runtime {
             constraints: Mutex::default(),
             modules: RwLock::default(),
             initialization: Default::default(),
+            gc_locker: Default::default(),
             roots: RootRegistry::default(),
             strings: Strings::default(),
             threads: Registry::default(),

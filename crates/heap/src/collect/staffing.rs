@@ -52,10 +52,9 @@ impl Staffing {
     fn threads(&mut self, earned: u64) -> usize {
         self.collections = self.collections.wrapping_add(1);
         let least = if self.stress && self.collections.is_multiple_of(STRESS_PERIOD) { 2 } else { 1 };
-        let processors = || std::thread::available_parallelism().unwrap_or(NonZeroUsize::MIN);
         match earned.max(least) as usize {
             1 => 1,
-            wanted => wanted.min(self.limit.get_or_insert_with(processors).get()),
+            wanted => wanted.min(self.limit.get_or_insert_with(ijen_os::limits::processors).get()),
         }
     }
 

@@ -15,7 +15,7 @@ use std::sync::atomic::Ordering::Acquire;
 use ijen_runtime::{ClassId, HandleLayout, RawRef};
 
 use super::arrays::Loaded;
-use super::control::return_slot;
+use super::control::return_unless_faulted;
 use super::operands::{Stored, operation};
 use super::{Continuation, Dispatch, Exit, Ip, Machine, Object, SlowPath};
 use crate::frames::{Fp, Position};
@@ -284,7 +284,7 @@ operation!(
     /// The first instruction of a method that has an intrinsic, which is in word 2.
     TryIntrinsic,
     |m, K| match m.ip.intrinsic(2)(m.context(), m.fp.args()) {
-        Some(result) => return_slot(m, result),
+        Some(result) => return_unless_faulted(m, result),
         None => K::run(m.without_accumulators().advance(INTRINSIC_WORDS)),
     }
 );

@@ -87,6 +87,18 @@ pub(crate) fn return_slot(m: Machine, value: Slot) -> Exit {
     Dispatch::run(Machine { ip, fp, ..m }.produce_any(result, value))
 }
 
+/// Returns from a method that ran as compiled code or as an intrinsic. If that has missed a page of a mapped file, the
+/// call throws instead.
+#[inline(always)]
+pub(crate) fn return_unless_faulted(m: Machine, value: Slot) -> Exit {
+    if m.context().has_fault()
+        && let Some(call) = m.fp.interpreted_call()
+    {
+        return Machine { ip: call, fp: m.fp.close().1, ..m }.slow(slow::missing_page);
+    }
+    return_slot(m, value)
+}
+
 operation!(
     /// Reading the value as a `T` narrows it as JVMS §6.5 ireturn asks.
     Return<T: Word, A: Place>,

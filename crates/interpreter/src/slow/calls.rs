@@ -56,6 +56,8 @@ pub(super) fn link(t: &mut Thread, at: Position, _: u64) -> Slow {
 
 /// Makes a call of `count` arguments, and gives the instruction the best handler for what it has seen by now.
 pub(crate) fn call(t: &mut Thread, at: Position, count: u64) -> Slow {
+    // An error of compiled code belongs here, not in what linking or the callee may run.
+    t.check_fault()?;
     let count = count as usize;
     let (target, kind) = resolve(t, at)?;
     let callee = match target {
@@ -247,5 +249,6 @@ fn link_handle(t: &mut Thread, at: Position, first: HandleIntrinsic, count: usiz
 pub(crate) fn native(t: &mut Thread, at: Position, _: u64) -> Slow {
     let method = at.fp.code().method;
     let result = t.native_body(method)?(t, method, at.fp.args())?;
+    t.check_fault()?;
     Ok(at.end_native(t, result))
 }

@@ -4,7 +4,7 @@ use ijen_runtime::{Context, Slot, Thread, Thrown};
 
 use super::{Request, Start, profile};
 use crate::code::Code;
-use crate::execute::control::return_slot;
+use crate::execute::control::return_unless_faulted;
 use crate::execute::operands::operation;
 use crate::execute::{self, Exit, Machine, Resume};
 use crate::frames::{Fp, HEADER, Position};
@@ -48,7 +48,7 @@ impl Request {
 fn run_compiled(m: Machine, function: CompiledFn) -> Exit {
     let outcome = function(m.fp.address(), m.context());
     match outcome.status {
-        0 => return_slot(m, Slot(outcome.value)),
+        0 => return_unless_faulted(m, Slot(outcome.value)),
         status => {
             let at = Position::innermost(m.context()).unwrap_or(Position { ip: m.ip, fp: m.fp });
             if status >= Outcome::FIRST_FAILURE {

@@ -6,15 +6,15 @@
 use std::ffi::OsStr;
 use std::fs::{self, Permissions};
 use std::io::{self, BufRead, BufReader, Read, Write};
-use std::os::fd::AsRawFd;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{MetadataExt, PermissionsExt, chown};
-use std::os::unix::net::{UnixListener, UnixStream};
+use std::os::unix::net::UnixListener;
 use std::path::{Path, PathBuf};
 use std::process;
 use std::sync::atomic::Ordering::SeqCst;
 use std::time::Duration;
 
+use ijen_os::process::{peer_user, user_and_group as own_user_and_group};
 use ijen_runtime::{Thread, Thrown};
 
 use super::start::{self, Failure, Occasion};
@@ -41,11 +41,6 @@ type Reply = Result<Vec<u8>, (i32, String)>;
 
 fn socket_path() -> PathBuf {
     Path::new(FOLDER).join(format!(".java_pid{}", process::id()))
-}
-
-fn own_user_and_group() -> (u32, u32) {
-    // SAFETY: neither has preconditions.
-    unsafe { (libc::geteuid(), libc::getegid()) }
 }
 
 /// Root could reach into the process anyway.
@@ -109,15 +104,6 @@ fn serve(t: &mut Thread, listener: &UnixListener) {
     }
     // The next tool will then ask for a new listener.
     remove_socket();
-}
-
-fn peer_user(stream: &UnixStream) -> Option<u32> {
-    let (mut peer, mut size) = (libc::ucred { pid: 0, uid: 0, gid: 0 }, size_of::<libc::ucred>() as libc::socklen_t);
-    // SAFETY: the descriptor is open, and `size` is that of `peer`.
-    let status = unsafe {
-        libc::getsockopt(stream.as_raw_fd(), libc::SOL_SOCKET, libc::SO_PEERCRED, (&raw mut peer).cast(), &raw mut size)
-    };
-    (status == 0).then_some(peer.uid)
 }
 
 /// Reads the protocol's version and a request, each word ended by a zero byte. `None` for another version.

@@ -68,7 +68,7 @@ impl OpenJdk {
     /// Opens a JDK's class library, once in a process.
     pub fn open(installation: &Installation, mut settings: Settings) -> Result<Self, BootError> {
         let (home, release) = (installation.home.clone(), installation.release());
-        machine::tune_allocator();
+        machine::prepare_process();
         for path in settings.agents.at_start.iter().flat_map(|agent| agents::boot_path_of(agent, release)) {
             match &mut settings.boot_path {
                 Some(list) => list.extend([":".as_ref(), path.as_os_str()]),
@@ -108,7 +108,7 @@ impl OpenJdk {
     /// Loads what the first native methods of a boot need. It is work for another thread, once the library is open.
     pub fn load_ahead() {
         _ = jni::libjava();
-        machine::load_locale();
+        ijen_os::process::load_locale();
     }
 }
 
@@ -196,7 +196,7 @@ fn describe_machine(t: &mut Thread) -> Result<(), Thrown> {
     let class = CONSTANTS.initialize(t)?;
     let statics = t.mirror(class);
     KnownField::<i32>::new(NAME, "ADDRESS_SIZE0").set(t, statics, size_of::<usize>() as i32);
-    KnownField::<i32>::new(NAME, "PAGE_SIZE").set(t, statics, machine::page_size() as i32);
+    KnownField::<i32>::new(NAME, "PAGE_SIZE").set(t, statics, ijen_os::memory::page_size() as i32);
     KnownField::<bool>::new(NAME, "BIG_ENDIAN").set(t, statics, cfg!(target_endian = "big"));
     KnownField::<bool>::new(NAME, "UNALIGNED_ACCESS").set(t, statics, true);
     Ok(())

@@ -66,9 +66,7 @@ pub(crate) struct State {
     settings: Settings,
     started: std::time::Instant,
     loaders: callers::BuiltInLoaders,
-    processors: std::sync::OnceLock<i32>,
     references: references::Wakeup,
-    signals: signals::Pending,
     threads: lifecycle::Threads,
     throwables: throwable::Reserve,
     unblocked: virtual_threads::Unblocked,
@@ -78,9 +76,9 @@ pub(crate) struct State {
 
 impl State {
     fn new(settings: Settings) -> Self {
-        let (loaders, processors, references, signals, threads, throwables, unblocked, watch) = Default::default();
+        let (loaders, references, threads, throwables, unblocked, watch) = Default::default();
         let started = std::time::Instant::now();
-        Self { settings, started, loaders, processors, references, signals, threads, throwables, unblocked, watch }
+        Self { settings, started, loaders, references, threads, throwables, unblocked, watch }
     }
 }
 

@@ -68,7 +68,8 @@ pub(super) fn nanos_since_epoch() -> i128 {
 /// The time since a second of the epoch, or -1 to ask for a nearer second.
 fn nanos_since(_: &mut Thread, second: i64) -> Result<i64, Thrown> {
     let nanos = nanos_since_epoch() - i128::from(second) * i128::from(NANOS_PER_SECOND);
-    Ok(if nanos.abs() < i128::from(NANOS_PER_SECOND) << 32 { nanos as i64 } else { -1 })
+    let whole_seconds = nanos.div_euclid(NANOS_PER_SECOND.into());
+    Ok(if whole_seconds.abs() < 1 << 32 { nanos as i64 } else { -1 })
 }
 
 pub(crate) fn uptime() -> Duration {

@@ -1,10 +1,20 @@
 //! The end of the VM (JVMS §5.7).
 
+use std::io::{self, Write};
+use std::time::Duration;
+
+use ijen_os::process::{self, ExitWatch};
 use ijen_runtime::{Thread, ThreadRoot, Thrown};
 
-use super::{adopt_thread, end_thread, nothing_to_do, state};
+use super::{adopt_thread, end_thread, nothing_to_do, signals, state};
 use crate::binding::{Bindings, natives};
+use crate::jni::{self, Ending};
 use crate::known::KnownMethod;
+
+/// How long a signal that comes twice has no effect on the exit status.
+const SIGNAL_GRACE: Duration = Duration::from_millis(500);
+/// How long the exit handlers of native libraries may wait. What they wait for is often a thread that has halted.
+const EXIT_PATIENCE: Duration = Duration::from_secs(10);
 
 pub(super) const SHUTDOWN: Bindings = Bindings {
     class: "java/lang/Shutdown",
@@ -24,6 +34,7 @@ pub fn shut_down(t: &mut Thread, status: i32) -> ! {
     if adopted.is_ok() {
         _ = RUN_HOOKS.call(t, &[]).map_err(|thrown| t.take_exception(thrown));
     }
+    jni::record_end(Ending::Destroyed);
     halt(t, status)
 }
 
@@ -33,6 +44,7 @@ fn halt_native(t: &mut Thread, status: i32) -> Result<(), Thrown> {
 
 /// Stops every Java thread for good. The process is the embedder's to end.
 pub(super) fn halt(t: &mut Thread, status: i32) -> ! {
+    jni::record_end(Ending::Halted);
     t.stop_the_world(|context, world| {
         context.runtime().witness().inspect(|witness| witness.halting(context, world, status));
         if state().settings.prints_touched_methods {
@@ -40,9 +52,18 @@ pub(super) fn halt(t: &mut Thread, status: i32) -> ! {
         }
         crate::agents::remove_socket();
         context.runtime().store_notes();
+        let watch = ExitWatch::start();
         (state().settings.on_exit)(status);
-        loop {
-            std::thread::park();
-        }
+        oversee_exit(watch)
     })
+}
+
+/// Sees to it that the process ends once it has begun to, whatever the exit handlers of native libraries do.
+fn oversee_exit(watch: ExitWatch) -> ! {
+    std::thread::sleep(SIGNAL_GRACE);
+    signals::release_termination();
+    let status = watch.await_stall(EXIT_PATIENCE);
+    let seconds = EXIT_PATIENCE.as_secs();
+    _ = writeln!(io::stderr(), "Warning: gave up on a native library's exit handler after {seconds} idle seconds");
+    process::end_now(status)
 }

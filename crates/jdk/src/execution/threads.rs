@@ -120,10 +120,7 @@ fn stack_trace(t: &mut Thread, thread: Handle) -> Result<Option<Handle>, Thrown>
 
 /// The processor time of the thread with this system id, in nanoseconds; `None` once it has ended.
 pub(crate) fn cpu_time(system_id: i32, with_system_time: bool) -> Option<i64> {
-    // Linux numbers a thread's clocks by its id, a bit that says "thread", and the kind of time.
-    const OF_THREAD: i32 = 4;
-    let kind = if with_system_time { 2 } else { 1 };
-    crate::primitives::read_clock(!system_id << 3 | OF_THREAD | kind)
+    ijen_os::clock::Clock::of_thread(system_id, with_system_time).read()
 }
 
 fn next_tid_address(_: &mut Thread) -> Result<i64, Thrown> {

@@ -9,6 +9,7 @@ use ijen_classfile::BasicType;
 use ijen_runtime::{Attachment, Context, Obj, Thread, Thrown, Value};
 use jni_sys::{JNI_ERR, JNI_OK};
 
+use super::functions::critical::ArrayCopy;
 use super::locals::{Locals, Ref};
 use super::table::{FUNCTIONS, Table};
 use super::types::JniType;
@@ -19,8 +20,8 @@ pub(super) struct EnvData {
     functions: &'static Table,
     context: NonNull<Context>,
     errno: *mut c_int,
-    /// The number of open critical regions. While there is one the thread stays in the VM, so nothing can move.
-    pub critical: Cell<u32>,
+    /// The copies that stand for arrays in open critical sections.
+    pub copies: RefCell<Vec<ArrayCopy>>,
     locals: RefCell<Locals>,
     /// Keeps a thread that C code has attached registered.
     pub attachment: Cell<Option<Attachment>>,
@@ -57,7 +58,7 @@ impl Env {
             context: NonNull::from(&**t),
             // SAFETY: it has no preconditions.
             errno: unsafe { libc::__errno_location() },
-            critical: Cell::new(0),
+            copies: RefCell::default(),
             locals: RefCell::default(),
             attachment: Cell::new(None),
         })))
@@ -91,16 +92,13 @@ impl Env {
     /// Runs C code while the thread counts as stopped.
     #[inline]
     pub fn leave<T>(self, t: &mut Thread, code: impl FnOnce() -> T) -> T {
-        let outer = (CURRENT.replace(Some(self)), self.critical.replace(0));
+        let outer = CURRENT.replace(Some(self));
         // SAFETY: the thread is running, and `code` reaches it only through `enter`.
         unsafe { t.leave_vm() };
         let result = code();
-        // Code that forgot to end a critical region is still in the VM.
-        if self.critical.replace(outer.1) == 0 {
-            // SAFETY: outside a critical region, C code is stopped.
-            self.keeping_errno(|| unsafe { t.enter_vm() });
-        }
-        CURRENT.set(outer.0);
+        // SAFETY: C code is stopped.
+        self.keeping_errno(|| unsafe { t.enter_vm() });
+        CURRENT.set(outer);
         result
     }
 
@@ -110,15 +108,11 @@ impl Env {
         // SAFETY: the context is the current thread's, and the caller of the C code lent it out by `leave`.
         let mut t = unsafe { Thread::from_context(self.context.as_ref()) };
         self.keeping_errno(|| {
-            if self.critical.get() == 0 {
-                // SAFETY: outside a critical region, C code is stopped.
-                unsafe { t.enter_vm() };
-            }
+            // SAFETY: C code is stopped.
+            unsafe { t.enter_vm() };
             let result = work(&mut t);
-            if self.critical.get() == 0 {
-                // SAFETY: the thread is running, and C code comes next.
-                unsafe { t.leave_vm() };
-            }
+            // SAFETY: the thread is running, and C code comes next.
+            unsafe { t.leave_vm() };
             result
         })
     }

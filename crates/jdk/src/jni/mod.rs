@@ -23,12 +23,13 @@ use ijen_runtime::Runtime;
 pub(crate) use native::{bind, call};
 pub(crate) use platform::platform_string;
 pub(crate) use types::primitive_from_c;
-pub(crate) use vm::{call_back, outside_vm};
+pub(crate) use vm::{Ending, call_back, outside_vm, record_end};
 
 use crate::state::jdk;
 
 #[derive(Default)]
 pub(crate) struct State {
+    ending: OnceLock<Ending>,
     runtime: OnceLock<Arc<Runtime>>,
     libjava: OnceLock<Result<libraries::Library, String>>,
 }

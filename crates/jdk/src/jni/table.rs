@@ -4,7 +4,7 @@ use std::mem::offset_of;
 
 use jni_sys::JNINativeInterface__24 as Layout;
 
-use super::functions::{arrays, calls, classes, exceptions, fields, objects, references, strings};
+use super::functions::{arrays, calls, classes, critical, exceptions, fields, objects, references, strings};
 use super::locals::Ref;
 use super::vm;
 
@@ -79,7 +79,7 @@ pub(super) static FUNCTIONS: Table = table! {
     MonitorEnter => (objects::enter_monitor, objects::exit_monitor);
     GetJavaVM => (vm::get_java_vm);
     GetStringRegion => (strings::region, strings::utf_region);
-    GetPrimitiveArrayCritical => (arrays::begin_critical, arrays::end_critical);
+    GetPrimitiveArrayCritical => (critical::begin, critical::end);
     GetStringCritical => (strings::chars, strings::release::<u16>);
     NewWeakGlobalRef => (references::new_weak, references::delete_global);
     ExceptionCheck => (exceptions::check);

@@ -1,8 +1,6 @@
 //! The `JavaVM`, through which C code attaches its own threads.
 
-use std::mem::MaybeUninit;
 use std::ops::ControlFlow;
-use std::ptr;
 
 use ijen_runtime::Thread;
 use jni_sys::{JNI_EDETACHED, JNI_EEXIST, JNI_ENOMEM, JNI_ERR, JNI_EVERSION, JNI_OK};
@@ -12,6 +10,29 @@ use super::locals::Ref;
 use super::pointers::{CText, Out};
 use crate::execution;
 use crate::state::jdk;
+
+/// How the VM has ended. A thread that enters it afterwards waits for ever.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Ending {
+    /// The last thread that is not a daemon has ended. For C code there is no VM any more.
+    Destroyed,
+    /// By `Runtime.exit`, `Runtime.halt` or a signal.
+    Halted,
+}
+
+/// Only the first call counts.
+pub(crate) fn record_end(ending: Ending) {
+    _ = jdk().jni.ending.set(ending);
+}
+
+fn is_destroyed() -> bool {
+    jdk().jni.ending.get() == Some(&Ending::Destroyed)
+}
+
+/// After a halt, as on HotSpot, only the thread that runs the exit handlers is refused. Others may not expect an error.
+fn refuses_threads() -> bool {
+    is_destroyed() || ijen_os::process::is_in_exit()
+}
 
 /// Each version of JNI, with the first release that has it.
 const VERSIONS: [(i32, u16); 11] = [
@@ -76,17 +97,18 @@ pub(super) extern "C" fn get_java_vm(_: Env, vm: Out<Vm>) -> i32 {
 
 #[unsafe(no_mangle)]
 pub(super) extern "C" fn JNI_GetCreatedJavaVMs(vms: Out<Vm>, room: i32, count: Out<i32>) -> i32 {
-    if room > 0 {
+    let exists = !is_destroyed();
+    if exists && room > 0 {
         vms.set(&VM);
     }
-    count.set(1);
+    count.set(exists.into());
     JNI_OK
 }
 
 /// Only a library that the running VM has loaded can reach this.
 #[unsafe(no_mangle)]
 extern "C" fn JNI_CreateJavaVM() -> i32 {
-    JNI_EEXIST
+    if is_destroyed() { JNI_ERR } else { JNI_EEXIST }
 }
 
 #[unsafe(no_mangle)]
@@ -100,7 +122,7 @@ extern "C" fn destroy(_: Vm) -> i32 {
 }
 
 extern "C" fn get_env(_: Vm, result: Out<Option<Env>>, version: i32) -> i32 {
-    let (env, status) = match Env::current() {
+    let (env, status) = match Env::current().filter(|_| !refuses_threads()) {
         None => (None, JNI_EDETACHED),
         Some(_) if !is_supported(version) => (None, JNI_EVERSION),
         env => (env, JNI_OK),
@@ -110,13 +132,17 @@ extern "C" fn get_env(_: Vm, result: Out<Option<Env>>, version: i32) -> i32 {
 }
 
 extern "C" fn attach<const DAEMON: bool>(_: Vm, result: Out<Option<Env>>, args: Option<&AttachArgs>) -> i32 {
+    if refuses_threads() {
+        result.set(None);
+        return JNI_ERR;
+    }
     let env = Env::current().map_or_else(|| attach_new(args.filter(|args| is_supported(args.version)), DAEMON), Ok);
     result.set(env.ok());
     env.err().unwrap_or(JNI_OK)
 }
 
 fn attach_new(args: Option<&AttachArgs>, daemon: bool) -> Result<Env, i32> {
-    let stack_left = stack_left().ok_or(JNI_ERR)?;
+    let stack_left = ijen_os::thread::stack_left().ok_or(JNI_ERR)?;
     let mut attachment = super::runtime().attach(None).map_err(|_| JNI_ENOMEM)?;
     let adopt = |t: &mut Thread| {
         let name = args.and_then(|args| args.name.get()).map(|name| name.to_str_lossy());
@@ -151,24 +177,14 @@ pub(crate) fn call_back<T>(work: impl FnOnce(&mut Thread) -> T) -> Option<T> {
     }
     thread_local!(static DETACH_AT_END: DetachAtEnd = const { DetachAtEnd });
     let attach = || attach_new(None, true).ok().inspect(|_| _ = DETACH_AT_END.try_with(|_| ()));
-    Some(Env::current().or_else(attach)?.enter(work))
-}
-
-/// The number of bytes between here and the end of the current thread's stack.
-fn stack_left() -> Option<usize> {
-    let (mut attributes, mut lowest, mut size) = (MaybeUninit::uninit(), ptr::null_mut(), 0);
-    // SAFETY: the attributes are read only once they have been filled.
-    unsafe {
-        if libc::pthread_getattr_np(libc::pthread_self(), attributes.as_mut_ptr()) != 0 {
-            return None;
-        }
-        libc::pthread_attr_getstack(attributes.as_ptr(), &mut lowest, &mut size);
-        libc::pthread_attr_destroy(attributes.as_mut_ptr());
-    }
-    (&raw const size).addr().checked_sub(lowest.addr())
+    Some(Env::current().or_else(attach)?.enter(|t| ijen_os::float::with_defaults(|| work(t))))
 }
 
 extern "C" fn detach(_: Vm) -> i32 {
+    // An exit handler may be waiting for this thread to end.
+    if jdk().jni.ending.get().is_some() {
+        return JNI_ERR;
+    }
     let Some(env) = Env::current() else { return JNI_OK };
     if env.enter(|t| t.walk(|_| ControlFlow::Break(())).is_some()) {
         return JNI_ERR;

@@ -21,7 +21,6 @@ pub(crate) use chars::{Chars, Scratch, fill_string, try_new_bytes, try_new_strin
 use ijen_runtime::{Thread, Thrown};
 pub(crate) use intrinsic::{Answer, Argument, Arguments, intrinsic, intrinsics};
 use parking_lot::Mutex;
-pub(crate) use system::read_clock;
 use unsafe_api::access;
 
 use crate::binding::Bindings;

@@ -1,5 +1,6 @@
 //! `System`: array copies, identity hashes and clocks.
 
+use ijen_os::clock::Clock;
 use ijen_runtime::{ClassRef, Context, Exception, Handle, Obj, Thread, Thrown};
 
 use super::{intrinsics, nothing};
@@ -13,17 +14,10 @@ pub(super) const SYSTEM: Bindings = Bindings {
             try_copy(context, source, from, target, to, count)?
         },
         "identityHashCode" => |context: &Context, object: Option<Obj>| object.map_or(0, |it| context.identity_hash(it)),
-        "nanoTime" => |_context: &Context| read_clock(libc::CLOCK_MONOTONIC)?,
-        "currentTimeMillis" => |_context: &Context| read_clock(libc::CLOCK_REALTIME)? / 1_000_000,
+        "nanoTime" => |_context: &Context| Clock::MONOTONIC.read()?,
+        "currentTimeMillis" => |_context: &Context| Clock::WALL.read()? / 1_000_000,
     ],
 };
-
-/// Nanoseconds; `None` if there is no such clock.
-pub(crate) fn read_clock(clock: libc::clockid_t) -> Option<i64> {
-    let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
-    // SAFETY: the pointer is to a `timespec`.
-    (unsafe { libc::clock_gettime(clock, &raw mut time) } == 0).then(|| time.tv_sec * 1_000_000_000 + time.tv_nsec)
-}
 
 /// Copies as `arraycopy` does; `None` where that throws. The elements before one that does not fit have been copied by
 /// then, between two different arrays, so trying again changes nothing more.

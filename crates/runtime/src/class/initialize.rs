@@ -45,6 +45,8 @@ impl Thread {
 
     #[cold]
     fn initialize_slowly(&mut self, class: ClassRef, trigger: Trigger) -> Result<(), Thrown> {
+        // An error of earlier code must not make this class unusable.
+        self.check_fault()?;
         self.link(class)?;
         match self.claim(class) {
             Claim::Granted => self.emit(Event::Initializing(class, trigger)),

@@ -7,6 +7,7 @@ use ijen_classfile::BasicType;
 use ijen_heap::layout::{ARRAY_LENGTH, CLASS_SHIFT, array_size};
 use ijen_heap::{ClassId, Obj, Primitive, RawRef, Request};
 
+use super::collect::Refusal;
 use crate::{ClassRef, Context, Exception, Handle, Thread, Thrown, Trigger};
 
 /// The longest array, as on HotSpot.
@@ -78,8 +79,15 @@ impl Thread {
             if let Some(raw) = self.change_buffer(|tlab| self.heap().allocate(tlab, bytes)) {
                 return Some(raw);
             }
-            if let Some(outcome) = self.try_collect(Request::Allocate { bytes }) {
-                return outcome.allocated;
+            match self.try_collect(Request::Allocate { bytes }) {
+                Ok(outcome) => return outcome.allocated,
+                Err(Refusal::Raced) => {}
+                Err(Refusal::Locked) => {
+                    let overdue = self.heap().allocate_overdue(bytes);
+                    if overdue.is_some() || !self.pause_for_locked_sections() {
+                        return overdue;
+                    }
+                }
             }
         }
     }

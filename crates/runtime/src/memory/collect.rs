@@ -9,33 +9,59 @@ use ijen_loader::LoaderId;
 use crate::thread::World;
 use crate::{ClassRef, Context, Obj, Runtime, Thread};
 
+/// Why there has been no collection.
+pub(super) enum Refusal {
+    /// Another thread got there first.
+    Raced,
+    /// Native code holds objects in place.
+    Locked,
+}
+
 impl Thread {
-    /// Collects the whole heap, and unloads the classes that nothing can reach.
+    /// Collects the whole heap, and unloads the classes that nothing can reach, unless native code keeps holding objects
+    /// in place.
     pub fn collect_garbage(&mut self) {
-        while self.try_collect(Request::Full).is_none() {}
+        while matches!(self.try_collect(Request::Full), Err(Refusal::Raced)) {}
     }
 
-    /// `None` if another thread stopped the world first.
-    pub(crate) fn try_collect(&mut self, request: Request) -> Option<Outcome> {
-        self.try_stop_the_world(|context, world| collect(context, world, request))
+    pub(super) fn try_collect(&mut self, request: Request) -> Result<Outcome, Refusal> {
+        let seen = self.runtime().gc_locker.collections();
+        let attempt = |t: &mut Self| {
+            if t.runtime().gc_locker.collections() != seen {
+                return None;
+            }
+            t.try_stop_the_world(|context, world| collect(context, world, request)).flatten()
+        };
+        self.after_locked_sections(attempt).ok_or(Refusal::Locked)?.ok_or(Refusal::Raced)
     }
 
-    /// Stops the world, collects the whole heap, and shows `work` every live object.
+    /// Stops the world, collects the whole heap, and shows `work` every live object. It waits for as long as native code
+    /// holds objects in place.
     pub fn inspect_heap<T>(
         &mut self,
         work: impl FnOnce(&Context, &World, &mut dyn Iterator<Item = Obj<'_>>) -> T,
     ) -> T {
-        self.stop_the_world(|context, world| {
-            collect(context, world, Request::Full);
-            // SAFETY: the collection has just ended, and `work` cannot start another.
-            work(context, world, &mut unsafe { context.heap().compacted_objects() })
-        })
+        let mut work = Some(work);
+        loop {
+            let inspect = |context: &Context, world: &World| {
+                collect(context, world, Request::Full)?;
+                // SAFETY: the collection has just ended, and `work` cannot start another.
+                Some(work.take()?(context, world, &mut unsafe { context.heap().compacted_objects() }))
+            };
+            if let Some(result) = self.after_locked_sections(|t| t.stop_the_world(inspect)).flatten() {
+                return result;
+            }
+            self.pause_for_locked_sections();
+        }
     }
 }
 
-/// The caller holds no [`Obj`].
-fn collect(context: &Context, world: &World, request: Request) -> Outcome {
+/// The caller holds no [`Obj`]. `None` if native code holds objects in place.
+fn collect(context: &Context, world: &World, request: Request) -> Option<Outcome> {
     let runtime = &*context.runtime();
+    if !runtime.gc_locker.admit_collection() {
+        return None;
+    }
     world.threads().for_each(|thread| thread.change_buffer(Tlab::reset));
     let mut roots = RootSet { runtime, world, marked_loaders: HashSet::new() };
     // SAFETY: the world is stopped, no buffer is in use, and `roots` shows every reference outside the heap.
@@ -44,7 +70,7 @@ fn collect(context: &Context, world: &World, request: Request) -> Outcome {
     world.threads().for_each(|thread| thread.young_start.set(young_start));
     runtime.engine.free_unused_code(world);
     runtime.library.collected(context, outcome.references_enqueued);
-    outcome
+    Some(outcome)
 }
 
 struct RootSet<'a> {

@@ -2,6 +2,7 @@
 
 mod allocate;
 mod collect;
+mod gc_locker;
 mod hash;
 mod reach;
 mod roots;
@@ -10,6 +11,7 @@ mod text;
 mod unload;
 
 pub use allocate::MAX_ARRAY_LENGTH;
+pub(crate) use gc_locker::GcLocker;
 pub use reach::RootKind;
 pub(crate) use roots::RootRegistry;
 pub use roots::{Global, Root};

@@ -84,6 +84,11 @@ impl Context {
         if string.get::<u8>(layout.coder) == 0 { Text::Latin1(bytes) } else { Text::Utf16(bytes) }
     }
 
+    /// Whether a `String` has its characters. One whose constructor has not run has none, and reads as empty.
+    pub fn has_text(&self, string: Obj<'_>) -> bool {
+        self.runtime().strings.layout.get().is_some_and(|layout| string.get_ref(layout.value).is_some())
+    }
+
     /// The interned string with the same characters, which is this one if there was none.
     pub fn intern_object<'t>(&'t self, string: Obj<'t>) -> Obj<'t> {
         let (runtime, text) = (self.runtime(), self.text(string));

@@ -67,8 +67,10 @@ impl Attachment {
         let context = &*self.0.0;
         let current = std::thread::current();
         assert_eq!(context.os_thread.get_or_init(|| current.clone()).id(), current.id(), "threads cannot migrate");
-        // SAFETY: it has no preconditions.
-        context.system_id.get_or_init(|| unsafe { libc::gettid() });
+        context.system_id.get_or_init(|| {
+            ijen_os::signal::unblock(ijen_os::signal::Signal::FAULTS);
+            ijen_os::thread::current_id()
+        });
         fault::CURRENT.set(context);
         let mut thread = Thread(NonNull::from(context));
         // SAFETY: the thread is stopped outside `run`.

@@ -196,7 +196,6 @@ impl Thread {
     fn while_stopped<T>(&mut self, work: impl FnOnce(&Context, &World) -> T) -> T {
         let registry = &self.runtime.threads;
         let world = World(self.runtime.all_threads());
-        super::fault::restore_pages();
         let result = work(self, &world);
         let mut state = registry.state.lock();
         state.stopping = false;

@@ -4,7 +4,6 @@ use std::iter::successors;
 use std::ops::Range;
 
 use ijen_heap::Primitive;
-use ijen_heap::layout::ARRAY_DATA;
 use ijen_runtime::{ClassRef, Exception, Handle, Thread, Thrown, Trigger};
 use jni_sys::{JNI_ABORT, JNI_COMMIT};
 
@@ -121,17 +120,4 @@ pub extern "C" fn set_region<T: Primitive>(env: Env, array: Ref, start: i32, cou
         t.obj(array).write_elements(range.start, unsafe { from.read(range.len()) });
         Ok(())
     });
-}
-
-pub extern "C" fn begin_critical(env: Env, array: Ref, is_copy: Out<u8>) -> *mut u8 {
-    env.run(|t| {
-        let array = array.require(t)?;
-        is_copy.set(0);
-        env.critical.update(|depth| depth + 1);
-        Ok(t.obj(array).address().wrapping_add(ARRAY_DATA))
-    })
-}
-
-pub extern "C" fn end_critical(env: Env) {
-    env.enter(|_| env.critical.update(|depth| depth.saturating_sub(1)));
 }

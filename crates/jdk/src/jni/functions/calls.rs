@@ -115,7 +115,8 @@ fn invoke(
         );
     }
     let args = values(t, receiver, method, args);
-    if select && method.table_slot().is_some() { t.call_virtual(method, &args) } else { t.call(method, &args) }
+    let is_virtual = select && method.table_slot().is_some();
+    ijen_os::float::with_defaults(|| if is_virtual { t.call_virtual(method, &args) } else { t.call(method, &args) })
 }
 
 pub extern "C" fn call_virtual<T: JniType, A: Arguments>(env: Env, receiver: Ref, method: Id<Method>, args: A) -> T {

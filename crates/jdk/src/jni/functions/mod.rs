@@ -3,6 +3,7 @@
 pub(super) mod arrays;
 pub(super) mod calls;
 pub(super) mod classes;
+pub(super) mod critical;
 pub(super) mod exceptions;
 pub(super) mod fields;
 pub(super) mod objects;

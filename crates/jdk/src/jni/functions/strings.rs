@@ -36,18 +36,23 @@ pub extern "C" fn utf_length(env: Env, string: Ref) -> i32 {
     i32::try_from(long_utf_length(env, string)).unwrap_or(i32::MAX - 1)
 }
 
-pub extern "C" fn chars(env: Env, string: Ref, is_copy: Out<u8>) -> Elements<u16> {
+/// Gives null, and throws nothing, for a string that `AllocObject` has made.
+fn lend<T: Copy>(env: Env, string: Ref, is_copy: Out<u8>, encode: fn(Text<'_>) -> Vec<T>) -> Elements<T> {
     env.run(|t| {
-        let copy = with_text(t, string, |text| Elements::copy_of(&text.units().collect::<Vec<_>>()))?;
-        Elements::lend(copy, t, is_copy)
+        let string = string.require(t)?;
+        if !t.has_text(t.obj(string)) {
+            return Ok(Elements::default());
+        }
+        Elements::lend(Elements::copy_of(&encode(t.text(t.obj(string)))), t, is_copy)
     })
 }
 
+pub extern "C" fn chars(env: Env, string: Ref, is_copy: Out<u8>) -> Elements<u16> {
+    lend(env, string, is_copy, |text| text.units().collect())
+}
+
 pub extern "C" fn utf_chars(env: Env, string: Ref, is_copy: Out<u8>) -> Elements<u8> {
-    env.run(|t| {
-        let copy = with_text(t, string, |text| Elements::copy_of(&text.to_mutf8()))?;
-        Elements::lend(copy, t, is_copy)
-    })
+    lend(env, string, is_copy, |text| text.to_mutf8())
 }
 
 pub extern "C" fn release<T: Copy>(_: Env, _string: Ref, copy: Elements<T>) {

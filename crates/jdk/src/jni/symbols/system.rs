@@ -1,9 +1,9 @@
 //! Libraries, locks, clocks and facts about the machine.
 
 use std::ffi::c_char;
-use std::fs;
 use std::num::NonZeroUsize;
 
+use ijen_os::clock::Clock;
 use ijen_runtime::Exception;
 use parking_lot::ReentrantMutex;
 
@@ -13,7 +13,6 @@ use crate::jni::libraries::Library;
 use crate::jni::locals::Ref;
 use crate::jni::pointers::CText;
 use crate::jni::{runtime, vm};
-use crate::primitives::read_clock;
 
 #[unsafe(no_mangle)]
 extern "C" fn JVM_LoadLibrary(path: CText, throws: u8) -> Option<Library> {
@@ -82,7 +81,7 @@ unsafe extern "C" fn JVM_RawMonitorExit(monitor: &ReentrantMutex<()>) {
 
 #[unsafe(no_mangle)]
 pub extern "C" fn JVM_NanoTime() -> i64 {
-    read_clock(libc::CLOCK_MONOTONIC).unwrap_or_default()
+    Clock::MONOTONIC.read().unwrap_or_default()
 }
 
 /// The milliseconds since the whole heap was last collected, or since the start.
@@ -102,15 +101,7 @@ extern "C" fn JVM_IsUseContainerSupport() -> bool {
     true
 }
 
-/// Container engines mount the control groups read-only, or at least limit the memory of the root that they show.
 #[unsafe(no_mangle)]
 extern "C" fn JVM_IsContainerized() -> bool {
-    let read = |path| fs::read_to_string(path).unwrap_or_default();
-    let is_read_only_group = |mount: &str| {
-        let mut fields = mount.split(' ').skip(2);
-        fields.next().is_some_and(|kind| kind.starts_with("cgroup"))
-            && fields.next().is_some_and(|it| it.starts_with("ro"))
-    };
-    read("/proc/self/mounts").lines().any(is_read_only_group)
-        || read("/sys/fs/cgroup/memory.max").trim().parse::<u64>().is_ok()
+    ijen_os::limits::is_containerized()
 }

@@ -1,8 +1,10 @@
 //! Blocks of memory, inside or outside the heap.
 
+use std::ops::{ControlFlow, Range};
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::atomic::fence;
 
+use ijen_os::fault::skipped_accesses;
 use ijen_runtime::Obj;
 
 use super::UNSAFE;
@@ -10,6 +12,11 @@ use super::place::{Place, Word};
 use crate::binding::{Bindings, Unused};
 use crate::primitives::intrinsics;
 use crate::primitives::view::mismatch;
+
+/// Bulk operations look for a missing page of a mapped file after this many bytes, since each access there takes a signal.
+const CHUNK: usize = 256 << 10;
+/// No page is smaller.
+const MIN_PAGE: usize = 4 << 10;
 
 /// The Java wrappers have refused negative sizes, and turn an address of 0 into an `OutOfMemoryError`.
 pub(crate) const MEMORY: Bindings = Bindings {
@@ -40,9 +47,7 @@ pub(crate) const MISMATCH: Bindings = Bindings {
     intrinsics: intrinsics![
         "vectorizedMismatch(Ljava/lang/Object;JLjava/lang/Object;JII)" => |a: Place, b: Place, count: usize, shift: u32| {
             let size = count.checked_shl(shift).filter(|&size| size > 0)?;
-            // SAFETY: the Java body reads the same ranges through `Unsafe`.
-            let [a, b] = [a, b].map(|place| unsafe { std::slice::from_raw_parts(place.0, size) });
-            mismatch(a, b).map_or(!0, |offset| (offset >> shift) as i32)
+            find_mismatch(a, b, size).map_or(!0, |offset| (offset >> shift) as i32)
         },
     ],
 };
@@ -57,24 +62,84 @@ fn free(address: i64) {
     unsafe { libc::free(Place::at(None, address).0.cast()) }
 }
 
+/// Gives `work` the chunks of `0..size`, until it breaks or has missed a page.
+#[inline(always)]
+fn for_each_chunk<T>(size: usize, backward: bool, mut work: impl FnMut(Range<usize>) -> ControlFlow<T>) -> Option<T> {
+    if size <= CHUNK {
+        return work(0..size).break_value();
+    }
+    let skipped = skipped_accesses();
+    let count = size.div_ceil(CHUNK);
+    for index in 0..count {
+        let start = CHUNK * if backward { count - 1 - index } else { index };
+        let result = work(start..size.min(start + CHUNK)).break_value();
+        if result.is_some() || skipped_accesses() != skipped {
+            return result;
+        }
+    }
+    None
+}
+
+/// How many of `size` bytes come before the first missing page.
+#[inline(always)]
+fn readable_length(start: *const u8, size: usize) -> usize {
+    let skipped = skipped_accesses();
+    let mut offset = 0;
+    while offset < size {
+        let byte = start.wrapping_add(offset);
+        // SAFETY: the caller of `Unsafe` vouches for the range.
+        unsafe { byte.read_volatile() };
+        if skipped_accesses() != skipped {
+            return offset;
+        }
+        offset += MIN_PAGE - byte.addr() % MIN_PAGE;
+    }
+    size
+}
+
+fn find_mismatch(a: Place, b: Place, size: usize) -> Option<usize> {
+    for_each_chunk(size, false, |chunk| {
+        // SAFETY: the Java body reads the same ranges through `Unsafe`.
+        let [a, b] = [a, b].map(|place| unsafe { std::slice::from_raw_parts(place.0.add(chunk.start), chunk.len()) });
+        mismatch(a, b).map_or(ControlFlow::Continue(()), |offset| ControlFlow::Break(chunk.start + offset))
+    })
+}
+
 fn fill(place: Place, size: i64, value: i8) {
-    // SAFETY: the caller of `Unsafe` vouches for the range.
-    unsafe { place.0.write_bytes(value.cast_unsigned(), size as usize) }
+    for_each_chunk::<()>(size as usize, false, |chunk| {
+        // SAFETY: the caller of `Unsafe` vouches for the range.
+        unsafe { place.0.add(chunk.start).write_bytes(value.cast_unsigned(), chunk.len()) };
+        ControlFlow::Continue(())
+    });
+}
+
+/// Has `copy_part` copy the ranges, which may overlap, piece by piece. It stops before a missing page of the source, so
+/// that the target gets no bytes that were never there.
+#[inline(always)]
+fn copy_with(from: Place, to: Place, size: i64, copy_part: impl Fn(Place, Place, usize)) {
+    let backward = to.0.addr().wrapping_sub(from.0.addr()) < size as usize;
+    for_each_chunk::<()>(size as usize, backward, |chunk| {
+        let [from, to] = [from, to].map(|place| Place(place.0.wrapping_add(chunk.start)));
+        copy_part(from, to, readable_length(from.0, chunk.len()));
+        ControlFlow::Continue(())
+    });
 }
 
 fn copy(from: Place, to: Place, size: i64) {
     // SAFETY: the caller of `Unsafe` vouches for both ranges.
-    unsafe { from.0.copy_to(to.0, size as usize) }
+    copy_with(from, to, size, |from, to, size| unsafe { from.0.copy_to(to.0, size) });
 }
 
 fn copy_swapped<T: Word>(from: Place, to: Place, size: i64) {
-    let swap = |offset| {
-        let value = Place(from.0.wrapping_add(offset)).read::<T>();
-        Place(to.0.wrapping_add(offset)).write(value.reversed_if(cfg!(target_endian = "little")));
-    };
-    let offsets = (0..size as usize).step_by(size_of::<T>());
-    // The ranges may overlap.
-    if to.0 <= from.0 { offsets.for_each(swap) } else { offsets.rev().for_each(swap) }
+    copy_with(from, to, size, |from, to, size| {
+        let swap = |index: usize| {
+            let offset = index * size_of::<T>();
+            let value = Place(from.0.wrapping_add(offset)).read::<T>();
+            Place(to.0.wrapping_add(offset)).write(value.reversed_if(cfg!(target_endian = "little")));
+        };
+        let indexes = 0..size / size_of::<T>();
+        if to.0 <= from.0 { indexes.for_each(swap) } else { indexes.rev().for_each(swap) }
+    });
 }
 
 #[cfg(target_arch = "x86_64")]
@@ -90,9 +155,8 @@ fn write_back(line: Place) {
 }
 
 fn load_averages(array: Obj<'_>, count: usize) -> i32 {
-    let mut averages = [0.0; 3];
-    // SAFETY: it writes no more values than the buffer holds.
-    let found = unsafe { libc::getloadavg(averages.as_mut_ptr(), count.min(averages.len()).min(array.len()) as i32) };
-    array.write_elements(0, &averages[..found.max(0) as usize]);
-    found
+    let Some(averages) = ijen_os::limits::load_averages() else { return -1 };
+    let count = count.min(averages.len()).min(array.len());
+    array.write_elements(0, &averages[..count]);
+    count as i32
 }

@@ -1,0 +1,31 @@
+//! Clocks.
+
+/// One of the system's clocks.
+#[derive(Clone, Copy)]
+pub struct Clock(libc::clockid_t);
+
+impl Clock {
+    /// Never goes back.
+    pub const MONOTONIC: Self = Self(libc::CLOCK_MONOTONIC);
+    /// The time since 1970.
+    pub const WALL: Self = Self(libc::CLOCK_REALTIME);
+    /// The processor time of all threads.
+    pub const PROCESS: Self = Self(libc::CLOCK_PROCESS_CPUTIME_ID);
+
+    /// The processor time of the thread with this [id](crate::thread::current_id).
+    pub fn of_thread(id: i32, with_system_time: bool) -> Self {
+        // Linux numbers a thread's clocks by its id, a bit that says "thread", and the kind of time.
+        const OF_THREAD: i32 = 4;
+        let kind = if with_system_time { 2 } else { 1 };
+        Self(!id << 3 | OF_THREAD | kind)
+    }
+
+    /// Nanoseconds; `None` for the clock of a thread that has ended.
+    #[inline]
+    pub fn read(self) -> Option<i64> {
+        let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
+        // SAFETY: the pointer is to a `timespec`.
+        let status = unsafe { libc::clock_gettime(self.0, &raw mut time) };
+        (status == 0).then(|| time.tv_sec * 1_000_000_000 + time.tv_nsec)
+    }
+}

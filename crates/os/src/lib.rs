@@ -1,0 +1,13 @@
+#![doc = include_str!("../README.md")]
+#![warn(missing_docs)]
+
+mod cgroup;
+pub mod clock;
+pub mod fault;
+pub mod float;
+pub mod library;
+pub mod limits;
+pub mod memory;
+pub mod process;
+pub mod signal;
+pub mod thread;

@@ -1,0 +1,84 @@
+//! The process as a whole.
+
+use std::cell::Cell;
+use std::ffi::{c_int, c_void};
+use std::os::fd::AsRawFd;
+use std::os::unix::net::UnixStream;
+use std::ptr;
+use std::sync::OnceLock;
+use std::time::Duration;
+
+use crate::clock::Clock;
+
+/// The effective user and group.
+pub fn user_and_group() -> (u32, u32) {
+    // SAFETY: neither has preconditions.
+    unsafe { (libc::geteuid(), libc::getegid()) }
+}
+
+/// The user at the other end of a socket.
+pub fn peer_user(stream: &UnixStream) -> Option<u32> {
+    let mut peer = libc::ucred { pid: 0, uid: 0, gid: 0 };
+    let mut size = size_of_val(&peer) as libc::socklen_t;
+    // SAFETY: the descriptor is open, and `size` is that of `peer`.
+    let status = unsafe {
+        libc::getsockopt(stream.as_raw_fd(), libc::SOL_SOCKET, libc::SO_PEERCRED, (&raw mut peer).cast(), &raw mut size)
+    };
+    (status == 0).then_some(peer.uid)
+}
+
+/// Makes the C library read the files of the user's locale, which it then keeps, without switching to it.
+pub fn load_locale() {
+    // SAFETY: the name is a C string. Freeing the result would unload the files.
+    unsafe { libc::newlocale(libc::LC_ALL_MASK, c"".as_ptr(), ptr::null_mut()) };
+}
+
+/// Ends the process at once, without its exit handlers.
+pub fn end_now(status: i32) -> ! {
+    // SAFETY: it has no preconditions.
+    unsafe { libc::_exit(status) }
+}
+
+static EXIT_STATUS: OnceLock<i32> = OnceLock::new();
+
+thread_local! {
+    static IS_IN_EXIT: Cell<bool> = const { Cell::new(false) };
+}
+
+/// Whether the current thread is running exit handlers that an [`ExitWatch`] covers.
+pub fn is_in_exit() -> bool {
+    IS_IN_EXIT.get()
+}
+
+/// Notices a call of `exit` whose handlers or destructors wait for ever.
+pub struct ExitWatch(());
+
+impl ExitWatch {
+    /// Covers the handlers that have been registered so far.
+    pub fn start() -> Self {
+        unsafe extern "C" {
+            fn on_exit(handler: extern "C" fn(c_int, *mut c_void), argument: *mut c_void) -> c_int;
+        }
+        extern "C" fn record(status: c_int, _: *mut c_void) {
+            IS_IN_EXIT.set(true);
+            _ = EXIT_STATUS.set(status);
+        }
+        // SAFETY: the handler is sound at any time. Handlers run in reverse order, so it comes before the others.
+        unsafe { on_exit(record, ptr::null_mut()) };
+        Self(())
+    }
+
+    /// Waits until `exit` has been called, and the process has then been idle for `patience`. Gives the exit status.
+    pub fn await_stall(self, patience: Duration) -> i32 {
+        let status = *EXIT_STATUS.wait();
+        let processor_time = || Duration::from_nanos(Clock::PROCESS.read().unwrap_or(0) as u64);
+        loop {
+            let before = processor_time();
+            std::thread::sleep(patience);
+            // A handler that polls uses a little.
+            if processor_time() - before < patience / 20 {
+                return status;
+            }
+        }
+    }
+}

@@ -1,0 +1,188 @@
+//! Signals. A handler only counts the signal, and a thread then takes it from a queue.
+
+use std::cell::UnsafeCell;
+use std::ffi::c_int;
+use std::sync::Once;
+use std::sync::atomic::AtomicU32;
+use std::sync::atomic::Ordering::SeqCst;
+
+use std::{mem, ptr};
+
+/// The number of a signal.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Signal(pub c_int);
+
+macro_rules! signals {
+    ($($name:ident)*) => {
+        #[allow(missing_docs)]
+        impl Signal {
+            $(pub const $name: Self = Self(libc::$name);)*
+        }
+
+        const NAMES: &[(&str, Signal)] = &[$((stringify!($name), Signal::$name)),*];
+    };
+}
+
+signals! {
+    SIGABRT SIGALRM SIGBUS SIGCHLD SIGCONT SIGFPE SIGHUP SIGILL SIGINT SIGIO SIGIOT SIGKILL SIGPIPE SIGPOLL SIGPROF
+    SIGPWR SIGQUIT SIGSEGV SIGSTKFLT SIGSTOP SIGSYS SIGTERM SIGTRAP SIGTSTP SIGTTIN SIGTTOU SIGURG SIGUSR1 SIGUSR2
+    SIGVTALRM SIGWINCH SIGXCPU SIGXFSZ
+}
+
+/// What a signal does.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Disposition {
+    /// What the system does by itself.
+    Default,
+    /// Nothing, in child processes too.
+    Ignored,
+    /// Nothing, but child processes get the default.
+    Discarded,
+    /// It waits for [`next`].
+    Queued,
+    /// It runs other code.
+    Handler(Handler),
+}
+
+/// The address of a signal handler.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Handler(libc::sighandler_t);
+
+impl Disposition {
+    /// The value that stands for it in C.
+    pub fn to_raw(self) -> usize {
+        match self {
+            Self::Default => libc::SIG_DFL,
+            Self::Ignored => libc::SIG_IGN,
+            Self::Discarded => discard as *const () as usize,
+            Self::Queued => enqueue as *const () as usize,
+            Self::Handler(Handler(address)) => address,
+        }
+    }
+
+    /// The reverse of [`Disposition::to_raw`].
+    ///
+    /// # Safety
+    /// The value stands for a disposition in C.
+    pub unsafe fn from_raw(raw: usize) -> Self {
+        let known = [Self::Default, Self::Ignored, Self::Discarded, Self::Queued];
+        known.into_iter().find(|it| it.to_raw() == raw).unwrap_or(Self::Handler(Handler(raw)))
+    }
+}
+
+impl Signal {
+    /// The signals of a bad instruction or access. The system kills a process whose thread has one of them blocked.
+    pub const FAULTS: [Self; 4] = [Self::SIGSEGV, Self::SIGBUS, Self::SIGILL, Self::SIGFPE];
+    /// The signals that ask a process to end.
+    pub const TERMINATION: [Self; 3] = [Self::SIGHUP, Self::SIGINT, Self::SIGTERM];
+
+    /// The signal with a name such as "SIGTERM".
+    pub fn named(name: &str) -> Option<Self> {
+        NAMES.iter().find(|(known, _)| *known == name).map(|&(_, signal)| signal)
+    }
+
+    /// A name such as "SIGTERM".
+    pub fn name(self) -> Option<&'static str> {
+        NAMES.iter().find(|&&(_, signal)| signal == self).map(|&(name, _)| name)
+    }
+
+    /// Sends the signal to the current thread.
+    pub fn raise(self) {
+        // SAFETY: `raise` has no preconditions.
+        unsafe { libc::raise(self.0) };
+    }
+
+    /// What the signal does now; `None` if there is no such signal.
+    pub fn disposition(self) -> Option<Disposition> {
+        self.exchange(None)
+    }
+
+    /// Sets what the signal does, and returns what it did; `None` if that cannot be changed.
+    pub fn set(self, disposition: Disposition) -> Option<Disposition> {
+        if disposition == Disposition::Queued {
+            semaphore();
+        }
+        self.exchange(Some(disposition))
+    }
+
+    fn exchange(self, new: Option<Disposition>) -> Option<Disposition> {
+        // SAFETY: zero is a valid `sigaction`, and a `Disposition` is a valid handler.
+        unsafe {
+            let mut old: libc::sigaction = mem::zeroed();
+            // A handler that is put back may need the further arguments, and any other ignores them.
+            let sa_flags = libc::SA_RESTART | libc::SA_SIGINFO;
+            let new = new.map(|new| libc::sigaction { sa_sigaction: new.to_raw(), sa_flags, ..old });
+            let new = new.as_ref().map_or(ptr::null(), ptr::from_ref);
+            (libc::sigaction(self.0, new, &raw mut old) == 0).then(|| Disposition::from_raw(old.sa_sigaction))
+        }
+    }
+}
+
+/// Lets these signals reach the current thread, and the threads and processes that it starts.
+pub fn unblock(signals: impl IntoIterator<Item = Signal>) {
+    // SAFETY: the set is initialized first, and a number that is no signal is refused.
+    unsafe {
+        let mut set = mem::zeroed();
+        libc::sigemptyset(&mut set);
+        for signal in signals {
+            libc::sigaddset(&mut set, signal.0);
+        }
+        libc::pthread_sigmask(libc::SIG_UNBLOCK, &set, ptr::null_mut());
+    }
+}
+
+/// Waits for a signal that is [`Disposition::Queued`].
+pub fn next() -> Signal {
+    let take = |count: &AtomicU32| count.fetch_update(SeqCst, SeqCst, |count| count.checked_sub(1)).is_ok();
+    loop {
+        if let Some(number) = PENDING.iter().position(take) {
+            return Signal(number as c_int);
+        }
+        // SAFETY: the semaphore is initialized.
+        unsafe { libc::sem_wait(semaphore()) };
+    }
+}
+
+/// By number, how many signals have arrived and not been taken.
+static PENDING: [AtomicU32; 65] = [const { AtomicU32::new(0) }; _];
+
+/// Posting to a semaphore is one of the few things that a handler may do.
+fn semaphore() -> *mut libc::sem_t {
+    struct Semaphore(UnsafeCell<libc::sem_t>);
+    // SAFETY: a semaphore is made for many threads.
+    unsafe impl Sync for Semaphore {}
+
+    // SAFETY: `sem_t` is plain bytes.
+    static SEMAPHORE: Semaphore = Semaphore(unsafe { mem::zeroed() });
+    static INITIALIZED: Once = Once::new();
+    // SAFETY: nothing uses it yet, and it never moves.
+    INITIALIZED.call_once(|| _ = unsafe { libc::sem_init(SEMAPHORE.0.get(), 0, 0) });
+    SEMAPHORE.0.get()
+}
+
+extern "C" fn enqueue(signal: c_int) {
+    if let Some(count) = PENDING.get(signal as usize) {
+        count.fetch_add(1, SeqCst);
+        // SAFETY: `Signal::set` has initialized the semaphore before it installed this handler.
+        unsafe { libc::sem_post(semaphore()) };
+    }
+}
+
+extern "C" fn discard(_: c_int) {}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_queued_signal_is_taken_as_often_as_it_came() {
+        let signal = Signal::named("SIGUSR1").unwrap();
+        assert_eq!(signal.set(Disposition::Queued), Some(Disposition::Default));
+        unblock([signal]);
+        signal.raise();
+        signal.raise();
+        assert_eq!([next(), next()], [signal; 2]);
+        assert_eq!(signal.set(Disposition::Default), Some(Disposition::Queued));
+        assert_eq!(Signal::SIGKILL.set(Disposition::Queued), None);
+    }
+}
