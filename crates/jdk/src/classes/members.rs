@@ -260,6 +260,11 @@ pub(super) fn record_components(t: &mut Thread, class: ClassRef) -> Result<Optio
         let (name, descriptor) = (file.pool.utf8(component.name), file.pool.utf8(component.descriptor));
         let object = COMPONENTS.make(t, version, &component)?;
         COMPONENTS.set_name_and_type(t, object, class, name, FieldType::parse(descriptor))?;
+        // HotSpot interns this signature, and no other.
+        if let Some(signature) = file.signature(&component) {
+            let signature = t.intern(signature)?;
+            COMPONENTS.signature.store(t, object, signature);
+        }
         let accessor = class.find_method(name, &[b"()", &*descriptor].concat()[..]);
         let accessor = accessor.map(|accessor| reflect_method(t, accessor)).transpose()?;
         ACCESSOR.store(t, object, accessor);
