@@ -73,8 +73,11 @@ impl Thread {
     }
 
     pub(super) fn verify(&mut self, class: ClassRef) -> Result<(), Thrown> {
-        let is_wanted = match self.runtime().config.verification {
+        let runtime = self.runtime();
+        let is_wanted = match runtime.config.verification {
             Verification::None => false,
+            // Before release 25, HotSpot trusts what an agent makes of the boot loader's classes, and agents may rely on that.
+            Verification::Remote if class.transformation().is_some() && runtime.config.release >= 25 => true,
             Verification::Remote => !class.loader().is_boot() && !class.is_trusted(),
             Verification::All => true,
         };
