@@ -155,6 +155,7 @@ pub(super) static FIRST_PHASE: KnownMethod = KnownMethod::new("java/lang/System"
 /// Runs up to the end of the first phase.
 pub(super) fn start_core(t: &mut Thread) -> Result<(), Thrown> {
     t.bootstrap()?;
+    check_object_class(t)?;
     t.string_class()?;
     initialize(t, &["java/lang/String", "java/lang/System", "java/lang/Class"])?;
     state().throwables.allow();
@@ -167,6 +168,18 @@ pub(super) fn start_core(t: &mut Thread) -> Result<(), Thrown> {
         signals::start(t, |_| {})?;
     }
     FIRST_PHASE.call(t, &[]).map(drop)
+}
+
+/// A patch of `java.base` can replace `Object`. Without one of these methods, some later step would fail obscurely.
+fn check_object_class(t: &mut Thread) -> Result<(), Thrown> {
+    let object = t.core().object;
+    for name in ["hashCode", "equals", "toString", "clone", "finalize"] {
+        if !object.methods().any(|method| method.name() == name) {
+            let message = format!("Incompatible definition of java.lang.Object: it has no method {name}");
+            return Err(t.throw(ijen_runtime::Exception::LinkageError, message));
+        }
+    }
+    Ok(())
 }
 
 /// The second phase; false if the library has refused the module options.
