@@ -8,7 +8,6 @@ use bytes::Bytes;
 use ijen_classfile::{ClassFile, ClassFlags, JavaError, JavaStr, ParseError};
 use ijen_heap::ClassId;
 use ijen_heap::layout::{MIRROR_CLASS, MIRROR_SIZE, MIRROR_STATIC_REFERENCES};
-use ijen_loader::LoaderId;
 
 use super::bootstrap::MIRROR_CLASS_NAME;
 use super::{Class, ClassRef, LoaderRef, MIRROR_CLASS_ID, Traits};
@@ -61,10 +60,6 @@ impl Definition<'_> {
     }
 }
 
-/// A class whose supertypes a thread is loading.
-#[derive(PartialEq, Eq)]
-pub(crate) struct PendingDefinition(LoaderId, Vec<u8>);
-
 impl Thread {
     /// Defines a class. It leaves a handle to the mirror, so that the class lives to the end of the scope.
     pub fn define_class(&mut self, loader: LoaderRef, definition: Definition<'_>) -> Result<ClassRef, Thrown> {
@@ -79,6 +74,9 @@ impl Thread {
         adopt: bool,
     ) -> Result<ClassRef, Thrown> {
         self.check_native_stack()?;
+        if let Some(name) = definition.name {
+            self.check_name_length(name)?;
+        }
         let runtime = self.runtime();
         let transformation = runtime.library.transform(self, loader, &definition).map(Box::new);
         if let Some(changed) = &transformation {
@@ -124,6 +122,20 @@ impl Thread {
         Ok(class)
     }
 
+    /// Throws `NoClassDefFoundError` for a name that no class file has room for (JVMS §4.4.7).
+    pub fn check_name_length(&mut self, name: JavaStr<'_>) -> Result<(), Thrown> {
+        const SHOWN: usize = 128;
+        if name.len() <= usize::from(u16::MAX) {
+            return Ok(());
+        }
+        let start = JavaStr(&name.0[..SHOWN]);
+        let end = JavaStr(&name.0[name.len() - SHOWN..]);
+        let omitted = name.len() - 2 * SHOWN;
+        let message =
+            format!("Class name exceeds maximum length of 65535: {start} ... ({omitted} characters omitted) ... {end}");
+        Err(self.throw(Exception::NoClassDefFoundError, message))
+    }
+
     pub(super) fn throw_parse_error(&mut self, error: &ParseError, name: Option<JavaStr<'_>>) -> Thrown {
         let kind = match error.java_error() {
             JavaError::ClassFormat => Exception::ClassFormatError,
@@ -154,18 +166,10 @@ impl Thread {
         file: &ClassFile,
         name: &[u8],
     ) -> Result<(Option<ClassRef>, Box<[ClassRef]>), Thrown> {
-        let pending = PendingDefinition(loader.id(), name.to_vec());
-        if self.defining.borrow().contains(&pending) {
-            return Err(self.throw(Exception::ClassCircularityError, JavaStr(name)));
-        }
-        self.defining.borrow_mut().push(pending);
         let mut load =
             |supertype, as_interface| self.load_supertype(loader, requester, JavaStr(name), supertype, as_interface);
-        let interfaces: Result<_, _> = file.interface_names().map(|interface| load(interface, true)).collect();
-        let loaded = interfaces
-            .and_then(|interfaces| Ok((file.super_name().map(|it| load(it, false)).transpose()?, interfaces)));
-        self.defining.borrow_mut().pop();
-        loaded
+        let interfaces = file.interface_names().map(|interface| load(interface, true)).collect::<Result<_, _>>()?;
+        Ok((file.super_name().map(|superclass| load(superclass, false)).transpose()?, interfaces))
     }
 
     fn load_supertype(
@@ -177,7 +181,7 @@ impl Thread {
         as_interface: bool,
     ) -> Result<ClassRef, Thrown> {
         self.report(Incident::SupertypeNeeded { class, name });
-        let supertype = self.load_class(loader, name)?;
+        let supertype = self.load_supertype_of(loader, class, name)?;
         self.root(self.mirror(supertype));
         self.runtime().library.check_package_access(self, requester, loader, supertype)?;
         let class = Dotted(class);

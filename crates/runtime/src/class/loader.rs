@@ -8,6 +8,7 @@ use ijen_classfile::{BasicType, FieldType, JavaStr};
 use ijen_heap::Obj;
 use ijen_loader::{LoaderId, Namespace};
 
+use super::circularity::PendingSupertypes;
 use super::{ClassRef, Definition};
 use crate::{
     Context, Exception, Fault, Incident, Meta, RawRef, Reader, Requester, Root, Runtime, Thread, Thrown, Writer,
@@ -25,14 +26,15 @@ pub struct Loader {
     pub(super) generates_accessors: bool,
     pub(crate) object: Root,
     classes: Namespace<ClassRef>,
+    pub(super) pending_supertypes: PendingSupertypes,
     /// For the boot loader of a restored runtime, whose dormant classes are not yet in `classes`.
     pub(super) restored: OnceLock<Meta<Runtime>>,
 }
 
 impl Loader {
     pub(crate) fn new(id: LoaderId, name: String) -> Self {
-        let (object, classes, restored) = Default::default();
-        Self { id, name, parent_name: None, generates_accessors: false, object, classes, restored }
+        let (object, classes, pending_supertypes, restored) = Default::default();
+        Self { id, name, parent_name: None, generates_accessors: false, object, classes, pending_supertypes, restored }
     }
 
     /// Its id, which is never used again.
@@ -217,6 +219,7 @@ impl Thread {
 
     /// JVMS §5.3.2.
     fn ask_loader(&mut self, loader: LoaderRef, name: JavaStr<'_>) -> Result<Option<ClassRef>, Thrown> {
+        self.check_circularity(loader, name)?;
         self.report(Incident::Asked { loader, name });
         let answer = self.runtime().library.load_class(self, loader, name);
         let answer = answer.map_err(|thrown| self.blame(thrown, Fault::Absent { loader, name }))?;

@@ -2,6 +2,7 @@
 
 mod array;
 mod bootstrap;
+mod circularity;
 mod define;
 mod derive;
 mod dormant;
@@ -33,7 +34,6 @@ use ijen_loader::ModuleId;
 use parking_lot::Mutex;
 
 pub use bootstrap::CoreClasses;
-pub(crate) use define::PendingDefinition;
 pub use define::{Definition, Hidden};
 pub(crate) use dormant::Dormant;
 pub use entry::{ClassEntries, ClassEntry};

@@ -36,7 +36,6 @@ impl Runtime {
             uncaught: RefCell::default(),
             nested_throws: Cell::new(0),
             hash_state: Cell::new(id.0.wrapping_mul(0x9e37_79b9_7f4a_7c15) | 1),
-            defining: RefCell::default(),
             native_stack_limit: Cell::new(0),
             native_stack_size: stack::native_size(stack_size),
             extension: OnceCell::new(),

@@ -37,7 +37,6 @@ pub use spawn::name_os_thread;
 pub use stack::{Anchor, JavaStack};
 pub use statistics::WaitCounts;
 
-use crate::class::PendingDefinition;
 use crate::{ClassEntries, Meta, Runtime, StartError, Uncaught};
 
 /// Names a thread for the life of its runtime; never 0.
@@ -68,7 +67,6 @@ pub struct Context {
     pub(crate) uncaught: RefCell<Option<Uncaught>>,
     pub(crate) nested_throws: Cell<u8>,
     pub(crate) hash_state: Cell<u64>,
-    pub(crate) defining: RefCell<Vec<PendingDefinition>>,
     native_stack_limit: Cell<usize>,
     native_stack_size: usize,
     extension: OnceCell<Box<dyn Any + Send>>,

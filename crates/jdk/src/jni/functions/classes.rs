@@ -35,6 +35,7 @@ pub extern "C" fn find(env: Env, name: CText) -> Ref {
             Some(JavaStr([b'L', name @ .., b';'])) => JavaStr(name),
             Some(name) => name,
         };
+        t.check_name_length(name)?;
         let class = match caller_class(t)? {
             Some(caller) => t.load_class_for(caller, name)?,
             None => crate::application_loader(t).and_then(|loader| t.load_class(loader, name))?,
