@@ -27,7 +27,7 @@ impl Settings {
     }
 
     pub fn parse_options(&self) -> ParseOptions {
-        ParseOptions { max_major: self.release + 44, preview: self.preview, trusted: false }
+        ParseOptions { max_major: self.release + 44, preview: self.preview, ..ParseOptions::default() }
     }
 }
 
@@ -73,6 +73,9 @@ impl LooseFile {
 /// The name in a class file of any version.
 fn declared_name(bytes: &Bytes) -> Option<Vec<u8>> {
     let max_major = u16::from_be_bytes(*bytes.get(6..)?.first_chunk()?);
-    let file = ClassFile::parse(bytes.clone(), &ParseOptions { trusted: true, max_major, preview: true });
+    let file = ClassFile::parse(
+        bytes.clone(),
+        &ParseOptions { trusted: true, max_major, preview: true, ..ParseOptions::default() },
+    );
     Some(file.ok()?.name().to_vec())
 }

@@ -61,8 +61,9 @@ impl Default for Config {
 
 impl Config {
     pub(crate) fn parse_options(&self, trusted: bool) -> ParseOptions {
+        let duplicate_members = self.verification == Verification::None;
         // JVMS §4.1, table 4.1-A.
-        ParseOptions { max_major: self.release + 44, preview: self.preview, trusted }
+        ParseOptions { max_major: self.release + 44, preview: self.preview, trusted, duplicate_members }
     }
 }
 

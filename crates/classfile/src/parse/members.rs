@@ -32,6 +32,7 @@ impl Parser<'_> {
         // Equal text can sit at two indices.
         let texts = |(name, descriptor)| (self.pool.utf8(name), self.pool.utf8(descriptor));
         if !self.options.trusted
+            && !self.options.duplicate_members
             && let Some((name, descriptor)) = first_duplicate(&members, |member| texts(key(member)))
         {
             return Err(self.error(DuplicateMember {

@@ -45,11 +45,13 @@ pub struct ParseOptions {
     pub preview: bool,
     /// Whether to check only the version and the structure that reading needs, as is safe for the JDK's own classes.
     pub trusted: bool,
+    /// Whether to accept several members of one name and descriptor, as HotSpot does when it verifies nothing.
+    pub duplicate_members: bool,
 }
 
 impl Default for ParseOptions {
     fn default() -> Self {
-        Self { max_major: Version::NEWEST_MAJOR, preview: false, trusted: false }
+        Self { max_major: Version::NEWEST_MAJOR, preview: false, trusted: false, duplicate_members: false }
     }
 }
 

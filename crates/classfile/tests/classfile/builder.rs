@@ -99,7 +99,7 @@ fn only_trust_admits_an_invalid_class() {
 fn preview_classes_need_their_own_release_and_the_option() {
     let bytes = ClassBuilder::new("T").version(61, Version::PREVIEW_MINOR).finish().unwrap();
     let accepts = |max_major, preview| {
-        ClassFile::parse(bytes.clone().into(), &ParseOptions { max_major, preview, trusted: false }).is_ok()
+        ClassFile::parse(bytes.clone().into(), &ParseOptions { max_major, preview, ..ParseOptions::default() }).is_ok()
     };
     assert_eq!([accepts(61, true), accepts(61, false), accepts(69, true)], [true, false, false]);
 }

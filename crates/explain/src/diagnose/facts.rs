@@ -46,7 +46,8 @@ pub fn tidy(source: &str) -> String {
 
 /// Reads a class file of any version.
 pub fn parse(bytes: &Bytes) -> Option<ClassFile> {
-    ClassFile::parse(bytes.clone(), &ParseOptions { max_major: u16::MAX, preview: true, trusted: false }).ok()
+    ClassFile::parse(bytes.clone(), &ParseOptions { max_major: u16::MAX, preview: true, ..ParseOptions::default() })
+        .ok()
 }
 
 /// A loader.

@@ -80,7 +80,7 @@ impl LayerModule {
         source: Arc<dyn ClassSource>,
         release: u16,
     ) -> Result<Self, LayerError> {
-        let options = ParseOptions { max_major: release + 44, preview: true, trusted: false };
+        let options = ParseOptions { max_major: release + 44, preview: true, ..ParseOptions::default() };
         let file = ClassFile::parse_module(descriptor, &options).map_err(|error| LayerError::Descriptor {
             location: location.clone(),
             reason: error.message("module-info"),

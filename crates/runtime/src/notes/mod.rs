@@ -151,7 +151,9 @@ impl Runtime {
             identity[8] = if trusted { 0 } else { 1 + u8::from(self.config.preview) };
         } else {
             self.notes.program.get().filter(|_| definition.source.is_some())?;
-            let digest = Sha256::new_with_prefix(bytes).chain_update([trusted.into(), self.config.preview.into()]);
+            let options = self.config.parse_options(trusted);
+            let settings = [options.trusted, options.preview, options.duplicate_members].map(u8::from);
+            let digest = Sha256::new_with_prefix(bytes).chain_update(settings);
             identity.copy_from_slice(&digest.finalize()[..20]);
         }
         Some(Identity(identity))
