@@ -30,8 +30,8 @@ pub use addresses::{address_limit, reservation};
 pub use allocator::StartupAllocator;
 pub use bare::BareLibrary;
 pub use class::{
-    BOOLEAN_ARRAY_ID, Class, ClassEntries, ClassEntry, ClassRef, ClassState, CoreClasses, Definition, Field, FieldRef,
-    Hidden, Loader, LoaderRef, Method, MethodId, MethodRef, Transformation,
+    BOOLEAN_ARRAY_ID, Class, ClassEntries, ClassEntry, ClassRef, ClassState, Contention, CoreClasses, Definition,
+    Field, FieldRef, Hidden, Loader, LoaderRef, Method, MethodId, MethodRef, Transformation,
 };
 pub use describe::Signature;
 pub use engine::{Engine, Frame};

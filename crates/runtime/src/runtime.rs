@@ -43,6 +43,8 @@ pub struct Config {
     pub verification: Verification,
     /// The most bytes that the class files of live classes may take together, apart from the boot loader's.
     pub class_space: Option<usize>,
+    /// What `@Contended` does. A snapshot suits only the padding that it was made with.
+    pub contention: crate::Contention,
 }
 
 impl Default for Config {
@@ -55,6 +57,7 @@ impl Default for Config {
             preview: false,
             verification: Verification::default(),
             class_space: None,
+            contention: Default::default(),
         }
     }
 }

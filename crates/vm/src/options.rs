@@ -69,6 +69,8 @@ pub struct Options {
     pub witness: Option<Box<dyn Witness>>,
     /// The most bytes that the class files of the program's live classes may take together.
     pub class_space: Option<usize>,
+    /// What `@Contended` does.
+    pub contention: ijen_runtime::Contention,
     /// Supplies a snapshot to start from, such as from a [`crate::Cache`]. It is asked only if one can serve the other
     /// options; without one the library boots.
     pub snapshots: Option<SnapshotSource>,
@@ -162,6 +164,7 @@ impl Options {
             preview: self.preview,
             verification: self.verification,
             class_space: self.class_space,
+            contention: self.contention,
         }
     }
 

@@ -162,7 +162,8 @@ impl Vm {
 fn allows_snapshot(options: &Options, config: &Config) -> bool {
     let is_watched =
         !options.observers.is_empty() || options.witness.as_ref().is_some_and(|it| it.needs_whole_history());
-    !is_watched && config.verification != Verification::All && config.heap.stress.is_none()
+    let has_usual_layouts = config.contention.padding == Config::default().contention.padding;
+    !is_watched && has_usual_layouts && config.verification != Verification::All && config.heap.stress.is_none()
 }
 
 fn new_runtime(

@@ -75,7 +75,7 @@ impl Thread {
             Err(error) => return Err(self.throw(Exception::NoClassDefFoundError, format_args!("{name}: {error}"))),
         };
         let file = runtime
-            .outline(&Definition { trusted: boot.trusted, ..Definition::new(boot.found.bytes) })
+            .outline(&Definition { trusted: boot.trusted, privileged: true, ..Definition::new(boot.found.bytes) })
             .map_err(|error| self.throw_parse_error(&error, Some(name)))?;
         // The fields, which alone would point to the class, are dropped unread.
         let no_class = Meta::from_non_null(NonNull::dangling());

@@ -20,6 +20,9 @@ const MAX_TABLE_LENGTH: u64 = 1 << 20;
 /// The longest chain of supertypes. Each class copies tables of its supertypes, so a chain's cost is quadratic.
 const MAX_HEIGHT: u32 = 2048;
 
+/// The largest instance in bytes, which the padding of contended fields can reach. It keeps offsets from overflowing.
+const MAX_INSTANCE_SIZE: u32 = 1 << 30;
+
 impl Runtime {
     /// Builds a class that has no id yet. The error is the message of a `LinkageError`.
     pub(super) fn derive(
@@ -41,6 +44,9 @@ impl Runtime {
         let inherited = superclass.as_ref().map(|it| &it.layout);
         let (mut layout, fields) =
             Layout::compute(this, &outline, inherited, is_mirror, hidden_fields, self.mirror_base());
+        if layout.end > MAX_INSTANCE_SIZE {
+            return Err(format!("class {} has instances of more than 1 GiB", Dotted(JavaStr(&name))));
+        }
         layout.strength = boot_name.and_then(|name| self.library.reference_strength(name)).or(layout.strength);
         let (methods, own_table_length) = number_methods(this, &outline, superclass);
         let supertypes = Supertypes::new(superclass, interfaces, own_table_length);

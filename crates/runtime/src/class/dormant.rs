@@ -190,7 +190,8 @@ impl Runtime {
                 let (source, nest_host) = (input.optional_text().map(Into::into), read_class(&mut input));
                 let hidden = traits.contains(Traits::HIDDEN).then_some(Hidden { nest_host, strong: false });
                 let definition = Definition { source, hidden, ..Definition::new(Bytes::new()) };
-                let file = self.outline(&Definition { trusted: true, ..Definition::new(bytes) }).ok();
+                let privileged = traits.contains(Traits::PRIVILEGED);
+                let file = self.outline(&Definition { trusted: true, privileged, ..Definition::new(bytes) }).ok();
                 file.and_then(|file| {
                     self.derive(self.boot_loader(), file, name.into(), &definition, superclass, interfaces).ok()
                 })

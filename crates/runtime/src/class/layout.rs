@@ -3,7 +3,9 @@
 use ijen_classfile::{BasicType, FieldFlags};
 use ijen_heap::layout::{HEADER_SIZE, MIRROR_FIELDS};
 use ijen_heap::{ReferenceFields, Shape, Strength};
+use indexmap::IndexMap;
 
+use super::contended;
 use super::outline::Outline;
 use super::{Class, ClassRef, Field};
 use crate::HiddenField;
@@ -46,6 +48,38 @@ fn place<'a>(mut end: u32, fields: impl Iterator<Item = (BasicType, &'a mut u32)
     end
 }
 
+/// Places the instance fields from `start` on, each contended group after all the others, and gives their end.
+fn place_instance_fields(
+    start: u32,
+    outline: &Outline<'_>,
+    fields: &mut [Field],
+    hidden: &mut [(HiddenField, u32)],
+) -> u32 {
+    let declared = fields.iter_mut().filter(|field| !field.is_static());
+    let hidden = hidden.iter_mut().map(|(field, offset)| (field.kind, offset));
+    let padding = u32::from(outline.padding);
+    if padding == 0 {
+        return place(start, declared.map(|field| (field.kind, &mut field.offset)).chain(hidden));
+    }
+    let file = &outline.file;
+    let mut ordinary: Vec<_> = hidden.collect();
+    let mut groups = IndexMap::<_, Vec<_>, foldhash::fast::FixedState>::default();
+    for field in declared {
+        let list = match contended::group_of(file, field.index, &file.fields[usize::from(field.index)]) {
+            Some(group) => groups.entry(group).or_default(),
+            None => &mut ordinary,
+        };
+        list.push((field.kind, &mut field.offset));
+    }
+    let is_contended = contended::is_contended(file, file);
+    let has_trailing_padding = is_contended || !groups.is_empty();
+    let mut end = place(if is_contended { start + padding } else { start }, ordinary.into_iter());
+    for group in groups.into_values() {
+        end = place(end + padding, group.into_iter());
+    }
+    if has_trailing_padding { end + padding } else { end }
+}
+
 impl Layout {
     /// The layout of a class with no fields.
     pub(super) fn empty(mirror_base: u32) -> Self {
@@ -69,8 +103,7 @@ impl Layout {
         let mut hidden: Vec<_> = hidden.iter().map(|&field| (field, 0)).collect();
 
         let start = if is_mirror { MIRROR_FIELDS as u32 } else { inherited.map_or(HEADER_SIZE as u32, |it| it.end) };
-        let declared = fields.iter_mut().filter(|field| !is_static(field)).map(|field| (field.kind, &mut field.offset));
-        let end = place(start, declared.chain(hidden.iter_mut().map(|(field, offset)| (field.kind, offset))));
+        let end = place_instance_fields(start, outline, &mut fields, &mut hidden);
         let declared = fields.iter().filter(|field| !is_static(field)).map(|field| (field.kind, field.offset));
         let own = declared.chain(hidden.iter().map(|(field, offset)| (field.kind, *offset)));
         let own_references = own.filter(|(kind, _)| *kind == BasicType::Reference).map(|(_, offset)| offset);

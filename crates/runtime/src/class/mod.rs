@@ -3,6 +3,7 @@
 mod array;
 mod bootstrap;
 mod circularity;
+mod contended;
 mod define;
 mod derive;
 mod dormant;
@@ -34,6 +35,7 @@ use ijen_loader::ModuleId;
 use parking_lot::Mutex;
 
 pub use bootstrap::CoreClasses;
+pub use contended::Contention;
 pub use define::{Definition, Hidden};
 pub(crate) use dormant::Dormant;
 pub use entry::{ClassEntries, ClassEntry};

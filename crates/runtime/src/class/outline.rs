@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use ijen_classfile::{BasicType, ClassFile, MethodFlags, MethodInfo, Opcode, ParseError};
 
 use super::Class;
+use super::contended;
 use super::member::MemberIndex;
 use crate::notes::{Identity, Key, Topic};
 use crate::{Definition, Runtime, Writer};
@@ -20,8 +21,11 @@ const FINALIZER: u8 = 4;
 pub(super) struct Outline<'a> {
     pub file: ClassFile,
     pub identity: Option<Identity>,
-    /// For each field the first letter of its descriptor, then for each method its role.
+    /// For each field the first letter of its descriptor, then for each method its role, then whether the class
+    /// uses `@Contended`.
     members: Cow<'a, [u8]>,
+    /// The bytes around what is `@Contended`; zero if nothing is, or the annotation does not count here.
+    pub padding: u16,
     /// For fields and for methods. They are filled only if this comes from a note.
     pub indexes: [MemberIndex; 2],
 }
@@ -37,7 +41,7 @@ fn describe_members(file: &ClassFile) -> Vec<u8> {
         _ => PLAIN,
     };
     let letters = file.fields.iter().map(|field| file.pool.utf8(field.descriptor).first().copied().unwrap_or(b'L'));
-    letters.chain(file.methods.iter().map(role)).collect()
+    letters.chain(file.methods.iter().map(role)).chain([contended::is_used_in(file).into()]).collect()
 }
 
 impl Outline<'_> {
@@ -46,7 +50,7 @@ impl Outline<'_> {
     }
 
     fn roles(&self) -> &[u8] {
-        &self.members[self.file.fields.len()..]
+        &self.members[self.file.fields.len()..][..self.file.methods.len()]
     }
 
     /// For each method its flags, and whether it is a constructor.
@@ -74,15 +78,24 @@ impl Runtime {
         if let Some(mut note) = identity.and_then(|identity| self.note(Key::new(identity, Topic::Outline)))
             && let Some(file) = ClassFile::from_outline(definition.bytes.clone(), note.bytes())
         {
-            let members = note.bytes().into();
+            let members = note.bytes();
+            let padding = self.padding(members, definition);
             let indexes = [(); 2].map(|()| {
                 note.bytes().as_chunks().0.iter().map(|&entry| u32::from_le_bytes(entry)).collect::<Box<_>>().into()
             });
-            return Ok(Outline { file, identity, members, indexes });
+            return Ok(Outline { file, identity, members: members.into(), padding, indexes });
         }
         let file = ClassFile::parse(definition.bytes.clone(), &self.config.parse_options(definition.trusted))?;
         let identity = identity.filter(|&identity| self.may_cache(identity, definition, &file));
-        Ok(Outline { members: describe_members(&file).into(), file, identity, indexes: Default::default() })
+        let members = describe_members(&file);
+        let padding = self.padding(&members, definition);
+        Ok(Outline { file, identity, members: members.into(), padding, indexes: Default::default() })
+    }
+
+    fn padding(&self, members: &[u8], definition: &Definition<'_>) -> u16 {
+        let contention = self.config.contention;
+        let is_honoured = definition.privileged || !contention.is_restricted;
+        if is_honoured && members.ends_with(&[1]) { contention.padding } else { 0 }
     }
 }
 
