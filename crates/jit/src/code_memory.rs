@@ -1,10 +1,11 @@
-//! Executable memory. It is mapped twice, so that no address is both writable and executable.
+//! Handing out executable memory to functions.
 
 use std::collections::BTreeMap;
 use std::io;
 use std::sync::Arc;
 
 use ijen_interpreter::tiering::CompiledFn;
+use ijen_os::executable::ExecutableMemory;
 use parking_lot::Mutex;
 
 /// A page that is in both views counts twice as resident.
@@ -17,7 +18,7 @@ fn capacity() -> usize {
 }
 
 pub(crate) struct CodeMemory {
-    views: Views,
+    views: ExecutableMemory,
     space: Mutex<Space>,
 }
 
@@ -37,48 +38,9 @@ pub(crate) struct Piece {
     length: usize,
 }
 
-/// The writable and the executable view of the same pages.
-struct Views {
-    writable: *mut u8,
-    executable: *mut u8,
-}
-
-// SAFETY: the pages are written only through a `Piece`'s own range, before anything runs it.
-unsafe impl Send for Views {}
-// SAFETY: as above.
-unsafe impl Sync for Views {}
-
-impl Views {
-    /// Anonymous memory needs no file descriptor, and is what `perf` looks up in its map of names.
-    fn new() -> io::Result<Self> {
-        let mapped = |address: *mut libc::c_void| {
-            if address == libc::MAP_FAILED { Err(io::Error::last_os_error()) } else { Ok(address) }
-        };
-        let flags = libc::MAP_SHARED | libc::MAP_ANONYMOUS | libc::MAP_NORESERVE;
-        // SAFETY: both mappings are new. With an old size of 0, `mremap` maps shared pages a second time.
-        unsafe {
-            let writable =
-                mapped(libc::mmap(std::ptr::null_mut(), capacity(), libc::PROT_READ | libc::PROT_WRITE, flags, -1, 0))?;
-            let executable = mapped(libc::mremap(writable, 0, capacity(), libc::MREMAP_MAYMOVE))?;
-            let views = Self { writable: writable.cast(), executable: executable.cast() };
-            let is_executable = libc::mprotect(executable, capacity(), libc::PROT_READ | libc::PROT_EXEC) == 0;
-            if is_executable { Ok(views) } else { Err(io::Error::last_os_error()) }
-        }
-    }
-}
-
-impl Drop for Views {
-    fn drop(&mut self) {
-        for view in [self.writable, self.executable] {
-            // SAFETY: each piece keeps the views alive, so none is left.
-            unsafe { libc::munmap(view.cast(), capacity()) };
-        }
-    }
-}
-
 impl CodeMemory {
     pub fn new() -> io::Result<Arc<Self>> {
-        Ok(Arc::new(Self { views: Views::new()?, space: Mutex::default() }))
+        Ok(Arc::new(Self { views: ExecutableMemory::new(capacity())?, space: Mutex::default() }))
     }
 
     /// Stores position-independent code; `None` if there is no room.
@@ -90,14 +52,13 @@ impl CodeMemory {
         if start + length > capacity() {
             return None;
         }
-        // SAFETY: the range is within the mapping, and no other piece has it.
-        unsafe { self.views.writable.add(start).copy_from_nonoverlapping(code.as_ptr(), code.len()) };
+        // SAFETY: no other piece has the range.
+        unsafe { self.views.write(start, code) };
         space.top = space.top.max(start + length);
         space.written += length;
         if space.written >= RELEASE_PERIOD {
             space.written = 0;
-            // SAFETY: the pages are shared, so they keep their content; only this view of them is dropped.
-            unsafe { libc::madvise(self.views.writable.cast(), capacity(), libc::MADV_DONTNEED) };
+            self.views.release_writable_view();
         }
         Some(Piece { memory: Arc::clone(self), start, length })
     }
@@ -105,7 +66,7 @@ impl CodeMemory {
 
 impl Piece {
     pub fn address(&self) -> usize {
-        self.memory.views.executable as usize + self.start
+        self.memory.views.address() + self.start
     }
 
     pub fn function(&self) -> CompiledFn {

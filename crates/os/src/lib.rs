@@ -3,6 +3,7 @@
 
 mod cgroup;
 pub mod clock;
+pub mod executable;
 pub mod fault;
 pub mod float;
 pub mod library;

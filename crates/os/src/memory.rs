@@ -1,5 +1,7 @@
 //! Pages, and the C library's heap.
 
+pub use libc::{free, malloc, realloc};
+
 use crate::limits;
 
 /// The size of a page in bytes.

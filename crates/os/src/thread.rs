@@ -66,6 +66,13 @@ pub fn current_id() -> i32 {
     unsafe { libc::gettid() }
 }
 
+/// The address of the current thread's `errno`.
+#[inline]
+pub fn errno_address() -> *mut i32 {
+    // SAFETY: it has no preconditions.
+    unsafe { libc::__errno_location() }
+}
+
 /// Gives the current thread the name that tools such as `top` show.
 pub fn set_name(name: &str) {
     // SAFETY: the name ends with NUL, and the system cuts it to the length that it allows.

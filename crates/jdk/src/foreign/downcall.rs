@@ -109,7 +109,7 @@ fn call(t: &mut Thread, method: MethodRef, args: Args) -> Result<Slot, Thrown> {
     let mut run = || unsafe {
         let results = call.run(function);
         if errno != 0 {
-            ptr::with_exposed_provenance_mut::<i32>(errno).write_unaligned(libc::__errno_location().read());
+            ptr::with_exposed_provenance_mut::<i32>(errno).write_unaligned(ijen_os::thread::errno_address().read());
         }
         results
     };

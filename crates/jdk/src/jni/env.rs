@@ -56,8 +56,7 @@ impl Env {
         Self(NonNull::from(t.extension(|| EnvData {
             functions: &FUNCTIONS,
             context: NonNull::from(&**t),
-            // SAFETY: it has no preconditions.
-            errno: unsafe { libc::__errno_location() },
+            errno: ijen_os::thread::errno_address(),
             copies: RefCell::default(),
             locals: RefCell::default(),
             attachment: Cell::new(None),

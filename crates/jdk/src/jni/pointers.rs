@@ -4,6 +4,7 @@ use std::ffi::{CStr, c_char};
 use std::ptr::NonNull;
 
 use ijen_classfile::JavaStr;
+use ijen_os::memory;
 use ijen_runtime::{Exception, Meta, Thread, Thrown};
 
 /// Text that ends with a zero byte.
@@ -55,7 +56,7 @@ impl<T: Copy> Elements<T> {
     pub fn copy_of(values: &[T]) -> Option<Self> {
         // SAFETY: the new memory has room for the values and one more, and `malloc` aligns it for any primitive.
         unsafe {
-            let copy = NonNull::new(libc::malloc(size_of_val(values) + size_of::<T>()))?.cast::<T>();
+            let copy = NonNull::new(memory::malloc(size_of_val(values) + size_of::<T>()))?.cast::<T>();
             copy.as_ptr().copy_from_nonoverlapping(values.as_ptr(), values.len());
             copy.add(values.len()).write_bytes(0, 1);
             Some(Self(Some(copy)))
@@ -72,7 +73,7 @@ impl<T: Copy> Elements<T> {
     /// They came from [`Elements::copy_of`].
     pub unsafe fn free(self) {
         // SAFETY: the caller's promise.
-        unsafe { libc::free(self.0.map_or(std::ptr::null_mut(), |first| first.as_ptr().cast())) };
+        unsafe { memory::free(self.0.map_or(std::ptr::null_mut(), |first| first.as_ptr().cast())) };
     }
 
     /// # Safety

@@ -5,6 +5,7 @@ use std::sync::atomic::Ordering::SeqCst;
 use std::sync::atomic::fence;
 
 use ijen_os::fault::skipped_accesses;
+use ijen_os::memory;
 use ijen_runtime::Obj;
 
 use super::UNSAFE;
@@ -54,12 +55,12 @@ pub(crate) const MISMATCH: Bindings = Bindings {
 
 fn reallocate(address: i64, size: i64) -> i64 {
     // SAFETY: the caller of `Unsafe` passes 0 or a block that this function gave it.
-    unsafe { libc::realloc(Place::at(None, address).0.cast(), size as usize) }.expose_provenance() as i64
+    unsafe { memory::realloc(Place::at(None, address).0.cast(), size as usize) }.expose_provenance() as i64
 }
 
 fn free(address: i64) {
     // SAFETY: the caller of `Unsafe` passes a block that `reallocate` gave it.
-    unsafe { libc::free(Place::at(None, address).0.cast()) }
+    unsafe { memory::free(Place::at(None, address).0.cast()) }
 }
 
 /// Gives `work` the chunks of `0..size`, until it breaks or has missed a page.
