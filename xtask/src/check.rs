@@ -7,7 +7,8 @@ use crate::jdk::Jdk;
 use crate::{random, tail_calls, trials, vm, workspace};
 
 /// Each package may use only those before it.
-const LAYERS: [&str; 13] = [
+const LAYERS: [&str; 14] = [
+    "ijen-flags",
     "ijen-os",
     "ijen-classfile",
     "ijen-verifier",

@@ -32,7 +32,7 @@ fn nodes(depth: u32) -> Throughput {
 
 fn mutator(criterion: &mut Criterion) {
     criterion.bench_function("new heap of 4 GB", |bencher| {
-        bencher.iter(|| Heap::new(Config { limit: 4096 * MB, stress: None }));
+        bencher.iter(|| Heap::new(Config { limit: 4096 * MB, ..Config::default() }));
     });
     let mut world = World::new(1024 * MB, 0);
     criterion.bench_function("allocate 24 bytes", |bencher| bencher.iter(|| world.allocate(NODE, 0)));

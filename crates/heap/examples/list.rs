@@ -23,7 +23,7 @@ impl Roots for Head {
 }
 
 fn main() -> Result<(), HeapError> {
-    let heap = Heap::new(Config { limit: 64 << 20, stress: None })?;
+    let heap = Heap::new(Config { limit: 64 << 20, ..Config::default() })?;
     heap.define_shape(NODE, Shape::Instance { size: NODE_SIZE as u32, references: vec![NEXT as u32] });
     let (tlab, mut head) = (Tlab::default(), Head(RawRef::NULL));
 

@@ -21,8 +21,29 @@ const PREFERRED_BASE: usize = 1 << 30;
 pub struct Config {
     /// The most bytes that objects may take, from [`Heap::MIN_LIMIT`] to [`Heap::MAX_LIMIT`].
     pub limit: usize,
+    /// The bytes that the heap may fill before its first full collection, and that it never gives back.
+    pub initial: usize,
+    /// Makes those bytes resident at once.
+    pub pre_touches: bool,
+    /// Whether a heap that is in real use asks the system for huge pages.
+    pub huge_pages: bool,
+    /// How many milliseconds an unused soft reference lasts for each free megabyte.
+    pub soft_millis_per_mb: u64,
     /// Makes every Nth allocation ask for a collection, and poisons the memory that objects leave.
     pub stress: Option<NonZeroU32>,
+}
+
+impl Default for Config {
+    fn default() -> Self {
+        Self {
+            limit: 256 << 20,
+            initial: 0,
+            pre_touches: false,
+            huge_pages: true,
+            soft_millis_per_mb: 1000,
+            stress: None,
+        }
+    }
 }
 
 /// Why a heap could not be made.
@@ -68,7 +89,8 @@ impl Heap {
         }
     }
 
-    fn reserve(config: Config) -> io::Result<Self> {
+    fn reserve(mut config: Config) -> io::Result<Self> {
+        config.initial = config.initial.min(config.limit);
         let end = end_of(config.limit);
         let heap = Self {
             memory: Mapping::near(PREFERRED_BASE, config.limit)?,
@@ -79,8 +101,15 @@ impl Heap {
             frontiers: Frontiers::default(),
             pending: AtomicU32::new(0),
             soft_clock: AtomicI64::new(0),
-            collector: Mutex::new(Collector::new(end, config.stress.is_some())?),
+            collector: Mutex::new(Collector::new(end, &config)?),
         };
+        if config.pre_touches {
+            if config.huge_pages {
+                heap.memory.prefer_huge_pages();
+            }
+            // SAFETY: nothing uses the new heap yet.
+            unsafe { heap.memory.touch(config.initial) };
+        }
         heap.collector.lock().open(&heap);
         Ok(heap)
     }
@@ -142,6 +171,11 @@ impl Heap {
     #[inline]
     pub fn soft_clock(&self) -> i64 {
         self.soft_clock.load(Relaxed)
+    }
+
+    /// The bytes that the heap keeps even if it needs fewer.
+    pub fn initial_size(&self) -> usize {
+        self.config.initial
     }
 
     /// The most bytes that the heap will take.

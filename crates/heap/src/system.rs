@@ -94,6 +94,19 @@ impl Mapping {
         }
     }
 
+    /// Makes the first `len` bytes resident.
+    ///
+    /// # Safety
+    /// They are zero, and nothing else is using them.
+    pub unsafe fn touch(&self, len: usize) {
+        const SMALLEST_PAGE: usize = 4 << 10;
+        assert!(len <= self.len);
+        for offset in (0..len).step_by(SMALLEST_PAGE) {
+            // SAFETY: the byte is inside the mapping, and keeps its value.
+            unsafe { self.start.add(offset).write_volatile(0) };
+        }
+    }
+
     /// Asks for huge pages from now on. The system is free to ignore that.
     pub fn prefer_huge_pages(&self) {
         // SAFETY: the advice covers exactly this mapping and changes none of its content.

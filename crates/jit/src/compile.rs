@@ -17,7 +17,7 @@ use crate::relocate::Detached;
 /// What the compiler's thread works with.
 pub(crate) struct Workshop<'a> {
     options: &'a Options,
-    settings: Settings,
+    settings: Settings<'a>,
     backend: Backend,
     memory: Memory,
     perf_map: Option<File>,
@@ -43,6 +43,7 @@ impl<'a> Workshop<'a> {
             has_vectors: backend.has_vectors(),
             threshold: options.threshold,
             stress: options.deoptimization_stress,
+            filter: &options.filter,
         };
         let mut key = DefaultHasher::new();
         (backend.features(), options.threshold, options.deoptimization_stress).hash(&mut key);

@@ -11,6 +11,7 @@ mod backend;
 mod budget;
 mod code_memory;
 mod compile;
+mod filter;
 mod guide;
 mod lower;
 mod optimize;
@@ -19,4 +20,5 @@ mod recall;
 mod relocate;
 mod support;
 
+pub use filter::{MethodFilter, MethodPattern};
 pub use queue::{Jit, Options};

@@ -7,6 +7,7 @@ use ijen_interpreter::tiering::{Compiler, Request};
 use ijen_runtime::{Context, Thread};
 use parking_lot::{Condvar, Mutex, MutexGuard};
 
+use crate::MethodFilter;
 use crate::compile::{Workshop, print};
 use crate::recall::has_notes;
 
@@ -29,11 +30,20 @@ pub struct Options {
     pub prints: bool,
     /// Names the code for `perf`, in `/tmp/perf-PID.map`.
     pub perf_map: bool,
+    /// Which methods are not compiled or not inlined. Cached code may have inlined any, so do not combine the two.
+    pub filter: MethodFilter,
 }
 
 impl Default for Options {
     fn default() -> Self {
-        Self { threshold: 15_000, waits: false, deoptimization_stress: None, prints: false, perf_map: false }
+        Self {
+            threshold: 15_000,
+            waits: false,
+            deoptimization_stress: None,
+            prints: false,
+            perf_map: false,
+            filter: MethodFilter::default(),
+        }
     }
 }
 
@@ -76,6 +86,9 @@ impl Jit {
     }
 
     fn enqueue(&self, context: &Context, request: Request, is_hot: bool) {
+        if !self.0.options.filter.compiles(request.method) {
+            return;
+        }
         let has_notes = !is_hot || has_notes(context, &request.method);
         let (mut queue, epoch) = (self.0.queue.lock(), context.runtime().epoch());
         if !std::mem::replace(&mut queue.is_started, true) {

@@ -61,6 +61,12 @@ impl StartupAllocator {
             unsafe { libc::madvise(arena_start().add(next).cast(), 1, libc::MADV_POPULATE_WRITE) };
         }
     }
+
+    /// Withdraws the arena's request for huge pages.
+    pub fn avoid_huge_pages() {
+        // SAFETY: the range is within the arena, and the advice changes none of its content.
+        unsafe { libc::madvise(arena_start().cast(), CAPACITY, libc::MADV_NOHUGEPAGE) };
+    }
 }
 
 #[inline]

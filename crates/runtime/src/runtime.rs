@@ -43,6 +43,8 @@ pub struct Config {
     pub verification: Verification,
     /// The most bytes that the class files of live classes may take together, apart from the boot loader's.
     pub class_space: Option<usize>,
+    /// Whether a string whose characters are all Latin-1 takes a byte for each.
+    pub compact_strings: bool,
     /// What `@Contended` does. A snapshot suits only the padding that it was made with.
     pub contention: crate::Contention,
 }
@@ -50,13 +52,14 @@ pub struct Config {
 impl Default for Config {
     fn default() -> Self {
         Self {
-            heap: ijen_heap::Config { limit: 256 << 20, stress: None },
+            heap: ijen_heap::Config::default(),
             collector_threads: None,
             stack_size: 1 << 20,
             release: 25,
             preview: false,
             verification: Verification::default(),
             class_space: None,
+            compact_strings: true,
             contention: Default::default(),
         }
     }

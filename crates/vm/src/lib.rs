@@ -2,13 +2,16 @@
 #![forbid(unsafe_code)]
 #![warn(missing_docs)]
 
+mod arguments;
 mod cache;
 mod java;
 mod notes;
 mod options;
 mod vm;
 
+pub use arguments::{ArgumentError, Arguments, CLASS_PATH, words};
 pub use cache::{Cache, CacheEntry, StoreError, Variant};
+pub use ijen_flags::{FlagError, Flags, Origin as FlagOrigin};
 pub use ijen_jdk::{
     Agents, Assertions, BootError, DynamicAgents, Entry, FindError, Installation, Origin, Program, Query, RecordError,
     report_crashes,

@@ -5,6 +5,7 @@ use std::num::{NonZeroU16, NonZeroU32};
 use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 
+use ijen_flags::Flags;
 use ijen_heap::Heap;
 use ijen_jdk::{Agents, Assertions, Entry, Installation, Program};
 use ijen_runtime::{Config, Observer, Snapshot, Verification, Witness, address_limit};
@@ -57,10 +58,14 @@ pub struct Options {
     pub trace_depth: Option<usize>,
     /// Leaves out of a `NullPointerException` what was null.
     pub hides_null_details: bool,
-    /// Makes a full heap end the VM with status 3.
+    /// Makes running out of memory end the VM with status 3.
     pub exits_on_full_heap: bool,
     /// Lists the methods that have run on standard output, at the end.
     pub prints_touched_methods: bool,
+    /// Makes the VM run no `finalize` method.
+    pub skips_finalizers: bool,
+    /// The `-XX:` flags. Where a field here stands for one, the field counts; [`crate::Arguments`] sets both.
+    pub flags: Flags,
     /// The options as the user wrote them, for programs that ask.
     pub arguments: Vec<OsString>,
     /// Who is told as classes are loaded, linked, initialized and unloaded.
@@ -88,6 +93,7 @@ pub type SnapshotSource = fn(&Installation, &Variant) -> Option<Snapshot>;
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum HeapLimit {
     /// As on HotSpot: to a quarter of the memory, but in a small one to half of it or 126 MB, whichever is less.
+    /// `MaxRAMPercentage` and `MinRAMPercentage` in [`Options::flags`] replace those shares.
     #[default]
     Automatic,
     /// To this many bytes.
@@ -101,17 +107,23 @@ impl Options {
     pub fn max_heap(&self) -> usize {
         /// About what the JDK's image and the VM's own tables and threads take.
         const OTHER_ADDRESSES: usize = 256 << 20;
-        let memory = || self.memory.unwrap_or_else(|| ijen_jdk::available_memory() as usize);
         let wanted = match self.heap_limit {
             HeapLimit::Bytes(bytes) => return bytes,
-            HeapLimit::Percent(percent) => (memory() as f64 * percent / 100.0) as usize,
+            HeapLimit::Percent(percent) => (self.memory() as f64 * percent / 100.0) as usize,
             HeapLimit::Automatic => {
-                let memory = memory();
-                (126 << 20).clamp(memory / 4, memory / 2)
+                const SMALL_HEAP: usize = 126 << 20;
+                let memory = self.memory() as f64;
+                let if_small = memory * self.share_of_memory("MinRAMPercentage", "MinRAMFraction").unwrap_or(0.5);
+                let usual = memory * self.share_of_memory("MaxRAMPercentage", "MaxRAMFraction").unwrap_or(0.25);
+                if (if_small as usize) < SMALL_HEAP { if_small as usize } else { SMALL_HEAP.max(usual as usize) }
             }
         };
         let most = address_limit().map_or(usize::MAX, |limit| limit.saturating_sub(OTHER_ADDRESSES) / 2);
         (wanted.min(most) >> 20 << 20).clamp(8 << 20, Heap::MAX_LIMIT)
+    }
+
+    pub(crate) fn memory(&self) -> usize {
+        self.memory.unwrap_or_else(|| ijen_jdk::available_memory() as usize)
     }
 }
 
@@ -132,6 +144,23 @@ pub enum ModuleOption {
 }
 
 impl ModuleOption {
+    /// The option that `java` spells like this.
+    pub fn named(name: &str) -> Option<Self> {
+        Some(match name {
+            "--module-path" => Self::ModulePath,
+            "--upgrade-module-path" => Self::UpgradeModulePath,
+            "--limit-modules" => Self::LimitModules,
+            "--illegal-native-access" => Self::IllegalNativeAccess,
+            "--add-modules" => Self::AddModules,
+            "--add-reads" => Self::AddReads,
+            "--add-exports" => Self::AddExports,
+            "--add-opens" => Self::AddOpens,
+            "--patch-module" => Self::PatchModule,
+            "--enable-native-access" => Self::EnableNativeAccess,
+            _ => return None,
+        })
+    }
+
     /// The property through which the library reads it. One that ends in a dot is numbered from 0.
     fn property(self) -> &'static str {
         match self {
@@ -157,13 +186,14 @@ impl Options {
 
     pub(crate) fn runtime_config(&self, release: u16) -> Config {
         Config {
-            heap: ijen_heap::Config { limit: self.max_heap(), stress: self.gc_stress },
+            heap: self.heap_config(),
             collector_threads: self.collector_threads.or(self.processors).map(Into::into),
             stack_size: self.stack_size.unwrap_or(Config::default().stack_size),
             release,
             preview: self.preview,
             verification: self.verification,
             class_space: self.class_space,
+            compact_strings: !self.flags.is_off("CompactStrings"),
             contention: self.contention,
         }
     }

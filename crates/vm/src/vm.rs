@@ -78,7 +78,10 @@ impl Vm {
         }
         let (requests, inbox) = mpsc::channel();
         let (outbox, reports) = mpsc::channel();
-        let settings = settings(&options, outbox.clone());
+        let settings = settings(&options, &config, outbox.clone());
+        if !config.heap.huge_pages {
+            ijen_runtime::StartupAllocator::avoid_huge_pages();
+        }
         let is_shared = allows_snapshot(&options, &config);
         let variant = settings.snapshot_variant().filter(|_| is_shared);
         let snapshot = variant.and_then(|variant| options.snapshots?(installation, &Variant(variant)));
@@ -88,7 +91,12 @@ impl Vm {
             && let Some(cache) = options.notes.and_then(|open| open())
         {
             // Without notes the run is only slower.
-            _ = cache.lend_notes(&runtime, installation, entry, options.compiles());
+            _ = cache.lend_notes(
+                &runtime,
+                installation,
+                entry,
+                options.compiles() && options.compiler.filter.is_empty(),
+            );
         }
         options.observers.drain(..).for_each(|observer| runtime.observe(observer));
         options.witness.take().into_iter().for_each(|witness| runtime.set_witness(witness));
@@ -107,7 +115,8 @@ impl Vm {
         warms: bool,
     ) -> Result<Result<Recording, RecordError>, Error> {
         let config = options.runtime_config(installation.release());
-        let runtime = new_runtime(installation, settings(&options, mpsc::channel().0), config, Interpreter::default())?;
+        let settings = settings(&options, &config, mpsc::channel().0);
+        let runtime = new_runtime(installation, settings, config, Interpreter::default())?;
         let (sender, recording) = mpsc::channel();
         spawn_main(runtime, move |runtime, t| _ = sender.send(ijen_jdk::record(runtime, t, warms)))?;
         Ok(recording.recv().expect("the thread answers or aborts"))
@@ -158,12 +167,18 @@ impl Vm {
     }
 }
 
-/// A snapshot's classes are loaded unseen and unverified, and its objects never move under stress.
+/// A snapshot's classes are loaded unseen and unverified, and its objects never move under stress. Its strings are
+/// compact, and its library has been told that finalizers run.
 fn allows_snapshot(options: &Options, config: &Config) -> bool {
     let is_watched =
         !options.observers.is_empty() || options.witness.as_ref().is_some_and(|it| it.needs_whole_history());
     let has_usual_layouts = config.contention.padding == Config::default().contention.padding;
-    !is_watched && has_usual_layouts && config.verification != Verification::All && config.heap.stress.is_none()
+    let is_usual = config.compact_strings && !options.skips_finalizers;
+    is_usual
+        && !is_watched
+        && has_usual_layouts
+        && config.verification != Verification::All
+        && config.heap.stress.is_none()
 }
 
 fn new_runtime(
@@ -183,7 +198,7 @@ fn spawn_main(
     Ok(runtime.attach(None)?.spawn("main", move |t| work(&runtime, t))?)
 }
 
-fn settings(options: &Options, outbox: Sender<Report>) -> Settings {
+fn settings(options: &Options, config: &Config, outbox: Sender<Report>) -> Settings {
     Settings {
         properties: options.all_properties(),
         boot_path: (!options.boot_path.is_empty()).then(|| options.boot_path.join(OsStr::new(":"))),
@@ -194,8 +209,9 @@ fn settings(options: &Options, outbox: Sender<Report>) -> Settings {
         processors: options.processors.map(Into::into),
         handles_signals: !options.leaves_signals,
         trace_depth: options.trace_depth,
-        explains_nulls: !options.hides_null_details,
-        exits_on_full_heap: options.exits_on_full_heap,
+        records_traces: !options.flags.is_off("StackTraceInThrowable"),
+        runs_finalizers: !options.skips_finalizers,
+        flags: options.flags_with(&config.heap),
         prints_touched_methods: options.prints_touched_methods,
         on_exit: Box::new(move |status| _ = outbox.send(Err(Error::Exited(status)))),
     }

@@ -8,8 +8,7 @@ use std::iter::Peekable;
 use std::os::unix::ffi::OsStringExt;
 
 use anyhow::{Context, Result, ensure};
-
-use super::words::after;
+use ijen_vm::words::after;
 
 /// Far more than any class path needs, and reached quickly if the file is endless.
 const MAX_SIZE: u64 = 64 << 20;

@@ -5,12 +5,12 @@ use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, anyhow, ensure};
-use ijen_vm::{Entry, Options, Program, Query};
+use ijen_vm::words::{after, assignment};
+use ijen_vm::{CLASS_PATH, Entry, FlagOrigin, ModuleOption, Options, Program, Query};
 
 use super::argument_file::Words;
 use super::environment::{FINAL_OPTIONS, LAUNCHER_OPTIONS, TOOL_OPTIONS, pick_up};
-use super::vm_options::{self, CLASS_PATH, module_option};
-use super::words::{after, assignment};
+use super::vm_options;
 
 /// What a command line is for.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -55,8 +55,11 @@ impl Command {
         let Parser { vm_options, jdk, queries, goal, is_jar, .. } = parser;
         let queries = in_order(queries);
         ensure!(!is_jar || program.is_some() || !goal.needs_program(), "Error: -jar requires jar file specification");
-        let mut words = [pick_up(TOOL_OPTIONS)?, vm_options, pick_up(FINAL_OPTIONS)?].concat();
-        let explains = words.extract_if(.., |word| word == "--no-explain").count() == 0;
+        let mut words = Vec::new();
+        words.extend(pick_up(TOOL_OPTIONS)?.into_iter().map(|word| (word, FlagOrigin::Environment)));
+        words.extend(vm_options.into_iter().map(|word| (word, FlagOrigin::CommandLine)));
+        words.extend(pick_up(FINAL_OPTIONS)?.into_iter().map(|word| (word, FlagOrigin::Environment)));
+        let explains = words.extract_if(.., |(word, _)| word == "--no-explain").count() == 0;
         let options = vm_options::parse(words)?;
         Ok(Self { options: Options { jdk, program, ..options }, queries, goal, explains })
     }
@@ -150,7 +153,7 @@ impl Parser {
                 self.vm_options.push(format!("-X{}", &name[1..]).into());
             }
             _ if name.split(':').next() == Some("-XshowSettings") => self.queries.push(Query::Settings(word)),
-            _ if module_option(name).is_some() => {
+            _ if ModuleOption::named(name).is_some() => {
                 self.vm_options.push(joined(name, &value("modules to be specified")?))
             }
             _ => self.vm_options.push(word),

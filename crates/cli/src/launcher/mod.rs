@@ -4,9 +4,7 @@ mod argument_file;
 mod class_log;
 mod command;
 mod environment;
-mod tuning;
 mod vm_options;
-mod words;
 
 use std::ffi::OsString;
 use std::io::{self, Write};
@@ -31,6 +29,9 @@ pub fn launch_watched(
     watch: impl FnOnce(Diagnostician, bool) -> Result<Option<Box<dyn Witness>>>,
 ) -> Result<i32> {
     let Command { mut options, queries, goal, explains } = Command::parse(words)?;
+    if !vm_options::print_flags(&options) {
+        return Ok(0);
+    }
     match goal {
         Goal::Help { to_stderr } => return Ok(print_usage(to_stderr, 0)),
         Goal::Run if words.is_empty() => return Ok(print_usage(true, 1)),

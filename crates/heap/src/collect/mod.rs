@@ -25,8 +25,8 @@ pub(crate) use self::spaces::end_of;
 use self::staffing::Staffing;
 use crate::allocate::{is_large, units_for};
 use crate::figures::{Stats, Usage};
-use crate::heap::Heap;
-use crate::layout::{RawRef, to_bytes};
+use crate::heap::{Config, Heap};
+use crate::layout::{RawRef, UNIT, to_bytes};
 use crate::roots::{Phase, Roots};
 
 /// The units that one word of the mark bitmap covers. Spaces start at multiples of it, so none share a word.
@@ -103,13 +103,15 @@ impl Heap {
 }
 
 impl Collector {
-    pub fn new(end: u32, stress: bool) -> io::Result<Self> {
+    pub fn new(end: u32, config: &Config) -> io::Result<Self> {
+        let stress = config.stress.is_some();
+        let initial = (config.initial / UNIT).min(end as usize) as u32;
         Ok(Self {
-            spaces: Spaces::new(end, stress),
+            spaces: Spaces::new(end, initial, stress),
             stats: Stats::default(),
             peak: Usage::default(),
             after_last: Usage::default(),
-            policy: Policy::new(stress),
+            policy: Policy::new(initial, stress),
             staffing: Staffing::new(stress),
             marks: Marks::new(end)?,
             discovery: Discovery::default(),
@@ -118,7 +120,8 @@ impl Collector {
     }
 
     pub fn usage(&self, heap: &Heap) -> Usage {
-        Usage { used: to_bytes(self.spaces.used(heap)), committed: to_bytes(self.spaces.committed(heap)) }
+        let committed = to_bytes(self.spaces.committed(heap)).max(heap.config.initial);
+        Usage { used: to_bytes(self.spaces.used(heap)), committed }
     }
 
     /// Divides the free memory of a heap whose nursery is empty.
@@ -171,7 +174,8 @@ impl Collection<'_> {
     fn start(&mut self, clear_soft: bool) -> Instant {
         let state = &mut *self.state;
         let free = to_bytes(state.spaces.end - state.policy.live());
-        state.discovery.start(self.heap.soft_clock(), free, clear_soft);
+        let soft_lifetime = ((free >> 20) as u64).saturating_mul(self.heap.config.soft_millis_per_mb);
+        state.discovery.start(self.heap.soft_clock(), soft_lifetime, clear_soft);
         state.policy.note_allocated(state.spaces.eden(self.heap).len() as u32);
         state.spaces.close(self.heap);
         Instant::now()

@@ -55,6 +55,8 @@ pub(super) struct Plan {
 pub(super) struct Policy {
     stress: bool,
     plan: Plan,
+    /// The old generation may grow this far without a full collection, if the nursery leaves room.
+    initial: u32,
     end: u32,
     /// The top of the old generation after the last full collection.
     live: u32,
@@ -77,9 +79,10 @@ pub(super) struct Policy {
 }
 
 impl Policy {
-    pub fn new(stress: bool) -> Self {
+    pub fn new(initial: u32, stress: bool) -> Self {
         Self {
             stress,
+            initial,
             plan: Plan { eden: FIRST_EDEN, ..Plan::default() },
             tenuring_age: TENURING_AGE,
             ..Self::default()
@@ -117,7 +120,7 @@ impl Policy {
             eden: self.plan.eden.min(ceiling),
             survivor: (ceiling / 3).min(free / 16),
             // The last third is left to the nursery, which shrinks as the old generation closes in.
-            threshold: live + live.max(MIN_OLD_GROWTH).min(free / 3 * 2),
+            threshold: live + live.max(MIN_OLD_GROWTH).max(self.initial.saturating_sub(live)).min(free / 3 * 2),
         };
         self.plan
     }

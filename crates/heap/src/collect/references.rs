@@ -9,9 +9,6 @@ use crate::heap::Heap;
 use crate::layout::RawRef;
 use crate::shape::{Entry, ReferenceFields, Strength, word};
 
-/// An unused soft reference lasts a second for each free megabyte, as on HotSpot.
-const SOFT_MILLISECONDS_PER_MB: i64 = 1000;
-
 /// What reference processing needs of a collection in progress.
 pub(super) trait Tracer {
     /// Whether the object, named as it was before the collection, has been reached.
@@ -40,9 +37,8 @@ pub(super) struct Discovery {
 }
 
 impl Discovery {
-    pub fn start(&mut self, clock: i64, free_bytes: usize, clear_soft: bool) {
-        let lifetime = (free_bytes >> 20) as i64 * SOFT_MILLISECONDS_PER_MB;
-        self.soft_deadline = if clear_soft { i64::MAX } else { clock - lifetime };
+    pub fn start(&mut self, clock: i64, soft_lifetime: u64, clear_soft: bool) {
+        self.soft_deadline = if clear_soft { i64::MAX } else { clock.saturating_sub_unsigned(soft_lifetime) };
         (self.open, self.spared_soft) = (true, false);
     }
 

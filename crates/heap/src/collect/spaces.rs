@@ -49,8 +49,10 @@ pub(crate) struct Spaces {
     bottom: u32,
     /// The end of the old objects. Between collections the heap's frontier has the current value.
     pub(super) old_top: u32,
-    /// Memory between here and the nursery is zero and not resident.
+    /// Memory between here and the nursery is zero, and above `initial` not resident.
     old_clean: u32,
+    /// Memory below here never goes back to the system.
+    initial: u32,
     eden_bottom: u32,
     survivor_size: u32,
     /// The objects that survived the last minor collection.
@@ -61,13 +63,14 @@ pub(crate) struct Spaces {
 }
 
 impl Spaces {
-    pub(super) fn new(end: u32, stress: bool) -> Self {
+    pub(super) fn new(end: u32, initial: u32, stress: bool) -> Self {
         let bottom = if stress { (end / STRESS_SLIDE).clamp(FIRST_UNIT, MAX_STRESS_SLIDE) } else { FIRST_UNIT };
         Self {
             stress,
             bottom,
             old_top: bottom,
             old_clean: bottom,
+            initial,
             eden_bottom: end,
             survivor_size: 0,
             survivors: end..end,
@@ -114,7 +117,7 @@ impl Spaces {
     pub(super) fn close(&mut self, heap: &Heap) {
         let before = self.allocated;
         self.allocated += self.eden(heap).len() as u64 + u64::from(heap.frontiers.old.top() - self.old_top);
-        if !self.stress && before < HUGE_PAGES_FROM && self.allocated >= HUGE_PAGES_FROM {
+        if heap.config.huge_pages && !self.stress && before < HUGE_PAGES_FROM && self.allocated >= HUGE_PAGES_FROM {
             heap.memory.prefer_huge_pages();
         }
         self.collections += 1;
@@ -183,8 +186,12 @@ impl Spaces {
     fn trim(&mut self, heap: &Heap, young_start: u32, threshold: u32) {
         let release = |range: Range<u32>| {
             if !self.stress && !range.is_empty() {
+                let kept_end = self.initial.clamp(range.start, range.end);
                 // SAFETY: the world is stopped, and the range is above the old objects and below the young ones.
-                unsafe { heap.memory.release(to_bytes(range.start)..to_bytes(range.end)) };
+                unsafe {
+                    heap.memory.fill(to_bytes(range.start)..to_bytes(kept_end), 0);
+                    heap.memory.release(to_bytes(kept_end)..to_bytes(range.end));
+                }
             }
         };
         let left_by_nursery = heap.young_start()..young_start;
@@ -195,7 +202,7 @@ impl Spaces {
             self.old_clean = self.old_clean.min(young_start);
         }
         // Only a full collection can leave much behind, and a little is not worth the page faults.
-        let keep = threshold.max(self.old_top);
+        let keep = threshold.max(self.old_top).max(self.initial);
         if self.survivors.start == self.end && self.old_clean.saturating_sub(keep) > keep / 4 && !self.stress {
             release(keep..self.old_clean);
             self.old_clean = keep;

@@ -6,7 +6,7 @@ use crate::world::*;
 
 #[test]
 fn limits_out_of_range_are_refused() {
-    let new = |limit| Heap::new(Config { limit, stress: None });
+    let new = |limit| Heap::new(Config { limit, ..Config::default() });
     assert!(matches!(new(Heap::MIN_LIMIT - 1), Err(HeapError::TooSmall(_))));
     assert!(matches!(new(Heap::MAX_LIMIT + 1), Err(HeapError::TooLarge(_))));
 }

@@ -79,7 +79,7 @@ pub struct World {
 impl World {
     /// A `stress` of 0 means none.
     pub fn new(limit: usize, stress: u32) -> Self {
-        let heap = Heap::new(Config { limit, stress: NonZeroU32::new(stress) }).unwrap();
+        let heap = Heap::new(Config { limit, stress: NonZeroU32::new(stress), ..Config::default() }).unwrap();
         let offsets = |offsets: &[usize]| offsets.iter().map(|&offset| offset as u32).collect();
         heap.define_shape(EMPTY, Shape::Instance { size: 8, references: vec![] });
         heap.define_shape(NODE, Shape::Instance { size: 24, references: offsets(&[LEFT, RIGHT]) });

@@ -153,6 +153,9 @@ fn new_holder(t: &mut Thread, sites: Handle, mirrors: usize) -> Result<Handle, T
 
 /// Records the current thread's frames, less those that are making the exception.
 pub(super) fn fill_in_stack_trace(t: &mut Thread, throwable: Handle) -> Result<Handle, Thrown> {
+    if !state().settings.records_traces {
+        return Ok(throwable);
+    }
     let class = t.class_of(t.obj(throwable));
     let mut trace = Trace::default();
     trace.record(t, Stack::Running(t), max_frames(), |method, marks| {
@@ -178,7 +181,7 @@ pub(super) fn reserve(t: &mut Thread, throwable: Handle) -> Result<(), Thrown> {
 }
 
 pub(super) fn fill_reserved(context: &Context, throwable: Obj<'_>) {
-    let Some(holder) = BACKTRACE.get(context, throwable) else { return };
+    let Some(holder) = BACKTRACE.get(context, throwable).filter(|_| state().settings.records_traces) else { return };
     let Some(sites) = holder.ref_element(0) else { return };
     let trace = Trace::of(context, Stack::Running(context), sites.len());
     sites.write_elements(0, &trace.sites);

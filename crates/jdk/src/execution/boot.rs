@@ -31,10 +31,12 @@ pub struct Settings {
     pub handles_signals: bool,
     /// The most frames that an exception records, instead of 1,024.
     pub trace_depth: Option<usize>,
-    /// Whether a `NullPointerException` says what was null.
-    pub explains_nulls: bool,
-    /// Whether a full heap ends the VM with status 3.
-    pub exits_on_full_heap: bool,
+    /// Whether exceptions record their stack.
+    pub records_traces: bool,
+    /// Whether `finalize` methods are run.
+    pub runs_finalizers: bool,
+    /// The `-XX:` flags at the start.
+    pub flags: ijen_flags::Flags,
     /// Whether the methods that have run are listed at the end.
     pub prints_touched_methods: bool,
     /// Receives the exit status, once all Java threads have stopped for good.
@@ -68,7 +70,7 @@ impl OpenJdk {
     /// Opens a JDK's class library, once in a process.
     pub fn open(installation: &Installation, mut settings: Settings) -> Result<Self, BootError> {
         let (home, release) = (installation.home.clone(), installation.release());
-        machine::prepare_process();
+        machine::prepare_process(&settings.flags);
         for path in settings.agents.at_start.iter().flat_map(|agent| agents::boot_path_of(agent, release)) {
             match &mut settings.boot_path {
                 Some(list) => list.extend([":".as_ref(), path.as_os_str()]),
@@ -157,7 +159,11 @@ pub(super) fn start_core(t: &mut Thread) -> Result<(), Thrown> {
     t.bootstrap()?;
     check_object_class(t)?;
     t.string_class()?;
-    initialize(t, &["java/lang/String", "java/lang/System", "java/lang/Class"])?;
+    initialize(t, &["java/lang/String"])?;
+    let string = t.string_class()?;
+    let is_compact = t.runtime().config().compact_strings;
+    KnownField::<bool>::new("java/lang/String", "COMPACT_STRINGS").set(t, t.mirror(string), is_compact);
+    initialize(t, &["java/lang/System", "java/lang/Class"])?;
     state().throwables.allow();
     lifecycle::adopt_first_thread(t)?;
     initialize(t, &["java/lang/Module"])?;

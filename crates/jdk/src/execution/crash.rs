@@ -1,17 +1,18 @@
 //! Faults of the process: SIGBUS from a mapped file is survived, and the others are reported.
 
 use std::backtrace::Backtrace;
-use std::io::{self, Write};
+use std::io::Write;
 use std::ops::ControlFlow;
 use std::sync::atomic::AtomicI32;
 use std::sync::atomic::Ordering::SeqCst;
-use std::{panic, process, thread};
+use std::{panic, thread};
 
 use ijen_os::fault;
 use ijen_os::signal::Signal;
 use ijen_runtime::{Context, ThreadRoot};
 
 use super::backtrace::Place;
+use super::fatal;
 use super::thread_fields::name_of;
 use crate::state::JDK;
 
@@ -42,9 +43,9 @@ fn report_signal(signal: Signal, address: Option<usize>) -> ! {
 }
 
 /// The surest parts come first, since a damaged process may not get to the end.
-fn report(cause: std::fmt::Arguments<'_>, blame: &str) -> ! {
+pub(super) fn report(cause: std::fmt::Arguments<'_>, blame: &str) -> ! {
     wait_for_turn();
-    let mut out = io::stderr();
+    let mut out = fatal::Report::open();
     _ = writeln!(out, "\nFatal error: {cause}\n{blame}\n");
     _ = writeln!(out, "ijen {} for {} {}", env!("CARGO_PKG_VERSION"), std::env::consts::OS, std::env::consts::ARCH);
     if let Some(jdk) = JDK.get() {
@@ -55,7 +56,7 @@ fn report(cause: std::fmt::Arguments<'_>, blame: &str) -> ! {
     Backtrace::force_capture().to_string().lines().take(2 * MAX_FRAMES).for_each(|line| _ = writeln!(out, "{line}"));
     // SAFETY: the process is ending.
     unsafe { Context::with_interrupted(|context| write_java_stack(&mut out, context)) };
-    process::abort()
+    fatal::end_after_crash()
 }
 
 /// Leaves the report to the first thread that fails. A fault within the report ends it.
@@ -64,7 +65,7 @@ fn wait_for_turn() {
     let own = ijen_os::thread::current_id();
     match REPORTER.compare_exchange(0, own, SeqCst, SeqCst) {
         Ok(_) => {}
-        Err(reporter) if reporter == own => process::abort(),
+        Err(reporter) if reporter == own => fatal::end_after_crash(),
         Err(_) => loop {
             thread::park();
         },

@@ -35,12 +35,16 @@ fn max_memory(t: &mut Thread) -> Result<i64, Thrown> {
 }
 
 fn gc(t: &mut Thread) -> Result<(), Thrown> {
-    t.collect_garbage();
+    if !state().settings.flags.is_on("DisableExplicitGC") {
+        t.collect_garbage();
+    }
     Ok(())
 }
 
 /// Sets the process up as programs expect of a JVM.
-pub(super) fn prepare_process() {
+pub(super) fn prepare_process(flags: &ijen_flags::Flags) {
     ijen_os::memory::fit_allocator_to_limit();
-    ijen_os::limits::raise_open_files();
+    if !flags.is_off("MaxFDLimit") {
+        ijen_os::limits::raise_open_files();
+    }
 }

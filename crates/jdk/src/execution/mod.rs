@@ -7,6 +7,7 @@ mod callers;
 mod continuations;
 mod crash;
 pub mod evidence;
+mod fatal;
 mod inspect;
 mod installation;
 mod java_home;

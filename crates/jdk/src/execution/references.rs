@@ -37,7 +37,8 @@ pub(crate) fn collected(context: &Context, references_enqueued: bool) {
     const SOFT: &str = "java/lang/ref/SoftReference";
     static SOFT_CLASS: KnownClass = KnownClass::new(SOFT);
     static CLOCK: KnownField<i64> = KnownField::new(SOFT, "clock");
-    if let Some(class) = SOFT_CLASS.if_loaded(context) {
+    // A run starts its clock at 0, so a snapshot must hold no later time.
+    if let Some(class) = SOFT_CLASS.if_loaded(context).filter(|_| state().watch.get().is_none()) {
         CLOCK.set(context, context.mirror(class), context.heap().soft_clock());
     }
     if references_enqueued {
@@ -49,6 +50,9 @@ pub(crate) fn collected(context: &Context, references_enqueued: bool) {
 
 pub(crate) fn register_finalizer(t: &mut Thread, object: Handle) -> Result<(), Thrown> {
     static REGISTER: KnownMethod = KnownMethod::new(FINALIZER.class, "register", "(Ljava/lang/Object;)V");
+    if !state().settings.runs_finalizers {
+        return Ok(());
+    }
     REGISTER.call(t, &[object.into()]).map(drop)
 }
 
@@ -81,5 +85,5 @@ fn clear(context: &Context, args: Args) -> Option<Slot> {
 }
 
 fn is_finalization_enabled(_: &mut Thread) -> Result<bool, Thrown> {
-    Ok(true)
+    Ok(state().settings.runs_finalizers)
 }

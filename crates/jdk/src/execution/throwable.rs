@@ -1,6 +1,5 @@
 //! Making the exceptions that the VM throws.
 
-use std::io::{self, Write};
 use std::sync::OnceLock;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
@@ -12,7 +11,7 @@ use parking_lot::Mutex;
 
 use super::backtrace::{self, BACKTRACE, CAUSE, DEPTH, FRAMES, MESSAGE, THROWABLE};
 use super::thread_fields::name_of;
-use super::{shutdown, state};
+use super::{fatal, state};
 use crate::known::{KnownClass, KnownMethod};
 
 const HEAP_IS_FULL: &str = "Java heap space";
@@ -63,10 +62,6 @@ impl Reserve {
     }
 
     fn full_heap_error(&self, t: &mut Thread) -> Option<Handle> {
-        if state().settings.exits_on_full_heap {
-            _ = writeln!(io::stdout(), "Terminating due to java.lang.OutOfMemoryError: {HEAP_IS_FULL}");
-            shutdown::halt(t, 3);
-        }
         let Some(reserved) = self.traced.lock().pop() else { return Some(t.root(self.shared.get()?.get(t)?)) };
         let error = reserved.get(t)?;
         reserved.release(t);
@@ -93,6 +88,9 @@ pub(crate) fn new_throwable(
         super::threads::forget_scoped_value_bindings(t);
     }
     let reserve = &state().throwables;
+    if matches!(kind, Exception::OutOfMemoryError) {
+        fatal::out_of_memory(t, message.unwrap_or_default());
+    }
     let exhausted = match kind {
         Exception::OutOfMemoryError if message == Some(HEAP_IS_FULL) => return Ok(reserve.full_heap_error(t)),
         Exception::OutOfMemoryError => &OUT_OF_MEMORY,

@@ -1,35 +1,64 @@
-//! The facts about this VM that programs ask `HotSpotDiagnosticMXBean` for, under HotSpot's names. None can be set.
+//! The VM's flags, as `HotSpotDiagnosticMXBean` reads and changes them.
+
+use std::io::{self, Write};
 
 use ijen_classfile::BasicType;
-use ijen_runtime::{Context, Handle, Thread, Thrown, Value};
+use ijen_flags::{Category, Effect, Flag, Flags, Origin, Value, table};
+use ijen_runtime::{Exception, Handle, Thread, Thrown};
 
+use super::state;
 use crate::binding::{Bindings, natives};
 use crate::classes::boxed;
-use crate::execution::nothing_to_do;
+use crate::execution::{self, nothing_to_do};
 use crate::known::{KnownClass, KnownField, KnownMethod, Reference};
 
 pub(super) const FLAG: Bindings = Bindings {
     class: "com/sun/management/internal/Flag",
     natives: natives![
         "initialize" => nothing_to_do,
-        "getInternalFlagCount" => |t: &mut Thread| Ok(flags(t).len() as i32),
+        "getInternalFlagCount" => |_: &mut Thread| Ok(execution::settings().flags.shown().len() as i32),
+        "getAllFlagNames" => all_names,
         "getFlags" => fill_flags,
+        "setBooleanValue" => |t: &mut Thread, name: Handle, is_on: bool| change(t, name, Value::Bool(is_on)),
+        "setLongValue" => |t: &mut Thread, name: Handle, number: i64| change(t, name, Value::Integer(number.into())),
+        "setDoubleValue" => |t: &mut Thread, name: Handle, number: f64| change(t, name, Value::Double(number)),
+        "setStringValue" => |t: &mut Thread, name: Handle, text: Handle| {
+            let text = t.text(t.obj(text)).to_string();
+            change(t, name, Value::Text(text.into()))
+        },
     ],
     intrinsics: &[],
 };
 
-fn flags(context: &Context) -> [(&'static str, BasicType, Value); 4] {
-    let number = |name, value: usize| (name, BasicType::Long, Value::Long(value as i64));
-    [
-        number("MaxHeapSize", context.heap().limit()),
-        number("ObjectAlignmentInBytes", ijen_heap::layout::UNIT),
-        number("ThreadStackSize", context.runtime().config().stack_size >> 10),
-        ("UseCompressedOops", BasicType::Boolean, true.into()),
-    ]
+/// Reads the flags as they are now. Only the manageable ones differ from those of the start.
+pub(crate) fn with_current_flags<T>(read: impl FnOnce(&Flags) -> T) -> T {
+    read(state().changed_flags.lock().as_ref().unwrap_or(&execution::settings().flags))
+}
+
+fn all_names(t: &mut Thread) -> Result<Handle, Thrown> {
+    let string = t.string_class()?;
+    t.new_object_array(string, execution::settings().flags.shown(), |t, flag| t.new_string(flag.name).map(Some))
 }
 
 /// Fills `found` with the flags that have one of these names, or with all, and returns their number.
 fn fill_flags(t: &mut Thread, names: Option<Handle>, found: Handle) -> Result<i32, Thrown> {
+    let flags = &execution::settings().flags;
+    let mut wanted = match names.map(|names| t.obj(names)) {
+        None => flags.shown(),
+        Some(names) => (0..names.len())
+            .filter_map(|index| table::flag(&t.text(names.ref_element(index)?).to_string()))
+            .filter(|&flag| flags.shows(flag))
+            .collect(),
+    };
+    wanted.truncate(t.obj(found).len());
+    for (index, &flag) in wanted.iter().enumerate() {
+        let flag = new_flag(t, flag)?;
+        t.obj(found).set_ref_element(index, Some(t.obj(flag)));
+    }
+    Ok(wanted.len() as i32)
+}
+
+fn new_flag(t: &mut Thread, flag: Flag) -> Result<Handle, Thrown> {
     const ORIGIN: &str = "com/sun/management/VMOption$Origin";
     static NEW: KnownMethod = KnownMethod::new(
         FLAG.class,
@@ -37,18 +66,39 @@ fn fill_flags(t: &mut Thread, names: Option<Handle>, found: Handle) -> Result<i3
         "(Ljava/lang/String;Ljava/lang/Object;ZZLcom/sun/management/VMOption$Origin;)V",
     );
 
-    let origins = KnownClass::new(ORIGIN).initialize(t)?;
-    let origin = KnownField::<Reference>::new(ORIGIN, "OTHER").load(t, t.root(t.mirror(origins)));
-    let is_wanted = |name: &str| {
-        names.map(|names| t.obj(names)).is_none_or(|names| {
-            (0..names.len()).filter_map(|index| names.ref_element(index)).any(|it| t.text(it) == name.into())
-        })
+    let (value, origin) = with_current_flags(|flags| flags.value(flag));
+    let constant = match origin {
+        Origin::Default => "DEFAULT",
+        Origin::CommandLine => "VM_CREATION",
+        Origin::Environment => "ENVIRON_VAR",
+        Origin::ConfigFile => "CONFIG_FILE",
+        Origin::Ergonomic => "ERGONOMIC",
+        Origin::Management => "MANAGEMENT",
     };
-    let wanted: Vec<_> = flags(t).into_iter().filter(|(name, ..)| is_wanted(name)).take(t.obj(found).len()).collect();
-    for (index, &(name, kind, value)) in wanted.iter().enumerate() {
-        let (name, value, writable, external) = (t.new_string(name)?, boxed(t, kind, value)?, false, true);
-        let flag = NEW.construct(t, &[name.into(), value.into(), writable.into(), external.into(), origin.into()])?;
-        t.obj(found).set_ref_element(index, Some(t.obj(flag)));
+    let origins = KnownClass::new(ORIGIN).initialize(t)?;
+    let origin = KnownField::<Reference>::new(ORIGIN, constant).load(t, t.root(t.mirror(origins)));
+    let value = match value {
+        Value::Bool(is_on) => boxed(t, BasicType::Boolean, is_on.into())?,
+        // As on HotSpot, the largest unsigned numbers read as negative.
+        Value::Integer(number) => boxed(t, BasicType::Long, (number as i64).into())?,
+        Value::Double(number) => boxed(t, BasicType::Double, number.into())?,
+        Value::Text(text) => Some(t.new_string(&*text.to_string_lossy())?),
+    };
+    let name = t.new_string(flag.name)?;
+    let is_manageable = flag.category == Category::Manageable;
+    NEW.construct(t, &[name.into(), value.into(), is_manageable.into(), is_manageable.into(), origin.into()])
+}
+
+fn change(t: &mut Thread, name: Handle, value: Value) -> Result<(), Thrown> {
+    let name = t.text(t.obj(name)).to_string();
+    let Some(flag) = table::flag(&name).filter(|flag| flag.category == Category::Manageable) else {
+        return Err(t.throw(Exception::IllegalArgumentException, format_args!("{name} is not a writeable flag")));
+    };
+    let at_start = &execution::settings().flags;
+    let result = state().changed_flags.lock().get_or_insert_with(|| at_start.clone()).change(flag, value.clone());
+    result.map_err(|error| t.throw(Exception::IllegalArgumentException, error))?;
+    if flag.group.effect == Effect::Warning && value != flag.default_value() && !at_start.is_off("PrintWarnings") {
+        _ = writeln!(io::stderr(), "Warning: {}; ignoring the change of {name}", flag.group.text);
     }
-    Ok(wanted.len() as i32)
+    Ok(())
 }

@@ -99,8 +99,11 @@ fn native_usage() -> Usage {
 
 fn new_usage(t: &mut Thread, pool: Pool, usage: Usage) -> Result<Handle, Thrown> {
     static NEW: KnownMethod = KnownMethod::new("java/lang/management/MemoryUsage", "<init>", "(JJJJ)V");
-    let limit = if pool == Pool::Heap { t.heap().limit() as i64 } else { UNDEFINED };
-    NEW.construct(t, &[UNDEFINED, usage.used as i64, usage.committed as i64, limit].map(Into::into))
+    let (initial, limit) = match pool {
+        Pool::Heap => (t.heap().initial_size() as i64, t.heap().limit() as i64),
+        Pool::Native => (UNDEFINED, UNDEFINED),
+    };
+    NEW.construct(t, &[initial, usage.used as i64, usage.committed as i64, limit].map(Into::into))
 }
 
 fn current_usage(t: &mut Thread, pool: Pool) -> Result<Handle, Thrown> {

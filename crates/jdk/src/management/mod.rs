@@ -16,6 +16,7 @@ use std::sync::atomic::{AtomicBool, AtomicI64};
 use ijen_runtime::{Event, Runtime};
 use parking_lot::Mutex;
 
+pub(crate) use self::flags::with_current_flags;
 use crate::binding::Bindings;
 use crate::state::jdk;
 
@@ -24,6 +25,8 @@ pub(crate) struct State {
     unloaded_classes: AtomicI64,
     hides_cpu_time: AtomicBool,
     allocation: thread_usage::Allocation,
+    /// All flags, once a bean has changed one.
+    changed_flags: Mutex<Option<ijen_flags::Flags>>,
     beans: memory::Beans,
     /// For each memory pool.
     peaks: Mutex<[ijen_heap::Usage; 2]>,

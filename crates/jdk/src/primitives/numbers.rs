@@ -55,6 +55,9 @@ pub(super) const INTEGER: Bindings = integer_class!("java/lang/Integer", "I", i3
 pub(super) const LONG: Bindings = integer_class!("java/lang/Long", "J", i64, u64);
 
 fn decimal(context: &Context, number: impl Into<i64>) -> Option<Obj<'_>> {
+    if !context.runtime().config().compact_strings {
+        return None;
+    }
     Scratch::default().decimal(number.into()).try_to_string(context)
 }
 

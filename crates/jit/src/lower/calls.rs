@@ -55,6 +55,7 @@ impl Lowering<'_> {
             || is_hot && length <= INLINED_IF_HOT && size < HOT_BUDGET;
         fits && chain.len() < MAX_DEPTH
             && callee_base(site) < MAX_BASE
+            && self.settings.filter.inlines(method)
             && (is_plumbing || chain.iter().filter(|&&outer| outer == method).count() < 2)
     }
 

@@ -43,12 +43,13 @@ use state::{Cell, Facts, State};
 const ATTEMPTS: usize = 4;
 
 #[derive(Clone, Copy)]
-pub(crate) struct Settings {
+pub(crate) struct Settings<'a> {
     pub has_float_instructions: bool,
     pub has_vectors: bool,
     /// The events that make code hot.
     pub threshold: u32,
     pub stress: Option<NonZeroU32>,
+    pub filter: &'a crate::MethodFilter,
 }
 
 /// The method being compiled, or one that is inlined in it.
@@ -115,7 +116,7 @@ struct Lowering<'t> {
     /// Only what has been linked is asked of it, so it runs no Java code and never collects.
     t: &'t mut Thread,
     request: Request,
-    settings: Settings,
+    settings: Settings<'t>,
     function: Function,
     frame_pointer: Value,
     context: Value,
@@ -159,7 +160,12 @@ pub(crate) struct Output {
 }
 
 /// The function for a request. A guide takes the place of this run's profiles.
-pub(crate) fn lower(t: &mut Thread, request: Request, settings: Settings, guide: Option<&Guide>) -> Lowered<Output> {
+pub(crate) fn lower(
+    t: &mut Thread,
+    request: Request,
+    settings: Settings<'_>,
+    guide: Option<&Guide>,
+) -> Lowered<Output> {
     let adjust = |profile: &mut _| guide.into_iter().for_each(|guide| guide.apply(t, request.method, profile));
     let analysis = Rc::new(Analysis::new(request.method, request.start, adjust)?.ok_or(Refusal::Unlinkable)?);
     let frame = Frame { caller: None, analysis, base: 0, chain: vec![request.method], is_hot: true, origin: 0 };
@@ -178,7 +184,7 @@ pub(crate) fn lower(t: &mut Thread, request: Request, settings: Settings, guide:
 }
 
 impl<'t> Lowering<'t> {
-    fn new(t: &'t mut Thread, request: Request, settings: Settings, guide: Option<&'t Guide>) -> Self {
+    fn new(t: &'t mut Thread, request: Request, settings: Settings<'t>, guide: Option<&'t Guide>) -> Self {
         let mut function = Function::new();
         function.signature = emit::signature([I64; 2], 2);
         let [entry, body] = [(); 2].map(|()| function.dfg.make_block());

@@ -81,7 +81,11 @@ impl Context {
     pub fn text<'t>(&self, string: Obj<'t>) -> Text<'t> {
         let layout = *self.runtime().strings.layout.get().expect("no string exists before the VM has made one");
         let bytes = string.get_ref(layout.value).map_or(&[][..], |value| value.elements::<u8>()).into();
-        if string.get::<u8>(layout.coder) == 0 { Text::Latin1(bytes) } else { Text::Utf16(bytes) }
+        match string.get::<u8>(layout.coder) {
+            0 => Text::Latin1(bytes),
+            _ if self.runtime().config().compact_strings => Text::Utf16(bytes),
+            _ => Text::from_units(Text::Utf16(bytes).units()),
+        }
     }
 
     /// Whether a `String` has its characters. One whose constructor has not run has none, and reads as empty.
@@ -128,7 +132,11 @@ impl Thread {
 
     /// Makes a `String`.
     pub fn new_string<'a>(&mut self, text: impl Into<Text<'a>>) -> Result<Handle, Thrown> {
-        let (layout, text) = (self.string_layout()?, text.into());
+        let layout = self.string_layout()?;
+        let mut text = text.into();
+        if !self.runtime().config().compact_strings {
+            text = Text::Utf16(text.units().flat_map(u16::to_ne_bytes).collect());
+        }
         let value = self.new_primitive_array(BasicType::Byte, text.bytes())?;
         let string = self.allocate_object(layout.class)?;
         self.obj(string).set_ref(layout.value, Some(self.obj(value)));

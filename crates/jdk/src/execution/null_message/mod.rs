@@ -11,8 +11,8 @@ use ijen_runtime::{Handle, MethodRef, Thread, Thrown};
 
 use self::sources::{Sources, member_slots};
 use super::backtrace::{self, BACKTRACE};
-use super::state;
 use crate::binding::{Bindings, natives};
+use crate::management::with_current_flags;
 
 pub(super) const NULL_POINTER_EXCEPTION: Bindings = Bindings {
     class: "java/lang/NullPointerException",
@@ -27,9 +27,8 @@ const MAX_INDICES: u8 = 200;
 
 fn extended_message(t: &mut Thread, exception: Handle) -> Result<Option<Handle>, Thrown> {
     let top = BACKTRACE.get(t, t.obj(exception)).and_then(|backtrace| backtrace::places(t, backtrace, 1).pop());
-    let message = top
-        .filter(|top| state().settings.explains_nulls && !top.below_hidden)
-        .and_then(|top| message(top.method, top.bci));
+    let is_wanted = with_current_flags(|flags| !flags.is_off("ShowCodeDetailsInExceptionMessages"));
+    let message = top.filter(|top| is_wanted && !top.below_hidden).and_then(|top| message(top.method, top.bci));
     message.map(|message| t.new_string(message.as_str())).transpose()
 }
 

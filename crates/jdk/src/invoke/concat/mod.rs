@@ -76,6 +76,10 @@ impl Parameter {
 }
 
 pub(super) fn link(t: &mut Thread, site: &Site<'_>) -> Result<Option<LinkedCall>, Thrown> {
+    // The shortcut makes compact strings.
+    if !t.runtime().config().compact_strings {
+        return Ok(None);
+    }
     let string = t.string_class()?;
     let classes = MethodClasses::resolve(t, site.caller, site.call.descriptor)?;
     let parameters: Vec<_> = classes.parameters.iter().map(|&class| Parameter::of(class, string)).collect();

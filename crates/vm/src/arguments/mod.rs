@@ -1,0 +1,256 @@
+//! Reads the VM's options as `java` and `JNI_CreateJavaVM` take them. `docs/options.md` lists them.
+
+mod compile_commands;
+mod files;
+mod flags;
+pub mod words;
+
+use std::ffi::{OsStr, OsString};
+use std::io;
+use std::path::PathBuf;
+
+use ijen_flags::{Effect, FlagError, Origin, Value, parse_size, table};
+
+use self::words::{after, assignment};
+use crate::{ModuleOption, Options};
+
+/// What `-cp` and `CLASSPATH` stand for.
+pub const CLASS_PATH: &str = "-Djava.class.path";
+
+/// HotSpot's limit for a thread's stack.
+const MAX_STACK: usize = 1 << 30;
+
+/// Why the options allow no VM.
+#[derive(Debug, thiserror::Error)]
+#[allow(missing_docs, reason = "the messages explain the variants")]
+pub enum ArgumentError {
+    #[error(transparent)]
+    Flag(#[from] FlagError),
+    #[error("Unrecognized option: {0}")]
+    Unrecognized(String),
+    #[error("{0}")]
+    Invalid(String),
+    #[error("Error: {reason} {option}")]
+    Unsupported { option: String, reason: &'static str },
+    #[error("Could not open options file '{}': {cause}", path.display())]
+    File { path: PathBuf, cause: io::Error },
+    #[error("Initial heap size set to a larger value than the maximum heap size")]
+    InitialHeap,
+}
+
+/// What the VM's options ask for.
+#[derive(Default)]
+pub struct Arguments {
+    /// The settings of the VM.
+    pub options: Options,
+    /// A line for each option that is ignored although the user may rely on it.
+    pub warnings: Vec<String>,
+    /// What HotSpot prints as it reads these options.
+    pub echo: String,
+    /// Whether classes are to be printed as they are loaded and unloaded.
+    pub logs_classes: bool,
+    /// Whether the VM is to do without snapshots and other caches.
+    pub avoids_caches: bool,
+    ignores_unrecognized: bool,
+}
+
+impl Arguments {
+    /// Reads the words in order. Each is a whole option, with any value attached.
+    pub fn parse(words: Vec<(OsString, Origin)>) -> Result<Self, ArgumentError> {
+        let words = files::expand(words)?;
+        // These two also apply to the words before them.
+        let is_on = |name: &str| {
+            let last = words
+                .iter()
+                .rfind(|(word, _)| ["-XX:+", "-XX:-"].iter().any(|it| after(word, it) == Some(name.as_ref())));
+            last.is_some_and(|(word, _)| after(word, "-XX:+").is_some())
+        };
+        let mut parsed = Self { ignores_unrecognized: is_on("IgnoreUnrecognizedVMOptions"), ..Self::default() };
+        if is_on("PrintVMOptions") {
+            for flag in words.iter().filter_map(|(word, _)| after(word, "-XX:")) {
+                parsed.echo += &format!("VM option '{}'\n", flag.display());
+            }
+        }
+        for (word, origin) in &words {
+            match parsed.apply(word, *origin) {
+                Err(ArgumentError::Unrecognized(_) | ArgumentError::Flag(FlagError::Unrecognized { .. }))
+                    if parsed.ignores_unrecognized => {}
+                result => result?,
+            }
+        }
+        parsed.options.take_fields_from_flags()?;
+        parsed.read_compile_commands();
+        if parsed.options.flags.is_off("PrintWarnings") {
+            parsed.warnings.clear();
+        }
+        let words = words.into_iter().map(|(word, _)| word);
+        parsed.options.arguments = words.filter(|word| assignment(word).0 != CLASS_PATH).collect();
+        Ok(parsed)
+    }
+
+    fn apply(&mut self, word: &OsStr, origin: Origin) -> Result<(), ArgumentError> {
+        let (name, value) = assignment(word);
+        if name == CLASS_PATH {
+            self.options.class_path = value.map(OsStr::to_owned);
+        } else if let Some(key) = after(name, "-D") {
+            if after(key, "com.sun.management.").is_some() {
+                self.apply_unhonoured(&word.to_string_lossy())?;
+            }
+            self.set_property(key, value.unwrap_or_default());
+        } else if let Some(text) = after(word, "-XX:") {
+            let (flag, value) = self.options.flags.parse(text, origin)?;
+            if value != flag.default_value() {
+                self.report(flag.group, &word.to_string_lossy())?;
+            }
+        } else if let Some(path) = after(word, "-Xbootclasspath/a:") {
+            self.options.boot_path.push(path.to_owned());
+        } else if let Some(agent) = after(word, "-javaagent:") {
+            self.options.agents.at_start.push(agent.to_owned());
+        } else if let Some((option, value)) = name.to_str().and_then(ModuleOption::named).zip(value) {
+            self.options.modules.push((option, value.to_owned()));
+        } else {
+            self.apply_sized(&word.to_string_lossy(), origin)?;
+        }
+        Ok(())
+    }
+
+    fn set_property(&mut self, key: impl Into<OsString>, value: impl Into<OsString>) {
+        self.options.properties.push((key.into(), value.into()));
+    }
+
+    fn apply_sized(&mut self, text: &str, origin: Origin) -> Result<(), ArgumentError> {
+        let bytes = |what: &str, min: usize, max: usize| {
+            let size = parse_size(&text[4..]).and_then(|size| size.try_into().ok());
+            size.filter(|size| (min..=max).contains(size))
+                .ok_or_else(|| ArgumentError::Invalid(format!("Invalid {what}: {text}")))
+        };
+        let flags = &mut self.options.flags;
+        match text.get(..4) {
+            Some("-Xmx") => flags.set("MaxHeapSize", bytes("maximum heap size", 1, usize::MAX)?, origin),
+            Some("-Xms") => {
+                let size = bytes("initial heap size", 0, usize::MAX)?;
+                flags.set("InitialHeapSize", size, origin);
+                flags.set("MinHeapSize", size, origin);
+            }
+            Some("-Xmn") => {
+                let size = bytes("initial young generation size", 0, usize::MAX)?;
+                flags.set("NewSize", size, origin);
+                flags.set("MaxNewSize", size, origin);
+            }
+            Some("-Xss") => {
+                flags.set("ThreadStackSize", bytes("thread stack size", 0, MAX_STACK)?.div_ceil(1024), origin);
+            }
+            _ => self.apply_named(text, origin)?,
+        }
+        Ok(())
+    }
+
+    fn apply_named(&mut self, text: &str, origin: Origin) -> Result<(), ArgumentError> {
+        let flags = &mut self.options.flags;
+        let mut verify = |local: bool, remote: bool| {
+            flags.set("BytecodeVerificationLocal", local, origin);
+            flags.set("BytecodeVerificationRemote", remote, origin);
+        };
+        match text.split_once([':', '=']).unwrap_or((text, "")) {
+            ("--enable-preview", "") => self.options.preview = true,
+            ("--finalization", mode @ ("enabled" | "disabled")) => self.options.skips_finalizers = mode == "disabled",
+            ("-Xverify", "none") | ("-noverify", "") => verify(false, false),
+            ("-Xverify", "remote") | ("-verifyremote", "") => verify(false, true),
+            ("-Xverify", "all" | "") | ("-verify", "") => verify(true, true),
+            ("-verbose", "class" | "") | ("-Xlog", "class+load" | "class+load=info") => self.logs_classes = true,
+            ("-Xlog", "disable") => self.logs_classes = false,
+            ("-Xlog", configuration) if asks_for_no_log(configuration) => {}
+            ("-Xshare", mode @ ("auto" | "on" | "off")) => self.avoids_caches = mode == "off",
+            ("-Xrs", "") => flags.set("ReduceSignalUsage", true, origin),
+            ("--sun-misc-unsafe-memory-access", mode @ ("allow" | "warn" | "debug" | "deny")) => {
+                self.set_property("sun.misc.unsafe.memory.access", mode);
+            }
+            (mode @ ("-Xint" | "-Xmixed"), "") => flags.set("UseCompiler", mode == "-Xmixed", origin),
+            ("-Xbatch", "") => flags.set("BackgroundCompilation", false, origin),
+            ("-Xcomp", "") => {
+                flags.set("BackgroundCompilation", false, origin);
+                flags.set("JitThreshold", Value::Integer(1), origin);
+            }
+            _ if self.options.assertions.add_flag(text) || self.apply_unhonoured(text)? => {}
+            _ => return Err(ArgumentError::Unrecognized(text.to_owned())),
+        }
+        Ok(())
+    }
+
+    /// Whether the table has the option.
+    fn apply_unhonoured(&mut self, option: &str) -> Result<bool, ArgumentError> {
+        let Some(group) = table::unhonoured_option(option) else { return Ok(false) };
+        self.report(group, option)?;
+        Ok(true)
+    }
+
+    fn report(&mut self, group: table::Group, option: &str) -> Result<(), ArgumentError> {
+        match group.effect {
+            Effect::Honoured | Effect::Fixed | Effect::None => {}
+            Effect::Warning => self.warnings.push(format!("{}; ignoring {option}", group.text)),
+            Effect::Refused => {
+                return Err(ArgumentError::Unsupported { option: option.to_owned(), reason: group.text });
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Whether each selection of `-Xlog:` is at a level at which ijen would have nothing to say.
+fn asks_for_no_log(configuration: &str) -> bool {
+    let selections = configuration.split(':').next().unwrap_or_default();
+    selections.split(',').all(|selection| matches!(selection.split_once('='), Some((_, "off" | "warning" | "error"))))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn parse(line: &str) -> Result<Arguments, ArgumentError> {
+        Arguments::parse(line.split(' ').map(|word| (word.into(), Origin::CommandLine)).collect())
+    }
+
+    #[test]
+    fn each_option_of_the_table_has_its_effect() {
+        for group in table::groups() {
+            for row in group.rows().filter(|row| row.name.starts_with('-')) {
+                let examples = [("<size>", "64m"), ("<file>", "/dev/null"), ("<mode>", "warn")];
+                let word = examples.iter().fold(row.name.to_owned(), |word, (what, it)| word.replace(what, it));
+                match (group.effect, parse(&word)) {
+                    (Effect::Refused, Err(ArgumentError::Unsupported { option, .. })) => assert_eq!(option, word),
+                    (Effect::Warning, Ok(parsed)) => assert!(parsed.warnings[0].ends_with(&word), "{word}"),
+                    (Effect::Honoured | Effect::None, Ok(parsed)) => assert!(parsed.warnings.is_empty(), "{word}"),
+                    (effect, result) => panic!("{word} should be {effect:?}, but gave {:?}", result.err()),
+                }
+            }
+        }
+    }
+
+    #[test]
+    fn a_flag_warns_only_if_it_asks_for_something() {
+        let warnings = |line| parse(line).unwrap().warnings;
+        assert_eq!(
+            warnings("-XX:+HeapDumpOnOutOfMemoryError"),
+            ["ijen writes no heap dumps; ignoring -XX:+HeapDumpOnOutOfMemoryError"]
+        );
+        assert!(warnings("-XX:-HeapDumpOnOutOfMemoryError -XX:NativeMemoryTracking=off").is_empty());
+        assert!(warnings("-XX:+HeapDumpOnOutOfMemoryError -XX:-PrintWarnings").is_empty());
+        assert_eq!(warnings("-XX:CompileCommand=print,p.C::m -XX:CompileCommand=exclude,C").len(), 2);
+    }
+
+    #[test]
+    fn the_heap_is_sized_as_on_hotspot() {
+        for (line, initial, limit) in [
+            ("-XX:MaxRAM=100m", 8, 50),
+            ("-XX:MaxRAM=100m -XX:MinRAMPercentage=80", 8, 80),
+            ("-XX:MaxRAM=100m -XX:MaxRAMPercentage=80", 8, 50),
+            ("-XX:MaxRAM=1g -XX:MaxRAMPercentage=75 -XX:InitialRAMPercentage=50", 512, 768),
+            ("-XX:MaxRAM=1g -XX:MaxRAMFraction=2", 8, 512),
+            ("-XX:MaxRAM=1g -Xms600m", 600, 600),
+            ("-Xmx64m -XX:MaxRAM=1g -XX:MaxRAMPercentage=75 -XX:InitialRAMPercentage=50", 64, 64),
+        ] {
+            let heap = parse(line).unwrap().options.heap_config();
+            assert_eq!((heap.initial >> 20, heap.limit >> 20), (initial, limit), "{line}");
+        }
+    }
+}
