@@ -53,6 +53,8 @@ public class Redefinition {
     static class Plain6 extends Date { int field; Object method(Object it) { return it; } }
     static final class Plain7 { int field; Object method(Object it) { return it; } }
     static class Plain8 { int field; Object method(Object it) { return it; } }
+    record Pair1(Object part) { }
+    record Pair2<T>(T part) { }
 
     static String caller() {
         return StackWalker.getInstance(StackWalker.Option.RETAIN_CLASS_REFERENCE).getCallerClass().getName();
@@ -109,6 +111,7 @@ public class Redefinition {
         for (var model : List.of(Plain2.class, Plain3.class, Plain4.class, Plain5.class, Plain6.class, Plain7.class)) {
             redefine(first, like(Plain1.class, model));
         }
+        redefine(first, like(Pair1.class, Pair2.class));
         byte[] valid = like(Plain1.class, Plain8.class).getDefinitionClassFile();
         redefine(first, new ClassDefinition(Plain1.class, replace(valid, "\u002b\u00b0", "\u0003\u00b0")));
         redefine(first, new ClassDefinition(Plain1.class, Arrays.copyOf(valid, 40)));

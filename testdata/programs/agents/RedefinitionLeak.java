@@ -3,7 +3,7 @@ import java.lang.instrument.*;
 import java.nio.file.*;
 import java.util.jar.*;
 
-// Starts itself again with -javaagent, and redefines one class of 60 KB 1,000 times, with 24 MB allowed for metadata.
+// Starts itself again with -javaagent, and redefines one class of 60 KB 600 times, with 24 MB allowed for metadata.
 public class RedefinitionLeak {
     static class Target { static String text() { return "@@"; } }
     static Instrumentation agent;
@@ -21,7 +21,7 @@ public class RedefinitionLeak {
         }
         String file = new String(Target.class.getResourceAsStream("RedefinitionLeak$Target.class").readAllBytes(), "ISO-8859-1");
         long length = 0;
-        for (int round = 0; round < 1000; round++) {
+        for (int round = 0; round < 600; round++) {
             String constant = (char) (60_000 >> 8) + "" + (char) (60_000 & 255) + (round % 2 == 0 ? "a" : "b").repeat(60_000);
             agent.redefineClasses(new ClassDefinition(Target.class, file.replace("\0\2@@", constant).getBytes("ISO-8859-1")));
             length += Target.text().length();

@@ -115,6 +115,9 @@ public class StartingAgents {
         // An agent that can retransform comes after those that cannot.
         show(java("-javaagent:again.jar=word>warm -javaagent:plain.jar=cold>cord -javaagent:plain.jar=cord>word StartingAgents$Transformed"));
         show(java("-jar app.jar"));
+        jar("broken.jar", "Main-Class: StartingAgents$Waiting\nLauncher-Agent-Class: Absent\n", "Waiting.class");
+        Process broken = new ProcessBuilder(System.getProperty("java.home") + "/bin/java", "-jar", "broken.jar").redirectErrorStream(true).start();
+        System.out.println("names the cause: " + new String(broken.getInputStream().readAllBytes()).contains("ClassNotFoundException: Absent"));
         for (String bad : List.of("missing.jar", "later.jar", "plain.jar=throw")) {
             show(java("-XX:-CreateCoredumpOnCrash -javaagent:" + bad + " StartingAgents$Waiting"));
         }

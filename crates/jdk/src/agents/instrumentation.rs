@@ -1,5 +1,6 @@
 //! The natives of `InstrumentationImpl`. Most take the agent's number after the receiver.
 
+use std::io::{self, Write};
 use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Release;
@@ -12,8 +13,8 @@ use ijen_runtime::{ClassRef, Context, Exception, Handle, Thread, Thrown};
 use super::start::{self, Failure, Occasion};
 use super::{Agent, INSTRUMENTATION, native_prefixes, state, transform};
 use crate::binding::{Bindings, Unused, natives};
-use crate::classes;
 use crate::known::{KnownField, KnownMethod, Reference};
+use crate::{classes, execution};
 
 pub(super) const NATIVES: Bindings = Bindings {
     class: INSTRUMENTATION,
@@ -42,10 +43,14 @@ pub(super) fn agent(t: &mut Thread, number: i64) -> Result<Arc<Agent>, Thrown> {
 
 fn load_launcher_agent(t: &mut Thread, jar: Handle) -> Result<(), Thrown> {
     let jar = t.text(t.obj(jar)).to_string();
-    start::load(t, Path::new(&jar), Some("".as_ref()), Occasion::ExecutableJar).map_err(|failure| match failure {
-        Failure::BadJar(reason) => t.throw(Exception::InternalError, reason),
-        Failure::Threw(thrown) => thrown,
-    })
+    let reason = match start::load(t, Path::new(&jar), Some("".as_ref()), Occasion::ExecutableJar) {
+        Ok(()) => return Ok(()),
+        Err(Failure::BadJar(reason)) => reason,
+        Err(Failure::Threw(thrown)) => execution::describe_failure(t, thrown),
+    };
+    // The launcher catches the error, and does not print it.
+    _ = writeln!(io::stderr(), "Agent failed to start: {reason}");
+    Err(t.throw(Exception::InternalError, reason))
 }
 
 fn set_has_transformers<const SORT: usize>(t: &mut Thread, _: Unused, number: i64, has: bool) -> Result<(), Thrown> {

@@ -144,7 +144,7 @@ fn align(new: &mut ClassFile, old: &ClassFile) -> Result<(), &'static str> {
         "change the class modifiers",
     )?;
     require(
-        relations(new) == relations(old),
+        relations(new) == relations(old) && record_components(new) == record_components(old),
         "change the class NestHost, NestMembers, Record, or PermittedSubclasses attribute",
     )?;
     require(fields(new).eq(fields(old)), "change the schema (add/remove fields)")?;
@@ -166,18 +166,22 @@ fn fields(file: &ClassFile) -> impl Iterator<Item = (FieldFlags, JavaStr<'_>, Ja
     file.fields.iter().map(|it| (it.flags & FieldFlags::all(), file.pool.utf8(it.name), file.pool.utf8(it.descriptor)))
 }
 
-/// The names in the attributes that bind a class to others, or its fields to a record's components.
-fn relations(file: &ClassFile) -> [Vec<&[u8]>; 4] {
+/// The names in the attributes that bind a class to others.
+fn relations(file: &ClassFile) -> [Vec<&[u8]>; 3] {
     let sorted = |classes: &mut dyn Iterator<Item = _>| {
         let mut names: Vec<_> = classes.map(|class| file.pool.class_name(class).0).collect();
         names.sort_unstable();
         names
     };
-    let components = file.record_components().into_iter().flatten();
     [
         sorted(&mut file.nest_host().into_iter()),
         sorted(&mut file.nest_members()),
         sorted(&mut file.permitted_subclasses().into_iter().flatten()),
-        components.flat_map(|it| [file.pool.utf8(it.name).0, file.pool.utf8(it.descriptor).0]).collect(),
     ]
+}
+
+/// The name, descriptor and generic signature of each component, if the class is a record.
+fn record_components(file: &ClassFile) -> Option<Vec<(JavaStr<'_>, JavaStr<'_>, Option<JavaStr<'_>>)>> {
+    let components = file.record_components()?;
+    Some(components.map(|it| (file.pool.utf8(it.name), file.pool.utf8(it.descriptor), file.signature(&it))).collect())
 }
