@@ -52,6 +52,11 @@ impl Engine for Interpreter {
         _ = Position::all(context).try_for_each(|position| visit(position.frame()));
     }
 
+    unsafe fn frame_values(&self, context: &Context, frame: Frame) -> [Vec<Value>; 2] {
+        let position = Position::from_anchor(frame.anchor).expect("a frame is at an instruction");
+        crate::variables::frame_values(context, position)
+    }
+
     fn visit_references(&self, context: &Context, visit: &mut dyn FnMut(&mut RawRef)) {
         for Position { ip, fp } in Position::all(context) {
             for register in fp.code().references_at(ip) {

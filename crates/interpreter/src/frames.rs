@@ -188,7 +188,8 @@ impl Position {
     #[inline]
     pub fn frame(self) -> Frame {
         let (Self { ip, fp }, code) = (self, self.fp.code());
-        Frame { method: code.method, bci: code.site(ip).bci, args: fp.args(), lock_owner: fp.lock_owner() }
+        let anchor = Anchor { instruction: ip.address(), frame: fp.0 };
+        Frame { method: code.method, bci: code.site(ip).bci, args: fp.args(), lock_owner: fp.lock_owner(), anchor }
     }
 
     /// All frames of a thread that is outside the handlers, innermost first.

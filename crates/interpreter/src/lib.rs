@@ -23,6 +23,7 @@ mod sites;
 mod slow;
 pub mod tiering;
 pub mod translate;
+mod variables;
 mod variants;
 
 pub use engine::Interpreter;

@@ -136,6 +136,10 @@ impl Library for OpenJdk {
         execution::set_thread_status(context, status);
     }
 
+    fn may_use_reserved_stack(&self, method: MethodRef) -> bool {
+        execution::Stack::has_reserve_for(method)
+    }
+
     fn is_interrupted(&self, context: &Context, clear: bool) -> bool {
         execution::is_interrupted(context, clear)
     }

@@ -17,6 +17,8 @@ pub struct Frame {
     pub args: Args,
     /// The owner of the monitors that it has entered.
     pub lock_owner: LockOwner,
+    /// Where it is, in the engine's terms.
+    pub anchor: Anchor,
 }
 
 /// Runs methods, and owns the format of the frames on each thread's [`crate::JavaStack`].
@@ -26,6 +28,12 @@ pub trait Engine: std::any::Any + Send + Sync {
 
     /// Shows the frames of the current or a stopped thread, innermost first.
     fn walk(&self, context: &Context, visit: &mut dyn FnMut(Frame) -> ControlFlow<()>);
+
+    /// See [`Context::frame_values`].
+    ///
+    /// # Safety
+    /// As there.
+    unsafe fn frame_values(&self, context: &Context, frame: Frame) -> [Vec<Value>; 2];
 
     /// Shows every slot that holds a reference in the frames of a stopped thread.
     fn visit_references(&self, context: &Context, visit: &mut dyn FnMut(&mut RawRef));
@@ -102,6 +110,16 @@ impl Thread {
 }
 
 impl Context {
+    /// The local variables and the operand stack of a frame, slot by slot. Each is a reference, or else its bits as a
+    /// `long`; a value of two slots is in the second. One that compiled code no longer needs may be null or outdated.
+    ///
+    /// # Safety
+    /// A walk is showing the frame now.
+    pub unsafe fn frame_values(&self, frame: Frame) -> [Vec<Value>; 2] {
+        // SAFETY: the caller's promise.
+        unsafe { self.runtime().engine.frame_values(self, frame) }
+    }
+
     /// Shows the frames of the running Java thread, which may be virtual, innermost first, until `visit` breaks with a
     /// result.
     pub fn walk<T>(&self, mut visit: impl FnMut(Frame) -> ControlFlow<T>) -> Option<T> {

@@ -15,7 +15,7 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use ijen_classfile::{BasicType, ClassFile, Coverage, DecodeError, Instruction, Instructions, Kind, MethodFlags};
-use ijen_runtime::Method;
+use ijen_runtime::{Method, Slot};
 use smallvec::SmallVec;
 
 pub use form::{Block, BlockId, Form, Live, Op, Operand, Outcomes, Register, Step};
@@ -23,7 +23,7 @@ pub use watch::Place;
 pub(crate) use watch::kind_of_tag;
 
 use flow::{BlockEntry, ReturnAddresses};
-use stack::{Entry, RegisterState};
+use stack::{Entry, RegisterState, Type};
 use subroutines::Subroutines;
 
 /// The most registers that a method may need, which leaves room to address a callee's frame in 16 bits.
@@ -80,6 +80,9 @@ struct Translator<'a> {
     registers: Vec<RegisterState>,
     /// The registers of the operands that the current instruction has taken off the stack.
     held: SmallVec<[Register; 8]>,
+    /// The step that [`locate_values`] asks about, and the stack below its operands.
+    wanted_step: Option<usize>,
+    wanted_stack: Vec<Entry>,
 }
 
 /// Translates a method that is not abstract. A native one gets a form that calls its body.
@@ -89,6 +92,35 @@ pub fn translate(method: &Method) -> Result<Form, TranslateError> {
 
 /// The form of a method that `is_watched` shows its frame before each instruction.
 pub(crate) fn translate_as(method: &Method, is_watched: bool) -> Result<Form, TranslateError> {
+    run(method, is_watched, None, |translator| translator.form)
+}
+
+/// Where a frame that is at one step has the values that the bytecode knows.
+pub(crate) struct Locations {
+    /// By local variable.
+    pub variables: Vec<Option<Register>>,
+    /// The operand stack from the bottom, without what the step itself has taken.
+    pub operands: Vec<(Kind, Operand)>,
+}
+
+pub(crate) fn locate_values(method: &Method, is_watched: bool, step: usize) -> Option<Locations> {
+    let operand = |entry: &Entry| match entry.kind {
+        Type::Value(kind) => (kind, entry.at),
+        other => (other.kind(), Operand::Constant(Slot(0))),
+    };
+    let locations = run(method, is_watched, Some(step), |translator| Locations {
+        variables: translator.variables.iter().map(|&register| (register != UNUSED).then_some(register)).collect(),
+        operands: translator.wanted_stack.iter().map(operand).collect(),
+    });
+    locations.ok()
+}
+
+fn run<T>(
+    method: &Method,
+    is_watched: bool,
+    wanted_step: Option<usize>,
+    finish: impl FnOnce(Translator<'_>) -> T,
+) -> Translated<T> {
     let class = method.version();
     let file = class.file().ok_or(TranslateError::Invalid("the class has no class file"))?;
     let code = method.bytecode();
@@ -119,12 +151,14 @@ pub(crate) fn translate_as(method: &Method, is_watched: bool) -> Result<Form, Tr
         stack: Vec::with_capacity(16),
         registers: Vec::with_capacity(32),
         held: SmallVec::new(),
+        wanted_step,
+        wanted_stack: Vec::new(),
     };
     translator.survey(method)?;
     translator.prologue(method)?;
     translator.translate_pending()?;
     translator.form.registers = translator.registers.len() as u16 + 1;
-    Ok(translator.form)
+    Ok(finish(translator))
 }
 
 impl Translator<'_> {
@@ -202,6 +236,9 @@ impl Translator<'_> {
     fn emit(&mut self, op: Op, result: Option<Kind>) -> Translated {
         self.reach_handlers()?;
         let live = self.live()?;
+        if self.wanted_step == Some(self.form.steps.len()) {
+            self.wanted_stack.clone_from(&self.stack);
+        }
         self.push_step(op, result, live)
     }
 

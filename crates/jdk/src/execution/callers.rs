@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 use ijen_loader::LoaderId;
 use ijen_runtime::{ClassRef, Context, Exception, Handle, LoaderRef, MethodRef, Thread, Thrown};
 
-use super::continuations::CONTINUATION;
+use super::continuations::switches_stacks;
 use super::state;
 use crate::binding::{Bindings, natives};
 use crate::classes;
@@ -36,6 +36,7 @@ impl Marks {
     pub const FORWARDS: u8 = 4;
     pub const FILLS_TRACE: u8 = 8;
     pub const CONSTRUCTS: u8 = 16;
+    pub const USES_RESERVED_STACK: u8 = 32;
 
     #[inline]
     pub fn of(method: MethodRef) -> Self {
@@ -56,13 +57,12 @@ fn derive_marks(method: MethodRef) -> u8 {
         b"Ljdk/internal/vm/annotation/Hidden;" => Marks::HIDDEN,
         b"Ljdk/internal/reflect/CallerSensitive;" => Marks::CALLER_SENSITIVE,
         b"Ljava/lang/invoke/LambdaForm$Compiled;" => Marks::FORWARDS,
+        b"Ljdk/internal/vm/annotation/ReservedStackAccess;" => Marks::USES_RESERVED_STACK,
         _ => 0,
     });
     let is_invoke = class.loader().is_boot() && class.name() == "java/lang/reflect/Method" && method.name() == "invoke";
-    // HotSpot has no frames for these.
-    let switches_stacks = method.is_native() && class.loader().is_boot() && class.name() == CONTINUATION.class;
     let evident = [
-        (class.is_hidden() || switches_stacks, Marks::HIDDEN),
+        (class.is_hidden() || switches_stacks(method), Marks::HIDDEN),
         (is_invoke || class.extends_boot_class("jdk/internal/reflect/MethodAccessorImpl"), Marks::FORWARDS),
         (method.name() == "fillInStackTrace", Marks::FILLS_TRACE),
         (method.is_constructor(), Marks::CONSTRUCTS),

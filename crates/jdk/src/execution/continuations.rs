@@ -1,7 +1,9 @@
 //! `Continuation`, on which virtual threads run. Its `tail` is one `StackChunk`, which holds the parked frames.
 
 use ijen_classfile::BasicType;
-use ijen_runtime::{Context, Exception, Handle, HiddenField, ParkedStack, Pinned, Slot, Thread, Thrown, Value};
+use ijen_runtime::{
+    Context, Exception, Frame, Handle, HiddenField, MethodRef, Obj, ParkedStack, Pinned, Slot, Thread, Thrown, Value,
+};
 
 use super::{inspect, nothing_to_do, virtual_threads};
 use crate::binding::{Bindings, natives};
@@ -39,6 +41,7 @@ pub(super) const CHUNK_FIELDS: &[HiddenField] = &[
     HiddenField { name: "missedNotification", kind: BasicType::Boolean },
 ];
 
+static SCOPE: KnownField<Reference> = KnownField::new(CONTINUATION.class, "scope");
 static TAIL: KnownField<Reference> = KnownField::new(CONTINUATION.class, "tail");
 static WORDS: KnownField<Reference> = KnownField::new(CHUNK, "words");
 static REFERENCES: KnownField<Reference> = KnownField::new(CHUNK, "references");
@@ -48,6 +51,19 @@ static IS_FULL: KnownField<i32> = KnownField::new(CHUNK, "sp");
 /// Whether a virtual thread leaves its carrier while it holds a monitor or waits for one (JEP 491).
 pub(super) fn monitors_unmount() -> bool {
     jdk().release >= 24
+}
+
+/// Whether the method is one of the natives that enter and leave a continuation. HotSpot has no frames for these.
+pub(super) fn switches_stacks(method: MethodRef) -> bool {
+    method.is_native() && method.class().loader().is_boot() && method.class().name() == CONTINUATION.class
+}
+
+/// The scope of the continuation whose frames are just above this one, if there is such a one.
+pub(super) fn scope_entered_by(context: &Context, frame: Frame) -> Option<Obj<'_>> {
+    if !switches_stacks(frame.method) || frame.method.name() != "enterSpecial" {
+        return None;
+    }
+    SCOPE.get(context, frame.args.obj(context, 0)?)
 }
 
 fn arrays(context: &Context, chunk: Handle) -> Option<ParkedStack> {
@@ -117,7 +133,6 @@ fn leave(t: &mut Thread) -> Result<i32, Thrown> {
 }
 
 fn pinned_in_scope(t: &mut Thread, scope: Option<Handle>) -> Result<i32, Thrown> {
-    static SCOPE: KnownField<Reference> = KnownField::new(CONTINUATION.class, "scope");
     Ok(pinned(t, |continuation| SCOPE.get(t, t.obj(continuation)) == scope.map(|scope| t.obj(scope))))
 }
 

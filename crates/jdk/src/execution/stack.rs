@@ -3,8 +3,9 @@
 use std::ops::ControlFlow;
 
 use hashbrown::HashMap;
-use ijen_runtime::{Context, Frame, Handle, LockOwner, Obj, ThreadRoot};
+use ijen_runtime::{Context, Frame, Handle, LockOwner, MethodRef, Obj, ThreadRoot};
 
+use super::callers::Marks;
 use super::{continuations, is_hidden, virtual_threads};
 
 /// The context is that of the current thread or of a stopped one.
@@ -19,6 +20,11 @@ pub(crate) enum Stack<'t> {
 }
 
 impl<'t> Stack<'t> {
+    /// Whether a method may go on past a stack's limit: it is privileged, and annotated `@ReservedStackAccess`.
+    pub fn has_reserve_for(method: MethodRef) -> bool {
+        Marks::of(method).has(Marks::USES_RESERVED_STACK)
+    }
+
     /// Shows the frames, innermost first, until `visit` breaks with a result.
     #[inline]
     pub fn walk<T>(self, visit: impl FnMut(Frame) -> ControlFlow<T>) -> Option<T> {

@@ -3,14 +3,17 @@
 //! A walk first copies the [`Site`]s of all frames into the walker, and hands them out in batches. The frames stay on
 //! the stack or in their continuation, and so their classes stay loaded, until the walk is over.
 
+mod live_frames;
+
 use std::ops::ControlFlow;
 
 use ijen_classfile::{BasicType, RefKind};
 use ijen_runtime::{ClassRef, Exception, Handle, HiddenField, MethodRef, Thread, Thrown, Value};
 
-use super::Stack;
+use self::live_frames::LiveFrame;
 use super::backtrace::{Place, Site};
 use super::callers::Marks;
+use super::{Stack, continuations};
 use crate::binding::{Bindings, Unused, natives};
 use crate::known::{KnownClass, KnownField, KnownMethod, Reference};
 
@@ -42,14 +45,14 @@ pub(super) const FRAME_INFO: Bindings = Bindings {
 pub(super) const WALKER_FIELDS: &[HiddenField] = &[
     HiddenField { name: "sites", kind: BasicType::Reference },
     HiddenField { name: "next", kind: BasicType::Int },
-    HiddenField { name: "monitors", kind: BasicType::Reference },
+    HiddenField { name: "liveFrames", kind: BasicType::Reference },
 ];
 pub(super) const FRAME_INFO_FIELDS: &[HiddenField] =
     &[HiddenField { name: "site", kind: BasicType::Long }, HiddenField { name: "version", kind: BasicType::Reference }];
 
 static SITES: KnownField<Reference> = KnownField::new(WALKER.class, "sites");
-/// With [`WANTS_VARIABLES`], an `Object[]` for each site.
-static MONITORS: KnownField<Reference> = KnownField::new(WALKER.class, "monitors");
+/// With [`WANTS_VARIABLES`], a [`LiveFrame`] for each site.
+static LIVE_FRAMES: KnownField<Reference> = KnownField::new(WALKER.class, "liveFrames");
 static NEXT: KnownField<i32> = KnownField::new(WALKER.class, "next");
 static SITE: KnownField<i64> = KnownField::new(FRAME_INFO.class, "site");
 /// The mirror of the version of the class that the site is in, which keeps it through a redefinition.
@@ -152,32 +155,39 @@ fn is_machinery(class: ClassRef) -> bool {
     class.loader().is_boot() && (class.name() == "java/lang/StackWalker" || class.extends_boot_class(WALKER.class))
 }
 
-/// Gives the walker the frames of its continuation, or else of this thread, and returns the first one's method.
+/// Gives the walker the frames of its continuation, or else of this thread as far as its scope reaches. Returns the
+/// first one's method.
 fn record_sites(t: &mut Thread, walker: Handle, mode: i64) -> Result<Option<MethodRef>, Thrown> {
     static CONTINUATION: KnownField<Reference> = KnownField::new(WALKER.class, "continuation");
+    static SCOPE: KnownField<Reference> = KnownField::new(WALKER.class, "contScope");
     let stack = match CONTINUATION.find(t).and_then(|_| CONTINUATION.load(t, walker)) {
         Some(continuation) => Stack::Parked(t, continuation),
         None => Stack::Running(t),
     };
     let shows_hidden = mode & (SHOWS_HIDDEN | FINDS_CALLER) == SHOWS_HIDDEN;
-    let (mut sites, mut owners, mut first) = (Vec::new(), Vec::new(), None);
+    let last_scope = SCOPE.find(t).and_then(|offset| t.obj(walker).get_ref(offset));
+    let monitors = (mode & WANTS_VARIABLES != 0).then(|| stack.monitors());
+    let (mut sites, mut live, mut first) = (Vec::new(), Vec::new(), None);
     stack.walk(|frame| {
-        if (first.is_some() || !is_machinery(frame.method.class()))
-            && (shows_hidden || !Marks::of(frame.method).has(Marks::HIDDEN))
-        {
+        if Marks::of(frame.method).has(Marks::HIDDEN) {
+            if last_scope.is_some() && continuations::scope_entered_by(t, frame) == last_scope {
+                return ControlFlow::Break(());
+            }
+            if !shows_hidden || continuations::switches_stacks(frame.method) {
+                return ControlFlow::Continue(());
+            }
+        }
+        if first.is_some() || !is_machinery(frame.method.class()) {
             first.get_or_insert(frame.method);
             sites.push(Site::of(frame).0);
-            owners.extend((mode & WANTS_VARIABLES != 0).then_some(frame.lock_owner));
+            // SAFETY: the walk is showing the frame.
+            live.extend(monitors.as_ref().map(|monitors| unsafe { LiveFrame::of(t, frame, monitors) }));
         }
-        ControlFlow::<()>::Continue(())
+        ControlFlow::Continue(())
     });
-    if !owners.is_empty() {
-        let locks: Vec<_> = stack.monitors().into_iter().map(|(object, owner)| (t.root(object), owner)).collect();
-        let monitors = t.new_object_array(t.core().object, owners, |t, frame| {
-            let held: Vec<_> = locks.iter().filter(|&&(_, owner)| owner == frame).collect();
-            t.new_object_array(t.core().object, held, |_, &(object, _)| Ok(Some(object))).map(Some)
-        })?;
-        MONITORS.store(t, walker, monitors);
+    if !live.is_empty() {
+        let frames = t.new_object_array(t.core().object, live, |t, frame| frame.into_array(t).map(Some))?;
+        LIVE_FRAMES.store(t, walker, frames);
     }
     let sites = t.new_primitive_array(BasicType::Long, &sites)?;
     SITES.store(t, walker, sites);
@@ -197,11 +207,6 @@ fn begin(t: &mut Thread, walker: Handle, skip: i32, batch: Batch) -> Answer {
     /// The library only needs it to be neither 0 nor -1.
     const ANCHOR: i64 = 1;
     let first = record_sites(t, walker, batch.mode)?;
-    // The report of `jdk.tracePinnedThreads` on 21 asks for variables, but reads only the monitors.
-    let reports_pinning = |asker: MethodRef| asker.class().name() == "java/lang/PinnedThreadPrinter";
-    if batch.mode & WANTS_VARIABLES != 0 && !first.is_some_and(reports_pinning) {
-        return Err(t.throw(Exception::UnsupportedOperationException, "ijen does not show the variables of frames"));
-    }
     if let Some(asker) = first.filter(|&it| batch.mode & FINDS_CALLER != 0 && super::is_caller_sensitive(it)) {
         let message = format!("StackWalker::getCallerClass called from @CallerSensitive '{asker}' method");
         return Err(t.throw(Exception::UnsupportedOperationException, message));
@@ -217,17 +222,17 @@ fn begin(t: &mut Thread, walker: Handle, skip: i32, batch: Batch) -> Answer {
 
 /// Fills a batch, and returns the number of frames.
 fn fetch(t: &mut Thread, walker: Handle, batch: Batch) -> Result<i32, Thrown> {
-    static FRAME_MONITORS: KnownField<Reference> = KnownField::new("java/lang/LiveStackFrameInfo", "monitors");
     let Some(sites) = SITES.get(t, t.obj(walker)) else { return Ok(0) };
     let next = NEXT.get(t, t.obj(walker));
     let indices = batch.start as usize..t.obj(batch.buffer).len().min(batch.end as usize);
     let sites: Vec<_> = indices.zip(sites.elements::<i64>().iter().skip(next as usize).copied()).collect();
     NEXT.set(t, t.obj(walker), next + sites.len() as i32);
     sites.iter().try_for_each(|&(index, site)| t.scope(|t| show(t, batch, index, Site(site))))?;
-    if let Some(monitors) = MONITORS.get(t, t.obj(walker)) {
+    if let Some(live) = LIVE_FRAMES.get(t, t.obj(walker)) {
         for (position, &(index, _)) in (next as usize..).zip(&sites) {
-            let frame = t.obj(batch.buffer).ref_element(index);
-            frame.inspect(|&frame| FRAME_MONITORS.set(t, frame, monitors.ref_element(position)));
+            if let Some((info, parts)) = t.obj(batch.buffer).ref_element(index).zip(live.ref_element(position)) {
+                live_frames::fill(t, info, parts);
+            }
         }
     }
     Ok(sites.len() as i32)

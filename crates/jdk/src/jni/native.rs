@@ -105,8 +105,9 @@ pub(crate) fn call(t: &mut Thread, method: MethodRef, args: Args) -> Result<Slot
     // SAFETY: the library promises, by the function's name or by registering it, that it fits the descriptor.
     let results = env.leave(t, || unsafe { call.run(function) });
     let bits = if is_float(result) { results.float.to_bits() } else { results.integer };
+    let returned = t.check_async_exception().and_then(|()| t.check_pending());
     // SAFETY: by the same promise; a function that throws may return anything.
-    let outcome = t.check_pending().map(|()| unsafe { slot_from_c(t, result, bits) });
+    let outcome = returned.map(|()| unsafe { slot_from_c(t, result, bits) });
     env.locals().close_call(t);
     outcome
 }
