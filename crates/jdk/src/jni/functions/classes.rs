@@ -36,23 +36,25 @@ pub extern "C" fn find(env: Env, name: CText) -> Ref {
             Some(name) => name,
         };
         t.check_name_length(name)?;
-        let class = match caller_class(t)? {
-            Some(caller) => t.load_class_for(caller, name)?,
-            None => crate::application_loader(t).and_then(|loader| t.load_class(loader, name))?,
-        };
+        let class = load_for_caller(t, name)?;
         let mirror = t.root(t.mirror(class));
         t.initialize(class, Trigger::Reflection).map(|()| mirror)
     })
 }
 
-/// The class of the running native method, if there is one; in `JNI_OnLoad` the class that loads the library.
-fn caller_class(t: &mut Thread) -> Result<Option<ClassRef>, Thrown> {
+/// Uses the loader of the running native method; in `JNI_OnLoad` that of the class that loads the library; else the
+/// system's. As on HotSpot, a security manager is asked only in `JNI_OnLoad`.
+fn load_for_caller(t: &mut Thread, name: JavaStr<'_>) -> Result<ClassRef, Thrown> {
     static LOADING_CLASS: KnownMethod = KnownMethod::new(NATIVE_LIBRARIES, "getFromClass", "()Ljava/lang/Class;");
     let mut caller = t.walk(|frame| ControlFlow::Break(frame.method.class()));
     if caller.is_some_and(|class| class.loader().is_boot() && class.name() == NATIVE_LIBRARIES) {
         caller = LOADING_CLASS.call(t, &[])?.handle().and_then(|mirror| t.mirrored(t.obj(mirror)));
+        if let Some(loading) = caller {
+            return t.load_class_for(loading, name);
+        }
     }
-    Ok(caller)
+    let loader = caller.map_or_else(|| crate::application_loader(t), |class| Ok(class.loader()))?;
+    t.load_class(loader, name)
 }
 
 pub extern "C" fn superclass(env: Env, class: Ref) -> Ref {
