@@ -3,6 +3,7 @@
 mod compile_commands;
 mod files;
 mod flags;
+mod properties;
 pub mod words;
 
 use std::ffi::{OsStr, OsString};
@@ -79,6 +80,7 @@ impl Arguments {
             }
         }
         parsed.options.take_fields_from_flags()?;
+        parsed.check_patches()?;
         parsed.read_compile_commands();
         if parsed.options.flags.is_off("PrintWarnings") {
             parsed.warnings.clear();
@@ -96,7 +98,7 @@ impl Arguments {
             if after(key, "com.sun.management.").is_some() {
                 self.apply_unhonoured(&word.to_string_lossy())?;
             }
-            self.set_property(key, value.unwrap_or_default());
+            self.define(key, value.unwrap_or_default())?;
         } else if let Some(text) = after(word, "-XX:") {
             let (flag, value) = self.options.flags.parse(text, origin)?;
             if value != flag.default_value() {
@@ -166,6 +168,7 @@ impl Arguments {
                 self.set_property("sun.misc.unsafe.memory.access", mode);
             }
             (mode @ ("-Xint" | "-Xmixed"), "") => flags.set("UseCompiler", mode == "-Xmixed", origin),
+            ("--illegal-access", _) => self.warnings.push(format!("Ignoring option {text}; use --add-opens")),
             ("-Xbatch", "") => flags.set("BackgroundCompilation", false, origin),
             ("-Xcomp", "") => {
                 flags.set("BackgroundCompilation", false, origin);
