@@ -149,6 +149,12 @@ impl Vm {
         }
     }
 
+    /// Ends the VM without running the program, and returns the exit status.
+    pub fn shut_down(mut self) -> i32 {
+        self.program = None;
+        self.run()
+    }
+
     /// Like [`Vm::run`], but only loads the main class, without initializing it.
     pub fn dry_run(mut self) -> i32 {
         let is_loaded = self.program.take().is_none_or(|program| self.print(Query::MainClass(program.entry)));

@@ -24,6 +24,7 @@ public class LauncherOptions {
         run("--dry-run Absent", "Could not find or load main class");
         run("--dry-run java.lang.Object", "Main method not found");
         run("--validate-modules", "java.base");
+        run("--validate-modules -m absent", "Module absent not found");
         Files.writeString(Files.createDirectory(Path.of("mods")).resolve("bad.jar"), "no jar");
         run("--validate-modules -p mods", "bad.jar");
         run("--list-modules -version", "java.base|Runtime Environment");

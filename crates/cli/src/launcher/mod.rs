@@ -11,7 +11,7 @@ use std::io::{self, Write};
 
 use anyhow::{Result, bail, ensure};
 use ijen_explain::diagnose::{Diagnostician, Launch};
-use ijen_vm::{BootError, Error, Vm, Witness};
+use ijen_vm::{BootError, Entry, Error, Vm, Witness};
 
 use self::command::{Command, Goal};
 
@@ -36,7 +36,8 @@ pub fn launch_watched(
         Goal::Help { to_stderr } => return Ok(print_usage(to_stderr, 0)),
         Goal::Run if words.is_empty() => return Ok(print_usage(true, 1)),
         Goal::Run | Goal::DryRun => {}
-        Goal::Answer => options.program = None,
+        // A main module still chooses the modules of the boot layer.
+        Goal::Answer => _ = options.program.take_if(|program| !matches!(program.entry, Entry::Module(_))),
     }
     let lacks_program = goal.needs_program() && options.program.is_none();
     ensure!(!lacks_program || !queries.is_empty(), NO_PROGRAM);
@@ -56,7 +57,11 @@ pub fn launch_watched(
         return Ok(1);
     }
     ensure!(!lacks_program, NO_PROGRAM);
-    Ok(if goal == Goal::DryRun { vm.dry_run() } else { vm.run() })
+    Ok(match goal {
+        Goal::Run => vm.run(),
+        Goal::DryRun => vm.dry_run(),
+        Goal::Answer | Goal::Help { .. } => vm.shut_down(),
+    })
 }
 
 /// The settings that a command line gives, for a tool that does not run it.
