@@ -61,6 +61,11 @@ fn hotspot_has_the_same_error_headline_and_loads() {
             .headline
             .replace("find uninitialized", "find unitialized")
             .replace("to invoke is not in a direct", "reference is in an indirect");
+        // Some builds of HotSpot have a check of their own here, which comes before the JVMS's.
+        if theirs.headline == "Bad <init> method call from after the start of a try block" && ours.error == theirs.error
+        {
+            continue;
+        }
         if (&ours.error, &ours.headline, our_loads) != (&theirs.error, &their_headline, their_loads) {
             wrong.push(format!("{case}\n  ours: {ours:?}\n  HotSpot: {theirs:?}"));
         }
