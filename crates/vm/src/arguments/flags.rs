@@ -50,7 +50,10 @@ impl Options {
         if flags.is_off("EnableContended") {
             self.contention.padding = 0;
         } else if let Some(bytes) = flags.number::<u16>("ContendedPaddingWidth") {
-            self.contention.padding = bytes.next_multiple_of(8);
+            if !bytes.is_multiple_of(8) {
+                return Err(ArgumentError::Invalid(format!("ContendedPaddingWidth ({bytes}) must be a multiple of 8")));
+            }
+            self.contention.padding = bytes;
         }
         for (name, key) in [
             ("MaxDirectMemorySize", "sun.nio.MaxDirectMemorySize"),
