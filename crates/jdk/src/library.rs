@@ -94,8 +94,8 @@ impl Library for OpenJdk {
         execution::new_throwable(t, kind, message, cause)
     }
 
-    fn repeat_failure(&self, t: &mut Thread, first: Handle) -> Result<Handle, Thrown> {
-        execution::repeat_failure(t, first)
+    fn repeat_failure(&self, t: &mut Thread, first: Handle, subject: Option<JavaStr<'_>>) -> Result<Handle, Thrown> {
+        execution::repeat_failure(t, first, subject)
     }
 
     fn summarize(&self, context: &Context, throwable: Obj<'_>) -> String {

@@ -149,8 +149,9 @@ pub trait Library: Send + Sync {
         Ok(None)
     }
 
-    /// Makes the error for a later attempt at a resolution that failed with `first` (JVMS §5.4.3).
-    fn repeat_failure(&self, t: &mut Thread, first: Handle) -> Result<Handle, Thrown> {
+    /// Makes the error for a later attempt at a resolution that failed with `first` (JVMS §5.4.3). If that has no
+    /// message, the new one has `subject`.
+    fn repeat_failure(&self, t: &mut Thread, first: Handle, subject: Option<JavaStr<'_>>) -> Result<Handle, Thrown> {
         Ok(first)
     }
 

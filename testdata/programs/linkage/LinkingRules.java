@@ -226,6 +226,11 @@ public class LinkingRules {
             attempt("outer attempt", () -> loader.run("User"));
             attempt("later attempt", () -> loader.run("User"));
         }
+        Definer mute = new Definer(user("new Late, ldc linked")) {
+            @Override protected Class<?> findClass(String name) { throw new LinkageError(); }
+        };
+        attempt("failure without a message", () -> mute.run("User"));
+        attempt("the same again", () -> mute.run("User"));
     }
 
     interface Action { Object run() throws Throwable; }

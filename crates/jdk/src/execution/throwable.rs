@@ -4,6 +4,7 @@ use std::sync::OnceLock;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
+use ijen_classfile::JavaStr;
 use ijen_runtime::{
     ClassRef, Context, Exception, Global, Handle, Reader, Thread, ThreadRoot, Thrown, Trigger, Value, Writer,
 };
@@ -132,8 +133,12 @@ fn construct(
 }
 
 /// A new error of the same class, message and cause (JVMS §5.4.3).
-pub(crate) fn repeat_failure(t: &mut Thread, first: Handle) -> Result<Handle, Thrown> {
-    let (class, message) = (t.class_of(t.obj(first)), MESSAGE.load(t, first));
+pub(crate) fn repeat_failure(t: &mut Thread, first: Handle, subject: Option<JavaStr<'_>>) -> Result<Handle, Thrown> {
+    let class = t.class_of(t.obj(first));
+    let message = match (MESSAGE.load(t, first), subject) {
+        (None, Some(subject)) => Some(t.new_string(subject)?),
+        (message, _) => message,
+    };
     let cause = CAUSE.load(t, first).filter(|&cause| t.obj(cause) != t.obj(first));
     Ok(construct(t, class, message, cause)?.unwrap_or(first))
 }

@@ -6,7 +6,7 @@ use std::sync::atomic::AtomicPtr;
 use std::sync::atomic::Ordering::{AcqRel, Acquire};
 
 use hashbrown::HashMap;
-use ijen_classfile::{Constant, Tag};
+use ijen_classfile::{Constant, ConstantPool, JavaStr, Tag};
 use parking_lot::Mutex;
 
 use super::Member;
@@ -43,6 +43,19 @@ enum Key {
         method: u16,
         bci: u16,
     },
+}
+
+impl Key {
+    /// The name by which HotSpot reports that a constant has failed before.
+    fn subject(self, pool: &ConstantPool) -> Option<JavaStr<'_>> {
+        let Self::Constant(index) = self else { return None };
+        match pool.constant(index)? {
+            Constant::Class(name) | Constant::MethodType(name) => Some(name),
+            Constant::MethodHandle { member, .. } => Some(pool.member(member)?.name),
+            Constant::Dynamic(constant) => Some(constant.name),
+            _ => None,
+        }
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -123,7 +136,7 @@ impl Thread {
             },
         };
         match outcome {
-            Outcome::Failed(first) => Err(self.fail_again(first)),
+            Outcome::Failed(first) => Err(self.fail_again(first, key.subject(&class.own_file().pool))),
             _ => Ok(outcome),
         }
     }
@@ -138,9 +151,9 @@ impl Thread {
         earlier
     }
 
-    fn fail_again(&mut self, first: Meta<Root>) -> Thrown {
+    fn fail_again(&mut self, first: Meta<Root>, subject: Option<JavaStr<'_>>) -> Thrown {
         let first = self.root(first.get(self).expect("a failure has an exception"));
-        let again = self.runtime().library.repeat_failure(self, first);
+        let again = self.runtime().library.repeat_failure(self, first, subject);
         again.map_or_else(
             |thrown| thrown,
             |again| self.blame(self.throw_object(self.obj(again)), Fault::Repeated(first)),
