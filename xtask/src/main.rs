@@ -13,6 +13,7 @@ mod javac_job;
 mod jdk;
 mod jtreg;
 mod known_failures;
+mod layout;
 mod parsers;
 mod process;
 mod program;
@@ -44,6 +45,8 @@ enum Task {
     },
     /// Run the whole check: format, lints, layering, Rust tests and Java programs
     Test,
+    /// Check that crates depend downward, are not too large, and have no import cycle across folders
+    Layout,
     /// Run the Java programs in testdata on each installed JDK
     Programs(trials::Options),
     /// Run OpenJDK's own tests with jtreg
@@ -80,6 +83,7 @@ fn main() -> ExitCode {
         Task::Tomcat(options) => tomcat::run(&options),
         Task::Dist(options) => dist::run(&options),
         Task::Test => check::run(),
+        Task::Layout => layout::run(),
         Task::Programs(options) => trials::run(&options),
         Task::Jtreg(options) => jtreg::run(&options),
         Task::Jars(options) => jars::run(&options),
