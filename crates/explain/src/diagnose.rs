@@ -23,7 +23,7 @@ use std::ops::ControlFlow;
 
 use hashbrown::HashSet;
 use ijen_loader::LoaderId;
-use ijen_runtime::{ClassRef, Context, Handle, Incident, Thread, Witness, World};
+use ijen_runtime::{Context, Event, Handle, Listener, Thread, World};
 use parking_lot::Mutex;
 use serde::Serialize;
 
@@ -83,7 +83,7 @@ pub(crate) fn print(report: &impl Report) {
     _ = anstream::stderr().lock().write_all(report.to_text().as_bytes());
 }
 
-/// The [`Witness`] that explains failures on standard error.
+/// The [`Listener`] that explains failures on standard error.
 pub struct Diagnostician {
     launch: Launch,
     memory: Mutex<Memory>,
@@ -164,11 +164,18 @@ impl Diagnostician {
     }
 }
 
-impl Witness for Diagnostician {
-    fn notice(&self, context: &Context, incident: Incident<'_>) {
-        match incident {
-            Incident::Failed(fault) => self.memory.lock().open_case(context, fault),
-            Incident::TraceRead(throwable) => {
+impl From<Diagnostician> for ijen_vm::TrustedListener {
+    fn from(listener: Diagnostician) -> Self {
+        // SAFETY: it keeps names and ids, and no pointer to a class.
+        unsafe { Self::new(listener) }
+    }
+}
+
+impl Listener for Diagnostician {
+    fn on_event(&self, context: &Context, event: Event<'_>) {
+        match event {
+            Event::Failed(fault) => self.memory.lock().open_case(context, fault),
+            Event::TraceRead(throwable) => {
                 let mut memory = self.memory.lock();
                 let chain = memory.chain(context, throwable);
                 let is_same = |other: &Vec<Case>| other.iter().map(Case::identity).eq(chain.iter().map(Case::identity));
@@ -179,27 +186,25 @@ impl Witness for Diagnostician {
                     memory.logged.push(chain);
                 }
             }
-            Incident::NewLoader(loader) => {
+            Event::NewLoader(loader) => {
                 let loaders = &mut self.memory.lock().loaders;
                 if loaders.len().is_power_of_two() {
                     loaders.retain(|&id, _| context.loader(id).is_some());
                 }
                 loaders.insert(loader.id(), Site::of_user(context));
             }
-            Incident::Constrained(agreement) => self.memory.lock().ties.add(context, agreement),
-            Incident::EarlyRead(field) => {
+            Event::Constrained(agreement) => self.memory.lock().ties.add(context, agreement),
+            Event::EarlyRead(field) => {
                 if let Some(read) = EarlyRead::of(context, field) {
                     read.add_to(&mut self.memory.lock().early_reads);
                 }
             }
-            Incident::Awaiting(class) => self.say(self.waits.update(context, class)),
+            Event::Awaiting(class) => self.say(self.waits.update(context, class)),
             _ => {}
         }
     }
 
-    fn unloaded(&self, _: ClassRef) {}
-
-    fn uncaught(&self, t: &mut Thread, throwable: Handle) {
+    fn on_uncaught(&self, t: &mut Thread, throwable: Handle) {
         let chains = [self.memory.lock().chain(t, t.obj(throwable))];
         self.say(self.diagnose(t, &chains));
         if chains[0].iter().any(Case::is_out_of_memory) {
@@ -207,7 +212,7 @@ impl Witness for Diagnostician {
         }
     }
 
-    fn halting(&self, context: &Context, world: &World, status: i32) {
+    fn on_halt(&self, context: &Context, world: &World, status: i32) {
         if status == 0 {
             return;
         }

@@ -41,7 +41,8 @@ impl World {
         let mut config = Config { release: settings.release, preview: settings.preview, ..Config::default() };
         config.heap.limit = ijen_runtime::reservation(HEAP_LIMIT);
         let library = Arc::new(Idle::new(builtin, settings.trusts_jdk));
-        let runtime = Runtime::new(config, Box::new(Interpreter::default()), library.clone())?;
+        // SAFETY: it runs no code and unloads no class, and no pointer into it leaves this crate or outlives the world.
+        let runtime = unsafe { Runtime::with_library(config, Box::new(Interpreter::default()), library.as_library()) }?;
         let workers = ThreadPoolBuilder::new().stack_size(WORKER_STACK).build()?;
         let world = Self { runtime, library, workers, settings };
         world.run(|t| attempt(t, |t| world.library.start(t)))?.map_err(Error::Bootstrap)?;

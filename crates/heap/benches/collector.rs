@@ -21,7 +21,7 @@ fn push_tree(world: &mut World, depth: u32) {
     let node = world.allocate(NODE, 0).unwrap();
     for side in [RIGHT, LEFT] {
         let child = world.roots.strong.pop().unwrap();
-        world.obj(node).unwrap().set_ref(side, world.obj(child));
+        world.obj(node).unwrap().put_ref(side, world.obj(child));
     }
     world.roots.strong.push(node);
 }
@@ -39,7 +39,8 @@ fn mutator(criterion: &mut Criterion) {
     let array = world.push(PRIMITIVES[1], 64);
     let array = world.root(array);
     criterion.bench_function("copy 12 chars", |bencher| {
-        bencher.iter(|| black_box(array).copy_elements(black_box(1), array, black_box(32), black_box(12)));
+        // SAFETY: the elements are primitive.
+        bencher.iter(|| unsafe { black_box(array).copy_elements(black_box(1), array, black_box(32), black_box(12)) });
     });
 }
 

@@ -105,11 +105,13 @@ pub(crate) fn is_large(units: u32, eden: u32) -> bool {
 }
 
 impl Heap {
-    /// Allocates zeroed memory, refilling `tlab` if that is worth it. The caller writes the header before the next
-    /// collection. `None` means that a collection has to come first.
+    /// Allocates zeroed memory, refilling `tlab` if that is worth it. `None` means that a collection has to come first.
     ///
     /// A large object is old at once, so even its first stores need the write barrier.
-    pub fn allocate(&self, tlab: &Tlab, bytes: usize) -> Option<RawRef> {
+    ///
+    /// # Safety
+    /// `tlab` has been used with this heap alone. No collection runs until the caller has written the header.
+    pub unsafe fn allocate(&self, tlab: &Tlab, bytes: usize) -> Option<RawRef> {
         let units = units_for(bytes);
         if let Some(period) = self.config.stress {
             let count = self.frontiers.allocations.fetch_add(1, Relaxed) + 1;
@@ -130,7 +132,10 @@ impl Heap {
     }
 
     /// Gives `tlab` room for `units` more, unless a collection has to come first or they would make a large object.
-    pub fn make_room(&self, tlab: &Tlab, units: u32) {
+    ///
+    /// # Safety
+    /// No collection runs meanwhile.
+    pub unsafe fn make_room(&self, tlab: &Tlab, units: u32) {
         let most = match self.config.stress {
             // The allocation that follows a refusal is the one that collects.
             Some(period) if (self.frontiers.allocations.load(Relaxed) + 1).is_multiple_of(period.get().into()) => {

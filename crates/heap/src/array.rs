@@ -1,4 +1,4 @@
-//! Access to arrays. Indices are checked in every build.
+//! Access to arrays.
 
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -8,12 +8,19 @@ use crate::object::Obj;
 use crate::primitive::Primitive;
 use crate::shape::Kind;
 
+/// The safe methods panic if the object is not an array of the kind that they are for.
 impl<'h> Obj<'h> {
+    /// Whether it is an array.
+    #[inline(always)]
+    pub fn is_array(self) -> bool {
+        self.entry().is_array()
+    }
+
     /// The number of elements in this array.
     #[inline(always)]
     pub fn len(self) -> usize {
-        debug_assert!(self.entry().is_array(), "{self:?} is not an array");
-        self.atomic(ARRAY_LENGTH).load(Relaxed) as usize
+        assert!(self.is_array(), "the object is not an array");
+        self.length_word()
     }
 
     /// Whether this array has no elements.
@@ -25,41 +32,59 @@ impl<'h> Obj<'h> {
     /// Reads an element of a primitive array.
     #[inline(always)]
     pub fn element<T: Primitive>(self, index: usize) -> T {
-        self.get(self.primitive_offset::<T>(index, 1))
+        // SAFETY: the offset has been checked.
+        unsafe { self.get_unchecked(self.primitive_offset::<T>(index, 1)) }
     }
 
     /// Writes an element of a primitive array.
     #[inline(always)]
     pub fn set_element<T: Primitive>(self, index: usize, value: T) {
-        self.set(self.primitive_offset::<T>(index, 1), value);
+        // SAFETY: the offset has been checked, and any value is a valid element.
+        unsafe { self.set(self.primitive_offset::<T>(index, 1), value) };
     }
 
     /// Reads an element of a reference array.
     #[inline(always)]
     pub fn ref_element(self, index: usize) -> Option<Obj<'h>> {
-        self.get_ref(self.offset(index, 1, SLOT))
+        // SAFETY: the offset has been checked.
+        unsafe { self.get_ref_unchecked(self.reference_offset(index)) }
     }
 
-    /// Writes an element of a reference array. The store check of JVMS §6.5 `aastore` is the caller's.
-    #[inline(always)]
-    pub fn set_ref_element(self, index: usize, value: Option<Obj<'_>>) {
-        self.set_ref(self.offset(index, 1, SLOT), value);
-    }
-
-    /// All elements of a primitive array.
+    /// Writes an element of a reference array.
     ///
-    /// A Java thread that writes meanwhile only makes values stale, so nothing may rely on two reads agreeing.
-    /// Read a `boolean[]` as `u8` if native code may have stored other values than 0 and 1.
+    /// # Safety
+    /// `value` is of this heap, and passes the store check of JVMS §6.5 `aastore`.
     #[inline(always)]
-    pub fn elements<T: Primitive>(self) -> &'h [T] {
-        let offset = self.primitive_offset::<T>(0, 0);
-        // SAFETY: the array has `len` aligned elements of this size, and stays in place for `'h`.
-        unsafe { std::slice::from_raw_parts(self.address().add(offset).cast(), self.len()) }
+    pub unsafe fn set_ref_element(self, index: usize, value: Option<Obj<'_>>) {
+        // SAFETY: the offset has been checked, and the value is the caller's promise.
+        unsafe { self.set_ref(self.reference_offset(index), value) };
+    }
+
+    /// A copy of the elements of a primitive array.
+    pub fn to_vec<T: Primitive>(self) -> Vec<T> {
+        let (offset, length) = (self.primitive_offset::<T>(0, 0), self.length_word());
+        // SAFETY: the array has that many elements of this size.
+        (0..length).map(|index| unsafe { self.get_unchecked(offset + index * size_of::<T>()) }).collect()
+    }
+
+    /// All elements of a primitive array, in place.
+    ///
+    /// # Safety
+    /// The elements have the size of `T`, which is not `bool`, and this thread does not write them while it has the
+    /// slice. Another thread may, so nothing unsafe may rest on two reads agreeing.
+    #[inline(always)]
+    pub unsafe fn elements<T: Primitive>(self) -> &'h [T] {
+        debug_assert!(self.has_elements::<T>(), "{self:?} is not an array of {}", std::any::type_name::<T>());
+        // SAFETY: the array has that many aligned elements of this size, and stays in place for `'h`.
+        unsafe { std::slice::from_raw_parts(self.address().add(ARRAY_DATA).cast(), self.length_word()) }
     }
 
     /// Like [`Obj::elements`] for a reference array. A collection outdates them.
+    ///
+    /// # Safety
+    /// It is a reference array, and nothing writes to it while the slice is in use.
     #[inline]
-    pub fn raw_elements(self) -> &'h [crate::RawRef] {
+    pub unsafe fn raw_elements(self) -> &'h [crate::RawRef] {
         // SAFETY: the array has `len` aligned references, and stays in place for `'h`.
         unsafe { std::slice::from_raw_parts(self.address().add(ARRAY_DATA).cast(), self.len()) }
     }
@@ -73,8 +98,11 @@ impl<'h> Obj<'h> {
     }
 
     /// Copies `count` elements to an array of the same kind, which may be this one. No element is torn.
+    ///
+    /// # Safety
+    /// If they are references, each may be stored in `to`, as for [`Obj::set_ref_element`].
     #[inline]
-    pub fn copy_elements(self, from_index: usize, to: Obj<'_>, to_index: usize, count: usize) {
+    pub unsafe fn copy_elements(self, from_index: usize, to: Obj<'_>, to_index: usize, count: usize) {
         let (source, target) = (self.entry(), to.entry());
         assert!(source.is_array() && source.kind == target.kind && source.element_shift == target.element_shift);
         let width = 1 << source.element_shift;
@@ -86,6 +114,24 @@ impl<'h> Obj<'h> {
         }
     }
 
+    /// Whether it is a primitive array whose elements have the size of `T`.
+    #[inline(always)]
+    pub fn has_elements<T: Primitive>(self) -> bool {
+        let entry = self.entry();
+        entry.kind == Kind::PrimitiveArray && 1 << entry.element_shift == size_of::<T>()
+    }
+
+    #[inline(always)]
+    fn length_word(self) -> usize {
+        self.atomic(ARRAY_LENGTH).load(Relaxed) as usize
+    }
+
+    #[inline(always)]
+    fn reference_offset(self, index: usize) -> usize {
+        assert!(self.entry().kind == Kind::ReferenceArray, "the object is not an array of references");
+        self.offset(index, 1, SLOT)
+    }
+
     fn barrier_for_elements(self, offset: usize, count: usize) {
         for slot in (0..count).map(|index| self.atomic(offset + index * SLOT)) {
             self.barrier(slot, slot.load(Relaxed));
@@ -93,19 +139,15 @@ impl<'h> Obj<'h> {
     }
 
     #[inline(always)]
-    fn primitive_offset<T>(self, index: usize, count: usize) -> usize {
-        debug_assert!(
-            self.entry().kind == Kind::PrimitiveArray && 1 << self.entry().element_shift == size_of::<T>(),
-            "{self:?} is not an array of {}",
-            std::any::type_name::<T>()
-        );
+    fn primitive_offset<T: Primitive>(self, index: usize, count: usize) -> usize {
+        assert!(self.has_elements::<T>(), "the object is not an array of this type");
         self.offset(index, count, size_of::<T>())
     }
 
     /// The offset of the `count` elements from `index`.
     #[inline(always)]
     fn offset(self, index: usize, count: usize, width: usize) -> usize {
-        let len = self.len();
+        let len = self.length_word();
         assert!(index <= len && count <= len - index, "array index out of bounds");
         ARRAY_DATA + index * width
     }

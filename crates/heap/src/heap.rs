@@ -114,11 +114,14 @@ impl Heap {
         Ok(heap)
     }
 
-    /// Describes the objects of `class`. An id may be defined again once all its objects are dead.
+    /// Describes the objects of `class`.
+    ///
+    /// # Safety
+    /// No object of an earlier class with this id is alive or in use, and no collection runs meanwhile.
     ///
     /// # Panics
     /// If the id is out of range, or a size or offset of the shape is impossible.
-    pub fn define_shape(&self, class: ClassId, shape: Shape) {
+    pub unsafe fn define_shape(&self, class: ClassId, shape: Shape) {
         self.shapes.define(class, shape);
     }
 
@@ -150,8 +153,7 @@ impl Heap {
     /// `slot` must be a reference field or element of `holder`.
     #[inline(always)]
     pub unsafe fn write_barrier(&self, holder: RawRef, slot: *mut u32, value: RawRef) {
-        let young_start = self.young_start();
-        if value.0 >= young_start && holder.0 < young_start {
+        if crate::must_remember(self.young_start(), holder, value) {
             // SAFETY: the slot belongs to the holder, which is old.
             unsafe { self.remember(slot) };
         }

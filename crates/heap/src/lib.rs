@@ -2,6 +2,7 @@
 //!
 //! The heap knows nothing of class files or threads. Its user describes each class with a [`Shape`], allocates
 //! through a [`Tlab`], and, when allocation fails, stops every thread and calls [`Heap::collect`] with its [`Roots`].
+//! That interface is unsafe. A [`LocalHeap`] does all of it safely, for one thread.
 //!
 //! # Invariants
 //!
@@ -15,6 +16,7 @@
 
 mod allocate;
 mod array;
+mod barrier;
 mod check;
 mod collect;
 mod copy;
@@ -22,6 +24,7 @@ mod figures;
 mod heap;
 mod image;
 pub mod layout;
+mod local;
 mod object;
 mod primitive;
 mod remembered;
@@ -31,6 +34,7 @@ mod system;
 mod view;
 
 pub use allocate::Tlab;
+pub use barrier::{BarrierSteps, must_remember, write_barrier};
 pub use check::{Census, Corruption};
 pub use collect::{Outcome, Request};
 pub use figures::{CollectionStats, Stats, Usage};
@@ -38,6 +42,7 @@ pub use heap::{Config, Heap, HeapError};
 pub use layout::{
     ClassId, LOCK_BITS, MAX_CLASSES, MIRROR_CLASS, MIRROR_FIELDS, MIRROR_SIZE, MIRROR_STATIC_REFERENCES, RawRef,
 };
+pub use local::{LocalHeap, LocalRoot};
 pub use object::Obj;
 pub use primitive::Primitive;
 pub use roots::{Phase, Roots};

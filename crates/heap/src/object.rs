@@ -12,7 +12,13 @@ use crate::shape::{Entry, word};
 
 /// An object that stays where it is for `'h`.
 ///
-/// Field offsets come from the layout of the object's class; only debug builds check them against its shape.
+/// Reads are checked against its shape. The heap knows no Java types, so a write to a field is unsafe:
+///
+/// ```compile_fail,E0133
+/// # fn forge(object: ijen_heap::Obj<'_>) {
+/// object.set(8, 0xdead_u32);
+/// # }
+/// ```
 #[derive(Clone, Copy)]
 pub struct Obj<'h> {
     pub(crate) heap: &'h Heap,
@@ -24,12 +30,12 @@ impl Heap {
     ///
     /// # Safety
     /// `raw` must be null or a current reference into this heap. While the result, or anything read through it, is in
-    /// use, no collection may run, the object's class id may not be redefined, and every access must fit its shape.
+    /// use, no collection may run.
     #[inline(always)]
     pub unsafe fn obj(&self, raw: RawRef) -> Option<Obj<'_>> {
         let object = Obj { heap: self, raw: NonZeroU32::new(raw.0)? };
         debug_assert!(to_bytes(raw.0) < self.limit(), "{raw:?} is outside the heap");
-        debug_assert!(object.header().load(Relaxed) != u32::from_ne_bytes([POISON; 4]), "{raw:?} is stale");
+        debug_assert!(object.atomic(0).load(Relaxed) != u32::from_ne_bytes([POISON; 4]), "{raw:?} is stale");
         Some(object)
     }
 }
@@ -44,7 +50,7 @@ impl<'h> Obj<'h> {
     /// The class named in the header.
     #[inline(always)]
     pub fn class_id(self) -> ClassId {
-        ClassId::of_header(self.header().load(Relaxed))
+        ClassId::of_header(self.atomic(0).load(Relaxed))
     }
 
     /// The address of the header.
@@ -60,9 +66,12 @@ impl<'h> Obj<'h> {
         to_bytes(unsafe { self.entry().units(self.address()) })
     }
 
-    /// The word with the class id and the lock bits. Whoever changes the lock bits preserves the others.
+    /// The word with the class id and the lock bits.
+    ///
+    /// # Safety
+    /// Only the lock bits may be changed, except in a new object, whose class id must fit its size.
     #[inline(always)]
-    pub fn header(self) -> &'h AtomicU32 {
+    pub unsafe fn header(self) -> &'h AtomicU32 {
         self.atomic(0)
     }
 
@@ -72,37 +81,87 @@ impl<'h> Obj<'h> {
         self.atomic(HASH)
     }
 
+    /// Whether an aligned `T` at `offset` lies within the object.
+    #[inline(always)]
+    pub fn has_field<T: Primitive>(self, offset: usize) -> bool {
+        offset.is_multiple_of(size_of::<T>()) && offset < self.size()
+    }
+
+    /// Whether a reference field or element starts at `offset`.
+    #[inline(always)]
+    pub fn has_reference_at(self, offset: usize) -> bool {
+        // SAFETY: the entry is this object's.
+        unsafe { self.entry().is_slot(self.address(), offset) }
+    }
+
     /// Reads the primitive field at `offset`.
+    ///
+    /// # Panics
+    /// Unless [`Obj::has_field`].
     #[inline(always)]
     pub fn get<T: Primitive>(self, offset: usize) -> T {
-        // SAFETY: whoever made this `Obj` promised that accesses fit its shape.
+        assert!(self.has_field::<T>(offset), "the object has no such field");
+        // SAFETY: it has been checked.
+        unsafe { self.get_unchecked(offset) }
+    }
+
+    /// Like [`Obj::get`].
+    ///
+    /// # Safety
+    /// [`Obj::has_field`] holds.
+    #[inline(always)]
+    pub unsafe fn get_unchecked<T: Primitive>(self, offset: usize) -> T {
+        // SAFETY: the caller's promise.
         unsafe { T::load(self.field::<T>(offset)) }
     }
 
     /// Writes the primitive field at `offset`.
+    ///
+    /// # Safety
+    /// The object's class has a field or an element of this type there, and nothing unsafe rests on its old value.
     #[inline(always)]
-    pub fn set<T: Primitive>(self, offset: usize, value: T) {
-        // SAFETY: whoever made this `Obj` promised that accesses fit its shape.
+    pub unsafe fn set<T: Primitive>(self, offset: usize, value: T) {
+        // SAFETY: the caller's promise.
         unsafe { value.store(self.field::<T>(offset)) }
     }
 
     /// Reads the reference field at `offset`.
+    ///
+    /// # Panics
+    /// Unless [`Obj::has_reference_at`].
     #[inline(always)]
     pub fn get_ref(self, offset: usize) -> Option<Obj<'h>> {
+        assert!(self.has_reference_at(offset), "the object has no such reference");
+        // SAFETY: it has been checked.
+        unsafe { self.get_ref_unchecked(offset) }
+    }
+
+    /// Like [`Obj::get_ref`].
+    ///
+    /// # Safety
+    /// [`Obj::has_reference_at`] holds.
+    #[inline(always)]
+    pub unsafe fn get_ref_unchecked(self, offset: usize) -> Option<Obj<'h>> {
         self.follow(self.slot(offset).load(Acquire))
     }
 
     /// Writes the reference field at `offset`. A thread that reads the reference also sees the header behind it.
+    ///
+    /// # Safety
+    /// [`Obj::has_reference_at`] holds. `value` is of this heap, and of a type that the field or element may hold.
     #[inline(always)]
-    pub fn set_ref(self, offset: usize, value: Option<Obj<'_>>) {
+    pub unsafe fn set_ref(self, offset: usize, value: Option<Obj<'_>>) {
         let (slot, value) = (self.slot(offset), self.encode(value));
         slot.store(value, Release);
         self.barrier(slot, value);
     }
 
     /// Stores `new` if the field holds `expected`, and returns what it held. Sequentially consistent.
+    ///
+    /// # Safety
+    /// As for [`Obj::set_ref`].
     #[inline]
-    pub fn compare_exchange_ref(
+    pub unsafe fn compare_exchange_ref(
         self,
         offset: usize,
         expected: Option<Obj<'_>>,
@@ -110,23 +169,28 @@ impl<'h> Obj<'h> {
     ) -> Option<Obj<'h>> {
         let (slot, new) = (self.slot(offset), self.encode(new));
         let result = slot.compare_exchange(self.encode(expected), new, SeqCst, SeqCst);
-        let (Ok(witness) | Err(witness)) = result.inspect(|_| self.barrier(slot, new));
-        self.follow(witness)
+        let (Ok(found) | Err(found)) = result.inspect(|_| self.barrier(slot, new));
+        self.follow(found)
     }
 
     /// Stores `new` and returns what the field held. Sequentially consistent.
+    ///
+    /// # Safety
+    /// As for [`Obj::set_ref`].
     #[inline]
-    pub fn swap_ref(self, offset: usize, new: Option<Obj<'_>>) -> Option<Obj<'h>> {
+    pub unsafe fn swap_ref(self, offset: usize, new: Option<Obj<'_>>) -> Option<Obj<'h>> {
         let (slot, new) = (self.slot(offset), self.encode(new));
         let previous = slot.swap(new, SeqCst);
         self.barrier(slot, new);
         self.follow(previous)
     }
 
-    /// Copies everything after the header from `other`, for `clone`. This object must be new, and allocated with the
-    /// class and size of `other`.
+    /// Copies everything after the header from `other`, for `clone`.
+    ///
+    /// # Safety
+    /// This object is new, and was allocated in the same heap with the class and the size of `other`.
     #[inline]
-    pub fn copy_body_from(self, other: Obj<'_>) {
+    pub unsafe fn copy_body_from(self, other: Obj<'_>) {
         debug_assert!(self.class_id() == other.class_id() && self.size() <= other.size());
         // SAFETY: both objects have the same shape and size.
         unsafe {
@@ -145,7 +209,7 @@ impl<'h> Obj<'h> {
 
     #[inline(always)]
     pub(crate) fn entry(self) -> &'h Entry {
-        self.heap.view().entry(self.header().load(Relaxed))
+        self.heap.view().entry(self.atomic(0).load(Relaxed))
     }
 
     #[inline(always)]
@@ -157,7 +221,7 @@ impl<'h> Obj<'h> {
     #[inline(always)]
     fn field<T>(self, offset: usize) -> *mut u8 {
         debug_assert!(
-            offset >= HEADER_SIZE && offset.is_multiple_of(size_of::<T>()) && offset + size_of::<T>() <= self.size(),
+            offset.is_multiple_of(size_of::<T>()) && offset + size_of::<T>() <= self.size(),
             "{self:?} has no field of {} bytes at offset {offset}",
             size_of::<T>()
         );
@@ -166,8 +230,7 @@ impl<'h> Obj<'h> {
 
     #[inline(always)]
     fn slot(self, offset: usize) -> &'h AtomicU32 {
-        // SAFETY: the entry is this object's.
-        debug_assert!(unsafe { self.entry().is_slot(self.address(), offset) }, "{self:?} has no reference at {offset}");
+        debug_assert!(self.has_reference_at(offset), "{self:?} has no reference at {offset}");
         self.atomic(offset)
     }
 

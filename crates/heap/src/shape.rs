@@ -99,7 +99,10 @@ impl Entry {
             }
             Shape::Reference { size, mut references, strength, fields } => {
                 assert!(is_field(fields.referent, size) && !references.contains(&fields.referent), "bad referent");
-                assert!(strength != Strength::Soft || is_field(fields.timestamp + 4, size), "bad timestamp");
+                assert!(
+                    strength != Strength::Soft || is_field(fields.timestamp.saturating_add(4), size),
+                    "bad timestamp"
+                );
                 references.extend([fields.discovered, fields.next]);
                 Self::with_fields(Kind::Reference, size, references, Some((strength, fields)))
             }
@@ -216,14 +219,21 @@ impl Entry {
     ///
     /// # Safety
     /// `object` must have this shape.
+    #[inline(always)]
     pub unsafe fn is_slot(&self, object: *mut u8, offset: usize) -> bool {
+        let is_in_map = offset / SLOT < u64::BITS as usize && self.map >> (offset / SLOT) & 1 != 0;
+        // SAFETY: the caller's promise.
+        offset.is_multiple_of(SLOT) && (is_in_map || unsafe { self.is_unmapped_slot(object, offset) })
+    }
+
+    unsafe fn is_unmapped_slot(&self, object: *mut u8, offset: usize) -> bool {
         // SAFETY: the caller passes an object of this shape.
         let (start, count) = unsafe { self.slot_run(object) };
-        offset.is_multiple_of(SLOT)
-            && (offset / SLOT < 64 && self.map >> (offset / SLOT) & 1 != 0
-                || (start..start + count * SLOT).contains(&offset)
-                || self.reference().is_some_and(|(_, fields)| fields.referent as usize == offset)
-                || self.rare.as_ref().is_some_and(|rare| rare.far_slots.binary_search(&(offset as u32)).is_ok()))
+        let is_far =
+            |rare: &Rare| u32::try_from(offset).is_ok_and(|offset| rare.far_slots.binary_search(&offset).is_ok());
+        (start..start + count * SLOT).contains(&offset)
+            || self.reference().is_some_and(|(_, fields)| fields.referent as usize == offset)
+            || self.rare.as_deref().is_some_and(is_far)
     }
 }
 
@@ -269,7 +279,7 @@ impl ShapeTable {
         let mut len = self.len.lock();
         *len = len.max(class.0 + 1);
         // SAFETY: the id is in range, zeroes are a valid entry to drop, and the lock keeps other writers out.
-        // Entries are read only for existing objects, and `Heap::obj` forbids those while their id is redefined.
+        // Entries are read only for existing objects, and `Heap::define_shape` forbids those of this id.
         unsafe { *self.entries().add(class.0 as usize) = entry };
     }
 

@@ -1,12 +1,13 @@
 //! Runs a virtual call with no JDK: two classes are built in memory, verified, and interpreted.
 
+#![forbid(unsafe_code)]
+
 use std::error::Error;
-use std::sync::Arc;
 
 use ijen_classfile::{ClassBuilder, Kind, MethodFlags, Opcode};
 use ijen_interpreter::Interpreter;
 use ijen_loader::Memory;
-use ijen_runtime::{BareLibrary, Config, Runtime, Thread, Thrown, Value, Verification};
+use ijen_runtime::{Config, Runtime, Thread, Thrown, Value};
 
 fn shape(name: &str, superclass: &str, corners: i32) -> Result<Vec<u8>, Box<dyn Error>> {
     let mut class = ClassBuilder::new(name);
@@ -19,7 +20,6 @@ fn shape(name: &str, superclass: &str, corners: i32) -> Result<Vec<u8>, Box<dyn 
 }
 
 fn corners_of_a_square(t: &mut Thread) -> Result<Value, Thrown> {
-    t.bootstrap()?;
     let class = t.load_boot_class("Square")?;
     let square = t.new_object(class)?;
     let count = class.find_method("count", "(LShape;)I").expect("it was built above");
@@ -30,8 +30,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     let classes = Memory::new("example")
         .with(b"Shape", shape("Shape", "java/lang/Object", 0)?)
         .with(b"Square", shape("Square", "Shape", 4)?);
-    let config = Config { verification: Verification::All, ..Config::default() };
-    let runtime = Runtime::new(config, Box::new(Interpreter::default()), Arc::new(BareLibrary(classes)))?;
+    let runtime = Runtime::standalone(Config::default(), Box::new(Interpreter::default()), classes)?;
     // The argument is how much of this thread's native stack the VM may use.
     let outcome =
         runtime.attach(None)?.run(1 << 20, |t| corners_of_a_square(t).map_err(|thrown| t.take_exception(thrown)));

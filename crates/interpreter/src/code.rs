@@ -5,7 +5,7 @@
 //! takes the place of fields 2 and 3.
 
 use std::ops::Range;
-use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicU32, AtomicU64};
 
 use ijen_classfile::{Bci, Instruction, Opcode};
@@ -48,23 +48,25 @@ pub(crate) struct Code {
 impl Code {
     /// The code of a method, if it has been called.
     pub fn existing(method: &Method) -> Option<&Self> {
-        method.code.get()?.downcast_ref()
+        method.code()
     }
 
     /// The code of a method, translated at first use. It collects only when it throws. The result lasts until the
     /// thread may collect, or for as long as a frame runs it: a redefinition may have replaced it by then.
     pub fn of<'a>(t: &mut Thread, method: &'a MethodRef) -> Result<&'a Self, Thrown> {
         let (named, method) = (method, &method.newest_version());
-        if method.code.get().is_none() {
+        if Self::existing(method).is_none() {
             let code = Self::make(t, *method)?;
-            method.code.get_or_init(|| code);
+            // SAFETY: it has just been made from this method.
+            unsafe { method.init_code(code) };
         }
         let code = Self::existing(method).expect("only this engine gives methods their code");
         // SAFETY: the newest version lives as long as the class, or until the world stops.
         let code: &'a Self = unsafe { &*std::ptr::from_ref(code) };
         // A call that reaches the VM's own signature polymorphic methods must take the slow path, which performs them.
-        if named.entry.load(Acquire).is_null() && !named.is_signature_polymorphic() {
-            named.entry.store(code.entry().address().cast_mut(), Release);
+        if named.entry().is_null() && !named.is_signature_polymorphic() {
+            // SAFETY: it is the entry of the method's newest code.
+            unsafe { named.set_entry(code.entry().address().cast_mut()) };
         }
         Ok(code)
     }
@@ -76,7 +78,7 @@ impl Code {
             return Err(t.throw(Exception::AbstractMethodError, format_args!("'{method}'")));
         }
         let is_watched =
-            !method.is_native() && runtime.witness().is_some_and(|it| it.watches_bytecode() && it.watches(method));
+            !method.is_native() && runtime.listeners().any(|it| it.watches_bytecode() && it.watches(method));
         if let Some(note) = runtime.note_on(&method, MethodTopic::Code).filter(|_| !is_watched) {
             return Ok(crate::saved::restore(method, note));
         }
@@ -85,7 +87,8 @@ impl Code {
         // A patched boot class keeps its own bodies, but its natives are still the VM's.
         let is_trusted = method.version().is_trusted();
         let is_the_librarys = is_trusted || method.is_native() && method.class().loader().is_boot();
-        let encoded = encode(&method, &form, is_the_librarys.then(|| runtime.library().intrinsic(method)).flatten());
+        let encoded =
+            encode(&method, &form, is_the_librarys.then(|| runtime.library().natives.intrinsic(method)).flatten());
         // Whether that one has an intrinsic depends on its loader, of which a note knows nothing.
         if !is_watched && (is_trusted || !method.is_native()) {
             runtime.take_note_on(&method, MethodTopic::Code, |out| encoded.save(out));

@@ -2,7 +2,6 @@
 
 use std::ops::ControlFlow;
 use std::sync::Arc;
-use std::sync::atomic::Ordering::Relaxed;
 
 use ijen_runtime::{
     Anchor, ClassId, Context, Engine, Exception, Frame, Frozen, Intrinsic, MethodRef, RawRef, SlotValue, Thread,
@@ -31,8 +30,9 @@ impl Interpreter {
     }
 }
 
-impl Engine for Interpreter {
-    fn invoke(&self, t: &mut Thread, method: MethodRef, args: &[Value]) -> Result<Value, Thrown> {
+// SAFETY: see the crate's documentation.
+unsafe impl Engine for Interpreter {
+    unsafe fn invoke(&self, t: &mut Thread, method: MethodRef, args: &[Value]) -> Result<Value, Thrown> {
         debug_assert_eq!(args.len(), method.argument_types().count(), "the arguments of {method}");
         let entry = Code::of(t, &method)?.entry();
         let Some(start) = Position::open_from_rust(t, entry) else {
@@ -41,9 +41,10 @@ impl Engine for Interpreter {
         for (register, value) in (0..=u8::MAX.into()).map(Register).zip(args) {
             start.fp.set(register, value.to_slot(t));
         }
-        let anchor = t.stack().top.get();
+        let anchor = t.stack().top();
         let result = execute::run(t, start);
-        t.stack().top.set(anchor);
+        // SAFETY: it was the top before this call, whose frames are gone.
+        unsafe { t.stack().set_top(anchor) };
         // SAFETY: the method has just returned it.
         result.map(|slot| unsafe { Value::from_slot(t, method.basic_types().1, slot) })
     }
@@ -57,7 +58,7 @@ impl Engine for Interpreter {
         crate::variables::frame_values(context, position)
     }
 
-    fn visit_references(&self, context: &Context, visit: &mut dyn FnMut(&mut RawRef)) {
+    unsafe fn visit_references(&self, context: &Context, visit: &mut dyn FnMut(&mut RawRef)) {
         for Position { ip, fp } in Position::all(context) {
             for register in fp.code().references_at(ip) {
                 let mut reference = fp.get(register).get();
@@ -67,11 +68,11 @@ impl Engine for Interpreter {
         }
     }
 
-    fn caller_of_rust(&self, anchor: Anchor) -> Anchor {
+    unsafe fn caller_of_rust(&self, anchor: Anchor) -> Anchor {
         continuations::caller_of_rust(anchor)
     }
 
-    fn freeze(&self, context: &Context, frozen: &mut Frozen) -> usize {
+    unsafe fn freeze(&self, context: &Context, frozen: &mut Frozen) -> usize {
         continuations::freeze(context, frozen)
     }
 
@@ -80,7 +81,7 @@ impl Engine for Interpreter {
         unsafe { continuations::thaw(context, words, references) }
     }
 
-    fn resume(&self, t: &mut Thread, arrival: Result<(), Thrown>) -> Result<(), Thrown> {
+    unsafe fn resume(&self, t: &mut Thread, arrival: Result<(), Thrown>) -> Result<(), Thrown> {
         continuations::resume(t, arrival)
     }
 
@@ -104,7 +105,7 @@ impl Engine for Interpreter {
         _ = std::hint::black_box(first_byte).map_err(|thrown| t.take_exception(thrown));
     }
 
-    fn retire(&self, initializer: MethodRef) {
+    unsafe fn retire(&self, initializer: MethodRef) {
         // The compiler may be reading code in which a loop has been sampled.
         let is_sampled = |code: &Code| {
             let links = code.links.lock();
@@ -118,7 +119,7 @@ impl Engine for Interpreter {
         }
     }
 
-    fn forget_classes(&self, method: MethodRef, is_gone: &dyn Fn(ClassId) -> bool) {
+    unsafe fn forget_classes(&self, method: MethodRef, is_gone: &dyn Fn(ClassId) -> bool) {
         if let Some(code) = Code::existing(&method) {
             code.forget_classes(is_gone);
         }
@@ -128,8 +129,9 @@ impl Engine for Interpreter {
         self.retired.free_unused(world);
     }
 
-    fn forget_callees(&self, method: MethodRef) {
-        method.entry.store(std::ptr::null_mut(), Relaxed);
+    unsafe fn forget_callees(&self, method: MethodRef) {
+        // SAFETY: null makes the next call look again.
+        unsafe { method.set_entry(std::ptr::null_mut()) };
         if let Some(code) = Code::existing(&method) {
             code.forget_callees();
         }

@@ -175,13 +175,14 @@ impl Position {
     /// The innermost frame of a thread that is outside the handlers.
     #[inline(always)]
     pub fn innermost(context: &Context) -> Option<Self> {
-        Self::from_anchor(context.stack().top.get())
+        Self::from_anchor(context.stack().top())
     }
 
     /// Makes this what [`Position::innermost`] returns.
     #[inline(always)]
     pub fn publish(self, context: &Context) {
-        context.stack().top.set(Anchor { instruction: self.ip.address(), frame: self.fp.0 });
+        // SAFETY: a position is that of a whole frame.
+        unsafe { context.stack().set_top(Anchor { instruction: self.ip.address(), frame: self.fp.0 }) };
     }
 
     /// The frame as the runtime sees it.
@@ -208,7 +209,7 @@ impl Position {
         let fp = stand_in.above(distance);
         (fp.0 as usize).lt(&stack.limit()).then(|| {
             // SAFETY: the stand-in lies above every frame in use, and below the limit.
-            unsafe { stand_in.0.cast::<Anchor>().write(stack.top.get()) };
+            unsafe { stand_in.0.cast::<Anchor>().write(stack.top()) };
             fp.open(entry, exit_instruction(), u64::from(distance) | (STAND_IN as u64 - 1) << 16);
             Self { ip: entry, fp }
         })

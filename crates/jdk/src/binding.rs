@@ -100,7 +100,8 @@ macro_rules! primitive_types {
 
             #[inline]
             fn read(_: &mut Thread, args: Args, index: usize) -> Result<Self, Thrown> {
-                Ok(args.get(index))
+                // SAFETY: the function's parameters follow the method's descriptor.
+                Ok(unsafe { args.get(index) })
             }
         }
 
@@ -124,7 +125,8 @@ macro_rules! reference_types {
 
             #[inline]
             fn read($t: &mut Thread, args: Args, index: usize) -> Result<Self, Thrown> {
-                Ok(args.obj($t, index).and_then(|$object| $read))
+                // SAFETY: the function's parameters follow the method's descriptor.
+                Ok(unsafe { args.obj($t, index) }.and_then(|$object| $read))
             }
         }
 

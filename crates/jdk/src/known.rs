@@ -96,7 +96,8 @@ impl<T: Primitive> KnownField<T> {
 
     #[inline]
     pub fn set(&self, context: &Context, holder: Obj<'_>, value: T) {
-        holder.set(self.offset(context), value);
+        // SAFETY: the holder is of the field's class, and the value of its type.
+        unsafe { holder.set(self.offset(context), value) };
     }
 }
 
@@ -108,7 +109,8 @@ impl KnownField<Reference> {
 
     #[inline]
     pub fn set(&self, context: &Context, holder: Obj<'_>, value: Option<Obj<'_>>) {
-        holder.set_ref(self.offset(context), value);
+        // SAFETY: the holder is of the field's class, and the value of its type.
+        unsafe { holder.set_ref(self.offset(context), value) };
     }
 
     /// Like `get`, with handles.

@@ -15,6 +15,20 @@ use crate::{agents, binding, classes, execution, invoke, jni};
 pub struct OpenJdk(pub(crate) ());
 
 impl OpenJdk {
+    /// The library, for [`Runtime::with_library`].
+    pub fn into_library(self) -> Library {
+        Library {
+            boot: Box::new(Parts),
+            loaders: Box::new(Parts),
+            transformer: Box::new(Parts),
+            throwables: Box::new(Parts),
+            natives: Box::new(Parts),
+            references: Box::new(Parts),
+            threads: Box::new(Parts),
+            linker: Box::new(Parts),
+        }
+    }
+
     /// The fields that the VM adds to a class of the boot loader. It needs no booted JDK.
     pub fn hidden_fields_of(class: JavaStr<'_>) -> &'static [HiddenField] {
         let all = [classes::HIDDEN_FIELDS, execution::HIDDEN_FIELDS, invoke::HIDDEN_FIELDS];
@@ -22,7 +36,9 @@ impl OpenJdk {
     }
 }
 
-impl Library for OpenJdk {
+struct Parts;
+
+impl ijen_runtime::BootClasses for Parts {
     fn image(&self) -> &[u8] {
         crate::state::jdk().image.bytes()
     }
@@ -36,26 +52,8 @@ impl Library for OpenJdk {
         classes::find_boot_class(runtime, name)
     }
 
-    fn load_class(&self, t: &mut Thread, loader: LoaderRef, name: JavaStr<'_>) -> Result<Option<ClassRef>, Thrown> {
-        classes::load_class(t, loader, name)
-    }
-
-    fn check_package_access(
-        &self,
-        t: &mut Thread,
-        requester: Requester,
-        loader: LoaderRef,
-        class: ClassRef,
-    ) -> Result<(), Thrown> {
-        classes::check_package_access(t, requester, loader, class)
-    }
-
-    fn transform(&self, t: &mut Thread, loader: LoaderRef, definition: &Definition<'_>) -> Option<Transformation> {
-        agents::transform(t, loader, definition)
-    }
-
     fn hidden_fields(&self, class: JavaStr<'_>) -> &'static [HiddenField] {
-        Self::hidden_fields_of(class)
+        OpenJdk::hidden_fields_of(class)
     }
 
     fn reference_strength(&self, class: JavaStr<'_>) -> Option<Strength> {
@@ -71,6 +69,22 @@ impl Library for OpenJdk {
     fn is_unchecked(&self, class: JavaStr<'_>) -> bool {
         class == "jdk/internal/reflect/MagicAccessorImpl"
     }
+}
+
+impl ijen_runtime::ClassLoaders for Parts {
+    fn load_class(&self, t: &mut Thread, loader: LoaderRef, name: JavaStr<'_>) -> Result<Option<ClassRef>, Thrown> {
+        classes::load_class(t, loader, name)
+    }
+
+    fn check_package_access(
+        &self,
+        t: &mut Thread,
+        requester: Requester,
+        loader: LoaderRef,
+        class: ClassRef,
+    ) -> Result<(), Thrown> {
+        classes::check_package_access(t, requester, loader, class)
+    }
 
     fn fill_mirror(&self, t: &mut Thread, class: ClassRef, protection_domain: Option<Handle>) -> Result<(), Thrown> {
         classes::fill_mirror(t, class, protection_domain)
@@ -83,7 +97,15 @@ impl Library for OpenJdk {
     fn unnamed_module_name(&self, context: &Context, loader: LoaderRef) -> String {
         classes::unnamed_module_name(context, loader)
     }
+}
 
+impl ijen_runtime::Transformer for Parts {
+    fn transform(&self, t: &mut Thread, loader: LoaderRef, definition: &Definition<'_>) -> Option<Transformation> {
+        agents::transform(t, loader, definition)
+    }
+}
+
+impl ijen_runtime::Throwables for Parts {
     fn new_throwable(
         &self,
         t: &mut Thread,
@@ -105,7 +127,9 @@ impl Library for OpenJdk {
     fn record_initializer_failure(&self, t: &mut Thread, failure: Handle) -> Result<Option<Handle>, Thrown> {
         execution::record_initializer_failure(t, failure)
     }
+}
 
+impl ijen_runtime::NativeMethods for Parts {
     fn bind_native(&self, t: &mut Thread, method: MethodRef) -> Result<Option<NativeFn>, Thrown> {
         for named in [Some(method), agents::wrapper_of(method)].into_iter().flatten() {
             let own = if named.class().loader().is_boot() { binding::native(named) } else { None };
@@ -123,7 +147,9 @@ impl Library for OpenJdk {
             found => found,
         }
     }
+}
 
+impl ijen_runtime::References for Parts {
     fn register_finalizer(&self, t: &mut Thread, object: Handle) -> Result<(), Thrown> {
         execution::register_finalizer(t, object)
     }
@@ -131,17 +157,19 @@ impl Library for OpenJdk {
     fn collected(&self, context: &Context, references_enqueued: bool) {
         execution::collected(context, references_enqueued);
     }
+}
 
+impl ijen_runtime::JavaThreads for Parts {
     fn set_thread_status(&self, context: &Context, status: ThreadStatus) {
         execution::set_thread_status(context, status);
     }
 
-    fn may_use_reserved_stack(&self, method: MethodRef) -> bool {
-        execution::Stack::has_reserve_for(method)
-    }
-
     fn is_interrupted(&self, context: &Context, clear: bool) -> bool {
         execution::is_interrupted(context, clear)
+    }
+
+    fn may_use_reserved_stack(&self, method: MethodRef) -> bool {
+        execution::Stack::has_reserve_for(method)
     }
 
     fn unmount_to_enter(&self, t: &mut Thread, monitor: Handle) -> Result<bool, Thrown> {
@@ -155,7 +183,9 @@ impl Library for OpenJdk {
     fn unblock(&self, _: &Context, thread: Global) {
         execution::unblock(thread);
     }
+}
 
+impl ijen_runtime::DynamicLinker for Parts {
     fn link_constant(&self, t: &mut Thread, class: ClassRef, constant: DynamicConstant<'_>) -> Result<Value, Thrown> {
         invoke::link_constant(t, class, constant)
     }

@@ -121,7 +121,7 @@ pub(crate) extern "C" fn member_entry(context: &Context, id: u64, receiver: u32)
                 // SAFETY: the library has cast the receiver to the method's class.
                 Some(unsafe { context.entry_of(receiver).table(index) }.load(Acquire))
             }
-            None => Some(method.entry.load(Acquire)),
+            None => Some(method.entry()),
         }
     });
     entry.map_or(0, |entry| entry as u64)
@@ -133,7 +133,8 @@ pub(crate) extern "C" fn new_matrix(context: &Context, class: ClassRef, rows: i3
         let (columns, matrix) =
             (u32::try_from(columns).ok()?, context.try_new_array(class, u32::try_from(rows).ok()?)?);
         for row in 0..matrix.len() {
-            matrix.set_ref_element(row, Some(context.try_new_array(class.component()?, columns)?));
+            // SAFETY: the row is of the matrix's component type.
+            unsafe { matrix.set_ref_element(row, Some(context.try_new_array(class.component()?, columns)?)) };
         }
         Some(matrix)
     };

@@ -1,6 +1,7 @@
 #![doc = include_str!("../README.md")]
 #![warn(missing_docs)]
 
+pub mod allocator;
 mod cgroup;
 pub mod clock;
 pub mod executable;

@@ -90,3 +90,8 @@ pub fn load_averages() -> Option<[f64; 3]> {
     // SAFETY: the buffer has room for three values.
     (unsafe { libc::getloadavg(averages.as_mut_ptr(), 3) } == 3).then_some(averages)
 }
+
+/// How many bytes to reserve for a table that should have `wanted`: no more than a 64th of the limit.
+pub fn reservation(wanted: usize) -> usize {
+    address_space().map_or(wanted, |limit| wanted.min(1 << (limit / 64).max(1 << 20).ilog2()))
+}

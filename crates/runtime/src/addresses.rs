@@ -1,15 +1,10 @@
 //! The limit on the process's addresses (`ulimit -v`), which reserved memory counts against though it is untouched.
 
-pub use ijen_os::limits::address_space as address_limit;
+pub use ijen_os::limits::{address_space as address_limit, reservation};
 use memmap2::MmapMut;
 
 /// What new threads and classes leave free, since a failure of Rust's allocator ends the process.
 const SPARE: usize = 16 << 20;
-
-/// How many bytes to reserve for a table that should have `wanted`: no more than a 64th of the limit.
-pub fn reservation(wanted: usize) -> usize {
-    address_limit().map_or(wanted, |limit| wanted.min(1 << (limit / 64).max(1 << 20).ilog2()))
-}
 
 /// Whether `size` more bytes would leave the VM enough to go on.
 pub(crate) fn can_spare(size: usize) -> bool {

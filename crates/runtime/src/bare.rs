@@ -1,23 +1,57 @@
 //! A library for running bytecode without a JDK.
 
-use ijen_classfile::{ClassBuilder, ClassFlags, JavaStr, MethodFlags, Opcode};
+use std::sync::Arc;
+
+use ijen_classfile::{ClassBuilder, ClassFlags, FieldFlags, JavaStr, MethodFlags, Opcode};
 use ijen_loader::{ClassSource, FoundClass, SourceError};
 
-use crate::{BootClass, Library, Runtime};
+use crate::{BootClass, BootClasses, Config, Engine, Library, Runtime, StartError, Verification};
 
-/// Boots from any class source, and supplies empty versions of the four types that every runtime needs: `Object`,
-/// `Class`, `Cloneable` and `Serializable`.
-pub struct BareLibrary<S>(pub S);
+/// The bytes of native stack that loading the core classes may take.
+const BOOT_STACK: usize = 1 << 20;
 
-impl<S: ClassSource> Library for BareLibrary<S> {
+/// Boots from any class source, and supplies minimal versions of the types that the runtime relies on: `Object`,
+/// `Class`, `String`, `Cloneable` and `Serializable`.
+struct BareClasses<S>(S);
+
+impl<S: ClassSource> BootClasses for BareClasses<S> {
     fn find_boot_class(&self, _: &Runtime, name: JavaStr<'_>) -> Result<Option<BootClass>, SourceError> {
-        Ok(match self.0.find(&name)? {
-            Some(found) => Some(BootClass { found, trusted: false }),
-            None => core_class(name).map(|bytes| BootClass {
-                found: FoundClass { bytes: bytes.into(), origin: "built in".into(), module: None },
-                trusted: true,
-            }),
-        })
+        if let Some(bytes) = core_class(name) {
+            let found = FoundClass { bytes: bytes.into(), origin: "built in".into(), module: None };
+            return Ok(Some(BootClass { found, trusted: true }));
+        }
+        Ok(self.0.find(&name)?.map(|found| BootClass { found, trusted: false }))
+    }
+}
+
+impl Library {
+    /// A library without a JDK, whose boot loader reads `source`.
+    pub fn bare(source: impl ClassSource + 'static) -> Self {
+        Self::new(Box::new(BareClasses(source)))
+    }
+}
+
+impl Runtime {
+    /// Makes a runtime without a JDK, whose boot loader reads `source`.
+    ///
+    /// It verifies every class, unloads none, and is never freed, so safe code cannot corrupt it. For the same reason a
+    /// process has only one; see [`ijen_metadata::claim_process`].
+    pub fn standalone(
+        config: Config,
+        engine: Box<dyn Engine>,
+        source: impl ClassSource + 'static,
+    ) -> Result<&'static Arc<Self>, StartError> {
+        if !ijen_metadata::claim_process() {
+            return Err(StartError::NotFirst);
+        }
+        let config = Config { verification: Verification::All, ..config };
+        let runtime = Box::leak(Box::new(Arc::new(Self::build(config, engine, Library::bare(source), true)?)));
+        let mut attachment = runtime.attach(None)?;
+        let booted = attachment.run(BOOT_STACK, |t| {
+            t.bootstrap().and_then(|()| t.string_class()).map(drop).map_err(|thrown| t.take_exception(thrown))
+        });
+        booted.expect("the core classes are built in, and fit the smallest heap");
+        Ok(runtime)
     }
 }
 
@@ -28,6 +62,11 @@ fn core_class(name: JavaStr<'_>) -> Option<Vec<u8>> {
             class.no_superclass().method(MethodFlags::PUBLIC, "<init>", "()V").code(|code| _ = code.op(Opcode::Return));
         }
         b"java/lang/Class" => _ = class.flags(ClassFlags::PUBLIC | ClassFlags::FINAL),
+        b"java/lang/String" => {
+            class.flags(ClassFlags::PUBLIC | ClassFlags::FINAL);
+            class.field(FieldFlags::PRIVATE, "value", "[B");
+            class.field(FieldFlags::PRIVATE, "coder", "B");
+        }
         b"java/lang/Cloneable" | b"java/io/Serializable" => class = ClassBuilder::interface(name),
         _ => return None,
     }

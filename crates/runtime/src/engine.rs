@@ -4,7 +4,7 @@ use std::ops::ControlFlow;
 
 use ijen_heap::{ClassId, RawRef};
 
-use crate::{Anchor, Args, Context, Exception, Frozen, LockOwner, MethodRef, Thread, Thrown, Value, World};
+use crate::{Anchor, Args, Context, Frozen, LockOwner, MethodRef, Thread, Thrown, Value, World};
 
 /// One activation of a method on a thread's stack.
 #[derive(Clone, Copy)]
@@ -22,9 +22,15 @@ pub struct Frame {
 }
 
 /// Runs methods, and owns the format of the frames on each thread's [`crate::JavaStack`].
-pub trait Engine: std::any::Any + Send + Sync {
+///
+/// # Safety
+/// It runs verified bytecode as the JVMS says, and shows the collector every reference in its frames.
+pub unsafe trait Engine: std::any::Any + Send + Sync {
     /// Runs exactly `method`, with the receiver first among `args`.
-    fn invoke(&self, t: &mut Thread, method: MethodRef, args: &[Value]) -> Result<Value, Thrown>;
+    ///
+    /// # Safety
+    /// As for [`Thread::call_unchecked`].
+    unsafe fn invoke(&self, t: &mut Thread, method: MethodRef, args: &[Value]) -> Result<Value, Thrown>;
 
     /// Shows the frames of the current or a stopped thread, innermost first.
     fn walk(&self, context: &Context, visit: &mut dyn FnMut(Frame) -> ControlFlow<()>);
@@ -36,14 +42,23 @@ pub trait Engine: std::any::Any + Send + Sync {
     unsafe fn frame_values(&self, context: &Context, frame: Frame) -> [Vec<Value>; 2];
 
     /// Shows every slot that holds a reference in the frames of a stopped thread.
-    fn visit_references(&self, context: &Context, visit: &mut dyn FnMut(&mut RawRef));
+    ///
+    /// # Safety
+    /// `visit` leaves a reference to the same object.
+    unsafe fn visit_references(&self, context: &Context, visit: &mut dyn FnMut(&mut RawRef));
 
     /// The anchor that the thread had at the innermost call from Rust among the frames from `anchor` down.
-    fn caller_of_rust(&self, anchor: Anchor) -> Anchor;
+    ///
+    /// # Safety
+    /// The anchor is that of frames that are on a stack now.
+    unsafe fn caller_of_rust(&self, anchor: Anchor) -> Anchor;
 
     /// Appends a copy of the frames above the innermost call from Rust. Returns their origin: an address below them,
     /// from which each [`LockOwner`] keeps its distance wherever they are put back.
-    fn freeze(&self, context: &Context, frozen: &mut Frozen) -> usize;
+    ///
+    /// # Safety
+    /// There is a call from Rust among the frames.
+    unsafe fn freeze(&self, context: &Context, frozen: &mut Frozen) -> usize;
 
     /// Puts frames back as a call from Rust, and returns their new origin; `None` if the stack is full.
     ///
@@ -52,7 +67,10 @@ pub trait Engine: std::any::Any + Send + Sync {
     unsafe fn thaw(&self, context: &Context, words: &[u64], references: &[RawRef]) -> Option<usize>;
 
     /// Runs the frames that [`Engine::thaw`] has just put back. Their innermost instruction ends with `arrival`.
-    fn resume(&self, t: &mut Thread, arrival: Result<(), Thrown>) -> Result<(), Thrown>;
+    ///
+    /// # Safety
+    /// [`Engine::thaw`] has just succeeded on this thread.
+    unsafe fn resume(&self, t: &mut Thread, arrival: Result<(), Thrown>) -> Result<(), Thrown>;
 
     /// Like [`Engine::walk`] for a copy, with an origin of zero.
     ///
@@ -60,12 +78,18 @@ pub trait Engine: std::any::Any + Send + Sync {
     /// As for [`Engine::thaw`].
     unsafe fn walk_frozen(&self, words: &[u64], references: &[RawRef], visit: &mut dyn FnMut(Frame) -> ControlFlow<()>);
 
-    /// Undoes whatever the code of `method` assumes about classes that are being unloaded. The world is stopped.
-    fn forget_classes(&self, method: MethodRef, is_gone: &dyn Fn(ClassId) -> bool);
+    /// Undoes whatever the code of `method` assumes about classes that are being unloaded.
+    ///
+    /// # Safety
+    /// The world is stopped.
+    unsafe fn forget_classes(&self, method: MethodRef, is_gone: &dyn Fn(ClassId) -> bool);
 
     /// Undoes whatever the code of `method` assumes about the bodies of methods, and clears its [`crate::Method::entry`],
-    /// so that each later call finds [`crate::Method::newest_version`]. The world is stopped.
-    fn forget_callees(&self, method: MethodRef);
+    /// so that each later call finds [`crate::Method::newest_version`].
+    ///
+    /// # Safety
+    /// The world is stopped.
+    unsafe fn forget_callees(&self, method: MethodRef);
 
     /// Frees replaced code that no thread is in any more. Called at each collection.
     fn free_unused_code(&self, _world: &World) {}
@@ -80,7 +104,10 @@ pub trait Engine: std::any::Any + Send + Sync {
     fn prepare(&self, _t: &mut Thread, _method: MethodRef) {}
 
     /// Says that a class's initializer has ended, and so that its code is not needed any more.
-    fn retire(&self, _initializer: MethodRef) {}
+    ///
+    /// # Safety
+    /// No thread is running it, and none will.
+    unsafe fn retire(&self, _initializer: MethodRef) {}
 }
 
 impl Thread {
@@ -88,24 +115,6 @@ impl Thread {
     pub fn prepare_code(&mut self, method: MethodRef) {
         assert!(method.name() != "<clinit>");
         self.runtime().engine.prepare(self, method);
-    }
-
-    /// Calls exactly `method`, with the receiver first among `args`. It does not initialize the method's class.
-    pub fn call(&mut self, method: MethodRef, args: &[Value]) -> Result<Value, Thrown> {
-        self.check_native_stack()?;
-        let result = self.runtime().engine.invoke(self, method, args)?;
-        // Compiled code does not poll when it returns, and this may be the end of an initializer or of the thread.
-        self.check_fault()?;
-        Ok(result)
-    }
-
-    /// Calls the method that the class of the receiver, `args[0]`, selects for `method` (JVMS §5.4.6).
-    pub fn call_virtual(&mut self, method: MethodRef, args: &[Value]) -> Result<Value, Thrown> {
-        let Some(receiver) = args.first().and_then(|receiver| receiver.handle()) else {
-            return Err(self.raise(Exception::NullPointerException));
-        };
-        let selected = self.select(self.class_of(self.obj(receiver)), method)?;
-        self.call(selected, args)
     }
 }
 

@@ -1,6 +1,14 @@
-//! The steps of a class's life, for whoever watches.
+//! What happens in the VM, for whoever listens.
 
-use crate::{ClassRef, Runtime};
+use std::sync::OnceLock;
+
+use ijen_classfile::JavaStr;
+use ijen_heap::Obj;
+
+use crate::{
+    ClassRef, Context, Definition, FieldRef, Handle, LoaderRef, Member, MethodRef, Runtime, Thread, Thrown,
+    Transformation, Value, World,
+};
 
 /// Why a class is initialized (JVMS §5.5).
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -21,9 +29,51 @@ pub enum Trigger {
     Vm,
 }
 
-/// A step in a class's life. An observer must not keep the class, nor call into the VM.
-#[derive(Clone, Copy, Debug)]
-pub enum Event {
+/// What the pending exception is about. As it travels outward it can meet several.
+#[derive(Clone, Copy)]
+#[allow(missing_docs, reason = "the variants explain their fields")]
+pub enum Fault<'a> {
+    /// `loader` did not come up with a class.
+    Absent { loader: LoaderRef, name: JavaStr<'a> },
+    /// A class file did not become a class of `loader`.
+    Definition { loader: LoaderRef, definition: &'a Definition<'a>, transformation: Option<&'a Transformation> },
+    /// The verifier stopped in this method.
+    Verification(MethodRef),
+    /// There is no such field or method.
+    Member(Member<'a>),
+    /// `receiver` has no body for `resolved`.
+    Selection { receiver: ClassRef, resolved: MethodRef },
+    /// A `checkcast` failed.
+    Cast { from: ClassRef, to: ClassRef },
+    /// Two loaders cannot be made to agree.
+    Disagreement(Agreement<'a>),
+    /// A loader may not have `class`, because it must agree with one that has `existing`.
+    Bound { loader: LoaderRef, class: ClassRef, existing: ClassRef },
+    /// The initialization of this class is ending with the exception.
+    InitializerThrew(ClassRef),
+    /// This class is needed, but its initialization has failed.
+    Erroneous(ClassRef),
+    /// A class or member is not of the sort, or the access, that its user was compiled for.
+    Incompatible,
+    /// It repeats this earlier failure of a resolution (JVMS §5.4.3).
+    Repeated(Handle),
+}
+
+/// A loading constraint (JVMS §5.3.4).
+#[derive(Clone, Copy)]
+pub struct Agreement<'a> {
+    /// The name of the class to agree on.
+    pub name: JavaStr<'a>,
+    /// The class that uses or overrides a member.
+    pub user: ClassRef,
+    /// That member, whose descriptor has the name.
+    pub member: Member<'a>,
+}
+
+/// Something that happens on a thread.
+#[derive(Clone, Copy)]
+#[allow(missing_docs, reason = "the variants explain their fields")]
+pub enum Event<'a> {
     /// The class has been defined (JVMS §5.3.5).
     Loaded(ClassRef),
     /// It has been verified and prepared (JVMS §5.4).
@@ -34,20 +84,105 @@ pub enum Event {
     Initialized(ClassRef),
     /// Its initializer, or a supertype's, has thrown.
     InitializationFailed(ClassRef),
-    /// It is about to be freed.
-    Unloaded(ClassRef),
+    /// A loader has had its first dealing with the VM.
+    NewLoader(LoaderRef),
+    /// `loader` is asked for a class.
+    Asked { loader: LoaderRef, name: JavaStr<'a> },
+    /// `name` is about to be loaded as a supertype of `class`.
+    SupertypeNeeded { class: JavaStr<'a>, name: JavaStr<'a> },
+    /// `name` is about to be loaded to verify `method`.
+    VerifierNeeds { method: MethodRef, name: JavaStr<'a> },
+    /// The verification and preparation of a class begin.
+    Linking(ClassRef),
+    /// A constant of `from` has been resolved to `class`.
+    Resolved { from: ClassRef, class: ClassRef },
+    /// A constraint has been imposed, before both loaders have the class.
+    Constrained(Agreement<'a>),
+    /// An instruction is about to read, for its first time, a static field of a class that the thread is initializing.
+    EarlyRead(FieldRef),
+    /// The thread is about to wait for another one to initialize this class; or, with `None`, has done waiting.
+    Awaiting(Option<ClassRef>),
+    /// An exception is pending.
+    Failed(Fault<'a>),
+    /// The program has asked for the frames of this exception, as it does to print them.
+    TraceRead(Obj<'a>),
+    /// A watched method is about to run an instruction. An operand that is `None` is a return address.
+    Instruction { method: MethodRef, bci: u16, variables: &'a [(u16, Value)], stack: &'a [Option<Value>] },
+    /// A watched method is about to call `selected`, which the receiver's class has for `resolved`, if that is given.
+    Dispatched { resolved: Option<MethodRef>, selected: MethodRef },
 }
 
-/// Receives each [`Event`] on the thread that causes it.
-pub type Observer = Box<dyn Fn(Event) + Send + Sync>;
+/// Is told what happens in a runtime. It runs no Java code, and keeps no class or object alive.
+#[allow(unused_variables, reason = "the default methods name their parameters for the documentation")]
+pub trait Listener: Send + Sync {
+    /// Called on the thread concerned, which holds no lock of the runtime.
+    fn on_event(&self, context: &Context, event: Event<'_>);
 
-impl Runtime {
-    /// Adds an observer of lifecycle events.
-    pub fn observe(&self, observer: Observer) {
-        self.observers.write().push(observer);
+    /// A class is about to be freed. The world is stopped.
+    fn on_unload(&self, class: ClassRef) {}
+
+    /// `throwable` has ended this thread, whose handler has dealt with it.
+    fn on_uncaught(&self, t: &mut Thread, throwable: Handle) {}
+
+    /// The VM halts with `status`.
+    fn on_halt(&self, context: &Context, world: &World, status: i32) {}
+
+    /// Whether it must see every class from the first, which rules out starting from a snapshot.
+    fn needs_whole_history(&self) -> bool {
+        false
     }
 
-    pub(crate) fn emit(&self, event: Event) {
-        self.observers.read().iter().for_each(|observer| observer(event));
+    /// Whether it may watch any method, which rules out compiling. The answer must not change.
+    fn watches_bytecode(&self) -> bool {
+        false
+    }
+
+    /// Whether it is to be told of each instruction of a method that is about to run for the first time.
+    fn watches(&self, method: MethodRef) -> bool {
+        false
+    }
+
+    /// Whether it wants no more instructions of the methods that it watches.
+    fn has_seen_enough(&self) -> bool {
+        false
+    }
+}
+
+/// A list that only grows, and so is read without a lock.
+#[derive(Default)]
+pub(crate) struct Listeners(OnceLock<Box<(Box<dyn Listener>, Listeners)>>);
+
+impl Runtime {
+    /// Adds a listener, for the life of the runtime.
+    pub fn add_listener(&self, listener: Box<dyn Listener>) {
+        let mut node = Box::new((listener, Listeners::default()));
+        let mut list = &self.listeners;
+        while let Err(refused) = list.0.set(node) {
+            node = refused;
+            list = &list.0.wait().1;
+        }
+    }
+
+    /// The listeners, in the order in which they were added.
+    #[inline]
+    pub fn listeners(&self) -> impl Iterator<Item = &dyn Listener> {
+        std::iter::successors(self.listeners.0.get(), |node| node.1.0.get()).map(|node| &*node.0)
+    }
+}
+
+impl Context {
+    /// Tells the listeners.
+    #[inline]
+    pub fn emit(&self, event: Event<'_>) {
+        for listener in self.runtime().listeners() {
+            listener.on_event(self, event);
+        }
+    }
+
+    /// Tells the listeners what the pending exception is about.
+    #[cold]
+    pub(crate) fn blame(&self, thrown: Thrown, fault: Fault<'_>) -> Thrown {
+        self.emit(Event::Failed(fault));
+        thrown
     }
 }

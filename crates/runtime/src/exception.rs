@@ -88,7 +88,7 @@ impl Thread {
         let runs_no_code = matches!(kind, Exception::StackOverflowError | Exception::OutOfMemoryError);
         let made = if depth < MAX_NESTED_THROWS + u8::from(runs_no_code) {
             self.nested_throws.set(depth + 1);
-            let made = self.runtime().library.new_throwable(self, kind, message, cause);
+            let made = self.runtime().library.throwables.new_throwable(self, kind, message, cause);
             self.nested_throws.set(depth);
             made
         } else {
@@ -106,9 +106,18 @@ impl Thread {
 }
 
 impl Context {
-    /// Throws an existing `Throwable`.
+    /// Throws an existing object.
+    ///
+    /// # Panics
+    /// If it is no `Throwable`.
     #[inline]
     pub fn throw_object(&self, throwable: Obj<'_>) -> Thrown {
+        let runtime = self.runtime();
+        let class = runtime.throwable.get().copied().or_else(|| {
+            let class = runtime.boot_loader.find_loaded("java/lang/Throwable".into())?;
+            Some(*runtime.throwable.get_or_init(|| class))
+        });
+        assert!(class.is_some_and(|class| self.is_instance(throwable, class)), "the object is not a Throwable");
         self.pending.set(throwable.raw());
         Thrown(())
     }

@@ -6,50 +6,66 @@
 #![warn(missing_docs)]
 
 mod addresses;
-mod allocator;
 mod bare;
+mod calls;
 mod class;
+mod definition;
 mod describe;
 mod engine;
 mod events;
 mod exception;
+mod fields;
 mod library;
 mod memory;
-mod meta;
 mod native;
 mod notes;
 mod resolve;
+mod roots;
 mod runtime;
 mod snapshot;
+mod tables;
 mod thread;
 mod value;
-mod wire;
-mod witness;
 
 pub use addresses::{address_limit, reservation};
-pub use allocator::StartupAllocator;
-pub use bare::BareLibrary;
-pub use class::{
-    BOOLEAN_ARRAY_ID, Class, ClassEntries, ClassEntry, ClassRef, ClassState, Contention, CoreClasses, Definition,
-    Field, FieldRef, Hidden, Loader, LoaderRef, Method, MethodId, MethodRef, Transformation,
-};
-pub use describe::Signature;
+pub use definition::Definition;
 pub use engine::{Engine, Frame};
-pub use events::{Event, Observer, Trigger};
+pub use events::{Agreement, Event, Fault, Listener, Trigger};
 pub use exception::{Exception, Thrown, Uncaught};
+pub use ijen_archive::{CacheFile, CacheWriter, Reader, Recording, Snapshot, Writer};
 pub use ijen_heap::{ClassId, MAX_CLASSES, Obj, RawRef};
-pub use library::{BootClass, DynamicConstant, HandleLayout, HiddenField, Library, LinkedCall, Requester};
-pub use memory::{Global, MAX_ARRAY_LENGTH, Root, RootKind, Text};
-pub use meta::{Meta, OnceBox};
-pub use native::{Args, Intrinsic, NativeFn};
-pub use notes::{MethodTopic, NoteFile, Notebook};
-pub use resolve::{CallKind, CallTarget, DynamicCall, FieldAccess, HandleIntrinsic, Member, PoolValue};
+pub use ijen_metadata::{
+    BOOLEAN_ARRAY_ID, Class, ClassEntries, ClassEntry, ClassRef, ClassState, Contention, DynamicCall, Field, FieldRef,
+    Hidden, HiddenField, Loader, LoaderRef, Member, Meta, Method, MethodId, MethodRef, OnceBox, PoolValue, Root,
+    Signature, Slot, SlotValue, ThreadId, Transformation, claim_process,
+};
+pub use ijen_os::allocator::StartupAllocator;
+pub use library::{
+    BootClass, BootClasses, ClassLoaders, DynamicConstant, DynamicLinker, HandleLayout, JavaThreads, Library,
+    LinkedCall, NativeMethods, References, Requester, Throwables, Transformer,
+};
+pub use memory::{MAX_ARRAY_LENGTH, RootKind, Text};
+pub use native::{Args, Intrinsic, NativeFn, bind_native};
+pub use resolve::{CallKind, CallTarget, FieldAccess, HandleIntrinsic};
+pub use roots::Global;
 pub use runtime::{Config, Runtime, StartError, Verification};
-pub use snapshot::{Recording, SaveError, Snapshot};
+pub use snapshot::{SaveError, read_object, write_object};
+pub use tables::{CoreClasses, MethodTopic};
 pub use thread::{
     Anchor, Attachment, Context, Frozen, Handle, HandleMark, JavaStack, LockLayout, LockOwner, ParkedStack, Peer,
-    Pinned, Thread, ThreadId, ThreadRoot, ThreadStatus, Ticket, WaitCounts, World, name_os_thread,
+    Pinned, Thread, ThreadRoot, ThreadStatus, Ticket, WaitCounts, World, name_os_thread,
 };
-pub use value::{Slot, SlotValue, Value};
-pub use wire::{Reader, Writer};
-pub use witness::{Agreement, Fault, Incident, Witness};
+pub use value::Value;
+
+/// This crate's way to the part of a class that changes.
+trait Linked {
+    fn linkage(&self) -> &ijen_metadata::Linkage;
+}
+
+impl Linked for Class {
+    #[inline]
+    fn linkage(&self) -> &ijen_metadata::Linkage {
+        // SAFETY: this crate is the runtime of every class that it is given.
+        unsafe { self.raw_linkage() }
+    }
+}

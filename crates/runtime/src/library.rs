@@ -1,12 +1,13 @@
 //! What the runtime asks of the class library.
+#![allow(unused_variables, reason = "the default methods name their parameters for the documentation")]
 
-use ijen_classfile::{BasicType, JavaStr, RefKind};
+use ijen_classfile::{JavaStr, RefKind};
 use ijen_heap::Strength;
 use ijen_loader::{FoundClass, SourceError};
 
 use crate::{
-    ClassRef, Context, Definition, Exception, Global, Handle, Intrinsic, LoaderRef, MethodRef, NativeFn, Obj, Runtime,
-    Thread, ThreadStatus, Thrown, Transformation, Value,
+    ClassRef, Context, Definition, Exception, Global, Handle, HiddenField, Intrinsic, LoaderRef, MethodRef, NativeFn,
+    Obj, Runtime, Thread, ThreadStatus, Thrown, Transformation, Value,
 };
 
 /// A class file that the boot loader found.
@@ -27,15 +28,6 @@ pub enum Requester {
         /// As in [`Definition::protection_domain`].
         protection_domain: Option<Handle>,
     },
-}
-
-/// An instance field that the VM adds to a library class. Resolution and reflection do not see it.
-#[derive(Clone, Copy, Debug)]
-pub struct HiddenField {
-    /// The name for [`crate::Class::hidden_field`].
-    pub name: &'static str,
-    /// Its type.
-    pub kind: BasicType,
 }
 
 /// Something that the library links by running Java code (JVMS §5.4.3.5, §5.4.3.6).
@@ -69,10 +61,48 @@ pub struct HandleLayout {
     pub target: u32,
 }
 
-/// The class library's side of the VM. Only the boot loader is required: the other methods default to a library
-/// without `java.lang`, whose exceptions end the outermost call as an [`crate::Uncaught`].
-#[allow(unused_variables, reason = "the default methods name their parameters for the documentation")]
-pub trait Library: Send + Sync {
+/// The class library's side of the VM, in parts.
+#[allow(missing_docs, reason = "the traits explain the fields")]
+pub struct Library {
+    pub boot: Box<dyn BootClasses>,
+    pub loaders: Box<dyn ClassLoaders>,
+    pub transformer: Box<dyn Transformer>,
+    pub throwables: Box<dyn Throwables>,
+    pub natives: Box<dyn NativeMethods>,
+    pub references: Box<dyn References>,
+    pub threads: Box<dyn JavaThreads>,
+    pub linker: Box<dyn DynamicLinker>,
+}
+
+impl Library {
+    /// A library of only boot classes. Each other part has the default methods of its trait.
+    pub fn new(boot: Box<dyn BootClasses>) -> Self {
+        Self {
+            boot,
+            loaders: Box::new(Absent),
+            transformer: Box::new(Absent),
+            throwables: Box::new(Absent),
+            natives: Box::new(Absent),
+            references: Box::new(Absent),
+            threads: Box::new(Absent),
+            linker: Box::new(Absent),
+        }
+    }
+}
+
+/// A part that a library does not have.
+struct Absent;
+
+impl ClassLoaders for Absent {}
+impl Transformer for Absent {}
+impl Throwables for Absent {}
+impl NativeMethods for Absent {}
+impl References for Absent {}
+impl JavaThreads for Absent {}
+impl DynamicLinker for Absent {}
+
+/// The boot loader's classes, and what the VM must know of some of them.
+pub trait BootClasses: Send + Sync {
     /// The bytes that most of the library's class files are slices of, and that are the same in every run that shares
     /// a snapshot or notes with this one.
     fn image(&self) -> &[u8] {
@@ -84,27 +114,6 @@ pub trait Library: Send + Sync {
 
     /// Finds a class for the boot loader (JVMS §5.3.1).
     fn find_boot_class(&self, runtime: &Runtime, name: JavaStr<'_>) -> Result<Option<BootClass>, SourceError>;
-
-    /// Asks a loader other than the boot loader for a class (JVMS §5.3.2). `None` is a null answer.
-    fn load_class(&self, t: &mut Thread, loader: LoaderRef, name: JavaStr<'_>) -> Result<Option<ClassRef>, Thrown> {
-        Ok(None)
-    }
-
-    /// Lets a security manager refuse a class that `loader` has found, whether or not it had to load it.
-    fn check_package_access(
-        &self,
-        t: &mut Thread,
-        requester: Requester,
-        loader: LoaderRef,
-        class: ClassRef,
-    ) -> Result<(), Thrown> {
-        Ok(())
-    }
-
-    /// Lets agents change a class file that is about to be defined; `None` if none does.
-    fn transform(&self, t: &mut Thread, loader: LoaderRef, definition: &Definition<'_>) -> Option<Transformation> {
-        None
-    }
 
     /// The fields to add to a class of the boot loader.
     fn hidden_fields(&self, class: JavaStr<'_>) -> &'static [HiddenField] {
@@ -121,6 +130,25 @@ pub trait Library: Send + Sync {
     fn is_unchecked(&self, class: JavaStr<'_>) -> bool {
         false
     }
+}
+
+/// The `ClassLoader` and `Class` objects.
+pub trait ClassLoaders: Send + Sync {
+    /// Asks a loader other than the boot loader for a class (JVMS §5.3.2). `None` is a null answer.
+    fn load_class(&self, t: &mut Thread, loader: LoaderRef, name: JavaStr<'_>) -> Result<Option<ClassRef>, Thrown> {
+        Ok(None)
+    }
+
+    /// Lets a security manager refuse a class that `loader` has found, whether or not it had to load it.
+    fn check_package_access(
+        &self,
+        t: &mut Thread,
+        requester: Requester,
+        loader: LoaderRef,
+        class: ClassRef,
+    ) -> Result<(), Thrown> {
+        Ok(())
+    }
 
     /// Fills the library's fields of a new mirror, before any program can see it.
     fn fill_mirror(&self, t: &mut Thread, class: ClassRef, protection_domain: Option<Handle>) -> Result<(), Thrown> {
@@ -136,7 +164,18 @@ pub trait Library: Send + Sync {
     fn unnamed_module_name(&self, context: &Context, loader: LoaderRef) -> String {
         "unnamed module".to_owned()
     }
+}
 
+/// The agents that change class files.
+pub trait Transformer: Send + Sync {
+    /// Lets agents change a class file that is about to be defined; `None` if none does.
+    fn transform(&self, t: &mut Thread, loader: LoaderRef, definition: &Definition<'_>) -> Option<Transformation> {
+        None
+    }
+}
+
+/// The objects of exceptions. Without them an exception ends the outermost call, as an [`crate::Uncaught`].
+pub trait Throwables: Send + Sync {
     /// Makes an exception; `None` if the library cannot yet. A `StackOverflowError` must be made without running Java
     /// code, and an `OutOfMemoryError` also without memory.
     fn new_throwable(
@@ -164,7 +203,10 @@ pub trait Library: Send + Sync {
     fn record_initializer_failure(&self, t: &mut Thread, failure: Handle) -> Result<Option<Handle>, Thrown> {
         Ok(None)
     }
+}
 
+/// The bodies of native methods, and intrinsics.
+pub trait NativeMethods: Send + Sync {
     /// Finds the body of a native method at its first call; `None` if there is none.
     fn bind_native(&self, t: &mut Thread, method: MethodRef) -> Result<Option<NativeFn>, Thrown> {
         Ok(None)
@@ -174,7 +216,10 @@ pub trait Library: Send + Sync {
     fn intrinsic(&self, method: MethodRef) -> Option<Intrinsic> {
         None
     }
+}
 
+/// The library's side of `java.lang.ref`.
+pub trait References: Send + Sync {
     /// Arranges for `finalize` to run on an object whose `Object.<init>` is ending (JLS §12.6.1).
     fn register_finalizer(&self, t: &mut Thread, object: Handle) -> Result<(), Thrown> {
         Ok(())
@@ -182,17 +227,20 @@ pub trait Library: Send + Sync {
 
     /// Called after each collection, while the world is still stopped.
     fn collected(&self, context: &Context, references_enqueued: bool) {}
+}
 
-    /// Whether a method and its callees may go on past the stack's limit, into a small reserve.
-    fn may_use_reserved_stack(&self, method: MethodRef) -> bool {
-        false
-    }
-
+/// The `Thread` objects, platform and virtual.
+pub trait JavaThreads: Send + Sync {
     /// Publishes what the thread is doing.
     fn set_thread_status(&self, context: &Context, status: ThreadStatus) {}
 
     /// Whether the thread has been interrupted, clearing the mark if `clear` is set.
     fn is_interrupted(&self, context: &Context, clear: bool) -> bool {
+        false
+    }
+
+    /// Whether a method and its callees may go on past the stack's limit, into a small reserve.
+    fn may_use_reserved_stack(&self, method: MethodRef) -> bool {
         false
     }
 
@@ -209,7 +257,10 @@ pub trait Library: Send + Sync {
     fn unblock(&self, context: &Context, thread: Global) {
         thread.release(context);
     }
+}
 
+/// What `java.lang.invoke` links.
+pub trait DynamicLinker: Send + Sync {
     /// Computes a constant of the pool of `class`.
     fn link_constant(&self, t: &mut Thread, class: ClassRef, constant: DynamicConstant<'_>) -> Result<Value, Thrown> {
         Err(t.throw(Exception::BootstrapMethodError, "the class library has no java.lang.invoke"))

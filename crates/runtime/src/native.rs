@@ -2,7 +2,7 @@
 
 use ijen_heap::Obj;
 
-use crate::{Context, MethodRef, Slot, SlotValue, Thread, Thrown};
+use crate::{Context, Exception, MethodRef, Slot, SlotValue, Thread, Thrown};
 
 /// The body of a native method. It runs in a frame of its own and may do anything; its handles end with the call.
 /// A reference result is the slot of an object at the moment of return.
@@ -33,22 +33,62 @@ impl Args {
     }
 
     /// The argument at `index`, untyped.
+    ///
+    /// # Safety
+    /// The call is still running, and has that argument.
     #[inline]
-    pub fn slot(self, index: usize) -> Slot {
-        // SAFETY: the callee reads only the arguments that its descriptor has; see `new`.
+    pub unsafe fn slot(self, index: usize) -> Slot {
+        // SAFETY: the caller's promise.
         unsafe { self.0.add(index).read() }
     }
 
     /// The primitive argument at `index`.
+    ///
+    /// # Safety
+    /// As for [`Args::slot`].
     #[inline]
-    pub fn get<T: SlotValue>(self, index: usize) -> T {
-        self.slot(index).get()
+    pub unsafe fn get<T: SlotValue>(self, index: usize) -> T {
+        // SAFETY: the caller's promise.
+        unsafe { self.slot(index) }.get()
     }
 
     /// The reference argument at `index`.
+    ///
+    /// # Safety
+    /// As for [`Args::slot`], and the argument is a reference that the method has not overwritten.
     #[inline]
-    pub fn obj(self, context: &Context, index: usize) -> Option<Obj<'_>> {
-        // SAFETY: the descriptor makes this a reference, and the collector updates the frame that holds it.
+    pub unsafe fn obj(self, context: &Context, index: usize) -> Option<Obj<'_>> {
+        // SAFETY: the caller's promise; the collector updates the frame that holds it.
         unsafe { context.obj_at(self.get(index)) }
     }
+}
+
+impl Thread {
+    /// The body of a native method, bound at first use (JVMS §5.6).
+    #[inline]
+    pub fn native_body(&mut self, method: MethodRef) -> Result<NativeFn, Thrown> {
+        let bound = method.native();
+        if bound.is_null() {
+            return self.bind_native(method);
+        }
+        // SAFETY: the promise of `Method::set_native`.
+        Ok(unsafe { std::mem::transmute::<*mut (), NativeFn>(bound) })
+    }
+
+    #[cold]
+    fn bind_native(&mut self, method: MethodRef) -> Result<NativeFn, Thrown> {
+        let body = self.runtime().library.natives.bind_native(self, method)?;
+        // SAFETY: the promise of `Runtime::with_library`.
+        unsafe { bind_native(method, body) };
+        body.ok_or_else(|| self.throw(Exception::UnsatisfiedLinkError, format_args!("'{method}'")))
+    }
+}
+
+/// Sets the body of a native method, or makes its next call look for one again.
+///
+/// # Safety
+/// `body` reads its arguments, and gives its result, as the method's descriptor says.
+pub unsafe fn bind_native(method: MethodRef, body: Option<NativeFn>) {
+    // SAFETY: the caller's promise.
+    unsafe { method.set_native(body.map_or(std::ptr::null_mut(), |body| body as *mut ())) };
 }

@@ -1,18 +1,21 @@
 //! The state that all threads share.
 
 use std::io;
-use std::sync::atomic::{AtomicBool, AtomicU32};
+use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64};
 use std::sync::{Arc, OnceLock};
 
 use ijen_classfile::ParseOptions;
 use ijen_heap::{Heap, HeapError};
 use ijen_loader::{Constraints, LoaderId, Modules};
+use ijen_metadata::ClassTable;
 use parking_lot::{Condvar, Mutex, RwLock};
 
-use crate::class::{ClassTable, CoreClasses, Dormant};
-use crate::memory::{RootRegistry, Strings};
+use crate::events::Listeners;
+use crate::tables::cache::Notes;
+use crate::tables::strings::Strings;
+use crate::tables::{CoreClasses, Dormant, GcLocker, RootRegistry};
 use crate::thread::{Monitors, Registry};
-use crate::{ClassRef, Engine, Library, Loader, LoaderRef, Meta, Observer};
+use crate::{ClassRef, Engine, Library, Loader, LoaderRef, Meta};
 
 /// Which classes are verified before they are linked (JVMS §4.10).
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -82,6 +85,9 @@ pub enum StartError {
     /// A table or a stack could not be reserved.
     #[error("cannot reserve memory: {0}")]
     Memory(#[from] io::Error),
+    /// Safe code can make only one runtime.
+    #[error("this process has a VM already")]
+    NotFirst,
 }
 
 /// A heap, its classes and its threads.
@@ -89,45 +95,73 @@ pub struct Runtime {
     pub(crate) config: Config,
     pub(crate) heap: Heap,
     pub(crate) engine: Box<dyn Engine>,
-    pub(crate) library: Arc<dyn Library>,
+    pub(crate) library: Library,
+    /// Whether [`Runtime::standalone`] has made it.
+    pub(crate) is_standalone: bool,
+    /// Tells hidden classes of one name apart.
+    pub(crate) next_hidden_suffix: AtomicU64,
     pub(crate) classes: ClassTable,
     pub(crate) dormant: OnceLock<Dormant>,
-    pub(crate) notes: crate::notes::Notes,
+    pub(crate) notes: Notes,
     pub(crate) core: OnceLock<CoreClasses>,
+    pub(crate) throwable: OnceLock<ClassRef>,
     /// The size of a mirror without its class's static fields.
     pub(crate) mirror_size: AtomicU32,
     pub(crate) mirrors_filled: AtomicBool,
     pub(crate) boot_loader: Box<Loader>,
     pub(crate) loaders: Mutex<hashbrown::HashMap<LoaderId, Box<Loader>>>,
     pub(crate) next_loader: AtomicU32,
-    pub(crate) epoch: std::sync::atomic::AtomicU64,
+    pub(crate) epoch: AtomicU64,
     pub(crate) constraints: Mutex<Constraints<ClassRef>>,
     pub(crate) modules: RwLock<Modules>,
     /// Stands for every class's initialization lock (JVMS §5.5).
     pub(crate) initialization: (Mutex<()>, Condvar),
-    pub(crate) gc_locker: crate::memory::GcLocker,
+    pub(crate) gc_locker: GcLocker,
     pub(crate) roots: RootRegistry,
     pub(crate) strings: Strings,
     pub(crate) threads: Registry,
     pub(crate) monitors: Monitors,
-    pub(crate) observers: RwLock<Vec<Observer>>,
-    pub(crate) witness: OnceLock<Box<dyn crate::Witness>>,
+    pub(crate) listeners: Listeners,
 }
 
 impl Runtime {
-    /// Makes a runtime with no classes. Its first thread calls [`crate::Thread::bootstrap`].
-    pub fn new(config: Config, engine: Box<dyn Engine>, library: Arc<dyn Library>) -> Result<Arc<Self>, StartError> {
+    /// Makes a runtime with no classes, which unloads those that become unreachable. Its first thread calls
+    /// [`crate::Thread::bootstrap`] or [`crate::Thread::restore`]. [`Runtime::standalone`] is the safe form.
+    ///
+    /// # Safety
+    /// The caller answers for all code that gets hold of the runtime, its threads or its events:
+    /// - it keeps to the rule of [`Meta`], and uses no pointer after the runtime is dropped;
+    /// - it gives this runtime no class, object or root of another;
+    /// - each class that is trusted, or that `config` leaves unverified, would pass verification;
+    /// - `library` keeps the contracts of its traits, and its natives fit their descriptors.
+    pub unsafe fn with_library(
+        config: Config,
+        engine: Box<dyn Engine>,
+        library: Library,
+    ) -> Result<Arc<Self>, StartError> {
+        Self::build(config, engine, library, false).map(Arc::new)
+    }
+
+    pub(crate) fn build(
+        config: Config,
+        engine: Box<dyn Engine>,
+        library: Library,
+        is_standalone: bool,
+    ) -> Result<Self, StartError> {
         let heap = Heap::new(config.heap)?;
         config.collector_threads.inspect(|&threads| heap.set_collector_threads(threads));
-        Ok(Arc::new(Self {
+        Ok(Self {
             heap,
             config,
             engine,
             library,
+            is_standalone,
+            next_hidden_suffix: AtomicU64::new(0x8_0100_0000),
             classes: ClassTable::new()?,
             dormant: OnceLock::new(),
             notes: Default::default(),
             core: OnceLock::new(),
+            throwable: OnceLock::new(),
             mirror_size: AtomicU32::new(0),
             mirrors_filled: AtomicBool::new(false),
             boot_loader: Box::new(Loader::new(LoaderId::BOOT, "'bootstrap'".to_owned())),
@@ -142,9 +176,8 @@ impl Runtime {
             strings: Strings::default(),
             threads: Registry::default(),
             monitors: Monitors::default(),
-            observers: RwLock::default(),
-            witness: OnceLock::new(),
-        }))
+            listeners: Listeners::default(),
+        })
     }
 
     /// The settings that it was made with.
@@ -170,13 +203,14 @@ impl Runtime {
     }
 
     /// The class library.
-    pub fn library(&self) -> &dyn Library {
-        &*self.library
+    pub fn library(&self) -> &Library {
+        &self.library
     }
 
     /// The boot loader.
     pub fn boot_loader(&self) -> LoaderRef {
-        Meta::new(&*self.boot_loader)
+        // SAFETY: it lasts as long as the runtime.
+        unsafe { Meta::from_ref(&*self.boot_loader) }
     }
 
     /// The modules of all loaders. Do not hold the lock while the thread may collect.

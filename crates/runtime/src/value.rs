@@ -3,64 +3,7 @@
 use ijen_classfile::BasicType;
 use ijen_heap::{Obj, RawRef};
 
-use crate::{Context, Handle};
-
-/// A value as a frame holds it: any type in one word, narrow ones in the low half.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[repr(transparent)]
-pub struct Slot(pub u64);
-
-/// A primitive type that fits a [`Slot`]. Types narrower than `int` are widened to it first.
-pub trait SlotValue: Copy {
-    /// Reads the value from a slot.
-    fn from_slot(slot: Slot) -> Self;
-    /// Makes a slot that holds the value.
-    fn to_slot(self) -> Slot;
-}
-
-macro_rules! slot_values {
-    ($($type:ty: |$slot:ident| $read:expr, |$value:ident| $write:expr;)*) => {$(
-        impl SlotValue for $type {
-            #[inline(always)]
-            fn from_slot(Slot($slot): Slot) -> Self {
-                $read
-            }
-
-            #[inline(always)]
-            fn to_slot(self) -> Slot {
-                let $value = self;
-                Slot($write)
-            }
-        }
-    )*};
-}
-
-slot_values! {
-    (): |_bits| (), |_value| 0;
-    bool: |bits| bits & 1 != 0, |value| u64::from(value);
-    i8: |bits| bits as i8, |value| u64::from(value as u32);
-    i16: |bits| bits as i16, |value| u64::from(value as u32);
-    u16: |bits| bits as u16, |value| u64::from(value);
-    i32: |bits| bits as i32, |value| u64::from(value as u32);
-    i64: |bits| bits as i64, |value| value as u64;
-    f32: |bits| f32::from_bits(bits as u32), |value| u64::from(value.to_bits());
-    f64: |bits| f64::from_bits(bits), |value| value.to_bits();
-    RawRef: |bits| RawRef(bits as u32), |value| u64::from(value.0);
-}
-
-impl Slot {
-    /// The slot that refers to an object, or holds null. It is stale after a collection.
-    #[inline]
-    pub fn of(object: Option<Obj<'_>>) -> Self {
-        raw(object).to_slot()
-    }
-
-    /// The value, read as a `T`.
-    #[inline(always)]
-    pub fn get<T: SlotValue>(self) -> T {
-        T::from_slot(self)
-    }
-}
+use crate::{Context, Handle, Slot, SlotValue};
 
 #[inline]
 pub(crate) fn raw(object: Option<Obj<'_>>) -> RawRef {
@@ -149,16 +92,22 @@ impl Value {
     }
 
     /// Writes the field or array element of type `kind` at a byte offset.
-    pub fn store(self, context: &Context, object: Obj<'_>, offset: usize, kind: BasicType) {
+    ///
+    /// # Safety
+    /// The object has one there, and the value has its type.
+    pub unsafe fn store(self, context: &Context, object: Obj<'_>, offset: usize, kind: BasicType) {
         let slot = self.to_slot(context);
-        match kind {
-            BasicType::Boolean => object.set(offset, slot.get::<bool>()),
-            BasicType::Byte => object.set(offset, slot.get::<i8>()),
-            BasicType::Char | BasicType::Short => object.set(offset, slot.get::<i16>()),
-            BasicType::Int | BasicType::Float => object.set(offset, slot.get::<i32>()),
-            BasicType::Long | BasicType::Double => object.set(offset, slot.get::<i64>()),
-            BasicType::Reference => object.set_ref(offset, self.handle().map(|handle| context.obj(handle))),
-            BasicType::Void => {}
+        // SAFETY: the caller's promise.
+        unsafe {
+            match kind {
+                BasicType::Boolean => object.set(offset, slot.get::<bool>()),
+                BasicType::Byte => object.set(offset, slot.get::<i8>()),
+                BasicType::Char | BasicType::Short => object.set(offset, slot.get::<i16>()),
+                BasicType::Int | BasicType::Float => object.set(offset, slot.get::<i32>()),
+                BasicType::Long | BasicType::Double => object.set(offset, slot.get::<i64>()),
+                BasicType::Reference => object.set_ref(offset, self.handle().map(|handle| context.obj(handle))),
+                BasicType::Void => {}
+            }
         }
     }
 }

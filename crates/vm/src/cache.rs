@@ -112,7 +112,8 @@ impl Cache {
     /// The snapshot for a JDK and a variant, if there is one that is whole, current and the user's alone.
     pub fn find(&self, jdk: &Installation, variant: &Variant) -> io::Result<Snapshot> {
         let (path, key) = self.place(jdk, variant)?;
-        Snapshot::open(self.open_private(&path, MAX_BYTES)?, key)
+        // SAFETY: the key names this build and this JDK, and `open_private` has checked who can write the file.
+        unsafe { Snapshot::open(self.open_private(&path, MAX_BYTES)?, key) }
     }
 
     pub(crate) fn open_private(&self, path: &Path, max_bytes: u64) -> io::Result<fs::File> {

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use ijen_jdk::{Entry, Installation};
-use ijen_runtime::{NoteFile, Notebook, Runtime};
+use ijen_runtime::{CacheFile, CacheWriter, Runtime};
 use tempfile::NamedTempFile;
 
 use crate::Cache;
@@ -33,7 +33,7 @@ impl Write for NextNotes {
     }
 }
 
-impl NoteFile for NextNotes {
+impl CacheWriter for NextNotes {
     fn publish(&mut self) -> io::Result<()> {
         self.file.take().map(|file| file.persist(&self.path)).transpose()?;
         self.cache.keep_newest(MAX_BYTES)
@@ -65,7 +65,8 @@ impl Cache {
         let open = |extension| {
             let path = path.with_extension(extension);
             let earlier = self.open_private(&path, MAX_BYTES).ok();
-            Notebook::open(earlier, key, Box::new(NextNotes { cache: self.clone(), path, file: None }))
+            // SAFETY: the key names this build and this JDK, and `open_private` has checked who can write the file.
+            unsafe { CacheFile::open(earlier, key, Box::new(NextNotes { cache: self.clone(), path, file: None })) }
         };
         runtime.keep_notes(open("classes"), compiles.then(|| open("code")));
         Ok(())

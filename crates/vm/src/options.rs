@@ -8,7 +8,9 @@ use std::path::PathBuf;
 use ijen_flags::Flags;
 use ijen_heap::Heap;
 use ijen_jdk::{Agents, Assertions, Entry, Installation, Program};
-use ijen_runtime::{Config, Observer, Snapshot, Verification, Witness, address_limit};
+use ijen_runtime::{Config, Snapshot, Verification, address_limit};
+
+use crate::{Observer, TrustedListener};
 
 use crate::{Cache, Variant};
 
@@ -70,8 +72,8 @@ pub struct Options {
     pub arguments: Vec<OsString>,
     /// Who is told as classes are loaded, linked, initialized and unloaded.
     pub observers: Vec<Observer>,
-    /// Who is told the circumstances of those steps, and of failures.
-    pub witness: Option<Box<dyn Witness>>,
+    /// Is told of all that happens, as the diagnoses need.
+    pub listener: Option<TrustedListener>,
     /// The most bytes that the class files of the program's live classes may take together.
     pub class_space: Option<usize>,
     /// What `@Contended` does.

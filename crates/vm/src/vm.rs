@@ -9,7 +9,7 @@ use ijen_jdk::{BootError, Entry, FindError, Installation, OpenJdk, Program, Quer
 use ijen_loader::{Fault, Jar, SourceError};
 use ijen_runtime::{Config, Recording, Runtime, Snapshot, StartError, Thread, Verification};
 
-use crate::{Java, Options, Variant};
+use crate::{Java, Options, TrustedListener, Variant};
 
 /// In a smaller heap boot can run out of memory where the library retries for ever.
 const MIN_HEAP: usize = 2 << 20;
@@ -98,8 +98,9 @@ impl Vm {
                 options.compiles() && options.compiler.filter.is_empty(),
             );
         }
-        options.observers.drain(..).for_each(|observer| runtime.observe(observer));
-        options.witness.take().into_iter().for_each(|witness| runtime.set_witness(witness));
+        for listener in options.observers.drain(..).map(TrustedListener::from).chain(options.listener.take()) {
+            runtime.add_listener(listener.0);
+        }
         spawn_main(runtime, move |runtime, t| serve(runtime, t, snapshot, &inbox, &outbox))?;
         ijen_runtime::StartupAllocator::prepare();
         OpenJdk::load_ahead();
@@ -177,7 +178,7 @@ impl Vm {
 /// compact, and its library has been told that finalizers run.
 fn allows_snapshot(options: &Options, config: &Config) -> bool {
     let is_watched =
-        !options.observers.is_empty() || options.witness.as_ref().is_some_and(|it| it.needs_whole_history());
+        !options.observers.is_empty() || options.listener.as_ref().is_some_and(|it| it.0.needs_whole_history());
     let has_usual_layouts = config.contention.padding == Config::default().contention.padding;
     let is_usual = config.compact_strings && !options.skips_finalizers;
     is_usual
@@ -193,8 +194,12 @@ fn new_runtime(
     config: Config,
     engine: Interpreter,
 ) -> Result<Arc<Runtime>, Error> {
-    let library = OpenJdk::open(installation, settings)?;
-    Ok(Runtime::new(config, Box::new(engine), Arc::new(library))?)
+    let library = OpenJdk::open(installation, settings)?.into_library();
+    if !ijen_runtime::claim_process() {
+        return Err(StartError::NotFirst.into());
+    }
+    // SAFETY: it is the only runtime that safe code can reach, and this crate gives out no pointer into it.
+    Ok(unsafe { Runtime::with_library(config, Box::new(engine), library) }?)
 }
 
 fn spawn_main(

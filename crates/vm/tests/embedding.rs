@@ -72,7 +72,7 @@ fn natives(java: &mut Java<'_>) -> Result<(), Exception> {
 #[test]
 fn a_rust_program_drives_the_vm() {
     let (sender, initialized) = mpsc::channel();
-    let observer = move |event| {
+    let observer = move |event: Event<'_>| {
         if let Event::Initialized(class) = event {
             _ = sender.send(class.to_string());
         }

@@ -9,11 +9,11 @@ pub fn observer() -> Observer {
     let start = Instant::now();
     Box::new(move |event| {
         let line = match event {
-            Event::Loaded(class) if class.file().is_some() => {
+            Event::Loaded(class) if class.bytes().is_some() => {
                 format!("[class,load] {class} source: {}", class.source().unwrap_or("__JVM_DefineClass__"))
             }
-            Event::Unloaded(class) if class.file().is_some() => {
-                format!("[class,unload] unloading class {class} {:#018x}", class.id().0)
+            Event::Unloaded(class) if class.bytes().is_some() => {
+                format!("[class,unload] unloading class {class} {:#018x}", class.id())
             }
             _ => return,
         };

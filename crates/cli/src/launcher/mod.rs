@@ -11,7 +11,7 @@ use std::io::{self, Write};
 
 use anyhow::{Result, bail, ensure};
 use ijen_explain::diagnose::{Diagnostician, Launch};
-use ijen_vm::{BootError, Entry, Error, Vm, Witness};
+use ijen_vm::{BootError, Entry, Error, TrustedListener, Vm};
 
 use self::command::{Command, Goal};
 
@@ -20,13 +20,13 @@ const NO_PROGRAM: &str = "Error: the arguments name no main class, jar, module o
 
 /// Carries out a command line, and returns the exit status.
 pub fn launch(words: &[OsString]) -> Result<i32> {
-    launch_watched(words, |diagnostician, explains| Ok(explains.then(|| Box::new(diagnostician) as _)))
+    launch_watched(words, |diagnostician, explains| Ok(explains.then(|| diagnostician.into())))
 }
 
-/// Like [`launch`], with the witness that `watch` makes of the usual one. It is told whether that is wanted.
+/// Like [`launch`], with the listener that `watch` makes of the usual one. It is told whether that is wanted.
 pub fn launch_watched(
     words: &[OsString],
-    watch: impl FnOnce(Diagnostician, bool) -> Result<Option<Box<dyn Witness>>>,
+    watch: impl FnOnce(Diagnostician, bool) -> Result<Option<TrustedListener>>,
 ) -> Result<i32> {
     let Command { mut options, queries, goal, explains } = Command::parse(words)?;
     if !vm_options::print_flags(&options) {
@@ -42,7 +42,7 @@ pub fn launch_watched(
     let lacks_program = goal.needs_program() && options.program.is_none();
     ensure!(!lacks_program || !queries.is_empty(), NO_PROGRAM);
     let jdk = crate::home::installation(options.jdk.as_deref()).map_err(|error| anyhow::anyhow!("Error: {error}"))?;
-    options.witness = watch(Diagnostician::new(Launch::new(&options, &jdk)), explains)?;
+    options.listener = watch(Diagnostician::new(Launch::new(&options, &jdk)), explains)?;
     let mut vm = match Vm::boot_on(&jdk, options) {
         Ok(vm) => vm,
         Err(Error::Exited(status)) => return Ok(status),

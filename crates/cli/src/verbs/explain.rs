@@ -43,7 +43,7 @@ pub fn run(arguments: Arguments) -> Result<i32> {
         let [why, steps] =
             [why, steps].map(|names| names.iter().map(|name| name.replace('/', ".").replace("::", ".")).collect());
         let request = Request { why, leaks, steps, json: create(json)?, html: create(html)? };
-        Ok(Some(Box::new(Recorder::new(diagnostician, request))))
+        Ok(Some(Recorder::new(diagnostician, request).into()))
     });
     // What the launcher refuses, it refuses as it would without `explain`.
     Ok(status.unwrap_or_else(|error| {

@@ -8,8 +8,7 @@ use hashbrown::HashMap;
 use ijen_classfile::JavaStr;
 use ijen_loader::LoaderId;
 use ijen_runtime::{
-    ClassId, ClassRef, Context, Event, Handle, Incident, LoaderRef, MethodRef, Thread, ThreadId, Trigger, Witness,
-    World,
+    ClassId, ClassRef, Context, Event, Handle, Listener, LoaderRef, MethodRef, Thread, ThreadId, Trigger, World,
 };
 use indexmap::IndexMap;
 use parking_lot::Mutex;
@@ -24,7 +23,7 @@ const MAX_FAILURES: usize = 500;
 /// How many frames are kept for a class that is asked about.
 const MAX_CALLERS: usize = 24;
 
-/// The [`Witness`] that records each class's life, and tells it when the VM halts.
+/// The [`Listener`] that records each class's life, and tells it when the VM halts.
 pub struct Recorder {
     diagnostician: Diagnostician,
     request: Request,
@@ -107,7 +106,7 @@ impl Recorder {
                     outer.nested += length;
                 }
             }
-            Event::Unloaded(_) => {}
+            _ => {}
         }
     }
 
@@ -219,7 +218,14 @@ fn asking_instruction(context: &Context) -> Option<String> {
     })
 }
 
-impl Witness for Recorder {
+impl From<Recorder> for ijen_vm::TrustedListener {
+    fn from(listener: Recorder) -> Self {
+        // SAFETY: it keeps names and ids, and no pointer to a class.
+        unsafe { Self::new(listener) }
+    }
+}
+
+impl Listener for Recorder {
     fn needs_whole_history(&self) -> bool {
         true
     }
@@ -236,34 +242,38 @@ impl Witness for Recorder {
         self.steps.is_full()
     }
 
-    fn notice(&self, context: &Context, incident: Incident<'_>) {
-        self.steps.notice(context, incident);
-        self.diagnostician.notice(context, incident);
+    fn on_event(&self, context: &Context, event: Event<'_>) {
+        self.steps.on_event(context, event);
+        self.diagnostician.on_event(context, event);
         let notes = &mut *self.notes.lock();
-        match incident {
-            Incident::Step(event) => self.step(notes, context, event),
-            Incident::NewLoader(loader) => notes.meet(context, loader),
-            Incident::Asked { loader, name } => self.asked(notes, context, loader, name),
-            Incident::SupertypeNeeded { class, name } => {
+        match event {
+            Event::Loaded(_)
+            | Event::Linked(_)
+            | Event::Initializing(..)
+            | Event::Initialized(_)
+            | Event::InitializationFailed(_) => self.step(notes, context, event),
+            Event::NewLoader(loader) => notes.meet(context, loader),
+            Event::Asked { loader, name } => self.asked(notes, context, loader, name),
+            Event::SupertypeNeeded { class, name } => {
                 notes.needs.insert(context.id(), (name.to_vec(), format!("supertype of {}", class.dotted())));
             }
-            Incident::VerifierNeeds { method, name } => {
+            Event::VerifierNeeds { method, name } => {
                 notes.needs.insert(
                     context.id(),
                     (name.to_vec(), format!("verification of {}.{}", method.class(), method.name())),
                 );
             }
-            Incident::Linking(class) => {
+            Event::Linking(class) => {
                 let moment = self.moment(notes, context, class.name(), asking_instruction(context));
                 notes.life(context, class).verified.get_or_insert(moment);
             }
-            Incident::Resolved { from, class }
+            Event::Resolved { from, class }
                 if class.file().is_some() && notes.life(context, class).resolved.is_none() =>
             {
                 let moment = self.moment(notes, context, class.name(), Some(format!("a constant of {from}")));
                 notes.life(context, class).resolved = Some(moment);
             }
-            Incident::Failed(_) => {
+            Event::Failed(_) => {
                 // What the JDK tries on its own account is not the user's concern.
                 let Some(case) =
                     self.diagnostician.pending_case(context).filter(|it| it.asker.is_some() || it.at_launch)
@@ -279,7 +289,7 @@ impl Witness for Recorder {
         }
     }
 
-    fn unloaded(&self, class: ClassRef) {
+    fn on_unload(&self, class: ClassRef) {
         self.steps.forget(class);
         let notes = &mut *self.notes.lock();
         if let Some(position) = notes.positions.remove(&class.id()) {
@@ -287,12 +297,12 @@ impl Witness for Recorder {
         }
     }
 
-    fn uncaught(&self, t: &mut Thread, throwable: Handle) {
-        self.diagnostician.uncaught(t, throwable);
+    fn on_uncaught(&self, t: &mut Thread, throwable: Handle) {
+        self.diagnostician.on_uncaught(t, throwable);
     }
 
-    fn halting(&self, context: &Context, world: &World, status: i32) {
-        self.diagnostician.halting(context, world, status);
+    fn on_halt(&self, context: &Context, world: &World, status: i32) {
+        self.diagnostician.on_halt(context, world, status);
         self.steps.finish();
         let account = self.finish(context, world, status);
         let findings = account.findings.iter().filter(|it| !self.diagnostician.has_said(it)).collect();

@@ -5,7 +5,7 @@ use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 
 use hashbrown::HashMap;
-use ijen_runtime::{ClassId, ClassRef, Context, Incident, MethodRef, Text, ThreadId, Value};
+use ijen_runtime::{ClassId, ClassRef, Context, Event, MethodRef, Text, ThreadId, Value};
 use parking_lot::Mutex;
 
 use super::why;
@@ -61,9 +61,9 @@ impl Steps {
         self.shown.load(Relaxed) > MAX_STEPS
     }
 
-    pub fn notice(&self, context: &Context, incident: Incident<'_>) {
-        match incident {
-            Incident::Instruction { method, bci, variables, stack } => {
+    pub fn on_event(&self, context: &Context, event: Event<'_>) {
+        match event {
+            Event::Instruction { method, bci, variables, stack } => {
                 let state = &mut *self.state.lock();
                 if self.shown.fetch_add(1, Relaxed) == MAX_STEPS {
                     say(&format!("note: --steps shows only the first {MAX_STEPS} instructions"));
@@ -88,7 +88,7 @@ impl Steps {
                 say(&format!("{bci:>5}: {text:<28}  locals [{variables}]  stack [{stack}]"));
                 state.last = Some(place);
             }
-            Incident::Dispatched { resolved, selected } if !self.is_full() => {
+            Event::Dispatched { resolved, selected } if !self.is_full() => {
                 let slot = resolved.and_then(|it| Some((it.class(), it.table_slot()?)));
                 let way = match slot {
                     Some((class, slot)) if class.is_interface() => {

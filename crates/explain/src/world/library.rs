@@ -7,7 +7,8 @@ use ijen_classfile::JavaStr;
 use ijen_jdk::OpenJdk;
 use ijen_loader::{Builtin, BuiltinLoaders, ClassSource, Delegation, FoundClass, LoaderId, SourceError};
 use ijen_runtime::{
-    BootClass, ClassRef, Definition, Exception, Handle, HiddenField, Library, LoaderRef, Runtime, Thread, Thrown,
+    BootClass, BootClasses, ClassLoaders, ClassRef, Definition, Exception, Handle, HiddenField, Library, LoaderRef,
+    Runtime, Thread, Thrown,
 };
 use parking_lot::RwLock;
 
@@ -84,24 +85,39 @@ fn new_loader(t: &mut Thread, name: &str) -> Result<LoaderRef, Thrown> {
     Ok(t.register_loader(t.obj(object), format!("'{name}'"), None, false))
 }
 
-impl Library for Idle {
+/// The parts of the library that an [`Idle`] supplies.
+struct Part(Arc<Idle>);
+
+impl Idle {
+    pub fn as_library(self: &Arc<Self>) -> Library {
+        Library { loaders: Box::new(Part(Arc::clone(self))), ..Library::new(Box::new(Part(Arc::clone(self)))) }
+    }
+}
+
+impl BootClasses for Part {
     fn find_boot_class(&self, _: &Runtime, name: JavaStr<'_>) -> Result<Option<BootClass>, SourceError> {
-        let found = self.builtin.find(Builtin::Boot, &name)?;
-        Ok(found.map(|(_, found)| BootClass { trusted: self.trusts(&found), found }))
+        let found = self.0.builtin.find(Builtin::Boot, &name)?;
+        Ok(found.map(|(_, found)| BootClass { trusted: self.0.trusts(&found), found }))
     }
 
+    fn hidden_fields(&self, class: JavaStr<'_>) -> &'static [HiddenField] {
+        OpenJdk::hidden_fields_of(class)
+    }
+}
+
+impl ClassLoaders for Part {
     fn load_class(&self, t: &mut Thread, loader: LoaderRef, name: JavaStr<'_>) -> Result<Option<ClassRef>, Thrown> {
-        let located = self.locate(loader, &name);
+        let located = self.0.locate(loader, &name);
         let located = located.map_err(|error| t.throw(Exception::ClassFormatError, format_args!("{name}: {error}")))?;
         let Some((definer, found)) = located else { return Ok(None) };
         if definer.is_boot() || definer.find_loaded(name).is_some() {
             return t.find_class(definer, name);
         }
-        if name.starts_with(b"java/") && definer != self.loader(Builtin::Platform) {
+        if name.starts_with(b"java/") && definer != self.0.loader(Builtin::Platform) {
             let package = JavaStr(ijen_loader::package_of(&name)).dotted();
             return Err(t.throw(Exception::SecurityException, format_args!("Prohibited package name: {package}")));
         }
-        let trusted = self.trusts(&found);
+        let trusted = self.0.trusts(&found);
         let definition =
             Definition { name: Some(name), source: Some(found.origin), trusted, ..Definition::new(found.bytes) };
         t.define_class(definer, definition).map(Some).or_else(|thrown| match definer.find_loaded(name) {
@@ -112,10 +128,6 @@ impl Library for Idle {
             }
             None => Err(thrown),
         })
-    }
-
-    fn hidden_fields(&self, class: JavaStr<'_>) -> &'static [HiddenField] {
-        OpenJdk::hidden_fields_of(class)
     }
 
     fn add_class(&self, t: &mut Thread, _: Handle, class: ClassRef) -> Result<(), Thrown> {

@@ -10,10 +10,10 @@ fn primitives_keep_their_bits() {
     let mut world = World::new(MB, 0);
     let index = world.push(WIDE, 0);
     let object = world.root(index);
-    object.set(16, -2_i16);
-    object.set(18, true);
-    object.set(20, f32::from_bits(0x7FA0_0001));
-    object.set(24, i64::MIN);
+    object.put(16, -2_i16);
+    object.put(18, true);
+    object.put(20, f32::from_bits(0x7FA0_0001));
+    object.put(24, i64::MIN);
     assert_eq!((object.get::<u16>(16), object.get::<bool>(18), object.get::<bool>(19)), (0xFFFE, true, false));
     assert_eq!(object.get::<f32>(20).to_bits(), 0x7FA0_0001);
     assert_eq!(object.get::<f64>(24).to_bits(), (-0.0_f64).to_bits());
@@ -45,8 +45,9 @@ fn overlapping_copies_act_like_memmove() {
                 let mut expected = start.clone();
                 expected.copy_within(from..from + count, to);
                 array.write_elements(0, &start);
-                array.copy_elements(from, array, to, count);
-                assert_eq!(array.elements::<T>(), expected, "{count} from {from} to {to}");
+                // SAFETY: the elements are primitive.
+                unsafe { array.copy_elements(from, array, to, count) };
+                assert_eq!(array.to_vec::<T>(), expected, "{count} from {from} to {to}");
             }
         }
     }
@@ -69,34 +70,41 @@ fn an_index_past_the_end_panics() {
 fn a_copy_whose_end_overflows_panics() {
     let mut world = World::new(MB, 0);
     let index = world.push(OBJECTS, 3);
-    world.root(index).copy_elements(1, world.root(index), 1, usize::MAX);
+    // SAFETY: the elements are primitive.
+    unsafe { world.root(index).copy_elements(1, world.root(index), 1, usize::MAX) };
 }
 
 #[test]
 #[should_panic(expected = "bad reference offset")]
 fn a_slot_outside_its_object_is_refused() {
-    World::new(MB, 0).heap.define_shape(ClassId(20), Shape::Instance { size: 16, references: vec![16] });
+    // SAFETY: the id is new.
+    unsafe { World::new(MB, 0).heap.define_shape(ClassId(20), Shape::Instance { size: 16, references: vec![16] }) };
 }
 
 #[test]
 fn every_kind_of_store_keeps_a_young_object_alive() {
     let stores: [fn(Obj, Obj); 5] = [
-        |old, young| old.set_ref_element(0, young.ref_element(0)),
-        |old, young| assert_eq!(old.swap_ref(16, young.ref_element(0)), None),
+        |old, young| old.put_element(0, young.ref_element(0)),
+        // SAFETY: both are arrays of references, which hold any object.
+        |old, young| assert_eq!(unsafe { old.swap_ref(16, young.ref_element(0)) }, None),
         |old, young| {
-            assert_eq!(old.compare_exchange_ref(16, None, young.ref_element(0)), None);
-            assert_eq!(old.compare_exchange_ref(16, None, Some(old)), young.ref_element(0));
+            // SAFETY: both are arrays of references, which hold any object.
+            assert_eq!(unsafe { old.compare_exchange_ref(16, None, young.ref_element(0)) }, None);
+            // SAFETY: both are arrays of references, which hold any object.
+            assert_eq!(unsafe { old.compare_exchange_ref(16, None, Some(old)) }, young.ref_element(0));
         },
-        |old, young| young.copy_elements(0, old, 0, 1),
-        |old, young| old.copy_body_from(young),
+        // SAFETY: both are arrays of references, which hold any object.
+        |old, young| unsafe { young.copy_elements(0, old, 0, 1) },
+        // SAFETY: the two have one class and one size.
+        |old, young| unsafe { old.copy_body_from(young) },
     ];
     for store in stores {
         let mut world = World::new(MB, 0);
         let old = world.push(OBJECTS, 1);
         world.run(true);
         let (young, target) = (world.push(OBJECTS, 1), world.push(NODE, 0));
-        world.root(target).set(VALUE, 42_u64);
-        world.root(young).set_ref_element(0, Some(world.root(target)));
+        world.root(target).put(VALUE, 42_u64);
+        world.root(young).put_element(0, Some(world.root(target)));
         store(world.root(old), world.root(young));
         world.roots.strong.truncate(1);
         for _ in 0..6 {
@@ -115,13 +123,13 @@ fn the_checker_finds_broken_invariants() {
     assert_eq!(world.check(), Ok(Census { objects: 2, bytes: 48 }));
 
     let (holder, young) = (world.root(old).raw(), world.root(young).raw());
-    world.root(old).set(LEFT, young.0);
+    world.root(old).put(LEFT, young.0);
     assert_eq!(world.check(), Err(Corruption::NotRemembered { holder, offset: LEFT }));
-    world.root(old).set(LEFT, holder.0 + 3);
+    world.root(old).put(LEFT, holder.0 + 3);
     assert_eq!(world.check(), Err(Corruption::Dangling { holder, object: RawRef(holder.0 + 3) }));
     let inside = RawRef(holder.0 + 2);
-    world.root(old).set(LEFT, inside.0);
+    world.root(old).put(LEFT, inside.0);
     assert_eq!(world.check(), Err(Corruption::UndefinedClass { holder, object: inside }));
-    world.root(old).set(VALUE, EMPTY.header());
+    world.root(old).put(VALUE, EMPTY.header());
     assert_eq!(world.check(), Err(Corruption::Overlap(holder, inside)));
 }

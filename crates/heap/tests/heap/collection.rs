@@ -10,7 +10,7 @@ use crate::world::*;
 fn a_class_lives_while_it_has_an_instance_or_a_mirror() {
     let mut world = World::new(MB, 0);
     let (node, mirror) = (world.push(NODE, 0), world.push(MIRROR, 0));
-    world.root(mirror).set(MIRROR_CLASS, WIDE.0);
+    world.root(mirror).put(MIRROR_CLASS, WIDE.0);
     for class in [NODE, WIDE, OBJECTS] {
         world.roots.classes[class.0 as usize] = world.allocate(EMPTY, 0).unwrap();
     }
@@ -22,10 +22,11 @@ fn a_class_lives_while_it_has_an_instance_or_a_mirror() {
     world.roots.strong[node] = RawRef::NULL;
     world.run(true);
     assert!(!world.roots.reported.contains(&NODE));
-    world.heap.define_shape(NODE, Shape::Instance { size: 24, references: vec![VALUE as u32] });
+    // SAFETY: the shape is wrong on purpose, and only the checker reads through it.
+    unsafe { world.heap.define_shape(NODE, Shape::Instance { size: 24, references: vec![VALUE as u32] }) };
     let reused = world.push(NODE, 0);
-    world.root(reused).set(LEFT, u32::MAX);
-    world.root(reused).set_ref(VALUE, Some(world.root(mirror)));
+    world.root(reused).put(LEFT, u32::MAX);
+    world.root(reused).put_ref(VALUE, Some(world.root(mirror)));
     world.run(true);
     assert_eq!(world.root(reused).get_ref(VALUE), Some(world.root(mirror)));
 }
@@ -36,7 +37,7 @@ fn a_long_list_needs_no_deep_recursion() {
     let head = world.push(NODE, 0);
     for _ in 1..200_000 {
         let node = world.allocate(NODE, 0).unwrap();
-        world.obj(node).unwrap().set_ref(RIGHT, Some(world.root(head)));
+        world.obj(node).unwrap().put_ref(RIGHT, Some(world.root(head)));
         world.roots.strong[head] = node;
     }
     world.collect(Request::Full);
@@ -59,9 +60,10 @@ fn threads_allocate_and_remember_side_by_side() {
                 for index in (thread..THREADS * EACH).step_by(THREADS) {
                     // SAFETY: no collection runs until the threads have ended.
                     let node = unsafe { heap.obj(heap.allocate(&tlab, 24).unwrap()) }.unwrap();
-                    node.header().store(NODE.header(), Relaxed);
-                    node.set(VALUE, index as u64);
-                    array.set_ref_element(index, Some(node));
+                    // SAFETY: the memory has a node's size.
+                    unsafe { node.header() }.store(NODE.header(), Relaxed);
+                    node.put(VALUE, index as u64);
+                    array.put_element(index, Some(node));
                 }
             });
         }

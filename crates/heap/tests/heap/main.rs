@@ -2,6 +2,7 @@
 
 mod access;
 mod collection;
+mod local;
 mod model;
 mod references;
 mod sharing;

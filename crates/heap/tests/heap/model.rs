@@ -160,7 +160,7 @@ impl Model {
 
     fn store(&mut self, holder: Id, choice: usize, value: Id) {
         let Some(offset) = self.nodes.get(&holder).and_then(|node| node.slot(choice)) else { return };
-        self.obj(holder).unwrap().set_ref(offset, self.obj(value));
+        self.obj(holder).unwrap().put_ref(offset, self.obj(value));
         let slots = &mut self.nodes.get_mut(&holder).unwrap().slots;
         if value == 0 {
             slots.remove(&offset)
@@ -180,7 +180,8 @@ impl Model {
         assert!((first_free..object.size()).step_by(8).all(|offset| object.get::<u64>(offset) == 0), "not zeroed");
         let id = self.world.roots.weak.len();
         assert_eq!(object.hash_word().swap(id as u32, Relaxed), 0);
-        object.header().fetch_or(seed as u32 & LOCK_BITS, Relaxed);
+        // SAFETY: at most the lock bits change.
+        unsafe { object.header() }.fetch_or(seed as u32 & LOCK_BITS, Relaxed);
         let node =
             Node { class, len, size: object.size(), seed, slots: BTreeMap::new(), referent: 0, finalized: false };
         self.world.roots.weak.push(raw?);
@@ -193,12 +194,12 @@ impl Model {
             Step::New { class, len, root, holding, seed } => {
                 let id = self.allocate(class, len, seed)?;
                 let (object, node, held) = (self.obj(id).unwrap(), &self.nodes[&id], self.follow(&holding));
-                node.payload().for_each(|(offset, value)| object.set(offset, value));
+                node.payload().for_each(|(offset, value)| object.put(offset, value));
                 if class == MIRROR {
-                    object.set(MIRROR_CLASS, node.mirrored_class() as u32);
+                    object.put(MIRROR_CLASS, node.mirrored_class() as u32);
                 }
                 if node.is_reference() {
-                    object.set_ref(REFERENT, self.obj(held));
+                    object.put_ref(REFERENT, self.obj(held));
                     self.nodes.get_mut(&id).unwrap().referent = held;
                 } else {
                     self.store(id, 0, held);
@@ -213,7 +214,8 @@ impl Model {
                 let original = self.follow(&original);
                 let node = self.nodes.get(&original).filter(|node| !node.is_reference())?.clone();
                 let id = self.allocate(node.class, node.len, node.seed)?;
-                self.obj(id).unwrap().copy_body_from(self.obj(original).unwrap());
+                // SAFETY: the two have one class and one size.
+                unsafe { self.obj(id).unwrap().copy_body_from(self.obj(original).unwrap()) };
                 self.nodes.insert(id, node);
                 self.set_root(root, id);
             }
@@ -286,7 +288,8 @@ impl Model {
             let object = self.obj(id).unwrap();
             assert_eq!((object.class_id(), object.size()), (node.class, node.size));
             assert_eq!(object.hash_word().load(Relaxed) as Id, id);
-            assert_eq!(object.header().load(Relaxed) & LOCK_BITS, node.seed as u32 & LOCK_BITS);
+            // SAFETY: at most the lock bits change.
+            assert_eq!(unsafe { object.header() }.load(Relaxed) & LOCK_BITS, node.seed as u32 & LOCK_BITS);
             node.payload().for_each(|(offset, value)| assert_eq!(object.get::<u64>(offset), value));
             node.slots.iter().for_each(|(&offset, &target)| assert_eq!(object.get_ref(offset), self.obj(target)));
             if node.is_reference() {

@@ -7,8 +7,8 @@ use crate::world::*;
 /// Makes a rooted reference to the object in root `referent`.
 fn refer(world: &mut World, class: ClassId, referent: usize) -> usize {
     let reference = world.push(class, 0);
-    world.root(reference).set_ref(REFERENT, Some(world.root(referent)));
-    world.root(reference).set(TIMESTAMP, world.heap.soft_clock());
+    world.root(reference).put_ref(REFERENT, Some(world.root(referent)));
+    world.root(reference).put(TIMESTAMP, world.heap.soft_clock());
     reference
 }
 
@@ -34,7 +34,7 @@ fn weak_references_clear_before_the_finalizer_and_phantoms_after_it() {
         assert!(!world.run(full).references_enqueued, "an object is finalized once");
         assert_eq!(world.root(phantom).get_ref(REFERENT).unwrap().class_id(), NODE);
 
-        world.root(finalizer).set_ref(REFERENT, None);
+        world.root(finalizer).put_ref(REFERENT, None);
         assert!(world.run(full).references_enqueued);
         assert_eq!(world.take_pending(), raws(&world, [phantom]));
         assert_eq!(world.root(phantom).get_ref(REFERENT), None);
@@ -46,8 +46,8 @@ fn objects_that_hold_each_other_are_finalized_together() {
     for full in [false, true] {
         let mut world = World::new(16 * MB, 0);
         let pair = [world.push(NODE, 0), world.push(NODE, 0)];
-        world.root(pair[0]).set_ref(LEFT, Some(world.root(pair[1])));
-        world.root(pair[1]).set_ref(LEFT, Some(world.root(pair[0])));
+        world.root(pair[0]).put_ref(LEFT, Some(world.root(pair[1])));
+        world.root(pair[1]).put_ref(LEFT, Some(world.root(pair[0])));
         let finalizers = pair.map(|object| refer(&mut world, FINAL, object));
         world.roots.strong[..2].fill(RawRef::NULL);
         world.run(full);
@@ -79,11 +79,11 @@ fn soft_references_last_until_they_are_stale_or_memory_is_short() {
         world.roots.strong[array] = RawRef::NULL;
         reference
     });
-    world.root(stale).set(TIMESTAMP, world.heap.soft_clock() - 65_000);
+    world.root(stale).put(TIMESTAMP, world.heap.soft_clock() - 65_000);
     world.run(true);
     assert_eq!(world.take_pending(), raws(&world, [stale]));
 
-    world.root(fresh).set(TIMESTAMP, world.heap.soft_clock());
+    world.root(fresh).put(TIMESTAMP, world.heap.soft_clock());
     world.push(BYTES, 50 * MB);
     assert_eq!(world.take_pending(), raws(&world, [fresh]));
     assert_eq!(world.root(fresh).get_ref(REFERENT), None);
@@ -96,7 +96,7 @@ fn a_reference_that_stays_in_place_follows_a_pending_one_that_moves() {
     world.push(BYTES, 64 * KB);
     world.run(true);
     let object = world.push(NODE, 0);
-    world.root(staying).set_ref(REFERENT, Some(world.root(object)));
+    world.root(staying).put_ref(REFERENT, Some(world.root(object)));
     let moving = refer(&mut world, WEAK, object);
     world.roots.strong[object] = RawRef::NULL;
     world.run(true);

@@ -17,10 +17,10 @@ fn renew(world: &mut World, index: usize, stamp: u64) {
     let node = world.allocate(NODE, 0).unwrap();
     let longs = world.roots.strong.pop().unwrap();
     let (node, table) = (world.obj(node).unwrap(), world.root(TABLE));
-    node.set(VALUE, stamp);
-    node.set_ref(LEFT, world.obj(longs));
-    node.set_ref(RIGHT, table.ref_element(index % 500).filter(|_| index >= 500));
-    table.set_ref_element(index, Some(node));
+    node.put(VALUE, stamp);
+    node.put_ref(LEFT, world.obj(longs));
+    node.put_ref(RIGHT, table.ref_element(index % 500).filter(|_| index >= 500));
+    table.put_element(index, Some(node));
 }
 
 #[test]
@@ -36,7 +36,7 @@ fn any_number_of_threads_keeps_the_same_objects() {
                 renew(&mut world, index, stamps[index]);
             }
             let (weak, entry) = (world.push(WEAK, 0), world.root(TABLE).ref_element(ENTRIES - 1 - round).map(Obj::raw));
-            world.root(weak).set_ref(REFERENT, world.obj(entry.unwrap()));
+            world.root(weak).put_ref(REFERENT, world.obj(entry.unwrap()));
             world.collect(if round % 4 == 3 { Request::Full } else { Request::Allocate { bytes: 8 } });
             for (index, &stamp) in stamps.iter().enumerate() {
                 let node = world.root(TABLE).ref_element(index).unwrap();
@@ -62,7 +62,7 @@ fn a_little_garbage_does_not_move_a_large_old_generation() {
     world.run(true);
     let (dead_place, fulls) = (std::mem::take(&mut world.roots.strong[dead]), world.heap.stats().full.count);
     let (place, young) = (world.roots.strong[first], world.push(NODE, 0));
-    world.root(first).set_ref(LEFT, Some(world.root(young)));
+    world.root(first).put_ref(LEFT, Some(world.root(young)));
     world.roots.weak.extend([dead_place, place]);
     while world.heap.stats().full.count == fulls {
         world.allocate(BYTES, 40 * MB).unwrap();

@@ -17,7 +17,7 @@ fn the_largest_heap_works_at_its_top() {
     let array = world.push(OBJECTS, 1);
     for full in [false, false, true, false, true] {
         let node = world.allocate(NODE, 0).unwrap();
-        world.root(array).set_ref_element(0, world.obj(node));
+        world.root(array).put_element(0, world.obj(node));
         world.run(full);
         assert_eq!(world.check().unwrap().objects, 2);
     }
@@ -44,7 +44,8 @@ fn one_array_can_take_nearly_the_whole_heap() {
 fn an_impossible_size_is_out_of_memory() {
     let mut world = World::new(MB, 0);
     for bytes in [MB, 1 << 35, usize::MAX] {
-        assert_eq!(world.heap.allocate(&world.tlab, bytes), None);
+        // SAFETY: this is the only thread.
+        assert_eq!(unsafe { world.heap.allocate(&world.tlab, bytes) }, None);
         assert_eq!(world.collect(Request::Allocate { bytes }).allocated, None);
     }
     assert!(world.allocate(NODE, 0).is_some());
@@ -98,5 +99,6 @@ fn memory_goes_back_when_the_live_data_dies() {
     world.run(true);
     assert!(world.heap.committed() < 64 * MB);
     let array = world.push(BYTES, 200 * MB);
-    assert!(world.root(array).elements::<u8>().chunks(MB).all(|chunk| chunk == vec![0; MB]));
+    // SAFETY: they are bytes, and nothing writes them.
+    assert!(unsafe { world.root(array).elements::<u8>() }.chunks(MB).all(|chunk| chunk == vec![0; MB]));
 }

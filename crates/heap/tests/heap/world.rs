@@ -70,6 +70,35 @@ impl Roots for Tables {
     }
 }
 
+/// Checked stores. The classes of this runtime have no types.
+pub trait Stores {
+    fn put<T: Primitive>(self, offset: usize, value: T);
+    fn put_ref(self, offset: usize, value: Option<Obj<'_>>);
+    fn put_element(self, index: usize, value: Option<Obj<'_>>);
+}
+
+impl Stores for Obj<'_> {
+    #[inline]
+    fn put<T: Primitive>(self, offset: usize, value: T) {
+        assert!(offset >= 8 && self.has_field::<T>(offset) && !self.has_reference_at(offset));
+        // SAFETY: it is a primitive field.
+        unsafe { self.set(offset, value) };
+    }
+
+    #[inline]
+    fn put_ref(self, offset: usize, value: Option<Obj<'_>>) {
+        assert!(self.has_reference_at(offset));
+        // SAFETY: it is a reference field, and each test has one heap.
+        unsafe { self.set_ref(offset, value) };
+    }
+
+    #[inline]
+    fn put_element(self, index: usize, value: Option<Obj<'_>>) {
+        // SAFETY: each test has one heap.
+        unsafe { self.set_ref_element(index, value) };
+    }
+}
+
 pub struct World {
     pub heap: Heap,
     pub tlab: Tlab,
@@ -81,22 +110,21 @@ impl World {
     pub fn new(limit: usize, stress: u32) -> Self {
         let heap = Heap::new(Config { limit, stress: NonZeroU32::new(stress), ..Config::default() }).unwrap();
         let offsets = |offsets: &[usize]| offsets.iter().map(|&offset| offset as u32).collect();
-        heap.define_shape(EMPTY, Shape::Instance { size: 8, references: vec![] });
-        heap.define_shape(NODE, Shape::Instance { size: 24, references: offsets(&[LEFT, RIGHT]) });
-        heap.define_shape(WIDE, Shape::Instance { size: 400, references: offsets(&WIDE_SLOTS) });
-        heap.define_shape(MIRROR, Shape::Mirror { size: MIRROR_STATICS as u32, references: offsets(&[MIRROR_FIELDS]) });
-        heap.define_shape(OBJECTS, Shape::ReferenceArray);
+        // SAFETY: each id is defined once, before any object exists.
+        let define = |class, shape| unsafe { heap.define_shape(class, shape) };
+        define(EMPTY, Shape::Instance { size: 8, references: vec![] });
+        define(NODE, Shape::Instance { size: 24, references: offsets(&[LEFT, RIGHT]) });
+        define(WIDE, Shape::Instance { size: 400, references: offsets(&WIDE_SLOTS) });
+        define(MIRROR, Shape::Mirror { size: MIRROR_STATICS as u32, references: offsets(&[MIRROR_FIELDS]) });
+        define(OBJECTS, Shape::ReferenceArray);
         for (element_shift, class) in (0..).zip(PRIMITIVES) {
-            heap.define_shape(class, Shape::PrimitiveArray { element_shift });
+            define(class, Shape::PrimitiveArray { element_shift });
         }
         let [referent, discovered, next, timestamp] = [REFERENT, DISCOVERED, NEXT, TIMESTAMP].map(|at| at as u32);
         let fields = ReferenceFields { referent, discovered, next, timestamp };
         let strengths = [Strength::Soft, Strength::Weak, Strength::Final, Strength::Phantom];
         for (class, strength) in [SOFT, WEAK, FINAL, PHANTOM].into_iter().zip(strengths) {
-            heap.define_shape(
-                class,
-                Shape::Reference { size: 32, references: offsets(&[QUEUE, NEXT]), strength, fields },
-            );
+            define(class, Shape::Reference { size: 32, references: offsets(&[QUEUE, NEXT]), strength, fields });
         }
         Self { heap, tlab: Tlab::default(), roots: Tables::default() }
     }
@@ -132,19 +160,23 @@ impl World {
         };
         let raw = self.tlab.bump((bytes / 8) as u32).or_else(|| self.allocate_slowly(bytes))?;
         let object = self.obj(raw).unwrap();
-        object.header().store(class.header(), Relaxed);
-        if class == MIRROR {
-            object.set(MIRROR_SIZE, bytes as u32);
-            object.set(MIRROR_STATIC_REFERENCES, len as u32);
-        } else if class == OBJECTS || PRIMITIVES.contains(&class) {
-            object.set(ARRAY_LENGTH, len as u32);
+        // SAFETY: the object is new, and has the size of this class and length.
+        unsafe {
+            object.header().store(class.header(), Relaxed);
+            if class == MIRROR {
+                object.set(MIRROR_SIZE, bytes as u32);
+                object.set(MIRROR_STATIC_REFERENCES, len as u32);
+            } else if class == OBJECTS || PRIMITIVES.contains(&class) {
+                object.set(ARRAY_LENGTH, len as u32);
+            }
         }
         Some(raw)
     }
 
     #[cold]
     fn allocate_slowly(&mut self, bytes: usize) -> Option<RawRef> {
-        self.heap.allocate(&self.tlab, bytes).or_else(|| self.collect(Request::Allocate { bytes }).allocated)
+        // SAFETY: this is the only thread.
+        unsafe { self.heap.allocate(&self.tlab, bytes) }.or_else(|| self.collect(Request::Allocate { bytes }).allocated)
     }
 
     /// Allocates an object in a new strong root, and returns the root's index.
@@ -171,7 +203,8 @@ impl World {
     /// Empties the pending list as the JDK's reference handler does, and returns it sorted.
     pub fn take_pending(&self) -> Vec<RawRef> {
         let first = self.obj(self.heap.take_pending_references());
-        let list = std::iter::successors(first, |reference| reference.swap_ref(DISCOVERED, None));
+        // SAFETY: the list holds references, which have that field.
+        let list = std::iter::successors(first, |reference| unsafe { reference.swap_ref(DISCOVERED, None) });
         let mut list: Vec<_> = list.map(Obj::raw).collect();
         list.sort();
         list

@@ -210,7 +210,7 @@ impl Lookup for HandleForm {
     fn find(m: Machine) -> Option<Ip> {
         let follow = |object: Object, field: usize| RawRef(object.get(m.ip.read::<u16>(4 * TARGET + field).into()));
         let form = m.object(follow(receiver(m)?, 0))?;
-        Ip::new(member_method(m, follow(form, 1))?.entry.load(Acquire))
+        Ip::new(member_method(m, follow(form, 1))?.entry())
     }
 }
 
@@ -226,7 +226,7 @@ impl<const HAS_RECEIVER: bool, const SELECTS: bool> Lookup for HandleMember<HAS_
                 return m.selected(receiver, (start + slot) as usize);
             }
         }
-        Ip::new(method.entry.load(Acquire))
+        Ip::new(method.entry())
     }
 }
 

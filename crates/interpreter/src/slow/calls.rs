@@ -4,7 +4,7 @@ use std::sync::atomic::Ordering::Release;
 
 use ijen_classfile::Opcode;
 use ijen_runtime::{
-    CallKind, CallTarget, ClassId, ClassRef, Exception, HandleIntrinsic, Incident, MethodRef, PoolValue, Slot, Thread,
+    CallKind, CallTarget, ClassId, ClassRef, Event, Exception, HandleIntrinsic, MethodRef, PoolValue, Slot, Thread,
     Thrown, Trigger,
 };
 
@@ -123,7 +123,7 @@ fn link_direct(
     }
     let code = Code::of(t, &method)?;
     if at.fp.code().is_watched {
-        t.report(Incident::Dispatched { resolved: None, selected: method });
+        t.emit(Event::Dispatched { resolved: None, selected: method });
         return Ok(method);
     }
     if kind == CallKind::Static && !class.is_initialized() {
@@ -172,7 +172,7 @@ fn link_selected(
     let selected = select(t, at, method, if interface.is_some() { CallKind::Interface } else { CallKind::Virtual })?;
     let code = Code::of(t, &selected)?;
     if at.fp.code().is_watched {
-        t.report(Incident::Dispatched { resolved: Some(method), selected });
+        t.emit(Event::Dispatched { resolved: Some(method), selected });
         return Ok(selected);
     }
     at.fp.code().patch(at.ip, |patch| {
@@ -203,7 +203,7 @@ fn link_selected(
 }
 
 fn link_handle(t: &mut Thread, at: Position, first: HandleIntrinsic, count: usize) -> Result<MethodRef, Thrown> {
-    let (call, layout) = (Call(at.ip), t.runtime().library().handle_layout(t)?);
+    let (call, layout) = (Call(at.ip), t.runtime().library().linker.handle_layout(t)?);
     let last = |count: usize| call.argument(count.saturating_sub(1));
     let lookup = match first {
         HandleIntrinsic::InvokeBasic => Lookup::HandleForm,

@@ -1,7 +1,7 @@
 //! Linking constants and fields.
 
 use ijen_classfile::{FieldFlags, Instruction, Opcode};
-use ijen_runtime::{FieldAccess, Incident, PoolValue, Thread, Trigger};
+use ijen_runtime::{Event, FieldAccess, PoolValue, Thread, Trigger};
 
 use super::Slow;
 use crate::execute::arithmetic::{LoadRoot, LoadWord};
@@ -37,7 +37,7 @@ pub(crate) fn link_field(t: &mut Thread, at: Position, _: u64) -> Slow {
     let holder = if is_static {
         t.initialize(class, if writes { Trigger::PutStatic } else { Trigger::GetStatic })?;
         if !writes && !class.is_initialized() && !class.is_trusted() {
-            t.report(Incident::EarlyRead(field));
+            t.emit(Event::EarlyRead(field));
         }
         if class.is_initialized() { Holder::Static } else { Holder::EarlyStatic }
     } else {

@@ -102,7 +102,8 @@ pub(crate) fn test_type(t: &mut Thread, at: Position, is_linked: u64) -> Slow {
 pub(crate) fn store_checked(t: &mut Thread, at: Position, offset: u64) -> Slow {
     let [value, array] = [0, 1].map(|field| at.object(t, at.ip.register(field)).expect("null takes the fast path"));
     if t.class_of(array).component().is_some_and(|component| t.is_instance(value, component)) {
-        array.set_ref(offset as usize, Some(value));
+        // SAFETY: the handler has checked the index, and the store check has passed.
+        unsafe { array.set_ref(offset as usize, Some(value)) };
         return Ok(at.done(t));
     }
     Err(t.throw(Exception::ArrayStoreException, t.class_of(value)))
@@ -110,7 +111,7 @@ pub(crate) fn store_checked(t: &mut Thread, at: Position, offset: u64) -> Slow {
 
 pub(crate) fn register_finalizer(t: &mut Thread, at: Position, _: u64) -> Slow {
     let Some(object) = at.object(t, at.ip.register(1)) else { return null_pointer(t, at, 0) };
-    t.runtime().library().register_finalizer(t, t.root(object))?;
+    t.runtime().library().references.register_finalizer(t, t.root(object))?;
     Ok(at.done(t))
 }
 

@@ -1,7 +1,7 @@
 //! Showing a watched method's frame to the witness.
 
 use ijen_classfile::Kind;
-use ijen_runtime::{Incident, Slot, Thread, Value};
+use ijen_runtime::{Event, Slot, Thread, Value};
 
 use super::Slow;
 use crate::frames::Position;
@@ -11,7 +11,7 @@ use crate::translate::{Place, Register, kind_of_tag};
 pub(super) fn show(t: &mut Thread, at: Position, _: u64) -> Slow {
     t.poll();
     let count = at.ip.word(1) as usize;
-    if t.runtime().witness().is_none_or(|it| it.has_seen_enough()) {
+    if t.runtime().listeners().all(|it| !it.watches_bytecode() || it.has_seen_enough()) {
         return Ok(at.go_to(t, at.ip.forward(2 + count), Slot(0)));
     }
     let read = |register: Register, kind: Kind| match kind {
@@ -30,6 +30,6 @@ pub(super) fn show(t: &mut Thread, at: Position, _: u64) -> Slow {
     }
     let code = at.fp.code();
     let (method, bci) = (code.method, code.site(at.ip).bci);
-    t.report(Incident::Instruction { method, bci, variables: &variables, stack: &stack });
+    t.emit(Event::Instruction { method, bci, variables: &variables, stack: &stack });
     Ok(at.go_to(t, at.ip.forward(2 + count), Slot(0)))
 }

@@ -57,6 +57,6 @@ pub trait Compiler: Send + Sync {
 }
 
 fn compiler(context: &Context) -> Option<std::sync::Arc<dyn Compiler>> {
-    let is_watched = context.runtime().witness().is_some_and(|it| it.watches_bytecode());
+    let is_watched = context.runtime().listeners().any(|it| it.watches_bytecode());
     context.runtime().engine::<Interpreter>().filter(|_| !is_watched)?.compiler.clone()
 }

@@ -1,12 +1,11 @@
 //! Running built classes with no JDK.
 
 use std::num::NonZeroU32;
-use std::sync::Arc;
 
 use ijen_classfile::{ClassBuilder, ClassFile, MethodFlags, ParseOptions};
 use ijen_interpreter::Interpreter;
 use ijen_loader::Memory;
-use ijen_runtime::{BareLibrary, Config, Runtime, Thread, Trigger, Uncaught, Value, Verification};
+use ijen_runtime::{Config, Library, Runtime, Thread, Trigger, Uncaught, Value, Verification};
 
 pub const STATIC: MethodFlags = MethodFlags::PUBLIC.union(MethodFlags::STATIC);
 const NATIVE_STACK: usize = 256 << 10;
@@ -28,7 +27,9 @@ pub fn with_classes<T: Send>(classes: Vec<ClassBuilder>, stress: u32, work: impl
     }
     let mut config = Config { verification: Verification::All, ..Config::default() };
     config.heap.stress = NonZeroU32::new(stress);
-    let runtime = Runtime::new(config, Box::new(Interpreter::default()), Arc::new(BareLibrary(source))).unwrap();
+    // SAFETY: all is verified, the boot loader's classes are never unloaded, and no pointer outlives `work`.
+    let runtime =
+        unsafe { Runtime::with_library(config, Box::new(Interpreter::default()), Library::bare(source)) }.unwrap();
     let mut attachment = runtime.attach(None).unwrap();
     let run = move || {
         attachment.run(NATIVE_STACK, |t| {

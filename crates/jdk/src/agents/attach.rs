@@ -142,7 +142,7 @@ fn properties(t: &mut Thread) -> Reply {
     static SERIALIZE: KnownMethod =
         KnownMethod::new("jdk/internal/vm/VMSupport", "serializePropertiesToByteArray", "()[B");
     let array = SERIALIZE.call(t, &[]).map_err(|thrown| (FAILED, execution::describe_failure(t, thrown)))?;
-    Ok(array.handle().map(|array| t.obj(array).elements().to_vec()).unwrap_or_default())
+    Ok(array.handle().map(|array| t.obj(array).to_vec()).unwrap_or_default())
 }
 
 fn load_agent(t: &mut Thread, agent: &OsStr) -> Reply {

@@ -66,7 +66,7 @@ fn redefine(t: &mut Thread, _: Unused, _: Unused, definitions: Handle) -> Result
     static CLASS: KnownField<Reference> = KnownField::new(DEFINITION, "mClass");
     static BYTES: KnownField<Reference> = KnownField::new(DEFINITION, "mClassFile");
     change_all(t, definitions, |t, definition| {
-        let bytes = BYTES.get(t, t.obj(definition)).map(|array| Bytes::copy_from_slice(array.elements()));
+        let bytes = BYTES.get(t, t.obj(definition)).map(|array| Bytes::from(array.to_vec::<u8>()));
         (CLASS.load(t, definition), bytes)
     })
 }

@@ -102,7 +102,7 @@ impl Subject<'_> {
         let changed = TRANSFORM.call(t, &args)?.handle().filter(|&array| !t.obj(array).is_empty());
         let Some(changed) = changed else { return Ok(None) };
         self.let_module_read_agents(t)?;
-        Ok(Some(Bytes::copy_from_slice(t.obj(changed).elements())))
+        Ok(Some(Bytes::from(t.obj(changed).to_vec::<u8>())))
     }
 
     fn named_module(&self, t: &Thread) -> Option<Handle> {

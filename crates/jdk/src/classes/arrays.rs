@@ -38,12 +38,14 @@ pub(super) const ARRAY: Bindings = Bindings {
     ],
     intrinsics: &[
         ("getLength", |context, args| {
-            let array = args.obj(context, 0)?;
+            // SAFETY: the method's descriptor has this argument.
+            let array = unsafe { args.obj(context, 0) }?;
             context.class_of(array).is_array().then(|| (array.len() as i32).to_slot())
         }),
         ("newArray", |context, args| {
             let class = class_argument(context, args, 0)?.existing_array_class()?;
-            Some(Slot::of(Some(context.try_new_array(class, args.get::<i32>(1).try_into().ok()?)?)))
+            // SAFETY: the method's descriptor has this argument.
+            Some(Slot::of(Some(context.try_new_array(class, unsafe { args.get::<i32>(1) }.try_into().ok()?)?)))
         }),
     ],
 };
@@ -99,14 +101,16 @@ fn set(t: &mut Thread, array: Handle, index: i32, element: Option<Handle>) -> Re
         }
         _ => element.into(),
     };
-    value.store(t, t.obj(array), offset, kind);
+    // SAFETY: the index and the value's type have been checked.
+    unsafe { value.store(t, t.obj(array), offset, kind) };
     Ok(())
 }
 
 fn set_primitive<T: Returned + SlotValue>(t: &mut Thread, array: Handle, index: i32, value: T) -> Result<(), Thrown> {
     let (kind, offset) = (primitive_component_of(t, array)?, offset_of(t, array, index)?);
     let value = widened(T::KIND, Value::primitive(T::KIND, value.to_slot()), kind).ok_or_else(|| throw_mismatch(t))?;
-    value.store(t, t.obj(array), offset, kind);
+    // SAFETY: the index and the value's type have been checked.
+    unsafe { value.store(t, t.obj(array), offset, kind) };
     Ok(())
 }
 
@@ -118,7 +122,7 @@ fn new_multi_array(t: &mut Thread, element: ClassRef, lengths: Handle) -> Result
     if !(1..=MAX_DIMENSIONS).contains(&t.obj(lengths).len()) {
         return Err(t.raise(Exception::IllegalArgumentException));
     }
-    let lengths = t.obj(lengths).elements().to_vec();
+    let lengths = t.obj(lengths).to_vec();
     new_nested(t, element, &lengths)
 }
 

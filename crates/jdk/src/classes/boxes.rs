@@ -47,7 +47,8 @@ pub(crate) fn widens(from: BasicType, to: BasicType) -> bool {
 pub(crate) fn boxed(t: &mut Thread, kind: BasicType, value: Value) -> Result<Option<Handle>, Thrown> {
     let Some(wrapper) = WRAPPERS.iter().find(|wrapper| wrapper.kind == kind) else { return Ok(value.handle()) };
     let object = wrapper.class.allocate(t)?;
-    value.store(t, t.obj(object), wrapper.value.offset(t), kind);
+    // SAFETY: the box is of the class that has this field, of this type.
+    unsafe { value.store(t, t.obj(object), wrapper.value.offset(t), kind) };
     Ok(Some(object))
 }
 

@@ -46,7 +46,8 @@ pub(super) const CLASS: Bindings = Bindings {
     intrinsics: &[
         ("isInstance", |context, args| {
             let class = class_argument(context, args, 0)?;
-            Some(args.obj(context, 1).is_some_and(|object| context.is_instance(object, class)).to_slot())
+            // SAFETY: the method's descriptor has this argument.
+            Some(unsafe { args.obj(context, 1) }.is_some_and(|object| context.is_instance(object, class)).to_slot())
         }),
         ("isAssignableFrom", |context, args| {
             Some(class_argument(context, args, 1)?.is_subtype_of(class_argument(context, args, 0)?).to_slot())
@@ -55,7 +56,8 @@ pub(super) const CLASS: Bindings = Bindings {
         ("isInterface", |context, args| Some(class_argument(context, args, 0)?.is_interface().to_slot())),
         ("isPrimitive", |context, args| Some(class_argument(context, args, 0)?.is_primitive().to_slot())),
         ("isHidden", |context, args| Some(class_argument(context, args, 0)?.is_hidden().to_slot())),
-        ("getModifiers", |context, args| Some(mirror::modifiers(context, args.obj(context, 0)?).to_slot())),
+        // SAFETY: the method's descriptor has this argument.
+        ("getModifiers", |context, args| Some(mirror::modifiers(context, unsafe { args.obj(context, 0) }?).to_slot())),
         ("getSuperclass", |context, args| {
             let class = class_argument(context, args, 0)?;
             Some(Slot::of(class.superclass().filter(|_| !class.is_interface()).map(|it| context.mirror(it))))
@@ -68,7 +70,9 @@ pub(super) const REFLECTION: Bindings = Bindings {
     natives: natives!["getClassAccessFlags" => access_flags, "areNestMates" => are_nest_mates],
     intrinsics: &[("getClassAccessFlags", |context, args| {
         // Only a class that may be synthetic by an attribute needs a look at its file.
-        let is_synthetic = mirror::modifiers(context, args.obj(context, 0)?) & ClassFlags::SYNTHETIC.bits() != 0;
+        // SAFETY: the method's descriptor has this argument.
+        let is_synthetic =
+            mirror::modifiers(context, unsafe { args.obj(context, 0) }?) & ClassFlags::SYNTHETIC.bits() != 0;
         let class = class_argument(context, args, 0)?;
         Some(if is_synthetic { mirror::access_flags(class) } else { class.flags() }.bits().to_slot())
     })],
@@ -76,7 +80,8 @@ pub(super) const REFLECTION: Bindings = Bindings {
 
 #[inline]
 pub(super) fn class_argument(context: &Context, args: Args, index: usize) -> Option<ClassRef> {
-    context.mirrored(args.obj(context, index)?)
+    // SAFETY: the method's descriptor has this argument.
+    context.mirrored(unsafe { args.obj(context, index) }?)
 }
 
 fn primitive_class(t: &mut Thread, name: Handle) -> Result<ClassRef, Thrown> {

@@ -40,7 +40,8 @@ fn range(t: &mut Thread, offset: i32, length: i32, available: usize) -> Result<s
 
 fn copy_of(t: &mut Thread, array: Handle, offset: i32, length: i32) -> Result<Bytes, Thrown> {
     let range = range(t, offset, length, t.obj(array).len())?;
-    Ok(Bytes::copy_from_slice(&t.obj(array).elements()[range]))
+    // SAFETY: the array is of this type, and this thread does not write it meanwhile.
+    Ok(Bytes::copy_from_slice(&unsafe { t.obj(array).elements() }[range]))
 }
 
 fn define(

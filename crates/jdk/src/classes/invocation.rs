@@ -67,7 +67,12 @@ fn call(
     for index in 0..wanted {
         values.push(convert(t, types, arguments, index)?);
     }
-    let result = if method.table_slot().is_some() { t.call_virtual(method, &values) } else { t.call(method, &values) };
+    // SAFETY: each argument has been checked or converted, and the class is initialized.
+    let result = if method.table_slot().is_some() {
+        unsafe { t.call_virtual_unchecked(method, &values) }
+    } else {
+        unsafe { t.call_unchecked(method, &values) }
+    };
     result.or_else(|thrown| {
         let cause = t.catch(thrown)?;
         let wrapper = TARGET_EXCEPTION.construct(t, &[cause.into()])?;

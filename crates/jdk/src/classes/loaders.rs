@@ -163,7 +163,7 @@ fn find_loaded_class(t: &mut Thread, loader: Handle, name: Option<Handle>) -> Re
     let Some(name) = name.map(|name| internal_name(t, name)) else { return Ok(None) };
     let (loader, name) = (loader_argument(t, Some(loader)), JavaStr(&name));
     // The library's loaders begin here, so this shows how they delegate.
-    t.report(ijen_runtime::Incident::Asked { loader, name });
+    t.emit(ijen_runtime::Event::Asked { loader, name });
     Ok(loader.find_loaded(name))
 }
 

@@ -86,11 +86,15 @@ impl ModuleObjects {
 pub(crate) fn save_modules(context: &Context, out: &mut Writer) {
     let objects = state().modules.lock();
     let all = objects.named.iter().chain([&objects.boot_unnamed]);
-    out.list(all, |out, module| out.object(module.as_ref().and_then(|module| module.get(context))));
+    out.list(all, |out, module| {
+        ijen_runtime::write_object(out, module.as_ref().and_then(|module| module.get(context)))
+    });
 }
 
 pub(crate) fn restore_modules(context: &Context, input: &mut Reader<'_>) {
-    let mut named = input.list(|input| input.object(context).map(|module| global_for(context, module)));
+    // SAFETY: `save` has written a reference here.
+    let mut named = input
+        .list(|input| unsafe { ijen_runtime::read_object(input, context) }.map(|module| global_for(context, module)));
     *state().modules.lock() =
         ModuleObjects { boot_unnamed: named.pop().flatten(), named, has_java_base: true, waiting: Vec::new() };
 }

@@ -55,8 +55,10 @@ fn stack_context(t: &mut Thread) -> Result<Option<Handle>, Thrown> {
             return ControlFlow::Continue(());
         }
         // Its parameters are the action, a context and the caller.
-        frame.args.obj(t, 2).and_then(|caller| t.mirrored(caller)).map(&mut add);
-        ControlFlow::Break(frame.args.obj(t, 1).map(|context| t.root(context)))
+        // SAFETY: the frame or call is of the library's method that has this reference argument, and never assigns it.
+        unsafe { frame.args.obj(t, 2) }.and_then(|caller| t.mirrored(caller)).map(&mut add);
+        // SAFETY: the frame or call is of the library's method that has this reference argument, and never assigns it.
+        ControlFlow::Break(unsafe { frame.args.obj(t, 1) }.map(|context| t.root(context)))
     });
     if domains.is_empty() && privileged == Some(None) {
         return Ok(None);

@@ -140,14 +140,14 @@ impl Trace {
 
     fn write_mirrors(&self, context: &Context, holder: Obj<'_>) {
         for (index, &(_, mirror)) in self.mirrors.iter().enumerate() {
-            holder.set_ref_element(index + 1, Some(context.obj(mirror)));
+            context.set_element(holder, index + 1, Some(context.obj(mirror)));
         }
     }
 }
 
 fn new_holder(t: &mut Thread, sites: Handle, mirrors: usize) -> Result<Handle, Thrown> {
     let holder = t.new_array(t.core().array_of(BasicType::Reference), mirrors as i32 + 1)?;
-    t.obj(holder).set_ref_element(0, Some(t.obj(sites)));
+    t.set_element(t.obj(holder), 0, Some(t.obj(sites)));
     Ok(holder)
 }
 
@@ -193,7 +193,8 @@ pub(super) fn fill_reserved(context: &Context, throwable: Obj<'_>) {
 pub(super) fn places(context: &Context, backtrace: Obj<'_>, depth: usize) -> Vec<Place> {
     let is_plain = context.class_of(backtrace) == context.core().array_of(BasicType::Long);
     let sites = if is_plain { Some(backtrace) } else { backtrace.ref_element(0) };
-    let sites = sites.map_or(&[][..], |sites| sites.elements::<i64>());
+    // SAFETY: the array is of this type, and this thread does not write it meanwhile.
+    let sites = sites.map_or(&[][..], |sites| unsafe { sites.elements::<i64>() });
     // SAFETY: the backtrace holds the classes, and the unused end of a reserved one is zero.
     sites.iter().take(depth).take_while(|&&site| site != 0).map(|&site| unsafe { Site(site).place(context) }).collect()
 }

@@ -63,7 +63,8 @@ pub(super) fn scope_entered_by(context: &Context, frame: Frame) -> Option<Obj<'_
     if !switches_stacks(frame.method) || frame.method.name() != "enterSpecial" {
         return None;
     }
-    SCOPE.get(context, frame.args.obj(context, 0)?)
+    // SAFETY: the frame or call is of the library's method that has this reference argument, and never assigns it.
+    SCOPE.get(context, unsafe { frame.args.obj(context, 0) }?)
 }
 
 fn arrays(context: &Context, chunk: Handle) -> Option<ParkedStack> {
@@ -81,7 +82,8 @@ pub(super) fn park(t: &mut Thread) -> Result<Handle, Thrown> {
     static CHUNK_CLASS: KnownClass = KnownClass::new(CHUNK);
     let continuation = t.continuation().ok_or_else(|| t.raise(Exception::IllegalStateException))?;
     let chunk = TAIL.load(t, continuation).map_or_else(|| CHUNK_CLASS.allocate(t), Ok)?;
-    let stack = t.park_frames(arrays(t, chunk))?;
+    // SAFETY: this is the library's continuation code, and nothing pins the thread where it leaves.
+    let stack = unsafe { t.park_frames(arrays(t, chunk)) }?;
     WORDS.store(t, chunk, stack.words);
     REFERENCES.store(t, chunk, stack.references);
     IS_FULL.set(t, t.obj(chunk), 1);
@@ -92,7 +94,8 @@ pub(super) fn park(t: &mut Thread) -> Result<Handle, Thrown> {
 /// Undoes [`park`] for a continuation that stays on its thread after all.
 pub(super) fn discard(context: &Context, chunk: Handle) {
     IS_FULL.set(context, context.obj(chunk), 0);
-    arrays(context, chunk).inspect(|stack| stack.clear(context));
+    // SAFETY: this is the library's continuation code, and nothing pins the thread where it leaves.
+    arrays(context, chunk).inspect(|stack| unsafe { stack.clear(context) });
 }
 
 fn enter(t: &mut Thread, continuation: Handle, is_started: bool, is_virtual_thread: bool) -> Result<(), Thrown> {
@@ -100,7 +103,8 @@ fn enter(t: &mut Thread, continuation: Handle, is_started: bool, is_virtual_thre
     inspect::await_reader();
     if !is_started {
         let start = |t: &mut Thread| ENTER.call(t, &[continuation.into(), Value::Int(0)]).map(drop);
-        return t.enter_continuation(continuation, is_virtual_thread, start);
+        // SAFETY: this is the library's continuation code, and nothing pins the thread where it leaves.
+        return unsafe { t.enter_continuation(continuation, is_virtual_thread, start) };
     }
     let (chunk, stack) = parked(t, continuation).ok_or_else(|| t.raise(Exception::IllegalStateException))?;
     if !virtual_threads::take_awaited_monitor(t, chunk) {
@@ -111,7 +115,7 @@ fn enter(t: &mut Thread, continuation: Handle, is_started: bool, is_virtual_thre
         virtual_threads::end_wait(t, chunk)
     };
     // SAFETY: the chunk is full, and the library has marked the continuation as this thread's.
-    t.enter_continuation(continuation, is_virtual_thread, |t| unsafe { t.resume_frames(stack, arrive) })
+    unsafe { t.enter_continuation(continuation, is_virtual_thread, |t| t.resume_frames(stack, arrive)) }
 }
 
 /// The library's number for the reason, or 0.
@@ -127,7 +131,8 @@ fn pinned(context: &Context, is_last: impl Fn(Handle) -> bool) -> i32 {
 /// When the continuation is entered again, this call returns 0.
 fn leave(t: &mut Thread) -> Result<i32, Thrown> {
     match pinned(t, |_| true) {
-        0 => park(t).and_then(|_| Err(t.leave_continuation())),
+        // SAFETY: this is the library's continuation code, and nothing pins the thread where it leaves.
+        0 => park(t).and_then(|_| Err(unsafe { t.leave_continuation() })),
         reason => Ok(reason),
     }
 }

@@ -3,7 +3,7 @@
 use std::cell::Cell;
 use std::ops::ControlFlow;
 
-use ijen_runtime::{Context, Handle, Incident, MethodRef, Obj, Thread};
+use ijen_runtime::{Context, Event, Handle, MethodRef, Obj, Thread};
 
 use super::backtrace::{self, BACKTRACE, CAUSE, FRAMES, MESSAGE, THROWABLE, max_frames};
 use super::null_message;
@@ -35,17 +35,18 @@ pub fn cause<'t>(context: &Context, throwable: Obj<'t>) -> Option<Obj<'t>> {
     CAUSE.get(context, throwable).filter(|&cause| cause != throwable)
 }
 
-/// Tells the witness whose trace the library is spelling out. Since 21 the native is not given the exception.
+/// Tells the listeners whose trace the library is spelling out. Since 21 the native is not given the exception.
 pub(super) fn report_trace_read(context: &Context) {
-    if VM_READS.get() || context.runtime().witness().is_none() {
+    if VM_READS.get() {
         return;
     }
     let caller = context.walk(|frame| match frame.method.class().name() {
         name if name == "java/lang/StackTraceElement" => ControlFlow::Continue(()),
         name => ControlFlow::Break((name == THROWABLE.class && !frame.method.is_static()).then_some(frame.args)),
     });
-    if let Some(throwable) = caller.flatten().and_then(|args| args.obj(context, 0)) {
-        context.report(Incident::TraceRead(throwable));
+    // SAFETY: the frame or call is of the library's method that has this reference argument, and never assigns it.
+    if let Some(throwable) = caller.flatten().and_then(|args| unsafe { args.obj(context, 0) }) {
+        context.emit(Event::TraceRead(throwable));
     }
 }
 

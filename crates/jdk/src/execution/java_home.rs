@@ -87,7 +87,8 @@ fn path_in_home(path: &Text<'_>) -> Option<PathBuf> {
 }
 
 fn call_with_string(t: &mut Thread, method: MethodRef, args: Args) -> Result<Slot, Thrown> {
-    if let Some(path) = args.obj(t, 1).and_then(|path| path_in_home(&t.text(path))) {
+    // SAFETY: the method's descriptor has this argument.
+    if let Some(path) = unsafe { args.obj(t, 1) }.and_then(|path| path_in_home(&t.text(path))) {
         restore(t, Some(&path))?;
     }
     jni::call(t, method, args)
@@ -95,7 +96,8 @@ fn call_with_string(t: &mut Thread, method: MethodRef, args: Args) -> Result<Slo
 
 fn call_with_file(t: &mut Thread, method: MethodRef, args: Args) -> Result<Slot, Thrown> {
     static PATH: KnownField<Reference> = KnownField::new("java/io/File", "path");
-    if let Some(path) = args.obj(t, 1).and_then(|file| path_in_home(&t.text(PATH.get(t, file)?))) {
+    // SAFETY: the method's descriptor has this argument.
+    if let Some(path) = unsafe { args.obj(t, 1) }.and_then(|file| path_in_home(&t.text(PATH.get(t, file)?))) {
         restore(t, Some(&path))?;
     }
     jni::call(t, method, args)

@@ -108,13 +108,15 @@ impl Threads {
     /// Saves the groups and the thread "main", which is the only one.
     pub fn save(&self, context: &Context, out: &mut Writer) {
         for group in [&self.system_group, &self.main_group] {
-            out.object(group.get().and_then(|group| group.get(context)));
+            ijen_runtime::write_object(out, group.get().and_then(|group| group.get(context)));
         }
-        out.object(context.own(ThreadRoot::Current));
+        ijen_runtime::write_object(out, context.own(ThreadRoot::Current));
     }
 
     pub fn restore(&self, context: &Context, input: &mut Reader<'_>) {
-        let [system, main, thread] = [(); 3].map(|()| input.object(context).expect("boot has made it"));
+        // SAFETY: `save` has written a reference here.
+        let [system, main, thread] =
+            [(); 3].map(|()| unsafe { ijen_runtime::read_object(input, context) }.expect("boot has made it"));
         self.system_group.get_or_init(|| Global::strong(context, system));
         self.main_group.get_or_init(|| Global::strong(context, main));
         set_current(context, Some(thread));
@@ -275,8 +277,10 @@ pub(super) fn report_uncaught(t: &mut Thread, thrown: Thrown) {
         }
         Err(uncaught) => writeln!(io::stderr(), "Exception in thread \"{name}\" {uncaught}"),
     };
-    if let Some((witness, throwable)) = t.runtime().witness().zip(exception.ok()) {
-        witness.uncaught(t, throwable);
+    if let Ok(throwable) = exception {
+        for listener in t.runtime().listeners() {
+            listener.on_uncaught(t, throwable);
+        }
     }
 }
 

@@ -72,15 +72,18 @@ fn await_pending(t: &mut Thread) -> Result<(), Thrown> {
 }
 
 fn get(context: &Context, args: Args) -> Option<Slot> {
-    Some(Slot::of(REFERENT.get(context, args.obj(context, 0)?)))
+    // SAFETY: the method's descriptor has this argument.
+    Some(Slot::of(REFERENT.get(context, unsafe { args.obj(context, 0) }?)))
 }
 
 fn refers_to(context: &Context, args: Args) -> Option<Slot> {
-    Some((REFERENT.get(context, args.obj(context, 0)?) == args.obj(context, 1)).to_slot())
+    // SAFETY: the method's descriptor has this argument.
+    Some((REFERENT.get(context, unsafe { args.obj(context, 0) }?) == unsafe { args.obj(context, 1) }).to_slot())
 }
 
 fn clear(context: &Context, args: Args) -> Option<Slot> {
-    REFERENT.set(context, args.obj(context, 0)?, None);
+    // SAFETY: the method's descriptor has this argument.
+    REFERENT.set(context, unsafe { args.obj(context, 0) }?, None);
     Some(Slot::default())
 }
 

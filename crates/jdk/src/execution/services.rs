@@ -120,7 +120,8 @@ fn new_bytes_counter(
 ) -> Result<Option<Handle>, Thrown> {
     let bytes = t.new_array(t.core().array_of(BasicType::Byte), capacity)?;
     let (from, to) = (t.obj(value), t.obj(bytes));
-    from.copy_elements(0, to, 0, from.len().min(to.len()));
+    // SAFETY: both arrays have one class.
+    unsafe { from.copy_elements(0, to, 0, from.len().min(to.len())) };
     wrap(t, bytes)
 }
 

@@ -46,7 +46,9 @@ fn halt_native(t: &mut Thread, status: i32) -> Result<(), Thrown> {
 pub(super) fn halt(t: &mut Thread, status: i32) -> ! {
     jni::record_end(Ending::Halted);
     t.stop_the_world(|context, world| {
-        context.runtime().witness().inspect(|witness| witness.halting(context, world, status));
+        for listener in context.runtime().listeners() {
+            listener.on_halt(context, world, status);
+        }
         if state().settings.prints_touched_methods {
             super::snapshot::print_touched_methods(context);
         }

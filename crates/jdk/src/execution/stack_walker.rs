@@ -225,7 +225,8 @@ fn fetch(t: &mut Thread, walker: Handle, batch: Batch) -> Result<i32, Thrown> {
     let Some(sites) = SITES.get(t, t.obj(walker)) else { return Ok(0) };
     let next = NEXT.get(t, t.obj(walker));
     let indices = batch.start as usize..t.obj(batch.buffer).len().min(batch.end as usize);
-    let sites: Vec<_> = indices.zip(sites.elements::<i64>().iter().skip(next as usize).copied()).collect();
+    // SAFETY: the array is of this type, and this thread does not write it meanwhile.
+    let sites: Vec<_> = indices.zip(unsafe { sites.elements::<i64>() }.iter().skip(next as usize).copied()).collect();
     NEXT.set(t, t.obj(walker), next + sites.len() as i32);
     sites.iter().try_for_each(|&(index, site)| t.scope(|t| show(t, batch, index, Site(site))))?;
     if let Some(live) = LIVE_FRAMES.get(t, t.obj(walker)) {
@@ -270,7 +271,7 @@ fn show(t: &mut Thread, batch: Batch, index: usize, site: Site) -> Result<(), Th
     let Place { method, bci, .. } = unsafe { site.place(t) };
     let (mirror, buffer) = (t.root(t.mirror(method.class())), t.obj(batch.buffer));
     if t.class_of(buffer).component() == Some(t.core().class) {
-        buffer.set_ref_element(index, Some(t.obj(mirror)));
+        t.set_element(buffer, index, Some(t.obj(mirror)));
         return Ok(());
     }
     let info = buffer.ref_element(index).map(|info| t.root(info));

@@ -126,7 +126,7 @@ impl fmt::Display for Subject<'_> {
         let (elapsed, address) = (context.age().as_secs_f64(), std::ptr::from_ref(context).addr());
         write!(f, "\"{}\" #{id}{after_id}{daemon} prio={priority} os_prio=0 ", self.name())?;
         write!(f, "cpu={cpu:.2}ms elapsed={elapsed:.2}s tid={address:#018x} nid={nid} ")?;
-        writeln!(f, "{activity}  [{:#018x}]", context.stack().top.get().frame.addr())?;
+        writeln!(f, "{activity}  [{:#018x}]", context.stack().top().frame.addr())?;
         match self.passenger() {
             Some(id) => writeln!(f, "   Carrying virtual thread #{id}"),
             None => writeln!(f, "   java.lang.Thread.State: {state}{detail}"),

@@ -63,7 +63,8 @@ impl<T: Primitive + Default> PlatformField<T> {
 
     pub fn set(&self, context: &Context, thread: Obj<'_>, value: T) {
         if let Some((holder, offset)) = self.place(context, thread) {
-            holder.set(offset, value);
+            // SAFETY: the holder is of the field's class, and the value of its type.
+            unsafe { holder.set(offset, value) };
         }
     }
 }

@@ -40,7 +40,8 @@ pub(super) const THREAD: Bindings = Bindings {
         ("setCurrentThread", set_current_thread),
         ("scopedValueCache", |context, _| Some(Slot::of(context.own(ThreadRoot::ScopedValueCache)))),
         ("setScopedValueCache", set_scoped_value_cache),
-        ("holdsLock", |context, args| Some(context.holds_lock(args.obj(context, 0)?).to_slot())),
+        // SAFETY: the frame or call is of the library's method that has this reference argument, and never assigns it.
+        ("holdsLock", |context, args| Some(context.holds_lock(unsafe { args.obj(context, 0) }?).to_slot())),
     ],
 };
 
@@ -128,12 +129,14 @@ fn next_tid_address(_: &mut Thread) -> Result<i64, Thrown> {
 }
 
 fn set_current_thread(context: &Context, args: Args) -> Option<Slot> {
-    context.set_own(ThreadRoot::Current, args.obj(context, 1));
+    // SAFETY: the frame or call is of the library's method that has this reference argument, and never assigns it.
+    context.set_own(ThreadRoot::Current, unsafe { args.obj(context, 1) });
     Some(Slot::default())
 }
 
 fn set_scoped_value_cache(context: &Context, args: Args) -> Option<Slot> {
-    context.set_own(ThreadRoot::ScopedValueCache, args.obj(context, 0));
+    // SAFETY: the frame or call is of the library's method that has this reference argument, and never assigns it.
+    context.set_own(ThreadRoot::ScopedValueCache, unsafe { args.obj(context, 0) });
     Some(Slot::default())
 }
 
@@ -144,7 +147,8 @@ fn find_scoped_value_bindings(t: &mut Thread) -> Result<Option<Handle>, Thrown> 
         let binds = frame.method.name() == "runWith"
             && class.loader().is_boot()
             && (class.name() == thread_fields::THREAD || class.name() == "java/lang/ScopedValue$Carrier");
-        let bindings = binds.then(|| frame.args.obj(t, 1)).flatten();
+        // SAFETY: the frame or call is of the library's method that has this reference argument, and never assigns it.
+        let bindings = binds.then(|| unsafe { frame.args.obj(t, 1) }).flatten();
         bindings.map_or(ControlFlow::Continue(()), |bindings| ControlFlow::Break(t.root(bindings)))
     }))
 }
@@ -156,6 +160,7 @@ pub(super) fn forget_scoped_value_bindings(context: &Context) {
     if let Some(thread) = context.own(ThreadRoot::Current)
         && let Some(offset) = BINDINGS.find(context)
     {
-        thread.set_ref(offset, None);
+        // SAFETY: the holder is of the field's class, and the value of its type.
+        unsafe { thread.set_ref(offset, None) };
     }
 }

@@ -52,11 +52,16 @@ impl Reserve {
     }
 
     pub fn save(&self, context: &Context, out: &mut Writer) {
-        out.list(self.traced.lock().iter().chain(self.shared.get()), |out, error| out.object(error.get(context)));
+        out.list(self.traced.lock().iter().chain(self.shared.get()), |out, error| {
+            ijen_runtime::write_object(out, error.get(context))
+        });
     }
 
     pub fn restore(&self, context: &Context, input: &mut Reader<'_>) {
-        let mut errors = input.list(|input| Global::strong(context, input.object(context).expect("it was strong")));
+        // SAFETY: `save` has written a reference here.
+        let mut errors = input.list(|input| {
+            Global::strong(context, unsafe { ijen_runtime::read_object(input, context) }.expect("it was strong"))
+        });
         self.shared.get_or_init(|| errors.pop().expect("boot has filled the reserve"));
         *self.traced.lock() = errors;
         self.allow();

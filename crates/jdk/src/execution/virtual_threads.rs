@@ -106,11 +106,12 @@ fn acquire(context: &Context, chunk: Handle, monitor: Obj<'_>) -> bool {
     ticket.map(|ticket| note_queued(context, chunk, monitor, ticket, BLOCKING)).is_none()
 }
 
-/// See [`ijen_runtime::Library::unmount_to_enter`].
+/// See [`ijen_runtime::JavaThreads::unmount_to_enter`].
 pub(crate) fn unmount_to_enter(t: &mut Thread, monitor: Handle) -> Result<bool, Thrown> {
     let Some(chunk) = try_park(t) else { return Ok(false) };
     if !acquire(t, chunk, t.obj(monitor)) {
-        return Err(t.leave_continuation());
+        // SAFETY: this is the library's continuation code, and nothing pins the thread where it leaves.
+        return Err(unsafe { t.leave_continuation() });
     }
     continuations::discard(t, chunk);
     Ok(true)
@@ -124,7 +125,8 @@ pub(super) fn unmount_to_wait(t: &mut Thread, monitor: Handle, millis: i64) -> R
     TIMEOUT.set(t, current(t), millis);
     let ticket = t.queue_and_release(t.obj(monitor), current(t));
     note_queued(t, chunk, t.obj(monitor), ticket, if millis > 0 { TIMED_WAITING } else { WAITING });
-    Err(t.leave_continuation())
+    // SAFETY: this is the library's continuation code, and nothing pins the thread where it leaves.
+    Err(unsafe { t.leave_continuation() })
 }
 
 /// Before parked frames come back, takes the monitor that they need; false if they must stay parked.

@@ -65,7 +65,8 @@ fn park(t: &mut Thread, _unsafe: Unused, absolute: bool, time: i64) -> Result<()
 }
 
 fn unpark(context: &Context, args: Args) -> Option<Slot> {
-    let thread = args.obj(context, 1).filter(|&thread| THREAD_CLASS.is_instance(context, thread));
+    // SAFETY: the method's descriptor has this argument.
+    let thread = unsafe { args.obj(context, 1) }.filter(|&thread| THREAD_CLASS.is_instance(context, thread));
     thread.and_then(|thread| peer_of(context, thread)).inspect(|peer| peer.unpark());
     Some(Slot::default())
 }

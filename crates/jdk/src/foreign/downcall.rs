@@ -47,7 +47,8 @@ pub(crate) fn link_to_native(t: &mut Thread, descriptor: JavaStr<'_>) -> Result<
             class.method(MethodFlags::STATIC | MethodFlags::NATIVE, "call", descriptor);
             let class = invoke::define_generated(t, t.core().object, &mut class)?;
             let method = class.and_then(|class| class.method_at(0)).ok_or_else(|| t.raise(Exception::InternalError))?;
-            method.bind(Some(call));
+            // SAFETY: the body reads the method's own descriptor.
+            unsafe { ijen_runtime::bind_native(method, Some(call)) };
             *state().linkers.lock().entry(descriptor.to_vec()).or_insert(method)
         }
     };
@@ -79,7 +80,9 @@ fn free(_: &mut Thread, address: i64) -> Result<bool, Thrown> {
 /// The arguments are those of the [`Downcall`], and then its `NativeEntryPoint`.
 fn call(t: &mut Thread, method: MethodRef, args: Args) -> Result<Slot, Thrown> {
     static ADDRESS: KnownField<i64> = KnownField::new(ENTRY_POINT.class, "downcallStubAddress");
-    let entry_point = args.obj(t, method.basic_types().0.len() - 1).expect("a native method handle has an entry point");
+    // SAFETY: the method's descriptor has this argument, of this kind.
+    let entry_point =
+        unsafe { args.obj(t, method.basic_types().0.len() - 1) }.expect("a native method handle has an entry point");
     // The handle keeps the entry point from being cleaned.
     t.root(entry_point);
     // SAFETY: `make` returned the address, and `free` waits for the entry point to become unreachable.
@@ -91,10 +94,13 @@ fn call(t: &mut Thread, method: MethodRef, args: Args) -> Result<Slot, Thrown> {
         let Some(place) = place else { continue };
         let bits = match kind {
             BasicType::Reference => {
-                let base = args.obj(t, index).map_or(0, |array| array.address().expose_provenance());
-                args.slot(index + 1).0.wrapping_add(base as u64)
+                // SAFETY: the method's descriptor has this argument, of this kind.
+                let base = unsafe { args.obj(t, index) }.map_or(0, |array| array.address().expose_provenance());
+                // SAFETY: the method's descriptor has this argument, of this kind.
+                unsafe { args.slot(index + 1) }.0.wrapping_add(base as u64)
             }
-            _ => args.slot(index).0,
+            // SAFETY: the method's descriptor has this argument, of this kind.
+            _ => unsafe { args.slot(index) }.0,
         };
         match place {
             Place::Function => function = bits as usize,

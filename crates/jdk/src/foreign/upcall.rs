@@ -107,7 +107,8 @@ fn run(t: &mut Thread, stub: usize, incoming: &mut Incoming) -> Result<(), Strin
     });
     let args: SmallVec<[Value; 12]> = [handle.into()].into_iter().chain(values).collect();
     let method = invoke::entry_of(t, t.obj(handle)).ok_or("its method handle has no code")?;
-    let result = t.call(method, &args).map_err(|thrown| execution::describe_failure(t, thrown))?;
+    // SAFETY: the values have the types of the method that the library has made for this stub.
+    let result = unsafe { t.call_unchecked(method, &args) }.map_err(|thrown| execution::describe_failure(t, thrown))?;
 
     if let [place] = moves.results[..] {
         incoming.set_result(place, result.to_slot(t).0);

@@ -28,7 +28,8 @@ pub(super) const METHOD_HANDLE_NATIVES: Bindings = Bindings {
             TARGET.set(context, site, target)
         },
         "setCallSiteTargetVolatile" => |context: &Context, site: Obj, target: Option<Obj>| {
-            site.swap_ref(TARGET.offset(context), target)
+            // SAFETY: the object is a `CallSite`, and the value a `MethodHandle`.
+            unsafe { site.swap_ref(TARGET.offset(context), target) }
         },
     ],
 };

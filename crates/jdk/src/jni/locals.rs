@@ -35,9 +35,13 @@ impl Ref {
         Self(global.into_raw().as_ptr().expose_provenance())
     }
 
+    pub fn is_local(self) -> bool {
+        self.0 & LOCAL_TAG != 0
+    }
+
     #[inline]
-    pub fn as_local(self) -> Option<Handle> {
-        NonZeroU32::new((self.0 >> 1) as u32).filter(|_| self.0 & LOCAL_TAG != 0).map(Handle::from_bits)
+    pub fn as_local(self, context: &Context) -> Option<Handle> {
+        context.handle_from_bits(NonZeroU32::new((self.0 >> 1) as u32).filter(|_| self.0 & LOCAL_TAG != 0)?)
     }
 
     #[inline]
@@ -49,7 +53,7 @@ impl Ref {
 
     #[inline]
     pub fn get(self, context: &Context) -> Option<Obj<'_>> {
-        match self.as_local() {
+        match self.as_local(context) {
             Some(handle) => context.try_obj(handle),
             None => self.as_global()?.get(context),
         }
@@ -121,13 +125,16 @@ impl Locals {
     pub fn add(&mut self, context: &Context, object: Option<Obj<'_>>) -> Ref {
         let Some(object) = object else { return Ref::default() };
         let has_vacancy = self.frames.last().is_some_and(|frame| self.vacant.len() > frame.first_vacant);
-        let reused = self.vacant.pop_if(|_| has_vacancy).inspect(|&handle| context.reassign(handle, Some(object)));
+        // SAFETY: it is a vacant or deleted local reference, which nothing reads.
+        let reused =
+            self.vacant.pop_if(|_| has_vacancy).inspect(|&handle| unsafe { context.reassign(handle, Some(object)) });
         Ref::local(reused.unwrap_or_else(|| context.root(object)))
     }
 
     pub fn delete(&mut self, context: &Context, handle: Handle) {
         if context.try_obj(handle).is_some() {
-            context.reassign(handle, None);
+            // SAFETY: it is a vacant or deleted local reference, which nothing reads.
+            unsafe { context.reassign(handle, None) };
             self.vacant.extend(self.frames.last().filter(|frame| frame.floor.precedes(handle)).map(|_| handle));
         }
     }

@@ -3,7 +3,6 @@
 use std::ffi::{CStr, CString};
 use std::fmt::Write;
 use std::num::NonZeroUsize;
-use std::sync::atomic::Ordering::{Acquire, Release};
 
 use ijen_classfile::{BasicType, JavaStr};
 use ijen_runtime::{Args, MethodRef, NativeFn, Obj, Slot, Thread, Thrown, Value};
@@ -31,7 +30,8 @@ pub(crate) fn bind(t: &mut Thread, method: MethodRef, named: MethodRef) -> Resul
 
 /// The body that makes `method` call the C function at an address.
 pub(super) fn body_for(method: MethodRef, function: NonZeroUsize) -> NativeFn {
-    method.foreign_function.store(function.get(), Release);
+    // SAFETY: the library's author answers for the function's signature.
+    unsafe { method.set_foreign_function(function.get()) };
     call
 }
 
@@ -92,16 +92,24 @@ pub(crate) fn call(t: &mut Thread, method: MethodRef, args: Args) -> Result<Slot
     let local = |object: Option<Obj<'_>>| object.map_or(0, |object| Ref::local(t.root(object)).to_bits());
     let mut call = Call::default();
     call.push_integer(env.to_bits());
-    call.push_integer(local(if method.is_static() { Some(t.mirror(method.class())) } else { args.obj(t, 0) }));
+    // SAFETY: the method's descriptor has this argument, of this kind.
+    call.push_integer(local(if method.is_static() {
+        Some(t.mirror(method.class()))
+    } else {
+        unsafe { args.obj(t, 0) }
+    }));
     for (index, &kind) in (usize::from(!method.is_static())..).zip(parameters) {
         match kind {
-            BasicType::Reference => call.push_integer(local(args.obj(t, index))),
-            _ if is_float(kind) => call.push_float(args.slot(index).0),
-            _ => call.push_integer(args.slot(index).0),
+            // SAFETY: the method's descriptor has this argument, of this kind.
+            BasicType::Reference => call.push_integer(local(unsafe { args.obj(t, index) })),
+            // SAFETY: the method's descriptor has this argument, of this kind.
+            _ if is_float(kind) => call.push_float(unsafe { args.slot(index) }.0),
+            // SAFETY: the method's descriptor has this argument, of this kind.
+            _ => call.push_integer(unsafe { args.slot(index) }.0),
         }
     }
 
-    let function = method.foreign_function.load(Acquire);
+    let function = method.foreign_function();
     // SAFETY: the library promises, by the function's name or by registering it, that it fits the descriptor.
     let results = env.leave(t, || unsafe { call.run(function) });
     let bits = if is_float(result) { results.float.to_bits() } else { results.integer };

@@ -53,7 +53,7 @@ fn fill_flags(t: &mut Thread, names: Option<Handle>, found: Handle) -> Result<i3
     wanted.truncate(t.obj(found).len());
     for (index, &flag) in wanted.iter().enumerate() {
         let flag = new_flag(t, flag)?;
-        t.obj(found).set_ref_element(index, Some(t.obj(flag)));
+        t.set_element(t.obj(found), index, Some(t.obj(flag)));
     }
     Ok(wanted.len() as i32)
 }

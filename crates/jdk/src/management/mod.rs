@@ -13,7 +13,7 @@ mod vm;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicI64};
 
-use ijen_runtime::{Event, Runtime};
+use ijen_runtime::{ClassRef, Context, Event, Listener, Runtime};
 use parking_lot::Mutex;
 
 pub(crate) use self::flags::with_current_flags;
@@ -49,9 +49,17 @@ pub(crate) const BINDINGS: &[Bindings] = &[
 
 /// Starts to count what cannot be found out afterwards.
 pub(crate) fn start(runtime: &Runtime) {
-    runtime.observe(Box::new(|event| {
-        if matches!(event, Event::Unloaded(class) if class.file().is_some()) {
+    runtime.add_listener(Box::new(UnloadCounter));
+}
+
+struct UnloadCounter;
+
+impl Listener for UnloadCounter {
+    fn on_event(&self, _: &Context, _: Event<'_>) {}
+
+    fn on_unload(&self, class: ClassRef) {
+        if class.file().is_some() {
             state().unloaded_classes.fetch_add(1, Relaxed);
         }
-    }));
+    }
 }

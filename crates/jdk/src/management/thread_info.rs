@@ -2,7 +2,6 @@
 //! the world stopped; for one, a handshake is enough.
 
 use std::ops::ControlFlow;
-use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use hashbrown::HashMap;
@@ -141,7 +140,7 @@ impl Snapshot {
             state = status::ALIVE | status::WAITING | status::UNTIMED | status::IN_OBJECT_WAIT;
         }
         // A native that the VM itself implements does not count.
-        let is_foreign = |frame: Frame| ControlFlow::Break(frame.method.foreign_function.load(Relaxed) != 0);
+        let is_foreign = |frame: Frame| ControlFlow::Break(frame.method.foreign_function() != 0);
         if state & status::RUNNABLE != 0 && thread.walk(is_foreign) == Some(true) {
             state |= IN_NATIVE;
         }
@@ -189,7 +188,8 @@ fn snapshot_of_one(t: &mut Thread, number: i64, request: Request) -> Option<Snap
 
 /// Of the threads with these numbers, or of all; `None` for one that is not alive.
 fn snapshots(t: &mut Thread, numbers: Option<Handle>, request: Request) -> Vec<Option<Snapshot>> {
-    if let Some(&[number]) = numbers.map(|numbers| t.obj(numbers).elements::<i64>())
+    // SAFETY: the array is of this type, and this thread does not write it meanwhile.
+    if let Some(&[number]) = numbers.map(|numbers| unsafe { t.obj(numbers).elements::<i64>() })
         && !request.synchronizers
     {
         return vec![snapshot_of_one(t, number, request)];
@@ -200,7 +200,8 @@ fn snapshots(t: &mut Thread, numbers: Option<Handle>, request: Request) -> Vec<O
         let snapshot = |thread| stopped.snapshot(thread, request, &synchronizers);
         let Some(numbers) = numbers else { return execution::platform_threads(context).map(snapshot).collect() };
         let threads = by_number(context);
-        context.obj(numbers).elements::<i64>().iter().map(|number| snapshot(*threads.get(number)?)).collect()
+        // SAFETY: the array is of this type, and this thread does not write it meanwhile.
+        unsafe { context.obj(numbers).elements::<i64>() }.iter().map(|number| snapshot(*threads.get(number)?)).collect()
     };
     if request.synchronizers {
         t.inspect_heap(take)
@@ -256,6 +257,7 @@ pub(super) fn dump(
 pub(super) fn fill(t: &mut Thread, numbers: Handle, depth: i32, results: Handle) -> Result<(), Thrown> {
     let infos = dump(t, Some(numbers), false, false, depth)?;
     let (infos, results) = (t.obj(infos), t.obj(results));
-    infos.copy_elements(0, results, 0, infos.len().min(results.len()));
+    // SAFETY: both are arrays of `ThreadInfo`.
+    unsafe { infos.copy_elements(0, results, 0, infos.len().min(results.len())) };
     Ok(())
 }

@@ -36,7 +36,7 @@ pub(super) fn allocated_by_one(t: &mut Thread, number: i64) -> Result<i64, Throw
 }
 
 pub(super) fn allocated_by_each(t: &mut Thread, numbers: Handle, results: Handle) -> Result<(), Thrown> {
-    let peers = peers_by_number(t, t.obj(numbers).elements());
+    let peers = peers_by_number(t, &t.obj(numbers).to_vec());
     let mut bytes = HashMap::new();
     t.handshake_each(peers.iter().flatten(), |_, other| _ = bytes.insert(other.id(), other.allocated_bytes()));
     let results = t.obj(results);

@@ -72,7 +72,7 @@ fn cpu_time<const TOTAL: bool>(t: &mut Thread, number: i64) -> Result<i64, Throw
 
 fn cpu_times<const TOTAL: bool>(t: &mut Thread, numbers: Handle, times: Handle) -> Result<(), Thrown> {
     let times = t.obj(times);
-    for (index, thread) in peers_by_number(t, t.obj(numbers).elements()).into_iter().enumerate().take(times.len()) {
+    for (index, thread) in peers_by_number(t, &t.obj(numbers).to_vec()).into_iter().enumerate().take(times.len()) {
         times.set_element(index, read_cpu_clock(thread, TOTAL));
     }
     Ok(())

@@ -13,15 +13,19 @@ const ARRAYS: &str = "java/util/Arrays";
 const SUPPORT: &str = "jdk/internal/util/ArraysSupport";
 
 const FILL: Intrinsic = |context, args| {
-    let array = args.obj(context, 0)?;
+    // SAFETY: the method's descriptor has this argument.
+    let array = unsafe { args.obj(context, 0) }?;
     fill(context, array, 0, array.len(), args, 1)
 };
 const FILL_RANGE: Intrinsic = |context, args| {
     fill(
         context,
-        args.obj(context, 0)?,
-        args.get::<i32>(1).try_into().ok()?,
-        args.get::<i32>(2).try_into().ok()?,
+        // SAFETY: the method's descriptor has this argument.
+        unsafe { args.obj(context, 0) }?,
+        // SAFETY: the method's descriptor has this argument.
+        unsafe { args.get::<i32>(1) }.try_into().ok()?,
+        // SAFETY: the method's descriptor has this argument.
+        unsafe { args.get::<i32>(2) }.try_into().ok()?,
         args,
         3,
     )
@@ -103,12 +107,17 @@ pub(super) const HASHES: Bindings = Bindings {
             |context: &Context, array: Obj, from: usize, count: usize, start: i32, code: i32| {
                 // The codes are those of `newarray`. That of `boolean` stands for unsigned bytes.
                 match (code, context.class_of(array).component()?.basic_type()) {
-                    (4, BasicType::Byte) => polynomial_hash(start, part(array.elements::<u8>(), from, count)?),
+                    // SAFETY: the array is of this type, and this thread does not write it meanwhile.
+                    (4, BasicType::Byte) => polynomial_hash(start, part(unsafe { array.elements::<u8>() }, from, count)?),
                     (5, BasicType::Byte) => polynomial_hash(start, part(units(array), from, count)?),
-                    (5, BasicType::Char) => polynomial_hash(start, part(array.elements::<u16>(), from, count)?),
-                    (8, BasicType::Byte) => polynomial_hash(start, part(array.elements::<i8>(), from, count)?),
-                    (9, BasicType::Short) => polynomial_hash(start, part(array.elements::<i16>(), from, count)?),
-                    (10, BasicType::Int) => polynomial_hash(start, part(array.elements::<i32>(), from, count)?),
+                    // SAFETY: the array is of this type, and this thread does not write it meanwhile.
+                    (5, BasicType::Char) => polynomial_hash(start, part(unsafe { array.elements::<u16>() }, from, count)?),
+                    // SAFETY: the array is of this type, and this thread does not write it meanwhile.
+                    (8, BasicType::Byte) => polynomial_hash(start, part(unsafe { array.elements::<i8>() }, from, count)?),
+                    // SAFETY: the array is of this type, and this thread does not write it meanwhile.
+                    (9, BasicType::Short) => polynomial_hash(start, part(unsafe { array.elements::<i16>() }, from, count)?),
+                    // SAFETY: the array is of this type, and this thread does not write it meanwhile.
+                    (10, BasicType::Int) => polynomial_hash(start, part(unsafe { array.elements::<i32>() }, from, count)?),
                     _ => return None,
                 }
             },
@@ -128,12 +137,15 @@ fn fill(context: &Context, array: Obj<'_>, start: usize, end: usize, args: Args,
     }
 
     (start <= end && end <= array.len()).then_some(())?;
-    let (component, Slot(bits)) = (context.class_of(array).component()?, args.slot(value));
+    // SAFETY: the method's descriptor has this argument.
+    let (component, Slot(bits)) = (context.class_of(array).component()?, unsafe { args.slot(value) });
     match component.basic_type() {
         BasicType::Reference => {
-            let element = args.obj(context, value);
+            // SAFETY: the method's descriptor has this argument.
+            let element = unsafe { args.obj(context, value) };
             element.is_none_or(|it| context.is_instance(it, component)).then_some(())?;
-            (start..end).for_each(|index| array.set_ref_element(index, element));
+            // SAFETY: the store check has been made.
+            (start..end).for_each(|index| unsafe { array.set_ref_element(index, element) });
         }
         BasicType::Boolean => set_all(array, start, end, bits as u8 & 1),
         BasicType::Byte => set_all(array, start, end, bits as u8),

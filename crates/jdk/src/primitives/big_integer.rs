@@ -42,7 +42,8 @@ pub(super) const BIG_INTEGER: Bindings = Bindings {
         "add([I[I)" => |context: &Context, x: &[u32], y: &[u32]| add(context, x, y)?,
         "subtract([I[I)" => |context: &Context, big: Obj, little: &[u32]| {
             let difference = try_new_words(context, (little.len() <= big.len()).then_some(big.len())?)?;
-            difference.copy_body_from(big);
+            // SAFETY: the copy is new, and has the original's class and length.
+            unsafe { difference.copy_body_from(big) };
             ripple(cells(difference), little, u32::borrowing_sub);
             difference
         },
@@ -178,7 +179,8 @@ fn add<'t>(context: &'t Context, x: &[u32], y: &[u32]) -> Option<Obj<'t>> {
     }
     let longer = try_new_words(context, long.len() + 1)?;
     longer.set_element(0, 1u32);
-    sum.copy_elements(0, longer, 1, long.len());
+    // SAFETY: both are `int[]`.
+    unsafe { sum.copy_elements(0, longer, 1, long.len()) };
     Some(longer)
 }
 

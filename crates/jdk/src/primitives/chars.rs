@@ -33,7 +33,8 @@ macro_rules! with_units {
 impl<'t> Chars<'t> {
     #[inline(always)]
     pub fn of_array(bytes: Obj<'t>, is_wide: bool) -> Self {
-        if is_wide { Self::Utf16(units(bytes)) } else { Self::Latin1(bytes.elements()) }
+        // SAFETY: the array is of this type, and this thread does not write it meanwhile.
+        if is_wide { Self::Utf16(units(bytes)) } else { Self::Latin1(unsafe { bytes.elements() }) }
     }
 
     /// `None` for a `String` whose constructor has not run.

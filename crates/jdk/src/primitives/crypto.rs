@@ -45,7 +45,8 @@ pub(super) const AES: Bindings = Bindings {
         "implEncryptBlock([BI[BI)" => |context: &Context, this: Obj, input: Obj, from: usize, output: Obj, to: usize| {
             static ROUND_KEYS: KnownField<Reference> = KnownField::new(AES_CRYPT, "K");
             let block = *values(input, 1).get(from..)?.first_chunk()?;
-            let encrypted = encrypt(ROUND_KEYS.get(context, this)?.elements(), block)?;
+            // SAFETY: the array is of this type, and this thread does not write it meanwhile.
+            let encrypted = encrypt(unsafe { ROUND_KEYS.get(context, this)?.elements() }, block)?;
             write(&encrypted, part(cells(output), to, encrypted.len())?, |byte| byte);
         },
     ],
@@ -107,7 +108,8 @@ impl<'t> Transfer<'t> {
         (count >= MIN_BLOCKS * BLOCK && (input != output || to <= from)).then_some(())?;
         let cipher = CIPHER.get(context, mode).filter(|&cipher| CLASS.is_instance(context, cipher))?;
         // The round keys for encrypting start with the key itself (FIPS 197 §5.2).
-        let words = SCHEDULES.get(context, cipher)?.ref_element(0)?.elements::<u32>();
+        // SAFETY: the array is of this type, and this thread does not write it meanwhile.
+        let words = unsafe { SCHEDULES.get(context, cipher)?.ref_element(0)?.elements::<u32>() };
         let key = words.iter().take((words.len() / 4).checked_sub(7)?).flat_map(|word| word.to_be_bytes()).collect();
         Some(Self { input: part(values(input, 1), from, count)?, output: part(cells(output), to, count)?, key })
     }

@@ -69,7 +69,8 @@ macro_rules! primitive_types {
         impl Argument<'_> for $type {
             #[inline(always)]
             fn take(arguments: &mut Arguments<'_>) -> Option<Self> {
-                Some(arguments.args.get(arguments.advance()))
+                // SAFETY: the function's parameters follow the method's descriptor.
+                Some(unsafe { arguments.args.get(arguments.advance()) })
             }
         }
 
@@ -101,7 +102,8 @@ argument_types! {
     u32: |arguments| arguments.take().map(i32::cast_unsigned);
     u64: |arguments| arguments.take().map(i64::cast_unsigned);
     usize: |arguments| arguments.take::<i32>()?.try_into().ok();
-    Option<Obj<'t>>: |arguments| Some(arguments.args.obj(arguments.context, arguments.advance()));
+    // SAFETY: the function's parameters follow the method's descriptor.
+    Option<Obj<'t>>: |arguments| Some(unsafe { arguments.args.obj(arguments.context, arguments.advance()) });
     Obj<'t>: |arguments| arguments.take()?;
     ClassRef: |arguments| arguments.context.mirrored(arguments.take()?);
 }
@@ -109,7 +111,8 @@ argument_types! {
 impl<'t, T: Primitive> Argument<'t> for &'t [T] {
     #[inline(always)]
     fn take(arguments: &mut Arguments<'t>) -> Option<Self> {
-        arguments.take().map(Obj::elements)
+        // SAFETY: the descriptor gives the element type, and an intrinsic reads such a slice before it writes.
+        Some(unsafe { arguments.take::<Obj>()?.elements() })
     }
 }
 

@@ -26,7 +26,8 @@ fn try_clone<'t>(context: &'t Context, original: Obj<'_>) -> Option<Obj<'t>> {
     } else {
         return None;
     };
-    copy.copy_body_from(original);
+    // SAFETY: the copy is new, and has the original's class and length.
+    unsafe { copy.copy_body_from(original) };
     Some(copy)
 }
 

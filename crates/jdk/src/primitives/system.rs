@@ -35,16 +35,19 @@ pub(super) fn try_copy(
         return None;
     }
     if given == wanted {
-        source.copy_elements(from, target, to, count);
+        // SAFETY: the store check has been made.
+        unsafe { source.copy_elements(from, target, to, count) };
     } else if given.is_primitive() || wanted.is_primitive() {
         return None;
     } else if context.entry_of(target).holds_anything() || given.is_subtype_of(wanted) {
-        source.copy_elements(from, target, to, count);
+        // SAFETY: the store check has been made.
+        unsafe { source.copy_elements(from, target, to, count) };
     } else {
         for index in 0..count {
             let element = source.ref_element(from + index);
             element.is_none_or(|it| context.is_instance(it, wanted)).then_some(())?;
-            target.set_ref_element(to + index, element);
+            // SAFETY: the store check has been made.
+            unsafe { target.set_ref_element(to + index, element) };
         }
     }
     Some(())

@@ -4,8 +4,9 @@
 
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::{I8, I16, I32, I64};
-use cranelift_codegen::ir::{AtomicRmwOp, InstBuilder, Type, Value};
+use cranelift_codegen::ir::{AtomicRmwOp, Block, InstBuilder, Type, Value};
 use ijen_classfile::{BasicType, FieldFlags, Instruction, Kind};
+use ijen_heap::BarrierSteps;
 use ijen_heap::layout::{ARRAY_DATA, ARRAY_LENGTH};
 use ijen_interpreter::translate::{Operand, Register};
 use ijen_runtime::{BOOLEAN_ARRAY_ID, ClassRef, Context, FieldRef, Meta, Obj, PoolValue, Root, Slot, SlotValue};
@@ -296,19 +297,12 @@ impl Lowering<'_> {
         if holder.facts.fresh_since.is_some() {
             return;
         }
-        let (young_start, holder) =
-            (self.load_reference(Region::Thread, self.context, Context::YOUNG_START), self.value_of(holder));
-        let (check, remember, next) = (self.new_block(), self.new_cold_block(), self.new_block());
-        let is_young = self.ins().icmp(IntCC::UnsignedGreaterThanOrEqual, holder, young_start);
-        self.ins().brif(is_young, next, &[], check, &[]);
-        self.block = check;
-        let is_old = self.ins().icmp(IntCC::UnsignedLessThan, value, young_start);
-        self.ins().brif(is_old, next, &[], remember, &[]);
-        self.block = remember;
-        let slot = self.ins().iadd_imm_u(address, offset as i64);
-        self.call_rarely(support::remember, slot);
-        self.ins().jump(next, &[]);
-        self.block = next;
+        let young_start = self.load_reference(Region::Thread, self.context, Context::YOUNG_START);
+        let holder = self.value_of(holder);
+        let done = self.new_block();
+        ijen_heap::write_barrier(&mut Barrier { lowering: self, young_start, holder, value, address, offset, done });
+        self.ins().jump(done, &[]);
+        self.block = done;
     }
 
     /// A locked update of the thread's own stack orders as `mfence` does, in a quarter of the time.
@@ -435,5 +429,43 @@ impl Lowering<'_> {
         let stored = if element == BasicType::Boolean { BasicType::Byte } else { element };
         self.write(Region::Elements(element), stored, array, (address, ARRAY_DATA), value);
         Ok(Path::Continues)
+    }
+}
+
+/// Emits the write barrier of one store.
+struct Barrier<'l, 't> {
+    lowering: &'l mut Lowering<'t>,
+    young_start: Value,
+    holder: Value,
+    value: Value,
+    address: Value,
+    offset: usize,
+    /// The block after the barrier.
+    done: Block,
+}
+
+impl Barrier<'_, '_> {
+    fn skip_if(&mut self, test: IntCC, reference: Value, next: Block) -> bool {
+        let skips = self.lowering.ins().icmp(test, reference, self.young_start);
+        self.lowering.ins().brif(skips, self.done, &[], next, &[]);
+        self.lowering.block = next;
+        true
+    }
+}
+
+impl BarrierSteps for Barrier<'_, '_> {
+    fn holder_is_old(&mut self) -> bool {
+        let next = self.lowering.new_block();
+        self.skip_if(IntCC::UnsignedGreaterThanOrEqual, self.holder, next)
+    }
+
+    fn value_is_young(&mut self) -> bool {
+        let next = self.lowering.new_cold_block();
+        self.skip_if(IntCC::UnsignedLessThan, self.value, next)
+    }
+
+    fn remember_slot(&mut self) {
+        let slot = self.lowering.ins().iadd_imm_u(self.address, self.offset as i64);
+        self.lowering.call_rarely(support::remember, slot);
     }
 }

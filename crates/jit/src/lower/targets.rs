@@ -169,7 +169,7 @@ impl Lowering<'_> {
     }
 
     fn call_handle(&mut self, site: Site<'_>, arguments: &[Register], intrinsic: HandleIntrinsic) -> Lowered {
-        let layout = self.t.runtime().library().handle_layout(self.t);
+        let layout = self.t.runtime().library().linker.handle_layout(self.t);
         let layout = self.linked(layout)?;
         let selects = matches!(intrinsic, HandleIntrinsic::LinkTo(CallKind::Virtual | CallKind::Interface));
         if intrinsic != HandleIntrinsic::LinkTo(CallKind::Static) {

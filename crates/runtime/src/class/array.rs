@@ -1,22 +1,12 @@
 //! Array classes and primitive types, which have no class file (JVMS §5.3.3).
 
-use ijen_classfile::{BasicType, ClassFlags};
+use ijen_classfile::BasicType;
+use ijen_metadata::{BOOLEAN_ARRAY_ID, OBJECT_ARRAY_ID};
 
-use super::layout::Layout;
-use super::supertypes::Supertypes;
-use super::{BOOLEAN_ARRAY_ID, Body, Class, ClassRef, ClassState, LoaderRef, Traits};
-use crate::{Exception, Runtime, Thread, Thrown};
+use crate::{Class, ClassRef, Exception, Linked, Runtime, Thread, Thrown};
 
 /// JVMS §4.3.2.
 pub(super) const MAX_DIMENSIONS: usize = 255;
-
-impl Class {
-    /// The class of arrays of this type, if something has needed it yet.
-    #[inline]
-    pub fn existing_array_class(&self) -> Option<ClassRef> {
-        self.array.get().copied()
-    }
-}
 
 impl Thread {
     /// The class of arrays of `component`.
@@ -30,14 +20,14 @@ impl Thread {
 
     #[cold]
     fn make_array_class(&mut self, component: ClassRef) -> Result<ClassRef, Thrown> {
-        let name = array_name(component);
+        let name = component.array_name();
         if component.basic_type() == BasicType::Void
             || name.iter().take_while(|&&byte| byte == b'[').count() > MAX_DIMENSIONS
         {
             return Err(self.raise(Exception::IllegalArgumentException));
         }
         // A snapshot may have made it already.
-        if component.loader.is_boot() {
+        if component.loader().is_boot() {
             self.runtime().wake_named(&name);
         }
         if let Some(array) = component.existing_array_class() {
@@ -47,58 +37,41 @@ impl Thread {
         let object = self.load_boot_class("java/lang/Object")?;
         let interfaces = [self.load_boot_class("java/lang/Cloneable")?, self.load_boot_class("java/io/Serializable")?];
         let mut array = self.runtime().new_array_class(component, Some(object), interfaces.into());
-        array.id = match component.basic_type() {
+        let id = match component.basic_type() {
             BasicType::Boolean => BOOLEAN_ARRAY_ID,
-            _ if component == object => super::table::OBJECT_ARRAY_ID,
+            _ if component == object => OBJECT_ARRAY_ID,
             _ => self.reserve_id(&array)?,
         };
+        array.set_id(id);
         let array = self.install(array, None)?;
-        let winner = *component.array.get_or_init(|| array);
-        winner.publish();
+        let winner = *component.linkage().array.get_or_init(|| array);
+        winner.linkage().publish();
         Ok(winner)
     }
 
     pub(super) fn make_primitive(&mut self, kind: BasicType) -> Result<ClassRef, Thrown> {
         let mut class = self.runtime().new_primitive_class(kind);
-        class.id = self.reserve_id(&class)?;
+        class.set_id(self.reserve_id(&class)?);
         let class = self.install(class, None)?;
-        class.publish();
+        class.linkage().publish();
         Ok(class)
     }
 }
 
-fn array_name(component: ClassRef) -> Vec<u8> {
-    [b"[", &*component.descriptor()].concat()
-}
-
-/// These build classes that have no id yet.
+/// These build classes that have no id yet, for [`Runtime::register_class`].
 impl Runtime {
-    pub(super) fn new_array_class(
+    pub(crate) fn new_array_class(
         &self,
         component: ClassRef,
         object: Option<ClassRef>,
         interfaces: Box<[ClassRef]>,
     ) -> Box<Class> {
-        let supertypes = Supertypes::new(object, interfaces, object.map_or(0, |it| it.supertypes.own_table_length));
-        let mut array = self.synthesize(array_name(component), Body::Array { component }, component.loader, supertypes);
-        array.flags |= component.flags & ClassFlags::PUBLIC;
-        array.table = array.empty_table();
-        array
+        // SAFETY: no pointer to it leaves the runtime before the class table has it.
+        unsafe { Class::new_array(component, object, interfaces, self.mirror_base()) }
     }
 
-    pub(super) fn new_primitive_class(&self, kind: BasicType) -> Box<Class> {
-        let supertypes = Supertypes::new(None, Box::default(), 0);
-        let mut class = self.synthesize(kind.keyword().into(), Body::Primitive(kind), self.boot_loader(), supertypes);
-        class.flags |= ClassFlags::PUBLIC;
-        class.traits |= Traits::STRONG;
-        class
-    }
-
-    fn synthesize(&self, name: Vec<u8>, body: Body, loader: LoaderRef, supertypes: Supertypes) -> Box<Class> {
-        let layout = Layout::empty(self.mirror_base());
-        let mut class = Box::new(Class::new(name.into(), body, loader, supertypes, layout));
-        class.flags = ClassFlags::FINAL | ClassFlags::ABSTRACT;
-        class.set_state(ClassState::Initialized);
-        class
+    pub(crate) fn new_primitive_class(&self, kind: BasicType) -> Box<Class> {
+        // SAFETY: as above.
+        unsafe { Class::new_primitive(kind, self.boot_loader(), self.mirror_base()) }
     }
 }

@@ -1,45 +1,16 @@
 //! The first classes.
 
-use std::ptr::NonNull;
 use std::sync::atomic::Ordering::Relaxed;
 
 use ijen_classfile::{BasicType, JavaStr};
+use ijen_heap::Shape;
+use ijen_metadata::{MIRROR_CLASS_ID, MIRROR_CLASS_NAME, mirror_shape};
 
-use super::layout::Layout;
-use super::{ClassRef, MIRROR_CLASS_ID};
-use crate::{Definition, Exception, Meta, Runtime, Thread, Thrown};
-
-pub(super) const MIRROR_CLASS_NAME: &str = "java/lang/Class";
-
-/// The classes that every runtime has.
-pub struct CoreClasses {
-    /// `java.lang.Object`.
-    pub object: ClassRef,
-    /// `java.lang.Class`.
-    pub class: ClassRef,
-    /// `java.lang.Cloneable`.
-    pub cloneable: ClassRef,
-    /// By `BasicType`, the type and the class of its arrays.
-    pub(super) types: [(ClassRef, ClassRef); 10],
-}
-
-impl CoreClasses {
-    /// The class of a primitive type or of `void`; `Object` for `Reference`.
-    #[inline]
-    pub fn primitive(&self, kind: BasicType) -> ClassRef {
-        self.types[kind as usize].0
-    }
-
-    /// The class of arrays of a primitive type; `Object[]` for any other.
-    #[inline]
-    pub fn array_of(&self, kind: BasicType) -> ClassRef {
-        self.types[kind as usize].1
-    }
-}
+use crate::{CoreClasses, Definition, Exception, Runtime, Thread, Thrown};
 
 impl Runtime {
     /// Where static fields start in a mirror.
-    pub(super) fn mirror_base(&self) -> u32 {
+    pub(crate) fn mirror_base(&self) -> u32 {
         self.mirror_size.load(Relaxed)
     }
 }
@@ -49,6 +20,7 @@ impl Thread {
     pub fn bootstrap(&mut self) -> Result<(), Thrown> {
         use BasicType::{Boolean, Byte, Char, Double, Float, Int, Long, Short, Void};
         let runtime = self.runtime();
+        assert!(runtime.mirror_base() == 0, "a runtime starts once");
         self.lay_out_mirrors()?;
         let object = self.load_boot_class("java/lang/Object")?;
         let class = self.load_boot_class(MIRROR_CLASS_NAME)?;
@@ -63,25 +35,26 @@ impl Thread {
 
         let early = self.loaded_classes();
         runtime.mirrors_filled.store(true, Relaxed);
-        early.into_iter().try_for_each(|class| runtime.library.fill_mirror(self, class, None))
+        early.into_iter().try_for_each(|class| runtime.library.loaders.fill_mirror(self, class, None))
     }
 
     /// `Class` needs its supertypes, and they need mirrors, so its layout is read ahead of it.
     fn lay_out_mirrors(&mut self) -> Result<(), Thrown> {
         let (runtime, name) = (self.runtime(), JavaStr::from(MIRROR_CLASS_NAME));
-        let boot = match runtime.library.find_boot_class(&runtime, name) {
+        let boot = match runtime.library.boot.find_boot_class(&runtime, name) {
             Ok(Some(boot)) => boot,
             Ok(None) => return Err(self.throw(Exception::NoClassDefFoundError, name)),
             Err(error) => return Err(self.throw(Exception::NoClassDefFoundError, format_args!("{name}: {error}"))),
         };
         let file = runtime
-            .outline(&Definition { trusted: boot.trusted, privileged: true, ..Definition::new(boot.found.bytes) })
+            .parse_class(&Definition { trusted: boot.trusted, privileged: true, ..Definition::new(boot.found.bytes) })
             .map_err(|error| self.throw_parse_error(&error, Some(name)))?;
-        // The fields, which alone would point to the class, are dropped unread.
-        let no_class = Meta::from_non_null(NonNull::dangling());
-        let (layout, _) = Layout::compute(no_class, &file, None, true, runtime.library.hidden_fields(name), 0);
-        runtime.mirror_size.store(layout.end.next_multiple_of(8), Relaxed);
-        runtime.heap.define_shape(MIRROR_CLASS_ID, layout.mirror_shape());
+        let shape = mirror_shape(&file, runtime.library.boot.hidden_fields(name));
+        if let Shape::Mirror { size, .. } = shape {
+            runtime.mirror_size.store(size, Relaxed);
+        }
+        // SAFETY: no object exists yet.
+        unsafe { runtime.heap.define_shape(MIRROR_CLASS_ID, shape) };
         Ok(())
     }
 }

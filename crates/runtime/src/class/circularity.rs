@@ -1,21 +1,9 @@
 //! Finding a class that is its own supertype while it is being loaded (JVMS §5.3.5 steps 3 and 4).
 
 use ijen_classfile::JavaStr;
-use parking_lot::Mutex;
+use ijen_metadata::PendingSupertype;
 
-use super::{ClassRef, LoaderRef};
-use crate::{Exception, Thread, ThreadId, Thrown};
-
-/// A thread is loading `supertype` in order to define `class`.
-struct PendingSupertype {
-    thread: ThreadId,
-    class: Box<[u8]>,
-    supertype: Box<[u8]>,
-}
-
-/// The supertypes that one loader's unfinished definitions are waiting for.
-#[derive(Default)]
-pub(super) struct PendingSupertypes(Mutex<Vec<PendingSupertype>>);
+use crate::{ClassRef, Exception, LoaderRef, Thread, Thrown};
 
 impl Thread {
     /// Loads a supertype of `class`, which `loader` has not finished defining.
@@ -30,7 +18,7 @@ impl Thread {
         }
         let thread = self.id();
         let is_own = |it: &PendingSupertype| it.thread == thread && *it.class == *class.0;
-        let pending = &loader.pending_supertypes.0;
+        let pending = &loader.pending_supertypes;
         if pending.lock().iter().any(is_own) {
             return Err(self.throw(Exception::ClassCircularityError, class));
         }
@@ -44,7 +32,7 @@ impl Thread {
     /// its name, and wait for a supertype whose lock this thread holds. Loading the supertype here too finds such a
     /// cycle before it becomes a deadlock.
     pub(super) fn check_circularity(&mut self, loader: LoaderRef, class: JavaStr<'_>) -> Result<(), Thrown> {
-        let pending = loader.pending_supertypes.0.lock();
+        let pending = loader.pending_supertypes.lock();
         let awaited = pending.iter().find(|it| *it.class == *class.0).map(|it| it.supertype.clone());
         drop(pending);
         if let Some(supertype) = awaited {

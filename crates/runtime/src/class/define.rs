@@ -1,68 +1,21 @@
 //! Defining a class from its class file (JVMS §5.3.5).
 
-use std::sync::Arc;
-use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
-use bytes::Bytes;
 use ijen_classfile::{ClassFile, ClassFlags, JavaError, JavaStr, ParseError};
 use ijen_heap::ClassId;
 use ijen_heap::layout::{MIRROR_CLASS, MIRROR_SIZE, MIRROR_STATIC_REFERENCES};
+use ijen_metadata::{Derivation, Dotted, LimitError, MIRROR_CLASS_ID, MIRROR_CLASS_NAME, ParsedClass};
 
-use super::bootstrap::MIRROR_CLASS_NAME;
-use super::{Class, ClassRef, LoaderRef, MIRROR_CLASS_ID, Traits};
-use crate::describe::Dotted;
-use crate::notes::Topic;
-use crate::{Event, Exception, Fault, Handle, Incident, Requester, Thread, Thrown};
-
-/// Tells hidden classes of one name apart.
-pub(super) static NEXT_SUFFIX: AtomicU64 = AtomicU64::new(0x8_0100_0000);
-
-/// A class file, and how to define it.
-pub struct Definition<'a> {
-    /// The class file.
-    pub bytes: Bytes,
-    /// The name that the class must have; for a hidden class, the name that it gets.
-    pub name: Option<JavaStr<'a>>,
-    /// Where the bytes came from.
-    pub source: Option<Arc<str>>,
-    /// Passed on to [`crate::Library::fill_mirror`].
-    pub protection_domain: Option<Handle>,
-    /// Whether it is the library's own, and so needs no checking.
-    pub trusted: bool,
-    /// Whether its annotations may speak to the VM.
-    pub privileged: bool,
-    /// Makes it a hidden class.
-    pub hidden: Option<Hidden>,
-}
-
-/// The options of a hidden class.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Hidden {
-    /// The host of the nest that it joins.
-    pub nest_host: Option<ClassRef>,
-    /// Whether it stays for as long as its loader does.
-    pub strong: bool,
-}
-
-impl Definition<'_> {
-    /// An ordinary, untrusted class with whatever name its file gives it.
-    pub fn new(bytes: Bytes) -> Self {
-        Self {
-            bytes,
-            name: None,
-            source: None,
-            protection_domain: None,
-            trusted: false,
-            privileged: false,
-            hidden: None,
-        }
-    }
-}
+use crate::tables::cache::Topic;
+use crate::{
+    Class, ClassRef, Definition, Event, Exception, Fault, Handle, Linked, LoaderRef, Requester, Runtime, Thread, Thrown,
+};
 
 impl Thread {
     /// Defines a class. It leaves a handle to the mirror, so that the class lives to the end of the scope.
-    pub fn define_class(&mut self, loader: LoaderRef, definition: Definition<'_>) -> Result<ClassRef, Thrown> {
+    pub fn define_class(&mut self, loader: LoaderRef, mut definition: Definition<'_>) -> Result<ClassRef, Thrown> {
+        definition.trusted &= !self.runtime().is_standalone;
         self.define_or_adopt(loader, definition, false)
     }
 
@@ -78,29 +31,29 @@ impl Thread {
             self.check_name_length(name)?;
         }
         let runtime = self.runtime();
-        let transformation = runtime.library.transform(self, loader, &definition).map(Box::new);
+        let transformation = runtime.library.transformer.transform(self, loader, &definition).map(Box::new);
         if let Some(changed) = &transformation {
             (definition.bytes, definition.trusted) = (changed.bytes.clone(), false);
         }
         let fault = Fault::Definition { loader, definition: &definition, transformation: transformation.as_deref() };
         let outline = runtime
-            .outline(&definition)
+            .parse_class(&definition)
             .map_err(|error| self.throw_parse_error(&error, definition.name))
             .map_err(|it| self.blame(it, fault))?;
-        let name = self.choose_name(&outline.file, &definition).map_err(|it| self.blame(it, fault))?;
+        let name = self.choose_name(outline.file(), &definition).map_err(|it| self.blame(it, fault))?;
         let requester = Requester::Subclass { protection_domain: definition.protection_domain };
         let (superclass, interfaces) =
-            self.load_supertypes(loader, requester, &outline.file, &name).map_err(|it| self.blame(it, fault))?;
+            self.load_supertypes(loader, requester, outline.file(), &name).map_err(|it| self.blame(it, fault))?;
         if !loader.is_boot() {
             self.check_class_space(definition.bytes.len())?;
         }
-        let is_noted = outline.is_from_note();
+        let is_noted = outline.is_from_index();
         let derived = runtime.derive(loader, outline, name, &definition, superclass, interfaces);
         let mut class = derived.map_err(|message| self.throw(Exception::LinkageError, message))?;
         let is_mirror = loader.is_boot() && class.name() == MIRROR_CLASS_NAME && runtime.core.get().is_none();
-        class.id = if is_mirror { MIRROR_CLASS_ID } else { self.reserve_id(&class)? };
-        class.transformation = transformation;
-        runtime.take_note(class.note_key(Topic::Outline).filter(|_| !is_noted), |out| class.write_outline(out));
+        class.set_id(if is_mirror { MIRROR_CLASS_ID } else { self.reserve_id(&class)? });
+        class.set_transformation(transformation);
+        runtime.take_note(Topic::Outline.key_of(&class).filter(|_| !is_noted), |out| class.write_index(out));
         runtime.count_definition();
         let class = self.install(class, definition.protection_domain)?;
         if !definition.trusted {
@@ -114,10 +67,10 @@ impl Thread {
                 None => {}
             }
         }
-        class.publish();
+        class.linkage().publish();
         self.emit(Event::Loaded(class));
-        if let Some(object) = loader.object(self).filter(|_| class.traits.contains(Traits::STRONG)) {
-            runtime.library.add_class(self, self.root(object), class)?;
+        if let Some(object) = loader.object(self).filter(|_| definition.hidden.is_none_or(|hidden| hidden.strong)) {
+            runtime.library.loaders.add_class(self, self.root(object), class)?;
         }
         Ok(class)
     }
@@ -148,7 +101,7 @@ impl Thread {
     fn choose_name(&mut self, file: &ClassFile, definition: &Definition<'_>) -> Result<Box<[u8]>, Thrown> {
         let (own, wanted) = (file.name(), definition.name.unwrap_or(file.name()));
         if definition.hidden.is_some() {
-            let suffix = format!(".{:#018x}", NEXT_SUFFIX.fetch_add(0x400, Relaxed));
+            let suffix = format!(".{:#018x}", self.runtime().next_hidden_suffix.fetch_add(0x400, Relaxed));
             return Ok([&*wanted, suffix.as_bytes()].concat().into());
         }
         if own != wanted {
@@ -180,10 +133,10 @@ impl Thread {
         name: JavaStr<'_>,
         as_interface: bool,
     ) -> Result<ClassRef, Thrown> {
-        self.report(Incident::SupertypeNeeded { class, name });
+        self.emit(Event::SupertypeNeeded { class, name });
         let supertype = self.load_supertype_of(loader, class, name)?;
         self.root(self.mirror(supertype));
-        self.runtime().library.check_package_access(self, requester, loader, supertype)?;
+        self.runtime().library.loaders.check_package_access(self, requester, loader, supertype)?;
         let class = Dotted(class);
         let fault = match (as_interface, supertype.is_interface()) {
             (true, false) => {
@@ -191,7 +144,7 @@ impl Thread {
                 format!("class {class} can not implement {supertype}, because it is not an interface ({place})")
             }
             (false, true) => format!("class {class} has interface {supertype} as super class"),
-            (false, false) if supertype.flags.contains(ClassFlags::FINAL) => {
+            (false, false) if supertype.flags().contains(ClassFlags::FINAL) => {
                 format!("class {class} cannot inherit from final class {supertype}")
             }
             _ => return Ok(supertype),
@@ -224,22 +177,71 @@ impl Thread {
     /// Puts a class in the table and gives it a mirror, whose handle keeps it alive until it is published.
     pub(super) fn install(&mut self, class: Box<Class>, protection_domain: Option<Handle>) -> Result<ClassRef, Thrown> {
         let runtime = self.runtime();
-        class.loader.object(self).map(|object| self.root(object));
-        let class = runtime.classes.insert(class);
-        if let Some(shape) = class.shape() {
-            runtime.heap.define_shape(class.id, shape);
-        }
-        let allocated = self.allocate(MIRROR_CLASS_ID, class.layout.mirror_size as usize, None).map(|mirror| {
-            mirror.set(MIRROR_CLASS, class.id.0);
-            mirror.set(MIRROR_SIZE, class.layout.mirror_size);
-            mirror.set(MIRROR_STATIC_REFERENCES, class.layout.static_references);
+        class.loader().object(self).map(|object| self.root(object));
+        // SAFETY: its id has been reserved for it, and the class that had that before has no objects.
+        let class = unsafe { runtime.register_class(class) };
+        let allocated = self.allocate(MIRROR_CLASS_ID, class.mirror_size() as usize, None).map(|mirror| {
+            // SAFETY: the mirror is new, and these words describe the memory that it has.
+            unsafe {
+                mirror.set(MIRROR_CLASS, class.id().0);
+                mirror.set(MIRROR_SIZE, class.mirror_size());
+                mirror.set(MIRROR_STATIC_REFERENCES, class.static_references());
+            }
             mirror.raw()
         });
-        let mirror = self.root_new(allocated.inspect_err(|_| runtime.classes.remove(class.id))?);
-        class.mirror.fill(self, self.obj(mirror));
+        // SAFETY: nothing has seen the class.
+        let mirror = self.root_new(allocated.inspect_err(|_| unsafe { runtime.classes.remove(class.id()) })?);
+        // SAFETY: the class is in the table, and had no mirror.
+        unsafe { self.fill_root(&class.mirror_root(), self.obj(mirror)) };
         if runtime.mirrors_filled.load(Relaxed) {
-            runtime.library.fill_mirror(self, class, protection_domain)?;
+            runtime.library.loaders.fill_mirror(self, class, protection_domain)?;
         }
         Ok(class)
+    }
+}
+
+impl Runtime {
+    /// Builds a class that has no id yet, for [`Runtime::register_class`].
+    pub(crate) fn derive(
+        &self,
+        loader: LoaderRef,
+        parsed: ParsedClass<'_>,
+        name: Box<[u8]>,
+        definition: &Definition<'_>,
+        superclass: Option<ClassRef>,
+        interfaces: Box<[ClassRef]>,
+    ) -> Result<Box<Class>, LimitError> {
+        let boot_name = loader.is_boot().then_some(JavaStr(&name));
+        let boot = &self.library.boot;
+        let derivation = Derivation {
+            hidden_fields: boot_name.map_or(&[], |name| boot.hidden_fields(name)),
+            strength: boot_name.and_then(|name| boot.reference_strength(name)),
+            is_unchecked: boot_name.is_some_and(|name| boot.is_unchecked(name)),
+            name,
+            loader,
+            superclass,
+            interfaces,
+            source: definition.source.clone(),
+            hidden: definition.hidden,
+            is_trusted: definition.trusted,
+            is_privileged: definition.privileged,
+            mirror_base: self.mirror_base(),
+        };
+        // SAFETY: no pointer to it leaves the runtime before the class table has it.
+        unsafe { Class::derive(parsed, derivation) }
+    }
+
+    /// Puts a class in the class table, and describes its objects to the heap.
+    ///
+    /// # Safety
+    /// Its id has been reserved for it, and no object with that id is in use.
+    pub(crate) unsafe fn register_class(&self, class: Box<Class>) -> ClassRef {
+        // SAFETY: the caller's promise.
+        unsafe {
+            if let Some(shape) = class.shape() {
+                self.heap.define_shape(class.id(), shape);
+            }
+            self.classes.insert(class)
+        }
     }
 }

@@ -3,32 +3,14 @@
 use std::sync::atomic::Ordering::Relaxed;
 
 use hashbrown::HashSet;
-use ijen_classfile::MethodFlags;
 
-use super::{Class, ClassRef, ClassState};
-use crate::{Event, Exception, Fault, Incident, Thread, ThreadRoot, Thrown, Trigger};
+use crate::{ClassRef, ClassState};
+use crate::{Event, Exception, Fault, Linked, Thread, ThreadRoot, Thrown, Trigger};
 
 enum Claim {
     Granted,
     Unneeded,
     Failed,
-}
-
-impl Class {
-    /// Whether this thread is initializing it, and so may use it already.
-    #[inline]
-    pub fn is_being_initialized_by(&self, thread: crate::ThreadId) -> bool {
-        self.initializer.load(Relaxed) == thread.0
-    }
-
-    /// The thread that is initializing it now.
-    pub fn initializing_thread(&self) -> Option<crate::ThreadId> {
-        Some(self.initializer.load(Relaxed)).filter(|&id| id != 0).map(crate::ThreadId)
-    }
-
-    fn has_instance_code(&self) -> bool {
-        self.methods().any(|method| !method.flags().intersects(MethodFlags::ABSTRACT | MethodFlags::STATIC))
-    }
 }
 
 impl Thread {
@@ -52,7 +34,8 @@ impl Thread {
             Claim::Granted => self.emit(Event::Initializing(class, trigger)),
             Claim::Unneeded => return Ok(()),
             Claim::Failed => {
-                let cause = class.initializer_failure.get().and_then(|root| root.get(self)).map(|it| self.root(it));
+                let cause =
+                    class.linkage().initializer_failure.get().and_then(|root| root.get(self)).map(|it| self.root(it));
                 let message = format!("Could not initialize class {class}");
                 let thrown = self.throw_caused(Exception::NoClassDefFoundError, Some(&message), cause);
                 return Err(self.blame(thrown, Fault::Erroneous(class)));
@@ -63,9 +46,11 @@ impl Thread {
         }
         // Steps 9 to 12.
         let initializer = class.declared_method("<clinit>", "()V");
-        let Some(Err(thrown)) = initializer.map(|initializer| self.call(initializer, &[])) else {
+        // SAFETY: the class is linked, this thread is initializing it, and the method takes nothing.
+        let Some(Err(thrown)) = initializer.map(|initializer| unsafe { self.call_unchecked(initializer, &[]) }) else {
             self.finish(class, ClassState::Initialized);
-            initializer.inspect(|&initializer| self.runtime().engine.retire(initializer));
+            // SAFETY: it has ended, and nothing can call an initializer (JVMS §2.9.2).
+            initializer.inspect(|&initializer| unsafe { self.runtime().engine.retire(initializer) });
             self.emit(Event::Initialized(class));
             return Ok(());
         };
@@ -89,16 +74,16 @@ impl Thread {
                 ClassState::Failed => return Claim::Failed,
                 ClassState::Initializing => drop(guard),
                 ClassState::Loaded | ClassState::Linked => {
-                    class.initializer.store(self.id().0, Relaxed);
-                    class.set_state(ClassState::Initializing);
+                    class.linkage().initializer.store(self.id().0, Relaxed);
+                    class.linkage().set_state(ClassState::Initializing);
                     return Claim::Granted;
                 }
             }
-            self.report(Incident::Awaiting(Some(class)));
+            self.emit(Event::Awaiting(Some(class)));
             self.set_own(ThreadRoot::AwaitedClass, Some(self.mirror(class)));
             self.blocking(|| changed.wait_while(&mut lock.lock(), |()| class.state() == ClassState::Initializing));
             self.set_own(ThreadRoot::AwaitedClass, None);
-            self.report(Incident::Awaiting(None));
+            self.emit(Event::Awaiting(None));
         }
     }
 
@@ -136,8 +121,10 @@ impl Thread {
     fn fail(&mut self, class: ClassRef, thrown: Thrown) -> Thrown {
         let failure = self.take_exception(self.blame(thrown, Fault::InitializerThrew(class)));
         if let Ok(failure) = failure {
-            match self.runtime().library.record_initializer_failure(self, failure) {
-                Ok(record) => _ = class.initializer_failure.set(self.pin(class, record.map(|it| self.obj(it)))),
+            match self.runtime().library.throwables.record_initializer_failure(self, failure) {
+                Ok(record) => {
+                    _ = class.linkage().initializer_failure.set(self.pin(class, record.map(|it| self.obj(it))))
+                }
                 // With no stack or memory left for the record, later errors go without a cause.
                 Err(thrown) => _ = self.take_exception(thrown),
             }
@@ -150,8 +137,8 @@ impl Thread {
     fn finish(&self, class: ClassRef, state: ClassState) {
         let runtime = self.runtime();
         let _guard = runtime.initialization.0.lock();
-        class.set_state(state);
-        class.initializer.store(0, Relaxed);
+        class.linkage().set_state(state);
+        class.linkage().initializer.store(0, Relaxed);
         runtime.initialization.1.notify_all();
     }
 }

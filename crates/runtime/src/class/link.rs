@@ -2,8 +2,8 @@
 
 use ijen_classfile::{ClassFlags, Constant, JavaStr, MethodFlags};
 
-use super::{ClassRef, ClassState, FieldRef};
-use crate::{Event, Exception, Incident, Thread, Thrown, Value};
+use crate::{ClassRef, ClassState, FieldRef};
+use crate::{Event, Exception, Linked, Thread, Thrown, Value};
 
 impl Thread {
     /// The checks of JVMS §5.3.5 steps 3 and 4 that need the class itself.
@@ -24,7 +24,7 @@ impl Thread {
                 format!("{class} is in module '{module}' with loader {}", class.loader())
             };
             format!("Failed same module check: subclass {}, and sealed class {}", place(class), place(supertype))
-        } else if !class.flags.contains(ClassFlags::PUBLIC) && !class.shares_package(&supertype) {
+        } else if !class.flags().contains(ClassFlags::PUBLIC) && !class.shares_package(&supertype) {
             let place = |class: ClassRef| {
                 let package = if class.package().is_empty() { "unnamed".into() } else { JavaStr(class.package()) };
                 format!("{class} is in package '{package}' with classloader {}", class.loader())
@@ -75,7 +75,7 @@ impl Thread {
         for supertype in class.superclass().iter().chain(class.interfaces()) {
             self.link(*supertype)?;
         }
-        self.report(Incident::Linking(class));
+        self.emit(Event::Linking(class));
         self.scope(|t| {
             t.verify(class)?;
             t.constrain_overrides(class)?;
@@ -93,9 +93,10 @@ impl Thread {
         let lock = runtime.initialization.0.lock();
         if class.state() == ClassState::Loaded {
             for (field, value) in constants {
-                value.store(self, self.mirror(class), field.offset(), field.kind());
+                // SAFETY: the mirror has the field, and format checking has matched the constant to its type (JVMS §4.7.2).
+                unsafe { value.store(self, self.mirror(class), field.offset(), field.kind()) };
             }
-            class.set_state(ClassState::Linked);
+            class.linkage().set_state(ClassState::Linked);
             drop(lock);
             self.emit(Event::Linked(class));
         }
@@ -103,7 +104,7 @@ impl Thread {
     }
 
     fn constant_value(&mut self, field: FieldRef) -> Result<Option<Value>, Thrown> {
-        Ok(match field.class.own_file().constant_value(field.info()) {
+        Ok(match field.class().own_file().constant_value(field.info()) {
             Some(Constant::Integer(value)) => Some(value.into()),
             Some(Constant::Long(value)) => Some(value.into()),
             Some(Constant::Float(value)) => Some(value.into()),

@@ -1,117 +1,19 @@
-//! Loaders, and finding a class by name through one (JVMS §5.3).
+//! Finding a class by name through a loader (JVMS §5.3).
 
-use std::fmt;
-use std::sync::OnceLock;
 use std::sync::atomic::Ordering::Relaxed;
 
 use ijen_classfile::{BasicType, FieldType, JavaStr};
 use ijen_heap::Obj;
-use ijen_loader::{LoaderId, Namespace};
+use ijen_loader::LoaderId;
 
-use super::circularity::PendingSupertypes;
-use super::{ClassRef, Definition};
+use super::array::MAX_DIMENSIONS;
 use crate::{
-    Context, Exception, Fault, Incident, Meta, RawRef, Reader, Requester, Root, Runtime, Thread, Thrown, Writer,
+    ClassRef, Context, Definition, Event, Exception, Fault, Loader, LoaderRef, Meta, Requester, Thread, Thrown,
 };
-
-/// A class loader.
-pub type LoaderRef = Meta<Loader>;
-
-/// The VM's record of a class loader. It lives as long as the loader's object.
-pub struct Loader {
-    id: LoaderId,
-    name: String,
-    pub(crate) parent_name: Option<String>,
-    /// Whether it is the library's own, for classes that the library generates.
-    pub(super) generates_accessors: bool,
-    pub(crate) object: Root,
-    classes: Namespace<ClassRef>,
-    pub(super) pending_supertypes: PendingSupertypes,
-    /// For the boot loader of a restored runtime, whose dormant classes are not yet in `classes`.
-    pub(super) restored: OnceLock<Meta<Runtime>>,
-}
-
-impl Loader {
-    pub(crate) fn new(id: LoaderId, name: String) -> Self {
-        let (object, classes, pending_supertypes, restored) = Default::default();
-        Self { id, name, parent_name: None, generates_accessors: false, object, classes, pending_supertypes, restored }
-    }
-
-    /// Its id, which is never used again.
-    #[inline]
-    pub fn id(&self) -> LoaderId {
-        self.id
-    }
-
-    /// Whether it is the boot loader.
-    #[inline]
-    pub fn is_boot(&self) -> bool {
-        self.id == LoaderId::BOOT
-    }
-
-    /// Its `ClassLoader`; `None` for the boot loader.
-    pub fn object<'t>(&self, context: &'t Context) -> Option<Obj<'t>> {
-        self.object.get(context)
-    }
-
-    /// The class of this name that it has defined or initiated.
-    pub fn find_loaded(&self, name: JavaStr<'_>) -> Option<ClassRef> {
-        self.classes.get(&name).or_else(|| match self.restored.get()?.wake_named(&name) {
-            Some((class, is_named)) => is_named.then_some(class),
-            // Another thread may have woken all meanwhile.
-            None => self.classes.get(&name),
-        })
-    }
-
-    pub(super) fn adopt(&self, class: ClassRef) {
-        _ = self.classes.insert(&class.name(), class);
-    }
-
-    /// Shows each class that it has defined or initiated.
-    pub fn for_each_class(&self, mut work: impl FnMut(ClassRef)) {
-        self.restored.get().inspect(|runtime| runtime.wake_all());
-        self.classes.for_each(|_, class| work(class));
-    }
-
-    pub(crate) fn retain_classes(&self, keep: impl Fn(ClassRef) -> bool) {
-        self.classes.retain(|_, class| keep(class));
-    }
-}
-
-/// The loader as messages name it: `'app'`, `p.Loader @1b6d3586`.
-impl fmt::Display for Loader {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.name)
-    }
-}
-
-impl Runtime {
-    /// The loaders have defined no class; what they have initiated, they are asked for again.
-    pub(crate) fn save_loaders(&self, out: &mut Writer) {
-        out.u32(self.next_loader.load(Relaxed));
-        out.list(self.loaders.lock().values(), |out, loader| {
-            out.u32(loader.id.0);
-            out.bytes(loader.name.as_bytes());
-            out.optional_text(loader.parent_name.as_deref());
-            out.bool(loader.generates_accessors);
-            out.u32(loader.object.raw().0);
-        });
-    }
-
-    pub(crate) fn restore_loaders(&self, input: &mut Reader<'_>) {
-        self.next_loader.store(input.u32(), Relaxed);
-        input.list(|input| {
-            let mut loader = Loader::new(LoaderId(input.u32()), input.text().to_owned());
-            (loader.parent_name, loader.generates_accessors) = (input.optional_text().map(str::to_owned), input.bool());
-            loader.object.restore(RawRef(input.u32()));
-            self.loaders.lock().insert(loader.id, Box::new(loader));
-        });
-    }
-}
 
 impl Context {
     /// Makes the record for a `ClassLoader`; the library does so once for each. Messages about conflicts between
-    /// loaders give `parent_name`. See [`crate::Library::is_unchecked`] for `generates_accessors`.
+    /// loaders give `parent_name`. See [`crate::BootClasses::is_unchecked`] for `generates_accessors`.
     pub fn register_loader(
         &self,
         object: Obj<'_>,
@@ -122,12 +24,16 @@ impl Context {
         let runtime = self.runtime();
         let id = LoaderId(runtime.next_loader.fetch_add(1, Relaxed));
         let mut loaders = runtime.loaders.lock();
-        let record = Loader { parent_name, generates_accessors, ..Loader::new(id, name) };
+        let mut record = Loader::new(id, name);
+        record.parent_name = parent_name;
+        record.generates_accessors = generates_accessors;
         let loader = &**loaders.entry(id).or_insert(Box::new(record));
-        loader.object.fill(self, object);
-        let loader = Meta::new(loader);
+        // SAFETY: the loader is new, and in the table.
+        unsafe { self.fill_root(loader.object_root(), object) };
+        // SAFETY: the table owns it until its object dies.
+        let loader = unsafe { Meta::from_ref(loader) };
         drop(loaders);
-        self.report(Incident::NewLoader(loader));
+        self.emit(Event::NewLoader(loader));
         loader
     }
 
@@ -137,7 +43,8 @@ impl Context {
         if id == LoaderId::BOOT {
             return Some(runtime.boot_loader());
         }
-        runtime.loaders.lock().get(&id).map(|loader| Meta::new(&**loader))
+        // SAFETY: the table owns it until its object dies.
+        runtime.loaders.lock().get(&id).map(|loader| unsafe { Meta::from_ref(&**loader) })
     }
 }
 
@@ -161,7 +68,7 @@ impl Thread {
     /// Loads a class that `from` names, unless a security manager refuses it to `from`.
     pub fn load_class_for(&mut self, from: ClassRef, name: JavaStr<'_>) -> Result<ClassRef, Thrown> {
         let class = self.load_class(from.loader(), name)?;
-        self.runtime().library.check_package_access(self, Requester::Class(from), from.loader(), class)?;
+        self.runtime().library.loaders.check_package_access(self, Requester::Class(from), from.loader(), class)?;
         Ok(class)
     }
 
@@ -189,7 +96,7 @@ impl Thread {
     fn find_array_class(&mut self, loader: LoaderRef, name: JavaStr<'_>) -> Result<Option<ClassRef>, Thrown> {
         let dimensions = name.iter().take_while(|&&byte| byte == b'[').count();
         let element = match &name.0[dimensions..] {
-            _ if dimensions > super::array::MAX_DIMENSIONS => None,
+            _ if dimensions > MAX_DIMENSIONS => None,
             [b'L', element @ .., b';'] if !element.starts_with(b"[") => self.find_class(loader, JavaStr(element))?,
             &[letter] => Some(BasicType::of(letter))
                 .filter(|kind| !matches!(kind, BasicType::Reference | BasicType::Void))
@@ -202,8 +109,8 @@ impl Thread {
     /// JVMS §5.3.1.
     fn find_boot_class(&mut self, name: JavaStr<'_>) -> Result<Option<ClassRef>, Thrown> {
         let runtime = self.runtime();
-        self.report(Incident::Asked { loader: runtime.boot_loader(), name });
-        let found = runtime.library.find_boot_class(&runtime, name);
+        self.emit(Event::Asked { loader: runtime.boot_loader(), name });
+        let found = runtime.library.boot.find_boot_class(&runtime, name);
         let found =
             found.map_err(|error| self.throw(Exception::NoClassDefFoundError, format_args!("{name}: {error}")))?;
         let Some(boot) = found else { return Ok(None) };
@@ -220,8 +127,8 @@ impl Thread {
     /// JVMS §5.3.2.
     fn ask_loader(&mut self, loader: LoaderRef, name: JavaStr<'_>) -> Result<Option<ClassRef>, Thrown> {
         self.check_circularity(loader, name)?;
-        self.report(Incident::Asked { loader, name });
-        let answer = self.runtime().library.load_class(self, loader, name);
+        self.emit(Event::Asked { loader, name });
+        let answer = self.runtime().library.loaders.load_class(self, loader, name);
         let answer = answer.map_err(|thrown| self.blame(thrown, Fault::Absent { loader, name }))?;
         let Some(class) = answer.filter(|class| class.name() == name && !class.is_hidden() && !class.is_primitive())
         else {
@@ -240,12 +147,13 @@ impl Thread {
         if let Some(existing) = loader.find_loaded(class.name()) {
             return Ok(Some(existing));
         }
-        let Err(violation) = constraints.record(&class.name(), loader.id, class) else {
-            return Ok(loader.classes.insert(&class.name(), class).err());
+        let Err(violation) = constraints.record(&class.name(), loader.id(), class) else {
+            // SAFETY: the constraints have just allowed it.
+            return Ok(unsafe { loader.record(class) }.err());
         };
         drop(constraints);
         let (kind, other) = (class.kind_word(), violation.existing);
-        let (other_kind, other_loader, place) = (other.kind_word(), other.loader, self.lineage(other));
+        let (other_kind, other_loader, place) = (other.kind_word(), other.loader(), self.lineage(other));
         let thrown = self.throw(
             Exception::LinkageError,
             format_args!(
@@ -260,16 +168,5 @@ impl Thread {
         let (kind, place) = (existing.kind_word(), self.lineage(existing));
         let message = format!("loader {loader} attempted duplicate {kind} definition for {existing}. ({place})");
         self.throw(Exception::LinkageError, message)
-    }
-}
-
-impl super::Class {
-    /// How messages introduce the class.
-    pub(crate) fn kind_word(&self) -> &'static str {
-        match (self.is_interface(), self.is_concrete()) {
-            (true, _) => "interface",
-            (false, false) => "abstract class",
-            (false, true) => "class",
-        }
     }
 }

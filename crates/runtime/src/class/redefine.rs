@@ -1,74 +1,14 @@
 //! Giving the methods of a loaded class new bodies.
 //!
-//! A new class file lives in a *version*: an unpublished [`Class`] that has only a constant pool and methods, in the
-//! original's order. Those belong to the original, and the pool resolves on its behalf. Everything outside the engine
-//! goes on naming the original's methods, and frames that are running finish in the code that they began.
-//!
 //! A version is unloaded like any class, once nothing reaches its mirror. The original reaches the newest one, and a
 //! frame or a backtrace reaches the version of its method.
 
-use std::sync::Arc;
-use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::atomic::Ordering::{Relaxed, Release};
 
-use bytes::Bytes;
 use hashbrown::HashMap;
-use ijen_classfile::{ClassFile, ClassFlags, FieldFlags, JavaStr, MethodFlags};
+use ijen_classfile::{AnnotationAttribute, ClassFile, ClassFlags, FieldFlags, JavaStr, MethodFlags};
 
-use super::layout::Layout;
-use super::supertypes::Supertypes;
-use super::{Body, Class, ClassRef, Method, MethodRef};
-use crate::{Context, Exception, Meta, Thread, Thrown};
-
-/// A class file that agents have changed.
-#[derive(Clone)]
-pub struct Transformation {
-    /// The result.
-    pub bytes: Bytes,
-    /// What a later retransformation starts from.
-    pub base: Bytes,
-    /// The agents that changed it, in order.
-    pub agents: Vec<Arc<str>>,
-}
-
-impl Class {
-    /// The class that this is a version of, or else itself.
-    #[inline]
-    pub fn original(&self) -> ClassRef {
-        self.original.unwrap_or_else(|| self.this())
-    }
-
-    /// The version whose bodies calls run, which is the class itself until it is redefined. Any other may be
-    /// freed by the next collection; see [`Context::hold_newest_version`].
-    #[inline]
-    pub fn newest_version(&self) -> ClassRef {
-        self.replacement().unwrap_or_else(|| self.this())
-    }
-
-    #[inline]
-    pub(super) fn replacement(&self) -> Option<ClassRef> {
-        // SAFETY: `redefine` stored a version, which is among the class's dependencies for as long as it is here.
-        unsafe { Meta::from_ptr(self.newest_version.load(Acquire)) }
-    }
-
-    /// How agents made this version of the class, if they did.
-    pub fn transformation(&self) -> Option<&Transformation> {
-        self.transformation.as_deref()
-    }
-
-    /// Whether [`Thread::redefine`] takes it.
-    pub fn is_redefinable(&self) -> bool {
-        self.file().is_some() && !self.is_hidden()
-    }
-}
-
-impl Method {
-    /// The method whose code a call of this one runs.
-    #[inline]
-    pub fn newest_version(&self) -> MethodRef {
-        let class = if self.is_native() { self.class() } else { self.class().newest_version() };
-        Meta::new(&class.methods[usize::from(self.index())])
-    }
-}
+use crate::{Class, ClassRef, Context, Exception, Linked, Thread, Thrown, Transformation};
 
 impl Context {
     /// The newest version of a class, which a handle keeps alive to the end of the scope.
@@ -78,6 +18,19 @@ impl Context {
 }
 
 impl Thread {
+    /// Like [`Class::merge_annotations`], but throws if the pool is full.
+    pub fn merge_annotations(
+        &mut self,
+        version: ClassRef,
+        attribute: AnnotationAttribute,
+        content: &[u8],
+    ) -> Result<Vec<u8>, Thrown> {
+        version.merge_annotations(attribute, content).ok_or_else(|| {
+            let message = format_args!("the annotations of the versions of {version} name more than 65535 constants");
+            self.throw(Exception::InternalError, message)
+        })
+    }
+
     /// Replaces the method bodies of all these classes, or of none. The caller keeps them alive.
     pub fn redefine(&mut self, changes: Vec<(ClassRef, Transformation)>) -> Result<(), Thrown> {
         let mut versions = Vec::new();
@@ -93,13 +46,14 @@ impl Thread {
         }
         self.stop_the_world(|context, _| {
             for version in versions {
-                version.original().newest_version.store(version.as_ptr().cast_mut(), Release);
+                version.original().linkage().newest_version.store(version.as_ptr().cast_mut(), Release);
             }
             let runtime = context.runtime();
             runtime.epoch.fetch_add(1, Relaxed);
             runtime.classes.for_each(|class| {
-                class.table.iter().for_each(|place| place.store(std::ptr::null_mut(), Relaxed));
-                class.methods().for_each(|method| runtime.engine.forget_callees(method));
+                class.linkage().table.iter().for_each(|place| place.store(std::ptr::null_mut(), Relaxed));
+                // SAFETY: the world is stopped.
+                class.methods().for_each(|method| unsafe { runtime.engine.forget_callees(method) });
             });
         });
         Ok(())
@@ -122,13 +76,9 @@ impl Thread {
         self.verify_new_version(class, &file)?;
         self.check_class_space(change.bytes.len())?;
 
-        let (supertypes, layout) = (Supertypes::new(None, Box::default(), 0), Layout::empty(runtime.mirror_base()));
-        let mut version = Box::new(Class::new(class.name.clone(), Body::File(file), class.loader, supertypes, layout));
-        version.id = self.reserve_id(&version)?;
-        version.flags = class.flags | ClassFlags::ABSTRACT;
-        version.original = Some(class);
-        version.transformation = Some(Box::new(change));
-        version.methods = class.methods().map(|method| method.in_version(version.this())).collect();
+        // SAFETY: `install` puts it in the class table.
+        let mut version = unsafe { Class::new_version(class, file, change, runtime.mirror_base()) };
+        version.set_id(self.reserve_id(&version)?);
         self.install(version, None)
     }
 }

@@ -7,7 +7,7 @@ use ijen_classfile::{ClassFile, JavaStr};
 use ijen_verifier::Hierarchy;
 use indexmap::IndexSet;
 
-use super::ClassRef;
+use crate::ClassRef;
 use crate::{Reader, Writer};
 
 // What comes next in a transcript.
@@ -31,7 +31,7 @@ impl Mentioned {
         let (position, is_new) = self.0.insert_full(class);
         out.u32(position as u32);
         if is_new {
-            out.array(class.identity()?.0);
+            out.array(class.digest()?.0);
             out.array([hierarchy.shares_package(&class).into(), class.is_hidden().into()]);
         }
         Some(())
@@ -144,10 +144,12 @@ pub(super) fn is_repeated<H: Hierarchy<Class = ClassRef>>(
     let (mut again, mut checked) = (Transcriber::new(hierarchy, true), 0);
     loop {
         match &again.out {
-            Some(out) if transcript[checked..].starts_with(&out.0[checked..]) => checked = out.0.len(),
+            Some(out) if transcript[checked..].starts_with(&out.as_bytes()[checked..]) => {
+                checked = out.as_bytes().len()
+            }
             _ => return Ok(false),
         }
-        let mut question = Reader(&transcript[checked..]);
+        let mut question = Reader::new(&transcript[checked..]);
         let [kind] = question.array();
         if kind == END {
             return Ok(true);

@@ -1,12 +1,13 @@
 //! Running the verifier on a loaded class (JVMS §5.4.1).
 
+use ijen_archive::Key;
 use ijen_classfile::{ClassFile, JavaStr};
 use ijen_verifier::{Failure, Hierarchy, JavaError};
 
-use super::ClassRef;
 use super::transcript::{self, Transcriber};
-use crate::notes::{Key, Topic};
-use crate::{Exception, Fault, Handle, Incident, MethodRef, Thread, Thrown, Uncaught, Verification};
+use crate::ClassRef;
+use crate::tables::cache::Topic;
+use crate::{Event, Exception, Fault, Handle, MethodRef, Thread, Thrown, Uncaught, Verification};
 
 /// An exception that is no longer pending, so that verification can go on.
 type Caught = Result<Handle, Uncaught>;
@@ -32,7 +33,7 @@ impl Hierarchy for Loading<'_> {
         if let Some((_, caught)) = self.refused.take_if(|(refused, _)| refused == name.0) {
             return Err(caught);
         }
-        self.method.inspect(|&method| self.thread.report(Incident::VerifierNeeds { method, name }));
+        self.method.inspect(|&method| self.thread.emit(Event::VerifierNeeds { method, name }));
         self.thread.load_class_for(self.class, name).map_err(|thrown| self.thread.take_exception(thrown))
     }
 
@@ -81,7 +82,7 @@ impl Thread {
             Verification::Remote => !class.loader().is_boot() && !class.is_trusted(),
             Verification::All => true,
         };
-        if is_wanted { self.verify_file(class, class.own_file(), class.note_key(Topic::Verification)) } else { Ok(()) }
+        if is_wanted { self.verify_file(class, class.own_file(), Topic::Verification.key_of(&class)) } else { Ok(()) }
     }
 
     /// What an agent supplies is not the library's own, whichever loader the class has.
@@ -107,7 +108,7 @@ impl Thread {
         }
         let mut transcriber = Transcriber::new(&mut loading, key.is_some());
         let Err(failure) = ijen_verifier::verify(file, &mut transcriber) else {
-            transcriber.finish().inspect(|transcript| runtime.take_note(key, |out| out.bytes(&transcript.0)));
+            transcriber.finish().inspect(|transcript| runtime.take_note(key, |out| out.bytes(transcript.as_bytes())));
             return Ok(());
         };
         let method = failure.fault().map_or(loading.method, |fault| class.method_at(fault.method));
@@ -118,7 +119,7 @@ impl Thread {
                 JavaError::ClassFormat => self.throw(Exception::ClassFormatError, fault),
             },
         };
-        method.inspect(|&method| self.report(Incident::Failed(Fault::Verification(method))));
+        method.inspect(|&method| self.emit(Event::Failed(Fault::Verification(method))));
         Err(thrown)
     }
 }

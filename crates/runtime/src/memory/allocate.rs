@@ -8,10 +8,19 @@ use ijen_heap::layout::{ARRAY_LENGTH, CLASS_SHIFT, array_size};
 use ijen_heap::{ClassId, Obj, Primitive, RawRef, Request};
 
 use super::collect::Refusal;
-use crate::{ClassRef, Context, Exception, Handle, Thread, Thrown, Trigger};
+use ijen_metadata::MIRROR_CLASS_ID;
+
+use crate::{ClassRef, ClassState, Context, Exception, Handle, Thread, Thrown, Trigger};
 
 /// The longest array, as on HotSpot.
 pub const MAX_ARRAY_LENGTH: i32 = i32::MAX - 2;
+
+/// An instance lets its class's methods run, and a mirror has a size of its own.
+#[inline]
+fn assert_instantiable(class: ClassRef) {
+    let is_safe_to_run = class.state() != ClassState::Loaded || class.is_trusted();
+    assert!(class.is_concrete() && class.id() != MIRROR_CLASS_ID && is_safe_to_run, "{class} can have no instance");
+}
 
 impl Context {
     /// Makes an object of `units` × 8 bytes in the thread's buffer, if it fits there. `length` makes it an array.
@@ -42,12 +51,14 @@ impl Context {
 
     /// Gives the thread's buffer room for `units` × 8 bytes, unless that would need a collection.
     pub fn make_room(&self, units: usize) {
-        _ = u32::try_from(units).map(|units| self.change_buffer(|tlab| self.heap().make_room(tlab, units)));
+        // SAFETY: no collection starts while this thread runs.
+        _ = u32::try_from(units).map(|units| self.change_buffer(|tlab| unsafe { self.heap().make_room(tlab, units) }));
     }
 
     /// Makes an instance of an initialized, concrete class, unless that would need a collection.
     #[inline]
     pub fn try_new_object(&self, class: ClassRef) -> Option<Obj<'_>> {
+        assert_instantiable(class);
         // SAFETY: the size is the class's own, and the reference is new.
         unsafe { self.obj_at(self.try_allocate(class.id(), class.instance_size() / 8, None)?) }
     }
@@ -76,7 +87,8 @@ impl Thread {
 
     fn find_memory(&mut self, bytes: usize) -> Option<RawRef> {
         loop {
-            if let Some(raw) = self.change_buffer(|tlab| self.heap().allocate(tlab, bytes)) {
+            // SAFETY: the buffer is this thread's, and the caller writes the header before it stops.
+            if let Some(raw) = self.change_buffer(|tlab| unsafe { self.heap().allocate(tlab, bytes) }) {
                 return Some(raw);
             }
             match self.try_collect(Request::Allocate { bytes }) {
@@ -93,7 +105,15 @@ impl Thread {
     }
 
     /// Makes an instance of a concrete class with default field values. It runs no initializer and no constructor.
+    ///
+    /// # Panics
+    /// If the class is abstract, is `Class`, or still has to be verified.
     pub fn allocate_object(&mut self, class: ClassRef) -> Result<Handle, Thrown> {
+        assert_instantiable(class);
+        self.allocate_instance(class)
+    }
+
+    pub(super) fn allocate_instance(&mut self, class: ClassRef) -> Result<Handle, Thrown> {
         let raw = self.allocate(class.id(), class.instance_size() as usize, None)?.raw();
         Ok(self.root_new(raw))
     }
@@ -109,7 +129,7 @@ impl Thread {
         if !class.is_concrete() {
             return Err(self.throw(Exception::InstantiationError, class));
         }
-        if class.id() == crate::class::MIRROR_CLASS_ID {
+        if class.id() == MIRROR_CLASS_ID {
             return Err(self.throw(Exception::IllegalAccessError, class));
         }
         self.initialize(class, Trigger::New)
@@ -155,7 +175,7 @@ impl Thread {
         for (index, item) in items.enumerate() {
             self.scope(|t| {
                 let value = element(t, item)?;
-                t.obj(array).set_ref_element(index, value.map(|value| t.obj(value)));
+                t.set_element(t.obj(array), index, value.map(|value| t.obj(value)));
                 Ok(())
             })?;
         }
@@ -181,7 +201,8 @@ impl Thread {
         let class = self.class_of(object);
         let copy =
             if class.is_array() { self.new_array(class, object.len() as i32) } else { self.allocate_object(class) }?;
-        self.obj(copy).copy_body_from(self.obj(original));
+        // SAFETY: the copy is new, and has the original's class and length.
+        unsafe { self.obj(copy).copy_body_from(self.obj(original)) };
         Ok(copy)
     }
 }

@@ -7,7 +7,7 @@ use ijen_heap::{ClassId, Outcome, Phase, RawRef, Request, Roots, Tlab};
 use ijen_loader::LoaderId;
 
 use crate::thread::World;
-use crate::{ClassRef, Context, Obj, Runtime, Thread};
+use crate::{ClassRef, Context, Linked, Obj, Runtime, Thread};
 
 /// Why there has been no collection.
 pub(super) enum Refusal {
@@ -69,7 +69,7 @@ fn collect(context: &Context, world: &World, request: Request) -> Option<Outcome
     let young_start = runtime.heap.young_start();
     world.threads().for_each(|thread| thread.young_start.set(young_start));
     runtime.engine.free_unused_code(world);
-    runtime.library.collected(context, outcome.references_enqueued);
+    runtime.library.references.collected(context, outcome.references_enqueued);
     Some(outcome)
 }
 
@@ -84,14 +84,17 @@ impl Roots for RootSet<'_> {
         let runtime = self.runtime;
         for thread in self.world.threads() {
             thread.visit_roots(visit);
-            runtime.engine.visit_references(thread, visit);
+            // SAFETY: the world is stopped, and this is the collector's function.
+            unsafe { runtime.engine.visit_references(thread, visit) };
         }
-        runtime.roots.for_each_global(false, |root| root.visit(visit));
+        // SAFETY: the world is stopped, and this is the collector's function.
+        runtime.roots.for_each_global(false, |root| unsafe { root.visit(visit) });
         match phase {
             Phase::Minor => {
                 let young_start = runtime.heap.young_start();
                 runtime.roots.young.lock().retain(|root| {
-                    root.visit(visit);
+                    // SAFETY: the world is stopped, and this is the collector's function.
+                    unsafe { root.visit(visit) };
                     root.raw().0 >= young_start
                 });
             }
@@ -100,7 +103,7 @@ impl Roots for RootSet<'_> {
                 self.marked_loaders.clear();
                 let mut mark = |class: ClassRef| visit(&mut class.mirror_root().raw());
                 runtime.classes.for_each(|class| {
-                    if class.is_permanent() {
+                    if class.is_permanent() || runtime.is_standalone && !class.mirror_root().raw().is_null() {
                         mark(class);
                     }
                 });
@@ -109,6 +112,11 @@ impl Roots for RootSet<'_> {
                         mark(frame.method.version());
                         ControlFlow::Continue(())
                     });
+                }
+                if runtime.is_standalone {
+                    for loader in runtime.loaders.lock().values() {
+                        visit(&mut loader.object_root().raw());
+                    }
                 }
             }
             // `weak` updates the roots of the classes that survive.
@@ -119,10 +127,10 @@ impl Roots for RootSet<'_> {
     /// JLS §12.7: a class lives and dies with its loader, which keeps alive whatever its classes may have resolved.
     fn class(&mut self, id: ClassId, mark: &mut dyn FnMut(RawRef)) {
         let Some(class) = self.runtime.classes.get(id) else { return };
-        class.pinned.lock().iter().for_each(|root| mark(root.raw()));
-        mark(class.loader().object.raw());
+        class.linkage().pinned.lock().iter().for_each(|root| mark(root.raw()));
+        mark(class.loader().object_root().raw());
         let mut mark_class = |class: ClassRef| mark(class.mirror_root().raw());
-        [class].into_iter().chain(class.dependencies()).for_each(&mut mark_class);
+        [class].into_iter().chain(class.referenced_classes()).for_each(&mut mark_class);
         let loader = class.loader();
         if !loader.is_boot() && self.marked_loaders.insert(loader.id()) {
             loader.for_each_class(mark_class);
@@ -131,7 +139,8 @@ impl Roots for RootSet<'_> {
 
     fn weak(&mut self, full: bool, forward: &dyn Fn(RawRef) -> Option<RawRef>) {
         let runtime = self.runtime;
-        runtime.roots.for_each_global(true, |root| _ = root.forward(forward));
+        // SAFETY: the world is stopped, and this is the collector's function.
+        runtime.roots.for_each_global(true, |root| _ = unsafe { root.forward(forward) });
         runtime.strings.sweep(full, runtime.heap.young_start(), forward);
         runtime.monitors.relocate(forward);
         if full {

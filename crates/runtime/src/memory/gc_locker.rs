@@ -4,75 +4,17 @@
 //! after that, threads allocate in the old generation for as long as the heap has room.
 
 use std::cell::Cell;
-use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::SeqCst;
-use std::time::{Duration, Instant};
-
-use parking_lot::{Condvar, Mutex};
+use std::time::Duration;
 
 use crate::{Context, Thread};
 
-/// How long a collection waits for the sections to end, and a new section for that collection.
-const PATIENCE: Duration = Duration::from_millis(200);
-/// How long no collection waits again after one has waited in vain.
-const RETRY_DELAY: Duration = Duration::from_secs(2);
 /// Too few bytes to start a thread and have it do something.
 const LITTLE_ROOM: usize = 1 << 20;
 
 thread_local! {
     /// The sections that this thread has begun and not ended.
     static OWN_SECTIONS: Cell<usize> = const { Cell::new(0) };
-}
-
-#[derive(Default)]
-pub(crate) struct GcLocker {
-    /// Only running threads change it.
-    sections: AtomicUsize,
-    /// The threads that wait to collect. New sections let them go first.
-    collectors: AtomicUsize,
-    collections: AtomicUsize,
-    /// When a collection last waited in vain.
-    timed_out: Mutex<Option<Instant>>,
-    changed: Condvar,
-}
-
-impl GcLocker {
-    /// Whether a collection may run, while the world is stopped. If so it is counted.
-    pub fn admit_collection(&self) -> bool {
-        let may_run = !self.is_locked();
-        self.collections.fetch_add(may_run.into(), SeqCst);
-        may_run
-    }
-
-    /// By this a thread that has waited sees that another has collected meanwhile.
-    pub fn collections(&self) -> usize {
-        self.collections.load(SeqCst)
-    }
-
-    fn is_locked(&self) -> bool {
-        self.sections.load(SeqCst) > 0
-    }
-
-    fn notify(&self) {
-        let _guard = self.timed_out.lock();
-        self.changed.notify_all();
-    }
-
-    fn has_just_timed_out(&self) -> bool {
-        self.timed_out.lock().is_some_and(|time| time.elapsed() < RETRY_DELAY)
-    }
-
-    /// False if sections are still open after a while.
-    fn await_unlocked(&self) -> bool {
-        let mut timed_out = self.timed_out.lock();
-        let is_late = self.changed.wait_while_for(&mut timed_out, |_| self.is_locked(), PATIENCE).timed_out();
-        *timed_out = is_late.then(Instant::now);
-        !is_late
-    }
-
-    fn await_collectors(&self) {
-        self.changed.wait_while_for(&mut self.timed_out.lock(), |_| self.collectors.load(SeqCst) > 0, PATIENCE);
-    }
 }
 
 impl Context {
@@ -82,7 +24,10 @@ impl Context {
     }
 
     /// Ends a section of [`Thread::lock_objects_in_place`], which another thread may have begun.
-    pub fn unlock_objects(&self) {
+    ///
+    /// # Safety
+    /// Nothing uses an address that it has taken in that section any more.
+    pub unsafe fn unlock_objects(&self) {
         let locker = &self.runtime().gc_locker;
         OWN_SECTIONS.set(OWN_SECTIONS.get().saturating_sub(1));
         let before = locker.sections.fetch_update(SeqCst, SeqCst, |count| count.checked_sub(1));

@@ -1,4 +1,4 @@
-//! Identity hashes, and the random numbers that they come from.
+//! Digest hashes, and the random numbers that they come from.
 
 use std::sync::atomic::Ordering::Relaxed;
 

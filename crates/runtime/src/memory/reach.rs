@@ -4,7 +4,7 @@ use std::ops::ControlFlow;
 
 use ijen_heap::{Obj, RawRef};
 
-use crate::{Class, ClassRef, Context, MethodRef, World};
+use crate::{Class, ClassRef, Context, Linked, MethodRef, World};
 
 /// What holds a root.
 #[derive(Clone, Copy)]
@@ -32,7 +32,8 @@ impl Context {
         }
         for thread in world.threads() {
             thread.visit_roots(&mut |raw| show(RootKind::Thread(thread), *raw));
-            runtime.engine.visit_references(thread, &mut |raw| show(RootKind::Thread(thread), *raw));
+            // SAFETY: the references are only read.
+            unsafe { runtime.engine.visit_references(thread, &mut |raw| show(RootKind::Thread(thread), *raw)) };
             thread.walk(|frame| {
                 show(RootKind::Running(thread, frame.method), frame.method.class().mirror_root().raw());
                 ControlFlow::<()>::Continue(())
@@ -43,8 +44,8 @@ impl Context {
 
     /// The objects that the VM keeps for as long as `class`: its resolved constants, and the classes that it needs.
     pub fn kept_by(&self, class: ClassRef) -> Vec<Obj<'_>> {
-        let pinned = class.pinned.lock();
-        let mirrors = Class::dependencies(&class).map(|it| self.mirror(it));
+        let pinned = class.linkage().pinned.lock();
+        let mirrors = Class::referenced_classes(&class).map(|it| self.mirror(it));
         pinned.iter().filter_map(|root| root.get(self)).chain(mirrors).collect()
     }
 }

@@ -25,6 +25,14 @@ impl Text<'_> {
         }
     }
 
+    /// The same text, borrowed from nothing.
+    pub fn into_owned(self) -> Text<'static> {
+        match self {
+            Self::Latin1(bytes) => Text::Latin1(bytes.into_owned().into()),
+            Self::Utf16(bytes) => Text::Utf16(bytes.into_owned().into()),
+        }
+    }
+
     /// The number of UTF-16 units.
     pub fn len(&self) -> usize {
         self.bytes().len() >> self.coder()

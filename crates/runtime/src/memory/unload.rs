@@ -6,37 +6,47 @@ use hashbrown::HashSet;
 use ijen_heap::RawRef;
 use ijen_loader::LoaderId;
 
-use crate::{ClassRef, Event, Runtime};
+use crate::{ClassRef, Linked, Runtime};
 
 impl Runtime {
     /// Updates the roots of the others.
     pub(super) fn sweep_classes(&self, forward: &dyn Fn(RawRef) -> Option<RawRef>) {
         let mut dead = HashSet::new();
         self.classes.for_each(|class| {
-            if class.mirror_root().forward(forward) {
-                class.pinned.lock().iter().for_each(|root| _ = root.forward(forward));
+            // SAFETY: the world is stopped, and this is the collector's function.
+            if unsafe { class.mirror_root().forward(forward) } {
+                // SAFETY: the world is stopped, and this is the collector's function.
+                class.linkage().pinned.lock().iter().for_each(|root| _ = unsafe { root.forward(forward) });
             } else {
                 dead.insert(class.id());
             }
         });
         let mut loaders = self.loaders.lock();
-        let dead_loaders: Vec<_> = loaders.extract_if(|_, loader| !loader.object.forward(forward)).collect();
+        // SAFETY: the world is stopped, and this is the collector's function.
+        let dead_loaders: Vec<_> =
+            loaders.extract_if(|_, loader| !unsafe { loader.object_root().forward(forward) }).collect();
         if dead.is_empty() && dead_loaders.is_empty() {
             return;
         }
         self.epoch.fetch_add(1, Relaxed);
         let lives = |class: ClassRef| !dead.contains(&class.id());
-        loaders.values().for_each(|loader| loader.retain_classes(lives));
+        // SAFETY: the collection has not reached those classes, and no code refers to them any more.
+        loaders.values().for_each(|loader| unsafe { loader.retain_classes(lives) });
         self.constraints.lock().retain(|id| id == LoaderId::BOOT || loaders.contains_key(&id), lives);
         self.classes.for_each(|class| {
             if lives(class) {
-                class.methods().for_each(|method| self.engine.forget_classes(method, &|id| dead.contains(&id)));
+                // SAFETY: the world is stopped.
+                class
+                    .methods()
+                    .for_each(|method| unsafe { self.engine.forget_classes(method, &|id| dead.contains(&id)) });
             } else if class.is_published() {
-                self.emit(Event::Unloaded(class));
-                self.witness().inspect(|witness| witness.unloaded(class));
+                for listener in self.listeners() {
+                    listener.on_unload(class);
+                }
             }
         });
-        dead.iter().for_each(|&id| self.classes.remove(id));
+        // SAFETY: the collection has not reached those classes, and no code refers to them any more.
+        dead.iter().for_each(|&id| unsafe { self.classes.remove(id) });
         dead_loaders.iter().for_each(|(id, _)| self.modules.write().remove_loader(*id));
     }
 }

@@ -2,9 +2,11 @@
 
 use std::sync::atomic::Ordering::Relaxed;
 
+use ijen_archive::Key;
 use ijen_heap::ClassId;
+use ijen_metadata::Digest;
 
-use super::{Identity, Key, Topic};
+use crate::tables::cache::Topic;
 use crate::{Class, Runtime};
 
 /// Ids that a program's classes have had are never noted for others. Past this many, or half the table, the
@@ -13,16 +15,16 @@ const MAX_NOTED: u32 = 1 << 17;
 
 /// The note with one more than the highest id that has been noted.
 fn limit_key() -> Key {
-    Key::new(Identity([0; _]), Topic::Id { dimensions: 0 })
+    Topic::Id { dimensions: 0 }.key(Digest([0; _]))
 }
 
 fn key_of(class: &Class, dimensions: u8) -> Option<Key> {
     let identity = match class.component() {
         Some(component) => return key_of(&component, dimensions.checked_add(1)?),
-        None if class.is_primitive() => Identity([class.basic_type().letter(); _]),
-        None => class.identity()?,
+        None if class.is_primitive() => Digest([class.basic_type().letter(); _]),
+        None => class.digest()?,
     };
-    Some(Key::new(identity, Topic::Id { dimensions }))
+    Some(Topic::Id { dimensions }.key(identity))
 }
 
 impl Runtime {
@@ -35,7 +37,7 @@ impl Runtime {
         let key = key_of(class, 0);
         let noted = key.and_then(read).filter(|&id| id < limit);
         let id = self.classes.reserve(noted.map(ClassId), limit)?;
-        if let Some(key) = key.filter(|&key| noted.is_none() && !notebook.has_news(key)) {
+        if let Some(key) = key.filter(|&key| noted.is_none() && !notebook.has_added(key)) {
             notebook.add(key, &id.0.to_le_bytes(), 0);
             self.notes.new_ids.fetch_max(id.0 + 1, Relaxed);
         }

@@ -3,8 +3,8 @@
 use ijen_classfile::{ClassFlags, JavaStr, MethodFlags};
 use ijen_loader::AccessDenial;
 
-use crate::describe::Dotted;
 use crate::{ClassRef, Context, Exception, FieldRef, MethodRef, Thread, Thrown};
+use ijen_metadata::Dotted;
 
 enum Denial {
     NotPublic,
@@ -25,7 +25,7 @@ impl Context {
         let denial = runtime.modules.read().check_access(from_module, to_module, to.package()).err()?;
         let describe = |class: ClassRef| match self.module_name(class) {
             Some(name) => format!("module {name}"),
-            None => runtime.library.unnamed_module_name(self, class.loader()),
+            None => runtime.library.loaders.unnamed_module_name(self, class.loader()),
         };
         let (user, owner, package) = (describe(from), describe(to), Dotted(JavaStr(to.package())));
         let reason = match denial {

@@ -2,11 +2,10 @@
 
 use ijen_classfile::{FieldType, JavaStr};
 
-use super::lookup::most_specific;
-use super::select::defaults_among;
-use crate::describe::Dotted;
+use ijen_metadata::{Dotted, defaults_among, most_specific};
+
 use crate::{
-    Agreement, ClassRef, Context, Exception, Fault, FieldRef, Incident, Member, Method, MethodRef, Thread, Thrown,
+    Agreement, ClassRef, Context, Event, Exception, Fault, FieldRef, Member, Method, MethodRef, Thread, Thrown,
 };
 
 /// Packages whose classes all loaders agree on, because only the boot loader defines any. That does not hold for all
@@ -43,7 +42,7 @@ impl Context {
             let is_violated = constraints.add(&name, (first.id(), own), (second.id(), other)).is_err();
             drop(constraints);
             if !is_violated && own.zip(other).is_none() {
-                self.report(Incident::Constrained(agreement));
+                self.emit(Event::Constrained(agreement));
             }
             is_violated
         })

@@ -2,8 +2,7 @@
 
 use ijen_classfile::FieldFlags;
 
-use super::{DynamicCall, Member};
-use crate::{ClassRef, Exception, Fault, FieldRef, MethodRef, Thread, Thrown};
+use crate::{ClassRef, DynamicCall, Exception, Fault, FieldRef, Member, MethodRef, Thread, Thrown};
 
 /// How an instruction uses a field.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

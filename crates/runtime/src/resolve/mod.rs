@@ -6,11 +6,6 @@ mod instruction;
 mod lookup;
 mod nest;
 mod pool;
-mod saved;
 mod select;
 
 pub use instruction::{CallKind, CallTarget, FieldAccess, HandleIntrinsic};
-pub use lookup::Member;
-pub(crate) use nest::Nest;
-pub(crate) use pool::ResolvedPool;
-pub use pool::{DynamicCall, PoolValue};

@@ -1,34 +1,17 @@
 //! Finding the host of a class's nest (JVMS §5.4.4).
 
-use crate::{Class, ClassRef, Exception, Thread, Thrown};
+use ijen_metadata::Nest;
 
-/// The outcome of determining a nest host.
-pub(crate) struct Nest {
-    pub host: ClassRef,
-    /// Why the class that it names is not its host.
-    fault: Option<Box<str>>,
-}
-
-impl From<ClassRef> for Nest {
-    fn from(host: ClassRef) -> Self {
-        Self { host, fault: None }
-    }
-}
-
-impl Class {
-    pub(super) fn nest_fault(&self) -> Option<&str> {
-        self.nest.get()?.fault.as_deref()
-    }
-}
+use crate::{ClassRef, Exception, Linked, Thread, Thrown};
 
 impl Thread {
     /// The host of a class's nest: the class itself, unless it names a host that resolves and owns up to it.
     pub fn nest_host(&mut self, class: ClassRef) -> Result<ClassRef, Thrown> {
-        if let Some(nest) = class.nest.get() {
+        if let Some(nest) = class.linkage().nest.get() {
             return Ok(nest.host);
         }
         let nest = self.determine_nest(class)?;
-        Ok(class.nest.get_or_init(|| nest).host)
+        Ok(class.linkage().nest.get_or_init(|| nest).host)
     }
 
     fn determine_nest(&mut self, class: ClassRef) -> Result<Nest, Thrown> {
@@ -44,7 +27,7 @@ impl Thread {
             Err(thrown) if self.pending_is(Exception::VirtualMachineError) => return Err(thrown),
             Err(thrown) => {
                 let error = self.catch(thrown)?;
-                let summary = self.runtime().library.summarize(self, self.obj(error));
+                let summary = self.runtime().library.throwables.summarize(self, self.obj(error));
                 let name = class.own_file().pool.class_name(index);
                 format!("Nest host resolution of {class} with host {name} failed: {summary}")
             }

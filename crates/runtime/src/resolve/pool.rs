@@ -1,99 +1,24 @@
 //! The run-time constant pool (JVMS §5.1): each entry resolves once, and one that failed keeps failing.
 
 use std::ptr;
-use std::sync::OnceLock;
-use std::sync::atomic::AtomicPtr;
 use std::sync::atomic::Ordering::{AcqRel, Acquire};
 
-use hashbrown::HashMap;
 use ijen_classfile::{Constant, ConstantPool, JavaStr, Tag};
-use parking_lot::Mutex;
+use ijen_metadata::{Resolution, Resolvable};
 
-use super::Member;
-use super::saved::SavedResolutions;
 use crate::{
-    ClassRef, DynamicConstant, Exception, Fault, FieldRef, Incident, Meta, MethodRef, OnceBox, Root, Slot, Thread,
-    Thrown, Value,
+    ClassRef, DynamicCall, DynamicConstant, Event, Exception, Fault, FieldRef, Linked, Member, Meta, MethodRef,
+    PoolValue, Root, Thread, Thrown, Value,
 };
 
-/// A loadable constant, resolved (JVMS §4.4, table 4.4-C).
-#[derive(Clone, Copy)]
-pub enum PoolValue {
-    /// A number.
-    Primitive(Slot),
-    /// An object or null, which lives as long as the class.
-    Reference(Meta<Root>),
-}
-
-/// A dynamically linked call: of a static method, with `appendix` as an extra last argument.
-#[derive(Clone, Copy)]
-pub struct DynamicCall {
-    /// The method to call.
-    pub method: MethodRef,
-    /// The extra argument, which the method ignores if it is null.
-    pub appendix: Meta<Root>,
-}
-
-/// What is resolved once.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Key {
-    Constant(u16),
-    /// Each `invokedynamic` instruction is a call site of its own (JVMS §6.5).
-    CallSite {
-        method: u16,
-        bci: u16,
-    },
-}
-
-impl Key {
-    /// The name by which HotSpot reports that a constant has failed before.
-    fn subject(self, pool: &ConstantPool) -> Option<JavaStr<'_>> {
-        let Self::Constant(index) = self else { return None };
-        match pool.constant(index)? {
-            Constant::Class(name) | Constant::MethodType(name) => Some(name),
-            Constant::MethodHandle { member, .. } => Some(pool.member(member)?.name),
-            Constant::Dynamic(constant) => Some(constant.name),
-            _ => None,
-        }
-    }
-}
-
-#[derive(Clone, Copy)]
-enum Outcome {
-    Class(ClassRef),
-    Value(PoolValue),
-    Call(DynamicCall),
-    Failed(Meta<Root>),
-}
-
-const GROUP: usize = 16;
-
-type Group = OnceBox<[AtomicPtr<()>; GROUP]>;
-
-#[derive(Default)]
-pub(crate) struct ResolvedPool {
-    /// By pool index: the class, field, method or string's root that the entry's kind calls for. Most of a pool is
-    /// never resolved, so they come in groups.
-    pointers: OnceLock<Box<[Group]>>,
-    outcomes: Mutex<HashMap<Key, Outcome>>,
-    pub(crate) saved: SavedResolutions,
-}
-
-impl ResolvedPool {
-    /// What [`Thread::cached`] has stored for an entry, or null.
-    pub(super) fn pointer(&self, index: u16) -> *mut () {
-        let group = self.pointers.get().and_then(|groups| groups[usize::from(index) / GROUP].get());
-        group.map_or(ptr::null_mut(), |group| group[usize::from(index) % GROUP].load(Acquire))
-    }
-}
-
-impl crate::Class {
-    /// What a class constant of this class's file has resolved to, if it has.
-    pub fn resolved_class(&self, index: u16) -> Option<ClassRef> {
-        matches!(self.file()?.pool.constant(index)?, Constant::Class(_)).then_some(())?;
-        let known = self.resolved.pointer(index);
-        // SAFETY: a class constant's place holds a class, which this one keeps alive.
-        unsafe { Meta::from_ptr(known.cast()) }
+/// The name by which HotSpot reports that a constant has failed before.
+fn subject(key: Resolvable, pool: &ConstantPool) -> Option<JavaStr<'_>> {
+    let Resolvable::Constant(index) = key else { return None };
+    match pool.constant(index)? {
+        Constant::Class(name) | Constant::MethodType(name) => Some(name),
+        Constant::MethodHandle { member, .. } => Some(pool.member(member)?.name),
+        Constant::Dynamic(constant) => Some(constant.name),
+        _ => None,
     }
 }
 
@@ -105,9 +30,7 @@ impl Thread {
         index: u16,
         resolve: impl FnOnce(&mut Self) -> Result<Meta<T>, Thrown>,
     ) -> Result<Meta<T>, Thrown> {
-        let (groups, index) = (class.own_file().pool.len().div_ceil(GROUP), usize::from(index));
-        let groups = class.resolved.pointers.get_or_init(|| (0..groups).map(|_| OnceBox::default()).collect());
-        let place = &groups[index / GROUP].get_or_init(Default::default)[index % GROUP];
+        let place = class.linkage().resolved.cell(index, class.own_file().pool.len());
         let mut known = place.load(Acquire);
         if known.is_null() {
             let found = self.scope(resolve)?.as_ptr().cast_mut().cast();
@@ -121,14 +44,14 @@ impl Thread {
     fn decided(
         &mut self,
         class: ClassRef,
-        key: Key,
-        resolve: impl FnOnce(&mut Self) -> Result<Outcome, Thrown>,
-    ) -> Result<Outcome, Thrown> {
-        let known = class.resolved.outcomes.lock().get(&key).copied();
+        key: Resolvable,
+        resolve: impl FnOnce(&mut Self) -> Result<Resolution, Thrown>,
+    ) -> Result<Resolution, Thrown> {
+        let known = class.linkage().resolved.decided.lock().get(&key).copied();
         let outcome = match known {
             Some(outcome) => outcome,
             None => match self.scope(resolve) {
-                Ok(outcome) => *class.resolved.outcomes.lock().entry(key).or_insert(outcome),
+                Ok(outcome) => *class.linkage().resolved.decided.lock().entry(key).or_insert(outcome),
                 Err(thrown) => match self.record_failure(class, key) {
                     None => return Err(thrown),
                     Some(earlier) => self.catch(thrown).map(|_| earlier)?,
@@ -136,24 +59,24 @@ impl Thread {
             },
         };
         match outcome {
-            Outcome::Failed(first) => Err(self.fail_again(first, key.subject(&class.own_file().pool))),
+            Resolution::Failed(first) => Err(self.fail_again(first, subject(key, &class.own_file().pool))),
             _ => Ok(outcome),
         }
     }
 
     /// Records the pending exception if it is a `LinkageError`; the result is an outcome that was there first.
-    fn record_failure(&self, class: ClassRef, key: Key) -> Option<Outcome> {
-        let mut outcomes = class.resolved.outcomes.lock();
+    fn record_failure(&self, class: ClassRef, key: Resolvable) -> Option<Resolution> {
+        let mut outcomes = class.linkage().resolved.decided.lock();
         let earlier = outcomes.get(&key).copied();
         if earlier.is_none() && self.pending_is(Exception::LinkageError) {
-            outcomes.insert(key, Outcome::Failed(self.pin(class, self.pending_exception())));
+            outcomes.insert(key, Resolution::Failed(self.pin(class, self.pending_exception())));
         }
         earlier
     }
 
     fn fail_again(&mut self, first: Meta<Root>, subject: Option<JavaStr<'_>>) -> Thrown {
         let first = self.root(first.get(self).expect("a failure has an exception"));
-        let again = self.runtime().library.repeat_failure(self, first, subject);
+        let again = self.runtime().library.throwables.repeat_failure(self, first, subject);
         again.map_or_else(
             |thrown| thrown,
             |again| self.blame(self.throw_object(self.obj(again)), Fault::Repeated(first)),
@@ -177,13 +100,13 @@ impl Thread {
             if let Some((class, _)) = t.saved_resolution(from, index) {
                 return Ok(class);
             }
-            let outcome = t.decided(from, Key::Constant(index), |t| {
+            let outcome = t.decided(from, Resolvable::Constant(index), |t| {
                 let class = t.load_class_for(from, file.pool.class_name(constant))?;
                 t.check_class_access(from, class)?;
-                t.report(Incident::Resolved { from, class });
-                Ok(Outcome::Class(class))
+                t.emit(Event::Resolved { from, class });
+                Ok(Resolution::Class(class))
             })?;
-            let Outcome::Class(class) = outcome else { unreachable!("a class constant resolves to a class") };
+            let Resolution::Class(class) = outcome else { unreachable!("a class constant resolves to a class") };
             Ok(class)
         })
     }
@@ -254,10 +177,10 @@ impl Thread {
         // A constant that needs itself ends here (JVMS §5.4.3.6).
         self.check_native_stack()?;
         let link = |t: &mut Self| {
-            t.runtime().library.link_constant(t, from, dynamic).map(|it| Outcome::Value(t.keep(from, it)))
+            t.runtime().library.linker.link_constant(t, from, dynamic).map(|it| Resolution::Value(t.keep(from, it)))
         };
-        match self.decided(from, Key::Constant(index), link)? {
-            Outcome::Value(value) => Ok(value),
+        match self.decided(from, Resolvable::Constant(index), link)? {
+            Resolution::Value(value) => Ok(value),
             _ => unreachable!("a loadable constant resolves to a value"),
         }
     }
@@ -274,23 +197,23 @@ impl Thread {
         if !matches!(method.version().own_file().pool.constant(index), Some(Constant::InvokeDynamic(_))) {
             return Err(self.throw_wrong_kind(method.version(), index));
         }
-        self.link_dynamically(method.version(), Key::CallSite { method: method.index(), bci }, index)
+        self.link_dynamically(method.version(), Resolvable::CallSite { method: method.index(), bci }, index)
     }
 
     /// Links the calls of the signature polymorphic method at `index`, which has been resolved.
     pub(super) fn link_polymorphic(&mut self, class: ClassRef, index: u16) -> Result<DynamicCall, Thrown> {
-        self.link_dynamically(class, Key::Constant(index), index)
+        self.link_dynamically(class, Resolvable::Constant(index), index)
     }
 
-    fn link_dynamically(&mut self, class: ClassRef, key: Key, index: u16) -> Result<DynamicCall, Thrown> {
+    fn link_dynamically(&mut self, class: ClassRef, key: Resolvable, index: u16) -> Result<DynamicCall, Thrown> {
         let outcome = self.decided(class, key, |t| {
-            let linked = t.runtime().library.link_call(t, class, index)?;
+            let linked = t.runtime().library.linker.link_call(t, class, index)?;
             t.pin(class, Some(t.mirror(linked.method.class())));
             let appendix = t.pin(class, linked.appendix.map(|it| t.obj(it)));
-            Ok(Outcome::Call(DynamicCall { method: linked.method, appendix }))
+            Ok(Resolution::Call(DynamicCall { method: linked.method, appendix }))
         })?;
         match outcome {
-            Outcome::Call(call) => Ok(call),
+            Resolution::Call(call) => Ok(call),
             _ => unreachable!("a call site resolves to a call"),
         }
     }

@@ -3,18 +3,21 @@
 //! The heap holds ids and no addresses, so it is saved as it is. Whatever is a cache is left out, and fills again: linked
 //! code, dispatch tables, resolved constants and bound natives.
 
-mod file;
-mod modules;
-
 use std::io;
 use std::sync::atomic::Ordering::Relaxed;
 
 use bytes::Bytes;
-use ijen_heap::RawRef;
+use ijen_heap::{Heap, Obj, RawRef};
 
-pub use self::file::{Recording, Snapshot};
-use crate::notes::{Shelf, Shelver, Topic};
-use crate::{ClassRef, Context, Intrinsic, MethodRef, MethodTopic, Reader, Thread, Writer};
+use crate::tables::cache::Topic;
+use crate::{ClassRef, Context, Intrinsic, MethodRef, MethodTopic, Reader, Recording, Snapshot, Thread, Writer};
+
+mod classes;
+mod loaders;
+mod modules;
+mod resolutions;
+
+const _: () = assert!(ijen_archive::HEAP_ALIGNMENT == Heap::IMAGE_ALIGNMENT);
 
 /// Why a runtime cannot be saved.
 #[derive(Debug, thiserror::Error)]
@@ -43,7 +46,7 @@ impl Thread {
             out.u32(runtime.heap.take_pending_references().0);
             out.u64(context.hash_state.get());
             runtime.save_classes(&mut out, shared, &instantiated)?;
-            runtime.save_loaders(&mut out);
+            loaders::save(&runtime, &mut out);
             runtime.strings.save(&mut out);
             modules::save(&mut out, &runtime.modules.read());
             library(context, &mut out);
@@ -51,9 +54,11 @@ impl Thread {
             let heap = unsafe { runtime.heap.image() }.to_vec();
             let mut first_classes = context.loaded_classes();
             first_classes.sort_by_key(|class| !instantiated.contains(class));
-            let mut notes = Shelver::new(Vec::new());
-            first_classes.into_iter().for_each(|class| add_outline(&mut notes, class));
-            Ok(Recording { heap, notes: Some(notes), records: out, preface: Writer::default() })
+            let mut recording = Recording::new(heap, out);
+            for class in first_classes {
+                add_index(&mut recording, class);
+            }
+            Ok(recording)
         })
     }
 
@@ -65,46 +70,58 @@ impl Thread {
         shared: Bytes,
         library: impl FnOnce(&Context, &mut Reader<'_>) -> T,
     ) -> io::Result<T> {
-        let (runtime, mut input) = (self.runtime(), Reader(&snapshot.records));
+        let (runtime, mut input) = (self.runtime(), Reader::new(snapshot.state()));
+        let (file, length) = snapshot.heap();
         assert!(runtime.core.get().is_none(), "a runtime starts once");
         // SAFETY: nothing can be allocated before there are classes, and `restore_classes` defines the shapes.
-        unsafe { runtime.heap.adopt_image(&snapshot.file, snapshot.heap_length, RawRef(input.u32())) }?;
+        unsafe { runtime.heap.adopt_image(file, length, RawRef(input.u32())) }?;
         self.young_start.set(runtime.heap.young_start());
         self.hash_state.set(input.u64());
-        _ = Shelf::new(snapshot.mapping, snapshot.notes).map(|shelf| runtime.notes.library.set(shelf));
-        runtime.restore_classes(&mut input, &snapshot.records, shared);
+        if let Some(records) = snapshot.records() {
+            _ = runtime.notes.library.set(records);
+        }
+        runtime.restore_classes(&mut input, snapshot.state(), shared);
         runtime.mirrors_filled.store(true, Relaxed);
-        runtime.restore_loaders(&mut input);
+        loaders::restore(&runtime, &mut input);
         runtime.strings.restore(&mut input);
         *runtime.modules.write() = modules::restore(&mut input);
         Ok(library(self, &mut input))
     }
 }
 
-/// Has `write` add a note, unless there is one already or its class is not of the library's image.
-fn add_note(notes: &mut Shelver<Vec<u8>>, class: ClassRef, topic: Topic, write: impl FnOnce(&mut Writer) -> bool) {
-    let mut note = Writer::default();
-    if let Some(key) = class.note_key(topic).filter(|&key| !notes.has(key))
-        && write(&mut note)
-    {
-        notes.add(key, &note.0).expect("memory takes it");
+fn add_index(recording: &mut Recording, class: ClassRef) {
+    if let Some(key) = Topic::Outline.key_of(&class) {
+        recording.add_record(key, |out| {
+            class.write_index(out);
+            true
+        });
     }
-}
-
-fn add_outline(notes: &mut Shelver<Vec<u8>>, class: ClassRef) {
-    add_note(notes, class, Topic::Outline, |out| {
-        class.write_outline(out);
-        true
-    });
 }
 
 impl Context {
     /// Adds to a recording the notes on a method and its class, which need not be in the snapshot. Methods that run
     /// together should be added together.
     pub fn save_notes(&self, recording: &mut Recording, method: MethodRef, intrinsic: Option<Intrinsic>) {
-        let (Some(notes), class) = (&mut recording.notes, method.class()) else { return };
-        class.superclasses().chain(class.all_interfaces().iter().copied()).for_each(|it| add_outline(notes, it));
-        let topic = Topic::Method(MethodTopic::Code, method.index());
-        add_note(notes, class, topic, |out| self.runtime().engine.save_code(method, intrinsic, out));
+        let class = method.class();
+        for supertype in class.superclasses().chain(class.all_interfaces().iter().copied()) {
+            add_index(recording, supertype);
+        }
+        if let Some(key) = MethodTopic::Code.key_of(&method) {
+            recording.add_record(key, |out| self.runtime().engine.save_code(method, intrinsic, out));
+        }
     }
+}
+
+/// Writes a reference to an object of the heap that is being saved.
+pub fn write_object(out: &mut Writer, object: Option<Obj<'_>>) {
+    out.u32(crate::value::raw(object).0);
+}
+
+/// Reads what [`write_object`] wrote.
+///
+/// # Safety
+/// `input` is at such a reference in the state that [`Thread::restore`] is lending.
+pub unsafe fn read_object<'t>(input: &mut Reader<'_>, context: &'t Context) -> Option<Obj<'t>> {
+    // SAFETY: the heap is as it was saved.
+    unsafe { context.obj_at(RawRef(input.u32())) }
 }

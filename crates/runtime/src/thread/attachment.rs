@@ -26,11 +26,13 @@ impl Runtime {
             young_start: Cell::new(0),
             fuel: Cell::new(0),
             compiled_stack_limit: Cell::new(0),
-            entries: self.classes.entries(),
-            heap: Meta::new(&self.heap),
+            // SAFETY: the context keeps the runtime, which has the heap.
+            entries: unsafe { self.classes.entries() },
+            // SAFETY: the context keeps the runtime, which has the heap.
+            heap: unsafe { Meta::from_ref(&self.heap) },
             stack,
             locks: UnsafeCell::default(),
-            handles: UnsafeCell::new(Vec::with_capacity(64)),
+            handles: UnsafeCell::default(),
             own_roots: Default::default(),
             pending: Cell::default(),
             uncaught: RefCell::default(),

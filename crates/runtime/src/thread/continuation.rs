@@ -119,7 +119,8 @@ impl Context {
             if monitors_pin && self.with_locks(|locks| locks.len()) > entry.first_lock {
                 return Some(Pinned::Monitor);
             }
-            top = self.runtime.engine.caller_of_rust(top);
+            // SAFETY: the frames are on this thread's stack.
+            top = unsafe { self.runtime.engine.caller_of_rust(top) };
             if top.frame != entry.anchor.frame {
                 return Some(Pinned::NativeFrame);
             }
@@ -132,7 +133,10 @@ impl Context {
 
     /// Starts to take the innermost continuation off the thread, once [`Thread::park_frames`] has saved it. The caller
     /// passes the result on without collecting.
-    pub fn leave_continuation(&self) -> Thrown {
+    ///
+    /// # Safety
+    /// The thread is in a continuation, and nothing pins it.
+    pub unsafe fn leave_continuation(&self) -> Thrown {
         let entry = self.innermost_entry();
         self.with_locks(|locks| locks.truncate(entry.first_lock));
         self.continuations.is_leaving.set(true);
@@ -146,7 +150,8 @@ impl Context {
         frozen.words.push(locks.len() as u64);
         frozen.words.resize(1 + locks.len(), 0);
         frozen.references.extend(locks.iter().map(|lock| lock.object));
-        let origin = self.runtime.engine.freeze(self, frozen);
+        // SAFETY: a continuation's frames lie above the call that has entered it.
+        let origin = unsafe { self.runtime.engine.freeze(self, frozen) };
         for (word, lock) in frozen.words[1..].iter_mut().zip(locks) {
             *word = (lock.owner.moved(origin.wrapping_neg()).0 as u64) << 1 | u64::from(lock.recursive);
         }
@@ -162,8 +167,10 @@ impl LockOwner {
 impl ParkedStack {
     /// The lock entries, whose owners count from the frames' origin, and then the engine's part of the arrays.
     fn parts(self, context: &Context) -> (impl Iterator<Item = HeldLock>, &[u64], &[RawRef]) {
-        let words = context.obj(self.words).elements::<u64>();
-        let references = context.obj(self.references).raw_elements();
+        // SAFETY: `park_frames` has made these arrays, and nothing writes to them while the frames are parked.
+        let words = unsafe { context.obj(self.words).elements::<u64>() };
+        // SAFETY: `park_frames` has made these arrays, and nothing writes to them while the frames are parked.
+        let references = unsafe { context.obj(self.references).raw_elements() };
         let count = words[0] as usize;
         let locks = words[1..=count].iter().zip(references).map(|(&word, &object)| HeldLock {
             object,
@@ -192,15 +199,22 @@ impl ParkedStack {
     }
 
     /// Lets go of the objects, once the frames are on a stack.
-    pub fn clear(self, context: &Context) {
+    ///
+    /// # Safety
+    /// Its arrays are those of [`Thread::park_frames`].
+    pub unsafe fn clear(self, context: &Context) {
         let references = context.obj(self.references);
-        (0..references.len()).for_each(|index| references.set_ref_element(index, None));
+        // SAFETY: it is an `Object[]`.
+        (0..references.len()).for_each(|index| unsafe { references.set_ref_element(index, None) });
     }
 }
 
 impl Thread {
     /// Runs `body`, which makes one call into Java, as a continuation. It ends well if the continuation leaves.
-    pub fn enter_continuation(
+    ///
+    /// # Safety
+    /// The caller is the native behind `Continuation.enterSpecial`, and `run` starts or resumes this continuation.
+    pub unsafe fn enter_continuation(
         &mut self,
         continuation: Handle,
         is_virtual_thread: bool,
@@ -225,7 +239,10 @@ impl Thread {
 
     /// Copies the innermost continuation, which is not [`Context::pinned`], into cleared arrays or else into new ones.
     /// Its innermost frame is entering a monitor or is a native method's.
-    pub fn park_frames(&mut self, mut stack: Option<ParkedStack>) -> Result<ParkedStack, Thrown> {
+    ///
+    /// # Safety
+    /// The thread is leaving a continuation, and `stack` is from an earlier call of this.
+    pub unsafe fn park_frames(&mut self, mut stack: Option<ParkedStack>) -> Result<ParkedStack, Thrown> {
         loop {
             let mut frozen = self.continuations.buffer.borrow_mut();
             frozen.words.clear();
@@ -237,8 +254,8 @@ impl Thread {
                 self.obj(stack.words).write_elements(0, &frozen.words);
                 let references = self.obj(stack.references);
                 for (index, &reference) in frozen.references.iter().enumerate() {
-                    // SAFETY: nothing has collected since it was read from a frame.
-                    references.set_ref_element(index, unsafe { self.obj_at(reference) });
+                    // SAFETY: nothing has collected since it was read from a frame, and the array is an `Object[]`.
+                    unsafe { references.set_ref_element(index, self.obj_at(reference)) };
                 }
                 return Ok(stack);
             }
@@ -269,9 +286,11 @@ impl Thread {
             return Err(self.raise(crate::Exception::StackOverflowError));
         };
         self.with_locks(|held| locks.for_each(|lock| held.push(HeldLock { owner: lock.owner.moved(origin), ..lock })));
-        stack.clear(self);
+        // SAFETY: the caller's promise.
+        unsafe { stack.clear(self) };
         let arrival = self.scope(arrive);
-        let result = runtime.engine.resume(self, arrival);
+        // SAFETY: the frames have just been thawed.
+        let result = unsafe { runtime.engine.resume(self, arrival) };
         self.stack.top.set(anchor);
         result
     }

@@ -7,23 +7,42 @@ use ijen_heap::{Obj, RawRef};
 use super::{Context, Thread};
 use crate::value::raw;
 
-/// A root of one thread that refers to an object. It ends with the enclosing native call or [`Thread::scope`].
+/// A root of one thread that refers to an object. It ends with the enclosing native call or [`Thread::scope`], and any
+/// later use panics.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Handle(NonZeroU32);
+pub struct Handle {
+    /// One more than its position in the stack.
+    number: NonZeroU32,
+    /// Tells it from the other handles that have had that position.
+    serial: u32,
+}
 
 impl Handle {
-    /// A number for native code to hold.
+    /// A number for native code to hold; see [`Context::handle_from_bits`].
     pub fn to_bits(self) -> NonZeroU32 {
-        self.0
-    }
-
-    /// The handle that [`Handle::to_bits`] gave this number for.
-    pub fn from_bits(bits: NonZeroU32) -> Self {
-        Self(bits)
+        self.number
     }
 
     fn index(self) -> usize {
-        self.0.get() as usize - 1
+        self.number.get() as usize - 1
+    }
+}
+
+pub(super) struct Entry {
+    pub object: RawRef,
+    serial: u32,
+}
+
+#[derive(Default)]
+pub(super) struct HandleStack {
+    pub entries: Vec<Entry>,
+    last_serial: u32,
+}
+
+impl HandleStack {
+    #[inline]
+    fn entry(&mut self, handle: Handle) -> Option<&mut Entry> {
+        self.entries.get_mut(handle.index()).filter(|entry| entry.serial == handle.serial)
     }
 }
 
@@ -62,7 +81,7 @@ impl ThreadRoot {
 
 impl Context {
     #[inline]
-    pub(super) fn with_handles<T>(&self, work: impl FnOnce(&mut Vec<RawRef>) -> T) -> T {
+    pub(super) fn with_handles<T>(&self, work: impl FnOnce(&mut HandleStack) -> T) -> T {
         // SAFETY: one thread at a time reaches the cell (see `Context`), and no `work` comes back here.
         work(unsafe { &mut *self.handles.get() })
     }
@@ -71,9 +90,18 @@ impl Context {
     #[inline]
     pub fn root(&self, object: Obj<'_>) -> Handle {
         self.with_handles(|handles| {
-            handles.push(object.raw());
-            Handle(NonZeroU32::new(handles.len() as u32).expect("fewer than 2^32 handles"))
+            let serial = handles.last_serial.wrapping_add(1);
+            handles.last_serial = serial;
+            handles.entries.push(Entry { object: object.raw(), serial });
+            Handle { number: NonZeroU32::new(handles.entries.len() as u32).expect("fewer than 2^32 handles"), serial }
         })
+    }
+
+    /// The handle in scope that has this number from [`Handle::to_bits`], if there is one.
+    #[inline]
+    pub fn handle_from_bits(&self, number: NonZeroU32) -> Option<Handle> {
+        let serial = self.with_handles(|handles| Some(handles.entries.get(number.get() as usize - 1)?.serial))?;
+        Some(Handle { number, serial })
     }
 
     /// The object that a handle refers to now.
@@ -85,27 +113,32 @@ impl Context {
     /// Like [`Context::obj`], but `None` for a handle that has been released.
     #[inline]
     pub fn try_obj(&self, handle: Handle) -> Option<Obj<'_>> {
-        let raw = self.with_handles(|handles| handles.get(handle.index()).copied())?;
+        let raw = self.with_handles(|handles| Some(handles.entry(handle)?.object))?;
         // SAFETY: the collector updates every handle.
         unsafe { self.obj_at(raw) }
     }
 
     /// Makes a handle that is still in scope refer to another object, or to none.
+    ///
+    /// # Safety
+    /// Nothing relies on the type of the object that it referred to.
     #[inline]
-    pub fn reassign(&self, handle: Handle, object: Option<Obj<'_>>) {
-        self.with_handles(|handles| handles[handle.index()] = raw(object));
+    pub unsafe fn reassign(&self, handle: Handle, object: Option<Obj<'_>>) {
+        self.with_handles(|handles| {
+            handles.entry(handle).expect("a handle was used after its scope").object = raw(object)
+        });
     }
 
     /// The point after all present handles.
     #[inline]
     pub fn handle_mark(&self) -> HandleMark {
-        HandleMark(self.with_handles(|handles| handles.len()))
+        HandleMark(self.with_handles(|handles| handles.entries.len()))
     }
 
     /// Releases the handles made since `mark`.
     #[inline]
     pub fn release_to(&self, mark: HandleMark) {
-        self.with_handles(|handles| handles.truncate(mark.0));
+        self.with_handles(|handles| handles.entries.truncate(mark.0));
     }
 
     /// One of the objects that the thread holds for the class library.

@@ -37,11 +37,7 @@ pub use spawn::name_os_thread;
 pub use stack::{Anchor, JavaStack};
 pub use statistics::WaitCounts;
 
-use crate::{ClassEntries, Meta, Runtime, StartError, Uncaught};
-
-/// Names a thread for the life of its runtime; never 0.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct ThreadId(pub u64);
+use crate::{ClassEntries, Meta, Runtime, StartError, ThreadId, Uncaught};
 
 /// A thread's own state. Nothing that takes `&Context` can collect, so an [`Obj`] may borrow it.
 ///
@@ -61,7 +57,7 @@ pub struct Context {
     heap: Meta<Heap>,
     stack: JavaStack,
     locks: UnsafeCell<lock_stack::LockStack>,
-    handles: UnsafeCell<Vec<RawRef>>,
+    handles: UnsafeCell<handles::HandleStack>,
     own_roots: [Cell<RawRef>; ThreadRoot::COUNT],
     pub(crate) pending: Cell<RawRef>,
     pub(crate) uncaught: RefCell<Option<Uncaught>>,
@@ -125,6 +121,22 @@ impl Thread {
     }
 }
 
+// SAFETY: whatever collects takes `&mut Thread`, or has stopped this thread; all roots are this runtime's.
+unsafe impl ijen_metadata::Mutator for Context {
+    #[inline]
+    fn heap(&self) -> &Heap {
+        &self.heap
+    }
+}
+
+// SAFETY: as for its context.
+unsafe impl ijen_metadata::Mutator for Thread {
+    #[inline]
+    fn heap(&self) -> &Heap {
+        &self.heap
+    }
+}
+
 impl Deref for Thread {
     type Target = Context;
 
@@ -139,7 +151,8 @@ impl Context {
     /// The runtime, which outlives its threads.
     #[inline]
     pub fn runtime(&self) -> Meta<Runtime> {
-        Meta::new(&*self.runtime)
+        // SAFETY: a standalone runtime is never freed, and the rest is the promise of `Runtime::with_library`.
+        unsafe { Meta::from_ref(&*self.runtime) }
     }
 
     /// The heap.
@@ -151,8 +164,7 @@ impl Context {
     /// Whether a store of a reference that does not go through [`Obj`] needs [`Heap::remember`].
     #[inline(always)]
     pub fn must_remember(&self, holder: RawRef, value: RawRef) -> bool {
-        let young_start = self.young_start.get();
-        holder.0 < young_start && value.0 >= young_start
+        ijen_heap::must_remember(self.young_start.get(), holder, value)
     }
 
     /// This thread's id.
@@ -197,7 +209,7 @@ impl Context {
             visit(&mut root);
             cell.set(root);
         }
-        self.with_handles(|handles| handles.iter_mut().for_each(&mut *visit));
+        self.with_handles(|handles| handles.entries.iter_mut().for_each(|entry| visit(&mut entry.object)));
         self.with_locks(|locks| locks.iter_mut().for_each(|lock| visit(&mut lock.object)));
     }
 }

@@ -21,6 +21,13 @@ pub(super) const HAS_ENTRANTS: u32 = 2;
 const HAS_WAITERS: u32 = 4;
 const _: () = assert!(HELD | HAS_ENTRANTS | HAS_WAITERS == ijen_heap::layout::LOCK_BITS);
 
+/// The header word with the three lock bits.
+#[inline(always)]
+fn lock_word(object: Obj<'_>) -> &std::sync::atomic::AtomicU32 {
+    // SAFETY: this module changes only the lock bits.
+    unsafe { object.header() }
+}
+
 /// About as long as it takes to park and be woken.
 const SPINS: u32 = 100;
 
@@ -56,7 +63,7 @@ impl Monitors {
         let result = change(queues);
         let bits = if queues.entrants.is_empty() && queues.unmounted_entrants.is_empty() { 0 } else { HAS_ENTRANTS }
             | if queues.waiters.is_empty() && queues.unmounted_waiters.is_empty() { 0 } else { HAS_WAITERS };
-        _ = object.header().fetch_update(SeqCst, Relaxed, |old| Some(old & !(HAS_ENTRANTS | HAS_WAITERS) | bits));
+        _ = lock_word(object).fetch_update(SeqCst, Relaxed, |old| Some(old & !(HAS_ENTRANTS | HAS_WAITERS) | bits));
         if bits == 0 {
             table.remove(&object.raw());
         }
@@ -73,7 +80,7 @@ impl Monitors {
 
 #[inline(always)]
 pub(super) fn try_acquire(object: Obj<'_>) -> bool {
-    let header = object.header();
+    let header = lock_word(object);
     let old = header.load(Relaxed);
     old & HELD == 0 && header.compare_exchange(old, old | HELD, Acquire, Relaxed).is_ok()
 }
@@ -87,13 +94,13 @@ fn spin_to_acquire(object: Obj<'_>) -> bool {
 
 /// Marks a monitor as wanted, and tells whether it is held. If so its holder sees the mark when it leaves.
 fn announce_entrant(object: Obj<'_>) -> bool {
-    object.header().fetch_or(HAS_ENTRANTS, SeqCst) & HELD != 0
+    lock_word(object).fetch_or(HAS_ENTRANTS, SeqCst) & HELD != 0
 }
 
 impl Context {
     #[inline]
     pub(super) fn release_monitor(&self, object: Obj<'_>) {
-        if object.header().fetch_sub(HELD, Release) & HAS_ENTRANTS != 0 {
+        if lock_word(object).fetch_sub(HELD, Release) & HAS_ENTRANTS != 0 {
             self.wake_entrant(object);
         }
     }
@@ -105,7 +112,7 @@ impl Context {
         let take = |queues: &mut Queues| (queues.entrants.pop_front(), queues.unmounted_entrants.pop_first());
         let (mut mounted, unmounted) = self.runtime.monitors.update(object, take);
         if let Some((_, thread)) = unmounted {
-            self.runtime.library.unblock(self, thread);
+            self.runtime.library.threads.unblock(self, thread);
         }
         while let Some(Peer(next)) = mounted {
             next.signalled.store(true, SeqCst);
@@ -120,11 +127,11 @@ impl Context {
 
     /// Whether any thread holds the object's monitor.
     pub fn is_locked(&self, object: Obj<'_>) -> bool {
-        object.header().load(Relaxed) & HELD != 0
+        lock_word(object).load(Relaxed) & HELD != 0
     }
 
     /// Takes the monitor for a virtual thread that has a lock entry for it, or else queues that thread for
-    /// [`crate::Library::unblock`].
+    /// [`crate::JavaThreads::unblock`].
     pub fn acquire_or_queue(&self, object: Obj<'_>, thread: Obj<'_>) -> Option<Ticket> {
         while !try_acquire(object) {
             let ticket = Ticket::next();
@@ -161,13 +168,13 @@ impl Context {
         let mounted = queues.waiters.front().map_or(Ticket(u64::MAX), |&(ticket, _)| ticket);
         if let Some(first) = queues.unmounted_waiters.first_entry().filter(|first| *first.key() < mounted) {
             let (ticket, thread) = first.remove_entry();
-            thread.get(self).inspect(|&thread| self.runtime.library.notify_unmounted(self, thread));
+            thread.get(self).inspect(|&thread| self.runtime.library.threads.notify_unmounted(self, thread));
             queues.unmounted_entrants.insert(ticket, thread);
             return true;
         }
         let Some((_, waiter)) = queues.waiters.pop_front() else { return false };
         // Only a field of its `Thread` object is written, as the collector would reach it.
-        self.runtime.library.set_thread_status(&waiter.0, ThreadStatus::Blocked);
+        self.runtime.library.threads.set_thread_status(&waiter.0, ThreadStatus::Blocked);
         queues.entrants.push_back(waiter);
         true
     }
@@ -199,7 +206,7 @@ impl Thread {
         let acquired = if spin_to_acquire(self.obj(object)) {
             Ok(true)
         } else {
-            self.runtime().library.unmount_to_enter(self, object)
+            self.runtime().library.threads.unmount_to_enter(self, object)
         };
         self.set_own(ThreadRoot::Blocker, None);
         if !acquired? {
@@ -274,7 +281,7 @@ impl Thread {
             self.await_signal();
         }
         self.acquire(handle, notified);
-        self.runtime.library.set_thread_status(self, ThreadStatus::Runnable);
+        self.runtime.library.threads.set_thread_status(self, ThreadStatus::Runnable);
         // JLS §17.2.4: a notification is never lost to an interrupt.
         if !notified && self.is_interrupted(true) {
             return Err(self.raise(Exception::InterruptedException));
@@ -286,7 +293,7 @@ impl Thread {
     pub fn notify(&mut self, handle: Handle, all: bool) -> Result<(), Thrown> {
         self.check_owner(handle)?;
         let object = self.obj(handle);
-        if object.header().load(Relaxed) & HAS_WAITERS != 0 {
+        if lock_word(object).load(Relaxed) & HAS_WAITERS != 0 {
             self.runtime.monitors.update(object, |queues| while self.notify_one(queues) && all {});
         }
         Ok(())

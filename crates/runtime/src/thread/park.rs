@@ -43,7 +43,7 @@ impl Context {
     }
 
     pub(super) fn is_interrupted(&self, clear: bool) -> bool {
-        self.runtime.library.is_interrupted(self, clear)
+        self.runtime.library.threads.is_interrupted(self, clear)
     }
 }
 
@@ -60,7 +60,7 @@ impl Thread {
         }
         let deadline = timeout.and_then(|timeout| Instant::now().checked_add(timeout));
         self.start_wait_timer(status);
-        self.runtime.library.set_thread_status(self, status);
+        self.runtime.library.threads.set_thread_status(self, status);
         loop {
             match deadline.map(|deadline| deadline.saturating_duration_since(Instant::now())) {
                 Some(Duration::ZERO) => break,
@@ -72,7 +72,7 @@ impl Thread {
             }
         }
         self.stop_wait_timer();
-        self.runtime.library.set_thread_status(self, ThreadStatus::Runnable);
+        self.runtime.library.threads.set_thread_status(self, ThreadStatus::Runnable);
     }
 
     /// Waits for the permit, an interrupt or the timeout, and uses the permit up.

@@ -10,7 +10,8 @@ use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
 
 use parking_lot::{Condvar, Mutex};
 
-use super::{Context, Peer, Thread, ThreadId, ThreadRoot};
+use super::{Context, Peer, Thread, ThreadRoot};
+use crate::ThreadId;
 use crate::{Runtime, Slot};
 
 // The bits of a thread's state. It can start to run only while all are clear.

@@ -42,11 +42,24 @@ pub struct Anchor {
 /// The memory for a thread's Java frames, which grow upward.
 pub struct JavaStack {
     /// The innermost frame.
-    pub top: Cell<Anchor>,
+    pub(crate) top: Cell<Anchor>,
     memory: MmapRaw,
 }
 
 impl JavaStack {
+    /// The innermost frame that the engine has recorded.
+    #[inline(always)]
+    pub fn top(&self) -> Anchor {
+        self.top.get()
+    }
+
+    /// # Safety
+    /// `anchor` names a frame of this stack, with whole frames below it, or none.
+    #[inline(always)]
+    pub unsafe fn set_top(&self, anchor: Anchor) {
+        self.top.set(anchor);
+    }
+
     pub(super) fn new(size: usize) -> io::Result<Self> {
         let size = size.clamp(STACK_SIZES.0, STACK_SIZES.1) * JAVA_STACK_FACTOR + RESERVED_ZONE + SLACK;
         let memory = MmapOptions::new().len(size).no_reserve_swap().map_anon()?.into();
@@ -84,7 +97,7 @@ impl Context {
         let (mut depth, mut found) = (0, false);
         self.runtime.engine.walk(self, &mut |frame| {
             depth += 1;
-            found = self.runtime.library.may_use_reserved_stack(frame.method);
+            found = self.runtime.library.threads.may_use_reserved_stack(frame.method);
             if found || depth == MAX_CRITICAL_DEPTH { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
         });
         found

@@ -108,7 +108,8 @@ impl Java<'_> {
             let methods: Vec<_> = holder.methods().filter(|it| it.is_native() && is_named(*it, method)).collect();
             for method in &methods {
                 NATIVES.write().expect("a panic aborts").insert(method.id().0, (class.clone(), Arc::clone(&body)));
-                method.bind(Some(call_closure));
+                // SAFETY: the body converts the arguments and checks the result by the method's descriptor.
+                unsafe { ijen_runtime::bind_native(*method, Some(call_closure)) };
             }
             methods
                 .first()
@@ -193,8 +194,10 @@ fn call_closure(t: &mut Thread, method: MethodRef, args: Args) -> Result<Slot, T
     let body = Arc::clone(&NATIVES.read().expect("a panic aborts")[&method.id().0].1);
     let argument = |(index, kind)| {
         let value = match kind {
-            BasicType::Reference => args.obj(t, index).map(|object| t.root(object)).into(),
-            _ => ijen_runtime::Value::primitive(kind, args.slot(index)),
+            // SAFETY: the method's descriptor has this argument.
+            BasicType::Reference => unsafe { args.obj(t, index) }.map(|object| t.root(object)).into(),
+            // SAFETY: the method's descriptor has this argument.
+            _ => ijen_runtime::Value::primitive(kind, unsafe { args.slot(index) }),
         };
         convert::to_embedder(t, kind, value)
     };

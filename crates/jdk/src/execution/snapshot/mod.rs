@@ -12,7 +12,7 @@ use std::ffi::{OsStr, OsString};
 use std::sync::Arc;
 
 use ijen_loader::LoaderId;
-use ijen_runtime::{Context, Incident, Reader, Recording, Runtime, SaveError, Snapshot, Thread, Thrown, Writer};
+use ijen_runtime::{Context, Event, Reader, Recording, Runtime, SaveError, Snapshot, Thread, Thrown, Writer};
 
 use self::common::Starting;
 pub(super) use self::common::print_touched_methods;
@@ -42,7 +42,7 @@ pub enum RecordError {
 /// [`Settings::snapshot_variant`]. With `warms`, classes that most programs use are initialized too.
 pub fn record(runtime: &Arc<Runtime>, t: &mut Thread, warms: bool) -> Result<Recording, RecordError> {
     let watch = state().watch.get_or_init(Watch::default);
-    runtime.observe(Box::new(|event| watch.observe(event)));
+    runtime.add_listener(Box::new(watch));
     let mut starting = Starting::default();
     boot::run_steps(runtime, t, |t| {
         boot::start_core(t)?;
@@ -61,7 +61,7 @@ pub fn record(runtime: &Arc<Runtime>, t: &mut Thread, warms: bool) -> Result<Rec
     let findings = watch.finish()?;
     let mut recording = t.save(jdk().image.bytes(), |context, out| {
         save_state(context, out);
-        out.list(&findings.threads, |out, thread| out.object(thread.get(context)));
+        out.list(&findings.threads, |out, thread| ijen_runtime::write_object(out, thread.get(context)));
         out.list(&findings.consumed, |out, key| out.bytes(key.as_bytes()));
         starting.save(out);
     })?;
@@ -107,14 +107,16 @@ pub(super) fn resume(t: &mut Thread, snapshot: Snapshot) -> Option<Result<bool, 
     }
     let restored = t.restore(snapshot, jdk().image.bytes().clone(), |context, input| {
         restore_state(context, input);
-        let threads = input.list(|input| input.object(context).map(|thread| context.root(thread)));
+        // SAFETY: `save` has written a reference here.
+        let threads =
+            input.list(|input| unsafe { ijen_runtime::read_object(input, context) }.map(|thread| context.root(thread)));
         (threads, input.list(|input| input.text().to_owned()), Starting::restore(input))
     });
     let (threads, consumed, starting) = restored.ok()?;
     let go_on = || {
         t.string_class()?;
         // Nothing has been unloaded, so the loaders have the first ids.
-        (1..).map_while(|id| t.loader(LoaderId(id))).for_each(|loader| t.report(Incident::NewLoader(loader)));
+        (1..).map_while(|id| t.loader(LoaderId(id))).for_each(|loader| t.emit(Event::NewLoader(loader)));
         let has_spare_processor = redo::describe_run(t)? > 1 && !state().settings.prints_touched_methods;
         signals::start(t, move |t| {
             if has_spare_processor {

@@ -70,10 +70,15 @@ pub(super) fn take_back(t: &mut Thread) -> Result<(), Thrown> {
     leave_group(t);
     for (class, fields) in SET_AGAIN.iter().filter_map(|&(class, fields)| Some((loaded(t, class)?, fields))) {
         for field in fields.iter().filter_map(|&name| class.field_named(name)) {
-            Value::NULL.store(t, t.mirror(class), field.offset(), field.kind());
+            // SAFETY: the mirror has the field, and zero is a value of every type.
+            unsafe { Value::NULL.store(t, t.mirror(class), field.offset(), field.kind()) };
         }
     }
-    INITIALIZED_AGAIN.iter().filter_map(|name| loaded(t, name)).for_each(|class| t.undo_initialization(class));
+    // SAFETY: the runtime is only saved from here on.
+    INITIALIZED_AGAIN
+        .iter()
+        .filter_map(|name| loaded(t, name))
+        .for_each(|class| unsafe { t.undo_initialization(class) });
     Ok(())
 }
 

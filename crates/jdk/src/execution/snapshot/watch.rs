@@ -68,15 +68,6 @@ impl Watch {
         self.0.lock().stage = stage;
     }
 
-    pub(super) fn observe(&self, event: Event) {
-        let initializers = &mut self.0.lock().initializers;
-        match event {
-            Event::Initializing(class, _) => initializers.push(class.name().to_string()),
-            Event::Initialized(_) | Event::InitializationFailed(_) => _ = initializers.pop(),
-            _ => {}
-        }
-    }
-
     pub(super) fn finish(&self) -> Result<Findings, RecordError> {
         let Log { mut findings, mut captures, .. } = std::mem::take(&mut *self.0.lock());
         findings.assumed.extend(PERVASIVE.map(str::to_owned));
@@ -112,7 +103,8 @@ fn capture(what: &str) -> Option<Slot> {
 }
 
 fn read_property(context: &Context, args: Args, index: usize, removes: bool) -> Option<Slot> {
-    let key = args.obj(context, index).filter(|&key| context.class_of(key).name() == "java/lang/String")?;
+    // SAFETY: the method's descriptor has this argument.
+    let key = unsafe { args.obj(context, index) }.filter(|&key| context.class_of(key).name() == "java/lang/String")?;
     let key = context.text(key).to_string();
     with_log(|log| {
         if log.is_redone() || redo::adjusts_modules(key.as_bytes()) {
@@ -129,7 +121,8 @@ fn read_property(context: &Context, args: Args, index: usize, removes: bool) -> 
 
 /// No thread runs while a snapshot is made. One that the first phase starts is made again.
 fn hold_back_thread(context: &Context, args: Args) -> Option<Slot> {
-    let thread = args.obj(context, 0)?;
+    // SAFETY: the method's descriptor has this argument.
+    let thread = unsafe { args.obj(context, 0) }?;
     with_log(|log| match log.stage {
         Stage::Core if !log.is_redone() => log.findings.threads.push(Global::strong(context, thread)),
         _ => log.capture("starts a thread"),
@@ -185,4 +178,14 @@ pub(crate) fn intrinsic(method: MethodRef) -> Option<Intrinsic> {
         }
         _ => return own,
     })
+}
+
+impl ijen_runtime::Listener for &'static Watch {
+    fn on_event(&self, _: &ijen_runtime::Context, event: Event<'_>) {
+        match event {
+            Event::Initializing(class, _) => self.0.lock().initializers.push(class.name().to_string()),
+            Event::Initialized(_) | Event::InitializationFailed(_) => _ = self.0.lock().initializers.pop(),
+            _ => {}
+        }
+    }
 }

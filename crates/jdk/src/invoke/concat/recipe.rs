@@ -62,7 +62,8 @@ impl<'t> Recipe<'t> {
 
     #[inline(always)]
     pub fn of(context: &'t Context, args: Args) -> Option<Self> {
-        Some(Self { context, array: args.obj(context, 0)?, args })
+        // SAFETY: the recipe was made from the same descriptor as the call.
+        Some(Self { context, array: unsafe { args.obj(context, 0) }?, args })
     }
 
     /// The length of the result, and whether it needs UTF-16.
@@ -95,20 +96,28 @@ impl<'t> Recipe<'t> {
     #[inline(always)]
     fn for_each(self, mut visit: impl FnMut(Piece<'_>) -> Option<()>) -> Option<()> {
         let Self { context, array, args } = self;
-        let (bytes, mut scratch) = (array.elements::<u8>(), Scratch::default());
+        // SAFETY: the array is of this type, and this thread does not write it meanwhile.
+        let (bytes, mut scratch) = (unsafe { array.elements::<u8>() }, Scratch::default());
         let (mut position, mut argument) = (0, 0);
         while let Some(&tag) = bytes.get(position) {
             position += 1;
             argument += usize::from(tag < NARROW);
             visit(match tag {
-                STRING => Piece::Text(match args.obj(context, argument) {
+                // SAFETY: the recipe was made from the same descriptor as the call.
+                STRING => Piece::Text(match unsafe { args.obj(context, argument) } {
                     Some(string) => Chars::of_string(context, string)?,
                     None => Chars::Latin1(b"null"),
                 }),
-                INT => Piece::Number(args.get::<i32>(argument).into()),
-                LONG => Piece::Number(args.get(argument)),
-                CHAR => Piece::Text(scratch.char(args.get(argument))),
-                BOOLEAN => Piece::Text(Chars::Latin1(if args.get(argument) { "true" } else { "false" }.as_bytes())),
+                // SAFETY: the recipe was made from the same descriptor as the call.
+                INT => Piece::Number(unsafe { args.get::<i32>(argument) }.into()),
+                // SAFETY: the recipe was made from the same descriptor as the call.
+                LONG => Piece::Number(unsafe { args.get(argument) }),
+                // SAFETY: the recipe was made from the same descriptor as the call.
+                CHAR => Piece::Text(scratch.char(unsafe { args.get(argument) })),
+                // SAFETY: the recipe was made from the same descriptor as the call.
+                BOOLEAN => {
+                    Piece::Text(Chars::Latin1(if unsafe { args.get(argument) } { "true" } else { "false" }.as_bytes()))
+                }
                 _ => {
                     let count = usize::from(u16::from_ne_bytes(*bytes[position..].first_chunk()?));
                     let shift = u8::from(tag == WIDE);

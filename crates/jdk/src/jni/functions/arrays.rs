@@ -33,7 +33,8 @@ pub extern "C" fn new_of_objects(env: Env, length: i32, component: Ref, initial:
         let class = t.array_class(component)?;
         let array = t.new_array(class, length)?;
         if let Some(initial) = initial.get(t) {
-            (0..length as usize).for_each(|index| t.obj(array).set_ref_element(index, Some(initial)));
+            // SAFETY: the store check has been made.
+            (0..length as usize).for_each(|index| unsafe { t.obj(array).set_ref_element(index, Some(initial)) });
         }
         Ok(array)
     })
@@ -65,7 +66,8 @@ pub extern "C" fn set_object(env: Env, array: Ref, index: i32, value: Ref) {
             let message = format_args!("type mismatch: can not store {class} to {element}[{index}]{brackets}");
             return Err(t.throw(Exception::ArrayStoreException, message));
         }
-        t.obj(array).set_ref_element(index, value.get(t));
+        // SAFETY: the store check has been made.
+        unsafe { t.obj(array).set_ref_element(index, value.get(t)) };
         Ok(())
     });
 }
@@ -73,7 +75,8 @@ pub extern "C" fn set_object(env: Env, array: Ref, index: i32, value: Ref) {
 pub extern "C" fn elements<T: Primitive>(env: Env, array: Ref, is_copy: Out<u8>) -> Elements<T> {
     env.run(|t| {
         let array = array.require(t)?;
-        Elements::lend(Elements::copy_of(t.obj(array).elements()), t, is_copy)
+        // SAFETY: the array is of this type, and this thread does not write it meanwhile.
+        Elements::lend(Elements::copy_of(unsafe { t.obj(array).elements() }), t, is_copy)
     })
 }
 

@@ -116,7 +116,14 @@ fn invoke(
     }
     let args = values(t, receiver, method, args);
     let is_virtual = select && method.table_slot().is_some();
-    ijen_os::float::with_defaults(|| if is_virtual { t.call_virtual(method, &args) } else { t.call(method, &args) })
+    // SAFETY: the JNI specification makes the C code answer for the types.
+    ijen_os::float::with_defaults(|| {
+        if is_virtual {
+            unsafe { t.call_virtual_unchecked(method, &args) }
+        } else {
+            unsafe { t.call_unchecked(method, &args) }
+        }
+    })
 }
 
 pub extern "C" fn call_virtual<T: JniType, A: Arguments>(env: Env, receiver: Ref, method: Id<Method>, args: A) -> T {

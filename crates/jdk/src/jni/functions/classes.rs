@@ -96,7 +96,8 @@ fn register(t: &mut Thread, class: ClassRef, native: &Registration) -> Result<()
     let wrapped = method.filter(|it| !it.is_native()).and_then(|_| agents::wrapped_native(class, name, descriptor));
     let fault = match wrapped.or(method) {
         Some(method) if method.is_native() => {
-            method.bind(native.function.map(|function| body_for(method, function)));
+            // SAFETY: the library's author answers for the function's signature.
+            unsafe { ijen_runtime::bind_native(method, native.function.map(|function| body_for(method, function))) };
             return Ok(());
         }
         Some(_) => "is not declared as native",
@@ -108,7 +109,12 @@ fn register(t: &mut Thread, class: ClassRef, native: &Registration) -> Result<()
 
 pub extern "C" fn unregister_natives(env: Env, class: Ref) -> i32 {
     env.run_for_status(|t| {
-        class.class(t)?.methods().filter(|method| method.is_native()).for_each(|method| method.bind(None));
+        // SAFETY: the library's author answers for the function's signature.
+        class
+            .class(t)?
+            .methods()
+            .filter(|method| method.is_native())
+            .for_each(|method| unsafe { ijen_runtime::bind_native(method, None) });
         Ok(())
     })
 }

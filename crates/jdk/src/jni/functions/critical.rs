@@ -100,7 +100,8 @@ pub extern "C" fn end(env: Env, array: Ref) {
                 copies.swap_remove(index).array.release(t);
             }
         } else if size > MAX_COPY || is_called_by_jdk(t) {
-            t.unlock_objects();
+            // SAFETY: the C code has given up its pointer.
+            unsafe { t.unlock_objects() };
         }
     });
 }

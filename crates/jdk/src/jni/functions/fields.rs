@@ -56,7 +56,8 @@ pub extern "C" fn get<T: JniType>(env: Env, object: Ref, field: Id<Field>) -> T 
 pub extern "C" fn set<T: JniType>(env: Env, object: Ref, field: Id<Field>, value: T) {
     env.run(|t| {
         let (field, holder) = locate(t, object, field)?;
-        value.into_value(t).store(t, t.obj(holder), field.offset(), T::KIND);
+        // SAFETY: the JNI specification makes the C code answer for the holder and the type.
+        unsafe { value.into_value(t).store(t, t.obj(holder), field.offset(), T::KIND) };
         Ok(())
     });
 }

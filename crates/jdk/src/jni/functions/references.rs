@@ -36,8 +36,8 @@ pub extern "C" fn new_local(env: Env, object: Ref) -> Ref {
 }
 
 pub extern "C" fn delete_local(env: Env, object: Ref) {
-    if let Some(handle) = object.as_local() {
-        env.enter(|t| env.locals().delete(t, handle));
+    if object.is_local() {
+        env.enter(|t| object.as_local(t).map(|handle| env.locals().delete(t, handle)));
     }
 }
 
@@ -63,7 +63,7 @@ pub extern "C" fn kind(_: Env, object: Ref) -> jobjectRefType {
     match object.as_global() {
         Some(global) if global.is_weak() => jobjectRefType::JNIWeakGlobalRefType,
         Some(_) => jobjectRefType::JNIGlobalRefType,
-        None if object.as_local().is_some() => jobjectRefType::JNILocalRefType,
+        None if object.is_local() => jobjectRefType::JNILocalRefType,
         None => jobjectRefType::JNIInvalidRefType,
     }
 }

@@ -111,16 +111,26 @@ pub(crate) const ATOMIC_LONG: Bindings = updates!("Long", i64);
 /// References exist only in objects, so a null base is refused. Every read acquires and every write releases; a
 /// volatile write is a swap, which no later read can pass.
 pub(crate) const REFERENCE: Bindings = {
-    const GET: Intrinsic = intrinsic!(|_this: Unused, base: Obj, offset: i64| base.get_ref(offset as usize));
+    // SAFETY: whoever uses `Unsafe` answers for the offset and the type.
+    const GET: Intrinsic =
+        intrinsic!(|_this: Unused, base: Obj, offset: i64| unsafe { base.get_ref_unchecked(offset as usize) });
     const PUT: Intrinsic =
-        intrinsic!(|_this: Unused, base: Obj, offset: i64, value: Option<Obj>| base.set_ref(offset as usize, value));
+        // SAFETY: whoever uses `Unsafe` answers for the offset and the type.
+        intrinsic!(|_this: Unused, base: Obj, offset: i64, value: Option<Obj>| unsafe {
+            base.set_ref(offset as usize, value)
+        });
     const SWAP: Intrinsic =
-        intrinsic!(|_this: Unused, base: Obj, offset: i64, value: Option<Obj>| base.swap_ref(offset as usize, value));
+        // SAFETY: whoever uses `Unsafe` answers for the offset and the type.
+        intrinsic!(|_this: Unused, base: Obj, offset: i64, value: Option<Obj>| unsafe {
+            base.swap_ref(offset as usize, value)
+        });
     const EXCHANGE: Intrinsic = intrinsic!(|_this: Unused, base: Obj, at: i64, old: Option<Obj>, new: Option<Obj>| {
-        base.compare_exchange_ref(at as usize, old, new)
+        // SAFETY: whoever uses `Unsafe` answers for the offset and the type.
+        unsafe { base.compare_exchange_ref(at as usize, old, new) }
     });
     const SET: Intrinsic = intrinsic!(|_this: Unused, base: Obj, at: i64, old: Option<Obj>, new: Option<Obj>| {
-        base.compare_exchange_ref(at as usize, old, new) == old
+        // SAFETY: whoever uses `Unsafe` answers for the offset and the type.
+        unsafe { base.compare_exchange_ref(at as usize, old, new) == old }
     });
     accessors! {
         "get" "Reference" ["" "Volatile" "Acquire" "Opaque"] => GET;

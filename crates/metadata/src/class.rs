@@ -1,0 +1,394 @@
+//! Classes, and how far each has come (JVMS §5.3 to §5.5).
+
+use std::fmt;
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU8, AtomicU64};
+use std::sync::{Arc, OnceLock};
+
+use ijen_classfile::{BasicType, ClassFile, ClassFlags, JavaStr, MethodFlags};
+use ijen_heap::ClassId;
+use parking_lot::Mutex;
+
+use crate::layout::{self, Layout};
+use crate::member::MemberIndex;
+use crate::merged_pool::MergedPool;
+use crate::supertypes::Supertypes;
+use crate::{Digest, Dotted, Field, LoaderRef, Meta, Method, OnceBox, ResolvedPool, Root, Transformation};
+
+/// A loaded class.
+pub type ClassRef = Meta<Class>;
+
+/// How far a class has come (JVMS §5.5).
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[repr(u8)]
+pub enum ClassState {
+    /// Defined, but not yet verified and prepared.
+    Loaded,
+    /// Ready to be initialized.
+    Linked,
+    /// Some thread is initializing it.
+    Initializing,
+    /// Ready for use.
+    Initialized,
+    /// Its initialization threw, and is never tried again.
+    Failed,
+}
+
+bitflags::bitflags! {
+    #[derive(Clone, Copy, Default)]
+    pub(crate) struct Traits: u8 {
+        const HIDDEN = 1;
+        /// From the library's own class files.
+        const TRUSTED = 2;
+        /// Exempt from access control and verification.
+        const UNCHECKED = 4;
+        const FINALIZABLE = 8;
+        /// Stays for as long as its loader does.
+        const STRONG = 16;
+        /// Its annotations may speak to the VM.
+        const PRIVILEGED = 32;
+    }
+}
+
+#[allow(clippy::large_enum_variant, reason = "nearly all classes are the large one")]
+pub(crate) enum Body {
+    File(ClassFile),
+    Array { component: ClassRef },
+    Primitive(BasicType),
+}
+
+/// A class, interface, array class or primitive type, as defined by one loader.
+pub struct Class {
+    pub(crate) id: ClassId,
+    pub(crate) traits: Traits,
+    pub(crate) flags: ClassFlags,
+    pub(crate) mirror: Root,
+    pub(crate) name: Box<[u8]>,
+    pub(crate) body: Body,
+    pub(crate) digest: Option<Digest>,
+    pub(crate) loader: LoaderRef,
+    pub(crate) source: Option<Arc<str>>,
+    pub(crate) supertypes: Supertypes,
+    pub(crate) layout: Layout,
+    pub(crate) fields: Box<[Field]>,
+    pub(crate) methods: Box<[Method]>,
+    pub(crate) field_index: MemberIndex,
+    pub(crate) method_index: MemberIndex,
+    /// The class that this is a version of, if an agent has redefined that.
+    pub(crate) original: Option<ClassRef>,
+    pub(crate) transformation: Option<Box<Transformation>>,
+    pub(crate) merged_pool: OnceBox<Mutex<MergedPool>>,
+    pub(crate) linkage: Linkage,
+}
+
+/// The part of a class that its runtime changes as it links and runs it.
+#[derive(Default)]
+pub struct Linkage {
+    pub(crate) state: AtomicU8,
+    /// Whether its loader has recorded it. A definition can fail, or lose a race, after the class was built.
+    pub(crate) is_published: AtomicBool,
+    /// The vtable, then an itable for each superinterface; see [`crate::ClassEntry::table`].
+    pub table: Box<[AtomicPtr<u64>]>,
+    /// The class of arrays of this type.
+    pub array: OnceLock<ClassRef>,
+    /// The host of its nest, once that has been determined.
+    pub nest: OnceLock<Nest>,
+    /// Its run-time constant pool.
+    pub resolved: ResolvedPool,
+    /// The objects that live as long as the class.
+    #[allow(clippy::vec_box, reason = "instructions point to the roots")]
+    pub pinned: Mutex<Vec<Box<Root>>>,
+    /// The id of the thread that is initializing it, or 0.
+    pub initializer: AtomicU64,
+    /// The cause of later errors, if its initialization has failed.
+    pub initializer_failure: OnceLock<Meta<Root>>,
+    /// The version that calls run, or null until it is redefined.
+    pub newest_version: AtomicPtr<Class>,
+}
+
+impl Linkage {
+    /// Moves the class on.
+    pub fn set_state(&self, state: ClassState) {
+        self.state.store(state as u8, Release);
+    }
+
+    /// Records that the definition has succeeded.
+    pub fn publish(&self) {
+        self.is_published.store(true, Release);
+    }
+}
+
+/// The outcome of determining a nest host (JVMS §5.4.4).
+pub struct Nest {
+    /// The host, which may be the class itself.
+    pub host: ClassRef,
+    /// Why the class that it names is not its host.
+    pub fault: Option<Box<str>>,
+}
+
+impl From<ClassRef> for Nest {
+    fn from(host: ClassRef) -> Self {
+        Self { host, fault: None }
+    }
+}
+
+/// Names a thread for the life of its runtime; never 0.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct ThreadId(pub u64);
+
+impl Class {
+    /// The number in its instances' headers.
+    #[inline]
+    pub fn id(&self) -> ClassId {
+        self.id
+    }
+
+    /// The name in internal form: `java/lang/String`, `[I`, `int`, or `p/C.0x…` for a hidden class.
+    #[inline]
+    pub fn name(&self) -> JavaStr<'_> {
+        JavaStr(&self.name)
+    }
+
+    /// The field descriptor of the type (JVMS §4.3.2).
+    pub fn descriptor(&self) -> Vec<u8> {
+        match self.body {
+            Body::File(_) => [b"L", &*self.name, b";"].concat(),
+            Body::Array { .. } => self.name.to_vec(),
+            Body::Primitive(kind) => vec![kind.letter()],
+        }
+    }
+
+    /// The package of the class or of its element type, with slashes; empty for the unnamed one.
+    pub fn package(&self) -> &[u8] {
+        match &self.body {
+            Body::File(_) => &self.name[..self.name.iter().rposition(|&byte| byte == b'/').unwrap_or(0)],
+            Body::Array { component } => component.package(),
+            Body::Primitive(_) => b"java/lang",
+        }
+    }
+
+    /// The defining loader.
+    #[inline]
+    pub fn loader(&self) -> LoaderRef {
+        self.loader
+    }
+
+    /// Where its bytes came from, if that is known.
+    pub fn source(&self) -> Option<&str> {
+        self.source.as_deref()
+    }
+
+    /// Its class file; `None` for an array class or a primitive type.
+    #[inline]
+    pub fn file(&self) -> Option<&ClassFile> {
+        if let Body::File(file) = &self.body { Some(file) } else { None }
+    }
+
+    /// What its cache records are filed under; `None` if it may have none.
+    pub fn digest(&self) -> Option<Digest> {
+        self.digest
+    }
+
+    /// What its runtime changes.
+    ///
+    /// # Safety
+    /// Only the runtime that has defined the class may use the result, as running code relies on all of it.
+    #[inline]
+    pub unsafe fn raw_linkage(&self) -> &Linkage {
+        &self.linkage
+    }
+
+    /// The class file of a class that is known to have one.
+    #[inline]
+    pub fn own_file(&self) -> &ClassFile {
+        self.file().expect("only a class with a class file has members and constants")
+    }
+
+    /// The `access_flags` of its class file.
+    #[inline]
+    pub fn flags(&self) -> ClassFlags {
+        self.flags
+    }
+
+    /// Whether it is an interface.
+    #[inline]
+    pub fn is_interface(&self) -> bool {
+        self.flags.contains(ClassFlags::INTERFACE)
+    }
+
+    /// Whether `new` may make an instance.
+    pub fn is_concrete(&self) -> bool {
+        !self.flags.intersects(ClassFlags::INTERFACE | ClassFlags::ABSTRACT)
+    }
+
+    /// Whether it is an array class.
+    #[inline]
+    pub fn is_array(&self) -> bool {
+        self.component().is_some()
+    }
+
+    /// The component type of an array class.
+    #[inline]
+    pub fn component(&self) -> Option<ClassRef> {
+        if let Body::Array { component } = self.body { Some(component) } else { None }
+    }
+
+    /// Which primitive type it is, or `Reference`.
+    #[inline]
+    pub fn basic_type(&self) -> BasicType {
+        if let Body::Primitive(kind) = self.body { kind } else { BasicType::Reference }
+    }
+
+    /// Whether it is a primitive type or `void`.
+    #[inline]
+    pub fn is_primitive(&self) -> bool {
+        matches!(self.body, Body::Primitive(_))
+    }
+
+    /// The base-2 logarithm of the size of an array class's elements.
+    #[inline]
+    pub fn element_shift(&self) -> Option<u8> {
+        Some(layout::size_of_field(self.component()?.basic_type()).ilog2() as u8)
+    }
+
+    /// The size of an instance in bytes, header and padding included.
+    #[inline]
+    pub fn instance_size(&self) -> u32 {
+        self.layout.end.next_multiple_of(8)
+    }
+
+    /// Whether no loader can find it by name.
+    #[inline]
+    pub fn is_hidden(&self) -> bool {
+        self.traits.contains(Traits::HIDDEN)
+    }
+
+    /// Whether it comes from the library's own class files.
+    pub fn is_trusted(&self) -> bool {
+        self.traits.contains(Traits::TRUSTED)
+    }
+
+    /// Whether its annotations may speak to the VM.
+    pub fn is_privileged(&self) -> bool {
+        self.traits.contains(Traits::PRIVILEGED)
+    }
+
+    /// Whether it is exempt from access control and verification.
+    pub fn is_unchecked(&self) -> bool {
+        self.traits.contains(Traits::UNCHECKED)
+    }
+
+    /// Whether its instances have a `finalize` method that does something.
+    pub fn is_finalizable(&self) -> bool {
+        self.traits.contains(Traits::FINALIZABLE)
+    }
+
+    /// Whether its definition has succeeded.
+    pub fn is_published(&self) -> bool {
+        self.linkage.is_published.load(Acquire)
+    }
+
+    /// Whether it can never be unloaded.
+    pub fn is_permanent(&self) -> bool {
+        self.loader.is_boot() && self.traits.contains(Traits::STRONG) && self.is_published()
+    }
+
+    /// How far it has come.
+    #[inline]
+    pub fn state(&self) -> ClassState {
+        use ClassState::{Failed, Initialized, Initializing, Linked, Loaded};
+        [Loaded, Linked, Initializing, Initialized, Failed][usize::from(self.linkage.state.load(Acquire))]
+    }
+
+    /// Whether its initialization has ended well.
+    #[inline]
+    pub fn is_initialized(&self) -> bool {
+        self.linkage.state.load(Acquire) == ClassState::Initialized as u8
+    }
+
+    /// Where its `Class` object is, which also holds its static fields.
+    #[inline]
+    pub fn mirror_root(&self) -> Meta<Root> {
+        Meta::new(&self.mirror)
+    }
+
+    /// Whether the two are in one run-time package (JVMS §5.3).
+    pub fn shares_package(&self, other: &Self) -> bool {
+        self.loader == other.loader && self.package() == other.package()
+    }
+
+    /// The classes that must live for as long as this one does, whatever loaders they have.
+    pub fn referenced_classes(&self) -> impl Iterator<Item = ClassRef> {
+        let others = [
+            self.superclass(),
+            self.component(),
+            self.linkage.array.get().copied(),
+            self.linkage.nest.get().map(|nest| nest.host),
+        ];
+        let versions = [self.original, self.replacement()];
+        others.into_iter().chain(versions).flatten().chain(self.interfaces().iter().copied())
+    }
+
+    pub(crate) fn this(&self) -> ClassRef {
+        Meta::new(self)
+    }
+}
+
+/// The name as `Class.getName` gives it.
+impl fmt::Display for Class {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        Dotted(self.name()).fmt(f)
+    }
+}
+
+impl Class {
+    /// Whether this thread is initializing it, and so may use it already.
+    #[inline]
+    pub fn is_being_initialized_by(&self, thread: ThreadId) -> bool {
+        self.linkage.initializer.load(Relaxed) == thread.0
+    }
+
+    /// The thread that is initializing it now.
+    pub fn initializing_thread(&self) -> Option<ThreadId> {
+        Some(self.linkage.initializer.load(Relaxed)).filter(|&id| id != 0).map(ThreadId)
+    }
+
+    /// Whether it declares a method that is neither abstract nor static.
+    pub fn has_instance_code(&self) -> bool {
+        self.methods().any(|method| !method.flags().intersects(MethodFlags::ABSTRACT | MethodFlags::STATIC))
+    }
+
+    /// Whether the cache may hold its code and constants, which it may not if the program has generated it.
+    pub fn is_cacheable(&self) -> bool {
+        match self.component() {
+            Some(component) => component.is_cacheable(),
+            None => self.is_primitive() || self.digest().is_some(),
+        }
+    }
+}
+
+impl Class {
+    /// Why the class that it names as its nest host is not that, once this has been determined.
+    pub fn nest_fault(&self) -> Option<&str> {
+        self.linkage.nest.get()?.fault.as_deref()
+    }
+}
+
+impl Class {
+    /// How messages introduce the class.
+    pub fn kind_word(&self) -> &'static str {
+        match (self.is_interface(), self.is_concrete()) {
+            (true, _) => "interface",
+            (false, false) => "abstract class",
+            (false, true) => "class",
+        }
+    }
+}
+
+impl Class {
+    /// The class of arrays of this type, if something has needed it yet.
+    #[inline]
+    pub fn existing_array_class(&self) -> Option<ClassRef> {
+        self.linkage.array.get().copied()
+    }
+}

@@ -1,0 +1,235 @@
+//! The answers to the hot questions about a class id, each class's in one cache line.
+
+use std::mem::offset_of;
+use std::ptr::NonNull;
+use std::sync::atomic::{AtomicPtr, Ordering};
+
+use ijen_heap::ClassId;
+
+use crate::Meta;
+use crate::table::OBJECT_ARRAY_ID;
+use crate::{Class, ClassRef};
+
+const DISPLAY_LENGTH: usize = 7;
+
+#[derive(Clone, Copy, Default)]
+#[repr(C)]
+pub(crate) struct InterfaceSlot {
+    /// The interface's id, or 0 in an empty slot.
+    pub interface: u32,
+    pub itable: u32,
+}
+
+impl InterfaceSlot {
+    #[inline(always)]
+    pub(crate) fn find(slot_at: impl Fn(usize) -> Self, mask: usize, interface: ClassId) -> Option<u32> {
+        let mut position = interface.0 as usize;
+        loop {
+            let slot = slot_at(position & mask);
+            if slot.interface == interface.0 {
+                return Some(slot.itable);
+            }
+            if slot.interface == 0 {
+                return None;
+            }
+            position += 1;
+        }
+    }
+}
+
+/// What hot code needs to know of a class.
+#[repr(C, align(64))]
+pub struct ClassEntry {
+    class: Option<ClassRef>,
+    table: *const AtomicPtr<u64>,
+    interface_slots: *const InterfaceSlot,
+    interface_mask: u32,
+    /// The id of an array class's component type.
+    component: u32,
+    /// The ids of the outermost superclasses, from `Object` down to the class itself.
+    display: [u32; DISPLAY_LENGTH],
+    /// Its own place in a subclass's `display`, or one of the two constants below.
+    depth: u8,
+    holds_anything: bool,
+    finalizable: bool,
+}
+
+const _: () = assert!(size_of::<ClassEntry>() == 64);
+const INTERFACE_DEPTH: u8 = u8::MAX;
+const UNLISTED_DEPTH: u8 = u8::MAX - 1;
+
+/// The byte offsets in a [`ClassEntry`] that machine code uses.
+#[allow(missing_docs)]
+impl ClassEntry {
+    pub const CLASS: usize = offset_of!(Self, class);
+    pub const TABLE: usize = offset_of!(Self, table);
+    /// Each slot is an interface's id and the start of its itable, in 32 bits each.
+    pub const INTERFACE_SLOTS: usize = offset_of!(Self, interface_slots);
+    pub const INTERFACE_MASK: usize = offset_of!(Self, interface_mask);
+    pub const COMPONENT: usize = offset_of!(Self, component);
+    pub const HOLDS_ANYTHING: usize = offset_of!(Self, holds_anything);
+    pub const FINALIZABLE: usize = offset_of!(Self, finalizable);
+
+    /// Where the entry of each of its subclasses, and no other, has this class's id; `None` if there is no such place.
+    pub fn display_offset(&self) -> Option<usize> {
+        (usize::from(self.depth) < DISPLAY_LENGTH).then(|| offset_of!(Self, display) + 4 * usize::from(self.depth))
+    }
+}
+
+impl ClassEntry {
+    /// All but `class`, which [`ClassEntries::fill`] sets last.
+    fn of(class: ClassRef) -> Self {
+        let depth = class.supertypes.depth as usize;
+        let mut display = [0; DISPLAY_LENGTH];
+        for (level, superclass) in
+            (0..=depth).rev().zip(class.superclasses()).filter(|(level, _)| *level < DISPLAY_LENGTH)
+        {
+            display[level] = superclass.id.0;
+        }
+        let holds_references = class.component().is_some_and(|component| !component.is_primitive());
+        if holds_references {
+            display[1] = OBJECT_ARRAY_ID.0;
+        }
+        let is_listed = depth < DISPLAY_LENGTH && (!holds_references || class.id == OBJECT_ARRAY_ID);
+        let component = class.component();
+        Self {
+            class: None,
+            table: class.linkage.table.as_ptr(),
+            interface_slots: class.supertypes.interface_slots.as_ptr(),
+            interface_mask: class.supertypes.interface_slots.len() as u32 - 1,
+            component: component.map_or(0, |component| component.id.0),
+            display,
+            depth: match (class.is_interface(), is_listed) {
+                (true, _) => INTERFACE_DEPTH,
+                (false, true) => depth as u8,
+                (false, false) => UNLISTED_DEPTH,
+            },
+            holds_anything: class.id == OBJECT_ARRAY_ID,
+            finalizable: class.is_finalizable(),
+        }
+    }
+
+    /// The class.
+    #[inline]
+    pub fn class(&self) -> ClassRef {
+        // SAFETY: `ClassEntries::get` gives out only entries that are in use.
+        unsafe { self.class.unwrap_unchecked() }
+    }
+
+    /// One place of the vtable and itables. They cache method selection (JVMS §5.4.6): each starts as null, and the
+    /// engine stores the selected method's entry at the first call.
+    ///
+    /// # Safety
+    /// The class has instances, and `index` is as [`Class::table_index`] gives it.
+    #[inline(always)]
+    pub unsafe fn table(&self, index: usize) -> &AtomicPtr<u64> {
+        // SAFETY: the caller's promise.
+        unsafe { &*self.table.add(index) }
+    }
+
+    /// Where the itable of a superinterface starts.
+    #[inline(always)]
+    pub fn itable(&self, interface: ClassId) -> Option<u32> {
+        // SAFETY: the mask is the length of the class's slots less one.
+        let slot_at = |position| unsafe { self.interface_slots.add(position).read() };
+        InterfaceSlot::find(slot_at, self.interface_mask as usize, interface)
+    }
+
+    /// The component type of an array class.
+    #[inline(always)]
+    pub fn component(&self) -> ClassId {
+        ClassId(self.component)
+    }
+
+    /// Whether it is `Object[]`.
+    #[inline(always)]
+    pub fn holds_anything(&self) -> bool {
+        self.holds_anything
+    }
+
+    /// See [`Class::is_finalizable`].
+    #[inline(always)]
+    pub fn is_finalizable(&self) -> bool {
+        self.finalizable
+    }
+}
+
+/// The entries of all classes, by id.
+#[derive(Clone, Copy)]
+pub struct ClassEntries(pub(crate) NonNull<ClassEntry>);
+
+impl ClassEntries {
+    /// The address of the entry for id 0, which is all zeros.
+    pub fn address(&self) -> usize {
+        self.0.as_ptr() as usize
+    }
+
+    /// # Safety
+    /// A live class has this id, and outlives the result.
+    #[inline(always)]
+    pub unsafe fn get(&self, id: ClassId) -> &ClassEntry {
+        // SAFETY: each id has its place in the table, and an entry does not change while its class lives.
+        unsafe { self.0.add(id.0 as usize).as_ref() }
+    }
+
+    /// Writes the entry of a class.
+    ///
+    /// # Safety
+    /// The table has reserved the id for this class, so nothing relies on the entry before it shows the class.
+    pub(crate) unsafe fn fill(&self, class: ClassRef) {
+        // SAFETY: the caller's promise.
+        unsafe {
+            self.0.add(class.id.0 as usize).write(ClassEntry::of(class));
+            self.class_place(class.id).store(class.as_ptr().cast_mut(), Ordering::Release);
+        }
+    }
+
+    /// The class with this id; `None` while it is still archived.
+    ///
+    /// # Safety
+    /// A live class has this id.
+    #[inline(always)]
+    pub unsafe fn materialized(&self, id: ClassId) -> Option<ClassRef> {
+        // SAFETY: the caller's promise; the place holds null or the address of the class.
+        unsafe { Meta::from_ptr(self.class_place(id).load(Ordering::Acquire)) }
+    }
+
+    /// # Safety
+    /// The table has given out the id.
+    #[inline(always)]
+    unsafe fn class_place(&self, id: ClassId) -> &AtomicPtr<Class> {
+        // SAFETY: the entry is in the mapping, and the field has the layout of a pointer.
+        unsafe { AtomicPtr::from_ptr((&raw mut (*self.0.as_ptr().add(id.0 as usize)).class).cast()) }
+    }
+
+    /// Whether `class`, which has instances, is a subtype of `other`; `None` if that takes more than the two entries.
+    ///
+    /// # Safety
+    /// Live classes have these ids.
+    #[inline(always)]
+    pub unsafe fn quick_subtype(&self, class: ClassId, other: ClassId) -> Option<bool> {
+        if class == other {
+            return Some(true);
+        }
+        // SAFETY: the caller's promise.
+        let (entry, depth) = unsafe { (self.get(class), self.get(other).depth) };
+        match entry.display.get(usize::from(depth)) {
+            Some(&superclass) => Some(superclass == other.0),
+            None if depth == INTERFACE_DEPTH => Some(entry.itable(other).is_some()),
+            None => None,
+        }
+    }
+
+    /// Whether `class` is a subtype of `other`.
+    ///
+    /// # Safety
+    /// Live classes have these ids.
+    #[inline]
+    pub unsafe fn is_subtype(&self, class: ClassId, other: ClassId) -> bool {
+        // SAFETY: the caller's promise.
+        unsafe {
+            self.quick_subtype(class, other)
+                .unwrap_or_else(|| self.get(class).class().is_subtype_of(self.get(other).class()))
+        }
+    }
+}

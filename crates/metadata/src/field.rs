@@ -1,0 +1,83 @@
+//! Fields.
+
+use std::fmt;
+
+use ijen_classfile::{BasicType, FieldFlags, FieldInfo, FieldType, JavaStr};
+
+use crate::ClassRef;
+use crate::Meta;
+
+/// A field of a loaded class.
+pub type FieldRef = Meta<Field>;
+
+/// A field and its place.
+pub struct Field {
+    pub(crate) class: ClassRef,
+    pub(crate) offset: u32,
+    pub(crate) index: u16,
+    pub(crate) flags: FieldFlags,
+    pub(crate) kind: BasicType,
+}
+
+impl Field {
+    /// The class that declares it.
+    #[inline]
+    pub fn class(&self) -> ClassRef {
+        self.class
+    }
+
+    /// Its position in the class file.
+    pub fn index(&self) -> u16 {
+        self.index
+    }
+
+    /// Its entry in the class file.
+    pub fn info(&self) -> &FieldInfo {
+        &self.class.own_file().fields[usize::from(self.index)]
+    }
+
+    /// Its name.
+    pub fn name(&self) -> JavaStr<'_> {
+        self.class.own_file().pool.utf8(self.info().name)
+    }
+
+    /// Its descriptor.
+    pub fn descriptor(&self) -> JavaStr<'_> {
+        self.class.own_file().pool.utf8(self.info().descriptor)
+    }
+
+    /// Its descriptor, in parts.
+    pub fn field_type(&self) -> FieldType<'_> {
+        FieldType::parse(self.descriptor()).expect("format checking has read the descriptor")
+    }
+
+    /// Its access flags.
+    #[inline]
+    pub fn flags(&self) -> FieldFlags {
+        self.flags
+    }
+
+    /// Whether it is static.
+    #[inline]
+    pub fn is_static(&self) -> bool {
+        self.flags.contains(FieldFlags::STATIC)
+    }
+
+    /// Its type.
+    #[inline]
+    pub fn kind(&self) -> BasicType {
+        self.kind
+    }
+
+    /// Its byte offset in an instance or, if it is static, in its class's mirror.
+    #[inline]
+    pub fn offset(&self) -> usize {
+        self.offset as usize
+    }
+}
+
+impl fmt::Display for Field {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}.{}", self.class, self.name())
+    }
+}

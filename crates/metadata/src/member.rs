@@ -1,0 +1,108 @@
+//! Finding the fields and methods that a class declares.
+
+use std::hash::BuildHasher;
+use std::sync::OnceLock;
+
+use ijen_classfile::JavaStr;
+
+use crate::Meta;
+use crate::{Class, Field, FieldRef, Method, MethodRef};
+
+/// A member's name and descriptor.
+type Key<'a> = (JavaStr<'a>, JavaStr<'a>);
+
+/// For each member, 16 bits of a hash of its key above its index, sorted. It is made at the first search.
+pub(crate) type MemberIndex = OnceLock<Box<[u32]>>;
+
+trait Named {
+    fn key(&self) -> Key<'_>;
+}
+
+impl Named for Field {
+    fn key(&self) -> Key<'_> {
+        (self.name(), self.descriptor())
+    }
+}
+
+impl Named for Method {
+    fn key(&self) -> Key<'_> {
+        (self.name(), self.descriptor())
+    }
+}
+
+fn hash((name, descriptor): Key<'_>) -> u32 {
+    foldhash::fast::FixedState::default().hash_one((name.0, descriptor.0)) as u32 & !0xffff
+}
+
+fn filled<'a>(index: &'a MemberIndex, members: &[impl Named]) -> &'a [u32] {
+    index.get_or_init(|| {
+        let mut index: Box<[u32]> = (0..).zip(members).map(|(position, it)| hash(it.key()) | position).collect();
+        index.sort_unstable();
+        index
+    })
+}
+
+fn find_member<M: Named>(members: &[M], index: &MemberIndex, key: Key<'_>) -> Option<Meta<M>> {
+    let (index, wanted) = (filled(index, members), hash(key));
+    let candidates =
+        index[index.partition_point(|&entry| entry < wanted)..].iter().take_while(|&&entry| entry & !0xffff == wanted);
+    candidates.map(|&entry| &members[usize::from(entry as u16)]).find(|member| member.key() == key).map(Meta::new)
+}
+
+impl Class {
+    /// The indexes of its fields and of its methods.
+    pub(crate) fn member_indexes(&self) -> [&[u32]; 2] {
+        [filled(&self.field_index, &self.fields), filled(&self.method_index, &self.methods)]
+    }
+
+    /// The fields that it declares, in class file order.
+    pub fn fields(&self) -> impl ExactSizeIterator<Item = FieldRef> {
+        self.fields.iter().map(Meta::new)
+    }
+
+    /// The methods that it declares, in class file order.
+    pub fn methods(&self) -> impl ExactSizeIterator<Item = MethodRef> {
+        self.methods.iter().map(Meta::new)
+    }
+
+    /// The field with this [`Field::index`].
+    pub fn field_at(&self, index: usize) -> Option<FieldRef> {
+        self.fields.get(index).map(Meta::new)
+    }
+
+    /// The method with this [`Method::index`].
+    #[inline]
+    pub fn method_at(&self, index: usize) -> Option<MethodRef> {
+        self.methods.get(index).map(Meta::new)
+    }
+
+    /// The first field with this name that the class declares.
+    pub fn field_named<'a>(&self, name: impl Into<JavaStr<'a>>) -> Option<FieldRef> {
+        let name = name.into();
+        self.fields().find(|field| field.name() == name)
+    }
+
+    /// The field that the class itself declares.
+    pub fn declared_field(&self, name: JavaStr<'_>, descriptor: JavaStr<'_>) -> Option<FieldRef> {
+        find_member(&self.fields, &self.field_index, (name, descriptor))
+    }
+
+    /// The method that the class itself declares.
+    pub fn declared_method<'a>(
+        &self,
+        name: impl Into<JavaStr<'a>>,
+        descriptor: impl Into<JavaStr<'a>>,
+    ) -> Option<MethodRef> {
+        find_member(&self.methods, &self.method_index, (name.into(), descriptor.into()))
+    }
+
+    /// The byte offset of one of the class's own [`crate::HiddenField`]s.
+    pub fn hidden_field(&self, name: &str) -> Option<usize> {
+        self.hidden_fields().find(|(field, _)| field.name == name).map(|(_, offset)| offset)
+    }
+
+    /// The class's own hidden fields, with their byte offsets.
+    pub fn hidden_fields(&self) -> impl Iterator<Item = (crate::HiddenField, usize)> {
+        self.layout.hidden.iter().map(|&(field, offset)| (field, offset as usize))
+    }
+}

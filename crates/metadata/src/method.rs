@@ -1,0 +1,282 @@
+//! Methods.
+
+use std::any::Any;
+use std::fmt;
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU8, AtomicUsize};
+
+use ijen_classfile::{BasicType, ClassFile, Code, JavaStr, MethodDescriptor, MethodFlags, MethodInfo};
+use ijen_heap::ClassId;
+
+use crate::{ClassRef, Meta, OnceBox, Signature};
+
+/// A method of a loaded class.
+pub type MethodRef = Meta<Method>;
+
+/// Names a method without an address, so that the heap can hold it. It does not keep the class alive.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct MethodId(pub u64);
+
+impl MethodId {
+    /// The id of the class's version, and the method's index.
+    #[inline]
+    pub fn parts(self) -> (ClassId, usize) {
+        (ClassId((self.0 >> 16) as u32), usize::from(self.0 as u16))
+    }
+}
+
+/// A method, and what runs it.
+pub struct Method {
+    /// The engine's way into the method's code; null until the engine has made it.
+    entry: AtomicPtr<u64>,
+    /// The engine's form of the method, which is freed with it.
+    code: OnceBox<Box<dyn Any + Send + Sync>>,
+    /// The address of the function behind a JNI method, or 0.
+    foreign_function: AtomicUsize,
+    native: AtomicPtr<()>,
+    /// The type of the result, then those of the parameters.
+    types: OnceBox<Box<[BasicType]>>,
+    class: ClassRef,
+    version: ClassRef,
+    table_slot: Option<u32>,
+    index: u16,
+    flags: MethodFlags,
+    marks: AtomicU8,
+    is_retired: AtomicBool,
+    is_constructor: bool,
+}
+
+impl Method {
+    pub(crate) fn new(
+        class: ClassRef,
+        index: usize,
+        flags: MethodFlags,
+        table_slot: Option<u32>,
+        is_constructor: bool,
+    ) -> Self {
+        let (entry, code, foreign_function, native, types, marks, is_retired) = Default::default();
+        let (version, index) = (class, index as u16);
+        Self {
+            entry,
+            code,
+            foreign_function,
+            native,
+            types,
+            class,
+            version,
+            table_slot,
+            index,
+            flags,
+            marks,
+            is_retired,
+            is_constructor,
+        }
+    }
+
+    /// The same method, with the body that another version of its class has.
+    pub(crate) fn in_version(&self, version: ClassRef) -> Self {
+        Self { version, ..Self::new(self.class, self.index.into(), self.flags, self.table_slot, self.is_constructor) }
+    }
+
+    /// The version of its class whose class file and constant pool its body uses. Until an agent redefines the class,
+    /// that is the class itself.
+    #[inline]
+    pub fn version(&self) -> ClassRef {
+        self.version
+    }
+
+    /// The class that declares it.
+    #[inline]
+    pub fn class(&self) -> ClassRef {
+        self.class
+    }
+
+    /// Its position in the class file.
+    pub fn index(&self) -> u16 {
+        self.index
+    }
+
+    /// Its id.
+    #[inline]
+    pub fn id(&self) -> MethodId {
+        MethodId(u64::from(self.version.id.0) << 16 | u64::from(self.index))
+    }
+
+    /// The class file that has its body.
+    #[inline]
+    pub fn class_file(&self) -> &ClassFile {
+        self.version.own_file()
+    }
+
+    /// Its entry in the class file.
+    pub fn info(&self) -> &MethodInfo {
+        &self.version.own_file().methods[usize::from(self.index)]
+    }
+
+    /// Its name.
+    pub fn name(&self) -> JavaStr<'_> {
+        self.version.own_file().pool.utf8(self.info().name)
+    }
+
+    /// Its descriptor.
+    pub fn descriptor(&self) -> JavaStr<'_> {
+        self.version.own_file().pool.utf8(self.info().descriptor)
+    }
+
+    /// Its descriptor, in parts.
+    pub fn signature(&self) -> MethodDescriptor<'_> {
+        MethodDescriptor::parse(self.descriptor()).expect("format checking has read the descriptor")
+    }
+
+    /// The types of its arguments, the receiver first.
+    pub fn argument_types(&self) -> impl Iterator<Item = BasicType> {
+        let receiver = (!self.is_static()).then_some(BasicType::Reference);
+        receiver.into_iter().chain(self.signature().parameters().map(|parameter| parameter.basic_type()))
+    }
+
+    /// The types of its parameters, without the receiver, and of its result. They are kept, for callers in a hurry.
+    #[inline]
+    pub fn basic_types(&self) -> (&[BasicType], BasicType) {
+        let types = self.types.get_or_init(|| {
+            let signature = self.signature();
+            [signature.result_type()].into_iter().chain(signature.parameters().map(|it| it.basic_type())).collect()
+        });
+        (&types[1..], types[0])
+    }
+
+    /// The type of its result.
+    pub fn result_type(&self) -> BasicType {
+        self.signature().result_type()
+    }
+
+    /// Its access flags.
+    #[inline]
+    pub fn flags(&self) -> MethodFlags {
+        self.flags
+    }
+
+    /// Whether it is static.
+    #[inline]
+    pub fn is_static(&self) -> bool {
+        self.flags.contains(MethodFlags::STATIC)
+    }
+
+    /// Whether it is private.
+    pub fn is_private(&self) -> bool {
+        self.flags.contains(MethodFlags::PRIVATE)
+    }
+
+    /// Whether it is abstract.
+    pub fn is_abstract(&self) -> bool {
+        self.flags.contains(MethodFlags::ABSTRACT)
+    }
+
+    /// Whether it is native.
+    #[inline]
+    pub fn is_native(&self) -> bool {
+        self.flags.contains(MethodFlags::NATIVE)
+    }
+
+    /// Whether it is an instance initialization method (JVMS §2.9.1).
+    pub fn is_constructor(&self) -> bool {
+        self.is_constructor
+    }
+
+    /// Its `Code` attribute.
+    pub fn bytecode(&self) -> Option<Code<'_>> {
+        self.version.own_file().code(self.info())
+    }
+
+    /// Its place in the vtable or, for an interface's method, in that interface's itable; `None` if no call of it
+    /// needs a table.
+    #[inline]
+    pub fn table_slot(&self) -> Option<u32> {
+        self.table_slot
+    }
+
+    /// Seven bits that the library derives from the method once, such as from its annotations.
+    #[inline]
+    pub fn marks(&self, derive: impl FnOnce() -> u8) -> u8 {
+        const KNOWN: u8 = 0x80;
+        let mut marks = self.marks.load(Relaxed);
+        if marks == 0 {
+            marks = derive() | KNOWN;
+            self.marks.store(marks, Relaxed);
+        }
+        marks & !KNOWN
+    }
+
+    /// The engine's way into its code; null until the engine has made that.
+    #[inline]
+    pub fn entry(&self) -> *mut u64 {
+        self.entry.load(Acquire)
+    }
+
+    /// # Safety
+    /// `entry` is null, or the engine's way into code that does what the method does.
+    #[inline]
+    pub unsafe fn set_entry(&self, entry: *mut u64) {
+        self.entry.store(entry, Release);
+    }
+
+    /// The engine's form of the method, if it has one of type `T`.
+    #[inline]
+    pub fn code<T: Any>(&self) -> Option<&T> {
+        self.code.get()?.downcast_ref()
+    }
+
+    /// Gives it the engine's form, unless it has one.
+    ///
+    /// # Safety
+    /// The engine has made `code` from this method.
+    pub unsafe fn init_code(&self, code: Box<dyn Any + Send + Sync>) {
+        self.code.get_or_init(|| code);
+    }
+
+    /// The runtime's function for a native method, or null if it is not bound (JVMS §5.6).
+    #[inline]
+    pub fn native(&self) -> *mut () {
+        self.native.load(Acquire)
+    }
+
+    /// # Safety
+    /// `body` is null, or a native function of the runtime that fits the method's descriptor.
+    pub unsafe fn set_native(&self, body: *mut ()) {
+        self.native.store(body, Release);
+    }
+
+    /// The address of the C function behind a JNI method, or 0.
+    #[inline]
+    pub fn foreign_function(&self) -> usize {
+        self.foreign_function.load(Acquire)
+    }
+
+    /// # Safety
+    /// `address` is that of a JNI function that fits the method's descriptor.
+    pub unsafe fn set_foreign_function(&self, address: usize) {
+        self.foreign_function.store(address, Release);
+    }
+
+    /// Whether the engine has ever had code for it.
+    pub fn has_run(&self) -> bool {
+        self.code.get().is_some() || self.is_retired.load(Relaxed)
+    }
+
+    /// Frees the engine's form of the method.
+    ///
+    /// # Safety
+    /// Nothing is running that code or refers to it.
+    pub unsafe fn retire(&self) {
+        self.is_retired.store(true, Relaxed);
+        self.entry.store(std::ptr::null_mut(), Release);
+        // SAFETY: the caller's promise.
+        unsafe { self.code.clear() };
+    }
+}
+
+/// The method as `void p.C.m(int)`.
+impl fmt::Display for Method {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        Signature { class: Some(self.class.name()), name: self.name(), descriptor: self.descriptor() }.fmt(f)
+    }
+}

@@ -1,0 +1,105 @@
+//! References held outside any thread.
+
+use std::ptr::NonNull;
+use std::sync::atomic::Ordering::Relaxed;
+
+use ijen_heap::Obj;
+
+use crate::tables::GlobalCell;
+use crate::{ClassRef, Context, Linked, Meta, Root};
+
+/// A reference that any thread may use, until [`Global::release`] or the end of the runtime.
+pub struct Global(Meta<GlobalCell>);
+
+impl Global {
+    /// Keeps an object alive.
+    pub fn strong(context: &Context, object: Obj<'_>) -> Self {
+        Self::new(context, object, false)
+    }
+
+    /// Refers to an object for as long as something else keeps it alive.
+    pub fn weak(context: &Context, object: Obj<'_>) -> Self {
+        Self::new(context, object, true)
+    }
+
+    fn new(context: &Context, object: Obj<'_>, weak: bool) -> Self {
+        let runtime = context.runtime();
+        let mut globals = runtime.roots.globals.lock();
+        let (root, index) = (Root::default(), globals.len());
+        // SAFETY: the collector visits every global.
+        unsafe { root.set(object.raw()) };
+        globals.push(Box::new(GlobalCell { root, weak, index: index.into() }));
+        // SAFETY: the box lasts until `release` consumes this.
+        Self(unsafe { Meta::from_ref(&globals[index]) })
+    }
+
+    /// The object; `None` once a weak one has died.
+    #[inline]
+    pub fn get<'t>(&self, context: &'t Context) -> Option<Obj<'t>> {
+        self.0.root.get(context)
+    }
+
+    /// Whether it was made by [`Global::weak`].
+    pub fn is_weak(&self) -> bool {
+        self.0.weak
+    }
+
+    /// Ends the reference.
+    pub fn release(self, context: &Context) {
+        let runtime = context.runtime();
+        let mut globals = runtime.roots.globals.lock();
+        let index = self.0.index.load(Relaxed);
+        globals.swap_remove(index);
+        if let Some(moved) = globals.get(index) {
+            moved.index.store(index, Relaxed);
+        }
+    }
+
+    /// An 8-byte aligned address for native code to hold.
+    pub fn into_raw(self) -> NonNull<()> {
+        NonNull::from(&*self.0).cast()
+    }
+
+    /// # Safety
+    /// `raw` came from [`Global::into_raw`], and no copy of it has been released.
+    pub unsafe fn from_raw(raw: NonNull<()>) -> Self {
+        // SAFETY: the caller's promise.
+        Self(unsafe { Meta::from_ref(raw.cast().as_ref()) })
+    }
+}
+
+impl Context {
+    /// Sets a root of a class or a loader.
+    ///
+    /// # Safety
+    /// It has not been set before, and its owner is in the runtime's tables.
+    pub(crate) unsafe fn fill_root(&self, root: &Root, object: Obj<'_>) {
+        // SAFETY: minor collections visit this list, and full ones the roots of all classes and loaders.
+        unsafe {
+            root.set(object.raw());
+            self.runtime().roots.young.lock().push(Meta::from_ref(root));
+        }
+    }
+
+    /// Keeps an object alive for as long as `class` is.
+    pub fn pin(&self, class: ClassRef, object: Option<Obj<'_>>) -> Meta<Root> {
+        let mut pinned = class.linkage().pinned.lock();
+        pinned.push(Box::default());
+        // SAFETY: the box lasts as long as the class.
+        let root = unsafe { Meta::from_ref(&*pinned[pinned.len() - 1]) };
+        if let Some(object) = object {
+            // SAFETY: the root is new, and lasts as long as the class.
+            unsafe { self.fill_root(&root, object) };
+        }
+        root
+    }
+
+    /// Like [`Context::pin`], but an object that the class keeps already gets no second root.
+    pub fn pin_once(&self, class: ClassRef, object: Obj<'_>) -> Meta<Root> {
+        if let Some(root) = class.linkage().pinned.lock().iter().find(|root| root.raw() == object.raw()) {
+            // SAFETY: the box lasts as long as the class.
+            return unsafe { Meta::from_ref(root) };
+        }
+        self.pin(class, Some(object))
+    }
+}

@@ -1,0 +1,27 @@
+//! The roots that belong to no thread.
+
+use std::sync::atomic::AtomicUsize;
+
+use ijen_metadata::{Meta, Root};
+use parking_lot::Mutex;
+
+pub(crate) struct GlobalCell {
+    pub root: Root,
+    pub weak: bool,
+    /// Its place in [`RootRegistry::globals`].
+    pub index: AtomicUsize,
+}
+
+#[derive(Default)]
+pub(crate) struct RootRegistry {
+    /// The roots of classes and loaders that may refer to young objects, so that a minor collection skips the rest.
+    pub(crate) young: Mutex<Vec<Meta<Root>>>,
+    #[allow(clippy::vec_box, reason = "globals point to the cells")]
+    pub globals: Mutex<Vec<Box<GlobalCell>>>,
+}
+
+impl RootRegistry {
+    pub(crate) fn for_each_global(&self, weak: bool, mut work: impl FnMut(&Root)) {
+        self.globals.lock().iter().filter(|cell| cell.weak == weak).for_each(|cell| work(&cell.root));
+    }
+}
