@@ -9,7 +9,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicU32, AtomicU64};
 
 use ijen_classfile::{Bci, Instruction, Opcode};
-use ijen_runtime::{Exception, Intrinsic, Method, MethodRef, MethodTopic, Thread, Thrown};
+use ijen_runtime::{Exception, Intrinsic, Method, MethodRecord, MethodRef, Thread, Thrown};
 use parking_lot::Mutex;
 
 use crate::encode::{Encoded, encode};
@@ -41,7 +41,7 @@ pub(crate) struct Code {
     pub is_watched: bool,
     pub intrinsic: Option<Intrinsic>,
     /// The calls since compiled code was last asked for, as sampled.
-    pub heat: AtomicU32,
+    pub hotness: AtomicU32,
     pub links: Mutex<Links>,
 }
 
@@ -79,7 +79,7 @@ impl Code {
         }
         let is_watched =
             !method.is_native() && runtime.listeners().any(|it| it.watches_bytecode() && it.watches(method));
-        if let Some(note) = runtime.note_on(&method, MethodTopic::Code).filter(|_| !is_watched) {
+        if let Some(note) = runtime.cached_for(&method, MethodRecord::Code).filter(|_| !is_watched) {
             return Ok(crate::saved::restore(method, note));
         }
         let form = translate_as(&method, is_watched)
@@ -91,7 +91,7 @@ impl Code {
             encode(&method, &form, is_the_librarys.then(|| runtime.library().natives.intrinsic(method)).flatten());
         // Whether that one has an intrinsic depends on its loader, of which a note knows nothing.
         if !is_watched && (is_trusted || !method.is_native()) {
-            runtime.take_note_on(&method, MethodTopic::Code, |out| encoded.save(out));
+            runtime.cache_for(&method, MethodRecord::Code, |out| encoded.save(out));
         }
         Ok(Self::new(method, encoded))
     }
@@ -107,7 +107,7 @@ impl Code {
             uses_monitors: encoded.uses_monitors,
             is_watched: encoded.is_watched,
             intrinsic: encoded.intrinsic,
-            heat: 0.into(),
+            hotness: 0.into(),
             links: Links::new(encoded.variants).into(),
         });
         code.words[COMPILED_WORD].store(crate::tiering::call_interpreted as *const () as u64, Relaxed);

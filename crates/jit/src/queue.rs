@@ -95,7 +95,7 @@ impl Jit {
             queue.has_failed = self.start(context).is_none();
         }
         // What earlier runs have not found hot has most often been sampled by luck, so it has to become hot twice.
-        let is_doubtful = !has_notes && !self.0.options.waits && context.runtime().has_compiled_notes();
+        let is_doubtful = !has_notes && !self.0.options.waits && context.runtime().has_cached_code();
         if queue.has_failed
             || queue.running == Some(request)
             || is_doubtful && queue.doubted.insert(request.method.id().0)

@@ -5,7 +5,7 @@
 
 use hashbrown::HashMap;
 use ijen_interpreter::tiering::{Request, Start};
-use ijen_runtime::{Context, Method, MethodTopic, Reader, Writer};
+use ijen_runtime::{Context, Method, MethodRecord, Reader, Writer};
 
 use crate::guide::Guide;
 use crate::relocate::{Fingerprint, Relocatable};
@@ -55,12 +55,12 @@ pub(crate) struct Memory {
 }
 
 pub(crate) fn has_notes(context: &Context, method: &Method) -> bool {
-    context.runtime().note_on(method, MethodTopic::Compiled(0)).is_some()
+    context.runtime().cached_for(method, MethodRecord::Compiled(0)).is_some()
 }
 
 fn notes<'a>(runtime: &'a ijen_runtime::Runtime, method: &Method) -> impl Iterator<Item = (Place, Reader<'a>)> {
     (0..SLOTS).map_while(move |slot| {
-        let mut note = runtime.note_on(method, MethodTopic::Compiled(slot))?;
+        let mut note = runtime.cached_for(method, MethodRecord::Compiled(slot))?;
         Some((Place { slot, age: note.u32() }, note))
     })
 }
@@ -121,7 +121,7 @@ impl Memory {
         });
         let Some(place) = place else { return };
         *busy |= 1 << place.slot;
-        runtime.take_note_on(&method, MethodTopic::Compiled(place.slot), |out: &mut Writer| {
+        runtime.cache_for(&method, MethodRecord::Compiled(place.slot), |out: &mut Writer| {
             out.u32(place.age);
             out.u64(self.settings);
             out.u32(number(start));

@@ -94,7 +94,7 @@ pub unsafe trait Engine: std::any::Any + Send + Sync {
     /// Frees replaced code that no thread is in any more. Called at each collection.
     fn free_unused_code(&self, _world: &World) {}
 
-    /// Writes its form of a method, for [`crate::Runtime::note_on`] to give back in another process of this build. False
+    /// Writes its form of a method, for [`crate::Runtime::cached_for`] to give back in another process of this build. False
     /// if it has none to write.
     fn save_code(&self, _method: MethodRef, _intrinsic: Option<crate::Intrinsic>, _out: &mut crate::Writer) -> bool {
         false

@@ -7,6 +7,7 @@
 
 mod addresses;
 mod bare;
+mod cache;
 mod calls;
 mod class;
 mod definition;
@@ -18,7 +19,6 @@ mod fields;
 mod library;
 mod memory;
 mod native;
-mod notes;
 mod resolve;
 mod roots;
 mod runtime;
@@ -50,7 +50,7 @@ pub use resolve::{CallKind, CallTarget, FieldAccess, HandleIntrinsic};
 pub use roots::Global;
 pub use runtime::{Config, Runtime, StartError, Verification};
 pub use snapshot::{SaveError, read_object, write_object};
-pub use tables::{CoreClasses, MethodTopic};
+pub use tables::{CoreClasses, MethodRecord};
 pub use thread::{
     Anchor, Attachment, Context, Frozen, Handle, HandleMark, JavaStack, LockLayout, LockOwner, ParkedStack, Peer,
     Pinned, Thread, ThreadRoot, ThreadStatus, Ticket, WaitCounts, World, name_os_thread,

@@ -11,9 +11,9 @@ use ijen_metadata::ClassTable;
 use parking_lot::{Condvar, Mutex, RwLock};
 
 use crate::events::Listeners;
-use crate::tables::cache::Notes;
+use crate::tables::cache::Cache;
 use crate::tables::strings::Strings;
-use crate::tables::{CoreClasses, Dormant, GcLocker, RootRegistry};
+use crate::tables::{ArchivedClasses, CoreClasses, GcLocker, RootRegistry};
 use crate::thread::{Monitors, Registry};
 use crate::{ClassRef, Engine, Library, Loader, LoaderRef, Meta};
 
@@ -101,8 +101,8 @@ pub struct Runtime {
     /// Tells hidden classes of one name apart.
     pub(crate) next_hidden_suffix: AtomicU64,
     pub(crate) classes: ClassTable,
-    pub(crate) dormant: OnceLock<Dormant>,
-    pub(crate) notes: Notes,
+    pub(crate) archived: OnceLock<ArchivedClasses>,
+    pub(crate) cache: Cache,
     pub(crate) core: OnceLock<CoreClasses>,
     pub(crate) throwable: OnceLock<ClassRef>,
     /// The size of a mirror without its class's static fields.
@@ -158,8 +158,8 @@ impl Runtime {
             is_standalone,
             next_hidden_suffix: AtomicU64::new(0x8_0100_0000),
             classes: ClassTable::new()?,
-            dormant: OnceLock::new(),
-            notes: Default::default(),
+            archived: OnceLock::new(),
+            cache: Default::default(),
             core: OnceLock::new(),
             throwable: OnceLock::new(),
             mirror_size: AtomicU32::new(0),

@@ -68,7 +68,7 @@ impl Cache {
             // SAFETY: the key names this build and this JDK, and `open_private` has checked who can write the file.
             unsafe { CacheFile::open(earlier, key, Box::new(NextNotes { cache: self.clone(), path, file: None })) }
         };
-        runtime.keep_notes(open("classes"), compiles.then(|| open("code")));
+        runtime.use_cache(open("classes"), compiles.then(|| open("code")));
         Ok(())
     }
 }

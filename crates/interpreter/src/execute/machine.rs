@@ -203,9 +203,9 @@ impl Machine {
     /// Counts a call or a round of a loop; true if it is the one to sample.
     #[inline(always)]
     pub fn burns_last_fuel(self) -> bool {
-        let fuel = &self.context().fuel;
-        fuel.set(fuel.get().wrapping_sub(1));
-        fuel.get() < 0
+        let sample_countdown = &self.context().sample_countdown;
+        sample_countdown.set(sample_countdown.get().wrapping_sub(1));
+        sample_countdown.get() < 0
     }
 
     #[inline(always)]

@@ -1,4 +1,4 @@
-//! Finding hot code by sampling: each call and each round of a loop burns a unit of the thread's fuel, and whichever
+//! Finding hot code by sampling: each call and each round of a loop burns a unit of the thread's sample_countdown, and whichever
 //! burns the last is noted. That writes nothing that threads share, and needs no timer.
 
 use std::sync::atomic::Ordering::Relaxed;
@@ -29,7 +29,7 @@ pub(crate) struct Samples {
     /// The events that they stand for.
     pub events: u32,
     /// For a loop, the events since code was last asked for.
-    pub heat: u32,
+    pub hotness: u32,
     pub receivers: SmallVec<[(ClassId, u32); 2]>,
 }
 
@@ -107,9 +107,9 @@ pub fn has_linked(method: &Method, steps: &[bool]) -> bool {
     sites.all(|(index, &(_, is_linked))| is_linked || !is_wanted(code.sites.get(index))) || slow::is_trivial(code)
 }
 
-/// Whether heat has just passed a power of two. A note on compiled code gets a chance at each.
-fn has_doubled(heat: u32, events: u32) -> bool {
-    heat.leading_zeros() < heat.saturating_sub(events).max(events).leading_zeros()
+/// Whether hotness has just passed a power of two. A note on compiled code gets a chance at each.
+fn has_doubled(hotness: u32, events: u32) -> bool {
+    hotness.leading_zeros() < hotness.saturating_sub(events).max(events).leading_zeros()
 }
 
 /// The entry of a method that has been called, and its intrinsic if it has one.
@@ -117,26 +117,26 @@ pub fn entry_of(method: &Method) -> Option<(u64, Option<ijen_runtime::Intrinsic>
     Code::existing(method).map(|code| (code.entry().address() as u64, code.intrinsic))
 }
 
-/// If the thread has run out of fuel, gives it more, and returns the compiler and how many events a sample stands for.
+/// If the thread has run out of sample_countdown, gives it more, and returns the compiler and how many events a sample stands for.
 fn refuel(context: &Context) -> Option<(std::sync::Arc<dyn Compiler>, u32)> {
-    if context.fuel.get() >= 0 {
+    if context.sample_countdown.get() >= 0 {
         return None;
     }
-    context.fuel.set(i32::MAX);
+    context.sample_countdown.set(i32::MAX);
     let compiler = compiler(context)?;
     let period = PERIOD.min(compiler.threshold());
     // A fixed period would keep falling on the same call of a loop. The instruction runs again, and burns one more.
-    context.fuel.set((1 + period / 2 + context.random() % period.max(2)).cast_signed());
+    context.sample_countdown.set((1 + period / 2 + context.random() % period.max(2)).cast_signed());
     Some((compiler, period))
 }
 
-/// Adds to a method's heat, and asks for its code each time that reaches the threshold.
+/// Adds to a method's hotness, and asks for its code each time that reaches the threshold.
 fn warm(context: &Context, compiler: &dyn Compiler, code: &Code, events: u32) {
-    let heat = code.heat.load(Relaxed).saturating_add(events);
-    code.heat.store(if heat < compiler.threshold() { heat } else { 0 }, Relaxed);
-    if heat >= compiler.threshold() && code.wants(Start::Entry) {
+    let hotness = code.hotness.load(Relaxed).saturating_add(events);
+    code.hotness.store(if hotness < compiler.threshold() { hotness } else { 0 }, Relaxed);
+    if hotness >= compiler.threshold() && code.wants(Start::Entry) {
         compiler.request(context, Request { method: code.method, start: Start::Entry });
-    } else if has_doubled(heat, events) {
+    } else if has_doubled(hotness, events) {
         compiler.remind(context, Request { method: code.method, start: Start::Entry });
     }
 }
@@ -169,19 +169,19 @@ pub(crate) fn sample_loop(t: &mut Thread, at: Position) {
     let Some(step) = Some(code.site(at.ip)).filter(|site| site.closes_loop).map(|site| site.step) else { return };
     let mut links = code.links.lock();
     let samples = links.samples.entry(step).or_default();
-    (samples.events, samples.heat) = (samples.events.saturating_add(events), samples.heat.saturating_add(events));
-    if samples.heat < compiler.threshold() {
-        let is_warmer = has_doubled(samples.heat, events);
+    (samples.events, samples.hotness) = (samples.events.saturating_add(events), samples.hotness.saturating_add(events));
+    if samples.hotness < compiler.threshold() {
+        let is_warmer = has_doubled(samples.hotness, events);
         drop(links);
         for start in [Start::Entry, Start::Loop(step)].into_iter().filter(|_| is_warmer) {
             compiler.remind(t, Request { method: code.method, start });
         }
         return;
     }
-    samples.heat = 0;
+    samples.hotness = 0;
     drop(links);
     // A method that is called again and again needs no way in at its loop.
-    let is_called = code.heat.swap(0, Relaxed) > 0 && code.wants(Start::Entry);
+    let is_called = code.hotness.swap(0, Relaxed) > 0 && code.wants(Start::Entry);
     let start = if is_called { Start::Entry } else { Start::Loop(step) };
     if code.wants(start) {
         compiler.request(t, Request { method: code.method, start });
@@ -190,7 +190,7 @@ pub(crate) fn sample_loop(t: &mut Thread, at: Position) {
 }
 
 pub(super) fn count_call_from_compiled(context: &Context, code: &Code) {
-    context.fuel.set(context.fuel.get().wrapping_sub(CROSSING_WEIGHT.cast_signed()));
+    context.sample_countdown.set(context.sample_countdown.get().wrapping_sub(CROSSING_WEIGHT.cast_signed()));
     if let Some((compiler, events)) = refuel(context) {
         warm(context, &*compiler, code, events);
     }

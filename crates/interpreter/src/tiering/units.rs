@@ -111,10 +111,10 @@ impl Code {
             place.generation += 1;
             self.withdraw(links, start);
             // It was hot, so the next sample asks for it again.
-            self.heat.store(u32::MAX / 2, Release);
+            self.hotness.store(u32::MAX / 2, Release);
             if let Start::Loop(step) = start {
-                links.samples.entry(step).or_default().heat = u32::MAX / 2;
-                self.heat.store(0, Release);
+                links.samples.entry(step).or_default().hotness = u32::MAX / 2;
+                self.hotness.store(0, Release);
             }
         }
     }

@@ -53,7 +53,7 @@ pub(super) fn halt(t: &mut Thread, status: i32) -> ! {
             super::snapshot::print_touched_methods(context);
         }
         crate::agents::remove_socket();
-        context.runtime().store_notes();
+        context.runtime().store_cache();
         let watch = ExitWatch::start();
         (state().settings.on_exit)(status);
         oversee_exit(watch)

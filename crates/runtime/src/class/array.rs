@@ -28,7 +28,7 @@ impl Thread {
         }
         // A snapshot may have made it already.
         if component.loader().is_boot() {
-            self.runtime().wake_named(&name);
+            self.runtime().materialize_named(&name);
         }
         if let Some(array) = component.existing_array_class() {
             return Ok(array);

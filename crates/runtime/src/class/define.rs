@@ -7,7 +7,7 @@ use ijen_heap::ClassId;
 use ijen_heap::layout::{MIRROR_CLASS, MIRROR_SIZE, MIRROR_STATIC_REFERENCES};
 use ijen_metadata::{Derivation, Dotted, LimitError, MIRROR_CLASS_ID, MIRROR_CLASS_NAME, ParsedClass};
 
-use crate::tables::cache::Topic;
+use crate::tables::cache::RecordKind;
 use crate::{
     Class, ClassRef, Definition, Event, Exception, Fault, Handle, Linked, LoaderRef, Requester, Runtime, Thread, Thrown,
 };
@@ -53,7 +53,7 @@ impl Thread {
         let is_mirror = loader.is_boot() && class.name() == MIRROR_CLASS_NAME && runtime.core.get().is_none();
         class.set_id(if is_mirror { MIRROR_CLASS_ID } else { self.reserve_id(&class)? });
         class.set_transformation(transformation);
-        runtime.take_note(Topic::Outline.key_of(&class).filter(|_| !is_noted), |out| class.write_index(out));
+        runtime.add_record(RecordKind::ClassIndex.key_of(&class).filter(|_| !is_noted), |out| class.write_index(out));
         runtime.count_definition();
         let class = self.install(class, definition.protection_domain)?;
         if !definition.trusted {

@@ -62,7 +62,7 @@ impl Context {
     /// Every loaded class. The list is stale after a collection.
     pub fn loaded_classes(&self) -> Vec<ClassRef> {
         let mut classes = Vec::new();
-        self.runtime().wake_all();
+        self.runtime().materialize_all();
         self.runtime().classes.for_each(|class| classes.extend(class.is_published().then_some(class)));
         classes
     }

@@ -6,7 +6,7 @@ use ijen_verifier::{Failure, Hierarchy, JavaError};
 
 use super::transcript::{self, Transcriber};
 use crate::ClassRef;
-use crate::tables::cache::Topic;
+use crate::tables::cache::RecordKind;
 use crate::{Event, Exception, Fault, Handle, MethodRef, Thread, Thrown, Uncaught, Verification};
 
 /// An exception that is no longer pending, so that verification can go on.
@@ -82,7 +82,11 @@ impl Thread {
             Verification::Remote => !class.loader().is_boot() && !class.is_trusted(),
             Verification::All => true,
         };
-        if is_wanted { self.verify_file(class, class.own_file(), Topic::Verification.key_of(&class)) } else { Ok(()) }
+        if is_wanted {
+            self.verify_file(class, class.own_file(), RecordKind::Verification.key_of(&class))
+        } else {
+            Ok(())
+        }
     }
 
     /// What an agent supplies is not the library's own, whichever loader the class has.
@@ -99,7 +103,7 @@ impl Thread {
             return Ok(());
         }
         let (runtime, mut loading) = (self.runtime(), Loading { thread: self, class, method: None, refused: None });
-        if let Some(mut note) = key.and_then(|key| runtime.note(key)) {
+        if let Some(mut note) = key.and_then(|key| runtime.find_record(key)) {
             match transcript::is_repeated(&mut loading, note.bytes()) {
                 Ok(true) => return Ok(()),
                 Ok(false) => {}
@@ -108,7 +112,7 @@ impl Thread {
         }
         let mut transcriber = Transcriber::new(&mut loading, key.is_some());
         let Err(failure) = ijen_verifier::verify(file, &mut transcriber) else {
-            transcriber.finish().inspect(|transcript| runtime.take_note(key, |out| out.bytes(transcript.as_bytes())));
+            transcriber.finish().inspect(|transcript| runtime.add_record(key, |out| out.bytes(transcript.as_bytes())));
             return Ok(());
         };
         let method = failure.fault().map_or(loading.method, |fault| class.method_at(fault.method));

@@ -99,7 +99,7 @@ impl Roots for RootSet<'_> {
                 });
             }
             Phase::Mark => {
-                runtime.wake_all();
+                runtime.materialize_all();
                 self.marked_loaders.clear();
                 let mut mark = |class: ClassRef| visit(&mut class.mirror_root().raw());
                 runtime.classes.for_each(|class| {

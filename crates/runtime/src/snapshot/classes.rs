@@ -1,7 +1,7 @@
 //! The classes of a snapshot.
 //!
 //! Each has its id and its mirror from the start. Those with instances are rebuilt at once, since running code reads the
-//! class table by an object's header without a check. The others stay dormant until something asks for one by name, by
+//! class table by an object's header without a check. The others stay archived until something asks for one by name, by
 //! mirror or by method id, or asks for all, as a full collection does. Waking runs no code and makes no object.
 
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
@@ -13,7 +13,7 @@ use ijen_heap::{ClassId, RawRef};
 use ijen_metadata::{ClassArchive, MIRROR_CLASS_ID};
 
 use super::resolutions::save_resolutions;
-use crate::tables::Dormant;
+use crate::tables::ArchivedClasses;
 use crate::{
     Class, ClassRef, ClassState, Context, CoreClasses, Definition, Hidden, Linked, Meta, Reader, Runtime, SaveError,
     Value, Writer,
@@ -72,11 +72,11 @@ struct BootArchive(Meta<Runtime>);
 
 impl ClassArchive for BootArchive {
     fn materialize(&self, name: JavaStr<'_>) {
-        self.0.wake_named(&name);
+        self.0.materialize_named(&name);
     }
 
     fn materialize_all(&self) {
-        self.0.wake_all();
+        self.0.materialize_all();
     }
 }
 
@@ -124,11 +124,11 @@ impl Runtime {
         self.classes.reserve_exactly(starts.iter().map(Option::is_some));
         let by_name = input.list(|input| (input.u32(), ClassId(input.u32())));
         let (waking, all_awake) = Default::default();
-        self.dormant.get_or_init(|| Dormant { records, starts, by_name, shared, waking, all_awake });
+        self.archived.get_or_init(|| ArchivedClasses { records, starts, by_name, shared, waking, all_awake });
         // SAFETY: the runtime owns its boot loader.
         self.boot_loader.set_archive(Box::new(BootArchive(unsafe { Meta::from_ref(self) })));
 
-        let next = |input: &mut Reader<'_>| self.wake(ClassId(input.u32()));
+        let next = |input: &mut Reader<'_>| self.materialize(ClassId(input.u32()));
         input.list(next);
         let [object, class, cloneable] = [(); 3].map(|()| next(input));
         let types = [(); _].map(|()| (next(input), next(input)));
@@ -137,53 +137,53 @@ impl Runtime {
         self.core.get_or_init(|| CoreClasses { object, class, cloneable, types });
     }
 
-    fn still_dormant(&self) -> Option<&Dormant> {
-        self.dormant.get().filter(|dormant| !dormant.all_awake.load(Acquire))
+    fn unmaterialized(&self) -> Option<&ArchivedClasses> {
+        self.archived.get().filter(|archived| !archived.all_awake.load(Acquire))
     }
 
     /// Rebuilds the snapshot's class or array class of this name, if there is one.
-    pub(crate) fn wake_named(&self, name: &[u8]) {
-        let Some(dormant) = self.still_dormant() else { return };
+    pub(crate) fn materialize_named(&self, name: &[u8]) {
+        let Some(archived) = self.unmaterialized() else { return };
         let wanted = hash(name);
-        let candidates = &dormant.by_name[dormant.by_name.partition_point(|&(hash, _)| hash < wanted)..];
+        let candidates = &archived.by_name[archived.by_name.partition_point(|&(hash, _)| hash < wanted)..];
         let mut candidates = candidates.iter().map_while(|&(hash, id)| (hash == wanted).then_some(id));
-        if let Some(id) = candidates.find(|&id| dormant.record(id).bytes() == name) {
-            self.wake(id);
+        if let Some(id) = candidates.find(|&id| archived.record(id).bytes() == name) {
+            self.materialize(id);
         }
     }
 
-    /// Rebuilds every class that is still dormant.
-    pub(crate) fn wake_all(&self) {
-        if let Some(dormant) = self.still_dormant() {
-            dormant.by_name.iter().for_each(|&(_, id)| _ = self.wake(id));
-            dormant.all_awake.store(true, Release);
+    /// Rebuilds every class that is still archived.
+    pub(crate) fn materialize_all(&self) {
+        if let Some(archived) = self.unmaterialized() {
+            archived.by_name.iter().for_each(|&(_, id)| _ = self.materialize(id));
+            archived.all_awake.store(true, Release);
         }
     }
 
     /// The live class with this id.
     #[cold]
-    pub(super) fn wake(&self, id: ClassId) -> ClassRef {
-        let dormant = self.dormant.get().expect("only a snapshot has classes that are not in the table");
-        let _one_at_a_time = dormant.waking.lock();
-        self.classes.get(id).unwrap_or_else(|| self.rebuild(dormant, id))
+    pub(super) fn materialize(&self, id: ClassId) -> ClassRef {
+        let archived = self.archived.get().expect("only a snapshot has classes that are not in the table");
+        let _one_at_a_time = archived.waking.lock();
+        self.classes.get(id).unwrap_or_else(|| self.rebuild(archived, id))
     }
 
-    fn rebuild(&self, dormant: &Dormant, id: ClassId) -> ClassRef {
-        let mut input = dormant.record(id);
+    fn rebuild(&self, archived: &ArchivedClasses, id: ClassId) -> ClassRef {
+        let mut input = archived.record(id);
         let (name, is_named, mirror) = (input.bytes(), input.bool(), RawRef(input.u32()));
         let status = input.u32();
-        let resolutions = dormant.records.slice_ref(input.bytes());
+        let resolutions = archived.records.slice_ref(input.bytes());
         let read_class =
-            |input: &mut Reader<'_>| Some(input.u32()).filter(|&id| id != 0).map(|id| self.wake(ClassId(id)));
+            |input: &mut Reader<'_>| Some(input.u32()).filter(|&id| id != 0).map(|id| self.materialize(ClassId(id)));
         let superclass = read_class(&mut input);
         let interfaces = (0..input.u32()).filter_map(|_| read_class(&mut input)).collect();
         let mut class = match input.u32() {
-            ARRAY => self.new_array_class(self.wake(ClassId(input.u32())), superclass, interfaces),
+            ARRAY => self.new_array_class(self.materialize(ClassId(input.u32())), superclass, interfaces),
             PRIMITIVE => self.new_primitive_class(BasicType::of(input.u32() as u8)),
             place => {
                 let bytes = match place {
-                    SHARED_FILE => dormant.shared.slice(input.u64() as usize..input.u64() as usize),
-                    _ => dormant.records.slice_ref(input.bytes()),
+                    SHARED_FILE => archived.shared.slice(input.u64() as usize..input.u64() as usize),
+                    _ => archived.records.slice_ref(input.bytes()),
                 };
                 let (source, nest_host) = (input.optional_text().map(Into::into), read_class(&mut input));
                 let hidden = (!is_named).then_some(Hidden { nest_host, strong: false });
@@ -221,7 +221,7 @@ impl Context {
     #[inline]
     pub(crate) unsafe fn class_with_id(&self, id: ClassId) -> ClassRef {
         // SAFETY: the caller's promise.
-        unsafe { self.entries.materialized(id) }.unwrap_or_else(|| self.runtime().wake(id))
+        unsafe { self.entries.materialized(id) }.unwrap_or_else(|| self.runtime().materialize(id))
     }
 
     /// Takes a class and its subclasses back to before their initialization, for [`crate::Thread::save`]: a runtime that

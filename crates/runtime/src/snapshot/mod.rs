@@ -9,8 +9,8 @@ use std::sync::atomic::Ordering::Relaxed;
 use bytes::Bytes;
 use ijen_heap::{Heap, Obj, RawRef};
 
-use crate::tables::cache::Topic;
-use crate::{ClassRef, Context, Intrinsic, MethodRef, MethodTopic, Reader, Recording, Snapshot, Thread, Writer};
+use crate::tables::cache::RecordKind;
+use crate::{ClassRef, Context, Intrinsic, MethodRecord, MethodRef, Reader, Recording, Snapshot, Thread, Writer};
 
 mod classes;
 mod loaders;
@@ -78,7 +78,7 @@ impl Thread {
         self.young_start.set(runtime.heap.young_start());
         self.hash_state.set(input.u64());
         if let Some(records) = snapshot.records() {
-            _ = runtime.notes.library.set(records);
+            _ = runtime.cache.library.set(records);
         }
         runtime.restore_classes(&mut input, snapshot.state(), shared);
         runtime.mirrors_filled.store(true, Relaxed);
@@ -90,7 +90,7 @@ impl Thread {
 }
 
 fn add_index(recording: &mut Recording, class: ClassRef) {
-    if let Some(key) = Topic::Outline.key_of(&class) {
+    if let Some(key) = RecordKind::ClassIndex.key_of(&class) {
         recording.add_record(key, |out| {
             class.write_index(out);
             true
@@ -101,12 +101,12 @@ fn add_index(recording: &mut Recording, class: ClassRef) {
 impl Context {
     /// Adds to a recording the notes on a method and its class, which need not be in the snapshot. Methods that run
     /// together should be added together.
-    pub fn save_notes(&self, recording: &mut Recording, method: MethodRef, intrinsic: Option<Intrinsic>) {
+    pub fn save_records(&self, recording: &mut Recording, method: MethodRef, intrinsic: Option<Intrinsic>) {
         let class = method.class();
         for supertype in class.superclasses().chain(class.all_interfaces().iter().copied()) {
             add_index(recording, supertype);
         }
-        if let Some(key) = MethodTopic::Code.key_of(&method) {
+        if let Some(key) = MethodRecord::Code.key_of(&method) {
             recording.add_record(key, |out| self.runtime().engine.save_code(method, intrinsic, out));
         }
     }

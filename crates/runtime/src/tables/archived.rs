@@ -7,7 +7,7 @@ use ijen_archive::Reader;
 use ijen_heap::ClassId;
 use parking_lot::ReentrantMutex;
 
-pub(crate) struct Dormant {
+pub(crate) struct ArchivedClasses {
     /// For each class: its name, whether its loader finds it by that, and what rebuilding it takes.
     pub records: Bytes,
     /// By id, where the record starts; `None` for an id that is free.
@@ -21,7 +21,7 @@ pub(crate) struct Dormant {
     pub all_awake: AtomicBool,
 }
 
-impl Dormant {
+impl ArchivedClasses {
     pub fn record(&self, id: ClassId) -> Reader<'_> {
         Reader::new(&self.records[self.starts[id.0 as usize].expect("the id is a saved class's") as usize..])
     }

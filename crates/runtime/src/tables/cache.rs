@@ -9,21 +9,21 @@ use ijen_metadata::{Class, Digest, Method};
 
 /// What a note says of its class file.
 #[derive(Clone, Copy)]
-pub(crate) enum Topic {
+pub(crate) enum RecordKind {
     /// That it is well formed, and where its parts are.
-    Outline,
+    ClassIndex,
     /// That it passed verification, and what that was told of other classes.
     Verification,
     /// The id of its class, or of an array of that.
     Id {
         dimensions: u8,
     },
-    Method(MethodTopic, u16),
+    Method(MethodRecord, u16),
 }
 
 /// What a note says of a method.
 #[derive(Clone, Copy)]
-pub enum MethodTopic {
+pub enum MethodRecord {
     /// The engine's form of it.
     Code,
     /// What a compiler has made of it. It may keep several such notes.
@@ -33,7 +33,7 @@ pub enum MethodTopic {
 const COMPILED: u8 = 4;
 
 #[derive(Default)]
-pub(crate) struct Notes {
+pub(crate) struct Cache {
     pub library: OnceLock<RecordTable>,
     pub program: OnceLock<CacheFile>,
     /// These change more often, and so have a smaller file of their own.
@@ -45,7 +45,7 @@ pub(crate) struct Notes {
     pub provenance: Provenance,
 }
 
-impl Notes {
+impl Cache {
     pub fn files(&self) -> impl Iterator<Item = &CacheFile> {
         self.program.get().into_iter().chain(self.compiled.get())
     }
@@ -55,15 +55,15 @@ impl Notes {
     }
 }
 
-impl Topic {
+impl RecordKind {
     /// The key of this record of a class file.
     pub fn key(self, digest: Digest) -> Key {
         let (kind, number, index): (u8, u8, u16) = match self {
-            Self::Outline => (0, 0, 0),
+            Self::ClassIndex => (0, 0, 0),
             Self::Verification => (1, 0, 0),
             Self::Id { dimensions } => (2, dimensions, 0),
-            Self::Method(MethodTopic::Code, index) => (3, 0, index),
-            Self::Method(MethodTopic::Compiled(number), index) => (COMPILED, number, index),
+            Self::Method(MethodRecord::Code, index) => (3, 0, index),
+            Self::Method(MethodRecord::Compiled(number), index) => (COMPILED, number, index),
         };
         let mut key = [0; _];
         key[..20].copy_from_slice(&digest.0);
@@ -77,9 +77,9 @@ impl Topic {
     }
 }
 
-impl MethodTopic {
+impl MethodRecord {
     pub(crate) fn key_of(self, method: &Method) -> Option<Key> {
-        Topic::Method(self, method.index()).key_of(&method.version())
+        RecordKind::Method(self, method.index()).key_of(&method.version())
     }
 }
 

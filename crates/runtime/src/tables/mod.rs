@@ -7,8 +7,8 @@ mod gc_locker;
 mod roots;
 pub(crate) mod strings;
 
-pub(crate) use archived::Dormant;
-pub use cache::MethodTopic;
+pub(crate) use archived::ArchivedClasses;
+pub use cache::MethodRecord;
 pub use core_classes::CoreClasses;
 pub(crate) use gc_locker::GcLocker;
 pub(crate) use roots::{GlobalCell, RootRegistry};

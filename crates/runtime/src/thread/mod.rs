@@ -50,7 +50,7 @@ pub struct Context {
     pub(crate) tlab: Tlab,
     pub(crate) young_start: Cell<u32>,
     /// For the engine to count down between samples.
-    pub fuel: Cell<i32>,
+    pub sample_countdown: Cell<i32>,
     /// Compiled code makes no call while the native stack is below this address.
     compiled_stack_limit: Cell<usize>,
     pub(crate) entries: ClassEntries,

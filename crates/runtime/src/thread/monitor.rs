@@ -116,7 +116,7 @@ impl Context {
         }
         while let Some(Peer(next)) = mounted {
             next.signalled.store(true, SeqCst);
-            next.wake();
+            next.materialize();
             if !next.is_suspended() {
                 break;
             }

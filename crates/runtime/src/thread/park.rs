@@ -31,12 +31,12 @@ impl Peer {
     /// Gives the thread its permit, and makes it look again at why it waits. Call it after marking an interrupt too.
     pub fn unpark(&self) {
         self.0.permit.store(true, SeqCst);
-        self.0.wake();
+        self.0.materialize();
     }
 }
 
 impl Context {
-    pub(super) fn wake(&self) {
+    pub(super) fn materialize(&self) {
         if let Some(thread) = self.os_thread.get() {
             thread.unpark();
         }

@@ -73,15 +73,15 @@ impl Starting {
             state().settings.properties.iter().any(|(key, path)| is_jar_path(key, path.as_encoded_bytes()));
         let [always, for_jars] = self.0;
         // Each stage reads other pages, and all of them together would be a sixth of the start's memory.
-        t.runtime().trim_notes();
+        t.runtime().trim_cache();
         prepare_all(t, always);
         if reads_jars {
             // The library loads them again, and reports any failure.
             t.blocking(|| JAR_LIBRARIES.into_iter().for_each(|name| _ = Library::of_jdk(name)));
-            t.runtime().trim_notes();
+            t.runtime().trim_cache();
             prepare_all(t, for_jars);
         }
-        t.runtime().trim_notes();
+        t.runtime().trim_cache();
     }
 }
 

@@ -68,7 +68,7 @@ pub fn record(runtime: &Arc<Runtime>, t: &mut Thread, warms: bool) -> Result<Rec
     recording.preface.list(&findings.assumed, |out, key| out.bytes(key.as_bytes()));
     // The heap has been saved, so these classes stay out of the snapshot.
     for method in common::all(t).map_err(|thrown| t.take_exception(thrown)).unwrap_or_default() {
-        t.save_notes(&mut recording, method, binding::intrinsic(method));
+        t.save_records(&mut recording, method, binding::intrinsic(method));
     }
     Ok(recording)
 }

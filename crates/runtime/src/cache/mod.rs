@@ -1,4 +1,4 @@
-//! Notes: what one run has worked out about a class file, kept so that later runs need not.
+//! Cache: what one run has worked out about a class file, kept so that later runs need not.
 //!
 //! A note is filed under the content of its class file, so it can never be applied to another. Those on the library's
 //! commonest classes come with a snapshot; those on all else that a program runs are in its [`CacheFile`].
@@ -10,8 +10,8 @@ use ijen_classfile::{ClassFile, ParseError};
 use ijen_metadata::{Digest, ParsedClass};
 use sha2::{Digest as _, Sha256};
 
-use crate::tables::cache::{Topic, is_in_image, is_of_compiled_code};
-use crate::{Definition, Method, MethodTopic, Reader, Runtime, Writer};
+use crate::tables::cache::{RecordKind, is_in_image, is_of_compiled_code};
+use crate::{Definition, Method, MethodRecord, Reader, Runtime, Writer};
 
 mod ids;
 
@@ -24,22 +24,22 @@ const COMPILED_WORTH: usize = 32;
 impl Runtime {
     /// Makes the runtime read and add to a program's notes, and to those of its compiler. Call it before the first class
     /// is loaded.
-    pub fn keep_notes(&self, notebook: CacheFile, compiled: Option<CacheFile>) {
-        self.notes.program.get_or_init(|| notebook);
-        compiled.map(|notebook| self.notes.compiled.get_or_init(|| notebook));
+    pub fn use_cache(&self, notebook: CacheFile, compiled: Option<CacheFile>) {
+        self.cache.program.get_or_init(|| notebook);
+        compiled.map(|notebook| self.cache.compiled.get_or_init(|| notebook));
     }
 
     /// Writes the program's notes for its next run, if enough is new to be worth it. No more are taken afterwards.
-    pub fn store_notes(&self) {
-        self.note_id_limit();
+    pub fn store_cache(&self) {
+        self.record_id_limit();
         // Without them the next run is only slower.
-        self.notes.files().for_each(|notebook| _ = notebook.store());
+        self.cache.files().for_each(|notebook| _ = notebook.store());
     }
 
     /// Checks the format of a class file (JVMS §4.8), unless the cache says that these bytes have passed.
     pub(crate) fn parse_class(&self, definition: &Definition<'_>) -> Result<ParsedClass<'_>, ParseError> {
         let mut digest = self.identify(definition);
-        let index = digest.and_then(|digest| self.note(Topic::Outline.key(digest)));
+        let index = digest.and_then(|digest| self.find_record(RecordKind::ClassIndex.key(digest)));
         let mut parsed = match index.and_then(|mut index| ParsedClass::from_index(definition.bytes.clone(), &mut index))
         {
             Some(parsed) => parsed,
@@ -65,7 +65,7 @@ impl Runtime {
             identity[..8].copy_from_slice(&place.to_le_bytes());
             identity[8] = if trusted { 0 } else { 1 + u8::from(self.config.preview) };
         } else {
-            self.notes.program.get().filter(|_| definition.source.is_some())?;
+            self.cache.program.get().filter(|_| definition.source.is_some())?;
             let options = self.config.parse_options(trusted);
             let settings = [options.trusted, options.preview, options.duplicate_members].map(u8::from);
             let digest = Sha256::new_with_prefix(bytes).chain_update(settings);
@@ -85,22 +85,22 @@ impl Runtime {
         }
         // The classes of a compressed image are copies.
         definition.source.as_deref().is_some_and(|source| {
-            source.starts_with("jrt:/") || self.notes.provenance.is_stored(source, &file.name(), &definition.bytes)
+            source.starts_with("jrt:/") || self.cache.provenance.is_stored(source, &file.name(), &definition.bytes)
         })
     }
 
-    pub(crate) fn note(&self, key: Key) -> Option<Reader<'_>> {
-        let shelf = self.notes.library.get().filter(|_| is_in_image(&key.0) && !is_of_compiled_code(key));
+    pub(crate) fn find_record(&self, key: Key) -> Option<Reader<'_>> {
+        let shelf = self.cache.library.get().filter(|_| is_in_image(&key.0) && !is_of_compiled_code(key));
         shelf
             .and_then(|shelf| Some(shelf.find(key)?.1))
-            .or_else(|| self.notes.file_for(key)?.find(key))
+            .or_else(|| self.cache.file_for(key)?.find(key))
             .map(Reader::new)
     }
 
     /// `write` runs only if notes are being taken.
-    pub(crate) fn take_note(&self, key: Option<Key>, write: impl FnOnce(&mut Writer)) {
+    pub(crate) fn add_record(&self, key: Option<Key>, write: impl FnOnce(&mut Writer)) {
         if let Some(key) = key
-            && let Some(notebook) = self.notes.file_for(key).filter(|it| it.is_open())
+            && let Some(notebook) = self.cache.file_for(key).filter(|it| it.is_open())
         {
             let mut out = Writer::with_capacity(1024);
             write(&mut out);
@@ -113,29 +113,29 @@ impl Runtime {
     }
 
     /// What an earlier process of this build wrote about a method of the same class file, if that is whole.
-    pub fn note_on(&self, method: &Method, topic: MethodTopic) -> Option<Reader<'_>> {
-        self.note(topic.key_of(method)?)
+    pub fn cached_for(&self, method: &Method, topic: MethodRecord) -> Option<Reader<'_>> {
+        self.find_record(topic.key_of(method)?)
     }
 
     /// Has `write` say something about a method for later runs, if this one keeps notes. It replaces any earlier note.
-    pub fn take_note_on(&self, method: &Method, topic: MethodTopic, write: impl FnOnce(&mut Writer)) {
-        self.take_note(topic.key_of(method), write);
+    pub fn cache_for(&self, method: &Method, topic: MethodRecord, write: impl FnOnce(&mut Writer)) {
+        self.add_record(topic.key_of(method), write);
     }
 
     /// Whether an earlier run has left notes on compiled code.
-    pub fn has_compiled_notes(&self) -> bool {
-        self.notes.compiled.get().is_some_and(CacheFile::has_earlier)
+    pub fn has_cached_code(&self) -> bool {
+        self.cache.compiled.get().is_some_and(CacheFile::has_earlier)
     }
 
     /// Gives back the memory that reading notes has taken.
-    pub fn trim_notes(&self) {
-        self.notes.library.get().inspect(|shelf| shelf.trim());
-        self.notes.files().for_each(CacheFile::trim);
+    pub fn trim_cache(&self) {
+        self.cache.library.get().inspect(|shelf| shelf.trim());
+        self.cache.files().for_each(CacheFile::trim);
     }
 
     pub(crate) fn count_definition(&self) {
-        if self.notes.definitions.fetch_add(1, Relaxed) % TRIM_PERIOD == TRIM_PERIOD - 1 {
-            self.trim_notes();
+        if self.cache.definitions.fetch_add(1, Relaxed) % TRIM_PERIOD == TRIM_PERIOD - 1 {
+            self.trim_cache();
             self.library.boot.trim_image();
         }
     }
