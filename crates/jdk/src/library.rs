@@ -51,7 +51,7 @@ impl Library for OpenJdk {
     }
 
     fn transform(&self, t: &mut Thread, loader: LoaderRef, definition: &Definition<'_>) -> Option<Transformation> {
-        agents::transform(t, loader, definition)
+        agents::transform(t, loader, definition).or_else(|| execution::redirect_jlink(t, definition))
     }
 
     fn hidden_fields(&self, class: JavaStr<'_>) -> &'static [HiddenField] {
