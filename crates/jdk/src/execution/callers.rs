@@ -53,8 +53,9 @@ impl Marks {
 fn derive_marks(method: MethodRef) -> u8 {
     let (class, version) = (method.class(), method.version());
     let annotations = version.file().filter(|_| class.is_privileged()).map(|file| file.annotation_names(method.info()));
+    let hides = !state().settings.flags.is_on("ShowHiddenFrames");
     let annotated = annotations.into_iter().flatten().map(|annotation| match annotation.as_bytes() {
-        b"Ljdk/internal/vm/annotation/Hidden;" => Marks::HIDDEN,
+        b"Ljdk/internal/vm/annotation/Hidden;" if hides => Marks::HIDDEN,
         b"Ljdk/internal/reflect/CallerSensitive;" => Marks::CALLER_SENSITIVE,
         b"Ljava/lang/invoke/LambdaForm$Compiled;" => Marks::FORWARDS,
         b"Ljdk/internal/vm/annotation/ReservedStackAccess;" => Marks::USES_RESERVED_STACK,
@@ -62,7 +63,7 @@ fn derive_marks(method: MethodRef) -> u8 {
     });
     let is_invoke = class.loader().is_boot() && class.name() == "java/lang/reflect/Method" && method.name() == "invoke";
     let evident = [
-        (class.is_hidden() || switches_stacks(method), Marks::HIDDEN),
+        (hides && class.is_hidden() || switches_stacks(method), Marks::HIDDEN),
         (is_invoke || class.extends_boot_class("jdk/internal/reflect/MethodAccessorImpl"), Marks::FORWARDS),
         (method.name() == "fillInStackTrace", Marks::FILLS_TRACE),
         (method.is_constructor(), Marks::CONSTRUCTS),
