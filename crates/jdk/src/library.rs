@@ -101,7 +101,7 @@ impl ijen_runtime::ClassLoaders for Parts {
 
 impl ijen_runtime::Transformer for Parts {
     fn transform(&self, t: &mut Thread, loader: LoaderRef, definition: &Definition<'_>) -> Option<Transformation> {
-        agents::transform(t, loader, definition)
+        agents::transform(t, loader, definition).or_else(|| execution::redirect_jlink(t, definition))
     }
 }
 

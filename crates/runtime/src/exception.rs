@@ -117,7 +117,9 @@ impl Context {
             let class = runtime.boot_loader.find_loaded("java/lang/Throwable".into())?;
             Some(*runtime.throwable.get_or_init(|| class))
         });
-        assert!(class.is_some_and(|class| self.is_instance(throwable, class)), "the object is not a Throwable");
+        // A continuation is left by unwinding with its own object, which no handler sees.
+        let is_throwable = class.is_some_and(|class| self.is_instance(throwable, class));
+        assert!(is_throwable || self.is_leaving_continuation(), "the object is not a Throwable");
         self.pending.set(throwable.raw());
         Thrown(())
     }
