@@ -4,8 +4,8 @@ use std::ops::ControlFlow;
 use std::sync::Arc;
 
 use ijen_runtime::{
-    Anchor, ClassId, Context, Engine, Exception, Frame, Frozen, Intrinsic, MethodRef, RawRef, SlotValue, Thread,
-    Thrown, Value, Writer,
+    Anchor, Assumption, CodePart, Context, Dependent, Engine, Exception, Frame, Frozen, Intrinsic, MethodRef, RawRef,
+    Runtime, SlotValue, Thread, Thrown, Value, Writer,
 };
 
 use crate::code::Code;
@@ -13,7 +13,7 @@ use crate::encode::encode;
 use crate::execute;
 use crate::frames::Position;
 use crate::slow::continuations;
-use crate::tiering::{Compiler, Retired};
+use crate::tiering::{Compiler, Retired, Start};
 use crate::translate::{Register, translate};
 
 /// The [`Engine`] that interprets. It keeps its state in the methods and threads of its runtime.
@@ -105,35 +105,41 @@ unsafe impl Engine for Interpreter {
         _ = std::hint::black_box(first_byte).map_err(|thrown| t.take_exception(thrown));
     }
 
-    unsafe fn retire(&self, initializer: MethodRef) {
+    unsafe fn retire(&self, runtime: &Runtime, initializer: MethodRef) {
         // The compiler may be reading code in which a loop has been sampled.
         let is_sampled = |code: &Code| {
             let links = code.links.lock();
             !links.samples.is_empty()
                 && code.sites.iter().any(|site| site.closes_loop && links.samples.contains_key(&site.step))
         };
-        if Code::existing(&initializer).is_some_and(|code| !is_sampled(code)) {
+        if let Some(code) = Code::existing(&initializer).filter(|code| !is_sampled(code)) {
+            // SAFETY: an initializer runs once.
+            unsafe { code.release_assumptions(runtime) };
             // SAFETY: its one frame is gone, and no instruction can call an initializer (JVMS §2.9.2). All else that reads
             // the code of any method has stopped the world, and this thread is running.
             unsafe { initializer.retire() };
         }
     }
 
-    unsafe fn forget_classes(&self, method: MethodRef, is_gone: &dyn Fn(ClassId) -> bool) {
+    unsafe fn invalidate(&self, runtime: &Runtime, dependent: Dependent, broken: Assumption) {
+        let Some(code) = Code::existing(&dependent.method) else { return };
+        match (dependent.part, broken) {
+            (CodePart::Compiled(start), _) => code.invalidate_compiled(runtime, Start::from_number(start)),
+            (CodePart::CallSite(offset), Assumption::StaysLoaded(class)) => code.forget_cached_receiver(offset, class),
+            // SAFETY: the world is stopped.
+            (CodePart::CallSite(offset), Assumption::NotRedefined(_)) => unsafe { code.unlink_call(runtime, offset) },
+            (CodePart::Profile, Assumption::StaysLoaded(class)) => code.forget_sampled_receiver(class),
+            (CodePart::Profile, Assumption::NotRedefined(_)) => {}
+        }
+    }
+
+    fn restate_assumptions(&self, runtime: &Runtime, method: MethodRef) {
         if let Some(code) = Code::existing(&method) {
-            code.forget_classes(is_gone);
+            code.restate_assumptions(runtime);
         }
     }
 
     fn free_unused_code(&self, world: &ijen_runtime::World) {
         self.retired.free_unused(world);
-    }
-
-    unsafe fn forget_callees(&self, method: MethodRef) {
-        // SAFETY: null makes the next call look again.
-        unsafe { method.set_entry(std::ptr::null_mut()) };
-        if let Some(code) = Code::existing(&method) {
-            code.forget_callees();
-        }
     }
 }

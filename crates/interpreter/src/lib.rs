@@ -10,6 +10,7 @@
 //! class that declares the field or method.
 #![warn(missing_docs)]
 
+mod assumptions;
 mod code;
 mod encode;
 mod engine;

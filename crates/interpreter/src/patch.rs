@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::{Relaxed, Release};
 
-use ijen_runtime::ClassId;
+use ijen_runtime::{ClassId, MethodRef, Runtime};
 
 use crate::code::{Code, ENTRY, ENTRY_HANDLER_WORD};
-use crate::execute::calls::{Call, GUARD, TARGET, UNLINKED};
+use crate::execute::calls::{GUARD, TARGET, UNLINKED};
 use crate::execute::{Handler, Ip};
 use crate::pairs::{self, Common};
 use crate::slow::LinkCall;
@@ -41,37 +41,21 @@ impl Code {
             self.words[ENTRY_HANDLER_WORD].store(self.words[ENTRY].load(Relaxed), Release);
         }
     }
+}
 
-    /// Makes each call that has cached one of these classes miss from now on.
-    pub fn forget_classes(&self, is_gone: &dyn Fn(ClassId) -> bool) {
-        let mut links = self.links.lock();
-        self.withdraw_units(&mut links, is_gone);
-        links.samples.values_mut().for_each(|samples| samples.receivers.retain(|(class, _)| !is_gone(*class)));
-        let calls = links.caching_calls.clone();
-        drop(links);
-        let is_stale = |class: ClassId| class.0 & UNLINKED == 0 && is_gone(class);
-        for ip in calls.into_iter().map(|(offset, _)| self.at(offset)).filter(|&ip| is_stale(Call(ip).guard())) {
-            self.patch(ip, |patch| _ = patch.forget_guard());
-        }
-    }
-
-    /// Unlinks each call that has cached a callee. The world is stopped, so its operands may change.
-    pub fn forget_callees(&self) {
-        self.withdraw_units(&mut self.links.lock(), &|_| true);
-        let calls = std::mem::take(&mut self.links.lock().caching_calls);
-        for (offset, count) in calls {
-            let unlinked = u64::from(UNLINKED | u32::from(count));
-            self.patch(self.at(offset), |patch| {
-                patch.bits(GUARD, 0, u32::MAX.into(), unlinked).install(pick!(LinkCall))
-            });
-        }
-    }
+/// A call that has cached its callee.
+#[derive(Clone, Copy)]
+pub(crate) struct CachedCall {
+    /// The offset of the instruction, in words.
+    pub offset: u32,
+    pub callee_class: ClassId,
+    pub argument_count: u16,
 }
 
 /// What linking has done to a method's code.
 pub(crate) struct Links {
-    /// The calls that have cached a callee, and perhaps a receiver's class: each one's offset and number of arguments.
-    pub caching_calls: Vec<(u32, u16)>,
+    /// The calls that have cached a callee, and perhaps a receiver's class.
+    pub cached_calls: Vec<CachedCall>,
     /// By site: its variant, for pairing it with a neighbour that links later, and whether it has linked itself.
     pub variants: Box<[(Common, bool)]>,
     /// By step.
@@ -81,7 +65,7 @@ pub(crate) struct Links {
 
 impl Links {
     pub fn new(variants: Box<[(Common, bool)]>) -> Self {
-        Self { caching_calls: Vec::new(), variants, samples: Default::default(), units: Default::default() }
+        Self { cached_calls: Vec::new(), variants, samples: Default::default(), units: Default::default() }
     }
 }
 
@@ -113,10 +97,23 @@ impl Patch<'_> {
         self.bits(1, 32, u32::MAX.into(), value.into())
     }
 
-    /// Sets the target of a call of `count` arguments, which comes from the body of its callee.
-    pub fn callee(&mut self, target: u64, count: usize) -> &mut Self {
-        self.links.caching_calls.push((self.code.sites.offset(self.site) as u32, count as u16));
+    /// Sets the target of a call, which is derived from the body of `callee`. A guard must have been set before.
+    pub fn callee(&mut self, runtime: &Runtime, callee: MethodRef, target: u64, argument_count: usize) -> &mut Self {
+        let call = CachedCall {
+            offset: self.code.sites.offset(self.site) as u32,
+            callee_class: callee.class().id(),
+            argument_count: argument_count as u16,
+        };
+        self.links.cached_calls.push(call);
+        self.code.assume_for_call(runtime, call);
         self.word(TARGET, target)
+    }
+
+    /// Puts a call back as it was before it first ran. No other thread may be running.
+    pub fn unlink(&mut self, call: CachedCall) {
+        self.links.cached_calls.retain(|other| other.offset != call.offset);
+        let unlinked = UNLINKED | u32::from(call.argument_count);
+        self.bits(GUARD, 0, u32::MAX.into(), unlinked.into()).install(pick!(LinkCall));
     }
 
     /// Sets the class that a call's target is for.

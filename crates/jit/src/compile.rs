@@ -6,7 +6,7 @@ use std::io::Write;
 use std::time::Instant;
 
 use ijen_interpreter::tiering::{Request, Start, Unit};
-use ijen_runtime::{ClassId, Thread};
+use ijen_runtime::{PendingAssumptions, Thread};
 
 use crate::Options;
 use crate::backend::{Backend, Refusal};
@@ -27,7 +27,7 @@ pub(crate) struct Workshop<'a> {
 
 struct Made {
     code: Vec<u8>,
-    classes: Vec<ClassId>,
+    assumptions: PendingAssumptions,
     is_recalled: bool,
 }
 
@@ -67,16 +67,13 @@ impl<'a> Workshop<'a> {
 
     /// Unless the code `is_hot`, it is made only if an earlier run has found it so.
     pub fn serve(&mut self, t: &mut Thread, request: Request, is_hot: bool) {
-        let (started, epoch) = (Instant::now(), t.runtime().epoch());
+        let started = Instant::now();
         let recalled = match self.memory.advise(t, request, is_hot) {
             Advice::Follow(recalled) => Some(recalled),
             Advice::Wait if !(is_hot && self.options.waits) => return,
             Advice::Wait | Advice::Compile => None,
         };
-        let made = self.make(t, request, recalled);
-        if t.runtime().epoch() != epoch {
-            return;
-        }
+        let Some(made) = self.make(t, request, recalled).transpose() else { return };
         let method = request.method;
         let name = std::fmt::from_fn(|f| match request.start {
             Start::Entry => write!(f, "{}::{}", method.class(), method.name()),
@@ -84,14 +81,14 @@ impl<'a> Workshop<'a> {
         });
         // A name is the program's text, and must not add lines.
         let name = || name.to_string().escape_debug().to_string();
-        let unit = made.and_then(|Made { code, classes, is_recalled }| {
+        let unit = made.and_then(|Made { code, assumptions, is_recalled }| {
             let (piece, length) = (self.backend.store(&code)?, code.len());
             _ = self.perf_map.as_mut().map(|map| writeln!(map, "{:x} {length:x} {}", piece.address(), name()));
             if self.options.prints {
                 let (time, origin) = (started.elapsed().as_micros(), if is_recalled { " (kept)" } else { "" });
                 print(format_args!("{time:>7} µs {length:>6} bytes  {}{origin}", name()));
             }
-            Ok(Unit { function: piece.function(), memory: Box::new(piece), classes })
+            Ok(Unit { function: piece.function(), memory: Box::new(piece), assumptions })
         });
         match &unit {
             Err(refusal @ Refusal::Backend(_)) if self.options.waits => panic!("cannot compile {}: {refusal}", name()),
@@ -102,24 +99,33 @@ impl<'a> Workshop<'a> {
     }
 
     /// The front end runs as a thread of the VM, so no class goes away under it; the backend runs outside.
-    fn make(&mut self, t: &mut Thread, request: Request, recalled: Option<Recalled>) -> Result<Made, Refusal> {
-        let Output { function, classes, addresses, guide } =
-            lower(t, request, self.settings, recalled.as_ref().map(|it| &it.guide))?;
-        let (epoch, function) =
-            (t.runtime().epoch(), Detached::new(function, &addresses, t.entries().address() as u64));
+    /// `None` if an assumption of the code has broken meanwhile, which may have freed the method too.
+    fn make(&mut self, t: &mut Thread, request: Request, recalled: Option<Recalled>) -> Result<Option<Made>, Refusal> {
+        let changes = t.runtime().class_changes();
+        let lowered = lower(t, request, self.settings, recalled.as_ref().map(|it| &it.guide));
+        // An instruction that fails to link allocates its error, and so may let the world stop.
+        if t.runtime().class_changes() != changes {
+            return Ok(None);
+        }
+        let Output { function, assumptions, addresses, guide } = lowered?;
+        let assumptions = t.runtime().assume_pending(assumptions);
+        let function = Detached::new(function, &addresses, t.entries().address() as u64);
         let fingerprint = function.fingerprint();
         let recalled = match recalled {
             Some(it) if it.fingerprint == fingerprint => {
-                return Ok(Made { code: it.code.attach(&function.addresses), classes, is_recalled: true });
+                return Ok(Some(Made { code: it.code.attach(&function.addresses), assumptions, is_recalled: true }));
             }
             other => other,
         };
         self.is_tired = true;
-        let code = t.blocking(|| function.compile(|function| self.backend.compile(function)))?;
-        let code = code.ok_or_else(|| Refusal::Backend("its addresses cannot be found".into()))?;
-        if let Some(guide) = guide.filter(|_| t.runtime().epoch() == epoch) {
+        let code = t.blocking(|| function.compile(|function| self.backend.compile(function)));
+        if !assumptions.hold() {
+            return Ok(None);
+        }
+        let code = code?.ok_or_else(|| Refusal::Backend("its addresses cannot be found".into()))?;
+        if let Some(guide) = guide {
             self.memory.record(t, request, recalled.as_ref(), (&guide, fingerprint, &code));
         }
-        Ok(Made { code: code.attach(&function.addresses), classes, is_recalled: false })
+        Ok(Some(Made { code: code.attach(&function.addresses), assumptions, is_recalled: false }))
     }
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use ijen_interpreter::tiering::{Compiler, Request};
-use ijen_runtime::{Context, Thread};
+use ijen_runtime::{Assumption, Context, PendingAssumptions, Thread};
 use parking_lot::{Condvar, Mutex, MutexGuard};
 
 use crate::MethodFilter;
@@ -67,10 +67,10 @@ struct Queue {
     doubted: hashbrown::HashSet<u64>,
 }
 
-#[derive(Clone, Copy)]
 struct Job {
     request: Request,
-    epoch: u64,
+    /// That the method has not been unloaded while the job waited.
+    is_loaded: PendingAssumptions,
     /// Otherwise it is only warm.
     is_hot: bool,
     /// Then it is probably quick, and goes first.
@@ -90,7 +90,7 @@ impl Jit {
             return;
         }
         let has_notes = !is_hot || has_notes(context, &request.method);
-        let (mut queue, epoch) = (self.0.queue.lock(), context.runtime().epoch());
+        let mut queue = self.0.queue.lock();
         if !std::mem::replace(&mut queue.is_started, true) {
             queue.has_failed = self.start(context).is_none();
         }
@@ -102,9 +102,13 @@ impl Jit {
         {
             return;
         }
-        match queue.waiting.iter_mut().find(|job| job.request == request && job.epoch == epoch) {
+        match queue.waiting.iter_mut().find(|job| job.request == request && job.is_loaded.hold()) {
             Some(job) => (job.urgency, job.is_hot) = (job.urgency + u32::from(is_hot), job.is_hot || is_hot),
-            None => queue.waiting.push(Job { request, epoch, is_hot, has_notes, urgency: 0 }),
+            None => {
+                let is_loaded =
+                    context.runtime().assume_pending(vec![Assumption::StaysLoaded(request.method.version().id())]);
+                queue.waiting.push(Job { request, is_loaded, is_hot, has_notes, urgency: 0 });
+            }
         }
         self.0.changed.notify_all();
     }
@@ -142,8 +146,8 @@ impl Shared {
     fn serve(&self, t: &mut Thread) {
         match t.blocking(|| Workshop::new(&self.options)) {
             Ok(mut workshop) => loop {
-                let Job { request, epoch, is_hot, .. } = t.blocking(|| self.next_job(|| workshop.rest()));
-                if t.runtime().epoch() == epoch && request.is_wanted() {
+                let Job { request, is_loaded, is_hot, .. } = t.blocking(|| self.next_job(|| workshop.rest()));
+                if is_loaded.hold() && request.is_wanted() {
                     t.scope(|t| workshop.serve(t, request, is_hot));
                 }
             },

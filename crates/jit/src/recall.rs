@@ -65,10 +65,6 @@ fn notes<'a>(runtime: &'a ijen_runtime::Runtime, method: &Method) -> impl Iterat
     })
 }
 
-fn number(start: Start) -> u32 {
-    if let Start::Loop(step) = start { step + 1 } else { 0 }
-}
-
 impl Memory {
     pub fn new(settings: u64) -> Self {
         Self { settings, progress: HashMap::new(), busy: HashMap::new() }
@@ -78,7 +74,7 @@ impl Memory {
     pub fn advise(&mut self, context: &Context, Request { method, start }: Request, is_hot: bool) -> Advice {
         let (runtime, settings) = (context.runtime(), self.settings);
         let mut candidates: Vec<_> = notes(&runtime, &method).collect();
-        candidates.retain_mut(|(_, note)| note.u64() == settings && note.u32() == number(start));
+        candidates.retain_mut(|(_, note)| note.u64() == settings && note.u32() == start.number());
         let otherwise = if is_hot { Advice::Compile } else { Advice::Wait };
         if candidates.is_empty() {
             return otherwise;
@@ -124,7 +120,7 @@ impl Memory {
         runtime.cache_for(&method, MethodRecord::Compiled(place.slot), |out: &mut Writer| {
             out.u32(place.age);
             out.u64(self.settings);
-            out.u32(number(start));
+            out.u32(start.number());
             guide.write(out);
             out.array(fingerprint);
             code.write(out);

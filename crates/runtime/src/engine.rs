@@ -2,9 +2,11 @@
 
 use std::ops::ControlFlow;
 
-use ijen_heap::{ClassId, RawRef};
+use ijen_heap::RawRef;
 
-use crate::{Anchor, Args, Context, Frozen, LockOwner, MethodRef, Thread, Thrown, Value, World};
+use crate::{
+    Anchor, Args, Assumption, Context, Dependent, Frozen, LockOwner, MethodRef, Runtime, Thread, Thrown, Value, World,
+};
 
 /// One activation of a method on a thread's stack.
 #[derive(Clone, Copy)]
@@ -78,18 +80,14 @@ pub unsafe trait Engine: std::any::Any + Send + Sync {
     /// As for [`Engine::thaw`].
     unsafe fn walk_frozen(&self, words: &[u64], references: &[RawRef], visit: &mut dyn FnMut(Frame) -> ControlFlow<()>);
 
-    /// Undoes whatever the code of `method` assumes about classes that are being unloaded.
+    /// Stops `dependent` from relying on an assumption that has just broken.
     ///
     /// # Safety
     /// The world is stopped.
-    unsafe fn forget_classes(&self, method: MethodRef, is_gone: &dyn Fn(ClassId) -> bool);
+    unsafe fn invalidate(&self, runtime: &Runtime, dependent: Dependent, broken: Assumption);
 
-    /// Undoes whatever the code of `method` assumes about the bodies of methods, and clears its [`crate::Method::entry`],
-    /// so that each later call finds [`crate::Method::newest_version`].
-    ///
-    /// # Safety
-    /// The world is stopped.
-    unsafe fn forget_callees(&self, method: MethodRef);
+    /// Repeats each call of [`Runtime::assume_lazily`] that the code of `method` still relies on. The world is stopped.
+    fn restate_assumptions(&self, runtime: &Runtime, method: MethodRef);
 
     /// Frees replaced code that no thread is in any more. Called at each collection.
     fn free_unused_code(&self, _world: &World) {}
@@ -107,7 +105,7 @@ pub unsafe trait Engine: std::any::Any + Send + Sync {
     ///
     /// # Safety
     /// No thread is running it, and none will.
-    unsafe fn retire(&self, _initializer: MethodRef) {}
+    unsafe fn retire(&self, _runtime: &Runtime, _initializer: MethodRef) {}
 }
 
 impl Thread {

@@ -11,6 +11,7 @@ mod cache;
 mod calls;
 mod class;
 mod definition;
+mod dependencies;
 mod describe;
 mod engine;
 mod events;
@@ -29,6 +30,7 @@ mod value;
 
 pub use addresses::{address_limit, reservation};
 pub use definition::Definition;
+pub use dependencies::{Assumption, CodePart, Dependent, PendingAssumptions};
 pub use engine::{Engine, Frame};
 pub use events::{Agreement, Event, Fault, Listener, Trigger};
 pub use exception::{Exception, Thrown, Uncaught};

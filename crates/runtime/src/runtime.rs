@@ -10,6 +10,7 @@ use ijen_loader::{Constraints, LoaderId, Modules};
 use ijen_metadata::ClassTable;
 use parking_lot::{Condvar, Mutex, RwLock};
 
+use crate::dependencies::Dependencies;
 use crate::events::Listeners;
 use crate::tables::cache::Cache;
 use crate::tables::strings::Strings;
@@ -111,7 +112,7 @@ pub struct Runtime {
     pub(crate) boot_loader: Box<Loader>,
     pub(crate) loaders: Mutex<hashbrown::HashMap<LoaderId, Box<Loader>>>,
     pub(crate) next_loader: AtomicU32,
-    pub(crate) epoch: AtomicU64,
+    pub(crate) dependencies: Dependencies,
     pub(crate) constraints: Mutex<Constraints<ClassRef>>,
     pub(crate) modules: RwLock<Modules>,
     /// Stands for every class's initialization lock (JVMS §5.5).
@@ -167,7 +168,7 @@ impl Runtime {
             boot_loader: Box::new(Loader::new(LoaderId::BOOT, "'bootstrap'".to_owned())),
             loaders: Mutex::default(),
             next_loader: AtomicU32::new(LoaderId::BOOT.0 + 1),
-            epoch: 0.into(),
+            dependencies: Dependencies::default(),
             constraints: Mutex::default(),
             modules: RwLock::default(),
             initialization: Default::default(),
@@ -194,12 +195,6 @@ impl Runtime {
     /// The engine, if it is an `E`.
     pub fn engine<E: Engine>(&self) -> Option<&E> {
         (&*self.engine as &dyn std::any::Any).downcast_ref()
-    }
-
-    /// A number that changes, while the world is stopped, whenever what code has assumed of classes may no longer hold.
-    #[inline]
-    pub fn epoch(&self) -> u64 {
-        self.epoch.load(std::sync::atomic::Ordering::Relaxed)
     }
 
     /// The class library.

@@ -58,6 +58,11 @@ impl Call {
         ClassId(self.0.read(2 * GUARD))
     }
 
+    /// The class in the inline cache of a call that has cached its callee.
+    pub fn cached_receiver(self) -> Option<ClassId> {
+        Some(self.guard()).filter(|class| class.0 != 0 && class.0 & UNLINKED == 0)
+    }
+
     #[inline(always)]
     pub fn callee_frame(self, fp: Fp) -> Fp {
         fp.above(self.0.field(0))

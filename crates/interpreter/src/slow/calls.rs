@@ -126,18 +126,21 @@ fn link_direct(
         t.emit(Event::Dispatched { resolved: None, selected: method });
         return Ok(method);
     }
+    let runtime = t.runtime();
     if kind == CallKind::Static && !class.is_initialized() {
         let entry = code.entry().address() as u64;
         let variant = variants::call(Lookup::Initializing, count);
-        at.fp
-            .code()
-            .patch(at.ip, |patch| patch.callee(entry, count).word(EXTRA, class.as_ptr() as u64).install(variant));
+        at.fp.code().patch(at.ip, |patch| {
+            patch.callee(&runtime, method, entry, count).word(EXTRA, class.as_ptr() as u64).install(variant)
+        });
         return Ok(method);
     }
     // The target may change from what the handler above reads, but that one's guard passes for no thread any more.
     let (callee, target) = trivial::callee(code);
     let guard = if kind == CallKind::Static { Guard::Always } else { Guard::NotNull };
-    at.fp.code().patch(at.ip, |patch| patch.callee(target, count).install(variants::direct_call(guard, callee, count)));
+    at.fp.code().patch(at.ip, |patch| {
+        patch.callee(&runtime, method, target, count).install(variants::direct_call(guard, callee, count))
+    });
     Ok(method)
 }
 
@@ -175,10 +178,11 @@ fn link_selected(
         t.emit(Event::Dispatched { resolved: Some(method), selected });
         return Ok(selected);
     }
+    let runtime = t.runtime();
     at.fp.code().patch(at.ip, |patch| {
         if patch.is_unlinked_call() {
             let (callee, target) = trivial::callee(code);
-            patch.guard(receiver.id()).callee(target, count).install(variants::direct_call(
+            patch.guard(receiver.id()).callee(&runtime, selected, target, count).install(variants::direct_call(
                 Guard::SameClass,
                 callee,
                 count,

@@ -32,10 +32,25 @@ pub enum Start {
     Loop(u32),
 }
 
+impl Start {
+    /// A number that [`Start::from_number`] turns back into it.
+    pub fn number(self) -> u32 {
+        match self {
+            Self::Entry => 0,
+            Self::Loop(step) => step + 1,
+        }
+    }
+
+    /// The reverse of [`Start::number`].
+    pub fn from_number(number: u32) -> Self {
+        number.checked_sub(1).map_or(Self::Entry, Self::Loop)
+    }
+}
+
 /// Something to compile.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Request {
-    /// The method, which may be freed once [`ijen_runtime::Runtime::epoch`] has changed.
+    /// The method, which is freed if its class is unloaded.
     pub method: MethodRef,
     /// Where in it.
     pub start: Start,

@@ -39,7 +39,7 @@ impl Outcome {
 impl Request {
     /// Like [`Outcome::RESUME`], after a guess of this request's code has proved wrong.
     pub fn failure(self) -> Outcome {
-        let start = if let Start::Loop(step) = self.start { u64::from(step) + 1 } else { 0 };
+        let start = u64::from(self.start.number());
         Outcome { value: self.method.as_ptr() as u64, status: Outcome::FIRST_FAILURE + start }
     }
 }
@@ -52,7 +52,7 @@ fn run_compiled(m: Machine, function: CompiledFn) -> Exit {
         status => {
             let at = Position::innermost(m.context()).unwrap_or(Position { ip: m.ip, fp: m.fp });
             if status >= Outcome::FIRST_FAILURE {
-                note_failure(outcome);
+                note_failure(m.context(), outcome.value, status);
             }
             Machine::resuming(m.context(), at, Slot(0)).slow_with(after_compiled, status)
         }
@@ -60,13 +60,12 @@ fn run_compiled(m: Machine, function: CompiledFn) -> Exit {
 }
 
 #[inline(never)]
-fn note_failure(outcome: Outcome) {
+fn note_failure(context: &Context, method: u64, status: u64) {
     // SAFETY: `Request::failure` made it, for a method that still has a frame.
-    let method = unsafe { ijen_runtime::MethodRef::from_ptr(outcome.value as *const _) };
-    let start =
-        (outcome.status - Outcome::FIRST_FAILURE).checked_sub(1).map_or(Start::Entry, |step| Start::Loop(step as u32));
+    let method = unsafe { ijen_runtime::MethodRef::from_ptr(method as *const _) };
+    let start = Start::from_number((status - Outcome::FIRST_FAILURE) as u32);
     if let Some(code) = method.as_deref().and_then(Code::existing) {
-        code.note_failure(start);
+        code.note_failure(&context.runtime(), start);
     }
 }
 
@@ -107,12 +106,12 @@ pub(crate) extern "C" fn call_interpreted(frame: *mut Slot, context: &Context) -
     if let Some(Slot(value)) = code.intrinsic.and_then(|intrinsic| intrinsic(context, fp.args())) {
         return Outcome { value, status: 0 };
     }
-    let (epoch, caller) = (context.runtime().epoch(), fp.return_to_compiled());
+    let (changes, caller) = (context.runtime().class_changes(), fp.return_to_compiled());
     let start = Position { ip: code.entry(), fp };
     profile::count_call_from_compiled(context, code);
     match execute::run(&mut thread, start) {
         // Compiled code waits while the world stops only here and in `call_native`, so only these two check.
-        Ok(Slot(value)) if context.runtime().epoch() == epoch => Outcome { value, status: 0 },
+        Ok(Slot(value)) if context.runtime().class_changes() == changes => Outcome { value, status: 0 },
         Ok(_) => {
             Position { ip: caller.ip.forward(1), ..caller }.publish(context);
             Outcome::RESUME
@@ -131,10 +130,12 @@ extern "C" fn call_native(frame: *mut Slot, context: &Context) -> Outcome {
     // SAFETY: compiled code runs in this frame, and holds nothing across the call.
     let (fp, mut thread) = unsafe { (Fp::new(frame), Thread::from_context(context)) };
     let ip = Position::innermost(context).expect("compiled code has published it").ip;
-    let (at, epoch) = (Position { ip, fp }, context.runtime().epoch());
+    let (at, changes) = (Position { ip, fp }, context.runtime().class_changes());
     at.publish(context);
     match thread.scope(|t| crate::slow::native(t, at, 0)) {
-        Ok(resume) if context.runtime().epoch() == epoch => Outcome { value: resume.accumulator.0, status: 0 },
+        Ok(resume) if context.runtime().class_changes() == changes => {
+            Outcome { value: resume.accumulator.0, status: 0 }
+        }
         Ok(_) => Outcome::RESUME,
         Err(_) => Outcome::UNWIND,
     }

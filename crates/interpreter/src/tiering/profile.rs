@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 use super::{Compiler, Request, Start, compiler};
 use crate::code::Code;
 use crate::execute::Ip;
-use crate::execute::calls::{Call, UNLINKED};
+use crate::execute::calls::Call;
 use crate::frames::Position;
 use crate::sites::Site;
 use crate::slow;
@@ -84,7 +84,7 @@ impl Profile {
                     distance: ip.field(0),
                     return_to: Call(ip).next(arguments.len()).address() as u64,
                     link: ip.word(1) as u32,
-                    only_receiver: Some(Call(ip).guard()).filter(|class| class.0 != 0 && class.0 & UNLINKED == 0),
+                    only_receiver: Call(ip).cached_receiver(),
                     receivers: samples.receivers,
                 })
             } else {
@@ -152,7 +152,10 @@ pub(crate) fn sample_call(t: &mut Thread, at: Position, callee: Ip) {
     if selects && let Some(receiver) = at.object(t, Call(at.ip).argument(0)) {
         match samples.receivers.iter().position(|&(class, _)| class == receiver.class_id()) {
             Some(known) => samples.receivers[known].1 = samples.receivers[known].1.saturating_add(events),
-            None if samples.receivers.len() < MAX_RECEIVERS => samples.receivers.push((receiver.class_id(), events)),
+            None if samples.receivers.len() < MAX_RECEIVERS => {
+                samples.receivers.push((receiver.class_id(), events));
+                code.assume_for_sample(&t.runtime(), receiver.class_id());
+            }
             None => {}
         }
     }

@@ -4,7 +4,7 @@ use std::any::Any;
 use std::collections::BTreeMap;
 use std::sync::atomic::Ordering::{Acquire, Release};
 
-use ijen_runtime::{ClassId, Context};
+use ijen_runtime::{CodePart, Context, PendingAssumptions, Runtime};
 
 use super::{CompiledFn, EnterLoop, EnterMethod, Request, Start, call_interpreted};
 use crate::Interpreter;
@@ -22,8 +22,8 @@ pub struct Unit {
     pub function: CompiledFn,
     /// Owns its memory, which outlasts its use because a thread may still be in it.
     pub memory: Box<dyn Any + Send + Sync>,
-    /// The classes that it refers to.
-    pub classes: Vec<ClassId>,
+    /// What it assumes, all of which still holds.
+    pub assumptions: PendingAssumptions,
 }
 
 #[derive(Default)]
@@ -62,7 +62,7 @@ impl Request {
         code.and_then(|code| Some(code.links.lock().units.places.get(&self.start)?.generation)).unwrap_or(0)
     }
 
-    /// Puts the code to use; `None` says that there can be none. The epoch must not have changed since the request.
+    /// Puts the code to use; `None` says that there can be none.
     pub fn install(self, context: &Context, unit: Option<Unit>) {
         let Some(code) = Code::existing(&self.method) else { return };
         let links = &mut *code.links.lock();
@@ -70,6 +70,9 @@ impl Request {
         (place.is_hopeless, place.failures) = (unit.is_none(), 0);
         let Some(unit) = unit.filter(|_| !place.is_in_use) else { return };
         let function = unit.function;
+        for assumption in unit.assumptions.iter() {
+            context.runtime().assume(code.dependent(CodePart::Compiled(self.start.number())), assumption);
+        }
         if let Some(replaced) = place.unit.replace(unit) {
             let runtime = context.runtime();
             runtime.engine::<Interpreter>().expect("it has made the code").retired.add(self.method, replaced);
@@ -103,13 +106,13 @@ impl Code {
         place.and_then(|place| place.unit.as_ref()).expect("a place keeps its newest code").function
     }
 
-    pub(super) fn note_failure(&self, start: Start) {
+    pub(super) fn note_failure(&self, runtime: &Runtime, start: Start) {
         let links = &mut *self.links.lock();
         let Some(place) = links.units.places.get_mut(&start).filter(|place| place.is_in_use) else { return };
         place.failures += 1;
         if place.failures >= FAILURES_ALLOWED << place.generation.min(20) {
             place.generation += 1;
-            self.withdraw(links, start);
+            self.withdraw(runtime, links, start);
             // It was hot, so the next sample asks for it again.
             self.hotness.store(u32::MAX / 2, Release);
             if let Start::Loop(step) = start {
@@ -119,9 +122,11 @@ impl Code {
         }
     }
 
-    fn withdraw(&self, links: &mut Links, start: Start) {
-        let Some(place) = links.units.places.get_mut(&start) else { return };
+    fn withdraw(&self, runtime: &Runtime, links: &mut Links, start: Start) {
+        let Some(place) = links.units.places.get_mut(&start).filter(|place| place.is_in_use) else { return };
         place.is_in_use = false;
+        // SAFETY: the code is put out of use before the next safepoint.
+        unsafe { runtime.release_assumptions(self.dependent(CodePart::Compiled(start.number()))) };
         match place.replaced.take() {
             Some((site, variant)) => self.install(links, site, variant),
             None => {
@@ -131,11 +136,7 @@ impl Code {
         }
     }
 
-    /// Puts out of use the code that refers to any of these classes. The world is stopped.
-    pub(crate) fn withdraw_units(&self, links: &mut Links, is_gone: &dyn Fn(ClassId) -> bool) {
-        let refers = |place: &Place| place.unit.iter().flat_map(|unit| &unit.classes).any(|&class| is_gone(class));
-        let stale: Vec<_> =
-            links.units.places.iter().filter(|(_, it)| it.is_in_use && refers(it)).map(|(&start, _)| start).collect();
-        stale.into_iter().for_each(|start| self.withdraw(links, start));
+    pub(crate) fn invalidate_compiled(&self, runtime: &Runtime, start: Start) {
+        self.withdraw(runtime, &mut self.links.lock(), start);
     }
 }

@@ -75,7 +75,7 @@ impl Lowering<'_> {
     /// Calls exactly this method. A receiver has been checked.
     pub(super) fn call_method(&mut self, site: Site<'_>, arguments: &[Register], method: MethodRef) -> Lowered {
         let method = method.newest_version();
-        self.refer_to(method.class());
+        self.rely_on_body(method);
         let cells: SmallVec<[Cell; 8]> = arguments.iter().map(|&argument| self.cell(site, argument)).collect();
         if let Some(result) = self.built_in(site, method, &cells) {
             return self.define(site, result);

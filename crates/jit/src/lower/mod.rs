@@ -27,7 +27,7 @@ use hashbrown::{HashMap, HashSet};
 use ijen_classfile::{BasicType, Bci, Instruction, Kind};
 use ijen_interpreter::tiering::{Request, Start, StepProfile};
 use ijen_interpreter::translate::{Op, Register, Step};
-use ijen_runtime::{ClassId, ClassRef, Context, MethodRef, Thread, Thrown};
+use ijen_runtime::{Assumption, ClassId, ClassRef, Context, MethodRef, Thread, Thrown};
 
 use crate::analysis::Analysis;
 use crate::backend::Refusal;
@@ -130,6 +130,8 @@ struct Lowering<'t> {
     arrivals: joins::Arrivals,
     analyses: HashMap<MethodRef, Option<Rc<Analysis>>>,
     classes: HashSet<ClassId>,
+    /// The classes whose methods it inlines or calls directly.
+    callee_classes: HashSet<ClassId>,
     addresses: HashSet<u64>,
     guide: Option<&'t Guide>,
     /// Whether it has folded a value that may be the user's data.
@@ -151,8 +153,8 @@ struct Lowering<'t> {
 
 pub(crate) struct Output {
     pub function: Function,
-    /// The classes that it refers to.
-    pub classes: Vec<ClassId>,
+    /// What must hold for as long as it is in use.
+    pub assumptions: Vec<Assumption>,
     /// The constants in it that are addresses.
     pub addresses: HashSet<u64>,
     /// What leads to the same function again; `None` if it must not be kept.
@@ -206,6 +208,7 @@ impl<'t> Lowering<'t> {
             arrivals: Default::default(),
             analyses: HashMap::new(),
             classes: HashSet::new(),
+            callee_classes: HashSet::new(),
             addresses: HashSet::new(),
             guide,
             holds_data: false,
@@ -235,7 +238,9 @@ impl<'t> Lowering<'t> {
         let is_cacheable = !self.holds_data
             && classes.iter().all(|&id| self.t.class(id).is_some_and(|class| class.is_cacheable()))
             && analyses().all(|it| it.method.version().is_cacheable());
-        Ok(Output { function: self.function, classes, addresses, guide: is_cacheable.then_some(guide) })
+        let loaded = classes.into_iter().chain([root.method.version().id()]).map(Assumption::StaysLoaded);
+        let assumptions = loaded.chain(self.callee_classes.into_iter().map(Assumption::NotRedefined)).collect();
+        Ok(Output { function: self.function, assumptions, addresses, guide: is_cacheable.then_some(guide) })
     }
 
     fn check_budget(&self) -> Lowered<()> {
@@ -249,7 +254,7 @@ impl<'t> Lowering<'t> {
         if kinds.is_empty() {
             return Err(Refusal::TooLarge);
         }
-        self.refer_to(method.class());
+        self.rely_on_body(method);
         self.state.cells = kinds.into_iter().map(|kind| Cell { kind, is_stored: true, ..Cell::default() }).collect();
         if self.request.start == Start::Entry {
             // Only the arguments have values yet.
@@ -324,6 +329,12 @@ impl<'t> Lowering<'t> {
     fn refer_to(&mut self, class: ClassRef) -> ClassRef {
         self.classes.insert(class.id());
         class
+    }
+
+    /// Records that the code must go if the method's class is unloaded or redefined.
+    fn rely_on_body(&mut self, method: MethodRef) {
+        self.refer_to(method.class());
+        self.callee_classes.insert(method.class().id());
     }
 
     /// The result of linking an instruction again.

@@ -50,7 +50,7 @@ impl Thread {
         let Some(Err(thrown)) = initializer.map(|initializer| unsafe { self.call_unchecked(initializer, &[]) }) else {
             self.finish(class, ClassState::Initialized);
             // SAFETY: it has ended, and nothing can call an initializer (JVMS §2.9.2).
-            initializer.inspect(|&initializer| unsafe { self.runtime().engine.retire(initializer) });
+            initializer.inspect(|&initializer| unsafe { self.runtime().engine.retire(&self.runtime(), initializer) });
             self.emit(Event::Initialized(class));
             return Ok(());
         };

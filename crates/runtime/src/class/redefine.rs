@@ -5,15 +5,38 @@
 
 use std::sync::atomic::Ordering::{Relaxed, Release};
 
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
 use ijen_classfile::{AnnotationAttribute, ClassFile, ClassFlags, FieldFlags, JavaStr, MethodFlags};
 
-use crate::{Class, ClassRef, Context, Exception, Linked, Thread, Thrown, Transformation};
+use crate::{Assumption, Class, ClassRef, Context, Exception, Linked, Runtime, Thread, Thrown, Transformation};
 
 impl Context {
     /// The newest version of a class, which a handle keeps alive to the end of the scope.
     pub fn hold_newest_version(&self, class: ClassRef) -> ClassRef {
         class.replacement().inspect(|&version| _ = self.root(self.mirror(version))).unwrap_or(class)
+    }
+}
+
+impl Runtime {
+    /// Clears the entry points of these classes' methods, and the vtable and itable slots that hold them, so that the
+    /// next calls find the newest versions. The world is stopped.
+    fn clear_entries_of(&self, redefined: &[ClassRef]) {
+        let ids: HashSet<_> = redefined.iter().map(|class| class.id()).collect();
+        let mut stale = HashSet::new();
+        self.classes.for_each(|class| {
+            if ids.contains(&class.original().id()) {
+                for method in class.methods().filter(|method| !method.entry().is_null()) {
+                    stale.insert(method.entry());
+                    // SAFETY: null makes the next call look again.
+                    unsafe { method.set_entry(std::ptr::null_mut()) };
+                }
+            }
+        });
+        self.classes.for_each(|class| {
+            for slot in class.linkage().table.iter().filter(|slot| stale.contains(&slot.load(Relaxed))) {
+                slot.store(std::ptr::null_mut(), Relaxed);
+            }
+        });
     }
 }
 
@@ -45,16 +68,15 @@ impl Thread {
             return Ok(());
         }
         self.stop_the_world(|context, _| {
-            for version in versions {
+            for version in &versions {
                 version.original().linkage().newest_version.store(version.as_ptr().cast_mut(), Release);
             }
+            let redefined: Vec<_> = versions.iter().map(|version| version.original()).collect();
             let runtime = context.runtime();
-            runtime.epoch.fetch_add(1, Relaxed);
-            runtime.classes.for_each(|class| {
-                class.linkage().table.iter().for_each(|place| place.store(std::ptr::null_mut(), Relaxed));
-                // SAFETY: the world is stopped.
-                class.methods().for_each(|method| unsafe { runtime.engine.forget_callees(method) });
-            });
+            runtime.clear_entries_of(&redefined);
+            let broken = redefined.iter().map(|class| Assumption::NotRedefined(class.id())).collect();
+            // SAFETY: the world is stopped.
+            unsafe { runtime.break_assumptions(&broken) };
         });
         Ok(())
     }

@@ -1,12 +1,10 @@
 //! Freeing the classes and loaders that a full collection has not reached (JLS §12.7).
 
-use std::sync::atomic::Ordering::Relaxed;
-
 use hashbrown::HashSet;
 use ijen_heap::RawRef;
 use ijen_loader::LoaderId;
 
-use crate::{ClassRef, Linked, Runtime};
+use crate::{Assumption, ClassRef, Linked, Runtime};
 
 impl Runtime {
     /// Updates the roots of the others.
@@ -28,18 +26,14 @@ impl Runtime {
         if dead.is_empty() && dead_loaders.is_empty() {
             return;
         }
-        self.epoch.fetch_add(1, Relaxed);
+        // SAFETY: the world is stopped, and the dead classes are freed only below.
+        unsafe { self.break_assumptions(&dead.iter().copied().map(Assumption::StaysLoaded).collect()) };
         let lives = |class: ClassRef| !dead.contains(&class.id());
         // SAFETY: the collection has not reached those classes, and no code refers to them any more.
         loaders.values().for_each(|loader| unsafe { loader.retain_classes(lives) });
         self.constraints.lock().retain(|id| id == LoaderId::BOOT || loaders.contains_key(&id), lives);
         self.classes.for_each(|class| {
-            if lives(class) {
-                // SAFETY: the world is stopped.
-                class
-                    .methods()
-                    .for_each(|method| unsafe { self.engine.forget_classes(method, &|id| dead.contains(&id)) });
-            } else if class.is_published() {
+            if !lives(class) && class.is_published() {
                 for listener in self.listeners() {
                     listener.on_unload(class);
                 }
