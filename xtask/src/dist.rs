@@ -26,7 +26,7 @@ pub fn run(options: &Options) -> Result<()> {
     tar.args(["--create", "--gzip", "--owner=0", "--group=0", &format!("--transform=s,^,{name}/,"), "--file"])
         .arg(&archive);
     tar.arg("-C").arg(ijen.parent().context("a file has a folder")?).arg("ijen");
-    tar.arg("-C").arg(root).args(["README.md", "docs", "testdata/README.md"]);
+    tar.arg("-C").arg(root).args(["README.md", "docs", "CHANGELOG.md"]);
     // The docs link to these.
     for readme in workspace::files(&root.join("crates"), "md")? {
         tar.arg(readme.strip_prefix(root)?);

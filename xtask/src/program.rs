@@ -1,4 +1,4 @@
-//! A Java program in one file, with its directives. `testdata/README.md` describes them.
+//! A Java program in one file, with its directives. `docs/testing.md` describes them.
 
 use std::fs;
 use std::path::{Path, PathBuf};

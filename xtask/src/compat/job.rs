@@ -1,4 +1,4 @@
-//! A folder of `testdata/compat`, and its `job.txt`. `docs/compatibility.md` describes the format.
+//! A folder of `testdata/compat`, and its `job.txt`. `docs/testing.md` describes the format.
 
 use std::fs;
 use std::path::{Path, PathBuf};

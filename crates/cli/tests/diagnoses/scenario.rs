@@ -1,4 +1,4 @@
-//! A file of `testdata/diagnoses`, whose format `testdata/README.md` describes.
+//! A file of `testdata/diagnoses`, whose format `docs/testing.md` describes.
 
 use std::fs;
 use std::os::unix::fs::MetadataExt;
