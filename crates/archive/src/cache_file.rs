@@ -9,22 +9,17 @@ use std::sync::atomic::{AtomicBool, AtomicUsize};
 use memmap2::Mmap;
 use parking_lot::Mutex;
 
+use crate::CacheWriter;
 use crate::table::{Key, RecordTable, TableWriter};
 
-/// A run that has less to add writes nothing.
+/// A run whose new records are worth fewer bytes than this writes nothing.
 const MIN_ADDITIONS: usize = 64 << 10;
-/// Nor is a file written again to grow by less than this part of itself.
-const LEAST_GROWTH: usize = 64;
-/// The most bytes of records that a program has.
+/// A file is written again only if the new records are worth at least its size divided by this.
+const GROWTH_DIVISOR: usize = 64;
+/// The most bytes of records in one file.
 const MAX_SIZE: usize = 96 << 20;
 /// Records that this run has not used are kept up to the size of the others, or this size.
-const SPARE_SIZE: usize = 4 << 20;
-
-/// Where a [`CacheFile`] is written. The first write comes only once there is much to say.
-pub trait CacheWriter: Write + Send {
-    /// Makes what has been written the file that the next run opens.
-    fn publish(&mut self) -> io::Result<()>;
-}
+const MIN_UNUSED_SIZE: usize = 4 << 20;
 
 type Additions = TableWriter<BufWriter<Box<dyn CacheWriter>>>;
 
@@ -32,12 +27,12 @@ type Additions = TableWriter<BufWriter<Box<dyn CacheWriter>>>;
 pub struct CacheFile {
     key: u64,
     earlier: Option<RecordTable>,
-    /// By slot of `earlier`.
+    /// For each slot of `earlier`, whether this run has read its record.
     is_used: Box<[AtomicBool]>,
-    /// `None` once it has been stored, or a write has failed.
+    /// The records of this run; `None` once they have been stored, or a write has failed.
     additions: Mutex<Option<Additions>>,
     is_open: AtomicBool,
-    /// What the additions are worth, as bytes of an ordinary record.
+    /// The work that the additions save, in bytes of an ordinary record.
     worth: AtomicUsize,
 }
 
@@ -76,7 +71,7 @@ impl CacheFile {
         self.earlier.is_some()
     }
 
-    /// Whether it still takes records.
+    /// Whether [`CacheFile::add`] still accepts records.
     pub fn is_open(&self) -> bool {
         self.is_open.load(Relaxed)
     }
@@ -95,27 +90,30 @@ impl CacheFile {
             self.is_open.store(false, Relaxed);
         } else if writer.add(key, record).is_err() {
             self.is_open.store(false, Relaxed);
-            additions.take().into_iter().for_each(discard);
+            if let Some(writer) = additions.take() {
+                discard(writer);
+            }
         }
     }
 
-    /// Gives back the pages that have been read.
+    /// Releases the resident pages of the earlier records.
     pub fn trim(&self) {
-        self.earlier.as_ref().inspect(|table| table.trim());
+        if let Some(earlier) = &self.earlier {
+            earlier.trim();
+        }
     }
 
     /// Writes the file for the next run, if enough is new to be worth it. It takes no more records afterwards.
     pub fn store(&self) -> io::Result<()> {
         self.is_open.store(false, Relaxed);
         let Some(mut additions) = self.additions.lock().take() else { return Ok(()) };
-        if self.worth.load(Relaxed)
-            < MIN_ADDITIONS.max(self.earlier.as_ref().map_or(0, RecordTable::size) / LEAST_GROWTH)
-        {
+        let earlier_size = self.earlier.as_ref().map_or(0, RecordTable::size);
+        if self.worth.load(Relaxed) < MIN_ADDITIONS.max(earlier_size / GROWTH_DIVISOR) {
             discard(additions);
             return Ok(());
         }
         self.carry_over(&mut additions, true, MAX_SIZE)?;
-        let limit = MAX_SIZE.min(additions.size() + additions.size().max(SPARE_SIZE));
+        let limit = MAX_SIZE.min(additions.size() + additions.size().max(MIN_UNUSED_SIZE));
         self.carry_over(&mut additions, false, limit)?;
         let mut file = additions.finish()?;
         file.write_all(&self.key.to_le_bytes())?;

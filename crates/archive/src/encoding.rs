@@ -1,10 +1,10 @@
-//! The encoding of cache records, and of what a snapshot holds beside the heap. Texts are read in place.
+//! The encoding of cache records, and of what a snapshot holds beside the heap. Strings are read in place.
 
 use std::hash::{BuildHasher, Hasher};
 
 use bytes::BufMut;
 
-/// A hash that is the same in every process of this build. It tells damage, not forgery.
+/// A hash that is the same in every process of this build. It detects damage, not forgery.
 pub fn checksum(seed: u64, bytes: &[u8]) -> u64 {
     let mut hasher = foldhash::quality::FixedState::with_seed(seed).build_hasher();
     hasher.write(bytes);
@@ -26,49 +26,53 @@ impl Writer {
         &self.0
     }
 
-    /// Writes a number.
+    /// Writes a `u32`.
     pub fn u32(&mut self, value: u32) {
         self.0.put_u32_le(value);
     }
 
-    /// Writes a wide number.
+    /// Writes a `u64`.
     pub fn u64(&mut self, value: u64) {
         self.0.put_u64_le(value);
     }
 
-    /// Writes a truth value.
+    /// Writes a `bool`.
     pub fn bool(&mut self, value: bool) {
         self.0.put_u8(value.into());
     }
 
-    /// Writes bytes whose number the reader knows.
+    /// Writes a fixed number of bytes.
     pub fn array<const N: usize>(&mut self, bytes: [u8; N]) {
         self.0.extend_from_slice(&bytes);
     }
 
-    /// Writes bytes, with their number.
+    /// Writes a length-prefixed slice of bytes.
     pub fn bytes(&mut self, bytes: &[u8]) {
         self.u32(bytes.len() as u32);
         self.0.put_slice(bytes);
     }
 
-    /// Writes wide numbers, with their number.
+    /// Writes a length-prefixed slice of 64-bit words.
     pub fn words(&mut self, words: &[u64]) {
         self.u32(size_of_val(words) as u32);
         self.0.extend(words.iter().flat_map(|word| word.to_le_bytes()));
     }
 
-    /// Writes a text that may be absent.
+    /// Writes an optional string.
     pub fn optional_text(&mut self, text: Option<&str>) {
         self.bool(text.is_some());
-        text.inspect(|text| self.bytes(text.as_bytes()));
+        if let Some(text) = text {
+            self.bytes(text.as_bytes());
+        }
     }
 
-    /// Writes items, with their number.
+    /// Writes the number of items, and then each item.
     pub fn list<T>(&mut self, items: impl IntoIterator<Item = T>, mut write: impl FnMut(&mut Self, T)) {
         let items: Vec<T> = items.into_iter().collect();
         self.u32(items.len() as u32);
-        items.into_iter().for_each(|item| write(self, item));
+        for item in items {
+            write(self, item);
+        }
     }
 }
 
@@ -88,18 +92,18 @@ impl<'a> Reader<'a> {
         self.0.is_empty()
     }
 
-    /// Reads a number.
+    /// Reads a `u32`.
     #[inline]
     pub fn u32(&mut self) -> u32 {
         u32::from_le_bytes(self.array())
     }
 
-    /// Reads a wide number.
+    /// Reads a `u64`.
     pub fn u64(&mut self) -> u64 {
         u64::from_le_bytes(self.array())
     }
 
-    /// Reads a truth value.
+    /// Reads a `bool`.
     #[inline]
     pub fn bool(&mut self) -> bool {
         self.array() != [0]
@@ -113,30 +117,30 @@ impl<'a> Reader<'a> {
         *first
     }
 
-    /// Reads bytes.
+    /// Borrows what [`Writer::bytes`] wrote.
     #[inline]
     pub fn bytes(&mut self) -> &'a [u8] {
         let length = self.u32() as usize;
         self.0.split_off(..length).expect("the writer wrote as many bytes as it said")
     }
 
-    /// Reads wide numbers, each with its lowest byte first.
+    /// Borrows what [`Writer::words`] wrote. The words are little-endian, and may be unaligned.
     #[inline]
     pub fn words(&mut self) -> &'a [[u8; 8]] {
         self.bytes().as_chunks().0
     }
 
-    /// Reads bytes that were a text.
+    /// Borrows a string that [`Writer::bytes`] wrote.
     pub fn text(&mut self) -> &'a str {
         str::from_utf8(self.bytes()).expect("the writer wrote a text")
     }
 
-    /// Reads a text that may be absent.
+    /// Borrows what [`Writer::optional_text`] wrote.
     pub fn optional_text(&mut self) -> Option<&'a str> {
         self.bool().then(|| self.text())
     }
 
-    /// Reads items.
+    /// Reads what [`Writer::list`] wrote.
     pub fn list<T>(&mut self, mut read: impl FnMut(&mut Self) -> T) -> Vec<T> {
         (0..self.u32()).map(|_| read(self)).collect()
     }

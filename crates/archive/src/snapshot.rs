@@ -10,12 +10,12 @@ use bytes::{BufMut, Bytes};
 use memmap2::Mmap;
 
 use crate::table::{Key, RecordTable, TableWriter};
-use crate::{Reader, Writer};
+use crate::{Reader, Writer, checksum};
 
 /// The heap is padded to a multiple of this, which is the largest size of a page.
-pub const HEAP_ALIGNMENT: usize = 64 << 10;
+pub const HEAP_ALIGNMENT: usize = ijen_os::mapping::MAX_PAGE_SIZE;
 
-/// The key, the lengths of the parts, and a checksum of all but the records, which have their own.
+/// The size of the trailer: the key, the lengths of the parts, and a checksum of all but the records, which have their own.
 const TRAILER: usize = 8 + 4 * 4 + 8;
 
 /// A saved runtime, checked and ready to be restored.
@@ -28,7 +28,7 @@ pub struct Snapshot {
     preface: Bytes,
 }
 
-/// The parts of a snapshot that is yet to be written. The default has no runtime, and says that there can be none.
+/// The parts of a snapshot that is yet to be written. The default holds no runtime: it records that none could be saved.
 #[derive(Default)]
 pub struct Recording {
     heap: Vec<u8>,
@@ -38,13 +38,14 @@ pub struct Recording {
     pub preface: Writer,
 }
 
-fn checksum(bytes: &[u8], skipped: Range<usize>) -> u64 {
-    crate::encoding::checksum(crate::encoding::checksum(0, &bytes[..skipped.start]), &bytes[skipped.end..])
+fn checksum_without(bytes: &[u8], skipped: Range<usize>) -> u64 {
+    checksum(checksum(0, &bytes[..skipped.start]), &bytes[skipped.end..])
 }
 
-struct Shared(Arc<Mmap>);
+/// Lets [`Bytes`] share the mapping with the [`RecordTable`].
+struct SharedMapping(Arc<Mmap>);
 
-impl AsRef<[u8]> for Shared {
+impl AsRef<[u8]> for SharedMapping {
     fn as_ref(&self) -> &[u8] {
         &self.0
     }
@@ -70,14 +71,20 @@ impl Recording {
     /// The content of a file that [`Snapshot::open`] accepts under the same key.
     pub fn into_file(self, key: u64) -> Vec<u8> {
         let records = self.records.and_then(|records| records.finish().ok()).unwrap_or_default();
-        let (mut file, parts) = (self.heap, [records, self.state.0, self.preface.0]);
+        let parts = [records, self.state.0, self.preface.0];
+        let mut file = self.heap;
         let heap_length = file.len();
         file.resize(heap_length.next_multiple_of(HEAP_ALIGNMENT), 0);
         let records = file.len()..file.len() + parts[0].len();
-        parts.iter().for_each(|part| file.put_slice(part));
+        for part in &parts {
+            file.put_slice(part);
+        }
         file.put_u64_le(key);
-        [heap_length].into_iter().chain(parts.iter().map(Vec::len)).for_each(|length| file.put_u32_le(length as u32));
-        file.put_u64_le(checksum(&file, records));
+        file.put_u32_le(heap_length as u32);
+        for part in &parts {
+            file.put_u32_le(part.len() as u32);
+        }
+        file.put_u64_le(checksum_without(&file, records));
         file
     }
 }
@@ -92,27 +99,30 @@ impl Snapshot {
         let invalid = |why| io::Error::new(io::ErrorKind::InvalidData, why);
         // SAFETY: the mapping is read-only, and the file does not change; the caller's promise.
         let mapping = Arc::new(unsafe { Mmap::map(&file) }?);
-        let bytes = Bytes::from_owner(Shared(Arc::clone(&mapping)));
+        let bytes = Bytes::from_owner(SharedMapping(Arc::clone(&mapping)));
         let trailer = bytes.len().checked_sub(TRAILER).ok_or_else(|| invalid("it is truncated"))?;
-        let mut facts = Reader(&bytes[trailer..]);
-        let (own_key, heap_length) = (facts.u64(), facts.u32() as usize);
+        let mut fields = Reader(&bytes[trailer..]);
+        let stored_key = fields.u64();
+        let heap_length = fields.u32() as usize;
         let mut end = heap_length.next_multiple_of(HEAP_ALIGNMENT);
-        let [records, state, preface] = [(); 3].map(|()| {
+        let mut next_part = || {
             let start = end;
-            end += facts.u32() as usize;
+            end += fields.u32() as usize;
             start..end
-        });
-        if end != trailer || facts.u64() != checksum(&bytes[..bytes.len() - 8], records.clone()) {
+        };
+        let records = next_part();
+        let state = next_part();
+        let preface = next_part();
+        if end != trailer || fields.u64() != checksum_without(&bytes[..bytes.len() - 8], records.clone()) {
             return Err(invalid("it is damaged"));
         }
-        if own_key != key {
+        if stored_key != key {
             return Err(invalid("it was made for something else"));
         }
-        let [state, preface] = [state, preface].map(|part| bytes.slice(part));
-        Ok(Self { file, heap_length, mapping, records, state, preface })
+        Ok(Self { file, heap_length, mapping, records, state: bytes.slice(state), preface: bytes.slice(preface) })
     }
 
-    /// The file, which starts with the heap's image, and the length of that.
+    /// The file, which starts with the heap's image, and the length of that image.
     pub fn heap(&self) -> (&File, usize) {
         (&self.file, self.heap_length)
     }
@@ -122,7 +132,7 @@ impl Snapshot {
         &self.state
     }
 
-    /// Its cache records.
+    /// The cache records for the classes of the library.
     pub fn records(&self) -> Option<RecordTable> {
         RecordTable::new(Arc::clone(&self.mapping), self.records.clone())
     }

@@ -15,14 +15,14 @@ use crate::encoding::checksum;
 
 const KEY_START: usize = 12;
 const HEADER: usize = KEY_START + size_of::<Key>();
-/// A slot is the high half of its key's hash, then one more than the offset of its record, or zero.
+/// The size of a slot of the hash table. A slot holds the high half of its key's hash, then one more than the offset of its record, or zero.
 const SLOT: usize = 8;
 
-/// What a record is filed under.
+/// The key of a record.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Key(pub [u8; 24]);
 
-/// Records that can be looked up.
+/// The records of a mapped file, which are looked up by key.
 pub struct RecordTable {
     file: Arc<Mmap>,
     records: Range<usize>,
@@ -47,30 +47,40 @@ impl RecordTable {
         self.records.len()
     }
 
+    /// The hash tag and the record offset in a slot, unless it is empty.
     fn slot(&self, slot: usize) -> Option<(u32, usize)> {
         let mut bytes = &self.file[self.records.end + slot * SLOT..];
         Some((bytes.get_u32_le(), bytes.get_u32_le().checked_sub(1)? as usize))
     }
 
+    /// The key and the content of the record at `offset`, unless it is damaged.
     fn record(&self, offset: usize) -> Option<(Key, &[u8])> {
         let rest = self.file[self.records.clone()].get(offset..)?;
         let mut header = rest.get(..HEADER)?;
-        let (sum, record) = (header.get_u64_le(), rest.get(..HEADER + header.get_u32_le() as usize)?);
+        let expected_checksum = header.get_u64_le();
+        let length = header.get_u32_le() as usize;
+        let content = rest.get(HEADER..HEADER + length)?;
         let key = Key(*header.first_chunk()?);
-        (checksum(key.hash(), &record[HEADER..]) == sum).then(|| (key, &record[HEADER..]))
+        (checksum(key.hash(), content) == expected_checksum).then_some((key, content))
     }
 
-    /// A record's slot and its content.
+    /// The slot and the content of the record with this key.
     pub fn find(&self, key: Key) -> Option<(usize, &[u8])> {
         let hash = key.hash();
-        let probes = (0..self.slots).map(|step| (hash as usize).wrapping_add(step) & (self.slots - 1));
-        let candidates = probes.map_while(|slot| Some((slot, self.slot(slot)?)));
-        candidates.filter(|&(_, (tag, _))| tag == (hash >> 32) as u32).find_map(|(slot, (_, offset))| {
-            self.record(offset).filter(|&(own, _)| own == key).map(|(_, content)| (slot, content))
-        })
+        for step in 0..self.slots {
+            let slot = (hash as usize).wrapping_add(step) & (self.slots - 1);
+            let (tag, offset) = self.slot(slot)?;
+            if tag == (hash >> 32) as u32
+                && let Some((found, content)) = self.record(offset)
+                && found == key
+            {
+                return Some((slot, content));
+            }
+        }
+        None
     }
 
-    /// The whole records in the chosen slots, in the order in which they were written.
+    /// The undamaged records in the chosen slots, in the order in which they were written.
     pub fn all(&self, is_chosen: impl Fn(usize) -> bool) -> impl Iterator<Item = (Key, &[u8])> {
         let chosen = (0..self.slots).filter(|&slot| is_chosen(slot));
         let mut offsets: Vec<_> = chosen.filter_map(|slot| Some(self.slot(slot)?.1)).collect();
@@ -78,7 +88,7 @@ impl RecordTable {
         offsets.into_iter().filter_map(|offset| self.record(offset))
     }
 
-    /// Gives back the pages that have been read.
+    /// Releases the resident pages of the file.
     pub fn trim(&self) {
         // SAFETY: the mapping is of a file that does not change, and is read-only, so each page comes back as it was.
         _ = unsafe { self.file.unchecked_advise(UncheckedAdvice::DontNeed) };
@@ -95,7 +105,7 @@ impl Key {
 pub(crate) struct TableWriter<W> {
     pub out: W,
     size: usize,
-    /// By the hash of their keys. Of two keys with one hash, one loses its record.
+    /// The offsets of the records, by the hash of their keys. Of two keys with one hash, one loses its record.
     offsets: HashMap<u64, u32>,
 }
 
@@ -121,9 +131,11 @@ impl<W: Write> TableWriter<W> {
         header[KEY_START..].copy_from_slice(&key.0);
         self.offsets.insert(key.hash(), self.size as u32);
         self.size += HEADER + content.len();
-        self.out.write_all(&header).and_then(|()| self.out.write_all(content))
+        self.out.write_all(&header)?;
+        self.out.write_all(content)
     }
 
+    /// Appends the hash table.
     pub fn finish(mut self) -> io::Result<W> {
         let mut slots = vec![0_u64; (self.offsets.len() * 3 / 2 + 1).next_power_of_two()];
         let mut offsets: Vec<_> = self.offsets.into_iter().map(|(hash, offset)| (offset, hash)).collect();
@@ -135,8 +147,11 @@ impl<W: Write> TableWriter<W> {
             }
             slots[slot] = hash >> 32 | u64::from(offset + 1) << 32;
         }
-        slots.iter().try_for_each(|slot| self.out.write_all(&slot.to_le_bytes()))?;
-        self.out.write_all(&(slots.len() as u32).to_le_bytes()).map(|()| self.out)
+        for slot in &slots {
+            self.out.write_all(&slot.to_le_bytes())?;
+        }
+        self.out.write_all(&(slots.len() as u32).to_le_bytes())?;
+        Ok(self.out)
     }
 }
 
@@ -163,21 +178,26 @@ mod tests {
     fn written() -> Vec<u8> {
         let mut writer = TableWriter::new(Vec::new());
         writer.add(key(3), b"replaced").unwrap();
-        (0..100).for_each(|number| writer.add(key(number), &content(number)).unwrap());
+        for number in 0..100 {
+            writer.add(key(number), &content(number)).unwrap();
+        }
         writer.finish().unwrap()
     }
 
     #[test]
     fn the_last_record_under_each_key_is_found() {
         let table = open(&written()).unwrap();
-        (0..100).for_each(|number| assert_eq!(table.find(key(number)).unwrap().1, content(number)));
+        for number in 0..100 {
+            assert_eq!(table.find(key(number)).unwrap().1, content(number));
+        }
         assert!(table.find(key(100)).is_none());
         assert!(table.all(|_| true).map(|(key, _)| key).eq((0..100).map(key)));
     }
 
     #[test]
     fn damage_only_makes_records_go_missing() {
-        let (whole, mut random) = (written(), fastrand::Rng::with_seed(1));
+        let whole = written();
+        let mut random = fastrand::Rng::with_seed(1);
         for round in 0..2_000 {
             let mut bytes = whole[..if round % 10 == 0 { random.usize(1..whole.len()) } else { whole.len() }].to_vec();
             for _ in 0..random.usize(1..20) {

@@ -1,125 +1,11 @@
-//! Everything that depends on the operating system or the processor.
+//! Memory from the operating system, and hints to the processor.
 
-use std::fs::File;
 use std::io;
 use std::marker::PhantomData;
 use std::ops::{Deref, Range};
-use std::os::fd::AsRawFd;
-use std::sync::atomic::{AtomicU32, AtomicU64, AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicU32, AtomicU64};
 
-/// A multiple of every page size in use.
-pub(crate) const PAGE: usize = 64 << 10;
-
-/// Private zeroed memory that costs nothing until it is touched.
-pub(crate) struct Mapping {
-    start: *mut u8,
-    len: usize,
-    /// How many bytes at the start come from a file. Dropping one of their pages would bring back its content.
-    overlaid: AtomicUsize,
-}
-
-// SAFETY: a mapping only hands out raw pointers; whoever reads or writes through them synchronizes.
-unsafe impl Send for Mapping {}
-// SAFETY: as above.
-unsafe impl Sync for Mapping {}
-
-impl Mapping {
-    pub fn new(len: usize) -> io::Result<Self> {
-        Self::near(0, len)
-    }
-
-    /// Like `new`, at `address` if that is free.
-    pub fn near(address: usize, len: usize) -> io::Result<Self> {
-        let flags = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_NORESERVE;
-        // SAFETY: an anonymous mapping at an address of the kernel's choice affects no existing memory.
-        let start = unsafe {
-            libc::mmap(std::ptr::without_provenance_mut(address), len, libc::PROT_READ | libc::PROT_WRITE, flags, -1, 0)
-        };
-        if start == libc::MAP_FAILED {
-            return Err(io::Error::last_os_error());
-        }
-        Ok(Self { start: start.cast(), len, overlaid: AtomicUsize::new(0) })
-    }
-
-    /// Replaces the first `len` bytes with a private copy of the start of `file`, made page by page as they are written.
-    ///
-    /// # Safety
-    /// Nothing is using the mapping, and the file keeps its first `len` bytes.
-    pub unsafe fn overlay(&self, file: &File, len: usize) -> io::Result<()> {
-        assert!(len <= self.len);
-        let (access, flags) = (libc::PROT_READ | libc::PROT_WRITE, libc::MAP_PRIVATE | libc::MAP_FIXED);
-        // SAFETY: only pages of this mapping are replaced.
-        if unsafe { libc::mmap(self.start.cast(), len, access, flags, file.as_raw_fd(), 0) } == libc::MAP_FAILED {
-            return Err(io::Error::last_os_error());
-        }
-        self.overlaid.store(len, Relaxed);
-        Ok(())
-    }
-
-    #[inline(always)]
-    pub fn start<T>(&self) -> *mut T {
-        self.start.cast()
-    }
-
-    /// Sets every byte of `range`, which may be empty or reversed, to `value`.
-    ///
-    /// # Safety
-    /// Nothing else may be using the range.
-    pub unsafe fn fill(&self, range: Range<usize>, value: u8) {
-        if range.start < range.end {
-            assert!(range.end <= self.len);
-            // SAFETY: the range is inside the mapping, and the caller owns it.
-            unsafe { self.start.add(range.start).write_bytes(value, range.end - range.start) };
-        }
-    }
-
-    /// Zeroes `range` and gives its whole pages back to the system.
-    ///
-    /// # Safety
-    /// Nothing else may be using the range.
-    pub unsafe fn release(&self, range: Range<usize>) {
-        let skew = self.start.addr() % PAGE;
-        let first = (range.start.max(self.overlaid.load(Relaxed)) + skew).next_multiple_of(PAGE) - skew;
-        let last = ((range.end + skew) / PAGE * PAGE).saturating_sub(skew);
-        assert!(range.end <= self.len);
-        // SAFETY: the pages lie inside the range, which the caller owns.
-        unsafe {
-            // The kernel refuses to drop locked pages, which then have to be written.
-            if first < last && libc::madvise(self.start.add(first).cast(), last - first, libc::MADV_DONTNEED) == 0 {
-                self.fill(range.start..first, 0);
-                self.fill(last..range.end, 0);
-            } else {
-                self.fill(range, 0);
-            }
-        }
-    }
-
-    /// Makes the first `len` bytes resident.
-    ///
-    /// # Safety
-    /// They are zero, and nothing else is using them.
-    pub unsafe fn touch(&self, len: usize) {
-        const SMALLEST_PAGE: usize = 4 << 10;
-        assert!(len <= self.len);
-        for offset in (0..len).step_by(SMALLEST_PAGE) {
-            // SAFETY: the byte is inside the mapping, and keeps its value.
-            unsafe { self.start.add(offset).write_volatile(0) };
-        }
-    }
-
-    /// Asks for huge pages from now on. The system is free to ignore that.
-    pub fn prefer_huge_pages(&self) {
-        // SAFETY: the advice covers exactly this mapping and changes none of its content.
-        unsafe { libc::madvise(self.start.cast(), self.len, libc::MADV_HUGEPAGE) };
-    }
-}
-
-impl Drop for Mapping {
-    fn drop(&mut self) {
-        // SAFETY: this is the mapping that `new` made, and nothing borrows it any more.
-        unsafe { libc::munmap(self.start.cast(), self.len) };
-    }
-}
+pub(crate) use ijen_os::mapping::{MAX_PAGE_SIZE as PAGE, Mapping};
 
 /// A side table of the heap, which starts zeroed and costs nothing until it is touched.
 pub(crate) struct Table<T>(Mapping, PhantomData<T>);
@@ -153,7 +39,7 @@ impl<T: Zeroed> Deref for Table<T> {
     #[inline(always)]
     fn deref(&self) -> &[T] {
         // SAFETY: pages are aligned for `T`, and hold zeroes or what was stored through this slice.
-        unsafe { std::slice::from_raw_parts(self.0.start(), self.0.len / size_of::<T>()) }
+        unsafe { std::slice::from_raw_parts(self.0.start(), self.0.size() / size_of::<T>()) }
     }
 }
 

@@ -12,38 +12,39 @@ use std::sync::atomic::Ordering::Relaxed;
 const HUGE_PAGE: usize = 2 << 20;
 const CAPACITY: usize = 5 * HUGE_PAGE;
 /// The size and alignment of every block are multiples of this.
-const GRAIN: usize = 16;
+const GRANULE: usize = 16;
 /// Larger blocks come from the system.
 const MAX_BLOCK: usize = 32 << 10;
-/// Blocks of more than this size have a coarser grain, so that they too are used again.
-const SMALL: usize = 2 << 10;
-const COARSE_GRAIN: usize = 512;
-const LISTS: usize = list_of(MAX_BLOCK).0 + 1;
+/// Blocks of more than this size have coarser size classes, so that they too are used again.
+const MAX_SMALL_BLOCK: usize = 2 << 10;
+const COARSE_GRANULE: usize = 512;
+const SIZE_CLASSES: usize = size_class(MAX_BLOCK).0 + 1;
 
-/// With room to start at a huge page.
+/// The memory for bump allocation. It has one huge page to spare, so that the used part can be aligned to one.
 struct Arena(UnsafeCell<[u8; CAPACITY + HUGE_PAGE]>);
 
 // SAFETY: each byte is in at most one block, which has one owner.
 unsafe impl Sync for Arena {}
 
 static ARENA: Arena = Arena(UnsafeCell::new([0; _]));
+/// How many bytes of the arena have been handed out.
 static USED: AtomicUsize = AtomicUsize::new(0);
 
 thread_local! {
-    /// By size, the blocks that this thread has freed. Each starts with the address of the next.
-    static FREE: [Cell<*mut u8>; LISTS] = const { [const { Cell::new(ptr::null_mut()) }; _] };
+    /// For each size class, the blocks that this thread has freed. Each starts with the address of the next.
+    static FREE_LISTS: [Cell<*mut u8>; SIZE_CLASSES] = const { [const { Cell::new(ptr::null_mut()) }; _] };
 }
 
 /// A global allocator that makes a VM start sooner. A program that embeds one may install it.
 pub struct StartupAllocator;
 
-/// The list for blocks that hold `size` bytes, and their real size.
+/// The index of the size class for a request of `size` bytes, and the size of its blocks.
 #[inline]
-const fn list_of(size: usize) -> (usize, usize) {
-    if size <= SMALL {
-        (size.div_ceil(GRAIN), size.next_multiple_of(GRAIN))
+const fn size_class(size: usize) -> (usize, usize) {
+    if size <= MAX_SMALL_BLOCK {
+        (size.div_ceil(GRANULE), size.next_multiple_of(GRANULE))
     } else {
-        (SMALL / GRAIN + size.div_ceil(COARSE_GRAIN), size.next_multiple_of(COARSE_GRAIN))
+        (MAX_SMALL_BLOCK / GRANULE + size.div_ceil(COARSE_GRANULE), size.next_multiple_of(COARSE_GRANULE))
     }
 }
 
@@ -53,7 +54,7 @@ fn arena_start() -> *mut u8 {
 }
 
 impl StartupAllocator {
-    /// Has the system clear the next huge page now, if this allocator is in use. It is work for an idle thread.
+    /// Faults in the next huge page, if this allocator is in use. Call it on a thread that would otherwise be idle.
     pub fn prepare() {
         let next = USED.load(Relaxed).next_multiple_of(HUGE_PAGE);
         if (1..CAPACITY).contains(&next) {
@@ -75,22 +76,27 @@ fn is_in_arena(block: *mut u8) -> bool {
 }
 
 #[inline]
-fn take(layout: Layout) -> Option<*mut u8> {
-    let (list, size) = (layout.align() <= GRAIN && layout.size() <= MAX_BLOCK).then(|| list_of(layout.size()))?;
-    let reused = FREE.with(|lists| {
-        let list = lists.get(list).filter(|list| !list.get().is_null())?;
+fn allocate_in_arena(layout: Layout) -> Option<*mut u8> {
+    if layout.align() > GRANULE || layout.size() > MAX_BLOCK {
+        return None;
+    }
+    let (class, size) = size_class(layout.size());
+    let reused = FREE_LISTS.with(|lists| {
+        let list = lists.get(class).filter(|list| !list.get().is_null())?;
         // SAFETY: `dealloc` has written the address of the next block there.
         Some(list.replace(unsafe { list.get().cast::<*mut u8>().read() }))
     });
-    reused.or_else(|| {
-        let grown = |used| Some(used + size).filter(|&used| used <= CAPACITY);
-        let (offset, start) = (USED.fetch_update(Relaxed, Relaxed, grown).ok()?, arena_start());
-        if offset == 0 {
-            // SAFETY: the range is within the arena, and the advice changes none of its content.
-            unsafe { libc::madvise(start.cast(), CAPACITY, libc::MADV_HUGEPAGE) };
-        }
-        Some(start.wrapping_add(offset))
-    })
+    if reused.is_some() {
+        return reused;
+    }
+    let bump = |used| Some(used + size).filter(|&used| used <= CAPACITY);
+    let offset = USED.fetch_update(Relaxed, Relaxed, bump).ok()?;
+    let start = arena_start();
+    if offset == 0 {
+        // SAFETY: the range is within the arena, and the advice changes none of its content.
+        unsafe { libc::madvise(start.cast(), CAPACITY, libc::MADV_HUGEPAGE) };
+    }
+    Some(start.wrapping_add(offset))
 }
 
 // SAFETY: a block of the arena is aligned, large enough and handed out once until it is freed; all others are `System`'s.
@@ -98,27 +104,28 @@ unsafe impl GlobalAlloc for StartupAllocator {
     #[inline]
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
         // SAFETY: the caller's promise.
-        take(layout).unwrap_or_else(|| unsafe { System.alloc(layout) })
+        allocate_in_arena(layout).unwrap_or_else(|| unsafe { System.alloc(layout) })
     }
 
     unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
-        // SAFETY: the caller's promise, and the block has that size.
-        unsafe {
-            take(layout)
-                .inspect(|block| block.write_bytes(0, layout.size()))
-                .unwrap_or_else(|| System.alloc_zeroed(layout))
-        }
+        let Some(block) = allocate_in_arena(layout) else {
+            // SAFETY: the caller's promise.
+            return unsafe { System.alloc_zeroed(layout) };
+        };
+        // SAFETY: the block is new, and has at least that size.
+        unsafe { block.write_bytes(0, layout.size()) };
+        block
     }
 
     #[inline]
     unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
         if !is_in_arena(block) {
-            // SAFETY: `System` gave it.
+            // SAFETY: `System` allocated each block outside the arena.
             return unsafe { System.dealloc(block, layout) };
         }
-        FREE.with(|lists| {
-            if let Some(list) = lists.get(list_of(layout.size()).0) {
-                // SAFETY: the block is ours again, and has at least a grain.
+        FREE_LISTS.with(|lists| {
+            if let Some(list) = lists.get(size_class(layout.size()).0) {
+                // SAFETY: the block is ours again, and has at least one granule.
                 unsafe { block.cast::<*mut u8>().write(list.replace(block)) };
             }
         });
@@ -146,7 +153,8 @@ mod tests {
 
     #[test]
     fn blocks_keep_their_content_in_and_past_the_arena() {
-        let (mut random, mut blocks) = (fastrand::Rng::with_seed(1), Vec::new());
+        let mut random = fastrand::Rng::with_seed(1);
+        let mut blocks = Vec::new();
         for round in 0..30_000 {
             let size = random.usize(1..if round % 50 == 0 { 100_000 } else { 3_000 });
             let layout = Layout::from_size_align(size, 1 << random.u32(..6)).unwrap();

@@ -7,8 +7,9 @@ const USUAL_MOUNT: &str = "sys/fs/cgroup";
 
 /// The process's group in the hierarchy of one controller.
 pub struct Group {
+    /// Whether the hierarchy is of version 2.
     is_unified: bool,
-    /// Its folder, and those of the parents that are mounted. The limits of all of them apply.
+    /// The folder of the group, and those of the parents that are mounted. The limits of all of them apply.
     folders: Vec<PathBuf>,
 }
 
@@ -19,13 +20,13 @@ impl Group {
         let entries = || groups.lines().filter_map(|line| line.split_once(':')?.1.split_once(":/"));
         // A system with both versions leaves to version 2 only what version 1 does not control.
         let (controllers, path) = entries()
-            .find(|(controllers, _)| lists(controllers, controller))
+            .find(|(controllers, _)| list_contains(controllers, controller))
             .or_else(|| entries().find(|(controllers, _)| controllers.is_empty()))?;
         let is_unified = controllers.is_empty();
         let usual = root.join(USUAL_MOUNT).join(if is_unified { "" } else { controller });
-        let proof = if is_unified { "cgroup.controllers" } else { "tasks" };
+        let marker_file = if is_unified { "cgroup.controllers" } else { "tasks" };
         // The table of mounts can be long, so a start reads it only if it must.
-        let (mount, path) = if usual.join(path).join(proof).exists() {
+        let (mount, path) = if usual.join(path).join(marker_file).exists() {
             (usual, Path::new(path))
         } else {
             find_mount(root, (!is_unified).then_some(controller), Path::new(path))?
@@ -41,7 +42,7 @@ impl Group {
 
     /// The lowest quota of processor time, in processors and rounded up. Shares and weights are no limit.
     pub fn processors(&self) -> Option<u64> {
-        let of_folder = |folder: &PathBuf| {
+        let quota_of = |folder: &PathBuf| {
             let (quota, period): (u64, u64) = if self.is_unified {
                 let text = fs::read_to_string(folder.join("cpu.max")).ok()?;
                 let (quota, period) = text.trim().split_once(' ')?;
@@ -51,26 +52,26 @@ impl Group {
             };
             (quota > 0 && period > 0).then(|| quota.div_ceil(period))
         };
-        self.folders.iter().filter_map(of_folder).min()
+        self.folders.iter().filter_map(quota_of).min()
     }
 }
 
-fn lists(names: &str, name: &str) -> bool {
+fn list_contains(names: &str, name: &str) -> bool {
     names.split(',').any(|it| it == name)
 }
 
-/// `None` for "max" and "-1", which mean no limit.
+/// The number in a file; `None` for "max" and "-1", which mean no limit.
 fn read_number(file: &Path) -> Option<u64> {
     fs::read_to_string(file).ok()?.trim().parse().ok()
 }
 
 /// A mounted hierarchy, from a line of `mountinfo`.
 struct Mount<'a> {
-    /// The group that it shows at the top.
+    /// The group that is visible at the mount point.
     group: &'a str,
-    place: &'a str,
+    mount_point: &'a str,
     is_read_only: bool,
-    /// `None` for version 2.
+    /// The names of the controllers, separated by commas; `None` for version 2.
     controllers: Option<&'a str>,
 }
 
@@ -85,8 +86,8 @@ impl<'a> Mount<'a> {
         };
         let mut fields = mount.split(' ').skip(3);
         let group = fields.next()?.trim_start_matches('/');
-        let place = fields.next()?.trim_start_matches('/');
-        Some(Self { group, place, is_read_only: lists(fields.next()?, "ro"), controllers })
+        let mount_point = fields.next()?.trim_start_matches('/');
+        Some(Self { group, mount_point, is_read_only: list_contains(fields.next()?, "ro"), controllers })
     }
 }
 
@@ -98,13 +99,14 @@ fn read_mounts(root: &Path) -> String {
 /// Where a hierarchy is mounted, and the path of `group` from there.
 fn find_mount<'a>(root: &Path, controller: Option<&str>, group: &'a Path) -> Option<(PathBuf, &'a Path)> {
     let is_wanted = |mount: &Mount<'_>| match controller {
-        Some(controller) => mount.controllers.is_some_and(|names| lists(names, controller)),
+        Some(controller) => mount.controllers.is_some_and(|names| list_contains(names, controller)),
         None => mount.controllers.is_none(),
     };
     let table = read_mounts(root);
     let mounts = table.lines().filter_map(Mount::parse).filter(is_wanted);
-    let mount = mounts.min_by_key(|mount| (!group.starts_with(mount.group), !mount.place.starts_with(USUAL_MOUNT)))?;
-    Some((root.join(mount.place), group.strip_prefix(mount.group).unwrap_or(Path::new(""))))
+    let mount =
+        mounts.min_by_key(|mount| (!group.starts_with(mount.group), !mount.mount_point.starts_with(USUAL_MOUNT)))?;
+    Some((root.join(mount.mount_point), group.strip_prefix(mount.group).unwrap_or(Path::new(""))))
 }
 
 /// Whether the groups are mounted for reading only, as container engines do.

@@ -1,11 +1,11 @@
-//! Clocks.
+//! Clocks for elapsed time, the time of day and processor time.
 
 /// One of the system's clocks.
 #[derive(Clone, Copy)]
 pub struct Clock(libc::clockid_t);
 
 impl Clock {
-    /// Never goes back.
+    /// The clock for elapsed time, which never goes back.
     pub const MONOTONIC: Self = Self(libc::CLOCK_MONOTONIC);
     /// The time since 1970.
     pub const WALL: Self = Self(libc::CLOCK_REALTIME);
@@ -20,7 +20,7 @@ impl Clock {
         Self(!id << 3 | OF_THREAD | kind)
     }
 
-    /// Nanoseconds; `None` for the clock of a thread that has ended.
+    /// The time in nanoseconds; `None` for the clock of a thread that has ended.
     #[inline]
     pub fn read(self) -> Option<i64> {
         let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };

@@ -15,26 +15,32 @@ unsafe impl Send for ExecutableMemory {}
 // SAFETY: as above.
 unsafe impl Sync for ExecutableMemory {}
 
-fn mapped(address: *mut c_void) -> io::Result<*mut c_void> {
+fn check_mapped(address: *mut c_void) -> io::Result<*mut c_void> {
     if address == libc::MAP_FAILED { Err(io::Error::last_os_error()) } else { Ok(address) }
 }
 
 impl ExecutableMemory {
-    /// Anonymous memory needs no file descriptor, and is what `perf` looks up in its map of names.
+    /// Maps `size` bytes. Anonymous memory needs no file descriptor, and is what `perf` looks up in its map of names.
     pub fn new(size: usize) -> io::Result<Self> {
         let flags = libc::MAP_SHARED | libc::MAP_ANONYMOUS | libc::MAP_NORESERVE;
         // SAFETY: both mappings are new. With an old size of 0, `mremap` maps shared pages a second time.
         unsafe {
-            let writable = mapped(libc::mmap(ptr::null_mut(), size, libc::PROT_READ | libc::PROT_WRITE, flags, -1, 0))?;
-            let executable = mapped(libc::mremap(writable, 0, size, libc::MREMAP_MAYMOVE))
-                .inspect_err(|_| _ = libc::munmap(writable, size))?;
+            let writable =
+                check_mapped(libc::mmap(ptr::null_mut(), size, libc::PROT_READ | libc::PROT_WRITE, flags, -1, 0))?;
+            let executable = match check_mapped(libc::mremap(writable, 0, size, libc::MREMAP_MAYMOVE)) {
+                Ok(address) => address,
+                Err(error) => {
+                    libc::munmap(writable, size);
+                    return Err(error);
+                }
+            };
             let memory = Self { writable, executable, size };
             let is_executable = libc::mprotect(executable, size, libc::PROT_READ | libc::PROT_EXEC) == 0;
             if is_executable { Ok(memory) } else { Err(io::Error::last_os_error()) }
         }
     }
 
-    /// The address at which the first byte runs.
+    /// The address of the executable view.
     pub fn address(&self) -> usize {
         self.executable.expose_provenance()
     }

@@ -12,28 +12,28 @@ pub fn reset() {
     }
 }
 
-/// Runs `work` in the default modes, and then brings back those that a caller in C had set.
+/// Runs `work` in the default modes, and then restores those that a caller in C had set.
 #[inline]
 pub fn with_defaults<T>(work: impl FnOnce() -> T) -> T {
-    let callers = register::read();
-    let differ = callers & register::MODES != register::DEFAULT;
+    let saved = register::read();
+    let differ = saved & register::MODES != register::DEFAULT;
     if differ {
         reset();
     }
     let result = work();
     if differ {
         // SAFETY: the thread was in these modes when it got here.
-        unsafe { register::write(callers) };
+        unsafe { register::write(saved) };
     }
     result
 }
 
-/// MXCSR.
+/// The control and status register of SSE, MXCSR.
 #[cfg(target_arch = "x86_64")]
 mod register {
     use std::arch::asm;
 
-    /// The low bits only record exceptions.
+    /// The bits that hold modes. The low bits only record exceptions.
     pub const MODES: u32 = !0x3f;
     pub const DEFAULT: u32 = 0x1f80;
 
@@ -54,12 +54,12 @@ mod register {
     }
 }
 
-/// FPCR.
+/// The floating-point control register, FPCR.
 #[cfg(target_arch = "aarch64")]
 mod register {
     use std::arch::asm;
 
-    /// The high half is reserved.
+    /// The bits that hold modes. The high half is reserved.
     pub const MODES: u64 = 0xffff_ffff;
     pub const DEFAULT: u64 = 0;
 

@@ -29,7 +29,7 @@ impl Library {
         library
     }
 
-    /// Whatever already answers to `name` in this process.
+    /// The library with this name or soname, if the process has already loaded it.
     pub fn loaded(name: &CStr) -> Result<Self, String> {
         // SAFETY: nothing is loaded, so no initializer runs.
         unsafe { Self::open_with(name, libc::RTLD_LAZY | libc::RTLD_NOLOAD) }

@@ -1,4 +1,4 @@
-//! What the machine, or the container, gives the process.
+//! The processors, memory and other resources that the machine or container allows the process.
 
 use std::num::NonZeroUsize;
 use std::path::Path;
@@ -16,7 +16,7 @@ fn root() -> &'static Path {
 
 /// The processors that the current thread may run on now, or the control group's quota, rounded up, if that is lower.
 pub fn processors() -> NonZeroUsize {
-    let allowed = affinity().unwrap_or_else(|| system_value(libc::_SC_NPROCESSORS_ONLN));
+    let allowed = affinity().unwrap_or_else(|| sysconf(libc::_SC_NPROCESSORS_ONLN));
     let count = quota().map_or(allowed, |quota| allowed.min(quota));
     NonZeroUsize::new(count as usize).unwrap_or(NonZeroUsize::MIN)
 }
@@ -40,13 +40,13 @@ fn quota() -> Option<u64> {
     }
 }
 
-pub(crate) fn system_value(name: libc::c_int) -> u64 {
+pub(crate) fn sysconf(name: libc::c_int) -> u64 {
     // SAFETY: `sysconf` has no preconditions.
     unsafe { libc::sysconf(name) }.try_into().unwrap_or(0)
 }
 
 fn physical_memory() -> u64 {
-    system_value(libc::_SC_PHYS_PAGES) * crate::memory::page_size() as u64
+    sysconf(libc::_SC_PHYS_PAGES) * crate::memory::page_size() as u64
 }
 
 /// The machine's memory in bytes, or the control group's limit if that is lower.
@@ -59,7 +59,7 @@ pub fn memory() -> u64 {
 pub fn is_containerized() -> bool {
     cgroup::are_read_only(root())
         || memory() < physical_memory()
-        || quota().is_some_and(|quota| quota < system_value(libc::_SC_NPROCESSORS_ONLN))
+        || quota().is_some_and(|quota| quota < sysconf(libc::_SC_NPROCESSORS_ONLN))
 }
 
 fn resource_limit(resource: libc::__rlimit_resource_t) -> Option<libc::rlimit> {
@@ -91,7 +91,7 @@ pub fn load_averages() -> Option<[f64; 3]> {
     (unsafe { libc::getloadavg(averages.as_mut_ptr(), 3) } == 3).then_some(averages)
 }
 
-/// How many bytes to reserve for a table that should have `wanted`: no more than a 64th of the limit.
+/// How many bytes to reserve for a table that should have `wanted`: no more than a 64th of [`address_space`].
 pub fn reservation(wanted: usize) -> usize {
     address_space().map_or(wanted, |limit| wanted.min(1 << (limit / 64).max(1 << 20).ilog2()))
 }

@@ -6,7 +6,7 @@ use crate::limits;
 
 /// The size of a page in bytes.
 pub fn page_size() -> usize {
-    limits::system_value(libc::_SC_PAGESIZE) as usize
+    limits::sysconf(libc::_SC_PAGESIZE) as usize
 }
 
 /// Where addresses are limited, makes all threads share one heap of the C library, since each would reserve 64 MB.

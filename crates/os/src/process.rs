@@ -1,19 +1,42 @@
-//! The process as a whole.
+//! The process's executable, user, locale and exit.
 
 use std::cell::Cell;
 use std::ffi::{c_int, c_void};
 use std::os::fd::AsRawFd;
 use std::os::unix::net::UnixStream;
-use std::ptr;
+use std::path::Path;
 use std::sync::OnceLock;
 use std::time::Duration;
+use std::{fs, ptr};
 
 use crate::clock::Clock;
 
+/// A path to the running executable, which holds even if that file has been renamed or deleted.
+pub fn executable() -> &'static Path {
+    Path::new("/proc/self/exe")
+}
+
+/// Whether the code at `address` belongs to [`executable`]. It does not if it is in a shared library, or if the dynamic
+/// linker was run as the command. Emulators give no range for the executable's code, and there the answer is yes.
+pub fn is_in_executable(address: usize) -> bool {
+    let stat = fs::read("/proc/self/stat").unwrap_or_default();
+    // The fields after the name start at the third; `startcode` and `endcode` are the 26th and 27th.
+    let fields = String::from_utf8_lossy(stat.rsplit(|&byte| byte == b')').next().unwrap_or_default());
+    let mut bounds = fields.split_whitespace().skip(23).map_while(|field| field.parse().ok());
+    let code = bounds.next().unwrap_or(0)..bounds.next().unwrap_or(0);
+    code.is_empty() || code.contains(&address)
+}
+
+/// The effective user.
+pub fn user() -> u32 {
+    // SAFETY: it has no preconditions.
+    unsafe { libc::geteuid() }
+}
+
 /// The effective user and group.
 pub fn user_and_group() -> (u32, u32) {
-    // SAFETY: neither has preconditions.
-    unsafe { (libc::geteuid(), libc::getegid()) }
+    // SAFETY: it has no preconditions.
+    (user(), unsafe { libc::getegid() })
 }
 
 /// The user at the other end of a socket.
@@ -50,11 +73,11 @@ pub fn is_in_exit() -> bool {
     IS_IN_EXIT.get()
 }
 
-/// Notices a call of `exit` whose handlers or destructors wait for ever.
+/// Detects a call of `exit` that hangs in an exit handler or a destructor.
 pub struct ExitWatch(());
 
 impl ExitWatch {
-    /// Covers the handlers that have been registered so far.
+    /// Starts to watch. It covers the exit handlers that have been registered so far.
     pub fn start() -> Self {
         unsafe extern "C" {
             fn on_exit(handler: extern "C" fn(c_int, *mut c_void), argument: *mut c_void) -> c_int;
@@ -68,15 +91,15 @@ impl ExitWatch {
         Self(())
     }
 
-    /// Waits until `exit` has been called, and the process has then been idle for `patience`. Gives the exit status.
-    pub fn await_stall(self, patience: Duration) -> i32 {
+    /// Waits until `exit` has been called, and the process has then been idle for `idle_time`. Returns the exit status.
+    pub fn await_stall(self, idle_time: Duration) -> i32 {
         let status = *EXIT_STATUS.wait();
         let processor_time = || Duration::from_nanos(Clock::PROCESS.read().unwrap_or(0) as u64);
         loop {
             let before = processor_time();
-            std::thread::sleep(patience);
-            // A handler that polls uses a little.
-            if processor_time() - before < patience / 20 {
+            std::thread::sleep(idle_time);
+            // A handler that polls still uses a little processor time.
+            if processor_time() - before < idle_time / 20 {
                 return status;
             }
         }

@@ -5,7 +5,6 @@ use std::ffi::c_int;
 use std::sync::Once;
 use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::SeqCst;
-
 use std::{mem, ptr};
 
 /// The number of a signal.
@@ -29,18 +28,18 @@ signals! {
     SIGVTALRM SIGWINCH SIGXCPU SIGXFSZ
 }
 
-/// What a signal does.
+/// What happens when a signal arrives.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Disposition {
-    /// What the system does by itself.
+    /// The system's default action.
     Default,
-    /// Nothing, in child processes too.
+    /// The signal is ignored, and child processes inherit that.
     Ignored,
-    /// Nothing, but child processes get the default.
+    /// The signal is ignored, but child processes get the default action.
     Discarded,
-    /// It waits for [`next`].
+    /// The signal is queued until [`next`] takes it.
     Queued,
-    /// It runs other code.
+    /// A handler that other code has installed runs.
     Handler(Handler),
 }
 
@@ -49,7 +48,7 @@ pub enum Disposition {
 pub struct Handler(libc::sighandler_t);
 
 impl Disposition {
-    /// The value that stands for it in C.
+    /// The `sighandler_t` that stands for this disposition in C.
     pub fn to_raw(self) -> usize {
         match self {
             Self::Default => libc::SIG_DFL,
@@ -63,7 +62,7 @@ impl Disposition {
     /// The reverse of [`Disposition::to_raw`].
     ///
     /// # Safety
-    /// The value stands for a disposition in C.
+    /// `raw` is `SIG_DFL`, `SIG_IGN`, or the address of a sound signal handler.
     pub unsafe fn from_raw(raw: usize) -> Self {
         let known = [Self::Default, Self::Ignored, Self::Discarded, Self::Queued];
         known.into_iter().find(|it| it.to_raw() == raw).unwrap_or(Self::Handler(Handler(raw)))
@@ -81,7 +80,7 @@ impl Signal {
         NAMES.iter().find(|(known, _)| *known == name).map(|&(_, signal)| signal)
     }
 
-    /// A name such as "SIGTERM".
+    /// The name of the signal, such as "SIGTERM".
     pub fn name(self) -> Option<&'static str> {
         NAMES.iter().find(|&&(_, signal)| signal == self).map(|&(name, _)| name)
     }
@@ -92,12 +91,12 @@ impl Signal {
         unsafe { libc::raise(self.0) };
     }
 
-    /// What the signal does now; `None` if there is no such signal.
+    /// The current disposition; `None` if there is no such signal.
     pub fn disposition(self) -> Option<Disposition> {
         self.exchange(None)
     }
 
-    /// Sets what the signal does, and returns what it did; `None` if that cannot be changed.
+    /// Sets the disposition, and returns the previous one; `None` if it cannot be changed.
     pub fn set(self, disposition: Disposition) -> Option<Disposition> {
         if disposition == Disposition::Queued {
             semaphore();
@@ -143,10 +142,10 @@ pub fn next() -> Signal {
     }
 }
 
-/// By number, how many signals have arrived and not been taken.
+/// For each signal number, how many signals have arrived and not been taken.
 static PENDING: [AtomicU32; 65] = [const { AtomicU32::new(0) }; _];
 
-/// Posting to a semaphore is one of the few things that a handler may do.
+/// The semaphore that wakes [`next`]. Posting to it is among the few things that a handler may do.
 fn semaphore() -> *mut libc::sem_t {
     struct Semaphore(UnsafeCell<libc::sem_t>);
     // SAFETY: a semaphore is made for many threads.

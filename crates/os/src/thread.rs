@@ -1,4 +1,4 @@
-//! Threads of the system.
+//! Operating system threads and their stacks.
 
 use std::ffi::c_void;
 use std::mem::MaybeUninit;
@@ -13,21 +13,21 @@ type Body = Box<dyn FnOnce() + Send>;
 /// `std::thread` maps a signal stack from within the new thread, and aborts the process if there is no room for it.
 /// Here all that can fail does so in the thread that asks.
 pub fn spawn(stack_size: usize, body: impl FnOnce() + Send + 'static) -> io::Result<()> {
-    count_start();
+    grow_futex_table_if_needed();
     start_detached(stack_size, Box::new(body))
 }
 
-/// From 6.17 on, Linux sizes a process's table of waiting threads by its processors, so with thousands of threads each
+/// From 6.17 on, Linux sizes a process's futex hash table by its processors, so with thousands of threads each
 /// waking searches a long chain. This asks for a larger table, once many threads have been started.
-fn count_start() {
+fn grow_futex_table_if_needed() {
     const MANY: usize = 512;
-    // `PR_FUTEX_HASH` and `PR_FUTEX_HASH_SET_SLOTS`.
-    const REQUEST: (libc::c_int, libc::c_ulong) = (78, 1);
+    const PR_FUTEX_HASH: libc::c_int = 78;
+    const PR_FUTEX_HASH_SET_SLOTS: libc::c_ulong = 1;
     const SLOTS: libc::c_ulong = 8192;
     static STARTED: AtomicUsize = AtomicUsize::new(0);
     if STARTED.fetch_add(1, Relaxed) == MANY {
         // SAFETY: it takes only numbers, and an older system refuses it.
-        let enlarge = || _ = unsafe { libc::prctl(REQUEST.0, REQUEST.1, SLOTS, 0 as libc::c_ulong) };
+        let enlarge = || _ = unsafe { libc::prctl(PR_FUTEX_HASH, PR_FUTEX_HASH_SET_SLOTS, SLOTS, 0 as libc::c_ulong) };
         // The call waits for tens of milliseconds.
         _ = start_detached(256 << 10, Box::new(enlarge));
     }
@@ -36,7 +36,7 @@ fn count_start() {
 fn start_detached(stack_size: usize, body: Body) -> io::Result<()> {
     extern "C" fn start(body: *mut c_void) -> *mut c_void {
         crate::float::reset();
-        // SAFETY: `start_detached` has given up the box.
+        // SAFETY: `start_detached` has passed on its ownership of the box.
         let body = unsafe { Box::from_raw(body.cast::<Body>()) };
         body();
         ptr::null_mut()
@@ -82,7 +82,8 @@ pub fn set_name(name: &str) {
 /// The number of bytes between here and the end of the current thread's stack.
 pub fn stack_left() -> Option<usize> {
     let mut attributes = MaybeUninit::uninit();
-    let (mut lowest, mut size) = (ptr::null_mut(), 0);
+    let mut lowest = ptr::null_mut();
+    let mut size = 0;
     // SAFETY: the attributes are read only once they have been filled.
     unsafe {
         if libc::pthread_getattr_np(libc::pthread_self(), attributes.as_mut_ptr()) != 0 {

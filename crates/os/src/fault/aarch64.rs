@@ -1,6 +1,6 @@
 //! Stepping over an instruction of AArch64.
 
-/// Makes the thread go on after the instruction that failed to access `address`. False if it cannot.
+/// Resumes the thread after the instruction that failed to access `address`. Returns false if it cannot.
 ///
 /// # Safety
 /// The context is that of the current thread at that fault.
@@ -21,7 +21,10 @@ pub(super) unsafe fn step_over(context: &mut libc::mcontext_t, address: usize) -
 fn emulate(instruction: u32, registers: &mut [u64; 31]) {
     let field = |low: u32, width: u32| instruction >> low & ((1 << width) - 1);
     let signed = |low: u32, width: u32| i64::from((instruction << (32 - low - width)).cast_signed() >> (32 - width));
-    let (first, base, second, status) = (field(0, 5), field(5, 5), field(10, 5), field(16, 5));
+    let first = field(0, 5);
+    let base = field(5, 5);
+    let second = field(10, 5);
+    let status = field(16, 5);
     let is_vector = field(26, 1) == 1;
     let is_load = field(22, 1) == 1;
     // The registers that get zero, and what is added to the base.

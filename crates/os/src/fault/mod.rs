@@ -22,11 +22,11 @@ use crate::signal::Signal;
 
 /// A signal stack below this size is the standard library's, in which symbols cannot be looked up.
 const REPORT_STACK: usize = 128 << 10;
-/// No instruction is longer.
+/// The length of the longest instruction, in bytes.
 const MAX_INSTRUCTION: usize = 15;
 
 type Handler = extern "C" fn(c_int, &libc::siginfo_t, &mut libc::ucontext_t);
-/// Gets the signal, and the address of the access unless the signal was sent.
+/// Reports a fatal signal. It gets the address of the faulting access, unless a process sent the signal.
 pub type Reporter = fn(Signal, Option<usize>) -> !;
 
 static REPORTER: OnceLock<Reporter> = OnceLock::new();
@@ -34,15 +34,15 @@ static RECOVERY: OnceLock<Recovery> = OnceLock::new();
 
 struct Recovery {
     accepts: fn(usize) -> bool,
-    /// What SIGBUS did before.
-    before: libc::sigaction,
+    /// The action for SIGBUS that was installed before.
+    previous: libc::sigaction,
 }
 
 thread_local! {
     static SKIPPED: AtomicU32 = const { AtomicU32::new(0) };
 }
 
-/// Has each of [`Signal::FAULTS`] call `reporter`. Only the first call counts.
+/// Installs `reporter` as the handler of each of [`Signal::FAULTS`]. Only the first call counts.
 ///
 /// # Safety
 /// `reporter` is sound wherever it interrupts a thread.
@@ -59,7 +59,7 @@ pub unsafe fn report_with(reporter: Reporter) {
 /// # Safety
 /// `accepts` is sound in a signal handler, and accepts only accesses whose code can cope with any value that it reads.
 pub unsafe fn survive_missing_pages(accepts: fn(usize) -> bool) {
-    RECOVERY.get_or_init(|| Recovery { accepts, before: install(Signal::SIGBUS, on_bus_error, 0) });
+    RECOVERY.get_or_init(|| Recovery { accepts, previous: install(Signal::SIGBUS, on_bus_error, 0) });
 }
 
 /// A number that changes whenever the current thread has stepped over an access.
@@ -88,8 +88,8 @@ fn address(info: &libc::siginfo_t) -> Option<usize> {
     (info.si_code > 0).then(|| unsafe { info.si_addr() }).map(<*mut c_void>::addr)
 }
 
-/// Has the signal arrive again when its handler returns. A fault repeats by itself.
-fn repeat(signal: c_int, info: &libc::siginfo_t) {
+/// Makes the signal arrive again when its handler returns. A fault repeats by itself.
+fn redeliver(signal: c_int, info: &libc::siginfo_t) {
     if address(info).is_none() {
         Signal(signal).raise();
     }
@@ -107,8 +107,8 @@ extern "C" fn on_bus_error(signal: c_int, info: &libc::siginfo_t, context: &mut 
         return;
     }
     // SAFETY: the system gave this action.
-    unsafe { libc::sigaction(signal, &recovery.before, ptr::null_mut()) };
-    repeat(signal, info);
+    unsafe { libc::sigaction(signal, &recovery.previous, ptr::null_mut()) };
+    redeliver(signal, info);
 }
 
 extern "C" fn on_fatal_signal(signal: c_int, info: &libc::siginfo_t, _: &mut libc::ucontext_t) {
@@ -117,7 +117,7 @@ extern "C" fn on_fatal_signal(signal: c_int, info: &libc::siginfo_t, _: &mut lib
     unsafe { libc::sigaltstack(ptr::null(), &mut stack) };
     if stack.ss_flags & libc::SS_ONSTACK != 0 && stack.ss_size < REPORT_STACK {
         install(Signal(signal), on_fatal_signal, 0);
-        return repeat(signal, info);
+        return redeliver(signal, info);
     }
     REPORTER.wait()(Signal(signal), address(info))
 }

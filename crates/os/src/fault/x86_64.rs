@@ -7,7 +7,7 @@ use super::MAX_INSTRUCTION;
 
 const ZERO_FLAG: i64 = 1 << 6;
 
-/// The places of the general registers in a context, in the order of their encoding.
+/// The indexes of the general registers in a context, in the order of their encoding.
 const REGISTERS: [i32; 16] = {
     use libc::*;
     [
@@ -16,7 +16,7 @@ const REGISTERS: [i32; 16] = {
     ]
 };
 
-/// Makes the thread go on after the instruction that failed to access `address`. False if it cannot.
+/// Resumes the thread after the instruction that failed to access `address`. Returns false if it cannot.
 ///
 /// # Safety
 /// The context is that of the current thread at that fault.
