@@ -1,8 +1,12 @@
-//! The encoding of cache records, and of what a snapshot holds beside the heap. Strings are read in place.
+//! The encoding of cache records, and of what a snapshot holds beside the heap. Strings and byte slices are read in place.
+//!
+//! Plain data derives its encoding, and goes through [`Writer::value`] and [`Reader::value`]. The other methods are
+//! for records that are read in part, or straight into a table.
 
 use std::hash::{BuildHasher, Hasher};
 
 use bytes::BufMut;
+use serde::{Deserialize, Serialize};
 
 /// A hash that is the same in every process of this build. It detects damage, not forgery.
 pub fn checksum(seed: u64, bytes: &[u8]) -> u64 {
@@ -24,6 +28,11 @@ impl Writer {
     /// What has been written.
     pub fn as_bytes(&self) -> &[u8] {
         &self.0
+    }
+
+    /// Writes a value of any type that derives `Serialize`.
+    pub fn value(&mut self, value: &(impl Serialize + ?Sized)) {
+        self.0 = postcard::to_extend(value, std::mem::take(&mut self.0)).expect("each sequence knows its length");
     }
 
     /// Writes a `u32`.
@@ -92,6 +101,15 @@ impl<'a> Reader<'a> {
         self.0.is_empty()
     }
 
+    /// Reads what [`Writer::value`] wrote. Fields of type `&str` and `&[u8]` borrow from the record, while a `Vec<u8>`
+    /// is read byte by byte, so it is slow for more than a few.
+    #[inline]
+    pub fn value<T: Deserialize<'a>>(&mut self) -> T {
+        let (value, rest) = postcard::take_from_bytes(self.0).expect("the writer wrote a value of this type");
+        self.0 = rest;
+        value
+    }
+
     /// Reads a `u32`.
     #[inline]
     pub fn u32(&mut self) -> u32 {
@@ -143,5 +161,24 @@ impl<'a> Reader<'a> {
     /// Reads what [`Writer::list`] wrote.
     pub fn list<T>(&mut self, mut read: impl FnMut(&mut Self) -> T) -> Vec<T> {
         (0..self.u32()).map(|_| read(self)).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn derived_values_mix_with_plain_ones() {
+        let value = (Some("name"), &b"bytes"[..], vec![1_u32, u32::MAX]);
+        let mut out = Writer::default();
+        out.u32(7);
+        out.value(&value);
+        out.bytes(b"end");
+        let mut input = Reader::new(out.as_bytes());
+        assert_eq!(input.u32(), 7);
+        assert_eq!(value, input.value());
+        assert_eq!(input.bytes(), b"end");
+        assert!(input.is_empty());
     }
 }
