@@ -4,9 +4,10 @@ mod library;
 
 use std::sync::Arc;
 
+use ijen_classfile::JavaStr;
 use ijen_interpreter::Interpreter;
 use ijen_loader::{Builtin, BuiltinLoaders, ClassSource, Delegation, ExportTarget, FoundClass, ModuleId};
-use ijen_runtime::{Config, Exception, Handle, LoaderRef, Runtime, Thread, Thrown, Uncaught};
+use ijen_runtime::{Config, Handle, LinkageDetail, LoaderRef, Runtime, Thread, Thrown, Uncaught};
 use rayon::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
@@ -122,9 +123,16 @@ pub fn uncaught(exception: Result<Handle, Uncaught>) -> Uncaught {
     exception.expect_err("a library that runs no code makes no exception objects")
 }
 
-/// The internal name of the class, or of the array's element, whose absence an error reports.
-pub fn missing_class(error: &Uncaught) -> Option<&str> {
-    let name = error.message.as_deref().filter(|_| error.kind == Exception::NoClassDefFoundError)?;
-    let element = name.trim_start_matches('[').strip_prefix('L').and_then(|rest| rest.strip_suffix(';'));
-    (!name.contains(" (wrong name: ")).then_some(element.unwrap_or(name))
+/// The internal name of the class, or of the array's element class, that an error reports as missing.
+pub fn missing_class(error: &Uncaught) -> Option<JavaStr<'_>> {
+    match error.detail.as_deref()? {
+        LinkageDetail::MissingClass(name) => Some(JavaStr(element_class(name))),
+        _ => None,
+    }
+}
+
+/// The element class of an array class; any other name is returned unchanged.
+pub fn element_class(name: &[u8]) -> &[u8] {
+    let element = &name[name.iter().take_while(|&&byte| byte == b'[').count()..];
+    element.strip_suffix(b";").and_then(|rest| rest.strip_prefix(b"L")).unwrap_or(name)
 }

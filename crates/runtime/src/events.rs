@@ -4,6 +4,7 @@ use std::sync::OnceLock;
 
 use ijen_classfile::JavaStr;
 use ijen_heap::Obj;
+use ijen_loader::AccessDenial;
 
 use crate::{
     ClassRef, Context, Definition, FieldRef, Handle, LoaderRef, Member, MethodRef, Runtime, Thread, Thrown,
@@ -33,12 +34,22 @@ pub enum Trigger {
 #[derive(Clone, Copy)]
 #[allow(missing_docs, reason = "the variants explain their fields")]
 pub enum Fault<'a> {
-    /// `loader` did not come up with a class.
-    Absent { loader: LoaderRef, name: JavaStr<'a> },
+    /// `loader` threw when it was asked for the class `name`.
+    LoaderThrew { loader: LoaderRef, name: JavaStr<'a> },
+    /// The VM threw `NoClassDefFoundError`, because `loader` has no class `name` (JVMS §5.3).
+    MissingClass { loader: LoaderRef, name: JavaStr<'a> },
+    /// A class file declares another name than the one that it was requested by (JVMS §5.3.5 step 2).
+    WrongName,
+    /// The class being defined may not extend or implement this direct supertype.
+    Supertype(ClassRef),
+    /// A member that this class declares is inaccessible, or not the kind that the instruction needs.
+    DeclaringClass(ClassRef),
+    /// The module system denies `from` access to the public class `to` (JVMS §5.4.4).
+    ModuleAccess { from: ClassRef, to: ClassRef, denial: AccessDenial },
     /// A class file did not become a class of `loader`.
     Definition { loader: LoaderRef, definition: &'a Definition<'a>, transformation: Option<&'a Transformation> },
-    /// The verifier stopped in this method.
-    Verification(MethodRef),
+    /// The verifier stopped in `method`. There is no `violation` if a class that it needed failed to load.
+    Verification { method: MethodRef, violation: Option<&'a ijen_verifier::Fault> },
     /// There is no such field or method.
     Member(Member<'a>),
     /// `receiver` has no body for `resolved`.
@@ -182,6 +193,9 @@ impl Context {
     /// Tells the listeners what the pending exception is about.
     #[cold]
     pub(crate) fn blame(&self, thrown: Thrown, fault: Fault<'_>) -> Thrown {
+        if let Some(uncaught) = &mut *self.uncaught.borrow_mut() {
+            uncaught.record_fault(fault);
+        }
         self.emit(Event::Failed(fault));
         thrown
     }

@@ -3,6 +3,7 @@
 use std::fmt::{self, Display};
 
 use ijen_heap::{Obj, RawRef};
+use ijen_loader::AccessDenial;
 
 use crate::{Context, Fault, Handle, Thread};
 
@@ -54,6 +55,41 @@ pub struct Uncaught {
     pub kind: Exception,
     /// Its detail message.
     pub message: Option<String>,
+    /// What it is about, if it is a linkage error.
+    pub detail: Option<Box<LinkageDetail>>,
+}
+
+/// The innermost [`Fault`] behind an [`Uncaught`] error, as owned data. Class names are in internal form.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum LinkageDetail {
+    /// No class or array class of this name was found.
+    MissingClass(Vec<u8>),
+    /// The class file that was found under this name could not be defined.
+    Definition(Vec<u8>),
+    /// A member that this class declares is inaccessible, or of the wrong kind.
+    DeclaringClass(Vec<u8>),
+    /// The module system denies access to this class.
+    ModuleAccess(Vec<u8>, AccessDenial),
+}
+
+impl Uncaught {
+    /// An exception of class `kind`, with no detail beyond its message.
+    pub fn new(kind: Exception, message: Option<String>) -> Self {
+        Self { kind, message, detail: None }
+    }
+
+    pub(crate) fn record_fault(&mut self, fault: Fault<'_>) {
+        let detail = match fault {
+            Fault::MissingClass { name, .. } => LinkageDetail::MissingClass(name.to_vec()),
+            Fault::Definition { definition, .. } => {
+                LinkageDetail::Definition(definition.name.map(|name| name.to_vec()).unwrap_or_default())
+            }
+            Fault::DeclaringClass(class) => LinkageDetail::DeclaringClass(class.name().to_vec()),
+            Fault::ModuleAccess { to, denial, .. } => LinkageDetail::ModuleAccess(to.name().to_vec(), denial),
+            _ => return,
+        };
+        self.detail.get_or_insert(Box::new(detail));
+    }
 }
 
 impl Display for Uncaught {
@@ -99,7 +135,7 @@ impl Thread {
                 self.blame(self.throw_object(self.obj(throwable)), Fault::Incompatible)
             }
             Ok(Some(throwable)) => self.throw_object(self.obj(throwable)),
-            Ok(None) => self.throw_uncaught(Uncaught { kind, message: message.map(str::to_owned) }),
+            Ok(None) => self.throw_uncaught(Uncaught::new(kind, message.map(str::to_owned))),
             Err(thrown) => thrown,
         }
     }

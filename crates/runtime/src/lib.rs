@@ -33,7 +33,7 @@ pub use definition::Definition;
 pub use dependencies::{Assumption, CodePart, Dependent, PendingAssumptions};
 pub use engine::{Engine, Frame};
 pub use events::{Agreement, Event, Fault, Listener, Trigger};
-pub use exception::{Exception, Thrown, Uncaught};
+pub use exception::{Exception, LinkageDetail, Thrown, Uncaught};
 pub use ijen_archive::{CacheFile, CacheWriter, Reader, Recording, Snapshot, Writer};
 pub use ijen_heap::{ClassId, MAX_CLASSES, Obj, RawRef};
 pub use ijen_metadata::{

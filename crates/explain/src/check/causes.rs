@@ -1,9 +1,9 @@
 //! Grouping breaks by their cause, and finding the fact that decides each.
 
 use hashbrown::HashSet;
-use ijen_classfile::{Bci, ClassFlags, JavaStr};
-use ijen_loader::package_of;
-use ijen_runtime::{ClassRef, Exception, MethodRef, Thread};
+use ijen_classfile::{Bci, JavaStr};
+use ijen_loader::{AccessDenial, package_of};
+use ijen_runtime::{ClassRef, Exception, LinkageDetail, MethodRef, Thread};
 use indexmap::IndexMap;
 
 use super::inventory::Inventory;
@@ -12,7 +12,7 @@ use super::scan::{Asker, Break};
 use super::{Baseline, Cause, Finding, Problem, Severity, Status};
 use crate::printable;
 use crate::report::{count, some_of};
-use crate::world::{attempt, missing_class};
+use crate::world::{attempt, element_class, missing_class};
 
 /// JVMS §4.1, table 4.1-A.
 const MAJOR_BEFORE_RELEASES: u16 = 44;
@@ -38,7 +38,7 @@ pub fn place(method: MethodRef, bci: u16) -> String {
 pub fn key_of(broken: &Break) -> String {
     let class = JavaStr(&broken.class).dotted();
     let subject = match (missing_class(&broken.error), &broken.member) {
-        (Some(missing), _) => missing.replace('/', "."),
+        (Some(missing), _) => missing.dotted(),
         (None, Some((name, descriptor))) => format!("{class}.{}:{}", JavaStr(name), JavaStr(descriptor)),
         (None, None) => class.clone(),
     };
@@ -100,7 +100,7 @@ pub fn group(
 
 fn site(broken: &Break) -> String {
     let class = JavaStr(&broken.class).dotted();
-    let is_supertype = missing_class(&broken.error).is_some_and(|name| name.as_bytes() != element(&broken.class));
+    let is_supertype = missing_class(&broken.error).is_some_and(|name| name.as_bytes() != element_class(&broken.class));
     match broken.asker {
         Asker::Instruction(method, bci) if is_supertype => {
             format!("a supertype of {class}, which {} uses", place(method, bci))
@@ -112,10 +112,20 @@ fn site(broken: &Break) -> String {
     }
 }
 
-/// The class itself, or the element class of an array class.
-fn element(name: &[u8]) -> &[u8] {
-    let inner = &name[name.iter().take_while(|&&byte| byte == b'[').count()..];
-    inner.strip_suffix(b";").and_then(|rest| rest.strip_prefix(b"L")).unwrap_or(name)
+/// The class whose file could not be defined: the requested class, a supertype, or one that the verifier needed.
+fn class_at_fault(broken: &Break) -> &[u8] {
+    match broken.error.detail.as_deref() {
+        Some(LinkageDetail::Definition(name)) => name,
+        _ => &broken.class,
+    }
+}
+
+/// The class that declares the member at fault, if that is known, and otherwise the class that the reference names.
+fn declaring_class(broken: &Break) -> &[u8] {
+    match broken.error.detail.as_deref() {
+        Some(LinkageDetail::DeclaringClass(name)) => name,
+        _ => &broken.class,
+    }
 }
 
 fn cause_of(broken: &Break) -> Cause {
@@ -132,24 +142,14 @@ fn cause_of(broken: &Break) -> Cause {
 
 impl Evidence<'_> {
     fn loaded(&mut self, name: &[u8]) -> Option<ClassRef> {
-        attempt(self.t, |t| t.load_class(self.program.loader, JavaStr(element(name)))).ok()
+        attempt(self.t, |t| t.load_class(self.program.loader, JavaStr(element_class(name)))).ok()
     }
 
     fn source_of(&self, name: &[u8]) -> Option<String> {
-        match self.program.loader.find_loaded(JavaStr(element(name))) {
+        match self.program.loader.find_loaded(JavaStr(element_class(name))) {
             Some(class) => class.source().map(str::to_owned),
-            None => self.program.locate(element(name)).map(|found| found.origin.to_string()),
+            None => self.program.locate(element_class(name)).map(|found| found.origin.to_string()),
         }
-    }
-
-    /// The class that is too new: `name`, or the supertype or the class for the verifier that the message starts with.
-    fn too_new(&self, broken: &Break) -> Vec<u8> {
-        let first_word = broken.error.message.as_deref().and_then(|message| message.split(' ').next());
-        first_word
-            .map(str::as_bytes)
-            .filter(|name| self.program.locate(name).is_some())
-            .unwrap_or(&broken.class)
-            .to_vec()
     }
 
     fn group_of(&mut self, broken: &Break, severity: Severity) -> Group {
@@ -164,9 +164,9 @@ impl Evidence<'_> {
             (_, Some(missing)) => {
                 (self.source_of(&broken.class).or(asker), self.inventory.home_of_package(missing.as_bytes()))
             }
-            (Cause::VersionTooNew, _) => (None, self.source_of(&self.too_new(broken))),
+            (Cause::VersionTooNew, _) => (None, self.source_of(class_at_fault(broken))),
             (Cause::InvalidClass, _) => (None, self.source_of(&broken.class).or(asker)),
-            _ => (asker, self.source_of(&broken.class)),
+            _ => (asker, self.source_of(declaring_class(broken))),
         };
         Group { severity, cause, asker, supplier }
     }
@@ -178,7 +178,7 @@ impl Evidence<'_> {
             breaks.iter().filter_map(part).collect::<indexmap::IndexSet<_>>().into_iter().collect::<Vec<_>>()
         };
         let members = distinct(&|it| it.member.as_ref().map(|member| format!("{:?}{member:?}", it.class))).len();
-        let missing = distinct(&|it| missing_class(&it.error).map(|name| name.replace('/', ".")));
+        let missing = distinct(&|it| missing_class(&it.error).map(JavaStr::dotted));
         let title = match cause {
             Cause::MissingMember => format!("{to} lacks {} that {from} uses", count(members, "member")),
             Cause::UnimplementedMethod => format!("{from} does not implement {} of {to}", count(members, "method")),
@@ -204,7 +204,7 @@ impl Evidence<'_> {
     }
 
     fn version_title(&self, source: &str, broken: &Break) -> String {
-        let found = self.program.locate(&self.too_new(broken));
+        let found = self.program.locate(class_at_fault(broken));
         let major = found.and_then(|found| Some(u16::from_be_bytes(*found.bytes.get(6..)?.first_chunk()?)));
         let own = self.program.world.settings.release;
         match major.map(|major| major.saturating_sub(MAJOR_BEFORE_RELEASES)).filter(|&needed| needed > own) {
@@ -288,17 +288,15 @@ impl Evidence<'_> {
                 (broken.class.clone(), supertypes.filter_map(|name| self.loaded(&name)).collect())
             }
         };
-        let message = broken.error.message.as_deref()?;
-        let is_named = |class: &&ClassRef| {
-            class.flags().contains(ClassFlags::PUBLIC) && message.contains(&format!("access class {class} (in"))
-        };
-        let class = needed.iter().find(is_named)?;
-        let (owner, user) =
-            (module_of(&class.name()).unwrap_or("ALL-UNNAMED"), module_of(&user).unwrap_or("ALL-UNNAMED"));
-        Some(if message.contains(" does not read ") {
-            format!("add `--add-reads {user}={owner}`")
-        } else {
-            format!("add `--add-exports {owner}/{}={user}`", JavaStr(class.package()).dotted())
+        let Some(LinkageDetail::ModuleAccess(denied, denial)) = broken.error.detail.as_deref() else { return None };
+        let class = needed.iter().find(|class| *class.name() == **denied)?;
+        let owner = module_of(&class.name()).unwrap_or("ALL-UNNAMED");
+        let user = module_of(&user).unwrap_or("ALL-UNNAMED");
+        Some(match denial {
+            AccessDenial::NotRead => format!("add `--add-reads {user}={owner}`"),
+            AccessDenial::NotExported => {
+                format!("add `--add-exports {owner}/{}={user}`", JavaStr(class.package()).dotted())
+            }
         })
     }
 }

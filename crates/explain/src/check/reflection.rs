@@ -73,8 +73,8 @@ pub fn follow(t: &mut Thread, program: &Program, method: MethodRef, flow: &Flow<
                 let Ok(listed) = attempt(t, |t| t.resolve_class(class, *index)) else { continue };
                 for descriptor in member_descriptors(listed, lister) {
                     if let Err(error) = attempt(t, |t| resolve_types(t, listed, JavaStr(&descriptor))) {
-                        let missing = crate::world::missing_class(&error).unwrap_or_default().to_owned();
-                        add(false, Err(Break::of_class(error, asker, missing.as_str().into())));
+                        let missing = crate::world::missing_class(&error).map(|name| name.to_vec()).unwrap_or_default();
+                        add(false, Err(Break::of_class(error, asker, JavaStr(&missing))));
                     }
                 }
             }

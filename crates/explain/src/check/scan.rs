@@ -118,7 +118,7 @@ impl Scanner<'_> {
         let (class, member) = match (self.file.pool.member(index), self.file.pool.constant(index)) {
             (Some(it), _) => (it.class_name, Some((it.name.to_vec(), it.descriptor.to_vec()))),
             (_, Some(Constant::Class(name))) => (name, None),
-            _ => (JavaStr(crate::world::missing_class(&error).unwrap_or_default().as_bytes()), None),
+            _ => (crate::world::missing_class(&error).unwrap_or(JavaStr(b"")), None),
         };
         let broken = Break { class: class.to_vec(), member, asker: Asker::Instruction(self.method, self.bci), error };
         self.uses.push(Use { bci: self.bci, is_deferred: false, outcome: Err(Box::new(broken)) });

@@ -8,7 +8,8 @@ use std::rc::Rc;
 
 use hashbrown::HashMap;
 use ijen_classfile::{Bci, JavaStr};
-use ijen_runtime::{ClassRef, MethodRef, Thread};
+use ijen_loader::AccessDenial;
+use ijen_runtime::{ClassRef, LinkageDetail, MethodRef, Thread};
 
 use super::causes::{Reached, key_of, place};
 use super::exposure::{Exposure, Guard, Risk, Risks};
@@ -116,7 +117,8 @@ impl Walker<'_> {
     fn record(&mut self, broken: &Break, exposure: Exposure, from: Origin) {
         let is_wholly_absent =
             missing_class(&broken.error).is_some_and(|it| self.inventory.home_of_package(it.as_bytes()).is_none());
-        let is_concealed = broken.error.message.as_deref().is_some_and(|it| it.contains(" does not export "));
+        let is_concealed =
+            matches!(broken.error.detail.as_deref(), Some(LinkageDetail::ModuleAccess(_, AccessDenial::NotExported)));
         let status = match exposure.exposes(Risk::of(broken.error.kind)) {
             false => Status::Guarded,
             true if (is_wholly_absent || is_concealed) && !exposure.exposes(Risk::AbsentPackage) => Status::Optional,

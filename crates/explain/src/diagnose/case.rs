@@ -7,6 +7,7 @@ use ijen_classfile::{Bci, Constant, Instruction, JavaStr};
 use ijen_jdk::evidence;
 use ijen_runtime::{ClassRef, Context, Fault, Global, MethodRef, Obj};
 
+use super::access::ModuleDenial;
 use super::facts::{self, Owner, Site, Subject};
 use super::initializers::FirstFailure;
 use super::{EarlyRead, LAUNCHER, Memory, fields, launcher_gives_up};
@@ -63,14 +64,29 @@ impl Kind {
 /// A [`Fault`], or something else about an exception, that holds nothing of the VM's.
 #[derive(Clone)]
 pub enum Fact {
-    Absent {
+    /// `loader` threw when it was asked for `name`.
+    LoaderThrew {
         loader: Owner,
         name: Vec<u8>,
     },
+    /// The VM found no class `name` through `loader`.
+    MissingClass {
+        loader: Owner,
+        name: Vec<u8>,
+    },
+    /// The class file declares another name than it was requested by.
+    WrongName,
+    /// The internal name of the direct supertype that the class being defined does not fit.
+    Supertype(Vec<u8>),
+    /// The class that declares the member at fault.
+    DeclaringClass(Subject),
+    /// The module system denied an access.
+    ModuleAccess(ModuleDenial),
     Definition(Subject),
     Verification {
         class: Subject,
         method: Site,
+        violation: Option<Box<ijen_verifier::Fault>>,
     },
     Member {
         lineage: Vec<Subject>,
@@ -230,7 +246,7 @@ impl Memory {
         let facts = match fault {
             Fault::Repeated(first) => self.cases.find(context, context.obj(first)).map(|case| case.facts.clone()),
             Fault::Incompatible => Some(Vec::new()),
-            _ => self.fact(fault, kind).map(|fact| vec![fact]),
+            _ => self.fact(context, fault, kind).map(|fact| vec![fact]),
         };
         if let Some(facts) = facts {
             let known = &mut self.cases.entry(context, throwable, kind).facts;
@@ -239,18 +255,27 @@ impl Memory {
         }
     }
 
-    fn fact(&self, fault: Fault<'_>, kind: Kind) -> Option<Fact> {
+    fn fact(&self, context: &Context, fault: Fault<'_>, kind: Kind) -> Option<Fact> {
         let copy = |text: JavaStr<'_>| text.to_vec();
         Some(match fault {
-            Fault::Absent { loader, name } if matches!(kind, Kind::NotFound | Kind::Undefined) => {
-                Fact::Absent { loader: Owner::of(loader), name: copy(name) }
+            Fault::LoaderThrew { loader, name } if matches!(kind, Kind::NotFound | Kind::Undefined) => {
+                Fact::LoaderThrew { loader: Owner::of(loader), name: copy(name) }
+            }
+            Fault::MissingClass { loader, name } => Fact::MissingClass { loader: Owner::of(loader), name: copy(name) },
+            Fault::WrongName => Fact::WrongName,
+            Fault::Supertype(supertype) => Fact::Supertype(copy(supertype.name())),
+            Fault::DeclaringClass(class) => Fact::DeclaringClass(Subject::of(class)),
+            Fault::ModuleAccess { from, to, denial } => {
+                Fact::ModuleAccess(ModuleDenial::new(context, from, to, denial))
             }
             Fault::Definition { loader, definition, transformation } => {
                 Fact::Definition(Subject::undefined(loader, definition, transformation))
             }
-            Fault::Verification(method) => {
-                Fact::Verification { class: Subject::of(method.class()), method: Site::new(method, 0) }
-            }
+            Fault::Verification { method, violation } => Fact::Verification {
+                class: Subject::of(method.class()),
+                method: Site::new(method, 0),
+                violation: violation.cloned().map(Box::new),
+            },
             // The library probes for the code that it has made ahead of time.
             Fault::Member(member) if member.class.name().ends_with(b"$Holder") && member.class.is_trusted() => {
                 return None;
@@ -290,7 +315,7 @@ impl Memory {
                 Fact::Bound { loader: Owner::of(loader), class: Subject::of(class), existing: Subject::of(existing) }
             }
             Fault::Erroneous(class) => Fact::Erroneous(self.cases.first_failures.get(class)?),
-            Fault::Absent { .. } | Fault::InitializerThrew(_) | Fault::Repeated(_) | Fault::Incompatible => {
+            Fault::LoaderThrew { .. } | Fault::InitializerThrew(_) | Fault::Repeated(_) | Fault::Incompatible => {
                 return None;
             }
         })
@@ -304,7 +329,8 @@ impl Memory {
             Kind::Null => {
                 let case = Case::new(context, throwable, Kind::Null);
                 let what = evidence::what_was_null(context, throwable).unwrap_or_default();
-                let read = self.early_reads.iter().rfind(|read| read.explains(&what, case.asker.as_ref()))?;
+                let field = evidence::null_field(context, throwable);
+                let read = self.early_reads.iter().rfind(|read| read.explains(field.as_ref(), case.asker.as_ref()))?;
                 Some(Case { facts: vec![Fact::Early(read.clone())], message: what, ..case })
             }
             kind => self.cases.find(context, throwable).cloned().or_else(|| Some(Case::new(context, throwable, kind))),

@@ -1,8 +1,8 @@
 //! Class files that are too new, malformed, or do not verify.
 
-use ijen_classfile::{ClassFile, JavaStr, Version};
+use ijen_classfile::{ClassFile, JavaStr, Opcode, Version};
 use ijen_runtime::{ClassRef, LoaderRef};
-use ijen_verifier::{Failure, Hierarchy};
+use ijen_verifier::{Failure, Hierarchy, JavaError};
 
 use super::Diagnosis;
 use super::case::{Case, Fact};
@@ -13,6 +13,12 @@ use super::search::Search;
 
 /// JVMS §4.1, table 4.1-A.
 const MAJOR_BEFORE_RELEASES: u16 = 44;
+
+/// `` at `3: areturn` ``, for a `VerifyError` that has an instruction.
+fn faulty_instruction(violation: &ijen_verifier::Fault) -> Option<String> {
+    let bci = violation.bci.filter(|_| violation.java_error() == JavaError::Verify)?;
+    Some(format!(" at `{bci}: {}`", violation.opcode.map_or("<illegal>", Opcode::mnemonic)))
+}
 
 impl Inquiry<'_> {
     pub(super) fn too_new(&self, case: &Case) -> Option<Diagnosis> {
@@ -47,9 +53,8 @@ impl Inquiry<'_> {
         let fault = case.message.lines().next().unwrap_or_default();
         let (class, headline) = case.facts.iter().find_map(|fact| match fact {
             Fact::Definition(class) => Some((class, format!("{} is not a valid class file: {fault}", class.located()))),
-            Fact::Verification { class, method } => {
-                let at = case.message.lines().find_map(|line| line.rsplit_once(" @"));
-                let at = at.map(|(_, instruction)| format!(" at `{instruction}`")).unwrap_or_default();
+            Fact::Verification { class, method, violation } => {
+                let at = violation.as_deref().and_then(faulty_instruction).unwrap_or_default();
                 Some((class, format!("{class}.{} ({}) fails verification{at}: {fault}", method.method, class.place())))
             }
             _ => None,
@@ -86,11 +91,15 @@ impl Inquiry<'_> {
         })
     }
 
-    /// Sound code fails too, once a class has lost a supertype. The message then quotes the two types.
+    /// Sound code fails too, once a class has lost a supertype.
     fn changed_hierarchy(&self, diagnosis: Diagnosis, case: &Case, class: &Subject) -> Diagnosis {
-        let reason = case.message.lines().find(|line| line.contains(" is not assignable to ")).unwrap_or_default();
-        let quoted = reason.split('\'').skip(1).step_by(2);
-        let types: Vec<_> = quoted.filter_map(|name| self.loaded(class.loader.id, name.as_bytes())).collect();
+        let violation = case.facts.iter().find_map(|fact| match fact {
+            Fact::Verification { violation, .. } => violation.as_deref(),
+            _ => None,
+        });
+        let Some(violation) = violation else { return diagnosis };
+        let names = violation.found.iter().chain(&violation.expected);
+        let types: Vec<_> = names.filter_map(|name| self.loaded(class.loader.id, name.as_bytes())).collect();
         let [found, wanted] = &types[..] else { return diagnosis };
         let diagnosis = diagnosis.note([format!("{} does not extend {}", found.located(), wanted.located())]);
         self.with_shadowed(diagnosis, &types, "has another version", |_| true)

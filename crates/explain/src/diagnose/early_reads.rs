@@ -1,6 +1,7 @@
 //! Static fields that are read before their initializer sets them, as JVMS §5.5 step 3 allows.
 
 use ijen_classfile::{BasicType, Instruction, Opcode};
+use ijen_jdk::evidence::NullField;
 use ijen_runtime::{Context, FieldRef, MethodRef};
 
 use super::Diagnosis;
@@ -16,8 +17,8 @@ pub struct EarlyRead {
     holder: String,
     default: &'static str,
     site: Site,
-    /// The field that the next instruction stores the value in, as a `NullPointerException` would end its name.
-    copy: Option<String>,
+    /// The field that the next instruction stores the value in.
+    copy: Option<NullField>,
     /// The way from the first use of the holder to the read.
     path: Vec<Site>,
 }
@@ -58,9 +59,9 @@ impl EarlyRead {
         }
     }
 
-    /// Whether it is behind a `NullPointerException` with this message, thrown from or below `site`.
-    pub fn explains(&self, message: &str, site: Option<&Site>) -> bool {
-        let is_copy = self.copy.as_ref().is_some_and(|copy| message.ends_with(&format!("{copy}\" is null")));
+    /// Whether this read caused a `NullPointerException` on the value of `field`, thrown from or below `site`.
+    pub fn explains(&self, field: Option<&NullField>, site: Option<&Site>) -> bool {
+        let is_copy = field.is_some() && field == self.copy.as_ref();
         self.default == "null" && (is_copy || site == Some(&self.site))
     }
 
@@ -68,7 +69,8 @@ impl EarlyRead {
         let Self { field, holder, default, site, copy, path } = self;
         let read = format!("{site} read {field} before {holder}.<clinit> had assigned it");
         let headline = match copy {
-            Some(copy) => format!("{} is {default} because {read}", copy.trim_start_matches('.')),
+            Some(NullField { static_in: Some(class), name }) => format!("{class}.{name} is {default} because {read}"),
+            Some(NullField { static_in: None, name }) => format!("{name} is {default} because {read}"),
             None => format!("{read}, and got {default}"),
         };
         let path: Vec<_> = path.iter().map(Site::to_string).collect();
@@ -101,12 +103,12 @@ fn is_only_compared(method: MethodRef, bci: u16) -> bool {
 }
 
 /// The field that the instruction after `bci` writes.
-fn next_store(method: MethodRef, bci: u16) -> Option<String> {
+fn next_store(method: MethodRef, bci: u16) -> Option<NullField> {
     let (class, code) = (method.class(), method.bytecode()?);
     let pool = &class.file()?.pool;
-    match code.instructions().map_while(Result::ok).find(|(at, _)| at.0 > bci)?.1 {
-        Instruction::PutStatic(index) => pool.member(index).map(|it| format!("{}.{}", it.class_name.dotted(), it.name)),
-        Instruction::PutField(index) => pool.member(index).map(|it| format!(".{}", it.name)),
-        _ => None,
-    }
+    let (_, next) = code.instructions().map_while(Result::ok).find(|(at, _)| at.0 > bci)?;
+    let (Instruction::PutStatic(index) | Instruction::PutField(index)) = next else { return None };
+    let field = pool.member(index)?;
+    let static_in = matches!(next, Instruction::PutStatic(_)).then(|| field.class_name.dotted());
+    Some(NullField { static_in, name: field.name.to_string() })
 }

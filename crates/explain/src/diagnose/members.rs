@@ -86,14 +86,23 @@ impl Inquiry<'_> {
                 let supertypes = file.super_name().into_iter().chain(file.interface_names());
                 let mut supertypes: Vec<_> =
                     supertypes.filter_map(|name| self.loaded(class.loader.id, &name)).collect();
-                supertypes.sort_by_key(|it| !case.message.contains(&format!(" {it}")));
+                let is_at_fault = |supertype: &Subject| {
+                    case.facts.iter().any(|fact| matches!(fact, Fact::Supertype(name) if *name == supertype.name))
+                };
+                supertypes.sort_by_key(|supertype| !is_at_fault(supertype));
                 (class.clone(), supertypes.into_iter().next()?)
             }
             None => {
-                let used = case
-                    .facts
-                    .iter()
-                    .find_map(|fact| if let Fact::Operand(class) = fact { Some(class) } else { None })?;
+                let named = case.facts.iter().find_map(|fact| match fact {
+                    Fact::Operand(class) => Some(class),
+                    _ => None,
+                })?;
+                // An instruction names an inherited member through a subclass, which is not what has changed.
+                let declaring = case.facts.iter().find_map(|fact| match fact {
+                    Fact::DeclaringClass(class) => Some(class),
+                    _ => None,
+                });
+                let used = declaring.unwrap_or(named);
                 let site = case.asker.as_ref()?;
                 (self.loaded(site.loader, site.class.replace('.', "/").as_bytes())?, used.clone())
             }

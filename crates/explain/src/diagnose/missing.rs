@@ -33,12 +33,8 @@ const REMOVED: &[(&str, u16, &str)] = &[
 
 impl Inquiry<'_> {
     pub(super) fn missing_class(&self, case: &Case) -> Option<Diagnosis> {
-        let name = case.message.replace('.', "/");
-        let asked = case.facts.iter().find_map(|fact| match fact {
-            Fact::Absent { loader, name: absent } if absent == name.as_bytes() => Some(loader.id),
-            _ => None,
-        });
-        // Only the VM's own messages are sure to be names.
+        let (name, asked) = requested_class(case);
+        // An exception that the program made itself may have any message.
         let is_name = !name.is_empty() && !name.contains(char::is_whitespace);
         let loader = asked.or(case.asker.as_ref().filter(|_| is_name).map(|site| site.loader))?;
         let (search, dotted) = (self.search(loader), name.replace('/', "."));
@@ -72,7 +68,7 @@ impl Inquiry<'_> {
 
     /// A file that holds a class of another name.
     pub(super) fn misnamed(&self, case: &Case) -> Option<Diagnosis> {
-        let subject = case.definition().filter(|_| case.message.contains(" (wrong name: "))?;
+        let subject = case.definition().filter(|_| case.facts.iter().any(|fact| matches!(fact, Fact::WrongName)))?;
         let declared = parse(&subject.bytes)?.name().dotted();
         let headline = format!("the file for {subject} in {} holds the class {declared}", subject.place());
         Some(Diagnosis::new(headline).help(format!(
@@ -141,6 +137,20 @@ pub(super) fn dropped_attribute(launch: &Launch) -> Option<Diagnosis> {
     let diagnosis =
         Diagnosis::new(headline).help("end the last line of META-INF/MANIFEST.MF with a line break".to_owned());
     Some(Diagnosis { is_warning: true, ..diagnosis })
+}
+
+/// The internal name of the missing class, and the loader that the VM asked for it.
+fn requested_class(case: &Case) -> (String, Option<LoaderId>) {
+    if let Some(Fact::MissingClass { loader, name }) = case.facts.first() {
+        return (JavaStr(name).to_string().replace('.', "/"), Some(loader.id));
+    }
+    // Java code threw it. By convention, the message is the name of the class.
+    let name = case.message.replace('.', "/");
+    let asked = case.facts.iter().find_map(|fact| match fact {
+        Fact::LoaderThrew { loader, name: requested } if requested == name.as_bytes() => Some(loader.id),
+        _ => None,
+    });
+    (name, asked)
 }
 
 /// Why the class was wanted, innermost first.

@@ -58,7 +58,7 @@ impl<'a> Judge<'a> {
             && matches!(self.world.builtin().find(Builtin::App, &name), Ok(Some((_, it))) if it.origin == found.origin);
         if name.starts_with(b"java/") && found.module.is_none() {
             let message = Some("only the JDK may define a class in java.*".to_owned());
-            return Err(self.unjudged(name, &Uncaught { kind: Exception::SecurityException, message }));
+            return Err(self.unjudged(name, &Uncaught::new(Exception::SecurityException, message)));
         }
         let loader = if is_visible { Ok(self.world.app()) } else { self.own_loader(t, root.unwrap_or_default()) };
         let loader = loader.map_err(|error| self.unjudged(name, &error))?;
@@ -133,7 +133,7 @@ impl<'a> Judge<'a> {
         Outcome::Unjudged(Unjudged {
             class: class.dotted(),
             source: self.target.origin.clone(),
-            missing: missing_class(error).map(|name| name.replace('/', ".")),
+            missing: missing_class(error).map(JavaStr::dotted),
             reason: error.to_string(),
         })
     }

@@ -7,6 +7,7 @@ use ijen_runtime::{Context, Event, Handle, MethodRef, Obj, Thread};
 
 use super::backtrace::{self, BACKTRACE, CAUSE, FRAMES, MESSAGE, THROWABLE, max_frames};
 use super::null_message;
+pub use super::null_message::NullField;
 
 thread_local! {
     /// Whether it is the VM that reads a trace, and not the program.
@@ -28,6 +29,12 @@ pub fn message(context: &Context, throwable: Obj<'_>) -> Option<String> {
 pub fn what_was_null(context: &Context, throwable: Obj<'_>) -> Option<String> {
     let top = backtrace::places(context, BACKTRACE.get(context, throwable)?, 1).pop()?;
     null_message::message(top.method, top.bci)
+}
+
+/// The field whose null value caused a `NullPointerException`, if the null was read straight from a field.
+pub fn null_field(context: &Context, throwable: Obj<'_>) -> Option<NullField> {
+    let top = backtrace::places(context, BACKTRACE.get(context, throwable)?, 1).pop()?;
+    null_message::null_field(top.method, top.bci)
 }
 
 /// Its `cause` field, if that is set.

@@ -106,7 +106,8 @@ impl Thread {
         }
         if own != wanted {
             let (first, second) = if self.runtime().config.release < 21 { (own, wanted) } else { (wanted, own) };
-            return Err(self.throw(Exception::NoClassDefFoundError, format_args!("{first} (wrong name: {second})")));
+            let thrown = self.throw(Exception::NoClassDefFoundError, format_args!("{first} (wrong name: {second})"));
+            return Err(self.blame(thrown, Fault::WrongName));
         }
         Ok(own.0.into())
     }
@@ -149,7 +150,8 @@ impl Thread {
             }
             _ => return Ok(supertype),
         };
-        Err(self.throw(Exception::IncompatibleClassChangeError, fault))
+        let thrown = self.throw(Exception::IncompatibleClassChangeError, fault);
+        Err(self.blame(thrown, Fault::Supertype(supertype)))
     }
 
     /// Throws unless `size` more bytes fit [`crate::Config::class_space`] and the addresses, if need be after unloading.

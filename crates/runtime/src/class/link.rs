@@ -3,14 +3,15 @@
 use ijen_classfile::{ClassFlags, Constant, JavaStr, MethodFlags};
 
 use crate::{ClassRef, ClassState, FieldRef};
-use crate::{Event, Exception, Linked, Thread, Thrown, Value};
+use crate::{Event, Exception, Fault, Linked, Thread, Thrown, Value};
 
 impl Thread {
     /// The checks of JVMS §5.3.5 steps 3 and 4 that need the class itself.
     pub(super) fn check_supertypes(&mut self, class: ClassRef) -> Result<(), Thrown> {
-        for supertype in class.superclass().iter().chain(class.interfaces()) {
-            self.check_permitted(class, *supertype)?;
-            self.check_supertype_access(class, *supertype)?;
+        for &supertype in class.superclass().iter().chain(class.interfaces()) {
+            let fault = Fault::Supertype(supertype);
+            self.check_permitted(class, supertype).map_err(|thrown| self.blame(thrown, fault))?;
+            self.check_supertype_access(class, supertype).map_err(|thrown| self.blame(thrown, fault))?;
         }
         self.check_final_methods(class)
     }

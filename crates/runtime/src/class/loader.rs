@@ -62,7 +62,7 @@ impl Thread {
             Err(thrown) => Some(self.catch_kind(thrown, Exception::ClassNotFoundException)?),
         };
         let thrown = self.throw_caused(Exception::NoClassDefFoundError, Some(&name.to_string()), cause);
-        Err(self.blame(thrown, Fault::Absent { loader, name }))
+        Err(self.blame(thrown, Fault::MissingClass { loader, name }))
     }
 
     /// Loads a class that `from` names, unless a security manager refuses it to `from`.
@@ -129,7 +129,7 @@ impl Thread {
         self.check_circularity(loader, name)?;
         self.emit(Event::Asked { loader, name });
         let answer = self.runtime().library.loaders.load_class(self, loader, name);
-        let answer = answer.map_err(|thrown| self.blame(thrown, Fault::Absent { loader, name }))?;
+        let answer = answer.map_err(|thrown| self.blame(thrown, Fault::LoaderThrew { loader, name }))?;
         let Some(class) = answer.filter(|class| class.name() == name && !class.is_hidden() && !class.is_primitive())
         else {
             return Ok(None);

@@ -116,14 +116,14 @@ impl Thread {
             return Ok(());
         };
         let method = failure.fault().map_or(loading.method, |fault| class.method_at(fault.method));
-        let thrown = match failure {
-            Failure::Hierarchy(caught) => self.rethrow(caught),
+        let thrown = match &failure {
+            Failure::Hierarchy(caught) => self.rethrow(caught.clone()),
             Failure::Fault(fault) => match fault.java_error() {
                 JavaError::Verify => self.throw(Exception::VerifyError, fault),
                 JavaError::ClassFormat => self.throw(Exception::ClassFormatError, fault),
             },
         };
-        method.inspect(|&method| self.emit(Event::Failed(Fault::Verification(method))));
-        Err(thrown)
+        let Some(method) = method else { return Err(thrown) };
+        Err(self.blame(thrown, Fault::Verification { method, violation: failure.fault() }))
     }
 }

@@ -3,13 +3,13 @@
 use ijen_classfile::{ClassFlags, JavaStr, MethodFlags};
 use ijen_loader::AccessDenial;
 
-use crate::{ClassRef, Context, Exception, FieldRef, MethodRef, Thread, Thrown};
+use crate::{ClassRef, Context, Exception, Fault, FieldRef, MethodRef, Thread, Thrown};
 use ijen_metadata::Dotted;
 
 enum Denial {
     NotPublic,
-    /// With the whole reason.
-    Module(String),
+    /// The module system's refusal, and its wording.
+    Module(AccessDenial, String),
 }
 
 impl Context {
@@ -32,7 +32,8 @@ impl Context {
             AccessDenial::NotRead => format!("{user} does not read {owner}"),
             AccessDenial::NotExported => format!("{owner} does not export {package} to {user}"),
         };
-        Some(Denial::Module(format!("class {from} (in {user}) cannot access class {to} (in {owner}) because {reason}")))
+        let message = format!("class {from} (in {user}) cannot access class {to} (in {owner}) because {reason}");
+        Some(Denial::Module(denial, message))
     }
 }
 
@@ -43,7 +44,10 @@ impl Thread {
         let to = std::iter::successors(Some(to), |class| class.component()).last().unwrap_or(to);
         let message = match self.class_denial(from, to).filter(|_| !to.is_primitive()) {
             None => return Ok(()),
-            Some(Denial::Module(reason)) => reason,
+            Some(Denial::Module(denial, reason)) => {
+                let thrown = self.throw(Exception::IllegalAccessError, reason);
+                return Err(self.blame(thrown, Fault::ModuleAccess { from, to, denial }));
+            }
             Some(Denial::NotPublic) => {
                 format!("failed to access class {to} from class {from} ({})", self.joint_whereabouts(to, from))
             }
@@ -55,8 +59,10 @@ impl Thread {
         let role = if supertype.is_interface() { "superinterface" } else { "superclass" };
         let message = match self.class_denial(class, supertype) {
             None => return Ok(()),
-            Some(Denial::Module(reason)) => {
-                format!("{role} {}check failed: {reason}", if supertype.is_interface() { "" } else { "access " })
+            Some(Denial::Module(denial, reason)) => {
+                let check = if supertype.is_interface() { "check" } else { "access check" };
+                let thrown = self.throw(Exception::IllegalAccessError, format_args!("{role} {check} failed: {reason}"));
+                return Err(self.blame(thrown, Fault::ModuleAccess { from: class, to: supertype, denial }));
             }
             Some(Denial::NotPublic) => {
                 let modifier = if supertype.is_interface() || supertype.is_concrete() { "" } else { "abstract " };
@@ -109,10 +115,11 @@ impl Thread {
         let faults: Vec<_> = [&from, &holder].iter().filter_map(|class| class.nest_fault()).collect();
         let is_about_nests = flags.contains(MethodFlags::PRIVATE) && !faults.is_empty();
         let nests = if is_about_nests { format!(", ({})", faults.join(", ")) } else { String::new() };
-        self.throw(
+        let thrown = self.throw(
             Exception::IllegalAccessError,
             format_args!("class {from} tried to access {modifiers}{member} ({places}){nests}"),
-        )
+        );
+        self.blame(thrown, Fault::DeclaringClass(holder))
     }
 
     fn may_access(

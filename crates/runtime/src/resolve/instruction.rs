@@ -71,10 +71,9 @@ impl Thread {
         let field = self.resolve_field_at(user.version(), index)?;
         let sort = if access.is_static { "static" } else { "non-static" };
         if field.is_static() != access.is_static {
-            let field = self.field_as_named(user.version(), index)?;
-            return Err(
-                self.throw(Exception::IncompatibleClassChangeError, format_args!("Expected {sort} field {field}"))
-            );
+            let message = format!("Expected {sort} field {}", self.field_as_named(user.version(), index)?);
+            let thrown = self.throw(Exception::IncompatibleClassChangeError, message);
+            return Err(self.blame(thrown, Fault::DeclaringClass(field.class())));
         }
         if access.writes && field.flags().contains(FieldFlags::FINAL) {
             let initializer = if access.is_static { "<clinit>" } else { "<init>" };
@@ -87,9 +86,10 @@ impl Thread {
             } else {
                 return Ok(field);
             };
-            let field = self.field_as_named(user.version(), index)?;
-            let message = format!("Update to {sort} final field {field} attempted from a different {place}");
-            return Err(self.throw(Exception::IllegalAccessError, message));
+            let named = self.field_as_named(user.version(), index)?;
+            let message = format!("Update to {sort} final field {named} attempted from a different {place}");
+            let thrown = self.throw(Exception::IllegalAccessError, message);
+            return Err(self.blame(thrown, Fault::DeclaringClass(field.class())));
         }
         Ok(field)
     }
@@ -158,6 +158,7 @@ impl Thread {
             (CallKind::Virtual | CallKind::Special, true) => "Expecting non-static method",
             (CallKind::Interface, true) => "Expected instance not static method",
         };
-        Err(self.throw(Exception::IncompatibleClassChangeError, format_args!("{expected} '{method}'")))
+        let thrown = self.throw(Exception::IncompatibleClassChangeError, format_args!("{expected} '{method}'"));
+        Err(self.blame(thrown, Fault::DeclaringClass(method.class())))
     }
 }

@@ -47,6 +47,28 @@ pub(super) fn message(method: MethodRef, bci: Bci) -> Option<String> {
     })
 }
 
+/// A field that held null, as the instruction that read it names it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct NullField {
+    /// The binary name of the class, for a static field.
+    pub static_in: Option<String>,
+    /// The field's name.
+    pub name: String,
+}
+
+/// The field that supplied the null on which the instruction at `bci` failed.
+pub(super) fn null_field(method: MethodRef, bci: Bci) -> Option<NullField> {
+    let class = method.version();
+    let code = method.bytecode()?;
+    let pool = &class.file()?.pool;
+    let (_, depth) = failed_action(pool, Instruction::decode(code.bytecode, bci).ok()?.0)?;
+    let (_, source) = Sources::of(&code, pool).source(bci, depth)?;
+    let (Instruction::GetStatic(index) | Instruction::GetField(index)) = source else { return None };
+    let field = pool.member(index)?;
+    let static_in = matches!(source, Instruction::GetStatic(_)).then(|| field.class_name.dotted());
+    Some(NullField { static_in, name: field.name.to_string() })
+}
+
 /// What the instruction could not do, and how many slots lie above the null on the operand stack.
 fn failed_action(pool: &ConstantPool, instruction: Instruction<'_>) -> Option<(String, usize)> {
     let elements = |kind| match kind {
