@@ -57,7 +57,7 @@ enum Part {
     Criterion,
 }
 
-/// A column of a table.
+/// A VM with its flags, which makes one column of a table.
 #[derive(Clone)]
 pub struct Contender {
     vm: Vm,
@@ -101,7 +101,7 @@ impl<'a> Bench<'a> {
         Ok(Self { options, jdk, contenders })
     }
 
-    /// Gives the number of rows measured.
+    /// Prints the selected tables, and returns the number of rows measured.
     fn print_tables(&self) -> Result<usize> {
         let runs = self.options.runs.get();
         println!(
@@ -156,7 +156,7 @@ impl<'a> Bench<'a> {
         self.options.filter.iter().all(|text| name.contains(text))
     }
 
-    /// Prints the table of a folder of `testdata/bench`, and gives its number of rows.
+    /// Prints the table of a folder of `testdata/bench`, and returns its number of rows.
     fn programs(
         &self,
         title: &str,

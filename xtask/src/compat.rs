@@ -22,7 +22,7 @@ pub struct Options {
     /// The JDK whose class library and HotSpot are used [default: the newest found]
     #[arg(long, value_name = "DIR")]
     jdk: Option<PathBuf>,
-    /// Run HotSpot again instead of using its kept results
+    /// Run HotSpot again instead of using its cached results
     #[arg(long)]
     fresh: bool,
     /// Run only the jobs whose names contain one of these
@@ -43,7 +43,8 @@ pub fn run(options: &Options) -> Result<()> {
     );
     print_row("Job", ["Result", "`ijen`", "`java -Xint`", "Ratio"].map(String::from));
     print_row("---", ["---", "--:", "--:", "--:"].map(String::from));
-    let (mut ratios, mut failed) = (Vec::new(), Vec::new());
+    let mut ratios = Vec::new();
+    let mut failed = Vec::new();
     for job in &jobs {
         match run_on_both(job, &vm, &jdk, options.fresh) {
             Ok((actual, expected)) => {

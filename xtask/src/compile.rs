@@ -16,7 +16,8 @@ use crate::workspace;
 /// The folder of classes of each program. Those not compiled before are compiled now, all in one JVM.
 pub fn compile<'a>(jdk: &Jdk, programs: impl IntoIterator<Item = &'a Program>) -> Result<Vec<PathBuf>> {
     let cache = workspace::target()?.join("java");
-    let (mut folders, mut missing) = (Vec::new(), BTreeMap::new());
+    let mut folders = Vec::new();
+    let mut missing = BTreeMap::new();
     for program in programs {
         let mut hasher = DefaultHasher::new();
         (&program.source, fs::read(c_file(program)).ok(), javac_flags(program), &jdk.version).hash(&mut hasher);
@@ -50,7 +51,8 @@ fn compile_missing(jdk: &Jdk, cache: &Path, missing: &BTreeMap<PathBuf, &Program
     let staging = tempfile::tempdir_in(cache)?;
     let staged = |index: usize| staging.path().join(index.to_string());
     let job = |(index, program): (usize, &&Program)| {
-        let (flags, folder) = (javac_flags(program).join("\t"), staged(index));
+        let flags = javac_flags(program).join("\t");
+        let folder = staged(index);
         format!("{flags}\t-cp\t{0}\t-d\t{0}\t{1}\n", folder.display(), program.path.display())
     };
     let jobs = staging.path().join("jobs");

@@ -20,7 +20,9 @@ pub fn name() -> String {
 }
 
 pub fn run(options: &Options) -> Result<()> {
-    let (ijen, name, root) = (vm::build_ijen(&options.profile)?, name(), workspace::root());
+    let ijen = vm::build_ijen(&options.profile)?;
+    let name = name();
+    let root = workspace::root();
     let archive = workspace::target()?.join(format!("{name}.tar.gz"));
     let mut tar = Command::new("tar");
     tar.args(["--create", "--gzip", "--owner=0", "--group=0", &format!("--transform=s,^,{name}/,"), "--file"])

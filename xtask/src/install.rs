@@ -27,7 +27,7 @@ pub struct Options {
 /// A folder outside the workspace, with a clone in it.
 struct Scratch {
     folder: TempDir,
-    /// Shared by all builds and kept, so that other people's crates are compiled once.
+    /// The target folder. All builds share it and it outlives the run, so that other people's crates are compiled once.
     target: PathBuf,
     jdk: Jdk,
 }
@@ -63,7 +63,7 @@ impl Scratch {
         self.folder.path().join(name)
     }
 
-    /// Cargo names its own copies after this folder.
+    /// The folder of the clone. Its name is unique, since Cargo names its own copies after it.
     fn checkout(&self) -> PathBuf {
         self.folder.path().join(self.folder.path().file_name().expect("a temporary folder has a name"))
     }
@@ -88,14 +88,16 @@ impl Scratch {
 
     /// Builds and runs each crate's example in a project that has the crates as git dependencies.
     fn try_examples(&self, profiles: &[&str]) -> Result<()> {
-        let (checkout, project) = (self.checkout(), self.path("embedder"));
+        let checkout = self.checkout();
+        let project = self.path("embedder");
         copy(&checkout.join("testdata/embedder"), &project)?;
         for name in PACKAGED.into_iter().chain(["vm"]) {
             copy(&checkout.join("crates").join(name).join("examples"), &project.join("src/bin"))?;
         }
         let manifest = project.join("Cargo.toml");
         fs::write(&manifest, fs::read_to_string(&manifest)?.replace("file:///repository", &self.url()))?;
-        let (home, release) = (self.jdk.home.display().to_string(), self.jdk.release.to_string());
+        let home = self.jdk.home.display().to_string();
+        let release = self.jdk.release.to_string();
         let runs: [(&str, &[&str], &str); _] = [
             ("disassemble", &["Hello.class"], "class Hello, version 61.0\n"),
             ("verify_jar", &["hello.jar"], "1 classes, 0 faults"),
@@ -109,14 +111,17 @@ impl Scratch {
         for profile in profiles {
             workspace::execute(self.cargo(&project, "build --profile").arg(profile))?;
             let built = self.target.join(workspace::folder_of(profile));
-            runs.iter().try_for_each(|(name, arguments, text)| self.expect(&built.join(name), arguments, text))?;
+            for (name, arguments, text) in runs {
+                self.expect(&built.join(name), arguments, text)?;
+            }
         }
         Ok(())
     }
 
-    /// Installs in each of the three ways, and gives the folders that then hold the program.
+    /// Installs in each of the three ways, and returns the folders that then hold the program.
     fn install(&self, profile: &str) -> Result<[PathBuf; 3]> {
-        let (checkout, url) = (self.checkout(), self.url());
+        let checkout = self.checkout();
+        let url = self.url();
         for (root, source) in [("from-git", &["--git", &url, "ijen"][..]), ("from-path", &["--path", "crates/cli"])] {
             let mut install = self.cargo(&checkout, "install --locked --profile");
             workspace::execute(install.arg(profile).args(source).arg("--root").arg(self.path(root)))?;

@@ -46,30 +46,32 @@ pub struct Options {
     vm: VmOptions,
 }
 
-struct Bench {
+struct Tools {
     ijen: PathBuf,
     folder: PathBuf,
 }
 
 pub fn run(options: &Options) -> Result<()> {
     let Vm::Ijen(ijen, _) = options.vm.vm()? else { bail!("HotSpot has no such tools") };
-    let bench = Bench { ijen, folder: workspace::target()?.join("jars") };
+    let tools = Tools { ijen, folder: workspace::target()?.join("jars") };
     let popular: Vec<_> =
         include_str!("jars/popular.txt").lines().filter(|it| !it.is_empty() && !it.starts_with('#')).collect();
     let others = DOWNGRADES.iter().flat_map(|(library, old)| library.iter().chain([old]));
-    bench.fetch(popular.iter().chain(others).copied())?;
-    let jars: Vec<_> = popular.iter().map(|artifact| bench.jar(artifact)).collect();
+    tools.fetch(popular.iter().chain(others).copied())?;
+    let jars: Vec<_> = popular.iter().map(|artifact| tools.jar(artifact)).collect();
     for jdk in options.vm.jdks()? {
         println!("JDK {}", jdk.version);
-        bench.verify(&jdk, "the JDK", &["jrt:/".into()])?;
-        bench.verify(&jdk, &format!("{} jars", jars.len()), &jars)?;
-        DOWNGRADES.iter().try_for_each(|(library, old)| bench.check(&jdk, library, old))?;
-        bench.compare_sources(&jdk, env::join_paths(&jars)?)?;
+        tools.verify(&jdk, "the JDK", &["jrt:/".into()])?;
+        tools.verify(&jdk, &format!("{} jars", jars.len()), &jars)?;
+        for (library, old) in DOWNGRADES {
+            tools.check(&jdk, library, old)?;
+        }
+        tools.compare_sources(&jdk, env::join_paths(&jars)?)?;
     }
     Ok(())
 }
 
-impl Bench {
+impl Tools {
     fn jar(&self, artifact: &str) -> PathBuf {
         self.folder.join(artifact.split(':').skip(1).collect::<Vec<_>>().join("-") + ".jar")
     }
@@ -121,7 +123,7 @@ impl Bench {
         Ok(())
     }
 
-    /// The library passes, and fails once the old jar shadows the right one.
+    /// Checks that the library passes `ijen check`, and fails once the old jar shadows the right one.
     fn check(&self, jdk: &Jdk, library: &[&str], old: &str) -> Result<()> {
         let mut jars: Vec<_> = library.iter().map(|artifact| self.jar(artifact)).collect();
         self.output(self.tool("check", jdk).arg("-cp").arg(env::join_paths(&jars)?), 0)?;
@@ -137,7 +139,7 @@ impl Bench {
         Ok(())
     }
 
-    /// The running VM and the tools' loaders take each class from one place.
+    /// Checks that the running VM and the tools' loaders take each class from the same source.
     fn compare_sources(&self, jdk: &Jdk, mut class_path: OsString) -> Result<()> {
         let release = jdk.release.try_into()?;
         let paths = Paths { class_path: ClassPath::parse(&class_path, release), ..Paths::default() };

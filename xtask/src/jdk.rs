@@ -70,7 +70,8 @@ fn search() -> Result<Vec<Jdk>> {
     let mut installed: Vec<_> =
         fs::read_dir("/usr/lib/jvm").into_iter().flatten().flatten().map(|it| it.path()).collect();
     installed.sort();
-    let (mut jdks, mut refusals) = (Vec::new(), String::new());
+    let mut jdks = Vec::new();
+    let mut refusals = String::new();
     for home in env::var_os("JAVA_HOME").map(PathBuf::from).into_iter().chain(on_path).chain(installed) {
         match Jdk::at(&home) {
             Ok(jdk) => jdks.push(jdk),

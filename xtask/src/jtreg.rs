@@ -21,7 +21,7 @@ use crate::workspace;
 
 const EXPECTED_FAILURES: &str = "jtreg/expected-failures.txt";
 
-/// The folders that test a VM, or the parts of the library that lean on it most.
+/// The folders that test a VM, or the parts of the library that depend on it most.
 const FOLDERS: [&str; 15] = [
     "hotspot/jtreg/compiler",
     "hotspot/jtreg/runtime",
@@ -107,8 +107,10 @@ pub fn run(options: &Options) -> Result<()> {
 
 /// Compares the outcomes with the list. A failure that is not listed counts only if HotSpot passes the test.
 fn judge(outcomes: &BTreeMap<String, Outcome>, expected: &KnownFailures, hotspot: &Harness) -> Result<()> {
-    let (mut passed, mut failed_as_listed) = (0, 0);
-    let (mut unlisted, mut faults) = (Vec::new(), Vec::new());
+    let mut passed = 0;
+    let mut failed_as_listed = 0;
+    let mut unlisted = Vec::new();
+    let mut faults = Vec::new();
     for (test, outcome) in outcomes {
         let file = Tree::file_of(test);
         match (outcome, expected.reason(&format!("{test}::{file}::jdk{}", hotspot.jdk.release))) {

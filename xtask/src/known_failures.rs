@@ -38,7 +38,7 @@ impl KnownFailures {
     }
 }
 
-/// Turns the outcome of a trial around if it has a `reason` to fail.
+/// Inverts the outcome of a trial if it has a `reason` to fail.
 pub fn judge(outcome: Result<()>, reason: Option<&str>) -> Result<()> {
     match (outcome, reason) {
         (outcome, None) => outcome,

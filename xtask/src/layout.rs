@@ -141,7 +141,8 @@ fn find_root_names(code: TokenStream, depth: usize, names: &mut Vec<String>) {
 /// The sets of modules in which each leads to all the others.
 fn cycles(imports: &Imports) -> BTreeSet<BTreeSet<&str>> {
     let reached_from = |start: &str| {
-        let (mut reached, mut pending) = (BTreeSet::new(), vec![start]);
+        let mut reached = BTreeSet::new();
+        let mut pending = vec![start];
         while let Some(module) = pending.pop() {
             let next = imports.get(module).into_iter().flat_map(BTreeMap::keys);
             pending.extend(next.map(String::as_str).filter(|&it| reached.insert(it.to_owned())));

@@ -92,5 +92,9 @@ fn main() -> ExitCode {
         Task::Train(options) => train::run(&options),
     };
     // Returning the error would bury a failed test under xtask's own backtrace when RUST_BACKTRACE is set.
-    outcome.inspect_err(|error| eprintln!("error: {error:#}")).map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
+    if let Err(error) = outcome {
+        eprintln!("error: {error:#}");
+        return ExitCode::FAILURE;
+    }
+    ExitCode::SUCCESS
 }

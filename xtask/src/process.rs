@@ -25,9 +25,9 @@ pub struct Finished {
     pub wall_time: Duration,
     /// User and system time, with that of the children that it waited for.
     pub processor_time: Duration,
-    /// Linux counts from before `exec`, so this is never below xtask's own few megabytes.
+    /// Peak resident memory. Linux counts from before `exec`, so it is never below xtask's own few megabytes.
     pub peak_resident_kib: u64,
-    /// One for each second of the run.
+    /// One sample for each second of the run.
     pub samples: Vec<Sample>,
     stderr: Vec<u8>,
     status: ExitStatus,
@@ -40,7 +40,8 @@ pub fn run(command: &mut Command, limit: Duration) -> Result<Finished> {
     let words = [command.get_program()].into_iter().chain(command.get_args()).map(|word| word.to_string_lossy());
     let command_line = words.collect::<Vec<_>>().join(" ");
     // Unlike pipes, files neither fill up nor stay open in the children of a killed process.
-    let (stdout, stderr) = (tempfile::tempfile()?, tempfile::tempfile()?);
+    let stdout = tempfile::tempfile()?;
+    let stderr = tempfile::tempfile()?;
     command.stdin(Stdio::null()).stdout(stdout.try_clone()?).stderr(stderr.try_clone()?);
     let start = Instant::now();
     let mut child = command.spawn().with_context(|| format!("cannot start {command_line}"))?;
@@ -51,7 +52,8 @@ pub fn run(command: &mut Command, limit: Duration) -> Result<Finished> {
     let duration = |time: libc::timeval| Duration::new(time.tv_sec as u64, time.tv_usec as u32 * 1000);
     let processor_time = duration(usage.ru_utime) + duration(usage.ru_stime);
     let peak_resident_kib = usage.ru_maxrss as u64;
-    let (stdout, stderr) = (read_back(stdout)?, read_back(stderr)?);
+    let stdout = read_back(stdout)?;
+    let stderr = read_back(stderr)?;
     Ok(Finished {
         stdout,
         wall_time,
@@ -87,7 +89,8 @@ impl Finished {
 
     /// The command line, the last line of standard output, and standard error.
     pub fn report(&self) -> String {
-        let (stdout, stderr) = (String::from_utf8_lossy(&self.stdout), String::from_utf8_lossy(&self.stderr));
+        let stdout = String::from_utf8_lossy(&self.stdout);
+        let stderr = String::from_utf8_lossy(&self.stderr);
         let mut lines: Vec<&str> = stderr.lines().collect();
         if lines.len() > 2 * REPORTED_LINES {
             lines.splice(REPORTED_LINES..lines.len() - REPORTED_LINES, ["..."]);
@@ -107,7 +110,8 @@ fn read_back(mut file: File) -> io::Result<Vec<u8>> {
 /// Waits until `child` has ended, and says whether it had to be killed.
 /// The child is not reaped, so the kill cannot hit another process that has taken over its id.
 fn wait_or_kill(child: &mut Child, limit: Duration, samples: &mut Vec<Sample>) -> io::Result<bool> {
-    let (pid, start) = (child.id(), Instant::now());
+    let pid = child.id();
+    let start = Instant::now();
     let (running, ended) = mpsc::channel::<()>();
     thread::scope(|scope| {
         let watchdog = scope.spawn(move || {

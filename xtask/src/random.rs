@@ -53,16 +53,17 @@ pub struct Options {
 }
 
 pub fn run(options: &Options) -> Result<()> {
-    let (plan, seeds) = (if options.bulk { &BULK } else { &THOROUGH }, options.seed..=options.seed + options.more);
-    follow(plan, &options.vm.vm()?, &options.vm.jdk_at_or_newest(None)?, seeds)
+    let plan = if options.bulk { &BULK } else { &THOROUGH };
+    let seeds = options.seed..=options.seed + options.more;
+    run_plan(plan, &options.vm.vm()?, &options.vm.jdk_at_or_newest(None)?, seeds)
 }
 
 /// Tries one class of methods for each seed.
 pub fn compare(vm: &Vm, jdk: &Jdk, seeds: RangeInclusive<u64>) -> Result<()> {
-    follow(&THOROUGH, vm, jdk, seeds)
+    run_plan(&THOROUGH, vm, jdk, seeds)
 }
 
-fn follow(plan: &Plan, vm: &Vm, jdk: &Jdk, seeds: RangeInclusive<u64>) -> Result<()> {
+fn run_plan(plan: &Plan, vm: &Vm, jdk: &Jdk, seeds: RangeInclusive<u64>) -> Result<()> {
     // Runs with different seeds may go side by side.
     let folder = crate::workspace::target()?.join("random").join(seeds.start().to_string());
     fs::create_dir_all(&folder)?;

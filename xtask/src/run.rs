@@ -26,6 +26,6 @@ pub fn run(mut arguments: Vec<OsString>) -> Result<()> {
         arguments.splice(..1, launch);
     }
     let ijen = vm::build_ijen("release")?;
-    // Taking this process's place passes on signals and the exit status.
+    // Replacing this process passes on signals and the exit status.
     Err(Command::new(&ijen).args(arguments).exec()).with_context(|| format!("cannot start {}", ijen.display()))
 }

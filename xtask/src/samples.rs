@@ -22,7 +22,8 @@ impl Sample {
     /// `None` once the process has ended.
     pub fn of(pid: u32) -> Option<Self> {
         let read = |name| fs::read_to_string(format!("/proc/{pid}/{name}")).ok();
-        let (status, stat) = (read("status")?, read("stat")?);
+        let status = read("status")?;
+        let stat = read("stat")?;
         let resident_kib = status.split_once("VmRSS:")?.1.split_whitespace().next()?.parse().ok()?;
         let times = stat.rsplit_once(')')?.1.split_whitespace().skip(11).take(2);
         let ticks: u32 = times.map(|ticks| ticks.parse::<u32>().ok()).sum::<Option<_>>()?;

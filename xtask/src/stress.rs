@@ -4,7 +4,7 @@ use std::path::Path;
 use std::thread;
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 
 use crate::compile::compile;
 use crate::jdk::Jdk;
@@ -25,7 +25,7 @@ const MODES: [&[&str]; 5] = [
 ];
 const SMALL_HEAP: &[&str] = &["-Xmx24m"];
 /// The program that also runs in one process from start to end, so that a leak shows.
-const LASTING: &str = "stress/Churn";
+const LONG_RUNNING: &str = "stress/Churn";
 const ROUND: Duration = Duration::from_secs(10);
 /// A program that overruns its time by this much hangs.
 const GRACE: Duration = Duration::from_secs(300);
@@ -51,26 +51,31 @@ pub fn run(options: &Options) -> Result<()> {
     programs.retain(|program| program.name.starts_with("stress/"));
     let classes = compile(&stress.jdk, &programs)?;
     let programs: Vec<_> = programs.iter().zip(&classes).collect();
-    let (lasting, its_classes) = programs.iter().find(|(program, _)| program.name == LASTING).context(LASTING)?;
+    let (long_run, long_classes) =
+        programs.iter().find(|(program, _)| program.name == LONG_RUNNING).context(LONG_RUNNING)?;
     let modes = if options.vm.flags.is_empty() { &MODES[..] } else { &[SMALL_HEAP] };
-    let (start, length) = (Instant::now(), Duration::from_secs(60 * options.minutes));
+    let start = Instant::now();
+    let length = Duration::from_secs(60 * options.minutes);
 
     thread::scope(|scope| {
-        let lasting = scope.spawn(|| stress.run(lasting, its_classes, SMALL_HEAP, length, options.seed));
+        let long_run = scope.spawn(|| stress.run(long_run, long_classes, SMALL_HEAP, length, options.seed));
         let rounds = (options.seed..).zip(modes.iter().cycle());
         let rounds =
-            rounds.take_while(|_| start.elapsed() < length && !lasting.is_finished()).try_for_each(|(seed, flags)| {
+            rounds.take_while(|_| start.elapsed() < length && !long_run.is_finished()).try_for_each(|(seed, flags)| {
                 for (program, classes) in &programs {
                     let peak = stress.run(program, classes, flags, ROUND, seed)?.peak_resident_kib >> 10;
                     eprintln!("{} {}, seed {seed}: {peak} MB at most", program.name, flags.join(" "));
                 }
                 random::compare(&stress.vm, &stress.jdk, seed..=seed)
             });
-        // The lasting run may have half an hour to go.
-        let rounds = rounds.inspect_err(|error| eprintln!("{error:#}")).ok().context("a round failed");
-        let peaks = Peaks::of(&lasting.join().expect("running a program does not panic")?.samples);
-        eprintln!("{LASTING} throughout, resident peak of each sixth: {peaks}");
-        rounds.and(peaks.expect_flat())
+        // The long run may have half an hour to go, so a failure is shown at once.
+        if let Err(error) = &rounds {
+            eprintln!("{error:#}");
+        }
+        let peaks = Peaks::of(&long_run.join().expect("running a program does not panic")?.samples);
+        eprintln!("{LONG_RUNNING} throughout, resident peak of each sixth: {peaks}");
+        ensure!(rounds.is_ok(), "a round failed");
+        peaks.expect_flat()
     })
 }
 

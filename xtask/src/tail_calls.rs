@@ -16,7 +16,7 @@ pub fn check(ijen: &Path) -> Result<()> {
     objdump.args(["--disassemble", "--demangle", "--no-show-raw-insn"]).arg(ijen).stdout(Stdio::piped());
     let mut objdump = objdump.spawn().context("cannot start objdump, which is in binutils")?;
     let (handlers, returning) =
-        survey(BufReader::new(objdump.stdout.take().context("it is piped")?).lines().map_while(Result::ok));
+        scan_handlers(BufReader::new(objdump.stdout.take().context("it is piped")?).lines().map_while(Result::ok));
     ensure!(
         objdump.wait()?.success() && handlers > 1000,
         "objdump shows only {handlers} handlers in {}",
@@ -28,8 +28,10 @@ pub fn check(ijen: &Path) -> Result<()> {
 }
 
 /// The number of handlers in a disassembly, and those that return.
-fn survey(lines: impl Iterator<Item = String>) -> (usize, Vec<String>) {
-    let (mut handlers, mut returning, mut current) = (0, Vec::new(), None);
+fn scan_handlers(lines: impl Iterator<Item = String>) -> (usize, Vec<String>) {
+    let mut handlers = 0;
+    let mut returning = Vec::new();
+    let mut current = None;
     for line in lines {
         if line.ends_with(">:") {
             current = HANDLERS.iter().any(|name| line.contains(&format!("<ijen_interpreter::{name}"))).then_some(line);
@@ -47,7 +49,7 @@ mod tests {
     fn only_a_handlers_return_counts() {
         let listing = "10 <ijen_interpreter::execute::dispatch::handler>:\n 10:\tjmp *%rax\n20 <other>:\n 20:\tret\n\
                        30 <ijen_interpreter::execute::dispatch::escape>:\n 30:\tcall *%rax\n 32:\tret";
-        let (handlers, returning) = super::survey(listing.lines().map(str::to_owned));
+        let (handlers, returning) = super::scan_handlers(listing.lines().map(str::to_owned));
         assert_eq!(
             (handlers, &returning[..]),
             (2, &["30 <ijen_interpreter::execute::dispatch::escape>:".to_owned()][..])

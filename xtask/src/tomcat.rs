@@ -37,7 +37,8 @@ pub struct Options {
 }
 
 pub fn run(options: &Options) -> Result<()> {
-    let (vm, jdk) = (options.vm.vm()?, options.vm.jdk_at_or_newest(options.jdk.as_deref())?);
+    let vm = options.vm.vm()?;
+    let jdk = options.vm.jdk_at_or_newest(options.jdk.as_deref())?;
     let length = Duration::try_from_secs_f64(60.0 * options.minutes).context("--minutes")?;
     ensure!(length.as_secs() >= 6, "--minutes must be at least 0.1");
     let job = Job::all()?.into_iter().find(|job| job.name == "tomcat").context("testdata/compat has no tomcat")?;
@@ -87,7 +88,8 @@ impl Served {
 
     fn print(&self, name: &str) {
         let samples = &self.server.samples;
-        let (half, end) = (self.answers.len() / 2, self.answers.len().min(samples.len()));
+        let half = self.answers.len() / 2;
+        let end = self.answers.len().min(samples.len());
         let warm = self.answers[half..end].iter().sum::<u64>() as f64;
         let time = samples[end - 1].processor_time.saturating_sub(samples[half - 1].processor_time);
         let cells = [

@@ -23,13 +23,16 @@ const RUNS: [&str; 3] = [
 ];
 
 pub fn run(options: &VmOptions) -> Result<()> {
-    let (vm, jdks, folder) = (options.vm()?, options.jdks()?, tempfile::tempdir()?);
+    let vm = options.vm()?;
+    let jdks = options.jdks()?;
+    let folder = tempfile::tempdir()?;
     let program = Program::read(&workspace::root().join("xtask/src/Training.java"))?;
     std::os::unix::fs::symlink(&compile(&jdks[0], [&program])?[0], folder.path().join("classes"))?;
     let mut jar = vm::isolated(&jdks[0].tool("jar"));
     workspace::execute(jar.args("-cfe training.jar Training -C classes .".split(' ')).current_dir(&folder))?;
 
-    let (mut list, mut seen) = (HEADER.to_owned(), BTreeSet::new());
+    let mut list = HEADER.to_owned();
+    let mut seen = BTreeSet::new();
     for (run, arguments) in RUNS.into_iter().enumerate() {
         let mut classes = BTreeMap::<String, BTreeSet<String>>::new();
         for jdk in &jdks {
@@ -38,8 +41,9 @@ pub fn run(options: &VmOptions) -> Result<()> {
             let output =
                 String::from_utf8(process::run(&mut command, Duration::from_secs(120))?.expect_exit(0)?.stdout)?;
             // Generated classes have an address in their names.
-            let is_the_librarys = |line: &&str| !line.starts_with("Training") && !line.contains(".0x");
-            for (method, descriptor) in output.lines().filter(is_the_librarys).filter_map(|line| line.split_once(":("))
+            let is_library_method = |line: &&str| !line.starts_with("Training") && !line.contains(".0x");
+            for (method, descriptor) in
+                output.lines().filter(is_library_method).filter_map(|line| line.split_once(":("))
             {
                 // Every start prepares the methods of the first runs, so those leave out the other overloads.
                 let parameters = descriptor.split_inclusive(')').next().filter(|_| run + 1 < RUNS.len());

@@ -14,7 +14,7 @@ use crate::program::Program;
 use crate::vm::{Vm, VmOptions};
 
 const JAVAC: &str = "javac";
-/// Compiles all but the coldest code, and makes that code give up at random.
+/// Flags that compile all but the coldest code, and deoptimize it at random.
 const COMPILED: [&str; 3] = ["-Xbatch", "-XX:JitThreshold=200", "-XX:DeoptimizationStress=300"];
 
 #[derive(clap::Args, Default)]
@@ -65,12 +65,15 @@ pub fn run(options: &Options) -> Result<()> {
         eprintln!("JDK {} in {}", jdk.version, jdk.home.display());
         let name = format!("{JAVAC}::jdk{}", jdk.release);
         if options.selects(&name) {
-            let (vm, jdk) = (vm.clone(), jdk.clone());
+            let vm = vm.clone();
+            let jdk = jdk.clone();
             // The longest trials start first.
             trials.insert(0, trial(name, &known, move || check_javac(&vm, &jdk)));
         }
         for (Case { name, program, flags }, classes) in compiled_cases(options, &vm, jdk, &jdks, &programs)? {
-            let (program, vm, jdk) = (program.clone(), vm.clone(), jdk.clone());
+            let program = program.clone();
+            let vm = vm.clone();
+            let jdk = jdk.clone();
             trials.push(trial(name, &known, move || check_program(&program, &vm, &jdk, &flags, &classes)));
         }
     }

@@ -10,7 +10,7 @@ use crate::workspace;
 
 #[derive(Clone, Debug)]
 pub enum Vm {
-    /// The binary, and flags that every run of it starts with.
+    /// The ijen executable, and the flags that every run of it starts with.
     Ijen(PathBuf, Vec<String>),
     /// The JDK's own `java`.
     HotSpot,

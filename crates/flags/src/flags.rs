@@ -8,7 +8,7 @@ use crate::{Category, Effect, Flag, Type, Value, table};
 /// Where a flag's value came from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Origin {
-    /// The table.
+    /// The default in the table.
     Default,
     /// The command line, or a file of options that it names.
     CommandLine,
@@ -16,9 +16,9 @@ pub enum Origin {
     Environment,
     /// The file of `-XX:Flags`.
     ConfigFile,
-    /// The VM has derived it.
+    /// The VM has derived the value.
     Ergonomic,
-    /// A bean, while the VM runs.
+    /// A management bean has set it while the VM runs.
     Management,
 }
 
@@ -50,6 +50,7 @@ fn suggestion(name: &str) -> String {
     }
 }
 
+/// A flag that has been set.
 #[derive(Clone, Debug)]
 pub(crate) struct Setting {
     pub name: &'static str,
@@ -78,8 +79,8 @@ impl Flags {
             return Err(FlagError::Unrecognized { option: option(), name: name.into_owned() });
         };
         let is_text = matches!(flag.kind, Type::Text | Type::Lines);
-        // The recorder's flags have a syntax of their own.
-        let is_recorder = matches!(flag.name, "StartFlightRecording" | "FlightRecorderOptions");
+        // The flags of Flight Recorder have a syntax of their own.
+        let is_flight_recorder = matches!(flag.name, "StartFlightRecording" | "FlightRecorderOptions");
         let value = match (sign, rest) {
             (Some(is_on), []) if flag.kind == Type::Bool => Some(Value::Bool(is_on)),
             (None, _) if flag.kind == Type::Bool => return Err(FlagError::MissingSign(option())),
@@ -87,8 +88,8 @@ impl Flags {
             (None, [b':', b'=', text @ ..]) if is_text => flag.kind.parse(OsStr::from_bytes(text)),
             (None, [b'=', text @ ..]) if flag.kind == Type::Lines => Some(self.with_line(flag, text)),
             (None, [b'=', text @ ..]) => flag.kind.parse(OsStr::from_bytes(text)),
-            (None, [b':', text @ ..]) if is_recorder => flag.kind.parse(OsStr::from_bytes(text)),
-            (None, []) if is_recorder => flag.kind.parse("dumponexit=false".as_ref()),
+            (None, [b':', text @ ..]) if is_flight_recorder => flag.kind.parse(OsStr::from_bytes(text)),
+            (None, []) if is_flight_recorder => flag.kind.parse("dumponexit=false".as_ref()),
             _ => None,
         };
         let value = value.ok_or_else(|| FlagError::Improper(option()))?;
@@ -99,6 +100,7 @@ impl Flags {
         Ok((flag, value))
     }
 
+    /// The value of a [`Type::Lines`] flag with one more line.
     fn with_line(&self, flag: Flag, line: &[u8]) -> Value {
         let mut lines = self.text(flag.name).unwrap_or_default().to_owned();
         if !lines.is_empty() && !line.is_empty() {
@@ -141,7 +143,7 @@ impl Flags {
         self.0.push(Setting { name, value, origin });
     }
 
-    /// Records the value that the VM really uses. If the user asked for just that, the origin stays.
+    /// Records the value that the VM really uses. If the user asked for that very value, the origin stays.
     pub fn derive(&mut self, name: &'static str, value: impl Into<Value>) {
         let value = value.into();
         if self.get(name) != Some(&value) {
@@ -157,7 +159,7 @@ impl Flags {
         }
     }
 
-    /// Whether lists and beans show a flag.
+    /// Whether listings and management beans show a flag.
     pub fn shows(&self, flag: Flag) -> bool {
         let is_unlocked = match flag.category {
             Category::Product | Category::Manageable => true,
@@ -167,7 +169,7 @@ impl Flags {
         is_unlocked || self.get(flag.name).is_some()
     }
 
-    /// The flags that lists and beans show, by name.
+    /// The flags that listings and management beans show, sorted by name.
     pub fn shown(&self) -> Vec<Flag> {
         let mut shown: Vec<_> = table::flags().filter(|&flag| self.shows(flag)).collect();
         shown.sort_unstable_by_key(|flag| flag.name);

@@ -10,13 +10,13 @@ const SIMILAR: f64 = 0.7;
 /// What giving an option does.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Effect {
-    /// What its description says.
+    /// The option does what its description says.
     Honoured,
-    /// Nothing, and the flag keeps its default, which is a fact about this VM.
+    /// The option is ignored, and the flag keeps its default, which is a fact about this VM.
     Fixed,
-    /// Nothing: it tunes a part of HotSpot.
+    /// The option is ignored, since it tunes a part of HotSpot.
     None,
-    /// Nothing, and the user is told so.
+    /// The option is ignored with a warning.
     Warning,
     /// The VM does not start.
     Refused,
@@ -25,20 +25,20 @@ pub enum Effect {
 /// Who a flag is for, in HotSpot's terms.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Category {
-    /// Everyone.
+    /// A flag for all users.
     Product,
-    /// Everyone, and it can be changed while the VM runs.
+    /// A flag for all users that can be changed while the VM runs.
     Manageable,
-    /// It is listed only with `UnlockDiagnosticVMOptions`.
+    /// A flag that is listed only with `UnlockDiagnosticVMOptions`.
     Diagnostic,
-    /// It is listed only with `UnlockExperimentalVMOptions`.
+    /// A flag that is listed only with `UnlockExperimentalVMOptions`.
     Experimental,
 }
 
 impl Category {
     const ALL: [Self; 4] = [Self::Product, Self::Manageable, Self::Diagnostic, Self::Experimental];
 
-    /// As HotSpot prints it.
+    /// The name that HotSpot prints.
     pub fn name(self) -> &'static str {
         match self {
             Self::Product => "product",
@@ -52,9 +52,9 @@ impl Category {
 /// Options that have the same effect for the same reason.
 #[derive(Clone, Copy, Debug)]
 pub struct Group {
-    /// What giving one of them does.
+    /// The effect of each option in the group.
     pub effect: Effect,
-    /// Their subject, or the reason for a warning or refusal.
+    /// The subject of the options, or the reason for a warning or refusal.
     pub text: &'static str,
     rows: &'static str,
 }
@@ -64,7 +64,7 @@ pub struct Group {
 pub struct Row {
     /// A flag's name, or another option with its dash.
     pub name: &'static str,
-    /// What it does, unless its group says it all.
+    /// What the option does; empty if the group's text is enough.
     pub description: &'static str,
     fields: &'static str,
 }
@@ -72,13 +72,13 @@ pub struct Row {
 /// A flag, which `-XX:` sets.
 #[derive(Clone, Copy, Debug)]
 pub struct Flag {
-    /// Its name.
+    /// The name, without `-XX:`.
     pub name: &'static str,
-    /// Its type.
+    /// The type of the value.
     pub kind: Type,
-    /// Who it is for.
+    /// The audience of the flag.
     pub category: Category,
-    /// Its group, which says what it does.
+    /// The group, which gives the effect of setting the flag.
     pub group: Group,
     pub(crate) type_name: &'static str,
     pub(crate) range: Option<(i64, i64)>,
@@ -100,7 +100,7 @@ impl Group {
         Self { effect, text, rows }
     }
 
-    /// Its options.
+    /// The options of the group.
     pub fn rows(self) -> impl Iterator<Item = Row> {
         self.rows.lines().filter(|line| !line.is_empty()).map(Row::parse)
     }
@@ -108,7 +108,9 @@ impl Group {
     /// The flag that one of its rows describes, unless that is another option.
     pub fn flag(self, row: Row) -> Option<Flag> {
         let mut fields = row.fields.split(' ');
-        let (type_name, default, category) = (fields.next()?, fields.next()?, fields.next()?);
+        let type_name = fields.next()?;
+        let default = fields.next()?;
+        let category = fields.next()?;
         let bound = |text: &str| text.parse().expect("a bound is a number");
         Some(Flag {
             name: row.name,
@@ -131,13 +133,13 @@ impl Row {
 }
 
 impl Flag {
-    /// Its value unless it is set.
+    /// The value that the flag has unless it is set.
     pub fn default_value(&self) -> Value {
         self.kind.parse(self.default.as_ref()).expect("a default is of its flag's type")
     }
 }
 
-/// The whole table.
+/// All groups of the table.
 pub fn groups() -> impl Iterator<Item = Group> {
     TABLE.split("\n[").skip(1).map(Group::parse)
 }

@@ -26,13 +26,13 @@ pub enum Type {
 /// The value of a flag.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Value {
-    /// Of a [`Type::Bool`].
+    /// The value of a [`Type::Bool`].
     Bool(bool),
-    /// Of a [`Type::Integer`], signed or not.
+    /// The value of a [`Type::Integer`], signed or not.
     Integer(i128),
-    /// Of a [`Type::Double`].
+    /// The value of a [`Type::Double`].
     Double(f64),
-    /// Of a [`Type::Text`] or [`Type::Lines`].
+    /// The value of a [`Type::Text`] or [`Type::Lines`].
     Text(OsString),
 }
 
@@ -99,7 +99,7 @@ impl fmt::Display for Value {
     }
 }
 
-/// A number such as `512m` or `0x1000`.
+/// Parses a size such as `512m` or `0x1000`.
 pub fn parse_size(text: &str) -> Option<u64> {
     let unit = text.chars().last().and_then(|last| "kmgt".find(last.to_ascii_lowercase()));
     let number = &text[..text.len() - usize::from(unit.is_some())];

@@ -86,8 +86,8 @@ fn read_sources(folder: &Path, all: &mut String) {
 #[test]
 fn the_code_reads_each_honoured_flag() {
     let mut sources = String::new();
-    for package in ["flags", "jdk", "vm", "cli"] {
-        read_sources(&root().join("crates").join(package).join("src"), &mut sources);
+    for package in fs::read_dir(root().join("crates")).unwrap() {
+        read_sources(&package.unwrap().path().join("src"), &mut sources);
     }
     for flag in table::flags().filter(|flag| flag.group.effect == Effect::Honoured) {
         assert!(sources.contains(&format!("\"{}\"", flag.name)), "nothing reads {}", flag.name);

@@ -13,7 +13,7 @@ use crate::vm::Vm;
 const WORKLOADS: [&str; 7] = ["Short lives", "Four threads", "Middle age", "Cache", "Queue", "Growth", "Buffers"];
 
 impl Bench<'_> {
-    /// Prints the table, and gives its number of rows.
+    /// Prints the table, and returns its number of rows.
     pub(super) fn collector(&self, runs: usize) -> Result<usize> {
         let names: Vec<_> = WORKLOADS.into_iter().filter(|name| self.selects(&format!("collector/{name}"))).collect();
         if names.is_empty() {

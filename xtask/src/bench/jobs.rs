@@ -1,4 +1,4 @@
-//! Real jobs of about a second, beside HotSpot as it comes and as tuned by hand.
+//! Real jobs of about a second, beside HotSpot with its defaults and with tuned flags.
 
 use std::fs;
 use std::path::Path;
@@ -16,27 +16,29 @@ use crate::process::{self, Finished};
 use crate::trials::compare_output;
 use crate::vm::Vm;
 
-/// All but the first are jobs of `testdata/compat`.
+/// The jobs that are measured. All but the first are jobs of `testdata/compat`.
 const JOBS: [&str; 10] = ["javac", "ant", "clojure", "ecj", "groovy", "h2", "jython", "rhino", "spring-boot", "tomcat"];
 const TUNING: [&str; 3] = ["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-Xlog:disable"];
 const TIMEOUT: Duration = Duration::from_secs(300);
 
 #[derive(Clone, Copy, PartialEq)]
-enum Way {
+enum Setup {
     HotSpot,
     /// With C1 alone, the serial collector and, where HotSpot makes one, an AOT cache from a run of the same job.
     Tuned,
+    /// The run of HotSpot that makes the AOT cache.
     Training,
-    /// ijen with its snapshot, but no notes on the program.
+    /// ijen with its snapshot, but no cached code of the program.
     First,
+    /// ijen with the cached code of earlier runs.
     Later,
 }
 
-const COLUMNS: [(Way, &str); 4] = [
-    (Way::HotSpot, "`java`"),
-    (Way::Later, "`ijen`"),
-    (Way::First, "`ijen`, first run"),
-    (Way::Tuned, "`java`, tuned"),
+const COLUMNS: [(Setup, &str); 4] = [
+    (Setup::HotSpot, "`java`"),
+    (Setup::Later, "`ijen`"),
+    (Setup::First, "`ijen`, first run"),
+    (Setup::Tuned, "`java`, tuned"),
 ];
 
 /// Wall seconds, processor seconds and peak megabytes.
@@ -49,7 +51,7 @@ fn cost_of(steps: &[Finished]) -> Cost {
 }
 
 impl Bench<'_> {
-    /// Prints the table, and gives the number of rows.
+    /// Prints the table, and returns the number of rows.
     pub(super) fn jobs(&self, runs: usize) -> Result<usize> {
         let names = Vec::from_iter(JOBS.into_iter().filter(|name| self.selects(&format!("jobs/{name}"))));
         if names.is_empty() {
@@ -76,11 +78,12 @@ impl Bench<'_> {
     }
 
     fn measure_job(&self, name: &str, runs: usize) -> Result<[Cost; 4]> {
-        let (caches, jobs) = (tempfile::tempdir()?, Job::all()?);
+        let caches = tempfile::tempdir()?;
+        let jobs = Job::all()?;
         let job = jobs.iter().find(|job| job.name == name);
         let stage = job.map(|job| Stage::prepare(job, &self.jdk)).transpose()?;
-        let run = |way: Way| -> Result<Vec<Finished>> {
-            let launcher = |step| self.launcher(way, step, caches.path());
+        let run = |setup: Setup| -> Result<Vec<Finished>> {
+            let launcher = |step| self.launcher(setup, step, caches.path());
             let Some((job, stage)) = job.zip(stage.as_ref()) else {
                 return Ok(vec![javac_job::run_with(launcher(0), &self.jdk)?.0]);
             };
@@ -92,14 +95,15 @@ impl Bench<'_> {
             job.steps.iter().enumerate().map(run_step).collect()
         };
         // HotSpot refuses some class paths, and then runs without a cache.
-        _ = run(Way::Training);
-        run(Way::First)?;
-        run(Way::Later)?;
-        let (mut costs, mut expected) = (COLUMNS.map(|_| Vec::new()), None);
+        _ = run(Setup::Training);
+        run(Setup::First)?;
+        run(Setup::Later)?;
+        let mut costs = COLUMNS.map(|_| Vec::new());
+        let mut expected = None;
         for _ in 0..runs {
-            _ = fs::remove_dir_all(caches.path().join("first/ijen/notes"));
-            for ((way, title), costs) in COLUMNS.into_iter().zip(&mut costs) {
-                let steps = run(way).context(title)?;
+            _ = fs::remove_dir_all(caches.path().join("first/ijen/programs"));
+            for ((setup, title), costs) in COLUMNS.into_iter().zip(&mut costs) {
+                let steps = run(setup).context(title)?;
                 let output: Vec<u8> = steps.iter().flat_map(|step| step.stdout.iter().copied()).collect();
                 compare_output(expected.get_or_insert_with(|| output.clone()), &output).context(title)?;
                 costs.push(cost_of(&steps));
@@ -108,18 +112,18 @@ impl Bench<'_> {
         Ok(costs.map(|costs| [0, 1, 2].map(|part| median(costs.iter().map(|cost| cost[part])))))
     }
 
-    fn launcher(&self, way: Way, step: usize, caches: &Path) -> Command {
-        let is_ijen = matches!(way, Way::First | Way::Later);
+    fn launcher(&self, setup: Setup, step: usize, caches: &Path) -> Command {
+        let is_ijen = matches!(setup, Setup::First | Setup::Later);
         let mut command = if is_ijen { &self.contenders[0].vm } else { &Vm::HotSpot }.command(&self.jdk);
         let trained = caches.join(format!("{step}.aot"));
-        match way {
-            Way::HotSpot => &mut command,
-            Way::Tuned => {
+        match setup {
+            Setup::HotSpot => &mut command,
+            Setup::Tuned => {
                 command.args(TUNING).args(trained.exists().then(|| format!("-XX:AOTCache={}", trained.display())))
             }
-            Way::Training => command.args(TUNING).arg(format!("-XX:AOTCacheOutput={}", trained.display())),
-            Way::First => command.env("XDG_CACHE_HOME", caches.join("first")),
-            Way::Later => command.env("XDG_CACHE_HOME", caches.join("later")),
+            Setup::Training => command.args(TUNING).arg(format!("-XX:AOTCacheOutput={}", trained.display())),
+            Setup::First => command.env("XDG_CACHE_HOME", caches.join("first")),
+            Setup::Later => command.env("XDG_CACHE_HOME", caches.join("later")),
         };
         command
     }

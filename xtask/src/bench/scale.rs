@@ -25,7 +25,7 @@ const FACTOR: u32 = 10;
 const TIME_LIMIT: Duration = Duration::from_secs(600);
 
 impl Bench<'_> {
-    /// Prints the table, and gives its number of rows.
+    /// Prints the table, and returns its number of rows.
     pub(super) fn scale(&self, runs: usize) -> Result<usize> {
         let cases: Vec<_> = CASES.into_iter().filter(|(name, ..)| self.selects(&format!("scale/{name}"))).collect();
         if cases.is_empty() {
@@ -53,7 +53,8 @@ impl Bench<'_> {
         for &(name, size, counted) in &cases {
             let [ijen, java] = measure(name, size).context(name)?;
             let [more_ijen, more_java] = measure(name, size * FACTOR).context(name)?;
-            let (time, memory) = (more_ijen.milliseconds / ijen.milliseconds, more_ijen.megabytes / ijen.megabytes);
+            let time = more_ijen.milliseconds / ijen.milliseconds;
+            let memory = more_ijen.megabytes / ijen.megabytes;
             let growth = format!("{time:.1}, {memory:.1}");
             print_row(
                 &format!("{size} {counted}"),

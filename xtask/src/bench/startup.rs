@@ -19,7 +19,7 @@ use crate::vm::{self, Vm};
 /// A row's name, and the arguments. Each `#` stands for a number that is new in each run.
 type Row = (&'static str, &'static str);
 
-/// HotSpot makes no AOT cache for these.
+/// Programs that start from folders of classes, for which HotSpot makes no AOT cache.
 const FROM_FOLDERS: [Row; 4] = [
     ("Hello", "-cp Hello Hello"),
     ("Hello, as test runners start it", "-ea --add-opens java.base/java.lang=ALL-UNNAMED -Drun=# -cp Hello Hello"),
@@ -33,7 +33,7 @@ const FIRST_START: Row = ("Hello, with an empty cache", FROM_FOLDERS[0].1);
 const AOT_RELEASE: u32 = 25;
 
 impl Bench<'_> {
-    /// Prints the tables, and gives the number of rows.
+    /// Prints the tables, and returns the number of rows.
     pub(super) fn startup(&self, runs: usize) -> Result<usize> {
         let selected =
             |rows: &[Row]| Vec::from_iter(rows.iter().copied().filter(|it| self.selects(&format!("startup/{}", it.0))));
@@ -42,7 +42,8 @@ impl Bench<'_> {
             ("Start-up from a jar", selected(&FROM_JARS)),
             ("First start", selected(&[FIRST_START])),
         ];
-        let (folder, count) = (tempfile::tempdir()?, Cell::new(0));
+        let folder = tempfile::tempdir()?;
+        let count = Cell::new(0);
         let folder = folder.path();
         self.stage(folder)?;
         if let Some(job) =
@@ -67,7 +68,9 @@ impl Bench<'_> {
             for &row in rows {
                 // These make the snapshot and the AOT cache.
                 run(&contenders[0], row)?;
-                has_aot.then(|| run(&hotspot(&["-XX:AOTCacheOutput=trained.aot"]), row)).transpose()?;
+                if has_aot {
+                    run(&hotspot(&["-XX:AOTCacheOutput=trained.aot"]), row)?;
+                }
                 table.row(row.0, &interleave(&contenders, runs, |contender| run(contender, row)).context(row.0)?);
             }
             table.finish();

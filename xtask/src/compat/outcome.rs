@@ -79,14 +79,15 @@ mod tests {
 
     #[test]
     fn more_tests_may_pass_than_on_hotspot_but_not_fewer() {
-        let (few, many) = (outcome("b\n"), outcome("a\nb\n"));
+        let few = outcome("b\n");
+        let many = outcome("a\nb\n");
         assert!(Comparison::PassedTests.check(&few, &many).is_ok());
         assert!(Comparison::PassedTests.check(&many, &few).unwrap_err().to_string().ends_with("HotSpot:\na"));
         assert!(Comparison::SameOutput.check(&few, &many).is_err());
     }
 
     #[test]
-    fn an_outcome_survives_being_kept() {
+    fn an_outcome_survives_a_round_trip_through_json() {
         assert_eq!(Outcome::from_json(&outcome("a\n").to_json()), Some(outcome("a\n")));
     }
 }

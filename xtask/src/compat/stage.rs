@@ -1,4 +1,4 @@
-//! A job's place under `target/compat`: its jars, its compiled drivers, and the folder that it runs in.
+//! A job's folder under `target/compat`: its jars, its compiled drivers, and the folder that it runs in.
 
 use std::fs;
 use std::hash::{DefaultHasher, Hash, Hasher};
@@ -19,7 +19,7 @@ use crate::workspace;
 
 const TIMEOUT: Duration = Duration::from_secs(900);
 const COPY_DEPENDENCIES: &str = "org.apache.maven.plugins:maven-dependency-plugin:3.8.1:copy-dependencies";
-/// Makes HotSpot's short runs cheaper where they are not measured.
+/// A flag that makes HotSpot's short runs cheaper where they are not measured.
 const QUICK_START: &str = "-XX:TieredStopAtLevel=1";
 
 pub struct Stage<'a> {
@@ -43,12 +43,12 @@ impl<'a> Stage<'a> {
         self.folder.join(format!("jdk{}", self.jdk.release))
     }
 
-    /// The outcome on HotSpot, which is kept until the job changes.
+    /// The outcome on HotSpot, which is cached until the job changes.
     pub fn hotspot_outcome(&self, fresh: bool) -> Result<Outcome> {
         let file = self.folder.join(format!("built/hotspot-{}.json", self.jdk.version));
         if !fresh && file.exists() {
-            let kept = Outcome::from_json(&serde_json::from_slice(&fs::read(&file)?)?);
-            return kept.with_context(|| format!("{} is damaged", file.display()));
+            let cached = Outcome::from_json(&serde_json::from_slice(&fs::read(&file)?)?);
+            return cached.with_context(|| format!("{} is damaged", file.display()));
         }
         let outcome = self.run(&Vm::HotSpot)?;
         fs::write(file, outcome.to_json().to_string())?;
@@ -59,7 +59,7 @@ impl<'a> Stage<'a> {
     pub fn fresh_work(&self) -> Result<PathBuf> {
         let work = self.work();
         make_empty(&work)?;
-        self.furnish(&work)?;
+        self.populate(&work)?;
         symlink("../built", work.join("built"))?;
         fs::create_dir(work.join("out"))?;
         Ok(work)
@@ -83,7 +83,8 @@ impl<'a> Stage<'a> {
 
     /// Makes the folder `name` anew, unless it was last made from inputs with this `fingerprint`.
     fn refresh(&self, name: &str, fingerprint: u64, make: impl FnOnce(&Path) -> Result<()>) -> Result<()> {
-        let (folder, stamp) = (self.folder.join(name), self.folder.join(name).join(format!(".{fingerprint:016x}")));
+        let folder = self.folder.join(name);
+        let stamp = self.folder.join(name).join(format!(".{fingerprint:016x}"));
         if !stamp.exists() {
             make_empty(&folder)?;
             make(&folder).with_context(|| format!("cannot make {}", folder.display()))?;
@@ -105,7 +106,7 @@ impl<'a> Stage<'a> {
 
     /// Compiles the drivers, which are the Java files at the top of the job's folder, and runs the preparations.
     fn build(&self, built: &Path) -> Result<()> {
-        self.furnish(built)?;
+        self.populate(built)?;
         let mut drivers = workspace::files(built, "java")?;
         drivers.retain(|file| file.parent() == Some(built));
         if !drivers.is_empty() {
@@ -120,7 +121,7 @@ impl<'a> Stage<'a> {
     }
 
     /// Gives `folder` a copy of the job's files, and a link to its jars.
-    fn furnish(&self, folder: &Path) -> Result<()> {
+    fn populate(&self, folder: &Path) -> Result<()> {
         for (path, bytes) in contents(&self.job.folder)? {
             let copy = folder.join(path);
             fs::create_dir_all(copy.parent().unwrap_or(folder))?;

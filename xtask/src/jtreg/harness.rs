@@ -12,7 +12,7 @@ use super::tree::{SUITES, Tree};
 use crate::jdk::Jdk;
 use crate::vm;
 
-/// Where Debian's `jtreg7` has it.
+/// The jar of jtreg, as Debian's `jtreg7` installs it.
 const JAR: &str = "/usr/share/jtreg/lib/jtreg.jar";
 /// Each outcome is added to this file as it comes, so that a run that was stopped can be resumed.
 const OUTCOMES: &str = "outcomes.txt";
@@ -26,12 +26,12 @@ pub enum Outcome {
 /// jtreg, set up for one VM.
 pub struct Harness<'a> {
     pub tree: &'a Tree,
-    /// Runs jtreg itself, and compiles the tests.
+    /// The JDK that runs jtreg itself, and compiles the tests.
     pub jdk: &'a Jdk,
     /// The JDK under test.
     pub home: PathBuf,
     pub flags: Vec<String>,
-    /// For classes, logs and ijen's cache.
+    /// The folder for classes, logs and ijen's cache.
     pub folder: PathBuf,
     pub jobs: u32,
     pub timeout_factor: f64,
@@ -118,7 +118,7 @@ impl Harness<'_> {
         Ok(())
     }
 
-    /// In namespaces of their own, tests reach only loopback and leave nothing running, even if xtask is killed.
+    /// The command that starts jtreg. In namespaces of their own, tests reach only loopback and leave nothing running, even if xtask is killed.
     fn command(&self, work: &Path) -> Result<Command> {
         ensure!(Path::new(JAR).exists(), "{JAR} is missing (on Debian: apt install jtreg7 iproute2)");
         let mut command = vm::isolated(Path::new("setpriv"));

@@ -21,7 +21,7 @@ const INTERNAL_WORDS: [&str; 9] = [
     "killall",
 ];
 
-/// These test the collectors, logs, archives and compiler controls that only HotSpot has, or need a huge heap.
+/// The folders that test the collectors, logs, archives and compiler controls that only HotSpot has, or need a huge heap.
 const INTERNAL_FOLDERS: [&str; 22] = [
     "hotspot/jtreg/compiler/ciReplay",
     "hotspot/jtreg/compiler/compilercontrol",
@@ -61,7 +61,7 @@ pub fn without_internals(tree: &Tree, tests: BTreeSet<String>) -> Result<BTreeSe
     Ok(kept)
 }
 
-/// A test's rank depends on its name and the seed alone, so a sample survives tests that come and go.
+/// Picks `size` tests. A test's rank depends on its name and the seed alone, so a sample survives tests that come and go.
 pub fn sample(tests: BTreeSet<String>, size: usize, seed: u64) -> BTreeSet<String> {
     let rank = |test: &String| {
         test.bytes().fold(seed, |state, byte| fastrand::Rng::with_seed(state ^ u64::from(byte)).u64(..))

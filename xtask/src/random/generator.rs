@@ -35,7 +35,7 @@ const GRAMMAR: &[(char, &[&str], &[&str])] = &[
         "node($I, $N)", "new Node($I, $N)", "new Leaf($I, $N)", "$N.next", "($Z ? $N : $N)", "((Node) o)", "((Node) (Leaf) $N)", "nodes[$I & 3]", "sn",
     ]),
     ('R', &["pair", "new Pair(i, p)"], &["new Pair($I, $N)", "$R.plus($R)", "($Z ? $R : $R)"]),
-    // In a counted loop, `k` is the counter: an index, a value of the round, and a statement.
+    // In a counted loop, `k` is the counter: an index, a value in one iteration, and a statement.
     ('X', &["k", "k", "k", "k", "k + 1", "k + 8", "k + (b & 3)"], &["k", "k", "k - 1", "k + a", "2 * k", "40 - k", "k & 7"]),
     ('E', &["row[$X]", "alias[$X]", "octets[$X]", "units[$X]", "k", "a", "$K", "n.i"], &[
         "($E $O $E)", "($E $O $E)", "($E $H $K)", "Math.max($E, $E)", "Math.abs($E)", "(byte) $E", "(char) $E", "($E $C $E ? $E : $E)",
@@ -102,7 +102,8 @@ impl Generator {
         let (_, leaves, branches) = GRAMMAR.iter().find(|rule| rule.0 == sort).expect("each letter has rules");
         let rules = if depth == 0 || branches.is_empty() || self.random.u8(..4) == 0 { leaves } else { branches };
         self.variables += 1;
-        let (variable, mut parts) = (self.variables, rules[self.random.usize(..rules.len())].split('$'));
+        let variable = self.variables;
+        let mut parts = rules[self.random.usize(..rules.len())].split('$');
         self.text += parts.next().unwrap_or_default();
         for part in parts {
             match part.as_bytes()[0] as char {
@@ -119,14 +120,16 @@ impl Generator {
             self.phrase('S', 3);
             self.text += "\n";
         }
-        let (mut body, mut result) = (std::mem::take(&mut self.text), "l + b".to_owned());
+        let mut body = std::mem::take(&mut self.text);
+        let mut result = "l + b".to_owned();
         // A declaration names only those before it.
         for [name, declaration, term] in VARIABLES.iter().rev() {
             if body
                 .split(|letter: char| !letter.is_alphanumeric() && letter != '.')
                 .any(|it| it.split('.').next() == Some(name))
             {
-                (body, result) = (format!("        {declaration}\n{body}"), format!("{result} + {term}"));
+                body = format!("        {declaration}\n{body}");
+                result = format!("{result} + {term}");
             }
         }
         format!("    static long m{name}(int a, int b, long l, double d) {{\n{body}        return {result};\n    }}\n")

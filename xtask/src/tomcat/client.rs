@@ -9,15 +9,17 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, ensure};
 
 /// A server that is silent for this long hangs.
-const PATIENCE: Duration = Duration::from_secs(120);
+const READ_TIMEOUT: Duration = Duration::from_secs(120);
 /// Each visit has its own connection and session.
 const REQUESTS_IN_VISIT: u32 = 500;
 
 /// The right answers in each of `seconds` from `start`. The first wrong one is an error.
 pub fn run(port: u16, seed: u64, start: Instant, seconds: usize) -> Result<Vec<u64>> {
-    let (mut random, mut answers) = (fastrand::Rng::with_seed(seed), vec![0; seconds]);
+    let mut random = fastrand::Rng::with_seed(seed);
+    let mut answers = vec![0; seconds];
     loop {
-        let (mut visit, mut in_cart) = (Visit::start(port)?, 0);
+        let mut visit = Visit::start(port)?;
+        let mut in_cart = 0;
         for _ in 0..REQUESTS_IN_VISIT {
             let Some(count) = answers.get_mut(start.elapsed().as_secs() as usize) else { return Ok(answers) };
             let number = random.u32(1..1000);
@@ -54,7 +56,7 @@ struct Visit {
 impl Visit {
     fn start(port: u16) -> Result<Self> {
         let stream = TcpStream::connect((Ipv4Addr::LOCALHOST, port))?;
-        stream.set_read_timeout(Some(PATIENCE))?;
+        stream.set_read_timeout(Some(READ_TIMEOUT))?;
         stream.set_nodelay(true)?;
         Ok(Self { connection: BufReader::new(stream), cookie: String::new() })
     }
@@ -66,11 +68,13 @@ impl Visit {
     }
 
     fn exchange(&mut self, request: &str, body: &str) -> Result<Vec<u8>> {
-        let (cookie, length) = (&self.cookie, body.len());
+        let cookie = &self.cookie;
+        let length = body.len();
         let message =
             format!("{request} HTTP/1.1\r\nHost: localhost\r\n{cookie}Content-Length: {length}\r\n\r\n{body}");
         self.connection.get_mut().write_all(message.as_bytes())?;
-        let (mut line, mut length) = (String::new(), None);
+        let mut line = String::new();
+        let mut length = None;
         self.connection.read_line(&mut line)?;
         ensure!(line.starts_with("HTTP/1.1 200"), "the status is {line:?}");
         while line.len() > "\r\n".len() {
