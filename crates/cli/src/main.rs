@@ -1,5 +1,5 @@
 //! `ijen`: a Java virtual machine that takes the arguments of `java`.
-#![forbid(unsafe_code)]
+#![deny(unsafe_code)]
 
 mod cache;
 mod home;

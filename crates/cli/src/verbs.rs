@@ -12,7 +12,7 @@ use clap::{Args, CommandFactory, Parser};
 use ijen_explain::{Report, Scope, inspect, printable, verify};
 use indicatif::ProgressBar;
 
-/// Known without clap, which the launch path does not pay for.
+/// The names of the verbs, listed here so that a launch does not pay for clap.
 const NAMES: [&str; 5] = ["verify", "inspect", "check", "explain", "completions"];
 
 const FOUND_FAULTS: i32 = 1;
@@ -114,14 +114,14 @@ pub fn run(words: &[OsString]) -> i32 {
     let is_class_path =
         |word: &OsString| words[0] != "check" && words[0] != "explain" && (word == "-cp" || word == "-classpath");
     let words = words.iter().map(|word| if is_class_path(word) { "--class-path".as_ref() } else { &**word });
-    carry_out(Verb::parse_from([OsStr::new("ijen")].into_iter().chain(words))).unwrap_or_else(|error| {
+    run_verb(Verb::parse_from([OsStr::new("ijen")].into_iter().chain(words))).unwrap_or_else(|error| {
         let lines: Vec<_> = format!("{error:#}").trim_start_matches("Error: ").split('\n').map(printable).collect();
         _ = writeln!(io::stderr(), "error: {}", lines.join("\n       "));
         MISUSE
     })
 }
 
-fn carry_out(verb: Verb) -> Result<i32> {
+fn run_verb(verb: Verb) -> Result<i32> {
     let has_faults = match verb {
         Verb::Verify { common, targets } => {
             let verdict = with_progress(|progress| verify::run(&common.scope(), &targets, progress))?;
@@ -144,7 +144,7 @@ fn carry_out(verb: Verb) -> Result<i32> {
     Ok(if has_faults { FOUND_FAULTS } else { 0 })
 }
 
-/// The bar is on standard error, and only if that is a terminal.
+/// Runs `work` with a progress bar on standard error, if that is a terminal.
 fn with_progress<T>(work: impl FnOnce(&(dyn Fn(usize, usize) + Sync)) -> T) -> T {
     let bar = ProgressBar::no_length();
     let result = work(&|done, total| {
@@ -163,7 +163,7 @@ fn show(report: &impl Report, as_json: bool) -> io::Result<()> {
     print(if as_json { report.to_json() } else { report.to_text() }.as_bytes())
 }
 
-/// Colours go only to a terminal. A reader that has had enough, such as `head`, is no error.
+/// Writes to standard output, with colours only on a terminal. A closed pipe, as after `head`, is no error.
 fn print(text: &[u8]) -> io::Result<()> {
     match anstream::stdout().lock().write_all(text) {
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),

@@ -42,7 +42,8 @@ fn java_home(command: &mut Command) -> (PathBuf, String) {
 #[test]
 fn a_home_runs_java_and_the_tools() {
     let folder = TempDir::new().unwrap();
-    let (folder, home) = (folder.path(), folder.path().join("my home"));
+    let folder = folder.path();
+    let home = folder.join("my home");
     text(make_home(folder));
     symlink(home.join("bin/java"), folder.join("java")).unwrap();
     assert_eq!(java_home(&mut command(folder.join("java"), folder)).0, home);
@@ -58,7 +59,8 @@ fn a_home_runs_java_and_the_tools() {
 #[test]
 fn a_home_is_renewed_and_any_other_folder_is_refused() {
     let folder = TempDir::new().unwrap();
-    let (folder, home) = (folder.path(), folder.path().join("my home"));
+    let folder = folder.path();
+    let home = folder.join("my home");
     text(make_home(folder));
     fs::write(home.join("notes"), "mine").unwrap();
     fs::remove_file(home.join("bin/java")).unwrap();

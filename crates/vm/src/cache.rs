@@ -1,200 +1,137 @@
-//! A private folder of bounded size, and the snapshots in one: one for each build of the VM, JDK and choice of modules.
+//! Finds the files of a cache: a snapshot for each build of the VM, JDK and choice of modules, and two files of
+//! records for each build, JDK and program.
 
 use std::ffi::OsString;
-use std::fs::{self, DirBuilder, Metadata, OpenOptions};
 use std::hash::{DefaultHasher, Hash, Hasher};
-use std::io::{self, Seek, Write};
-use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt};
+use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
-use std::time::SystemTime;
 
-use ijen_jdk::{Installation, RecordError};
-use ijen_runtime::{Recording, Snapshot};
-use tempfile::NamedTempFile;
+use ijen_archive::{CacheFile, CacheFolder};
+use ijen_jdk::{Entry, Installation};
+use ijen_os::file::FileVersion;
+use ijen_os::process;
 
-use crate::{Error, Options, Vm};
-
-/// The most bytes that snapshots may take together. Beyond it the oldest go.
-const MAX_BYTES: u64 = 64 << 20;
-/// What a file counts as at least, which bounds their number.
-const LEAST_BYTES: u64 = 256 << 10;
-
-/// The system may keep what one write gives it as one unit, all of which a run then maps for any byte.
-const WRITE_SIZE: usize = 64 << 10;
-
-/// How the name of a file starts until it is whole. Its writer holds a lock on it.
-const UNFINISHED: &str = "unfinished-";
+/// The most bytes that all snapshots may take together. Beyond it the oldest are evicted.
+pub(crate) const MAX_SNAPSHOT_BYTES: u64 = 64 << 20;
+/// The most bytes that the records of all programs may take together. Beyond it the oldest files are evicted.
+const MAX_PROGRAM_BYTES: u64 = 512 << 20;
 
 /// What a snapshot depends on besides the VM and the JDK: the system properties that choose the modules.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Variant(pub Vec<(OsString, OsString)>);
 
-/// A folder of snapshots, or one of notes.
+/// A folder whose snapshots, or whose records of programs, a VM may run.
 #[derive(Clone, Debug)]
 pub struct Cache {
-    folder: PathBuf,
-    user: u32,
+    folder: CacheFolder,
 }
 
-/// A file in a [`Cache`].
-#[derive(Clone, Debug)]
-pub struct CacheEntry {
-    /// Where it is.
-    pub path: PathBuf,
-    /// Its size in bytes.
-    pub size: u64,
-    /// When it was written.
-    pub written: SystemTime,
+/// A booted class library that [`Cache::find`] has found. A VM ignores one that was found for another JDK or variant,
+/// and there is no other way to get one:
+///
+/// ```compile_fail,E0308
+/// fn forge(file: ijen_archive::Snapshot) -> ijen_vm::Snapshot {
+///     file
+/// }
+/// ```
+pub struct Snapshot {
+    file: ijen_archive::Snapshot,
+    jdk: PathBuf,
+    variant: Variant,
 }
 
-/// Why a snapshot was not stored.
-#[derive(Debug, thiserror::Error)]
-pub enum StoreError {
-    /// The folder cannot take it.
-    #[error("cannot write the snapshot: {0}")]
-    Write(#[from] io::Error),
-    /// There was no VM to save.
-    #[error(transparent)]
-    Start(#[from] Error),
-    /// This JDK and variant allow none.
-    #[error(transparent)]
-    Refused(#[from] RecordError),
+impl Snapshot {
+    /// The mapped file, if it suits this JDK and variant.
+    pub(crate) fn file_for(self, jdk: &Installation, variant: &Variant) -> Option<ijen_archive::Snapshot> {
+        (self.jdk == jdk.home() && self.variant == *variant).then_some(self.file)
+    }
 }
 
-/// Whether this code is outside `/proc/self/exe`, which then says nothing of its build: it is in a shared library, or the
-/// dynamic loader was run as the command. Emulators give no range for the executable's code.
-static IS_GUEST: LazyLock<bool> = LazyLock::new(|| {
-    let facts = fs::read("/proc/self/stat").unwrap_or_default();
-    // The fields after the name start at the third; `startcode` and `endcode` are the 26th and 27th.
-    let facts = String::from_utf8_lossy(facts.rsplit(|&byte| byte == b')').next().unwrap_or_default());
-    let mut bounds = facts.split_whitespace().skip(23).map_while(|field| field.parse().ok());
-    let code = bounds.next().unwrap_or(0)..bounds.next().unwrap_or(0);
-    !code.is_empty() && !code.contains(&(Cache::open as *const ()).addr())
-});
+/// Identifies a file that depends on this build of the VM, on a JDK and on a subject.
+pub(crate) struct FileKey {
+    /// The name of the file in its folder.
+    pub name: String,
+    /// The key that the file is written under.
+    pub hash: u64,
+}
+
+impl FileKey {
+    pub fn new(jdk: &Installation, subject: &impl Hash) -> io::Result<Self> {
+        // A build is known by the process's executable, which says nothing of a VM in a shared library.
+        static IS_IN_EXECUTABLE: LazyLock<bool> =
+            LazyLock::new(|| process::is_in_executable((Cache::new as *const ()).addr()));
+        if !*IS_IN_EXECUTABLE {
+            return Err(io::Error::new(io::ErrorKind::Unsupported, "the VM is not in the process's executable"));
+        }
+        let mut hasher = DefaultHasher::new();
+        for file in [process::executable(), &jdk.home().join("lib/modules"), &jdk.home().join("lib/libjava.so")] {
+            FileVersion::of(file)?.hash(&mut hasher);
+        }
+        subject.hash(&mut hasher);
+        let hash = hasher.finish();
+        Ok(Self { name: format!("jdk{}-{hash:016x}", jdk.release()), hash })
+    }
+}
 
 impl Cache {
-    /// Opens a folder, making it if need be. It must be the user's own, and writable by no one else.
-    pub fn open(folder: PathBuf) -> io::Result<Self> {
-        let cache = Self { folder, user: fs::metadata("/proc/self")?.uid() };
-        let found = fs::metadata(&cache.folder).or_else(|_| {
-            DirBuilder::new().recursive(true).mode(0o700).create(&cache.folder)?;
-            fs::metadata(&cache.folder)
-        })?;
-        cache.check_private(&found, found.is_dir()).map(|()| cache)
+    /// Trusts the files of a folder. They hold a heap's image and machine code, and their checksums detect damage but
+    /// not forgery, so safe code cannot do this:
+    ///
+    /// ```compile_fail,E0133
+    /// let cache = ijen_vm::Cache::new(ijen_vm::CacheFolder::open("forged".into()).unwrap());
+    /// ```
+    ///
+    /// # Safety
+    /// Nothing but ijen writes or changes a file in the folder. [`CacheFolder`] keeps out other users, but not the
+    /// user's own programs. Deleting files is harmless.
+    pub unsafe fn new(folder: CacheFolder) -> Self {
+        Self { folder }
     }
 
-    fn check_private(&self, found: &Metadata, is_right_kind: bool) -> io::Result<()> {
-        let is_private = is_right_kind && found.uid() == self.user && found.mode() & 0o022 == 0;
-        if is_private { Ok(()) } else { Err(io::Error::other("it is not the user's alone")) }
-    }
-
-    /// The folder.
-    pub fn folder(&self) -> &Path {
+    /// The folder, through which its files are listed and removed.
+    pub fn folder(&self) -> &CacheFolder {
         &self.folder
     }
 
-    /// The file for something that depends on this build and a JDK, and the key that it is written under.
-    pub(crate) fn place(&self, jdk: &Installation, variant: &impl Hash) -> io::Result<(PathBuf, u64)> {
-        if *IS_GUEST {
-            return Err(io::Error::new(io::ErrorKind::Unsupported, "the VM is not in the process's executable"));
-        }
-        let mut key = DefaultHasher::new();
-        for file in ["/proc/self/exe".into(), jdk.home().join("lib/modules"), jdk.home().join("lib/libjava.so")] {
-            // A file's contents cannot change and leave `ctime` as it was.
-            let facts = fs::File::open(file)?.metadata()?;
-            (facts.dev(), facts.ino(), facts.size(), facts.ctime(), facts.ctime_nsec()).hash(&mut key);
-        }
-        variant.hash(&mut key);
-        Ok((self.folder.join(format!("jdk{}-{:016x}", jdk.release(), key.finish())), key.finish()))
-    }
-
-    /// The snapshot for a JDK and a variant, if there is one that is whole, current and the user's alone.
+    /// The snapshot for a JDK and a variant, if there is one that is undamaged, current and private.
     pub fn find(&self, jdk: &Installation, variant: &Variant) -> io::Result<Snapshot> {
-        let (path, key) = self.place(jdk, variant)?;
-        // SAFETY: the key names this build and this JDK, and `open_private` has checked who can write the file.
-        unsafe { Snapshot::open(self.open_private(&path, MAX_BYTES)?, key) }
+        let key = FileKey::new(jdk, variant)?;
+        let file = self.folder.open_file(&key.name, MAX_SNAPSHOT_BYTES)?;
+        // SAFETY: the key identifies this build and this JDK, and the caller of `new` has vouched for the folder.
+        let file = unsafe { ijen_archive::Snapshot::open(file, key.hash) }?;
+        Ok(Snapshot { file, jdk: jdk.home().to_owned(), variant: variant.clone() })
     }
 
-    pub(crate) fn open_private(&self, path: &Path, max_bytes: u64) -> io::Result<fs::File> {
-        // Opening a named pipe would block.
-        let file = OpenOptions::new().read(true).custom_flags(libc::O_NOFOLLOW | libc::O_NONBLOCK).open(path)?;
-        let found = file.metadata()?;
-        self.check_private(&found, found.is_file() && found.size() <= max_bytes).map(|()| file)
-    }
-
-    /// A file that only its owner can read or write, and that goes away unless it is given its name.
-    pub(crate) fn new_file(&self) -> io::Result<NamedTempFile> {
-        let file = tempfile::Builder::new().prefix(UNFINISHED).tempfile_in(&self.folder)?;
-        // Where there are no locks, no file counts as abandoned.
-        _ = file.as_file().try_lock();
-        Ok(file)
-    }
-
-    /// Whether a process was killed while it wrote the file. An empty one may not have been locked yet.
-    fn is_abandoned(&self, entry: &CacheEntry) -> bool {
-        let name = entry.path.file_name().unwrap_or_default().as_encoded_bytes();
-        name.starts_with(UNFINISHED.as_bytes())
-            && entry.size > 0
-            && self.open_private(&entry.path, u64::MAX).is_ok_and(|file| file.try_lock_shared().is_ok())
-    }
-
-    /// Boots a VM and stores its snapshot. That uses up the process's one boot, so it is work for a child process, whose
-    /// environment should be empty. With `warms`, the classes that most programs use are initialized first.
-    ///
-    /// If even a snapshot without them is refused, that is stored instead, so that later starts do not try again.
-    pub fn store(&self, jdk: &Installation, variant: &Variant, warms: bool) -> Result<(), StoreError> {
-        let (path, key) = self.place(jdk, variant)?;
-        self.make_room()?;
-        let mut file = self.new_file()?;
-        // A full disk shows now, before the work.
-        file.write_all(&[0])?;
-        file.rewind()?;
-        let (recording, refusal) =
-            match Vm::record(jdk, Options { properties: variant.0.clone(), ..Options::default() }, warms)? {
-                Ok(recording) => (recording, Ok(())),
-                Err(refusal) if warms => return Err(refusal.into()),
-                Err(refusal) => (Recording::default(), Err(refusal.into())),
-            };
-        // The checksum stands in for `fsync`: a file that a crash leaves incomplete is not used.
-        recording.into_file(key).chunks(WRITE_SIZE).try_for_each(|chunk| file.write_all(chunk))?;
-        file.persist(path).map_err(io::Error::from)?;
-        self.make_room()?;
-        refusal
-    }
-
-    /// The files, newest first.
-    pub fn entries(&self) -> io::Result<Vec<CacheEntry>> {
-        // Another process may be removing some.
-        let describe = |entry: io::Result<fs::DirEntry>| {
-            let (path, facts) = entry.and_then(|entry| Ok((entry.path(), entry.metadata()?))).ok()?;
-            Some(CacheEntry { path, size: facts.size(), written: facts.modified().ok().filter(|_| !facts.is_dir())? })
+    /// Opens the file of a program's class records and, if it `caches_code`, the file of its compiled code. Records of
+    /// earlier runs are used only if they are current and private.
+    pub(crate) fn open_program(
+        &self,
+        jdk: &Installation,
+        program: &Entry,
+        caches_code: bool,
+    ) -> io::Result<(CacheFile, Option<CacheFile>)> {
+        let key = FileKey::new(jdk, &program_name(program))?;
+        let open = |extension: &str| {
+            let name = format!("{}.{extension}", key.name);
+            let earlier = self.folder.open_file(&name, MAX_PROGRAM_BYTES).ok();
+            let next = Box::new(self.folder.replace_file(&name, MAX_PROGRAM_BYTES));
+            // SAFETY: the key identifies this build and this JDK, and the caller of `new` has vouched for the folder.
+            unsafe { CacheFile::open(earlier, key.hash, next) }
         };
-        let mut entries: Vec<_> = fs::read_dir(&self.folder)?.filter_map(describe).collect();
-        entries.sort_by_key(|entry| std::cmp::Reverse(entry.written));
-        Ok(entries)
+        Ok((open("classes"), caches_code.then(|| open("code"))))
     }
+}
 
-    /// Removes every file. A VM that is running on one is not disturbed.
-    pub fn clear(&self) -> io::Result<()> {
-        self.keep_newest(0)
-    }
-
-    fn make_room(&self) -> io::Result<()> {
-        self.keep_newest(MAX_BYTES)
-    }
-
-    /// Removes abandoned files, and the oldest of the others beyond a size.
-    pub(crate) fn keep_newest(&self, bytes: u64) -> io::Result<()> {
-        let mut total = 0_u64;
-        for entry in self.entries()? {
-            let is_abandoned = self.is_abandoned(&entry);
-            total = total.saturating_add(if is_abandoned { 0 } else { entry.size.max(LEAST_BYTES) });
-            match (is_abandoned || total > bytes).then(|| fs::remove_file(entry.path)) {
-                Some(Err(error)) if error.kind() != io::ErrorKind::NotFound => return Err(error),
-                _ => {}
-            }
-        }
-        Ok(())
-    }
+/// The name under which a program's records are cached. It stays the same for a program that has moved, for its next
+/// version, and for the jars with random numbers in their names that build tools start. A clash is harmless, since
+/// each record is keyed by the content of its class.
+fn program_name(entry: &Entry) -> Vec<u8> {
+    let name = match entry {
+        Entry::Class(name) | Entry::Module(name) => name,
+        Entry::Jar(path) => Path::new(path).file_name().unwrap_or_default(),
+        // All source files share a name, since most of the work in running one is javac's.
+        Entry::Source(_) => Default::default(),
+    };
+    name.as_encoded_bytes().iter().copied().filter(|byte| !byte.is_ascii_digit()).collect()
 }

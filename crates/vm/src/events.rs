@@ -1,27 +1,29 @@
-//! Watching the lives of classes.
+//! ObserverAdapter the loading, linking, initialization and unloading of classes.
 
 use std::fmt;
 
 use ijen_runtime::{Class, ClassRef, Context, Listener};
+
+use crate::unwind::abort_on_panic;
 
 /// A step in a class's life.
 #[derive(Clone, Copy, Debug)]
 pub enum Event<'a> {
     /// The class has been defined (JVMS §5.3.5).
     Loaded(ClassView<'a>),
-    /// It has been verified and prepared (JVMS §5.4).
+    /// The class has been verified and prepared (JVMS §5.4).
     Linked(ClassView<'a>),
-    /// A thread has taken on its initialization (JVMS §5.5).
+    /// A thread has begun to initialize the class (JVMS §5.5).
     Initializing(ClassView<'a>),
-    /// Its initializer has returned.
+    /// The initializer of the class has returned.
     Initialized(ClassView<'a>),
-    /// Its initializer, or a supertype's, has thrown.
+    /// The initializer of the class or of a supertype has thrown.
     InitializationFailed(ClassView<'a>),
-    /// It is about to be freed.
+    /// The class is about to be freed.
     Unloaded(ClassView<'a>),
 }
 
-/// Receives each [`Event`] on the thread that causes it.
+/// Receives each [`Event`] on the thread that causes it. A panic there aborts the process.
 pub type Observer = Box<dyn Fn(Event<'_>) + Send + Sync>;
 
 /// A class during one event. It shows as `Class.getName` does. A class may be unloaded, so a view cannot be kept:
@@ -34,11 +36,21 @@ pub type Observer = Box<dyn Fn(Event<'_>) + Send + Sync>;
 ///     }
 /// });
 /// ```
+///
+/// Nor does it lead to the VM's own data:
+///
+/// ```compile_fail,E0599
+/// let observer: ijen_vm::Observer = Box::new(|event| {
+///     if let ijen_vm::Event::Linked(class) = event {
+///         for method in class.methods() {}
+///     }
+/// });
+/// ```
 #[derive(Clone, Copy)]
 pub struct ClassView<'a>(&'a Class);
 
 impl<'a> ClassView<'a> {
-    /// Its name in internal form, such as `java/lang/String`.
+    /// The name in internal form, such as `java/lang/String`.
     pub fn name(self) -> String {
         self.0.name().to_string()
     }
@@ -48,17 +60,17 @@ impl<'a> ClassView<'a> {
         self.0.id().0
     }
 
-    /// Its defining loader, as error messages name it.
+    /// The defining loader, as error messages name it.
     pub fn loader(self) -> String {
         self.0.loader().to_string()
     }
 
-    /// Where its bytes came from, if that is known.
+    /// Where the class file came from, if that is known.
     pub fn source(self) -> Option<&'a str> {
         self.0.source()
     }
 
-    /// The bytes of its class file; `None` for an array class or a primitive type.
+    /// The bytes of the class file; `None` for an array class or a primitive type.
     pub fn bytes(self) -> Option<&'a [u8]> {
         self.0.file().map(|file| &file.bytes()[..])
     }
@@ -80,6 +92,8 @@ impl fmt::Debug for ClassView<'_> {
 pub struct TrustedListener(pub(crate) Box<dyn Listener>);
 
 impl TrustedListener {
+    /// Vouches for a listener.
+    ///
     /// # Safety
     /// The listener keeps the contract of [`ijen_runtime::Runtime::with_library`]: above all, it keeps no pointer to
     /// a class past the event that has given it.
@@ -90,26 +104,27 @@ impl TrustedListener {
 
 impl From<Observer> for TrustedListener {
     fn from(observer: Observer) -> Self {
-        Self(Box::new(Observing(observer)))
+        Self(Box::new(ObserverAdapter(observer)))
     }
 }
 
-struct Observing(Observer);
+struct ObserverAdapter(Observer);
 
-impl Listener for Observing {
+impl Listener for ObserverAdapter {
     fn on_event(&self, _: &Context, event: ijen_runtime::Event<'_>) {
-        self.0(match &event {
+        let event = match &event {
             ijen_runtime::Event::Loaded(class) => Event::Loaded(ClassView(class)),
             ijen_runtime::Event::Linked(class) => Event::Linked(ClassView(class)),
             ijen_runtime::Event::Initializing(class, _) => Event::Initializing(ClassView(class)),
             ijen_runtime::Event::Initialized(class) => Event::Initialized(ClassView(class)),
             ijen_runtime::Event::InitializationFailed(class) => Event::InitializationFailed(ClassView(class)),
             _ => return,
-        });
+        };
+        abort_on_panic(|| self.0(event));
     }
 
     fn on_unload(&self, class: ClassRef) {
-        self.0(Event::Unloaded(ClassView(&class)));
+        abort_on_panic(|| self.0(Event::Unloaded(ClassView(&class))));
     }
 
     fn needs_whole_history(&self) -> bool {

@@ -5,20 +5,24 @@ mod arguments;
 mod cache;
 mod events;
 mod java;
-mod notes;
 mod options;
+mod store;
+mod unwind;
 mod vm;
 
-pub use arguments::{ArgumentError, Arguments, CLASS_PATH, words};
-pub use cache::{Cache, CacheEntry, StoreError, Variant};
+pub use arguments::{ArgumentError, Arguments, CLASS_PATH, options_in_variable, with_environment, words};
+pub use cache::{Cache, Snapshot, Variant};
 pub use events::{ClassView, Event, Observer, TrustedListener};
+pub use ijen_archive::{CacheEntry, CacheFolder};
 pub use ijen_flags::{FlagError, Flags, Origin as FlagOrigin};
 pub use ijen_jdk::{
     Agents, Assertions, BootError, DynamicAgents, Entry, FindError, Installation, Origin, Program, Query, RecordError,
     report_crashes,
 };
 pub use ijen_loader::expand_wildcards;
-pub use ijen_runtime::{Snapshot, StartError, StartupAllocator, Verification};
+pub use ijen_os::allocator::StartupAllocator;
+pub use ijen_runtime::StartError;
 pub use java::{Exception, FromValue, Java, Object, Value};
-pub use options::{HeapLimit, ModuleOption, NoteSource, Options, SnapshotSource};
+pub use options::{CacheSource, HeapLimit, ModuleOption, Options, SnapshotSource, Unverified, Verification};
+pub use store::StoreError;
 pub use vm::{Error, Vm};

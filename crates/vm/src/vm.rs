@@ -4,14 +4,16 @@ use std::ffi::OsStr;
 use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver, Sender};
 
+use ijen_archive::{CacheFile, Recording, Snapshot};
 use ijen_interpreter::Interpreter;
 use ijen_jdk::{BootError, Entry, FindError, Installation, OpenJdk, Program, Query, RecordError, Settings};
 use ijen_loader::{Fault, Jar, SourceError};
-use ijen_runtime::{Config, Recording, Runtime, Snapshot, StartError, Thread, Verification};
+use ijen_os::allocator::StartupAllocator;
+use ijen_runtime::{Config, Runtime, StartError, Thread, Verification};
 
 use crate::{Java, Options, TrustedListener, Variant};
 
-/// In a smaller heap boot can run out of memory where the library retries for ever.
+/// The smallest limit of the heap. Below it boot can run out of memory where the library retries for ever.
 const MIN_HEAP: usize = 2 << 20;
 
 /// Why a VM did not boot.
@@ -47,7 +49,7 @@ enum Request {
     Run(Option<Program>),
 }
 
-/// How boot or a query ended. The end of the VM arrives as [`Error::Exited`].
+/// The outcome of boot or of a request. The end of the VM arrives as [`Error::Exited`].
 type Report = Result<bool, Error>;
 
 /// A Java virtual machine whose class library has booted.
@@ -80,29 +82,20 @@ impl Vm {
         let (outbox, reports) = mpsc::channel();
         let settings = settings(&options, &config, outbox.clone());
         if !config.heap.huge_pages {
-            ijen_runtime::StartupAllocator::avoid_huge_pages();
+            StartupAllocator::avoid_huge_pages();
         }
-        let is_shared = allows_snapshot(&options, &config);
-        let variant = settings.snapshot_variant().filter(|_| is_shared);
-        let snapshot = variant.and_then(|variant| options.snapshots?(installation, &Variant(variant)));
+        let uses_caches = allows_caches(&options, &config);
+        let variant = settings.snapshot_variant().filter(|_| uses_caches);
+        let snapshot = variant.and_then(|variant| find_snapshot(&options, installation, &Variant(variant)));
         let runtime = new_runtime(installation, settings, config, engine(&options))?;
-        let entry = options.program.as_ref().map(|program| &program.entry).filter(|_| is_shared);
-        if let Some(entry) = entry
-            && let Some(cache) = options.notes.and_then(|open| open())
-        {
-            // Without notes the run is only slower.
-            _ = cache.lend_notes(
-                &runtime,
-                installation,
-                entry,
-                options.compiles() && options.compiler.filter.is_empty(),
-            );
+        if uses_caches && let Some((classes, code)) = open_program_cache(&options, installation) {
+            runtime.use_cache(classes, code);
         }
         for listener in options.observers.drain(..).map(TrustedListener::from).chain(options.listener.take()) {
             runtime.add_listener(listener.0);
         }
         spawn_main(runtime, move |runtime, t| serve(runtime, t, snapshot, &inbox, &outbox))?;
-        ijen_runtime::StartupAllocator::prepare();
+        StartupAllocator::prepare();
         OpenJdk::load_ahead();
         let mut vm = Self { program: options.program, requests, reports, exit_status: None };
         vm.next_report()?;
@@ -123,7 +116,7 @@ impl Vm {
         Ok(recording.recv().expect("the thread answers or aborts"))
     }
 
-    /// Has the class library print something about the VM, and says whether it could.
+    /// Makes the class library print the answer to a query, and returns whether that succeeded.
     pub fn print(&mut self, query: Query) -> bool {
         _ = self.requests.send(Request::Answer(query));
         self.next_report().unwrap_or(false)
@@ -174,18 +167,33 @@ impl Vm {
     }
 }
 
-/// A snapshot's classes are loaded unseen and unverified, and its objects never move under stress. Its strings are
-/// compact, and its library has been told that finalizers run.
-fn allows_snapshot(options: &Options, config: &Config) -> bool {
-    let is_watched =
+/// Whether the options allow a snapshot and the program's cache. No listener sees a snapshot's classes being loaded,
+/// they are not verified, and its objects never move under stress. It has compact strings, the default padding for
+/// `@Contended`, and a library that expects finalizers to run.
+fn allows_caches(options: &Options, config: &Config) -> bool {
+    let is_observed =
         !options.observers.is_empty() || options.listener.as_ref().is_some_and(|it| it.0.needs_whole_history());
-    let has_usual_layouts = config.contention.padding == Config::default().contention.padding;
-    let is_usual = config.compact_strings && !options.skips_finalizers;
-    is_usual
-        && !is_watched
-        && has_usual_layouts
+    let has_default_layouts = config.contention.padding == Config::default().contention.padding;
+    let has_default_library = config.compact_strings && !options.skips_finalizers;
+    has_default_library
+        && !is_observed
+        && has_default_layouts
         && config.verification != Verification::All
         && config.heap.stress.is_none()
+}
+
+fn find_snapshot(options: &Options, jdk: &Installation, variant: &Variant) -> Option<Snapshot> {
+    let source = options.snapshots?;
+    source(jdk, variant)?.file_for(jdk, variant)
+}
+
+fn open_program_cache(options: &Options, jdk: &Installation) -> Option<(CacheFile, Option<CacheFile>)> {
+    let program = options.program.as_ref()?;
+    let source = options.program_cache?;
+    // Cached code may have inlined a method that the filter names.
+    let caches_code = options.compiles() && options.compiler.filter.is_empty();
+    // Without a cache the run is only slower.
+    source()?.open_program(jdk, &program.entry, caches_code).ok()
 }
 
 fn new_runtime(
@@ -228,7 +236,8 @@ fn settings(options: &Options, config: &Config, outbox: Sender<Report>) -> Setti
     }
 }
 
-/// The life of the thread "main". If the [`Vm`] is dropped unrun, it shuts down as after an empty program.
+/// The body of the thread "main": it boots the library and serves requests.
+/// If the [`Vm`] is dropped unrun, it shuts down as after an empty program.
 fn serve(
     runtime: &Arc<Runtime>,
     t: &mut Thread,

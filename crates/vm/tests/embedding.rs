@@ -6,7 +6,8 @@ use ijen_classfile::{ClassBuilder, Kind, MethodFlags, Opcode};
 use ijen_vm::{Error, Event, Exception, Java, Object, Options, Value, Vm};
 
 fn bridge() -> Vec<u8> {
-    let (mut class, flags) = (ClassBuilder::new("Bridge"), MethodFlags::PUBLIC | MethodFlags::STATIC);
+    let mut class = ClassBuilder::new("Bridge");
+    let flags = MethodFlags::PUBLIC | MethodFlags::STATIC;
     class.method(flags | MethodFlags::NATIVE, "measure", "(Ljava/lang/String;)I");
     class.method(flags, "twice", "(Ljava/lang/String;)I").code(|code| {
         code.load(Kind::Reference, 0).invoke_static("Bridge", "measure", "(Ljava/lang/String;)I");
@@ -20,7 +21,8 @@ fn failure<T>(result: Result<T, Exception>) -> String {
 }
 
 fn calls(java: &mut Java<'_>) -> Result<Object, Exception> {
-    let (math, list) = (java.class("java.lang.Math")?, java.class("java.util.ArrayList")?);
+    let math = java.class("java.lang.Math")?;
+    let list = java.class("java.util.ArrayList")?;
     assert_eq!(java.call_static::<i64>(&math, "max", &[2i64.into(), 7i64.into()])?, 7);
     assert_eq!(java.call_static::<f64>(&math, "max", &[2.5.into(), 1.0.into()])?, 2.5);
     assert!(

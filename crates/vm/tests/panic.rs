@@ -30,5 +30,5 @@ fn a_panic_prints_the_versions_and_both_stacks() {
     for part in ["tests/panic.rs", "on purpose", env!("CARGO_PKG_VERSION"), "\nJDK ", "fail_in_native", frames] {
         assert!(report.contains(part), "no {part:?} in {report}");
     }
-    assert_eq!(output.status.signal(), Some(libc::SIGABRT));
+    assert_eq!(output.status.signal(), Some(ijen_os::signal::Signal::SIGABRT.0));
 }

@@ -48,6 +48,7 @@ pub fn complete(home: &Path, jdk: &Path, executable: &Path) -> io::Result<()> {
     link(executable, &home.join("bin/java"))
 }
 
+/// Builds a complete home in a temporary folder beside `home`.
 fn stage(home: &Path, jdk: &Path, executable: &Path) -> Result<TempDir> {
     let parent = home.parent().context("it is the root folder")?;
     fs::create_dir_all(parent)?;
@@ -58,7 +59,7 @@ fn stage(home: &Path, jdk: &Path, executable: &Path) -> Result<TempDir> {
     Ok(staged)
 }
 
-/// Makes all but `bin/java`.
+/// Creates all parts of a home but `bin/java`.
 fn link_parts(home: &Path, jdk: &Path) -> io::Result<()> {
     let bin = home.join("bin");
     DirBuilder::new().recursive(true).mode(0o755).create(&bin)?;

@@ -6,14 +6,13 @@ mod folder;
 mod tools;
 
 use std::ffi::OsString;
-use std::fs::{self, DirBuilder};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::{self, Write};
-use std::os::unix::fs::{DirBuilderExt, MetadataExt};
 use std::path::{Path, PathBuf};
-use std::{env, path};
+use std::{env, fs, path};
 
 use anyhow::{Context, Result, anyhow, bail};
+use ijen_archive::{in_user_folder, recheck_user_folder};
 use ijen_vm::{FindError, Installation};
 
 pub use self::tools::{runs_a_tool, tool_command};
@@ -47,8 +46,8 @@ pub fn installation(explicit: Option<&Path>) -> Result<Installation, FindError> 
         });
     }
     let mut jdk = Installation::find(explicit)?;
-    if let Some(own_folder) = folder::jdk_of(jdk.home()) {
-        jdk = Installation::find(Some(&own_folder))?;
+    if let Some(jdk_folder) = folder::jdk_of(jdk.home()) {
+        jdk = Installation::find(Some(&jdk_folder))?;
     }
     match cached_home(&jdk) {
         Ok((home, executable)) => Ok(with_cached_home(jdk, home, executable)),
@@ -62,20 +61,18 @@ pub fn installation(explicit: Option<&Path>) -> Result<Installation, FindError> 
     }
 }
 
+/// The JDK as seen through a home in the cache, whose links are made again if they are deleted while the VM runs.
 fn with_cached_home(jdk: Installation, home: PathBuf, executable: PathBuf) -> Installation {
-    let own_folder = jdk.home().to_owned();
+    let jdk_folder = jdk.home().to_owned();
     jdk.linked_from(home.clone(), move |needed| {
-        // Once the folder among the temporary files has been deleted, another user may take its name.
-        if let Some(parent) = home.parent()
-            && parent.ends_with(private_name()?)
-        {
-            private_folder(parent.parent().unwrap_or(parent))?;
+        if let Some(parent) = home.parent() {
+            recheck_user_folder(parent)?;
         }
         // A program that is deleting the cache touches only what is still there, and must be able to finish.
         if needed.is_some_and(|path| path.symlink_metadata().is_ok()) {
             return Ok(());
         }
-        folder::complete(&home, &own_folder, &executable)
+        folder::complete(&home, &jdk_folder, &executable)
     })
 }
 
@@ -92,8 +89,8 @@ fn own_home() -> Option<PathBuf> {
     named.and_then(home_of).or_else(|| home_of(env::current_exe().ok()?))
 }
 
-/// The home for this executable and this JDK, in the user's cache or else among the temporary files; and the
-/// executable.
+/// The home for this executable and this JDK, in the user's cache or else among the temporary files.
+/// Returns it with the path of the executable.
 fn cached_home(jdk: &Installation) -> Result<(PathBuf, PathBuf)> {
     let executable = env::current_exe().context("cannot find ijen's own executable")?;
     let mut key = DefaultHasher::new();
@@ -107,35 +104,4 @@ fn cached_home(jdk: &Installation) -> Result<(PathBuf, PathBuf)> {
         Ok(home)
     });
     Ok((made.context("cannot keep a home in the cache or among the temporary files")?, executable))
-}
-
-/// Runs `work` on ijen's folder in the user's cache, and if that fails, on one among the temporary files.
-pub fn in_user_folder<T>(work: impl Fn(PathBuf) -> Result<T>) -> Result<T> {
-    let absolute = |name: &str| env::var_os(name).map(PathBuf::from).filter(|path| path.is_absolute());
-    let cache = absolute("XDG_CACHE_HOME").or_else(|| Some(absolute("HOME")?.join(".cache")));
-    match cache.map(|cache| work(cache.join("ijen"))) {
-        Some(Ok(result)) => Ok(result),
-        _ => work(private_folder(&env::temp_dir())?),
-    }
-}
-
-fn user() -> io::Result<u32> {
-    Ok(fs::metadata("/proc/self")?.uid())
-}
-
-fn private_name() -> io::Result<String> {
-    Ok(format!("ijen-{}", user()?))
-}
-
-/// A folder in `shared` that no other user can have written to, as the VM will load code from it.
-fn private_folder(shared: &Path) -> io::Result<PathBuf> {
-    let folder = path::absolute(shared)?.join(private_name()?);
-    let found = fs::symlink_metadata(&folder).or_else(|_| {
-        let created = DirBuilder::new().mode(0o700).create(&folder);
-        fs::symlink_metadata(&folder).or_else(|missing| created.and(Err(missing)))
-    })?;
-    if !found.is_dir() || found.uid() != user()? || found.mode() & 0o022 != 0 {
-        return Err(io::Error::new(io::ErrorKind::InvalidData, format!("{} is not private", folder.display())));
-    }
-    Ok(folder)
 }

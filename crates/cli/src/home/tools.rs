@@ -8,10 +8,10 @@ use std::path::Path;
 /// A tool's name, its module and main class, and the options that its VM needs.
 type Tool = (&'static str, &'static str, &'static [&'static str]);
 
-/// For the tools that run users' code, which may need any module.
+/// The options for the tools that run users' code, which may need any module.
 const ALL_MODULES: &[&str] = &["--add-modules=ALL-DEFAULT"];
 
-/// `jhsdb` is missing, as it reads HotSpot's memory.
+/// The tools that ijen runs. `jhsdb` is left out, as it reads HotSpot's memory.
 const TOOLS: &[Tool] = &[
     ("jar", "jdk.jartool/sun.tools.jar.Main", &[]),
     ("jarsigner", "jdk.jartool/sun.security.tools.jarsigner.Main", &[]),

@@ -10,7 +10,7 @@ use std::os::unix::ffi::OsStringExt;
 use anyhow::{Context, Result, ensure};
 use ijen_vm::words::after;
 
-/// Far more than any class path needs, and reached quickly if the file is endless.
+/// The limit on the size of a file. It is far more than any class path needs, and reached quickly if the file is endless.
 const MAX_SIZE: u64 = 64 << 20;
 
 /// The words of a command line. A file is read only once its turn comes, since after the main class `@` means nothing.
@@ -25,6 +25,7 @@ impl Words {
         Self { given: given.into_iter(), from_file: VecDeque::new(), reads_files: true }
     }
 
+    /// The next word, with argument files expanded.
     pub fn take(&mut self) -> Result<Option<OsString>> {
         while self.from_file.is_empty() {
             let Some(word) = self.given.next() else { break };
@@ -44,7 +45,8 @@ impl Words {
 }
 
 fn read(path: &OsStr) -> Result<Vec<OsString>> {
-    let (name, mut text) = (path.display(), Vec::new());
+    let name = path.display();
+    let mut text = Vec::new();
     File::open(path)
         .and_then(|file| file.take(MAX_SIZE + 1).read_to_end(&mut text))
         .with_context(|| format!("Error: could not open `{name}'"))?;
@@ -56,7 +58,10 @@ fn read(path: &OsStr) -> Result<Vec<OsString>> {
     ensure!(!text.contains(&0), "Error: the argument file `{name}' holds NUL bytes; if it is UTF-16, save it as UTF-8");
     let Split { words, cut_words } = split(text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&text));
     for word in cut_words {
-        super::note(format_args!("Warning: `{}#...' in `{name}' is a comment; quote it to keep it", word.display()));
+        super::print_to_stderr(format_args!(
+            "Warning: `{}#...' in `{name}' is a comment; quote it to keep it",
+            word.display()
+        ));
     }
     Ok(words)
 }
@@ -73,9 +78,12 @@ fn is_line_end(byte: &u8) -> bool {
 }
 
 fn split(text: &[u8]) -> Split {
-    let (mut bytes, mut split) = (text.iter().copied().peekable(), Split::default());
+    let mut bytes = text.iter().copied().peekable();
+    let mut split = Split::default();
     while bytes.peek().is_some() {
-        let (mut word, mut has_quotes, mut has_comment) = (Vec::new(), false, false);
+        let mut word = Vec::new();
+        let mut has_quotes = false;
+        let mut has_comment = false;
         while let Some(byte) = bytes.next().filter(|byte| !byte.is_ascii_whitespace()) {
             match byte {
                 b'#' => {

@@ -6,11 +6,13 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, anyhow, ensure};
 use ijen_vm::words::{after, assignment};
-use ijen_vm::{CLASS_PATH, Entry, FlagOrigin, ModuleOption, Options, Program, Query};
+use ijen_vm::{CLASS_PATH, Entry, ModuleOption, Options, Program, Query};
 
 use super::argument_file::Words;
-use super::environment::{FINAL_OPTIONS, LAUNCHER_OPTIONS, TOOL_OPTIONS, pick_up};
 use super::vm_options;
+
+/// The variable whose options come before the command line's. Unlike the VM's variables, it may hold any option.
+const LAUNCHER_OPTIONS: &str = "JDK_JAVA_OPTIONS";
 
 /// What a command line is for.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -19,7 +21,7 @@ pub enum Goal {
     Run,
     /// Loading the main class, without running it.
     DryRun,
-    /// Only the queries.
+    /// Printing the answers to the queries, and no more.
     Answer,
     Help {
         to_stderr: bool,
@@ -32,9 +34,10 @@ impl Goal {
     }
 }
 
+/// A parsed command line.
 pub struct Command {
     pub options: Options,
-    /// What to print first.
+    /// What to print before the program runs, such as the version.
     pub queries: Vec<Query>,
     pub goal: Goal,
     /// Whether failures get their diagnoses.
@@ -45,7 +48,11 @@ impl Command {
     pub fn parse(words: &[OsString]) -> Result<Self> {
         let mut parser = Parser::default();
         parser.vm_options.extend(env::var_os("CLASSPATH").map(|path| joined(CLASS_PATH, &path)));
-        let preset = if crate::home::runs_a_tool() { Vec::new() } else { pick_up(LAUNCHER_OPTIONS)? };
+        let preset = if crate::home::runs_a_tool() {
+            Vec::new()
+        } else {
+            ijen_vm::options_in_variable(LAUNCHER_OPTIONS, "NOTE: ")?
+        };
         let in_variable = parser.read(Words::new(preset))?;
         ensure!(
             in_variable.is_none() && !parser.is_jar && parser.goal == Goal::Run,
@@ -53,12 +60,9 @@ impl Command {
         );
         let program = parser.read(Words::new(words.to_vec()))?;
         let Parser { vm_options, jdk, queries, goal, is_jar, .. } = parser;
-        let queries = in_order(queries);
+        let queries = select_queries(queries);
         ensure!(!is_jar || program.is_some() || !goal.needs_program(), "Error: -jar requires jar file specification");
-        let mut words = Vec::new();
-        words.extend(pick_up(TOOL_OPTIONS)?.into_iter().map(|word| (word, FlagOrigin::Environment)));
-        words.extend(vm_options.into_iter().map(|word| (word, FlagOrigin::CommandLine)));
-        words.extend(pick_up(FINAL_OPTIONS)?.into_iter().map(|word| (word, FlagOrigin::Environment)));
+        let mut words = ijen_vm::with_environment(vm_options)?;
         let explains = words.extract_if(.., |(word, _)| word == "--no-explain").count() == 0;
         let options = vm_options::parse(words)?;
         Ok(Self { options: Options { jdk, program, ..options }, queries, goal, explains })
@@ -80,6 +84,7 @@ struct Parser {
 }
 
 impl Parser {
+    /// Reads options up to the program, and returns that with its arguments.
     fn read(&mut self, mut words: Words) -> Result<Option<Program>> {
         while !self.is_done {
             words.reads_files = !self.ignores_files;
@@ -102,6 +107,7 @@ impl Parser {
         }
     }
 
+    /// Applies an option, and takes its value from `rest` if it needs one. Only `--module` names an entry.
     fn option(&mut self, word: OsString, rest: &mut Words) -> Result<Option<Entry>> {
         let (name, attached) = if after(&word, "--").is_some() { assignment(&word) } else { (&*word, None) };
         let name = name.to_str().unwrap_or_default();
@@ -172,8 +178,8 @@ impl Parser {
     }
 }
 
-/// What `java` prints of the queries: the last settings, then the modules or else the last version.
-fn in_order(queries: Vec<Query>) -> Vec<Query> {
+/// The queries that `java` answers, in order: the last settings, then the modules or else the last version.
+fn select_queries(queries: Vec<Query>) -> Vec<Query> {
     let (settings, others): (Vec<_>, Vec<_>) = queries.into_iter().partition(|it| matches!(it, Query::Settings(_)));
     let chosen = others.into_iter().max_by_key(|query| match query {
         Query::Modules => 2,
@@ -183,6 +189,7 @@ fn in_order(queries: Vec<Query>) -> Vec<Query> {
     settings.into_iter().next_back().into_iter().chain(chosen).collect()
 }
 
+/// The option `name=value`.
 fn joined(name: &str, value: &OsStr) -> OsString {
     [name.as_ref(), value].join(OsStr::new("="))
 }

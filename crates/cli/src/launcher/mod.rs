@@ -1,9 +1,7 @@
 //! What `java` does: reading its command line, and running the program.
 
 mod argument_file;
-mod class_log;
 mod command;
-mod environment;
 mod vm_options;
 
 use std::ffi::OsString;
@@ -20,16 +18,17 @@ const NO_PROGRAM: &str = "Error: the arguments name no main class, jar, module o
 
 /// Carries out a command line, and returns the exit status.
 pub fn launch(words: &[OsString]) -> Result<i32> {
-    launch_watched(words, |diagnostician, explains| Ok(explains.then(|| diagnostician.into())))
+    launch_with_listener(words, |diagnostician, explains| Ok(explains.then(|| diagnostician.into())))
 }
 
-/// Like [`launch`], with the listener that `watch` makes of the usual one. It is told whether that is wanted.
-pub fn launch_watched(
+/// Like [`launch`], with the listener that `make_listener` builds from the diagnostician. Its second argument
+/// says whether the user wants diagnoses.
+pub fn launch_with_listener(
     words: &[OsString],
-    watch: impl FnOnce(Diagnostician, bool) -> Result<Option<TrustedListener>>,
+    make_listener: impl FnOnce(Diagnostician, bool) -> Result<Option<TrustedListener>>,
 ) -> Result<i32> {
     let Command { mut options, queries, goal, explains } = Command::parse(words)?;
-    if !vm_options::print_flags(&options) {
+    if !options.print_flags() {
         return Ok(0);
     }
     match goal {
@@ -42,7 +41,7 @@ pub fn launch_watched(
     let lacks_program = goal.needs_program() && options.program.is_none();
     ensure!(!lacks_program || !queries.is_empty(), NO_PROGRAM);
     let jdk = crate::home::installation(options.jdk.as_deref()).map_err(|error| anyhow::anyhow!("Error: {error}"))?;
-    options.listener = watch(Diagnostician::new(Launch::new(&options, &jdk)), explains)?;
+    options.listener = make_listener(Diagnostician::new(Launch::new(&options, &jdk)), explains)?;
     let mut vm = match Vm::boot_on(&jdk, options) {
         Ok(vm) => vm,
         Err(Error::Exited(status)) => return Ok(status),
@@ -75,6 +74,6 @@ fn print_usage(to_stderr: bool, status: i32) -> i32 {
 }
 
 /// Prints a line on standard error, which may be closed.
-pub fn note(line: impl std::fmt::Display) {
+pub fn print_to_stderr(line: impl std::fmt::Display) {
     _ = writeln!(io::stderr(), "{line}");
 }

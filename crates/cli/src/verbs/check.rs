@@ -33,7 +33,7 @@ pub struct Arguments {
     java_arguments: Vec<OsString>,
 }
 
-/// Says whether there are errors.
+/// Runs the check, and returns whether it found errors.
 pub fn run(arguments: Arguments) -> Result<bool> {
     let mut options = launcher::options(&arguments.java_arguments)?;
     options.jdk = options.jdk.or(arguments.jdk);

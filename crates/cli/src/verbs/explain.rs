@@ -32,14 +32,14 @@ pub struct Arguments {
     java_arguments: Vec<OsString>,
 }
 
-/// Returns the program's exit status.
+/// Runs the program under a recorder, and returns its exit status.
 pub fn run(arguments: Arguments) -> Result<i32> {
     let Arguments { why, leaks, steps, json, html, java_arguments } = arguments;
     // A file that cannot be written is better found before the run than after it.
     let create = |path: Option<PathBuf>| {
         path.map(|path| File::create(&path).with_context(|| format!("cannot write {}", path.display()))).transpose()
     };
-    let status = launcher::launch_watched(&java_arguments, |diagnostician, _| {
+    let status = launcher::launch_with_listener(&java_arguments, |diagnostician, _| {
         let [why, steps] =
             [why, steps].map(|names| names.iter().map(|name| name.replace('/', ".").replace("::", ".")).collect());
         let request = Request { why, leaks, steps, json: create(json)?, html: create(html)? };
@@ -47,7 +47,7 @@ pub fn run(arguments: Arguments) -> Result<i32> {
     });
     // What the launcher refuses, it refuses as it would without `explain`.
     Ok(status.unwrap_or_else(|error| {
-        launcher::note(format_args!("{error:#}"));
+        launcher::print_to_stderr(format_args!("{error:#}"));
         1
     }))
 }

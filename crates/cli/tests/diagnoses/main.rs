@@ -12,11 +12,13 @@ use libtest_mimic::{Arguments, Trial};
 use self::scenario::Scenario;
 
 fn main() {
-    let (arguments, jdk) = (Arguments::from_args(), Installation::find(None).unwrap());
+    let arguments = Arguments::from_args();
+    let jdk = Installation::find(None).unwrap();
     let (root, scratch) =
         (Path::new(env!("CARGO_MANIFEST_DIR")), Path::new(env!("CARGO_TARGET_TMPDIR")).join("diagnoses"));
     _ = fs::remove_dir_all(&scratch);
-    let (mut trials, mut commands) = (Vec::new(), String::new());
+    let mut trials = Vec::new();
+    let mut commands = String::new();
     for file in fs::read_dir(root.join("../../testdata/diagnoses")).unwrap().map(|entry| entry.unwrap().path()) {
         let name = file.file_stem().unwrap().to_str().unwrap();
         let scenario = Scenario::parse(&fs::read_to_string(&file).unwrap(), scratch.join(name));

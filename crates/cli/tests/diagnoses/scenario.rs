@@ -40,14 +40,17 @@ impl Scenario {
 
     /// Writes the sources, and returns the input of `Build.java`.
     pub fn prepare(&self) -> String {
-        let (mut commands, mut class_path) = (String::new(), Vec::new());
+        let mut commands = String::new();
+        let mut class_path = Vec::new();
         fs::create_dir_all(&self.folder).unwrap();
         for (target, files) in &self.targets {
             // Diagnoses pass over hidden folders.
-            let (sources, result) = (self.folder.join(".sources").join(target), self.folder.join(target));
+            let sources = self.folder.join(".sources").join(target);
+            let result = self.folder.join(target);
             let is_jar = target.ends_with(".jar");
             let classes = if is_jar { self.folder.join(".classes").join(target) } else { result.clone() };
-            let (mut java, mut manifest) = (String::new(), String::new());
+            let mut java = String::new();
+            let mut manifest = String::new();
             for (name, text) in files {
                 let path =
                     if name.ends_with(".java") || name == "MANIFEST.MF" { &sources } else { &classes }.join(name);

@@ -21,7 +21,8 @@ public class Crash {
 fn a_fatal_signal_prints_the_versions_and_both_stacks() {
     fs::write(FOLDER.join("Crash.java"), CRASH).unwrap();
     tool_in(&FOLDER, "javac -nowarn -d crash Crash.java");
-    let (version, jdk) = (concat!("ijen ", env!("CARGO_PKG_VERSION")), &*format!("JDK {}", JDK.release()));
+    let version = concat!("ijen ", env!("CARGO_PKG_VERSION"));
+    let jdk = &*format!("JDK {}", JDK.release());
     let java_stack = ["Java stack of \"main\":", "\tat Crash.read(Crash.java:11)\n\tat Crash.main(Crash.java:6)\n"];
     for (how, signal, end) in [("read", "SIGSEGV at address 0x8\n", &java_stack[..]), ("send", "SIGBUS\n", &[])] {
         let finished = capped(600, &format!("-cp crash Crash {how}")).finish();

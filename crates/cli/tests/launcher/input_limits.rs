@@ -74,8 +74,14 @@ fn the_depth_of_a_hierarchy() {
     let classes = Classes::new("deep");
     let name = |number: usize| format!("C{number}");
     classes.add("C0", |_| ());
-    (1..10_000).for_each(|number| _ = classes.add(&name(number), |class| _ = class.extends(&*name(number - 1))));
-    classes.main(|code| (0..=2048).for_each(|number| load(code, &name(number))));
+    for number in 1..10_000 {
+        classes.add(&name(number), |class| _ = class.extends(&*name(number - 1)));
+    }
+    classes.main(|code| {
+        for number in 0..=2048 {
+            load(code, &name(number));
+        }
+    });
     classes.refuses("-Xbootclasspath/a:. Main", "LinkageError: class C2048 has a chain of more than 2048 supertypes");
     classes.refuses("C9999", "StackOverflowError");
 }
@@ -87,7 +93,9 @@ fn the_length_of_a_dispatch_table() {
     for number in 0..17 {
         classes.add(&name(number), |class| {
             number.checked_sub(1).map(|parent| class.extends(&*name(parent)));
-            (0..65_000).for_each(|it| _ = class.method(MethodFlags::NATIVE, &*format!("m{it}"), "()V"));
+            for it in 0..65_000 {
+                class.method(MethodFlags::NATIVE, &*format!("m{it}"), "()V");
+            }
         });
     }
     classes.main(|code| load(code, "C16")).refuses("Main", "LinkageError: class C16 has more than 1048576 methods");
@@ -114,7 +122,9 @@ fn the_nesting_of_annotations() {
 fn the_work_to_verify() {
     let blocks = |code: &mut CodeBuilder<'_>| {
         code.int(0).store(Kind::Int, u16::MAX - 1);
-        (0..20_000).for_each(|_| _ = code.op_u16(Opcode::Goto, 3));
+        for _ in 0..20_000 {
+            code.op_u16(Opcode::Goto, 3);
+        }
     };
     Classes::new("verified").main(blocks).refuses("Main", "too complex");
 }
@@ -146,7 +156,9 @@ fn the_work_to_translate() {
 fn a_large_switch_in_a_subroutine_is_within_the_limit() {
     let calls = |code: &mut CodeBuilder<'_>| {
         let [subroutine, case, default] = code.labels();
-        (0..3000).for_each(|_| _ = code.branch(Opcode::Jsr, subroutine));
+        for _ in 0..3000 {
+            code.branch(Opcode::Jsr, subroutine);
+        }
         code.op(Opcode::Return).bind(subroutine).store(Kind::Reference, 0);
         code.int(0).table_switch(0, &[case; 10_000], default).bind(case).op(Opcode::Nop).bind(default).ret(0);
     };
@@ -160,7 +172,9 @@ fn the_length_of_a_method_that_is_compiled() {
     classes.add("Main", |class| {
         for (name, length) in [("short", 100), ("long", 5000)] {
             class.method(STATIC, name, "(I)I").code(|code| {
-                (0..length).for_each(|_| _ = code.increment(0, 1));
+                for _ in 0..length {
+                    code.increment(0, 1);
+                }
                 code.load(Kind::Int, 0).op(Opcode::Ireturn);
             });
         }

@@ -15,7 +15,8 @@ fn the_java_on_the_path_is_followed_through_links() {
 #[test]
 fn without_a_usable_jdk_the_error_says_where_it_looked() {
     let folder = tempfile::tempdir().unwrap();
-    let (home, release) = (folder.path(), folder.path().join("release"));
+    let home = folder.path();
+    let release = folder.path().join("release");
     ijen("Main").env_remove("JAVA_HOME").fails_with("JAVA_HOME is not set, and there is no `java` on PATH");
     ijen("Main").env("JAVA_HOME", home).fails_with(&format!("{} (from JAVA_HOME) is not a JDK", home.display()));
     ijen("--jdk absent Main").fails_with("absent (from --jdk) is not a JDK");

@@ -84,11 +84,14 @@ fn a_damaged_note_is_worked_out_again() {
     let user = user_with_snapshot();
     let path = only_snapshot(&user);
     let mut content = fs::read(&path).unwrap();
-    // The trailer gives the lengths of the heap, which is padded, and of the notes after it.
+    // The trailer gives the lengths of the heap, which is padded, and of the cache records after it.
     let length = |from_end| u32::from_le_bytes(*content[content.len() - from_end..].first_chunk().unwrap()) as usize;
-    let (start, length) = (length(24).next_multiple_of(64 << 10), length(20));
+    let start = length(24).next_multiple_of(64 << 10);
+    let length = length(20);
     assert!(length > 0);
-    content[start..][..length].iter_mut().step_by(997).for_each(|byte| *byte ^= 0x40);
+    for byte in content[start..][..length].iter_mut().step_by(997) {
+        *byte ^= 0x40;
+    }
     fs::write(&path, &content).unwrap();
     assert!(starts(&mut user.ijen(PROGRAM)));
     assert!(fs::read(&path).unwrap() == content);
@@ -96,7 +99,8 @@ fn a_damaged_note_is_worked_out_again() {
 
 #[test]
 fn a_snapshot_of_another_build_is_not_used() {
-    let (user, other) = (user_with_snapshot(), User::new());
+    let user = user_with_snapshot();
+    let other = User::new();
     let copy = other.0.path().join("copy");
     // A copy made here could still be open for writing in the child of another test.
     assert!(Command::new("cp").arg(IJEN).arg(&copy).status().unwrap().success());
@@ -184,8 +188,9 @@ fn a_kill_while_writing_leaves_no_snapshot() {
 
 /// Otherwise every build that is started so would share one file.
 #[test]
-fn nothing_is_kept_if_the_dynamic_loader_is_the_command() {
-    let (user, maps) = (User::new(), fs::read_to_string("/proc/self/maps").unwrap());
+fn nothing_is_cached_if_the_dynamic_loader_is_the_command() {
+    let user = User::new();
+    let maps = fs::read_to_string("/proc/self/maps").unwrap();
     let loader = maps.split_whitespace().find(|word| word.contains("/ld-linux")).unwrap();
     assert!(!starts(user.command(loader, "").arg(IJEN).args(PROGRAM.split(' '))));
     assert_eq!(user.ijen("cache list").output().unwrap().stdout, b"");

@@ -1,7 +1,7 @@
 //! Starting from a snapshot: programs cannot tell, and no fault of the cache stops one.
 
 mod faults;
-mod notes;
+mod program_cache;
 mod sameness;
 
 use std::fs;

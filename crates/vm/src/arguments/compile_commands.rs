@@ -44,7 +44,7 @@ impl Arguments {
         let list = match verb.as_str() {
             "exclude" => Some(&mut filter.excluded),
             "compileonly" => Some(&mut filter.only),
-            // A real call keeps its arguments alive, which is what a benchmark wants of a black hole.
+            // A real call keeps its arguments alive, which is what a benchmark wants of a blackhole.
             "dontinline" | "blackhole" => Some(&mut filter.not_inlined),
             "inline" => None,
             _ => return Err("ijen's compiler does not have this command"),

@@ -29,7 +29,7 @@ fn split(path: &OsStr, text: &[u8]) -> Result<Vec<OsString>, ArgumentError> {
     split_words(text).ok_or_else(|| ArgumentError::Invalid(format!("Unmatched quote in {}", path.display())))
 }
 
-/// Puts the options of each file in place of the word that names it, and those of a file of flags first.
+/// Replaces each `-XX:VMOptionsFile` with the options in its file, and puts the flags of `-XX:Flags` first.
 pub(super) fn expand(words: Vec<(OsString, Origin)>) -> Result<Vec<(OsString, Origin)>, ArgumentError> {
     let mut all = Vec::with_capacity(words.len());
     for (word, origin) in words {

@@ -1,16 +1,11 @@
-//! Between the `-XX:` flags and the fields of [`Options`]. Flags without a field are read where they matter.
+//! Sets the fields of [`Options`] from the `-XX:` flags. A flag without a field is read by the code that it affects.
 
 use std::num::NonZero;
 
-use ijen_flags::Flags;
 use ijen_jdk::DynamicAgents;
-use ijen_runtime::Verification;
 
 use super::ArgumentError;
-use crate::{HeapLimit, Options};
-
-/// The heap's initial size unless one is given.
-const INITIAL_HEAP: usize = 8 << 20;
+use crate::{HeapLimit, Options, Verification};
 
 impl Options {
     pub(super) fn take_fields_from_flags(&mut self) -> Result<(), ArgumentError> {
@@ -43,8 +38,6 @@ impl Options {
         };
         if flags.is_on("BytecodeVerificationLocal") {
             self.verification = Verification::All;
-        } else if flags.is_off("BytecodeVerificationRemote") {
-            self.verification = Verification::None;
         }
         self.contention.is_restricted = !flags.is_off("RestrictContended");
         if flags.is_off("EnableContended") {
@@ -64,70 +57,13 @@ impl Options {
             }
         }
 
-        let least = self.given_initial_heap();
+        let initial = self.given_initial_heap();
         match self.flags.number("MaxHeapSize").filter(|&bytes| bytes > 0) {
-            Some(limit) if limit < least => return Err(ArgumentError::InitialHeap),
+            Some(limit) if limit < initial => return Err(ArgumentError::InitialHeap),
             Some(limit) => self.heap_limit = HeapLimit::Bytes(limit),
-            None if least > 0 => self.heap_limit = HeapLimit::Bytes(least.max(self.max_heap())),
+            None if initial > 0 => self.heap_limit = HeapLimit::Bytes(initial.max(self.max_heap())),
             None => {}
         }
         Ok(())
-    }
-
-    /// A share of the memory, from 0 to 1, that is given as a percentage or as a divisor.
-    pub(crate) fn share_of_memory(&self, percentage: &str, fraction: &str) -> Option<f64> {
-        let divided = || self.flags.number::<u32>(fraction).map(|divisor| 1.0 / f64::from(divisor));
-        self.flags.double(percentage).map(|percent| percent / 100.0).or_else(divided)
-    }
-
-    fn given_initial_heap(&self) -> usize {
-        self.flags.number("InitialHeapSize").max(self.flags.number("MinHeapSize")).unwrap_or(0)
-    }
-
-    pub(crate) fn heap_config(&self) -> ijen_heap::Config {
-        let defaults = ijen_heap::Config::default();
-        let limit = self.max_heap();
-        let initial = match self.share_of_memory("InitialRAMPercentage", "InitialRAMFraction") {
-            _ if self.given_initial_heap() > 0 => self.given_initial_heap(),
-            Some(share) => (self.memory() as f64 * share) as usize >> 20 << 20,
-            None => INITIAL_HEAP,
-        };
-        ijen_heap::Config {
-            limit,
-            initial: initial.min(limit),
-            pre_touches: self.flags.is_on("AlwaysPreTouch"),
-            huge_pages: !self.flags.is_off("UseTransparentHugePages"),
-            soft_millis_per_mb: self.flags.number("SoftRefLRUPolicyMSPerMB").unwrap_or(defaults.soft_millis_per_mb),
-            stress: self.gc_stress,
-        }
-    }
-
-    /// The flags that a VM with these options reports: those that were given, and what it derives.
-    pub fn final_flags(&self) -> Flags {
-        self.flags_with(&self.heap_config())
-    }
-
-    pub(crate) fn flags_with(&self, heap: &ijen_heap::Config) -> Flags {
-        let mut flags = self.flags.clone();
-        flags.derive("MaxHeapSize", heap.limit);
-        flags.derive("InitialHeapSize", heap.initial);
-        for (name, bytes) in [("MinHeapSize", heap.initial), ("SoftMaxHeapSize", heap.limit)] {
-            if flags.number(name).is_none_or(|given: usize| given == 0) {
-                flags.derive(name, bytes);
-            }
-        }
-        if let Some(bytes) = self.stack_size {
-            flags.derive("ThreadStackSize", bytes.div_ceil(1024));
-        }
-        if !self.compiles() {
-            flags.derive("UseCompiler", false);
-        }
-        if self.exits_on_full_heap {
-            flags.derive("ExitOnOutOfMemoryError", true);
-        }
-        if self.hides_null_details {
-            flags.derive("ShowCodeDetailsInExceptionMessages", false);
-        }
-        flags
     }
 }

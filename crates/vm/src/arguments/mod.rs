@@ -1,27 +1,30 @@
 //! Reads the VM's options as `java` and `JNI_CreateJavaVM` take them. `docs/options.md` lists them.
 
+mod class_log;
 mod compile_commands;
+mod environment;
 mod files;
 mod flags;
 mod properties;
 pub mod words;
 
 use std::ffi::{OsStr, OsString};
-use std::io;
+use std::io::{self, Write};
 use std::path::PathBuf;
 
 use ijen_flags::{Effect, FlagError, Origin, Value, parse_size, table};
 
+pub use self::environment::{options_in_variable, with_environment};
 use self::words::{after, assignment};
 use crate::{ModuleOption, Options};
 
-/// What `-cp` and `CLASSPATH` stand for.
+/// The option that a launcher makes of `-cp` and `CLASSPATH`.
 pub const CLASS_PATH: &str = "-Djava.class.path";
 
 /// HotSpot's limit for a thread's stack.
 const MAX_STACK: usize = 1 << 30;
 
-/// Why the options allow no VM.
+/// Why the options were rejected.
 #[derive(Debug, thiserror::Error)]
 #[allow(missing_docs, reason = "the messages explain the variants")]
 pub enum ArgumentError {
@@ -35,6 +38,8 @@ pub enum ArgumentError {
     Unsupported { option: String, reason: &'static str },
     #[error("Could not open options file '{}': {cause}", path.display())]
     File { path: PathBuf, cause: io::Error },
+    #[error("Error: Unmatched quote in environment variable {variable}")]
+    UnmatchedQuote { variable: &'static str },
     #[error("Initial heap size set to a larger value than the maximum heap size")]
     InitialHeap,
 }
@@ -48,10 +53,12 @@ pub struct Arguments {
     pub warnings: Vec<String>,
     /// What HotSpot prints as it reads these options.
     pub echo: String,
-    /// Whether classes are to be printed as they are loaded and unloaded.
-    pub logs_classes: bool,
+    /// Whether an option such as `-Xverify:none` asks for [`crate::Verification::none`]. That is an unsafe choice, so
+    /// it is left to the caller: `options` has verification on.
+    pub skips_verification: bool,
     /// Whether the VM is to do without snapshots and other caches.
     pub avoids_caches: bool,
+    logs_classes: bool,
     ignores_unrecognized: bool,
 }
 
@@ -59,7 +66,7 @@ impl Arguments {
     /// Reads the words in order. Each is a whole option, with any value attached.
     pub fn parse(words: Vec<(OsString, Origin)>) -> Result<Self, ArgumentError> {
         let words = files::expand(words)?;
-        // These two also apply to the words before them.
+        // The two flags that are read in this way also apply to the words before them.
         let is_on = |name: &str| {
             let last = words
                 .iter()
@@ -80,6 +87,12 @@ impl Arguments {
             }
         }
         parsed.options.take_fields_from_flags()?;
+        let flags = &parsed.options.flags;
+        parsed.skips_verification =
+            flags.is_off("BytecodeVerificationRemote") && !flags.is_on("BytecodeVerificationLocal");
+        if parsed.logs_classes {
+            parsed.options.observers.push(class_log::observer());
+        }
         parsed.check_patches()?;
         parsed.read_compile_commands();
         if parsed.options.flags.is_off("PrintWarnings") {
@@ -88,6 +101,16 @@ impl Arguments {
         let words = words.into_iter().map(|(word, _)| word);
         parsed.options.arguments = words.filter(|word| assignment(word).0 != CLASS_PATH).collect();
         Ok(parsed)
+    }
+
+    /// Prints the echo where the flags send the VM's output, and the warnings on standard error.
+    pub fn print_messages(&self) {
+        if !self.echo.is_empty() {
+            self.options.flags.print(&self.echo);
+        }
+        for warning in &self.warnings {
+            _ = writeln!(io::stderr(), "Warning: {warning}");
+        }
     }
 
     fn apply(&mut self, word: &OsStr, origin: Origin) -> Result<(), ArgumentError> {
@@ -120,6 +143,7 @@ impl Arguments {
         self.options.properties.push((key.into(), value.into()));
     }
 
+    /// Applies an option that ends in a size, such as `-Xmx64m`, or else any other named option.
     fn apply_sized(&mut self, text: &str, origin: Origin) -> Result<(), ArgumentError> {
         let bytes = |what: &str, min: usize, max: usize| {
             let size = parse_size(&text[4..]).and_then(|size| size.try_into().ok());
@@ -180,13 +204,14 @@ impl Arguments {
         Ok(())
     }
 
-    /// Whether the table has the option.
+    /// Warns of or refuses an option that ijen does not implement. Returns whether the table has it.
     fn apply_unhonoured(&mut self, option: &str) -> Result<bool, ArgumentError> {
         let Some(group) = table::unhonoured_option(option) else { return Ok(false) };
         self.report(group, option)?;
         Ok(true)
     }
 
+    /// Warns of or refuses an option, if the effect of its group says so.
     fn report(&mut self, group: table::Group, option: &str) -> Result<(), ArgumentError> {
         match group.effect {
             Effect::Honoured | Effect::Fixed | Effect::None => {}
@@ -239,6 +264,16 @@ mod tests {
         assert!(warnings("-XX:-HeapDumpOnOutOfMemoryError -XX:NativeMemoryTracking=off").is_empty());
         assert!(warnings("-XX:+HeapDumpOnOutOfMemoryError -XX:-PrintWarnings").is_empty());
         assert_eq!(warnings("-XX:CompileCommand=print,p.C::m -XX:CompileCommand=exclude,C").len(), 2);
+    }
+
+    #[test]
+    fn parsing_never_turns_verification_off() {
+        for line in ["-Xverify:none", "-noverify", "-XX:-BytecodeVerificationRemote"] {
+            let parsed = parse(line).unwrap();
+            assert!(parsed.skips_verification, "{line}");
+            assert_eq!(parsed.options.verification, crate::Verification::Remote);
+        }
+        assert!(!parse("-Xverify:none -Xverify:all").unwrap().skips_verification);
     }
 
     #[test]

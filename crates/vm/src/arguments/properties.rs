@@ -6,7 +6,7 @@ use super::words::{after, assignment};
 use super::{ArgumentError, Arguments};
 use crate::ModuleOption;
 
-/// The VM's description of itself, and what it derives from other options.
+/// The properties that `-D` cannot set: the VM's description of itself, and those that it derives from other options.
 const RESERVED: [&str; 9] = [
     "java.vm.name",
     "java.vm.vendor",
@@ -42,8 +42,8 @@ impl Arguments {
     /// Applies `-Dkey=value`.
     pub(super) fn define(&mut self, key: &OsStr, value: &OsStr) -> Result<(), ArgumentError> {
         if (key == "java.endorsed.dirs" || key == "java.ext.dirs") && !value.is_empty() && value != "\"\"" {
-            let (key, value) = (key.display(), value.display());
-            return Err(ArgumentError::Invalid(format!("-D{key}={value} is not supported; use the class path")));
+            let option = format!("-D{}={}", key.display(), value.display());
+            return Err(ArgumentError::Invalid(format!("{option} is not supported; use the class path")));
         }
         if carries_module_option(key) {
             self.warnings.push(format!("Ignoring system property option -D{}; use a module option", key.display()));
@@ -53,7 +53,8 @@ impl Arguments {
         Ok(())
     }
 
-    /// The library checks the other patches, but has loaded classes of `java.base` by then.
+    /// Checks the form of `--patch-module`, and that `java.base` is patched once. The library checks for other
+    /// duplicates, but has loaded classes of `java.base` by then.
     pub(super) fn check_patches(&self) -> Result<(), ArgumentError> {
         let mut patches_base = false;
         for (_, patch) in self.options.modules.iter().filter(|(option, _)| *option == ModuleOption::PatchModule) {

@@ -8,13 +8,14 @@ pub fn after<'a>(word: &'a OsStr, prefix: &str) -> Option<&'a OsStr> {
     word.as_bytes().strip_prefix(prefix.as_bytes()).map(OsStr::from_bytes)
 }
 
-/// `NAME=VALUE` in parts.
+/// Splits `NAME=VALUE` at its first `=`. The value is `None` if there is none.
 pub fn assignment(word: &OsStr) -> (&OsStr, Option<&OsStr>) {
     let mut parts = word.as_bytes().splitn(2, |&byte| byte == b'=').map(OsStr::from_bytes);
     (parts.next().unwrap_or_default(), parts.next())
 }
 
-/// The options in a variable or a file. Quotes group, and nothing escapes; `None` if one is not closed.
+/// Splits the text of a variable or a file into options. Quotes group words, and there are no escapes.
+/// Returns `None` if a quote is not closed.
 pub fn split_words(text: &[u8]) -> Option<Vec<OsString>> {
     let mut words = Vec::new();
     let mut word: Option<Vec<u8>> = None;

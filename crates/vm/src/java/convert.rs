@@ -1,4 +1,4 @@
-//! Between an embedder's values and the runtime's, with every type checked.
+//! Conversions between an embedder's values and the runtime's, with every type checked.
 
 use ijen_classfile::{BasicType, FieldType};
 use ijen_runtime::{MethodRef, Thread, Thrown};
@@ -27,7 +27,7 @@ pub(super) fn to_embedder(t: &mut Thread, kind: BasicType, value: Raw) -> Result
     })
 }
 
-/// The value with its own type, of which `Void` is one.
+/// The runtime's form of a value, with its basic type.
 pub(super) fn to_runtime(t: &mut Thread, value: &Value) -> Result<(BasicType, Raw), Thrown> {
     Ok(match *value {
         Value::Void => (BasicType::Void, Raw::Void),

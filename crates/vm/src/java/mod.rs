@@ -11,21 +11,38 @@ use ijen_runtime::{Args, ClassRef, Definition, Exception as Kind, MethodRef, Slo
 
 pub use value::{Exception, FromValue, Object, Value};
 
+use crate::unwind::abort_on_panic;
+
 type Native = dyn Fn(&mut Java<'_>, Vec<Value>) -> Result<Value, Exception> + Send + Sync;
 
-/// By method id. Each keeps its class alive, and so its id in use.
+/// The closures of registered native methods, by method id. Each entry keeps its class alive, and so its id in use.
 static NATIVES: RwLock<BTreeMap<u64, (Object, Arc<Native>)>> = RwLock::new(BTreeMap::new());
 
 /// A thread of a running VM. Like native code, it is exempt from access control.
 ///
 /// A method is named alone, or with the start of its descriptor, as in `append(I)`. The arguments must fit exactly one
 /// method of that name: primitives by their own type, and objects by any of their supertypes.
+///
+/// A `Java` is lent to one closure on one thread. It cannot outlive the closure:
+///
+/// ```compile_fail
+/// # let mut vm = ijen_vm::Vm::boot(Default::default()).unwrap();
+/// let java = vm.with(|java| java);
+/// ```
+///
+/// Nor can another thread use it:
+///
+/// ```compile_fail,E0277
+/// fn share(java: &mut ijen_vm::Java<'_>) {
+///     std::thread::scope(|scope| _ = scope.spawn(|| java.class("Main")));
+/// }
+/// ```
 pub struct Java<'t>(pub(crate) &'t mut Thread);
 
 impl Java<'_> {
     /// The `Class` with this binary name, as the application's loader finds it.
     pub fn class(&mut self, name: &str) -> Result<Object, Exception> {
-        self.attempt(|t| {
+        self.catching(|t| {
             let loader = ijen_jdk::application_loader(t)?;
             let class = t.load_class(loader, JavaStr(&mutf8::encode_str(&name.replace('.', "/"))))?;
             Ok(Object::new(t, t.mirror(class)))
@@ -34,9 +51,9 @@ impl Java<'_> {
 
     /// Defines a class of the application's loader from its class file.
     pub fn define_class(&mut self, bytes: Vec<u8>) -> Result<Object, Exception> {
-        self.attempt(|t| {
-            let (loader, definition) = (ijen_jdk::application_loader(t)?, Definition::new(bytes.into()));
-            let class = t.define_class(loader, definition)?;
+        self.catching(|t| {
+            let loader = ijen_jdk::application_loader(t)?;
+            let class = t.define_class(loader, Definition::new(bytes.into()))?;
             Ok(Object::new(t, t.mirror(class)))
         })
     }
@@ -48,11 +65,12 @@ impl Java<'_> {
         method: &str,
         arguments: &[Value],
     ) -> Result<R, Exception> {
-        self.attempt(|t| {
-            let class = mirrored(t, class)?;
-            let (method, arguments) = choose(t, class, method, arguments, |it| it.is_static())?;
+        self.catching(|t| {
+            let class = class_of_mirror(t, class)?;
+            let (method, arguments) = select_method(t, class, method, arguments, |it| it.is_static())?;
             t.initialize(method.class(), Trigger::Reflection)?;
-            t.call(method, &arguments).and_then(|result| read(t, method, result))
+            let result = t.call(method, &arguments)?;
+            convert_result(t, method, result)
         })
     }
 
@@ -63,36 +81,37 @@ impl Java<'_> {
         method: &str,
         arguments: &[Value],
     ) -> Result<R, Exception> {
-        self.attempt(|t| {
-            let receiver = convert::to_runtime(t, &receiver.into())?
-                .1
-                .handle()
-                .ok_or_else(|| t.raise(Kind::NullPointerException))?;
+        let receiver = receiver.into();
+        self.catching(|t| {
+            let (_, receiver) = convert::to_runtime(t, &receiver)?;
+            let receiver = receiver.handle().ok_or_else(|| t.raise(Kind::NullPointerException))?;
             let is_wanted = |it: MethodRef| !it.is_static() && !it.is_constructor();
-            let (method, mut arguments) = choose(t, t.class_of(t.obj(receiver)), method, arguments, is_wanted)?;
+            let (method, mut arguments) = select_method(t, t.class_of(t.obj(receiver)), method, arguments, is_wanted)?;
             arguments.insert(0, receiver.into());
-            t.call_virtual(method, &arguments).and_then(|result| read(t, method, result))
+            let result = t.call_virtual(method, &arguments)?;
+            convert_result(t, method, result)
         })
     }
 
     /// Makes an instance of a class.
     pub fn construct(&mut self, class: &Object, arguments: &[Value]) -> Result<Object, Exception> {
-        self.attempt(|t| {
-            let class = mirrored(t, class)?;
-            let (constructor, mut arguments) = choose(t, class, "<init>", arguments, |it| it.class() == class)?;
+        self.catching(|t| {
+            let class = class_of_mirror(t, class)?;
+            let (constructor, mut arguments) = select_method(t, class, "<init>", arguments, |it| it.class() == class)?;
             let object = t.new_object(class)?;
             arguments.insert(0, object.into());
-            t.call(constructor, &arguments).map(|_| Object::new(t, t.obj(object)))
+            t.call(constructor, &arguments)?;
+            Ok(Object::new(t, t.obj(object)))
         })
     }
 
     /// An exception of the class with this binary name, for a native to return; or else what making it threw.
     pub fn exception(&mut self, class: &str, message: &str) -> Exception {
         let made = self.class(class).and_then(|class| self.construct(&class, &[message.into()]));
-        made.map_or_else(
-            |failure| failure,
-            |object| Exception { object: Some(object), description: format!("{class}: {message}") },
-        )
+        match made {
+            Ok(object) => Exception { object: Some(object), description: format!("{class}: {message}") },
+            Err(failure) => failure,
+        }
     }
 
     /// Makes a closure the body of a class's native methods of this name. Its arguments start with any receiver.
@@ -103,27 +122,28 @@ impl Java<'_> {
         body: impl Fn(&mut Java<'_>, Vec<Value>) -> Result<Value, Exception> + Send + Sync + 'static,
     ) -> Result<(), Exception> {
         let body: Arc<Native> = Arc::new(body);
-        self.attempt(|t| {
-            let holder = mirrored(t, class)?;
+        self.catching(|t| {
+            let holder = class_of_mirror(t, class)?;
             let methods: Vec<_> = holder.methods().filter(|it| it.is_native() && is_named(*it, method)).collect();
             for method in &methods {
                 NATIVES.write().expect("a panic aborts").insert(method.id().0, (class.clone(), Arc::clone(&body)));
                 // SAFETY: the body converts the arguments and checks the result by the method's descriptor.
                 unsafe { ijen_runtime::bind_native(*method, Some(call_closure)) };
             }
-            methods
-                .first()
-                .map(drop)
-                .ok_or_else(|| t.throw(Kind::NoSuchMethodError, format_args!("{holder} has no native method {method}")))
+            if methods.is_empty() {
+                return Err(t.throw(Kind::NoSuchMethodError, format_args!("{holder} has no native method {method}")));
+            }
+            Ok(())
         })
     }
 
-    fn attempt<T>(&mut self, work: impl FnOnce(&mut Thread) -> Result<T, Thrown>) -> Result<T, Exception> {
-        self.0.scope(|t| work(t).map_err(|thrown| caught(t, thrown)))
+    /// Runs `work` in a handle scope, and turns a pending exception into an [`Exception`].
+    fn catching<T>(&mut self, work: impl FnOnce(&mut Thread) -> Result<T, Thrown>) -> Result<T, Exception> {
+        self.0.scope(|t| work(t).map_err(|thrown| take_exception(t, thrown)))
     }
 }
 
-fn caught(t: &mut Thread, thrown: Thrown) -> Exception {
+fn take_exception(t: &mut Thread, thrown: Thrown) -> Exception {
     let throwable = match t.take_exception(thrown) {
         Ok(throwable) => throwable,
         Err(uncaught) => return Exception { object: None, description: uncaught.to_string() },
@@ -136,10 +156,12 @@ fn caught(t: &mut Thread, thrown: Thrown) -> Exception {
     Exception { object: Some(Object::new(t, t.obj(throwable))), description }
 }
 
-fn mirrored(t: &mut Thread, class: &Object) -> Result<ClassRef, Thrown> {
+/// The linked class that a `Class` object stands for.
+fn class_of_mirror(t: &mut Thread, class: &Object) -> Result<ClassRef, Thrown> {
     let class =
         t.mirrored(t.obj(class.handle(t))).ok_or_else(|| t.throw(Kind::IllegalArgumentException, "not a Class"))?;
-    t.link(class).map(|()| class)
+    t.link(class)?;
+    Ok(class)
 }
 
 fn is_named(method: MethodRef, pattern: &str) -> bool {
@@ -148,7 +170,7 @@ fn is_named(method: MethodRef, pattern: &str) -> bool {
 }
 
 /// The one method of a class that the arguments fit.
-fn choose(
+fn select_method(
     t: &mut Thread,
     class: ClassRef,
     name: &str,
@@ -163,13 +185,15 @@ fn choose(
         for method in
             candidates.filter(|it| it.basic_types().0.len() == arguments.len() && !it.is_signature_polymorphic())
         {
-            // One with the same parameters is overridden, or is a bridge.
+            // A method with the parameters of an earlier one is overridden, or is a bridge.
             let mut fits =
                 !fitting.iter().any(|known| known.signature().parameters().eq(method.signature().parameters()));
             for (parameter, &argument) in method.signature().parameters().zip(&arguments) {
                 fits = fits && convert::fits(t, method, Some(parameter), argument)?;
             }
-            fitting.extend(fits.then_some(method));
+            if fits {
+                fitting.push(method);
+            }
         }
     }
     match fitting[..] {
@@ -183,13 +207,14 @@ fn choose(
     }
 }
 
-fn read<R: FromValue>(t: &mut Thread, method: MethodRef, result: ijen_runtime::Value) -> Result<R, Thrown> {
+fn convert_result<R: FromValue>(t: &mut Thread, method: MethodRef, result: ijen_runtime::Value) -> Result<R, Thrown> {
     let wanted = std::any::type_name::<R>();
     R::from_value(convert::to_embedder(t, method.result_type(), result)?).map_err(|value| {
         t.throw(Kind::ClassCastException, format_args!("'{method}' returned {value:?}, which is no {wanted}"))
     })
 }
 
+/// The native body of each method that [`Java::register`] has bound.
 fn call_closure(t: &mut Thread, method: MethodRef, args: Args) -> Result<Slot, Thrown> {
     let body = Arc::clone(&NATIVES.read().expect("a panic aborts")[&method.id().0].1);
     let argument = |(index, kind)| {
@@ -202,7 +227,12 @@ fn call_closure(t: &mut Thread, method: MethodRef, args: Args) -> Result<Slot, T
         convert::to_embedder(t, kind, value)
     };
     let arguments = method.argument_types().enumerate().map(argument).collect::<Result<_, _>>()?;
-    match body(&mut Java(t), arguments) {
+    // The closure may have been replaced meanwhile, so this may also run its destructor.
+    let outcome = abort_on_panic(|| {
+        let body = body;
+        body(&mut Java(t), arguments)
+    });
+    match outcome {
         Ok(value) => {
             let result = convert::to_runtime(t, &value)?;
             if !convert::fits(t, method, method.signature().result(), result)? {

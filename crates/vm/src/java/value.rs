@@ -8,6 +8,7 @@ use ijen_runtime::{Context, Global, Handle, Obj};
 /// The references of dropped objects, which only a thread of the VM can release.
 static DROPPED: Mutex<Vec<Global>> = Mutex::new(Vec::new());
 
+/// A global reference that may be dropped on any thread.
 struct Reference(Option<Global>);
 
 impl Drop for Reference {
@@ -16,13 +17,17 @@ impl Drop for Reference {
     }
 }
 
-/// A Java object, which lives for as long as this does. Any thread may keep it.
+/// A strong reference to a Java object. Any thread may keep it for any time: only a [`super::Java`] can reach the
+/// object, and a process has one VM.
 #[derive(Clone)]
 pub struct Object(Arc<Reference>);
 
 impl Object {
     pub(super) fn new(context: &Context, object: Obj<'_>) -> Self {
-        std::mem::take(&mut *DROPPED.lock().expect("a panic aborts")).into_iter().for_each(|it| it.release(context));
+        let dropped = std::mem::take(&mut *DROPPED.lock().expect("a panic aborts"));
+        for global in dropped {
+            global.release(context);
+        }
         Self(Arc::new(Reference(Some(Global::strong(context, object)))))
     }
 
@@ -44,7 +49,7 @@ impl fmt::Debug for Object {
 pub struct Exception {
     /// The `Throwable`; `None` only if the class library could make none.
     pub object: Option<Object>,
-    /// What its `toString` gives.
+    /// The result of its `toString`.
     pub description: String,
 }
 
@@ -99,7 +104,7 @@ values! {
 
 /// A Rust type that a result can be read as.
 pub trait FromValue: Sized {
-    /// Gives the value back if it has another type.
+    /// Converts a value, or returns it as the error if it has another type.
     fn from_value(value: Value) -> Result<Self, Value>;
 }
 

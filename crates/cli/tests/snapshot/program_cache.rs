@@ -1,4 +1,4 @@
-//! What is kept of a program between runs makes it quicker, and changes nothing else.
+//! The cached code of a program makes later runs quicker, and changes nothing else.
 
 use std::fs::{self, Permissions};
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
@@ -31,7 +31,7 @@ public class Host {
 const SHAPE: &str = "class Shape { static final int SCALE = Integer.getInteger(\"scale\", 1); int side = 2; int area() { return side * SCALE; } }";
 const SQUARE: &str = "class Square extends Shape { int area() { return side * side * SCALE; } }";
 
-/// Only verification knows that a `Square` must be a `Shape`. The padding makes the notes worth writing.
+/// Only verification knows that a `Square` must be a `Shape`. The padding makes the cache file worth writing.
 fn work() -> String {
     let padding: String = (0..400)
         .map(|it| format!("static int pad{it}(int x) {{ return {}; }}\n", ["x * x / 3"; 8].join(" + ")))
@@ -61,8 +61,8 @@ impl Project {
         let project = Self(User::new());
         project.compile(".", &[("Host", HOST)]);
         project.compile("work", &[("Work", &work()), ("Shape", SHAPE), ("Square", SQUARE)]);
-        assert!(!project.run("").has_kept_code);
-        assert_eq!(project.notes().len(), 2);
+        assert!(!project.run("").has_cached_code);
+        assert_eq!(project.cache_files().len(), 2);
         project
     }
 
@@ -79,12 +79,12 @@ impl Project {
         assert!(javac.args(["-cp", folder, "-d", folder]).current_dir(self.folder()).status().unwrap().success());
     }
 
-    fn notes(&self) -> Vec<PathBuf> {
-        fs::read_dir(self.folder().join("ijen/notes")).unwrap().map(|entry| entry.unwrap().path()).collect()
+    fn cache_files(&self) -> Vec<PathBuf> {
+        fs::read_dir(self.folder().join("ijen/programs")).unwrap().map(|entry| entry.unwrap().path()).collect()
     }
 
     fn inodes(&self) -> Vec<u64> {
-        self.notes().iter().map(|path| fs::metadata(path).unwrap().ino()).collect()
+        self.cache_files().iter().map(|path| fs::metadata(path).unwrap().ino()).collect()
     }
 
     /// Runs with these flags, and then arguments after `Host`, and checks that HotSpot prints the same.
@@ -104,23 +104,23 @@ impl Project {
         });
         assert!(printed.flat_map(str::split_whitespace).eq(expected.split_whitespace()), "{own}\nis not\n{expected}");
         Run {
-            has_kept_code: own.lines().any(|line| line.contains("Work::") && line.ends_with("(kept)")),
+            has_cached_code: own.lines().any(|line| line.contains("Work::") && line.ends_with("(kept)")),
             printed: expected,
         }
     }
 }
 
 struct Run {
-    has_kept_code: bool,
+    has_cached_code: bool,
     printed: String,
 }
 
 #[test]
 fn a_second_run_uses_the_notes_and_loads_the_same_classes() {
     let project = Project::new();
-    let classes = || project.notes().into_iter().find(|path| path.extension().unwrap() == "classes").unwrap();
+    let classes = || project.cache_files().into_iter().find(|path| path.extension().unwrap() == "classes").unwrap();
     let first = fs::metadata(classes()).unwrap();
-    assert!(project.run("").has_kept_code);
+    assert!(project.run("").has_cached_code);
     assert_eq!((fs::metadata(classes()).unwrap().ino(), first.mode() & 0o777), (first.ino(), 0o600));
 }
 
@@ -134,7 +134,7 @@ fn a_class_is_verified_again_when_another_has_changed() {
 }
 
 #[test]
-fn kept_code_is_not_used_where_what_it_assumed_has_changed() {
+fn cached_code_is_not_used_where_what_it_assumed_has_changed() {
     let project = Project::new();
     let mut results = vec![project.run("").printed];
     // A constant, the class of a receiver, the place of a field, and the body of an inlined method.
@@ -147,15 +147,16 @@ fn kept_code_is_not_used_where_what_it_assumed_has_changed() {
     results.sort();
     results.dedup();
     assert_eq!(results.len(), 5);
-    assert!(project.run("").has_kept_code);
+    assert!(project.run("").has_cached_code);
 }
 
 #[test]
 fn a_value_that_compiled_code_has_folded_is_not_stored() {
-    let (project, secret) = (Project::new(), 0x5ec2_e7a5_u32);
+    let project = Project::new();
+    let secret = 0x5ec2_e7a5_u32;
     project.compile("work", &[("Square", &SQUARE.replace("side * side * SCALE", "side ^ SCALE"))]);
     project.run(&format!("-Dscale={secret}"));
-    for content in project.notes().into_iter().map(|path| fs::read(path).unwrap()) {
+    for content in project.cache_files().into_iter().map(|path| fs::read(path).unwrap()) {
         assert!(!content.windows(4).any(|bytes| bytes == secret.to_le_bytes()));
     }
 }
@@ -166,9 +167,11 @@ fn compiled_code_is_the_same_whatever_characters_a_constant_string_has() {
     let square = SQUARE.replace("side * side * SCALE", "KEY.codePointAt(1)");
     let key = "{ static final String KEY = System.getProperty(\"key\"); int area";
     project.compile("work", &[("Square", &square.replace("{ int area", key))]);
-    project.notes().into_iter().for_each(|path| fs::remove_file(path).unwrap());
+    for path in project.cache_files() {
+        fs::remove_file(path).unwrap();
+    }
     project.run("-Dkey=secret");
-    assert!(project.run("-Dkey=public").has_kept_code);
+    assert!(project.run("-Dkey=public").has_cached_code);
 }
 
 #[test]
@@ -176,42 +179,65 @@ fn spoilt_notes_are_not_used_but_replaced() {
     let project = Project::new();
     let damage = |path: &Path| {
         let mut content = fs::read(path).unwrap();
-        content.iter_mut().step_by(23).for_each(|byte| *byte ^= 0x10);
+        for byte in content.iter_mut().step_by(23) {
+            *byte ^= 0x10;
+        }
         fs::write(path, content).unwrap();
     };
     let truncate = |path: &Path| fs::write(path, &fs::read(path).unwrap()[..1000]).unwrap();
     let empty = |path: &Path| fs::write(path, "").unwrap();
     let open_to_others = |path: &Path| fs::set_permissions(path, Permissions::from_mode(0o622)).unwrap();
     for spoil in [&damage as &dyn Fn(&Path), &truncate, &empty, &open_to_others] {
-        project.notes().iter().for_each(|path| spoil(path));
-        assert!(!project.run("").has_kept_code);
-        assert!(project.run("").has_kept_code);
+        for path in &project.cache_files() {
+            spoil(path);
+        }
+        assert!(!project.run("").has_cached_code);
+        assert!(project.run("").has_cached_code);
     }
 }
 
 #[test]
-fn notes_are_left_alone_without_sharing_and_go_with_the_cache() {
+fn the_files_are_left_alone_without_sharing_and_cleared_with_the_cache() {
     let project = Project::new();
     let before = project.inodes();
-    assert!(!project.run("-Xshare:off").has_kept_code);
+    assert!(!project.run("-Xshare:off").has_cached_code);
     assert_eq!(project.inodes(), before);
     let listed = project.0.ijen("cache list").output().unwrap().stdout;
-    assert_eq!(String::from_utf8(listed).unwrap().matches("/notes/").count(), 2);
+    assert_eq!(String::from_utf8(listed).unwrap().matches("/programs/").count(), 2);
     assert!(project.0.ijen("cache clear").status().unwrap().success());
-    assert!(project.notes().is_empty());
+    assert!(project.cache_files().is_empty());
 }
 
 #[test]
-fn runs_that_race_or_cannot_write_leave_no_broken_notes() {
+fn runs_that_race_or_cannot_write_leave_no_broken_files() {
     let project = Project::new();
     let expected = project.run("").printed.into_bytes();
     let run =
         |mut command: Command| assert_eq!(command.current_dir(project.folder()).output().unwrap().stdout, expected);
-    project.notes().into_iter().for_each(|path| fs::remove_file(path).unwrap());
+    for path in project.cache_files() {
+        fs::remove_file(path).unwrap();
+    }
     let mut limited = project.0.command("/bin/sh", "-c");
     limited.args(["ulimit -f 8; exec \"$0\" -Xint -cp . Host", crate::IJEN]);
     run(limited);
-    assert!(project.notes().is_empty());
-    std::thread::scope(|scope| (0..4).for_each(|_| _ = scope.spawn(|| run(project.0.ijen("-Xbatch -cp . Host")))));
-    assert!(project.run("").has_kept_code && project.notes().len() == 2);
+    assert!(project.cache_files().is_empty());
+    std::thread::scope(|scope| {
+        for _ in 0..4 {
+            scope.spawn(|| run(project.0.ijen("-Xbatch -cp . Host")));
+        }
+    });
+    assert!(project.run("").has_cached_code && project.cache_files().len() == 2);
+}
+
+#[test]
+fn the_folder_of_earlier_versions_is_removed() {
+    let user = User::new();
+    let old = user.0.path().join("ijen/notes");
+    for line in ["-version", "cache clear"] {
+        fs::create_dir_all(&old).unwrap();
+        fs::set_permissions(&old, Permissions::from_mode(0o700)).unwrap();
+        fs::write(old.join("jdk25-0.classes"), "stale").unwrap();
+        assert!(user.ijen(line).output().unwrap().status.success());
+        assert!(!old.exists(), "{line}");
+    }
 }

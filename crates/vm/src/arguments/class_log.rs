@@ -3,9 +3,10 @@
 use std::io::{self, Write};
 use std::time::Instant;
 
-use ijen_vm::{Event, Observer};
+use crate::{Event, Observer};
 
-pub fn observer() -> Observer {
+/// An observer that prints each class as it is loaded and unloaded.
+pub(super) fn observer() -> Observer {
     let start = Instant::now();
     Box::new(move |event| {
         let line = match event {
