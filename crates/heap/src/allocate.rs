@@ -17,7 +17,7 @@ const MIN_BUFFER: u32 = 128;
 #[repr(C)]
 #[derive(Debug, Default)]
 pub struct Tlab {
-    /// The next object.
+    /// Where the next object will start.
     pub top: Cell<u32>,
     /// The end of the buffer, never below `top`.
     pub end: Cell<u32>,
@@ -28,10 +28,11 @@ impl Tlab {
     #[inline(always)]
     pub fn bump(&self, units: u32) -> Option<RawRef> {
         let top = self.top.get();
-        (units <= self.end.get().wrapping_sub(top)).then(|| {
-            self.top.set(top.wrapping_add(units));
-            RawRef(top)
-        })
+        if units > self.end.get().wrapping_sub(top) {
+            return None;
+        }
+        self.top.set(top.wrapping_add(units));
+        Some(RawRef(top))
     }
 
     /// Empties the buffer. Every buffer must be emptied at every collection.
@@ -42,14 +43,14 @@ impl Tlab {
     }
 }
 
-/// Free memory that threads take from the bottom.
+/// A range of free memory from which threads allocate by atomically bumping its `top`.
 #[derive(Default)]
-pub(crate) struct Frontier {
+pub(crate) struct BumpAllocator {
     top: AtomicU32,
     end: AtomicU32,
 }
 
-impl Frontier {
+impl BumpAllocator {
     pub fn new(free: Range<u32>) -> Self {
         Self { top: free.start.into(), end: free.end.into() }
     }
@@ -68,11 +69,11 @@ impl Frontier {
     }
 
     /// Takes as much as there is, between `least` and `most` units.
-    pub fn take(&self, least: u32, most: u32) -> Option<Range<u32>> {
+    pub fn take(&self, min: u32, max: u32) -> Option<Range<u32>> {
         let end = self.end();
-        let after = |top: u32| top + most.min(end - top);
+        let after = |top: u32| top + max.min(end - top);
         let top =
-            self.top.try_update(Relaxed, Relaxed, |top| (top <= end && end - top >= least).then(|| after(top))).ok()?;
+            self.top.try_update(Relaxed, Relaxed, |top| (top <= end && end - top >= min).then(|| after(top))).ok()?;
         Some(top..after(top))
     }
 
@@ -82,19 +83,19 @@ impl Frontier {
     }
 }
 
-/// What allocating threads write, on a cache line apart from what every barrier reads.
+/// The state that allocating threads write. It has its own cache line, apart from what every write barrier reads.
 #[repr(align(64))]
 #[derive(Default)]
-pub(crate) struct Frontiers {
-    pub eden: Frontier,
-    /// Ends where the next full collection is due.
-    pub old: Frontier,
+pub(crate) struct Allocators {
+    pub eden: BumpAllocator,
+    /// The free part of the old generation, up to the point at which a full collection is due.
+    pub old: BumpAllocator,
     /// Free old memory from here up is zero already.
     pub old_clean: AtomicU32,
     allocations: AtomicU64,
 }
 
-/// The units that an object of `bytes` takes. A size that no heap can hold stays one.
+/// The units that an object of `bytes` takes. It saturates, so an impossible size stays impossible.
 pub(crate) fn units_for(bytes: usize) -> u32 {
     u32::try_from(bytes.div_ceil(UNIT).max(1)).unwrap_or(u32::MAX)
 }
@@ -110,12 +111,13 @@ impl Heap {
     /// A large object is old at once, so even its first stores need the write barrier.
     ///
     /// # Safety
-    /// `tlab` has been used with this heap alone. No collection runs until the caller has written the header.
+    /// `tlab` has been filled by this heap alone, and since then only bumped or reset. No collection runs until the
+    /// caller has written the header.
     pub unsafe fn allocate(&self, tlab: &Tlab, bytes: usize) -> Option<RawRef> {
         let units = units_for(bytes);
         if let Some(period) = self.config.stress {
-            let count = self.frontiers.allocations.fetch_add(1, Relaxed) + 1;
-            return if count.is_multiple_of(period.get().into()) { None } else { self.allocate_alone(units) };
+            let count = self.allocators.allocations.fetch_add(1, Relaxed) + 1;
+            return if count.is_multiple_of(period.get().into()) { None } else { self.allocate_outside_tlab(units) };
         }
         if let Some(object) = tlab.bump(units) {
             return Some(object);
@@ -123,7 +125,7 @@ impl Heap {
         let buffer = self.buffer_size();
         // A refill abandons what the buffer has left, so a buffer that is still roomy stays.
         if units > buffer / 2 || tlab.end.get() - tlab.top.get() > buffer / 16 {
-            return self.allocate_alone(units);
+            return self.allocate_outside_tlab(units);
         }
         let taken = self.take_eden(units, buffer)?;
         tlab.top.set(taken.start + units);
@@ -136,22 +138,26 @@ impl Heap {
     /// # Safety
     /// No collection runs meanwhile.
     pub unsafe fn make_room(&self, tlab: &Tlab, units: u32) {
-        let most = match self.config.stress {
+        let max = match self.config.stress {
             // The allocation that follows a refusal is the one that collects.
-            Some(period) if (self.frontiers.allocations.load(Relaxed) + 1).is_multiple_of(period.get().into()) => {
+            Some(period) if (self.allocators.allocations.load(Relaxed) + 1).is_multiple_of(period.get().into()) => {
                 return;
             }
             Some(_) => {
-                self.frontiers.allocations.fetch_add(1, Relaxed);
+                self.allocators.allocations.fetch_add(1, Relaxed);
                 units
             }
             None => self.buffer_size().max(units),
         };
-        if let Some(taken) = (!is_large(units, self.eden_size())).then(|| self.take_eden(units, most)).flatten()
-            && taken.start != tlab.end.replace(taken.end)
-        {
+        if is_large(units, self.eden_size()) {
+            return;
+        }
+        let Some(taken) = self.take_eden(units, max) else { return };
+        // Memory that adjoins the buffer extends it.
+        if taken.start != tlab.end.get() {
             tlab.top.set(taken.start);
         }
+        tlab.end.set(taken.end);
     }
 
     fn buffer_size(&self) -> u32 {
@@ -159,11 +165,11 @@ impl Heap {
     }
 
     pub(crate) fn eden_size(&self) -> u32 {
-        self.frontiers.eden.end() - self.young_start()
+        self.allocators.eden.end() - self.young_start()
     }
 
     /// Allocates outside any buffer.
-    pub(crate) fn allocate_alone(&self, units: u32) -> Option<RawRef> {
+    pub(crate) fn allocate_outside_tlab(&self, units: u32) -> Option<RawRef> {
         if is_large(units, self.eden_size()) {
             self.allocate_old(units)
         } else {
@@ -174,7 +180,8 @@ impl Heap {
     /// Allocates zeroed memory in the old generation although a collection is due, for a caller that cannot collect now.
     /// `None` if the heap is full.
     pub fn allocate_overdue(&self, bytes: usize) -> Option<RawRef> {
-        let (units, old) = (units_for(bytes), &self.frontiers.old);
+        let units = units_for(bytes);
+        let old = &self.allocators.old;
         loop {
             let end = old.top().checked_add(units).filter(|&end| end <= self.young_start())?;
             old.end.fetch_max(end, Relaxed);
@@ -186,21 +193,23 @@ impl Heap {
 
     /// The bytes that [`Heap::allocate_overdue`] can still give.
     pub fn overdue_room(&self) -> usize {
-        to_bytes(self.young_start().saturating_sub(self.frontiers.old.top()))
+        to_bytes(self.young_start().saturating_sub(self.allocators.old.top()))
     }
 
     pub(crate) fn allocate_old(&self, units: u32) -> Option<RawRef> {
-        let taken = self.frontiers.old.take(units, units)?;
-        self.zero(taken.start..taken.end.min(self.frontiers.old_clean.load(Relaxed)));
+        let taken = self.allocators.old.take(units, units)?;
+        self.zero(taken.start..taken.end.min(self.allocators.old_clean.load(Relaxed)));
         Some(RawRef(taken.start))
     }
 
-    fn take_eden(&self, least: u32, most: u32) -> Option<Range<u32>> {
-        self.frontiers.eden.take(least, most).inspect(|taken| self.zero(taken.clone()))
+    fn take_eden(&self, min: u32, max: u32) -> Option<Range<u32>> {
+        let taken = self.allocators.eden.take(min, max)?;
+        self.zero(taken.clone());
+        Some(taken)
     }
 
     fn zero(&self, taken: Range<u32>) {
-        // SAFETY: this thread has just taken the range from a frontier.
+        // SAFETY: this thread has just taken the range from an allocator.
         unsafe { self.memory.fill(to_bytes(taken.start)..to_bytes(taken.end), 0) };
     }
 }

@@ -10,7 +10,7 @@ use crate::shape::Kind;
 
 /// The safe methods panic if the object is not an array of the kind that they are for.
 impl<'h> Obj<'h> {
-    /// Whether it is an array.
+    /// Whether this object is an array.
     #[inline(always)]
     pub fn is_array(self) -> bool {
         self.entry().is_array()
@@ -62,7 +62,8 @@ impl<'h> Obj<'h> {
 
     /// A copy of the elements of a primitive array.
     pub fn to_vec<T: Primitive>(self) -> Vec<T> {
-        let (offset, length) = (self.primitive_offset::<T>(0, 0), self.length_word());
+        let offset = self.primitive_offset::<T>(0, 0);
+        let length = self.length_word();
         // SAFETY: the array has that many elements of this size.
         (0..length).map(|index| unsafe { self.get_unchecked(offset + index * size_of::<T>()) }).collect()
     }
@@ -79,7 +80,7 @@ impl<'h> Obj<'h> {
         unsafe { std::slice::from_raw_parts(self.address().add(ARRAY_DATA).cast(), self.length_word()) }
     }
 
-    /// Like [`Obj::elements`] for a reference array. A collection outdates them.
+    /// All elements of a reference array, in place. A collection invalidates them.
     ///
     /// # Safety
     /// It is a reference array, and nothing writes to it while the slice is in use.
@@ -103,10 +104,12 @@ impl<'h> Obj<'h> {
     /// If they are references, each may be stored in `to`, as for [`Obj::set_ref_element`].
     #[inline]
     pub unsafe fn copy_elements(self, from_index: usize, to: Obj<'_>, to_index: usize, count: usize) {
-        let (source, target) = (self.entry(), to.entry());
+        let source = self.entry();
+        let target = to.entry();
         assert!(source.is_array() && source.kind == target.kind && source.element_shift == target.element_shift);
         let width = 1 << source.element_shift;
-        let (from_offset, to_offset) = (self.offset(from_index, count, width), to.offset(to_index, count, width));
+        let from_offset = self.offset(from_index, count, width);
+        let to_offset = to.offset(to_index, count, width);
         // SAFETY: both ranges have been checked.
         unsafe { copy(self.address().add(from_offset), to.address().add(to_offset), count, width) };
         if target.kind == Kind::ReferenceArray && to.is_old() {
@@ -114,7 +117,7 @@ impl<'h> Obj<'h> {
         }
     }
 
-    /// Whether it is a primitive array whose elements have the size of `T`.
+    /// Whether this is a primitive array whose elements have the size of `T`.
     #[inline(always)]
     pub fn has_elements<T: Primitive>(self) -> bool {
         let entry = self.entry();

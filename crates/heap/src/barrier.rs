@@ -4,7 +4,8 @@ use crate::layout::RawRef;
 
 /// The steps of the write barrier, for one store of a reference.
 ///
-/// A test that is run says whether it holds. One that is emitted branches past the barrier, and returns true.
+/// An implementation that executes the barrier returns the result of each test. One that compiles the barrier emits a
+/// branch past it for the case that the test fails, and returns true.
 pub trait BarrierSteps {
     /// Tests that the object that was stored into is old.
     fn holder_is_old(&mut self) -> bool;

@@ -10,9 +10,9 @@ use crate::shape::Kind;
 /// What the checker found reachable, through referents too.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Census {
-    /// How many objects.
+    /// The number of objects.
     pub objects: usize,
-    /// Their size.
+    /// The total size of the objects.
     pub bytes: usize,
 }
 
@@ -43,7 +43,8 @@ impl Heap {
         let occupied = self.collector.lock().spaces.occupied(self);
         let mut work: Vec<_> = roots.into_iter().map(|root| (RawRef::NULL, root)).collect();
         work.push((RawRef::NULL, RawRef(self.pending.load(Relaxed))));
-        let (mut seen, mut extents) = (HashSet::new(), Vec::new());
+        let mut seen = HashSet::new();
+        let mut extents = Vec::new();
         while let Some((holder, object)) = work.pop() {
             if object.is_null() || !seen.insert(object) {
                 continue;
@@ -52,7 +53,7 @@ impl Heap {
             let space = occupied.iter().find(|space| space.contains(&object.0)).ok_or(dangling)?;
             // SAFETY: the header is inside the heap, and no slot is read before the whole object is known to be.
             unsafe {
-                let (address, entry) = self.view().open(object.0);
+                let (address, entry) = self.view().address_and_shape(object.0);
                 if entry.kind == Kind::Undefined {
                     return Err(Corruption::UndefinedClass { holder, object });
                 }
@@ -61,16 +62,18 @@ impl Heap {
                     return Err(dangling);
                 }
                 extents.push((object, units));
-                let mut forgotten = None;
+                let mut missed_barrier = None;
                 entry.for_each_slot(address, |slot| {
                     let offset = slot.addr() - address.addr();
                     let crosses = object.0 < self.young_start() && *slot >= self.young_start();
                     if crosses && !self.remembered.contains(to_bytes(object.0) + offset) {
-                        forgotten = Some(Corruption::NotRemembered { holder: object, offset });
+                        missed_barrier = Some(Corruption::NotRemembered { holder: object, offset });
                     }
                     work.push((object, RawRef(*slot)));
                 });
-                forgotten.map_or(Ok(()), Err)?;
+                if let Some(corruption) = missed_barrier {
+                    return Err(corruption);
+                }
             }
         }
         extents.sort_unstable();

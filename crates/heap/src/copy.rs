@@ -46,7 +46,8 @@ unsafe fn move_ends<T>(from: *const u8, to: *mut u8, bytes: usize) {
     let last = bytes - size_of::<T>();
     // SAFETY: the range holds at least one `T`.
     unsafe {
-        let (head, tail) = (from.cast::<T>().read_unaligned(), from.add(last).cast::<T>().read_unaligned());
+        let head = from.cast::<T>().read_unaligned();
+        let tail = from.add(last).cast::<T>().read_unaligned();
         to.cast::<T>().write_unaligned(head);
         to.add(last).cast::<T>().write_unaligned(tail);
     }
@@ -62,11 +63,15 @@ unsafe fn move_long(from: *const u8, to: *mut u8, bytes: usize) {
     // The chunk at the far end is read first, because the loop may overwrite it.
     if to.addr().wrapping_sub(from.addr()) >= bytes {
         let tail = read(last);
-        steps.for_each(|offset| write(offset, read(offset)));
+        for offset in steps {
+            write(offset, read(offset));
+        }
         write(last, tail);
     } else {
         let head = read(0);
-        steps.for_each(|offset| write(last - offset, read(last - offset)));
+        for offset in steps {
+            write(last - offset, read(last - offset));
+        }
         write(0, head);
     }
 }

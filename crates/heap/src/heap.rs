@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicI64, AtomicU32, Ordering::*};
 
 use parking_lot::Mutex;
 
-use crate::allocate::Frontiers;
+use crate::allocate::Allocators;
 use crate::collect::{Collector, end_of};
 use crate::layout::{ClassId, RawRef, UNIT};
 use crate::remembered::RememberedSet;
@@ -23,7 +23,7 @@ pub struct Config {
     pub limit: usize,
     /// The bytes that the heap may fill before its first full collection, and that it never gives back.
     pub initial: usize,
-    /// Makes those bytes resident at once.
+    /// Whether the initial bytes are made resident when the heap is created.
     pub pre_touches: bool,
     /// Whether a heap that is in real use asks the system for huge pages.
     pub huge_pages: bool,
@@ -68,7 +68,7 @@ pub struct Heap {
     pub(crate) remembered: RememberedSet,
     pub(crate) shapes: ShapeTable,
     pub(crate) config: Config,
-    pub(crate) frontiers: Frontiers,
+    pub(crate) allocators: Allocators,
     pub(crate) pending: AtomicU32,
     pub(crate) soft_clock: AtomicI64,
     pub(crate) collector: Mutex<Collector>,
@@ -98,7 +98,7 @@ impl Heap {
             remembered: RememberedSet::new(config.limit)?,
             shapes: ShapeTable::new()?,
             config,
-            frontiers: Frontiers::default(),
+            allocators: Allocators::default(),
             pending: AtomicU32::new(0),
             soft_clock: AtomicI64::new(0),
             collector: Mutex::new(Collector::new(end, &config)?),
@@ -110,7 +110,7 @@ impl Heap {
             // SAFETY: nothing uses the new heap yet.
             unsafe { heap.memory.touch(config.initial) };
         }
-        heap.collector.lock().open(&heap);
+        heap.collector.lock().resume_allocation(&heap);
         Ok(heap)
     }
 

@@ -18,7 +18,7 @@ impl Heap {
     /// As for [`Heap::compacted_objects`], and nothing writes to an object while the bytes are in use.
     pub unsafe fn image(&self) -> &[u8] {
         // SAFETY: the old generation starts at the base, and the caller keeps it still.
-        unsafe { std::slice::from_raw_parts(self.base(), to_bytes(self.frontiers.old.top())) }
+        unsafe { std::slice::from_raw_parts(self.base(), to_bytes(self.allocators.old.top())) }
     }
 
     /// Makes the [`Heap::image`] of `length` bytes at the start of `file` the old generation, with `pending` as the
@@ -36,7 +36,7 @@ impl Heap {
         self.pending.store(pending.0, Relaxed);
         let mut collector = self.collector.lock();
         collector.spaces.adopt((length / UNIT) as u32);
-        collector.open(self);
+        collector.resume_allocation(self);
         Ok(())
     }
 }

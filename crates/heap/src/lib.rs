@@ -20,7 +20,6 @@ mod barrier;
 mod check;
 mod collect;
 mod copy;
-mod figures;
 mod heap;
 mod image;
 pub mod layout;
@@ -30,6 +29,7 @@ mod primitive;
 mod remembered;
 mod roots;
 mod shape;
+mod stats;
 mod system;
 mod view;
 
@@ -37,7 +37,6 @@ pub use allocate::Tlab;
 pub use barrier::{BarrierSteps, must_remember, write_barrier};
 pub use check::{Census, Corruption};
 pub use collect::{Outcome, Request};
-pub use figures::{CollectionStats, Stats, Usage};
 pub use heap::{Config, Heap, HeapError};
 pub use layout::{
     ClassId, LOCK_BITS, MAX_CLASSES, MIRROR_CLASS, MIRROR_FIELDS, MIRROR_SIZE, MIRROR_STATIC_REFERENCES, RawRef,
@@ -47,3 +46,4 @@ pub use object::Obj;
 pub use primitive::Primitive;
 pub use roots::{Phase, Roots};
 pub use shape::{ReferenceFields, Shape, Strength};
+pub use stats::{CollectionStats, Stats, Usage};

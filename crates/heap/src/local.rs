@@ -18,7 +18,7 @@ use crate::{ClassId, Config, Heap, HeapError, Obj, Phase, Primitive, RawRef, Req
 pub struct LocalHeap {
     heap: Heap,
     tlab: Tlab,
-    /// By class id, from 1.
+    /// The object size of each class, indexed by its id minus one.
     sizes: Vec<Size>,
     roots: RootTable,
 }
@@ -41,7 +41,9 @@ struct RootTable {
 
 impl Roots for RootTable {
     fn strong(&mut self, _: Phase, visit: &mut dyn FnMut(&mut RawRef)) {
-        self.objects.iter_mut().for_each(visit);
+        for root in &mut self.objects {
+            visit(root);
+        }
     }
 
     fn class(&mut self, _: ClassId, _: &mut dyn FnMut(RawRef)) {}
@@ -74,6 +76,9 @@ impl LocalHeap {
     }
 
     /// Allocates a zeroed object, collecting if need be; `None` if the heap is full. An instance ignores `length`.
+    ///
+    /// # Panics
+    /// If this heap has not defined the class.
     pub fn allocate(&mut self, class: ClassId, length: u32) -> Option<LocalRoot> {
         let size = self.sizes[class.0 as usize - 1];
         let bytes = match size {
@@ -118,13 +123,15 @@ impl LocalHeap {
     }
 
     fn add_root(&mut self, raw: RawRef) -> LocalRoot {
-        let index = self.roots.free.pop().unwrap_or(self.roots.objects.len());
-        self.roots.objects.resize(self.roots.objects.len().max(index + 1), RawRef::NULL);
+        let Some(index) = self.roots.free.pop() else {
+            self.roots.objects.push(raw);
+            return LocalRoot(self.roots.objects.len() - 1);
+        };
         self.roots.objects[index] = raw;
         LocalRoot(index)
     }
 
-    /// Ends a root.
+    /// Drops a root, so that its object can be collected.
     pub fn release(&mut self, root: LocalRoot) {
         self.roots.objects[root.0] = RawRef::NULL;
         self.roots.free.push(root.0);
@@ -159,7 +166,7 @@ impl LocalHeap {
         self.heap.used()
     }
 
-    /// What the collector has done.
+    /// The counts and times of the collections so far.
     pub fn stats(&self) -> Stats {
         self.heap.stats()
     }

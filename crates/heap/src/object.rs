@@ -10,7 +10,7 @@ use crate::layout::{ClassId, HASH, HEADER_SIZE, POISON, RawRef, to_bytes};
 use crate::primitive::Primitive;
 use crate::shape::{Entry, word};
 
-/// An object that stays where it is for `'h`.
+/// A reference to an object that no collection can move during `'h`.
 ///
 /// Reads are checked against its shape. The heap knows no Java types, so a write to a field is unsafe:
 ///
@@ -101,11 +101,11 @@ impl<'h> Obj<'h> {
     #[inline(always)]
     pub fn get<T: Primitive>(self, offset: usize) -> T {
         assert!(self.has_field::<T>(offset), "the object has no such field");
-        // SAFETY: it has been checked.
+        // SAFETY: the offset was checked just above.
         unsafe { self.get_unchecked(offset) }
     }
 
-    /// Like [`Obj::get`].
+    /// Reads the primitive field at `offset` without checking it.
     ///
     /// # Safety
     /// [`Obj::has_field`] holds.
@@ -132,11 +132,11 @@ impl<'h> Obj<'h> {
     #[inline(always)]
     pub fn get_ref(self, offset: usize) -> Option<Obj<'h>> {
         assert!(self.has_reference_at(offset), "the object has no such reference");
-        // SAFETY: it has been checked.
+        // SAFETY: the offset was checked just above.
         unsafe { self.get_ref_unchecked(offset) }
     }
 
-    /// Like [`Obj::get_ref`].
+    /// Reads the reference field at `offset` without checking it.
     ///
     /// # Safety
     /// [`Obj::has_reference_at`] holds.
@@ -151,7 +151,8 @@ impl<'h> Obj<'h> {
     /// [`Obj::has_reference_at`] holds. `value` is of this heap, and of a type that the field or element may hold.
     #[inline(always)]
     pub unsafe fn set_ref(self, offset: usize, value: Option<Obj<'_>>) {
-        let (slot, value) = (self.slot(offset), self.encode(value));
+        let slot = self.slot(offset);
+        let value = self.encode(value);
         slot.store(value, Release);
         self.barrier(slot, value);
     }
@@ -167,9 +168,13 @@ impl<'h> Obj<'h> {
         expected: Option<Obj<'_>>,
         new: Option<Obj<'_>>,
     ) -> Option<Obj<'h>> {
-        let (slot, new) = (self.slot(offset), self.encode(new));
+        let slot = self.slot(offset);
+        let new = self.encode(new);
         let result = slot.compare_exchange(self.encode(expected), new, SeqCst, SeqCst);
-        let (Ok(found) | Err(found)) = result.inspect(|_| self.barrier(slot, new));
+        if result.is_ok() {
+            self.barrier(slot, new);
+        }
+        let (Ok(found) | Err(found)) = result;
         self.follow(found)
     }
 
@@ -179,7 +184,8 @@ impl<'h> Obj<'h> {
     /// As for [`Obj::set_ref`].
     #[inline]
     pub unsafe fn swap_ref(self, offset: usize, new: Option<Obj<'_>>) -> Option<Obj<'h>> {
-        let (slot, new) = (self.slot(offset), self.encode(new));
+        let slot = self.slot(offset);
+        let new = self.encode(new);
         let previous = slot.swap(new, SeqCst);
         self.barrier(slot, new);
         self.follow(previous)
@@ -194,7 +200,8 @@ impl<'h> Obj<'h> {
         debug_assert!(self.class_id() == other.class_id() && self.size() <= other.size());
         // SAFETY: both objects have the same shape and size.
         unsafe {
-            let (from, to) = (other.address().add(HEADER_SIZE), self.address().add(HEADER_SIZE));
+            let from = other.address().add(HEADER_SIZE);
+            let to = self.address().add(HEADER_SIZE);
             move_elements(from, to, other.size() - HEADER_SIZE);
             if self.is_old() {
                 self.entry().for_each_slot(self.address(), |slot| self.barrier(AtomicU32::from_ptr(slot), *slot));

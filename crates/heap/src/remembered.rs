@@ -20,8 +20,8 @@ pub(crate) struct RememberedSet {
 }
 
 impl RememberedSet {
-    /// The units of heap that one word of cards covers. Threads may work on different parts at once.
-    pub const PART: u32 = (BITS * CARD_BYTES / UNIT) as u32;
+    /// The units of heap that one word of card bits covers. Threads may scan different stripes at once.
+    pub const STRIPE: u32 = (BITS * CARD_BYTES / UNIT) as u32;
 
     pub fn new(heap_bytes: usize) -> io::Result<Self> {
         let cards = heap_bytes.div_ceil(CARD_BYTES);
@@ -36,7 +36,8 @@ impl RememberedSet {
     pub unsafe fn insert(&self, offset: usize) {
         let set = |table: &[AtomicU64], index: usize| {
             // SAFETY: both tables cover the whole heap.
-            let (word, bit) = (unsafe { table.get_unchecked(index / BITS) }, 1 << (index % BITS));
+            let word = unsafe { table.get_unchecked(index / BITS) };
+            let bit = 1 << (index % BITS);
             let is_new = word.load(Relaxed) & bit == 0;
             if is_new {
                 word.fetch_or(bit, Relaxed);
@@ -53,20 +54,26 @@ impl RememberedSet {
         is_set(&self.slots, offset / SLOT) && is_set(&self.cards, offset / CARD_BYTES)
     }
 
-    /// Offers the offset of each slot in the parts that `stretch` touches to `keep`, and forgets those that it refuses.
-    /// `announce` sees the slots of a card before `keep` does, so that it can prefetch. A slot that is added to those
-    /// parts meanwhile may be lost.
+    /// Passes the offset of each remembered slot in the stripes that `range` touches to `keep`, and forgets the slot if
+    /// that returns false. `prefetch` sees the slots of a card before `keep` does. A slot that is added to these
+    /// stripes meanwhile may be lost.
     #[inline(always)]
-    pub fn retain(&self, stretch: Range<u32>, announce: impl Fn(usize), mut keep: impl FnMut(usize) -> bool) {
-        for part in (stretch.start / Self::PART) as usize..stretch.end.div_ceil(Self::PART) as usize {
-            retain_bits(&self.cards[part], |card| {
-                let first = (part * BITS + card) * CARD_WORDS;
+    pub fn retain(&self, range: Range<u32>, prefetch: impl Fn(usize), mut keep: impl FnMut(usize) -> bool) {
+        for stripe in (range.start / Self::STRIPE) as usize..range.end.div_ceil(Self::STRIPE) as usize {
+            retain_bits(&self.cards[stripe], |card| {
+                let first = (stripe * BITS + card) * CARD_WORDS;
                 let words = (first..).zip(&self.slots[first..first + CARD_WORDS]);
                 let offset = |index, bit| (index * BITS + bit) * SLOT;
                 for (index, word) in words.clone() {
-                    set_bits(word.load(Relaxed)).for_each(|bit| announce(offset(index, bit)));
+                    for bit in set_bits(word.load(Relaxed)) {
+                        prefetch(offset(index, bit));
+                    }
                 }
-                words.fold(false, |any, (index, word)| any | retain_bits(word, |bit| keep(offset(index, bit))))
+                let mut any_kept = false;
+                for (index, word) in words {
+                    any_kept |= retain_bits(word, |bit| keep(offset(index, bit)));
+                }
+                any_kept
             });
         }
     }
@@ -89,7 +96,8 @@ impl RememberedSet {
 /// need not be resident.
 #[inline(always)]
 fn retain_bits(word: &AtomicU64, mut keep: impl FnMut(usize) -> bool) -> bool {
-    let (bits, mut kept) = (word.load(Relaxed), 0);
+    let bits = word.load(Relaxed);
+    let mut kept = 0;
     for bit in set_bits(bits) {
         kept |= u64::from(keep(bit)) << bit;
     }

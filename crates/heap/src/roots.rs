@@ -15,7 +15,7 @@ pub enum Phase {
 
 /// The references that live outside the heap. One [`Heap::collect`](crate::Heap::collect) may run several collections in a row.
 ///
-/// The methods must not allocate, collect, or ask the heap for its figures.
+/// The methods must not allocate, collect, or ask the heap for its statistics.
 pub trait Roots: Send {
     /// Visits each strong root once. The visitor ignores null and may rewrite the slot.
     /// Called once in a minor collection and twice in a full one.
@@ -27,8 +27,8 @@ pub trait Roots: Send {
 
     /// Updates weak roots and, after a full collection, the roots of classes. Called last in each collection.
     ///
-    /// `forward` takes a reference from before the collection and gives the new place of a live object, or `None`
-    /// for a dead one or null. Old objects are live in a minor collection. Objects must not be read during this call.
-    /// The shapes of classes that [`Roots::class`] did not see in a full collection are not needed afterwards.
+    /// `forward` maps a reference from before the collection to the new reference of a live object, or to `None` for a
+    /// dead object or null. Old objects count as live in a minor collection. Objects must not be read during this call.
+    /// After a full collection, the shape of a class that was not passed to [`Roots::class`] may be replaced.
     fn weak(&mut self, full: bool, forward: &dyn Fn(RawRef) -> Option<RawRef>);
 }

@@ -56,7 +56,7 @@ pub struct ReferenceFields {
 #[repr(u8)]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) enum Kind {
-    /// Zero, so that the untouched table holds nothing else.
+    /// No shape has been defined. It is zero, so that untouched pages of the table read as this.
     #[default]
     Undefined = 0,
     /// An instance whose references are all in the map.
@@ -69,18 +69,18 @@ pub(crate) enum Kind {
     ReferenceArray,
 }
 
-/// What few classes have, kept out of the table.
-struct Rare {
+/// The parts of a shape that few classes have. They are boxed to keep the table small.
+struct Extra {
     far_slots: Vec<u32>,
     reference: Option<(Strength, ReferenceFields)>,
 }
 
-/// A [`Shape`] in the form that is fastest to scan with.
+/// A [`Shape`] as the shape table stores it, in the form that is fastest to scan.
 #[derive(Default)]
 pub(crate) struct Entry {
     /// Bit `n` is set if offset `4 * n` holds a strong reference.
     map: u64,
-    rare: Option<Box<Rare>>,
+    extra: Option<Box<Extra>>,
     /// The size of an instance, or of the fixed part of a mirror.
     units: u32,
     pub kind: Kind,
@@ -126,7 +126,7 @@ impl Entry {
         Self {
             map: slots.iter().fold(0, |map, offset| map | 1 << (offset / SLOT as u32)),
             kind: if kind == Kind::Plain && !far_slots.is_empty() { Kind::Wide } else { kind },
-            rare: (reference.is_some() || !far_slots.is_empty()).then(|| Box::new(Rare { far_slots, reference })),
+            extra: (reference.is_some() || !far_slots.is_empty()).then(|| Box::new(Extra { far_slots, reference })),
             units: size / UNIT as u32,
             element_shift: 0,
             has_slots,
@@ -140,7 +140,7 @@ impl Entry {
 
     #[inline(always)]
     pub fn reference(&self) -> Option<&(Strength, ReferenceFields)> {
-        self.rare.as_ref()?.reference.as_ref()
+        self.extra.as_ref()?.reference.as_ref()
     }
 
     /// The size of `object` in units.
@@ -195,8 +195,8 @@ impl Entry {
         for index in 0..count {
             visit(word(object, start + index * SLOT));
         }
-        if let Some(rare) = &self.rare {
-            for &offset in &rare.far_slots {
+        if let Some(extra) = &self.extra {
+            for &offset in &extra.far_slots {
                 visit(word(object, offset as usize));
             }
         }
@@ -230,10 +230,10 @@ impl Entry {
         // SAFETY: the caller passes an object of this shape.
         let (start, count) = unsafe { self.slot_run(object) };
         let is_far =
-            |rare: &Rare| u32::try_from(offset).is_ok_and(|offset| rare.far_slots.binary_search(&offset).is_ok());
+            |extra: &Extra| u32::try_from(offset).is_ok_and(|offset| extra.far_slots.binary_search(&offset).is_ok());
         (start..start + count * SLOT).contains(&offset)
             || self.reference().is_some_and(|(_, fields)| fields.referent as usize == offset)
-            || self.rare.as_deref().is_some_and(is_far)
+            || self.extra.as_deref().is_some_and(is_far)
     }
 }
 
@@ -255,7 +255,7 @@ pub(crate) unsafe fn array_len(array: *mut u8) -> u32 {
     unsafe { *word(array, ARRAY_LENGTH) }
 }
 
-/// Some slots of an array of references.
+/// The addresses of the elements at `indices` of a reference array.
 #[inline(always)]
 pub(crate) fn elements(array: *mut u8, indices: Range<u32>) -> impl Iterator<Item = *mut u32> + Clone {
     indices.map(move |index| word(array, ARRAY_DATA + index as usize * SLOT))

@@ -39,12 +39,12 @@ impl<'h> View<'h> {
         unsafe { &*self.entries.add(ClassId::of_header(header).0 as usize) }
     }
 
-    /// The address and the shape of `object`.
+    /// Returns the address and the shape of `object`.
     ///
     /// # Safety
     /// `object` must be inside the heap.
     #[inline(always)]
-    pub unsafe fn open(self, object: u32) -> (*mut u8, &'h Entry) {
+    pub unsafe fn address_and_shape(self, object: u32) -> (*mut u8, &'h Entry) {
         let address = self.address(object);
         // SAFETY: the header is inside the heap. Other threads may be changing its lock bits.
         (address, self.entry(unsafe { AtomicU32::from_ptr(word(address, 0)) }.load(Relaxed)))

@@ -1,26 +1,26 @@
 //! The second half of a full collection: rewriting slots, and sliding the live objects down.
 //!
 //! Threads take chunks of the heap in ascending order. Each updates the objects that start in its chunk where they
-//! are, which is most of the work and depends on no other chunk. It then moves them, once their place is vacant.
+//! are, which is most of the work and depends on no other chunk. It then moves them, once their destination is vacant.
 
 use std::ops::Range;
 
-use super::crew::{self, Watched};
 use super::marks::{MarkTable, REGION};
+use super::workers::{self, Monitor};
 use crate::copy::move_bytes;
 use crate::layout::to_bytes;
 use crate::view::View;
 
-/// 128 KB, which are still in the cache when they move.
+/// The units that a worker takes at a time: 128 KB, so that they are still in the cache when they move.
 const CHUNK: u32 = 16 * REGION;
-/// At most this fraction of what stays in place is dead.
-const DEAD_WEIGHT: u32 = 32;
+/// The dead space in the dense prefix is at most its live data divided by this.
+const DEAD_PREFIX_DIVISOR: u32 = 32;
 
 #[derive(Clone, Copy)]
 pub(super) struct Compactor<'c> {
     view: View<'c>,
     table: MarkTable<'c>,
-    /// Everything below stays where it is.
+    /// The end of the dense prefix: the objects below it do not move.
     dense_end: u32,
     /// Where the live objects will end.
     top: u32,
@@ -36,27 +36,32 @@ struct Progress {
 
 impl<'c> Compactor<'c> {
     /// Decides where each marked object of `spaces` goes. The first goes to `bottom`.
-    pub fn plan(view: View<'c>, table: MarkTable<'c>, spaces: &[Range<u32>; 3], bottom: u32, slack: u32) -> Self {
+    pub fn plan(view: View<'c>, table: MarkTable<'c>, spaces: &[Range<u32>; 3], bottom: u32, max_dead: u32) -> Self {
         let [old, young @ ..] = spaces;
         let stays = bottom == old.start;
-        let start = if stays { nearly_dense_end(table, old, slack) } else { old.start };
+        let start = if stays { nearly_dense_end(table, old, max_dead) } else { old.start };
         let top = table.assign(&(start..old.end), if stays { start } else { bottom });
         let dense_end = if stays { table.find(start..old.end, false) } else { bottom };
         Self { view, table, dense_end, top: young.iter().fold(top, |top, space| table.assign(space, top)) }
     }
 
-    /// The new place of `object`, if it is live.
+    /// The new reference to `object`, if it is live.
     ///
     /// # Safety
     /// `object` must be inside the heap.
     pub unsafe fn forward(self, mut object: u32) -> Option<u32> {
         // SAFETY: the caller's promise.
-        unsafe { self.table.is_marked(object).then(|| self.update(&raw mut object)) }?;
+        unsafe {
+            if !self.table.is_marked(object) {
+                return None;
+            }
+            self.update(&raw mut object);
+        }
         Some(object)
     }
 
     /// # Safety
-    /// `slot` must hold null or the old place of a live object.
+    /// `slot` must hold null or the old reference to a live object.
     #[inline(always)]
     pub unsafe fn update(self, slot: *mut u32) {
         // SAFETY: the object in the slot is marked.
@@ -72,14 +77,14 @@ impl<'c> Compactor<'c> {
     /// # Safety
     /// The world must be stopped, and the marks of `spaces` complete.
     pub unsafe fn run(self, spaces: &[Range<u32>; 3], threads: usize) -> u32 {
-        let progress = Watched::<Progress>::default();
+        let progress = Monitor::<Progress>::default();
         let work = || {
             while let Some(chunk) = progress.change(|progress| self.take_chunk(progress, spaces)) {
                 // SAFETY: each chunk is taken once.
                 unsafe { self.compact(chunk, &progress) };
             }
         };
-        crew::together(threads, work, work);
+        workers::run_in_parallel(threads, work, work);
         self.top
     }
 
@@ -97,7 +102,7 @@ impl<'c> Compactor<'c> {
     /// # Safety
     /// No other call may have this chunk.
     #[inline(never)]
-    unsafe fn compact(self, chunk: Range<u32>, progress: &Watched<Progress>) {
+    unsafe fn compact(self, chunk: Range<u32>, progress: &Monitor<Progress>) {
         let regions = |range: Range<u32>| range.step_by(REGION as usize).map(|start| (start, self.table.region(start)));
         let staying = chunk.start..chunk.end.min(self.dense_end);
         for (start, region) in regions(staying.clone()).filter(|(_, region)| region.highest_target() >= self.dense_end)
@@ -116,14 +121,14 @@ impl<'c> Compactor<'c> {
             regions(chunk.clone()).find_map(|(_, region)| region.first_object())
         };
         if let Some(first) = first {
-            // SAFETY: each object starts in one chunk. The places are below the objects, so only earlier chunks can be
+            // SAFETY: each object starts in one chunk. Destinations are below the objects, so only earlier chunks can be
             // in the way, and those have all been taken.
             unsafe {
                 let (end, live) = self.update_objects(first..chunk.end);
-                let place = self.table.destination(first);
-                let needed = chunk.start.min(place + live);
+                let destination = self.table.destination(first);
+                let needed = chunk.start.min(destination + live);
                 drop(progress.wait_until(|progress| progress.unmoved.iter().all(|&start| start >= needed)));
-                self.slide(first..end, place);
+                self.slide(first..end, destination);
             }
         }
         progress.change(|progress| progress.unmoved.retain(|&start| start != chunk.start));
@@ -135,48 +140,53 @@ impl<'c> Compactor<'c> {
     /// `range` must start at a live object, and not have been updated.
     #[inline(always)]
     unsafe fn update_objects(self, range: Range<u32>) -> (u32, u32) {
-        let (mut object, mut end, mut live) = (range.start, range.start, 0);
+        let mut object = range.start;
+        let mut end = range.start;
+        let mut live = 0;
         while object < range.end {
-            let (run_start, run_end) = (object, self.table.find(object..range.end, false));
+            let run_start = object;
+            let run_end = self.table.find(object..range.end, false);
             while object < run_end {
                 // SAFETY: a run of marks is a run of live objects, which hold only null and live objects.
                 unsafe {
-                    let (address, entry) = self.view.open(object);
+                    let (address, entry) = self.view.address_and_shape(object);
                     entry.for_each_slot(address, |slot| self.update(slot));
                     object += entry.units(address);
                 }
             }
-            (end, live) = (object, live + (object - run_start));
+            end = object;
+            live = live + (object - run_start);
             object = self.table.find(end..range.end, true);
         }
         (end, live)
     }
 
     /// # Safety
-    /// `range` must start and end with live objects, and the memory for them at `place` must be vacant or their own.
+    /// `range` must start and end with live objects, and the memory for them at `destination` must be vacant or their own.
     #[inline(always)]
-    unsafe fn slide(self, range: Range<u32>, mut place: u32) {
+    unsafe fn slide(self, range: Range<u32>, mut destination: u32) {
         let mut start = range.start;
         while start < range.end {
             let end = self.table.find(start..range.end, false);
             // SAFETY: the caller's promise.
-            unsafe { move_bytes(self.view.address(start), self.view.address(place), to_bytes(end - start)) };
-            place += end - start;
+            unsafe { move_bytes(self.view.address(start), self.view.address(destination), to_bytes(end - start)) };
+            destination += end - start;
             start = self.table.find(end..range.end, true);
         }
     }
 }
 
 /// The last chunk boundary of the old generation below which little is dead, or else its start.
-fn nearly_dense_end(table: MarkTable<'_>, old: &Range<u32>, slack: u32) -> u32 {
-    let (mut found, mut live) = (old.start, 0);
+fn nearly_dense_end(table: MarkTable<'_>, old: &Range<u32>, max_dead: u32) -> u32 {
+    let mut found = old.start;
+    let mut live = 0;
     for end in (old.start.next_multiple_of(CHUNK)..old.end).step_by(CHUNK as usize) {
         live += table.count(end - CHUNK..end);
         let dead = end - old.start - live;
-        if dead > slack.min(old.end / DEAD_WEIGHT) {
+        if dead > max_dead.min(old.end / DEAD_PREFIX_DIVISOR) {
             break;
         }
-        if dead <= live / DEAD_WEIGHT {
+        if dead <= live / DEAD_PREFIX_DIVISOR {
             found = end;
         }
     }

@@ -1,33 +1,33 @@
 //! One thread's part in a minor collection: copying young objects, depth first.
 //!
-//! A copied object leaves behind a header with class id 0, and its new place in the hash word. Where threads share
-//! the work, the one that zeroes the header makes the copy, and the others wait the moment until it names the place.
+//! A copied object leaves behind a header with class id 0, and its forwarding reference in the hash word. In a parallel
+//! collection the worker that zeroes the header makes the copy, and the others wait until it stores that reference.
 
 use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use super::crew::{Job, Jobs, SHARING_PERIOD, SLICE};
 use super::references::{self, Discovery, Tracer};
-use crate::allocate::Frontier;
+use super::workers::{ARRAY_SLICE, Job, JobQueue, SHARING_PERIOD};
+use crate::allocate::BumpAllocator;
 use crate::copy::move_bytes;
 use crate::heap::Heap;
-use crate::layout::{AGE_BITS, AGE_ONE, ClassId, to_bytes};
+use crate::layout::{AGE_BITS, AGE_ONE, ClassId, RawRef, to_bytes};
 use crate::shape::{Kind, array_len, elements, word};
 use crate::system::prefetch;
 use crate::view::View;
 
 /// Objects up to this many units are copied as if they had exactly as many, so buffers keep that much slack.
 pub(super) const COPY_WIDTH: u32 = 4;
-/// The units that each of several threads takes from a space at a time.
-const BUFFER: u32 = 2048;
-/// An object of more than this fraction of a buffer never makes a thread give up the rest of its buffer.
-const WASTE: u32 = 32;
+/// The size in units of a [`Plab`] in a parallel collection.
+const PLAB_SIZE: u32 = 2048;
+/// An object larger than [`PLAB_SIZE`] divided by this is allocated outside the buffer, which bounds the space wasted.
+const PLAB_WASTE_DIVISOR: u32 = 32;
 /// How many bytes from a copied object its neighbours are prefetched.
-const NEIGHBOURHOOD: usize = 256;
+const PREFETCH_SOURCE_BYTES: usize = 256;
 /// How many bytes after a copy the room for later ones is prefetched.
-const AHEAD: usize = 1024;
+const PREFETCH_TARGET_BYTES: usize = 1024;
 /// How far below the top of the stack children are prefetched.
-const LOOKAHEAD: usize = 8;
+const PREFETCH_DEPTH: usize = 8;
 /// A stack that has grown by more than this holds the elements of a large array.
 const WIDE_SCAN: usize = 64;
 
@@ -36,7 +36,7 @@ pub(super) fn room_for(units: usize, threads: usize) -> usize {
     if threads == 1 {
         units + COPY_WIDTH as usize
     } else {
-        units + 2 * units / WASTE as usize + (threads + 1) * BUFFER as usize
+        units + 2 * units / PLAB_WASTE_DIVISOR as usize + (threads + 1) * PLAB_SIZE as usize
     }
 }
 
@@ -44,15 +44,15 @@ pub(super) fn room_for(units: usize, threads: usize) -> usize {
 pub(super) struct Evacuation<'c> {
     pub heap: &'c Heap,
     pub tenuring_age: u32,
-    /// Has [`room_for`] all young objects.
-    pub old: Frontier,
-    pub survivors: Frontier,
-    pub jobs: Jobs,
-    /// Has found nothing. Each thread starts with a copy.
+    /// The free part of the old generation. It has [`room_for`] all young objects.
+    pub old: BumpAllocator,
+    pub survivors: BumpAllocator,
+    pub jobs: JobQueue,
+    /// The empty state of reference discovery, which each worker clones.
     pub discovery: Discovery,
 }
 
-/// One thread's share of the figures in [`super::minor::Survival`].
+/// One thread's share of the statistics in [`super::minor::MinorStats`].
 #[derive(Clone, Copy, Default)]
 pub(super) struct Counts {
     pub survived_again: u32,
@@ -72,7 +72,7 @@ impl Counts {
 #[derive(Clone, Copy)]
 struct Head {
     header: u32,
-    /// The identity hash, or the place of the copy.
+    /// The identity hash, or the forwarding reference once the object has been copied.
     hash: u32,
 }
 
@@ -85,46 +85,49 @@ impl Head {
 
     #[inline(always)]
     fn to_bits(self) -> u64 {
-        let ([a, b, c, d], [e, f, g, h]) = (self.header.to_ne_bytes(), self.hash.to_ne_bytes());
+        let [a, b, c, d] = self.header.to_ne_bytes();
+        let [e, f, g, h] = self.hash.to_ne_bytes();
         u64::from_ne_bytes([a, b, c, d, e, f, g, h])
     }
 
     #[inline(always)]
-    fn is_taken(self) -> bool {
+    fn is_forwarded(self) -> bool {
         self.header == ClassId(0).header()
     }
 }
 
-/// Room for one thread's copies, with [`COPY_WIDTH`] to spare after its end.
-struct Buffer<'c> {
+/// A promotion-local allocation buffer: room for one worker's copies, with [`COPY_WIDTH`] to spare after its end.
+struct Plab<'c> {
     top: u32,
     end: u32,
     size: u32,
-    space: &'c Frontier,
+    space: &'c BumpAllocator,
 }
 
-impl<'c> Buffer<'c> {
-    fn new(space: &'c Frontier, is_shared: bool) -> Self {
-        Self { top: 0, end: 0, size: if is_shared { BUFFER } else { u32::MAX }, space }
+impl<'c> Plab<'c> {
+    fn new(space: &'c BumpAllocator, is_parallel: bool) -> Self {
+        Self { top: 0, end: 0, size: if is_parallel { PLAB_SIZE } else { u32::MAX }, space }
     }
 
     #[inline(always)]
     fn bump(&mut self, units: u32) -> Option<u32> {
-        (units <= self.end - self.top).then(|| {
-            self.top += units;
-            self.top - units
-        })
+        if units > self.end - self.top {
+            return None;
+        }
+        self.top += units;
+        Some(self.top - units)
     }
 
     fn take(&mut self, units: u32) -> Option<u32> {
-        if let Some(place) = self.bump(units) {
-            return Some(place);
+        if let Some(destination) = self.bump(units) {
+            return Some(destination);
         }
-        if self.size == BUFFER && units > BUFFER / WASTE {
+        if self.size == PLAB_SIZE && units > PLAB_SIZE / PLAB_WASTE_DIVISOR {
             return self.space.take(units, units).map(|taken| taken.start);
         }
         let taken = self.space.take(units + COPY_WIDTH, self.size)?;
-        (self.top, self.end) = (taken.start + units, taken.end - COPY_WIDTH);
+        self.top = taken.start + units;
+        self.end = taken.end - COPY_WIDTH;
         Some(taken.start)
     }
 
@@ -135,22 +138,23 @@ impl<'c> Buffer<'c> {
     }
 }
 
-pub(super) struct Copier<'c, const SHARED: bool> {
+/// One worker of a minor collection. `PARALLEL` says whether there are others.
+pub(super) struct Copier<'c, const PARALLEL: bool> {
     heap: &'c Heap,
     view: View<'c>,
     young_start: u32,
-    /// Shifted as in the header.
+    /// The age at which objects are promoted, shifted as in the header.
     tenuring_age: u32,
-    old: Buffer<'c>,
-    survivors: Buffer<'c>,
-    jobs: &'c Jobs,
+    old: Plab<'c>,
+    survivors: Plab<'c>,
+    jobs: &'c JobQueue,
     discovery: Discovery,
     /// Copies whose slots have not been updated.
-    pub stack: Vec<u32>,
+    pub stack: Vec<RawRef>,
     pub counts: Counts,
 }
 
-impl<'c, const SHARED: bool> Copier<'c, SHARED> {
+impl<'c, const PARALLEL: bool> Copier<'c, PARALLEL> {
     pub fn new(evacuation: &'c Evacuation<'c>) -> Self {
         let heap = evacuation.heap;
         Self {
@@ -158,8 +162,8 @@ impl<'c, const SHARED: bool> Copier<'c, SHARED> {
             view: heap.view(),
             young_start: heap.young_start(),
             tenuring_age: evacuation.tenuring_age * AGE_ONE,
-            old: Buffer::new(&evacuation.old, SHARED),
-            survivors: Buffer::new(&evacuation.survivors, SHARED),
+            old: Plab::new(&evacuation.old, PARALLEL),
+            survivors: Plab::new(&evacuation.survivors, PARALLEL),
             jobs: &evacuation.jobs,
             discovery: evacuation.discovery.clone(),
             stack: Vec::new(),
@@ -167,7 +171,8 @@ impl<'c, const SHARED: bool> Copier<'c, SHARED> {
         }
     }
 
-    /// The references that it has discovered, and its figures.
+    /// Returns the unused buffer space, and yields the reference objects that this worker discovered and its
+    /// statistics.
     pub fn finish(self) -> (Discovery, Counts) {
         self.old.give_back();
         self.survivors.give_back();
@@ -182,7 +187,8 @@ impl<'c, const SHARED: bool> Copier<'c, SHARED> {
         unsafe { AtomicU64::from_ptr(self.view.address(object).cast()) }
     }
 
-    /// Where `object` is now, unless it is young and has not been reached. The place is sure once tracing has ended.
+    /// The current reference to `object`, or `None` if it is young and has not been reached. The reference is reliable
+    /// once tracing has ended.
     #[inline(always)]
     pub fn forward(&self, object: u32) -> Option<u32> {
         if object < self.young_start {
@@ -191,19 +197,20 @@ impl<'c, const SHARED: bool> Copier<'c, SHARED> {
         assert!(to_bytes(object) < self.heap.limit(), "a reference points outside the heap");
         // SAFETY: it is inside the heap.
         let head = Head::from_bits(unsafe { self.head(object) }.load(Relaxed));
-        head.is_taken().then_some(head.hash)
+        head.is_forwarded().then_some(head.hash)
     }
 
-    /// Updates the remembered slots in a stretch of the old generation.
+    /// Updates the remembered slots in a range of the old generation.
     ///
     /// # Safety
-    /// No slot in the parts of the set that the stretch touches has been updated, and no other thread uses them.
-    pub unsafe fn update_remembered(&mut self, stretch: Range<u32>) {
-        let (heap, view) = (self.heap, self.view);
+    /// No slot in the stripes that `range` touches has been updated, and no other thread uses those stripes.
+    pub unsafe fn update_remembered(&mut self, range: Range<u32>) {
+        let heap = self.heap;
+        let view = self.view;
         // SAFETY: remembered slots hold null or current references.
         unsafe {
-            let announce = |offset| prefetch(view.address(*word(heap.base(), offset)));
-            heap.remembered.retain(stretch, announce, |offset| {
+            let prefetch_target = |offset| prefetch(view.address(*word(heap.base(), offset)));
+            heap.remembered.retain(range, prefetch_target, |offset| {
                 self.counts.remembered += 1;
                 self.update(word(heap.base(), offset))
             });
@@ -225,15 +232,16 @@ impl<'c, const SHARED: bool> Copier<'c, SHARED> {
             let cell = self.head(object);
             let bits = cell.load(Relaxed);
             let head = Head::from_bits(bits);
-            let place = if !head.is_taken() && (!SHARED || cell.compare_exchange(bits, 0, Relaxed, Relaxed).is_ok()) {
-                self.copy(object, head)
-            } else if !SHARED || head.is_taken() && head.hash != 0 {
-                head.hash
-            } else {
-                await_place(cell)
-            };
-            *slot = place;
-            place >= self.young_start
+            let destination =
+                if !head.is_forwarded() && (!PARALLEL || cell.compare_exchange(bits, 0, Relaxed, Relaxed).is_ok()) {
+                    self.copy(object, head)
+                } else if !PARALLEL || head.is_forwarded() && head.hash != 0 {
+                    head.hash
+                } else {
+                    await_forwarding(cell)
+                };
+            *slot = destination;
+            destination >= self.young_start
         }
     }
 
@@ -241,21 +249,23 @@ impl<'c, const SHARED: bool> Copier<'c, SHARED> {
     /// `object` must be a young object that had this head, and that no other call copies.
     #[inline(always)]
     unsafe fn copy(&mut self, object: u32, head: Head) -> u32 {
-        let (from, entry) = (self.view.address(object), self.view.entry(head.header));
+        let from = self.view.address(object);
+        let entry = self.view.entry(head.header);
         // What an object holds was mostly allocated just before or after it.
-        prefetch(from.wrapping_sub(NEIGHBOURHOOD));
-        prefetch(from.wrapping_add(NEIGHBOURHOOD));
-        // SAFETY: the place has room for the object and for `COPY_WIDTH`, and so has the heap's end.
+        prefetch(from.wrapping_sub(PREFETCH_SOURCE_BYTES));
+        prefetch(from.wrapping_add(PREFETCH_SOURCE_BYTES));
+        // SAFETY: the destination has room for the object and for `COPY_WIDTH`, and so has the heap's end.
         unsafe {
             let units = entry.units(from);
             self.counts.survived_again += if head.header & AGE_BITS == 0 { 0 } else { units };
             let stays_young = head.header & AGE_BITS < self.tenuring_age;
-            let place = if stays_young { self.survivors.bump(units) } else { self.old.bump(units) };
-            let place = place.unwrap_or_else(|| self.find_room(units, stays_young));
-            let (source, target) = (from.cast::<u64>().add(1), self.view.address(place).cast::<u64>());
-            if SHARED {
+            let destination = if stays_young { self.survivors.bump(units) } else { self.old.bump(units) };
+            let destination = destination.unwrap_or_else(|| self.find_room(units, stays_young));
+            let source = from.cast::<u64>().add(1);
+            let target = self.view.address(destination).cast::<u64>();
+            if PARALLEL {
                 // An atomic instruction waits for all earlier stores, so those must not miss the cache.
-                prefetch(target.wrapping_byte_add(AHEAD).cast());
+                prefetch(target.wrapping_byte_add(PREFETCH_TARGET_BYTES).cast());
             }
             if units <= COPY_WIDTH {
                 // What is read past the object's end may be a head that another thread is changing.
@@ -266,11 +276,11 @@ impl<'c, const SHARED: bool> Copier<'c, SHARED> {
                 move_bytes(source.cast(), target.add(1).cast(), to_bytes(units - 1));
             }
             *target = Head { header: head.header + AGE_ONE * u32::from(stays_young), ..head }.to_bits();
-            self.head(object).store(Head { header: 0, hash: place }.to_bits(), Relaxed);
+            self.head(object).store(Head { header: 0, hash: destination }.to_bits(), Relaxed);
             if entry.has_slots {
-                self.stack.push(place);
+                self.stack.push(RawRef(destination));
             }
-            place
+            destination
         }
     }
 
@@ -278,10 +288,10 @@ impl<'c, const SHARED: bool> Copier<'c, SHARED> {
     #[inline(never)]
     fn find_room(&mut self, units: u32, stays_young: bool) -> u32 {
         if stays_young {
-            if let Some(place) = self.survivors.take(units) {
-                return place;
+            if let Some(destination) = self.survivors.take(units) {
+                return destination;
             }
-            if units <= BUFFER / WASTE {
+            if units <= PLAB_SIZE / PLAB_WASTE_DIVISOR {
                 // The survivor space is full.
                 self.tenuring_age = 0;
             }
@@ -294,7 +304,7 @@ impl<'c, const SHARED: bool> Copier<'c, SHARED> {
         let Some(&object) = self.stack.get(index) else { return };
         // SAFETY: the stack holds complete copies.
         unsafe {
-            let (address, entry) = self.view.open(object);
+            let (address, entry) = self.view.address_and_shape(object.0);
             if entry.kind == Kind::Plain {
                 entry.for_each_strong_slot(address, |slot| prefetch(self.view.address(*slot)));
             }
@@ -307,21 +317,21 @@ impl<'c, const SHARED: bool> Copier<'c, SHARED> {
         let mut cold = self.stack.len();
         while let Some(object) = self.stack.pop() {
             self.counts.scanned += 1;
-            if SHARED && self.counts.scanned.is_multiple_of(SHARING_PERIOD) {
+            if PARALLEL && self.counts.scanned.is_multiple_of(SHARING_PERIOD) {
                 self.jobs.share(&mut self.stack);
                 cold = cold.min(self.stack.len());
             }
             if self.stack.len() > cold + WIDE_SCAN {
                 cold = self.stack.len();
             }
-            while cold > self.stack.len().saturating_sub(LOOKAHEAD) {
+            while cold > self.stack.len().saturating_sub(PREFETCH_DEPTH) {
                 cold -= 1;
                 self.prefetch_children(cold);
             }
             // SAFETY: the stack holds complete copies, each of which is scanned once.
             unsafe {
-                let (address, entry) = self.view.open(object);
-                if entry.kind == Kind::ReferenceArray && array_len(address) > SLICE {
+                let (address, entry) = self.view.address_and_shape(object.0);
+                if entry.kind == Kind::ReferenceArray && array_len(address) > ARRAY_SLICE {
                     self.jobs.add_elements(object, array_len(address));
                     continue;
                 }
@@ -339,25 +349,25 @@ impl<'c, const SHARED: bool> Copier<'c, SHARED> {
 }
 
 #[cold]
-fn await_place(cell: &AtomicU64) -> u32 {
+fn await_forwarding(cell: &AtomicU64) -> u32 {
     loop {
         match Head::from_bits(cell.load(Relaxed)).hash {
             0 => std::thread::yield_now(),
-            place => return place,
+            destination => return destination,
         }
     }
 }
 
-impl<const SHARED: bool> Tracer for Copier<'_, SHARED> {
-    fn is_live(&self, object: u32) -> bool {
-        self.forward(object).is_some()
+impl<const PARALLEL: bool> Tracer for Copier<'_, PARALLEL> {
+    fn is_live(&self, object: RawRef) -> bool {
+        self.forward(object.0).is_some()
     }
 
     #[inline(always)]
-    unsafe fn trace(&mut self, holder: u32, slot: *mut u32) {
+    unsafe fn trace(&mut self, holder: RawRef, slot: *mut u32) {
         // SAFETY: the caller passes an untraced slot of the holder.
         unsafe {
-            if self.update(slot) && holder < self.young_start {
+            if self.update(slot) && holder.0 < self.young_start {
                 self.heap.remember(slot);
             }
         }
@@ -371,11 +381,16 @@ impl<const SHARED: bool> Tracer for Copier<'_, SHARED> {
                 match job {
                     Job::Objects(objects) => self.stack.extend(objects),
                     Job::Elements { array, indices } => {
-                        let (view, slots) = (self.view, elements(self.view.address(array), indices));
-                        slots.clone().for_each(|slot| prefetch(view.address(*slot)));
-                        slots.for_each(|slot| self.trace(array, slot));
+                        let view = self.view;
+                        let slots = elements(self.view.address(array.0), indices);
+                        for slot in slots.clone() {
+                            prefetch(view.address(*slot));
+                        }
+                        for slot in slots {
+                            self.trace(array, slot);
+                        }
                     }
-                    Job::Remembered(stretch) => self.update_remembered(stretch),
+                    Job::Remembered(range) => self.update_remembered(range),
                 }
             }
             self.empty_stack();

@@ -1,35 +1,35 @@
 //! One thread's part in finding the live objects of a full collection.
 //!
 //! An object is marked when it is scanned, not when it is reached, because only then is its size known. So stacks may
-//! hold it twice. Scanning a plain object twice does no harm, which lets threads publish its mark a little late.
+//! hold it twice. Scanning a plain object twice does no harm, which lets a worker buffer its mark.
 
 use parking_lot::Mutex;
 
-use super::crew::{Job, Jobs, SHARING_PERIOD, SLICE};
-use super::marks::{MarkTable, RegionNotes, Unpublished};
+use super::marks::{MarkBuffer, MarkTable, RegionSummary};
 use super::references::{self, Discovery, Tracer};
-use crate::layout::{ClassId, MIRROR_CLASS};
+use super::workers::{ARRAY_SLICE, Job, JobQueue, SHARING_PERIOD};
+use crate::layout::{ClassId, MIRROR_CLASS, RawRef};
 use crate::roots::Roots;
 use crate::shape::{Kind, array_len, elements, word};
 use crate::system::prefetch;
 use crate::view::View;
 
 /// How many objects are on their way into the cache while one is scanned.
-const PREFETCHED: usize = 8;
+const PREFETCH_QUEUE: usize = 8;
 
 /// An object within this many units of the last is taken to be in the cache, or on its way.
-const NEAR: u32 = 128;
+const NEARBY_UNITS: u32 = 128;
 /// How many bytes after a scanned object its neighbours are prefetched.
-const AHEAD: usize = 512;
+const PREFETCH_BYTES: usize = 512;
 
 /// What the threads that mark share.
 pub(super) struct Marking<'c, 'r> {
     pub view: View<'c>,
     pub table: MarkTable<'c>,
     pub classes: Mutex<Classes<'c, 'r>>,
-    /// Holds only null or current references.
-    pub jobs: Jobs,
-    /// Has found nothing. Each thread starts with a copy.
+    /// The shared work. Every reference in it is current.
+    pub jobs: JobQueue,
+    /// The empty state of reference discovery, which each worker clones.
     pub discovery: Discovery,
 }
 
@@ -54,7 +54,7 @@ impl ClassSet {
         self.0.get(class.0 as usize) == Some(&true)
     }
 
-    /// Whether it is new.
+    /// Adds `class`, and returns whether it was absent.
     fn insert(&mut self, class: ClassId) -> bool {
         let index = class.0 as usize;
         self.0.resize(self.0.len().max(index + 1), false);
@@ -62,20 +62,21 @@ impl ClassSet {
     }
 }
 
-pub(super) struct Marker<'m, 'c, 'r, const SHARED: bool> {
+/// One worker of the mark phase. `PARALLEL` says whether there are others.
+pub(super) struct Marker<'m, 'c, 'r, const PARALLEL: bool> {
     marking: &'m Marking<'c, 'r>,
     view: View<'c>,
     table: MarkTable<'c>,
     /// Objects that have been reached, and may not have been scanned.
-    stack: Vec<u32>,
+    stack: Vec<RawRef>,
     seen_classes: ClassSet,
-    notes: RegionNotes,
-    unpublished: Unpublished,
+    summary: RegionSummary,
+    mark_buffer: MarkBuffer,
     scanned: u64,
     discovery: Discovery,
 }
 
-impl<'m, 'c, 'r, const SHARED: bool> Marker<'m, 'c, 'r, SHARED> {
+impl<'m, 'c, 'r, const PARALLEL: bool> Marker<'m, 'c, 'r, PARALLEL> {
     pub fn new(marking: &'m Marking<'c, 'r>) -> Self {
         Self {
             marking,
@@ -83,16 +84,16 @@ impl<'m, 'c, 'r, const SHARED: bool> Marker<'m, 'c, 'r, SHARED> {
             table: marking.table,
             stack: Vec::new(),
             seen_classes: ClassSet::default(),
-            notes: RegionNotes::default(),
-            unpublished: Unpublished::default(),
+            summary: RegionSummary::default(),
+            mark_buffer: MarkBuffer::default(),
             scanned: 0,
             discovery: marking.discovery.clone(),
         }
     }
 
-    /// The references that it has discovered.
+    /// Flushes this worker's summary, and yields the reference objects that it discovered.
     pub fn finish(self) -> Discovery {
-        self.table.file::<SHARED>(self.notes);
+        self.table.flush_summary::<PARALLEL>(self.summary);
         self.discovery
     }
 
@@ -102,7 +103,7 @@ impl<'m, 'c, 'r, const SHARED: bool> Marker<'m, 'c, 'r, SHARED> {
     unsafe fn reach(&mut self, object: u32) {
         // SAFETY: the object is inside the heap.
         if object != 0 && !unsafe { self.table.is_marked(object) } {
-            self.stack.push(object);
+            self.stack.push(RawRef(object));
         }
     }
 
@@ -130,21 +131,21 @@ impl<'m, 'c, 'r, const SHARED: bool> Marker<'m, 'c, 'r, SHARED> {
     unsafe fn scan(&mut self, object: u32) {
         // SAFETY: the object is live, so it matches its shape and its slots hold null or current references.
         unsafe {
-            let (address, entry) = self.view.open(object);
-            prefetch(address.wrapping_add(AHEAD));
+            let (address, entry) = self.view.address_and_shape(object);
+            prefetch(address.wrapping_add(PREFETCH_BYTES));
             let units = entry.units(address);
-            let is_new = if SHARED && (entry.kind == Kind::Plain || !entry.has_slots) {
-                self.table.mark_later(&mut self.unpublished, object, units)
+            let is_new = if PARALLEL && (entry.kind == Kind::Plain || !entry.has_slots) {
+                self.table.mark_buffered(&mut self.mark_buffer, object, units)
             } else {
-                self.table.mark::<SHARED>(object, units)
+                self.table.mark::<PARALLEL>(object, units)
             };
             if !is_new {
                 return;
             }
             self.reach_class(ClassId::of_header(*word(address, 0)));
-            if entry.kind == Kind::ReferenceArray && array_len(address) > SLICE {
-                self.marking.jobs.add_elements(object, array_len(address));
-                return self.table.note::<SHARED>(&mut self.notes, object, 0);
+            if entry.kind == Kind::ReferenceArray && array_len(address) > ARRAY_SLICE {
+                self.marking.jobs.add_elements(RawRef(object), array_len(address));
+                return self.table.summarize::<PARALLEL>(&mut self.summary, object, 0);
             }
             let mut highest_target = 0;
             entry.for_each_strong_slot(
@@ -158,52 +159,54 @@ impl<'m, 'c, 'r, const SHARED: bool> Marker<'m, 'c, 'r, SHARED> {
             if entry.kind == Kind::Reference {
                 // Reference processing may yet store anything in it.
                 highest_target = u32::MAX;
-                references::scan_referent(self, object, address, entry);
+                references::scan_referent(self, RawRef(object), address, entry);
             } else if entry.kind == Kind::Mirror && *word(address, MIRROR_CLASS) != 0 {
                 self.reach_class(ClassId(*word(address, MIRROR_CLASS)));
             }
-            self.table.note::<SHARED>(&mut self.notes, object, highest_target);
+            self.table.summarize::<PARALLEL>(&mut self.summary, object, highest_target);
         }
     }
 
     #[inline(never)]
     fn empty_stack(&mut self) {
-        let mut queue = [0; PREFETCHED];
-        let (mut head, mut tail, mut last) = (0, 0, 0_u32);
+        let mut queue = [0; PREFETCH_QUEUE];
+        let mut head = 0;
+        let mut tail = 0;
+        let mut last = 0_u32;
         loop {
-            let popped = if tail - head < PREFETCHED { self.stack.pop() } else { None };
+            let popped = if tail - head < PREFETCH_QUEUE { self.stack.pop() } else { None };
             last = match popped {
                 // Going on with a neighbour keeps to the order in which the objects were made or copied.
-                Some(object) if object.abs_diff(last) < NEAR => object,
-                Some(object) => {
+                Some(RawRef(object)) if object.abs_diff(last) < NEARBY_UNITS => object,
+                Some(RawRef(object)) => {
                     prefetch(self.view.address(object));
-                    queue[tail % PREFETCHED] = object;
+                    queue[tail % PREFETCH_QUEUE] = object;
                     tail += 1;
                     continue;
                 }
-                None if head == tail => return self.table.publish(&mut self.unpublished),
+                None if head == tail => return self.table.flush_marks(&mut self.mark_buffer),
                 None => {
                     head += 1;
-                    queue[(head - 1) % PREFETCHED]
+                    queue[(head - 1) % PREFETCH_QUEUE]
                 }
             };
             // SAFETY: it has come off the stack.
             unsafe { self.scan(last) };
             self.scanned += 1;
-            if SHARED && self.scanned.is_multiple_of(SHARING_PERIOD) {
+            if PARALLEL && self.scanned.is_multiple_of(SHARING_PERIOD) {
                 self.marking.jobs.share(&mut self.stack);
             }
         }
     }
 }
 
-impl<const SHARED: bool> Tracer for Marker<'_, '_, '_, SHARED> {
-    fn is_live(&self, object: u32) -> bool {
+impl<const PARALLEL: bool> Tracer for Marker<'_, '_, '_, PARALLEL> {
+    fn is_live(&self, object: RawRef) -> bool {
         // SAFETY: referents are inside the heap.
-        unsafe { self.table.is_marked(object) }
+        unsafe { self.table.is_marked(object.0) }
     }
 
-    unsafe fn trace(&mut self, _holder: u32, slot: *mut u32) {
+    unsafe fn trace(&mut self, _holder: RawRef, slot: *mut u32) {
         // SAFETY: a slot of a live object holds null or a current reference.
         unsafe { self.reach(*slot) };
     }
@@ -216,11 +219,11 @@ impl<const SHARED: bool> Tracer for Marker<'_, '_, '_, SHARED> {
                 // SAFETY: the array is live and has these elements.
                 Job::Elements { array, indices } => unsafe {
                     let mut highest_target = 0;
-                    for slot in elements(self.view.address(array), indices) {
+                    for slot in elements(self.view.address(array.0), indices) {
                         highest_target = highest_target.max(*slot);
                         self.reach(*slot);
                     }
-                    self.table.note::<SHARED>(&mut self.notes, array, highest_target);
+                    self.table.summarize::<PARALLEL>(&mut self.summary, array.0, highest_target);
                 },
                 Job::Remembered(_) => unreachable!("marking reads no remembered slots"),
             }

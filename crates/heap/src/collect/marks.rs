@@ -1,7 +1,7 @@
 //! The side tables of a full collection. They are all zero between collections.
 //!
 //! Every unit of a live object has a mark bit, and every block of 64 units records where its first live unit goes.
-//! An object's new place is that plus the number of marks before it in the block, so forwarding reads no object and
+//! An object's new position is that plus the number of marks before it in the block, so forwarding reads no object and
 //! any part of the heap can be updated on its own.
 
 use std::io;
@@ -14,10 +14,10 @@ use crate::system::{Table, Zeroed};
 /// The units that one [`Region`] covers.
 pub(super) const REGION: u32 = 1024;
 
-/// Sums up the live objects that start in a stretch of the heap, so that work can start there or skip them.
+/// A summary of the live objects that start in one region of the heap, so that compaction can start there or skip it.
 pub(super) struct Region {
     highest_target: AtomicU32,
-    /// The complement of the first of them, so that zero means none.
+    /// The bitwise complement of the first such object, so that zero means none.
     first_inverted: AtomicU32,
 }
 
@@ -25,7 +25,7 @@ pub(super) struct Region {
 unsafe impl Zeroed for Region {}
 
 impl Region {
-    /// The highest reference that they hold.
+    /// The highest reference that the region's objects hold.
     pub fn highest_target(&self) -> u32 {
         self.highest_target.load(Relaxed)
     }
@@ -35,9 +35,9 @@ impl Region {
     }
 }
 
-/// What a thread has yet to add to the [`Region`] in which it last marked.
+/// A worker's pending update to the [`Region`] in which it last marked.
 #[derive(Clone, Copy, Default)]
-pub(super) struct RegionNotes {
+pub(super) struct RegionSummary {
     region: u32,
     highest_target: u32,
     first_inverted: u32,
@@ -45,7 +45,7 @@ pub(super) struct RegionNotes {
 
 /// The marks that a thread has made in one block, and that others cannot see yet.
 #[derive(Default)]
-pub(super) struct Unpublished {
+pub(super) struct MarkBuffer {
     block: u32,
     marks: u64,
 }
@@ -58,7 +58,8 @@ pub(super) struct Marks {
 
 impl Marks {
     pub fn new(end: u32) -> io::Result<Self> {
-        let (blocks, regions) = (end.div_ceil(BLOCK) as usize, end.div_ceil(REGION) as usize);
+        let blocks = end.div_ceil(BLOCK) as usize;
+        let regions = end.div_ceil(REGION) as usize;
         Ok(Self { bits: Table::new(blocks)?, destinations: Table::new(blocks)?, regions: Table::new(regions)? })
     }
 
@@ -100,9 +101,9 @@ impl<'m> MarkTable<'m> {
 
     /// Marks all of an object, and returns whether it was unmarked.
     #[inline(always)]
-    pub unsafe fn mark<const SHARED: bool>(self, object: u32, units: u32) -> bool {
+    pub unsafe fn mark<const PARALLEL: bool>(self, object: u32, units: u32) -> bool {
         let set = |word: &AtomicU64, bits: u64| {
-            if SHARED {
+            if PARALLEL {
                 return word.fetch_or(bits, Relaxed);
             }
             let old = word.load(Relaxed);
@@ -110,7 +111,8 @@ impl<'m> MarkTable<'m> {
             old
         };
         let last = object + units - 1;
-        let (head, tail) = (u64::MAX << (object % BLOCK), u64::MAX >> (BLOCK - 1 - last % BLOCK));
+        let head = u64::MAX << (object % BLOCK);
+        let tail = u64::MAX >> (BLOCK - 1 - last % BLOCK);
         let is_split = last / BLOCK != object / BLOCK;
         // SAFETY: the caller's promise.
         unsafe {
@@ -118,63 +120,68 @@ impl<'m> MarkTable<'m> {
                 return false;
             }
             if is_split {
-                (object / BLOCK + 1..last / BLOCK).for_each(|block| self.word(block * BLOCK).store(u64::MAX, Relaxed));
+                for block in object / BLOCK + 1..last / BLOCK {
+                    self.word(block * BLOCK).store(u64::MAX, Relaxed);
+                }
                 set(self.word(last), tail);
             }
         }
         true
     }
 
-    /// Like [`Self::mark`], but neighbours share an atomic instruction, and two threads may both be told to go on.
+    /// Like [`Self::mark`], but buffers the marks of one block so that they take one atomic instruction. Two workers
+    /// may both get true for the same object.
     #[inline(always)]
-    pub unsafe fn mark_later(self, own: &mut Unpublished, object: u32, units: u32) -> bool {
+    pub unsafe fn mark_buffered(self, buffer: &mut MarkBuffer, object: u32, units: u32) -> bool {
         if object % BLOCK + units > BLOCK {
             // SAFETY: the caller's promise.
             return unsafe { self.mark::<true>(object, units) };
         }
-        if own.block != object / BLOCK {
-            self.publish(own);
-            own.block = object / BLOCK;
+        if buffer.block != object / BLOCK {
+            self.flush_marks(buffer);
+            buffer.block = object / BLOCK;
         }
         // SAFETY: the caller's promise.
-        if own.marks >> (object % BLOCK) & 1 != 0 || unsafe { self.is_marked(object) } {
+        if buffer.marks >> (object % BLOCK) & 1 != 0 || unsafe { self.is_marked(object) } {
             return false;
         }
-        own.marks |= u64::MAX >> (BLOCK - units) << (object % BLOCK);
+        buffer.marks |= u64::MAX >> (BLOCK - units) << (object % BLOCK);
         true
     }
 
+    /// Makes a worker's buffered marks visible to the others.
     #[inline(always)]
-    pub fn publish(self, own: &mut Unpublished) {
-        if own.marks != 0 {
-            self.bits[own.block as usize].fetch_or(std::mem::take(&mut own.marks), Relaxed);
+    pub fn flush_marks(self, buffer: &mut MarkBuffer) {
+        if buffer.marks != 0 {
+            self.bits[buffer.block as usize].fetch_or(std::mem::take(&mut buffer.marks), Relaxed);
         }
     }
 
-    /// Takes note of a live object and of the highest reference in it.
+    /// Adds a live object, and the highest reference in it, to the summary of its region.
     #[inline(always)]
-    pub fn note<const SHARED: bool>(self, notes: &mut RegionNotes, object: u32, highest_target: u32) {
-        if notes.region != object / REGION {
-            self.file::<SHARED>(*notes);
-            *notes = RegionNotes { region: object / REGION, ..RegionNotes::default() };
+    pub fn summarize<const PARALLEL: bool>(self, summary: &mut RegionSummary, object: u32, highest_target: u32) {
+        if summary.region != object / REGION {
+            self.flush_summary::<PARALLEL>(*summary);
+            *summary = RegionSummary { region: object / REGION, ..RegionSummary::default() };
         }
-        notes.highest_target = notes.highest_target.max(highest_target);
-        notes.first_inverted = notes.first_inverted.max(!object);
+        summary.highest_target = summary.highest_target.max(highest_target);
+        summary.first_inverted = summary.first_inverted.max(!object);
     }
 
+    /// Merges a worker's summary into the shared table.
     #[inline(always)]
-    pub fn file<const SHARED: bool>(self, notes: RegionNotes) {
+    pub fn flush_summary<const PARALLEL: bool>(self, summary: RegionSummary) {
         let raise = |cell: &AtomicU32, value: u32| {
             let old = cell.load(Relaxed);
-            if !SHARED {
+            if !PARALLEL {
                 cell.store(old.max(value), Relaxed);
             } else if value > old {
                 cell.fetch_max(value, Relaxed);
             }
         };
-        let region = &self.regions[notes.region as usize];
-        raise(&region.highest_target, notes.highest_target);
-        raise(&region.first_inverted, notes.first_inverted);
+        let region = &self.regions[summary.region as usize];
+        raise(&region.highest_target, summary.highest_target);
+        raise(&region.first_inverted, summary.first_inverted);
     }
 
     pub fn region(self, unit: u32) -> &'m Region {
@@ -198,7 +205,7 @@ impl<'m> MarkTable<'m> {
         destination
     }
 
-    /// The new place of a marked object whose block has been assigned.
+    /// The new position of a marked object whose block has been assigned.
     #[inline(always)]
     pub unsafe fn destination(self, object: u32) -> u32 {
         // SAFETY: the tables cover the heap.

@@ -2,7 +2,6 @@
 
 mod compactor;
 mod copier;
-mod crew;
 mod full;
 mod marker;
 mod marks;
@@ -10,7 +9,8 @@ mod minor;
 mod policy;
 mod references;
 mod spaces;
-mod staffing;
+mod worker_count;
+mod workers;
 
 use std::io;
 use std::num::NonZeroUsize;
@@ -22,18 +22,18 @@ use self::policy::Policy;
 use self::references::Discovery;
 use self::spaces::Spaces;
 pub(crate) use self::spaces::end_of;
-use self::staffing::Staffing;
+use self::worker_count::WorkerCount;
 use crate::allocate::{is_large, units_for};
-use crate::figures::{Stats, Usage};
 use crate::heap::{Config, Heap};
 use crate::layout::{RawRef, UNIT, to_bytes};
 use crate::roots::{Phase, Roots};
+use crate::stats::{Stats, Usage};
 
 /// The units that one word of the mark bitmap covers. Spaces start at multiples of it, so none share a word.
 const BLOCK: u32 = u64::BITS;
 
-/// A full collection may leave dead objects in this fraction of the memory that was free before it.
-const SLACK: u32 = 8;
+/// A full collection may leave dead objects in place, up to the free memory before it divided by this.
+const DEAD_SPACE_DIVISOR: u32 = 8;
 
 /// Why a collection is wanted.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -63,9 +63,9 @@ pub(crate) struct Collector {
     pub spaces: Spaces,
     pub stats: Stats,
     pub peak: Usage,
-    pub after_last: Usage,
+    pub usage_after_collection: Usage,
     policy: Policy,
-    staffing: Staffing,
+    worker_count: WorkerCount,
     marks: Marks,
     discovery: Discovery,
     created: Instant,
@@ -87,18 +87,18 @@ impl Heap {
             Request::Allocate { bytes } => collection.outcome.allocated = collection.allocate(units_for(bytes)),
             Request::Full => {
                 collection.full(false, 0);
-                collection.state.open(self);
+                collection.state.resume_allocation(self);
             }
         }
         let outcome = collection.outcome;
-        collector.after_last = collector.usage(self);
+        collector.usage_after_collection = collector.usage(self);
         self.soft_clock.store(collector.created.elapsed().as_millis() as i64, Relaxed);
         outcome
     }
 
     /// Sets how many threads a large collection may use. Without this call, it is one for each processor.
     pub fn set_collector_threads(&self, threads: NonZeroUsize) {
-        self.collector.lock().staffing.limit = Some(threads);
+        self.collector.lock().worker_count.limit = Some(threads);
     }
 }
 
@@ -110,9 +110,9 @@ impl Collector {
             spaces: Spaces::new(end, initial, stress),
             stats: Stats::default(),
             peak: Usage::default(),
-            after_last: Usage::default(),
+            usage_after_collection: Usage::default(),
             policy: Policy::new(initial, stress),
-            staffing: Staffing::new(stress),
+            worker_count: WorkerCount::new(stress),
             marks: Marks::new(end)?,
             discovery: Discovery::default(),
             created: Instant::now(),
@@ -124,13 +124,13 @@ impl Collector {
         Usage { used: to_bytes(self.spaces.used(heap)), committed }
     }
 
-    /// Divides the free memory of a heap whose nursery is empty.
-    pub fn open(&mut self, heap: &Heap) {
-        self.open_with_room(heap, 0);
+    /// Lays out the spaces of a heap whose nursery is empty, so that threads can allocate again.
+    pub fn resume_allocation(&mut self, heap: &Heap) {
+        self.resume_with_old_room(heap, 0);
     }
 
-    /// The same, leaving room for an old object of `units`.
-    fn open_with_room(&mut self, heap: &Heap, units: u32) {
+    /// Like [`Self::resume_allocation`], but leaves room for an object of `units` in the old generation.
+    fn resume_with_old_room(&mut self, heap: &Heap, units: u32) {
         let plan = self.policy.plan(self.spaces.old_top + units, self.spaces.end);
         self.spaces.lay_out(heap, plan, units);
     }
@@ -145,57 +145,61 @@ struct Collection<'c> {
 }
 
 impl Collection<'_> {
+    /// Runs ever more thorough collections until `units` can be allocated.
     fn allocate(&mut self, units: u32) -> Option<RawRef> {
         let heap = self.heap;
         let wanted_old = if is_large(units, heap.eden_size()) { units } else { 0 };
-        let old_top = heap.frontiers.old.top();
+        let old_top = heap.allocators.old.top();
         if self.state.spaces.can_promote_everything(heap, 1) && !self.state.policy.is_full_due(old_top, wanted_old) {
             self.minor();
-            if let Some(object) = heap.allocate_alone(units) {
+            if let Some(object) = heap.allocate_outside_tlab(units) {
                 return Some(object);
             }
         }
 
         let spare = self.state.spaces.end - self.state.spaces.used(heap);
-        self.full(false, spare.saturating_sub(units) / SLACK);
-        if self.state.policy.is_short(self.state.spaces.free(), units) && self.state.discovery.spared_soft_referents() {
+        self.full(false, spare.saturating_sub(units) / DEAD_SPACE_DIVISOR);
+        if self.state.policy.is_nearly_exhausted(self.state.spaces.free(), units)
+            && self.state.discovery.spared_soft_referents()
+        {
             self.full(true, 0);
         }
         let state = &mut *self.state;
-        if !state.policy.admit(state.spaces.free(), units) {
-            state.open(heap);
+        if !state.policy.may_allocate(state.spaces.free(), units) {
+            state.resume_allocation(heap);
             return None;
         }
         // Whatever its size, the object goes to the old generation: the nursery may be left without room.
-        state.open_with_room(heap, units);
+        state.resume_with_old_room(heap, units);
         heap.allocate_old(units)
     }
 
+    /// Prepares a collection of either kind, and returns the time at which its pause starts.
     fn start(&mut self, clear_soft: bool) -> Instant {
         let state = &mut *self.state;
         let free = to_bytes(state.spaces.end - state.policy.live());
         let soft_lifetime = ((free >> 20) as u64).saturating_mul(self.heap.config.soft_millis_per_mb);
         state.discovery.start(self.heap.soft_clock(), soft_lifetime, clear_soft);
-        state.policy.note_allocated(state.spaces.eden(self.heap).len() as u32);
-        state.spaces.close(self.heap);
+        state.policy.record_allocation(state.spaces.eden(self.heap).len() as u32);
+        state.spaces.start_collection(self.heap);
         Instant::now()
     }
 
     fn minor(&mut self) {
         let start = self.start(false);
         let eden = self.heap.eden_size();
-        let survival = self.evacuate();
-        self.state.staffing.after_minor(&survival, start.elapsed());
-        let plan = self.state.policy.after_minor(eden, &survival);
+        let minor_stats = self.evacuate();
+        self.state.worker_count.after_minor(&minor_stats, start.elapsed());
+        let plan = self.state.policy.after_minor(eden, &minor_stats);
         self.state.spaces.lay_out(self.heap, plan, 0);
         self.state.stats.minor.record(start);
     }
 
-    /// Leaves the nursery empty and closed.
-    fn full(&mut self, clear_soft: bool, slack: u32) {
+    /// Runs a full collection. Nothing can be allocated afterwards until the spaces are laid out again.
+    fn full(&mut self, clear_soft: bool, max_dead: u32) {
         let start = self.start(clear_soft);
         let old_top = self.state.spaces.old_top;
-        self.mark_and_compact(slack);
+        self.mark_and_compact(max_dead);
         self.state.policy.after_full(old_top, self.state.spaces.old_top);
         self.state.stats.full.record(start);
         self.outcome.full = true;

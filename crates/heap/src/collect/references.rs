@@ -1,7 +1,8 @@
 //! `java.lang.ref`, for both kinds of collection.
 //!
-//! A tracer offers each reference object that it scans to [`Discovery`], and leaves the referent alone if the offer
-//! is taken. When tracing ends, [`process`] settles them in the order that the package's documentation sets.
+//! A tracer passes each reference object that it scans to [`Discovery`], which decides whether the referent is traced
+//! now. When tracing ends, [`process`] clears and enqueues the discovered references, in the order that the package's
+//! documentation sets.
 
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -12,13 +13,13 @@ use crate::shape::{Entry, ReferenceFields, Strength, word};
 /// What reference processing needs of a collection in progress.
 pub(super) trait Tracer {
     /// Whether the object, named as it was before the collection, has been reached.
-    fn is_live(&self, object: u32) -> bool;
+    fn is_live(&self, object: RawRef) -> bool;
 
     /// Treats `slot` of the already scanned `holder` as strong.
     ///
     /// # Safety
     /// `slot` must belong to `holder` and not have been traced yet.
-    unsafe fn trace(&mut self, holder: u32, slot: *mut u32);
+    unsafe fn trace(&mut self, holder: RawRef, slot: *mut u32);
 
     /// Scans until everything reachable has been reached.
     fn drain(&mut self);
@@ -26,11 +27,12 @@ pub(super) trait Tracer {
     fn discovery(&mut self) -> &mut Discovery;
 }
 
+/// The reference objects that tracing has set aside for [`process`].
 #[derive(Clone, Default)]
 pub(super) struct Discovery {
     /// The references whose referents had not been reached when they were scanned, by [`Strength`].
-    found: [Vec<u32>; 4],
-    open: bool,
+    found: [Vec<RawRef>; 4],
+    is_enabled: bool,
     /// Soft references that were last used before this are cleared.
     soft_deadline: i64,
     spared_soft: bool,
@@ -39,12 +41,15 @@ pub(super) struct Discovery {
 impl Discovery {
     pub fn start(&mut self, clock: i64, soft_lifetime: u64, clear_soft: bool) {
         self.soft_deadline = if clear_soft { i64::MAX } else { clock.saturating_sub_unsigned(soft_lifetime) };
-        (self.open, self.spared_soft) = (true, false);
+        self.is_enabled = true;
+        self.spared_soft = false;
     }
 
     /// Takes over what another thread has found.
     pub fn merge(&mut self, other: Self) {
-        self.found.iter_mut().zip(other.found).for_each(|(own, more)| own.extend(more));
+        for (own, more) in self.found.iter_mut().zip(other.found) {
+            own.extend(more);
+        }
         self.spared_soft |= other.spared_soft;
     }
 
@@ -53,14 +58,20 @@ impl Discovery {
         self.spared_soft
     }
 
-    /// Takes the reference for later, or returns false if its referent has to be traced now.
+    /// Sets the reference aside for [`process`], or returns false if its referent has to be traced now.
     ///
     /// # Safety
     /// `address` must be that of the reference object `holder`, with these fields.
-    unsafe fn take(&mut self, holder: u32, address: *mut u8, strength: Strength, fields: &ReferenceFields) -> bool {
+    unsafe fn discover(
+        &mut self,
+        holder: RawRef,
+        address: *mut u8,
+        strength: Strength,
+        fields: &ReferenceFields,
+    ) -> bool {
         // SAFETY: the shape was checked to hold these fields.
-        let taken = unsafe {
-            self.open
+        let is_discovered = unsafe {
+            self.is_enabled
                 && match strength {
                     Strength::Soft => {
                         word(address, fields.timestamp as usize).cast::<i64>().read_unaligned() < self.soft_deadline
@@ -69,12 +80,12 @@ impl Discovery {
                     Strength::Weak | Strength::Phantom => true,
                 }
         };
-        if taken {
+        if is_discovered {
             self.found[strength as usize].push(holder);
         } else {
             self.spared_soft |= strength == Strength::Soft;
         }
-        taken
+        is_discovered
     }
 }
 
@@ -83,48 +94,50 @@ impl Discovery {
 /// # Safety
 /// `address` and `entry` must be those of `holder`, which is being scanned.
 #[inline(never)]
-pub(super) unsafe fn scan_referent(tracer: &mut impl Tracer, holder: u32, address: *mut u8, entry: &Entry) {
+pub(super) unsafe fn scan_referent(tracer: &mut impl Tracer, holder: RawRef, address: *mut u8, entry: &Entry) {
     let Some((strength, fields)) = entry.reference() else { return };
     let slot = word(address, fields.referent as usize);
     // SAFETY: the slot belongs to the holder, and no other scan visits it.
     unsafe {
-        if *slot != 0 && (tracer.is_live(*slot) || !tracer.discovery().take(holder, address, *strength, fields)) {
+        if *slot != 0
+            && (tracer.is_live(RawRef(*slot)) || !tracer.discovery().discover(holder, address, *strength, fields))
+        {
             tracer.trace(holder, slot);
         }
     }
 }
 
-/// Settles the discovered references, and returns whether any went on the pending list.
+/// Clears or revives the referents of the discovered references, and returns whether any went on the pending list.
 ///
 /// # Safety
 /// The world must be stopped, and `tracer` must be drained.
 pub(super) unsafe fn process(heap: &Heap, tracer: &mut impl Tracer) -> bool {
     let pending_before = heap.pending.load(Relaxed);
     // References that only a finalizer can reach hold their referents strongly this time, as on HotSpot.
-    tracer.discovery().open = false;
+    tracer.discovery().is_enabled = false;
     for strength in [Strength::Soft, Strength::Weak, Strength::Final, Strength::Phantom] {
         let found = std::mem::take(&mut tracer.discovery().found[strength as usize]);
         let mut revived = Vec::new();
         // SAFETY: discovered objects are references, at the place where the tracer scanned them.
         unsafe {
             for holder in found {
-                let (address, entry) = heap.view().open(holder);
+                let (address, entry) = heap.view().address_and_shape(holder.0);
                 let (_, fields) = entry.reference().expect("only reference objects are discovered");
                 let referent = word(address, fields.referent as usize);
-                if tracer.is_live(*referent) {
+                if tracer.is_live(RawRef(*referent)) {
                     tracer.trace(holder, referent);
                     continue;
                 }
                 if strength == Strength::Final {
-                    *word(address, fields.next as usize) = holder;
+                    *word(address, fields.next as usize) = holder.0;
                     revived.push((holder, referent));
                 } else {
                     *referent = 0;
                 }
                 let link = word(address, fields.discovered as usize);
                 *link = heap.pending.load(Relaxed);
-                heap.pending.store(holder, Relaxed);
-                heap.write_barrier(RawRef(holder), link, RawRef(*link));
+                heap.pending.store(holder.0, Relaxed);
+                heap.write_barrier(holder, link, RawRef(*link));
             }
             // Reviving waits for the whole list, so that objects that hold each other are finalized together.
             for (holder, referent) in revived {

@@ -25,7 +25,7 @@ const MAX_STRESS_SLIDE: u32 = 1 << 16;
 /// Under stress, each collection starts the survivors this much further into their space.
 const STRESS_STRIDE: u64 = 521;
 
-/// The units below stay zero, so null reads as an array of length 0 whose class has id 0.
+/// Where objects start. The units below stay zero, so null reads as an array of length 0 whose class has id 0.
 const FIRST_UNIT: u32 = 2;
 
 const HUGE_PAGE: u32 = (2 << 20) / 8;
@@ -34,11 +34,11 @@ const HUGE_PAGE: u32 = (2 << 20) / 8;
 pub(crate) fn end_of(limit: usize) -> u32 {
     // The last block stays free: small objects are copied in a fixed width, and the end has to fit a `u32`.
     let end = (limit / UNIT / BLOCK as usize - 1) as u32 * BLOCK;
-    if end >= 128 * HUGE_PAGE { whole(end) } else { end }
+    if end >= 128 * HUGE_PAGE { align_down(end) } else { end }
 }
 
 /// Rounds the size of a space down, so that spaces share no block and large ones touch no huge page in vain.
-fn whole(units: u32) -> u32 {
+fn align_down(units: u32) -> u32 {
     let step = if units >= 2 * HUGE_PAGE { HUGE_PAGE } else { BLOCK };
     units / step * step
 }
@@ -47,7 +47,7 @@ pub(crate) struct Spaces {
     stress: bool,
     /// The first old object.
     bottom: u32,
-    /// The end of the old objects. Between collections the heap's frontier has the current value.
+    /// The end of the old objects. Between collections the heap's allocator has the current value.
     pub(super) old_top: u32,
     /// Memory between here and the nursery is zero, and above `initial` not resident.
     old_clean: u32,
@@ -80,18 +80,19 @@ impl Spaces {
         }
     }
 
-    /// Takes the memory below `old_top` of an empty heap to be full of objects.
+    /// Records that a heap image fills an empty heap up to `old_top`.
     pub fn adopt(&mut self, old_top: u32) {
-        (self.old_top, self.old_clean) = (old_top, old_top);
+        self.old_top = old_top;
+        self.old_clean = old_top;
     }
 
     pub(super) fn eden(&self, heap: &Heap) -> Range<u32> {
-        self.eden_bottom..heap.frontiers.eden.top()
+        self.eden_bottom..heap.allocators.eden.top()
     }
 
     /// The memory that holds objects, in ascending order: old, eden, survivors.
     pub fn occupied(&self, heap: &Heap) -> [Range<u32>; 3] {
-        [self.bottom..heap.frontiers.old.top(), self.eden(heap), self.survivors.clone()]
+        [self.bottom..heap.allocators.old.top(), self.eden(heap), self.survivors.clone()]
     }
 
     pub fn used(&self, heap: &Heap) -> u32 {
@@ -99,7 +100,7 @@ impl Spaces {
     }
 
     pub fn committed(&self, heap: &Heap) -> u32 {
-        self.old_clean.max(heap.frontiers.old.top()) + (self.end - heap.young_start())
+        self.old_clean.max(heap.allocators.old.top()) + (self.end - heap.young_start())
     }
 
     /// The free memory right after a full collection.
@@ -113,15 +114,15 @@ impl Spaces {
         old.end as usize + room_for(eden.len() + survivors.len(), threads) <= heap.young_start() as usize
     }
 
-    /// Takes note of what threads have allocated since the last collection.
-    pub(super) fn close(&mut self, heap: &Heap) {
+    /// Records what threads have allocated since the last collection.
+    pub(super) fn start_collection(&mut self, heap: &Heap) {
         let before = self.allocated;
-        self.allocated += self.eden(heap).len() as u64 + u64::from(heap.frontiers.old.top() - self.old_top);
+        self.allocated += self.eden(heap).len() as u64 + u64::from(heap.allocators.old.top() - self.old_top);
         if heap.config.huge_pages && !self.stress && before < HUGE_PAGES_FROM && self.allocated >= HUGE_PAGES_FROM {
             heap.memory.prefer_huge_pages();
         }
         self.collections += 1;
-        self.old_top = heap.frontiers.old.top();
+        self.old_top = heap.allocators.old.top();
         self.old_clean = self.old_clean.max(self.old_top);
     }
 
@@ -141,7 +142,8 @@ impl Spaces {
     pub(super) fn finish_minor(&mut self, heap: &Heap, old_top: u32, survivors: Range<u32>) {
         self.poison(heap, self.eden(heap));
         self.poison(heap, self.survivors.clone());
-        (self.old_top, self.survivors) = (old_top, survivors);
+        self.old_top = old_top;
+        self.survivors = survivors;
         self.old_clean = self.old_clean.max(old_top + COPY_WIDTH);
     }
 
@@ -149,10 +151,12 @@ impl Spaces {
         for space in self.occupied(heap) {
             self.poison(heap, space.start.max(old_top)..space.end);
         }
-        (self.bottom, self.old_top) = (self.next_bottom(), old_top);
-        (self.eden_bottom, self.survivors) = (heap.frontiers.eden.top(), self.end..self.end);
+        self.bottom = self.next_bottom();
+        self.old_top = old_top;
+        self.eden_bottom = heap.allocators.eden.top();
+        self.survivors = self.end..self.end;
         self.old_clean = self.old_clean.max(old_top);
-        heap.frontiers.old.set(old_top..old_top);
+        heap.allocators.old.set(old_top..old_top);
     }
 
     fn poison(&self, heap: &Heap, vacated: Range<u32>) {
@@ -162,24 +166,24 @@ impl Spaces {
         }
     }
 
-    /// Opens the heap for allocation, with at least `room` free in the old generation.
+    /// Sizes the spaces by `plan`, with at least `room` free in the old generation, and lets threads allocate in them.
     pub(super) fn lay_out(&mut self, heap: &Heap, plan: Plan, room: u32) {
-        self.survivor_size = whole(plan.survivor);
+        self.survivor_size = align_down(plan.survivor);
         let eden_end = self.end - 2 * self.survivor_size;
         // Eden takes at most half of what is free, so that the other half can take all of eden.
         let spare = (eden_end - self.old_top - room).saturating_sub(self.survivors.len() as u32 + COPY_WIDTH);
-        let eden_size = whole(plan.eden.min(spare / 2));
+        let eden_size = align_down(plan.eden.min(spare / 2));
         let young_start = eden_end - eden_size;
         let threshold = plan.threshold.min(young_start);
         self.trim(heap, young_start, threshold);
 
-        let resume = heap.frontiers.eden.top();
+        let resume = heap.allocators.eden.top();
         let rotate = self.stress && (young_start..young_start + eden_size / 2).contains(&resume);
         self.eden_bottom = if rotate { resume } else { young_start };
         heap.young_start.store(young_start, Relaxed);
-        heap.frontiers.eden.set(self.eden_bottom..eden_end);
-        heap.frontiers.old.set(self.old_top..threshold);
-        heap.frontiers.old_clean.store(if self.stress { self.end } else { self.old_clean }, Relaxed);
+        heap.allocators.eden.set(self.eden_bottom..eden_end);
+        heap.allocators.old.set(self.old_top..threshold);
+        heap.allocators.old_clean.store(if self.stress { self.end } else { self.old_clean }, Relaxed);
     }
 
     /// Gives back what lies between the generations and will not be needed before the next full collection.

@@ -1,4 +1,4 @@
-//! What the heap tells of its size and of its collections.
+//! Statistics about the heap's size and its collections.
 
 use std::time::{Duration, Instant};
 
@@ -7,13 +7,13 @@ use crate::heap::Heap;
 /// The totals for one kind of collection.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct CollectionStats {
-    /// How many have run.
+    /// The number of collections.
     pub count: u64,
-    /// How long they took together.
+    /// The sum of their pauses.
     pub time: Duration,
-    /// How long the slowest took.
+    /// The longest pause.
     pub longest: Duration,
-    /// When the latest began.
+    /// When the latest collection began.
     pub latest: Option<Instant>,
 }
 
@@ -29,7 +29,7 @@ impl CollectionStats {
     }
 }
 
-/// What the collector has done so far.
+/// The counts and times of the collections so far.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Stats {
     /// Collections of the nursery alone.
@@ -48,7 +48,7 @@ pub struct Usage {
 }
 
 impl Usage {
-    /// The higher of each figure.
+    /// The field-wise maximum of two usages.
     pub fn max(self, other: Self) -> Self {
         Self { used: self.used.max(other.used), committed: self.committed.max(other.committed) }
     }
@@ -65,17 +65,17 @@ impl Heap {
         self.usage().used
     }
 
-    /// Both figures at one moment.
+    /// The used and the committed bytes, read at the same moment.
     pub fn usage(&self) -> Usage {
         self.collector.lock().usage(self)
     }
 
-    /// The figures as the latest collection left them.
+    /// The usage at the end of the latest collection.
     pub fn usage_after_collection(&self) -> Usage {
-        self.collector.lock().after_last
+        self.collector.lock().usage_after_collection
     }
 
-    /// The highest figures at which a collection began, since the last call.
+    /// The highest usage at the start of any collection since the last call.
     pub fn take_peak_usage(&self) -> Usage {
         std::mem::take(&mut self.collector.lock().peak)
     }
