@@ -179,7 +179,10 @@ impl Heap {
 
     /// Allocates zeroed memory in the old generation although a collection is due, for a caller that cannot collect now.
     /// `None` if the heap is full.
-    pub fn allocate_overdue(&self, bytes: usize) -> Option<RawRef> {
+    ///
+    /// # Safety
+    /// No collection runs until the caller has written the header.
+    pub unsafe fn allocate_overdue(&self, bytes: usize) -> Option<RawRef> {
         let units = units_for(bytes);
         let old = &self.allocators.old;
         loop {

@@ -59,6 +59,9 @@ pub enum HeapError {
     /// The system refused the addresses.
     #[error("cannot reserve addresses for a heap of {limit} bytes: {cause}")]
     Reserve { limit: usize, cause: io::Error },
+    /// A [`crate::LocalHeap`] cannot exist beside a runtime; see [`crate::claim_process`].
+    #[error("this process has a VM, and so cannot have a local heap")]
+    ProcessClaimed,
 }
 
 /// A garbage-collected heap that many threads share.

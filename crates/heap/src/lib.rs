@@ -18,6 +18,7 @@ mod allocate;
 mod array;
 mod barrier;
 mod check;
+mod claim;
 mod collect;
 mod copy;
 mod heap;
@@ -36,6 +37,7 @@ mod view;
 pub use allocate::Tlab;
 pub use barrier::{BarrierSteps, must_remember, write_barrier};
 pub use check::{Census, Corruption};
+pub use claim::claim_process;
 pub use collect::{Outcome, Request};
 pub use heap::{Config, Heap, HeapError};
 pub use layout::{

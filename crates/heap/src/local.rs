@@ -2,6 +2,7 @@
 
 use std::sync::atomic::Ordering::Relaxed;
 
+use crate::claim::LocalClaim;
 use crate::layout::{ARRAY_LENGTH, HEADER_SIZE, SLOT, array_size};
 use crate::{ClassId, Config, Heap, HeapError, Obj, Phase, Primitive, RawRef, Request, Roots, Shape, Stats, Tlab};
 
@@ -21,6 +22,7 @@ pub struct LocalHeap {
     /// The object size of each class, indexed by its id minus one.
     sizes: Vec<Size>,
     roots: RootTable,
+    _claim: LocalClaim,
 }
 
 /// Keeps an object of a [`LocalHeap`] alive until it is released.
@@ -52,9 +54,16 @@ impl Roots for RootTable {
 }
 
 impl LocalHeap {
-    /// Reserves addresses for a heap.
+    /// Reserves addresses for a heap. It fails in a process that has a runtime.
     pub fn new(config: Config) -> Result<Self, HeapError> {
-        Ok(Self { heap: Heap::new(config)?, tlab: Tlab::default(), sizes: Vec::new(), roots: RootTable::default() })
+        let _claim = LocalClaim::new().ok_or(HeapError::ProcessClaimed)?;
+        Ok(Self {
+            heap: Heap::new(config)?,
+            tlab: Tlab::default(),
+            sizes: Vec::new(),
+            roots: RootTable::default(),
+            _claim,
+        })
     }
 
     /// Makes a class of instances or arrays.

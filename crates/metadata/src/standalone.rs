@@ -1,23 +1,11 @@
 //! Classes without a runtime, for asking about layout, subtyping, lookup and selection.
 
-use std::sync::atomic::AtomicBool;
-use std::sync::atomic::Ordering::Relaxed;
-
 use ijen_classfile::{ClassFile, JavaStr};
-use ijen_heap::ClassId;
 use ijen_heap::layout::{MIRROR_FIELDS, UNIT};
+use ijen_heap::{ClassId, claim_process};
 use ijen_loader::LoaderId;
 
 use crate::{Class, ClassRef, Derivation, LimitError, Loader, LoaderRef, Meta, ParsedClass};
-
-/// Claims the one set of classes that safe code may make in a process; false if it has been claimed before.
-///
-/// A [`Meta`] has no lifetime, and does not say whose it is. With one set that is never freed, no pointer can dangle,
-/// and none can be given to a runtime that does not own it.
-pub fn claim_process() -> bool {
-    static IS_CLAIMED: AtomicBool = AtomicBool::new(false);
-    !IS_CLAIMED.swap(true, Relaxed)
-}
 
 /// The classes of one loader. They are never freed, and none is verified or run.
 pub struct StandaloneClasses {

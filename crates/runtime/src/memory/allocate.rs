@@ -95,7 +95,8 @@ impl Thread {
                 Ok(outcome) => return outcome.allocated,
                 Err(Refusal::Raced) => {}
                 Err(Refusal::Locked) => {
-                    let overdue = self.heap().allocate_overdue(bytes);
+                    // SAFETY: the caller writes the header before it stops.
+                    let overdue = unsafe { self.heap().allocate_overdue(bytes) };
                     if overdue.is_some() || !self.pause_for_locked_sections() {
                         return overdue;
                     }
