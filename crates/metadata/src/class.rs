@@ -1,4 +1,4 @@
-//! Classes, and how far each has come (JVMS §5.3 to §5.5).
+//! Loaded classes, and their state of linking and initialization (JVMS §5.3 to §5.5).
 
 use std::fmt;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
@@ -18,7 +18,7 @@ use crate::{Digest, Dotted, Field, LoaderRef, Meta, Method, OnceBox, ResolvedPoo
 /// A loaded class.
 pub type ClassRef = Meta<Class>;
 
-/// How far a class has come (JVMS §5.5).
+/// A class's state of linking and initialization (JVMS §5.5).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 #[repr(u8)]
 pub enum ClassState {
@@ -36,20 +36,21 @@ pub enum ClassState {
 
 bitflags::bitflags! {
     #[derive(Clone, Copy, Default)]
-    pub(crate) struct Traits: u8 {
+    pub(crate) struct Properties: u8 {
         const HIDDEN = 1;
-        /// From the library's own class files.
+        /// Defined from the class library's own class files.
         const TRUSTED = 2;
         /// Exempt from access control and verification.
         const UNCHECKED = 4;
         const FINALIZABLE = 8;
-        /// Stays for as long as its loader does.
+        /// Not unloaded before its loader is.
         const STRONG = 16;
-        /// Its annotations may speak to the VM.
+        /// The VM honours its internal annotations, such as `@Contended` and `@Stable`.
         const PRIVILEGED = 32;
     }
 }
 
+/// What a class is made from.
 #[allow(clippy::large_enum_variant, reason = "nearly all classes are the large one")]
 pub(crate) enum Body {
     File(ClassFile),
@@ -60,7 +61,7 @@ pub(crate) enum Body {
 /// A class, interface, array class or primitive type, as defined by one loader.
 pub struct Class {
     pub(crate) id: ClassId,
-    pub(crate) traits: Traits,
+    pub(crate) properties: Properties,
     pub(crate) flags: ClassFlags,
     pub(crate) mirror: Root,
     pub(crate) name: Box<[u8]>,
@@ -74,7 +75,7 @@ pub struct Class {
     pub(crate) methods: Box<[Method]>,
     pub(crate) field_index: MemberIndex,
     pub(crate) method_index: MemberIndex,
-    /// The class that this is a version of, if an agent has redefined that.
+    /// If this is a new version of a redefined class, that class.
     pub(crate) original: Option<ClassRef>,
     pub(crate) transformation: Option<Box<Transformation>>,
     pub(crate) merged_pool: OnceBox<Mutex<MergedPool>>,
@@ -85,7 +86,7 @@ pub struct Class {
 #[derive(Default)]
 pub struct Linkage {
     pub(crate) state: AtomicU8,
-    /// Whether its loader has recorded it. A definition can fail, or lose a race, after the class was built.
+    /// Whether its definition has succeeded. A definition can fail, or lose a race, after the class was built.
     pub(crate) is_published: AtomicBool,
     /// The vtable, then an itable for each superinterface; see [`crate::ClassEntry::table`].
     pub table: Box<[AtomicPtr<u64>]>,
@@ -100,14 +101,14 @@ pub struct Linkage {
     pub pinned: Mutex<Vec<Box<Root>>>,
     /// The id of the thread that is initializing it, or 0.
     pub initializer: AtomicU64,
-    /// The cause of later errors, if its initialization has failed.
+    /// If initialization has failed, the cause to give each later `NoClassDefFoundError`.
     pub initializer_failure: OnceLock<Meta<Root>>,
     /// The version that calls run, or null until it is redefined.
     pub newest_version: AtomicPtr<Class>,
 }
 
 impl Linkage {
-    /// Moves the class on.
+    /// Sets the class's state, and publishes to other threads what was written before.
     pub fn set_state(&self, state: ClassState) {
         self.state.store(state as u8, Release);
     }
@@ -122,7 +123,7 @@ impl Linkage {
 pub struct Nest {
     /// The host, which may be the class itself.
     pub host: ClassRef,
-    /// Why the class that it names is not its host.
+    /// Why the class named by the `NestHost` attribute was rejected, if it was.
     pub fault: Option<Box<str>>,
 }
 
@@ -137,7 +138,7 @@ impl From<ClassRef> for Nest {
 pub struct ThreadId(pub u64);
 
 impl Class {
-    /// The number in its instances' headers.
+    /// The id that the headers of the class's instances hold.
     #[inline]
     pub fn id(&self) -> ClassId {
         self.id
@@ -184,12 +185,12 @@ impl Class {
         if let Body::File(file) = &self.body { Some(file) } else { None }
     }
 
-    /// What its cache records are filed under; `None` if it may have none.
+    /// The digest of the class file, which keys its cache records; `None` if the class is not cached.
     pub fn digest(&self) -> Option<Digest> {
         self.digest
     }
 
-    /// What its runtime changes.
+    /// The mutable state of the class.
     ///
     /// # Safety
     /// Only the runtime that has defined the class may use the result, as running code relies on all of it.
@@ -199,6 +200,9 @@ impl Class {
     }
 
     /// The class file of a class that is known to have one.
+    ///
+    /// # Panics
+    /// If it is an array class or a primitive type.
     #[inline]
     pub fn own_file(&self) -> &ClassFile {
         self.file().expect("only a class with a class file has members and constants")
@@ -260,27 +264,27 @@ impl Class {
     /// Whether no loader can find it by name.
     #[inline]
     pub fn is_hidden(&self) -> bool {
-        self.traits.contains(Traits::HIDDEN)
+        self.properties.contains(Properties::HIDDEN)
     }
 
     /// Whether it comes from the library's own class files.
     pub fn is_trusted(&self) -> bool {
-        self.traits.contains(Traits::TRUSTED)
+        self.properties.contains(Properties::TRUSTED)
     }
 
-    /// Whether its annotations may speak to the VM.
+    /// Whether the VM honours the class's internal annotations, such as `@Contended` and `@Stable`.
     pub fn is_privileged(&self) -> bool {
-        self.traits.contains(Traits::PRIVILEGED)
+        self.properties.contains(Properties::PRIVILEGED)
     }
 
     /// Whether it is exempt from access control and verification.
     pub fn is_unchecked(&self) -> bool {
-        self.traits.contains(Traits::UNCHECKED)
+        self.properties.contains(Properties::UNCHECKED)
     }
 
     /// Whether its instances have a `finalize` method that does something.
     pub fn is_finalizable(&self) -> bool {
-        self.traits.contains(Traits::FINALIZABLE)
+        self.properties.contains(Properties::FINALIZABLE)
     }
 
     /// Whether its definition has succeeded.
@@ -290,23 +294,23 @@ impl Class {
 
     /// Whether it can never be unloaded.
     pub fn is_permanent(&self) -> bool {
-        self.loader.is_boot() && self.traits.contains(Traits::STRONG) && self.is_published()
+        self.loader.is_boot() && self.properties.contains(Properties::STRONG) && self.is_published()
     }
 
-    /// How far it has come.
+    /// The class's state of linking and initialization.
     #[inline]
     pub fn state(&self) -> ClassState {
         use ClassState::{Failed, Initialized, Initializing, Linked, Loaded};
         [Loaded, Linked, Initializing, Initialized, Failed][usize::from(self.linkage.state.load(Acquire))]
     }
 
-    /// Whether its initialization has ended well.
+    /// Whether the class has been initialized successfully.
     #[inline]
     pub fn is_initialized(&self) -> bool {
         self.linkage.state.load(Acquire) == ClassState::Initialized as u8
     }
 
-    /// Where its `Class` object is, which also holds its static fields.
+    /// The root that holds the class's mirror: its `Class` object, which also has its static fields.
     #[inline]
     pub fn mirror_root(&self) -> Meta<Root> {
         Meta::new(&self.mirror)
@@ -332,17 +336,8 @@ impl Class {
     pub(crate) fn this(&self) -> ClassRef {
         Meta::new(self)
     }
-}
 
-/// The name as `Class.getName` gives it.
-impl fmt::Display for Class {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        Dotted(self.name()).fmt(f)
-    }
-}
-
-impl Class {
-    /// Whether this thread is initializing it, and so may use it already.
+    /// Whether `thread` is initializing the class, and so may use it already (JVMS §5.5 step 3).
     #[inline]
     pub fn is_being_initialized_by(&self, thread: ThreadId) -> bool {
         self.linkage.initializer.load(Relaxed) == thread.0
@@ -350,7 +345,10 @@ impl Class {
 
     /// The thread that is initializing it now.
     pub fn initializing_thread(&self) -> Option<ThreadId> {
-        Some(self.linkage.initializer.load(Relaxed)).filter(|&id| id != 0).map(ThreadId)
+        match self.linkage.initializer.load(Relaxed) {
+            0 => None,
+            id => Some(ThreadId(id)),
+        }
     }
 
     /// Whether it declares a method that is neither abstract nor static.
@@ -365,17 +363,13 @@ impl Class {
             None => self.is_primitive() || self.digest().is_some(),
         }
     }
-}
 
-impl Class {
-    /// Why the class that it names as its nest host is not that, once this has been determined.
+    /// Why the class named by the `NestHost` attribute was rejected, if the host has been determined and it was.
     pub fn nest_fault(&self) -> Option<&str> {
         self.linkage.nest.get()?.fault.as_deref()
     }
-}
 
-impl Class {
-    /// How messages introduce the class.
+    /// The word for the class in error messages: `class`, `abstract class` or `interface`.
     pub fn kind_word(&self) -> &'static str {
         match (self.is_interface(), self.is_concrete()) {
             (true, _) => "interface",
@@ -383,12 +377,17 @@ impl Class {
             (false, true) => "class",
         }
     }
-}
 
-impl Class {
     /// The class of arrays of this type, if something has needed it yet.
     #[inline]
     pub fn existing_array_class(&self) -> Option<ClassRef> {
         self.linkage.array.get().copied()
+    }
+}
+
+/// The name as `Class.getName` gives it.
+impl fmt::Display for Class {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        Dotted(self.name()).fmt(f)
     }
 }

@@ -7,14 +7,14 @@ use bytes::Bytes;
 use ijen_classfile::{BasicType, ClassFile, ClassFlags, JavaStr, MethodFlags};
 use ijen_heap::{ClassId, Strength};
 
-use crate::class::{Body, Traits};
+use crate::class::{Body, Properties};
 use crate::layout::Layout;
 use crate::supertypes::Supertypes;
 use crate::{
     Class, ClassRef, ClassState, Dotted, HiddenField, LoaderRef, Meta, Method, Nest, ParsedClass, Transformation,
 };
 
-/// The most vtable and itable places that one class may have. Each subclass, however small its file, has as many.
+/// The most vtable and itable slots that one class may have. Each subclass, however small its file, has as many.
 const MAX_TABLE_LENGTH: u64 = 1 << 20;
 
 /// The longest chain of supertypes. Each class copies tables of its supertypes, so a chain's cost is quadratic.
@@ -28,7 +28,7 @@ pub const MIRROR_CLASS_NAME: &str = "java/lang/Class";
 
 /// All that deriving a class needs beside its class file.
 pub struct Derivation<'a> {
-    /// Its name, which for a hidden class is not that of the file.
+    /// The class's name, which for a hidden class differs from the one in the class file.
     pub name: Box<[u8]>,
     /// Its defining loader.
     pub loader: LoaderRef,
@@ -63,7 +63,7 @@ pub struct Hidden {
     pub strong: bool,
 }
 
-/// The limit that a class is past. It is a `LinkageError`.
+/// A limit of this VM that a class exceeds. The runtime reports it as a `LinkageError`.
 #[derive(Debug, thiserror::Error)]
 #[allow(missing_docs, reason = "the messages explain the variants")]
 pub enum LimitError {
@@ -80,7 +80,8 @@ impl Class {
     /// Builds a class from its class file (JVMS §5.3.5).
     ///
     /// # Safety
-    /// The class is not moved out of its box, and is freed only under the rule of [`Meta`].
+    /// The class is not moved out of its box, and is freed only under the rule of [`Meta`]. If a runtime is to use it,
+    /// `parsed` and `from` describe its class file truly.
     pub unsafe fn derive(parsed: ParsedClass<'_>, from: Derivation<'_>) -> Result<Box<Self>, LimitError> {
         let Derivation { name, loader, superclass, hidden, source, .. } = from;
         let is_mirror = loader.is_boot() && *name == *MIRROR_CLASS_NAME.as_bytes();
@@ -92,35 +93,38 @@ impl Class {
         let (mut layout, fields) =
             Layout::compute(this, &parsed, inherited, is_mirror, from.hidden_fields, from.mirror_base);
         layout.strength = from.strength.or(layout.strength);
-        let (methods, own_table_length) = number_methods(this, &parsed, superclass);
+        let (methods, own_table_length) = build_methods(this, &parsed, superclass);
         let supertypes = Supertypes::new(superclass, from.interfaces, own_table_length);
-        let shown = || Dotted(JavaStr(&name)).to_string();
+        let dotted_name = || Dotted(JavaStr(&name)).to_string();
         if layout.end > MAX_INSTANCE_SIZE {
-            return Err(LimitError::InstanceSize(shown()));
+            return Err(LimitError::InstanceSize(dotted_name()));
         }
         if supertypes.height > MAX_HEIGHT {
-            return Err(LimitError::Height(shown()));
+            return Err(LimitError::Height(dotted_name()));
         }
         if supertypes.table_length > MAX_TABLE_LENGTH {
-            return Err(LimitError::TableLength(shown()));
+            return Err(LimitError::TableLength(dotted_name()));
         }
 
-        let mut traits = Traits::empty();
-        traits.set(Traits::HIDDEN, hidden.is_some());
-        traits.set(Traits::STRONG, hidden.is_none_or(|hidden| hidden.strong));
-        traits.set(Traits::TRUSTED, from.is_trusted);
-        traits.set(Traits::PRIVILEGED, from.is_privileged);
-        traits.set(Traits::FINALIZABLE, parsed.finalizes().unwrap_or(superclass.is_some_and(|it| it.is_finalizable())));
+        let mut properties = Properties::empty();
+        properties.set(Properties::HIDDEN, hidden.is_some());
+        properties.set(Properties::STRONG, hidden.is_none_or(|hidden| hidden.strong));
+        properties.set(Properties::TRUSTED, from.is_trusted);
+        properties.set(Properties::PRIVILEGED, from.is_privileged);
+        properties.set(
+            Properties::FINALIZABLE,
+            parsed.finalizes().unwrap_or(superclass.is_some_and(|it| it.is_finalizable())),
+        );
         let inherits_exemption =
             superclass.is_some_and(|it| it.is_unchecked()) && (loader.is_boot() || loader.generates_accessors);
-        traits.set(Traits::UNCHECKED, inherits_exemption || from.is_unchecked);
+        properties.set(Properties::UNCHECKED, inherits_exemption || from.is_unchecked);
 
         let ParsedClass { file, digest, indexes: [field_index, method_index], .. } = parsed;
         let flags = file.flags;
         let blank = Self::new(name, Body::File(file), loader, supertypes, layout);
         let mut class = Box::write(
             memory,
-            Self { traits, flags, digest, source, fields, methods, field_index, method_index, ..blank },
+            Self { properties, flags, digest, source, fields, methods, field_index, method_index, ..blank },
         );
         if class.is_concrete() {
             class.linkage.table = class.empty_table();
@@ -158,7 +162,7 @@ impl Class {
         let mut class =
             Self::synthesize(kind.keyword().into(), Body::Primitive(kind), boot_loader, supertypes, mirror_base);
         class.flags |= ClassFlags::PUBLIC;
-        class.traits |= Traits::STRONG;
+        class.properties |= Properties::STRONG;
         class
     }
 
@@ -188,7 +192,7 @@ impl Class {
         [b"[", &*self.descriptor()].concat()
     }
 
-    /// Gives it its id, before it goes into the class table.
+    /// Sets the class's id, before it goes into the class table.
     pub fn set_id(&mut self, id: ClassId) {
         self.id = id;
     }
@@ -198,20 +202,20 @@ impl Class {
         self.transformation = transformation;
     }
 
-    /// Its state, traits and flags in one word, for [`Class::restore`].
+    /// Its state, properties and flags in one word, for [`Class::restore`].
     pub fn status_word(&self) -> u32 {
-        u32::from(self.flags.bits()) << 16 | u32::from(self.traits.bits()) << 8 | self.state() as u32
+        u32::from(self.flags.bits()) << 16 | u32::from(self.properties.bits()) << 8 | self.state() as u32
     }
 
     /// Whether the class with this [`Class::status_word`] is privileged, which its layout depends on.
     pub fn is_privileged_in(status_word: u32) -> bool {
-        Traits::from_bits_retain((status_word >> 8) as u8).contains(Traits::PRIVILEGED)
+        Properties::from_bits_retain((status_word >> 8) as u8).contains(Properties::PRIVILEGED)
     }
 
-    /// Makes it as it was when a snapshot was made.
+    /// Restores the status and the resolved constants that the class had when a snapshot was made.
     pub fn restore(&mut self, status_word: u32, resolutions: Bytes) {
         self.flags = ClassFlags::from_bits_retain((status_word >> 16) as u16);
-        self.traits = Traits::from_bits_retain((status_word >> 8) as u8);
+        self.properties = Properties::from_bits_retain((status_word >> 8) as u8);
         self.linkage.state = (status_word as u8).into();
         self.linkage.resolved.archived = resolutions;
         self.linkage.publish();
@@ -233,7 +237,7 @@ impl Class {
             supertypes,
             layout,
             flags: ClassFlags::empty(),
-            traits: Default::default(),
+            properties: Default::default(),
             mirror: Default::default(),
             digest: None,
             source: None,
@@ -253,22 +257,22 @@ impl Class {
     }
 }
 
-/// Makes the methods, giving a table place of its own to each that a call may have to select for. As the tables only
-/// cache selection, no analysis of overriding is needed here.
-fn number_methods(class: ClassRef, parsed: &ParsedClass<'_>, superclass: Option<ClassRef>) -> (Box<[Method]>, u32) {
+/// Builds the methods, and returns them with the length of the vtable or itable. Each method that a call may have to
+/// select for gets a new slot. The tables only cache selection, so no analysis of overriding is needed here.
+fn build_methods(class: ClassRef, parsed: &ParsedClass<'_>, superclass: Option<ClassRef>) -> (Box<[Method]>, u32) {
     let file = &parsed.file;
     let is_interface = file.flags.contains(ClassFlags::INTERFACE);
     let mut length = superclass.filter(|_| !is_interface).map_or(0, |it| it.supertypes.own_table_length);
-    // `invokeinterface` checks its receiver on the way to the table, so all that it can name has a place.
+    // `invokeinterface` checks its receiver on the way to the table, so all that it can name has a slot.
     let direct = if is_interface || superclass.is_none() {
         MethodFlags::STATIC
     } else {
         MethodFlags::STATIC | MethodFlags::PRIVATE | MethodFlags::FINAL
     };
     let methods = parsed.methods().enumerate().map(|(index, (flags, is_constructor))| {
-        let has_place = !flags.intersects(direct) && !file.flags.contains(ClassFlags::FINAL) && !is_constructor;
-        length += u32::from(has_place);
-        Method::new(class, index, flags, has_place.then(|| length - 1), is_constructor)
+        let has_slot = !flags.intersects(direct) && !file.flags.contains(ClassFlags::FINAL) && !is_constructor;
+        length += u32::from(has_slot);
+        Method::new(class, index, flags, has_slot.then(|| length - 1), is_constructor)
     });
     (methods.collect(), length)
 }

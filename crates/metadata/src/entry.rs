@@ -1,4 +1,4 @@
-//! The answers to the hot questions about a class id, each class's in one cache line.
+//! The class table's entries: what dispatch and type tests need of each class, in one cache line.
 
 use std::mem::offset_of;
 use std::ptr::NonNull;
@@ -12,6 +12,7 @@ use crate::{Class, ClassRef};
 
 const DISPLAY_LENGTH: usize = 7;
 
+/// A slot of the hash table from a class's superinterfaces to the starts of their itables.
 #[derive(Clone, Copy, Default)]
 #[repr(C)]
 pub(crate) struct InterfaceSlot {
@@ -37,7 +38,7 @@ impl InterfaceSlot {
     }
 }
 
-/// What hot code needs to know of a class.
+/// The data of one class that dispatch and type tests read.
 #[repr(C, align(64))]
 pub struct ClassEntry {
     class: Option<ClassRef>,
@@ -48,14 +49,16 @@ pub struct ClassEntry {
     component: u32,
     /// The ids of the outermost superclasses, from `Object` down to the class itself.
     display: [u32; DISPLAY_LENGTH],
-    /// Its own place in a subclass's `display`, or one of the two constants below.
+    /// The index of this class in the `display` of its subclasses, or [`INTERFACE_DEPTH`] or [`UNLISTED_DEPTH`].
     depth: u8,
     holds_anything: bool,
     finalizable: bool,
 }
 
 const _: () = assert!(size_of::<ClassEntry>() == 64);
+/// The `depth` of an interface.
 const INTERFACE_DEPTH: u8 = u8::MAX;
+/// The `depth` of a class that is too deep for the display, or of an array of references other than `Object[]`.
 const UNLISTED_DEPTH: u8 = u8::MAX - 1;
 
 /// The byte offsets in a [`ClassEntry`] that machine code uses.
@@ -70,14 +73,15 @@ impl ClassEntry {
     pub const HOLDS_ANYTHING: usize = offset_of!(Self, holds_anything);
     pub const FINALIZABLE: usize = offset_of!(Self, finalizable);
 
-    /// Where the entry of each of its subclasses, and no other, has this class's id; `None` if there is no such place.
+    /// The byte offset at which the entry of each subclass, and of no other class, holds this class's id; `None` if the
+    /// class is not in displays.
     pub fn display_offset(&self) -> Option<usize> {
         (usize::from(self.depth) < DISPLAY_LENGTH).then(|| offset_of!(Self, display) + 4 * usize::from(self.depth))
     }
 }
 
 impl ClassEntry {
-    /// All but `class`, which [`ClassEntries::fill`] sets last.
+    /// The entry for `class`, without the pointer to it, which [`ClassEntries::fill`] publishes last.
     fn of(class: ClassRef) -> Self {
         let depth = class.supertypes.depth as usize;
         let mut display = [0; DISPLAY_LENGTH];
@@ -109,14 +113,14 @@ impl ClassEntry {
         }
     }
 
-    /// The class.
+    /// The class that this entry describes.
     #[inline]
     pub fn class(&self) -> ClassRef {
         // SAFETY: `ClassEntries::get` gives out only entries that are in use.
         unsafe { self.class.unwrap_unchecked() }
     }
 
-    /// One place of the vtable and itables. They cache method selection (JVMS §5.4.6): each starts as null, and the
+    /// One slot of the vtable and itables. They cache method selection (JVMS §5.4.6): each starts as null, and the
     /// engine stores the selected method's entry at the first call.
     ///
     /// # Safety
@@ -164,11 +168,13 @@ impl ClassEntries {
         self.0.as_ptr() as usize
     }
 
+    /// The entry of the class with this id.
+    ///
     /// # Safety
     /// A live class has this id, and outlives the result.
     #[inline(always)]
     pub unsafe fn get(&self, id: ClassId) -> &ClassEntry {
-        // SAFETY: each id has its place in the table, and an entry does not change while its class lives.
+        // SAFETY: each id has an entry in the table, and an entry does not change while its class lives.
         unsafe { self.0.add(id.0 as usize).as_ref() }
     }
 
@@ -180,7 +186,7 @@ impl ClassEntries {
         // SAFETY: the caller's promise.
         unsafe {
             self.0.add(class.id.0 as usize).write(ClassEntry::of(class));
-            self.class_place(class.id).store(class.as_ptr().cast_mut(), Ordering::Release);
+            self.class_cell(class.id).store(class.as_ptr().cast_mut(), Ordering::Release);
         }
     }
 
@@ -190,14 +196,14 @@ impl ClassEntries {
     /// A live class has this id.
     #[inline(always)]
     pub unsafe fn materialized(&self, id: ClassId) -> Option<ClassRef> {
-        // SAFETY: the caller's promise; the place holds null or the address of the class.
-        unsafe { Meta::from_ptr(self.class_place(id).load(Ordering::Acquire)) }
+        // SAFETY: the caller's promise; the cell holds null or the address of the class.
+        unsafe { Meta::from_ptr(self.class_cell(id).load(Ordering::Acquire)) }
     }
 
     /// # Safety
     /// The table has given out the id.
     #[inline(always)]
-    unsafe fn class_place(&self, id: ClassId) -> &AtomicPtr<Class> {
+    unsafe fn class_cell(&self, id: ClassId) -> &AtomicPtr<Class> {
         // SAFETY: the entry is in the mapping, and the field has the layout of a pointer.
         unsafe { AtomicPtr::from_ptr((&raw mut (*self.0.as_ptr().add(id.0 as usize)).class).cast()) }
     }

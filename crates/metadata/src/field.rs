@@ -10,7 +10,7 @@ use crate::Meta;
 /// A field of a loaded class.
 pub type FieldRef = Meta<Field>;
 
-/// A field and its place.
+/// A field of a loaded class, with its offset.
 pub struct Field {
     pub(crate) class: ClassRef,
     pub(crate) offset: u32,
@@ -26,32 +26,32 @@ impl Field {
         self.class
     }
 
-    /// Its position in the class file.
+    /// The field's index in the `fields` table of the class file.
     pub fn index(&self) -> u16 {
         self.index
     }
 
-    /// Its entry in the class file.
+    /// The field's `field_info` structure.
     pub fn info(&self) -> &FieldInfo {
         &self.class.own_file().fields[usize::from(self.index)]
     }
 
-    /// Its name.
+    /// The field's name.
     pub fn name(&self) -> JavaStr<'_> {
         self.class.own_file().pool.utf8(self.info().name)
     }
 
-    /// Its descriptor.
+    /// The field's descriptor (JVMS §4.3.2).
     pub fn descriptor(&self) -> JavaStr<'_> {
         self.class.own_file().pool.utf8(self.info().descriptor)
     }
 
-    /// Its descriptor, in parts.
+    /// The field's descriptor, parsed.
     pub fn field_type(&self) -> FieldType<'_> {
         FieldType::parse(self.descriptor()).expect("format checking has read the descriptor")
     }
 
-    /// Its access flags.
+    /// The field's access flags.
     #[inline]
     pub fn flags(&self) -> FieldFlags {
         self.flags
@@ -63,13 +63,13 @@ impl Field {
         self.flags.contains(FieldFlags::STATIC)
     }
 
-    /// Its type.
+    /// The field's primitive type, or `Reference`.
     #[inline]
     pub fn kind(&self) -> BasicType {
         self.kind
     }
 
-    /// Its byte offset in an instance or, if it is static, in its class's mirror.
+    /// The field's byte offset in an instance or, if it is static, in its class's mirror.
     #[inline]
     pub fn offset(&self) -> usize {
         self.offset as usize

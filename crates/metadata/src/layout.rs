@@ -1,4 +1,4 @@
-//! Where fields go. Libraries cache offsets, so a layout never changes.
+//! Field layout. Libraries cache offsets, so a layout never changes.
 
 use ijen_classfile::{BasicType, FieldFlags};
 use ijen_heap::layout::{HEADER_SIZE, MIRROR_FIELDS};
@@ -40,14 +40,19 @@ pub(crate) fn size_of_field(kind: BasicType) -> u32 {
 }
 
 /// Gives each field an aligned offset from `end` on: wide ones first, and narrow ones wherever those leave a gap.
-fn place<'a>(mut end: u32, fields: impl Iterator<Item = (BasicType, &'a mut u32)>) -> u32 {
+fn assign_offsets<'a>(mut end: u32, fields: impl Iterator<Item = (BasicType, &'a mut u32)>) -> u32 {
     let mut by_shift: [Vec<&mut u32>; 4] = Default::default();
-    fields.for_each(|(kind, offset)| by_shift[size_of_field(kind).ilog2() as usize].push(offset));
+    for (kind, offset) in fields {
+        by_shift[size_of_field(kind).ilog2() as usize].push(offset);
+    }
     let mut by_shift = by_shift.map(|fields| fields.into_iter().peekable());
     while by_shift.iter_mut().any(|fields| fields.peek().is_some()) {
         let mut aligned = (0..4).rev().filter(|shift| end.is_multiple_of(1 << shift));
         match aligned.find_map(|shift| Some((by_shift[shift].next()?, 1 << shift))) {
-            Some((offset, size)) => (*offset, end) = (end, end + size),
+            Some((offset, size)) => {
+                *offset = end;
+                end += size;
+            }
             None => end += 1,
         }
     }
@@ -55,7 +60,7 @@ fn place<'a>(mut end: u32, fields: impl Iterator<Item = (BasicType, &'a mut u32)
 }
 
 /// Places the instance fields from `start` on, each contended group after all the others, and gives their end.
-fn place_instance_fields(
+fn assign_instance_offsets(
     start: u32,
     parsed: &ParsedClass<'_>,
     fields: &mut [Field],
@@ -65,7 +70,7 @@ fn place_instance_fields(
     let hidden = hidden.iter_mut().map(|(field, offset)| (field.kind, offset));
     let padding = parsed.padding();
     if padding == 0 {
-        return place(start, declared.map(|field| (field.kind, &mut field.offset)).chain(hidden));
+        return assign_offsets(start, declared.map(|field| (field.kind, &mut field.offset)).chain(hidden));
     }
     let file = &parsed.file;
     let mut ordinary: Vec<_> = hidden.collect();
@@ -79,9 +84,9 @@ fn place_instance_fields(
     }
     let is_contended = contended::is_contended(file, file);
     let has_trailing_padding = is_contended || !groups.is_empty();
-    let mut end = place(if is_contended { start + padding } else { start }, ordinary.into_iter());
+    let mut end = assign_offsets(if is_contended { start + padding } else { start }, ordinary.into_iter());
     for group in groups.into_values() {
-        end = place(end + padding, group.into_iter());
+        end = assign_offsets(end + padding, group.into_iter());
     }
     if has_trailing_padding { end + padding } else { end }
 }
@@ -109,20 +114,20 @@ impl Layout {
         let mut hidden: Vec<_> = hidden.iter().map(|&field| (field, 0)).collect();
 
         let start = if is_mirror { MIRROR_FIELDS as u32 } else { inherited.map_or(HEADER_SIZE as u32, |it| it.end) };
-        let end = place_instance_fields(start, parsed, &mut fields, &mut hidden);
+        let end = assign_instance_offsets(start, parsed, &mut fields, &mut hidden);
         let declared = fields.iter().filter(|field| !is_static(field)).map(|field| (field.kind, field.offset));
         let own = declared.chain(hidden.iter().map(|(field, offset)| (field.kind, *offset)));
         let own_references = own.filter(|(kind, _)| *kind == BasicType::Reference).map(|(_, offset)| offset);
         let references =
             inherited.into_iter().flat_map(|it| it.references.iter().copied()).chain(own_references).collect();
 
-        let mut place_statics = |start, references: bool| {
+        let mut assign_static_offsets = |start, references: bool| {
             let chosen =
                 fields.iter_mut().filter(|it| is_static(it) && (it.kind == BasicType::Reference) == references);
-            place(start, chosen.map(|field| (field.kind, &mut field.offset)))
+            assign_offsets(start, chosen.map(|field| (field.kind, &mut field.offset)))
         };
-        let references_end = place_statics(mirror_base, true);
-        let mirror_size = place_statics(references_end, false).next_multiple_of(8);
+        let references_end = assign_static_offsets(mirror_base, true);
+        let mirror_size = assign_static_offsets(references_end, false).next_multiple_of(8);
         let static_references = (references_end - mirror_base) / 4;
         let strength = inherited.and_then(|it| it.strength);
         (Self { end, references, hidden, strength, mirror_size, static_references }, fields)
@@ -157,7 +162,8 @@ impl Class {
         self.layout.static_references
     }
 
-    /// What the collector needs to know of an instance; `None` if there can be none, or it knows already.
+    /// The heap's description of an instance. It is `None` for a class with no instances, and for `java.lang.Class`,
+    /// whose shape is defined before the class is.
     pub fn shape(&self) -> Option<Shape> {
         if let Some(component) = self.component() {
             let element_shift = self.element_shift()?;
@@ -170,7 +176,8 @@ impl Class {
         if !self.is_concrete() || self.id == crate::MIRROR_CLASS_ID {
             return None;
         }
-        let (size, mut references) = (self.instance_size(), self.layout.references.clone());
+        let size = self.instance_size();
+        let mut references = self.layout.references.clone();
         let Some((strength, fields)) = self.layout.strength.zip(self.reference_fields()) else {
             return Some(Shape::Instance { size, references });
         };
@@ -201,7 +208,7 @@ mod tests {
 
     fn offsets<const N: usize>(start: u32, kinds: [BasicType; N]) -> ([u32; N], u32) {
         let mut offsets = [0; N];
-        let end = place(start, kinds.into_iter().zip(&mut offsets));
+        let end = assign_offsets(start, kinds.into_iter().zip(&mut offsets));
         (offsets, end)
     }
 

@@ -17,9 +17,9 @@ pub type LoaderRef = Meta<Loader>;
 pub struct Loader {
     id: LoaderId,
     name: String,
-    /// How messages about conflicts between loaders name its parent.
+    /// The name of the parent loader, for the messages of loader constraint violations.
     pub parent_name: Option<String>,
-    /// Whether it is the library's own, for classes that the library generates.
+    /// Whether the class library uses this loader for the reflection accessors that it generates.
     pub generates_accessors: bool,
     /// The supertypes that its unfinished definitions are waiting for.
     pub pending_supertypes: Mutex<Vec<PendingSupertype>>,
@@ -41,7 +41,7 @@ pub trait ClassArchive: Send + Sync {
     /// Builds the archived class of this name, if there is one, and gives it to [`Loader::record`].
     fn materialize(&self, name: JavaStr<'_>);
 
-    /// Does so for every archived class.
+    /// Builds every class that is still archived, and gives each to [`Loader::record`].
     fn materialize_all(&self);
 }
 
@@ -60,7 +60,7 @@ impl Loader {
         }
     }
 
-    /// Its id, which is never used again.
+    /// The loader's id, which is never used again.
     #[inline]
     pub fn id(&self) -> LoaderId {
         self.id
@@ -82,7 +82,7 @@ impl Loader {
         &self.object
     }
 
-    /// The class of this name that it has defined or initiated.
+    /// The class of this name for which this is the defining or an initiating loader.
     pub fn find_loaded(&self, name: JavaStr<'_>) -> Option<ClassRef> {
         self.classes.get(&name).or_else(|| {
             self.archive.get()?.materialize(name);
@@ -90,7 +90,7 @@ impl Loader {
         })
     }
 
-    /// Shows each class that it has defined or initiated.
+    /// Calls `work` with each class for which this is the defining or an initiating loader.
     pub fn for_each_class(&self, mut work: impl FnMut(ClassRef)) {
         if let Some(archive) = self.archive.get() {
             archive.materialize_all();
@@ -106,16 +106,20 @@ impl Loader {
         self.classes.insert(&class.name(), class)
     }
 
-    /// Forgets the classes that `keep` refuses.
+    /// Removes the classes for which `keep` returns false.
     ///
     /// # Safety
-    /// Those are being unloaded.
+    /// The removed classes are being unloaded.
     pub unsafe fn retain_classes(&self, keep: impl Fn(ClassRef) -> bool) {
         self.classes.retain(|_, class| keep(class));
     }
 
-    /// Gives it the classes of a snapshot, once.
-    pub fn set_archive(&self, archive: Box<dyn ClassArchive>) {
+    /// Attaches the archived classes of a snapshot. Only the first call has an effect.
+    ///
+    /// # Safety
+    /// The archive does nothing but build classes, and does not panic. It is called during collections and while the
+    /// runtime holds locks.
+    pub unsafe fn set_archive(&self, archive: Box<dyn ClassArchive>) {
         _ = self.archive.set(archive);
     }
 }

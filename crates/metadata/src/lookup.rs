@@ -25,7 +25,7 @@ impl Member<'_> {
 }
 
 impl Method {
-    /// Whether it takes any descriptor (JVMS §2.9.3).
+    /// Whether the method is signature polymorphic: a call may give it any descriptor (JVMS §2.9.3).
     pub fn is_signature_polymorphic(&self) -> bool {
         self.flags().contains(MethodFlags::NATIVE | MethodFlags::VARARGS) && self.class().has_polymorphic_methods()
     }
@@ -53,22 +53,25 @@ impl Class {
         name: impl Into<JavaStr<'a>>,
         descriptor: impl Into<JavaStr<'a>>,
     ) -> Option<MethodRef> {
-        let (name, descriptor) = (name.into(), descriptor.into());
-        let in_classes = self.superclasses().find_map(|class| {
-            let polymorphic = || class.methods().find(|it| it.is_signature_polymorphic() && it.name() == name);
-            let found = class
-                .has_polymorphic_methods()
-                .then(polymorphic)
-                .flatten()
-                .or_else(|| class.declared_method(name, descriptor))?;
-            let is_objects_own = self.is_interface() && !class.is_interface();
-            (!is_objects_own || found.flags() & (MethodFlags::PUBLIC | MethodFlags::STATIC) == MethodFlags::PUBLIC)
-                .then_some(found)
-        });
-        in_classes.or_else(|| {
-            let candidates = self.maximally_specific(name, descriptor);
-            candidates.iter().find(|method| !method.is_abstract()).or(candidates.first()).copied()
-        })
+        let name = name.into();
+        let descriptor = descriptor.into();
+        for class in self.superclasses() {
+            let polymorphic = if class.has_polymorphic_methods() {
+                class.methods().find(|it| it.is_signature_polymorphic() && it.name() == name)
+            } else {
+                None
+            };
+            let Some(found) = polymorphic.or_else(|| class.declared_method(name, descriptor)) else { continue };
+            // An interface has only the public instance methods of `Object`.
+            let is_declared_by_object = self.is_interface() && !class.is_interface();
+            if !is_declared_by_object
+                || found.flags() & (MethodFlags::PUBLIC | MethodFlags::STATIC) == MethodFlags::PUBLIC
+            {
+                return Some(found);
+            }
+        }
+        let candidates = self.maximally_specific(name, descriptor);
+        candidates.iter().find(|method| !method.is_abstract()).or(candidates.first()).copied()
     }
 
     /// The maximally-specific superinterface methods (JVMS §5.4.3.3).
@@ -78,7 +81,7 @@ impl Class {
     }
 }
 
-/// Those of several interfaces' methods that none of the others overrides.
+/// Keeps the interface methods that no other in the list overrides.
 pub fn most_specific(mut methods: SmallVec<[MethodRef; 4]>) -> SmallVec<[MethodRef; 4]> {
     if methods.len() > 1 {
         let mut replaced = HashSet::<ClassRef>::new();

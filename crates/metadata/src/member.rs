@@ -34,7 +34,7 @@ fn hash((name, descriptor): Key<'_>) -> u32 {
     foldhash::fast::FixedState::default().hash_one((name.0, descriptor.0)) as u32 & !0xffff
 }
 
-fn filled<'a>(index: &'a MemberIndex, members: &[impl Named]) -> &'a [u32] {
+fn built_index<'a>(index: &'a MemberIndex, members: &[impl Named]) -> &'a [u32] {
     index.get_or_init(|| {
         let mut index: Box<[u32]> = (0..).zip(members).map(|(position, it)| hash(it.key()) | position).collect();
         index.sort_unstable();
@@ -43,7 +43,8 @@ fn filled<'a>(index: &'a MemberIndex, members: &[impl Named]) -> &'a [u32] {
 }
 
 fn find_member<M: Named>(members: &[M], index: &MemberIndex, key: Key<'_>) -> Option<Meta<M>> {
-    let (index, wanted) = (filled(index, members), hash(key));
+    let index = built_index(index, members);
+    let wanted = hash(key);
     let candidates =
         index[index.partition_point(|&entry| entry < wanted)..].iter().take_while(|&&entry| entry & !0xffff == wanted);
     candidates.map(|&entry| &members[usize::from(entry as u16)]).find(|member| member.key() == key).map(Meta::new)
@@ -52,7 +53,7 @@ fn find_member<M: Named>(members: &[M], index: &MemberIndex, key: Key<'_>) -> Op
 impl Class {
     /// The indexes of its fields and of its methods.
     pub(crate) fn member_indexes(&self) -> [&[u32]; 2] {
-        [filled(&self.field_index, &self.fields), filled(&self.method_index, &self.methods)]
+        [built_index(&self.field_index, &self.fields), built_index(&self.method_index, &self.methods)]
     }
 
     /// The fields that it declares, in class file order.

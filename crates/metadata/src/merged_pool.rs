@@ -75,9 +75,7 @@ impl Class {
             &Literal::Double(bits) => Constant::Double(f64::from_bits(bits)),
         })
     }
-}
 
-impl Class {
     /// The content of an attribute of this version, renumbered for the pool of the original class and its
     /// [merged constants](Class::merged_constant); `None` if that is full. An index that names nothing usable becomes 0.
     pub fn merge_annotations(&self, attribute: AnnotationAttribute, content: &[u8]) -> Option<Vec<u8>> {

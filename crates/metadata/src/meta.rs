@@ -20,7 +20,7 @@ use std::sync::atomic::Ordering::{AcqRel, Acquire};
 pub struct Meta<T>(NonNull<T>);
 
 impl<T> Meta<T> {
-    /// Points to a part of a class or a loader, which their constructors' contracts keep in place.
+    /// Points to a class, a loader or a part of one. The contracts of their constructors keep the target from moving.
     pub(crate) fn new(target: &T) -> Self {
         Self(NonNull::from(target))
     }
@@ -29,6 +29,8 @@ impl<T> Meta<T> {
         Self(pointer)
     }
 
+    /// Makes a pointer to `target`.
+    ///
     /// # Safety
     /// The target does not move, is not borrowed mutably, and is freed only under the rule on the type.
     #[inline]
@@ -42,6 +44,8 @@ impl<T> Meta<T> {
         self.0.as_ptr()
     }
 
+    /// The inverse of [`Meta::as_ptr`]; `None` for null.
+    ///
     /// # Safety
     /// `pointer` is null or came from [`Meta::as_ptr`], and its owner has stayed reachable since.
     #[inline]
@@ -99,7 +103,7 @@ impl<T: fmt::Display> fmt::Debug for Meta<T> {
     }
 }
 
-/// A value that is set once, and takes one word until then. Most methods never run, and so need nothing of theirs.
+/// A boxed value that is set once. It takes one word until then, which matters because most methods never run.
 pub struct OnceBox<T>(AtomicPtr<T>, PhantomData<OnceLock<T>>);
 
 impl<T> Default for OnceBox<T> {
@@ -134,8 +138,11 @@ impl<T> OnceBox<T> {
     /// # Safety
     /// Nothing refers to it.
     pub unsafe fn clear(&self) {
-        // SAFETY: it came from a box, and the rest is the caller's promise.
-        drop(NonNull::new(self.0.swap(std::ptr::null_mut(), AcqRel)).map(|it| unsafe { Box::from_raw(it.as_ptr()) }));
+        let value = self.0.swap(std::ptr::null_mut(), AcqRel);
+        if !value.is_null() {
+            // SAFETY: it came from a box, and the rest is the caller's promise.
+            drop(unsafe { Box::from_raw(value) });
+        }
     }
 }
 

@@ -13,7 +13,7 @@ use crate::{ClassRef, Meta, OnceBox, Signature};
 /// A method of a loaded class.
 pub type MethodRef = Meta<Method>;
 
-/// Names a method without an address, so that the heap can hold it. It does not keep the class alive.
+/// Identifies a method without an address, so that an object can hold it. It does not keep the class alive.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct MethodId(pub u64);
 
@@ -25,11 +25,11 @@ impl MethodId {
     }
 }
 
-/// A method, and what runs it.
+/// A method of a loaded class, with the code that runs it.
 pub struct Method {
-    /// The engine's way into the method's code; null until the engine has made it.
+    /// The entry point of the method's code; null until the engine has made it.
     entry: AtomicPtr<u64>,
-    /// The engine's form of the method, which is freed with it.
+    /// The engine's translation of the bytecode, which is freed with the method.
     code: OnceBox<Box<dyn Any + Send + Sync>>,
     /// The address of the function behind a JNI method, or 0.
     foreign_function: AtomicUsize,
@@ -54,21 +54,19 @@ impl Method {
         table_slot: Option<u32>,
         is_constructor: bool,
     ) -> Self {
-        let (entry, code, foreign_function, native, types, marks, is_retired) = Default::default();
-        let (version, index) = (class, index as u16);
         Self {
-            entry,
-            code,
-            foreign_function,
-            native,
-            types,
+            entry: AtomicPtr::default(),
+            code: OnceBox::default(),
+            foreign_function: AtomicUsize::new(0),
+            native: AtomicPtr::default(),
+            types: OnceBox::default(),
             class,
-            version,
+            version: class,
             table_slot,
-            index,
+            index: index as u16,
             flags,
-            marks,
-            is_retired,
+            marks: AtomicU8::new(0),
+            is_retired: AtomicBool::new(false),
             is_constructor,
         }
     }
@@ -91,12 +89,12 @@ impl Method {
         self.class
     }
 
-    /// Its position in the class file.
+    /// The method's index in the `methods` table of the class file.
     pub fn index(&self) -> u16 {
         self.index
     }
 
-    /// Its id.
+    /// The method's id.
     #[inline]
     pub fn id(&self) -> MethodId {
         MethodId(u64::from(self.version.id.0) << 16 | u64::from(self.index))
@@ -108,22 +106,22 @@ impl Method {
         self.version.own_file()
     }
 
-    /// Its entry in the class file.
+    /// The method's `method_info` structure.
     pub fn info(&self) -> &MethodInfo {
         &self.version.own_file().methods[usize::from(self.index)]
     }
 
-    /// Its name.
+    /// The method's name.
     pub fn name(&self) -> JavaStr<'_> {
         self.version.own_file().pool.utf8(self.info().name)
     }
 
-    /// Its descriptor.
+    /// The method's descriptor (JVMS §4.3.3).
     pub fn descriptor(&self) -> JavaStr<'_> {
         self.version.own_file().pool.utf8(self.info().descriptor)
     }
 
-    /// Its descriptor, in parts.
+    /// The method's descriptor, parsed.
     pub fn signature(&self) -> MethodDescriptor<'_> {
         MethodDescriptor::parse(self.descriptor()).expect("format checking has read the descriptor")
     }
@@ -134,7 +132,7 @@ impl Method {
         receiver.into_iter().chain(self.signature().parameters().map(|parameter| parameter.basic_type()))
     }
 
-    /// The types of its parameters, without the receiver, and of its result. They are kept, for callers in a hurry.
+    /// The types of the parameters, without the receiver, and of the result. They are cached after the first call.
     #[inline]
     pub fn basic_types(&self) -> (&[BasicType], BasicType) {
         let types = self.types.get_or_init(|| {
@@ -149,7 +147,7 @@ impl Method {
         self.signature().result_type()
     }
 
-    /// Its access flags.
+    /// The method's access flags.
     #[inline]
     pub fn flags(&self) -> MethodFlags {
         self.flags
@@ -182,19 +180,20 @@ impl Method {
         self.is_constructor
     }
 
-    /// Its `Code` attribute.
+    /// The method's `Code` attribute; `None` if it is abstract or native.
     pub fn bytecode(&self) -> Option<Code<'_>> {
         self.version.own_file().code(self.info())
     }
 
-    /// Its place in the vtable or, for an interface's method, in that interface's itable; `None` if no call of it
-    /// needs a table.
+    /// The method's slot in the vtable or, for an interface's method, in that interface's itable; `None` if no call of
+    /// it needs a table.
     #[inline]
     pub fn table_slot(&self) -> Option<u32> {
         self.table_slot
     }
 
-    /// Seven bits that the library derives from the method once, such as from its annotations.
+    /// Seven bits that the class library computes once for the method, such as from its annotations. `derive` runs only
+    /// if they are not known yet. Memory safety must not rest on them, since any caller may be the first.
     #[inline]
     pub fn marks(&self, derive: impl FnOnce() -> u8) -> u8 {
         const KNOWN: u8 = 0x80;
@@ -206,26 +205,28 @@ impl Method {
         marks & !KNOWN
     }
 
-    /// The engine's way into its code; null until the engine has made that.
+    /// The entry point of the method's code; null until the engine has made it.
     #[inline]
     pub fn entry(&self) -> *mut u64 {
         self.entry.load(Acquire)
     }
 
+    /// Sets the entry point that calls of the method jump to.
+    ///
     /// # Safety
-    /// `entry` is null, or the engine's way into code that does what the method does.
+    /// `entry` is null, or an entry point of the engine's to code that does what the method does.
     #[inline]
     pub unsafe fn set_entry(&self, entry: *mut u64) {
         self.entry.store(entry, Release);
     }
 
-    /// The engine's form of the method, if it has one of type `T`.
+    /// The engine's translation of the bytecode, if there is one and it is a `T`.
     #[inline]
     pub fn code<T: Any>(&self) -> Option<&T> {
         self.code.get()?.downcast_ref()
     }
 
-    /// Gives it the engine's form, unless it has one.
+    /// Stores the engine's translation of the bytecode, unless there is one already.
     ///
     /// # Safety
     /// The engine has made `code` from this method.
@@ -239,6 +240,8 @@ impl Method {
         self.native.load(Acquire)
     }
 
+    /// Binds or unbinds a native method.
+    ///
     /// # Safety
     /// `body` is null, or a native function of the runtime that fits the method's descriptor.
     pub unsafe fn set_native(&self, body: *mut ()) {
@@ -251,6 +254,8 @@ impl Method {
         self.foreign_function.load(Acquire)
     }
 
+    /// Sets the C function behind a JNI method.
+    ///
     /// # Safety
     /// `address` is that of a JNI function that fits the method's descriptor.
     pub unsafe fn set_foreign_function(&self, address: usize) {
@@ -262,7 +267,7 @@ impl Method {
         self.code.get().is_some() || self.is_retired.load(Relaxed)
     }
 
-    /// Frees the engine's form of the method.
+    /// Frees the engine's translation of the bytecode.
     ///
     /// # Safety
     /// Nothing is running that code or refers to it.

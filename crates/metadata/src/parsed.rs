@@ -9,28 +9,29 @@ use ijen_classfile::{BasicType, ClassFile, MethodFlags, MethodInfo, Opcode};
 use crate::member::MemberIndex;
 use crate::{Class, contended};
 
-// What a method is to its class, where its flags do not say.
+// The special roles of methods, which their flags do not show.
 const PLAIN: u8 = 0;
 const CONSTRUCTOR: u8 = 1;
 const INITIALIZER: u8 = 2;
 const EMPTY_FINALIZER: u8 = 3;
 const FINALIZER: u8 = 4;
 
-/// Stands for the content of a class file, and for the settings under which it was parsed.
+/// Identifies the content of a class file, together with the options under which it was parsed.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Digest(pub [u8; 20]);
 
 /// A class file, and what deriving a class needs of its members' names and descriptors.
 pub struct ParsedClass<'a> {
     pub(crate) file: ClassFile,
-    /// What the class's cache records are filed under, if it may have any.
+    /// The key of the class's cache records; `None` if the class is not cached.
     pub digest: Option<Digest>,
     /// The bytes around what is `@Contended`; zero if the annotation does not count here.
     pub contended_padding: u16,
     /// For each field the first letter of its descriptor, then for each method its role, then whether the class
     /// uses `@Contended`.
     members: Cow<'a, [u8]>,
-    /// For fields and for methods. They are filled only if this comes from an index.
+    /// The lookup indexes of the fields and of the methods. They start empty unless [`ParsedClass::from_index`] made
+    /// this.
     pub(crate) indexes: [MemberIndex; 2],
 }
 
@@ -55,7 +56,7 @@ impl<'a> ParsedClass<'a> {
         Self { file, digest: None, contended_padding: 0, members, indexes: Default::default() }
     }
 
-    /// Reads what [`Class::write_index`] wrote for the same bytes.
+    /// Rebuilds a parsed class from the parsed-class index that [`Class::write_index`] wrote for the same bytes.
     pub fn from_index(bytes: Bytes, index: &mut Reader<'a>) -> Option<Self> {
         let file = ClassFile::from_outline(bytes, index.bytes())?;
         let members = index.bytes().into();

@@ -30,7 +30,7 @@ pub struct DynamicCall {
     pub appendix: Meta<Root>,
 }
 
-/// Something that is resolved once.
+/// A constant or a call site, each of which is resolved once.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Resolvable {
     /// The entry at this index.
@@ -44,7 +44,7 @@ pub enum Resolvable {
     },
 }
 
-/// How a resolution has ended (JVMS §5.4.3).
+/// The outcome of a resolution (JVMS §5.4.3).
 #[derive(Clone, Copy)]
 #[allow(missing_docs, reason = "the variants are named after what they hold")]
 pub enum Resolution {
@@ -64,8 +64,8 @@ pub struct ResolvedPool {
     /// By pool index: the class, field, method or string's root that the entry's kind calls for. Most of a pool is
     /// never resolved, so they come in groups.
     pointers: OnceLock<Box<[Group]>>,
-    /// The resolutions that may fail or run Java code, where the first thread to finish decides for all.
-    pub decided: Mutex<HashMap<Resolvable, Resolution>>,
+    /// The outcomes of the resolutions that may fail or run Java code. The first thread to finish decides for all.
+    pub outcomes: Mutex<HashMap<Resolvable, Resolution>>,
     /// What the entries had resolved to when a snapshot was made, in the runtime's encoding.
     pub archived: Bytes,
 }

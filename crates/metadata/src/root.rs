@@ -26,10 +26,10 @@ impl Root {
         RawRef(self.0.load(Acquire))
     }
 
-    /// The object.
+    /// The object that the root refers to; `None` for null.
     #[inline]
     pub fn get<'t>(&self, mutator: &'t impl Mutator) -> Option<Obj<'t>> {
-        // SAFETY: the promise of `Mutator`.
+        // SAFETY: by the contract of `Mutator`, the root is current and stays so while the thread is borrowed.
         unsafe { mutator.heap().obj(self.raw()) }
     }
 
@@ -41,7 +41,7 @@ impl Root {
         self.0.store(object.0, Release);
     }
 
-    /// Shows the reference to the collector, which may change it.
+    /// Passes the reference to the collector's visitor, which may update it.
     ///
     /// # Safety
     /// The world is stopped, and `visit` leaves a reference to the same object.
@@ -51,7 +51,7 @@ impl Root {
         self.0.store(raw.0, Relaxed);
     }
 
-    /// Follows a collection; false if the object died, which leaves null.
+    /// Updates a weak root after a collection. If the object has died, it stores null and returns false.
     ///
     /// # Safety
     /// The world is stopped, and `forward` is the collector's.

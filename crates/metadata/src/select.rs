@@ -14,7 +14,7 @@ fn overrides_transitively(method: MethodRef) -> bool {
     method.class().own_file().version.major >= 51
 }
 
-/// Those of some interface methods that have a body.
+/// Keeps the interface methods that have a body.
 pub fn defaults_among(mut methods: SmallVec<[MethodRef; 4]>) -> SmallVec<[MethodRef; 4]> {
     methods.retain(|method| !method.is_abstract());
     methods

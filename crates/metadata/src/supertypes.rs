@@ -1,4 +1,4 @@
-//! A class's place in the hierarchy, and the layout of its dispatch table, which follows from it.
+//! A class's supertypes, and the layout of its vtable and itables, which follows from them.
 
 use hashbrown::HashSet;
 
@@ -101,8 +101,8 @@ impl Class {
         InterfaceSlot::find(|position| slots[position], slots.len() - 1, interface.id)
     }
 
-    /// Where in this class's [`crate::ClassEntry::table`] a call of `method` looks; `None` if it needs no table, or the
-    /// class does not implement the method's interface.
+    /// The index into this class's [`crate::ClassEntry::table`] for a call of `method`; `None` if the method needs no
+    /// table, or the class does not implement the method's interface.
     pub fn table_index(&self, method: MethodRef) -> Option<usize> {
         let start = if method.class().is_interface() { self.itable_of(method.class())? } else { 0 };
         Some((start + method.table_slot()?) as usize)

@@ -29,10 +29,11 @@ pub struct ClassTable {
 struct Owned {
     classes: Vec<Option<Box<Class>>>,
     free: Vec<ClassId>,
-    /// By id; see [`ClassTable::reserve`].
-    is_kept: Vec<bool>,
-    /// The weight at which unloading is worth a collection, and the present one.
+    /// For each id, whether it is held back for a class that had it in an earlier run; see [`ClassTable::reserve`].
+    is_held_back: Vec<bool>,
+    /// The `weight` at which unloading is worth a full collection.
     weight_limit: usize,
+    /// The estimated memory that all classes take outside the heap.
     weight: usize,
 }
 
@@ -45,8 +46,8 @@ fn weight_of(class: &Class) -> usize {
 }
 
 fn space_of(class: &Class) -> usize {
-    let is_the_librarys = class.loader().is_boot() && class.original.is_none();
-    class.file().filter(|_| !is_the_librarys).map_or(0, |file| file.bytes().len())
+    let is_boot_class = class.loader().is_boot() && class.original.is_none();
+    class.file().filter(|_| !is_boot_class).map_or(0, |file| file.bytes().len())
 }
 
 impl ClassTable {
@@ -64,7 +65,7 @@ impl ClassTable {
             owned: Mutex::new(Owned {
                 classes,
                 free: Vec::new(),
-                is_kept: Vec::new(),
+                is_held_back: Vec::new(),
                 weight_limit: MIN_WEIGHT_LIMIT,
                 weight: 0,
             }),
@@ -84,38 +85,52 @@ impl ClassTable {
         (self.entries.len() / size_of::<ClassEntry>()) as u32
     }
 
-    /// An unused id; `None` at the limit. Those below `noted` are kept for the classes that ask for them as `wanted`.
-    pub fn reserve(&self, wanted: Option<ClassId>, noted: u32) -> Option<ClassId> {
-        let Owned { classes, free, is_kept, .. } = &mut *self.owned.lock();
-        let noted = noted.min(self.capacity());
-        if classes.len() < noted as usize {
-            *is_kept = (0..noted as usize).map(|id| id >= classes.len()).collect();
-            classes.resize_with(noted as usize, || None);
+    /// Reserves an unused id; `None` if there is none left. Ids below `cached_limit` were used in earlier runs, and are
+    /// held back for the classes that pass them as `wanted`, until no other id is left.
+    pub fn reserve(&self, wanted: Option<ClassId>, cached_limit: u32) -> Option<ClassId> {
+        let Owned { classes, free, is_held_back, .. } = &mut *self.owned.lock();
+        let cached_limit = cached_limit.min(self.capacity());
+        if classes.len() < cached_limit as usize {
+            *is_held_back = (0..cached_limit as usize).map(|id| id >= classes.len()).collect();
+            classes.resize_with(cached_limit as usize, || None);
         }
-        let mut take = |id: &ClassId| is_kept.get_mut(id.0 as usize).is_some_and(std::mem::take);
-        let fresh = || {
-            let id = classes.len() as u32;
-            (id < self.capacity()).then(|| classes.push(None)).map(|()| ClassId(id))
-        };
-        wanted.filter(&mut take).or_else(|| free.pop()).or_else(fresh).or_else(|| (0..noted).map(ClassId).find(take))
+        if let Some(id) = wanted
+            && is_held_back.get_mut(id.0 as usize).is_some_and(std::mem::take)
+        {
+            return Some(id);
+        }
+        if let Some(id) = free.pop() {
+            return Some(id);
+        }
+        let next = classes.len() as u32;
+        if next < self.capacity() {
+            classes.push(None);
+            return Some(ClassId(next));
+        }
+        let id = is_held_back.iter_mut().position(std::mem::take)?;
+        Some(ClassId(id as u32))
     }
 
-    /// Reserves the ids of a snapshot's classes, given whether each from 0 is one, in a table that is empty.
+    /// Reserves the ids of a snapshot's classes in an empty table. `is_taken` says for each id from 0 whether a class
+    /// has it.
     pub fn reserve_exactly(&self, is_taken: impl ExactSizeIterator<Item = bool>) {
         let Owned { classes, free, .. } = &mut *self.owned.lock();
         classes.resize_with(is_taken.len(), || None);
-        free.extend(
-            (0..).zip(is_taken).filter(|&(id, is_taken)| id >= FIRST_FREE_ID && !is_taken).map(|it| ClassId(it.0)),
-        );
+        for (id, is_taken) in (0..).zip(is_taken) {
+            if id >= FIRST_FREE_ID && !is_taken {
+                free.push(ClassId(id));
+            }
+        }
     }
 
-    /// Takes a class.
+    /// Adds a class, which the table then owns.
     ///
     /// # Safety
     /// Its id has been reserved for it, or is one of the fixed ones.
     pub unsafe fn insert(&self, class: Box<Class>) -> ClassRef {
         self.space.fetch_add(space_of(&class), Ordering::Relaxed);
-        let (id, mut owned) = (class.id.0 as usize, self.owned.lock());
+        let id = class.id.0 as usize;
+        let mut owned = self.owned.lock();
         owned.weight += weight_of(&class);
         let class = Meta::new(&**owned.classes[id].insert(class));
         // SAFETY: the caller's promise.
@@ -140,7 +155,7 @@ impl ClassTable {
     }
 
     /// Records that a full collection has ended.
-    pub fn note_swept(&self) {
+    pub fn record_sweep(&self) {
         let mut owned = self.owned.lock();
         owned.weight_limit = MIN_WEIGHT_LIMIT.max(2 * owned.weight);
     }
@@ -158,9 +173,11 @@ impl ClassTable {
         owned.free.push(id);
     }
 
-    /// Shows each class, with the table locked.
-    pub fn for_each(&self, work: impl FnMut(ClassRef)) {
-        self.owned.lock().classes.iter().flatten().map(|class| Meta::new(&**class)).for_each(work);
+    /// Calls `work` with each class, while the table is locked.
+    pub fn for_each(&self, mut work: impl FnMut(ClassRef)) {
+        for class in self.owned.lock().classes.iter().flatten() {
+            work(Meta::new(class));
+        }
     }
 }
 
@@ -170,9 +187,9 @@ mod tests {
 
     #[test]
     fn each_id_has_its_entry_and_is_given_once() {
-        for noted in [0, 20, 1000] {
+        for cached_limit in [0, 20, 1000] {
             let table = ClassTable::with_length(64 * size_of::<ClassEntry>()).unwrap();
-            let reserve = |round: u32| Some(table.reserve(Some(ClassId(round * 7)), noted)?.0);
+            let reserve = |attempt: u32| Some(table.reserve(Some(ClassId(attempt * 7)), cached_limit)?.0);
             let mut ids: Vec<_> = (0..2000).filter_map(reserve).collect();
             ids.sort_unstable();
             assert_eq!(ids, Vec::from_iter(FIRST_FREE_ID..64));

@@ -1,8 +1,9 @@
 //! The versions of a class that agents have redefined.
 //!
-//! A new class file lives in a *version*: an unpublished [`Class`] that has only a constant pool and methods, in the
-//! original's order. Those belong to the original, and the pool resolves on its behalf. Everything outside the engine
-//! goes on naming the original's methods, and frames that are running finish in the code that they began.
+//! Each redefinition makes a *version*: an unpublished [`Class`] that has only a constant pool and methods, in the
+//! original's order. Its methods count as the original's, and its pool resolves on the original's behalf. Everything
+//! outside the engine goes on naming the original's methods, and running frames finish in the code that they began
+//! with.
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Acquire;
@@ -14,16 +15,16 @@ use crate::{Class, ClassRef, Meta, Method, MethodRef};
 /// A class file that agents have changed.
 #[derive(Clone)]
 pub struct Transformation {
-    /// The result.
+    /// The class file after the last agent.
     pub bytes: Bytes,
-    /// What a later retransformation starts from.
+    /// The class file that a later retransformation starts from.
     pub base: Bytes,
     /// The agents that changed it, in order.
     pub agents: Vec<Arc<str>>,
 }
 
 impl Class {
-    /// The class that this is a version of, or else itself.
+    /// The redefined class of which this is a version, or else this class itself.
     #[inline]
     pub fn original(&self) -> ClassRef {
         self.original.unwrap_or_else(|| self.this())

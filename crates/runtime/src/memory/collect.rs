@@ -146,7 +146,7 @@ impl Roots for RootSet<'_> {
         if full {
             runtime.roots.young.lock().clear();
             runtime.sweep_classes(forward);
-            runtime.classes.note_swept();
+            runtime.classes.record_sweep();
         }
     }
 }

@@ -47,11 +47,11 @@ impl Thread {
         key: Resolvable,
         resolve: impl FnOnce(&mut Self) -> Result<Resolution, Thrown>,
     ) -> Result<Resolution, Thrown> {
-        let known = class.linkage().resolved.decided.lock().get(&key).copied();
+        let known = class.linkage().resolved.outcomes.lock().get(&key).copied();
         let outcome = match known {
             Some(outcome) => outcome,
             None => match self.scope(resolve) {
-                Ok(outcome) => *class.linkage().resolved.decided.lock().entry(key).or_insert(outcome),
+                Ok(outcome) => *class.linkage().resolved.outcomes.lock().entry(key).or_insert(outcome),
                 Err(thrown) => match self.record_failure(class, key) {
                     None => return Err(thrown),
                     Some(earlier) => self.catch(thrown).map(|_| earlier)?,
@@ -66,7 +66,7 @@ impl Thread {
 
     /// Records the pending exception if it is a `LinkageError`; the result is an outcome that was there first.
     fn record_failure(&self, class: ClassRef, key: Resolvable) -> Option<Resolution> {
-        let mut outcomes = class.linkage().resolved.decided.lock();
+        let mut outcomes = class.linkage().resolved.outcomes.lock();
         let earlier = outcomes.get(&key).copied();
         if earlier.is_none() && self.pending_is(Exception::LinkageError) {
             outcomes.insert(key, Resolution::Failed(self.pin(class, self.pending_exception())));

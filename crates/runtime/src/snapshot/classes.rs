@@ -125,8 +125,8 @@ impl Runtime {
         let by_name = input.list(|input| (input.u32(), ClassId(input.u32())));
         let (waking, all_awake) = Default::default();
         self.archived.get_or_init(|| ArchivedClasses { records, starts, by_name, shared, waking, all_awake });
-        // SAFETY: the runtime owns its boot loader.
-        self.boot_loader.set_archive(Box::new(BootArchive(unsafe { Meta::from_ref(self) })));
+        // SAFETY: the runtime owns its boot loader, and materializing runs no code and makes no object.
+        unsafe { self.boot_loader.set_archive(Box::new(BootArchive(Meta::from_ref(self)))) };
 
         let next = |input: &mut Reader<'_>| self.materialize(ClassId(input.u32()));
         input.list(next);
