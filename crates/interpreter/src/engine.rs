@@ -99,7 +99,7 @@ unsafe impl Engine for Interpreter {
         translate(&method).map(|form| encode(&method, &form, intrinsic).save(out)).is_ok()
     }
 
-    fn prepare(&self, t: &mut Thread, method: MethodRef) {
+    unsafe fn prepare(&self, t: &mut Thread, method: MethodRef) {
         // Linking reads the bytecode, whose page may not be mapped yet.
         let first_byte = Code::of(t, &method).map(|code| code.bytecode().first().copied());
         _ = std::hint::black_box(first_byte).map_err(|thrown| t.take_exception(thrown));
@@ -133,7 +133,7 @@ unsafe impl Engine for Interpreter {
         }
     }
 
-    fn restate_assumptions(&self, runtime: &Runtime, method: MethodRef) {
+    unsafe fn restate_assumptions(&self, runtime: &Runtime, method: MethodRef) {
         if let Some(code) = Code::existing(&method) {
             code.restate_assumptions(runtime);
         }

@@ -138,9 +138,11 @@ impl ClassTable {
         class
     }
 
-    /// The class with this id.
+    /// The class with this id. One that has no mirror yet is left out, as it is freed if none can be allocated.
     pub fn get(&self, id: ClassId) -> Option<ClassRef> {
-        self.owned.lock().classes.get(id.0 as usize)?.as_deref().map(Meta::new)
+        let owned = self.owned.lock();
+        let class = owned.classes.get(id.0 as usize)?.as_deref()?;
+        if class.mirror.raw().is_null() { None } else { Some(Meta::new(class)) }
     }
 
     /// The bytes of the live class files, apart from the boot loader's.

@@ -10,6 +10,9 @@ use std::sync::atomic::Ordering::Relaxed;
 /// A multiple of every page size in use.
 pub const MAX_PAGE_SIZE: usize = 64 << 10;
 
+/// False under Miri, which has plain anonymous mappings but no advice about their pages.
+const HAS_KERNEL: bool = !cfg!(miri);
+
 /// Private zeroed memory that costs nothing until it is touched.
 pub struct Mapping {
     start: *mut u8,
@@ -31,7 +34,7 @@ impl Mapping {
 
     /// Reserves `len` bytes, at `address` if that is free.
     pub fn near(address: usize, len: usize) -> io::Result<Self> {
-        let flags = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_NORESERVE;
+        let flags = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | if HAS_KERNEL { libc::MAP_NORESERVE } else { 0 };
         // SAFETY: an anonymous mapping at an address of the kernel's choice affects no existing memory.
         let start = unsafe {
             libc::mmap(std::ptr::without_provenance_mut(address), len, libc::PROT_READ | libc::PROT_WRITE, flags, -1, 0)
@@ -95,7 +98,10 @@ impl Mapping {
         // SAFETY: the pages lie inside the range, which the caller owns.
         unsafe {
             // The kernel refuses to drop locked pages, which then have to be written.
-            if first < last && libc::madvise(self.start.add(first).cast(), last - first, libc::MADV_DONTNEED) == 0 {
+            if HAS_KERNEL
+                && first < last
+                && libc::madvise(self.start.add(first).cast(), last - first, libc::MADV_DONTNEED) == 0
+            {
                 self.fill(range.start..first, 0);
                 self.fill(last..range.end, 0);
             } else {
@@ -119,8 +125,10 @@ impl Mapping {
 
     /// Asks for huge pages from now on. The system is free to ignore that.
     pub fn prefer_huge_pages(&self) {
-        // SAFETY: the advice covers exactly this mapping and changes none of its content.
-        unsafe { libc::madvise(self.start.cast(), self.len, libc::MADV_HUGEPAGE) };
+        if HAS_KERNEL {
+            // SAFETY: the advice covers exactly this mapping and changes none of its content.
+            unsafe { libc::madvise(self.start.cast(), self.len, libc::MADV_HUGEPAGE) };
+        }
     }
 }
 

@@ -9,18 +9,24 @@ impl Thread {
     /// initialize it. Arguments that do not fit the method are an `IllegalArgumentException`.
     pub fn call(&mut self, method: MethodRef, args: &[Value]) -> Result<Value, Thrown> {
         self.check_arguments(method, args)?;
-        // SAFETY: they have been checked.
+        // SAFETY: `check_arguments` has linked the class and checked the arguments.
         unsafe { self.call_unchecked(method, args) }
     }
 
     /// Like [`Thread::call`], for the method that the class of the receiver, `args[0]`, selects (JVMS §5.4.6).
     pub fn call_virtual(&mut self, method: MethodRef, args: &[Value]) -> Result<Value, Thrown> {
         self.check_arguments(method, args)?;
-        // SAFETY: they have been checked.
+        // SAFETY: `check_arguments` has linked the class and checked the arguments.
         unsafe { self.call_virtual_unchecked(method, args) }
     }
 
-    /// Like [`Thread::call`].
+    /// Like [`Thread::call`], but it neither links the class nor checks the arguments.
+    ///
+    /// ```compile_fail,E0133
+    /// # fn confuse(t: &mut ijen_runtime::Thread, method: ijen_runtime::MethodRef) {
+    /// t.call_unchecked(method, &[1.into()]);
+    /// # }
+    /// ```
     ///
     /// # Safety
     /// The method's class is linked or trusted, and `args` has a value of the right type for the receiver, which is
@@ -34,7 +40,7 @@ impl Thread {
         Ok(result)
     }
 
-    /// Like [`Thread::call_virtual`].
+    /// Like [`Thread::call_virtual`], but it does not check the arguments.
     ///
     /// # Safety
     /// As for [`Thread::call_unchecked`], but the receiver may be null.

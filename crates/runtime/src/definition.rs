@@ -17,10 +17,9 @@ pub struct Definition<'a> {
     pub source: Option<Arc<str>>,
     /// Passed on to [`crate::ClassLoaders::fill_mirror`].
     pub protection_domain: Option<Handle>,
-    /// Whether it is the library's own, and so needs no checking. Only a runtime of
-    /// [`crate::Runtime::with_library`] believes that.
+    /// Whether the class is the library's own, and so needs no checking. A standalone runtime ignores this.
     pub trusted: bool,
-    /// Whether its annotations may speak to the VM.
+    /// Whether the VM honours the class's internal annotations, such as `@Contended` and `@Stable`.
     pub privileged: bool,
     /// Makes it a hidden class.
     pub hidden: Option<Hidden>,

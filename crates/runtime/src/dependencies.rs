@@ -225,7 +225,8 @@ impl Runtime {
         self.classes.for_each(|class| classes.push(class));
         for class in classes {
             for method in class.methods() {
-                self.engine.restate_assumptions(self, method);
+                // SAFETY: assumptions break only while the world is stopped.
+                unsafe { self.engine.restate_assumptions(self, method) };
             }
         }
     }

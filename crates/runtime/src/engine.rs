@@ -19,14 +19,14 @@ pub struct Frame {
     pub args: Args,
     /// The owner of the monitors that it has entered.
     pub lock_owner: LockOwner,
-    /// Where it is, in the engine's terms.
+    /// The frame's position on the stack, in the engine's terms.
     pub anchor: Anchor,
 }
 
 /// Runs methods, and owns the format of the frames on each thread's [`crate::JavaStack`].
 ///
 /// # Safety
-/// It runs verified bytecode as the JVMS says, and shows the collector every reference in its frames.
+/// It runs verified bytecode as the JVMS says, and reports every reference in its frames to the collector.
 pub unsafe trait Engine: std::any::Any + Send + Sync {
     /// Runs exactly `method`, with the receiver first among `args`.
     ///
@@ -34,16 +34,16 @@ pub unsafe trait Engine: std::any::Any + Send + Sync {
     /// As for [`Thread::call_unchecked`].
     unsafe fn invoke(&self, t: &mut Thread, method: MethodRef, args: &[Value]) -> Result<Value, Thrown>;
 
-    /// Shows the frames of the current or a stopped thread, innermost first.
+    /// Visits the frames of the current or a stopped thread, innermost first.
     fn walk(&self, context: &Context, visit: &mut dyn FnMut(Frame) -> ControlFlow<()>);
 
     /// See [`Context::frame_values`].
     ///
     /// # Safety
-    /// As there.
+    /// As for [`Context::frame_values`].
     unsafe fn frame_values(&self, context: &Context, frame: Frame) -> [Vec<Value>; 2];
 
-    /// Shows every slot that holds a reference in the frames of a stopped thread.
+    /// Visits every slot that holds a reference in the frames of a stopped thread.
     ///
     /// # Safety
     /// `visit` leaves a reference to the same object.
@@ -86,22 +86,28 @@ pub unsafe trait Engine: std::any::Any + Send + Sync {
     /// The world is stopped.
     unsafe fn invalidate(&self, runtime: &Runtime, dependent: Dependent, broken: Assumption);
 
-    /// Repeats each call of [`Runtime::assume_lazily`] that the code of `method` still relies on. The world is stopped.
-    fn restate_assumptions(&self, runtime: &Runtime, method: MethodRef);
+    /// Repeats each call of [`Runtime::assume_lazily`] that the code of `method` still relies on.
+    ///
+    /// # Safety
+    /// The world is stopped.
+    unsafe fn restate_assumptions(&self, runtime: &Runtime, method: MethodRef);
 
     /// Frees replaced code that no thread is in any more. Called at each collection.
     fn free_unused_code(&self, _world: &World) {}
 
-    /// Writes its form of a method, for [`crate::Runtime::cached_for`] to give back in another process of this build. False
-    /// if it has none to write.
+    /// Serializes the engine's translation of a method, for [`Runtime::cached_for`] to return in another process of
+    /// this build. Returns false if there is nothing to write.
     fn save_code(&self, _method: MethodRef, _intrinsic: Option<crate::Intrinsic>, _out: &mut crate::Writer) -> bool {
         false
     }
 
     /// Does now what the first call of a method would, short of running it. Any failure is left to that call.
-    fn prepare(&self, _t: &mut Thread, _method: MethodRef) {}
+    ///
+    /// # Safety
+    /// The method's class is linked or trusted, and the method is no class initializer.
+    unsafe fn prepare(&self, _t: &mut Thread, _method: MethodRef) {}
 
-    /// Says that a class's initializer has ended, and so that its code is not needed any more.
+    /// Frees the code of a class initializer that has ended.
     ///
     /// # Safety
     /// No thread is running it, and none will.
@@ -109,10 +115,16 @@ pub unsafe trait Engine: std::any::Any + Send + Sync {
 }
 
 impl Thread {
-    /// See [`Engine::prepare`]. The method is not a class's initializer.
+    /// Does now what the first call of a method would, short of running it. It does nothing if the class is unverified.
+    ///
+    /// # Panics
+    /// If the method is a class initializer.
     pub fn prepare_code(&mut self, method: MethodRef) {
         assert!(method.name() != "<clinit>");
-        self.runtime().engine.prepare(self, method);
+        if method.class().state() != crate::ClassState::Loaded || method.class().is_trusted() {
+            // SAFETY: both conditions have just been checked.
+            unsafe { self.runtime().engine.prepare(self, method) };
+        }
     }
 }
 
@@ -121,29 +133,37 @@ impl Context {
     /// `long`; a value of two slots is in the second. One that compiled code no longer needs may be null or outdated.
     ///
     /// # Safety
-    /// A walk is showing the frame now.
+    /// A walk is visiting the frame now.
     pub unsafe fn frame_values(&self, frame: Frame) -> [Vec<Value>; 2] {
         // SAFETY: the caller's promise.
         unsafe { self.runtime().engine.frame_values(self, frame) }
     }
 
-    /// Shows the frames of the running Java thread, which may be virtual, innermost first, until `visit` breaks with a
+    /// Visits the frames of the running Java thread, which may be virtual, innermost first, until `visit` breaks with a
     /// result.
     pub fn walk<T>(&self, mut visit: impl FnMut(Frame) -> ControlFlow<T>) -> Option<T> {
-        let (mut found, carrier_top) = (None, self.carrier_top());
-        self.runtime().engine.walk(self, &mut |frame| match frame.args.address() > carrier_top {
-            true => visit(frame).map_break(|result| found = Some(result)),
-            false => ControlFlow::Break(()),
+        let mut found = None;
+        let carrier_top = self.carrier_top();
+        self.runtime().engine.walk(self, &mut |frame| {
+            if frame.args.address() > carrier_top {
+                visit(frame).map_break(|result| found = Some(result))
+            } else {
+                ControlFlow::Break(())
+            }
         });
         found
     }
 
     /// Like [`Context::walk`] for the platform thread, without the frames of a virtual thread that it carries.
     pub fn walk_carrier<T>(&self, mut visit: impl FnMut(Frame) -> ControlFlow<T>) -> Option<T> {
-        let (mut found, top) = (None, if self.carries_virtual_thread() { self.carrier_top() } else { usize::MAX });
-        self.runtime().engine.walk(self, &mut |frame| match frame.args.address() > top {
-            true => ControlFlow::Continue(()),
-            false => visit(frame).map_break(|result| found = Some(result)),
+        let mut found = None;
+        let top = if self.carries_virtual_thread() { self.carrier_top() } else { usize::MAX };
+        self.runtime().engine.walk(self, &mut |frame| {
+            if frame.args.address() > top {
+                ControlFlow::Continue(())
+            } else {
+                visit(frame).map_break(|result| found = Some(result))
+            }
         });
         found
     }

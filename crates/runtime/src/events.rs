@@ -1,4 +1,4 @@
-//! What happens in the VM, for whoever listens.
+//! Events in the VM, and the listeners that receive them.
 
 use std::sync::OnceLock;
 
@@ -56,9 +56,9 @@ pub enum Fault<'a> {
     Selection { receiver: ClassRef, resolved: MethodRef },
     /// A `checkcast` failed.
     Cast { from: ClassRef, to: ClassRef },
-    /// Two loaders cannot be made to agree.
+    /// Imposing this loading constraint has failed.
     Disagreement(Agreement<'a>),
-    /// A loader may not have `class`, because it must agree with one that has `existing`.
+    /// A loading constraint forbids `loader` to have `class`, because a loader that it must agree with has `existing`.
     Bound { loader: LoaderRef, class: ClassRef, existing: ClassRef },
     /// The initialization of this class is ending with the exception.
     InitializerThrew(ClassRef),
@@ -87,15 +87,15 @@ pub struct Agreement<'a> {
 pub enum Event<'a> {
     /// The class has been defined (JVMS §5.3.5).
     Loaded(ClassRef),
-    /// It has been verified and prepared (JVMS §5.4).
+    /// The class has been verified and prepared (JVMS §5.4).
     Linked(ClassRef),
-    /// This thread has taken on its initialization.
+    /// This thread has begun to initialize the class.
     Initializing(ClassRef, Trigger),
-    /// Its initializer has returned.
+    /// The class's initializer has returned.
     Initialized(ClassRef),
-    /// Its initializer, or a supertype's, has thrown.
+    /// The initializer of the class, or of a supertype, has thrown.
     InitializationFailed(ClassRef),
-    /// A loader has had its first dealing with the VM.
+    /// A class loader has been registered with the VM.
     NewLoader(LoaderRef),
     /// `loader` is asked for a class.
     Asked { loader: LoaderRef, name: JavaStr<'a> },
@@ -123,7 +123,7 @@ pub enum Event<'a> {
     Dispatched { resolved: Option<MethodRef>, selected: MethodRef },
 }
 
-/// Is told what happens in a runtime. It runs no Java code, and keeps no class or object alive.
+/// Receives the events of a runtime. It runs no Java code, and keeps no class or object alive.
 #[allow(unused_variables, reason = "the default methods name their parameters for the documentation")]
 pub trait Listener: Send + Sync {
     /// Called on the thread concerned, which holds no lock of the runtime.
@@ -159,7 +159,7 @@ pub trait Listener: Send + Sync {
     }
 }
 
-/// A list that only grows, and so is read without a lock.
+/// A linked list of listeners. It only grows, and so is read without a lock.
 #[derive(Default)]
 pub(crate) struct Listeners(OnceLock<Box<(Box<dyn Listener>, Listeners)>>);
 
@@ -182,7 +182,7 @@ impl Runtime {
 }
 
 impl Context {
-    /// Tells the listeners.
+    /// Sends an event to every listener.
     #[inline]
     pub fn emit(&self, event: Event<'_>) {
         for listener in self.runtime().listeners() {

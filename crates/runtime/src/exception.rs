@@ -7,7 +7,8 @@ use ijen_loader::AccessDenial;
 
 use crate::{Context, Fault, Handle, Thread};
 
-/// Proof that the thread has a pending exception.
+/// A token that says that the thread has a pending exception. Nothing unsafe rests on it: handling one whose exception
+/// has been taken already panics.
 #[derive(Debug)]
 #[must_use]
 pub struct Thrown(());
@@ -51,9 +52,9 @@ impl Exception {
 /// An exception for which the class library could make no object. Java code cannot catch it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Uncaught {
-    /// Its class.
+    /// The exception's class.
     pub kind: Exception,
-    /// Its detail message.
+    /// The exception's detail message.
     pub message: Option<String>,
     /// What it is about, if it is a linkage error.
     pub detail: Option<Box<LinkageDetail>>,
@@ -95,7 +96,10 @@ impl Uncaught {
 impl Display for Uncaught {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.kind.class_name().replace('/', "."))?;
-        self.message.iter().try_for_each(|message| write!(f, ": {message}"))
+        if let Some(message) = &self.message {
+            write!(f, ": {message}")?;
+        }
+        Ok(())
     }
 }
 
@@ -195,7 +199,7 @@ impl Context {
         self.pending_exception().is_some_and(|it| self.class_of(it).extends_boot_class(kind.class_name()))
     }
 
-    /// Ends the pending exception, of either sort, and returns it.
+    /// Clears the pending exception, and returns its object or, if it has none, its description.
     pub fn take_exception(&self, thrown: Thrown) -> Result<Handle, Uncaught> {
         let uncaught = self.uncaught.take();
         self.catch(thrown).map_err(|_| uncaught.expect("a `Thrown` stands for a pending exception"))

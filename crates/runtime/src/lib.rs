@@ -3,20 +3,27 @@
 //! It loads, links, initializes and unloads classes, and resolves their references. An [`Engine`] runs their code and a
 //! [`Library`] supplies what depends on the class library. Most operations are methods of [`Thread`], if they may
 //! collect garbage, or of [`Context`], if they cannot.
+//!
+//! Safe code makes a runtime with [`Runtime::standalone`]. One with a class library of its own unloads classes, which
+//! types do not track, so making that is unsafe:
+//!
+//! ```compile_fail,E0133
+//! # use ijen_runtime::{Config, Engine, Library, Runtime};
+//! # fn unchecked(engine: Box<dyn Engine>, library: Library) {
+//! Runtime::with_library(Config::default(), engine, library);
+//! # }
+//! ```
 #![warn(missing_docs)]
 
 mod addresses;
-mod bare;
 mod cache;
 mod calls;
 mod class;
 mod definition;
 mod dependencies;
-mod describe;
 mod engine;
 mod events;
 mod exception;
-mod fields;
 mod library;
 mod memory;
 mod native;
@@ -24,6 +31,7 @@ mod resolve;
 mod roots;
 mod runtime;
 mod snapshot;
+mod standalone;
 mod tables;
 mod thread;
 mod value;
@@ -59,7 +67,7 @@ pub use thread::{
 };
 pub use value::Value;
 
-/// This crate's way to the part of a class that changes.
+/// Gives this crate safe access to the mutable state of a class.
 trait Linked {
     fn linkage(&self) -> &ijen_metadata::Linkage;
 }

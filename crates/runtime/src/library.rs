@@ -90,7 +90,7 @@ impl Library {
     }
 }
 
-/// A part that a library does not have.
+/// The implementation of each part that a library lacks.
 struct Absent;
 
 impl ClassLoaders for Absent {}
@@ -104,7 +104,7 @@ impl DynamicLinker for Absent {}
 /// The boot loader's classes, and what the VM must know of some of them.
 pub trait BootClasses: Send + Sync {
     /// The bytes that most of the library's class files are slices of, and that are the same in every run that shares
-    /// a snapshot or notes with this one.
+    /// a snapshot or cache files with this one.
     fn image(&self) -> &[u8] {
         &[]
     }
@@ -212,7 +212,7 @@ pub trait NativeMethods: Send + Sync {
         Ok(None)
     }
 
-    /// The frameless shortcut for a method of a trusted class or a native of the boot loader, if it has one.
+    /// The frameless fast path for a method of a trusted class or a native of the boot loader, if it has one.
     fn intrinsic(&self, method: MethodRef) -> Option<Intrinsic> {
         None
     }
@@ -250,16 +250,16 @@ pub trait JavaThreads: Send + Sync {
         Ok(false)
     }
 
-    /// Tells of an unmounted thread that has been notified, and now waits to enter the monitor.
+    /// Called for an unmounted thread that has been notified, and now waits to enter the monitor.
     fn notify_unmounted(&self, context: &Context, thread: Obj<'_>) {}
 
-    /// Has an unmounted thread scheduled, to try again for a monitor that has been released.
+    /// Schedules an unmounted thread, so that it tries again for a monitor that has been released.
     fn unblock(&self, context: &Context, thread: Global) {
         thread.release(context);
     }
 }
 
-/// What `java.lang.invoke` links.
+/// Linking of method handles, dynamic constants and call sites, which `java.lang.invoke` does.
 pub trait DynamicLinker: Send + Sync {
     /// Computes a constant of the pool of `class`.
     fn link_constant(&self, t: &mut Thread, class: ClassRef, constant: DynamicConstant<'_>) -> Result<Value, Thrown> {

@@ -8,7 +8,7 @@ use crate::{Context, Exception, MethodRef, Slot, SlotValue, Thread, Thrown};
 /// A reference result is the slot of an object at the moment of return.
 pub type NativeFn = fn(&mut Thread, MethodRef, Args) -> Result<Slot, Thrown>;
 
-/// A shortcut for a method, native or not, that runs without a frame. It cannot collect, block or throw: where that is
+/// A fast path for a method, native or not, that runs without a frame. It cannot collect, block or throw: where that is
 /// needed it returns `None`, having changed nothing, and the method's real body runs.
 pub type Intrinsic = fn(&Context, Args) -> Option<Slot>;
 
@@ -18,6 +18,8 @@ pub type Intrinsic = fn(&Context, Args) -> Option<Slot>;
 pub struct Args(*const Slot);
 
 impl Args {
+    /// The arguments that start at `first`.
+    ///
     /// # Safety
     /// `first` points to the arguments of a running call, and the result is used only during that call and only as the
     /// callee's descriptor allows.
@@ -26,7 +28,7 @@ impl Args {
         Self(first)
     }
 
-    /// Where they are on the Java stack.
+    /// The address of the first argument on the Java stack.
     #[inline]
     pub(crate) fn address(self) -> usize {
         self.0 as usize

@@ -25,7 +25,8 @@ impl Global {
     fn new(context: &Context, object: Obj<'_>, weak: bool) -> Self {
         let runtime = context.runtime();
         let mut globals = runtime.roots.globals.lock();
-        let (root, index) = (Root::default(), globals.len());
+        let root = Root::default();
+        let index = globals.len();
         // SAFETY: the collector visits every global.
         unsafe { root.set(object.raw()) };
         globals.push(Box::new(GlobalCell { root, weak, index: index.into() }));
@@ -44,7 +45,7 @@ impl Global {
         self.0.weak
     }
 
-    /// Ends the reference.
+    /// Drops the reference. A global that is not released stays until the runtime ends.
     pub fn release(self, context: &Context) {
         let runtime = context.runtime();
         let mut globals = runtime.roots.globals.lock();
@@ -60,6 +61,8 @@ impl Global {
         NonNull::from(&*self.0).cast()
     }
 
+    /// The inverse of [`Global::into_raw`].
+    ///
     /// # Safety
     /// `raw` came from [`Global::into_raw`], and no copy of it has been released.
     pub unsafe fn from_raw(raw: NonNull<()>) -> Self {

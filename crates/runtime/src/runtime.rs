@@ -99,7 +99,7 @@ pub struct Runtime {
     pub(crate) library: Library,
     /// Whether [`Runtime::standalone`] has made it.
     pub(crate) is_standalone: bool,
-    /// Tells hidden classes of one name apart.
+    /// The suffix of the next hidden class's name.
     pub(crate) next_hidden_suffix: AtomicU64,
     pub(crate) classes: ClassTable,
     pub(crate) archived: OnceLock<ArchivedClasses>,
@@ -108,6 +108,7 @@ pub struct Runtime {
     pub(crate) throwable: OnceLock<ClassRef>,
     /// The size of a mirror without its class's static fields.
     pub(crate) mirror_size: AtomicU32,
+    /// Whether bootstrapping has come far enough for the library to fill the fields of each new mirror.
     pub(crate) mirrors_filled: AtomicBool,
     pub(crate) boot_loader: Box<Loader>,
     pub(crate) loaders: Mutex<hashbrown::HashMap<LoaderId, Box<Loader>>>,
@@ -115,7 +116,7 @@ pub struct Runtime {
     pub(crate) dependencies: Dependencies,
     pub(crate) constraints: Mutex<Constraints<ClassRef>>,
     pub(crate) modules: RwLock<Modules>,
-    /// Stands for every class's initialization lock (JVMS §5.5).
+    /// The initialization lock (JVMS §5.5), which all classes share.
     pub(crate) initialization: (Mutex<()>, Condvar),
     pub(crate) gc_locker: GcLocker,
     pub(crate) roots: RootRegistry,
@@ -134,6 +135,7 @@ impl Runtime {
     /// - it keeps to the rule of [`Meta`], and uses no pointer after the runtime is dropped;
     /// - it gives this runtime no class, object or root of another;
     /// - each class that is trusted, or that `config` leaves unverified, would pass verification;
+    /// - it does not swap two [`crate::Thread`]s, and gives a thread only such roots as `library` expects there;
     /// - `library` keeps the contracts of its traits, and its natives fit their descriptors.
     pub unsafe fn with_library(
         config: Config,
@@ -150,7 +152,9 @@ impl Runtime {
         is_standalone: bool,
     ) -> Result<Self, StartError> {
         let heap = Heap::new(config.heap)?;
-        config.collector_threads.inspect(|&threads| heap.set_collector_threads(threads));
+        if let Some(threads) = config.collector_threads {
+            heap.set_collector_threads(threads);
+        }
         Ok(Self {
             heap,
             config,

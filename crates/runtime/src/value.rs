@@ -53,7 +53,7 @@ impl Value {
         }
     }
 
-    /// The value without its type. A reference is stale after a collection.
+    /// The value as an untyped slot. A reference in it is stale after a collection.
     pub fn to_slot(self, context: &Context) -> Slot {
         match self {
             Self::Void => Slot(0),

@@ -53,7 +53,8 @@ pub(crate) fn poll(t: &mut Thread, at: Position, _: u64) -> Slow {
     t.check_async_exception()?;
     // The frame is past the limit if it is in the reserved zone, or a virtual thread has come back with it.
     t.check_java_stack(at.fp.address())?;
-    t.admit_frame(at.fp.address());
+    // SAFETY: the frame has just been accepted.
+    unsafe { t.admit_frame(at.fp.address()) };
     Ok(at.again())
 }
 

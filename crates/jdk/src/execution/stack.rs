@@ -54,7 +54,9 @@ impl<'t> Stack<'t> {
         match self {
             Self::Running(thread) | Self::Platform(thread) => thread.held_locks(),
             Self::Parked(context, continuation) => {
-                continuations::parked(context, continuation).map(|(_, it)| it.held_locks(context)).unwrap_or_default()
+                let Some((_, stack)) = continuations::parked(context, continuation) else { return Vec::new() };
+                // SAFETY: these are the arrays of a parked continuation.
+                unsafe { stack.held_locks(context) }
             }
         }
     }

@@ -123,7 +123,8 @@ pub(super) fn unmount_to_wait(t: &mut Thread, monitor: Handle, millis: i64) -> R
     let may_wait = t.carries_virtual_thread() && t.holds_lock(t.obj(monitor)) && !is_interrupted(t, false);
     let Some(chunk) = may_wait.then(|| try_park(t)).flatten() else { return Ok(()) };
     TIMEOUT.set(t, current(t), millis);
-    let ticket = t.queue_and_release(t.obj(monitor), current(t));
+    // SAFETY: the thread holds the monitor, and its frames run again only once it has acquired it anew.
+    let ticket = unsafe { t.queue_and_release(t.obj(monitor), current(t)) };
     note_queued(t, chunk, t.obj(monitor), ticket, if millis > 0 { TIMED_WAITING } else { WAITING });
     // SAFETY: this is the library's continuation code, and nothing pins the thread where it leaves.
     Err(unsafe { t.leave_continuation() })

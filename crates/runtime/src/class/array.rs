@@ -5,7 +5,7 @@ use ijen_metadata::{BOOLEAN_ARRAY_ID, OBJECT_ARRAY_ID};
 
 use crate::{Class, ClassRef, Exception, Linked, Runtime, Thread, Thrown};
 
-/// JVMS §4.3.2.
+/// The most dimensions that an array type may have (JVMS §4.3.2).
 pub(super) const MAX_DIMENSIONS: usize = 255;
 
 impl Thread {

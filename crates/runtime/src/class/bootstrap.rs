@@ -1,4 +1,4 @@
-//! The first classes.
+//! Loading the core classes of a new runtime.
 
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -35,12 +35,16 @@ impl Thread {
 
         let early = self.loaded_classes();
         runtime.mirrors_filled.store(true, Relaxed);
-        early.into_iter().try_for_each(|class| runtime.library.loaders.fill_mirror(self, class, None))
+        for class in early {
+            runtime.library.loaders.fill_mirror(self, class, None)?;
+        }
+        Ok(())
     }
 
     /// `Class` needs its supertypes, and they need mirrors, so its layout is read ahead of it.
     fn lay_out_mirrors(&mut self) -> Result<(), Thrown> {
-        let (runtime, name) = (self.runtime(), JavaStr::from(MIRROR_CLASS_NAME));
+        let runtime = self.runtime();
+        let name = JavaStr::from(MIRROR_CLASS_NAME);
         let boot = match runtime.library.boot.find_boot_class(&runtime, name) {
             Ok(Some(boot)) => boot,
             Ok(None) => return Err(self.throw(Exception::NoClassDefFoundError, name)),

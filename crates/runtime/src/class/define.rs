@@ -19,7 +19,8 @@ impl Thread {
         self.define_or_adopt(loader, definition, false)
     }
 
-    /// With `adopt`, a class that another thread has defined meanwhile is the result, not an error.
+    /// Defines a class. If the loader has meanwhile got one of that name, that is the result with `adopt`, and
+    /// otherwise an error.
     pub(super) fn define_or_adopt(
         &mut self,
         loader: LoaderRef,
@@ -33,27 +34,30 @@ impl Thread {
         let runtime = self.runtime();
         let transformation = runtime.library.transformer.transform(self, loader, &definition).map(Box::new);
         if let Some(changed) = &transformation {
-            (definition.bytes, definition.trusted) = (changed.bytes.clone(), false);
+            definition.bytes = changed.bytes.clone();
+            definition.trusted = false;
         }
         let fault = Fault::Definition { loader, definition: &definition, transformation: transformation.as_deref() };
-        let outline = runtime
+        let parsed = runtime
             .parse_class(&definition)
             .map_err(|error| self.throw_parse_error(&error, definition.name))
             .map_err(|it| self.blame(it, fault))?;
-        let name = self.choose_name(outline.file(), &definition).map_err(|it| self.blame(it, fault))?;
+        let name = self.choose_name(parsed.file(), &definition).map_err(|it| self.blame(it, fault))?;
         let requester = Requester::Subclass { protection_domain: definition.protection_domain };
         let (superclass, interfaces) =
-            self.load_supertypes(loader, requester, outline.file(), &name).map_err(|it| self.blame(it, fault))?;
+            self.load_supertypes(loader, requester, parsed.file(), &name).map_err(|it| self.blame(it, fault))?;
         if !loader.is_boot() {
             self.check_class_space(definition.bytes.len())?;
         }
-        let is_noted = outline.is_from_index();
-        let derived = runtime.derive(loader, outline, name, &definition, superclass, interfaces);
+        let has_cached_index = parsed.is_from_index();
+        let derived = runtime.derive(loader, parsed, name, &definition, superclass, interfaces);
         let mut class = derived.map_err(|message| self.throw(Exception::LinkageError, message))?;
         let is_mirror = loader.is_boot() && class.name() == MIRROR_CLASS_NAME && runtime.core.get().is_none();
         class.set_id(if is_mirror { MIRROR_CLASS_ID } else { self.reserve_id(&class)? });
         class.set_transformation(transformation);
-        runtime.add_record(RecordKind::ClassIndex.key_of(&class).filter(|_| !is_noted), |out| class.write_index(out));
+        if !has_cached_index {
+            runtime.add_record(RecordKind::ClassIndex.key_of(&class), |out| class.write_index(out));
+        }
         runtime.count_definition();
         let class = self.install(class, definition.protection_domain)?;
         if !definition.trusted {
@@ -69,7 +73,9 @@ impl Thread {
         }
         class.linkage().publish();
         self.emit(Event::Loaded(class));
-        if let Some(object) = loader.object(self).filter(|_| definition.hidden.is_none_or(|hidden| hidden.strong)) {
+        if definition.hidden.is_none_or(|hidden| hidden.strong)
+            && let Some(object) = loader.object(self)
+        {
             runtime.library.loaders.add_class(self, self.root(object), class)?;
         }
         Ok(class)
@@ -99,7 +105,8 @@ impl Thread {
     }
 
     fn choose_name(&mut self, file: &ClassFile, definition: &Definition<'_>) -> Result<Box<[u8]>, Thrown> {
-        let (own, wanted) = (file.name(), definition.name.unwrap_or(file.name()));
+        let own = file.name();
+        let wanted = definition.name.unwrap_or(file.name());
         if definition.hidden.is_some() {
             let suffix = format!(".{:#018x}", self.runtime().next_hidden_suffix.fetch_add(0x400, Relaxed));
             return Ok([&*wanted, suffix.as_bytes()].concat().into());
@@ -112,7 +119,8 @@ impl Thread {
         Ok(own.0.into())
     }
 
-    /// Steps 3 and 4. HotSpot asks for the interfaces first, and loaders can tell.
+    /// Loads the direct supertypes (JVMS §5.3.5 steps 3 and 4). HotSpot asks for the interfaces first, and loaders can
+    /// tell.
     fn load_supertypes(
         &mut self,
         loader: LoaderRef,
@@ -141,8 +149,8 @@ impl Thread {
         let class = Dotted(class);
         let fault = match (as_interface, supertype.is_interface()) {
             (true, false) => {
-                let place = self.whereabouts(supertype);
-                format!("class {class} can not implement {supertype}, because it is not an interface ({place})")
+                let location = self.whereabouts(supertype);
+                format!("class {class} can not implement {supertype}, because it is not an interface ({location})")
             }
             (false, true) => format!("class {class} has interface {supertype} as super class"),
             (false, false) if supertype.flags().contains(ClassFlags::FINAL) => {
@@ -179,7 +187,9 @@ impl Thread {
     /// Puts a class in the table and gives it a mirror, whose handle keeps it alive until it is published.
     pub(super) fn install(&mut self, class: Box<Class>, protection_domain: Option<Handle>) -> Result<ClassRef, Thrown> {
         let runtime = self.runtime();
-        class.loader().object(self).map(|object| self.root(object));
+        if let Some(loader_object) = class.loader().object(self) {
+            self.root(loader_object);
+        }
         // SAFETY: its id has been reserved for it, and the class that had that before has no objects.
         let class = unsafe { runtime.register_class(class) };
         let allocated = self.allocate(MIRROR_CLASS_ID, class.mirror_size() as usize, None).map(|mirror| {
@@ -191,7 +201,7 @@ impl Thread {
             }
             mirror.raw()
         });
-        // SAFETY: nothing has seen the class.
+        // SAFETY: the class table gives out no class that lacks a mirror, so nothing refers to this one.
         let mirror = self.root_new(allocated.inspect_err(|_| unsafe { runtime.classes.remove(class.id()) })?);
         // SAFETY: the class is in the table, and had no mirror.
         unsafe { self.fill_root(&class.mirror_root(), self.obj(mirror)) };

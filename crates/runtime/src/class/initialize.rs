@@ -49,8 +49,14 @@ impl Thread {
         // SAFETY: the class is linked, this thread is initializing it, and the method takes nothing.
         let Some(Err(thrown)) = initializer.map(|initializer| unsafe { self.call_unchecked(initializer, &[]) }) else {
             self.finish(class, ClassState::Initialized);
-            // SAFETY: it has ended, and nothing can call an initializer (JVMS §2.9.2).
-            initializer.inspect(|&initializer| unsafe { self.runtime().engine.retire(&self.runtime(), initializer) });
+            // A standalone runtime frees no code, as safe code may have borrowed it from the method.
+            let runtime = self.runtime();
+            if let Some(initializer) = initializer
+                && !runtime.is_standalone
+            {
+                // SAFETY: it has ended, and nothing can call an initializer (JVMS §2.9.2).
+                unsafe { runtime.engine.retire(&runtime, initializer) };
+            }
             self.emit(Event::Initialized(class));
             return Ok(());
         };
@@ -63,7 +69,8 @@ impl Thread {
         Err(self.blame(thrown, Fault::Erroneous(class)))
     }
 
-    /// Steps 1, 2, 5 and 6.
+    /// Waits for any other thread that is initializing the class, and claims it if it is still to do (steps 1, 2, 5 and
+    /// 6).
     fn claim(&mut self, class: ClassRef) -> Claim {
         let runtime = self.runtime();
         let (lock, changed) = &runtime.initialization;
@@ -87,7 +94,7 @@ impl Thread {
         }
     }
 
-    /// Step 7.
+    /// Initializes the superclass, and the superinterfaces that have default methods (step 7).
     fn initialize_supertypes(&mut self, class: ClassRef) -> Result<(), Thrown> {
         if class.is_interface() {
             return Ok(());

@@ -20,17 +20,18 @@ impl Thread {
         let Some(mut permitted) = supertype.own_file().permitted_subclasses() else { return Ok(()) };
         let runtime = self.runtime();
         let reason = if runtime.module_of(class) != runtime.module_of(supertype) {
-            let place = |class: ClassRef| {
+            let describe = |class: ClassRef| {
                 let module = self.module_name(class).unwrap_or_else(|| "unnamed module".to_owned());
                 format!("{class} is in module '{module}' with loader {}", class.loader())
             };
-            format!("Failed same module check: subclass {}, and sealed class {}", place(class), place(supertype))
+            format!("Failed same module check: subclass {}, and sealed class {}", describe(class), describe(supertype))
         } else if !class.flags().contains(ClassFlags::PUBLIC) && !class.shares_package(&supertype) {
-            let place = |class: ClassRef| {
+            let describe = |class: ClassRef| {
                 let package = if class.package().is_empty() { "unnamed".into() } else { JavaStr(class.package()) };
                 format!("{class} is in package '{package}' with classloader {}", class.loader())
             };
-            let (own, other) = (place(class), place(supertype));
+            let own = describe(class);
+            let other = describe(supertype);
             format!("Failed same package check: non-public subclass {own}, and sealed class {other}")
         } else if !permitted.any(|it| supertype.own_file().pool.class_name(it) == class.name()) {
             format!("Failed listed permitted subclass check: class {class} is not a permitted subclass of {supertype}")
@@ -50,11 +51,12 @@ impl Thread {
     fn check_final_methods(&mut self, class: ClassRef) -> Result<(), Thrown> {
         let unrelated = MethodFlags::STATIC | MethodFlags::PRIVATE;
         for superclass in class.superclasses().skip(1) {
-            for sealed in
+            for final_method in
                 superclass.methods().filter(|it| it.flags() & (unrelated | MethodFlags::FINAL) == MethodFlags::FINAL)
             {
-                let (name, descriptor) = (sealed.name(), sealed.descriptor());
-                let visible = sealed.flags().intersects(MethodFlags::PUBLIC | MethodFlags::PROTECTED)
+                let name = final_method.name();
+                let descriptor = final_method.descriptor();
+                let visible = final_method.flags().intersects(MethodFlags::PUBLIC | MethodFlags::PROTECTED)
                     || class.shares_package(&superclass);
                 if visible
                     && class.declared_method(name, descriptor).is_some_and(|own| !own.flags().intersects(unrelated))
@@ -72,6 +74,15 @@ impl Thread {
         if class.state() != ClassState::Loaded {
             return Ok(());
         }
+        // The verifier takes a class's own name to mean that class, which is false of a rejected duplicate.
+        if self.runtime().is_standalone
+            && !class.is_published()
+            && class.loader().find_loaded(class.name()) != Some(class)
+        {
+            return Err(
+                self.throw(Exception::LinkageError, format_args!("the definition of {class} has not succeeded"))
+            );
+        }
         self.check_native_stack()?;
         for supertype in class.superclass().iter().chain(class.interfaces()) {
             self.link(*supertype)?;
@@ -84,7 +95,8 @@ impl Thread {
         })
     }
 
-    /// Static fields start as zero with the mirror; this sets those with a `ConstantValue` (JVMS §4.7.2).
+    /// Preparation (JVMS §5.4.2). Static fields start as zero with the mirror; this sets those with a `ConstantValue`
+    /// (JVMS §4.7.2).
     fn prepare(&mut self, class: ClassRef) -> Result<(), Thrown> {
         let mut constants = Vec::new();
         for field in class.fields().filter(|field| field.is_static()) {

@@ -14,6 +14,9 @@ use crate::{
 impl Context {
     /// Makes the record for a `ClassLoader`; the library does so once for each. Messages about conflicts between
     /// loaders give `parent_name`. See [`crate::BootClasses::is_unchecked`] for `generates_accessors`.
+    ///
+    /// # Panics
+    /// In a standalone runtime. It has no `ClassLoader` to keep other loaders from defining `java.lang` classes.
     pub fn register_loader(
         &self,
         object: Obj<'_>,
@@ -22,6 +25,7 @@ impl Context {
         generates_accessors: bool,
     ) -> LoaderRef {
         let runtime = self.runtime();
+        assert!(!runtime.is_standalone, "a standalone runtime has only the boot loader");
         let id = LoaderId(runtime.next_loader.fetch_add(1, Relaxed));
         let mut loaders = runtime.loaders.lock();
         let mut record = Loader::new(id, name);
@@ -89,10 +93,12 @@ impl Thread {
         if name.starts_with(b"[") {
             return self.find_array_class(loader, name);
         }
-        self.scope(|t| if loader.is_boot() { t.find_boot_class(name) } else { t.ask_loader(loader, name) })
+        self.scope(
+            |t| if loader.is_boot() { t.find_boot_class(name) } else { t.load_through_user_loader(loader, name) },
+        )
     }
 
-    /// JVMS §5.3.3.
+    /// Loads an array class (JVMS §5.3.3).
     fn find_array_class(&mut self, loader: LoaderRef, name: JavaStr<'_>) -> Result<Option<ClassRef>, Thrown> {
         let dimensions = name.iter().take_while(|&&byte| byte == b'[').count();
         let element = match &name.0[dimensions..] {
@@ -106,7 +112,7 @@ impl Thread {
         element.map(|element| (0..dimensions).try_fold(element, |class, _| self.array_class(class))).transpose()
     }
 
-    /// JVMS §5.3.1.
+    /// Loads a class with the boot loader (JVMS §5.3.1).
     fn find_boot_class(&mut self, name: JavaStr<'_>) -> Result<Option<ClassRef>, Thrown> {
         let runtime = self.runtime();
         self.emit(Event::Asked { loader: runtime.boot_loader(), name });
@@ -124,8 +130,8 @@ impl Thread {
         self.define_or_adopt(runtime.boot_loader(), definition, true).map(Some)
     }
 
-    /// JVMS §5.3.2.
-    fn ask_loader(&mut self, loader: LoaderRef, name: JavaStr<'_>) -> Result<Option<ClassRef>, Thrown> {
+    /// Loads a class by calling a user-defined loader (JVMS §5.3.2).
+    fn load_through_user_loader(&mut self, loader: LoaderRef, name: JavaStr<'_>) -> Result<Option<ClassRef>, Thrown> {
         self.check_circularity(loader, name)?;
         self.emit(Event::Asked { loader, name });
         let answer = self.runtime().library.loaders.load_class(self, loader, name);
@@ -152,21 +158,25 @@ impl Thread {
             return Ok(unsafe { loader.record(class) }.err());
         };
         drop(constraints);
-        let (kind, other) = (class.kind_word(), violation.existing);
-        let (other_kind, other_loader, place) = (other.kind_word(), other.loader(), self.lineage(other));
+        let kind = class.kind_word();
+        let other = violation.existing;
+        let other_kind = other.kind_word();
+        let other_loader = other.loader();
+        let location = self.lineage(other);
         let thrown = self.throw(
             Exception::LinkageError,
             format_args!(
                 "loader constraint violation: loader {loader} wants to load {kind} {class}. A different {other_kind} \
-                 with the same name was previously loaded by {other_loader}. ({place})"
+                 with the same name was previously loaded by {other_loader}. ({location})"
             ),
         );
         Err(self.blame(thrown, Fault::Bound { loader, class, existing: other }))
     }
 
     pub(super) fn throw_duplicate(&mut self, loader: LoaderRef, existing: ClassRef) -> Thrown {
-        let (kind, place) = (existing.kind_word(), self.lineage(existing));
-        let message = format!("loader {loader} attempted duplicate {kind} definition for {existing}. ({place})");
+        let kind = existing.kind_word();
+        let location = self.lineage(existing);
+        let message = format!("loader {loader} attempted duplicate {kind} definition for {existing}. ({location})");
         self.throw(Exception::LinkageError, message)
     }
 }

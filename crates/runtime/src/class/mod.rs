@@ -1,13 +1,14 @@
-//! A class's way from bytes to initialization (JVMS §5.3 to §5.5).
+//! Loading, linking and initializing classes (JVMS §5.3 to §5.5).
 
 mod array;
 mod bootstrap;
 mod circularity;
 mod define;
+mod describe;
 mod initialize;
 mod link;
 mod loader;
 mod query;
 mod redefine;
-mod transcript;
+mod verification_dependencies;
 mod verify;

@@ -1,4 +1,4 @@
-//! Going between objects, ids and classes.
+//! Finding the class of an object, of a mirror or of an id.
 
 use ijen_heap::layout::MIRROR_CLASS;
 use ijen_heap::{ClassId, Obj};
@@ -63,7 +63,11 @@ impl Context {
     pub fn loaded_classes(&self) -> Vec<ClassRef> {
         let mut classes = Vec::new();
         self.runtime().materialize_all();
-        self.runtime().classes.for_each(|class| classes.extend(class.is_published().then_some(class)));
+        self.runtime().classes.for_each(|class| {
+            if class.is_published() {
+                classes.push(class);
+            }
+        });
         classes
     }
 }

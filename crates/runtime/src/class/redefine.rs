@@ -13,7 +13,9 @@ use crate::{Assumption, Class, ClassRef, Context, Exception, Linked, Runtime, Th
 impl Context {
     /// The newest version of a class, which a handle keeps alive to the end of the scope.
     pub fn hold_newest_version(&self, class: ClassRef) -> ClassRef {
-        class.replacement().inspect(|&version| _ = self.root(self.mirror(version))).unwrap_or(class)
+        let Some(version) = class.replacement() else { return class };
+        self.root(self.mirror(version));
+        version
     }
 }
 
@@ -81,7 +83,7 @@ impl Thread {
         Ok(())
     }
 
-    /// The handle to the version's mirror keeps it alive to the end of the scope.
+    /// Checks and verifies a new class file, and builds its version. A handle keeps that alive to the end of the scope.
     fn make_version(&mut self, class: ClassRef, change: Transformation) -> Result<ClassRef, Thrown> {
         let runtime = self.runtime();
         let mut file = ClassFile::parse(change.bytes.clone(), &runtime.config.parse_options(false))
@@ -108,7 +110,7 @@ impl Thread {
 /// Checks that only bodies have changed, and puts the methods in their old order. The error is the change that was
 /// attempted, in HotSpot's words.
 fn align(new: &mut ClassFile, old: &ClassFile) -> Result<(), &'static str> {
-    let require = |holds: bool, change| holds.then_some(()).ok_or(change);
+    let require = |holds: bool, change| if holds { Ok(()) } else { Err(change) };
     let same_supertypes = new.super_name() == old.super_name() && new.interface_names().eq(old.interface_names());
     require(same_supertypes, "change superclass or interfaces")?;
     require(

@@ -4,7 +4,7 @@ use ijen_archive::Key;
 use ijen_classfile::{ClassFile, JavaStr};
 use ijen_verifier::{Failure, Hierarchy, JavaError};
 
-use super::transcript::{self, Transcriber};
+use super::verification_dependencies::{self, DependencyRecorder};
 use crate::ClassRef;
 use crate::tables::cache::RecordKind;
 use crate::{Event, Exception, Fault, Handle, MethodRef, Thread, Thrown, Uncaught, Verification};
@@ -13,15 +13,16 @@ use crate::{Event, Exception, Fault, Handle, MethodRef, Thread, Thrown, Uncaught
 type Caught = Result<Handle, Uncaught>;
 
 /// Answers the verifier by loading through the class's own loader, which then keeps the answers alive.
-struct Loading<'t> {
+struct LoaderHierarchy<'t> {
     thread: &'t mut Thread,
     class: ClassRef,
     method: Option<MethodRef>,
-    /// The name that could not be loaded as a transcript was repeated. The loader is not asked for it twice.
-    refused: Option<(Vec<u8>, Caught)>,
+    /// The class that failed to load while cached dependencies were checked, with the error. The loader is not asked
+    /// twice.
+    failed_load: Option<(Vec<u8>, Caught)>,
 }
 
-impl Hierarchy for Loading<'_> {
+impl Hierarchy for LoaderHierarchy<'_> {
     type Class = ClassRef;
     type Error = Caught;
 
@@ -30,10 +31,12 @@ impl Hierarchy for Loading<'_> {
     }
 
     fn load(&mut self, name: JavaStr<'_>) -> Result<ClassRef, Caught> {
-        if let Some((_, caught)) = self.refused.take_if(|(refused, _)| refused == name.0) {
+        if let Some((_, caught)) = self.failed_load.take_if(|(failed_load, _)| failed_load == name.0) {
             return Err(caught);
         }
-        self.method.inspect(|&method| self.thread.emit(Event::VerifierNeeds { method, name }));
+        if let Some(method) = self.method {
+            self.thread.emit(Event::VerifierNeeds { method, name });
+        }
         self.thread.load_class_for(self.class, name).map_err(|thrown| self.thread.take_exception(thrown))
     }
 
@@ -70,7 +73,10 @@ impl Thread {
     /// Verifies every method of a loaded class, whatever the settings, and gives the first failure of each that has
     /// one. It neither links the class nor leaves an exception pending.
     pub fn verification_failures(&mut self, class: ClassRef) -> Vec<Failure<Caught>> {
-        ijen_verifier::failures(class.own_file(), &mut Loading { thread: self, class, method: None, refused: None })
+        ijen_verifier::failures(
+            class.own_file(),
+            &mut LoaderHierarchy { thread: self, class, method: None, failed_load: None },
+        )
     }
 
     pub(super) fn verify(&mut self, class: ClassRef) -> Result<(), Thrown> {
@@ -89,7 +95,7 @@ impl Thread {
         }
     }
 
-    /// What an agent supplies is not the library's own, whichever loader the class has.
+    /// Verifies a redefinition. An agent's class file is untrusted, whichever loader the class has.
     pub(super) fn verify_new_version(&mut self, class: ClassRef, file: &ClassFile) -> Result<(), Thrown> {
         if self.runtime().config.verification == Verification::None {
             Ok(())
@@ -102,20 +108,23 @@ impl Thread {
         if class.is_unchecked() {
             return Ok(());
         }
-        let (runtime, mut loading) = (self.runtime(), Loading { thread: self, class, method: None, refused: None });
-        if let Some(mut note) = key.and_then(|key| runtime.find_record(key)) {
-            match transcript::is_repeated(&mut loading, note.bytes()) {
+        let runtime = self.runtime();
+        let mut hierarchy = LoaderHierarchy { thread: self, class, method: None, failed_load: None };
+        if let Some(mut record) = key.and_then(|key| runtime.find_record(key)) {
+            match verification_dependencies::still_hold(&mut hierarchy, record.bytes()) {
                 Ok(true) => return Ok(()),
                 Ok(false) => {}
-                Err(refused) => loading.refused = Some(refused),
+                Err(failed_load) => hierarchy.failed_load = Some(failed_load),
             }
         }
-        let mut transcriber = Transcriber::new(&mut loading, key.is_some());
-        let Err(failure) = ijen_verifier::verify(file, &mut transcriber) else {
-            transcriber.finish().inspect(|transcript| runtime.add_record(key, |out| out.bytes(transcript.as_bytes())));
+        let mut recorder = DependencyRecorder::new(&mut hierarchy, key.is_some());
+        let Err(failure) = ijen_verifier::verify(file, &mut recorder) else {
+            if let Some(dependencies) = recorder.finish() {
+                runtime.add_record(key, |out| out.bytes(dependencies.as_bytes()));
+            }
             return Ok(());
         };
-        let method = failure.fault().map_or(loading.method, |fault| class.method_at(fault.method));
+        let method = failure.fault().map_or(hierarchy.method, |fault| class.method_at(fault.method));
         let thrown = match &failure {
             Failure::Hierarchy(caught) => self.rethrow(caught.clone()),
             Failure::Fault(fault) => match fault.java_error() {

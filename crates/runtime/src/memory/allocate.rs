@@ -6,16 +6,16 @@ use std::sync::atomic::fence;
 use ijen_classfile::BasicType;
 use ijen_heap::layout::{ARRAY_LENGTH, CLASS_SHIFT, array_size};
 use ijen_heap::{ClassId, Obj, Primitive, RawRef, Request};
-
-use super::collect::Refusal;
 use ijen_metadata::MIRROR_CLASS_ID;
 
+use super::collect::Refusal;
 use crate::{ClassRef, ClassState, Context, Exception, Handle, Thread, Thrown, Trigger};
 
 /// The longest array, as on HotSpot.
 pub const MAX_ARRAY_LENGTH: i32 = i32::MAX - 2;
 
-/// An instance lets its class's methods run, and a mirror has a size of its own.
+/// Panics unless the class may have an ordinary instance. An instance lets its class's methods run, so the class must
+/// be verified or trusted; and a mirror has a size of its own.
 #[inline]
 fn assert_instantiable(class: ClassRef) {
     let is_safe_to_run = class.state() != ClassState::Loaded || class.is_trusted();
@@ -51,8 +51,10 @@ impl Context {
 
     /// Gives the thread's buffer room for `units` × 8 bytes, unless that would need a collection.
     pub fn make_room(&self, units: usize) {
-        // SAFETY: no collection starts while this thread runs.
-        _ = u32::try_from(units).map(|units| self.change_buffer(|tlab| unsafe { self.heap().make_room(tlab, units) }));
+        if let Ok(units) = u32::try_from(units) {
+            // SAFETY: no collection starts while the context is borrowed.
+            self.change_buffer(|tlab| unsafe { self.heap().make_room(tlab, units) });
+        }
     }
 
     /// Makes an instance of an initialized, concrete class, unless that would need a collection.
@@ -75,8 +77,15 @@ impl Context {
 impl Thread {
     pub(crate) fn allocate(&mut self, class: ClassId, bytes: usize, length: Option<u32>) -> Result<Obj<'_>, Thrown> {
         let in_buffer = u32::try_from(bytes / 8).ok().and_then(|units| self.tlab.bump(units));
-        let Some(raw) = in_buffer.or_else(|| self.find_memory(bytes).inspect(|_| self.count_allocation(bytes))) else {
-            return Err(self.throw(Exception::OutOfMemoryError, "Java heap space"));
+        let raw = match in_buffer {
+            Some(raw) => raw,
+            None => {
+                let Some(raw) = self.find_memory(bytes) else {
+                    return Err(self.throw(Exception::OutOfMemoryError, "Java heap space"));
+                };
+                self.count_allocation(bytes);
+                raw
+            }
         };
         // SAFETY: the memory is this thread's, and nothing has collected since it was given.
         unsafe {

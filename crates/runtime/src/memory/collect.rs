@@ -35,7 +35,7 @@ impl Thread {
         self.after_locked_sections(attempt).ok_or(Refusal::Locked)?.ok_or(Refusal::Raced)
     }
 
-    /// Stops the world, collects the whole heap, and shows `work` every live object. It waits for as long as native code
+    /// Stops the world, collects the whole heap, and gives `work` every live object. It waits for as long as native code
     /// holds objects in place.
     pub fn inspect_heap<T>(
         &mut self,
@@ -56,18 +56,22 @@ impl Thread {
     }
 }
 
-/// The caller holds no [`Obj`]. `None` if native code holds objects in place.
+/// Runs a collection, or returns `None` if native code holds objects in place. The caller must hold no [`Obj`].
 fn collect(context: &Context, world: &World, request: Request) -> Option<Outcome> {
     let runtime = &*context.runtime();
     if !runtime.gc_locker.admit_collection() {
         return None;
     }
-    world.threads().for_each(|thread| thread.change_buffer(Tlab::reset));
+    for thread in world.threads() {
+        thread.change_buffer(Tlab::reset);
+    }
     let mut roots = RootSet { runtime, world, marked_loaders: HashSet::new() };
     // SAFETY: the world is stopped, no buffer is in use, and `roots` shows every reference outside the heap.
     let outcome = unsafe { runtime.heap.collect(request, &mut roots) };
     let young_start = runtime.heap.young_start();
-    world.threads().for_each(|thread| thread.young_start.set(young_start));
+    for thread in world.threads() {
+        thread.young_start.set(young_start);
+    }
     runtime.engine.free_unused_code(world);
     runtime.library.references.collected(context, outcome.references_enqueued);
     Some(outcome)
@@ -78,6 +82,9 @@ struct RootSet<'a> {
     world: &'a World,
     marked_loaders: HashSet<LoaderId>,
 }
+
+// SAFETY: the collector lends the roots to one of its workers at a time, while the thread that has the world waits.
+unsafe impl Send for RootSet<'_> {}
 
 impl Roots for RootSet<'_> {
     fn strong(&mut self, phase: Phase, visit: &mut dyn FnMut(&mut RawRef)) {
@@ -113,11 +120,6 @@ impl Roots for RootSet<'_> {
                         ControlFlow::Continue(())
                     });
                 }
-                if runtime.is_standalone {
-                    for loader in runtime.loaders.lock().values() {
-                        visit(&mut loader.object_root().raw());
-                    }
-                }
             }
             // `weak` updates the roots of the classes that survive.
             Phase::Update => {}
@@ -127,10 +129,15 @@ impl Roots for RootSet<'_> {
     /// JLS §12.7: a class lives and dies with its loader, which keeps alive whatever its classes may have resolved.
     fn class(&mut self, id: ClassId, mark: &mut dyn FnMut(RawRef)) {
         let Some(class) = self.runtime.classes.get(id) else { return };
-        class.linkage().pinned.lock().iter().for_each(|root| mark(root.raw()));
+        for root in class.linkage().pinned.lock().iter() {
+            mark(root.raw());
+        }
         mark(class.loader().object_root().raw());
         let mut mark_class = |class: ClassRef| mark(class.mirror_root().raw());
-        [class].into_iter().chain(class.referenced_classes()).for_each(&mut mark_class);
+        mark_class(class);
+        for referenced in class.referenced_classes() {
+            mark_class(referenced);
+        }
         let loader = class.loader();
         if !loader.is_boot() && self.marked_loaders.insert(loader.id()) {
             loader.for_each_class(mark_class);

@@ -1,4 +1,4 @@
-//! Digest hashes, and the random numbers that they come from.
+//! Identity hashes, and the random numbers that they come from.
 
 use std::sync::atomic::Ordering::Relaxed;
 

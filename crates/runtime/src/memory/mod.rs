@@ -2,13 +2,14 @@
 
 mod allocate;
 mod collect;
+mod fields;
 mod gc_locker;
 mod hash;
-mod reach;
+mod root_kinds;
 mod strings;
 mod text;
 mod unload;
 
 pub use allocate::MAX_ARRAY_LENGTH;
-pub use reach::RootKind;
+pub use root_kinds::RootKind;
 pub use text::Text;

@@ -95,7 +95,8 @@ impl Thread {
 
     /// The interned `String` with these characters.
     pub fn intern<'a>(&mut self, text: impl Into<Text<'a>>) -> Result<Handle, Thrown> {
-        let (runtime, text) = (self.runtime(), text.into());
+        let runtime = self.runtime();
+        let text = text.into();
         if let Some(known) = self.find_interned(&runtime.strings.table.lock(), &text, text.short_hash()) {
             return Ok(self.root(known));
         }

@@ -7,14 +7,16 @@ use ijen_loader::LoaderId;
 use crate::{Assumption, ClassRef, Linked, Runtime};
 
 impl Runtime {
-    /// Updates the roots of the others.
+    /// Frees the unreachable classes and loaders after a full collection, and updates the roots of the others.
     pub(super) fn sweep_classes(&self, forward: &dyn Fn(RawRef) -> Option<RawRef>) {
         let mut dead = HashSet::new();
         self.classes.for_each(|class| {
             // SAFETY: the world is stopped, and this is the collector's function.
             if unsafe { class.mirror_root().forward(forward) } {
-                // SAFETY: the world is stopped, and this is the collector's function.
-                class.linkage().pinned.lock().iter().for_each(|root| _ = unsafe { root.forward(forward) });
+                for root in class.linkage().pinned.lock().iter() {
+                    // SAFETY: as for the mirror.
+                    unsafe { root.forward(forward) };
+                }
             } else {
                 dead.insert(class.id());
             }
@@ -29,8 +31,10 @@ impl Runtime {
         // SAFETY: the world is stopped, and the dead classes are freed only below.
         unsafe { self.break_assumptions(&dead.iter().copied().map(Assumption::StaysLoaded).collect()) };
         let lives = |class: ClassRef| !dead.contains(&class.id());
-        // SAFETY: the collection has not reached those classes, and no code refers to them any more.
-        loaders.values().for_each(|loader| unsafe { loader.retain_classes(lives) });
+        for loader in loaders.values() {
+            // SAFETY: the other classes are being unloaded.
+            unsafe { loader.retain_classes(lives) };
+        }
         self.constraints.lock().retain(|id| id == LoaderId::BOOT || loaders.contains_key(&id), lives);
         self.classes.for_each(|class| {
             if !lives(class) && class.is_published() {
@@ -39,8 +43,12 @@ impl Runtime {
                 }
             }
         });
-        // SAFETY: the collection has not reached those classes, and no code refers to them any more.
-        dead.iter().for_each(|&id| unsafe { self.classes.remove(id) });
-        dead_loaders.iter().for_each(|(id, _)| self.modules.write().remove_loader(*id));
+        for &id in &dead {
+            // SAFETY: the collection has not reached those classes, and no code refers to them any more.
+            unsafe { self.classes.remove(id) };
+        }
+        for (id, _) in &dead_loaders {
+            self.modules.write().remove_loader(*id);
+        }
     }
 }

@@ -21,13 +21,16 @@ impl Context {
             return Some(Denial::NotPublic);
         }
         let runtime = self.runtime();
-        let (from_module, to_module) = (runtime.module_of(from), runtime.module_of(to));
+        let from_module = runtime.module_of(from);
+        let to_module = runtime.module_of(to);
         let denial = runtime.modules.read().check_access(from_module, to_module, to.package()).err()?;
         let describe = |class: ClassRef| match self.module_name(class) {
             Some(name) => format!("module {name}"),
             None => runtime.library.loaders.unnamed_module_name(self, class.loader()),
         };
-        let (user, owner, package) = (describe(from), describe(to), Dotted(JavaStr(to.package())));
+        let user = describe(from);
+        let owner = describe(to);
+        let package = Dotted(JavaStr(to.package()));
         let reason = match denial {
             AccessDenial::NotRead => format!("{user} does not read {owner}"),
             AccessDenial::NotExported => format!("{owner} does not export {package} to {user}"),
@@ -111,13 +114,13 @@ impl Thread {
             (MethodFlags::PRIVATE, "private "),
         ];
         let modifiers: String = words.iter().filter(|(flag, _)| flags.contains(*flag)).map(|(_, word)| *word).collect();
-        let places = self.joint_whereabouts(from, holder);
+        let locations = self.joint_whereabouts(from, holder);
         let faults: Vec<_> = [&from, &holder].iter().filter_map(|class| class.nest_fault()).collect();
         let is_about_nests = flags.contains(MethodFlags::PRIVATE) && !faults.is_empty();
         let nests = if is_about_nests { format!(", ({})", faults.join(", ")) } else { String::new() };
         let thrown = self.throw(
             Exception::IllegalAccessError,
-            format_args!("class {from} tried to access {modifiers}{member} ({places}){nests}"),
+            format_args!("class {from} tried to access {modifiers}{member} ({locations}){nests}"),
         );
         self.blame(thrown, Fault::DeclaringClass(holder))
     }
@@ -135,13 +138,13 @@ impl Thread {
         if flags.contains(MethodFlags::PRIVATE) {
             return Ok(self.nest_host(from)? == self.nest_host(holder)?);
         }
-        let is_family = flags.contains(MethodFlags::PROTECTED)
+        let is_protected_access = flags.contains(MethodFlags::PROTECTED)
             && !from.is_interface()
             && from.is_subtype_of(holder)
             && (flags.contains(MethodFlags::STATIC)
                 || named == holder
                 || from.is_subtype_of(named)
                 || named.is_subtype_of(from));
-        Ok(is_family || from.shares_package(&holder))
+        Ok(is_protected_access || from.shares_package(&holder))
     }
 }

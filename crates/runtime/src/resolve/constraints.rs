@@ -12,14 +12,14 @@ use crate::{
 /// of `java/`: the platform loader defines some, and the boot loader's path may hold others of the same names.
 const BOOT_PACKAGES: [&[u8]; 3] = [b"java/lang/", b"java/util/", b"java/io/"];
 
-/// The class that a type needs agreement on.
-fn disputable(descriptor: FieldType<'_>) -> Option<JavaStr<'_>> {
+/// The name of the class on which two loaders must agree to share a type; `None` if they always do.
+fn constrained_name(descriptor: FieldType<'_>) -> Option<JavaStr<'_>> {
     descriptor.element().class_name().filter(|name| !BOOT_PACKAGES.iter().any(|package| name.starts_with(package)))
 }
 
-fn disputable_in(method: &Method) -> impl Iterator<Item = JavaStr<'_>> {
+fn constrained_names(method: &Method) -> impl Iterator<Item = JavaStr<'_>> {
     let signature = method.signature();
-    signature.parameters().chain(signature.result()).filter_map(disputable)
+    signature.parameters().chain(signature.result()).filter_map(constrained_name)
 }
 
 impl Context {
@@ -31,14 +31,17 @@ impl Context {
         member: Member<'a>,
         names: impl IntoIterator<Item = JavaStr<'a>>,
     ) -> Option<Agreement<'a>> {
-        let (first, second) = (user.loader(), member.class.loader());
+        let first = user.loader();
+        let second = member.class.loader();
         if first == second {
             return None;
         }
         let runtime = self.runtime();
         names.into_iter().map(|name| Agreement { name, user, member }).find(|&agreement| {
-            let (name, mut constraints) = (agreement.name, runtime.constraints.lock());
-            let (own, other) = (first.find_loaded(name), second.find_loaded(name));
+            let name = agreement.name;
+            let mut constraints = runtime.constraints.lock();
+            let own = first.find_loaded(name);
+            let other = second.find_loaded(name);
             let is_violated = constraints.add(&name, (first.id(), own), (second.id(), other)).is_err();
             drop(constraints);
             if !is_violated && own.zip(other).is_none() {
@@ -61,20 +64,22 @@ impl Thread {
         first: ClassRef,
         second: ClassRef,
     ) -> Thrown {
-        let places = format!("{}; {}", self.lineage(first), self.lineage(second));
+        let locations = format!("{}; {}", self.lineage(first), self.lineage(second));
         let thrown =
-            self.throw(Exception::LinkageError, format_args!("loader constraint violation{situation} ({places})"));
+            self.throw(Exception::LinkageError, format_args!("loader constraint violation{situation} ({locations})"));
         self.blame(thrown, Fault::Disagreement(agreement))
     }
 
     /// Imposes the constraint that resolving a field from `from` needs (JVMS §5.4.3.2).
     pub fn constrain_field(&mut self, from: ClassRef, field: FieldRef) -> Result<(), Thrown> {
         let holder = field.class();
-        let (own, other) = (from.loader(), holder.loader());
+        let own = from.loader();
+        let other = holder.loader();
         let member = Member { class: holder, name: field.name(), descriptor: field.descriptor() };
-        let Some(agreement) = self.constrain(from, member, disputable(field.field_type())) else { return Ok(()) };
+        let Some(agreement) = self.constrain(from, member, constrained_name(field.field_type())) else { return Ok(()) };
         let name = Dotted(if field.field_type().dimensions() == 0 { agreement.name } else { field.descriptor() });
-        let (field_name, kind) = (field.name(), holder.kind_word());
+        let field_name = field.name();
+        let kind = holder.kind_word();
         let situation = format!(
             ": when resolving field \"{field_name}\" of type {name}, the class loader {own} of the current class, {from}, \
              and the class loader {other} for the field's defining {kind}, {holder}, have different Class objects for \
@@ -91,8 +96,11 @@ impl Thread {
         method: MethodRef,
     ) -> Result<(), Thrown> {
         let holder = method.class();
-        let (own, other) = (from.loader(), holder.loader());
-        let Some(agreement) = self.constrain(from, member_of(&method), disputable_in(&method)) else { return Ok(()) };
+        let own = from.loader();
+        let other = holder.loader();
+        let Some(agreement) = self.constrain(from, member_of(&method), constrained_names(&method)) else {
+            return Ok(());
+        };
         let name = agreement.name;
         let kind = if holder.is_interface() { "interface method" } else { "method" };
         let situation = format!(
@@ -120,7 +128,7 @@ impl Thread {
         let mut inherited = Vec::new();
         for supertype in supertypes().filter(|it| it.is_interface() || is_foreign(*it)) {
             let overridable = supertype.methods().filter(|it| it.table_slot().is_some() && !it.is_private());
-            for method in overridable.filter(|it| disputable_in(it).next().is_some()) {
+            for method in overridable.filter(|it| constrained_names(it).next().is_some()) {
                 if supertype.is_interface() {
                     inherited.push(method);
                 } else if let Some(selected) = class.overrider(method).filter(|it| it.class() == class) {
@@ -136,14 +144,16 @@ impl Thread {
             let default =
                 || if let [only] = defaults_among(most_specific(alike.into()))[..] { Some(only) } else { None };
             if let Some(selected) = class.overrider(alike[0]).or_else(default) {
-                alike.iter().try_for_each(|&method| self.constrain_override(class, method, selected))?;
+                for &method in alike {
+                    self.constrain_override(class, method, selected)?;
+                }
             }
         }
         Ok(())
     }
 
     fn constrain_override(&mut self, class: ClassRef, method: MethodRef, selected: MethodRef) -> Result<(), Thrown> {
-        match self.constrain(selected.class(), member_of(&method), disputable_in(&method)) {
+        match self.constrain(selected.class(), member_of(&method), constrained_names(&method)) {
             Some(agreement) => Err(self.throw_override_violation(class, method, selected, agreement)),
             None => Ok(()),
         }
@@ -156,8 +166,11 @@ impl Thread {
         selected: MethodRef,
         agreement: Agreement<'_>,
     ) -> Thrown {
-        let (supertype, holder, name) = (method.class(), selected.class(), Dotted(agreement.name));
-        let (upper, lower) = (supertype.loader(), holder.loader());
+        let supertype = method.class();
+        let holder = selected.class();
+        let name = Dotted(agreement.name);
+        let upper = supertype.loader();
+        let lower = holder.loader();
         let ending = format!("have different Class objects for the type {name} used in the signature");
         // To HotSpot, an interface's method that the superclass has inherited is in the vtable.
         if supertype.is_interface() && !class.superclass().is_some_and(|it| it.is_subtype_of(supertype)) {

@@ -69,16 +69,16 @@ impl Thread {
     pub fn link_field(&mut self, user: MethodRef, index: u16, access: FieldAccess) -> Result<FieldRef, Thrown> {
         let from = user.class();
         let field = self.resolve_field_at(user.version(), index)?;
-        let sort = if access.is_static { "static" } else { "non-static" };
+        let kind_name = if access.is_static { "static" } else { "non-static" };
         if field.is_static() != access.is_static {
-            let message = format!("Expected {sort} field {}", self.field_as_named(user.version(), index)?);
+            let message = format!("Expected {kind_name} field {}", self.field_as_named(user.version(), index)?);
             let thrown = self.throw(Exception::IncompatibleClassChangeError, message);
             return Err(self.blame(thrown, Fault::DeclaringClass(field.class())));
         }
         if access.writes && field.flags().contains(FieldFlags::FINAL) {
             let initializer = if access.is_static { "<clinit>" } else { "<init>" };
             let is_initializer = if access.is_static { user.name() == initializer } else { user.is_constructor() };
-            let place = if field.class() != from {
+            let origin = if field.class() != from {
                 format!("class ({from}) than the field's declaring class")
             } else if !is_initializer && user.version().own_file().version.major >= 53 {
                 // Like HotSpot, for older classes any method of the class will do.
@@ -87,7 +87,7 @@ impl Thread {
                 return Ok(field);
             };
             let named = self.field_as_named(user.version(), index)?;
-            let message = format!("Update to {sort} final field {named} attempted from a different {place}");
+            let message = format!("Update to {kind_name} final field {named} attempted from a different {origin}");
             let thrown = self.throw(Exception::IllegalAccessError, message);
             return Err(self.blame(thrown, Fault::DeclaringClass(field.class())));
         }
@@ -138,7 +138,8 @@ impl Thread {
         kind: CallKind,
     ) -> Result<CallTarget, Thrown> {
         if method.is_constructor() && method.class() != class {
-            let (name, descriptor) = (method.name(), method.descriptor());
+            let name = method.name();
+            let descriptor = method.descriptor();
             let signature = crate::Signature { class: None, name, descriptor };
             let thrown =
                 self.throw(Exception::NoSuchMethodError, format_args!("{class}: method '{signature}' not found"));

@@ -5,7 +5,7 @@ use ijen_metadata::Nest;
 use crate::{ClassRef, Exception, Linked, Thread, Thrown};
 
 impl Thread {
-    /// The host of a class's nest: the class itself, unless it names a host that resolves and owns up to it.
+    /// The host of a class's nest: the class itself, unless it names a host that resolves and lists it as a member.
     pub fn nest_host(&mut self, class: ClassRef) -> Result<ClassRef, Thrown> {
         if let Some(nest) = class.linkage().nest.get() {
             return Ok(nest.host);
@@ -20,8 +20,9 @@ impl Thread {
         };
         let fault = match self.resolve_class(class, index.get()) {
             Ok(host) => {
-                let Some(reason) = refusal(host, class) else { return Ok(host.into()) };
-                let (own, other) = (class.loader(), host.loader());
+                let Some(reason) = rejection_reason(host, class) else { return Ok(host.into()) };
+                let own = class.loader();
+                let other = host.loader();
                 format!("Type {class} (loader: {own}) is not a nest member of type {host} (loader: {other}): {reason}")
             }
             Err(thrown) if self.pending_is(Exception::VirtualMachineError) => return Err(thrown),
@@ -37,7 +38,7 @@ impl Thread {
 }
 
 /// Why `host` cannot be the host of `member`.
-fn refusal(host: ClassRef, member: ClassRef) -> Option<&'static str> {
+fn rejection_reason(host: ClassRef, member: ClassRef) -> Option<&'static str> {
     match host.file() {
         None => Some("host is not an instance class"),
         Some(_) if !host.shares_package(&member) => Some("types are in different packages"),

@@ -23,25 +23,27 @@ fn subject(key: Resolvable, pool: &ConstantPool) -> Option<JavaStr<'_>> {
 }
 
 impl Thread {
-    /// Resolves through `pointers`. Every caller for one index must use the same `T`, by checking the entry's kind.
-    fn cached<T>(
+    /// Resolves an entry, and caches the result in the entry's cell. Every caller for one index must use the same `T`,
+    /// by checking the entry's kind.
+    fn resolve_cached<T>(
         &mut self,
         class: ClassRef,
         index: u16,
         resolve: impl FnOnce(&mut Self) -> Result<Meta<T>, Thrown>,
     ) -> Result<Meta<T>, Thrown> {
-        let place = class.linkage().resolved.cell(index, class.own_file().pool.len());
-        let mut known = place.load(Acquire);
+        let cell = class.linkage().resolved.cell(index, class.own_file().pool.len());
+        let mut known = cell.load(Acquire);
         if known.is_null() {
             let found = self.scope(resolve)?.as_ptr().cast_mut().cast();
-            known = place.compare_exchange(ptr::null_mut(), found, AcqRel, Acquire).err().unwrap_or(found);
+            known = cell.compare_exchange(ptr::null_mut(), found, AcqRel, Acquire).err().unwrap_or(found);
         }
         // SAFETY: it was stored as a `Meta<T>`, and a class keeps alive what it has resolved.
         Ok(unsafe { Meta::from_ptr(known.cast()) }.expect("it was stored above"))
     }
 
-    /// Resolves through `outcomes`, where the first thread to finish decides for all (JVMS §5.4.3).
-    fn decided(
+    /// Resolves `key` and records the outcome, success or failure. The first thread to finish decides for all (JVMS
+    /// §5.4.3).
+    fn resolve_once(
         &mut self,
         class: ClassRef,
         key: Resolvable,
@@ -96,11 +98,11 @@ impl Thread {
         if index == file.this_class.get() {
             return Ok(from.original());
         }
-        self.cached(from, index, |t| {
+        self.resolve_cached(from, index, |t| {
             if let Some((class, _)) = t.saved_resolution(from, index) {
                 return Ok(class);
             }
-            let outcome = t.decided(from, Resolvable::Constant(index), |t| {
+            let outcome = t.resolve_once(from, Resolvable::Constant(index), |t| {
                 let class = t.load_class_for(from, file.pool.class_name(constant))?;
                 t.check_class_access(from, class)?;
                 t.emit(Event::Resolved { from, class });
@@ -122,7 +124,7 @@ impl Thread {
         if from.own_file().pool.tag(index) != Some(Tag::Field) {
             return Err(self.throw_wrong_kind(from, index));
         }
-        self.cached(from, index, |t| {
+        self.resolve_cached(from, index, |t| {
             if let Some(field) = t.saved_resolution(from, index).and_then(|(class, index)| class.field_at(index)) {
                 return Ok(field);
             }
@@ -135,7 +137,7 @@ impl Thread {
     /// the class that it names too.
     pub fn resolve_method_at(&mut self, from: ClassRef, index: u16) -> Result<(ClassRef, MethodRef), Thrown> {
         let (class, in_interface) = self.class_of_method(from, index)?;
-        let method = self.cached(from, index, |t| {
+        let method = self.resolve_cached(from, index, |t| {
             if let Some(method) = t.saved_resolution(from, index).and_then(|(class, index)| class.method_at(index)) {
                 return Ok(method);
             }
@@ -158,16 +160,16 @@ impl Thread {
     /// Resolves a loadable constant of `from`, as `ldc` does.
     pub fn resolve_constant(&mut self, from: ClassRef, index: u16) -> Result<PoolValue, Thrown> {
         let dynamic = match from.own_file().pool.constant(index) {
-            Some(Constant::Integer(value)) => return Ok(self.keep(from, value.into())),
-            Some(Constant::Long(value)) => return Ok(self.keep(from, value.into())),
-            Some(Constant::Float(value)) => return Ok(self.keep(from, value.into())),
-            Some(Constant::Double(value)) => return Ok(self.keep(from, value.into())),
+            Some(Constant::Integer(value)) => return Ok(self.to_pool_value(from, value.into())),
+            Some(Constant::Long(value)) => return Ok(self.to_pool_value(from, value.into())),
+            Some(Constant::Float(value)) => return Ok(self.to_pool_value(from, value.into())),
+            Some(Constant::Double(value)) => return Ok(self.to_pool_value(from, value.into())),
             Some(Constant::Class(_)) => {
                 return Ok(PoolValue::Reference(self.resolve_class(from, index)?.mirror_root()));
             }
             Some(Constant::String(text)) => {
                 let intern = |t: &mut Self| t.intern(text).map(|string| t.pin(from, Some(t.obj(string))));
-                return self.cached(from, index, intern).map(PoolValue::Reference);
+                return self.resolve_cached(from, index, intern).map(PoolValue::Reference);
             }
             Some(Constant::MethodType(descriptor)) => DynamicConstant::MethodType(descriptor),
             Some(Constant::MethodHandle { kind, member }) => DynamicConstant::MethodHandle(kind, member),
@@ -177,15 +179,19 @@ impl Thread {
         // A constant that needs itself ends here (JVMS §5.4.3.6).
         self.check_native_stack()?;
         let link = |t: &mut Self| {
-            t.runtime().library.linker.link_constant(t, from, dynamic).map(|it| Resolution::Value(t.keep(from, it)))
+            t.runtime()
+                .library
+                .linker
+                .link_constant(t, from, dynamic)
+                .map(|it| Resolution::Value(t.to_pool_value(from, it)))
         };
-        match self.decided(from, Resolvable::Constant(index), link)? {
+        match self.resolve_once(from, Resolvable::Constant(index), link)? {
             Resolution::Value(value) => Ok(value),
             _ => unreachable!("a loadable constant resolves to a value"),
         }
     }
 
-    fn keep(&self, class: ClassRef, value: Value) -> PoolValue {
+    fn to_pool_value(&self, class: ClassRef, value: Value) -> PoolValue {
         match value {
             Value::Reference(handle) => PoolValue::Reference(self.pin(class, handle.map(|it| self.obj(it)))),
             _ => PoolValue::Primitive(value.to_slot(self)),
@@ -206,7 +212,7 @@ impl Thread {
     }
 
     fn link_dynamically(&mut self, class: ClassRef, key: Resolvable, index: u16) -> Result<DynamicCall, Thrown> {
-        let outcome = self.decided(class, key, |t| {
+        let outcome = self.resolve_once(class, key, |t| {
             let linked = t.runtime().library.linker.link_call(t, class, index)?;
             t.pin(class, Some(t.mirror(linked.method.class())));
             let appendix = t.pin(class, linked.appendix.map(|it| t.obj(it)));

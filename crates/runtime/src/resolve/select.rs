@@ -120,7 +120,8 @@ impl Thread {
                 return Err(self.throw(Exception::IncompatibleClassChangeError, message));
             }
         };
-        let (holder, modifier) = (resolved.class(), if resolved.is_abstract() { "abstract " } else { "" });
+        let holder = resolved.class();
+        let modifier = if resolved.is_abstract() { "abstract " } else { "" };
         let signature = Signature { class: None, name: resolved.name(), descriptor: resolved.descriptor() };
         Err(self.throw(
             Exception::AbstractMethodError,

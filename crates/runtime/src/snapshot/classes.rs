@@ -2,7 +2,8 @@
 //!
 //! Each has its id and its mirror from the start. Those with instances are rebuilt at once, since running code reads the
 //! class table by an object's header without a check. The others stay archived until something asks for one by name, by
-//! mirror or by method id, or asks for all, as a full collection does. Waking runs no code and makes no object.
+//! mirror or by method id, or asks for all, as a full collection does. Materializing runs no code and makes no
+//! object.
 
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
@@ -19,7 +20,7 @@ use crate::{
     Value, Writer,
 };
 
-// What a record goes on with.
+// The tags for where a class comes from.
 const SHARED_FILE: u32 = 0;
 const OWN_FILE: u32 = 1;
 const ARRAY: u32 = 2;
@@ -89,7 +90,8 @@ impl Runtime {
     ) -> Result<(), SaveError> {
         let mut classes = Vec::new();
         self.classes.for_each(|class| classes.push(class));
-        let (mut records, mut starts) = (Writer::default(), Vec::new());
+        let mut records = Writer::default();
+        let mut starts = Vec::new();
         for &class in &classes {
             if !class.loader().is_boot() {
                 return Err(SaveError::ForeignClass(class.to_string()));
@@ -107,15 +109,20 @@ impl Runtime {
         out.list(starts, Writer::u32);
         let mut by_name: Vec<_> = classes.iter().map(|class| [hash(&class.name()), class.id().0]).collect();
         by_name.sort_unstable();
-        out.list(by_name, |out, pair| pair.into_iter().for_each(|word| out.u32(word)));
+        out.list(by_name, |out, [hash, id]| {
+            out.u32(hash);
+            out.u32(id);
+        });
         out.list(classes.into_iter().filter(|class| instantiated.contains(class)).map(Some), write_class);
         let CoreClasses { object, class, cloneable, types } = self.core.get().expect("it has been bootstrapped");
         let types = types.iter().flat_map(|(primitive, array)| [primitive, array]);
-        [object, class, cloneable].into_iter().chain(types).for_each(|&class| write_class(out, Some(class)));
+        for &class in [object, class, cloneable].into_iter().chain(types) {
+            write_class(out, Some(class));
+        }
         Ok(())
     }
 
-    /// `input` reads a part of `whole`.
+    /// Reads what [`Runtime::save_classes`] wrote. `input` reads a part of `whole`.
     pub(crate) fn restore_classes(&self, input: &mut Reader<'_>, whole: &Bytes, shared: Bytes) {
         self.mirror_size.store(input.u32(), Relaxed);
         self.next_hidden_suffix.fetch_max(input.u64(), Relaxed);
@@ -123,8 +130,15 @@ impl Runtime {
         let starts = input.list(|input| Some(input.u32()).filter(|&start| start != u32::MAX));
         self.classes.reserve_exactly(starts.iter().map(Option::is_some));
         let by_name = input.list(|input| (input.u32(), ClassId(input.u32())));
-        let (waking, all_awake) = Default::default();
-        self.archived.get_or_init(|| ArchivedClasses { records, starts, by_name, shared, waking, all_awake });
+        let (materializing, is_fully_materialized) = Default::default();
+        self.archived.get_or_init(|| ArchivedClasses {
+            records,
+            starts,
+            by_name,
+            shared,
+            materializing,
+            is_fully_materialized,
+        });
         // SAFETY: the runtime owns its boot loader, and materializing runs no code and makes no object.
         unsafe { self.boot_loader.set_archive(Box::new(BootArchive(Meta::from_ref(self)))) };
 
@@ -138,7 +152,7 @@ impl Runtime {
     }
 
     fn unmaterialized(&self) -> Option<&ArchivedClasses> {
-        self.archived.get().filter(|archived| !archived.all_awake.load(Acquire))
+        self.archived.get().filter(|archived| !archived.is_fully_materialized.load(Acquire))
     }
 
     /// Rebuilds the snapshot's class or array class of this name, if there is one.
@@ -155,8 +169,10 @@ impl Runtime {
     /// Rebuilds every class that is still archived.
     pub(crate) fn materialize_all(&self) {
         if let Some(archived) = self.unmaterialized() {
-            archived.by_name.iter().for_each(|&(_, id)| _ = self.materialize(id));
-            archived.all_awake.store(true, Release);
+            for &(_, id) in &archived.by_name {
+                self.materialize(id);
+            }
+            archived.is_fully_materialized.store(true, Release);
         }
     }
 
@@ -164,13 +180,15 @@ impl Runtime {
     #[cold]
     pub(super) fn materialize(&self, id: ClassId) -> ClassRef {
         let archived = self.archived.get().expect("only a snapshot has classes that are not in the table");
-        let _one_at_a_time = archived.waking.lock();
+        let _one_at_a_time = archived.materializing.lock();
         self.classes.get(id).unwrap_or_else(|| self.rebuild(archived, id))
     }
 
     fn rebuild(&self, archived: &ArchivedClasses, id: ClassId) -> ClassRef {
         let mut input = archived.record(id);
-        let (name, is_named, mirror) = (input.bytes(), input.bool(), RawRef(input.u32()));
+        let name = input.bytes();
+        let is_named = input.bool();
+        let mirror = RawRef(input.u32());
         let status = input.u32();
         let resolutions = archived.records.slice_ref(input.bytes());
         let read_class =
@@ -180,12 +198,13 @@ impl Runtime {
         let mut class = match input.u32() {
             ARRAY => self.new_array_class(self.materialize(ClassId(input.u32())), superclass, interfaces),
             PRIMITIVE => self.new_primitive_class(BasicType::of(input.u32() as u8)),
-            place => {
-                let bytes = match place {
+            tag => {
+                let bytes = match tag {
                     SHARED_FILE => archived.shared.slice(input.u64() as usize..input.u64() as usize),
                     _ => archived.records.slice_ref(input.bytes()),
                 };
-                let (source, nest_host) = (input.optional_text().map(Into::into), read_class(&mut input));
+                let source = input.optional_text().map(Into::into);
+                let nest_host = read_class(&mut input);
                 let hidden = (!is_named).then_some(Hidden { nest_host, strong: false });
                 let definition = Definition { source, hidden, ..Definition::new(Bytes::new()) };
                 let privileged = Class::is_privileged_in(status);

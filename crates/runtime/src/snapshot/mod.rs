@@ -35,10 +35,11 @@ pub enum SaveError {
 
 impl Thread {
     /// Collects the heap, and saves the runtime of which this is the only thread. A class file that is part of `shared`
-    /// is saved as its place there. `library` adds what the library keeps outside the heap.
+    /// is saved as its offset there. `library` adds what the library keeps outside the heap.
     pub fn save(&mut self, shared: &[u8], library: impl FnOnce(&Context, &mut Writer)) -> Result<Recording, SaveError> {
         self.inspect_heap(|context, _, objects| {
-            let (runtime, mut out) = (context.runtime(), Writer::default());
+            let runtime = context.runtime();
+            let mut out = Writer::default();
             let instantiated: hashbrown::HashSet<ClassRef> = objects.map(|object| context.class_of(object)).collect();
             if let Some(class) = instantiated.iter().find(|class| !class.is_initialized()) {
                 return Err(SaveError::Orphan(class.to_string()));
@@ -70,7 +71,8 @@ impl Thread {
         shared: Bytes,
         library: impl FnOnce(&Context, &mut Reader<'_>) -> T,
     ) -> io::Result<T> {
-        let (runtime, mut input) = (self.runtime(), Reader::new(snapshot.state()));
+        let runtime = self.runtime();
+        let mut input = Reader::new(snapshot.state());
         let (file, length) = snapshot.heap();
         assert!(runtime.core.get().is_none(), "a runtime starts once");
         // SAFETY: nothing can be allocated before there are classes, and `restore_classes` defines the shapes.
@@ -99,7 +101,7 @@ fn add_index(recording: &mut Recording, class: ClassRef) {
 }
 
 impl Context {
-    /// Adds to a recording the notes on a method and its class, which need not be in the snapshot. Methods that run
+    /// Adds to a recording the cache records of a method and its class, which need not be in the snapshot. Methods that run
     /// together should be added together.
     pub fn save_records(&self, recording: &mut Recording, method: MethodRef, intrinsic: Option<Intrinsic>) {
         let class = method.class();

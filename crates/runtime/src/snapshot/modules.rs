@@ -52,7 +52,8 @@ pub(super) fn restore(input: &mut Reader<'_>) -> Modules {
         let loader = LoaderId(input.u32());
         let Some(name) = input.optional_text().map(str::to_owned) else { return modules.unnamed(loader) };
         let [version, location] = [(); 2].map(|()| input.optional_text().map(str::to_owned));
-        let (open, packages) = (input.bool(), input.list(|input| input.bytes().to_vec()));
+        let open = input.bool();
+        let packages = input.list(|input| input.bytes().to_vec());
         modules.define(ModuleDefinition { loader, name, version, location, open, packages }).expect(SAME_CALLS)
     });
     input.list(|input| {

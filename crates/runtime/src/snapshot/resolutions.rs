@@ -9,7 +9,7 @@ use crate::{Class, ClassRef, Context, Field, Linked, Meta, Method};
 pub(super) fn save_resolutions(from: &Class) -> Vec<u8> {
     let entry = |index: u16| {
         let pointer = from.linkage().resolved.pointer(index);
-        // SAFETY: `Thread::cached` stores what the entry's kind calls for.
+        // SAFETY: `Thread::resolve_cached` stores what the entry's kind calls for.
         let (class, member) = unsafe {
             match from.own_file().pool.tag(index)? {
                 Tag::Class => (Meta::<Class>::from_ptr(pointer.cast())?, 0),

@@ -10,15 +10,16 @@ use parking_lot::ReentrantMutex;
 pub(crate) struct ArchivedClasses {
     /// For each class: its name, whether its loader finds it by that, and what rebuilding it takes.
     pub records: Bytes,
-    /// By id, where the record starts; `None` for an id that is free.
+    /// For each class id, the offset of its record; `None` for an id that is free.
     pub starts: Vec<Option<u32>>,
-    /// The ids, each after the hash of its name, in order.
+    /// Pairs of the hash of a class's name and its id, sorted.
     pub by_name: Vec<(u32, ClassId)>,
+    /// The library's image, of which most class files are slices.
     pub shared: Bytes,
-    /// Materializing a class materializes its supertypes.
-    pub waking: ReentrantMutex<()>,
-    /// From then on the records are stale: mirrors move, and ids are used again.
-    pub all_awake: AtomicBool,
+    /// Held while a class is materialized. It is reentrant because that materializes the supertypes too.
+    pub materializing: ReentrantMutex<()>,
+    /// Whether every class has been materialized. The records are stale from then on: mirrors move, and ids are reused.
+    pub is_fully_materialized: AtomicBool,
 }
 
 impl ArchivedClasses {

@@ -7,26 +7,26 @@ use ijen_archive::{CacheFile, Key, RecordTable};
 use ijen_loader::Provenance;
 use ijen_metadata::{Class, Digest, Method};
 
-/// What a note says of its class file.
+/// The kinds of cache record about a class file.
 #[derive(Clone, Copy)]
 pub(crate) enum RecordKind {
-    /// That it is well formed, and where its parts are.
+    /// The parsed-class index: proof that the file is well formed, and the offsets of its parts.
     ClassIndex,
-    /// That it passed verification, and what that was told of other classes.
+    /// The verification dependencies: the facts about other classes under which the file passed verification.
     Verification,
-    /// The id of its class, or of an array of that.
+    /// The id of the class, or of the array class with this many dimensions.
     Id {
         dimensions: u8,
     },
     Method(MethodRecord, u16),
 }
 
-/// What a note says of a method.
+/// The kinds of cache record about a method.
 #[derive(Clone, Copy)]
 pub enum MethodRecord {
-    /// The engine's form of it.
+    /// The engine's translation of the bytecode.
     Code,
-    /// What a compiler has made of it. It may keep several such notes.
+    /// Compiled code or a saved profile. The number tells a compiler's several records of one method apart.
     Compiled(u8),
 }
 
@@ -34,13 +34,17 @@ const COMPILED: u8 = 4;
 
 #[derive(Default)]
 pub(crate) struct Cache {
+    /// The records that come with the snapshot.
     pub library: OnceLock<RecordTable>,
+    /// The records of the program's classes.
     pub program: OnceLock<CacheFile>,
-    /// These change more often, and so have a smaller file of their own.
+    /// The compiler's records, which change more often and so have a smaller file of their own.
     pub compiled: OnceLock<CacheFile>,
-    /// One more than the highest class id that earlier runs have noted, and that this one has.
+    /// One more than the highest class id that earlier runs have recorded.
     pub earlier_ids: OnceLock<u32>,
+    /// One more than the highest class id that this run has recorded.
     pub new_ids: AtomicU32,
+    /// The number of classes defined so far.
     pub definitions: AtomicU32,
     pub provenance: Provenance,
 }

@@ -1,4 +1,4 @@
-//! The count of the sections in which no object may move, and the waiting for them.
+//! The count of open critical sections, during which no object may move, and waiting for them to end.
 
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::SeqCst;
@@ -7,14 +7,14 @@ use std::time::{Duration, Instant};
 use parking_lot::{Condvar, Mutex};
 
 /// How long a collection waits for the sections to end, and a new section for that collection.
-const PATIENCE: Duration = Duration::from_millis(200);
+const MAX_WAIT: Duration = Duration::from_millis(200);
 
 /// How long no collection waits again after one has waited in vain.
 const RETRY_DELAY: Duration = Duration::from_secs(2);
 
 #[derive(Default)]
 pub(crate) struct GcLocker {
-    /// Only running threads change it.
+    /// The number of open critical sections. Only running threads change it.
     pub sections: AtomicUsize,
     /// The threads that wait to collect. New sections let them go first.
     pub collectors: AtomicUsize,
@@ -32,7 +32,7 @@ impl GcLocker {
         may_run
     }
 
-    /// By this a thread that has waited sees that another has collected meanwhile.
+    /// The number of collections so far. A thread that has waited compares it to see whether another has collected.
     pub fn collections(&self) -> usize {
         self.collections.load(SeqCst)
     }
@@ -50,15 +50,15 @@ impl GcLocker {
         self.timed_out.lock().is_some_and(|time| time.elapsed() < RETRY_DELAY)
     }
 
-    /// False if sections are still open after a while.
+    /// Waits for all sections to end; false if some are still open after [`MAX_WAIT`].
     pub fn await_unlocked(&self) -> bool {
         let mut timed_out = self.timed_out.lock();
-        let is_late = self.changed.wait_while_for(&mut timed_out, |_| self.is_locked(), PATIENCE).timed_out();
+        let is_late = self.changed.wait_while_for(&mut timed_out, |_| self.is_locked(), MAX_WAIT).timed_out();
         *timed_out = is_late.then(Instant::now);
         !is_late
     }
 
     pub fn await_collectors(&self) {
-        self.changed.wait_while_for(&mut self.timed_out.lock(), |_| self.collectors.load(SeqCst) > 0, PATIENCE);
+        self.changed.wait_while_for(&mut self.timed_out.lock(), |_| self.collectors.load(SeqCst) > 0, MAX_WAIT);
     }
 }

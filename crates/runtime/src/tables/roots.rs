@@ -8,7 +8,7 @@ use parking_lot::Mutex;
 pub(crate) struct GlobalCell {
     pub root: Root,
     pub weak: bool,
-    /// Its place in [`RootRegistry::globals`].
+    /// The cell's index in [`RootRegistry::globals`].
     pub index: AtomicUsize,
 }
 
@@ -22,6 +22,8 @@ pub(crate) struct RootRegistry {
 
 impl RootRegistry {
     pub(crate) fn for_each_global(&self, weak: bool, mut work: impl FnMut(&Root)) {
-        self.globals.lock().iter().filter(|cell| cell.weak == weak).for_each(|cell| work(&cell.root));
+        for cell in self.globals.lock().iter().filter(|cell| cell.weak == weak) {
+            work(&cell.root);
+        }
     }
 }

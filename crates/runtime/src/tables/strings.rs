@@ -8,6 +8,7 @@ use ijen_heap::RawRef;
 use ijen_metadata::ClassRef;
 use parking_lot::Mutex;
 
+/// The class `String`, and the offsets of its fields.
 #[derive(Clone, Copy)]
 pub(crate) struct Layout {
     pub class: ClassRef,
@@ -21,6 +22,7 @@ pub(crate) struct Interned {
     pub string: RawRef,
 }
 
+/// Widens a hash to 64 bits, since the table uses both the high and the low ones.
 pub(crate) fn spread(hash: u32) -> u64 {
     u64::from(hash) << 32 | u64::from(hash)
 }
@@ -41,12 +43,14 @@ pub(crate) struct Strings {
 impl Strings {
     pub(crate) fn save(&self, out: &mut Writer) {
         out.list(&self.table.lock().all, |out, entry| {
-            [entry.hash, entry.string.0].into_iter().for_each(|it| out.u32(it))
+            out.u32(entry.hash);
+            out.u32(entry.string.0);
         });
     }
 
     pub(crate) fn restore(&self, input: &mut Reader<'_>) {
-        let (all, count) = (&mut self.table.lock().all, input.u32());
+        let all = &mut self.table.lock().all;
+        let count = input.u32();
         all.reserve(count as usize, |entry| spread(entry.hash));
         for _ in 0..count {
             let entry = Interned { hash: input.u32(), string: RawRef(input.u32()) };
@@ -54,12 +58,16 @@ impl Strings {
         }
     }
 
-    /// Follows a collection: the table keeps no string alive.
+    /// Updates the table after a collection, and drops the strings that have died.
     pub(crate) fn sweep(&self, full: bool, young_start: u32, forward: &dyn Fn(RawRef) -> Option<RawRef>) {
         let Table { all, young } = &mut *self.table.lock();
         if full {
             young.clear();
-            all.retain(|entry| forward(entry.string).map(|moved| entry.string = moved).is_some());
+            all.retain(|entry| {
+                let Some(moved) = forward(entry.string) else { return false };
+                entry.string = moved;
+                true
+            });
             return;
         }
         young.retain_mut(|entry| {
@@ -68,7 +76,8 @@ impl Strings {
                 found.remove();
                 return false;
             };
-            (found.get_mut().string, entry.string) = (moved, moved);
+            found.get_mut().string = moved;
+            entry.string = moved;
             moved.0 >= young_start
         });
     }

@@ -63,7 +63,10 @@ impl Attachment {
         &self.0
     }
 
-    /// Runs `work` in the VM. Every call must come from the same OS thread, which has `stack_left` bytes of stack.
+    /// Runs `work` in the VM. `stack_left` is how many bytes of the current native stack the VM may use.
+    ///
+    /// # Panics
+    /// If an earlier call came from another OS thread. In a standalone runtime, also inside any other `run`.
     pub fn run<T>(&mut self, stack_left: usize, work: impl FnOnce(&mut Thread) -> T) -> T {
         let context = &*self.0.0;
         let current = std::thread::current();
@@ -72,16 +75,41 @@ impl Attachment {
             ijen_os::signal::unblock(ijen_os::signal::Signal::FAULTS);
             ijen_os::thread::current_id()
         });
+        // With two `&mut Thread` at hand, safe code could swap them, and so keep one past its attachment.
+        assert!(!(context.runtime.is_standalone && IS_IN_RUN.get()), "this OS thread is in the VM already");
         fault::CURRENT.set(context);
+        let _running = Running::enter(context);
+        context.young_start.set(context.heap.young_start());
+        context.set_native_stack(stack_left);
+        work(&mut Thread(NonNull::from(context)))
+    }
+}
+
+thread_local! {
+/// Whether this OS thread is inside [`Attachment::run`].
+static IS_IN_RUN: Cell<bool> = const { Cell::new(false) };
+}
+
+/// Keeps a thread running in the VM. It stops the thread even on a panic, so that no collection waits for it forever.
+struct Running {
+    thread: Thread,
+    was_in_run: bool,
+}
+
+impl Running {
+    fn enter(context: &Context) -> Self {
         let mut thread = Thread(NonNull::from(context));
         // SAFETY: the thread is stopped outside `run`.
         unsafe { thread.enter_vm() };
-        context.young_start.set(context.heap.young_start());
-        context.set_native_stack(stack_left);
-        let result = work(&mut thread);
-        // SAFETY: `thread` is not used again.
-        unsafe { thread.leave_vm() };
-        result
+        Self { thread, was_in_run: IS_IN_RUN.replace(true) }
+    }
+}
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        IS_IN_RUN.set(self.was_in_run);
+        // SAFETY: `run` is ending, and with it the only other `Thread` for this context.
+        unsafe { self.thread.leave_vm() };
     }
 }
 

@@ -105,7 +105,9 @@ impl Context {
     /// Adds to the critical sections of the innermost continuation, if any; false if they would be fewer than none.
     pub fn count_critical_section(&self, change: i64) -> bool {
         self.continuations.entries.borrow_mut().last_mut().is_none_or(|entry| {
-            entry.critical_sections.checked_add_signed(change).map(|count| entry.critical_sections = count).is_some()
+            let Some(count) = entry.critical_sections.checked_add_signed(change) else { return false };
+            entry.critical_sections = count;
+            true
         })
     }
 
@@ -180,12 +182,13 @@ impl ParkedStack {
         (locks, &words[1 + count..], &references[count..])
     }
 
-    /// Shows the frames, innermost first, until `visit` breaks with a result.
+    /// Visits the frames, innermost first, until `visit` breaks with a result.
     ///
     /// # Safety
     /// [`Thread::park_frames`] has filled the arrays, and they have not been resumed or cleared since.
     pub unsafe fn walk<T>(self, context: &Context, mut visit: impl FnMut(Frame) -> ControlFlow<T>) -> Option<T> {
-        let (mut found, (_, words, references)) = (None, self.parts(context));
+        let mut found = None;
+        let (_, words, references) = self.parts(context);
         let visit = &mut |frame| visit(frame).map_break(|result| found = Some(result));
         // SAFETY: the caller's promise.
         unsafe { context.runtime.engine.walk_frozen(words, references, visit) };
@@ -193,19 +196,24 @@ impl ParkedStack {
     }
 
     /// The monitors that the frames have entered, oldest first, with the owners that [`ParkedStack::walk`] shows.
-    pub fn held_locks(self, context: &Context) -> Vec<(Obj<'_>, LockOwner)> {
+    ///
+    /// # Safety
+    /// As for [`ParkedStack::walk`].
+    pub unsafe fn held_locks(self, context: &Context) -> Vec<(Obj<'_>, LockOwner)> {
         // SAFETY: the collector updates the array.
         self.parts(context).0.filter_map(|lock| Some((unsafe { context.obj_at(lock.object) }?, lock.owner))).collect()
     }
 
-    /// Lets go of the objects, once the frames are on a stack.
+    /// Clears the references, once the frames are back on a stack.
     ///
     /// # Safety
     /// Its arrays are those of [`Thread::park_frames`].
     pub unsafe fn clear(self, context: &Context) {
         let references = context.obj(self.references);
-        // SAFETY: it is an `Object[]`.
-        (0..references.len()).for_each(|index| unsafe { references.set_ref_element(index, None) });
+        for index in 0..references.len() {
+            // SAFETY: null passes every store check.
+            unsafe { references.set_ref_element(index, None) };
+        }
     }
 }
 
@@ -213,14 +221,15 @@ impl Thread {
     /// Runs `body`, which makes one call into Java, as a continuation. It ends well if the continuation leaves.
     ///
     /// # Safety
-    /// The caller is the native behind `Continuation.enterSpecial`, and `run` starts or resumes this continuation.
+    /// The caller is the native behind `Continuation.enterSpecial`, and `body` starts or resumes this continuation.
     pub unsafe fn enter_continuation(
         &mut self,
         continuation: Handle,
         is_virtual_thread: bool,
         body: impl FnOnce(&mut Self) -> Result<(), Thrown>,
     ) -> Result<(), Thrown> {
-        let (anchor, first_lock) = (self.stack.top.get(), self.with_locks(|locks| locks.len()));
+        let anchor = self.stack.top.get();
+        let first_lock = self.with_locks(|locks| locks.len());
         let entry = Entry { continuation, anchor, first_lock, critical_sections: 0, is_virtual_thread };
         let carrier_top = self.carrier_top();
         if is_virtual_thread {
@@ -278,14 +287,17 @@ impl Thread {
         arrive: impl FnOnce(&mut Self) -> Result<(), Thrown>,
     ) -> Result<(), Thrown> {
         self.check_native_stack()?;
-        let (runtime, anchor) = (self.runtime(), self.stack.top.get());
+        let runtime = self.runtime();
+        let anchor = self.stack.top.get();
         let (locks, words, references) = stack.parts(self);
         // SAFETY: the caller's promise.
         let Some(origin) = (unsafe { runtime.engine.thaw(self, words, references) }) else {
             drop(locks);
             return Err(self.raise(crate::Exception::StackOverflowError));
         };
-        self.with_locks(|held| locks.for_each(|lock| held.push(HeldLock { owner: lock.owner.moved(origin), ..lock })));
+        for lock in locks {
+            self.with_locks(|held| held.push(HeldLock { owner: lock.owner.moved(origin), ..lock }));
+        }
         // SAFETY: the caller's promise.
         unsafe { stack.clear(self) };
         let arrival = self.scope(arrive);

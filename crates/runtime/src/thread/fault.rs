@@ -19,7 +19,8 @@ impl Context {
     /// Runs `work` with the context of the current OS thread, if it is attached.
     ///
     /// # Safety
-    /// The thread may be anywhere, even stopped. `work` uses the heap and the frames only if the process is ending.
+    /// The thread may be anywhere, even stopped. `work` uses the heap and the frames only if the process is ending. The
+    /// last attachment that ran on this OS thread has not been dropped on another.
     pub unsafe fn with_interrupted<T>(work: impl FnOnce(&Self) -> T) -> Option<T> {
         // SAFETY: an attachment clears the pointer before it frees the context.
         unsafe { CURRENT.get().as_ref() }.map(work)

@@ -13,7 +13,7 @@ use crate::value::raw;
 pub struct Handle {
     /// One more than its position in the stack.
     number: NonZeroU32,
-    /// Tells it from the other handles that have had that position.
+    /// Distinguishes the handle from others that have had that position. It repeats only after 2^32 handles.
     serial: u32,
 }
 

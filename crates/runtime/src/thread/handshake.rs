@@ -42,7 +42,7 @@ impl Request<'_> {
         }
     }
 
-    /// The registry is locked.
+    /// Asks the target to stop. The caller has locked the registry.
     fn mark(&mut self) {
         self.has_marked = true;
         if self.target.0.state.fetch_or(HANDSHAKE, SeqCst) & RUNNING != 0 {
@@ -50,7 +50,7 @@ impl Request<'_> {
         }
     }
 
-    /// The registry is locked.
+    /// Lets the target go on, if this request has marked it. The caller has locked the registry.
     fn unmark(&mut self) {
         if std::mem::take(&mut self.has_marked) {
             self.target.0.state.fetch_and(!HANDSHAKE, Release);
@@ -63,7 +63,8 @@ impl Thread {
     /// Runs `work` with this thread's context and that of `target`, which is stopped meanwhile or is this thread. `None`
     /// if the target has ended.
     pub fn handshake<T>(&mut self, target: &Peer, work: impl FnOnce(&Context, &Context) -> T) -> Option<T> {
-        let (mut work, mut result) = (Some(work), None);
+        let mut work = Some(work);
+        let mut result = None;
         self.handshake_each([target], |own, other| result = work.take().map(|work| work(own, other)));
         result
     }
@@ -120,7 +121,9 @@ impl Thread {
             }
             runtime.threads.changed.wait(&mut registry);
         }
-        requests.iter_mut().for_each(Request::unmark);
+        for request in requests {
+            request.unmark();
+        }
         drop(registry);
         // SAFETY: it left above.
         unsafe { self.enter_vm() };

@@ -38,49 +38,53 @@ impl LockLayout {
     pub const HAS_ENTRANTS: u32 = monitor::HAS_ENTRANTS;
 }
 
-/// It lies below the first entry, so that there is always a last one to look at. It is no frame's.
+/// A sentinel below the first entry, so that there is always a last one to look at. No frame owns it.
 const BOTTOM: HeldLock = HeldLock { object: RawRef(0), recursive: false, owner: LockOwner(usize::MAX) };
 
 /// A vector of entries whose ends compiled code can find and move.
 pub(super) struct LockStack {
-    places: Vec<HeldLock>,
-    /// The addresses after the last entry, and after the last place.
+    entries: Vec<HeldLock>,
+    /// The address after the last entry in use.
     pub top: usize,
+    /// The address after the allocated entries.
     pub end: usize,
 }
 
 impl Default for LockStack {
     fn default() -> Self {
-        let mut stack = Self { places: Vec::new(), top: 0, end: 0 };
+        let mut stack = Self { entries: Vec::new(), top: 0, end: 0 };
         stack.resize(16, 0);
         stack
     }
 }
 
 impl LockStack {
-    fn resize(&mut self, places: usize, length: usize) {
-        self.places.resize(places, BOTTOM);
-        self.end = self.places.as_mut_ptr_range().end.expose_provenance();
-        self.top = self.end - (places - 1 - length) * size_of::<HeldLock>();
+    fn resize(&mut self, capacity: usize, length: usize) {
+        self.entries.resize(capacity, BOTTOM);
+        self.end = self.entries.as_mut_ptr_range().end.expose_provenance();
+        self.top = self.end - (capacity - 1 - length) * size_of::<HeldLock>();
     }
 
     #[inline]
-    fn places_used(&self) -> usize {
-        (self.top - self.places.as_ptr().addr()) / size_of::<HeldLock>()
+    fn used_entries(&self) -> usize {
+        (self.top - self.entries.as_ptr().addr()) / size_of::<HeldLock>()
     }
 
     #[inline]
     pub fn push(&mut self, lock: HeldLock) {
-        let used = self.places_used();
+        let used = self.used_entries();
         if self.top == self.end {
             self.resize(2 * used, used - 1);
         }
-        (self.places[used], self.top) = (lock, self.top + size_of::<HeldLock>());
+        self.entries[used] = lock;
+        self.top = self.top + size_of::<HeldLock>();
     }
 
     #[inline]
-    fn pop_if(&mut self, is_it: impl FnOnce(&HeldLock) -> bool) -> Option<HeldLock> {
-        self.last().copied().filter(is_it).inspect(|_| self.top -= size_of::<HeldLock>())
+    fn pop_if(&mut self, matches: impl FnOnce(&HeldLock) -> bool) -> Option<HeldLock> {
+        let last = self.last().copied().filter(matches)?;
+        self.top -= size_of::<HeldLock>();
+        Some(last)
     }
 
     pub fn truncate(&mut self, length: usize) {
@@ -93,15 +97,15 @@ impl Deref for LockStack {
 
     #[inline]
     fn deref(&self) -> &[HeldLock] {
-        &self.places[1..self.places_used()]
+        &self.entries[1..self.used_entries()]
     }
 }
 
 impl DerefMut for LockStack {
     #[inline]
     fn deref_mut(&mut self) -> &mut [HeldLock] {
-        let used = self.places_used();
-        &mut self.places[1..used]
+        let used = self.used_entries();
+        &mut self.entries[1..used]
     }
 }
 
@@ -127,6 +131,15 @@ impl Context {
     #[inline]
     pub fn holds_lock(&self, object: Obj<'_>) -> bool {
         self.with_locks(|locks| locks.iter().rev().any(|lock| lock.object == object.raw()))
+    }
+
+    /// Sets whether leaving the oldest entry for `object` releases its monitor; false if there is no entry.
+    pub(super) fn set_holding_entry(&self, object: Obj<'_>, is_holding: bool) -> bool {
+        self.with_locks(|locks| {
+            let Some(oldest) = locks.iter_mut().find(|lock| lock.object == object.raw()) else { return false };
+            oldest.recursive = !is_holding;
+            true
+        })
     }
 
     /// The monitors that this thread holds, oldest first.
@@ -156,8 +169,8 @@ impl Context {
     /// Leaves a monitor; false if `owner` has not entered it.
     #[inline]
     pub fn unlock(&self, object: Obj<'_>, owner: LockOwner) -> bool {
-        let is_it = |lock: &HeldLock| lock.object == object.raw() && lock.owner == owner;
-        let Some(lock) = self.with_locks(|locks| locks.pop_if(is_it).or_else(|| remove_inner(locks, is_it))) else {
+        let matches = |lock: &HeldLock| lock.object == object.raw() && lock.owner == owner;
+        let Some(lock) = self.with_locks(|locks| locks.pop_if(matches).or_else(|| remove_inner(locks, matches))) else {
             return false;
         };
         if !lock.recursive {
@@ -169,8 +182,8 @@ impl Context {
 
 /// Takes out an entry that is not the last, handing the monitor to a later entry for the same object.
 #[cold]
-fn remove_inner(locks: &mut LockStack, is_it: impl Fn(&HeldLock) -> bool) -> Option<HeldLock> {
-    let position = locks.iter().rposition(is_it)?;
+fn remove_inner(locks: &mut LockStack, matches: impl Fn(&HeldLock) -> bool) -> Option<HeldLock> {
+    let position = locks.iter().rposition(matches)?;
     locks[position..].rotate_left(1);
     let mut lock = locks.pop_if(|_| true)?;
     if let Some(later) = locks[position..].iter_mut().find(|later| later.object == lock.object) {

@@ -1,6 +1,6 @@
 //! Threads that may touch the heap.
 
-mod asynchronous;
+mod async_exception;
 mod attachment;
 mod continuation;
 mod fault;
@@ -111,7 +111,7 @@ impl Context {
 pub struct Thread(NonNull<Context>);
 
 impl Thread {
-    /// Recovers the thread on the far side of machine code.
+    /// Makes the `Thread` again from its context, in a function that machine code has called.
     ///
     /// # Safety
     /// `context` is the current thread's, and no [`Obj`] of it is in use while the result is.
@@ -173,7 +173,7 @@ impl Context {
         self.id
     }
 
-    /// The system's number for the thread, once it has run.
+    /// The operating system's id for the thread, once it has run.
     pub fn system_id(&self) -> Option<i32> {
         self.system_id.get().copied()
     }
@@ -189,6 +189,8 @@ impl Context {
         self.extension.get_or_init(|| Box::new(make())).downcast_ref().expect("a library has one extension type")
     }
 
+    /// The object that `raw` refers to; `None` for null.
+    ///
     /// # Safety
     /// `raw` is null or a reference that no collection has outdated.
     #[inline]
@@ -202,19 +204,27 @@ impl Context {
         self.runtime.attach(stack_size)
     }
 
-    /// Every root that this thread holds outside its frames.
+    /// Visits every root that this thread holds outside its frames. `visit` must not use the thread's handles or locks.
     pub(crate) fn visit_roots(&self, visit: &mut dyn FnMut(&mut RawRef)) {
         for cell in self.own_roots.iter().chain([&self.pending]) {
             let mut root = cell.get();
             visit(&mut root);
             cell.set(root);
         }
-        self.with_handles(|handles| handles.entries.iter_mut().for_each(|entry| visit(&mut entry.object)));
-        self.with_locks(|locks| locks.iter_mut().for_each(|lock| visit(&mut lock.object)));
+        self.with_handles(|handles| {
+            for entry in &mut handles.entries {
+                visit(&mut entry.object);
+            }
+        });
+        self.with_locks(|locks| {
+            for lock in locks.iter_mut() {
+                visit(&mut lock.object);
+            }
+        });
     }
 }
 
-/// Another thread, as any thread may see it.
+/// A handle to a thread that any other thread may hold, to wake it or to have a handshake with it.
 #[derive(Clone)]
 pub struct Peer(Arc<Context>);
 
@@ -229,7 +239,7 @@ impl Peer {
         self.0.id
     }
 
-    /// The system's number for the thread, once it has run.
+    /// The operating system's id for the thread, once it has run.
     pub fn system_id(&self) -> Option<i32> {
         self.0.system_id()
     }

@@ -28,10 +28,10 @@ fn lock_word(object: Obj<'_>) -> &std::sync::atomic::AtomicU32 {
     unsafe { object.header() }
 }
 
-/// About as long as it takes to park and be woken.
+/// How often to retry before parking, which takes about as long as to park and be woken.
 const SPINS: u32 = 100;
 
-/// A place in a monitor's queues. A later one is greater.
+/// A position in a monitor's queues. A later one is greater.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Ticket(pub u64);
 
@@ -70,7 +70,7 @@ impl Monitors {
         result
     }
 
-    /// Follows a collection. Each object here is kept alive by the threads that wait.
+    /// Updates the table's keys after a collection. Each object here is kept alive by the threads that wait for it.
     pub(crate) fn relocate(&self, forward: &dyn Fn(RawRef) -> Option<RawRef>) {
         let mut table = self.0.lock();
         let moved: Vec<_> = table.extract_if(|&object, _| forward(object) != Some(object)).collect();
@@ -116,7 +116,7 @@ impl Context {
         }
         while let Some(Peer(next)) = mounted {
             next.signalled.store(true, SeqCst);
-            next.materialize();
+            next.wake();
             if !next.is_suspended() {
                 break;
             }
@@ -136,9 +136,13 @@ impl Context {
         while !try_acquire(object) {
             let ticket = Ticket::next();
             let enqueue = |queues: &mut Queues| {
-                announce_entrant(object).then(|| queues.unmounted_entrants.insert(ticket, Global::strong(self, thread)))
+                let is_held = announce_entrant(object);
+                if is_held {
+                    queues.unmounted_entrants.insert(ticket, Global::strong(self, thread));
+                }
+                is_held
             };
-            if self.runtime.monitors.update(object, enqueue).is_some() {
+            if self.runtime.monitors.update(object, enqueue) {
                 return Some(ticket);
             }
         }
@@ -146,8 +150,12 @@ impl Context {
     }
 
     /// Gives up a monitor for a virtual thread that waits on it unmounted, and keeps its lock entries.
-    pub fn queue_and_release(&self, object: Obj<'_>, thread: Obj<'_>) -> Ticket {
-        let (ticket, thread) = (Ticket::next(), Global::strong(self, thread));
+    ///
+    /// # Safety
+    /// The thread holds the monitor, and leaves none of those entries before it has acquired the monitor again.
+    pub unsafe fn queue_and_release(&self, object: Obj<'_>, thread: Obj<'_>) -> Ticket {
+        let ticket = Ticket::next();
+        let thread = Global::strong(self, thread);
         self.runtime.monitors.update(object, |queues| queues.unmounted_waiters.insert(ticket, thread));
         self.release_monitor(object);
         ticket
@@ -159,7 +167,9 @@ impl Context {
             (queues.unmounted_waiters.remove(&ticket), queues.unmounted_entrants.remove(&ticket))
         });
         let was_waiting = waiter.is_some();
-        waiter.into_iter().chain(entrant).for_each(|thread| thread.release(self));
+        for thread in waiter.into_iter().chain(entrant) {
+            thread.release(self);
+        }
         was_waiting
     }
 
@@ -168,7 +178,9 @@ impl Context {
         let mounted = queues.waiters.front().map_or(Ticket(u64::MAX), |&(ticket, _)| ticket);
         if let Some(first) = queues.unmounted_waiters.first_entry().filter(|first| *first.key() < mounted) {
             let (ticket, thread) = first.remove_entry();
-            thread.get(self).inspect(|&thread| self.runtime.library.threads.notify_unmounted(self, thread));
+            if let Some(thread) = thread.get(self) {
+                self.runtime.library.threads.notify_unmounted(self, thread);
+            }
             queues.unmounted_entrants.insert(ticket, thread);
             return true;
         }
@@ -223,7 +235,8 @@ impl Thread {
         result
     }
 
-    /// One entry counts as blocked once, however often the thread is woken in vain.
+    /// Blocks until the monitor is acquired. The statistics count that once, unless `is_counted` says that they have
+    /// already.
     fn acquire(&mut self, handle: Handle, mut is_counted: bool) {
         loop {
             let object = self.obj(handle);
@@ -235,7 +248,9 @@ impl Thread {
             let peer = self.peer();
             let queued = self.runtime.monitors.update(object, |queues| {
                 let held = announce_entrant(object);
-                queues.entrants.extend(held.then_some(peer));
+                if held {
+                    queues.entrants.push_back(peer);
+                }
                 held
             });
             if queued {
@@ -264,9 +279,12 @@ impl Thread {
         if self.is_interrupted(true) {
             return Err(self.raise(Exception::InterruptedException));
         }
-        let (object, peer) = (self.obj(handle), self.peer());
+        let object = self.obj(handle);
+        let peer = self.peer();
         self.set_own(ThreadRoot::Blocker, Some(object));
         self.runtime.monitors.update(object, |queues| queues.waiters.push_back((Ticket::next(), peer)));
+        // Another thread can reach the lock entries in a handshake. Leaving one must not release the monitor twice.
+        self.set_holding_entry(object, false);
         self.release_monitor(object);
         let status = ThreadStatus::Waiting { timed: timeout.is_some() };
         self.count_wait(status);
@@ -281,6 +299,9 @@ impl Thread {
             self.await_signal();
         }
         self.acquire(handle, notified);
+        if !self.set_holding_entry(self.obj(handle), true) {
+            self.release_monitor(self.obj(handle));
+        }
         self.runtime.library.threads.set_thread_status(self, ThreadStatus::Runnable);
         // JLS §17.2.4: a notification is never lost to an interrupt.
         if !notified && self.is_interrupted(true) {

@@ -1,4 +1,4 @@
-//! Sleeping, parking and waking.
+//! Sleeping, parking and materializing.
 
 use std::sync::atomic::Ordering::SeqCst;
 use std::time::{Duration, Instant};
@@ -31,12 +31,12 @@ impl Peer {
     /// Gives the thread its permit, and makes it look again at why it waits. Call it after marking an interrupt too.
     pub fn unpark(&self) {
         self.0.permit.store(true, SeqCst);
-        self.0.materialize();
+        self.0.wake();
     }
 }
 
 impl Context {
-    pub(super) fn materialize(&self) {
+    pub(super) fn wake(&self) {
         if let Some(thread) = self.os_thread.get() {
             thread.unpark();
         }

@@ -1,9 +1,10 @@
-//! Stopping all threads.
+//! Safepoints: stopping all threads.
 //!
 //! A thread is either running, and may touch the heap, or stopped: blocked, in native code, or waiting at a poll. The
 //! thread that stops the world marks every other one and waits for those that it found running.
 
 use std::collections::BTreeMap;
+use std::marker::PhantomData;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
@@ -58,7 +59,7 @@ impl Registry {
         self.changed.notify_all();
     }
 
-    /// Says that a thread may be free to run again.
+    /// Wakes the waiting threads, after a change that may let one run again.
     pub(super) fn notify_all(&self) {
         self.resumed.notify_all();
         self.changed.notify_all();
@@ -77,8 +78,14 @@ impl Runtime {
     }
 }
 
-/// All threads, stopped.
-pub struct World(Vec<Peer>);
+/// All threads, stopped. Only the thread that has stopped them may use their contexts, so this cannot be shared:
+///
+/// ```compile_fail,E0277
+/// # fn race(world: &ijen_runtime::World) {
+/// std::thread::scope(|scope| _ = scope.spawn(|| world.threads().count()));
+/// # }
+/// ```
+pub struct World(Vec<Peer>, PhantomData<*const Context>);
 
 impl World {
     /// Every thread in order of creation, the one that stopped the others included.
@@ -92,6 +99,17 @@ impl Context {
     #[inline(always)]
     pub fn must_poll(&self, frame: *const Slot) -> bool {
         frame as usize >= self.poll.load(Relaxed)
+    }
+}
+
+/// Makes a stopped thread run again, even on a panic: whoever catches that has the thread back, and may use the heap.
+struct ResumeOnDrop<'t>(&'t mut Thread);
+
+impl Drop for ResumeOnDrop<'_> {
+    #[inline]
+    fn drop(&mut self) {
+        // SAFETY: `blocking` has stopped the thread.
+        unsafe { self.0.enter_vm() };
     }
 }
 
@@ -110,10 +128,8 @@ impl Thread {
     pub fn blocking<T>(&mut self, work: impl FnOnce() -> T) -> T {
         // SAFETY: `work` cannot reach the thread, which is borrowed here.
         unsafe { self.leave_vm() };
-        let result = work();
-        // SAFETY: it left above.
-        unsafe { self.enter_vm() };
-        result
+        let _resume = ResumeOnDrop(self);
+        work()
     }
 
     /// Makes the thread count as stopped.
@@ -185,9 +201,14 @@ impl Thread {
             return false;
         }
         state.stopping = true;
-        let others = state.threads.values().filter(|peer| peer.id() != self.id);
-        let running = others.filter(|peer| peer.0.state.fetch_or(STOP_REQUESTED, SeqCst) & RUNNING != 0);
-        state.still_running = running.map(|peer| peer.0.poll.store(0, SeqCst)).count();
+        let mut still_running = 0;
+        for peer in state.threads.values().filter(|peer| peer.id() != self.id) {
+            if peer.0.state.fetch_or(STOP_REQUESTED, SeqCst) & RUNNING != 0 {
+                peer.0.poll.store(0, SeqCst);
+                still_running += 1;
+            }
+        }
+        state.still_running = still_running;
         while state.still_running > 0 {
             runtime.threads.all_stopped.wait(&mut state);
         }
@@ -196,7 +217,7 @@ impl Thread {
 
     fn while_stopped<T>(&mut self, work: impl FnOnce(&Context, &World) -> T) -> T {
         let registry = &self.runtime.threads;
-        let world = World(self.runtime.all_threads());
+        let world = World(self.runtime.all_threads(), PhantomData);
         let result = work(self, &world);
         let mut state = registry.state.lock();
         state.stopping = false;

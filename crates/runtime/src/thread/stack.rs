@@ -11,8 +11,10 @@ use memmap2::{MmapOptions, MmapRaw};
 use super::{Context, Thread};
 use crate::{Exception, Slot, Thrown};
 
-/// Sizes outside this range are brought into it.
-const STACK_SIZES: (usize, usize) = (128 << 10, 1 << 30);
+/// A smaller stack size is raised to this.
+const MIN_STACK_SIZE: usize = 128 << 10;
+/// A larger stack size is lowered to this.
+const MAX_STACK_SIZE: usize = 1 << 30;
 /// Slots are twice as wide as the `int`s and references of compiled frames, which programs have sized their stacks for.
 const JAVA_STACK_FACTOR: usize = 2;
 /// Room past the limit for two frames of the greatest size, so that only a frame's start needs checking.
@@ -27,7 +29,7 @@ const NATIVE_RESERVE: usize = 192 << 10;
 pub(super) fn native_size(stack_size: usize) -> usize {
     // Unoptimized Rust frames are several times larger.
     let factor = if cfg!(debug_assertions) { 8 } else { 1 };
-    stack_size.clamp(1 << 20, STACK_SIZES.1) * factor + NATIVE_RESERVE
+    stack_size.clamp(1 << 20, MAX_STACK_SIZE) * factor + NATIVE_RESERVE
 }
 
 /// Where the innermost Java frame is, in the engine's terms, while the thread is outside the engine.
@@ -53,6 +55,8 @@ impl JavaStack {
         self.top.get()
     }
 
+    /// Records the innermost frame.
+    ///
     /// # Safety
     /// `anchor` names a frame of this stack, with whole frames below it, or none.
     #[inline(always)]
@@ -61,12 +65,13 @@ impl JavaStack {
     }
 
     pub(super) fn new(size: usize) -> io::Result<Self> {
-        let size = size.clamp(STACK_SIZES.0, STACK_SIZES.1) * JAVA_STACK_FACTOR + RESERVED_ZONE + SLACK;
+        let size = size.clamp(MIN_STACK_SIZE, MAX_STACK_SIZE) * JAVA_STACK_FACTOR + RESERVED_ZONE + SLACK;
         let memory = MmapOptions::new().len(size).no_reserve_swap().map_anon()?.into();
         Ok(Self { top: Cell::new(Anchor { instruction: ptr::null(), frame: ptr::null_mut() }), memory })
     }
 
-    /// Where the report of a fatal signal can run: the end of the slack, which only a huge last frame reaches.
+    /// The alternate stack for the handler of fatal signals: the end of the slack, which only a huge last frame
+    /// reaches.
     pub(super) fn signal_stack(&self) -> (*mut std::ffi::c_void, usize) {
         (self.memory.as_mut_ptr().wrapping_add(self.memory.len() - SLACK / 2).cast(), SLACK / 2)
     }
@@ -94,7 +99,8 @@ fn native_stack_pointer() -> usize {
 impl Context {
     /// Whether the innermost frames are in a section, such as taking a lock, that an overflow would leave half done.
     fn is_in_critical_section(&self) -> bool {
-        let (mut depth, mut found) = (0, false);
+        let mut depth = 0;
+        let mut found = false;
         self.runtime.engine.walk(self, &mut |frame| {
             depth += 1;
             found = self.runtime.library.threads.may_use_reserved_stack(frame.method);
@@ -104,7 +110,10 @@ impl Context {
     }
 
     /// Lets a frame that [`Thread::check_java_stack`] has accepted pass its polls, until the next [`Thread::poll`].
-    pub fn admit_frame(&self, frame: *const Slot) {
+    ///
+    /// # Safety
+    /// `check_java_stack` has accepted `frame`. This raises the address at which a stack overflow is detected.
+    pub unsafe fn admit_frame(&self, frame: *const Slot) {
         let limit = self.stack.limit();
         if frame.addr() >= limit {
             // This fails if there is a request to stop, which then comes first.

@@ -12,13 +12,13 @@ use crate::Runtime;
 /// How often and how long a thread has had to stop. Times count only under [`Runtime::set_times_waits`].
 #[derive(Clone, Copy, Debug, Default)]
 pub struct WaitCounts {
-    /// To enter a monitor.
+    /// How often the thread has blocked to enter a monitor.
     pub blocked: u64,
-    /// The time that this has taken.
+    /// The total time that it has been blocked.
     pub blocked_time: Duration,
-    /// To wait, sleep or park.
+    /// How often the thread has waited, slept or parked.
     pub waited: u64,
-    /// The time that this has taken.
+    /// The total time that it has waited, slept or parked.
     pub waited_time: Duration,
 }
 
@@ -26,7 +26,7 @@ pub(crate) struct Statistics {
     attached: Instant,
     /// The bytes that the thread has allocated, plus those that are free in its buffer.
     granted_bytes: Cell<u64>,
-    /// Without the time of the present wait.
+    /// The counts so far, without the time of the present wait.
     waits: Cell<WaitCounts>,
     /// The present wait and its start, if it is timed.
     present_wait: Cell<Option<(ThreadStatus, Instant)>>,

@@ -1,7 +1,7 @@
-//! What the verifier was told of other classes while it passed one.
+//! Verification dependencies: the verifier's queries about other classes while it passed one, with the answers.
 //!
-//! Its verdict depends on nothing else, so a later run that gets the same answers has the verdict too. Asking again also
-//! loads the same classes in the same order, which a program can see.
+//! The verdict depends on nothing else, so a later run that gets the same answers can skip verification. Repeating the queries also loads the same
+//! classes in the same order, which a program can see.
 
 use ijen_classfile::{ClassFile, JavaStr};
 use ijen_verifier::Hierarchy;
@@ -10,18 +10,18 @@ use indexmap::IndexSet;
 use crate::ClassRef;
 use crate::{Reader, Writer};
 
-// What comes next in a transcript.
+// The tags of the encoded queries.
 const END: u8 = 0;
 const LOAD: u8 = 1;
 const SUPERCLASS: u8 = 2;
 const INTERFACES: u8 = 3;
 
-/// The classes that have been mentioned, each known by its position.
+/// The classes that answers have named so far. Later queries refer to each by its index here.
 #[derive(Default)]
-struct Mentioned(IndexSet<ClassRef, foldhash::fast::FixedState>);
+struct ClassNumbering(IndexSet<ClassRef, foldhash::fast::FixedState>);
 
-impl Mentioned {
-    /// All that the verifier can learn of a class without another question; `None` if nothing stands for its file.
+impl ClassNumbering {
+    /// Writes all that the verifier can learn of a class without another query; `None` if the class has no digest.
     fn describe(
         &mut self,
         class: ClassRef,
@@ -38,22 +38,23 @@ impl Mentioned {
     }
 }
 
-/// Writes down the answers of a hierarchy.
-pub(super) struct Transcriber<'h, H> {
+/// A hierarchy that records each query to another one, with its answer.
+pub(super) struct DependencyRecorder<'h, H> {
     hierarchy: &'h mut H,
-    mentioned: Mentioned,
+    classes: ClassNumbering,
     method: u32,
-    /// `None` if an answer cannot be written down.
+    /// The encoded dependencies; `None` once an answer could not be recorded.
     out: Option<Writer>,
 }
 
-impl<'h, H: Hierarchy<Class = ClassRef>> Transcriber<'h, H> {
-    /// Without `is_wanted` it only passes the answers on.
+impl<'h, H: Hierarchy<Class = ClassRef>> DependencyRecorder<'h, H> {
+    /// Wraps `hierarchy`. Unless `is_wanted`, nothing is recorded.
     pub fn new(hierarchy: &'h mut H, is_wanted: bool) -> Self {
-        let (current, out) = (hierarchy.current(), is_wanted.then(Writer::default));
-        let mut transcriber = Self { hierarchy, mentioned: Mentioned::default(), method: u32::MAX, out };
-        transcriber.write(|_| {}, Some(&[current]));
-        transcriber
+        let current = hierarchy.current();
+        let out = is_wanted.then(Writer::default);
+        let mut recorder = Self { hierarchy, classes: ClassNumbering::default(), method: u32::MAX, out };
+        recorder.write(|_| {}, Some(&[current]));
+        recorder
     }
 
     pub fn finish(self) -> Option<Writer> {
@@ -63,26 +64,28 @@ impl<'h, H: Hierarchy<Class = ClassRef>> Transcriber<'h, H> {
         })
     }
 
-    fn write(&mut self, question: impl FnOnce(&mut Writer), answer: Option<&[ClassRef]>) {
+    fn write(&mut self, query: impl FnOnce(&mut Writer), answer: Option<&[ClassRef]>) {
         self.out = self.out.take().and_then(|mut out| {
-            question(&mut out);
+            query(&mut out);
             out.u32(answer?.len() as u32);
-            answer?.iter().try_for_each(|&class| self.mentioned.describe(class, self.hierarchy, &mut out))?;
+            for &class in answer? {
+                self.classes.describe(class, self.hierarchy, &mut out)?;
+            }
             Some(out)
         });
     }
 
     fn write_about(&mut self, kind: u8, class: &ClassRef, answer: Option<&[ClassRef]>) {
-        let position = self.mentioned.0.get_index_of(class);
-        let question = |out: &mut Writer| {
+        let position = self.classes.0.get_index_of(class);
+        let query = |out: &mut Writer| {
             out.array([kind]);
             out.u32(position.unwrap_or_default() as u32);
         };
-        self.write(question, position.and(answer));
+        self.write(query, position.and(answer));
     }
 }
 
-impl<H: Hierarchy<Class = ClassRef>> Hierarchy for Transcriber<'_, H> {
+impl<H: Hierarchy<Class = ClassRef>> Hierarchy for DependencyRecorder<'_, H> {
     type Class = ClassRef;
     type Error = H::Error;
 
@@ -91,13 +94,14 @@ impl<H: Hierarchy<Class = ClassRef>> Hierarchy for Transcriber<'_, H> {
     }
 
     fn load(&mut self, name: JavaStr<'_>) -> Result<ClassRef, H::Error> {
-        let (answer, method) = (self.hierarchy.load(name), self.method);
-        let question = |out: &mut Writer| {
+        let answer = self.hierarchy.load(name);
+        let method = self.method;
+        let query = |out: &mut Writer| {
             out.array([LOAD]);
             out.u32(method);
             out.bytes(&name);
         };
-        self.write(question, answer.as_ref().ok().map(std::slice::from_ref));
+        self.write(query, answer.as_ref().ok().map(std::slice::from_ref));
         answer
     }
 
@@ -135,37 +139,36 @@ impl<H: Hierarchy<Class = ClassRef>> Hierarchy for Transcriber<'_, H> {
     }
 }
 
-/// Asks the questions of a transcript again, for as long as the answers are the same, and says whether all were. The
-/// error is that of loading a class, with its name.
-pub(super) fn is_repeated<H: Hierarchy<Class = ClassRef>>(
+/// Repeats the recorded queries for as long as the answers are the same, and returns whether all were. The error is
+/// that of loading a class, with its name.
+pub(super) fn still_hold<H: Hierarchy<Class = ClassRef>>(
     hierarchy: &mut H,
-    transcript: &[u8],
+    recorded: &[u8],
 ) -> Result<bool, (Vec<u8>, H::Error)> {
-    let (mut again, mut checked) = (Transcriber::new(hierarchy, true), 0);
+    let mut replay = DependencyRecorder::new(hierarchy, true);
+    let mut checked = 0;
     loop {
-        match &again.out {
-            Some(out) if transcript[checked..].starts_with(&out.as_bytes()[checked..]) => {
-                checked = out.as_bytes().len()
-            }
+        match &replay.out {
+            Some(out) if recorded[checked..].starts_with(&out.as_bytes()[checked..]) => checked = out.as_bytes().len(),
             _ => return Ok(false),
         }
-        let mut question = Reader::new(&transcript[checked..]);
-        let [kind] = question.array();
+        let mut query = Reader::new(&recorded[checked..]);
+        let [kind] = query.array();
         if kind == END {
             return Ok(true);
         }
-        let number = question.u32() as usize;
+        let number = query.u32() as usize;
         if kind == LOAD {
-            let name = question.bytes();
-            again.begin_method(number);
-            again.load(JavaStr(name)).map_err(|error| (name.to_vec(), error))?;
+            let name = query.bytes();
+            replay.begin_method(number);
+            replay.load(JavaStr(name)).map_err(|error| (name.to_vec(), error))?;
         } else {
             // A failure ends the writing, and so the loop.
-            let class = again.mentioned.0[number];
+            let class = replay.classes.0[number];
             _ = if kind == SUPERCLASS {
-                again.superclass(&class).map(drop)
+                replay.superclass(&class).map(drop)
             } else {
-                again.interfaces(&class).map(drop)
+                replay.interfaces(&class).map(drop)
             };
         }
     }

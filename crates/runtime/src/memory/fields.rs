@@ -18,7 +18,7 @@ impl Context {
     pub fn set_element(&self, array: Obj<'_>, index: usize, value: Option<Obj<'_>>) {
         let component = self.class_of(array).component().expect("the object is not an array");
         assert!(value.is_none_or(|value| self.is_instance(value, component)), "the array cannot hold the value");
-        // SAFETY: it has been checked.
+        // SAFETY: the store check has just passed.
         unsafe { array.set_ref_element(index, value) };
     }
 

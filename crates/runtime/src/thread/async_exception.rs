@@ -19,7 +19,7 @@ impl Context {
         true
     }
 
-    /// Throws what another thread has posted, in the place of any pending exception.
+    /// Throws what another thread has posted, instead of any pending exception.
     #[inline]
     pub fn check_async_exception(&self) -> Result<(), Thrown> {
         let Some(throwable) = self.own(ThreadRoot::AsyncException) else { return Ok(()) };

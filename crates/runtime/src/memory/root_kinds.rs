@@ -1,4 +1,4 @@
-//! The roots as a person would name them, for finding out what keeps an object alive.
+//! Listing the roots by kind, for finding out what keeps an object alive.
 
 use std::ops::ControlFlow;
 
@@ -20,26 +20,31 @@ pub enum RootKind<'a> {
 }
 
 impl Context {
-    /// Shows each strong root, without collecting.
+    /// Calls `visit` with each strong root, without collecting.
     pub fn for_each_root<'a>(&'a self, world: &'a World, mut visit: impl FnMut(RootKind<'a>, Obj<'a>)) {
         let runtime = self.runtime();
-        let mut show = |kind, raw: RawRef| {
-            // SAFETY: it is a root, and the world is stopped.
-            unsafe { self.obj_at(raw) }.into_iter().for_each(|object| visit(kind, object));
-        };
+        // `visit` may make handles and globals, so it must not run while those are being walked.
+        let mut roots = Vec::new();
+        let mut add = |kind, raw: RawRef| roots.push((kind, raw));
         for class in self.loaded_classes().into_iter().filter(|class| class.is_permanent()) {
-            show(RootKind::Permanent, class.mirror_root().raw());
+            add(RootKind::Permanent, class.mirror_root().raw());
         }
         for thread in world.threads() {
-            thread.visit_roots(&mut |raw| show(RootKind::Thread(thread), *raw));
+            thread.visit_roots(&mut |raw| add(RootKind::Thread(thread), *raw));
             // SAFETY: the references are only read.
-            unsafe { runtime.engine.visit_references(thread, &mut |raw| show(RootKind::Thread(thread), *raw)) };
+            unsafe { runtime.engine.visit_references(thread, &mut |raw| add(RootKind::Thread(thread), *raw)) };
             thread.walk(|frame| {
-                show(RootKind::Running(thread, frame.method), frame.method.class().mirror_root().raw());
+                add(RootKind::Running(thread, frame.method), frame.method.class().mirror_root().raw());
                 ControlFlow::<()>::Continue(())
             });
         }
-        runtime.roots.for_each_global(false, |root| show(RootKind::Global, root.raw()));
+        runtime.roots.for_each_global(false, |root| add(RootKind::Global, root.raw()));
+        for (kind, raw) in roots {
+            // SAFETY: it was read from a root, and the world is still stopped.
+            if let Some(object) = unsafe { self.obj_at(raw) } {
+                visit(kind, object);
+            }
+        }
     }
 
     /// The objects that the VM keeps for as long as `class`: its resolved constants, and the classes that it needs.

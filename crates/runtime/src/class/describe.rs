@@ -10,8 +10,8 @@ impl Context {
         runtime.modules.read().get(module).name().map(str::to_owned)
     }
 
-    /// `module m of loader 'app'`.
-    fn home(&self, class: ClassRef) -> String {
+    /// A class's module and loader, as in `module m of loader 'app'`.
+    fn module_and_loader(&self, class: ClassRef) -> String {
         let runtime = self.runtime();
         let id = runtime.module_of(class);
         let modules = runtime.modules.read();
@@ -26,9 +26,9 @@ impl Context {
         }
     }
 
-    /// `C is in module m of loader 'app'`.
+    /// A clause that locates a class, as in `C is in module m of loader 'app'`.
     pub fn whereabouts(&self, class: ClassRef) -> String {
-        format!("{class} is in {}", self.home(class))
+        format!("{class} is in {}", self.module_and_loader(class))
     }
 
     /// Like [`Context::whereabouts`], with the parent of a program's own loader.
@@ -37,10 +37,10 @@ impl Context {
         self.whereabouts(class) + &parent.unwrap_or_default()
     }
 
-    /// Where two classes are, in one clause if that is the same place.
+    /// The [`Context::whereabouts`] of two classes, in one clause if they share a module.
     pub fn joint_whereabouts(&self, first: ClassRef, second: ClassRef) -> String {
         if self.runtime().module_of(first) == self.runtime().module_of(second) {
-            format!("{first} and {second} are in {}", self.home(first))
+            format!("{first} and {second} are in {}", self.module_and_loader(first))
         } else {
             format!("{}; {}", self.whereabouts(first), self.whereabouts(second))
         }
@@ -50,8 +50,8 @@ impl Context {
 impl Thread {
     /// Throws the `ClassCastException` of a failed `checkcast`.
     pub fn throw_class_cast(&mut self, from: ClassRef, to: ClassRef) -> Thrown {
-        let places = self.joint_whereabouts(from, to);
-        let message = format!("class {from} cannot be cast to class {to} ({places})");
+        let locations = self.joint_whereabouts(from, to);
+        let message = format!("class {from} cannot be cast to class {to} ({locations})");
         let thrown = self.throw(Exception::ClassCastException, message);
         self.blame(thrown, Fault::Cast { from, to })
     }

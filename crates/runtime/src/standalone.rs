@@ -1,4 +1,4 @@
-//! A library for running bytecode without a JDK.
+//! The standalone runtime, which runs bytecode without a JDK and which safe code can make.
 
 use std::sync::Arc;
 
@@ -34,8 +34,8 @@ impl Library {
 impl Runtime {
     /// Makes a runtime without a JDK, whose boot loader reads `source`.
     ///
-    /// It verifies every class, unloads none, and is never freed, so safe code cannot corrupt it. For the same reason a
-    /// process has only one; see [`ijen_metadata::claim_process`].
+    /// It has only the boot loader, verifies every class and frees no metadata, so safe code cannot corrupt it. For the
+    /// same reason a process has only one; see [`ijen_metadata::claim_process`].
     pub fn standalone(
         config: Config,
         engine: Box<dyn Engine>,
