@@ -80,7 +80,7 @@ fn a_truncated_or_damaged_snapshot_is_replaced() {
 }
 
 #[test]
-fn a_damaged_note_is_worked_out_again() {
+fn a_damaged_record_is_computed_again() {
     let user = user_with_snapshot();
     let path = only_snapshot(&user);
     let mut content = fs::read(&path).unwrap();

@@ -116,7 +116,7 @@ struct Run {
 }
 
 #[test]
-fn a_second_run_uses_the_notes_and_loads_the_same_classes() {
+fn a_second_run_uses_the_cache_and_loads_the_same_classes() {
     let project = Project::new();
     let classes = || project.cache_files().into_iter().find(|path| path.extension().unwrap() == "classes").unwrap();
     let first = fs::metadata(classes()).unwrap();
@@ -175,7 +175,7 @@ fn compiled_code_is_the_same_whatever_characters_a_constant_string_has() {
 }
 
 #[test]
-fn spoilt_notes_are_not_used_but_replaced() {
+fn damaged_files_are_not_used_but_replaced() {
     let project = Project::new();
     let damage = |path: &Path| {
         let mut content = fs::read(path).unwrap();

@@ -25,9 +25,11 @@ static NATIVES: RwLock<BTreeMap<u64, (Object, Arc<Native>)>> = RwLock::new(BTree
 ///
 /// A `Java` is lent to one closure on one thread. It cannot outlive the closure:
 ///
-/// ```compile_fail
+/// ```compile_fail,E0521
+/// # use std::cell::Cell;
+/// thread_local!(static KEPT: Cell<Option<&'static mut ijen_vm::Java<'static>>> = Cell::new(None));
 /// # let mut vm = ijen_vm::Vm::boot(Default::default()).unwrap();
-/// let java = vm.with(|java| java);
+/// vm.with(|java| KEPT.set(Some(java)));
 /// ```
 ///
 /// Nor can another thread use it:
