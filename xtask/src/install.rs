@@ -13,7 +13,8 @@ use crate::jdk::Jdk;
 use crate::program::Program;
 use crate::{dist, process, vm, workspace};
 
-const PACKAGED: [&str; 7] = ["os", "classfile", "verifier", "loader", "heap", "runtime", "interpreter"];
+const PACKAGED: [&str; 10] =
+    ["os", "classfile", "verifier", "loader", "heap", "archive", "metadata", "runtime", "regcode", "interpreter"];
 const OTHER_PLATFORM: &str = "aarch64-unknown-linux-gnu";
 const GREETING: &str = "Hello, World!\n";
 

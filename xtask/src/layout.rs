@@ -21,6 +21,7 @@ const LAYERS: &[&str] = &[
     "ijen-archive",
     "ijen-metadata",
     "ijen-runtime",
+    "ijen-regcode",
     "ijen-interpreter",
     "ijen-jit",
     "ijen-jdk",

@@ -4,21 +4,23 @@
 //! convention field 0 is the result or the stored value, fields 1 and 2 are the other operands, and a 32-bit operand
 //! takes the place of fields 2 and 3.
 
+use std::any::Any;
 use std::ops::Range;
+use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicU32, AtomicU64};
 
 use ijen_classfile::{Bci, Instruction, Opcode};
-use ijen_runtime::{Exception, Intrinsic, Method, MethodRecord, MethodRef, Thread, Thrown};
+use ijen_runtime::{Exception, Intrinsic, Method, MethodRecord, MethodRef, OnceBox, Thread, Thrown};
 use parking_lot::Mutex;
 
 use crate::encode::{Encoded, encode};
 use crate::execute::Ip;
+use crate::execute::compiled::call_interpreted;
 use crate::patch::Links;
 use crate::sites::{Site, Sites};
-use crate::translate::{Register, translate_as};
+use ijen_regcode::{Register, translate_as};
 
-/// The word with the [`crate::tiering::CompiledFn`] that runs the method.
+/// The word with the [`ijen_regcode::frame::CompiledFn`] that runs the method.
 pub(crate) const COMPILED_WORD: usize = 0;
 /// The word with the handler that calls dispatch to: the first instruction's, or the way into compiled code.
 pub(crate) const ENTRY_HANDLER_WORD: usize = 1;
@@ -26,6 +28,8 @@ pub(crate) const ENTRY_HANDLER_WORD: usize = 1;
 pub(crate) const CODE_WORD: usize = 2;
 /// The first instruction.
 pub(crate) const ENTRY: usize = 3;
+
+const _: () = assert!(ijen_regcode::frame::COMPILED_ENTRY == -8 * (ENTRY - COMPILED_WORD) as i32);
 
 pub(crate) struct Code {
     pub method: MethodRef,
@@ -40,8 +44,8 @@ pub(crate) struct Code {
     /// Whether the witness is told of each instruction. Its calls then stay unlinked, so that it hears of them too.
     pub is_watched: bool,
     pub intrinsic: Option<Intrinsic>,
-    /// The calls since compiled code was last asked for, as sampled.
-    pub hotness: AtomicU32,
+    /// See [`crate::tiering::MethodCode::compiler_state`].
+    pub compiler_state: OnceBox<Box<dyn Any + Send + Sync>>,
     pub links: Mutex<Links>,
 }
 
@@ -107,10 +111,10 @@ impl Code {
             uses_monitors: encoded.uses_monitors,
             is_watched: encoded.is_watched,
             intrinsic: encoded.intrinsic,
-            hotness: 0.into(),
-            links: Links::new(encoded.variants).into(),
+            compiler_state: OnceBox::default(),
+            links: Links::new(&encoded.pair_ids).into(),
         });
-        code.words[COMPILED_WORD].store(crate::tiering::call_interpreted as *const () as u64, Relaxed);
+        code.words[COMPILED_WORD].store(call_interpreted as *const () as u64, Relaxed);
         code.words[ENTRY_HANDLER_WORD].store(code.words[ENTRY].load(Relaxed), Relaxed);
         code.words[CODE_WORD].store(std::ptr::from_ref(&*code) as u64, Relaxed);
         for word in encoded.jumps.into_iter().map(|position| &code.words[position as usize]) {

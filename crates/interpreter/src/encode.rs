@@ -7,13 +7,13 @@ use ijen_runtime::{Intrinsic, Method};
 
 use crate::code::ENTRY;
 use crate::execute::calls::{self, INLINE_ARGUMENTS};
+use crate::execute::slow;
 use crate::execute::{control, monitors, objects};
-use crate::frames::HEADER;
-use crate::pairs::{self, Common};
+use crate::pairs::{self, PairId};
 use crate::sites::{Landing, Site, Sites};
-use crate::slow;
-use crate::translate::{BlockId, Form, Op, Operand, Outcomes, Register, Step};
 use crate::variants::{self, Source, Variant, pick};
+use ijen_regcode::frame::HEADER_WORDS;
+use ijen_regcode::{BlockId, Form, Op, Operand, Outcomes, Register, Step};
 
 /// A switch becomes a table if that has at most this many places for each case.
 const TABLE_DENSITY: i64 = 8;
@@ -22,7 +22,7 @@ struct Encoder<'a> {
     form: &'a Form,
     words: Vec<u64>,
     sites: Vec<Site>,
-    variants: Vec<(Common, bool)>,
+    pair_ids: Vec<PairId>,
     /// The words that hold a block's id, which becomes its offset.
     jumps: Vec<u32>,
     /// The site of the next instruction, but for its offset.
@@ -37,7 +37,7 @@ struct Encoder<'a> {
 pub(crate) struct Encoded {
     pub words: Vec<u64>,
     pub sites: Sites,
-    pub variants: Box<[(Common, bool)]>,
+    pub pair_ids: Vec<PairId>,
     /// The words that hold the offset of another word, which becomes its address.
     pub jumps: Vec<u32>,
     /// Where in the class file the bytecode is.
@@ -64,7 +64,7 @@ pub(crate) fn encode(method: &Method, form: &Form, intrinsic: Option<Intrinsic>)
         form,
         words: Vec::with_capacity(form.steps.len() * 4),
         sites: Vec::with_capacity(form.steps.len()),
-        variants: Vec::with_capacity(form.steps.len()),
+        pair_ids: Vec::with_capacity(form.steps.len()),
         jumps: Vec::new(),
         site,
         accumulated: None,
@@ -89,7 +89,7 @@ pub(crate) fn encode(method: &Method, form: &Form, intrinsic: Option<Intrinsic>)
     }
     landings.sort_unstable();
 
-    let Encoder { words, sites, variants, jumps, .. } = encoder;
+    let Encoder { words, sites, pair_ids, jumps, .. } = encoder;
     // A copy has no spare room, and the original's memory serves the next method.
     let mut words = words.to_vec();
     jumps.iter().for_each(|&jump| words[jump as usize] = starts[words[jump as usize] as usize].into());
@@ -98,7 +98,7 @@ pub(crate) fn encode(method: &Method, form: &Form, intrinsic: Option<Intrinsic>)
     Encoded {
         words,
         sites,
-        variants: variants[..].into(),
+        pair_ids,
         jumps,
         bytecode: place_of_bytecode(method).unwrap_or_default(),
         first_temporary,
@@ -143,12 +143,12 @@ fn wide_constant(kind: Kind, operand: Operand) -> Option<u64> {
 impl Encoder<'_> {
     fn emit(&mut self, variant: Variant, fields: [u16; 4], more: impl IntoIterator<Item = u64>) {
         let accumulated = self.accumulated.unwrap_or_default();
-        if let Some((previous, &(first, _))) = self.sites.last().zip(self.variants.last())
-            && let Some(paired) = pairs::handler_for(first, variant.common)
+        if let Some((previous, &first)) = self.sites.last().zip(self.pair_ids.last())
+            && let Some(paired) = pairs::handler_for(first, variant.pair_id)
         {
             self.words[previous.offset as usize] = paired as usize as u64;
         }
-        self.variants.push((variant.common, false));
+        self.pair_ids.push(variant.pair_id);
         self.sites.push(Site { offset: self.words.len() as u32, accumulated, ..self.site });
         self.words.extend([variant.handler as usize as u64, pack(fields)]);
         self.words.extend(more);
@@ -175,8 +175,8 @@ impl Encoder<'_> {
                 let variant = variants::copy(kind, self.operand(from));
                 self.emit(variant, fields(to, Register(0), from), wide_constant(kind, from));
             }
-            Op::LoadConstant => self.emit(pick!(slow::LinkConstant), [to, 0, 0, 0], [0]),
-            Op::LoadAppendix => self.emit(pick!(slow::LinkAppendix), [to, 0, 0, 0], [0]),
+            Op::LoadConstant(_) => self.emit(pick!(slow::LinkConstant), [to, 0, 0, 0], [0]),
+            Op::LoadAppendix(_) => self.emit(pick!(slow::LinkAppendix), [to, 0, 0, 0], [0]),
             Op::Binary(kind, op, mut left, mut right) => {
                 // Fewer variants are then hot.
                 if let (Operand::Register(last), Source::Accumulator) = (right, self.operand(right))
@@ -215,19 +215,19 @@ impl Encoder<'_> {
                     variants::array_store(element, self.operand(value), self.source(array), self.operand(index));
                 self.emit(variant, fields(field(value), array, index), []);
             }
-            Op::GetField { object } => self.field_access(to, Source::Frame, object),
-            Op::PutField { object, value } => self.field_access(field(value), self.operand(value), object),
-            Op::Call { ref arguments, free } => {
+            Op::GetField { object, .. } => self.field_access(to, Source::Frame, object),
+            Op::PutField { object, value, .. } => self.field_access(field(value), self.operand(value), object),
+            Op::Call { ref arguments, free, .. } => {
                 self.call(step.result.map_or(free, |(register, _)| register), arguments, free)
             }
 
             Op::Constructed(object) => self.emit(pick!(objects::Constructed), unary(object), []),
-            Op::New => self.emit(pick!(slow::LinkNew), [to, 0, 0, 0], []),
-            Op::NewArray(length) => self.emit(pick!(slow::LinkNewArray), unary(length), []),
-            Op::NewMultiArray(ref lengths) => {
+            Op::New(_) => self.emit(pick!(slow::LinkNew), [to, 0, 0, 0], []),
+            Op::NewArray(_, length) => self.emit(pick!(slow::LinkNewArray), unary(length), []),
+            Op::NewMultiArray(_, ref lengths) => {
                 self.emit(pick!(slow::NewMultiArray), [to, 0, 0, 0], lengths.iter().map(|length| length.0.into()));
             }
-            Op::CheckCast(object) | Op::InstanceOf(object) => {
+            Op::CheckCast(_, object) | Op::CheckReceiver(object) | Op::InstanceOf(_, object) => {
                 self.site.sources[1] = self.source(object);
                 self.emit(pick!(objects::UnlinkedTypeTest), unary(object), []);
             }
@@ -236,11 +236,12 @@ impl Encoder<'_> {
             Op::EnterMethodMonitor => self.emit(pick!(monitors::EnterForMethod), [0; 4], []),
             Op::LeaveMonitors => self.emit(pick!(monitors::LeaveAll), [0; 4], []),
             Op::Native => self.emit(pick!(slow::CallNative), [to, step.result.is_some().into(), 0, 0], []),
-            Op::Show(ref places) => {
-                self.emit(pick!(slow::Show), [0; 4], []);
+            Op::Report(ref locations) => {
+                self.emit(pick!(slow::Report), [0; 4], []);
                 self.words.pop();
-                self.words
-                    .extend([places.len() as u64].into_iter().chain(places.iter().map(|it| pack(it.to_fields()))));
+                self.words.extend(
+                    [locations.len() as u64].into_iter().chain(locations.iter().map(|it| pack(it.to_fields()))),
+                );
             }
             Op::Throw(exception) => self.emit(pick!(slow::Throw), unary(exception), []),
 
@@ -272,7 +273,7 @@ impl Encoder<'_> {
             })
         });
         let words = [0, pack([arguments.len() as u16, 0, argument(2), argument(3)]) | u64::from(calls::UNLINKED), 0];
-        let fields = [free.0 + HEADER as u16, result.0, argument(0), argument(1)];
+        let fields = [free.0 + HEADER_WORDS as u16, result.0, argument(0), argument(1)];
         self.emit(pick!(slow::LinkCall), fields, words.into_iter().chain(more.into_iter().flatten()));
     }
 

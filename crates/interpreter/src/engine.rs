@@ -11,22 +11,22 @@ use ijen_runtime::{
 use crate::code::Code;
 use crate::encode::encode;
 use crate::execute;
+use crate::execute::slow::continuations;
 use crate::frames::Position;
-use crate::slow::continuations;
-use crate::tiering::{Compiler, Retired, Start};
-use crate::translate::{Register, translate};
+use crate::tiering::{Compiler, MethodCode};
+use ijen_regcode::frame::EntryPoint;
+use ijen_regcode::{Register, translate};
 
 /// The [`Engine`] that interprets. It keeps its state in the methods and threads of its runtime.
 #[derive(Default)]
 pub struct Interpreter {
     pub(crate) compiler: Option<Arc<dyn Compiler>>,
-    pub(crate) retired: Retired,
 }
 
 impl Interpreter {
     /// An interpreter that hands hot code to a compiler.
     pub fn with_compiler(compiler: Arc<dyn Compiler>) -> Self {
-        Self { compiler: Some(compiler), ..Self::default() }
+        Self { compiler: Some(compiler) }
     }
 }
 
@@ -124,7 +124,11 @@ unsafe impl Engine for Interpreter {
     unsafe fn invalidate(&self, runtime: &Runtime, dependent: Dependent, broken: Assumption) {
         let Some(code) = Code::existing(&dependent.method) else { return };
         match (dependent.part, broken) {
-            (CodePart::Compiled(start), _) => code.invalidate_compiled(runtime, Start::from_number(start)),
+            (CodePart::Compiled(number), _) => {
+                if let Some(compiler) = &self.compiler {
+                    compiler.invalidate(runtime, MethodCode(code), EntryPoint::from_number(number));
+                }
+            }
             (CodePart::CallSite(offset), Assumption::StaysLoaded(class)) => code.forget_cached_receiver(offset, class),
             // SAFETY: the world is stopped.
             (CodePart::CallSite(offset), Assumption::NotRedefined(_)) => unsafe { code.unlink_call(runtime, offset) },
@@ -140,6 +144,8 @@ unsafe impl Engine for Interpreter {
     }
 
     fn free_unused_code(&self, world: &ijen_runtime::World) {
-        self.retired.free_unused(world);
+        if let Some(compiler) = &self.compiler {
+            compiler.free_unused_code(world);
+        }
     }
 }

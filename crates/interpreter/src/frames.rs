@@ -8,14 +8,8 @@ use ijen_runtime::{Anchor, Args, Context, Frame, LockOwner, Slot};
 
 use crate::code::Code;
 use crate::execute::{Ip, exit_instruction, exit_to_compiled};
-use crate::translate::Register;
-
-pub(crate) const HEADER: usize = 4;
-/// Holds the instruction to return to while compiled code waits for the call.
-const DETOUR: usize = 4;
-const ENTRY: usize = 3;
-const RETURN: usize = 2;
-const LINK: usize = 1;
+use ijen_regcode::Register;
+use ijen_regcode::frame::{ENTRY_WORD, HEADER_WORDS, LINK_WORD, RETURN_WORD, SAVED_RETURN_WORD};
 
 /// The registers of the stand-in: the saved anchor, and a place for the result.
 const STAND_IN: usize = 3;
@@ -97,9 +91,9 @@ impl Fp {
     pub fn open(self, entry: Ip, return_to: Ip, link: u64) {
         // SAFETY: a call leaves room for the header below the frame.
         unsafe {
-            self.header::<Ip>(ENTRY).write(entry);
-            self.header::<Ip>(RETURN).write(return_to);
-            self.header::<u64>(LINK).write(link);
+            self.header::<Ip>(ENTRY_WORD).write(entry);
+            self.header::<Ip>(RETURN_WORD).write(return_to);
+            self.header::<u64>(LINK_WORD).write(link);
         }
     }
 
@@ -107,21 +101,21 @@ impl Fp {
     #[inline(always)]
     pub fn close(self) -> (Ip, Self, Register) {
         // SAFETY: `open` wrote the header.
-        let (ip, link) = unsafe { (self.header::<Ip>(RETURN).read(), self.header::<u32>(LINK).read()) };
+        let (ip, link) = unsafe { (self.header::<Ip>(RETURN_WORD).read(), self.header::<u32>(LINK_WORD).read()) };
         (ip, Self(self.0.wrapping_sub(usize::from(link as u16))), Register((link >> 16) as u16))
     }
 
     /// The part of the call's operand word that [`Fp::close`] reads.
     pub fn link(self) -> u32 {
         // SAFETY: `open` wrote the header.
-        unsafe { self.header::<u32>(LINK).read() }
+        unsafe { self.header::<u32>(LINK_WORD).read() }
     }
 
     /// The code that runs in this frame, which the frame keeps alive.
     #[inline(always)]
     pub fn code<'a>(self) -> &'a Code {
         // SAFETY: `open` wrote an entry.
-        unsafe { self.header::<Ip>(ENTRY).read() }.code()
+        unsafe { self.header::<Ip>(ENTRY_WORD).read() }.code()
     }
 
     /// Makes the frame return to the compiled code that has opened it, and gives that code's position.
@@ -130,8 +124,8 @@ impl Fp {
         let (ip, fp, _) = self.close();
         // SAFETY: both words are part of the header.
         unsafe {
-            self.header::<Ip>(DETOUR).write(ip);
-            self.header::<Ip>(RETURN).write(exit_to_compiled());
+            self.header::<Ip>(SAVED_RETURN_WORD).write(ip);
+            self.header::<Ip>(RETURN_WORD).write(exit_to_compiled());
         }
         Position { ip: ip.back(), fp }
     }
@@ -141,7 +135,10 @@ impl Fp {
         let (ip, fp, _) = self.close();
         if ip == exit_to_compiled() {
             // SAFETY: `return_to_compiled` wrote it.
-            return Caller::Compiled(Position { ip: unsafe { self.header::<Ip>(DETOUR).read() }.back(), fp });
+            return Caller::Compiled(Position {
+                ip: unsafe { self.header::<Ip>(SAVED_RETURN_WORD).read() }.back(),
+                fp,
+            });
         }
         if ip != exit_instruction() {
             return Caller::Java(Position { ip: ip.back(), fp });
@@ -205,7 +202,7 @@ impl Position {
     pub fn open_from_rust(context: &Context, entry: Ip) -> Option<Self> {
         let stack = context.stack();
         let stand_in = Self::innermost(context).map_or(Fp(stack.base()), |top| top.fp.above(top.fp.code().registers));
-        let distance = (STAND_IN + HEADER) as u16;
+        let distance = (STAND_IN + HEADER_WORDS) as u16;
         let fp = stand_in.above(distance);
         (fp.0 as usize).lt(&stack.limit()).then(|| {
             // SAFETY: the stand-in lies above every frame in use, and below the limit.

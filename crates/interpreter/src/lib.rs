@@ -1,6 +1,6 @@
 //! A register interpreter for Java bytecode (JVMS, Java SE 25 edition).
 //!
-//! At its first call a method is [`translate`]d to a register form, which is encoded as a run of handlers and their
+//! At its first call a method is translated to the register form of [`ijen_regcode`], which is encoded as a run of handlers and their
 //! operands. An instruction that refers to the constant pool links itself when it first runs.
 //!
 //! # What memory safety rests on
@@ -21,9 +21,7 @@ mod pairs;
 mod patch;
 mod saved;
 mod sites;
-mod slow;
 pub mod tiering;
-pub mod translate;
 mod variables;
 mod variants;
 

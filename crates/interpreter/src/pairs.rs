@@ -15,14 +15,14 @@ use crate::execute::{Continuation, Exit, Handler, Machine, Operation, handler};
 
 /// A variant's place in the lists below.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) struct Common(pub u8);
+pub(crate) struct PairId(pub u8);
 
 /// The place of every variant that has no constant of this name of its own.
-pub(crate) trait Uncommon {
-    const COMMON: Common = Common(u8::MAX);
+pub(crate) trait Unpaired {
+    const PAIR_ID: PairId = PairId(u8::MAX);
 }
 
-impl<O: Operation> Uncommon for O {}
+impl<O: Operation> Unpaired for O {}
 
 struct Pair<First, Second>(First, Second);
 struct Then<Second, K>(Second, K);
@@ -45,26 +45,26 @@ macro_rules! common {
     (either { $($either:ident: $either_type:ty,)* } second { $($second:ident: $second_type:ty,)* }) => {
         enum Name { $($either,)* $($second,)* }
 
-        $(impl $either_type { pub const COMMON: Common = Common(Name::$either as u8); })*
-        $(impl $second_type { pub const COMMON: Common = Common(Name::$second as u8); })*
+        $(impl $either_type { pub const PAIR_ID: PairId = PairId(Name::$either as u8); })*
+        $(impl $second_type { pub const PAIR_ID: PairId = PairId(Name::$second as u8); })*
 
         /// The handler for an instruction of the variant `first` that comes before one of `second`; `None` if `first`
         /// starts no pair.
-        pub(crate) fn handler_for(first: Common, second: Common) -> Option<Handler> {
+        pub(crate) fn handler_for(first: PairId, second: PairId) -> Option<Handler> {
             match first {
-                $(<$either_type>::COMMON => Some(followed_by::<$either_type>(second)),)*
+                $(<$either_type>::PAIR_ID => Some(followed_by::<$either_type>(second)),)*
                 _ => None,
             }
         }
 
-        fn followed_by<First: Operation>(second: Common) -> Handler {
+        fn followed_by<First: Operation>(second: PairId) -> Handler {
             // A constant condition keeps the pairs from being compiled at all.
             if const { !cfg!(pairs) } {
                 return handler::<First>;
             }
             match second {
-                $(<$either_type>::COMMON => handler::<Pair<First, $either_type>>,)*
-                $(<$second_type>::COMMON => handler::<Pair<First, $second_type>>,)*
+                $(<$either_type>::PAIR_ID => handler::<Pair<First, $either_type>>,)*
+                $(<$second_type>::PAIR_ID => handler::<Pair<First, $second_type>>,)*
                 _ => handler::<First>,
             }
         }

@@ -8,10 +8,11 @@ use ijen_runtime::{ClassId, MethodRef, Runtime};
 
 use crate::code::{Code, ENTRY, ENTRY_HANDLER_WORD};
 use crate::execute::calls::{GUARD, TARGET, UNLINKED};
+use crate::execute::sampling::Samples;
+use crate::execute::slow::LinkCall;
 use crate::execute::{Handler, Ip};
-use crate::pairs::{self, Common};
-use crate::slow::LinkCall;
-use crate::tiering::{Samples, Units};
+use crate::pairs::{self, PairId};
+use crate::tiering::CompiledEntries;
 use crate::variants::{Variant, pick};
 
 impl Code {
@@ -27,17 +28,18 @@ impl Code {
 
     /// Gives an instruction another handler, pairing it anew with its neighbours.
     pub fn install(&self, links: &mut Links, site: usize, variant: Variant) {
-        let set =
-            |site: usize, handler: Handler| self.words[self.sites.offset(site)].store(handler as usize as u64, Release);
-        links.variants[site] = (variant.common, true);
-        let paired = links.variants.get(site + 1).and_then(|&(next, _)| pairs::handler_for(variant.common, next));
-        set(site, paired.unwrap_or(variant.handler));
+        let set_handler = |site: usize, handler: Handler| {
+            self.words[self.sites.offset(site)].store(handler as usize as u64, Release);
+        };
+        links.states[site] = SiteState { pair_id: variant.pair_id, is_linked: true };
+        let paired = links.states.get(site + 1).and_then(|next| pairs::handler_for(variant.pair_id, next.pair_id));
+        set_handler(site, paired.unwrap_or(variant.handler));
         if let Some(previous) = site.checked_sub(1)
-            && let Some(paired) = pairs::handler_for(links.variants[previous].0, variant.common)
+            && let Some(paired) = pairs::handler_for(links.states[previous].pair_id, variant.pair_id)
         {
-            set(previous, paired);
+            set_handler(previous, paired);
         }
-        if site <= 1 && !links.units.has_entry() {
+        if site <= 1 && !links.compiled.has_method_entry {
             self.words[ENTRY_HANDLER_WORD].store(self.words[ENTRY].load(Relaxed), Release);
         }
     }
@@ -56,16 +58,29 @@ pub(crate) struct CachedCall {
 pub(crate) struct Links {
     /// The calls that have cached a callee, and perhaps a receiver's class.
     pub cached_calls: Vec<CachedCall>,
-    /// By site: its variant, for pairing it with a neighbour that links later, and whether it has linked itself.
-    pub variants: Box<[(Common, bool)]>,
-    /// By step.
+    /// Indexed by site.
+    pub states: Box<[SiteState]>,
+    /// Keyed by step of the register form.
     pub samples: BTreeMap<u32, Samples>,
-    pub units: Units,
+    pub compiled: CompiledEntries,
+}
+
+/// The state of one instruction.
+#[derive(Clone, Copy)]
+pub(crate) struct SiteState {
+    /// Its present variant, for pairing it with a neighbour that links later.
+    pub pair_id: PairId,
+    pub is_linked: bool,
 }
 
 impl Links {
-    pub fn new(variants: Box<[(Common, bool)]>) -> Self {
-        Self { cached_calls: Vec::new(), variants, samples: Default::default(), units: Default::default() }
+    pub fn new(pair_ids: &[PairId]) -> Self {
+        Self {
+            cached_calls: Vec::new(),
+            states: pair_ids.iter().map(|&pair_id| SiteState { pair_id, is_linked: false }).collect(),
+            samples: BTreeMap::new(),
+            compiled: CompiledEntries::default(),
+        }
     }
 }
 

@@ -4,9 +4,9 @@ use ijen_runtime::{Intrinsic, MethodRef, Reader, Writer};
 
 use crate::code::{Code, ENTRY};
 use crate::encode::Encoded;
-use crate::pairs::Common;
+use crate::pairs::PairId;
 use crate::sites::Sites;
-use crate::translate::Register;
+use ijen_regcode::Register;
 
 /// The operand of the instruction that comes first in a method with an intrinsic.
 const INTRINSIC_WORD: usize = ENTRY + 2;
@@ -30,7 +30,7 @@ impl Encoded {
         self.move_functions(&mut words, self.intrinsic.is_some(), origin().wrapping_neg());
         out.words(&words);
         self.sites.write(out);
-        out.bytes(&self.variants.iter().map(|(variant, _)| variant.0).collect::<Vec<_>>());
+        out.bytes(&self.pair_ids.iter().map(|id| id.0).collect::<Vec<_>>());
         out.list(&self.jumps, |out, &jump| out.u32(jump));
         out.u32(u32::from(self.first_temporary.0) | u32::from(self.registers) << 16);
         [self.bytecode.start, self.bytecode.end].into_iter().for_each(|offset| out.u32(offset));
@@ -43,13 +43,13 @@ impl Encoded {
 pub(crate) fn restore(method: MethodRef, mut input: Reader<'_>) -> Box<Code> {
     let mut words: Vec<u64> = input.words().iter().map(|&word| u64::from_le_bytes(word)).collect();
     let sites = Sites::read(&mut input);
-    let variants = input.bytes().iter().map(|&place| (Common(place), false)).collect();
+    let pair_ids = input.bytes().iter().copied().map(PairId).collect();
     let (jumps, registers, bytecode) = (input.list(Reader::u32), input.u32(), input.u32()..input.u32());
     let (uses_monitors, has_intrinsic) = (input.bool(), input.bool());
     let mut encoded = Encoded {
         words: Vec::new(),
         sites,
-        variants,
+        pair_ids,
         jumps,
         bytecode,
         first_temporary: Register(registers as u16),

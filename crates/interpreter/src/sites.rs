@@ -4,8 +4,8 @@ use ijen_classfile::{CpIndex, Handler};
 use ijen_runtime::{Reader, Writer};
 
 use crate::packed::{PADDING, Table};
-use crate::translate::{Form, Live, Register};
 use crate::variants::Source;
+use ijen_regcode::{Form, Live, Register};
 
 /// The facts about one instruction that its handler does not need.
 #[derive(Clone, Copy)]

@@ -6,7 +6,7 @@ use ijen_classfile::{Bci, Instruction, Kind};
 use ijen_runtime::{Context, Method, Slot, Value};
 
 use crate::frames::Position;
-use crate::translate::{Operand, locate_values};
+use ijen_regcode::{Operand, locate_values};
 
 const UNUSED: Value = Value::Long(0);
 

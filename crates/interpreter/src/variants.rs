@@ -7,14 +7,14 @@ use crate::execute::calls::{self, MANY};
 use crate::execute::fields::{self, EarlyStatic, Instance, Static};
 use crate::execute::operands::{Constant, InAccumulator, InFrame, Reference, SmallConstant};
 use crate::execute::{Handler, arrays, control, objects};
-use crate::pairs::Common;
-use crate::translate::Outcomes;
+use crate::pairs::PairId;
+use ijen_regcode::Outcomes;
 
 /// One instance of a generic operation.
 #[derive(Clone, Copy)]
 pub(crate) struct Variant {
     pub handler: Handler,
-    pub common: Common,
+    pub pair_id: PairId,
 }
 
 /// Where an operand is.
@@ -75,8 +75,8 @@ macro_rules! pick {
     ($operation:ty) => {
         {
             #[allow(unused_imports, reason = "a common variant has a constant of its own")]
-            use $crate::pairs::Uncommon;
-            $crate::variants::Variant { handler: $crate::execute::handler::<$operation>, common: <$operation>::COMMON }
+            use $crate::pairs::Unpaired;
+            $crate::variants::Variant { handler: $crate::execute::handler::<$operation>, pair_id: <$operation>::PAIR_ID }
         }
     };
 }

@@ -2,37 +2,49 @@
 
 use std::ops::{Range, RangeInclusive};
 
+use fixedbitset::FixedBitSet;
 use ijen_classfile::{Handler, Kind};
-use ijen_interpreter::tiering::{Profile, Start};
-use ijen_interpreter::translate::{BlockId, Form, Op, Register, Step, translate};
+use ijen_regcode::frame::EntryPoint;
+use ijen_regcode::profile::Profile;
+use ijen_regcode::{BlockId, Form, Op, Register, Step};
 use ijen_runtime::MethodRef;
 use smallvec::SmallVec;
 
-use crate::backend::Refusal;
+use crate::backend::Bailout;
 use crate::budget::{Budget, MAX_ANALYSIS_WORK};
+use crate::support::code_of;
 
 const MAX_STEPS: usize = 4_000;
 const MAX_REGISTERS: u16 = 1_000;
 
-#[derive(Clone, Default, PartialEq, Eq)]
-pub(crate) struct Registers(SmallVec<[u64; 2]>);
+/// A set of the registers of one method.
+#[derive(Clone, PartialEq, Eq)]
+pub(crate) struct Registers(FixedBitSet);
 
 impl Registers {
     fn new(count: u16) -> Self {
-        Self(SmallVec::from_elem(0, usize::from(count).div_ceil(64)))
+        Self(FixedBitSet::with_capacity(count.into()))
     }
 
     pub fn contains(&self, register: Register) -> bool {
-        self.0[usize::from(register.0 / 64)] >> (register.0 % 64) & 1 != 0
+        self.0.contains(register.index())
     }
 
-    pub fn set(&mut self, register: Register, is_member: bool) {
-        let word = &mut self.0[usize::from(register.0 / 64)];
-        *word = *word & !(1 << (register.0 % 64)) | u64::from(is_member) << (register.0 % 64);
+    fn insert(&mut self, register: Register) {
+        self.0.insert(register.index());
+    }
+
+    fn remove(&mut self, register: Register) {
+        self.0.remove(register.index());
+    }
+
+    /// Unlike a derived `clone_from`, this does not allocate.
+    fn copy_from(&mut self, other: &Self) {
+        self.0.clone_from(&other.0);
     }
 
     fn add_all(&mut self, other: &Self) {
-        self.0.iter_mut().zip(&other.0).for_each(|(word, other)| *word |= other);
+        self.0.union_with(&other.0);
     }
 }
 
@@ -68,15 +80,20 @@ pub(crate) struct Analysis {
 
 impl Analysis {
     /// `None` for a method that has never been called. `adjust` may change its profile.
-    pub fn new(method: MethodRef, start: Start, adjust: impl FnOnce(&mut Profile)) -> Result<Option<Self>, Refusal> {
-        let form =
-            translate(&method).ok().filter(|form| form.steps.len() <= MAX_STEPS && form.registers <= MAX_REGISTERS);
-        let form = form.filter(|form| !form.shares_subroutines).ok_or(Refusal::TooLarge)?;
-        let Some(mut profile) = Profile::of(&method, &form) else { return Ok(None) };
+    pub fn new(
+        method: MethodRef,
+        start: EntryPoint,
+        adjust: impl FnOnce(&mut Profile),
+    ) -> Result<Option<Self>, Bailout> {
+        let Some(code) = code_of(&method) else { return Ok(None) };
+        let (form, mut profile) = code.form_and_profile();
+        if form.steps.len() > MAX_STEPS || form.registers > MAX_REGISTERS || form.shares_subroutines {
+            return Err(Bailout::TooLarge);
+        }
         adjust(&mut profile);
         let first_steps = match start {
-            Start::Entry => form.blocks[0].steps.clone(),
-            Start::Loop(step) => step as usize..step as usize + 1,
+            EntryPoint::Method => form.blocks[0].steps.clone(),
+            EntryPoint::Loop(step) => step as usize..step as usize + 1,
         };
         let (order, loops, live_at_block, live_at_step) = Default::default();
         let mut analysis = Self {
@@ -90,7 +107,7 @@ impl Analysis {
             live_at_block,
             live_at_step,
         };
-        if start != Start::Entry {
+        if start != EntryPoint::Method {
             analysis.find_region();
         }
         let mut budget = Budget::new(MAX_ANALYSIS_WORK);
@@ -102,7 +119,7 @@ impl Analysis {
     }
 
     /// The work of one pass over all steps and their handlers, each of which is looked for among the blocks.
-    fn pass_cost(&self, budget: &mut Budget) -> Result<usize, Refusal> {
+    fn pass_cost(&self, budget: &mut Budget) -> Result<usize, Bailout> {
         let steps = self.form.steps.len();
         let search = steps * (1 + self.form.handlers.len());
         budget.spend(search)?;
@@ -241,8 +258,8 @@ impl Analysis {
                     continue;
                 }
                 for step in self.steps(block) {
-                    step.op.for_each_input(|input| found.read.set(input, true));
-                    step.result.iter().for_each(|&(result, _)| found.assigned.set(result, true));
+                    step.op.for_each_input(|input| found.read.insert(input));
+                    step.result.iter().for_each(|&(result, _)| found.assigned.insert(result));
                 }
                 let jump = &self.profile.steps[self.form.block(block).steps.end - 1];
                 found.events = found.events.max(jump.as_ref().map_or(0, |jump| jump.events));
@@ -259,7 +276,7 @@ impl Analysis {
             .collect();
     }
 
-    fn find_live(&mut self, budget: &mut Budget, pass_cost: usize) -> Result<(), Refusal> {
+    fn find_live(&mut self, budget: &mut Budget, pass_cost: usize) -> Result<(), Bailout> {
         let form = &self.form;
         let landings: Vec<_> = form.blocks.iter().enumerate().filter(|(_, block)| block.is_handler).collect();
         let none = Registers::new(form.registers);
@@ -273,7 +290,7 @@ impl Analysis {
                 self.successors(id).into_iter().for_each(|next| live.add_all(&at_block[next.0 as usize]));
                 for index in block.steps.clone().rev() {
                     let step = &form.steps[index];
-                    step.result.iter().for_each(|&(result, _)| live.set(result, false));
+                    step.result.iter().for_each(|&(result, _)| live.remove(result));
                     for handler in self.handlers_at(index).filter(|_| step.op.may_throw()) {
                         for (landing, _) in landings
                             .iter()
@@ -281,19 +298,19 @@ impl Analysis {
                         {
                             // The exception itself comes from the interpreter.
                             let mut read = at_block[*landing].clone();
-                            read.set(form.first_temporary, false);
+                            read.remove(form.first_temporary);
                             live.add_all(&read);
                         }
                     }
-                    at_step[index][1].clone_from(&live);
-                    step.op.for_each_input(|input| live.set(input, true));
+                    at_step[index][1].copy_from(&live);
+                    step.op.for_each_input(|input| live.insert(input));
                     let implied = match step.op {
                         Op::Native => form.first_temporary.0,
                         Op::EnterMethodMonitor => (!self.method.is_static()).into(),
                         _ => 0,
                     };
-                    (0..implied).for_each(|argument| live.set(Register(argument), true));
-                    at_step[index][0].clone_from(&live);
+                    (0..implied).for_each(|argument| live.insert(Register(argument)));
+                    at_step[index][0].copy_from(&live);
                 }
                 changed |= live != at_block[id.0 as usize];
                 at_block[id.0 as usize] = live;

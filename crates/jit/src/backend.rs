@@ -7,12 +7,12 @@ use cranelift_codegen::ir::Function;
 use cranelift_codegen::isa::OwnedTargetIsa;
 use cranelift_codegen::settings::{self, Configurable};
 
-use crate::code_memory::{CodeMemory, Piece};
+use crate::code_memory::{CodeBlock, CodeMemory};
 use crate::optimize::kernel_of;
 
 /// Why there is no code.
 #[derive(Debug, thiserror::Error)]
-pub(crate) enum Refusal {
+pub(crate) enum Bailout {
     #[error("the method is too large")]
     TooLarge,
     #[error("an instruction that has run no longer links")]
@@ -29,19 +29,19 @@ pub(crate) struct Backend {
     memory: Arc<CodeMemory>,
 }
 
-fn refusal(error: impl std::fmt::Debug) -> Refusal {
-    Refusal::Backend(format!("{error:?}"))
+fn bailout(error: impl std::fmt::Debug) -> Bailout {
+    Bailout::Backend(format!("{error:?}"))
 }
 
 impl Backend {
     /// With `checks`, Cranelift verifies each function.
-    pub fn new(checks: bool) -> Result<Self, Refusal> {
+    pub fn new(checks: bool) -> Result<Self, Bailout> {
         let mut flags = settings::builder();
-        flags.set("opt_level", "speed").map_err(refusal)?;
-        flags.set("enable_verifier", if checks { "true" } else { "false" }).map_err(refusal)?;
-        flags.set("unwind_info", "false").map_err(refusal)?;
-        let isa = cranelift_native::builder().map_err(refusal)?.finish(settings::Flags::new(flags)).map_err(refusal)?;
-        Ok(Self { isa, context: cranelift_codegen::Context::new(), memory: CodeMemory::new().map_err(refusal)? })
+        flags.set("opt_level", "speed").map_err(bailout)?;
+        flags.set("enable_verifier", if checks { "true" } else { "false" }).map_err(bailout)?;
+        flags.set("unwind_info", "false").map_err(bailout)?;
+        let isa = cranelift_native::builder().map_err(bailout)?.finish(settings::Flags::new(flags)).map_err(bailout)?;
+        Ok(Self { isa, context: cranelift_codegen::Context::new(), memory: CodeMemory::new().map_err(bailout)? })
     }
 
     /// Whether rounding and fused multiplication are instructions; otherwise they would be library calls.
@@ -60,25 +60,25 @@ impl Backend {
     }
 
     /// Gives back the memory that the largest function so far has taken.
-    pub fn rest(&mut self) {
+    pub fn trim_memory(&mut self) {
         self.context = cranelift_codegen::Context::new();
         ijen_os::memory::trim_allocator();
     }
 
     /// Makes code executable.
-    pub fn store(&self, code: &[u8]) -> Result<Piece, Refusal> {
-        self.memory.store(code).ok_or(Refusal::Full)
+    pub fn store(&self, code: &[u8]) -> Result<CodeBlock, Bailout> {
+        self.memory.store(code).ok_or(Bailout::Full)
     }
 
-    pub fn compile(&mut self, function: Function) -> Result<Vec<u8>, Refusal> {
+    pub fn compile(&mut self, function: Function) -> Result<Vec<u8>, Bailout> {
         self.context.clear();
         self.context.func = function;
-        self.context.compile(&*self.isa, &mut ControlPlane::default()).map_err(|error| refusal(error.inner))?;
+        self.context.compile(&*self.isa, &mut ControlPlane::default()).map_err(|error| bailout(error.inner))?;
         let (function, code) = (&self.context.func, self.context.compiled_code().expect("it has been compiled"));
         let mut bytes = code.code_buffer().to_vec();
         // The function's kernels follow it, and it calls them by their distance.
         for call in code.buffer.relocs() {
-            let kernel = kernel_of(function, &call.target).ok_or_else(|| refusal("the code needs relocation"))?;
+            let kernel = kernel_of(function, &call.target).ok_or_else(|| bailout("the code needs relocation"))?;
             let distance = (bytes.len() as i64 - i64::from(call.offset) + call.addend) as i32;
             bytes[call.offset as usize..][..4].copy_from_slice(&distance.to_le_bytes());
             bytes.extend(kernel);

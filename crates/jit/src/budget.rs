@@ -2,7 +2,7 @@
 //!
 //! They count work and not seconds, so a busy machine compiles the same methods as an idle one.
 
-use crate::backend::Refusal;
+use crate::backend::Bailout;
 
 /// The most backend instructions, exits included. The backend needs about a kilobyte for each.
 pub(crate) const MAX_INSTRUCTIONS: usize = 60_000;
@@ -19,8 +19,8 @@ impl Budget {
         Self(limit)
     }
 
-    pub fn spend(&mut self, amount: usize) -> Result<(), Refusal> {
-        self.0 = self.0.checked_sub(amount).ok_or(Refusal::TooLarge)?;
+    pub fn spend(&mut self, amount: usize) -> Result<(), Bailout> {
+        self.0 = self.0.checked_sub(amount).ok_or(Bailout::TooLarge)?;
         Ok(())
     }
 }

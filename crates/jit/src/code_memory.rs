@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::io;
 use std::sync::Arc;
 
-use ijen_interpreter::tiering::CompiledFn;
 use ijen_os::executable::ExecutableMemory;
+use ijen_regcode::frame::CompiledFn;
 use parking_lot::Mutex;
 
 /// A page that is in both views counts twice as resident.
@@ -32,7 +32,7 @@ struct Space {
 }
 
 /// A function in executable memory, which is freed with it.
-pub(crate) struct Piece {
+pub(crate) struct CodeBlock {
     memory: Arc<CodeMemory>,
     start: usize,
     length: usize,
@@ -44,7 +44,7 @@ impl CodeMemory {
     }
 
     /// Stores position-independent code; `None` if there is no room.
-    pub fn store(self: &Arc<Self>, code: &[u8]) -> Option<Piece> {
+    pub fn store(self: &Arc<Self>, code: &[u8]) -> Option<CodeBlock> {
         let (space, wanted) = (&mut *self.space.lock(), code.len().next_multiple_of(ALIGNMENT));
         let reused =
             space.free.range_mut(wanted..2 * wanted).find_map(|(&length, starts)| Some((starts.pop()?, length)));
@@ -60,11 +60,11 @@ impl CodeMemory {
             space.written = 0;
             self.views.release_writable_view();
         }
-        Some(Piece { memory: Arc::clone(self), start, length })
+        Some(CodeBlock { memory: Arc::clone(self), start, length })
     }
 }
 
-impl Piece {
+impl CodeBlock {
     pub fn address(&self) -> usize {
         self.memory.views.address() + self.start
     }
@@ -75,7 +75,7 @@ impl Piece {
     }
 }
 
-impl Drop for Piece {
+impl Drop for CodeBlock {
     fn drop(&mut self) {
         self.memory.space.lock().free.entry(self.length).or_default().push(self.start);
     }

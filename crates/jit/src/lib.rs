@@ -9,16 +9,19 @@
 mod analysis;
 mod backend;
 mod budget;
+mod cached_code;
+mod code_cache;
 mod code_memory;
-mod compile;
+mod compiler_thread;
 mod filter;
-mod guide;
 mod lower;
 mod optimize;
+mod policy;
 mod queue;
-mod recall;
 mod relocate;
+mod saved_profile;
 mod support;
 
 pub use filter::{MethodFilter, MethodPattern};
-pub use queue::{Jit, Options};
+pub use policy::Jit;
+pub use queue::Options;

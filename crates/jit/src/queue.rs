@@ -1,30 +1,30 @@
-//! The compiler's thread, and the requests that wait for it.
+//! The requests that wait for the compiler's thread, and that thread's main loop.
 
 use std::sync::Arc;
 use std::time::Duration;
 
-use ijen_interpreter::tiering::{Compiler, Request};
 use ijen_runtime::{Assumption, Context, PendingAssumptions, Thread};
 use parking_lot::{Condvar, Mutex, MutexGuard};
 
 use crate::MethodFilter;
-use crate::compile::{Workshop, print};
-use crate::recall::has_notes;
+use crate::cached_code::has_cached_code;
+use crate::code_cache::{CodeCache, Request};
+use crate::compiler_thread::{CompilerThread, print};
 
-/// Cranelift and the inliner both recurse.
+/// The size of the thread's native stack. Cranelift and the inliner both recurse.
 const STACK_SIZE: usize = 16 << 20;
 
 /// How long the thread is idle before it gives back memory.
-const REST_DELAY: Duration = Duration::from_millis(10);
+const TRIM_DELAY: Duration = Duration::from_millis(10);
 
-/// The settings of a [`Jit`].
+/// The settings of a [`crate::Jit`].
 #[derive(Clone, Debug)]
 pub struct Options {
-    /// How many calls of a method, or rounds of a loop, make it hot.
+    /// How many calls of a method, or iterations of a loop, make it hot.
     pub threshold: u32,
     /// Makes a thread wait for the code that it asks for, and has the backend check each function.
     pub waits: bool,
-    /// Makes compiled code give up at about every Nth of its checks, to test the VM.
+    /// Makes compiled code deoptimize at about every Nth of its checks, to test the VM.
     pub deoptimization_stress: Option<std::num::NonZeroU32>,
     /// Prints a line on standard output for each compilation.
     pub prints: bool,
@@ -47,133 +47,133 @@ impl Default for Options {
     }
 }
 
-/// The [`Compiler`] for an interpreter. It starts its thread, and takes memory, only once some code is hot.
-pub struct Jit(Arc<Shared>);
+/// Why code is requested.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Hotness {
+    /// It is below the threshold, and is wanted only if an earlier run has cached it.
+    Warm,
+    /// It has reached the threshold.
+    Hot,
+}
 
-struct Shared {
+pub(crate) struct CompileQueue {
     options: Options,
-    queue: Mutex<Queue>,
+    state: Mutex<State>,
     changed: Condvar,
+    pub code_cache: CodeCache,
 }
 
 #[derive(Default)]
-struct Queue {
+struct State {
     is_started: bool,
     /// There is no thread or no backend, so the interpreter goes on alone.
     has_failed: bool,
     waiting: Vec<Job>,
     running: Option<Request>,
     /// The ids of the methods whose first request has been ignored.
-    doubted: hashbrown::HashSet<u64>,
+    ignored_once: hashbrown::HashSet<u64>,
 }
 
 struct Job {
     request: Request,
-    /// That the method has not been unloaded while the job waited.
-    is_loaded: PendingAssumptions,
-    /// Otherwise it is only warm.
-    is_hot: bool,
-    /// Then it is probably quick, and goes first.
-    has_notes: bool,
-    /// How often it has been asked for.
-    urgency: u32,
+    /// Breaks if the method is unloaded while the job waits.
+    method_is_loaded: PendingAssumptions,
+    hotness: Hotness,
+    /// A job with cached code is probably quick, and goes first.
+    is_cached: bool,
+    /// How often the code has become hot again while the job waited.
+    priority: u32,
 }
 
-impl Jit {
-    /// Makes a compiler that has done nothing yet.
+impl CompileQueue {
     pub fn new(options: Options) -> Self {
-        Self(Arc::new(Shared { options, queue: Mutex::default(), changed: Condvar::new() }))
+        Self { options, state: Mutex::default(), changed: Condvar::new(), code_cache: CodeCache::default() }
     }
 
-    fn enqueue(&self, context: &Context, request: Request, is_hot: bool) {
-        if !self.0.options.filter.compiles(request.method) {
+    /// Queues a request, or raises its priority. The first one starts the thread.
+    pub fn add(self: &Arc<Self>, context: &Context, request: Request, hotness: Hotness) {
+        if !self.options.filter.compiles(request.method) {
             return;
         }
-        let has_notes = !is_hot || has_notes(context, &request.method);
-        let mut queue = self.0.queue.lock();
-        if !std::mem::replace(&mut queue.is_started, true) {
-            queue.has_failed = self.start(context).is_none();
+        let runtime = context.runtime();
+        let is_cached = hotness == Hotness::Warm || has_cached_code(context, &request.method);
+        let mut state = self.state.lock();
+        if !state.is_started {
+            state.is_started = true;
+            state.has_failed = !self.start_thread(context);
+        }
+        if state.has_failed || state.running == Some(request) {
+            return;
         }
         // What earlier runs have not found hot has most often been sampled by luck, so it has to become hot twice.
-        let is_doubtful = !has_notes && !self.0.options.waits && context.runtime().has_cached_code();
-        if queue.has_failed
-            || queue.running == Some(request)
-            || is_doubtful && queue.doubted.insert(request.method.id().0)
-        {
+        let is_doubtful = !is_cached && !self.options.waits && runtime.has_cached_code();
+        if is_doubtful && state.ignored_once.insert(request.method.id().0) {
             return;
         }
-        match queue.waiting.iter_mut().find(|job| job.request == request && job.is_loaded.hold()) {
-            Some(job) => (job.urgency, job.is_hot) = (job.urgency + u32::from(is_hot), job.is_hot || is_hot),
+        match state.waiting.iter_mut().find(|job| job.request == request && job.method_is_loaded.hold()) {
+            Some(job) if hotness == Hotness::Hot => {
+                job.priority += 1;
+                job.hotness = Hotness::Hot;
+            }
+            Some(_) => {}
             None => {
-                let is_loaded =
-                    context.runtime().assume_pending(vec![Assumption::StaysLoaded(request.method.version().id())]);
-                queue.waiting.push(Job { request, is_loaded, is_hot, has_notes, urgency: 0 });
+                let class = request.method.version().id();
+                let method_is_loaded = runtime.assume_pending(vec![Assumption::StaysLoaded(class)]);
+                state.waiting.push(Job { request, method_is_loaded, hotness, is_cached, priority: 0 });
             }
         }
-        self.0.changed.notify_all();
+        self.changed.notify_all();
     }
 
-    fn start(&self, context: &Context) -> Option<()> {
-        let (shared, attachment) = (Arc::clone(&self.0), context.attach_another(Some(0)).ok()?);
-        attachment.spawn_with_stack("compiler", STACK_SIZE, move |t| shared.serve(t)).ok()
-    }
-}
-
-impl Compiler for Jit {
-    fn threshold(&self) -> u32 {
-        self.0.options.threshold.max(1)
+    /// Returns whether the thread could be started.
+    fn start_thread(self: &Arc<Self>, context: &Context) -> bool {
+        let Ok(attachment) = context.attach_another(Some(0)) else { return false };
+        let queue = Arc::clone(self);
+        attachment.spawn_with_stack("compiler", STACK_SIZE, move |t| queue.serve(t)).is_ok()
     }
 
-    fn request(&self, context: &Context, request: Request) {
-        self.enqueue(context, request, true);
-    }
-
-    fn remind(&self, context: &Context, request: Request) {
-        if has_notes(context, &request.method) && request.is_wanted() {
-            self.enqueue(context, request, false);
+    /// Blocks until all requests have been served, if [`Options::waits`] asks for that.
+    pub fn wait_until_idle(&self, t: &mut Thread) {
+        let is_busy = |state: &mut State| !state.has_failed && (state.running.is_some() || !state.waiting.is_empty());
+        if self.options.waits && is_busy(&mut self.state.lock()) {
+            t.blocking(|| self.changed.wait_while(&mut self.state.lock(), is_busy));
         }
     }
 
-    fn wait(&self, t: &mut Thread) {
-        let is_busy = |queue: &mut Queue| !queue.has_failed && (queue.running.is_some() || !queue.waiting.is_empty());
-        if self.0.options.waits && is_busy(&mut self.0.queue.lock()) {
-            t.blocking(|| self.0.changed.wait_while(&mut self.0.queue.lock(), is_busy));
-        }
-    }
-}
-
-impl Shared {
     fn serve(&self, t: &mut Thread) {
-        match t.blocking(|| Workshop::new(&self.options)) {
-            Ok(mut workshop) => loop {
-                let Job { request, is_loaded, is_hot, .. } = t.blocking(|| self.next_job(|| workshop.rest()));
-                if is_loaded.hold() && request.is_wanted() {
-                    t.scope(|t| workshop.serve(t, request, is_hot));
+        match t.blocking(|| CompilerThread::new(&self.options, &self.code_cache)) {
+            Ok(mut compiler) => loop {
+                let job = t.blocking(|| self.next_job(&mut compiler));
+                if job.method_is_loaded.hold() && job.request.is_wanted() {
+                    t.scope(|t| compiler.serve(t, job.request, job.hotness == Hotness::Hot));
                 }
             },
-            Err(refusal) if self.options.prints => print(format_args!("no compiler: {refusal}")),
+            Err(bailout) if self.options.prints => print(format_args!("no compiler: {bailout}")),
             Err(_) => {}
         }
-        self.queue.lock().has_failed = true;
+        self.state.lock().has_failed = true;
         self.changed.notify_all();
     }
 
-    fn next_job(&self, rest: impl FnOnce()) -> Job {
-        let (mut queue, mut rest) = (self.queue.lock(), Some(rest));
-        queue.running = None;
+    /// Waits for a job, and takes the most urgent.
+    fn next_job(&self, compiler: &mut CompilerThread<'_>) -> Job {
+        let mut state = self.state.lock();
+        state.running = None;
         self.changed.notify_all();
+        let mut has_trimmed = false;
         loop {
-            if let Some((index, _)) =
-                queue.waiting.iter().enumerate().rev().max_by_key(|(_, job)| (job.has_notes, job.urgency))
-            {
-                let job = queue.waiting.remove(index);
-                queue.running = Some(job.request);
+            // In reverse, so that the oldest wins a tie.
+            let jobs = state.waiting.iter().enumerate().rev();
+            if let Some((index, _)) = jobs.max_by_key(|(_, job)| (job.is_cached, job.priority)) {
+                let job = state.waiting.remove(index);
+                state.running = Some(job.request);
                 return job;
             }
-            if rest.is_none() {
-                self.changed.wait(&mut queue);
-            } else if self.changed.wait_for(&mut queue, REST_DELAY).timed_out() {
-                MutexGuard::unlocked(&mut queue, || rest.take().map(|rest| rest()));
+            if has_trimmed {
+                self.changed.wait(&mut state);
+            } else if self.changed.wait_for(&mut state, TRIM_DELAY).timed_out() {
+                MutexGuard::unlocked(&mut state, || compiler.trim_memory());
+                has_trimmed = true;
             }
         }
     }

@@ -20,7 +20,7 @@ const MAX_OFFSET: u64 = 1 << 16;
 pub(crate) type Fingerprint = [u8; 32];
 
 /// A function, and the addresses that have been taken out of it.
-pub(crate) struct Detached {
+pub(crate) struct Symbolic {
     function: Function,
     /// The instructions that give an address, and which.
     uses: Vec<(Inst, usize)>,
@@ -82,7 +82,7 @@ impl Hasher for Collected {
     }
 }
 
-impl Detached {
+impl Symbolic {
     /// Takes these addresses out of a function. Any other stays in it, and so in its fingerprint.
     pub fn new(mut function: Function, known: &HashSet<u64>, class_table: u64) -> Self {
         let (mut uses, mut addresses) = (Vec::new(), IndexSet::new());
@@ -152,7 +152,7 @@ fn mark(first: u32, position: usize) -> u32 {
 
 impl Relocatable {
     /// The code for a function with the fingerprint of the one that it was made from, and with these addresses.
-    pub fn attach(mut self, addresses: &[u64]) -> Vec<u8> {
+    pub fn relocate(mut self, addresses: &[u64]) -> Vec<u8> {
         for [offset, position] in self.places {
             let word = self.code[offset as usize..].first_chunk_mut().expect("the word was found there");
             *word = u64::from_le_bytes(*word).wrapping_add(addresses[position as usize]).to_le_bytes();

@@ -4,7 +4,10 @@
 
 use std::sync::atomic::Ordering::Acquire;
 
-use ijen_runtime::{Args, Class, ClassId, ClassRef, Context, Intrinsic, LockOwner, MethodId, Obj, RawRef, Slot};
+use ijen_interpreter::tiering::MethodCode;
+use ijen_runtime::{
+    Args, Class, ClassId, ClassRef, Context, Intrinsic, LockOwner, Method, MethodId, Obj, RawRef, Slot,
+};
 
 fn object(context: &Context, raw: u32) -> Option<Obj<'_>> {
     // SAFETY: see the module.
@@ -15,6 +18,12 @@ fn object(context: &Context, raw: u32) -> Option<Obj<'_>> {
 pub(crate) fn known_object(context: &Context, raw: RawRef) -> Option<Obj<'_>> {
     // The front end never lets a collection happen.
     object(context, raw.0)
+}
+
+/// The interpreter's code for a method that the compiler has been told of, or that an instruction calls.
+pub(crate) fn code_of(method: &Method) -> Option<MethodCode<'_>> {
+    // SAFETY: no instruction can call an initializer (JVMS §2.9.2), so the compiler meets one only through its loops.
+    unsafe { MethodCode::of(method) }
 }
 
 pub(crate) fn method_with_id(context: &Context, id: u64) -> Option<ijen_runtime::MethodRef> {

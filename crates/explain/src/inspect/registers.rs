@@ -1,7 +1,7 @@
 //! The interpreter's register form as text.
 
 use ijen_classfile::{BasicType, Bci, Instruction, Kind};
-use ijen_interpreter::translate::{Op, Operand, Outcomes, Register, Step, translate};
+use ijen_regcode::{Op, Operand, Outcomes, Register, Step, translate};
 use ijen_runtime::MethodRef;
 
 use crate::{Line, disassemble};
@@ -40,9 +40,13 @@ fn spell(step: &Step, constant: impl Fn() -> Option<String>) -> String {
     let list = |all: &[Register]| all.iter().map(register).collect::<Vec<_>>().join(", ");
     let holder = |object: &Option<Register>| object.as_ref().map_or("static".to_owned(), register);
     let index_of = |index| operand(index, Some(Kind::Int));
+    let with_constant = |text: String| match constant() {
+        Some(constant) => format!("{text} {constant}"),
+        None => text,
+    };
     match &step.op {
         Op::Move(value) => operand(value, result_kind),
-        Op::LoadConstant => format!("constant {}", named()),
+        Op::LoadConstant(_) => format!("constant {}", named()),
         Op::Binary(kind, op, left, right) => {
             format!("{}.{} {}, {}", word(op), word(kind), register(left), operand(right, Some(*kind)))
         }
@@ -62,10 +66,13 @@ fn spell(step: &Step, constant: impl Fn() -> Option<String>) -> String {
             format!("put {} {} = {}", holder(object), named(), operand(value, kind))
         }
         Op::Call { arguments, .. } => format!("call {} ({})", named(), list(arguments)),
-        Op::New => format!("new {}", named()),
-        Op::CheckCast(object) => format!("cast {} to {}", register(object), named()),
-        Op::InstanceOf(object) => format!("{} instanceof {}", register(object), named()),
-        Op::Show(_) => "show".to_owned(),
+        Op::New(_) => format!("new {}", named()),
+        Op::CheckCast(_, object) | Op::CheckReceiver(object) => format!("cast {} to {}", register(object), named()),
+        Op::InstanceOf(_, object) => format!("{} instanceof {}", register(object), named()),
+        Op::LoadAppendix(_) => with_constant("LoadAppendix".to_owned()),
+        Op::NewArray(_, length) => with_constant(format!("NewArray({})", register(length))),
+        Op::NewMultiArray(_, lengths) => with_constant(format!("NewMultiArray([{}])", list(lengths))),
+        Op::Report(_) => "show".to_owned(),
         Op::Return(BasicType::Void, _) => "return".to_owned(),
         Op::Return(kind, value) => format!("return {}", operand(value, kind.kind())),
         Op::Goto(target) => format!("goto b{}", target.0),
@@ -82,7 +89,7 @@ fn spell(step: &Step, constant: impl Fn() -> Option<String>) -> String {
             let mut parts = plain.split("Register(");
             let head = parts.next().unwrap_or_default().to_owned();
             let text = parts.fold(head, |text, part| text + "r" + &part.replacen(')', "", 1));
-            constant().map_or_else(|| text.clone(), |constant| format!("{text} {constant}"))
+            with_constant(text)
         }
     }
 }

@@ -3,7 +3,7 @@
 use ijen_runtime::Slot;
 
 use super::operands::{InFrame, Place, Word, operation};
-use crate::slow;
+use crate::execute::slow;
 
 operation!(Move<T: Word, A: Place>, |m, K| K::run(m.produce(A::read::<T>(m, 2, 2)).advance(2 + A::words::<T>())));
 

@@ -5,7 +5,7 @@ use ijen_runtime::{BOOLEAN_ARRAY_ID, RawRef};
 
 use super::operands::{self, Place, Reference, Stored, Word, operation};
 use super::{Exit, Machine, Object};
-use crate::slow;
+use crate::execute::slow;
 
 pub(crate) trait Loaded: Word + Primitive {}
 impl<T: Word + Primitive> Loaded for T {}

@@ -18,9 +18,9 @@ use super::arrays::Loaded;
 use super::control::return_unless_faulted;
 use super::operands::{Stored, operation};
 use super::{Continuation, Dispatch, Exit, Ip, Machine, Object, SlowPath};
+use crate::execute::slow;
 use crate::frames::{Fp, Position};
-use crate::slow;
-use crate::translate::Register;
+use ijen_regcode::Register;
 
 pub(crate) const INLINE_ARGUMENTS: usize = 4;
 /// Stands for any number of arguments above [`INLINE_ARGUMENTS`].

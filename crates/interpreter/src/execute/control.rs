@@ -4,7 +4,7 @@ use ijen_runtime::Slot;
 
 use super::operands::{Place, Word, operation};
 use super::{Continuation, Dispatch, Exit, Machine};
-use crate::slow;
+use crate::execute::slow;
 
 operation!(
     /// Its operand word is the target.
@@ -12,7 +12,7 @@ operation!(
     |m, K| if POLLS && (m.must_poll() || m.burns_last_fuel()) { m.slow(slow::poll) } else { Dispatch::run(m.at(m.ip.target(1))) }
 );
 
-/// Whether comparing two values has one of the [`crate::translate::Outcomes`].
+/// Whether comparing two values has one of the [`ijen_regcode::Outcomes`].
 #[inline(always)]
 #[allow(clippy::neg_cmp_op_on_partial_ord, reason = "NaN is what the negations are for")]
 fn holds<T: PartialOrd, const OUTCOMES: u8>(left: T, right: T) -> bool {

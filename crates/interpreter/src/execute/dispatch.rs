@@ -8,8 +8,8 @@ use std::ptr::NonNull;
 use ijen_runtime::{Context, Slot, Thread, Thrown};
 
 use super::{Ip, Machine};
+use crate::execute::slow;
 use crate::frames::{Fp, Position};
-use crate::slow;
 
 pub(crate) type Handler = extern "C" fn(Ip, Fp, u64, *mut u8, NonNull<Context>, f64, f32) -> Exit;
 

@@ -7,7 +7,7 @@ use std::sync::atomic::fence;
 use super::arrays::Loaded;
 use super::operands::{self, Place, Stored, operation};
 use super::{Machine, Object, SlowPath};
-use crate::slow;
+use crate::execute::slow;
 
 /// How an instruction finds the object that has its field.
 pub(crate) trait Holder: 'static {

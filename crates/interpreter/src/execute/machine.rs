@@ -16,8 +16,8 @@ use super::operands::Word;
 use super::{Continuation, Dispatch, Exit, Handler};
 use crate::code::{CODE_WORD, COMPILED_WORD, Code, ENTRY, ENTRY_HANDLER_WORD};
 use crate::frames::Fp;
-use crate::tiering::CompiledFn;
-use crate::translate::Register;
+use ijen_regcode::Register;
+use ijen_regcode::frame::CompiledFn;
 
 /// The address of an instruction.
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -4,9 +4,9 @@ use ijen_classfile::MethodFlags;
 use ijen_runtime::{Context, RawRef};
 
 use super::operands::{InFrame, Place, operation};
+use crate::execute::slow;
 use crate::frames::Fp;
-use crate::slow;
-use crate::translate::Register;
+use ijen_regcode::Register;
 
 #[inline(never)]
 fn try_enter(context: &Context, fp: Fp, object: RawRef) -> bool {

@@ -4,7 +4,7 @@ use ijen_heap::layout::{UNIT, array_size};
 use ijen_runtime::{ClassId, RawRef};
 
 use super::operands::{self, InFrame, Place, operation};
-use crate::slow;
+use crate::execute::slow;
 
 operation!(
     /// Field 1 is the size, in units.

@@ -3,9 +3,9 @@
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::I32;
 use cranelift_codegen::ir::{InstBuilder, Value};
-use ijen_classfile::{Instruction, Kind};
+use ijen_classfile::Kind;
 use ijen_heap::layout::{ARRAY_DATA, ARRAY_LENGTH, UNIT};
-use ijen_interpreter::translate::Register;
+use ijen_regcode::{ArrayElement, PoolIndex, Register};
 use ijen_runtime::{ClassRef, Context};
 
 use super::emit::Region;
@@ -72,18 +72,16 @@ impl Lowering<'_> {
         top
     }
 
-    pub(super) fn new_object(&mut self, site: Site<'_>) -> Lowered {
-        let Instruction::New(index) = site.instruction() else { unreachable!("it is a new") };
+    pub(super) fn new_object(&mut self, site: Site<'_>, index: PoolIndex) -> Lowered {
         let class = self.resolved_class(site, index)?;
         let object = self.new_instance(site, class);
         self.define(site, object)
     }
 
-    pub(super) fn new_array(&mut self, site: Site<'_>, length: Register) -> Lowered {
-        let class = match site.instruction() {
-            Instruction::NewArray(element) => Some(self.t.core().array_of(element)),
-            Instruction::NewRefArray(index) => self.resolved_class(site, index)?.existing_array_class(),
-            _ => None,
+    pub(super) fn new_array(&mut self, site: Site<'_>, element: ArrayElement, length: Register) -> Lowered {
+        let class = match element {
+            ArrayElement::Primitive(element) => Some(self.t.core().array_of(element)),
+            ArrayElement::Class(index) => self.resolved_class(site, index)?.existing_array_class(),
         };
         let Some(class) = class else { return self.abandon(site, Reason::Guess) };
         let length = self.cell(site, length);
@@ -111,8 +109,7 @@ impl Lowering<'_> {
         Cell::of(Kind::Reference, array).with(facts)
     }
 
-    pub(super) fn new_matrix(&mut self, site: Site<'_>, lengths: [Register; 2]) -> Lowered {
-        let Instruction::NewMultiArray(index, _) = site.instruction() else { unreachable!("it is a multianewarray") };
+    pub(super) fn new_matrix(&mut self, site: Site<'_>, index: PoolIndex, lengths: [Register; 2]) -> Lowered {
         let class = self.resolved_class(site, index)?;
         self.make_all();
         let arguments =

@@ -4,7 +4,7 @@ use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
 use cranelift_codegen::ir::types::{F32, F64, I8, I16, I32, I64};
 use cranelift_codegen::ir::{InstBuilder, Value};
 use ijen_classfile::{BasicType, BinaryOp, Kind, NanResult, ShiftOp};
-use ijen_interpreter::translate::{Operand, Register};
+use ijen_regcode::{Operand, Register};
 use ijen_runtime::SlotValue;
 
 use super::emit::machine_type;

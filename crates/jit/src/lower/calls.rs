@@ -5,8 +5,9 @@ use std::rc::Rc;
 use cranelift_codegen::ir::types::I64;
 use cranelift_codegen::ir::{BlockArg, InstBuilder, Value};
 use ijen_classfile::Kind;
-use ijen_interpreter::tiering::{COMPILED_ENTRY, CallProfile, Start, entry_of};
-use ijen_interpreter::translate::Register;
+use ijen_regcode::frame::{COMPILED_ENTRY, ENTRY_WORD, EntryPoint, HEADER_WORDS, LINK_WORD, RETURN_WORD};
+use ijen_regcode::profile::CallProfile;
+use ijen_regcode::{Register, library};
 use ijen_runtime::{Intrinsic, MethodRef, Slot};
 use smallvec::SmallVec;
 
@@ -34,7 +35,7 @@ fn call_profile(site: Site<'_>) -> &CallProfile {
 }
 
 fn intrinsic_of(method: MethodRef) -> Option<Intrinsic> {
-    entry_of(&method)?.1
+    support::code_of(&method)?.intrinsic()
 }
 
 fn callee_base(site: Site<'_>) -> usize {
@@ -45,11 +46,9 @@ impl Lowering<'_> {
     fn is_inlined(&self, site: Site<'_>, method: MethodRef) -> bool {
         let Some(length) = method.bytecode().map(|code| code.bytecode.len()) else { return false };
         let (chain, size) = (&site.frame.chain, self.function.dfg.num_insts());
-        // The forms of method handles fold to almost nothing.
-        let is_plumbing = method.class().package() == b"java/lang/invoke" && method.class().loader().is_boot();
+        let is_plumbing = library::is_method_handle_code(&method);
         let is_hot = site.frame.is_hot && site.profile().events >= HOT_EVENTS;
-        // Reflection asks who its caller is, which takes a walk of the stack unless it is inlined.
-        let is_reflective = is_hot && method.class().package() == b"java/lang/reflect" && chain.len() <= 2;
+        let is_reflective = is_hot && library::is_reflection_code(&method) && chain.len() <= 2;
         let fits = (length <= ALWAYS_INLINED || (is_plumbing || is_reflective) && length <= INLINED_IF_HOT)
             && size < BUDGET
             || is_hot && length <= INLINED_IF_HOT && size < HOT_BUDGET;
@@ -68,7 +67,7 @@ impl Lowering<'_> {
         let adjust = |profile: &mut _| self.guide.into_iter().for_each(|guide| guide.apply(self.t, method, profile));
         self.analyses
             .entry(method)
-            .or_insert_with(|| Analysis::new(method, Start::Entry, adjust).ok().flatten().map(Rc::new))
+            .or_insert_with(|| Analysis::new(method, EntryPoint::Method, adjust).ok().flatten().map(Rc::new))
             .clone()
     }
 
@@ -80,8 +79,9 @@ impl Lowering<'_> {
         if let Some(result) = self.built_in(site, method, &cells) {
             return self.define(site, result);
         }
-        let Some((entry, intrinsic)) = entry_of(&method) else { return self.abandon(site, Reason::Guess) };
-        if let Some(intrinsic) = intrinsic {
+        let Some(code) = support::code_of(&method) else { return self.abandon(site, Reason::Guess) };
+        let entry = code.entry();
+        if let Some(intrinsic) = code.intrinsic() {
             let Some((result, other)) = self.shortcut(method, &cells) else {
                 return self.call_intrinsic(site, arguments, intrinsic, entry);
             };
@@ -120,8 +120,8 @@ impl Lowering<'_> {
         let arguments: SmallVec<[Cell; 8]> = arguments.iter().map(|&cell| self.state.current(cell)).collect();
         let cells = &mut self.state.cells;
         // The callee's frame takes the place of temporaries that are not in use.
-        cells.truncate(base - ijen_interpreter::tiering::HEADER_WORDS);
-        cells.resize(base - 3, Cell::default());
+        cells.truncate(base - HEADER_WORDS);
+        cells.resize(base - ENTRY_WORD, Cell::default());
         cells.extend(
             [analysis.profile.entry, profile.return_to, profile.link.into()]
                 .map(|word| Cell::constant(Kind::Long, Slot(word))),
@@ -138,7 +138,7 @@ impl Lowering<'_> {
 
     /// Drops what a call has put above its frame.
     pub(super) fn drop_callee(&mut self, call: Site<'_>) {
-        self.state.cells.truncate(callee_base(call) - ijen_interpreter::tiering::HEADER_WORDS);
+        self.state.cells.truncate(callee_base(call) - HEADER_WORDS);
         self.state.cells.resize(call.frame.base + usize::from(call.frame.analysis.form.registers), Cell::default());
     }
 
@@ -167,9 +167,9 @@ impl Lowering<'_> {
 
     fn finish_call(&mut self, site: Site<'_>, frame: Value, entry: Value) -> Lowered {
         let (base, profile) = (callee_base(site), call_profile(site));
-        self.store_slot(base - 3, Cell::of(Kind::Long, entry));
-        self.store_slot(base - 2, Cell::constant(Kind::Long, Slot(profile.return_to)));
-        self.store_slot(base - 1, Cell::constant(Kind::Long, Slot(profile.link.into())));
+        self.store_slot(base - ENTRY_WORD, Cell::of(Kind::Long, entry));
+        self.store_slot(base - RETURN_WORD, Cell::constant(Kind::Long, Slot(profile.return_to)));
+        self.store_slot(base - LINK_WORD, Cell::constant(Kind::Long, Slot(profile.link.into())));
         self.state.keep_needed(site.frame, site.step, false);
         self.highest_frame = self.highest_frame.max(Some(base));
         let flags = self.flags(Region::Metadata);
@@ -180,7 +180,7 @@ impl Lowering<'_> {
         Ok(Path::Continues)
     }
 
-    /// Calls a [`ijen_interpreter::tiering::CompiledFn`] with all state in memory, and passes on any outcome but a result.
+    /// Calls a [`ijen_regcode::frame::CompiledFn`] with all state in memory, and passes on any outcome but a result.
     fn call_outside(&mut self, function: Value, frame: Value) -> Value {
         self.flush();
         let call = self.call_address(function, &[frame, self.context], 2);

@@ -5,8 +5,8 @@ use std::ops::Range;
 use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
 use cranelift_codegen::ir::{Block, InstBuilder, JumpTableData, Value};
 use ijen_classfile::{BasicType, Kind};
-use ijen_interpreter::tiering::Start;
-use ijen_interpreter::translate::{BlockId, Op, Operand, Outcomes, Register};
+use ijen_regcode::frame::EntryPoint;
+use ijen_regcode::{BlockId, Op, Operand, Outcomes, Register};
 use ijen_runtime::Slot;
 
 use super::exits::Reason;
@@ -37,12 +37,12 @@ impl Lowering<'_> {
         let analysis = &frame.analysis;
         let (incoming, loops) = analysis.loops.iter().map(|_| (Vec::new(), Vec::new())).unzip();
         let mut paths = Paths { frame, incoming, loops, current: None, unrolled: Vec::new(), returns: Vec::new() };
-        let is_loop_entry = frame.caller.is_none() && self.request.start != Start::Entry;
+        let is_loop_entry = frame.caller.is_none() && self.request.entry_point != EntryPoint::Method;
         self.lower_steps(&mut paths, analysis.first_steps.clone(), !is_loop_entry)?;
         self.lower_blocks(&mut paths, &analysis.order)?;
         // Only a side entry can reach a block after its turn.
         if paths.incoming.iter().any(|edges| !edges.is_empty()) {
-            return Err(crate::backend::Refusal::TooLarge);
+            return Err(crate::backend::Bailout::TooLarge);
         }
         Ok(paths.returns)
     }
@@ -149,7 +149,7 @@ impl Lowering<'_> {
         let index = target.0 as usize;
         let analysis = &paths.frame.analysis;
         let is_loop_entry =
-            paths.current.is_none() && paths.frame.caller.is_none() && self.request.start != Start::Entry;
+            paths.current.is_none() && paths.frame.caller.is_none() && self.request.entry_point != EntryPoint::Method;
         self.state.keep_live(paths.frame, &analysis.live_at_block[index]);
         if !analysis.is_compiled(target) || is_loop_entry && !analysis.first_blocks().contains(&target) {
             return self.leave_at(paths.frame, target);

@@ -7,7 +7,7 @@ use cranelift_codegen::ir::{AbiParam, AliasRegionData, Block, InstBuilder, MemFl
 use cranelift_codegen::ir::{DataFlowGraph, Inst, InstBuilderBase, InstructionData};
 use cranelift_codegen::isa::CallConv;
 use ijen_classfile::{BasicType, Kind};
-use ijen_interpreter::translate::Operand;
+use ijen_regcode::Operand;
 use ijen_runtime::Slot;
 
 use super::state::Cell;

@@ -8,6 +8,7 @@ use cranelift_codegen::ir::types::{I32, I64};
 use cranelift_codegen::ir::{InstBuilder, Value};
 use ijen_classfile::{BasicType, FieldFlags, Kind};
 use ijen_heap::layout::{ARRAY_DATA, ARRAY_LENGTH, UNIT, array_size};
+use ijen_regcode::library::BoxCache;
 use ijen_runtime::{ClassRef, FieldRef, Slot};
 
 use super::emit::Region;
@@ -164,11 +165,10 @@ impl Lowering<'_> {
         &mut self,
         site: Site<'_>,
         class: ClassRef,
-        (cache, least): (&str, i32),
+        BoxCache { array, least }: BoxCache,
         value: Cell,
     ) -> Option<Cell> {
-        let cache = class.loader().find_loaded(cache.into()).filter(|it| it.is_initialized() && it.is_trusted())?;
-        let (shape, mut fields) = (Shape::Box { cache: cache.field_named("cache")?, least }, fields_of(class));
+        let (shape, mut fields) = (Shape::Box { cache: array, least }, fields_of(class));
         let [field] = &mut fields[..] else { return None };
         field.cell = value.copied();
         Some(self.postpone(site, class, shape, class.instance_size() as usize, fields))

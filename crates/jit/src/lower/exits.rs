@@ -2,7 +2,7 @@
 
 use cranelift_codegen::ir::types::I64;
 use cranelift_codegen::ir::{Block, BlockArg, InstBuilder, Value};
-use ijen_interpreter::tiering::Outcome;
+use ijen_regcode::frame::Outcome;
 use ijen_runtime::Context;
 
 use super::emit::Region;
@@ -126,7 +126,11 @@ impl Lowering<'_> {
         let frame = self.ins().iadd(frame, offset);
         self.store(Region::Thread, instruction, context, Context::ANCHOR_INSTRUCTION);
         self.store(Region::Thread, frame, context, Context::ANCHOR_FRAME);
-        let Outcome { value, status } = if is_failure { self.request.failure() } else { Outcome::RESUME };
+        let Outcome { value, status } = if is_failure {
+            Outcome::failed_speculation(self.request.method, self.request.entry_point)
+        } else {
+            Outcome::RESUME
+        };
         let outcome = [self.pointer(value), self.long(status)];
         self.ins().return_(&outcome);
         block

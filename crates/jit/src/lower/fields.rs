@@ -5,10 +5,10 @@
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::{I8, I16, I32, I64};
 use cranelift_codegen::ir::{AtomicRmwOp, Block, InstBuilder, Type, Value};
-use ijen_classfile::{BasicType, FieldFlags, Instruction, Kind};
+use ijen_classfile::{BasicType, FieldFlags, Kind};
 use ijen_heap::BarrierSteps;
 use ijen_heap::layout::{ARRAY_DATA, ARRAY_LENGTH};
-use ijen_interpreter::translate::{Operand, Register};
+use ijen_regcode::{Operand, PoolIndex, Register, library};
 use ijen_runtime::{BOOLEAN_ARRAY_ID, ClassRef, Context, FieldRef, Meta, Obj, PoolValue, Root, Slot, SlotValue};
 
 use super::emit::{Region, machine_type};
@@ -28,43 +28,6 @@ pub(super) fn memory_type(kind: BasicType) -> Type {
 
 /// Sizes, offsets and switches are no larger. Any other value of a field may be the user's data, and must not be stored.
 const MAX_KEPT_VALUE: u64 = 1 << 16;
-
-/// If the library promises that the field changes only from its default, how many dimensions of elements do so too:
-/// those of its declared type, since an `Object` may be any array of the program's.
-fn stability(field: FieldRef) -> Option<u8> {
-    let class = field.class();
-    let has_mark = |file: &ijen_classfile::ClassFile| {
-        file.annotation_names(field.info()).any(|name| name == "Ljdk/internal/vm/annotation/Stable;")
-    };
-    let dimensions = field.descriptor().iter().take_while(|&&byte| byte == b'[').count() as u8;
-    (class.is_privileged() && class.file().is_some_and(has_mark)).then_some(dimensions)
-}
-
-/// Whether nothing, not even reflection, changes the field once its class or its object has been made.
-fn is_constant(field: FieldRef) -> bool {
-    let class = field.class();
-    let is_trusted = if field.is_static() {
-        // `System.setOut` and its like change these, and an old class may assign its own in any method.
-        class.name() != "java/lang/System" && class.is_initialized()
-    } else {
-        // A handle gets a new form when it is customized.
-        class.is_hidden()
-            || class.loader().is_boot()
-                && class.package() == b"java/lang/invoke"
-                && !(class.name() == "java/lang/invoke/MethodHandle" && field.name() == "form")
-                && !class.extends_boot_class("java/lang/invoke/CallSite")
-    };
-    field.flags().contains(FieldFlags::FINAL) && is_trusted && !is_reassigned(field)
-}
-
-fn is_reassigned(field: FieldRef) -> bool {
-    let class = field.class();
-    let Some(file) = class.file().filter(|file| file.version.major < 53 && !class.is_trusted()) else { return false };
-    let assigns = |instruction: Instruction<'_>| matches!(instruction, Instruction::PutStatic(index) | Instruction::PutField(index) if file.pool.member(index).is_some_and(|it| it.name == field.name()));
-    let mut others =
-        class.methods().filter(|method| method.name() != if field.is_static() { "<clinit>" } else { "<init>" });
-    others.any(|method| method.bytecode().is_some_and(|code| code.instructions().flatten().any(|(_, it)| assigns(it))))
-}
 
 impl Lowering<'_> {
     pub(super) fn address(&mut self, reference: Value) -> Value {
@@ -111,11 +74,8 @@ impl Lowering<'_> {
         self.load_root(class, class.mirror_root())
     }
 
-    pub(super) fn load_pool_constant(&mut self, site: Site<'_>) -> Lowered {
-        let (Instruction::Ldc(index) | Instruction::Ldc2(index)) = site.instruction() else {
-            unreachable!("it is an ldc")
-        };
-        let resolved = self.t.resolve_constant(site.method().version(), index);
+    pub(super) fn load_pool_constant(&mut self, site: Site<'_>, index: PoolIndex) -> Lowered {
+        let resolved = self.t.resolve_constant(site.method().version(), index.0);
         let cell = match self.linked(resolved)? {
             PoolValue::Primitive(constant) => Cell::constant(Kind::Int, constant),
             PoolValue::Reference(root) => self.load_root(site.method().class(), root),
@@ -133,12 +93,13 @@ impl Lowering<'_> {
     }
 
     /// The field of an instruction, and the object that has it.
-    fn field_and_holder(&mut self, site: Site<'_>, object: Option<Register>) -> Lowered<(FieldRef, Cell)> {
-        use Instruction::{GetField, GetStatic, PutField, PutStatic};
-        let (GetField(index) | PutField(index) | GetStatic(index) | PutStatic(index)) = site.instruction() else {
-            unreachable!("it has a field")
-        };
-        let resolved = self.t.resolve_field_at(site.method().version(), index);
+    fn field_and_holder(
+        &mut self,
+        site: Site<'_>,
+        index: PoolIndex,
+        object: Option<Register>,
+    ) -> Lowered<(FieldRef, Cell)> {
+        let resolved = self.t.resolve_field_at(site.method().version(), index.0);
         let field = self.linked(resolved)?;
         let holder = match object {
             Some(object) => self.cell(site, object),
@@ -211,8 +172,8 @@ impl Lowering<'_> {
         Some(cell.with(Facts { stable_dimensions: stability.unwrap_or(0), ..cell.facts }))
     }
 
-    pub(super) fn get_field(&mut self, site: Site<'_>, object: Option<Register>) -> Lowered {
-        let (field, holder) = self.field_and_holder(site, object)?;
+    pub(super) fn get_field(&mut self, site: Site<'_>, index: PoolIndex, object: Option<Register>) -> Lowered {
+        let (field, holder) = self.field_and_holder(site, index, object)?;
         let value = self.field_of(holder, field);
         self.define(site, value)
     }
@@ -230,7 +191,13 @@ impl Lowering<'_> {
         }
         let offset = field.offset();
         if holder.facts.object.is_some()
-            && let Some(folded) = self.fold(holder, offset, field.kind(), is_constant(field), stability(field))
+            && let Some(folded) = self.fold(
+                holder,
+                offset,
+                field.kind(),
+                library::is_trusted_final(field),
+                library::stable_dimensions(field),
+            )
         {
             return Cell { kind: field.kind().kind(), ..folded };
         }
@@ -312,8 +279,14 @@ impl Lowering<'_> {
         self.ins().atomic_rmw(I32, flags, AtomicRmwOp::Add, header, zero);
     }
 
-    pub(super) fn put_field(&mut self, site: Site<'_>, object: Option<Register>, value: Operand) -> Lowered {
-        let (field, holder) = self.field_and_holder(site, object)?;
+    pub(super) fn put_field(
+        &mut self,
+        site: Site<'_>,
+        index: PoolIndex,
+        object: Option<Register>,
+        value: Operand,
+    ) -> Lowered {
+        let (field, holder) = self.field_and_holder(site, index, object)?;
         let value = self.operand(site, field.kind().kind().unwrap_or(Kind::Int), value);
         if self.set_unmade_field(holder, field.offset(), value) {
             return Ok(Path::Continues);

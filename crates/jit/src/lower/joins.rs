@@ -2,7 +2,7 @@
 
 use cranelift_codegen::ir::{Block, BlockArg, Inst, InstBuilder, Value};
 use ijen_classfile::Kind;
-use ijen_interpreter::translate::Register;
+use ijen_regcode::Register;
 
 use super::emit::machine_type;
 use super::escape::ObjectId;

@@ -24,16 +24,18 @@ use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::{I8, I64};
 use cranelift_codegen::ir::{Block, Function, InstBuilder, Value};
 use hashbrown::{HashMap, HashSet};
-use ijen_classfile::{BasicType, Bci, Instruction, Kind};
-use ijen_interpreter::tiering::{Request, Start, StepProfile};
-use ijen_interpreter::translate::{Op, Register, Step};
+use ijen_classfile::{BasicType, Kind};
+use ijen_regcode::frame::EntryPoint;
+use ijen_regcode::profile::StepProfile;
+use ijen_regcode::{Op, Register, Step};
 use ijen_runtime::{Assumption, ClassId, ClassRef, Context, MethodRef, Thread, Thrown};
 
 use crate::analysis::Analysis;
-use crate::backend::Refusal;
+use crate::backend::Bailout;
 use crate::budget::{MAX_COPIED_SLOTS, MAX_INSTRUCTIONS};
-use crate::guide::Guide;
+use crate::code_cache::Request;
 use crate::optimize::{Hints, optimize};
+use crate::saved_profile::SavedProfile;
 use emit::Region;
 use escape::Origin;
 use exits::{Checkpoint, Reason};
@@ -96,11 +98,6 @@ impl<'a> Site<'a> {
     fn origin(self) -> Origin {
         self.frame.origin.wrapping_mul(0x9e37_79b9_7f4a_7c15).wrapping_add(self.step as u64 + 1)
     }
-
-    fn instruction(self) -> Instruction<'a> {
-        let bytecode = self.method().bytecode().expect("the step comes from bytecode").bytecode;
-        Instruction::decode(bytecode, Bci(self.form().bci)).expect("it was translated").0
-    }
 }
 
 /// Whether the path goes on after a step.
@@ -110,7 +107,7 @@ enum Path {
     Ends,
 }
 
-type Lowered<T = Path> = Result<T, Refusal>;
+type Lowered<T = Path> = Result<T, Bailout>;
 
 struct Lowering<'t> {
     /// Only what has been linked is asked of it, so it runs no Java code and never collects.
@@ -133,7 +130,7 @@ struct Lowering<'t> {
     /// The classes whose methods it inlines or calls directly.
     callee_classes: HashSet<ClassId>,
     addresses: HashSet<u64>,
-    guide: Option<&'t Guide>,
+    guide: Option<&'t SavedProfile>,
     /// Whether it has folded a value that may be the user's data.
     holds_data: bool,
     /// The slots of the frame states that have been copied for checkpoints and paths.
@@ -158,7 +155,7 @@ pub(crate) struct Output {
     /// The constants in it that are addresses.
     pub addresses: HashSet<u64>,
     /// What leads to the same function again; `None` if it must not be kept.
-    pub guide: Option<Guide>,
+    pub guide: Option<SavedProfile>,
 }
 
 /// The function for a request. A guide takes the place of this run's profiles.
@@ -166,10 +163,10 @@ pub(crate) fn lower(
     t: &mut Thread,
     request: Request,
     settings: Settings<'_>,
-    guide: Option<&Guide>,
+    guide: Option<&SavedProfile>,
 ) -> Lowered<Output> {
     let adjust = |profile: &mut _| guide.into_iter().for_each(|guide| guide.apply(t, request.method, profile));
-    let analysis = Rc::new(Analysis::new(request.method, request.start, adjust)?.ok_or(Refusal::Unlinkable)?);
+    let analysis = Rc::new(Analysis::new(request.method, request.entry_point, adjust)?.ok_or(Bailout::Unlinkable)?);
     let frame = Frame { caller: None, analysis, base: 0, chain: vec![request.method], is_hot: true, origin: 0 };
     let (mut analyses, mut escaping) = Default::default();
     for attempt in 1..=ATTEMPTS {
@@ -186,7 +183,7 @@ pub(crate) fn lower(
 }
 
 impl<'t> Lowering<'t> {
-    fn new(t: &'t mut Thread, request: Request, settings: Settings<'t>, guide: Option<&'t Guide>) -> Self {
+    fn new(t: &'t mut Thread, request: Request, settings: Settings<'t>, guide: Option<&'t SavedProfile>) -> Self {
         let mut function = Function::new();
         function.signature = emit::signature([I64; 2], 2);
         let [entry, body] = [(); 2].map(|()| function.dfg.make_block());
@@ -233,7 +230,8 @@ impl<'t> Lowering<'t> {
         self.finish(root)?;
         addresses.extend(self.addresses);
         let classes: Vec<_> = self.classes.into_iter().collect();
-        let guide = Guide::new(self.t, self.is_bold, &classes, analyses().map(|it| (it.method.id(), &it.profile)));
+        let guide =
+            SavedProfile::new(self.t, self.is_bold, &classes, analyses().map(|it| (it.method.id(), &it.profile)));
         // The code and constants of a class that the program has generated may be its user's data.
         let is_cacheable = !self.holds_data
             && classes.iter().all(|&id| self.t.class(id).is_some_and(|class| class.is_cacheable()))
@@ -245,18 +243,18 @@ impl<'t> Lowering<'t> {
 
     fn check_budget(&self) -> Lowered<()> {
         let size = self.function.dfg.num_insts().max(self.function.dfg.num_values());
-        if size > MAX_INSTRUCTIONS || self.copied_slots > MAX_COPIED_SLOTS { Err(Refusal::TooLarge) } else { Ok(()) }
+        if size > MAX_INSTRUCTIONS || self.copied_slots > MAX_COPIED_SLOTS { Err(Bailout::TooLarge) } else { Ok(()) }
     }
 
     fn lower_root(&mut self, frame: &Frame) -> Lowered<()> {
         let (analysis, method) = (&frame.analysis, self.request.method);
         let kinds = analysis.first_kinds();
         if kinds.is_empty() {
-            return Err(Refusal::TooLarge);
+            return Err(Bailout::TooLarge);
         }
         self.rely_on_body(method);
         self.state.cells = kinds.into_iter().map(|kind| Cell { kind, is_stored: true, ..Cell::default() }).collect();
-        if self.request.start == Start::Entry {
+        if self.request.entry_point == EntryPoint::Method {
             // Only the arguments have values yet.
             self.state.cells.iter_mut().for_each(|cell| cell.is_stored = cell.kind.is_some());
             self.state.cells[0].facts.is_not_null = !method.is_static();
@@ -271,7 +269,7 @@ impl<'t> Lowering<'t> {
     fn finish(&mut self, analysis: &Analysis) -> Lowered<()> {
         self.block = self.function.layout.entry_block().expect("it was made first");
         let body = self.body;
-        if self.request.start != Start::Entry {
+        if self.request.entry_point != EntryPoint::Method {
             let [fits, can_nest] = self.has_room();
             let has_room = self.ins().band(fits, can_nest);
             self.ins().jump(body, &[has_room.into()]);
@@ -341,7 +339,7 @@ impl<'t> Lowering<'t> {
     fn linked<T>(&mut self, result: Result<T, Thrown>) -> Lowered<T> {
         result.map_err(|thrown| {
             _ = self.t.take_exception(thrown);
-            Refusal::Unlinkable
+            Bailout::Unlinkable
         })
     }
 
@@ -376,13 +374,13 @@ impl<'t> Lowering<'t> {
         let op = &site.form().op;
         let needs_linking = matches!(
             op,
-            Op::LoadConstant
-                | Op::LoadAppendix
+            Op::LoadConstant(_)
+                | Op::LoadAppendix(_)
                 | Op::GetField { .. }
                 | Op::PutField { .. }
                 | Op::Call { .. }
-                | Op::New
-                | Op::NewArray(_)
+                | Op::New(_)
+                | Op::NewArray(..)
         );
         if needs_linking && !site.profile().is_linked {
             return self.abandon(site, Reason::Guess);
@@ -392,8 +390,8 @@ impl<'t> Lowering<'t> {
                 let cell = self.operand(site, site.form().result.map_or(Kind::Int, |(_, kind)| kind), from);
                 self.define(site, cell)
             }
-            Op::LoadConstant => self.load_pool_constant(site),
-            Op::LoadAppendix => self.load_appendix(site),
+            Op::LoadConstant(index) => self.load_pool_constant(site, index),
+            Op::LoadAppendix(callee) => self.load_appendix(site, callee),
             Op::Binary(kind, op, left, right) => self.binary(site, kind, op, left, right),
             Op::Shift(_, op, value, distance) => self.shift(site, op, value, distance),
             Op::Negate(kind, value) => self.negate(site, kind, value),
@@ -402,20 +400,22 @@ impl<'t> Lowering<'t> {
             Op::ArrayLength(array) => self.array_length(site, array),
             Op::ArrayLoad { element, array, index } => self.array_load(site, element, array, index),
             Op::ArrayStore { element, array, index, value } => self.array_store(site, element, array, index, value),
-            Op::GetField { object } => self.get_field(site, object),
-            Op::PutField { object, value } => self.put_field(site, object, value),
-            Op::Call { ref arguments, .. } => self.call(site, arguments),
+            Op::GetField { field, object } => self.get_field(site, field, object),
+            Op::PutField { field, object, value } => self.put_field(site, field, object, value),
+            Op::Call { callee, ref arguments, .. } => self.call(site, callee, arguments),
             Op::Constructed(object) => self.constructed(site, object),
-            Op::New => self.new_object(site),
-            Op::NewArray(length) => self.new_array(site, length),
-            Op::CheckCast(object) | Op::InstanceOf(object) => self.type_test(site, object),
+            Op::New(class) => self.new_object(site, class),
+            Op::NewArray(element, length) => self.new_array(site, element, length),
+            Op::CheckCast(_, object) | Op::CheckReceiver(object) | Op::InstanceOf(_, object) => {
+                self.type_test(site, object)
+            }
             Op::MonitorEnter(_) | Op::MonitorExit(_) | Op::EnterMethodMonitor | Op::LeaveMonitors => self.monitor(site),
             Op::Native => self.native(site),
-            Op::NewMultiArray(ref lengths) if lengths.len() == 2 && site.profile().is_linked => {
-                self.new_matrix(site, [lengths[0], lengths[1]])
+            Op::NewMultiArray(class, ref lengths) if lengths.len() == 2 && site.profile().is_linked => {
+                self.new_matrix(site, class, [lengths[0], lengths[1]])
             }
             Op::Throw(exception) => self.throw(site, exception),
-            Op::NewMultiArray(_) | Op::Show(_) => self.abandon(site, Reason::Event),
+            Op::NewMultiArray(..) | Op::Report(_) => self.abandon(site, Reason::Event),
             Op::Return(..) | Op::Goto(_) | Op::Branch { .. } | Op::Switch { .. } => unreachable!("these end blocks"),
         }
     }

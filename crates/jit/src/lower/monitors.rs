@@ -5,7 +5,7 @@ use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::{I8, I32, I64};
 use cranelift_codegen::ir::{AtomicRmwOp, Block, InstBuilder, Type, Value};
 use ijen_classfile::MethodFlags;
-use ijen_interpreter::translate::{Op, Register};
+use ijen_regcode::{Op, Register};
 use ijen_runtime::{Context, LockLayout};
 
 use super::emit::Region;

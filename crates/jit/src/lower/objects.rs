@@ -3,9 +3,9 @@
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::{I8, I32, I64};
 use cranelift_codegen::ir::{InstBuilder, Value};
-use ijen_classfile::{ClassFlags, Instruction, Kind};
+use ijen_classfile::{ClassFlags, Kind};
 use ijen_heap::layout::CLASS_SHIFT;
-use ijen_interpreter::translate::Register;
+use ijen_regcode::{Op, PoolIndex, Register};
 use ijen_runtime::{ClassEntry, ClassRef, Slot, SlotValue};
 
 use super::emit::Region;
@@ -37,8 +37,8 @@ impl Lowering<'_> {
         self.indexed(table, id, size_of::<ClassEntry>().ilog2())
     }
 
-    pub(super) fn resolved_class(&mut self, site: Site<'_>, index: u16) -> Lowered<ClassRef> {
-        let resolved = self.t.resolve_class(site.method().version(), index);
+    pub(super) fn resolved_class(&mut self, site: Site<'_>, index: PoolIndex) -> Lowered<ClassRef> {
+        let resolved = self.t.resolve_class(site.method().version(), index.0);
         self.linked(resolved).map(|class| self.refer_to(class))
     }
 
@@ -165,15 +165,12 @@ impl Lowering<'_> {
             self.guard(site, is_null, Reason::Guess);
             return self.define(site, Cell::constant(Kind::Int, Slot(0)));
         }
-        let result = match site.instruction() {
-            Instruction::CheckCast(index) => {
-                self.resolved_class(site, index).map(|class| self.cast(site, object, class))?
-            }
-            Instruction::InstanceOf(index) => {
+        let result = match site.form().op {
+            Op::CheckCast(index, _) => self.resolved_class(site, index).map(|class| self.cast(site, object, class))?,
+            Op::InstanceOf(index, _) => {
                 self.resolved_class(site, index).map(|class| self.instance_of(object, class))?
             }
-            // An interface checks the receiver against itself.
-            Instruction::InvokeSpecial(_) => self.cast(site, object, site.method().class()),
+            Op::CheckReceiver(_) => self.cast(site, object, site.method().class()),
             _ => unreachable!("it is a type test"),
         };
         self.define(site, result)

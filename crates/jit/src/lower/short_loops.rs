@@ -1,7 +1,7 @@
 //! Finds the loops of a few rounds, which are lowered round by round so that their counters fold.
 
 use ijen_classfile::{BinaryOp, Kind};
-use ijen_interpreter::translate::{Op, Operand, Outcomes, Register};
+use ijen_regcode::{Op, Operand, Outcomes, Register};
 
 use super::arithmetic::integer;
 use super::{Frame, Lowering};

@@ -4,7 +4,7 @@ use std::ops::{Index, IndexMut};
 
 use cranelift_codegen::ir::{Block, Value};
 use ijen_classfile::Kind;
-use ijen_interpreter::translate::Register;
+use ijen_regcode::Register;
 use ijen_runtime::{ClassRef, RawRef, Slot};
 
 use super::escape::{ObjectId, Unmade};

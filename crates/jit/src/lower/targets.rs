@@ -2,8 +2,8 @@
 
 use cranelift_codegen::ir::Value;
 use cranelift_codegen::ir::types::I64;
-use ijen_classfile::{Instruction, Kind, MethodFlags};
-use ijen_interpreter::translate::Register;
+use ijen_classfile::{Kind, MethodFlags};
+use ijen_regcode::{CallRef, Register};
 use ijen_runtime::{CallKind, CallTarget, ClassEntry, ClassRef, HandleIntrinsic, MethodRef, Slot};
 use smallvec::SmallVec;
 
@@ -28,33 +28,21 @@ fn selected(class: ClassRef, method: MethodRef, interface: Option<ClassRef>) -> 
 }
 
 impl Lowering<'_> {
-    fn target(&mut self, site: Site<'_>) -> Lowered<(CallTarget, CallKind)> {
-        let (index, kind) = match site.instruction() {
-            Instruction::InvokeStatic(index) => (index, CallKind::Static),
-            Instruction::InvokeSpecial(index) => (index, CallKind::Special),
-            Instruction::InvokeVirtual(index) => (index, CallKind::Virtual),
-            Instruction::InvokeInterface(index, _) => (index, CallKind::Interface),
-            Instruction::InvokeDynamic(index) => {
-                let linked = self.t.link_call_site(*site.method(), site.form().bci, index);
-                return Ok((CallTarget::Dynamic(self.linked(linked)?), CallKind::Static));
-            }
-            _ => unreachable!("it is a call"),
-        };
-        let linked = self.t.link_call(site.method().version(), index, kind);
-        Ok((self.linked(linked)?, kind))
+    fn target(&mut self, site: Site<'_>, callee: CallRef) -> Lowered<CallTarget> {
+        let linked = callee.link(self.t, *site.method(), site.form().bci);
+        self.linked(linked)
     }
 
-    pub(super) fn load_appendix(&mut self, site: Site<'_>) -> Lowered {
-        let cell = match self.target(site)?.0 {
+    pub(super) fn load_appendix(&mut self, site: Site<'_>, callee: CallRef) -> Lowered {
+        let cell = match self.target(site, callee)? {
             CallTarget::Dynamic(call) => self.load_root(site.method().class(), call.appendix),
             _ => Cell::constant(Kind::Reference, Slot(0)),
         };
         self.define(site, cell)
     }
 
-    pub(super) fn call(&mut self, site: Site<'_>, arguments: &[Register]) -> Lowered {
-        let (target, kind) = self.target(site)?;
-        let method = match target {
+    pub(super) fn call(&mut self, site: Site<'_>, callee: CallRef, arguments: &[Register]) -> Lowered {
+        let method = match self.target(site, callee)? {
             CallTarget::Direct(method) => method,
             CallTarget::Dynamic(call) => call.method,
             CallTarget::Selected { method, interface } => {
@@ -62,7 +50,7 @@ impl Lowering<'_> {
             }
             CallTarget::Handle(intrinsic) => return self.call_handle(site, arguments, intrinsic),
         };
-        if kind != CallKind::Static {
+        if callee.kind() != CallKind::Static {
             self.check_receiver(site, arguments);
         }
         if method.is_static() {

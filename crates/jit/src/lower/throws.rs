@@ -1,6 +1,6 @@
 //! An `athrow` whose handler is in the same piece of code becomes a jump (JVMS §2.10).
 
-use ijen_interpreter::translate::{BlockId, Register};
+use ijen_regcode::{BlockId, Register};
 use ijen_runtime::ClassRef;
 
 use super::exits::Reason;

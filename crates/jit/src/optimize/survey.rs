@@ -29,7 +29,7 @@ pub(super) enum End {
     Branch(Value, [Target; 2]),
 }
 
-pub(super) struct Piece {
+pub(super) struct CodeBlock {
     pub block: Block,
     /// Whether several jumps lead to it.
     pub is_join: bool,
@@ -49,7 +49,7 @@ pub(super) struct Survey<'a> {
     may_hoist: bool,
     /// Set at a branch that may be such a check too, should one of its sides never reach the next round.
     has_steady_fork: bool,
-    pub pieces: Vec<Piece>,
+    pub pieces: Vec<CodeBlock>,
     pub poll: Option<Inst>,
 }
 
@@ -78,7 +78,7 @@ impl<'a> Survey<'a> {
             for target in end.targets().iter().filter(|(target, _)| body.blocks[1..].contains(target)) {
                 arrivals.entry(target.0).or_default().push((target.clone(), has_effect));
             }
-            survey.pieces.push(Piece { block, is_join: arrived.len() > 1, instructions, has_effect, end });
+            survey.pieces.push(CodeBlock { block, is_join: arrived.len() > 1, instructions, has_effect, end });
         }
         (survey.pieces.last()?.block == *body.blocks.last()?).then_some(survey)
     }

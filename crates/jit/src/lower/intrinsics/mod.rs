@@ -7,8 +7,10 @@ mod text;
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::{I32, I64};
 use cranelift_codegen::ir::{InstBuilder, Value};
-use ijen_classfile::{BasicType, Kind};
+use ijen_classfile::Kind;
 use ijen_heap::layout::{ARRAY_DATA, HASH};
+use ijen_regcode::intrinsics::{IntrinsicId as Id, UnsafeAccess};
+use ijen_regcode::library::{self, BoxCache, KnownField};
 use ijen_runtime::{ClassEntry, ClassRef, Context, MethodRef, SlotValue, ThreadRoot};
 use smallvec::SmallVec;
 
@@ -24,11 +26,6 @@ fn truth(value: bool) -> Cell {
     Cell::constant(Kind::Int, value.to_slot())
 }
 
-/// The class of a method that is the library's own, and has not been redefined.
-fn library_class(method: MethodRef) -> Option<ClassRef> {
-    Some(method.class()).filter(|class| class.is_trusted() && method.version() == *class)
-}
-
 impl Lowering<'_> {
     fn values(&mut self, cells: &[Cell]) -> SmallVec<[Value; 4]> {
         cells.iter().map(|&cell| self.value_of(cell)).collect()
@@ -36,74 +33,90 @@ impl Lowering<'_> {
 
     /// The result of a call, if its method is one of these. `None` has emitted nothing with an effect.
     pub(super) fn built_in(&mut self, site: Site<'_>, method: MethodRef, arguments: &[Cell]) -> Option<Cell> {
-        let (class, name) = (library_class(method)?, method.name().as_bytes());
+        let class = method.class();
         let arguments = &arguments[..method.argument_types().count().min(arguments.len())];
-        let are_numbers = method.argument_types().all(|kind| kind != BasicType::Reference);
-        let value = match (class.name().as_bytes(), name) {
-            (b"java/lang/Integer", b"valueOf") if are_numbers => {
-                return self.new_box(site, class, ("java/lang/Integer$IntegerCache", -128), arguments[0]);
+        if let Some(access) = UnsafeAccess::of(&method) {
+            return self.access(access, arguments).map(|value| Cell::of(Kind::Int, value));
+        }
+        let id = Id::of(&method)?;
+        let value = match id {
+            Id::IntValueOf | Id::LongValueOf | Id::CharValueOf => {
+                return self.new_box(site, class, BoxCache::of(id, class)?, arguments[0]);
             }
-            (b"java/lang/Long", b"valueOf") if are_numbers => {
-                return self.new_box(site, class, ("java/lang/Long$LongCache", -128), arguments[0]);
+            Id::StringLength | Id::StringIsEmpty | Id::StringCharAt | Id::StringCoder | Id::StringIsLatin1 => {
+                self.string(site, class, id, arguments)?
             }
-            (b"java/lang/Character", b"valueOf") => {
-                return self.new_box(site, class, ("java/lang/Character$CharacterCache", 0), arguments[0]);
-            }
-            (b"java/lang/Math" | b"java/lang/StrictMath", _) => self.math(site, class, name, arguments)?,
-            (b"java/lang/Integer" | b"java/lang/Long", _) if are_numbers => self.bits(site, name, arguments)?,
-            (b"java/lang/Float" | b"java/lang/Double", _) if are_numbers => self.floating(name, arguments)?,
-            (b"java/lang/String", _) => self.string(site, class, name, arguments)?,
-            (b"java/lang/StringUTF16", _) => self.wide_text(site, name, arguments)?,
-            (b"java/lang/Class", _) => return self.reflective(site, name, arguments),
-            (b"java/lang/Object", b"getClass") => return Some(self.mirror_of(class, arguments[0])),
-            (b"java/lang/Object", b"clone") => return self.clone_array(site, arguments[0]),
-            (b"java/lang/Thread", b"currentThread") => return Some(self.own_root(ThreadRoot::Current)),
-            (b"java/lang/Thread", b"currentCarrierThread") => return Some(self.own_root(ThreadRoot::Carrier)),
+            Id::Utf16GetChar | Id::Utf16PutChar => self.wide_text(site, arguments),
+            Id::ClassIsInstance
+            | Id::ClassCast
+            | Id::ClassIsArray
+            | Id::ClassIsPrimitive
+            | Id::ClassIsInterface
+            | Id::ClassIsAssignableFrom => return self.reflective(site, id, arguments),
+            Id::ObjectGetClass => return Some(self.mirror_of(class, arguments[0])),
+            Id::ObjectClone => return self.clone_array(site, arguments[0]),
+            Id::CurrentThread => return Some(self.own_root(ThreadRoot::Current)),
+            Id::CurrentCarrierThread => return Some(self.own_root(ThreadRoot::Carrier)),
             // Its argument is live up to here, which is all that it asks.
-            (b"java/lang/ref/Reference", b"reachabilityFence") => return Some(Cell::default()),
-            (b"java/lang/ref/Reference", b"refersTo0") => {
-                let referent = self.field_of(arguments[0], class.field_named("referent")?);
+            Id::ReachabilityFence => return Some(Cell::default()),
+            Id::RefersTo => {
+                let referent = self.field_of(arguments[0], KnownField::Referent.of(class)?);
                 let values = self.values(&[referent, arguments[1]]);
                 let is_same = self.ins().icmp(IntCC::Equal, values[0], values[1]);
                 self.ins().uextend(I32, is_same)
             }
-            (b"java/lang/invoke/MethodHandleImpl", b"isCompileConstant") => {
+            Id::IsCompileConstant => {
                 return Some(truth(arguments[0].facts.object.is_some()));
             }
-            (b"jdk/internal/reflect/Reflection", b"getCallerClass") => {
+            Id::GetCallerClass => {
                 // Only the library's own frames are ever skipped.
                 let caller = site.frame.chain.iter().nth_back(1)?.class();
                 let is_plain =
                     !caller.loader().is_boot() && !caller.is_unchecked() && site.method().class().is_trusted();
                 return is_plain.then(|| self.load_mirror(caller));
             }
-            (b"java/util/Objects", b"requireNonNull") => {
+            Id::RequireNonNull => {
                 self.check_not_null(site, arguments[0]);
                 return Some(arguments[0].with(Facts { is_not_null: true, ..arguments[0].facts }));
             }
-            (b"java/util/Objects" | b"jdk/internal/util/Preconditions", _) => {
-                return self.check_range(site, name, arguments).map(|()| arguments[0]);
+            Id::CheckIndexInt
+            | Id::CheckIndexLong
+            | Id::CheckFromToIndexInt
+            | Id::CheckFromToIndexLong
+            | Id::CheckFromIndexSizeInt
+            | Id::CheckFromIndexSizeLong => {
+                self.check_range(site, id, arguments);
+                return Some(arguments[0]);
             }
-            (b"jdk/internal/misc/Unsafe", _) => return self.unsafe_method(site, method, arguments),
-            _ => return None,
+            Id::LoadFence | Id::LoadLoadFence | Id::StoreFence | Id::StoreStoreFence => {
+                self.ins().sequence_point();
+                return Some(Cell::default());
+            }
+            Id::FullFence => {
+                self.store_load_fence();
+                return Some(Cell::default());
+            }
+            Id::AllocateInstance => {
+                let class = self.mirrored(*arguments.get(1)?).filter(|&class| library::is_plainly_allocated(class))?;
+                return Some(self.new_instance(site, class));
+            }
+            // See `shortcut`.
+            Id::ObjectHashCode | Id::StringHashCode | Id::AppendChar => return None,
+            _ => self.numeric(site, id, arguments)?,
         };
         Some(Cell::of(Kind::Int, value))
     }
 
     /// Answers the commonest case of a call: goes on with its result, and gives the path for all other cases.
     pub(super) fn shortcut(&mut self, method: MethodRef, arguments: &[Cell]) -> Option<(Cell, Edge)> {
-        let class = library_class(method)?;
-        match (class.name().as_bytes(), method.name().as_bytes()) {
-            (b"java/lang/Object", b"hashCode") => Some(self.cached_hash(arguments[0], Region::Metadata, HASH)),
-            (b"java/lang/String", b"hashCode") => {
-                let offset = class.field_named("hash")?.offset();
+        let class = method.class();
+        match Id::of(&method)? {
+            Id::ObjectHashCode => Some(self.cached_hash(arguments[0], Region::Metadata, HASH)),
+            Id::StringHashCode => {
+                let offset = KnownField::StringHash.of(class)?.offset();
                 Some(self.cached_hash(arguments[0], Region::Field(offset), offset))
             }
-            (b"java/lang/StringBuilder" | b"java/lang/AbstractStringBuilder", b"append")
-                if method.descriptor().starts_with(b"(C)") =>
-            {
-                self.append_char(class, arguments)
-            }
+            Id::AppendChar => self.append_char(class, arguments),
             _ => None,
         }
     }
@@ -121,14 +134,13 @@ impl Lowering<'_> {
     }
 
     /// Gives up unless an index or a range is within a length.
-    fn check_range(&mut self, site: Site<'_>, name: &[u8], arguments: &[Cell]) -> Option<()> {
-        let (count, test) = match name {
-            b"checkIndex" => (2, IntCC::UnsignedLessThan),
-            b"checkFromToIndex" | b"checkFromIndexSize" => (3, IntCC::UnsignedLessThanOrEqual),
-            _ => return None,
+    fn check_range(&mut self, site: Site<'_>, id: Id, arguments: &[Cell]) {
+        let (count, test) = match id {
+            Id::CheckIndexInt | Id::CheckIndexLong => (2, IntCC::UnsignedLessThan),
+            _ => (3, IntCC::UnsignedLessThanOrEqual),
         };
         let mut ascending = self.values(&arguments[..count]);
-        if name == b"checkFromIndexSize" {
+        if matches!(id, Id::CheckFromIndexSizeInt | Id::CheckFromIndexSizeLong) {
             ascending[1] = self.ins().iadd(ascending[0], ascending[1]);
         }
         let is_length = self.ins().icmp_imm_s(IntCC::SignedGreaterThanOrEqual, ascending[count - 1], 0);
@@ -137,7 +149,6 @@ impl Lowering<'_> {
             let is_in_order = self.ins().icmp(test, pair[0], pair[1]);
             self.guard(site, is_in_order, Reason::Event);
         }
-        Some(())
     }
 
     /// The copy of a short constant array, as in an enum's `values`, which may then stay unmade.
@@ -159,15 +170,15 @@ impl Lowering<'_> {
     }
 
     /// The methods of a constant `Class`.
-    fn reflective(&mut self, site: Site<'_>, name: &[u8], arguments: &[Cell]) -> Option<Cell> {
+    fn reflective(&mut self, site: Site<'_>, id: Id, arguments: &[Cell]) -> Option<Cell> {
         let class = self.mirrored(*arguments.first()?)?;
-        match (name, arguments) {
-            (b"isInstance", &[_, object]) => Some(self.instance_of(object, class)),
-            (b"cast", &[_, object]) => Some(self.cast(site, object, class)),
-            (b"isArray", _) => Some(truth(class.is_array())),
-            (b"isPrimitive", _) => Some(truth(class.is_primitive())),
-            (b"isInterface", _) => Some(truth(class.is_interface())),
-            (b"isAssignableFrom", &[_, other]) => {
+        match (id, arguments) {
+            (Id::ClassIsInstance, &[_, object]) => Some(self.instance_of(object, class)),
+            (Id::ClassCast, &[_, object]) => Some(self.cast(site, object, class)),
+            (Id::ClassIsArray, _) => Some(truth(class.is_array())),
+            (Id::ClassIsPrimitive, _) => Some(truth(class.is_primitive())),
+            (Id::ClassIsInterface, _) => Some(truth(class.is_interface())),
+            (Id::ClassIsAssignableFrom, &[_, other]) => {
                 let other = self.mirrored(other).filter(|it| !it.is_primitive() && !class.is_primitive())?;
                 Some(truth(other.is_subtype_of(class)))
             }

@@ -3,57 +3,67 @@
 use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
 use cranelift_codegen::ir::types::{F32, F64, I32, I64};
 use cranelift_codegen::ir::{InstBuilder, MemFlagsData, Value};
-use ijen_classfile::{BinaryOp, Kind};
-use ijen_runtime::ClassRef;
+use ijen_classfile::BinaryOp;
+use ijen_regcode::intrinsics::IntrinsicId as Id;
 
 use crate::lower::exits::Reason;
 use crate::lower::state::Cell;
 use crate::lower::{Lowering, Site};
 
 impl Lowering<'_> {
-    pub(super) fn math(&mut self, site: Site<'_>, class: ClassRef, name: &[u8], arguments: &[Cell]) -> Option<Value> {
-        let kind = arguments.first()?.kind.filter(|&kind| arguments.iter().all(|it| it.kind == Some(kind)))?;
-        let (values, is_float) = (self.values(arguments), matches!(kind, Kind::Float | Kind::Double));
+    pub(super) fn numeric(&mut self, site: Site<'_>, id: Id, arguments: &[Cell]) -> Option<Value> {
+        let values = self.values(arguments);
+        self.math(site, id, arguments, &values)
+            .or_else(|| self.bits(site, id, &values))
+            .or_else(|| self.floating(id, &values))
+    }
+
+    fn math(&mut self, site: Site<'_>, id: Id, arguments: &[Cell], values: &[Value]) -> Option<Value> {
         let rounds = self.settings.has_float_instructions;
-        Some(match (name, &values[..], is_float) {
-            (b"sqrt", &[x], true) => self.ins().sqrt(x),
-            (b"abs", &[x], true) => self.ins().fabs(x),
-            (b"abs", &[x], false) => self.ins().iabs(x),
-            (b"min", &[x, y], true) => self.ins().fmin(x, y),
-            (b"max", &[x, y], true) => self.ins().fmax(x, y),
-            (b"min", &[x, y], false) => self.ins().smin(x, y),
-            (b"max", &[x, y], false) => self.ins().smax(x, y),
-            (b"floor", &[x], true) if rounds => self.ins().floor(x),
-            (b"ceil", &[x], true) if rounds => self.ins().ceil(x),
-            (b"rint", &[x], true) if rounds => self.ins().nearest(x),
-            (b"round", &[x], true) if rounds => self.round(x),
-            (b"fma", &[x, y, z], true) if rounds => self.ins().fma(x, y, z),
-            (b"pow", &[x, _], true)
-                if class.name() == "java/lang/Math"
-                    && arguments[1].constant.is_some_and(|it| it.get::<f64>() == 2.0) =>
-            {
+        Some(match (id, values) {
+            (Id::Sqrt, &[x]) => self.ins().sqrt(x),
+            (Id::AbsFloat | Id::AbsDouble, &[x]) => self.ins().fabs(x),
+            (Id::AbsInt | Id::AbsLong, &[x]) => self.ins().iabs(x),
+            (Id::MinFloat | Id::MinDouble, &[x, y]) => self.ins().fmin(x, y),
+            (Id::MaxFloat | Id::MaxDouble, &[x, y]) => self.ins().fmax(x, y),
+            (Id::MinInt | Id::MinLong, &[x, y]) => self.ins().smin(x, y),
+            (Id::MaxInt | Id::MaxLong, &[x, y]) => self.ins().smax(x, y),
+            (Id::Floor, &[x]) if rounds => self.ins().floor(x),
+            (Id::Ceil, &[x]) if rounds => self.ins().ceil(x),
+            (Id::Rint, &[x]) if rounds => self.ins().nearest(x),
+            (Id::RoundFloat | Id::RoundDouble, &[x]) if rounds => self.round(x),
+            (Id::FmaFloat | Id::FmaDouble, &[x, y, z]) if rounds => self.ins().fma(x, y, z),
+            (Id::Pow, &[x, _]) if arguments[1].constant.is_some_and(|it| it.get::<f64>() == 2.0) => {
                 self.ins().fmul(x, x)
             }
-            (b"multiplyHigh", &[x, y], false) => self.ins().smulhi(x, y),
-            (b"unsignedMultiplyHigh", &[x, y], false) => self.ins().umulhi(x, y),
-            (b"addExact" | b"subtractExact" | b"multiplyExact", &[x, y], false) => {
-                let (result, overflows) = match name {
-                    b"addExact" => self.ins().sadd_overflow(x, y),
-                    b"subtractExact" => self.ins().ssub_overflow(x, y),
+            (Id::MultiplyHigh, &[x, y]) => self.ins().smulhi(x, y),
+            (Id::UnsignedMultiplyHigh, &[x, y]) => self.ins().umulhi(x, y),
+            (
+                Id::AddExactInt
+                | Id::AddExactLong
+                | Id::SubtractExactInt
+                | Id::SubtractExactLong
+                | Id::MultiplyExactInt
+                | Id::MultiplyExactLong,
+                &[x, y],
+            ) => {
+                let (result, overflows) = match id {
+                    Id::AddExactInt | Id::AddExactLong => self.ins().sadd_overflow(x, y),
+                    Id::SubtractExactInt | Id::SubtractExactLong => self.ins().ssub_overflow(x, y),
                     _ => self.ins().smul_overflow(x, y),
                 };
                 let fits = self.is_zero(overflows);
                 self.guard(site, fits, Reason::Event);
                 result
             }
-            (b"floorMod" | b"floorDiv", &[x, y], false) => {
+            (Id::FloorModInt | Id::FloorModLong | Id::FloorDivInt | Id::FloorDivLong, &[x, y]) => {
                 let remainder = self.divide(site, BinaryOp::Rem, x, arguments[1]);
                 // All ones if the remainder is not 0 and differs in sign from the divisor.
                 let signs = self.ins().bxor(remainder, y);
                 let differs = self.ins().sshr_imm_u(signs, 63);
                 let is_rounded = self.ins().select(remainder, differs, remainder);
-                let (truncated, correction) = match name {
-                    b"floorMod" => (remainder, self.ins().band(y, is_rounded)),
+                let (truncated, correction) = match id {
+                    Id::FloorModInt | Id::FloorModLong => (remainder, self.ins().band(y, is_rounded)),
                     _ => (self.divide(site, BinaryOp::Div, x, arguments[1]), is_rounded),
                 };
                 self.ins().iadd(truncated, correction)
@@ -79,33 +89,44 @@ impl Lowering<'_> {
         self.sign(is_greater, is_less)
     }
 
-    pub(super) fn bits(&mut self, site: Site<'_>, name: &[u8], arguments: &[Cell]) -> Option<Value> {
-        let count = match (name, &self.values(arguments)[..]) {
-            (b"bitCount", &[x]) => self.ins().popcnt(x),
-            (b"numberOfLeadingZeros", &[x]) => self.ins().clz(x),
-            (b"numberOfTrailingZeros", &[x]) => self.ins().ctz(x),
-            (b"reverseBytes", &[x]) => return Some(self.ins().bswap(x)),
-            (b"rotateLeft", &[x, distance]) => return Some(self.ins().rotl(x, distance)),
-            (b"rotateRight", &[x, distance]) => return Some(self.ins().rotr(x, distance)),
-            (b"compare", &[x, y]) => self.order([IntCC::SignedGreaterThan, IntCC::SignedLessThan], x, y),
-            (b"compareUnsigned", &[x, y]) => self.order([IntCC::UnsignedGreaterThan, IntCC::UnsignedLessThan], x, y),
-            (b"divideUnsigned" | b"remainderUnsigned", &[x, y]) => {
+    fn bits(&mut self, site: Site<'_>, id: Id, values: &[Value]) -> Option<Value> {
+        let count = match (id, values) {
+            (Id::IntBitCount | Id::LongBitCount, &[x]) => self.ins().popcnt(x),
+            (Id::IntLeadingZeros | Id::LongLeadingZeros, &[x]) => self.ins().clz(x),
+            (Id::IntTrailingZeros | Id::LongTrailingZeros, &[x]) => self.ins().ctz(x),
+            (Id::IntReverseBytes | Id::LongReverseBytes, &[x]) => return Some(self.ins().bswap(x)),
+            (Id::IntRotateLeft | Id::LongRotateLeft, &[x, distance]) => return Some(self.ins().rotl(x, distance)),
+            (Id::IntRotateRight | Id::LongRotateRight, &[x, distance]) => return Some(self.ins().rotr(x, distance)),
+            (Id::IntCompare | Id::LongCompare, &[x, y]) => {
+                self.order([IntCC::SignedGreaterThan, IntCC::SignedLessThan], x, y)
+            }
+            (Id::IntCompareUnsigned | Id::LongCompareUnsigned, &[x, y]) => {
+                self.order([IntCC::UnsignedGreaterThan, IntCC::UnsignedLessThan], x, y)
+            }
+            (
+                Id::IntDivideUnsigned | Id::LongDivideUnsigned | Id::IntRemainderUnsigned | Id::LongRemainderUnsigned,
+                &[x, y],
+            ) => {
                 self.guard(site, y, Reason::Event);
-                return Some(if name == b"divideUnsigned" { self.ins().udiv(x, y) } else { self.ins().urem(x, y) });
+                return Some(if matches!(id, Id::IntDivideUnsigned | Id::LongDivideUnsigned) {
+                    self.ins().udiv(x, y)
+                } else {
+                    self.ins().urem(x, y)
+                });
             }
             _ => return None,
         };
         Some(if self.function.dfg.value_type(count) == I64 { self.ins().ireduce(I32, count) } else { count })
     }
 
-    pub(super) fn floating(&mut self, name: &[u8], arguments: &[Cell]) -> Option<Value> {
-        Some(match (name, &self.values(arguments)[..]) {
-            (b"floatToRawIntBits", &[x]) => self.ins().bitcast(I32, MemFlagsData::new(), x),
-            (b"intBitsToFloat", &[x]) => self.ins().bitcast(F32, MemFlagsData::new(), x),
-            (b"doubleToRawLongBits", &[x]) => self.ins().bitcast(I64, MemFlagsData::new(), x),
-            (b"longBitsToDouble", &[x]) => self.ins().bitcast(F64, MemFlagsData::new(), x),
-            (b"floatToIntBits" | b"doubleToLongBits", &[x]) => self.canonical_bits(x),
-            (b"compare", &[x, y]) => {
+    fn floating(&mut self, id: Id, values: &[Value]) -> Option<Value> {
+        Some(match (id, values) {
+            (Id::FloatToRawBits, &[x]) => self.ins().bitcast(I32, MemFlagsData::new(), x),
+            (Id::FloatFromBits, &[x]) => self.ins().bitcast(F32, MemFlagsData::new(), x),
+            (Id::DoubleToRawBits, &[x]) => self.ins().bitcast(I64, MemFlagsData::new(), x),
+            (Id::DoubleFromBits, &[x]) => self.ins().bitcast(F64, MemFlagsData::new(), x),
+            (Id::FloatToBits | Id::DoubleToBits, &[x]) => self.canonical_bits(x),
+            (Id::FloatCompare | Id::DoubleCompare, &[x, y]) => {
                 let [is_greater, is_less] =
                     [FloatCC::GreaterThan, FloatCC::LessThan].map(|test| self.ins().fcmp(test, x, y));
                 let sign = self.sign(is_greater, is_less);

@@ -5,6 +5,8 @@ use cranelift_codegen::ir::types::I32;
 use cranelift_codegen::ir::{InstBuilder, Value};
 use ijen_classfile::{BasicType, Kind};
 use ijen_heap::layout::ARRAY_DATA;
+use ijen_regcode::intrinsics::IntrinsicId as Id;
+use ijen_regcode::library::KnownField;
 use ijen_runtime::ClassRef;
 
 use crate::lower::emit::Region;
@@ -15,18 +17,17 @@ use crate::lower::{Lowering, Site};
 const BYTES: Region = Region::Elements(BasicType::Byte);
 
 impl Lowering<'_> {
-    pub(super) fn string(&mut self, site: Site<'_>, class: ClassRef, name: &[u8], arguments: &[Cell]) -> Option<Value> {
-        let (b"length" | b"isEmpty" | b"charAt" | b"coder" | b"isLatin1") = name else { return None };
-        let fields =
-            [class.field_named("value")?, class.field_named("coder")?].map(|it| self.field_of(arguments[0], it));
+    pub(super) fn string(&mut self, site: Site<'_>, class: ClassRef, id: Id, arguments: &[Cell]) -> Option<Value> {
+        let fields = [KnownField::TextBytes.of(class)?, KnownField::TextCoder.of(class)?]
+            .map(|it| self.field_of(arguments[0], it));
         let [bytes, coder] = fields.map(|cell| self.value_of(cell));
         let size = self.length_of(bytes);
         let length = self.ins().ushr(size, coder);
         let &[_, index] = arguments else {
-            let is_zero = self.is_zero(if name == b"isEmpty" { size } else { coder });
-            return Some(match name {
-                b"length" => length,
-                b"coder" => coder,
+            let is_zero = self.is_zero(if id == Id::StringIsEmpty { size } else { coder });
+            return Some(match id {
+                Id::StringLength => length,
+                Id::StringCoder => coder,
                 _ => self.ins().uextend(I32, is_zero),
             });
         };
@@ -44,8 +45,7 @@ impl Lowering<'_> {
     }
 
     /// A `byte[]` as UTF-16 units.
-    pub(super) fn wide_text(&mut self, site: Site<'_>, name: &[u8], arguments: &[Cell]) -> Option<Value> {
-        let (b"getChar" | b"putChar") = name else { return None };
+    pub(super) fn wide_text(&mut self, site: Site<'_>, arguments: &[Cell]) -> Value {
         let values = self.values(arguments);
         let size = self.length_of(values[0]);
         let length = self.ins().ushr_imm_u(size, 1);
@@ -54,17 +54,17 @@ impl Lowering<'_> {
         let data = self.address(values[0]);
         let address = self.indexed(data, values[1], 1);
         let Some(&unit) = values.get(2) else {
-            return Some(self.read(BYTES, BasicType::Char, address, ARRAY_DATA, false));
+            return self.read(BYTES, BasicType::Char, address, ARRAY_DATA, false);
         };
         self.store_as(BYTES, BasicType::Char, unit, (address, ARRAY_DATA));
         self.state.checkpoint = None;
-        Some(unit)
+        unit
     }
 
     /// Appends a Latin-1 character to a Latin-1 builder that has room for it.
     pub(super) fn append_char(&mut self, class: ClassRef, arguments: &[Cell]) -> Option<(Cell, Edge)> {
-        let class = class.superclasses().find(|class| class.name() == "java/lang/AbstractStringBuilder")?;
-        let fields = [class.field_named("value")?, class.field_named("coder")?, class.field_named("count")?];
+        let fields =
+            [KnownField::TextBytes.of(class)?, KnownField::TextCoder.of(class)?, KnownField::BuilderLength.of(class)?];
         let (builder, unit) = (self.made(arguments[0]), self.value_of(arguments[1]));
         let [bytes, coder, count] = fields.map(|field| self.field_of(builder, field)).map(|cell| self.value_of(cell));
         let (high, size, other) = (self.ins().ushr_imm_u(unit, 8), self.length_of(bytes), self.rare_path());

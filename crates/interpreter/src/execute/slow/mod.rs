@@ -24,7 +24,7 @@ pub(crate) use unwind::unwind;
 use crate::execute::operands::operation;
 use crate::execute::{Ip, Resume};
 use crate::frames::Position;
-use crate::translate::Register;
+use ijen_regcode::Register;
 
 type Slow = Result<Resume, Thrown>;
 
@@ -36,7 +36,7 @@ operation!(LinkNew, |m, K| m.slow(objects::link_new));
 operation!(LinkNewArray, |m, K| m.slow(objects::link_new_array));
 operation!(NewMultiArray, |m, K| m.slow(objects::new_multi_array));
 operation!(CallNative, |m, K| m.slow(calls::native));
-operation!(Show, |m, K| m.slow(watch::show));
+operation!(Report, |m, K| m.slow(watch::report));
 operation!(Throw, |m, K| m.slow(faults::throw));
 
 /// The object behind a reference that has been read from a frame since the last collection.
@@ -47,7 +47,7 @@ pub(crate) fn current(context: &Context, raw: RawRef) -> Option<Obj<'_>> {
 }
 
 pub(crate) fn poll(t: &mut Thread, at: Position, _: u64) -> Slow {
-    crate::tiering::sample_loop(t, at);
+    super::sampling::sample_loop(t, at);
     t.poll();
     t.check_fault()?;
     t.check_async_exception()?;

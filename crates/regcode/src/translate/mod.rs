@@ -5,7 +5,6 @@
 //! it changes that. It loads no class, and does not need a `StackMapTable`.
 
 mod flow;
-mod form;
 mod instructions;
 mod stack;
 mod subroutines;
@@ -18,9 +17,8 @@ use ijen_classfile::{BasicType, ClassFile, Coverage, DecodeError, Instruction, I
 use ijen_runtime::{Method, Slot};
 use smallvec::SmallVec;
 
-pub use form::{Block, BlockId, Form, Live, Op, Operand, Outcomes, Register, Step};
-pub use watch::Place;
-pub(crate) use watch::kind_of_tag;
+use crate::{Block, BlockId, Form, Live, Op, Operand, Outcomes, Register, Step};
+pub use watch::{ValueLocation, kind_of_tag};
 
 use flow::{BlockEntry, ReturnAddresses};
 use stack::{Entry, RegisterState, Type};
@@ -91,19 +89,20 @@ pub fn translate(method: &Method) -> Result<Form, TranslateError> {
 }
 
 /// The form of a method that `is_watched` shows its frame before each instruction.
-pub(crate) fn translate_as(method: &Method, is_watched: bool) -> Result<Form, TranslateError> {
+pub fn translate_as(method: &Method, is_watched: bool) -> Result<Form, TranslateError> {
     run(method, is_watched, None, |translator| translator.form)
 }
 
 /// Where a frame that is at one step has the values that the bytecode knows.
-pub(crate) struct Locations {
+pub struct Locations {
     /// By local variable.
     pub variables: Vec<Option<Register>>,
     /// The operand stack from the bottom, without what the step itself has taken.
     pub operands: Vec<(Kind, Operand)>,
 }
 
-pub(crate) fn locate_values(method: &Method, is_watched: bool, step: usize) -> Option<Locations> {
+/// Translates a method again, to find where its frame has each value at `step`.
+pub fn locate_values(method: &Method, is_watched: bool, step: usize) -> Option<Locations> {
     let operand = |entry: &Entry| match entry.kind {
         Type::Value(kind) => (kind, entry.at),
         other => (other.kind(), Operand::Constant(Slot(0))),

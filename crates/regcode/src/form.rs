@@ -6,14 +6,17 @@ use ijen_classfile::{BasicType, BinaryOp, Cond, Handler, Kind, NanResult, ShiftO
 use ijen_runtime::Slot;
 use smallvec::SmallVec;
 
+use crate::{ArrayElement, CallRef, PoolIndex, ValueLocation};
+
 /// A slot of the frame, which holds one value of any type. The arguments come first, then the other local variables,
 /// then temporaries.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Register(pub u16);
 
 impl Register {
+    /// Its position in the frame.
     #[inline(always)]
-    pub(crate) fn index(self) -> usize {
+    pub fn index(self) -> usize {
         self.0.into()
     }
 }
@@ -43,7 +46,7 @@ impl Outcomes {
     /// An operand is NaN.
     pub const UNORDERED: u8 = 8;
 
-    pub(super) fn of(condition: Cond, nan: NanResult) -> Self {
+    pub(crate) fn of(condition: Cond, nan: NanResult) -> Self {
         let ordered = match condition {
             Cond::Eq => Self::EQUAL,
             Cond::Ne => Self::LESS | Self::GREATER,
@@ -67,15 +70,15 @@ impl Outcomes {
     }
 }
 
-/// What an instruction does. One that refers to the constant pool finds its entry through its bytecode offset.
+/// The operation of a [`Step`], with its operands.
 #[derive(Clone, Debug, PartialEq)]
 #[allow(missing_docs)]
 pub enum Op {
     Move(Operand),
     /// An `ldc` that needs resolving.
-    LoadConstant,
+    LoadConstant(PoolIndex),
     /// The extra argument of the dynamically linked call that follows.
-    LoadAppendix,
+    LoadAppendix(CallRef),
     Binary(Kind, BinaryOp, Register, Operand),
     Shift(Kind, ShiftOp, Register, Operand),
     Negate(Kind, Register),
@@ -95,24 +98,31 @@ pub enum Op {
     },
     /// With no object, the field is static.
     GetField {
+        field: PoolIndex,
         object: Option<Register>,
     },
     PutField {
+        field: PoolIndex,
         object: Option<Register>,
         value: Operand,
     },
     /// `free` is the first slot that the caller does not need during the call.
     Call {
+        callee: CallRef,
         arguments: SmallVec<[Register; 8]>,
         free: Register,
     },
     /// Stands for a call of `Object.<init>`, which only registers a finalizer.
     Constructed(Register),
-    New,
-    NewArray(Register),
-    NewMultiArray(SmallVec<[Register; 8]>),
-    CheckCast(Register),
-    InstanceOf(Register),
+    New(PoolIndex),
+    /// The register holds the length.
+    NewArray(ArrayElement, Register),
+    /// The array class, and the length of each dimension.
+    NewMultiArray(PoolIndex, SmallVec<[Register; 8]>),
+    CheckCast(PoolIndex, Register),
+    /// Checks that the receiver of the `invokespecial` that follows implements the current interface.
+    CheckReceiver(Register),
+    InstanceOf(PoolIndex, Register),
     MonitorEnter(Register),
     MonitorExit(Register),
     /// Enters the monitor of a synchronized method.
@@ -121,8 +131,8 @@ pub enum Op {
     LeaveMonitors,
     /// Runs the body of a native method.
     Native,
-    /// Shows the frame to the witness.
-    Show(Box<[super::Place]>),
+    /// Reports the frame to the listeners that watch bytecode.
+    Report(Box<[ValueLocation]>),
     Throw(Register),
     Return(BasicType, Operand),
     Goto(BlockId),
@@ -199,7 +209,7 @@ pub struct Form {
     /// Whether several `jsr`s share a copy of a subroutine. A register may then be live with a type that depends on the
     /// caller, though it is a reference for all of them or for none.
     pub shares_subroutines: bool,
-    /// Whether it has [`Op::Show`].
+    /// Whether it has [`Op::Report`].
     pub is_watched: bool,
 }
 
@@ -249,24 +259,27 @@ impl Op {
             Self::ArrayLoad { array, index, .. } => [register(array), Some(*index), None],
             Self::ArrayStore { array, index, value, .. } => [register(array), Some(*index), Some(*value)],
             Self::Compare(_, _, left, right) => [register(left), register(right), None],
-            Self::GetField { object } => [object.map(Operand::Register), None, None],
-            Self::PutField { object, value } => [object.map(Operand::Register), Some(*value), None],
-            Self::Call { arguments: all, .. } | Self::NewMultiArray(all) => return all.iter().copied().for_each(visit),
-            Self::Show(places) => return places.iter().for_each(|place| visit(place.value())),
+            Self::GetField { object, .. } => [object.map(Operand::Register), None, None],
+            Self::PutField { object, value, .. } => [object.map(Operand::Register), Some(*value), None],
+            Self::Call { arguments: all, .. } | Self::NewMultiArray(_, all) => {
+                return all.iter().copied().for_each(visit);
+            }
+            Self::Report(locations) => return locations.iter().map(|location| location.value()).for_each(visit),
             Self::Negate(_, it)
             | Self::Convert(_, _, it)
             | Self::ArrayLength(it)
             | Self::Constructed(it)
-            | Self::NewArray(it)
-            | Self::CheckCast(it)
-            | Self::InstanceOf(it)
+            | Self::NewArray(_, it)
+            | Self::CheckCast(_, it)
+            | Self::CheckReceiver(it)
+            | Self::InstanceOf(_, it)
             | Self::MonitorEnter(it)
             | Self::MonitorExit(it)
             | Self::Throw(it)
             | Self::Switch { key: it, .. } => [register(it), None, None],
-            Self::LoadConstant
-            | Self::LoadAppendix
-            | Self::New
+            Self::LoadConstant(_)
+            | Self::LoadAppendix(_)
+            | Self::New(_)
             | Self::EnterMethodMonitor
             | Self::LeaveMonitors
             | Self::Native

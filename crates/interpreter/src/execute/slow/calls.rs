@@ -2,7 +2,7 @@
 
 use std::sync::atomic::Ordering::Release;
 
-use ijen_classfile::Opcode;
+use ijen_regcode::CallRef;
 use ijen_runtime::{
     CallKind, CallTarget, ClassId, ClassRef, Event, Exception, HandleIntrinsic, MethodRef, PoolValue, Slot, Thread,
     Thrown, Trigger,
@@ -11,29 +11,17 @@ use ijen_runtime::{
 use super::{Slow, members, trivial};
 use crate::code::Code;
 use crate::execute::calls::{Call, EXTRA, Selector, TARGET, UNLINKED, pack_layout};
+use crate::execute::sampling;
 use crate::execute::{Ip, Machine, Resume};
 use crate::frames::Position;
-use crate::tiering;
-use crate::translate::Register;
 use crate::variants::{self, Guard, Lookup};
+use ijen_regcode::Register;
 
 fn resolve(t: &mut Thread, at: Position) -> Result<(CallTarget, CallKind), Thrown> {
     let code = at.fp.code();
-    let (opcode, index) = code.reference(at.ip);
-    let kind = match opcode {
-        Some(Opcode::Invokestatic) => CallKind::Static,
-        Some(Opcode::Invokespecial) => CallKind::Special,
-        Some(Opcode::Invokevirtual) => CallKind::Virtual,
-        Some(Opcode::Invokeinterface) => CallKind::Interface,
-        Some(Opcode::Invokedynamic) => {
-            return Ok((
-                CallTarget::Dynamic(t.link_call_site(code.method, code.site(at.ip).bci, index)?),
-                CallKind::Static,
-            ));
-        }
-        _ => unreachable!("it is a call"),
-    };
-    Ok((t.link_call(code.method.version(), index, kind)?, kind))
+    let bci = code.site(at.ip).bci;
+    let callee = CallRef::decode(&code.bytecode()[bci.into()..]).expect("the instruction is a call");
+    Ok((callee.link(t, code.method, bci)?, callee.kind()))
 }
 
 pub(super) fn link_appendix(t: &mut Thread, at: Position, _: u64) -> Slow {
@@ -77,7 +65,7 @@ pub(crate) fn call(t: &mut Thread, at: Position, count: u64) -> Slow {
 
 pub(crate) fn poll_at_call(t: &mut Thread, at: Position, callee: u64) -> Result<Resume, Thrown> {
     if let Some(callee) = Ip::new(callee as *const u64) {
-        tiering::sample_call(t, at, callee);
+        sampling::sample_call(t, at, callee);
     }
     poll(t).map(|()| at.again())
 }

@@ -8,8 +8,8 @@ use smallvec::SmallVec;
 use super::{Slow, current, null_pointer};
 use crate::execute::objects::New;
 use crate::frames::Position;
-use crate::translate::Register;
 use crate::variants::{self, pick};
+use ijen_regcode::Register;
 
 /// The class whose id linking put in the instruction.
 fn linked_class(context: &Context, at: Position) -> ClassRef {

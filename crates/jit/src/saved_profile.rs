@@ -3,34 +3,35 @@
 //! Those are only guesses, which the code checks. A guide that no longer fits can make it slow, but not wrong.
 
 use hashbrown::HashMap;
-use ijen_interpreter::tiering::{Profile, has_linked};
+use ijen_regcode::profile::{Profile, ReceiverCounts};
 use ijen_runtime::{ClassId, ClassState, Context, MethodId, MethodRef, Reader, Writer};
-use smallvec::SmallVec;
+
+use crate::support::code_of;
 
 /// What was seen of a step that had samples or a receiver.
 struct Seen {
     step: u32,
     events: u32,
     only_receiver: Option<ClassId>,
-    receivers: SmallVec<[(ClassId, u32); 2]>,
+    receivers: ReceiverCounts,
 }
 
-struct MethodGuide {
+struct SavedMethodProfile {
     /// By step.
     is_linked: Vec<bool>,
     seen: Vec<Seen>,
 }
 
-pub(crate) struct Guide {
+pub(crate) struct SavedProfile {
     /// Whether guesses that no profile can correct were allowed.
     pub is_bold: bool,
     /// The classes that the code takes to be initialized.
     initialized: Vec<ClassId>,
     /// By [`MethodId`].
-    methods: HashMap<u64, MethodGuide>,
+    methods: HashMap<u64, SavedMethodProfile>,
 }
 
-impl Guide {
+impl SavedProfile {
     pub fn new<'a>(
         context: &Context,
         is_bold: bool,
@@ -45,7 +46,7 @@ impl Guide {
                 (events > 0 || only_receiver.is_some()).then_some(Seen { step, events, only_receiver, receivers })
             });
             let is_linked = profile.steps.iter().map(|step| step.as_ref().is_some_and(|it| it.is_linked)).collect();
-            MethodGuide { is_linked, seen: seen.collect() }
+            SavedMethodProfile { is_linked, seen: seen.collect() }
         };
         let initialized = classes.iter().copied().filter(|&id| is_initialized(context, id)).collect();
         Self { is_bold, initialized, methods: profiles.map(|(id, profile)| (id.0, describe(profile))).collect() }
@@ -53,10 +54,10 @@ impl Guide {
 
     /// Whether this run has come as far as the one that made the guide for `root`.
     pub fn is_ready(&self, context: &Context, root: MethodRef) -> bool {
-        let has_run = |(&id, guide): (&u64, &MethodGuide)| {
+        let has_run = |(&id, guide): (&u64, &SavedMethodProfile)| {
             // The id may now be another class's, whose thread frees the code of its initializer without a lock.
             let method = context.find_method(MethodId(id)).filter(|&it| it == root || it.name() != "<clinit>");
-            method.is_some_and(|method| has_linked(&method, &guide.is_linked))
+            method.is_some_and(|method| code_of(&method).is_some_and(|code| code.has_linked(&guide.is_linked)))
         };
         self.initialized.iter().all(|&id| is_initialized(context, id)) && self.methods.iter().all(has_run)
     }
@@ -104,7 +105,7 @@ impl Guide {
             receivers: input.list(|input| (ClassId(input.u32()), input.u32())).into(),
         };
         let method = |input: &mut Reader<'_>| {
-            (input.u64(), MethodGuide { is_linked: input.list(Reader::bool), seen: input.list(seen) })
+            (input.u64(), SavedMethodProfile { is_linked: input.list(Reader::bool), seen: input.list(seen) })
         };
         Self {
             is_bold: input.bool(),

@@ -15,34 +15,37 @@ fn tag(kind: Option<Kind>) -> u16 {
     KINDS.iter().position(|&it| Some(it) == kind).unwrap_or(KINDS.len()) as u16
 }
 
-pub(crate) fn kind_of_tag(tag: u16) -> Option<Kind> {
+/// The kind of value that a variable's tag register stands for; `None` if the variable is unusable.
+pub fn kind_of_tag(tag: u16) -> Option<Kind> {
     KINDS.get(usize::from(tag)).copied()
 }
 
 /// Where a frame has a value that is shown.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[allow(missing_docs)]
-pub enum Place {
+pub enum ValueLocation {
     /// With no kind, it is a return address or unusable.
     Operand { value: Register, kind: Option<Kind> },
     /// If the collector does not follow it, a reference that it once held is stale.
     Variable { index: u16, value: Register, tag: Register, is_followed: bool },
 }
 
-impl Place {
-    pub(super) fn value(self) -> Register {
+impl ValueLocation {
+    pub(crate) fn value(self) -> Register {
         let (Self::Operand { value, .. } | Self::Variable { value, .. }) = self;
         value
     }
 
-    pub(crate) fn to_fields(self) -> [u16; 4] {
+    /// Packs it into the four fields of an instruction word.
+    pub fn to_fields(self) -> [u16; 4] {
         match self {
             Self::Operand { value, kind } => [0, value.0, tag(kind), 0],
             Self::Variable { index, value, tag, is_followed } => [1 + u16::from(is_followed), value.0, tag.0, index],
         }
     }
 
-    pub(crate) fn from_fields([sort, value, tag, index]: [u16; 4]) -> Self {
+    /// The reverse of [`ValueLocation::to_fields`].
+    pub fn from_fields([sort, value, tag, index]: [u16; 4]) -> Self {
         match sort {
             0 => Self::Operand { value: Register(value), kind: kind_of_tag(tag) },
             _ => Self::Variable { index, value: Register(value), tag: Register(tag), is_followed: sort == 2 },
@@ -77,17 +80,18 @@ impl Translator<'_> {
     }
 
     /// Shows the frame as it is before `instruction`.
-    pub(super) fn show(&mut self, instruction: &Instruction<'_>) -> Translated {
+    pub(super) fn report(&mut self, instruction: &Instruction<'_>) -> Translated {
         self.settle()?;
         let kind = |entry: &Entry| if let Type::Value(kind) = entry.kind { Some(kind) } else { None };
         let homes = (self.form.first_temporary.0..).map(Register);
-        let stack = self.stack.iter().zip(homes).map(|(entry, value)| Place::Operand { value, kind: kind(entry) });
+        let stack =
+            self.stack.iter().zip(homes).map(|(entry, value)| ValueLocation::Operand { value, kind: kind(entry) });
         let variables = (0..=u16::MAX).zip(&self.variables).filter(|it| *it.1 != UNUSED).map(|(index, &value)| {
             let is_followed = self.registers[value.index()].holds_reference;
-            Place::Variable { index, value, tag: self.tag_of(value), is_followed }
+            ValueLocation::Variable { index, value, tag: self.tag_of(value), is_followed }
         });
-        let places = variables.chain(stack).collect();
-        self.emit(Op::Show(places), None)?;
+        let locations = variables.chain(stack).collect();
+        self.emit(Op::Report(locations), None)?;
         if let (&Instruction::Store(stored, index), Some(top)) = (instruction, self.stack.last().map(kind)) {
             self.set_tag(index.into(), top);
             if stored.slots() == 2 {

@@ -11,8 +11,9 @@ use ijen_runtime::{Anchor, Context, Frame, Frozen, LockOwner, RawRef, Slot, Slot
 use smallvec::SmallVec;
 
 use crate::execute::{self, Ip, exit_instruction};
-use crate::frames::{Caller, Fp, HEADER, Position};
-use crate::translate::Register;
+use crate::frames::{Caller, Fp, Position};
+use ijen_regcode::Register;
+use ijen_regcode::frame::HEADER_WORDS;
 
 /// How far past the stack's limit, in bytes and well within its slack, frames may come back. A thread that parked near
 /// the limit may be resumed from a little higher up.
@@ -48,7 +49,7 @@ fn primitives(count: u16, references: impl Iterator<Item = Register>) -> impl It
 
 /// The number of the caller's registers that lie below the header of a frame with this link.
 fn registers_below(link: u32) -> u16 {
-    link as u16 - HEADER as u16
+    link as u16 - HEADER_WORDS as u16
 }
 
 pub(crate) fn freeze(context: &Context, frozen: &mut Frozen) -> usize {
@@ -71,7 +72,7 @@ pub(crate) fn freeze(context: &Context, frozen: &mut Frozen) -> usize {
     mirrors.sort_unstable_by_key(|mirror| mirror.0);
     mirrors.dedup();
     frozen.references.extend(mirrors);
-    let origin = outermost.address().wrapping_sub(HEADER) as usize;
+    let origin = outermost.address().wrapping_sub(HEADER_WORDS) as usize;
     frozen.words[height_at] = ((top.fp.address() as usize - origin) / size_of::<Slot>()) as u64;
     origin
 }
@@ -98,7 +99,7 @@ unsafe fn rebuild(origin: *mut Slot, words: &[u64], references: &[RawRef]) -> Po
         let (registers, mut rest) = (entry.code().references_at(ip), words[2..].iter());
         primitives(count, registers.clone()).zip(&mut rest).for_each(|(register, &word)| fp.set(register, Slot(word)));
         registers.zip(&mut references).for_each(|(register, reference)| fp.set(register, reference.to_slot()));
-        if height == HEADER {
+        if height == HEADER_WORDS {
             fp.open(entry, exit_instruction(), link.into());
             return top;
         }
@@ -112,7 +113,7 @@ unsafe fn rebuild(origin: *mut Slot, words: &[u64], references: &[RawRef]) -> Po
 /// [`freeze`] made the copy, and its classes are still loaded.
 pub(crate) unsafe fn thaw(context: &Context, words: &[u64], references: &[RawRef]) -> Option<usize> {
     // The outermost frame takes the place of this one, above the same stand-in.
-    let origin = Position::open_from_rust(context, exit_instruction())?.fp.address().wrapping_sub(HEADER);
+    let origin = Position::open_from_rust(context, exit_instruction())?.fp.address().wrapping_sub(HEADER_WORDS);
     (origin.wrapping_add(words[0] as usize) as usize).lt(&(context.stack().limit() + TOLERANCE)).then(|| {
         // SAFETY: the frames fit, and the rest is the caller's promise.
         unsafe { rebuild(origin, words, references) }.publish(context);

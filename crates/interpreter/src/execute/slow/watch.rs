@@ -5,10 +5,10 @@ use ijen_runtime::{Event, Slot, Thread, Value};
 
 use super::Slow;
 use crate::frames::Position;
-use crate::translate::{Place, Register, kind_of_tag};
+use ijen_regcode::{Register, ValueLocation, kind_of_tag};
 
 /// The instruction's second word is the count of the places that follow.
-pub(super) fn show(t: &mut Thread, at: Position, _: u64) -> Slow {
+pub(super) fn report(t: &mut Thread, at: Position, _: u64) -> Slow {
     t.poll();
     let count = at.ip.word(1) as usize;
     if t.runtime().listeners().all(|it| !it.watches_bytecode() || it.has_seen_enough()) {
@@ -19,10 +19,10 @@ pub(super) fn show(t: &mut Thread, at: Position, _: u64) -> Slow {
         _ => Value::primitive(kind.basic_type(), at.fp.get(register)),
     };
     let (mut variables, mut stack) = (Vec::new(), Vec::new());
-    for word in (0..count).map(|place| at.ip.word(2 + place)) {
-        match Place::from_fields(std::array::from_fn(|field| (word >> (16 * field)) as u16)) {
-            Place::Operand { value, kind } => stack.push(kind.map(|kind| read(value, kind))),
-            Place::Variable { index, value, tag, is_followed } => {
+    for word in (0..count).map(|index| at.ip.word(2 + index)) {
+        match ValueLocation::from_fields(std::array::from_fn(|field| (word >> (16 * field)) as u16)) {
+            ValueLocation::Operand { value, kind } => stack.push(kind.map(|kind| read(value, kind))),
+            ValueLocation::Variable { index, value, tag, is_followed } => {
                 let kind = kind_of_tag(at.fp.get(tag).0 as u16).filter(|&it| is_followed == (it == Kind::Reference));
                 variables.extend(kind.map(|kind| (index, read(value, kind))));
             }

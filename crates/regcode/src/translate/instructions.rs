@@ -3,12 +3,13 @@
 use ijen_classfile::{
     BasicType, Bci, BinaryOp, Cond, Constant, Instruction, JavaStr, Kind, MemberRef, MethodDescriptor, NanResult,
 };
-use ijen_runtime::{Slot, SlotValue};
+use ijen_runtime::{CallKind, Slot, SlotValue};
 
 use super::TranslateError::Invalid;
 use super::flow::Flow;
 use super::stack::{Entry, Type};
 use super::{Live, Op, Operand, Outcomes, Step, TranslateError, Translated, Translator};
+use crate::{ArrayElement, CallRef, PoolIndex};
 
 const WRONG_CONSTANT: TranslateError = Invalid("an instruction refers to the wrong kind of constant");
 
@@ -32,7 +33,7 @@ impl<'a> Translator<'a> {
         let (instruction, next) = Instruction::decode(self.bytecode, bci)?;
         self.bci = bci.0;
         if self.form.is_watched {
-            self.show(&instruction)?;
+            self.report(&instruction)?;
         }
         match instruction {
             I::Nop => {}
@@ -97,45 +98,48 @@ impl<'a> Translator<'a> {
                 let (value, index, array) = (self.pop_small()?, self.pop()?.at, self.pop_register()?);
                 self.emit(Op::ArrayStore { element, array, index, value }, None)?;
             }
-            I::GetStatic(index) => self.emit(Op::GetField { object: None }, kind_of(self.member(index)?.descriptor))?,
+            I::GetStatic(index) => {
+                let result = kind_of(self.member(index)?.descriptor);
+                self.emit(Op::GetField { field: PoolIndex(index), object: None }, result)?;
+            }
             I::GetField(index) => {
-                self.consume(|it| Op::GetField { object: Some(it) }, kind_of(self.member(index)?.descriptor))?
+                let result = kind_of(self.member(index)?.descriptor);
+                self.consume(|object| Op::GetField { field: PoolIndex(index), object: Some(object) }, result)?;
             }
-            I::PutStatic(_) => {
-                self.pop_small().and_then(|value| self.emit(Op::PutField { object: None, value }, None))?
+            I::PutStatic(index) => {
+                let value = self.pop_small()?;
+                self.emit(Op::PutField { field: PoolIndex(index), object: None, value }, None)?;
             }
-            I::PutField(_) => {
-                self.pop_small().and_then(|value| self.consume(|it| Op::PutField { object: Some(it), value }, None))?
+            I::PutField(index) => {
+                let value = self.pop_small()?;
+                self.consume(|object| Op::PutField { field: PoolIndex(index), object: Some(object), value }, None)?;
             }
 
-            I::InvokeStatic(index) => self.call(self.member(index)?.descriptor, false, false)?,
-            I::InvokeInterface(index, _) => self.call(self.member(index)?.descriptor, true, false)?,
-            I::InvokeVirtual(index) => {
-                self.member(index).and_then(|it| self.call(it.descriptor, true, may_have_appendix(&it)))?
+            I::InvokeStatic(index) | I::InvokeInterface(index, _) => {
+                self.call(self.member(index)?.descriptor, false)?
             }
-            I::InvokeSpecial(index) => match self.member(index)? {
-                it if it.class_name == "java/lang/Object" && it.name == "<init>" && it.descriptor == "()V" => {
-                    self.consume(Op::Constructed, None)?
-                }
-                it if self.file.is_interface() && it.name != "<init>" => {
-                    self.check_receiver(it.descriptor).and_then(|()| self.call(it.descriptor, true, false))?
-                }
-                it => self.call(it.descriptor, true, false)?,
-            },
+            I::InvokeVirtual(index) => {
+                let method = self.member(index)?;
+                self.call(method.descriptor, may_have_appendix(&method))?;
+            }
+            I::InvokeSpecial(index) => self.invoke_special(&self.member(index)?)?,
             I::InvokeDynamic(index) => match self.file.pool.constant(index) {
-                Some(Constant::InvokeDynamic(site)) => self.call(site.descriptor, false, true)?,
+                Some(Constant::InvokeDynamic(site)) => self.call(site.descriptor, true)?,
                 _ => return Err(WRONG_CONSTANT),
             },
 
-            I::New(_) => self.emit(Op::New, Some(Kind::Reference))?,
-            I::NewArray(_) | I::NewRefArray(_) => self.consume(Op::NewArray, Some(Kind::Reference))?,
+            I::New(index) => self.emit(Op::New(PoolIndex(index)), Some(Kind::Reference))?,
+            I::NewArray(element) => self.new_array(ArrayElement::Primitive(element))?,
+            I::NewRefArray(index) => self.new_array(ArrayElement::Class(PoolIndex(index)))?,
             I::NewMultiArray(_, 0) => return Err(Invalid("multianewarray has no dimensions")),
-            I::NewMultiArray(_, dimensions) => {
+            I::NewMultiArray(index, dimensions) => {
                 let lengths = self.pop_registers(dimensions.into())?;
-                self.emit(Op::NewMultiArray(lengths), Some(Kind::Reference))?;
+                self.emit(Op::NewMultiArray(PoolIndex(index), lengths), Some(Kind::Reference))?;
             }
-            I::CheckCast(_) => self.consume(Op::CheckCast, Some(Kind::Reference))?,
-            I::InstanceOf(_) => self.consume(Op::InstanceOf, Some(Kind::Int))?,
+            I::CheckCast(index) => {
+                self.consume(|object| Op::CheckCast(PoolIndex(index), object), Some(Kind::Reference))?
+            }
+            I::InstanceOf(index) => self.consume(|object| Op::InstanceOf(PoolIndex(index), object), Some(Kind::Int))?,
             I::MonitorEnter => self.consume(Op::MonitorEnter, None)?,
             I::MonitorExit => self.consume(Op::MonitorExit, None)?,
         }
@@ -158,8 +162,10 @@ impl<'a> Translator<'a> {
             Constant::Long(value) => self.push_constant(Kind::Long, value.to_slot()),
             Constant::Float(value) => self.push_constant(Kind::Float, value.to_slot()),
             Constant::Double(value) => self.push_constant(Kind::Double, value.to_slot()),
-            Constant::Dynamic(constant) => self.emit(Op::LoadConstant, kind_of(constant.descriptor))?,
-            _ => self.emit(Op::LoadConstant, Some(Kind::Reference))?,
+            Constant::Dynamic(constant) => {
+                self.emit(Op::LoadConstant(PoolIndex(index)), kind_of(constant.descriptor))?
+            }
+            _ => self.emit(Op::LoadConstant(PoolIndex(index)), Some(Kind::Reference))?,
         }
         Ok(())
     }
@@ -201,22 +207,39 @@ impl<'a> Translator<'a> {
         self.branch(kind, Outcomes::of(condition, NanResult::Less), target, next)
     }
 
+    fn new_array(&mut self, element: ArrayElement) -> Translated {
+        self.consume(|length| Op::NewArray(element, length), Some(Kind::Reference))
+    }
+
+    fn invoke_special(&mut self, method: &MemberRef<'_>) -> Translated {
+        let is_constructor = method.name == "<init>";
+        if is_constructor && method.class_name == "java/lang/Object" && method.descriptor == "()V" {
+            return self.consume(Op::Constructed, None);
+        }
+        if !is_constructor && self.file.is_interface() {
+            self.check_receiver(method.descriptor)?;
+        }
+        self.call(method.descriptor, false)
+    }
+
     /// Casts the receiver of an `invokespecial` to the current interface, for which the verifier takes any object.
     fn check_receiver(&mut self, descriptor: JavaStr<'_>) -> Translated {
         let parameters = MethodDescriptor::parse(descriptor).ok_or(WRONG_CONSTANT)?.parameters().count();
         self.push(*self.stack.iter().nth_back(parameters).ok_or(Invalid("the operand stack underflows"))?);
-        self.consume(Op::CheckCast, Some(Kind::Reference))?;
+        self.consume(Op::CheckReceiver, Some(Kind::Reference))?;
         self.discard(1)
     }
 
-    fn call(&mut self, descriptor: JavaStr<'_>, has_receiver: bool, has_appendix: bool) -> Translated {
+    fn call(&mut self, descriptor: JavaStr<'_>, has_appendix: bool) -> Translated {
+        let callee = CallRef::decode(&self.bytecode[self.bci.into()..]).expect("it was decoded as a call");
+        let has_receiver = callee.kind() != CallKind::Static;
         let descriptor = MethodDescriptor::parse(descriptor).ok_or(WRONG_CONSTANT)?;
         if has_appendix {
-            self.emit(Op::LoadAppendix, Some(Kind::Reference))?;
+            self.emit(Op::LoadAppendix(callee), Some(Kind::Reference))?;
         }
         let arguments = self
             .pop_registers(descriptor.parameters().count() + usize::from(has_receiver) + usize::from(has_appendix))?;
-        self.emit(Op::Call { arguments, free: self.first_free() }, descriptor.result_type().kind())
+        self.emit(Op::Call { callee, arguments, free: self.first_free() }, descriptor.result_type().kind())
     }
 
     pub(super) fn translate_return(&mut self, kind: Option<Kind>) -> Translated<Flow> {

@@ -1,0 +1,117 @@
+//! What a compiler may assume of the class library, apart from its [intrinsics](crate::intrinsics).
+
+use ijen_classfile::{FieldFlags, Instruction};
+use ijen_runtime::{ClassRef, FieldRef, Method};
+
+use crate::intrinsics::IntrinsicId;
+
+/// A field that the code for an intrinsic reads or writes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum KnownField {
+    /// The bytes of a string or of a string builder.
+    TextBytes,
+    /// The encoding of those bytes: 0 for Latin-1, and 1 for UTF-16.
+    TextCoder,
+    /// The number of characters in a string builder.
+    BuilderLength,
+    /// A string's hash code, or 0 if that has not been computed.
+    StringHash,
+    /// The object that a `Reference` refers to.
+    Referent,
+}
+
+impl KnownField {
+    /// The field in the class of an intrinsic that uses it, or in a superclass.
+    pub fn of(self, class: ClassRef) -> Option<FieldRef> {
+        let name = match self {
+            Self::TextBytes => "value",
+            Self::TextCoder => "coder",
+            Self::BuilderLength => "count",
+            Self::StringHash => "hash",
+            Self::Referent => "referent",
+        };
+        class.superclasses().find_map(|class| class.field_named(name))
+    }
+}
+
+/// The boxes that a `valueOf` method shares (JLS §5.1.7).
+#[derive(Clone, Copy)]
+pub struct BoxCache {
+    /// The static field with the array of boxes.
+    pub array: FieldRef,
+    /// The value of the first box.
+    pub least: i32,
+}
+
+impl BoxCache {
+    /// The cache behind an intrinsic of `class`; `None` if it has none, or that is not initialized yet.
+    pub fn of(intrinsic: IntrinsicId, class: ClassRef) -> Option<Self> {
+        let (name, least) = match intrinsic {
+            IntrinsicId::IntValueOf => ("java/lang/Integer$IntegerCache", -128),
+            IntrinsicId::LongValueOf => ("java/lang/Long$LongCache", -128),
+            IntrinsicId::CharValueOf => ("java/lang/Character$CharacterCache", 0),
+            _ => return None,
+        };
+        let cache = class.loader().find_loaded(name.into()).filter(|it| it.is_initialized() && it.is_trusted())?;
+        Some(Self { array: cache.field_named("cache")?, least })
+    }
+}
+
+/// Whether a method is part of the implementation of method handles, which folds to almost nothing when inlined.
+pub fn is_method_handle_code(method: &Method) -> bool {
+    is_in_invoke_package(method.class())
+}
+
+fn is_in_invoke_package(class: ClassRef) -> bool {
+    class.loader().is_boot() && class.package() == b"java/lang/invoke"
+}
+
+/// Whether a method is part of core reflection, which walks the stack to find its caller unless it is inlined.
+pub fn is_reflection_code(method: &Method) -> bool {
+    method.class().package() == b"java/lang/reflect"
+}
+
+/// Whether [`IntrinsicId::AllocateInstance`] of this class only allocates, and neither initializes nor throws.
+pub fn is_plainly_allocated(class: ClassRef) -> bool {
+    class.is_concrete() && class.is_initialized() && class.name() != "java/lang/Class"
+}
+
+/// If a field is `@Stable`, and so changes only from its default, how many dimensions of its elements are stable too.
+/// Those are the dimensions of its declared type, since an `Object` may be any array of the program's.
+pub fn stable_dimensions(field: FieldRef) -> Option<u8> {
+    let class = field.class();
+    let file = class.file().filter(|_| class.is_privileged())?;
+    let is_stable = file.annotation_names(field.info()).any(|name| name == "Ljdk/internal/vm/annotation/Stable;");
+    is_stable.then(|| field.descriptor().iter().take_while(|&&byte| byte == b'[').count() as u8)
+}
+
+/// Whether a field is final, and can be trusted not to change once its class or its object has been initialized.
+pub fn is_trusted_final(field: FieldRef) -> bool {
+    let class = field.class();
+    let is_trusted = if field.is_static() {
+        // `System.setOut` and its like change final fields (JLS §17.5.4).
+        class.name() != "java/lang/System" && class.is_initialized()
+    } else {
+        // A method handle gets a new form when it is customized, and a call site a new target.
+        class.is_hidden()
+            || is_in_invoke_package(class)
+                && !(class.name() == "java/lang/invoke/MethodHandle" && field.name() == "form")
+                && !class.extends_boot_class("java/lang/invoke/CallSite")
+    };
+    field.flags().contains(FieldFlags::FINAL) && is_trusted && !is_reassigned(field)
+}
+
+/// Whether a final field is assigned outside its initializers, which class files before version 53 may do.
+fn is_reassigned(field: FieldRef) -> bool {
+    let class = field.class();
+    let Some(file) = class.file().filter(|file| file.version.major < 53 && !class.is_trusted()) else { return false };
+    let assigns = |instruction: Instruction<'_>| match instruction {
+        Instruction::PutStatic(index) | Instruction::PutField(index) => {
+            file.pool.member(index).is_some_and(|member| member.name == field.name())
+        }
+        _ => false,
+    };
+    let initializer = if field.is_static() { "<clinit>" } else { "<init>" };
+    let mut others = class.methods().filter(|method| method.name() != initializer);
+    others.any(|method| method.bytecode().is_some_and(|code| code.instructions().flatten().any(|(_, it)| assigns(it))))
+}
