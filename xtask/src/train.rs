@@ -12,7 +12,7 @@ use crate::program::Program;
 use crate::vm::{self, VmOptions};
 use crate::{process, workspace};
 
-const LIST: &str = "crates/jdk/src/execution/snapshot/methods.txt";
+const LIST: &str = "crates/jdk/src/snapshot/methods.txt";
 const HEADER: &str = "# Written by `cargo xtask train`. Each line is a class and its methods.\n";
 
 /// Each run adds the methods that no run before it has used, so a short program finds all of its own side by side.

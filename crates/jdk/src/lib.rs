@@ -1,21 +1,23 @@
-//! Plugs the runtime into an installed OpenJDK: its boot sequence, the natives that it leaves to the VM, and JNI.
+#![doc = include_str!("../README.md")]
 #![warn(missing_docs)]
 
-mod agents;
-mod binding;
-mod classes;
-mod direct_buffer;
-mod execution;
-mod foreign;
-mod invoke;
-mod jni;
-mod known;
+mod boot;
+mod home;
+mod launch;
 mod library;
-mod management;
-mod primitives;
-mod state;
+mod process;
+mod registry;
+mod settings;
+mod snapshot;
 
-pub use agents::{Agents, DynamicAgents};
-pub use classes::{Assertions, application_loader};
-pub use execution::*;
-pub use library::OpenJdk;
+pub use boot::BootError;
+pub use home::{FindError, Installation, Origin};
+pub use ijen_natives::exceptions::evidence;
+pub use ijen_natives::loaders::{Assertions, application_loader};
+pub use ijen_os::limits::memory as available_memory;
+pub use ijen_service::agents::{Agents, DynamicAgents};
+pub use launch::{Entry, Program, Query, answer, run_program};
+pub use library::{OpenJdk, boot};
+pub use process::{report_crashes, shut_down};
+pub use settings::Settings;
+pub use snapshot::{RecordError, record};

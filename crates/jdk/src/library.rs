@@ -1,59 +1,152 @@
-//! The runtime's view of the JDK.
+//! Opening and booting the JDK, and joining the crates below into the runtime's [`Library`].
 
+use std::sync::Arc;
+use std::time::Instant;
+
+use ijen_binding::{Jdk, VmOptions, jdk};
 use ijen_classfile::JavaStr;
 use ijen_heap::Strength;
-use ijen_loader::SourceError;
+use ijen_loader::{ClassPath, Image, SourceError};
+use ijen_natives::exceptions::ExceptionObjects;
+use ijen_natives::loaders;
+use ijen_natives::references::ReferenceObjects;
+use ijen_natives::reflection::ClassObjects;
+use ijen_natives::threads::ThreadObjects;
 use ijen_runtime::{
-    BootClass, ClassRef, Context, Definition, DynamicConstant, Exception, Global, Handle, HandleLayout, HiddenField,
-    Intrinsic, Library, LinkedCall, LoaderRef, MethodRef, NativeFn, Obj, Requester, Runtime, Thread, ThreadStatus,
-    Thrown, Transformation, Value,
+    BootClass, BootClasses, Definition, HiddenField, Intrinsic, Library, LoaderRef, MethodRef, NativeFn, NativeMethods,
+    Runtime, Snapshot, Thread, Thrown, Transformation, Transformer,
 };
+use ijen_service::agents;
 
-use crate::{agents, binding, classes, execution, invoke, jni};
+use crate::boot::{self, BootError};
+use crate::home::{self, Installation};
+use crate::settings::Settings;
+use crate::{process, registry, snapshot};
 
-/// The class library of the JDK that this process has booted.
-pub struct OpenJdk(pub(crate) ());
+/// The class library of the JDK that this process has opened.
+pub struct OpenJdk(());
 
 impl OpenJdk {
+    /// Opens a JDK's class library. This claims the process (see [`ijen_runtime::claim_process`]), so it succeeds once,
+    /// and only `unsafe` code can make a runtime afterwards.
+    pub fn open(installation: &Installation, mut settings: Settings) -> Result<Self, BootError> {
+        let release = installation.release();
+        prepare_process(&settings.flags);
+        for path in settings.agents.at_start.iter().flat_map(|agent| agents::boot_path_of(agent, release)) {
+            match &mut settings.boot_path {
+                Some(list) => list.extend([":".as_ref(), path.as_os_str()]),
+                None => settings.boot_path = Some(path.into()),
+            }
+        }
+        let jdk = Jdk {
+            home: installation.home().to_owned(),
+            release,
+            version: installation.version.clone(),
+            image: Image::open(installation.home().join("lib/modules"))?,
+            started: Instant::now(),
+            options: VmOptions {
+                properties: settings.properties.clone(),
+                arguments: settings.arguments.clone(),
+                flags: settings.flags.clone(),
+                processors: settings.processors,
+                trace_depth: settings.trace_depth,
+                records_traces: settings.records_traces,
+                runs_finalizers: settings.runs_finalizers,
+            },
+        };
+        if !jdk.install() {
+            return Err(BootError::AlreadyBooted);
+        }
+        if let Some(home) = &installation.linked_home {
+            home::LINKED_HOME.get_or_init(|| home.clone());
+        }
+        agents::configure(settings.agents.clone());
+        loaders::set_assertions(settings.assertions.clone());
+        for (module, path) in &settings.patches {
+            loaders::patch_boot_module(module, ClassPath::parse_boot(path));
+        }
+        if let Some(path) = &settings.boot_path {
+            loaders::append_to_boot_path(ClassPath::parse_boot(path));
+        }
+        settings.install();
+        Ok(Self(()))
+    }
+
+    /// Loads what the first native methods of a boot need. Call it on another thread, once the library is open.
+    pub fn load_ahead() {
+        _ = ijen_jni::libjava();
+        ijen_os::process::load_locale();
+    }
+
     /// The library, for [`Runtime::with_library`].
     pub fn into_library(self) -> Library {
         Library {
-            boot: Box::new(Parts),
-            loaders: Box::new(Parts),
-            transformer: Box::new(Parts),
-            throwables: Box::new(Parts),
-            natives: Box::new(Parts),
-            references: Box::new(Parts),
-            threads: Box::new(Parts),
-            linker: Box::new(Parts),
+            boot: Box::new(BootLoader),
+            loaders: Box::new(ClassObjects),
+            transformer: Box::new(Transformers),
+            throwables: Box::new(ExceptionObjects { on_out_of_memory: process::out_of_memory }),
+            natives: Box::new(NativeBinder),
+            references: Box::new(ReferenceObjects),
+            threads: Box::new(ThreadObjects),
+            linker: Box::new(ijen_invoke::Linker { link_to_native: ijen_jni::link_to_native }),
         }
     }
 
     /// The fields that the VM adds to a class of the boot loader. It needs no booted JDK.
     pub fn hidden_fields_of(class: JavaStr<'_>) -> &'static [HiddenField] {
-        let all = [classes::HIDDEN_FIELDS, execution::HIDDEN_FIELDS, invoke::HIDDEN_FIELDS];
-        all.into_iter().flatten().find(|(name, _)| class == *name).map_or(&[], |(_, fields)| fields)
+        registry::hidden_fields(class)
     }
 }
 
-struct Parts;
+/// Sets the process up as programs expect of a JVM.
+fn prepare_process(flags: &ijen_flags::Flags) {
+    ijen_os::memory::fit_allocator_to_limit();
+    if !flags.is_off("MaxFDLimit") {
+        ijen_os::limits::raise_open_files();
+    }
+}
 
-impl ijen_runtime::BootClasses for Parts {
+/// Boots the library of `runtime`, an [`OpenJdk`], and makes `t` its thread "main". It starts from `snapshot`, one
+/// for its [`Settings::snapshot_variant`], unless that assumes something that does not hold.
+///
+/// # Panics
+/// If no [`OpenJdk`] is open, as with any runtime that safe code has made.
+pub fn boot(runtime: &Arc<Runtime>, t: &mut Thread, snapshot: Option<Snapshot>) -> Result<(), BootError> {
+    // The cache may be written from the first class on.
+    process::survive_failed_writes();
+    boot::run_steps(runtime, t, |t| {
+        let has_boot_layer = match snapshot.and_then(|snapshot| snapshot::resume(t, snapshot)) {
+            Some(resumed) => resumed?,
+            None => {
+                boot::start_core(t, true)?;
+                boot::make_boot_layer(t)?
+            }
+        };
+        if has_boot_layer {
+            boot::finish(t)?;
+        }
+        Ok(has_boot_layer)
+    })
+}
+
+struct BootLoader;
+
+impl BootClasses for BootLoader {
     fn image(&self) -> &[u8] {
-        crate::state::jdk().image.bytes()
+        jdk().image.bytes()
     }
 
     fn trim_image(&self) {
         // SAFETY: `Image::open` has mapped it from a file, for reading only, so each page comes back as it was.
-        unsafe { libc::madvise(self.image().as_ptr().cast_mut().cast(), self.image().len(), libc::MADV_DONTNEED) };
+        unsafe { ijen_os::memory::drop_file_pages(self.image()) };
     }
 
     fn find_boot_class(&self, runtime: &Runtime, name: JavaStr<'_>) -> Result<Option<BootClass>, SourceError> {
-        classes::find_boot_class(runtime, name)
+        loaders::find_boot_class(runtime, name)
     }
 
     fn hidden_fields(&self, class: JavaStr<'_>) -> &'static [HiddenField] {
-        OpenJdk::hidden_fields_of(class)
+        registry::hidden_fields(class)
     }
 
     fn reference_strength(&self, class: JavaStr<'_>) -> Option<Strength> {
@@ -71,130 +164,35 @@ impl ijen_runtime::BootClasses for Parts {
     }
 }
 
-impl ijen_runtime::ClassLoaders for Parts {
-    fn load_class(&self, t: &mut Thread, loader: LoaderRef, name: JavaStr<'_>) -> Result<Option<ClassRef>, Thrown> {
-        classes::load_class(t, loader, name)
-    }
+struct Transformers;
 
-    fn check_package_access(
-        &self,
-        t: &mut Thread,
-        requester: Requester,
-        loader: LoaderRef,
-        class: ClassRef,
-    ) -> Result<(), Thrown> {
-        classes::check_package_access(t, requester, loader, class)
-    }
-
-    fn fill_mirror(&self, t: &mut Thread, class: ClassRef, protection_domain: Option<Handle>) -> Result<(), Thrown> {
-        classes::fill_mirror(t, class, protection_domain)
-    }
-
-    fn add_class(&self, t: &mut Thread, loader: Handle, class: ClassRef) -> Result<(), Thrown> {
-        classes::add_class(t, loader, class)
-    }
-
-    fn unnamed_module_name(&self, context: &Context, loader: LoaderRef) -> String {
-        classes::unnamed_module_name(context, loader)
-    }
-}
-
-impl ijen_runtime::Transformer for Parts {
+impl Transformer for Transformers {
     fn transform(&self, t: &mut Thread, loader: LoaderRef, definition: &Definition<'_>) -> Option<Transformation> {
-        agents::transform(t, loader, definition).or_else(|| execution::redirect_jlink(t, definition))
+        agents::transform(t, loader, definition).or_else(|| home::redirect_jlink(t, definition))
     }
 }
 
-impl ijen_runtime::Throwables for Parts {
-    fn new_throwable(
-        &self,
-        t: &mut Thread,
-        kind: Exception,
-        message: Option<&str>,
-        cause: Option<Handle>,
-    ) -> Result<Option<Handle>, Thrown> {
-        execution::new_throwable(t, kind, message, cause)
-    }
+struct NativeBinder;
 
-    fn repeat_failure(&self, t: &mut Thread, first: Handle, subject: Option<JavaStr<'_>>) -> Result<Handle, Thrown> {
-        execution::repeat_failure(t, first, subject)
-    }
-
-    fn summarize(&self, context: &Context, throwable: Obj<'_>) -> String {
-        execution::summary(context, throwable)
-    }
-
-    fn record_initializer_failure(&self, t: &mut Thread, failure: Handle) -> Result<Option<Handle>, Thrown> {
-        execution::record_initializer_failure(t, failure)
-    }
-}
-
-impl ijen_runtime::NativeMethods for Parts {
+impl NativeMethods for NativeBinder {
     fn bind_native(&self, t: &mut Thread, method: MethodRef) -> Result<Option<NativeFn>, Thrown> {
         for named in [Some(method), agents::wrapper_of(method)].into_iter().flatten() {
-            let own = if named.class().loader().is_boot() { binding::native(named) } else { None };
-            let body = if own.is_some() { own } else { jni::bind(t, method, named)? };
-            if body.is_some() {
-                return Ok(body);
+            if named.class().loader().is_boot()
+                && let Some(body) = registry::native(named)
+            {
+                return Ok(Some(body));
+            }
+            if let Some(body) = ijen_jni::bind(t, method, named)? {
+                return Ok(Some(home::restoring_body(method).unwrap_or(body)));
             }
         }
         Ok(None)
     }
 
     fn intrinsic(&self, method: MethodRef) -> Option<Intrinsic> {
-        match execution::intrinsic(method) {
-            None if method.is_native() => agents::wrapper_of(method).and_then(execution::intrinsic),
+        match snapshot::intrinsic(method) {
+            None if method.is_native() => agents::wrapper_of(method).and_then(snapshot::intrinsic),
             found => found,
         }
-    }
-}
-
-impl ijen_runtime::References for Parts {
-    fn register_finalizer(&self, t: &mut Thread, object: Handle) -> Result<(), Thrown> {
-        execution::register_finalizer(t, object)
-    }
-
-    fn collected(&self, context: &Context, references_enqueued: bool) {
-        execution::collected(context, references_enqueued);
-    }
-}
-
-impl ijen_runtime::JavaThreads for Parts {
-    fn set_thread_status(&self, context: &Context, status: ThreadStatus) {
-        execution::set_thread_status(context, status);
-    }
-
-    fn is_interrupted(&self, context: &Context, clear: bool) -> bool {
-        execution::is_interrupted(context, clear)
-    }
-
-    fn may_use_reserved_stack(&self, method: MethodRef) -> bool {
-        execution::Stack::has_reserve_for(method)
-    }
-
-    fn unmount_to_enter(&self, t: &mut Thread, monitor: Handle) -> Result<bool, Thrown> {
-        execution::unmount_to_enter(t, monitor)
-    }
-
-    fn notify_unmounted(&self, context: &Context, thread: Obj<'_>) {
-        execution::notify_unmounted(context, thread);
-    }
-
-    fn unblock(&self, _: &Context, thread: Global) {
-        execution::unblock(thread);
-    }
-}
-
-impl ijen_runtime::DynamicLinker for Parts {
-    fn link_constant(&self, t: &mut Thread, class: ClassRef, constant: DynamicConstant<'_>) -> Result<Value, Thrown> {
-        invoke::link_constant(t, class, constant)
-    }
-
-    fn link_call(&self, t: &mut Thread, class: ClassRef, index: u16) -> Result<LinkedCall, Thrown> {
-        invoke::link_call(t, class, index)
-    }
-
-    fn handle_layout(&self, t: &mut Thread) -> Result<HandleLayout, Thrown> {
-        invoke::handle_layout(t)
     }
 }

@@ -25,3 +25,21 @@ pub fn trim_allocator() {
     // SAFETY: it has no preconditions.
     unsafe { libc::malloc_trim(0) };
 }
+
+/// The bytes of the C library's heap that are in use, and those that it holds free.
+pub fn allocator_usage() -> (usize, usize) {
+    // SAFETY: it has no preconditions. `mallinfo2` would count past 4 GB, but needs glibc 2.33.
+    let info = unsafe { libc::mallinfo() };
+    let [in_use, free, mapped] =
+        [info.uordblks, info.fordblks, info.hblkhd].map(|bytes| bytes.cast_unsigned() as usize);
+    (in_use + mapped, free)
+}
+
+/// Gives back the memory that reading a mapped file has taken. Each page is read again at its next use.
+///
+/// # Safety
+/// `mapping` is a whole mapping of a file, and has not been written to.
+pub unsafe fn drop_file_pages(mapping: &[u8]) {
+    // SAFETY: by the caller's promise, each page comes back as it was.
+    unsafe { libc::madvise(mapping.as_ptr().cast_mut().cast(), mapping.len(), libc::MADV_DONTNEED) };
+}

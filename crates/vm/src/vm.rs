@@ -203,10 +203,7 @@ fn new_runtime(
     engine: Interpreter,
 ) -> Result<Arc<Runtime>, Error> {
     let library = OpenJdk::open(installation, settings)?.into_library();
-    if !ijen_runtime::claim_process() {
-        return Err(StartError::NotFirst.into());
-    }
-    // SAFETY: it is the only runtime that safe code can reach, and this crate gives out no pointer into it.
+    // SAFETY: `open` has claimed the process, so this is its only runtime, and this crate gives out no pointer into it.
     Ok(unsafe { Runtime::with_library(config, Box::new(engine), library) }?)
 }
 

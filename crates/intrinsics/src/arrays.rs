@@ -1,0 +1,185 @@
+//! `Arrays` and `ArraysSupport`. One body serves all element types, by their width.
+
+use std::ops::Range;
+
+use ijen_binding::{Bindings, Body, Returned, intrinsic, intrinsics};
+use ijen_classfile::BasicType;
+use ijen_runtime::{ClassRef, Context, Intrinsic, Obj, Slot};
+
+use super::strings::index;
+use super::system::try_copy;
+use super::view::{Plain, cells, mismatch, part, polynomial_hash, units, values};
+
+const ARRAYS: &str = "java/util/Arrays";
+const SUPPORT: &str = "jdk/internal/util/ArraysSupport";
+
+const COPY: Body<Intrinsic> =
+    intrinsic!(|context: &Context, array: Obj, end: usize| copy(context, array, 0, end, context.class_of(array))?);
+const COPY_RANGE: Body<Intrinsic> = intrinsic!(|context: &Context, array: Obj, start: usize, end: usize| {
+    copy(context, array, start, end, context.class_of(array))?
+});
+const EQUALS: Body<Intrinsic> = intrinsic!(|context: &Context, a: Obj, b: Obj| {
+    let width = width_of(context, a)?;
+    values::<u8>(a, width) == values::<u8>(b, width)
+});
+const MISMATCH: Body<Intrinsic> =
+    intrinsic!(|context: &Context, a: Obj, b: Obj, count: usize| first_difference(context, a, 0, b, 0, count)?);
+const MISMATCH_RANGE: Body<Intrinsic> =
+    intrinsic!(|context: &Context, a: Obj, a_start: usize, b: Obj, b_start: usize, count: usize| {
+        first_difference(context, a, a_start, b, b_start, count)?
+    });
+
+macro_rules! for_any_type {
+    ($($type:literal $value:ty, $fill:ident;)*) => {
+        &[$(
+            (
+                concat!("fill([", $type, $type, ")"),
+                intrinsic!(|context: &Context, array: Obj, value: $value| $fill(context, array, 0..array.len(), value)?),
+            ),
+            (
+                concat!("fill([", $type, "II", $type, ")"),
+                intrinsic!(|context: &Context, array: Obj, start: usize, end: usize, value: $value| {
+                    $fill(context, array, start..end, value)?
+                }),
+            ),
+            (concat!("copyOf([", $type, "I)"), COPY),
+            (concat!("copyOfRange([", $type, "II)"), COPY_RANGE),
+        )*]
+    };
+}
+
+pub(crate) const FILL_AND_COPY: Bindings = Bindings {
+    class: ARRAYS,
+    natives: &[],
+    intrinsics: for_any_type! {
+        "Z" bool, fill_primitives;
+        "B" i8, fill_primitives;
+        "C" u16, fill_primitives;
+        "S" i16, fill_primitives;
+        "I" i32, fill_primitives;
+        "J" i64, fill_primitives;
+        "F" f32, fill_primitives;
+        "D" f64, fill_primitives;
+        "Ljava/lang/Object;" Option<Obj>, fill_references;
+    },
+};
+
+pub(crate) const OTHERS: Bindings = Bindings {
+    class: ARRAYS,
+    natives: &[],
+    intrinsics: intrinsics![
+        "copyOf([Ljava/lang/Object;ILjava/lang/Class;)" => |context: &Context, array: Obj, end: usize, class: ClassRef| {
+            copy(context, array, 0, end, class)?
+        },
+        "hashCode([B)" => |array: &[i8]| polynomial_hash(1, array),
+        "hashCode([C)" => |array: &[u16]| polynomial_hash(1, array),
+        "hashCode([S)" => |array: &[i16]| polynomial_hash(1, array),
+        "hashCode([I)" => |array: &[i32]| polynomial_hash(1, array),
+    ],
+};
+
+/// Floating-point arrays are absent: their NaNs are all equal, whatever the bits.
+macro_rules! comparisons {
+    ($($type:literal)*) => {
+        pub(crate) const EQUALITY: Bindings = Bindings {
+            class: ARRAYS,
+            natives: &[],
+            intrinsics: &[$((concat!("equals([", $type, "[", $type, ")"), EQUALS)),*],
+        };
+
+        pub(crate) const MISMATCHES: Bindings = Bindings {
+            class: SUPPORT,
+            natives: &[],
+            intrinsics: &[$(
+                (concat!("mismatch([", $type, "[", $type, "I)"), MISMATCH),
+                (concat!("mismatch([", $type, "I[", $type, "II)"), MISMATCH_RANGE),
+            )*],
+        };
+    };
+}
+
+comparisons!("Z" "B" "C" "S" "I" "J");
+
+pub(crate) const HASHES: Bindings = Bindings {
+    class: SUPPORT,
+    natives: &[],
+    intrinsics: intrinsics![
+        "vectorizedHashCode(Ljava/lang/Object;IIII)" =>
+            |context: &Context, array: Obj, from: usize, count: usize, start: i32, code: i32| {
+                // The codes are those of `newarray`. That of `boolean` stands for unsigned bytes.
+                match (code, context.class_of(array).component()?.basic_type()) {
+                    // SAFETY: the array is of this type, and this thread does not write it meanwhile.
+                    (4, BasicType::Byte) => polynomial_hash(start, part(unsafe { array.elements::<u8>() }, from, count)?),
+                    (5, BasicType::Byte) => polynomial_hash(start, part(units(array), from, count)?),
+                    // SAFETY: the array is of this type, and this thread does not write it meanwhile.
+                    (5, BasicType::Char) => polynomial_hash(start, part(unsafe { array.elements::<u16>() }, from, count)?),
+                    // SAFETY: the array is of this type, and this thread does not write it meanwhile.
+                    (8, BasicType::Byte) => polynomial_hash(start, part(unsafe { array.elements::<i8>() }, from, count)?),
+                    // SAFETY: the array is of this type, and this thread does not write it meanwhile.
+                    (9, BasicType::Short) => polynomial_hash(start, part(unsafe { array.elements::<i16>() }, from, count)?),
+                    // SAFETY: the array is of this type, and this thread does not write it meanwhile.
+                    (10, BasicType::Int) => polynomial_hash(start, part(unsafe { array.elements::<i32>() }, from, count)?),
+                    _ => return None,
+                }
+            },
+    ],
+};
+
+#[inline]
+fn width_of(context: &Context, array: Obj<'_>) -> Option<usize> {
+    Some(1 << context.class_of(array).element_shift()?)
+}
+
+/// The array's elements have the type of `value`.
+#[inline]
+fn fill_primitives<T: Returned>(context: &Context, array: Obj<'_>, range: Range<usize>, value: T) -> Option<()> {
+    fn set_all<T: Plain>(array: Obj<'_>, range: Range<usize>, value: T) -> Option<()> {
+        for cell in cells(array).get(range)? {
+            cell.set(value);
+        }
+        Some(())
+    }
+    let Slot(bits) = value.into_slot(context);
+    match size_of::<T>() {
+        1 => set_all(array, range, bits as u8),
+        2 => set_all(array, range, bits as u16),
+        4 => set_all(array, range, bits as u32),
+        _ => set_all(array, range, bits),
+    }
+}
+
+#[inline]
+fn fill_references(context: &Context, array: Obj<'_>, range: Range<usize>, value: Option<Obj<'_>>) -> Option<()> {
+    let component = context.class_of(array).component()?;
+    let is_in_bounds = range.start <= range.end && range.end <= array.len();
+    if !is_in_bounds || value.is_some_and(|value| !context.is_instance(value, component)) {
+        return None;
+    }
+    for index in range {
+        // SAFETY: the bounds and the value's type have been checked.
+        unsafe { array.set_ref_element(index, value) };
+    }
+    Some(())
+}
+
+/// The range may end past the array, and the copy is then padded.
+#[inline]
+fn copy<'t>(context: &'t Context, array: Obj<'_>, start: usize, end: usize, class: ClassRef) -> Option<Obj<'t>> {
+    let (length, present) = (end.checked_sub(start)?, array.len().checked_sub(start)?);
+    let copy = context.try_new_array(class, length as u32)?;
+    try_copy(context, array, start, copy, 0, length.min(present)).map(|()| copy)
+}
+
+#[inline]
+fn first_difference(
+    context: &Context,
+    a: Obj<'_>,
+    a_start: usize,
+    b: Obj<'_>,
+    b_start: usize,
+    count: usize,
+) -> Option<i32> {
+    let width = width_of(context, a)?;
+    let bytes = |array, start| part(values::<u8>(array, width), start * width, count * width);
+    Some(index(mismatch(bytes(a, a_start)?, bytes(b, b_start)?).map(|offset| offset / width)))
+}

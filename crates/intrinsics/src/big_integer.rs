@@ -1,0 +1,205 @@
+//! The inner loops of `BigInteger`, whose magnitudes are `int[]`s with the most significant word first.
+
+use std::cell::Cell;
+
+use ijen_binding::{Bindings, Unused, intrinsics};
+use ijen_classfile::BasicType;
+use ijen_runtime::{Context, Obj};
+use smallvec::{SmallVec, smallvec};
+
+use super::view::{cells, part};
+
+pub(crate) const BIG_INTEGER: Bindings = Bindings {
+    class: "java/math/BigInteger",
+    natives: &[],
+    intrinsics: intrinsics![
+        "implMultiplyToLen([II[II[I)" =>
+            |context: &Context, x: &[u32], x_length: usize, y: &[u32], y_length: usize, product: Option<Obj>| {
+                let length = x_length + y_length;
+                let product = product.filter(|it| it.len() >= length).or_else(|| try_new_words(context, length))?;
+                multiply(x.get(..x_length)?, y.get(..y_length)?, product)?
+            },
+        "implSquareToLen([II[II)" => |x: &[u32], length: usize, square: Obj, square_length: usize| {
+            (square_length == 2 * length && square.len() == square_length).then_some(())?;
+            multiply(x.get(..length)?, x.get(..length)?, square)?
+        },
+        "implMulAdd([I[IIII)" => |sum: Obj, x: &[u32], below: usize, length: usize, factor: u32| {
+            multiply_add(part(cells(sum), sum.len().checked_sub(below + length)?, length)?, x.get(..length)?, factor)
+        },
+        "montReduce([I[III)" => |number: Obj, modulus: &[u32], length: usize, inverse: u32| {
+            (number.len() == 2 * length).then_some(())?;
+            reduce(cells(number), modulus.get(..length).filter(|it| it.first().is_some_and(|&top| top != 0))?, inverse);
+            number
+        },
+        "implMontgomeryMultiply([I[I[IIJ[I)" =>
+            |x: &[u32], y: &[u32], modulus: &[u32], length: usize, inverse: u64, product: Obj| {
+                multiply_reduced([x.get(..length)?, y.get(..length)?], modulus.get(..length)?, inverse, product)?
+            },
+        "implMontgomerySquare([I[IIJ[I)" => |x: &[u32], modulus: &[u32], length: usize, inverse: u64, product: Obj| {
+            multiply_reduced([x.get(..length)?; 2], modulus.get(..length)?, inverse, product)?
+        },
+        "add([I[I)" => |context: &Context, x: &[u32], y: &[u32]| add(context, x, y)?,
+        "subtract([I[I)" => |context: &Context, big: Obj, little: &[u32]| {
+            let difference = try_new_words(context, (little.len() <= big.len()).then_some(big.len())?)?;
+            // SAFETY: the copy is new, and has the original's class and length.
+            unsafe { difference.copy_body_from(big) };
+            ripple(cells(difference), little, u32::borrowing_sub);
+            difference
+        },
+        "shiftLeftImplWorker([I[IIII)" => |target: Obj, source: Obj, to: usize, distance: u32, count: usize| {
+            let (source, target) = (cells(source).get(..=count)?, part(cells(target), to, count)?);
+            let distance = (1..32).contains(&distance).then(|| 32 - distance)?;
+            source.windows(2).zip(target).for_each(|(pair, word)| word.set(funnel(pair, distance)));
+        },
+        "shiftRightImplWorker([I[IIII)" => |target: Obj, source: Obj, to: usize, distance: u32, count: usize| {
+            (to <= 1 && (1..32).contains(&distance)).then_some(())?;
+            let (source, target) = (cells(source).get(..=count)?, part(cells(target), to, count)?);
+            source.windows(2).zip(target).rev().for_each(|(pair, word)| word.set(funnel(pair, distance)));
+        },
+    ],
+};
+
+pub(crate) const MUTABLE_BIG_INTEGER: Bindings = Bindings {
+    class: "java/math/MutableBigInteger",
+    natives: &[],
+    intrinsics: intrinsics![
+        "mulsub([I[IIII)" => |_this: Unused, rest: Obj, x: &[u32], factor: u32, length: usize, before: usize| {
+            multiply_subtract(part(cells(rest), before + 1, length)?, x.get(..length)?, factor)
+        },
+    ],
+};
+
+/// Numbers in 64-bit limbs, the least significant first, take a quarter of the multiplications.
+type Limbs = SmallVec<[u64; 96]>;
+
+fn try_new_words(context: &Context, length: usize) -> Option<Obj<'_>> {
+    context.try_new_array(context.core().array_of(BasicType::Int), length.try_into().ok()?)
+}
+
+fn to_limbs(words: &[u32]) -> Limbs {
+    words.rchunks(2).map(|pair| pair.iter().fold(0, |limb, &word| limb << 32 | u64::from(word))).collect()
+}
+
+/// Writes the product at the start of `target`, which may be one of the factors.
+fn multiply<'t>(x: &[u32], y: &[u32], target: Obj<'t>) -> Option<Obj<'t>> {
+    let words = cells::<u32>(target).get(..x.len() + y.len()).filter(|_| !x.is_empty() && !y.is_empty())?;
+    write_limbs(&product_of(&to_limbs(x), &to_limbs(y)), words);
+    Some(target)
+}
+
+fn write_limbs(limbs: &[u64], words: &[Cell<u32>]) {
+    for (index, word) in words.iter().rev().enumerate() {
+        word.set((limbs[index / 2] >> (index % 2 * 32)) as u32);
+    }
+}
+
+/// Adds `x * factor` to the first limbs of `sum`, and returns the limb that is carried out.
+#[inline(always)]
+fn add_row(sum: &mut [u64], x: &[u64], factor: u64) -> u64 {
+    let mut carry = 0;
+    for (limb, &other) in sum.iter_mut().zip(x) {
+        (*limb, carry) = factor.carrying_mul_add(other, *limb, carry);
+    }
+    carry
+}
+
+fn product_of(x: &[u64], y: &[u64]) -> Limbs {
+    let (short, long) = if x.len() < y.len() { (x, y) } else { (y, x) };
+    let mut product: Limbs = smallvec![0; x.len() + y.len()];
+    for (row, &factor) in short.iter().enumerate() {
+        product[row + long.len()] = add_row(&mut product[row..], long, factor);
+    }
+    product
+}
+
+/// Writes the Montgomery product of two numbers as long as the modulus at the start of `target`.
+fn multiply_reduced<'t>(factors: [&[u32]; 2], modulus: &[u32], inverse: u64, target: Obj<'t>) -> Option<Obj<'t>> {
+    let words = cells::<u32>(target).get(..modulus.len()).filter(|words| words.len() % 2 == 0)?;
+    let (modulus, mut overflows) =
+        (Some(to_limbs(modulus)).filter(|it| it.last().is_some_and(|&top| top != 0))?, false);
+    let (mut product, length) = (product_of(&to_limbs(factors[0]), &to_limbs(factors[1])), modulus.len());
+    let product = &mut product[..];
+    for row in 0..length {
+        let factor = product[row].wrapping_mul(inverse);
+        let carry = add_row(&mut product[row..], &modulus, factor);
+        (product[row + length], overflows) = product[row + length].carrying_add(carry, overflows);
+    }
+    let result = &mut product[length..];
+    while overflows || result.iter().rev().ge(modulus.iter().rev()) {
+        let mut borrows = false;
+        result
+            .iter_mut()
+            .zip(&modulus)
+            .for_each(|(limb, &other)| (*limb, borrows) = limb.borrowing_sub(other, borrows));
+        overflows &= !borrows;
+    }
+    write_limbs(result, words);
+    Some(target)
+}
+
+/// Adds `x * factor` to a number as long as `x`, and returns the word that is carried out.
+fn multiply_add(sum: &[Cell<u32>], x: &[u32], factor: u32) -> u32 {
+    sum.iter().zip(x).rev().fold(0, |carry, (word, &other)| {
+        let (low, high) = factor.carrying_mul_add(other, word.get(), carry);
+        word.set(low);
+        high
+    })
+}
+
+/// Subtracts `x * factor` from a number as long as `x`, and returns the word that is borrowed.
+fn multiply_subtract(rest: &[Cell<u32>], x: &[u32], factor: u32) -> u32 {
+    rest.iter().zip(x).rev().fold(0, |borrow, (word, &other)| {
+        let (low, high) = factor.carrying_mul(other, borrow);
+        let (difference, is_short) = word.get().overflowing_sub(low);
+        word.set(difference);
+        high + u32::from(is_short)
+    })
+}
+
+/// Adds or subtracts a number that is no longer than `words`; the result is the carry out of their top.
+#[inline]
+fn ripple(words: &[Cell<u32>], other: &[u32], step: impl Fn(u32, u32, bool) -> (u32, bool)) -> bool {
+    let apply = |carry, word: &Cell<u32>, operand| {
+        let (result, carry) = step(word.get(), operand, carry);
+        word.set(result);
+        carry
+    };
+    let (high, low) = words.split_at(words.len() - other.len());
+    let carry = low.iter().zip(other).rev().fold(false, |carry, (word, &operand)| apply(carry, word, operand));
+    carry && high.iter().rev().all(|word| apply(true, word, 0))
+}
+
+fn add<'t>(context: &'t Context, x: &[u32], y: &[u32]) -> Option<Obj<'t>> {
+    let (long, short) = if x.len() < y.len() { (y, x) } else { (x, y) };
+    let sum = try_new_words(context, long.len())?;
+    sum.write_elements(0, long);
+    if !ripple(cells(sum), short, u32::carrying_add) {
+        return Some(sum);
+    }
+    let longer = try_new_words(context, long.len() + 1)?;
+    longer.set_element(0, 1u32);
+    // SAFETY: both are `int[]`.
+    unsafe { sum.copy_elements(0, longer, 1, long.len()) };
+    Some(longer)
+}
+
+/// Montgomery reduction of a number twice as long as the modulus, which leaves the result in its upper half.
+fn reduce(number: &[Cell<u32>], modulus: &[u32], inverse: u32) {
+    let length = modulus.len();
+    let mut overflows = 0u32;
+    for start in (1..=length).rev() {
+        let (above, window) = number[..start + length].split_at(start);
+        let carry = multiply_add(window, modulus, inverse.wrapping_mul(window[length - 1].get()));
+        overflows += u32::from(ripple(above, &[carry], u32::carrying_add));
+    }
+    let result = &number[..length];
+    while overflows > 0 || result.iter().map(Cell::get).ge(modulus.iter().copied()) {
+        overflows -= u32::from(ripple(result, modulus, u32::borrowing_sub) && overflows > 0);
+    }
+}
+
+/// The word that starts `distance` bits above the bottom of two.
+#[inline]
+fn funnel(pair: &[Cell<u32>], distance: u32) -> u32 {
+    ((u64::from(pair[0].get()) << 32 | u64::from(pair[1].get())) >> distance) as u32
+}

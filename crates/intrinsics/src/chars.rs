@@ -1,0 +1,208 @@
+//! The characters of strings, in either of their two encodings.
+
+use ijen_binding::{Argument, Arguments, JavaType, KnownClass, KnownField, Reference, Type};
+use ijen_classfile::BasicType;
+use ijen_runtime::{Context, Obj};
+
+use super::view::{mismatch, part, polynomial_hash, unit_cells, units, write};
+
+pub(crate) const STRING: &str = "java/lang/String";
+
+static CLASS: KnownClass = KnownClass::new(STRING);
+static VALUE: KnownField<Reference> = KnownField::new(STRING, "value");
+static CODER: KnownField<bool> = KnownField::new(STRING, "coder");
+
+/// A run of characters. A whole `String` is `Utf16` only if some character needs it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Chars<'t> {
+    Latin1(&'t [u8]),
+    Utf16(&'t [u16]),
+}
+
+/// Evaluates `$body` with `$units` as the slice, whichever it is.
+macro_rules! with_units {
+    ($chars:expr, |$units:ident| $body:expr) => {
+        match $chars {
+            Chars::Latin1($units) => $body,
+            Chars::Utf16($units) => $body,
+        }
+    };
+}
+
+impl<'t> Chars<'t> {
+    #[inline(always)]
+    pub fn of_array(bytes: Obj<'t>, is_wide: bool) -> Self {
+        // SAFETY: the array is of this type, and this thread does not write it meanwhile.
+        if is_wide { Self::Utf16(units(bytes)) } else { Self::Latin1(unsafe { bytes.elements() }) }
+    }
+
+    /// `None` for a `String` whose constructor has not run.
+    #[inline(always)]
+    pub fn of_string(context: &Context, string: Obj<'t>) -> Option<Self> {
+        Some(Self::of_array(VALUE.get(context, string)?, CODER.get(context, string)))
+    }
+
+    #[inline(always)]
+    pub fn is_wide(self) -> bool {
+        matches!(self, Self::Utf16(_))
+    }
+
+    #[inline(always)]
+    pub fn len(self) -> usize {
+        with_units!(self, |units| units.len())
+    }
+
+    #[inline(always)]
+    pub fn get(self, index: usize) -> Option<u16> {
+        with_units!(self, |units| units.get(index).copied().map(widen))
+    }
+
+    #[inline(always)]
+    pub fn part(self, start: usize, count: usize) -> Option<Self> {
+        match self {
+            Self::Latin1(units) => part(units, start, count).map(Self::Latin1),
+            Self::Utf16(units) => part(units, start, count).map(Self::Utf16),
+        }
+    }
+
+    pub fn hash(self) -> i32 {
+        with_units!(self, |units| polynomial_hash(0, units))
+    }
+
+    /// The difference of the first characters that differ, or else of the lengths.
+    #[inline]
+    pub fn compare(self, other: Self) -> i32 {
+        let first = match (self, other) {
+            (Self::Latin1(a), Chars::Latin1(b)) => mismatch(a, b),
+            (Self::Utf16(a), Chars::Utf16(b)) => mismatch(a, b),
+            (Self::Latin1(a), Chars::Utf16(b)) | (Self::Utf16(b), Chars::Latin1(a)) => {
+                a.iter().zip(b).position(|(&a, &b)| widen(a) != b)
+            }
+        };
+        match first.and_then(|index| self.get(index).zip(other.get(index))) {
+            Some((a, b)) => i32::from(a) - i32::from(b),
+            None => self.len() as i32 - other.len() as i32,
+        }
+    }
+
+    #[inline]
+    pub fn has_at(self, start: usize, other: Self) -> bool {
+        self.part(start, other.len()).is_some_and(|it| it.compare(other) == 0)
+    }
+
+    #[inline]
+    pub fn find_unit(self, unit: u16, from: usize) -> Option<usize> {
+        let found = match self {
+            Self::Latin1(units) => memchr::memchr(unit.try_into().ok()?, units.get(from..)?),
+            Self::Utf16(units) => units.get(from..)?.iter().position(|&it| it == unit),
+        };
+        Some(from + found?)
+    }
+
+    pub fn find_last_unit(self, unit: u16) -> Option<usize> {
+        with_units!(self, |units| units.iter().rposition(|&it| widen(it) == unit))
+    }
+
+    pub fn find(self, wanted: Self, mut from: usize) -> Option<usize> {
+        if let (Self::Latin1(units), Chars::Latin1(wanted)) = (self, wanted) {
+            return Some(from + memchr::memmem::find(units.get(from..)?, wanted)?);
+        }
+        while !self.has_at(from, wanted) {
+            from = self.find_unit(wanted.get(0)?, from + 1)?;
+        }
+        Some(from)
+    }
+
+    /// Writes them at the character `start` of a `byte[]`; `None` if it lacks the room or the width.
+    #[inline(always)]
+    pub fn write_to(self, bytes: Obj<'_>, is_wide: bool, start: usize) -> Option<()> {
+        match self {
+            _ if is_wide => {
+                with_units!(self, |units| write(units, part(unit_cells(bytes), start, units.len())?, widen))
+            }
+            Self::Latin1(units) if start + units.len() <= bytes.len() => bytes.write_elements(start, units),
+            _ => return None,
+        }
+        Some(())
+    }
+
+    /// Makes a `String` in the same encoding, unless that would need a collection.
+    #[inline]
+    pub fn try_to_string(self, context: &Context) -> Option<Obj<'_>> {
+        let bytes = try_new_bytes(context, self.len(), self.is_wide())?;
+        self.write_to(bytes, self.is_wide(), 0)?;
+        Some(fill_string(context, try_new_string(context)?, bytes, self.is_wide()))
+    }
+}
+
+impl JavaType for Chars<'_> {
+    const TYPES: &'static [Type] = Obj::TYPES;
+}
+
+/// A `String` argument.
+// SAFETY: it declares one reference, and takes one.
+unsafe impl<'t> Argument<'t> for Chars<'t> {
+    #[inline(always)]
+    unsafe fn take(arguments: &mut Arguments<'t>) -> Option<Self> {
+        // SAFETY: the caller's promise.
+        Self::of_string(arguments.context(), unsafe { arguments.take() }?)
+    }
+}
+
+#[inline(always)]
+fn widen(unit: impl Into<u16>) -> u16 {
+    unit.into()
+}
+
+/// The array for a string of `length` characters.
+#[inline(always)]
+pub(crate) fn try_new_bytes(context: &Context, length: usize, is_wide: bool) -> Option<Obj<'_>> {
+    context.try_new_array(context.core().array_of(BasicType::Byte), (length << u8::from(is_wide)).try_into().ok()?)
+}
+
+/// A `String` for [`fill_string`].
+#[inline(always)]
+pub(crate) fn try_new_string(context: &Context) -> Option<Obj<'_>> {
+    context.try_new_object(CLASS.if_loaded(context)?)
+}
+
+#[inline(always)]
+pub(crate) fn fill_string<'t>(context: &Context, string: Obj<'t>, bytes: Obj<'_>, is_wide: bool) -> Obj<'t> {
+    CODER.set(context, string, is_wide);
+    VALUE.set(context, string, Some(bytes));
+    string
+}
+
+/// Room for the text of one primitive value.
+#[derive(Default)]
+pub(crate) struct Scratch {
+    narrow: [u8; 20],
+    wide: [u16; 1],
+}
+
+impl Scratch {
+    /// The length of what [`Scratch::decimal`] gives.
+    #[inline]
+    pub fn decimal_length(number: i64) -> usize {
+        usize::from(number < 0) + 1 + number.unsigned_abs().checked_ilog10().unwrap_or(0) as usize
+    }
+
+    #[inline]
+    pub fn decimal(&mut self, number: i64) -> Chars<'_> {
+        let text = &mut self.narrow[..Self::decimal_length(number)];
+        let mut rest = number.unsigned_abs();
+        for digit in text.iter_mut().rev() {
+            (*digit, rest) = (b'0' + (rest % 10) as u8, rest / 10);
+        }
+        if number < 0 {
+            text[0] = b'-';
+        }
+        Chars::Latin1(text)
+    }
+
+    #[inline]
+    pub fn char(&mut self, unit: u16) -> Chars<'_> {
+        (self.narrow[0], self.wide[0]) = (unit as u8, unit);
+        if unit <= 0xff { Chars::Latin1(&self.narrow[..1]) } else { Chars::Utf16(&self.wide) }
+    }
+}

@@ -1,0 +1,91 @@
+#![doc = include_str!("../README.md")]
+#![warn(missing_docs)]
+
+mod arrays;
+mod big_integer;
+mod chars;
+mod coding;
+pub mod concat;
+mod crypto;
+mod math;
+mod numbers;
+mod object;
+mod platform;
+mod sorting;
+mod string_coding;
+mod strings;
+mod system;
+mod unsafe_api;
+mod view;
+
+use ijen_binding::Bindings;
+use unsafe_api::access;
+
+/// The intrinsics, and the natives that handle what they decline.
+pub const BINDINGS: &[Bindings] = &[
+    object::OBJECT,
+    strings::STRING,
+    strings::ABSTRACT_STRING_BUILDER,
+    strings::STRING_BUILDER,
+    string_coding::LATIN1,
+    string_coding::UTF16,
+    string_coding::STRING_CODING,
+    string_coding::ISO_8859_1,
+    arrays::FILL_AND_COPY,
+    arrays::OTHERS,
+    arrays::EQUALITY,
+    arrays::MISMATCHES,
+    arrays::HASHES,
+    big_integer::BIG_INTEGER,
+    big_integer::MUTABLE_BIG_INTEGER,
+    sorting::QUICKSORT,
+    coding::CRC_32,
+    coding::CRC_32C,
+    coding::ADLER_32,
+    coding::BASE_64_ENCODER,
+    coding::BASE_64_DECODER,
+    crypto::MD5,
+    crypto::SHA_1,
+    crypto::SHA_256,
+    crypto::SHA_512,
+    crypto::AES,
+    crypto::COUNTER_MODE,
+    crypto::BLOCK_CHAINING,
+    crypto::GHASH,
+    system::SYSTEM,
+    platform::STRING_UTF16,
+    platform::ATOMIC_LONG,
+    platform::VECTOR_SUPPORT,
+    numbers::FLOAT,
+    numbers::DOUBLE,
+    numbers::INTEGER,
+    numbers::LONG,
+    numbers::PRECONDITIONS,
+    numbers::INDEX_CHECKS,
+    numbers::NULL_CHECKS,
+    math::MATH,
+    math::STRICT_MATH,
+    math::TRANSCENDENTAL,
+    access::REFERENCE,
+    access::BOOLEAN,
+    access::BYTE,
+    access::CHAR,
+    access::SHORT,
+    access::INT,
+    access::LONG,
+    access::FLOAT,
+    access::DOUBLE,
+    access::UNALIGNED_CHAR,
+    access::UNALIGNED_SHORT,
+    access::UNALIGNED_INT,
+    access::UNALIGNED_LONG,
+    access::ATOMIC_BYTE,
+    access::ATOMIC_SHORT,
+    access::ATOMIC_INT,
+    access::ATOMIC_LONG,
+    access::FENCES,
+    concat::JOIN,
+    unsafe_api::memory::MEMORY,
+    unsafe_api::memory::MISMATCH,
+    unsafe_api::scoped::SCOPED_MEMORY_ACCESS,
+];

@@ -1,0 +1,101 @@
+//! `Math` and `StrictMath`.
+
+use std::cmp::Ordering;
+
+use ijen_binding::{Bindings, intrinsics};
+
+/// The functions with one right answer, which both classes have. Which NaN to return is left to the Java bodies.
+macro_rules! exact_functions {
+    ($class:literal) => {
+        Bindings {
+            class: $class,
+            natives: &[],
+            intrinsics: intrinsics![
+                "sqrt" => |x: f64| x.sqrt(),
+                "floor" => |x: f64| number(x)?.floor(),
+                "ceil" => |x: f64| number(x)?.ceil(),
+                "rint" => |x: f64| number(x)?.round_ties_even(),
+                "round(D)" => |x: f64| round_half_up(x) as i64,
+                "round(F)" => |x: f32| round_half_up(x.into()) as i32,
+                "fma(DDD)" => |a: f64, b: f64, c: f64| a.mul_add(b, c),
+                "fma(FFF)" => |a: f32, b: f32, c: f32| a.mul_add(b, c),
+                "abs(I)" => |x: i32| x.wrapping_abs(),
+                "abs(J)" => |x: i64| x.wrapping_abs(),
+                "abs(F)" => |x: f32| number(x)?.abs(),
+                "abs(D)" => |x: f64| x.abs(),
+                "min(II)" => |a: i32, b: i32| a.min(b),
+                "min(JJ)" => |a: i64, b: i64| a.min(b),
+                "min(FF)" => |a: f32, b: f32| extreme(a, b, Ordering::Less, f32::total_cmp)?,
+                "min(DD)" => |a: f64, b: f64| extreme(a, b, Ordering::Less, f64::total_cmp)?,
+                "max(II)" => |a: i32, b: i32| a.max(b),
+                "max(JJ)" => |a: i64, b: i64| a.max(b),
+                "max(FF)" => |a: f32, b: f32| extreme(a, b, Ordering::Greater, f32::total_cmp)?,
+                "max(DD)" => |a: f64, b: f64| extreme(a, b, Ordering::Greater, f64::total_cmp)?,
+                "addExact(II)" => |a: i32, b: i32| a.checked_add(b)?,
+                "addExact(JJ)" => |a: i64, b: i64| a.checked_add(b)?,
+                "subtractExact(II)" => |a: i32, b: i32| a.checked_sub(b)?,
+                "subtractExact(JJ)" => |a: i64, b: i64| a.checked_sub(b)?,
+                "multiplyExact(II)" => |a: i32, b: i32| a.checked_mul(b)?,
+                "multiplyExact(JJ)" => |a: i64, b: i64| a.checked_mul(b)?,
+                "multiplyHigh" => |a: i64, b: i64| ((i128::from(a) * i128::from(b)) >> 64) as i64,
+                "unsignedMultiplyHigh" => |a: u64, b: u64| ((u128::from(a) * u128::from(b)) >> 64) as u64,
+                // With a positive divisor, rounding down is Euclid's rule.
+                "floorDiv(II)" => |a: i32, b: i32| (b > 0).then(|| a.div_euclid(b))?,
+                "floorDiv(JJ)" => |a: i64, b: i64| (b > 0).then(|| a.div_euclid(b))?,
+                "floorMod(II)" => |a: i32, b: i32| (b > 0).then(|| a.rem_euclid(b))?,
+                "floorMod(JJ)" => |a: i64, b: i64| (b > 0).then(|| a.rem_euclid(b))?,
+            ],
+        }
+    };
+}
+
+pub(crate) const MATH: Bindings = exact_functions!("java/lang/Math");
+pub(crate) const STRICT_MATH: Bindings = exact_functions!("java/lang/StrictMath");
+
+/// These are correctly rounded, which meets `Math`'s error bounds and makes them monotonic, on every machine alike. The C
+/// library promises neither.
+pub(crate) const TRANSCENDENTAL: Bindings = Bindings {
+    class: "java/lang/Math",
+    natives: &[],
+    intrinsics: intrinsics![
+        "sin" => |x: f64| pxfm::f_sin(x),
+        "cos" => |x: f64| pxfm::f_cos(x),
+        "tan" => |x: f64| pxfm::f_tan(x),
+        "exp" => |x: f64| pxfm::f_exp(x),
+        "log" => |x: f64| pxfm::f_log(x),
+        "log10" => |x: f64| pxfm::f_log10(x),
+        "pow" => |base: f64, exponent: f64| pow(base, exponent),
+    ],
+};
+
+#[inline]
+fn number<T: PartialOrd>(x: T) -> Option<T> {
+    x.partial_cmp(&x).map(|_| x)
+}
+
+/// The one of two numbers that lies on `side` of the other, with -0.0 below 0.0.
+#[inline]
+fn extreme<T: PartialOrd>(a: T, b: T, side: Ordering, compare: fn(&T, &T) -> Ordering) -> Option<T> {
+    a.partial_cmp(&b).map(|_| if compare(&a, &b) == side { a } else { b })
+}
+
+/// Adding a half first would round twice.
+#[inline]
+fn round_half_up(x: f64) -> f64 {
+    let floor = x.floor();
+    if x - floor >= 0.5 { floor + 1.0 } else { floor }
+}
+
+#[inline]
+fn pow(base: f64, exponent: f64) -> f64 {
+    if exponent == 2.0 {
+        base * base
+    } else if exponent == 0.5 && base > 0.0 {
+        base.sqrt()
+    } else if base.abs() == 1.0 && !exponent.is_finite() {
+        // C makes these 1.
+        f64::NAN
+    } else {
+        pxfm::f_pow(base, exponent)
+    }
+}

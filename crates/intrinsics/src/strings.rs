@@ -1,0 +1,122 @@
+//! `String` and `StringBuilder`.
+
+use ijen_binding::{Bindings, KnownField, Reference, intrinsics};
+use ijen_runtime::{Context, Obj};
+
+use super::chars::{self, Chars, Scratch};
+
+pub(crate) const STRING: Bindings = Bindings {
+    class: chars::STRING,
+    natives: &[],
+    intrinsics: intrinsics![
+        "intern" => |context: &Context, this: Obj| context.intern_object(this),
+        "length()" => |this: Chars| this.len(),
+        "isEmpty" => |this: Chars| this.len() == 0,
+        "isLatin1()" => |this: Chars| !this.is_wide(),
+        "coder()" => |this: Chars| i8::from(this.is_wide()),
+        "charAt" => |this: Chars, index: usize| this.get(index)?,
+        "equals" => |context: &Context, this: Obj, other: Option<Obj>| match other {
+            Some(other) if other == this => true,
+            Some(other) if other.class_id() == this.class_id() => {
+                Chars::of_string(context, this)? == Chars::of_string(context, other)?
+            }
+            _ => false,
+        },
+        "hashCode" => |context: &Context, this: Obj| hash_code(context, this)?,
+        "compareTo(Ljava/lang/String;)" => |this: Chars, other: Chars| this.compare(other),
+        "startsWith(Ljava/lang/String;)" => |this: Chars, prefix: Chars| this.has_at(0, prefix),
+        "startsWith(Ljava/lang/String;I)" => |this: Chars, prefix: Chars, start: usize| this.has_at(start, prefix),
+        "endsWith" => |this: Chars, end: Chars| this.len().checked_sub(end.len()).is_some_and(|at| this.has_at(at, end)),
+        "indexOf(I)" => |this: Chars, code_point: i32| index(this.find_unit(code_point.try_into().ok()?, 0)),
+        "indexOf(II)" => |this: Chars, code_point: i32, from: usize| {
+            index(this.find_unit(code_point.try_into().ok()?, from))
+        },
+        "lastIndexOf(I)" => |this: Chars, code_point: i32| index(this.find_last_unit(code_point.try_into().ok()?)),
+        "indexOf(Ljava/lang/String;)" => |this: Chars, wanted: Chars| index(this.find(wanted, 0)),
+        "indexOf(Ljava/lang/String;I)" => |this: Chars, wanted: Chars, from: usize| {
+            index(this.find(wanted, from.min(this.len())))
+        },
+        "substring(I)" => |context: &Context, this: Chars, start: usize| substring(context, this, start, this.len())?,
+        "substring(II)" => |context: &Context, this: Chars, start: usize, end: usize| {
+            substring(context, this, start, end)?
+        },
+    ],
+};
+
+/// An index as searches return it.
+#[inline(always)]
+pub(crate) fn index(found: Option<usize>) -> i32 {
+    found.map_or(-1, |index| index as i32)
+}
+
+#[inline]
+fn hash_code(context: &Context, string: Obj<'_>) -> Option<i32> {
+    static HASH: KnownField<i32> = KnownField::new(chars::STRING, "hash");
+    static IS_ZERO: KnownField<bool> = KnownField::new(chars::STRING, "hashIsZero");
+    let mut hash = HASH.get(context, string);
+    if hash == 0 && !IS_ZERO.get(context, string) {
+        hash = Chars::of_string(context, string)?.hash();
+        if hash == 0 { IS_ZERO.set(context, string, true) } else { HASH.set(context, string, hash) }
+    }
+    Some(hash)
+}
+
+#[inline]
+fn substring<'t>(context: &'t Context, whole: Chars<'_>, start: usize, end: usize) -> Option<Obj<'t>> {
+    let length = end.checked_sub(start).filter(|&length| length < whole.len())?;
+    copy_narrow(context, whole.part(start, length)?)
+}
+
+/// The library shares the empty string, and a part of a wide string may have to become narrow.
+#[inline]
+fn copy_narrow<'t>(context: &'t Context, chars: Chars<'_>) -> Option<Obj<'t>> {
+    (!chars.is_wide() && chars.len() > 0).then(|| chars.try_to_string(context))?
+}
+
+const BUILDER: &str = "java/lang/AbstractStringBuilder";
+
+static VALUE: KnownField<Reference> = KnownField::new(BUILDER, "value");
+static CODER: KnownField<bool> = KnownField::new(BUILDER, "coder");
+static COUNT: KnownField<u32> = KnownField::new(BUILDER, "count");
+
+/// `StringBuilder` only passes these on to its superclass, as `StringBuffer` does once it holds its lock.
+macro_rules! builder {
+    ($class:expr) => {
+        Bindings {
+            class: $class,
+            natives: &[],
+            intrinsics: intrinsics![
+                "append(Ljava/lang/String;)" => |context: &Context, this: Obj, text: Chars| append(context, this, text)?,
+                "append(C)" => |context: &Context, this: Obj, unit: u16| {
+                    append(context, this, Scratch::default().char(unit))?
+                },
+                "append(I)" => |context: &Context, this: Obj, number: i32| {
+                    append(context, this, Scratch::default().decimal(number.into()))?
+                },
+                "append(J)" => |context: &Context, this: Obj, number: i64| {
+                    append(context, this, Scratch::default().decimal(number))?
+                },
+                "charAt" => |context: &Context, this: Obj, index: usize| contents(context, this)?.get(index)?,
+                "toString" => |context: &Context, this: Obj| copy_narrow(context, contents(context, this)?)?,
+            ],
+        }
+    };
+}
+
+pub(crate) const ABSTRACT_STRING_BUILDER: Bindings = builder!(BUILDER);
+pub(crate) const STRING_BUILDER: Bindings = builder!("java/lang/StringBuilder");
+
+#[inline(always)]
+fn contents<'t>(context: &Context, builder: Obj<'t>) -> Option<Chars<'t>> {
+    let all = Chars::of_array(VALUE.get(context, builder)?, CODER.get(context, builder));
+    all.part(0, COUNT.get(context, builder) as usize)
+}
+
+/// Growing and widening the array are left to the Java body.
+#[inline(always)]
+fn append<'t>(context: &Context, builder: Obj<'t>, text: Chars<'_>) -> Option<Obj<'t>> {
+    let count = COUNT.get(context, builder);
+    text.write_to(VALUE.get(context, builder)?, CODER.get(context, builder), count as usize)?;
+    COUNT.set(context, builder, count + text.len() as u32);
+    Some(builder)
+}

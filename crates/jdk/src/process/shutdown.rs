@@ -1,0 +1,82 @@
+//! The end of the VM (JVMS §5.7).
+
+use std::io::{self, Write};
+use std::time::Duration;
+
+use ijen_binding::{Bindings, KnownMethod, natives, nothing_to_do};
+use ijen_jni::Ending;
+use ijen_natives::threads::{THREADS, adopt_thread, end_thread};
+use ijen_os::process::{self, ExitWatch};
+use ijen_runtime::{Context, Thread, ThreadRoot, Thrown};
+
+use super::signals;
+use crate::settings::settings;
+
+/// How long a signal that comes twice has no effect on the exit status.
+const SIGNAL_GRACE: Duration = Duration::from_millis(500);
+/// How long the exit handlers of native libraries may wait. What they wait for is often a thread that has halted.
+const EXIT_PATIENCE: Duration = Duration::from_secs(10);
+
+pub(super) const SHUTDOWN: Bindings = Bindings {
+    class: "java/lang/Shutdown",
+    natives: natives!["beforeHalt" => nothing_to_do, "halt0" => halt_native],
+    intrinsics: &[],
+};
+
+/// Waits for the threads that are not daemons, runs the shutdown hooks, and halts with `status`.
+pub fn shut_down(t: &mut Thread, status: i32) -> ! {
+    static RUN_HOOKS: KnownMethod = KnownMethod::new("java/lang/Shutdown", "shutdown", "()V");
+    if t.own(ThreadRoot::Carrier).is_some() {
+        end_thread(t);
+    }
+    // With the heap full there may be no `Thread` object to run hooks on, but the other threads still count.
+    let adopted = adopt_thread(t, Some("DestroyJavaVM"), None, false).map_err(|thrown| t.take_exception(thrown));
+    THREADS.await_others(t);
+    if adopted.is_ok() {
+        _ = RUN_HOOKS.call(t, &[]).map_err(|thrown| t.take_exception(thrown));
+    }
+    ijen_jni::record_end(Ending::Destroyed);
+    halt(t, status)
+}
+
+fn halt_native(t: &mut Thread, status: i32) -> Result<(), Thrown> {
+    halt(t, status)
+}
+
+/// Stops every Java thread for good. The process is the embedder's to end.
+pub(super) fn halt(t: &mut Thread, status: i32) -> ! {
+    ijen_jni::record_end(Ending::Halted);
+    t.stop_the_world(|context, world| {
+        for listener in context.runtime().listeners() {
+            listener.on_halt(context, world, status);
+        }
+        if settings().prints_touched_methods {
+            print_touched_methods(context);
+        }
+        ijen_service::agents::remove_socket();
+        context.runtime().store_cache();
+        let watch = ExitWatch::start();
+        (settings().on_exit)(status);
+        oversee_exit(watch)
+    })
+}
+
+/// Sees to it that the process ends once it has begun to, whatever the exit handlers of native libraries do.
+fn oversee_exit(watch: ExitWatch) -> ! {
+    std::thread::sleep(SIGNAL_GRACE);
+    signals::release_termination();
+    let status = watch.await_stall(EXIT_PATIENCE);
+    let seconds = EXIT_PATIENCE.as_secs();
+    _ = writeln!(io::stderr(), "Warning: gave up on a native library's exit handler after {seconds} idle seconds");
+    process::end_now(status)
+}
+
+/// Prints each method that has run, as HotSpot does for `-XX:+PrintTouchedMethodsAtExit`.
+pub(super) fn print_touched_methods(context: &Context) {
+    let mut out = io::BufWriter::new(io::stdout().lock());
+    for class in context.loaded_classes() {
+        for method in class.methods().filter(|method| method.has_run()) {
+            _ = writeln!(out, "{}.{}:{}", class.name(), method.name(), method.descriptor());
+        }
+    }
+}

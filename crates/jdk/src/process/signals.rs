@@ -1,0 +1,136 @@
+//! Signals, which a thread of the VM passes to the library.
+
+use std::io::{self, Write};
+use std::time::Duration;
+
+use ijen_binding::{Bindings, KnownMethod, natives};
+use ijen_natives::stack_walk::thread_dump;
+use ijen_natives::threads::{self, THREADS, adopt_thread};
+use ijen_os::signal::{self, Disposition, Signal};
+use ijen_runtime::{Handle, Thread, ThreadRoot, Thrown, Value};
+
+use super::{crash, shutdown};
+use crate::settings::settings;
+
+pub(super) const SIGNAL: Bindings = Bindings {
+    class: "jdk/internal/misc/Signal",
+    natives: natives!["findSignal0" => find_signal, "handle0" => handle, "raise0" => raise],
+    intrinsics: &[],
+};
+
+/// How the library names a handler that is written in Java.
+const JAVA_HANDLER: i64 = 2;
+/// The answer for a signal that a program may not handle.
+const REFUSED: i64 = -1;
+
+/// Makes a write to a closed pipe or a full file fail, instead of ending the process.
+pub(crate) fn survive_failed_writes() {
+    for signal in [Signal::SIGPIPE, Signal::SIGXFSZ] {
+        signal.set(Disposition::Discarded);
+    }
+}
+
+/// Installs the VM's own handlers, and starts the thread that dispatches signals. That has nothing to do yet, so it
+/// runs `errand` first.
+pub(crate) fn start(t: &mut Thread, errand: impl FnOnce(&mut Thread) + Send + 'static) -> Result<(), Thrown> {
+    crash::survive_missing_pages();
+    if settings().handles_signals {
+        Signal::SIGQUIT.set(Disposition::Queued);
+        // The parent may have left them blocked. Java threads and their child processes inherit this thread's mask.
+        let heeded = Signal::TERMINATION.into_iter().filter(|&signal| !is_ignored(signal));
+        signal::unblock(heeded.chain([Signal::SIGQUIT, Signal::SIGUSR2]));
+    }
+    let attachment = threads::attach(t, None)?;
+    threads::spawn(t, attachment, "Signal Dispatcher", |t| {
+        errand(t);
+        // With `-Xrs` a program may still set handlers, but none runs.
+        while settings().handles_signals {
+            let signal = t.blocking(signal::next);
+            _ = t.scope(|t| dispatch(t, signal).map_err(|thrown| threads::report_uncaught(t, thrown)));
+        }
+    })
+}
+
+fn dispatch(t: &mut Thread, signal: Signal) -> Result<(), Thrown> {
+    static DISPATCH: KnownMethod = KnownMethod::new(SIGNAL.class, "dispatch", "(I)V");
+    if signal == Signal::SIGQUIT {
+        if !ijen_service::agents::listen_if_asked(t)? {
+            let dump = thread_dump(t);
+            _ = t.blocking(|| io::stdout().write_all(dump.as_bytes()));
+        }
+        return Ok(());
+    }
+    if Signal::TERMINATION.contains(&signal) && stays_stalled(t) {
+        _ = writeln!(
+            io::stderr(),
+            "Warning: no shutdown hook can run: the heap is full, and native code holds an array"
+        );
+        shutdown::halt(t, 128 + signal.0);
+    }
+    // Most runs see no signal, so the `Thread` object waits for the first.
+    if t.own(ThreadRoot::Carrier).is_none() {
+        let group = THREADS.system_group(t);
+        adopt_thread(t, Some("Signal Dispatcher"), group, true)?;
+    }
+    DISPATCH.call(t, &[Value::Int(signal.0)]).map(drop)
+}
+
+/// Whether a critical section of JNI keeps Java code from allocating, and so from handling a signal, for five seconds.
+fn stays_stalled(t: &mut Thread) -> bool {
+    for _ in 0..50 {
+        if !t.is_allocation_stalled() {
+            return false;
+        }
+        t.blocking(|| std::thread::sleep(Duration::from_millis(100)));
+    }
+    true
+}
+
+/// Lets the signals that the VM has taken for its shutdown end the process again, once it has halted.
+pub(super) fn release_termination() {
+    for signal in Signal::TERMINATION {
+        if signal.disposition() == Some(Disposition::Queued) {
+            signal.set(Disposition::Default);
+        }
+    }
+}
+
+/// `nohup`, and a shell that starts a job in the background, mean a signal to stay ignored.
+fn is_ignored(signal: Signal) -> bool {
+    signal.disposition() == Some(Disposition::Ignored)
+}
+
+fn find_signal(t: &mut Thread, name: Handle) -> Result<i32, Thrown> {
+    Ok(Signal::named(&format!("SIG{}", t.text(t.obj(name)))).map_or(-1, |signal| signal.0))
+}
+
+/// Sets a signal's handler, and returns the one before.
+fn handle(_: &mut Thread, number: i32, handler: i64) -> Result<i64, Thrown> {
+    let signal = Signal(number);
+    if matches!(signal, Signal::SIGFPE | Signal::SIGILL | Signal::SIGSEGV | Signal::SIGQUIT) {
+        return Ok(REFUSED);
+    }
+    if Signal::TERMINATION.contains(&signal) {
+        if !settings().handles_signals {
+            return Ok(REFUSED);
+        }
+        if is_ignored(signal) {
+            return Ok(Disposition::Ignored.to_raw() as i64);
+        }
+    }
+    let new = match handler {
+        JAVA_HANDLER => Disposition::Queued,
+        // SAFETY: the library passes its constants for the default and for ignoring, or what this function has returned.
+        raw => unsafe { Disposition::from_raw(raw as usize) },
+    };
+    Ok(match signal.set(new) {
+        None => REFUSED,
+        Some(Disposition::Queued) => JAVA_HANDLER,
+        Some(old) => old.to_raw() as i64,
+    })
+}
+
+fn raise(_: &mut Thread, number: i32) -> Result<(), Thrown> {
+    Signal(number).raise();
+    Ok(())
+}

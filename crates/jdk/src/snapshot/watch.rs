@@ -1,0 +1,193 @@
+//! Watching what the library learns of its run while a snapshot is made.
+//!
+//! Each way of learning is a method, which gets an intrinsic that takes note and then declines. The innermost running
+//! initializer is held to account. Unless [`redo`] covers it, a property that it reads is assumed to be the same in every
+//! run, and anything else spoils the snapshot. So a release of the library that boots differently boots without one.
+
+use std::collections::BTreeSet;
+use std::sync::OnceLock;
+
+use ijen_runtime::{Args, Context, Event, Global, Intrinsic, MethodRef, Slot};
+use parking_lot::Mutex;
+
+use super::{RecordError, redo};
+
+/// Starts of the names of properties that can differ between runs although no option gives them.
+const VARYING: [&str; 12] = [
+    "user.",
+    "file.encoding",
+    "native.encoding",
+    "sun.jnu.",
+    "sun.std",
+    "std",
+    "os.version",
+    "java.home",
+    "java.library.path",
+    "sun.boot.library.path",
+    "java.vm.info",
+    "sun.management.",
+];
+
+/// Properties that reach all of the library through classes that are initialized again.
+const PERVASIVE: [&str; 3] = ["file.separator", "path.separator", "line.separator"];
+
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(super) enum Stage {
+    /// Up to the end of the first phase, which runs again.
+    #[default]
+    Core,
+    Modules,
+    /// A program could have set any property before these initializers ran, so they may read none.
+    Warming,
+}
+
+#[derive(Default)]
+pub(super) struct Findings {
+    /// The properties that have been read. A run that gives one cannot use the snapshot.
+    pub assumed: BTreeSet<String>,
+    /// The properties that have been removed.
+    pub consumed: BTreeSet<String>,
+    /// The threads that initializers have asked to start.
+    pub threads: Vec<Global>,
+}
+
+#[derive(Default)]
+struct Log {
+    stage: Stage,
+    initializers: Vec<String>,
+    findings: Findings,
+    captures: Vec<String>,
+}
+
+/// Set while a snapshot is being made.
+pub(super) static WATCH: OnceLock<Watch> = OnceLock::new();
+
+#[derive(Default)]
+pub(super) struct Watch(Mutex<Log>);
+
+impl Watch {
+    pub(crate) fn enter(&self, stage: Stage) {
+        self.0.lock().stage = stage;
+    }
+
+    pub(crate) fn finish(&self) -> Result<Findings, RecordError> {
+        let Log { mut findings, mut captures, .. } = std::mem::take(&mut *self.0.lock());
+        findings.assumed.extend(PERVASIVE.map(str::to_owned));
+        captures.dedup();
+        if captures.is_empty() { Ok(findings) } else { Err(RecordError::Captured(captures)) }
+    }
+}
+
+impl Log {
+    fn is_redone(&self) -> bool {
+        match self.initializers.last() {
+            Some(class) => redo::INITIALIZED_AGAIN.contains(&&**class) || redo::PATCHED.contains(&&**class),
+            None => self.stage == Stage::Core,
+        }
+    }
+
+    fn capture(&mut self, what: &str) {
+        if !self.is_redone() {
+            let culprit = if self.initializers.is_empty() { "boot".to_owned() } else { self.initializers.join(" > ") };
+            self.captures.push(format!("{culprit} {what}"));
+        }
+    }
+}
+
+fn with_log<T>(work: impl FnOnce(&mut Log) -> T) -> Option<T> {
+    Some(work(&mut WATCH.get()?.0.lock()))
+}
+
+/// Notes a capture, and lets the method run.
+fn capture(what: &str) -> Option<Slot> {
+    with_log(|log| log.capture(what));
+    None
+}
+
+fn read_property(context: &Context, args: Args, index: usize, removes: bool) -> Option<Slot> {
+    // SAFETY: the method's descriptor has this argument.
+    let key = unsafe { args.obj(context, index) }.filter(|&key| context.class_of(key).name() == "java/lang/String")?;
+    let key = context.text(key).to_string();
+    with_log(|log| {
+        if log.is_redone() || redo::adjusts_modules(key.as_bytes()) {
+            return;
+        }
+        if log.stage == Stage::Warming || VARYING.iter().any(|start| key.starts_with(start)) {
+            log.capture(&format!("reads {key}"));
+        }
+        log.findings.consumed.extend(removes.then(|| key.clone()));
+        log.findings.assumed.insert(key);
+    });
+    None
+}
+
+/// No thread runs while a snapshot is made. One that the first phase starts is made again.
+fn hold_back_thread(context: &Context, args: Args) -> Option<Slot> {
+    // SAFETY: the method's descriptor has this argument.
+    let thread = unsafe { args.obj(context, 0) }?;
+    with_log(|log| match log.stage {
+        Stage::Core if !log.is_redone() => log.findings.threads.push(Global::strong(context, thread)),
+        _ => log.capture("starts a thread"),
+    });
+    Some(Slot::default())
+}
+
+/// The snapshot's clocks stand at zero.
+fn read_clock(_: &Context, _: Args) -> Option<Slot> {
+    capture("reads a clock");
+    Some(Slot::default())
+}
+
+/// The intrinsic for a method of the library: its own, unless a snapshot is being made and the method is watched.
+pub(crate) fn intrinsic(method: MethodRef) -> Option<Intrinsic> {
+    let own = crate::registry::intrinsic(method);
+    if WATCH.get().is_none() {
+        return own;
+    }
+    let class = method.class();
+    Some(match (class.name().as_bytes(), method.name().as_bytes()) {
+        (_, b"<clinit>" | b"registerNatives") => return own,
+        (b"java/util/Properties", b"getProperty" | b"get" | b"getOrDefault" | b"containsKey") => {
+            |context, args| read_property(context, args, 1, false)
+        }
+        (b"java/util/Properties", b"remove") => |context, args| read_property(context, args, 1, true),
+        (b"java/util/Properties", b"put") => |_, _| capture("sets a property"),
+        (b"jdk/internal/misc/VM", b"getSavedProperty") => |context, args| read_property(context, args, 0, false),
+        (b"jdk/internal/misc/VM", b"getSavedProperties" | b"getRuntimeArguments" | b"maxDirectMemory")
+        | (b"jdk/internal/util/StaticProperty", _)
+        | (b"java/util/Locale", b"initDefault")
+        | (b"java/nio/charset/Charset", b"defaultCharset") => |_, _| capture("reads settings of the run"),
+        (b"java/lang/Thread", b"start0") => hold_back_thread,
+        (b"java/lang/System", b"nanoTime" | b"currentTimeMillis") => read_clock,
+        (b"jdk/internal/misc/VM", b"getNanoTimeAdjustment") | (b"jdk/internal/perf/Perf", b"highResCounter") => {
+            |_, _| capture("reads a clock")
+        }
+        (b"java/lang/Runtime" | b"jdk/internal/misc/Signal" | b"jdk/internal/misc/PreviewFeatures", _)
+        | (b"jdk/internal/vm/ContinuationSupport", _)
+            if method.is_native() =>
+        {
+            |_, _| capture("asks about the process")
+        }
+        (b"java/lang/Thread", b"getNextThreadIdOffset")
+        | (b"jdk/internal/misc/Unsafe", b"allocateMemory0")
+        | (b"jdk/internal/jimage/NativeImageBuffer", b"getNativeMap") => |_, _| capture("takes an address"),
+        _ if method.is_native()
+            && !method.is_signature_polymorphic()
+            && own.is_none()
+            && crate::registry::native(method).is_none() =>
+        {
+            |_, _| capture("calls C code")
+        }
+        _ => return own,
+    })
+}
+
+impl ijen_runtime::Listener for &'static Watch {
+    fn on_event(&self, _: &ijen_runtime::Context, event: Event<'_>) {
+        match event {
+            Event::Initializing(class, _) => self.0.lock().initializers.push(class.name().to_string()),
+            Event::Initialized(_) | Event::InitializationFailed(_) => _ = self.0.lock().initializers.pop(),
+            _ => {}
+        }
+    }
+}

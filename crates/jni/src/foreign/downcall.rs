@@ -1,0 +1,129 @@
+//! Calls from Java to C.
+
+use std::ptr;
+use std::sync::LazyLock;
+
+use hashbrown::HashMap;
+use ijen_binding::{Bindings, KnownField, Unused, natives, nothing_to_do};
+use ijen_classfile::{BasicType, ClassBuilder, JavaStr, MethodFlags};
+use ijen_runtime::{Args, Exception, Handle, LinkedCall, MethodRef, Slot, Thread, Thrown};
+use parking_lot::Mutex;
+
+use super::moves::Moves;
+use crate::processor::{Call, Place};
+
+pub(super) const SUPPORT: Bindings = Bindings {
+    class: "jdk/internal/vm/ForeignLinkerSupport",
+    natives: natives!["isSupported0" => |_: &mut Thread| Ok(true)],
+    intrinsics: &[],
+};
+
+pub(super) const ENTRY_POINT: Bindings = Bindings {
+    class: "jdk/internal/foreign/abi/NativeEntryPoint",
+    natives: natives!["registerNatives" => nothing_to_do, "makeDowncallStub" => make, "freeDowncallStub0" => free],
+    intrinsics: &[],
+};
+
+/// By descriptor, the methods that calls of `linkToNative` run. Their classes are never unloaded.
+static LINKERS: LazyLock<Mutex<HashMap<Vec<u8>, MethodRef>>> = LazyLock::new(Mutex::default);
+
+/// What the library takes for the address of a stub.
+struct Downcall {
+    moves: Moves,
+    /// The thread stays in the VM, so the function may be given addresses in the heap.
+    is_critical: bool,
+}
+
+/// Links a call of `MethodHandle.linkToNative` to a native method with the same descriptor.
+pub fn link_to_native(t: &mut Thread, descriptor: JavaStr<'_>) -> Result<LinkedCall, Thrown> {
+    let known = LINKERS.lock().get(descriptor.0).copied();
+    let method = match known {
+        Some(method) => method,
+        None => {
+            let mut class = ClassBuilder::new("java/lang/invoke/Downcall");
+            class.method(MethodFlags::STATIC | MethodFlags::NATIVE, "call", descriptor);
+            // SAFETY: the class has no code.
+            let class = unsafe { ijen_invoke::define_generated(t, t.core().object, &mut class) }?;
+            let method = class.and_then(|class| class.method_at(0)).ok_or_else(|| t.raise(Exception::InternalError))?;
+            // SAFETY: the body reads the method's own descriptor.
+            unsafe { ijen_runtime::bind_native(method, Some(call)) };
+            *LINKERS.lock().entry(descriptor.to_vec()).or_insert(method)
+        }
+    };
+    Ok(LinkedCall { method, appendix: None })
+}
+
+/// The places say whether there is a return buffer, and whether `errno` is wanted.
+#[allow(clippy::too_many_arguments, reason = "they are the Java method's")]
+fn make(
+    t: &mut Thread,
+    method_type: Handle,
+    _abi: Unused,
+    arguments: Handle,
+    results: Handle,
+    _has_return_buffer: bool,
+    _captured_state: i32,
+    leaves_vm: bool,
+) -> Result<i64, Thrown> {
+    let downcall = Downcall { moves: Moves::read(t, method_type, arguments, results)?, is_critical: !leaves_vm };
+    Ok(Box::into_raw(Box::new(downcall)).expose_provenance() as i64)
+}
+
+fn free(_: &mut Thread, address: i64) -> Result<bool, Thrown> {
+    // SAFETY: the library frees what `make` returned once, when its entry point is unreachable.
+    drop(unsafe { Box::from_raw(ptr::with_exposed_provenance_mut::<Downcall>(address as usize)) });
+    Ok(true)
+}
+
+/// The arguments are those of the [`Downcall`], and then its `NativeEntryPoint`.
+fn call(t: &mut Thread, method: MethodRef, args: Args) -> Result<Slot, Thrown> {
+    static ADDRESS: KnownField<i64> = KnownField::new(ENTRY_POINT.class, "downcallStubAddress");
+    // SAFETY: the method's descriptor has this argument, of this kind.
+    let entry_point =
+        unsafe { args.obj(t, method.basic_types().0.len() - 1) }.expect("a native method handle has an entry point");
+    // The handle keeps the entry point from being cleaned.
+    t.root(entry_point);
+    // SAFETY: `make` returned the address, and `free` waits for the entry point to become unreachable.
+    let Downcall { moves, is_critical } =
+        unsafe { &*ptr::with_exposed_provenance(ADDRESS.get(t, entry_point) as usize) };
+
+    let (mut call, mut function, mut buffer, mut errno) = (Call::default(), 0, 0, 0);
+    for (index, &(kind, place)) in moves.arguments.iter().enumerate() {
+        let Some(place) = place else { continue };
+        let bits = match kind {
+            BasicType::Reference => {
+                // SAFETY: the method's descriptor has this argument, of this kind.
+                let base = unsafe { args.obj(t, index) }.map_or(0, |array| array.address().expose_provenance());
+                // SAFETY: the method's descriptor has this argument, of this kind.
+                unsafe { args.slot(index + 1) }.0.wrapping_add(base as u64)
+            }
+            // SAFETY: the method's descriptor has this argument, of this kind.
+            _ => unsafe { args.slot(index) }.0,
+        };
+        match place {
+            Place::Function => function = bits as usize,
+            Place::ReturnBuffer => buffer = bits as usize,
+            Place::CapturedState => errno = bits as usize,
+            _ => call.set(place, bits),
+        }
+    }
+
+    // SAFETY: linking a function is a restricted operation, whose user vouches for the function and its descriptor.
+    // The library has checked the size of the segment for `errno`, and keeps it open.
+    let mut run = || unsafe {
+        let results = call.run(function);
+        if errno != 0 {
+            ptr::with_exposed_provenance_mut::<i32>(errno).write_unaligned(ijen_os::thread::errno_address().read());
+        }
+        results
+    };
+    let results = if *is_critical { run() } else { crate::vm::outside_vm(t, run) };
+    for (place, word) in moves.buffered_results() {
+        // SAFETY: the library has allocated the buffer with room for each result.
+        unsafe {
+            ptr::with_exposed_provenance_mut::<u64>(buffer).add(word).write_unaligned(call.result(&results, place))
+        };
+    }
+    let bits = moves.results.first().map_or(0, |&place| call.result(&results, place));
+    Ok(crate::types::primitive_from_c(moves.result_type, bits).to_slot(t))
+}

@@ -1,0 +1,25 @@
+#![doc = include_str!("../README.md")]
+#![warn(missing_docs)]
+
+mod call;
+mod env;
+mod foreign;
+mod functions;
+mod libraries;
+mod locals;
+mod lookup;
+mod platform;
+mod pointers;
+mod processor;
+mod symbols;
+mod table;
+mod types;
+mod vm;
+
+pub use self::call::call;
+pub use self::foreign::{BINDINGS, link_to_native};
+pub use self::libraries::NativeLibrary;
+pub use self::lookup::bind;
+pub use self::platform::{platform_string, platform_strings};
+pub use self::symbols::libjava;
+pub use self::vm::{Ending, record_end, start};

@@ -1,0 +1,141 @@
+//! The references that C code holds, and the frames of local ones.
+
+use std::mem::ManuallyDrop;
+use std::num::NonZeroU32;
+use std::ptr::{self, NonNull};
+
+use ijen_runtime::{ClassRef, Context, Exception, Global, Handle, HandleMark, Obj, Thread, Thrown};
+
+/// A `jobject`: null, a tagged handle of the current thread, or the address of a [`Global`] that has not been released.
+#[derive(Clone, Copy, Default)]
+#[repr(transparent)]
+pub(crate) struct Ref(usize);
+
+const LOCAL_TAG: usize = 1;
+
+impl Ref {
+    /// # Safety
+    /// C code gave these bits as a `jobject`.
+    #[inline]
+    pub unsafe fn from_bits(bits: u64) -> Self {
+        Self(bits as usize)
+    }
+
+    #[inline]
+    pub fn to_bits(self) -> u64 {
+        self.0 as u64
+    }
+
+    #[inline]
+    pub fn local(handle: Handle) -> Self {
+        Self((handle.to_bits().get() as usize) << 1 | LOCAL_TAG)
+    }
+
+    pub fn global(global: Global) -> Self {
+        Self(global.into_raw().as_ptr().expose_provenance())
+    }
+
+    pub fn is_local(self) -> bool {
+        self.0 & LOCAL_TAG != 0
+    }
+
+    #[inline]
+    pub fn as_local(self, context: &Context) -> Option<Handle> {
+        context.handle_from_bits(NonZeroU32::new((self.0 >> 1) as u32).filter(|_| self.0 & LOCAL_TAG != 0)?)
+    }
+
+    #[inline]
+    pub fn as_global(self) -> Option<ManuallyDrop<Global>> {
+        let raw = NonNull::new(ptr::with_exposed_provenance_mut(self.0)).filter(|_| self.0 & LOCAL_TAG == 0)?;
+        // SAFETY: the promise of the type.
+        Some(ManuallyDrop::new(unsafe { Global::from_raw(raw) }))
+    }
+
+    #[inline]
+    pub fn get(self, context: &Context) -> Option<Obj<'_>> {
+        match self.as_local(context) {
+            Some(handle) => context.try_obj(handle),
+            None => self.as_global()?.get(context),
+        }
+    }
+
+    #[inline]
+    pub fn handle(self, context: &Context) -> Option<Handle> {
+        self.get(context).map(|object| context.root(object))
+    }
+
+    /// The object, or a `NullPointerException`.
+    #[inline]
+    pub fn require(self, t: &mut Thread) -> Result<Handle, Thrown> {
+        self.handle(t).ok_or_else(|| t.raise(Exception::NullPointerException))
+    }
+
+    /// The class that this `jclass` stands for.
+    pub fn class(self, t: &mut Thread) -> Result<ClassRef, Thrown> {
+        let mirror = self.require(t)?;
+        let class = t.mirrored(t.obj(mirror));
+        class.ok_or_else(|| t.throw(Exception::IllegalArgumentException, "a JNI function needs a class here"))
+    }
+}
+
+struct Frame {
+    floor: HandleMark,
+    /// Where its part of [`Locals::vacant`] starts.
+    first_vacant: usize,
+    /// Whether `PushLocalFrame` made it.
+    pushed: bool,
+}
+
+/// Divides a thread's handles into frames, and uses deleted ones again.
+#[derive(Default)]
+pub(crate) struct Locals {
+    frames: Vec<Frame>,
+    vacant: Vec<Handle>,
+}
+
+impl Locals {
+    /// Starts a frame; `pushed` is false for that of a native call, or of an attached thread.
+    #[inline]
+    pub fn open(&mut self, context: &Context, pushed: bool) {
+        self.frames.push(Frame { floor: context.handle_mark(), first_vacant: self.vacant.len(), pushed });
+    }
+
+    /// Ends the innermost frame, if `PushLocalFrame` made it.
+    #[inline]
+    pub fn close_pushed(&mut self, context: &Context) -> bool {
+        let frame = self.frames.pop_if(|frame| frame.pushed);
+        frame.map(|frame| self.release(context, &frame)).is_some()
+    }
+
+    /// Ends the frame of a native call, with those that it left open.
+    #[inline]
+    pub fn close_call(&mut self, context: &Context) {
+        while self.close_pushed(context) {}
+        let frame = self.frames.pop().expect("each call opens a frame");
+        self.release(context, &frame);
+    }
+
+    #[inline]
+    fn release(&mut self, context: &Context, frame: &Frame) {
+        self.vacant.truncate(frame.first_vacant);
+        context.release_to(frame.floor);
+    }
+
+    #[inline]
+    pub fn add(&mut self, context: &Context, object: Option<Obj<'_>>) -> Ref {
+        let Some(object) = object else { return Ref::default() };
+        let has_vacancy = self.frames.last().is_some_and(|frame| self.vacant.len() > frame.first_vacant);
+        // SAFETY: it is a vacant or deleted local reference, which nothing reads.
+        let reused =
+            self.vacant.pop_if(|_| has_vacancy).inspect(|&handle| unsafe { context.reassign(handle, Some(object)) });
+        Ref::local(reused.unwrap_or_else(|| context.root(object)))
+    }
+
+    pub fn delete(&mut self, context: &Context, handle: Handle) {
+        if context.try_obj(handle).is_some() {
+            // SAFETY: it is a vacant or deleted local reference, which nothing reads.
+            unsafe { context.reassign(handle, None) };
+            self.vacant.extend(self.frames.last().filter(|frame| frame.floor.precedes(handle)).map(|_| handle));
+        }
+    }
+}

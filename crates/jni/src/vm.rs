@@ -1,0 +1,226 @@
+//! The `JavaVM`, through which C code attaches its own threads.
+
+use std::ops::ControlFlow;
+use std::sync::{Arc, OnceLock};
+
+use ijen_binding::jdk;
+use ijen_classfile::JavaStr;
+use ijen_natives::threads;
+use ijen_runtime::{ClassRef, MethodRef, Runtime, Thread};
+use jni_sys::{JNI_EDETACHED, JNI_EEXIST, JNI_ENOMEM, JNI_ERR, JNI_EVERSION, JNI_OK};
+
+use super::env::Env;
+use super::locals::Ref;
+use super::pointers::{CText, Out};
+
+/// Given a class and a method's name and descriptor, finds the native method that an agent has renamed and wrapped.
+pub type FindWrappedNative = fn(ClassRef, JavaStr<'_>, JavaStr<'_>) -> Option<MethodRef>;
+
+struct Started {
+    runtime: Arc<Runtime>,
+    find_wrapped_native: FindWrappedNative,
+}
+
+static STARTED: OnceLock<Started> = OnceLock::new();
+static ENDING: OnceLock<Ending> = OnceLock::new();
+
+/// Makes `runtime` the VM that C code sees. Call it before any native method runs.
+pub fn start(runtime: &Arc<Runtime>, find_wrapped_native: FindWrappedNative) {
+    STARTED.get_or_init(|| Started { runtime: Arc::clone(runtime), find_wrapped_native });
+}
+
+fn started() -> &'static Started {
+    STARTED.get().expect("native code runs only after `start`")
+}
+
+pub(crate) fn runtime() -> &'static Arc<Runtime> {
+    &started().runtime
+}
+
+pub(crate) fn wrapped_native(class: ClassRef, name: JavaStr<'_>, descriptor: JavaStr<'_>) -> Option<MethodRef> {
+    (started().find_wrapped_native)(class, name, descriptor)
+}
+
+/// How the VM has ended. A thread that enters it afterwards waits for ever.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Ending {
+    /// The last thread that is not a daemon has ended. For C code there is no VM any more.
+    Destroyed,
+    /// By `Runtime.exit`, `Runtime.halt` or a signal.
+    Halted,
+}
+
+/// Only the first call counts.
+pub fn record_end(ending: Ending) {
+    _ = ENDING.set(ending);
+}
+
+fn is_destroyed() -> bool {
+    ENDING.get() == Some(&Ending::Destroyed)
+}
+
+/// After a halt, as on HotSpot, only the thread that runs the exit handlers is refused. Others may not expect an error.
+fn refuses_threads() -> bool {
+    is_destroyed() || ijen_os::process::is_in_exit()
+}
+
+/// Each version of JNI, with the first release that has it.
+const VERSIONS: [(i32, u16); 11] = [
+    (jni_sys::JNI_VERSION_1_1, 1),
+    (jni_sys::JNI_VERSION_1_2, 2),
+    (jni_sys::JNI_VERSION_1_4, 4),
+    (jni_sys::JNI_VERSION_1_6, 6),
+    (jni_sys::JNI_VERSION_1_8, 8),
+    (jni_sys::JNI_VERSION_9, 9),
+    (jni_sys::JNI_VERSION_10, 10),
+    (jni_sys::JNI_VERSION_19, 19),
+    (jni_sys::JNI_VERSION_20, 20),
+    (jni_sys::JNI_VERSION_21, 21),
+    (jni_sys::JNI_VERSION_24, 24),
+];
+
+fn versions() -> impl Iterator<Item = i32> {
+    VERSIONS.into_iter().filter(|&(_, release)| release <= jdk().release).map(|(version, _)| version)
+}
+
+pub(crate) fn is_supported(version: i32) -> bool {
+    versions().any(|it| it == version)
+}
+
+pub(crate) extern "C" fn get_version(_: Env) -> i32 {
+    versions().last().unwrap_or_default()
+}
+
+/// A `JavaVM*`.
+pub(crate) type Vm = &'static &'static Invocation;
+
+#[repr(C)]
+pub(crate) struct Invocation {
+    reserved: [usize; 3],
+    destroy: extern "C" fn(Vm) -> i32,
+    attach: extern "C" fn(Vm, Out<Option<Env>>, Option<&AttachArgs>) -> i32,
+    detach: extern "C" fn(Vm) -> i32,
+    get_env: extern "C" fn(Vm, Out<Option<Env>>, i32) -> i32,
+    attach_as_daemon: extern "C" fn(Vm, Out<Option<Env>>, Option<&AttachArgs>) -> i32,
+}
+
+static VM: &Invocation = &Invocation {
+    reserved: [0; 3],
+    destroy,
+    attach: attach::<false>,
+    detach,
+    get_env,
+    attach_as_daemon: attach::<true>,
+};
+
+#[repr(C)]
+struct AttachArgs {
+    version: i32,
+    name: CText,
+    group: Ref,
+}
+
+pub(crate) extern "C" fn get_java_vm(_: Env, vm: Out<Vm>) -> i32 {
+    vm.set(&VM);
+    JNI_OK
+}
+
+#[unsafe(no_mangle)]
+pub(crate) extern "C" fn JNI_GetCreatedJavaVMs(vms: Out<Vm>, room: i32, count: Out<i32>) -> i32 {
+    let exists = !is_destroyed();
+    if exists && room > 0 {
+        vms.set(&VM);
+    }
+    count.set(exists.into());
+    JNI_OK
+}
+
+/// Only a library that the running VM has loaded can reach this.
+#[unsafe(no_mangle)]
+extern "C" fn JNI_CreateJavaVM() -> i32 {
+    if is_destroyed() { JNI_ERR } else { JNI_EEXIST }
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn JNI_GetDefaultJavaVMInitArgs(version: &i32) -> i32 {
+    if *version != jni_sys::JNI_VERSION_1_1 && is_supported(*version) { JNI_OK } else { JNI_ERR }
+}
+
+/// The VM belongs to the Rust program that made it, so C code may not end it.
+extern "C" fn destroy(_: Vm) -> i32 {
+    JNI_ERR
+}
+
+extern "C" fn get_env(_: Vm, result: Out<Option<Env>>, version: i32) -> i32 {
+    let (env, status) = match Env::current().filter(|_| !refuses_threads()) {
+        None => (None, JNI_EDETACHED),
+        Some(_) if !is_supported(version) => (None, JNI_EVERSION),
+        env => (env, JNI_OK),
+    };
+    result.set(env);
+    status
+}
+
+extern "C" fn attach<const DAEMON: bool>(_: Vm, result: Out<Option<Env>>, args: Option<&AttachArgs>) -> i32 {
+    if refuses_threads() {
+        result.set(None);
+        return JNI_ERR;
+    }
+    let env = Env::current().map_or_else(|| attach_new(args.filter(|args| is_supported(args.version)), DAEMON), Ok);
+    result.set(env.ok());
+    env.err().unwrap_or(JNI_OK)
+}
+
+fn attach_new(args: Option<&AttachArgs>, daemon: bool) -> Result<Env, i32> {
+    let stack_left = ijen_os::thread::stack_left().ok_or(JNI_ERR)?;
+    let mut attachment = runtime().attach(None).map_err(|_| JNI_ENOMEM)?;
+    let adopt = |t: &mut Thread| {
+        let name = args.and_then(|args| args.name.get()).map(|name| name.to_str_lossy());
+        let group = args.and_then(|args| args.group.handle(t));
+        threads::adopt_thread(t, name.as_deref(), group, daemon)
+    };
+    let env = attachment.run(stack_left, |t| {
+        t.scope(adopt).map_err(|_| JNI_ERR)?;
+        let env = Env::of(t);
+        env.locals().open(t, false);
+        Ok::<_, i32>(env)
+    })?;
+    env.attachment.set(Some(attachment));
+    Env::set_current(Some(env));
+    Ok(env)
+}
+
+/// Runs C code that may call back, while the thread counts as stopped.
+#[inline]
+pub(crate) fn outside_vm<T>(t: &mut Thread, code: impl FnOnce() -> T) -> T {
+    Env::of(t).leave(t, code)
+}
+
+/// Brings a thread that is running C code into the VM. One that the VM does not know becomes a daemon until it ends;
+/// `None` if that fails.
+pub(crate) fn call_back<T>(work: impl FnOnce(&mut Thread) -> T) -> Option<T> {
+    struct DetachAtEnd;
+    impl Drop for DetachAtEnd {
+        fn drop(&mut self) {
+            detach(&VM);
+        }
+    }
+    thread_local!(static DETACH_AT_END: DetachAtEnd = const { DetachAtEnd });
+    let attach = || attach_new(None, true).ok().inspect(|_| _ = DETACH_AT_END.try_with(|_| ()));
+    Some(Env::current().or_else(attach)?.enter(|t| ijen_os::float::with_defaults(|| work(t))))
+}
+
+extern "C" fn detach(_: Vm) -> i32 {
+    // An exit handler may be waiting for this thread to end.
+    if ENDING.get().is_some() {
+        return JNI_ERR;
+    }
+    let Some(env) = Env::current() else { return JNI_OK };
+    if env.enter(|t| t.walk(|_| ControlFlow::Break(())).is_some()) {
+        return JNI_ERR;
+    }
+    env.enter(threads::end_thread);
+    Env::set_current(None);
+    drop(env.attachment.take());
+    JNI_OK
+}

@@ -1,0 +1,118 @@
+//! `java.lang.ref`: handing the collector's findings to the library's threads.
+
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
+
+use ijen_binding::{
+    Bindings, KnownClass, KnownField, KnownMethod, Reference, intrinsics, natives, nothing_to_do, vm_options,
+};
+use ijen_runtime::{Context, Exception, Handle, Obj, References, Thread, Thrown};
+use parking_lot::{Condvar, Mutex};
+
+pub(crate) const REFERENCE: Bindings = Bindings {
+    class: "java/lang/ref/Reference",
+    natives: natives![
+        "getAndClearReferencePendingList" => take_pending,
+        "hasReferencePendingList" => has_pending,
+        "waitForReferencePendingList" => await_pending,
+    ],
+    // Only later updates of 21 and 25 have `get0`.
+    intrinsics: intrinsics![
+        "refersTo0" => |context: &Context, this: Obj, object: Option<Obj>| REFERENT.get(context, this) == object,
+        "clear0" => |context: &Context, this: Obj| REFERENT.set(context, this, None),
+        "get0" => |context: &Context, this: Obj| REFERENT.get(context, this),
+    ],
+};
+
+pub(crate) const PHANTOM_REFERENCE: Bindings =
+    Bindings { class: "java/lang/ref/PhantomReference", natives: &[], intrinsics: REFERENCE.intrinsics };
+
+pub(crate) const FINALIZER: Bindings = Bindings {
+    class: "java/lang/ref/Finalizer",
+    natives: natives!["isFinalizationEnabled" => is_finalization_enabled, "reportComplete" => nothing_to_do],
+    intrinsics: &[],
+};
+
+/// Cloning is here because the copy may need a finalizer. An intrinsic handles the other cases.
+const OBJECT: Bindings = Bindings { class: "java/lang/Object", natives: natives!["clone" => clone], intrinsics: &[] };
+
+pub(crate) const BINDINGS: &[Bindings] = &[REFERENCE, PHANTOM_REFERENCE, FINALIZER, OBJECT];
+
+static REFERENT: KnownField<Reference> = KnownField::new(REFERENCE.class, "referent");
+
+/// Wakes the Reference Handler.
+struct Wakeup(Mutex<()>, Condvar);
+
+static WAKEUP: Wakeup = Wakeup(Mutex::new(()), Condvar::new());
+static IS_SOFT_CLOCK_STOPPED: AtomicBool = AtomicBool::new(false);
+
+/// Keeps the clock of `SoftReference` at 0, where each run starts it, so that a snapshot holds no later time.
+pub fn stop_soft_clock() {
+    IS_SOFT_CLOCK_STOPPED.store(true, Relaxed);
+}
+
+/// The part of the library that handles references and finalizers.
+pub struct ReferenceObjects;
+
+impl References for ReferenceObjects {
+    fn register_finalizer(&self, t: &mut Thread, object: Handle) -> Result<(), Thrown> {
+        register_finalizer(t, object)
+    }
+
+    fn collected(&self, context: &Context, references_enqueued: bool) {
+        collected(context, references_enqueued);
+    }
+}
+
+pub(crate) fn collected(context: &Context, references_enqueued: bool) {
+    const SOFT: &str = "java/lang/ref/SoftReference";
+    static SOFT_CLASS: KnownClass = KnownClass::new(SOFT);
+    static CLOCK: KnownField<i64> = KnownField::new(SOFT, "clock");
+    if let Some(class) = SOFT_CLASS.if_loaded(context).filter(|_| !IS_SOFT_CLOCK_STOPPED.load(Relaxed)) {
+        CLOCK.set(context, context.mirror(class), context.heap().soft_clock());
+    }
+    if references_enqueued {
+        let Wakeup(lock, changed) = &WAKEUP;
+        let _guard = lock.lock();
+        changed.notify_all();
+    }
+}
+
+pub(crate) fn register_finalizer(t: &mut Thread, object: Handle) -> Result<(), Thrown> {
+    static REGISTER: KnownMethod = KnownMethod::new(FINALIZER.class, "register", "(Ljava/lang/Object;)V");
+    if !vm_options().runs_finalizers {
+        return Ok(());
+    }
+    REGISTER.call(t, &[object.into()]).map(drop)
+}
+
+fn take_pending(t: &mut Thread) -> Result<Option<Handle>, Thrown> {
+    // SAFETY: the collector keeps the list current, and cannot run while this thread does.
+    Ok(unsafe { t.obj_at(t.heap().take_pending_references()) }.map(|first| t.root(first)))
+}
+
+fn has_pending(t: &mut Thread) -> Result<bool, Thrown> {
+    Ok(t.heap().has_pending_references())
+}
+
+fn await_pending(t: &mut Thread) -> Result<(), Thrown> {
+    let (runtime, Wakeup(lock, changed)) = (t.runtime(), &WAKEUP);
+    t.blocking(|| changed.wait_while(&mut lock.lock(), |()| !runtime.heap().has_pending_references()));
+    Ok(())
+}
+
+fn is_finalization_enabled(_: &mut Thread) -> Result<bool, Thrown> {
+    Ok(vm_options().runs_finalizers)
+}
+
+fn clone(t: &mut Thread, original: Handle) -> Result<Handle, Thrown> {
+    let class = t.class_of(t.obj(original));
+    if !class.is_subtype_of(t.core().cloneable) {
+        return Err(t.throw(Exception::CloneNotSupportedException, class));
+    }
+    let copy = t.copy_object(original)?;
+    if class.is_finalizable() {
+        register_finalizer(t, copy)?;
+    }
+    Ok(copy)
+}

@@ -1,0 +1,188 @@
+//! The report of all threads, their locks and any deadlock, in the layout that HotSpot's readers parse.
+
+use std::fmt::{self, Write};
+use std::ops::ControlFlow;
+
+use hashbrown::HashMap;
+use ijen_binding::{KnownClass, KnownField, Reference, jdk};
+use ijen_runtime::{Context, Obj, RawRef, Thread, ThreadRoot};
+
+use super::stack::Stack;
+use super::trace::{Place, max_frames};
+use crate::method_traits::Marks;
+use crate::threads::{DAEMON, PARK_BLOCKER, PRIORITY, STATUS, TID, cpu_time, name_of, status};
+
+/// A stopped thread that has a `Thread` object.
+struct Subject<'t> {
+    context: &'t Context,
+    object: Obj<'t>,
+    status: i32,
+}
+
+/// Stops the world, and describes every platform thread.
+pub fn thread_dump(t: &mut Thread) -> String {
+    t.stop_the_world(|_, world| {
+        let subjects: Vec<_> = world.threads().filter_map(Subject::of).collect();
+        let mut text = format!("Full thread dump ijen ({}):\n", env!("CARGO_PKG_VERSION"));
+        for subject in &subjects {
+            _ = writeln!(text, "\n{subject}{}", subject.stacks().trim_end());
+        }
+        _ = write_deadlocks(&mut text, &subjects);
+        text + "\n"
+    })
+}
+
+impl<'t> Subject<'t> {
+    fn of(context: &'t Context) -> Option<Self> {
+        let object = context.own(ThreadRoot::Carrier)?;
+        Some(Self { context, object, status: STATUS.get(context, object) })
+    }
+
+    fn name(&self) -> String {
+        name_of(self.context, self.object)
+    }
+
+    /// The monitor that it waits on or for, or the synchronizer for which it is parked.
+    fn blocker(&self) -> Option<Obj<'t>> {
+        match self.status {
+            bits if bits & status::PARKED != 0 => {
+                PARK_BLOCKER.get(self.context, self.context.own(ThreadRoot::Current)?)
+            }
+            bits if bits & (status::BLOCKED | status::IN_OBJECT_WAIT) != 0 => self.context.own(ThreadRoot::Blocker),
+            _ => None,
+        }
+    }
+
+    fn show(&self, object: Obj<'_>) -> String {
+        let class = self.context.class_of(object);
+        let mirrored = self.context.mirrored(object).map(|class| format!(" for {class}")).unwrap_or_default();
+        format!("<{:#018x}> (a {class}{mirrored})", object.address() as usize)
+    }
+
+    /// The number of the virtual thread that it carries.
+    fn passenger(&self) -> Option<i64> {
+        let thread = self.context.own(ThreadRoot::Current).filter(|_| self.context.carries_virtual_thread())?;
+        Some(TID.get(self.context, thread))
+    }
+
+    fn stacks(&self) -> String {
+        let Some(id) = self.passenger() else { return self.stack(Stack::Platform(self.context), self.blocker()) };
+        let carrier = self.stack(Stack::Platform(self.context), None);
+        format!(
+            "{carrier}   Mounted virtual thread #{id}\n{}",
+            self.stack(Stack::Running(self.context), self.blocker())
+        )
+    }
+
+    fn stack(&self, stack: Stack<'_>, mut awaited: Option<Obj<'_>>) -> String {
+        let (mut text, mut locks, mut shown) = (String::new(), self.context.held_locks(), 0);
+        let verb = match self.status {
+            bits if bits & status::PARKED != 0 => "parking to wait for ",
+            bits if bits & status::BLOCKED != 0 => "waiting to lock",
+            _ => "waiting on",
+        };
+        let is_carriers = matches!(stack, Stack::Platform(_)) && self.passenger().is_some();
+        let mirror = self.context.own(ThreadRoot::AwaitedClass).filter(|_| !is_carriers);
+        let mut awaited_class = mirror.and_then(|mirror| self.context.mirrored(mirror));
+        stack.walk(|frame| {
+            if !Marks::of(frame.method).has(Marks::HIDDEN) {
+                _ = writeln!(text, "\tat {}", Place::of(frame));
+                awaited.take().inspect(|&object| _ = writeln!(text, "\t- {verb} {}", self.show(object)));
+                if let Some(class) = awaited_class.take() {
+                    _ = writeln!(text, "\t- waiting on the Class initialization monitor for {class}");
+                }
+                shown += 1;
+            }
+            for (object, _) in locks.extract_if(.., |(_, owner)| *owner == frame.lock_owner) {
+                _ = writeln!(text, "\t- locked {}", self.show(object));
+            }
+            if shown < max_frames() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+        });
+        text
+    }
+}
+
+/// The two lines above the frames.
+impl fmt::Display for Subject<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { context, object, status: bits } = *self;
+        let waiting = if bits & status::TIMED != 0 { "TIMED_WAITING" } else { "WAITING" };
+        let (activity, state, detail) = match bits {
+            _ if bits & status::BLOCKED != 0 => ("waiting for monitor entry", "BLOCKED", " (on object monitor)"),
+            _ if bits & status::IN_OBJECT_WAIT != 0 => ("in Object.wait()", waiting, " (on object monitor)"),
+            _ if bits & status::PARKED != 0 => ("waiting on condition", waiting, " (parking)"),
+            _ if bits & status::SLEEPING != 0 => ("waiting on condition", waiting, " (sleeping)"),
+            _ if context.own(ThreadRoot::AwaitedClass).is_some() => ("in Object.wait()", "RUNNABLE", ""),
+            _ => ("runnable", "RUNNABLE", ""),
+        };
+        let daemon = if DAEMON.get(context, object) { " daemon" } else { "" };
+        let (id, priority) = (TID.get(context, object), PRIORITY.get(context, object));
+        let system_id = context.system_id().unwrap_or_default();
+        let (after_id, nid) = match jdk().release {
+            ..=18 => (String::new(), format!("{system_id:#x}")),
+            _ => (format!(" [{system_id}]"), system_id.to_string()),
+        };
+        let cpu = cpu_time(system_id, true).unwrap_or_default() as f64 / 1e6;
+        let (elapsed, address) = (context.age().as_secs_f64(), std::ptr::from_ref(context).addr());
+        write!(f, "\"{}\" #{id}{after_id}{daemon} prio={priority} os_prio=0 ", self.name())?;
+        write!(f, "cpu={cpu:.2}ms elapsed={elapsed:.2}s tid={address:#018x} nid={nid} ")?;
+        writeln!(f, "{activity}  [{:#018x}]", context.stack().top().frame.addr())?;
+        match self.passenger() {
+            Some(id) => writeln!(f, "   Carrying virtual thread #{id}"),
+            None => writeln!(f, "   java.lang.Thread.State: {state}{detail}"),
+        }
+    }
+}
+
+/// For each thread, the one that holds the lock for which it waits.
+fn holders(subjects: &[Subject<'_>]) -> Vec<Option<usize>> {
+    const OWNABLE: &str = "java/util/concurrent/locks/AbstractOwnableSynchronizer";
+    static OWNABLE_CLASS: KnownClass = KnownClass::new(OWNABLE);
+    static OWNER: KnownField<Reference> = KnownField::new(OWNABLE, "exclusiveOwnerThread");
+    let (mut by_monitor, mut by_thread) = (HashMap::<RawRef, usize>::new(), HashMap::new());
+    for (index, subject) in subjects.iter().enumerate() {
+        by_thread.insert(subject.object.raw(), index);
+        // `wait` gives the monitor up, though it stays on the lock stack.
+        let released = subject.context.own(ThreadRoot::Blocker);
+        let held = subject.context.held_locks().into_iter().filter(|&(monitor, _)| Some(monitor) != released);
+        by_monitor.extend(held.map(|(monitor, _)| (monitor.raw(), index)));
+    }
+    let holder = |subject: &Subject<'_>| match subject.blocker()? {
+        monitor if subject.status & status::BLOCKED != 0 => by_monitor.get(&monitor.raw()).copied(),
+        lock if subject.status & status::PARKED != 0 && OWNABLE_CLASS.is_instance(subject.context, lock) => {
+            by_thread.get(&OWNER.get(subject.context, lock)?.raw()).copied()
+        }
+        _ => None,
+    };
+    subjects.iter().map(holder).collect()
+}
+
+/// The cycles of a graph in which each node has at most one successor.
+fn cycles(successors: &[Option<usize>]) -> Vec<Vec<usize>> {
+    let mut visited = vec![false; successors.len()];
+    let cycle_from = |start| {
+        let (mut path, mut next) = (Vec::new(), Some(start));
+        while let Some(node) = next.filter(|&node| !std::mem::replace(&mut visited[node], true)) {
+            path.push(node);
+            next = successors[node];
+        }
+        path.iter().position(|&node| Some(node) == next).map(|first| path.split_off(first))
+    };
+    (0..successors.len()).filter_map(cycle_from).collect()
+}
+
+fn write_deadlocks(text: &mut String, subjects: &[Subject<'_>]) -> fmt::Result {
+    let cycles = cycles(&holders(subjects));
+    for cycle in &cycles {
+        writeln!(text, "\nFound one Java-level deadlock:\n=============================")?;
+        for (&waiter, &holder) in cycle.iter().zip(cycle.iter().cycle().skip(1)) {
+            let (waiter, holder) = (&subjects[waiter], subjects[holder].name());
+            let lock = waiter.blocker().map(|lock| waiter.show(lock)).unwrap_or_default();
+            writeln!(text, "\"{}\":\n  waiting to lock {lock},\n  which is held by \"{holder}\"", waiter.name())?;
+        }
+    }
+    match cycles.len() {
+        0 => Ok(()),
+        count => writeln!(text, "\nFound {count} deadlock{}.", if count == 1 { "" } else { "s" }),
+    }
+}

@@ -1,0 +1,139 @@
+//! `Continuation`, on which virtual threads run. Its `tail` is one `StackChunk`, which holds the parked frames.
+
+use ijen_binding::{Bindings, KnownClass, KnownField, KnownMethod, Reference, intrinsics, jdk, natives, nothing_to_do};
+use ijen_classfile::BasicType;
+use ijen_runtime::{Context, Exception, Frame, Handle, HiddenField, Obj, ParkedStack, Pinned, Thread, Thrown, Value};
+
+use super::{mount_lock, virtual_threads};
+use crate::method_traits::switches_stacks;
+
+pub(super) const SUPPORT: Bindings = Bindings {
+    class: "jdk/internal/vm/ContinuationSupport",
+    natives: natives!["isSupported0" => |_: &mut Thread| Ok(true)],
+    intrinsics: &[],
+};
+
+pub(super) const CONTINUATION: Bindings = Bindings {
+    class: "jdk/internal/vm/Continuation",
+    natives: natives![
+        "registerNatives" => nothing_to_do,
+        "enterSpecial" => enter,
+        "doYield" => leave,
+        "isPinned0" => pinned_in_scope,
+        "unpin" => unpin,
+    ],
+    intrinsics: intrinsics![
+        "pin" => |context: &Context| if !context.count_critical_section(1) { return None },
+        "unpin" => |context: &Context| if !context.count_critical_section(-1) { return None },
+    ],
+};
+
+pub(super) const CHUNK: &str = "jdk/internal/vm/StackChunk";
+
+pub(super) const CHUNK_FIELDS: &[HiddenField] = &[
+    HiddenField { name: "words", kind: BasicType::Reference },
+    HiddenField { name: "references", kind: BasicType::Reference },
+    HiddenField { name: "monitor", kind: BasicType::Reference },
+    HiddenField { name: "ticket", kind: BasicType::Long },
+    HiddenField { name: "missedNotification", kind: BasicType::Boolean },
+];
+
+static SCOPE: KnownField<Reference> = KnownField::new(CONTINUATION.class, "scope");
+static TAIL: KnownField<Reference> = KnownField::new(CONTINUATION.class, "tail");
+static WORDS: KnownField<Reference> = KnownField::new(CHUNK, "words");
+static REFERENCES: KnownField<Reference> = KnownField::new(CHUNK, "references");
+/// The library takes a chunk to be empty when this is zero.
+static IS_FULL: KnownField<i32> = KnownField::new(CHUNK, "sp");
+
+/// Whether a virtual thread leaves its carrier while it holds a monitor or waits for one (JEP 491).
+pub(super) fn monitors_unmount() -> bool {
+    jdk().release >= 24
+}
+
+/// The scope of the continuation whose frames are just above this one, if there is such a one.
+pub(crate) fn scope_entered_by(context: &Context, frame: Frame) -> Option<Obj<'_>> {
+    if !switches_stacks(frame.method) || frame.method.name() != "enterSpecial" {
+        return None;
+    }
+    // SAFETY: the frame or call is of the library's method that has this reference argument, and never assigns it.
+    SCOPE.get(context, unsafe { frame.args.obj(context, 0) }?)
+}
+
+fn arrays(context: &Context, chunk: Handle) -> Option<ParkedStack> {
+    Some(ParkedStack { words: WORDS.load(context, chunk)?, references: REFERENCES.load(context, chunk)? })
+}
+
+/// The chunk and the frames of a continuation that is parked.
+pub(crate) fn parked(context: &Context, continuation: Handle) -> Option<(Handle, ParkedStack)> {
+    let chunk = TAIL.load(context, continuation).filter(|&chunk| IS_FULL.get(context, context.obj(chunk)) != 0)?;
+    Some((chunk, arrays(context, chunk)?))
+}
+
+/// Copies the frames of the innermost continuation, which is not pinned, and returns its chunk.
+pub(super) fn park(t: &mut Thread) -> Result<Handle, Thrown> {
+    static CHUNK_CLASS: KnownClass = KnownClass::new(CHUNK);
+    let continuation = t.continuation().ok_or_else(|| t.raise(Exception::IllegalStateException))?;
+    let chunk = TAIL.load(t, continuation).map_or_else(|| CHUNK_CLASS.allocate(t), Ok)?;
+    // SAFETY: this is the library's continuation code, and nothing pins the thread where it leaves.
+    let stack = unsafe { t.park_frames(arrays(t, chunk)) }?;
+    WORDS.store(t, chunk, stack.words);
+    REFERENCES.store(t, chunk, stack.references);
+    IS_FULL.set(t, t.obj(chunk), 1);
+    TAIL.store(t, continuation, chunk);
+    Ok(chunk)
+}
+
+/// Undoes [`park`] for a continuation that stays on its thread after all.
+pub(super) fn discard(context: &Context, chunk: Handle) {
+    IS_FULL.set(context, context.obj(chunk), 0);
+    // SAFETY: this is the library's continuation code, and nothing pins the thread where it leaves.
+    arrays(context, chunk).inspect(|stack| unsafe { stack.clear(context) });
+}
+
+fn enter(t: &mut Thread, continuation: Handle, is_started: bool, is_virtual_thread: bool) -> Result<(), Thrown> {
+    static ENTER: KnownMethod = KnownMethod::new(CONTINUATION.class, "enter", "(Ljdk/internal/vm/Continuation;Z)V");
+    mount_lock::await_reader();
+    if !is_started {
+        let start = |t: &mut Thread| ENTER.call(t, &[continuation.into(), Value::Int(0)]).map(drop);
+        // SAFETY: this is the library's continuation code, and nothing pins the thread where it leaves.
+        return unsafe { t.enter_continuation(continuation, is_virtual_thread, start) };
+    }
+    let (chunk, stack) = parked(t, continuation).ok_or_else(|| t.raise(Exception::IllegalStateException))?;
+    if !virtual_threads::take_awaited_monitor(t, chunk) {
+        return Ok(());
+    }
+    let arrive = |t: &mut Thread| {
+        IS_FULL.set(t, t.obj(chunk), 0);
+        virtual_threads::end_wait(t, chunk)
+    };
+    // SAFETY: the chunk is full, and the library has marked the continuation as this thread's.
+    unsafe { t.enter_continuation(continuation, is_virtual_thread, |t| t.resume_frames(stack, arrive)) }
+}
+
+/// The library's number for the reason, or 0.
+fn pinned(context: &Context, is_last: impl Fn(Handle) -> bool) -> i32 {
+    match context.pinned(!monitors_unmount(), is_last) {
+        None => 0,
+        Some(Pinned::CriticalSection) => 2,
+        Some(Pinned::NativeFrame) => 3,
+        Some(Pinned::Monitor) => 4,
+    }
+}
+
+/// When the continuation is entered again, this call returns 0.
+fn leave(t: &mut Thread) -> Result<i32, Thrown> {
+    match pinned(t, |_| true) {
+        // SAFETY: this is the library's continuation code, and nothing pins the thread where it leaves.
+        0 => park(t).and_then(|_| Err(unsafe { t.leave_continuation() })),
+        reason => Ok(reason),
+    }
+}
+
+fn pinned_in_scope(t: &mut Thread, scope: Option<Handle>) -> Result<i32, Thrown> {
+    Ok(pinned(t, |continuation| SCOPE.get(t, t.obj(continuation)) == scope.map(|scope| t.obj(scope))))
+}
+
+/// The intrinsic has declined.
+fn unpin(t: &mut Thread) -> Result<(), Thrown> {
+    Err(t.throw(Exception::IllegalStateException, "pin underflow"))
+}

@@ -1,0 +1,117 @@
+//! The natives of `Thread`.
+
+use std::ops::ControlFlow;
+
+use ijen_binding::{Bindings, KnownField, Reference, Unused, intrinsics, natives, nothing_to_do};
+use ijen_runtime::{Context, Handle, Obj, Thread, ThreadRoot, Thrown};
+
+use super::fields::{self, PEER, THREAD_CLASS};
+use super::lifecycle::{self, THREADS, peer_of};
+use super::{control, waiting};
+
+pub(super) const THREAD: Bindings = Bindings {
+    class: fields::THREAD,
+    natives: natives![
+        // Linux ignores the priorities of ordinary threads, and only Windows has an interrupt event.
+        "registerNatives" | "setPriority0" | "clearInterruptEvent" => nothing_to_do,
+        "ensureMaterializedForStackWalk" => nothing_to_do,
+        "start0" => lifecycle::start,
+        "isAlive" => is_alive,
+        "yield" | "yield0" => yield_now,
+        "sleep" => waiting::sleep_millis,
+        "sleep0" | "sleepNanos0" => waiting::sleep_nanos,
+        "interrupt0" => interrupt,
+        "holdsLock" => holds_lock,
+        "setNativeName" => set_native_name,
+        "getThreads" | "getAllThreads" => all_threads,
+        "getNextThreadIdOffset" => next_tid_address,
+        "findScopedValueBindings" => find_scoped_value_bindings,
+        "stop0" => control::stop,
+        "suspend0" => control::suspend,
+        "resume0" => control::resume,
+    ],
+    intrinsics: intrinsics![
+        "currentThread" => |context: &Context| context.own(ThreadRoot::Current),
+        "currentCarrierThread" => |context: &Context| context.own(ThreadRoot::Carrier),
+        "setCurrentThread" => |context: &Context, _this: Unused, thread: Option<Obj>| {
+            context.set_own(ThreadRoot::Current, thread)
+        },
+        "scopedValueCache" => |context: &Context| context.own(ThreadRoot::ScopedValueCache),
+        "setScopedValueCache" => |context: &Context, cache: Option<Obj>| {
+            context.set_own(ThreadRoot::ScopedValueCache, cache)
+        },
+        "holdsLock" => |context: &Context, object: Obj| context.holds_lock(object),
+    ],
+};
+
+fn is_alive(t: &mut Thread, thread: Handle) -> Result<bool, Thrown> {
+    Ok(PEER.get(t, t.obj(thread)) != 0)
+}
+
+fn yield_now(t: &mut Thread) -> Result<(), Thrown> {
+    t.blocking(std::thread::yield_now);
+    Ok(())
+}
+
+/// The library has set the mark.
+fn interrupt(t: &mut Thread, thread: Handle) -> Result<(), Thrown> {
+    peer_of(t, t.obj(thread)).inspect(|peer| peer.unpark());
+    Ok(())
+}
+
+fn holds_lock(t: &mut Thread, object: Handle) -> Result<bool, Thrown> {
+    Ok(t.holds_lock(t.obj(object)))
+}
+
+fn set_native_name(t: &mut Thread, thread: Handle, name: Handle) -> Result<(), Thrown> {
+    if t.own(ThreadRoot::Carrier) == Some(t.obj(thread)) {
+        ijen_runtime::name_os_thread(&t.text(t.obj(name)).to_string());
+    }
+    Ok(())
+}
+
+/// The live threads that are not virtual, oldest first.
+pub fn platform_threads(context: &Context) -> impl Iterator<Item = Obj<'_>> {
+    THREADS.all(context).into_iter()
+}
+
+/// Makes a `Thread[]` of the live platform threads.
+pub fn all_threads(t: &mut Thread) -> Result<Handle, Thrown> {
+    let class = THREAD_CLASS.load(t)?;
+    let threads: Vec<_> = platform_threads(t).map(|thread| t.root(thread)).collect();
+    t.new_object_array(class, threads, |_, thread| Ok(Some(thread)))
+}
+
+/// The processor time of the thread with this system id, in nanoseconds; `None` once it has ended.
+pub fn cpu_time(system_id: i32, with_system_time: bool) -> Option<i64> {
+    ijen_os::clock::Clock::of_thread(system_id, with_system_time).read()
+}
+
+fn next_tid_address(_: &mut Thread) -> Result<i64, Thrown> {
+    Ok(THREADS.next_tid.as_ptr() as i64)
+}
+
+/// After a stack overflow the library recovers the bindings from the innermost `runWith`.
+fn find_scoped_value_bindings(t: &mut Thread) -> Result<Option<Handle>, Thrown> {
+    Ok(t.walk(|frame| {
+        let class = frame.method.class();
+        let binds = frame.method.name() == "runWith"
+            && class.loader().is_boot()
+            && (class.name() == fields::THREAD || class.name() == "java/lang/ScopedValue$Carrier");
+        // SAFETY: the frame or call is of the library's method that has this reference argument, and never assigns it.
+        let bindings = binds.then(|| unsafe { frame.args.obj(t, 1) }).flatten();
+        bindings.map_or(ControlFlow::Continue(()), |bindings| ControlFlow::Break(t.root(bindings)))
+    }))
+}
+
+/// Makes the library look for the bindings on the stack, since an error may strike while it is changing them.
+pub(crate) fn forget_scoped_value_bindings(context: &Context) {
+    static BINDINGS: KnownField<Reference> = KnownField::new(fields::THREAD, "scopedValueBindings");
+    context.set_own(ThreadRoot::ScopedValueCache, None);
+    if let Some(thread) = context.own(ThreadRoot::Current)
+        && let Some(offset) = BINDINGS.find(context)
+    {
+        // SAFETY: the holder is of the field's class, and the value of its type.
+        unsafe { thread.set_ref(offset, None) };
+    }
+}

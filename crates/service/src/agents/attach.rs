@@ -1,0 +1,184 @@
+//! The VM's end of the JDK's attach API.
+//!
+//! A tool creates the file `.attach_pidN` and sends SIGQUIT. The VM then listens on the socket `/tmp/.java_pidN`, and
+//! answers one request on each connection.
+
+use std::ffi::OsStr;
+use std::fs::{self, Permissions};
+use std::io::{self, BufRead, BufReader, Read, Write};
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::{MetadataExt, PermissionsExt, chown};
+use std::os::unix::net::UnixListener;
+use std::path::{Path, PathBuf};
+use std::process;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::SeqCst;
+use std::time::Duration;
+
+use ijen_binding::KnownMethod;
+use ijen_natives::{exceptions, stack_walk, threads};
+use ijen_os::process::{peer_user, user_and_group as own_user_and_group};
+use ijen_runtime::{Thread, Thrown};
+
+use super::start::{self, Failure, Occasion};
+use super::{DynamicAgents, settings};
+
+/// Where tools look, whatever `TMPDIR` says.
+const FOLDER: &str = "/tmp";
+const MAX_REQUEST: u64 = 64 << 10;
+/// How long a silent tool may keep others waiting.
+const PATIENCE: Duration = Duration::from_secs(10);
+
+// The statuses of a reply, and the return codes of `load`.
+const FAILED: i32 = -1;
+const WRONG_VERSION: i32 = 101;
+const BAD_JAR: i32 = 100;
+const AGENT_FAILED: i32 = 102;
+
+/// A command and its three arguments.
+type Request = [Vec<u8>; 4];
+/// The output, or a status with its message.
+type Reply = Result<Vec<u8>, (i32, String)>;
+
+static IS_LISTENING: AtomicBool = AtomicBool::new(false);
+
+fn socket_path() -> PathBuf {
+    Path::new(FOLDER).join(format!(".java_pid{}", process::id()))
+}
+
+/// Root could reach into the process anyway.
+fn is_trusted(user: u32) -> bool {
+    user == 0 || user == own_user_and_group().0
+}
+
+/// A killed process with the same id may have left one, and tools would then never signal this VM.
+pub(super) fn remove_stale_socket() {
+    _ = fs::remove_file(socket_path());
+}
+
+/// Removes the attach socket, if this VM has made one.
+pub fn remove_socket() {
+    if IS_LISTENING.load(SeqCst) {
+        remove_stale_socket();
+    }
+}
+
+/// Handles a SIGQUIT that a tool has sent in order to attach, and says whether it was one.
+pub fn listen_if_asked(t: &mut Thread) -> Result<bool, Thrown> {
+    let name = format!(".attach_pid{}", process::id());
+    let asks = |folder| fs::symlink_metadata(Path::new(folder).join(&name)).is_ok_and(|file| is_trusted(file.uid()));
+    if settings().refuses_attach || ![".", FOLDER].into_iter().any(asks) {
+        return Ok(false);
+    }
+    if IS_LISTENING.swap(true, SeqCst) && socket_path().exists() {
+        return Ok(true);
+    }
+    match listen() {
+        Ok(listener) => threads::spawn_daemon(t, "Attach Listener", move |t| serve(t, &listener))?,
+        Err(error) => _ = writeln!(io::stderr(), "ijen: cannot listen on {}: {error}", socket_path().display()),
+    }
+    Ok(true)
+}
+
+/// The socket gets its name only once it is private, which tools check.
+fn listen() -> io::Result<UnixListener> {
+    let unnamed = socket_path().with_added_extension("tmp");
+    _ = fs::remove_file(&unnamed);
+    let listener = UnixListener::bind(&unnamed)?;
+    fs::set_permissions(&unnamed, Permissions::from_mode(0o600))
+        .and_then(|()| chown(&unnamed, None, Some(own_user_and_group().1)))
+        .and_then(|()| fs::rename(&unnamed, socket_path()))
+        .inspect_err(|_| _ = fs::remove_file(&unnamed))?;
+    Ok(listener)
+}
+
+fn serve(t: &mut Thread, listener: &UnixListener) {
+    while let Ok((mut tool, _)) = t.blocking(|| listener.accept()) {
+        if !peer_user(&tool).is_some_and(is_trusted) {
+            continue;
+        }
+        let limit_time = || tool.set_read_timeout(Some(PATIENCE)).and(tool.set_write_timeout(Some(PATIENCE)));
+        let reply = match t.blocking(|| limit_time().and_then(|()| read_request(&tool))) {
+            Ok(Some(request)) => t.scope(|t| answer(t, &request)),
+            Ok(None) => Err((WRONG_VERSION, String::new())),
+            Err(error) => Err((FAILED, format!("Cannot read the request: {error}"))),
+        };
+        let (status, output) = reply.map_or_else(|(status, message)| (status, message.into_bytes()), |it| (0, it));
+        _ = t.blocking(|| writeln!(tool, "{status}").and_then(|()| tool.write_all(&output)));
+    }
+    // The next tool will then ask for a new listener.
+    remove_socket();
+}
+
+/// Reads the protocol's version and a request, each word ended by a zero byte. `None` for another version.
+fn read_request(input: impl Read) -> io::Result<Option<Request>> {
+    let mut input = BufReader::new(input.take(MAX_REQUEST));
+    let mut word = || {
+        let mut word = Vec::new();
+        input.read_until(0, &mut word)?;
+        let is_whole = word.pop() == Some(0);
+        is_whole
+            .then_some(word)
+            .ok_or_else(|| io::Error::other(format!("it is cut short, or over {MAX_REQUEST} bytes")))
+    };
+    Ok(if word()? == b"1" { Some([word()?, word()?, word()?, word()?]) } else { None })
+}
+
+fn answer(t: &mut Thread, [command, first, _, third]: &Request) -> Reply {
+    let unsupported =
+        |what: &str, name| Err((FAILED, format!("ijen does not support {what} {}", OsStr::from_bytes(name).display())));
+    match (&command[..], first.split(u8::is_ascii_whitespace).next().unwrap_or_default()) {
+        (b"getversion", _) => Ok(b"1".to_vec()),
+        (b"load", b"instrument") => load_agent(t, OsStr::from_bytes(third)),
+        (b"load", _) => unsupported("the native agent", first),
+        (b"threaddump", _) | (b"jcmd", b"Thread.print") => Ok(stack_walk::thread_dump(t).into_bytes()),
+        (b"properties", _) | (b"jcmd", b"VM.system_properties") => properties(t),
+        (b"jcmd", b"GC.run") => {
+            t.collect_garbage();
+            Ok(Vec::new())
+        }
+        (b"jcmd", name) => unsupported("the diagnostic command", name),
+        _ => unsupported("the attach operation", command),
+    }
+}
+
+fn properties(t: &mut Thread) -> Reply {
+    static SERIALIZE: KnownMethod =
+        KnownMethod::new("jdk/internal/vm/VMSupport", "serializePropertiesToByteArray", "()[B");
+    let array = SERIALIZE.call(t, &[]).map_err(|thrown| (FAILED, exceptions::describe_failure(t, thrown)))?;
+    Ok(array.handle().map(|array| t.obj(array).to_vec()).unwrap_or_default())
+}
+
+fn load_agent(t: &mut Thread, agent: &OsStr) -> Reply {
+    if settings().dynamic == DynamicAgents::Refused {
+        let advice = "Use -XX:+EnableDynamicAgentLoading to launch target VM.";
+        return Err((FAILED, format!("Dynamic agent loading is not enabled. {advice}")));
+    }
+    let failure = start::load_with_options(t, agent, Occasion::Attach).err().map(|failure| match failure {
+        Failure::BadJar(reason) => (BAD_JAR, reason),
+        Failure::Threw(thrown) => (AGENT_FAILED, exceptions::describe_failure(t, thrown)),
+    });
+    if let Some((_, reason)) = &failure {
+        _ = writeln!(io::stderr(), "Agent failed to start: {reason}");
+    }
+    Ok(format!("return code: {}\n", failure.map_or(0, |(code, _)| code)).into_bytes())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const LOAD: &[u8] = b"1\0load\0instrument\0\0a.jar=x\0";
+
+    #[test]
+    fn reads_a_request_of_its_own_version_only() {
+        assert_eq!(read_request(LOAD).unwrap(), Some(["load", "instrument", "", "a.jar=x"].map(Vec::from)));
+        assert_eq!(read_request(&b"2\0load\0"[..]).unwrap(), None);
+    }
+
+    #[test]
+    fn refuses_a_request_that_is_cut_short_or_endless() {
+        assert!((0..LOAD.len()).all(|length| read_request(&LOAD[..length]).is_err()));
+        assert!(read_request(b"1\0".chain(io::repeat(b'x'))).is_err());
+    }
+}

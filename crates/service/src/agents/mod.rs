@@ -1,0 +1,73 @@
+//! Java agents: `java.lang.instrument`, bound by name without JVMTI, and the attach protocol.
+
+mod attach;
+mod instrumentation;
+mod native_prefixes;
+mod start;
+mod transform;
+
+use std::ffi::OsString;
+use std::sync::atomic::AtomicBool;
+use std::sync::{Arc, OnceLock};
+
+use ijen_binding::Bindings;
+use ijen_runtime::{Global, ThreadId};
+use parking_lot::{Mutex, RwLock};
+
+pub use attach::{listen_if_asked, remove_socket};
+pub use native_prefixes::{wrapped_native, wrapper_of};
+pub use start::{boot_path_of, start};
+pub use transform::transform;
+
+const INSTRUMENTATION: &str = "sun/instrument/InstrumentationImpl";
+
+/// Which agents a VM runs.
+#[derive(Clone, Debug, Default)]
+pub struct Agents {
+    /// Those that start before the program, each as `JAR` or `JAR=OPTIONS`.
+    pub at_start: Vec<OsString>,
+    /// Whether another process of the same user may load one.
+    pub dynamic: DynamicAgents,
+    /// Keeps other processes from attaching for any purpose.
+    pub refuses_attach: bool,
+}
+
+/// What happens when a process that has attached asks for an agent.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum DynamicAgents {
+    /// It is loaded, and since release 21 the library prints a warning.
+    #[default]
+    Tolerated,
+    /// It is loaded.
+    Allowed,
+    /// It is not loaded.
+    Refused,
+}
+
+static SETTINGS: OnceLock<Agents> = OnceLock::new();
+/// The agents that have started. An `InstrumentationImpl` knows its agent by the index here.
+static AGENTS: RwLock<Vec<Arc<Agent>>> = RwLock::new(Vec::new());
+
+/// Sets which agents this process runs, before boot.
+pub fn configure(settings: Agents) {
+    SETTINGS.get_or_init(|| settings);
+}
+
+fn settings() -> &'static Agents {
+    SETTINGS.get().expect("agents are configured before boot")
+}
+
+struct Agent {
+    jar: Arc<str>,
+    instrumentation: Global,
+    can_retransform: bool,
+    /// For the transformers that run only when a class is defined, and for those that run again to retransform it.
+    has_transformers: [AtomicBool; 2],
+    /// Those of the same two sorts of transformers.
+    native_prefixes: Mutex<[Vec<Vec<u8>>; 2]>,
+    /// The threads that are in its transformers, and so load classes without it.
+    transforming: Mutex<Vec<ThreadId>>,
+}
+
+/// The natives of `java.lang.instrument`.
+pub const BINDINGS: &[Bindings] = &[instrumentation::NATIVES];

@@ -1,0 +1,59 @@
+//! Native methods that agents have renamed with a prefix, in order to wrap them in methods of the old name.
+
+use ijen_binding::Unused;
+use ijen_classfile::JavaStr;
+use ijen_runtime::{ClassRef, Handle, MethodRef, Thread, Thrown};
+
+use super::AGENTS;
+use super::instrumentation::agent;
+
+/// Replaces the prefixes of one sort of an agent's transformers.
+pub(super) fn set(
+    t: &mut Thread,
+    _: Unused,
+    number: i64,
+    prefixes: Handle,
+    retransformers: bool,
+) -> Result<(), Thrown> {
+    let agent = agent(t, number)?;
+    let array = t.obj(prefixes);
+    let given = (0..array.len()).filter_map(|index| array.ref_element(index)).map(|it| t.text(it).to_mutf8());
+    agent.native_prefixes.lock()[usize::from(retransformers)] = given.filter(|prefix| !prefix.is_empty()).collect();
+    Ok(())
+}
+
+/// All prefixes, in the order in which their transformers run.
+fn prefixes() -> Vec<Vec<u8>> {
+    let agents = AGENTS.read();
+    let of_sort = |sort: usize| agents.iter().flat_map(move |agent| agent.native_prefixes.lock()[sort].clone());
+    of_sort(0).chain(of_sort(1)).collect()
+}
+
+/// The method that has taken the name which this native one had, and under whose name its body is found.
+pub fn wrapper_of(native: MethodRef) -> Option<MethodRef> {
+    let mut name = native.name().0;
+    for prefix in prefixes().iter().rev() {
+        name = name.strip_prefix(&prefix[..]).unwrap_or(name);
+    }
+    if name.len() == native.name().len() {
+        return None;
+    }
+    native.class().find_method(name, native.descriptor()).filter(|wrapper| !wrapper.is_native())
+}
+
+/// The native method that the method `name` wraps, perhaps through further wrappers.
+pub fn wrapped_native(class: ClassRef, name: JavaStr<'_>, descriptor: JavaStr<'_>) -> Option<MethodRef> {
+    let mut names = vec![name.to_vec()];
+    for prefix in prefixes() {
+        // Any transformer may have left the method alone.
+        for index in 0..names.len() {
+            let longer = [&prefix[..], &names[index]].concat();
+            match class.find_method(&longer[..], descriptor) {
+                Some(method) if method.is_native() => return Some(method),
+                Some(_) if !names.contains(&longer) => names.push(longer),
+                _ => {}
+            }
+        }
+    }
+    None
+}
