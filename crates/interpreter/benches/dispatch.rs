@@ -1,4 +1,4 @@
-//! The cost of each kind of call and of field access, per round of a counted loop.
+//! The cost of each kind of call and of field access, per iteration of a counted loop.
 
 #[path = "../tests/support/mod.rs"]
 mod support;
@@ -7,7 +7,7 @@ use criterion::{Criterion, Throughput};
 use ijen_classfile::{ClassBuilder, CodeBuilder, FieldFlags, Kind, MethodFlags, Opcode};
 use support::{STATIC, call, class, with_classes};
 
-const ROUNDS: i32 = 10_000;
+const ITERATIONS: i32 = 10_000;
 const STEP: &str = "(I)I";
 
 fn add_one(code: &mut CodeBuilder<'_>, argument: u16) {
@@ -22,8 +22,8 @@ fn implementation(name: &str, superclass: &str, body: impl FnOnce(&mut CodeBuild
     class
 }
 
-/// Adds a method that repeats `round` on a receiver and a sum. The receiver alternates between two new objects.
-fn add_loop(test: &mut ClassBuilder, name: &str, receivers: [&str; 2], round: impl FnOnce(&mut CodeBuilder<'_>)) {
+/// Adds a method that repeats `iteration` on a receiver and a sum. The receiver alternates between two new objects.
+fn add_loop(test: &mut ClassBuilder, name: &str, receivers: [&str; 2], iteration: impl FnOnce(&mut CodeBuilder<'_>)) {
     test.method(STATIC, name, STEP).code(|code| {
         for (receiver, variable) in receivers.into_iter().zip(2..) {
             code.new_object(receiver)
@@ -32,7 +32,7 @@ fn add_loop(test: &mut ClassBuilder, name: &str, receivers: [&str; 2], round: im
                 .store(Kind::Reference, variable);
         }
         let start = code.int(0).store(Kind::Int, 1).here();
-        round(code.load(Kind::Reference, 2).load(Kind::Int, 1));
+        iteration(code.load(Kind::Reference, 2).load(Kind::Int, 1));
         code.store(Kind::Int, 1);
         if receivers[0] != receivers[1] {
             code.load(Kind::Reference, 2).load(Kind::Reference, 3).store(Kind::Reference, 2).store(Kind::Reference, 3);
@@ -79,7 +79,7 @@ fn main() {
     with_classes(classes(), 0, |t| {
         let mut criterion = Criterion::default().configure_from_args();
         let mut group = criterion.benchmark_group("dispatch");
-        group.throughput(Throughput::Elements(ROUNDS as u64));
+        group.throughput(Throughput::Elements(ITERATIONS as u64));
         for name in [
             "static",
             "virtual_one_class",
@@ -89,8 +89,8 @@ fn main() {
             "lambda",
             "field",
         ] {
-            assert_eq!(call(t, name, &[ROUNDS.into()]), Ok(ROUNDS.into()), "{name}");
-            group.bench_function(name, |bencher| bencher.iter(|| call(t, name, &[ROUNDS.into()])));
+            assert_eq!(call(t, name, &[ITERATIONS.into()]), Ok(ITERATIONS.into()), "{name}");
+            group.bench_function(name, |bencher| bencher.iter(|| call(t, name, &[ITERATIONS.into()])));
         }
         group.finish();
         criterion.final_summary();

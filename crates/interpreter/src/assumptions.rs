@@ -1,4 +1,4 @@
-//! What linked calls and profiles assume about classes, and taking it back when an assumption breaks.
+//! What linked calls and profiles assume about classes, and undoing the links when an assumption breaks.
 
 use ijen_runtime::{Assumption, ClassId, CodePart, Dependent, Runtime};
 

@@ -1,8 +1,8 @@
-//! A method as it runs: handlers with their operands, and the tables that lead back to the bytecode.
+//! The executable form of a method: handlers with their operands, and the tables that lead back to the bytecode.
 //!
 //! An instruction is a word with its handler's address, a word of four 16-bit fields, and sometimes more words. By
 //! convention field 0 is the result or the stored value, fields 1 and 2 are the other operands, and a 32-bit operand
-//! takes the place of fields 2 and 3.
+//! occupies fields 2 and 3.
 
 use std::any::Any;
 use std::ops::Range;
@@ -22,26 +22,26 @@ use ijen_regcode::{Register, translate_as};
 
 /// The word with the [`ijen_regcode::frame::CompiledFn`] that runs the method.
 pub(crate) const COMPILED_WORD: usize = 0;
-/// The word with the handler that calls dispatch to: the first instruction's, or the way into compiled code.
+/// The word with the handler that calls dispatch to: the first instruction's, or one that enters compiled code.
 pub(crate) const ENTRY_HANDLER_WORD: usize = 1;
 /// The word with the address of the `Code`.
 pub(crate) const CODE_WORD: usize = 2;
-/// The first instruction.
+/// The word at which the first instruction starts.
 pub(crate) const ENTRY: usize = 3;
 
 const _: () = assert!(ijen_regcode::frame::COMPILED_ENTRY == -8 * (ENTRY - COMPILED_WORD) as i32);
 
 pub(crate) struct Code {
     pub method: MethodRef,
-    /// Three words about the method, then the instructions.
+    /// The three header words above, and then the instructions.
     pub words: Box<[AtomicU64]>,
     pub sites: Sites,
-    /// Where in the class file the bytecode is.
+    /// The range of the class file that holds the bytecode.
     pub bytecode: Range<u32>,
     pub first_temporary: Register,
     pub registers: u16,
     pub uses_monitors: bool,
-    /// Whether the witness is told of each instruction. Its calls then stay unlinked, so that it hears of them too.
+    /// Whether each instruction is reported to listeners. Calls then stay unlinked, so that they are reported too.
     pub is_watched: bool,
     pub intrinsic: Option<Intrinsic>,
     /// See [`crate::tiering::MethodCode::compiler_state`].
@@ -58,9 +58,10 @@ impl Code {
     /// The code of a method, translated at first use. It collects only when it throws. The result lasts until the
     /// thread may collect, or for as long as a frame runs it: a redefinition may have replaced it by then.
     pub fn of<'a>(t: &mut Thread, method: &'a MethodRef) -> Result<&'a Self, Thrown> {
-        let (named, method) = (method, &method.newest_version());
+        let named = method;
+        let method = &named.newest_version();
         if Self::existing(method).is_none() {
-            let code = Self::make(t, *method)?;
+            let code = Self::create(t, *method)?;
             // SAFETY: it has just been made from this method.
             unsafe { method.init_code(code) };
         }
@@ -76,24 +77,24 @@ impl Code {
     }
 
     #[cold]
-    fn make(t: &mut Thread, method: MethodRef) -> Result<Box<Self>, Thrown> {
+    fn create(t: &mut Thread, method: MethodRef) -> Result<Box<Self>, Thrown> {
         let runtime = t.runtime();
         if method.is_abstract() {
             return Err(t.throw(Exception::AbstractMethodError, format_args!("'{method}'")));
         }
         let is_watched =
             !method.is_native() && runtime.listeners().any(|it| it.watches_bytecode() && it.watches(method));
-        if let Some(note) = runtime.cached_for(&method, MethodRecord::Code).filter(|_| !is_watched) {
-            return Ok(crate::saved::restore(method, note));
+        if let Some(record) = runtime.cached_for(&method, MethodRecord::Code).filter(|_| !is_watched) {
+            return Ok(crate::saved::restore(method, record));
         }
         let form = translate_as(&method, is_watched)
             .map_err(|error| t.throw(Exception::VerifyError, format_args!("'{method}': {error}")))?;
         // A patched boot class keeps its own bodies, but its natives are still the VM's.
         let is_trusted = method.version().is_trusted();
-        let is_the_librarys = is_trusted || method.is_native() && method.class().loader().is_boot();
-        let encoded =
-            encode(&method, &form, is_the_librarys.then(|| runtime.library().natives.intrinsic(method)).flatten());
-        // Whether that one has an intrinsic depends on its loader, of which a note knows nothing.
+        let may_have_intrinsic = is_trusted || method.is_native() && method.class().loader().is_boot();
+        let intrinsic = if may_have_intrinsic { runtime.library().natives.intrinsic(method) } else { None };
+        let encoded = encode(&method, &form, intrinsic);
+        // Whether an untrusted native has an intrinsic depends on its loader, which a cache record does not know.
         if !is_watched && (is_trusted || !method.is_native()) {
             runtime.cache_for(&method, MethodRecord::Code, |out| encoded.save(out));
         }
@@ -123,10 +124,12 @@ impl Code {
         code
     }
 
+    /// The first instruction, whose address stands for the method in frames and dispatch tables.
     pub fn entry(&self) -> Ip {
         self.at(ENTRY as u32)
     }
 
+    /// The instruction at this offset, in words.
     pub fn at(&self, offset: u32) -> Ip {
         Ip::of(&self.words[offset as usize..])
     }
@@ -152,15 +155,15 @@ impl Code {
         Instruction::decode(self.bytecode(), Bci(self.site(ip).bci)).expect("it was translated").0
     }
 
-    /// The same, for one whose first operand is an index into the constant pool: its opcode, and that.
+    /// The opcode and the constant pool index of that bytecode instruction, which must have one. Faster than decoding it.
     #[inline]
-    pub fn reference(&self, ip: Ip) -> (Option<Opcode>, u16) {
+    pub fn opcode_and_index(&self, ip: Ip) -> (Option<Opcode>, u16) {
         let &[opcode, high, low] =
             self.bytecode()[self.site(ip).bci.into()..].first_chunk().expect("it was translated");
         (Opcode::of(opcode), u16::from_be_bytes([high, low]))
     }
 
-    /// Empty for a native method.
+    /// The method's bytecode, which is empty for a native method.
     pub fn bytecode(&self) -> &[u8] {
         self.method
             .class_file()

@@ -1,4 +1,4 @@
-//! From the register form to words; see [`crate::code`] for the format.
+//! Encoding the register form as instruction words; see [`crate::code`] for the format.
 
 use std::ops::Range;
 
@@ -10,12 +10,12 @@ use crate::execute::calls::{self, INLINE_ARGUMENTS};
 use crate::execute::slow;
 use crate::execute::{control, monitors, objects};
 use crate::pairs::{self, PairId};
-use crate::sites::{Landing, Site, Sites};
+use crate::sites::{HandlerEntry, Site, Sites};
 use crate::variants::{self, Source, Variant, pick};
 use ijen_regcode::frame::HEADER_WORDS;
 use ijen_regcode::{BlockId, Form, Op, Operand, Outcomes, Register, Step};
 
-/// A switch becomes a table if that has at most this many places for each case.
+/// A switch becomes a table if that has at most this many entries for each case.
 const TABLE_DENSITY: i64 = 8;
 
 struct Encoder<'a> {
@@ -25,7 +25,7 @@ struct Encoder<'a> {
     pair_ids: Vec<PairId>,
     /// The words that hold a block's id, which becomes its offset.
     jumps: Vec<u32>,
-    /// The site of the next instruction, but for its offset.
+    /// The site of the next instruction, whose offset is not set yet.
     site: Site,
     /// The register that the previous instruction wrote, whose value is in the accumulators too.
     accumulated: Option<Register>,
@@ -40,7 +40,7 @@ pub(crate) struct Encoded {
     pub pair_ids: Vec<PairId>,
     /// The words that hold the offset of another word, which becomes its address.
     pub jumps: Vec<u32>,
-    /// Where in the class file the bytecode is.
+    /// The range of the class file that holds the bytecode.
     pub bytecode: Range<u32>,
     pub first_temporary: Register,
     pub registers: u16,
@@ -75,32 +75,42 @@ pub(crate) fn encode(method: &Method, form: &Form, intrinsic: Option<Intrinsic>)
     if let Some(intrinsic) = intrinsic {
         encoder.emit(pick!(calls::TryIntrinsic), [0; 4], [intrinsic as usize as u64]);
     }
-    let (layout, mut starts, mut landings) = (form.layout(), vec![0; form.blocks.len()], Vec::new());
+    let layout = form.layout();
+    let mut starts = vec![0; form.blocks.len()];
+    let mut handler_entries = Vec::new();
     for (position, &id) in layout.iter().enumerate() {
-        let (block, offset) = (form.block(id), encoder.words.len() as u32);
-        starts[id.0 as usize] = offset;
-        landings.extend(block.is_handler.then_some(Landing { bci: block.bci, subroutine: block.subroutine, offset }));
-        (encoder.block, encoder.next_block, encoder.accumulated) = (id, layout.get(position + 1).copied(), None);
+        let block = form.block(id);
+        let offset = encoder.words.len() as u32;
+        starts[id.index()] = offset;
+        if block.is_handler {
+            handler_entries.push(HandlerEntry { bci: block.bci, subroutine: block.subroutine, offset });
+        }
+        encoder.block = id;
+        encoder.next_block = layout.get(position + 1).copied();
+        encoder.accumulated = None;
         for (index, step) in block.steps.clone().map(|index| (index as u32, &form.steps[index])) {
             encoder.site = Site { step: index, live: step.live, bci: step.bci, subroutine: block.subroutine, ..site };
             encoder.step(step);
             encoder.accumulated = step.result.map(|(register, _)| register);
         }
     }
-    landings.sort_unstable();
+    handler_entries.sort_unstable();
 
     let Encoder { words, sites, pair_ids, jumps, .. } = encoder;
     // A copy has no spare room, and the original's memory serves the next method.
     let mut words = words.to_vec();
-    jumps.iter().for_each(|&jump| words[jump as usize] = starts[words[jump as usize] as usize].into());
-    let sites = Sites::new(&sites, words.len(), form, &landings);
+    for &jump in &jumps {
+        let word = &mut words[jump as usize];
+        *word = starts[*word as usize].into();
+    }
+    let sites = Sites::new(&sites, words.len(), form, &handler_entries);
     let &Form { first_temporary, registers, uses_monitors, is_watched, .. } = form;
     Encoded {
         words,
         sites,
         pair_ids,
         jumps,
-        bytecode: place_of_bytecode(method).unwrap_or_default(),
+        bytecode: bytecode_range(method).unwrap_or_default(),
         first_temporary,
         registers,
         uses_monitors,
@@ -109,7 +119,7 @@ pub(crate) fn encode(method: &Method, form: &Form, intrinsic: Option<Intrinsic>)
     }
 }
 
-fn place_of_bytecode(method: &Method) -> Option<Range<u32>> {
+fn bytecode_range(method: &Method) -> Option<Range<u32>> {
     let bytecode = method.bytecode()?.bytecode;
     let start = bytecode.as_ptr().addr() - method.version().file()?.bytes().as_ptr().addr();
     Some(start as u32..(start + bytecode.len()) as u32)
@@ -119,7 +129,7 @@ fn pack(fields: [u16; 4]) -> u64 {
     fields.iter().rev().fold(0, |word, &field| word << 16 | u64::from(field))
 }
 
-/// Field 0 or 1 of an operand.
+/// An operand as one 16-bit field: a register, or a small constant.
 fn field(operand: Operand) -> u16 {
     match operand {
         Operand::Register(register) => register.0,
@@ -154,6 +164,7 @@ impl Encoder<'_> {
         self.words.extend(more);
     }
 
+    /// Emits a word that becomes the address of a block.
     fn emit_target(&mut self, block: BlockId) {
         self.jumps.push(self.words.len() as u32);
         self.words.push(block.0.into());
@@ -178,11 +189,12 @@ impl Encoder<'_> {
             Op::LoadConstant(_) => self.emit(pick!(slow::LinkConstant), [to, 0, 0, 0], [0]),
             Op::LoadAppendix(_) => self.emit(pick!(slow::LinkAppendix), [to, 0, 0, 0], [0]),
             Op::Binary(kind, op, mut left, mut right) => {
-                // Fewer variants are then hot.
+                // With the accumulator always on the left, fewer variants are hot.
                 if let (Operand::Register(last), Source::Accumulator) = (right, self.operand(right))
                     && !matches!(op, BinaryOp::Sub | BinaryOp::Div | BinaryOp::Rem)
                 {
-                    (left, right) = (last, Operand::Register(left));
+                    right = Operand::Register(left);
+                    left = last;
                 }
                 let variant = variants::binary(kind, op, self.source(left), self.operand(right));
                 self.emit(variant, fields(to, left, right), wide_constant(kind, right));
@@ -298,23 +310,27 @@ impl Encoder<'_> {
     ) {
         let is_backward = |target| self.form.is_backward(self.block, target);
         if !is_backward(targets[0]) && (is_backward(targets[1]) || Some(targets[0]) == self.next_block) {
-            (outcomes, targets) = (outcomes.negated(), [targets[1], targets[0]]);
+            outcomes = outcomes.negated();
+            targets.reverse();
         }
         if let (Operand::Register(last), Source::Accumulator) = (right, self.operand(right)) {
-            (left, right, outcomes) = (last, Operand::Register(left), outcomes.swapped());
+            right = Operand::Register(left);
+            left = last;
+            outcomes = outcomes.swapped();
         }
         let variant = variants::branch(kind, outcomes, self.source(left), self.operand(right), is_backward(targets[0]));
         self.site.closes_loop = is_backward(targets[0]);
         self.emit(variant, fields(0, left, right), []);
         self.emit_target(targets[0]);
         self.words.extend(wide_constant(kind, right));
-        // The operands are used up by now.
+        // The jump that follows no longer needs the operands.
         self.site.live.total = self.site.live.lasting;
         self.goto(targets[1]);
     }
 
     fn switch(&mut self, key: Register, cases: &[(i32, BlockId)], default: BlockId) {
-        let (low, high) = (cases.first().map_or(0, |case| case.0), cases.last().map_or(0, |case| case.0));
+        let low = cases.first().map_or(0, |case| case.0);
+        let high = cases.last().map_or(0, |case| case.0);
         let span = i64::from(high) - i64::from(low) + 1;
         let is_dense = span <= cases.len() as i64 * TABLE_DENSITY;
         let count = if is_dense { span as u64 } else { cases.len() as u64 };

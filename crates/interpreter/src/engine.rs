@@ -1,4 +1,4 @@
-//! The interpreter as the runtime sees it.
+//! The interpreter's implementation of [`Engine`].
 
 use std::ops::ControlFlow;
 use std::sync::Arc;
@@ -50,7 +50,11 @@ unsafe impl Engine for Interpreter {
     }
 
     fn walk(&self, context: &Context, visit: &mut dyn FnMut(Frame) -> ControlFlow<()>) {
-        _ = Position::all(context).try_for_each(|position| visit(position.frame()));
+        for position in Position::all(context) {
+            if visit(position.frame()).is_break() {
+                break;
+            }
+        }
     }
 
     unsafe fn frame_values(&self, context: &Context, frame: Frame) -> [Vec<Value>; 2] {
@@ -96,13 +100,17 @@ unsafe impl Engine for Interpreter {
     }
 
     fn save_code(&self, method: MethodRef, intrinsic: Option<Intrinsic>, out: &mut Writer) -> bool {
-        translate(&method).map(|form| encode(&method, &form, intrinsic).save(out)).is_ok()
+        let Ok(form) = translate(&method) else { return false };
+        encode(&method, &form, intrinsic).save(out);
+        true
     }
 
     unsafe fn prepare(&self, t: &mut Thread, method: MethodRef) {
-        // Linking reads the bytecode, whose page may not be mapped yet.
-        let first_byte = Code::of(t, &method).map(|code| code.bytecode().first().copied());
-        _ = std::hint::black_box(first_byte).map_err(|thrown| t.take_exception(thrown));
+        match Code::of(t, &method) {
+            // Linking reads the bytecode, so this maps its page ahead of time.
+            Ok(code) => _ = std::hint::black_box(code.bytecode().first().copied()),
+            Err(thrown) => _ = t.take_exception(thrown),
+        }
     }
 
     unsafe fn retire(&self, runtime: &Runtime, initializer: MethodRef) {
@@ -115,8 +123,8 @@ unsafe impl Engine for Interpreter {
         if let Some(code) = Code::existing(&initializer).filter(|code| !is_sampled(code)) {
             // SAFETY: an initializer runs once.
             unsafe { code.release_assumptions(runtime) };
-            // SAFETY: its one frame is gone, and no instruction can call an initializer (JVMS §2.9.2). All else that reads
-            // the code of any method has stopped the world, and this thread is running.
+            // SAFETY: its one frame is gone, and no instruction can call an initializer (JVMS §2.9.2). The compiler
+            // has not seen it, and whatever walks the code of all methods has stopped the world.
             unsafe { initializer.retire() };
         }
     }

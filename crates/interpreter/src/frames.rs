@@ -1,8 +1,6 @@
 //! The frames on a thread's Java stack.
-//!
-//! A frame is its registers, after a header: the method's entry, the instruction to return to, and the
-//! call's first operand word, which says how far below the caller's frame is and where the result goes. A call from
-//! Rust starts with a stand-in for the caller's frame, which saves the thread's previous anchor.
+//! [`ijen_regcode::frame`] gives their layout. A call from Rust starts with an *entry frame* in place of a caller's
+//! frame, which saves the thread's previous anchor.
 
 use ijen_runtime::{Anchor, Args, Context, Frame, LockOwner, Slot};
 
@@ -11,10 +9,10 @@ use crate::execute::{Ip, exit_instruction, exit_to_compiled};
 use ijen_regcode::Register;
 use ijen_regcode::frame::{ENTRY_WORD, HEADER_WORDS, LINK_WORD, RETURN_WORD, SAVED_RETURN_WORD};
 
-/// The registers of the stand-in: the saved anchor, and a place for the result.
-const STAND_IN: usize = 3;
+/// The size of an entry frame: the saved anchor, and a register for the result.
+const ENTRY_FRAME_SLOTS: usize = 3;
 
-/// The first register of a frame.
+/// A frame pointer: the address of the first register of a frame.
 ///
 /// One exists only for a frame of a running method, or for one that a call is filling below the stack's slack. The
 /// translator keeps each [`Register`] of a method within that slack, which is why access needs no check.
@@ -32,6 +30,7 @@ pub(crate) struct Position {
 
 /// What a frame returns to.
 pub(crate) enum Caller {
+    /// Interpreted code, which is at this position.
     Java(Position),
     /// Compiled code, which is at this position.
     Compiled(Position),
@@ -97,15 +96,17 @@ impl Fp {
         }
     }
 
-    /// The instruction and the frame to go on in, and the register that takes the result.
+    /// Reads the header for a return: the instruction and the frame to resume, and the register that takes the result.
     #[inline(always)]
     pub fn close(self) -> (Ip, Self, Register) {
         // SAFETY: `open` wrote the header.
-        let (ip, link) = unsafe { (self.header::<Ip>(RETURN_WORD).read(), self.header::<u32>(LINK_WORD).read()) };
+        let ip = unsafe { self.header::<Ip>(RETURN_WORD).read() };
+        let link = self.link();
         (ip, Self(self.0.wrapping_sub(usize::from(link as u16))), Register((link >> 16) as u16))
     }
 
-    /// The part of the call's operand word that [`Fp::close`] reads.
+    /// The part of the header's link word that [`Fp::close`] reads.
+    #[inline(always)]
     pub fn link(self) -> u32 {
         // SAFETY: `open` wrote the header.
         unsafe { self.header::<u32>(LINK_WORD).read() }
@@ -158,7 +159,7 @@ impl Fp {
 
     /// For a frame that Rust has called, the thread's anchor before that.
     pub fn saved_anchor(self) -> Anchor {
-        // SAFETY: `Position::open_from_rust` saved an anchor at the start of the stand-in.
+        // SAFETY: `Position::open_from_rust` saved an anchor at the start of the entry frame.
         unsafe { self.close().1.0.cast::<Anchor>().read() }
     }
 }
@@ -169,7 +170,7 @@ impl Position {
         Some(Self { ip: Ip::new(anchor.instruction)?, fp: Fp(anchor.frame) })
     }
 
-    /// The innermost frame of a thread that is outside the handlers.
+    /// The innermost frame of a thread that is not inside a handler.
     #[inline(always)]
     pub fn innermost(context: &Context) -> Option<Self> {
         Self::from_anchor(context.stack().top())
@@ -185,12 +186,13 @@ impl Position {
     /// The frame as the runtime sees it.
     #[inline]
     pub fn frame(self) -> Frame {
-        let (Self { ip, fp }, code) = (self, self.fp.code());
+        let Self { ip, fp } = self;
+        let code = fp.code();
         let anchor = Anchor { instruction: ip.address(), frame: fp.0 };
         Frame { method: code.method, bci: code.site(ip).bci, args: fp.args(), lock_owner: fp.lock_owner(), anchor }
     }
 
-    /// All frames of a thread that is outside the handlers, innermost first.
+    /// All frames of a thread that is not inside a handler, innermost first.
     pub fn all(context: &Context) -> impl Iterator<Item = Self> {
         std::iter::successors(Self::innermost(context), |position| match position.fp.caller() {
             Caller::Java(caller) | Caller::Compiled(caller) => Some(caller),
@@ -201,14 +203,16 @@ impl Position {
     /// Opens a frame above all others for a call from Rust; `None` if the stack is full.
     pub fn open_from_rust(context: &Context, entry: Ip) -> Option<Self> {
         let stack = context.stack();
-        let stand_in = Self::innermost(context).map_or(Fp(stack.base()), |top| top.fp.above(top.fp.code().registers));
-        let distance = (STAND_IN + HEADER_WORDS) as u16;
-        let fp = stand_in.above(distance);
-        (fp.0 as usize).lt(&stack.limit()).then(|| {
-            // SAFETY: the stand-in lies above every frame in use, and below the limit.
-            unsafe { stand_in.0.cast::<Anchor>().write(stack.top()) };
-            fp.open(entry, exit_instruction(), u64::from(distance) | (STAND_IN as u64 - 1) << 16);
-            Self { ip: entry, fp }
-        })
+        let entry_frame =
+            Self::innermost(context).map_or(Fp(stack.base()), |top| top.fp.above(top.fp.code().registers));
+        let distance = (ENTRY_FRAME_SLOTS + HEADER_WORDS) as u16;
+        let fp = entry_frame.above(distance);
+        if fp.0 as usize >= stack.limit() {
+            return None;
+        }
+        // SAFETY: the entry frame lies above every frame in use, and below the limit.
+        unsafe { entry_frame.0.cast::<Anchor>().write(stack.top()) };
+        fp.open(entry, exit_instruction(), u64::from(distance) | (ENTRY_FRAME_SLOTS as u64 - 1) << 16);
+        Some(Self { ip: entry, fp })
     }
 }

@@ -1,6 +1,6 @@
 //! A register interpreter for Java bytecode (JVMS, Java SE 25 edition).
 //!
-//! At its first call a method is translated to the register form of [`ijen_regcode`], which is encoded as a run of handlers and their
+//! At its first call a method is translated to the register form of [`ijen_regcode`], which is encoded as a sequence of handlers and their
 //! operands. An instruction that refers to the constant pool links itself when it first runs.
 //!
 //! # What memory safety rests on

@@ -18,23 +18,30 @@ pub(crate) const PADDING: [u8; 8] = [0; 8];
 impl<const COLUMNS: usize> Table<COLUMNS> {
     /// Appends rows to a buffer. Together their columns must not be wider than 255 bits.
     pub fn pack(rows: impl Iterator<Item = [u32; COLUMNS]> + Clone, buffer: &mut Vec<u8>) -> Self {
-        let (mut all, mut count, mut end) = ([0; COLUMNS], 0, 0);
+        let mut used_bits = [0; COLUMNS];
+        let mut count = 0;
         for row in rows.clone() {
-            (all, count) = (std::array::from_fn(|column| all[column] | row[column]), count + 1);
+            used_bits = std::array::from_fn(|column| used_bits[column] | row[column]);
+            count += 1;
         }
-        let widths = all.map(|bits: u32| u32::BITS - bits.leading_zeros());
+        let widths = used_bits.map(|bits: u32| u32::BITS - bits.leading_zeros());
+        let mut end = 0;
         let ends = widths.map(|width| {
             end += width;
             u8::try_from(end).expect("a row is at most 255 bits wide")
         });
-        let (start, mut pending, mut filled) = (buffer.len() as u32, 0_u64, 0);
+        let start = buffer.len() as u32;
+        let mut pending = 0_u64;
+        let mut filled = 0;
         buffer.reserve((count as usize * end as usize).div_ceil(8) + PADDING.len());
         for row in rows {
             for (value, width) in row.into_iter().zip(widths) {
-                (pending, filled) = (pending | u64::from(value) << filled, filled + width);
+                pending |= u64::from(value) << filled;
+                filled += width;
                 if filled >= u32::BITS {
                     buffer.extend((pending as u32).to_le_bytes());
-                    (pending, filled) = (pending >> u32::BITS, filled - u32::BITS);
+                    pending >>= u32::BITS;
+                    filled -= u32::BITS;
                 }
             }
         }
@@ -47,7 +54,7 @@ impl<const COLUMNS: usize> Table<COLUMNS> {
         self.rows as usize
     }
 
-    /// It cannot panic, so a cell that a caller ignores costs nothing.
+    /// Reads one number. This cannot panic, so the optimizer drops the reads whose results are not used.
     #[inline(always)]
     pub fn cell(&self, buffer: &[u8], row: usize, column: usize) -> u32 {
         debug_assert!(row < self.len());

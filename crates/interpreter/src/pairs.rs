@@ -1,4 +1,4 @@
-//! One handler for two instructions in a row, which saves the dispatch between them.
+//! Superinstructions: one handler for two instructions in a row, which saves the dispatch between them.
 //!
 //! The second instruction keeps its own handler and operands, so a jump to it, or a slow path in either, needs nothing
 //! special. The lists are the variants that run most in javac and in ordinary loops; each of the first list pairs with
@@ -13,11 +13,11 @@ use crate::execute::objects::{CheckCast, Constructed, InstanceOf, New};
 use crate::execute::operands::{Constant as C, InAccumulator as A, InFrame as F, Reference, SmallConstant as S};
 use crate::execute::{Continuation, Exit, Handler, Machine, Operation, handler};
 
-/// A variant's place in the lists below.
+/// A variant's index in the lists below.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) struct PairId(pub u8);
 
-/// The place of every variant that has no constant of this name of its own.
+/// Gives a default id to the variants that are not listed. An inherent constant of a listed one takes precedence.
 pub(crate) trait Unpaired {
     const PAIR_ID: PairId = PairId(u8::MAX);
 }

@@ -1,4 +1,4 @@
-//! Changing a method's instructions as they link, and taking that back.
+//! Patching a method's instructions as they link and unlink.
 
 use std::collections::BTreeMap;
 use std::sync::atomic::AtomicU64;
@@ -26,7 +26,7 @@ impl Code {
         })
     }
 
-    /// Gives an instruction another handler, pairing it anew with its neighbours.
+    /// Gives the instruction of a site another handler, and pairs it with its neighbours again.
     pub fn install(&self, links: &mut Links, site: usize, variant: Variant) {
         let set_handler = |site: usize, handler: Handler| {
             self.words[self.sites.offset(site)].store(handler as usize as u64, Release);
@@ -54,7 +54,7 @@ pub(crate) struct CachedCall {
     pub argument_count: u16,
 }
 
-/// What linking has done to a method's code.
+/// The mutable state of a method's code, which one lock guards.
 pub(crate) struct Links {
     /// The calls that have cached a callee, and perhaps a receiver's class.
     pub cached_calls: Vec<CachedCall>,
@@ -94,6 +94,7 @@ pub(crate) struct Patch<'a> {
 }
 
 impl Patch<'_> {
+    /// Replaces the bits of a word that `mask << shift` selects.
     fn bits(&mut self, index: usize, shift: usize, mask: u64, value: u64) -> &mut Self {
         self.words[index].store(self.words[index].load(Relaxed) & !(mask << shift) | value << shift, Relaxed);
         self
@@ -131,17 +132,17 @@ impl Patch<'_> {
         self.bits(GUARD, 0, u32::MAX.into(), unlinked.into()).install(pick!(LinkCall));
     }
 
-    /// Sets the class that a call's target is for.
+    /// Sets the receiver class in a call's inline cache.
     pub fn guard(&mut self, class: ClassId) -> &mut Self {
         self.bits(GUARD, 0, u32::MAX.into(), class.0.into())
     }
 
-    /// Sets the register of a call's member, which takes the place of the class.
+    /// Sets the register of a call's member, which a method handle call has in place of a class.
     pub fn member(&mut self, register: u16) -> &mut Self {
         self.bits(GUARD, 0, u32::MAX.into(), register.into())
     }
 
-    /// Makes the class that a call has cached match no receiver.
+    /// Makes a call's inline cache match no receiver.
     pub fn forget_guard(&mut self) -> &mut Self {
         self.bits(GUARD, 0, u32::MAX.into(), 0)
     }

@@ -1,4 +1,4 @@
-//! Code as a note holds it: just encoded, so that it depends on nothing but its class file and this build.
+//! Code in cache records. It is saved unlinked, so it depends on nothing but its class file and this build.
 
 use ijen_runtime::{Intrinsic, MethodRef, Reader, Writer};
 
@@ -11,14 +11,14 @@ use ijen_regcode::Register;
 /// The operand of the instruction that comes first in a method with an intrinsic.
 const INTRINSIC_WORD: usize = ENTRY + 2;
 
-/// What the addresses of functions are saved relative to. All lie in one executable, which moves as a whole.
+/// The base that function addresses are saved relative to. All lie in one executable, which moves as a whole.
 fn origin() -> u64 {
     origin as *const () as u64
 }
 
 impl Encoded {
-    /// Adds to each word that holds the address of a function.
-    fn move_functions(&self, words: &mut [u64], has_intrinsic: bool, distance: u64) {
+    /// Adds `distance` to each word that holds the address of a function.
+    fn relocate_functions(&self, words: &mut [u64], has_intrinsic: bool, distance: u64) {
         let handlers = (0..self.sites.len()).map(|site| self.sites.offset(site));
         for position in handlers.chain(has_intrinsic.then_some(INTRINSIC_WORD)) {
             words[position] = words[position].wrapping_add(distance);
@@ -27,13 +27,14 @@ impl Encoded {
 
     pub fn save(&self, out: &mut Writer) {
         let mut words = self.words.clone();
-        self.move_functions(&mut words, self.intrinsic.is_some(), origin().wrapping_neg());
+        self.relocate_functions(&mut words, self.intrinsic.is_some(), origin().wrapping_neg());
         out.words(&words);
         self.sites.write(out);
         out.bytes(&self.pair_ids.iter().map(|id| id.0).collect::<Vec<_>>());
         out.list(&self.jumps, |out, &jump| out.u32(jump));
         out.u32(u32::from(self.first_temporary.0) | u32::from(self.registers) << 16);
-        [self.bytecode.start, self.bytecode.end].into_iter().for_each(|offset| out.u32(offset));
+        out.u32(self.bytecode.start);
+        out.u32(self.bytecode.end);
         out.bool(self.uses_monitors);
         out.bool(self.intrinsic.is_some());
     }
@@ -44,8 +45,11 @@ pub(crate) fn restore(method: MethodRef, mut input: Reader<'_>) -> Box<Code> {
     let mut words: Vec<u64> = input.words().iter().map(|&word| u64::from_le_bytes(word)).collect();
     let sites = Sites::read(&mut input);
     let pair_ids = input.bytes().iter().copied().map(PairId).collect();
-    let (jumps, registers, bytecode) = (input.list(Reader::u32), input.u32(), input.u32()..input.u32());
-    let (uses_monitors, has_intrinsic) = (input.bool(), input.bool());
+    let jumps = input.list(Reader::u32);
+    let registers = input.u32();
+    let bytecode = input.u32()..input.u32();
+    let uses_monitors = input.bool();
+    let has_intrinsic = input.bool();
     let mut encoded = Encoded {
         words: Vec::new(),
         sites,
@@ -58,8 +62,8 @@ pub(crate) fn restore(method: MethodRef, mut input: Reader<'_>) -> Box<Code> {
         is_watched: false,
         intrinsic: None,
     };
-    encoded.move_functions(&mut words, has_intrinsic, origin());
-    // SAFETY: the word held an intrinsic of this executable when it was saved, and has been moved with it.
+    encoded.relocate_functions(&mut words, has_intrinsic, origin());
+    // SAFETY: the word held an intrinsic of this executable when it was saved, and has been relocated with it.
     let intrinsic = |word: u64| unsafe { std::mem::transmute::<usize, Intrinsic>(word as usize) };
     encoded.intrinsic = has_intrinsic.then(|| intrinsic(words[INTRINSIC_WORD]));
     Code::new(method, Encoded { words, ..encoded })

@@ -1,4 +1,4 @@
-//! Choosing an instruction's handler from its types and the places of its operands.
+//! Choosing an instruction's handler from its types and the locations of its operands.
 
 use ijen_classfile::{BasicType, BinaryOp, Kind, NanResult, ShiftOp};
 
@@ -10,7 +10,7 @@ use crate::execute::{Handler, arrays, control, objects};
 use crate::pairs::PairId;
 use ijen_regcode::Outcomes;
 
-/// One instance of a generic operation.
+/// One instance of a generic operation, with its id for pairing.
 #[derive(Clone, Copy)]
 pub(crate) struct Variant {
     pub handler: Handler,
@@ -74,7 +74,7 @@ macro_rules! pick {
     };
     ($operation:ty) => {
         {
-            #[allow(unused_imports, reason = "a common variant has a constant of its own")]
+            #[allow(unused_imports, reason = "a listed variant has a constant of its own")]
             use $crate::pairs::Unpaired;
             $crate::variants::Variant { handler: $crate::execute::handler::<$operation>, pair_id: <$operation>::PAIR_ID }
         }
@@ -225,7 +225,7 @@ pub(crate) enum Guard {
     SameClass,
 }
 
-/// What such a call then does.
+/// What a call with a known target does once its guard has passed.
 #[derive(Clone, Copy)]
 pub(crate) enum Callee {
     Method,
@@ -250,7 +250,7 @@ pub(crate) fn direct_call(guard: Guard, callee: Callee, count: usize) -> Variant
     }
 }
 
-/// How any other call finds its callee.
+/// How a call finds its callee if it has no fixed target, or needs a check on each run.
 #[derive(Clone, Copy)]
 pub(crate) enum Lookup {
     Initializing,

@@ -11,7 +11,9 @@ fn interface(name: &str, parent: Option<&str>, answer: i32) -> ClassBuilder {
     let mut interface = class(name);
     interface.version(52, 0).flags(ClassFlags::PUBLIC | ClassFlags::INTERFACE | ClassFlags::ABSTRACT);
     interface.method(MethodFlags::PUBLIC, "m", "()I").code(|code| _ = code.int(answer).op(Opcode::Ireturn));
-    parent.map(|parent| interface.implements(parent));
+    if let Some(parent) = parent {
+        interface.implements(parent);
+    }
     interface
 }
 
@@ -26,7 +28,9 @@ fn first_failure(t: &mut Thread) -> (usize, Exception) {
 fn a_long_chain_of_superclasses_is_refused() {
     let link = |number: usize| {
         let mut link = class(&format!("C{number}"));
-        number.checked_sub(1).map(|parent| link.extends(format!("C{parent}").as_str()));
+        if let Some(parent) = number.checked_sub(1) {
+            link.extends(format!("C{parent}").as_str());
+        }
         link
     };
     with_classes((0..10_000).map(link).collect(), 0, |t| {
@@ -47,8 +51,11 @@ fn a_long_chain_of_superinterfaces_is_refused() {
 #[test]
 fn the_most_specific_of_ten_thousand_defaults_is_selected() {
     let mut classes: Vec<_> = (0..10_000).map(|number| interface(&format!("I{number}"), None, number)).collect();
-    let (mut last, mut test) = (interface("Last", None, -1), class("Test"));
-    (0..10_000).for_each(|number| _ = last.implements(format!("I{number}").as_str()));
+    let mut last = interface("Last", None, -1);
+    let mut test = class("Test");
+    for number in 0..10_000 {
+        last.implements(format!("I{number}").as_str());
+    }
     test.implements("Last").method(MethodFlags::PUBLIC, "<init>", "()V").code(|code| {
         code.op(Opcode::Aload0).invoke_special("java/lang/Object", "<init>", "()V").op(Opcode::Return);
     });

@@ -35,7 +35,8 @@ impl Generator<'_, '_> {
 
     fn duplicate(&mut self) -> Option<()> {
         use Opcode::{Dup, Dup2, Dup2X1, Dup2X2, DupX1, DupX2};
-        let (slots, under) = (self.random.usize(1..=2), self.random.usize(0..=2));
+        let slots = self.random.usize(1..=2);
+        let under = self.random.usize(0..=2);
         let count = self.values_in(slots, 0)?;
         let at = self.stack.len() - count - self.values_in(under, count)?;
         let copies = self.stack[self.stack.len() - count..].to_vec();
@@ -57,7 +58,8 @@ impl Generator<'_, '_> {
     }
 
     fn step(&mut self) -> Option<()> {
-        let (variable, value) = (self.random.usize(0..4), self.random.i32(0..50));
+        let variable = self.random.usize(0..4);
+        let value = self.random.i32(0..50);
         let slot = 1 + 2 * variable as u16;
         match self.random.u8(0..10) {
             0 | 1 => {
@@ -71,13 +73,20 @@ impl Generator<'_, '_> {
                 };
                 self.stack.push(Modelled(kind, value));
             }
-            2 => self.stack.push(self.variables[variable].inspect(|it| _ = self.code.load(it.0, slot))?),
-            3 => self.variables[variable] = Some(self.stack.pop().inspect(|it| _ = self.code.store(it.0, slot))?),
-            4 => self.variables[variable]
-                .as_mut()
-                .filter(|it| it.0 == Kind::Int)
-                .map(|it| it.1 += 1)
-                .map(|()| _ = self.code.increment(slot, 1))?,
+            2 => {
+                let loaded = self.variables[variable]?;
+                self.code.load(loaded.0, slot);
+                self.stack.push(loaded);
+            }
+            3 => {
+                let stored = self.stack.pop()?;
+                self.code.store(stored.0, slot);
+                self.variables[variable] = Some(stored);
+            }
+            4 => {
+                self.variables[variable].as_mut().filter(|it| it.0 == Kind::Int)?.1 += 1;
+                self.code.increment(slot, 1);
+            }
             5 | 6 => self.duplicate()?,
             7 => {
                 self.values_in(2, 0).filter(|&count| count == 2)?;
@@ -109,7 +118,10 @@ impl Generator<'_, '_> {
     /// Returns a hash of the whole frame, and gives what that must be.
     fn finish(mut self) -> i32 {
         for (variable, value) in (0..).zip(self.variables) {
-            self.stack.extend(value.inspect(|value| _ = self.code.load(value.0, 1 + 2 * variable)));
+            if let Some(value) = value {
+                self.code.load(value.0, 1 + 2 * variable);
+                self.stack.push(value);
+            }
         }
         let mut hash = 0i32;
         while let Some(value) = self.top_as_int() {
@@ -129,7 +141,9 @@ fn random_shuffles_agree_with_a_model() {
         test.method(STATIC, format!("run{seed}").as_str(), "(I)I").code(|code| {
             let mut generator =
                 Generator { code, random: fastrand::Rng::with_seed(seed), stack: Vec::new(), variables: [None; 4] };
-            (0..60).for_each(|_| _ = generator.step());
+            for _ in 0..60 {
+                generator.step();
+            }
             expected.push(generator.finish());
         });
     }

@@ -48,14 +48,17 @@ impl Registers {
     }
 }
 
+/// A loop, which is listed under its header block.
 pub(crate) struct Loop {
+    /// The registers that it writes.
     pub assigned: Registers,
+    /// The registers that it reads.
     pub read: Registers,
-    /// Whether a jump can enter it other than at this block.
+    /// Whether a jump can enter it other than at its header.
     pub has_side_entry: bool,
-    /// About how many rounds it has run.
+    /// An estimate of how many iterations it has run.
     pub events: u32,
-    /// In the order of [`Analysis::order`].
+    /// Its blocks, in the order of [`Analysis::order`].
     pub blocks: Vec<BlockId>,
 }
 
@@ -65,24 +68,24 @@ pub(crate) struct Analysis {
     pub profile: Profile,
     /// The steps that run first: the entry block, or the jump that closes a loop.
     pub first_steps: Range<usize>,
-    /// The offsets of the blocks that are compiled. Code that starts at a loop is for that loop alone.
+    /// The bytecode offsets of the blocks that are compiled. Code that is entered at a loop covers that loop alone.
     region: RangeInclusive<u16>,
-    /// The blocks that those lead to, each before its successors, loops apart.
+    /// The compiled blocks that the first steps lead to, in reverse postorder.
     pub order: Vec<BlockId>,
-    /// By block, the loops that start there: one of the jumps that go forward in the bytecode, as when the test is at
-    /// the bottom, and within it one of those that go back.
+    /// For each block, the loops that it heads: an outer one whose back edges go forward in the bytecode, as when the
+    /// test is at the bottom, and an inner one whose back edges go backward.
     pub loops: Vec<Vec<Loop>>,
-    /// By block: the registers whose values may be read later.
+    /// The registers that are live at the start of each block.
     pub live_at_block: Vec<Registers>,
-    /// By step, those from before it and from after it. Both count what its exception handlers read.
+    /// The registers that are live before and after each step. Both sets include what its exception handlers read.
     pub live_at_step: Vec<[Registers; 2]>,
 }
 
 impl Analysis {
-    /// `None` for a method that has never been called. `adjust` may change its profile.
+    /// Analyzes a method; `None` if it has never been called. `adjust` may change the profile first.
     pub fn new(
         method: MethodRef,
-        start: EntryPoint,
+        entry_point: EntryPoint,
         adjust: impl FnOnce(&mut Profile),
     ) -> Result<Option<Self>, Bailout> {
         let Some(code) = code_of(&method) else { return Ok(None) };
@@ -91,23 +94,22 @@ impl Analysis {
             return Err(Bailout::TooLarge);
         }
         adjust(&mut profile);
-        let first_steps = match start {
+        let first_steps = match entry_point {
             EntryPoint::Method => form.blocks[0].steps.clone(),
             EntryPoint::Loop(step) => step as usize..step as usize + 1,
         };
-        let (order, loops, live_at_block, live_at_step) = Default::default();
         let mut analysis = Self {
             method,
             form,
             profile,
             first_steps,
             region: 0..=u16::MAX,
-            order,
-            loops,
-            live_at_block,
-            live_at_step,
+            order: Vec::new(),
+            loops: Vec::new(),
+            live_at_block: Vec::new(),
+            live_at_step: Vec::new(),
         };
-        if start != EntryPoint::Method {
+        if entry_point != EntryPoint::Method {
             analysis.find_region();
         }
         let mut budget = Budget::new(MAX_ANALYSIS_WORK);
@@ -136,18 +138,18 @@ impl Analysis {
         self.steps(block).last().map_or_else(SmallVec::new, |last| last.op.targets())
     }
 
-    /// Those, and the handlers that its throws and inlined calls may jump to, as far as they are compiled.
-    fn followers(&self, block: BlockId) -> SmallVec<[BlockId; 2]> {
+    /// The compiled blocks among a block's successors, and among the handlers that its throws and calls may jump to.
+    fn compiled_successors(&self, block: BlockId) -> SmallVec<[BlockId; 2]> {
         let mut blocks = self.successors(block);
         let may_jump = |&step: &usize| matches!(self.form.steps[step].op, Op::Throw(_) | Op::Call { .. });
         for step in self.form.block(block).steps.clone().filter(may_jump) {
-            blocks.extend(self.handlers_at(step).filter_map(|handler| self.later_landing(step, handler)));
+            blocks.extend(self.handlers_at(step).filter_map(|handler| self.forward_handler(step, handler)));
         }
         blocks.retain(|block| self.is_compiled(*block));
         blocks
     }
 
-    /// Where the interpreter starts a block.
+    /// The address at which the interpreter resumes to run a block.
     pub fn first_instruction(&self, block: BlockId) -> u64 {
         let step = self.form.block(block).steps.start;
         let after_jump = || self.first_instruction(self.form.steps[step].op.targets()[0]);
@@ -164,15 +166,14 @@ impl Analysis {
         self.form.handlers.iter().filter(move |handler| (handler.start.0..handler.end.0).contains(&bci))
     }
 
-    /// Where a handler starts for a step, if that is after it, so that going there needs no poll.
-    pub fn later_landing(&self, step: usize, handler: &Handler) -> Option<BlockId> {
-        let mut landings =
+    /// The block of a step's exception handler, if it is unique and comes after the step, so that a jump needs no poll.
+    pub fn forward_handler(&self, step: usize, handler: &Handler) -> Option<BlockId> {
+        let mut handler_blocks =
             (0..).map(BlockId).zip(&self.form.blocks).filter(|(_, it)| it.is_handler && it.bci == handler.handler.0);
-        // A subroutine has several copies.
-        landings
-            .next()
-            .map(|(id, _)| id)
-            .filter(|_| handler.handler.0 > self.form.block(self.block_of(step)).bci && landings.next().is_none())
+        let (block, _) = handler_blocks.next()?;
+        // A handler within a subroutine has several copies.
+        let is_unique = handler_blocks.next().is_none();
+        (is_unique && handler.handler.0 > self.form.block(self.block_of(step)).bci).then_some(block)
     }
 
     fn block_of(&self, step: usize) -> BlockId {
@@ -180,7 +181,7 @@ impl Analysis {
             as u32)
     }
 
-    /// Of a jump that closes a loop, only the way back counts.
+    /// The blocks that the first steps lead to. For a loop entry, only the targets of backward jumps count.
     pub fn first_blocks(&self) -> SmallVec<[BlockId; 2]> {
         let from = self.block_of(self.first_steps.start);
         let mut blocks = self.successors(from);
@@ -188,7 +189,7 @@ impl Analysis {
         blocks
     }
 
-    /// From the start of the loop to the last jump back into it.
+    /// Limits the region to the blocks from the loop's header to the last jump back into it.
     fn find_region(&mut self) {
         let start = self.first_blocks().iter().map(|&block| self.form.block(block).bci).min().unwrap_or(0);
         self.region = start..=start;
@@ -201,18 +202,19 @@ impl Analysis {
         }
     }
 
-    /// Reverse postorder, which keeps the order of the bytecode where it can.
+    /// Sorts the blocks in reverse postorder, and keeps the order of the bytecode where it can.
     fn find_order(&mut self) {
         let sorted = |mut blocks: SmallVec<[BlockId; 2]>| {
             blocks.sort_by_key(|&block| self.form.block(block).bci);
             blocks
         };
-        let (mut seen, mut order) = (vec![false; self.form.blocks.len()], Vec::new());
+        let mut seen = vec![false; self.form.blocks.len()];
+        let mut order = Vec::new();
         let mut path = vec![(None, sorted(self.first_blocks()))];
         while let Some((block, successors)) = path.last_mut() {
             match successors.pop() {
-                Some(next) if !std::mem::replace(&mut seen[next.0 as usize], true) => {
-                    path.push((Some(next), sorted(self.followers(next))))
+                Some(next) if !std::mem::replace(&mut seen[next.index()], true) => {
+                    path.push((Some(next), sorted(self.compiled_successors(next))))
                 }
                 Some(_) => {}
                 None => {
@@ -227,48 +229,54 @@ impl Analysis {
 
     fn find_loops(&mut self) {
         let count = self.form.blocks.len();
-        let (mut position, mut predecessors) = (vec![0; count], vec![SmallVec::<[BlockId; 2]>::new(); count]);
+        let mut position = vec![0; count];
+        let mut predecessors = vec![SmallVec::<[BlockId; 2]>::new(); count];
         for (index, &block) in self.order.iter().enumerate() {
-            position[block.0 as usize] = index;
-            self.followers(block).into_iter().for_each(|next| predecessors[next.0 as usize].push(block));
+            position[block.index()] = index;
+            for next in self.compiled_successors(block) {
+                predecessors[next.index()].push(block);
+            }
         }
-        let (first_blocks, none) = (self.first_blocks(), Registers::new(self.form.registers));
+        let first_blocks = self.first_blocks();
+        let none = Registers::new(self.form.registers);
         let find = |header: usize, is_inner: bool| {
             let mut pending: Vec<_> = predecessors[header]
                 .iter()
                 .copied()
-                .filter(|from| position[from.0 as usize] >= position[header])
+                .filter(|from| position[from.index()] >= position[header])
                 .collect();
             let goes_back = |from: &BlockId| self.form.is_backward(*from, BlockId(header as u32));
-            pending.iter().find(|from| goes_back(from) == is_inner)?;
+            if !pending.iter().any(|from| goes_back(from) == is_inner) {
+                return None;
+            }
             pending.retain(|from| !is_inner || goes_back(from));
             pending.push(BlockId(header as u32));
-            let (mut found, mut seen) = (
-                Loop {
-                    assigned: none.clone(),
-                    read: none.clone(),
-                    has_side_entry: false,
-                    events: 0,
-                    blocks: Vec::new(),
-                },
-                vec![false; count],
-            );
+            let mut found = Loop {
+                assigned: none.clone(),
+                read: none.clone(),
+                has_side_entry: false,
+                events: 0,
+                blocks: Vec::new(),
+            };
+            let mut seen = vec![false; count];
             while let Some(block) = pending.pop() {
-                if std::mem::replace(&mut seen[block.0 as usize], true) {
+                if std::mem::replace(&mut seen[block.index()], true) {
                     continue;
                 }
                 for step in self.steps(block) {
                     step.op.for_each_input(|input| found.read.insert(input));
-                    step.result.iter().for_each(|&(result, _)| found.assigned.insert(result));
+                    if let Some((result, _)) = step.result {
+                        found.assigned.insert(result);
+                    }
                 }
                 let jump = &self.profile.steps[self.form.block(block).steps.end - 1];
                 found.events = found.events.max(jump.as_ref().map_or(0, |jump| jump.events));
-                if block.0 as usize != header {
+                if block.index() != header {
                     found.has_side_entry |= first_blocks.contains(&block);
-                    pending.extend(&predecessors[block.0 as usize]);
+                    pending.extend(&predecessors[block.index()]);
                 }
             }
-            found.blocks = self.order.iter().copied().filter(|block| seen[block.0 as usize]).collect();
+            found.blocks = self.order.iter().copied().filter(|block| seen[block.index()]).collect();
             Some(found)
         };
         self.loops = (0..count)
@@ -278,45 +286,55 @@ impl Analysis {
 
     fn find_live(&mut self, budget: &mut Budget, pass_cost: usize) -> Result<(), Bailout> {
         let form = &self.form;
-        let landings: Vec<_> = form.blocks.iter().enumerate().filter(|(_, block)| block.is_handler).collect();
+        let handler_blocks: Vec<_> = form.blocks.iter().enumerate().filter(|(_, block)| block.is_handler).collect();
         let none = Registers::new(form.registers);
         let mut at_block = vec![none.clone(); form.blocks.len()];
         let mut at_step = vec![[none.clone(), none.clone()]; form.steps.len()];
-        let (layout, mut changed) = (form.layout(), true);
+        let layout = form.layout();
+        let mut changed = true;
         while std::mem::take(&mut changed) {
             budget.spend(pass_cost)?;
             for &id in layout.iter().rev() {
-                let (block, mut live) = (form.block(id), none.clone());
-                self.successors(id).into_iter().for_each(|next| live.add_all(&at_block[next.0 as usize]));
+                let block = form.block(id);
+                let mut live = none.clone();
+                for next in self.successors(id) {
+                    live.add_all(&at_block[next.index()]);
+                }
                 for index in block.steps.clone().rev() {
                     let step = &form.steps[index];
-                    step.result.iter().for_each(|&(result, _)| live.remove(result));
+                    if let Some((result, _)) = step.result {
+                        live.remove(result);
+                    }
                     for handler in self.handlers_at(index).filter(|_| step.op.may_throw()) {
-                        for (landing, _) in landings
+                        for (handler_block, _) in handler_blocks
                             .iter()
                             .filter(|(_, it)| it.bci == handler.handler.0 && it.subroutine == block.subroutine)
                         {
                             // The exception itself comes from the interpreter.
-                            let mut read = at_block[*landing].clone();
+                            let mut read = at_block[*handler_block].clone();
                             read.remove(form.first_temporary);
                             live.add_all(&read);
                         }
                     }
                     at_step[index][1].copy_from(&live);
                     step.op.for_each_input(|input| live.insert(input));
+                    // These read the arguments without naming them.
                     let implied = match step.op {
                         Op::Native => form.first_temporary.0,
                         Op::EnterMethodMonitor => (!self.method.is_static()).into(),
                         _ => 0,
                     };
-                    (0..implied).for_each(|argument| live.insert(Register(argument)));
+                    for argument in 0..implied {
+                        live.insert(Register(argument));
+                    }
                     at_step[index][0].copy_from(&live);
                 }
-                changed |= live != at_block[id.0 as usize];
-                at_block[id.0 as usize] = live;
+                changed |= live != at_block[id.index()];
+                at_block[id.index()] = live;
             }
         }
-        (self.live_at_block, self.live_at_step) = (at_block, at_step);
+        self.live_at_block = at_block;
+        self.live_at_step = at_step;
         Ok(())
     }
 
@@ -324,23 +342,23 @@ impl Analysis {
     pub fn first_kinds(&self) -> Vec<Option<Kind>> {
         let mut kinds: Vec<_> = self.method.argument_types().map(|kind| kind.kind()).collect();
         kinds.resize(self.form.registers.into(), None);
-        let (mut pending, mut seen) = (vec![(BlockId(0), kinds)], vec![false; self.form.blocks.len()]);
+        let mut pending = vec![(BlockId(0), kinds)];
+        let mut seen = vec![false; self.form.blocks.len()];
         while let Some((block, mut kinds)) = pending.pop() {
-            if std::mem::replace(&mut seen[block.0 as usize], true) {
+            if std::mem::replace(&mut seen[block.index()], true) {
                 continue;
             }
             for index in self.form.block(block).steps.clone() {
                 if index == self.first_steps.start {
                     return kinds;
                 }
-                self.form.steps[index]
-                    .result
-                    .iter()
-                    .for_each(|&(register, kind)| kinds[usize::from(register.0)] = Some(kind));
+                if let Some((register, kind)) = self.form.steps[index].result {
+                    kinds[register.index()] = Some(kind);
+                }
             }
             pending.extend(self.successors(block).into_iter().map(|next| (next, kinds.clone())));
         }
-        // Only an exception leads there.
+        // Only an exception leads to the first steps.
         Vec::new()
     }
 }

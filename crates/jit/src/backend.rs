@@ -10,7 +10,7 @@ use cranelift_codegen::settings::{self, Configurable};
 use crate::code_memory::{CodeBlock, CodeMemory};
 use crate::optimize::kernel_of;
 
-/// Why there is no code.
+/// Why a compilation has been abandoned.
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum Bailout {
     #[error("the method is too large")]
@@ -29,7 +29,7 @@ pub(crate) struct Backend {
     memory: Arc<CodeMemory>,
 }
 
-fn bailout(error: impl std::fmt::Debug) -> Bailout {
+fn backend_error(error: impl std::fmt::Debug) -> Bailout {
     Bailout::Backend(format!("{error:?}"))
 }
 
@@ -37,11 +37,14 @@ impl Backend {
     /// With `checks`, Cranelift verifies each function.
     pub fn new(checks: bool) -> Result<Self, Bailout> {
         let mut flags = settings::builder();
-        flags.set("opt_level", "speed").map_err(bailout)?;
-        flags.set("enable_verifier", if checks { "true" } else { "false" }).map_err(bailout)?;
-        flags.set("unwind_info", "false").map_err(bailout)?;
-        let isa = cranelift_native::builder().map_err(bailout)?.finish(settings::Flags::new(flags)).map_err(bailout)?;
-        Ok(Self { isa, context: cranelift_codegen::Context::new(), memory: CodeMemory::new().map_err(bailout)? })
+        flags.set("opt_level", "speed").map_err(backend_error)?;
+        flags.set("enable_verifier", if checks { "true" } else { "false" }).map_err(backend_error)?;
+        flags.set("unwind_info", "false").map_err(backend_error)?;
+        let isa = cranelift_native::builder()
+            .map_err(backend_error)?
+            .finish(settings::Flags::new(flags))
+            .map_err(backend_error)?;
+        Ok(Self { isa, context: cranelift_codegen::Context::new(), memory: CodeMemory::new().map_err(backend_error)? })
     }
 
     /// Whether rounding and fused multiplication are instructions; otherwise they would be library calls.
@@ -54,7 +57,7 @@ impl Backend {
         self.isa.isa_flags().iter().any(|flag| flag.name == "has_avx2" && flag.as_bool() == Some(true))
     }
 
-    /// What the code may assume of the processor.
+    /// The processor features that the code may use.
     pub fn features(&self) -> Vec<Option<bool>> {
         self.isa.isa_flags().iter().map(|flag| flag.as_bool()).collect()
     }
@@ -65,20 +68,22 @@ impl Backend {
         ijen_os::memory::trim_allocator();
     }
 
-    /// Makes code executable.
+    /// Copies code to executable memory.
     pub fn store(&self, code: &[u8]) -> Result<CodeBlock, Bailout> {
         self.memory.store(code).ok_or(Bailout::Full)
     }
 
+    /// Makes position-independent machine code.
     pub fn compile(&mut self, function: Function) -> Result<Vec<u8>, Bailout> {
         self.context.clear();
         self.context.func = function;
-        self.context.compile(&*self.isa, &mut ControlPlane::default()).map_err(|error| bailout(error.inner))?;
-        let (function, code) = (&self.context.func, self.context.compiled_code().expect("it has been compiled"));
+        self.context.compile(&*self.isa, &mut ControlPlane::default()).map_err(|error| backend_error(error.inner))?;
+        let function = &self.context.func;
+        let code = self.context.compiled_code().expect("it has been compiled");
         let mut bytes = code.code_buffer().to_vec();
-        // The function's kernels follow it, and it calls them by their distance.
+        // The function's vector kernels are appended to it, and called by relative address.
         for call in code.buffer.relocs() {
-            let kernel = kernel_of(function, &call.target).ok_or_else(|| bailout("the code needs relocation"))?;
+            let kernel = kernel_of(function, &call.target).ok_or_else(|| backend_error("the code needs relocation"))?;
             let distance = (bytes.len() as i64 - i64::from(call.offset) + call.addend) as i32;
             bytes[call.offset as usize..][..4].copy_from_slice(&distance.to_le_bytes());
             bytes.extend(kernel);

@@ -1,4 +1,4 @@
-//! Handing out executable memory to functions.
+//! The allocator of executable memory.
 
 use std::collections::BTreeMap;
 use std::io;
@@ -8,7 +8,7 @@ use ijen_os::executable::ExecutableMemory;
 use ijen_regcode::frame::CompiledFn;
 use parking_lot::Mutex;
 
-/// A page that is in both views counts twice as resident.
+/// The writable view is dropped after this many bytes, since a page that is in both views counts twice as resident.
 const RELEASE_PERIOD: usize = 256 << 10;
 const ALIGNMENT: usize = 64;
 
@@ -27,11 +27,11 @@ struct Space {
     top: usize,
     /// The bytes stored since the writable view was last dropped.
     written: usize,
-    /// The starts of freed pieces, by length.
+    /// The offsets of freed blocks, keyed by length.
     free: BTreeMap<usize, Vec<usize>>,
 }
 
-/// A function in executable memory, which is freed with it.
+/// A function in executable memory, which is freed when this is dropped.
 pub(crate) struct CodeBlock {
     memory: Arc<CodeMemory>,
     start: usize,
@@ -45,14 +45,15 @@ impl CodeMemory {
 
     /// Stores position-independent code; `None` if there is no room.
     pub fn store(self: &Arc<Self>, code: &[u8]) -> Option<CodeBlock> {
-        let (space, wanted) = (&mut *self.space.lock(), code.len().next_multiple_of(ALIGNMENT));
+        let space = &mut *self.space.lock();
+        let wanted = code.len().next_multiple_of(ALIGNMENT);
         let reused =
             space.free.range_mut(wanted..2 * wanted).find_map(|(&length, starts)| Some((starts.pop()?, length)));
         let (start, length) = reused.unwrap_or((space.top, wanted));
         if start + length > capacity() {
             return None;
         }
-        // SAFETY: no other piece has the range.
+        // SAFETY: no other block has the range.
         unsafe { self.views.write(start, code) };
         space.top = space.top.max(start + length);
         space.written += length;
@@ -87,10 +88,11 @@ mod tests {
 
     #[test]
     fn a_full_memory_refuses_code_until_some_is_freed() {
-        let (memory, code) = (CodeMemory::new().unwrap(), vec![0; capacity() / 64]);
-        let mut pieces: Vec<_> = std::iter::from_fn(|| memory.store(&code)).take(100).collect();
-        assert_eq!(pieces.len(), 64);
-        pieces.pop();
+        let memory = CodeMemory::new().unwrap();
+        let code = vec![0; capacity() / 64];
+        let mut blocks: Vec<_> = std::iter::from_fn(|| memory.store(&code)).take(100).collect();
+        assert_eq!(blocks.len(), 64);
+        blocks.pop();
         assert!(memory.store(&code).is_some());
     }
 }

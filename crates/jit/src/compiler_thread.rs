@@ -108,7 +108,7 @@ impl<'a> CompilerThread<'a> {
         if t.runtime().class_changes() != changes {
             return Ok(None);
         }
-        let Output { function, assumptions, addresses, guide: profile } = lowered?;
+        let Output { function, assumptions, addresses, saved_profile } = lowered?;
         let assumptions = t.runtime().assume_pending(assumptions);
         let function = Symbolic::new(function, &addresses, t.entries().address() as u64);
         let fingerprint = function.fingerprint();
@@ -125,7 +125,7 @@ impl<'a> CompilerThread<'a> {
             return Ok(None);
         }
         let code = code?.ok_or_else(|| Bailout::Backend("its addresses cannot be found".into()))?;
-        if let Some(profile) = profile {
+        if let Some(profile) = saved_profile {
             self.records.add(t, request, outdated.as_ref(), &profile, fingerprint, &code);
         }
         Ok(Some(Compiled { code: code.relocate(&function.addresses), assumptions, is_from_cache: false }))

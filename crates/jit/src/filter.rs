@@ -1,4 +1,4 @@
-//! Which methods the user keeps from the compiler, in the syntax of HotSpot's `-XX:CompileCommand`.
+//! The methods that the user excludes from compilation, in the syntax of HotSpot's `-XX:CompileCommand`.
 
 use std::fmt;
 
@@ -7,11 +7,11 @@ use ijen_runtime::MethodRef;
 /// Limits what is compiled and inlined. The default limits nothing.
 #[derive(Clone, Debug, Default)]
 pub struct MethodFilter {
-    /// These are neither compiled nor inlined.
+    /// The methods that are neither compiled nor inlined.
     pub excluded: Vec<MethodPattern>,
     /// If there are any, no other method is compiled, though it may be inlined.
     pub only: Vec<MethodPattern>,
-    /// These are not inlined.
+    /// The methods that are not inlined.
     pub not_inlined: Vec<MethodPattern>,
 }
 
@@ -51,7 +51,8 @@ impl MethodPattern {
         let names = names.trim_matches([' ', '\t', ',']);
         let (class, name) =
             names.split_once("::").or_else(|| names.split_once([' ', '\t', ','])).or_else(|| names.rsplit_once('.'))?;
-        let (class, name) = (class.replace('.', "/"), name.trim_start().to_owned());
+        let class = class.replace('.', "/");
+        let name = name.trim_start().to_owned();
         let is_valid = |part: &str| !part.is_empty() && !part.trim_matches('*').contains(['*', ' ', ',', ':']);
         let descriptor = descriptor.trim_end().replace('.', "/");
         (is_valid(&class) && is_valid(&name)).then_some(Self { class, name, descriptor })

@@ -1,9 +1,8 @@
 //! Compiles the hot methods and loops of a Java program to machine code.
-//!
-//! The front end reads the interpreter's register form and profile, and does what is particular to Java: it inlines,
-//! folds constants, drops checks that it can prove, leaves objects unmade, and guesses that what has never happened will
-//! not. A few passes then speed up the loops of its output, and Cranelift makes the machine code.
-//! [`ijen_interpreter::tiering`] describes how that code keeps its frames and how it gives up.
+//! The front end reads a method's register form and profile, and does what is particular to Java: it inlines, folds
+//! constants, drops checks that it can prove, replaces objects by their fields, and speculates that what has never
+//! happened will not. A few passes then speed up the loops of its output, and Cranelift makes the machine code.
+//! [`ijen_regcode::frame`] describes how that code keeps its frames and how it deoptimizes.
 #![warn(missing_docs)]
 
 mod analysis;

@@ -1,7 +1,7 @@
-//! Machine code that another process can use, since it is made without the addresses of this one.
+//! Relocatable machine code, which another process can use since it is made without the addresses of this one.
 //!
 //! The backend has relocations only for symbols, which it keeps in registers across whole functions. So it is given
-//! a stand-in for each address instead, a random number that is then looked for in the code.
+//! a placeholder for each address instead, a random number that is then looked for in the code.
 
 use std::hash::{BuildHasher, Hash, Hasher, RandomState};
 
@@ -11,29 +11,36 @@ use ijen_runtime::{Reader, Writer};
 use indexmap::IndexSet;
 use sha2::{Digest, Sha256};
 
-/// The low half of every stand-in, which leaves room for the offsets that the backend adds to one.
-const MIDDLE: u64 = 1 << 31;
-/// The largest such offset, but for those into the table of classes.
+/// The low half of every placeholder, which leaves room for the offsets that the backend adds to one.
+const PLACEHOLDER_LOW: u64 = 1 << 31;
+/// The largest such offset. Those into the class table may be larger.
 const MAX_OFFSET: u64 = 1 << 16;
 
-/// Stands for a function, whatever addresses it has.
+/// A hash of a function's IR, without its addresses.
 pub(crate) type Fingerprint = [u8; 32];
 
 /// A function, and the addresses that have been taken out of it.
 pub(crate) struct Symbolic {
     function: Function,
-    /// The instructions that give an address, and which.
+    /// Each instruction that produces an address, with the index of that in `addresses`.
     uses: Vec<(Inst, usize)>,
-    /// In the order of their first uses.
+    /// The addresses, in the order of their first uses.
     pub addresses: Vec<u64>,
     class_table: u64,
 }
 
-/// Code, and where in it each address is to be added.
+/// Machine code with its relocations.
 pub(crate) struct Relocatable {
     code: Vec<u8>,
-    /// The offset of a word, and the position of the address.
-    places: Vec<[u32; 2]>,
+    relocations: Vec<Relocation>,
+}
+
+/// A word of the code to which an address is to be added.
+struct Relocation {
+    /// The offset of the word, in bytes.
+    offset: u32,
+    /// The index in [`Symbolic::addresses`].
+    address_index: u32,
 }
 
 fn immediate(function: &mut Function, instruction: Inst) -> Option<&mut cranelift_codegen::ir::immediates::Imm64> {
@@ -43,10 +50,10 @@ fn immediate(function: &mut Function, instruction: Inst) -> Option<&mut cranelif
     }
 }
 
-/// Collects what is hashed, which is mostly small numbers in wide types.
-struct Collected(Vec<u8>);
+/// Collects the bytes to hash in a compact form, since they are mostly small numbers in wide types.
+struct HashInput(Vec<u8>);
 
-impl Hasher for Collected {
+impl Hasher for HashInput {
     fn write(&mut self, bytes: &[u8]) {
         self.0.extend_from_slice(bytes);
     }
@@ -58,11 +65,11 @@ impl Hasher for Collected {
 
     #[inline]
     fn write_u32(&mut self, number: u32) {
-        // The largest stands for "none".
+        // Cranelift uses `u32::MAX` for "none", which this makes short.
         self.write_u64(number.wrapping_add(1).into());
     }
 
-    /// Seven bits to a byte, whose eighth says that more follow.
+    /// Writes LEB128.
     #[inline]
     fn write_u64(&mut self, mut number: u64) {
         while number >= 0x80 {
@@ -85,7 +92,8 @@ impl Hasher for Collected {
 impl Symbolic {
     /// Takes these addresses out of a function. Any other stays in it, and so in its fingerprint.
     pub fn new(mut function: Function, known: &HashSet<u64>, class_table: u64) -> Self {
-        let (mut uses, mut addresses) = (Vec::new(), IndexSet::new());
+        let mut uses = Vec::new();
+        let mut addresses = IndexSet::new();
         for instruction in (0..function.dfg.num_insts() as u32).map(Inst::from_u32) {
             if let Some(value) = immediate(&mut function, instruction).filter(|it| known.contains(&(it.bits() as u64)))
             {
@@ -97,75 +105,83 @@ impl Symbolic {
     }
 
     pub fn fingerprint(&self) -> Fingerprint {
-        let (function, mut bytes) = (&self.function, Collected(Vec::with_capacity(48 * self.function.dfg.num_insts())));
+        let function = &self.function;
+        let mut bytes = HashInput(Vec::with_capacity(48 * function.dfg.num_insts()));
         (&function.stencil, &self.uses).hash(&mut bytes);
-        function.params.user_named_funcs().values().for_each(|name| name.hash(&mut bytes));
+        for name in function.params.user_named_funcs().values() {
+            name.hash(&mut bytes);
+        }
         Sha256::digest(bytes.0).into()
     }
 
-    /// Has `compile` make the code.
+    /// Runs the backend through `compile`, and finds the relocations; `None` if they stay ambiguous.
     pub fn compile<E>(
         &self,
         mut compile: impl FnMut(Function) -> Result<Vec<u8>, E>,
     ) -> Result<Option<Relocatable>, E> {
-        // Some other bytes of the code may look like a stand-in. With new ones they will not.
+        // Some other bytes of the code may look like a placeholder. A retry has new placeholders.
         for _ in 0..3 {
-            // Neither sign fits a short immediate.
+            // In this range, neither a placeholder nor its negation fits a short immediate.
             let first = RandomState::new().hash_one(()) as u32 & 0x3fff_ffff | 0x4000_0000;
-            let marks: HashMap<u32, usize> =
-                (0..self.addresses.len()).map(|position| (mark(first, position), position)).collect();
+            let tags: HashMap<u32, usize> = (0..self.addresses.len()).map(|index| (tag(first, index), index)).collect();
             let mut function = self.function.clone();
-            for &(instruction, position) in &self.uses {
-                let stand_in = u64::from(mark(first, position)) << 32 | MIDDLE;
-                immediate(&mut function, instruction)
-                    .into_iter()
-                    .for_each(|value| *value = stand_in.cast_signed().into());
+            for &(instruction, index) in &self.uses {
+                let placeholder = u64::from(tag(first, index)) << 32 | PLACEHOLDER_LOW;
+                if let Some(value) = immediate(&mut function, instruction) {
+                    *value = placeholder.cast_signed().into();
+                }
             }
-            if let Some(found) = self.find_stand_ins(compile(function)?, &marks) {
+            if let Some(found) = self.find_placeholders(compile(function)?, &tags) {
                 return Ok(Some(found));
             }
         }
         Ok(None)
     }
 
-    /// `None` if something has a stand-in's high half, but is too far from it to be one.
-    fn find_stand_ins(&self, mut code: Vec<u8>, marks: &HashMap<u32, usize>) -> Option<Relocatable> {
-        let mut places = Vec::new();
+    /// Turns the placeholders into relocations; `None` if a word has a placeholder's tag, but is too far from it.
+    fn find_placeholders(&self, mut code: Vec<u8>, tags: &HashMap<u32, usize>) -> Option<Relocatable> {
+        let mut relocations = Vec::new();
         for offset in 0..code.len().saturating_sub(7) {
             let word = code[offset..].first_chunk_mut::<8>()?;
             let value = u64::from_le_bytes(*word);
-            let Some(&position) = marks.get(&((value >> 32) as u32)) else { continue };
-            let addend = u64::from(value as u32).wrapping_sub(MIDDLE);
-            let limit = if self.addresses[position] == self.class_table { MAX_OFFSET << 11 } else { MAX_OFFSET };
-            (addend.cast_signed().unsigned_abs() < limit).then_some(())?;
+            let Some(&index) = tags.get(&((value >> 32) as u32)) else { continue };
+            let addend = u64::from(value as u32).wrapping_sub(PLACEHOLDER_LOW);
+            let limit = if self.addresses[index] == self.class_table { MAX_OFFSET << 11 } else { MAX_OFFSET };
+            if addend.cast_signed().unsigned_abs() >= limit {
+                return None;
+            }
             *word = addend.to_le_bytes();
-            places.push([offset as u32, position as u32]);
+            relocations.push(Relocation { offset: offset as u32, address_index: index as u32 });
         }
-        Some(Relocatable { code, places })
+        Some(Relocatable { code, relocations })
     }
 }
 
-/// The high half of a stand-in. They are far apart, so that no offset turns one into another.
-fn mark(first: u32, position: usize) -> u32 {
-    first ^ (position as u32).wrapping_mul(0x9e37_79b1) & 0x3fff_ffff
+/// The high half of a placeholder. Tags are far apart, so that no offset turns one into another.
+fn tag(first: u32, index: usize) -> u32 {
+    first ^ (index as u32).wrapping_mul(0x9e37_79b1) & 0x3fff_ffff
 }
 
 impl Relocatable {
-    /// The code for a function with the fingerprint of the one that it was made from, and with these addresses.
+    /// Applies the relocations. The addresses are those of a function with the same fingerprint as the original.
     pub fn relocate(mut self, addresses: &[u64]) -> Vec<u8> {
-        for [offset, position] in self.places {
+        for Relocation { offset, address_index } in self.relocations {
             let word = self.code[offset as usize..].first_chunk_mut().expect("the word was found there");
-            *word = u64::from_le_bytes(*word).wrapping_add(addresses[position as usize]).to_le_bytes();
+            *word = u64::from_le_bytes(*word).wrapping_add(addresses[address_index as usize]).to_le_bytes();
         }
         self.code
     }
 
     pub fn write(&self, out: &mut Writer) {
         out.bytes(&self.code);
-        out.list(&self.places, |out, place| place.iter().for_each(|&number| out.u32(number)));
+        out.list(&self.relocations, |out, relocation| {
+            out.u32(relocation.offset);
+            out.u32(relocation.address_index);
+        });
     }
 
     pub fn read(input: &mut Reader<'_>) -> Self {
-        Self { code: input.bytes().to_vec(), places: input.list(|input| [input.u32(), input.u32()]) }
+        let code = input.bytes().to_vec();
+        Self { code, relocations: input.list(|input| Relocation { offset: input.u32(), address_index: input.u32() }) }
     }
 }

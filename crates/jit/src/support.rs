@@ -1,4 +1,4 @@
-//! The functions that compiled code calls. None collects, so their callers keep values in processor registers.
+//! The runtime functions that compiled code calls, and the unchecked reads of the front end. None collects, so their callers keep values in processor registers.
 //!
 //! Compiled code passes only ids of live classes and references that are current, which every `unsafe` here rests on.
 
@@ -14,7 +14,7 @@ fn object(context: &Context, raw: u32) -> Option<Obj<'_>> {
     unsafe { context.obj_at(RawRef(raw)) }
 }
 
-/// The object that compiled code has read from a root or a field while the front end runs.
+/// The object behind a reference that the front end has read from a root or a field.
 pub(crate) fn known_object(context: &Context, raw: RawRef) -> Option<Obj<'_>> {
     // The front end never lets a collection happen.
     object(context, raw.0)
@@ -26,11 +26,13 @@ pub(crate) fn code_of(method: &Method) -> Option<MethodCode<'_>> {
     unsafe { MethodCode::of(method) }
 }
 
+/// The method that a method handle's member names; `None` if that is unresolved.
 pub(crate) fn method_with_id(context: &Context, id: u64) -> Option<ijen_runtime::MethodRef> {
     // SAFETY: the id is from a live member, which keeps its class alive.
     (id != 0).then(|| unsafe { context.method(MethodId(id)) })
 }
 
+/// Where the class entries of its subclasses list a class, if it is shallow enough for that.
 pub(crate) fn display_offset(context: &Context, class: &Class) -> Option<usize> {
     // SAFETY: the class is live.
     unsafe { context.entries().get(class.id()) }.display_offset()
@@ -39,7 +41,7 @@ pub(crate) fn display_offset(context: &Context, class: &Class) -> Option<usize> 
 /// A function that is called through [`preserving`].
 pub(crate) type Rare = extern "C" fn(&Context, usize);
 
-/// Calls `function`, and keeps every register. Compiled code uses only the low halves of the floating-point ones.
+/// Calls `function`, and preserves every register. Compiled code uses only the low halves of the floating-point ones.
 // SAFETY: nine pushes and the return address keep the stack aligned, and all that is pushed is popped.
 #[cfg(target_arch = "x86_64")]
 #[unsafe(naked)]
@@ -61,6 +63,7 @@ pub(crate) extern "C" fn preserving(_: &Context, _: usize, _: Rare) {
     unreachable!("only x86-64 has compiled code")
 }
 
+/// Refills the thread's allocation buffer, if that needs no collection.
 pub(crate) extern "C" fn make_room(context: &Context, units: usize) {
     // An array whose length is negative or past the limit asks for more, and a large eden could have that.
     const MAX_UNITS: usize = 1 << 24;
@@ -69,12 +72,13 @@ pub(crate) extern "C" fn make_room(context: &Context, units: usize) {
     }
 }
 
+/// The slow path of the write barrier.
 pub(crate) extern "C" fn remember(context: &Context, slot: usize) {
     // SAFETY: compiled code has just stored a young reference in this slot of an old object.
     unsafe { context.heap().remember(slot as *mut u32) };
 }
 
-/// False for class 0, which null has.
+/// The full subtype test. It is false for class id 0, which stands for null.
 pub(crate) extern "C" fn is_subtype(context: &Context, class: u32, other: u32) -> u64 {
     // SAFETY: see the module.
     u64::from(class != 0 && unsafe { context.entries().is_subtype(ClassId(class), ClassId(other)) })
@@ -86,6 +90,7 @@ pub(crate) extern "C" fn itable(context: &Context, class: u32, interface: u32) -
     unsafe { context.entries().get(ClassId(class)) }.itable(ClassId(interface)).unwrap_or(0).into()
 }
 
+/// Whether this thread may use the static members of a class without initializing it (JVMS §5.5).
 pub(crate) extern "C" fn may_use(context: &Context, class: &Class) -> u64 {
     u64::from(class.is_initialized() || class.is_being_initialized_by(context.id()))
 }
@@ -98,14 +103,17 @@ pub(crate) extern "C" fn unlock(context: &Context, raw: u32, frame: usize) -> u6
     object(context, raw).is_some_and(|object| context.unlock(object, LockOwner(frame))).into()
 }
 
+/// Wakes a thread that waits to enter a monitor which compiled code has just released.
 pub(crate) extern "C" fn wake_entrant(context: &Context, raw: usize) {
-    object(context, raw as u32).inspect(|&object| context.wake_entrant(object));
+    if let Some(object) = object(context, raw as u32) {
+        context.wake_entrant(object);
+    }
 }
 
 /// Leaves a synchronized method's monitor; false, with nothing done, unless the frame holds `expected` monitors.
 pub(crate) extern "C" fn leave_monitors(context: &Context, expected: usize, frame: usize) -> u64 {
     let is_balanced = context.lock_count(LockOwner(frame)) == expected;
-    if let Some(object) = context.last_lock_of(LockOwner(frame)).filter(|_| is_balanced) {
+    if is_balanced && let Some(object) = context.last_lock_of(LockOwner(frame)) {
         context.unlock(object, LockOwner(frame));
     }
     is_balanced.into()
@@ -113,12 +121,20 @@ pub(crate) extern "C" fn leave_monitors(context: &Context, expected: usize, fram
 
 /// The result of an intrinsic, and whether it gave one.
 #[repr(C)]
-pub(crate) struct Answer(u64, u64);
+pub(crate) struct IntrinsicResult {
+    value: u64,
+    has_value: u64,
+}
 
 #[allow(improper_ctypes_definitions, reason = "compiled code only passes the function on")]
-pub(crate) extern "C" fn call_intrinsic(context: &Context, arguments: *const Slot, intrinsic: Intrinsic) -> Answer {
+pub(crate) extern "C" fn call_intrinsic(
+    context: &Context,
+    arguments: *const Slot,
+    intrinsic: Intrinsic,
+) -> IntrinsicResult {
     // SAFETY: compiled code has stored the call's arguments there.
-    intrinsic(context, unsafe { Args::new(arguments) }).map_or(Answer(0, 0), |result| Answer(result.0, 1))
+    let result = intrinsic(context, unsafe { Args::new(arguments) });
+    IntrinsicResult { value: result.map_or(0, |slot| slot.0), has_value: result.is_some().into() }
 }
 
 /// The entry of a method handle's target, selected for the receiver if there is one; 0 leaves it to the interpreter.
@@ -136,11 +152,11 @@ pub(crate) extern "C" fn member_entry(context: &Context, id: u64, receiver: u32)
     entry.map_or(0, |entry| entry as u64)
 }
 
-/// An array of arrays; 0 if that would throw, or does not fit the thread's buffer.
+/// Allocates a two-dimensional array; 0 if that would throw, or does not fit the thread's buffer.
 pub(crate) extern "C" fn new_matrix(context: &Context, class: ClassRef, rows: i32, columns: i32) -> u64 {
     let make = || {
-        let (columns, matrix) =
-            (u32::try_from(columns).ok()?, context.try_new_array(class, u32::try_from(rows).ok()?)?);
+        let columns = u32::try_from(columns).ok()?;
+        let matrix = context.try_new_array(class, u32::try_from(rows).ok()?)?;
         for row in 0..matrix.len() {
             // SAFETY: the row is of the matrix's component type.
             unsafe { matrix.set_ref_element(row, Some(context.try_new_array(class.component()?, columns)?)) };
@@ -150,10 +166,12 @@ pub(crate) extern "C" fn new_matrix(context: &Context, class: ClassRef, rows: i3
     Slot::of(make()).0
 }
 
+/// `drem`, on the bits of its operands.
 pub(crate) extern "C" fn remainder(_: &Context, left: u64, right: u64) -> u64 {
     (f64::from_bits(left) % f64::from_bits(right)).to_bits()
 }
 
-pub(crate) extern "C" fn is_unlucky(context: &Context, period: u32) -> u64 {
+/// True about once in `period` calls, for deoptimization stress.
+pub(crate) extern "C" fn is_stress_due(context: &Context, period: u32) -> u64 {
     context.random().is_multiple_of(period).into()
 }

@@ -24,17 +24,25 @@ impl Register {
 /// Where a value comes from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Operand {
-    /// The frame.
+    /// A register of the frame.
     Register(Register),
-    /// The instruction itself.
+    /// A constant that is part of the instruction.
     Constant(Slot),
 }
 
-/// A position in [`Form::blocks`].
+/// An index into [`Form::blocks`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct BlockId(pub u32);
 
-/// The outcomes of a comparison for which a branch is taken.
+impl BlockId {
+    /// Its position in a table of blocks.
+    #[inline]
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+/// The outcomes of a comparison for which a branch is taken, as a set of the bits below.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Outcomes(pub u8);
 
@@ -59,7 +67,7 @@ impl Outcomes {
         Self(ordered | if ordered & nan_counts_as != 0 { Self::UNORDERED } else { 0 })
     }
 
-    /// All the other outcomes.
+    /// The opposite test, which has all the other outcomes.
     pub fn negated(self) -> Self {
         Self(self.0 ^ 15)
     }
@@ -96,17 +104,18 @@ pub enum Op {
         index: Operand,
         value: Operand,
     },
-    /// With no object, the field is static.
+    /// `getfield`, or `getstatic` if there is no object.
     GetField {
         field: PoolIndex,
         object: Option<Register>,
     },
+    /// `putfield`, or `putstatic` if there is no object.
     PutField {
         field: PoolIndex,
         object: Option<Register>,
         value: Operand,
     },
-    /// `free` is the first slot that the caller does not need during the call.
+    /// Any kind of call. `free` is the first register that the caller does not need while the callee runs.
     Call {
         callee: CallRef,
         arguments: SmallVec<[Register; 8]>,
@@ -127,7 +136,7 @@ pub enum Op {
     MonitorExit(Register),
     /// Enters the monitor of a synchronized method.
     EnterMethodMonitor,
-    /// Leaves it, and checks that the method has left all others (JVMS §2.11.10).
+    /// Leaves a synchronized method's monitor, and checks that the method holds no other (JVMS §2.11.10).
     LeaveMonitors,
     /// Runs the body of a native method.
     Native,
@@ -144,7 +153,7 @@ pub enum Op {
         taken: BlockId,
         otherwise: BlockId,
     },
-    /// The cases are in order of their keys.
+    /// A `tableswitch` or a `lookupswitch`. The cases are sorted by key.
     Switch {
         key: Register,
         cases: Vec<(i32, BlockId)>,
@@ -152,27 +161,27 @@ pub enum Op {
     },
 }
 
-/// The registers that hold references at an instruction, as a part of [`Form::references`].
+/// The registers that hold references at an instruction, as a range of [`Form::references`].
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Live {
-    /// Where they start.
+    /// The index of the first.
     pub start: u32,
-    /// How many outlast the instruction. They come first.
+    /// The number that stay live after the instruction has read its operands. They come first.
     pub lasting: u16,
-    /// How many there are with those that the instruction uses up.
+    /// The number that are live before it, which includes the operands that it consumes.
     pub total: u16,
 }
 
 /// An instruction of the register form.
 #[derive(Clone, Debug)]
 pub struct Step {
-    /// What it does.
+    /// The operation and its operands.
     pub op: Op,
-    /// Where its result goes, and of what type.
+    /// The register and the kind of its result, if it has one.
     pub result: Option<(Register, Kind)>,
     /// The offset of the bytecode instruction that it comes from.
     pub bci: u16,
-    /// Filled in wherever a collection can happen.
+    /// The reference map, which is empty unless a collection can happen at this step.
     pub live: Live,
 }
 
@@ -183,9 +192,9 @@ pub struct Block {
     pub bci: u16,
     /// Which copy of a subroutine it belongs to; 0 outside any.
     pub subroutine: u16,
-    /// Whether an exception can arrive here, in [`Form::first_temporary`].
+    /// Whether it starts an exception handler, which finds the exception in [`Form::first_temporary`].
     pub is_handler: bool,
-    /// Its part of [`Form::steps`].
+    /// Its range of [`Form::steps`].
     pub steps: Range<usize>,
 }
 
@@ -209,7 +218,7 @@ pub struct Form {
     /// Whether several `jsr`s share a copy of a subroutine. A register may then be live with a type that depends on the
     /// caller, though it is a reference for all of them or for none.
     pub shares_subroutines: bool,
-    /// Whether it has [`Op::Report`].
+    /// Whether an [`Op::Report`] precedes each bytecode instruction.
     pub is_watched: bool,
 }
 
@@ -223,10 +232,10 @@ impl Form {
 
     /// The block with this id.
     pub fn block(&self, id: BlockId) -> &Block {
-        &self.blocks[id.0 as usize]
+        &self.blocks[id.index()]
     }
 
-    /// Whether a jump must poll for a safepoint; every loop has such a one.
+    /// Whether a jump goes backward in the bytecode, and so must poll for a safepoint. Every loop has one that does.
     pub fn is_backward(&self, from: BlockId, to: BlockId) -> bool {
         from.0 != 0 && self.block(to).bci <= self.block(from).bci
     }
@@ -248,7 +257,7 @@ impl Op {
         }
     }
 
-    /// Shows each register that it reads.
+    /// Calls `visit` with each register that it reads.
     pub fn for_each_input(&self, mut visit: impl FnMut(Register)) {
         let register = |register: &Register| Some(Operand::Register(*register));
         let inputs = match self {

@@ -2,10 +2,10 @@
 
 use ijen_runtime::Slot;
 
-use super::operands::{InFrame, Place, Word, operation};
+use super::operands::{InFrame, Location, Word, operation};
 use crate::execute::slow;
 
-operation!(Move<T: Word, A: Place>, |m, K| K::run(m.produce(A::read::<T>(m, 2, 2)).advance(2 + A::words::<T>())));
+operation!(Move<T: Word, A: Location>, |m, K| K::run(m.produce(A::read::<T>(m, 2, 2)).advance(2 + A::words::<T>())));
 
 operation!(
     /// A resolved `ldc` of a number.
@@ -55,7 +55,7 @@ operators! {
     Ushr, [i32, i64] int |a, b| Some(a.cast_unsigned().wrapping_shr(b.cast_unsigned()).cast_signed());
 }
 
-operation!(Binary<T: Word, O: Operator<T>, A: Place, B: Place>, |m, K| {
+operation!(Binary<T: Word, O: Operator<T>, A: Location, B: Location>, |m, K| {
     match O::apply(A::read(m, 1, 2), B::read(m, 2, 2)) {
         Some(result) => K::run(m.produce(result).advance(2 + B::words::<O::Right>())),
         None => m.slow(slow::divide_by_zero),
@@ -114,9 +114,9 @@ numbers! {
 
 converted!(i8, u16, i16, i32, i64, f32, f64);
 
-operation!(Negate<T: Number, A: Place>, |m, K| K::run(m.produce(A::read::<T>(m, 1, 2).negated()).advance(2)));
+operation!(Negate<T: Number, A: Location>, |m, K| K::run(m.produce(A::read::<T>(m, 1, 2).negated()).advance(2)));
 
-operation!(Convert<T: Number, U: Converted, A: Place>, |m, K| {
+operation!(Convert<T: Number, U: Converted, A: Location>, |m, K| {
     K::run(m.produce(A::read::<T>(m, 1, 2).convert::<U>()).advance(2))
 });
 

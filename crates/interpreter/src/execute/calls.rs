@@ -25,13 +25,14 @@ use ijen_regcode::Register;
 pub(crate) const INLINE_ARGUMENTS: usize = 4;
 /// Stands for any number of arguments above [`INLINE_ARGUMENTS`].
 pub(crate) const MANY: usize = INLINE_ARGUMENTS + 1;
+/// The indexes of the words in the table above.
 pub(crate) const TARGET: usize = 2;
 pub(crate) const GUARD: usize = 3;
-/// Until a call needs the place of the class id, that holds this mark and the number of arguments.
+/// Until a call is linked with a class id, that part of word 3 holds this mark and the number of arguments.
 pub(crate) const UNLINKED: u32 = 1 << 31;
 pub(crate) const EXTRA: usize = 4;
 const WORDS: usize = 5;
-/// The length of [`TryIntrinsic`].
+/// The length of [`TryIntrinsic`], in words.
 const INTRINSIC_WORDS: usize = 3;
 
 /// A call instruction.
@@ -92,7 +93,7 @@ impl Call {
     }
 }
 
-/// Where a call that selects looks in its receiver's tables.
+/// The vtable or itable slot in which a polymorphic call finds its callee.
 #[derive(Clone, Copy)]
 pub(crate) struct Selector {
     /// The interface that the receiver must implement, or 0.
@@ -116,6 +117,7 @@ impl Selector {
     }
 }
 
+/// The target word of a method handle call: three field offsets.
 pub(crate) fn pack_layout(layout: HandleLayout) -> u64 {
     u64::from(layout.form) | u64::from(layout.entry) << 16 | u64::from(layout.target) << 32
 }
@@ -125,7 +127,7 @@ fn receiver(m: Machine) -> Option<Object> {
     m.object(m.fp.get(Call(m.ip).argument(0)).get())
 }
 
-/// A check that the target in word 2 is the right one. If not, the slow path makes the call or throws.
+/// A check that the cached target in word 2 is the right one. If it fails, the slow path makes the call or throws.
 pub(crate) trait Guard: 'static {
     fn passes(m: Machine) -> bool;
 }
@@ -133,7 +135,7 @@ pub(crate) trait Guard: 'static {
 pub(crate) struct Always;
 pub(crate) struct NotNull;
 pub(crate) struct SameClass;
-/// A static method's class is being initialized by this thread (JVMS §5.5).
+/// Passes while a static method's class is being initialized by this thread (JVMS §5.5).
 pub(crate) struct Initializing;
 
 impl Guard for Always {
@@ -177,11 +179,11 @@ impl<G: Guard> Lookup for G {
 }
 
 pub(crate) struct Vtable;
-/// With `CHECKED`, the call names an interface other than the one that declares the method.
+/// An itable lookup. With `CHECKED`, the call names an interface other than the one that declares the method.
 pub(crate) struct Itable<const CHECKED: bool>;
-/// `invokeBasic`.
+/// The lookup of `invokeBasic`.
 pub(crate) struct HandleForm;
-/// `linkToStatic` and `linkToSpecial`, or if `SELECTS`, `linkToVirtual` and `linkToInterface`.
+/// The lookup of `linkToStatic` and `linkToSpecial`, or if `SELECTS`, of `linkToVirtual` and `linkToInterface`.
 pub(crate) struct HandleMember<const HAS_RECEIVER: bool, const SELECTS: bool>;
 
 impl Lookup for Vtable {
@@ -194,7 +196,8 @@ impl Lookup for Vtable {
 impl<const CHECKED: bool> Lookup for Itable<CHECKED> {
     #[inline(always)]
     fn find(m: Machine) -> Option<Ip> {
-        let (receiver, selector) = (receiver(m)?, Selector::unpack(m.ip.word(EXTRA)));
+        let receiver = receiver(m)?;
+        let selector = Selector::unpack(m.ip.word(EXTRA));
         let class = m.entry(receiver);
         if CHECKED {
             class.itable(selector.named)?;
@@ -235,7 +238,7 @@ impl<const HAS_RECEIVER: bool, const SELECTS: bool> Lookup for HandleMember<HAS_
     }
 }
 
-/// Opens the callee's frame, which has its arguments, and goes on `skip` words into its code.
+/// Opens the callee's frame, which has its arguments, and continues `skip` words into its code.
 #[inline(always)]
 fn enter<const N: usize>(m: Machine, entry: Ip, skip: usize) -> Exit {
     let call = Call(m.ip);
@@ -259,7 +262,7 @@ fn pass_arguments<const N: usize>(m: Machine) -> Result<Fp, SlowPath> {
 
 operation!(Invoke<L: Lookup; const N: usize>, |m, K| {
     let Some(entry) = L::find(m) else { return m.slow_with(slow::call, Call(m.ip).count::<N>() as u64) };
-    if m.burns_last_fuel() {
+    if m.is_sample_due() {
         return m.slow_with(slow::poll_at_call, entry.address() as u64);
     }
     match pass_arguments::<N>(m) {
@@ -274,10 +277,10 @@ operation!(
     |m, K| {
         let call = Call(m.ip);
         let Some(entry) = G::find(m) else { return m.slow_with(slow::call, call.count::<N>() as u64) };
-        // For the report of a crash, which `Unsafe` can cause.
+        // A crash report needs the position, and `Unsafe` can cause a crash.
         Position { ip: m.ip, fp: m.fp }.publish(m.context());
         match pass_arguments::<N>(m).map(|fp| entry.intrinsic(2)(m.context(), fp.args())) {
-            Ok(Some(_)) if m.context().has_fault() => m.slow(slow::missing_page),
+            Ok(Some(_)) if m.context().has_fault() => m.slow(slow::page_fault),
             Ok(Some(result)) => K::run(m.produce_any(call.result(), result).at(call.next(call.count::<N>()))),
             Ok(None) => enter::<N>(m.without_accumulators(), m.ip.target(TARGET), INTRINSIC_WORDS),
             Err(path) => m.slow_with(path, call.count::<N>() as u64),

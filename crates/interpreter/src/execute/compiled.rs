@@ -44,7 +44,7 @@ fn after_compiled(t: &mut Thread, at: Position, status: u64) -> Result<Resume, T
     if status == Outcome::UNWIND.status {
         t.check_pending()?;
     }
-    Ok(at.again())
+    Ok(at.retry())
 }
 
 operation!(

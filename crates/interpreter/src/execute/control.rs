@@ -2,14 +2,14 @@
 
 use ijen_runtime::Slot;
 
-use super::operands::{Place, Word, operation};
+use super::operands::{Location, Word, operation};
 use super::{Continuation, Dispatch, Exit, Machine};
 use crate::execute::slow;
 
 operation!(
-    /// Its operand word is the target.
+    /// An unconditional jump, whose operand word is the target.
     Goto<; const POLLS: bool>,
-    |m, K| if POLLS && (m.must_poll() || m.burns_last_fuel()) { m.slow(slow::poll) } else { Dispatch::run(m.at(m.ip.target(1))) }
+    |m, K| if POLLS && (m.must_poll() || m.is_sample_due()) { m.slow(slow::poll) } else { Dispatch::run(m.at(m.ip.target(1))) }
 );
 
 /// Whether comparing two values has one of the [`ijen_regcode::Outcomes`].
@@ -33,8 +33,8 @@ fn holds<T: PartialOrd, const OUTCOMES: u8>(left: T, right: T) -> bool {
 pub(crate) trait Comparable: Word + PartialOrd {}
 impl<T: Word + PartialOrd> Comparable for T {}
 
-operation!(Branch<T: Comparable, A: Place, B: Place; const OUTCOMES: u8, const POLLS: bool>, |m, K| {
-    if POLLS && (m.must_poll() || m.burns_last_fuel()) {
+operation!(Branch<T: Comparable, A: Location, B: Location; const OUTCOMES: u8, const POLLS: bool>, |m, K| {
+    if POLLS && (m.must_poll() || m.is_sample_due()) {
         return m.slow(slow::poll);
     }
     if holds::<T, OUTCOMES>(A::read(m, 1, 3), B::read(m, 2, 3)) {
@@ -45,13 +45,14 @@ operation!(Branch<T: Comparable, A: Place, B: Place; const OUTCOMES: u8, const P
     K::run(m.advance(3 + B::words::<T>()))
 });
 
+// The words of a switch.
 const COUNT: usize = 2;
 const DEFAULT: usize = 3;
 const CASES: usize = 4;
 
 operation!(
-    /// The 32-bit operand is the first key, and each key from there has a target.
-    TableSwitch<A: Place>,
+    /// A dense switch. The 32-bit operand is the first key, and each key from there has a target.
+    TableSwitch<A: Location>,
     |m, K| {
         if m.must_poll() {
             return m.slow(slow::poll);
@@ -62,13 +63,15 @@ operation!(
 );
 
 operation!(
-    /// Each case is a key and a target, in order of the keys.
-    LookupSwitch<A: Place>,
+    /// A sparse switch. Each case is a key and a target, sorted by key.
+    LookupSwitch<A: Location>,
     |m, K| {
         if m.must_poll() {
             return m.slow(slow::poll);
         }
-        let (key, mut low, mut high) = (A::read::<i32>(m, 1, 2), 0, m.ip.word(COUNT) as usize);
+        let key = A::read::<i32>(m, 1, 2);
+        let mut low = 0;
+        let mut high = m.ip.word(COUNT) as usize;
         while low < high {
             let middle = (low + high) / 2;
             match (m.ip.word(CASES + 2 * middle) as i32).cmp(&key) {
@@ -87,21 +90,21 @@ pub(crate) fn return_slot(m: Machine, value: Slot) -> Exit {
     Dispatch::run(Machine { ip, fp, ..m }.produce_any(result, value))
 }
 
-/// Returns from a method that ran as compiled code or as an intrinsic. If that has missed a page of a mapped file, the
+/// Returns from a method that ran as compiled code or as an intrinsic. If that has faulted on a mapped file, the
 /// call throws instead.
 #[inline(always)]
 pub(crate) fn return_unless_faulted(m: Machine, value: Slot) -> Exit {
     if m.context().has_fault()
         && let Some(call) = m.fp.interpreted_call()
     {
-        return Machine { ip: call, fp: m.fp.close().1, ..m }.slow(slow::missing_page);
+        return Machine { ip: call, fp: m.fp.close().1, ..m }.slow(slow::page_fault);
     }
     return_slot(m, value)
 }
 
 operation!(
-    /// Reading the value as a `T` narrows it as JVMS §6.5 ireturn asks.
-    Return<T: Word, A: Place>,
+    /// Returns a value. Reading it as a `T` narrows it as JVMS §6.5 ireturn asks.
+    Return<T: Word, A: Location>,
     |m, K| return_slot(m, A::read::<T>(m, 0, 2).to_slot())
 );
 

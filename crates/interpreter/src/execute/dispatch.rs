@@ -18,7 +18,7 @@ pub(crate) type Handler = extern "C" fn(Ip, Fp, u64, *mut u8, NonNull<Context>, 
 #[repr(transparent)]
 pub(crate) struct Exit(Slot);
 
-/// What the outermost frame returned, or how the loop goes on.
+/// What the outermost frame returned, or the handler and machine with which the dispatch loop continues.
 #[cfg(not(tail_calls))]
 #[repr(C)]
 pub(crate) struct Exit(Slot, Option<Handler>, std::mem::MaybeUninit<Machine>);
@@ -35,7 +35,7 @@ impl Exit {
 
 /// The fast path of an instruction.
 pub(crate) trait Operation: 'static {
-    /// Runs it, and then `K` if control falls through to the next instruction.
+    /// Runs the operation, and then `K` if control falls through to the next instruction.
     fn run<K: Continuation>(m: Machine) -> Exit;
 }
 
@@ -44,7 +44,7 @@ pub(crate) trait Continuation: 'static {
     fn run(m: Machine) -> Exit;
 }
 
-/// Goes on with whatever handler the instruction has.
+/// Continues with the handler of the instruction that the machine is at.
 pub(crate) struct Dispatch;
 
 impl Continuation for Dispatch {
@@ -66,7 +66,7 @@ pub(crate) extern "C" fn handler<O: Operation>(
     O::run::<Dispatch>(Machine { ip, fp, integer, double, float, heap, context })
 }
 
-/// How the handlers go on after a slow path, at the position that it has published.
+/// How the handlers resume after a slow path, at the position that this has published.
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub(crate) struct Resume {
@@ -74,7 +74,7 @@ pub(crate) struct Resume {
     pub accumulator: Slot,
 }
 
-/// The rest of an instruction, or all of it. It gets a word from the fast path.
+/// Runs the part of an instruction that may collect, block or throw. The last argument comes from the fast path.
 pub(crate) type SlowPath = fn(&mut Thread, Position, u64) -> Result<Resume, Thrown>;
 
 impl Machine {
@@ -103,10 +103,11 @@ impl Machine {
         escape(self.ip, self.fp, word, path, self.context)
     }
 
-    /// The machine of a thread that is about to go on at its published position.
+    /// The machine of a thread that is about to resume at its published position.
     #[inline(always)]
     pub(crate) fn resuming(context: &Context, Position { ip, fp }: Position, accumulator: Slot) -> Self {
-        let (double, float) = (accumulator.get(), accumulator.get());
+        let double = accumulator.get();
+        let float = accumulator.get();
         Self { ip, fp, integer: accumulator.0, double, float, heap: context.heap().base(), context: context.into() }
     }
 }
@@ -139,14 +140,14 @@ impl Operation for Leave {
     }
 }
 
-/// What a frame that Rust called returns to. An exception leaves by making it the thread's published instruction.
+/// The return address of a frame that Rust has called. To pass an exception on to Rust, unwinding publishes it.
 #[inline]
 pub(crate) fn exit_instruction() -> Ip {
     static EXIT: [Handler; 2] = [handler::<Leave>; 2];
     Ip::of(&EXIT)
 }
 
-/// What a frame that compiled code called returns to.
+/// The return address of a frame that compiled code has called.
 #[inline]
 pub(crate) fn exit_to_compiled() -> Ip {
     exit_instruction().forward(1)
@@ -157,7 +158,7 @@ pub(crate) fn run(t: &mut Thread, start: Position) -> Result<Slot, Thrown> {
     run_from(t, start, Resume { handler: start.ip.entry_handler(), accumulator: Slot(0) })
 }
 
-/// Goes on in a frame, until the nearest one that Rust has opened returns or throws.
+/// Resumes a frame, and runs until the nearest one that Rust has opened returns or throws.
 #[inline(always)]
 pub(crate) fn run_from(t: &mut Thread, start: Position, resume: Resume) -> Result<Slot, Thrown> {
     #[allow(unused_mut, reason = "only the loop changes it")]

@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering::Acquire;
 use std::sync::atomic::fence;
 
 use super::arrays::Loaded;
-use super::operands::{self, Place, Stored, operation};
+use super::operands::{self, Location, Stored, operation};
 use super::{Machine, Object, SlowPath};
 use crate::execute::slow;
 
@@ -17,12 +17,12 @@ pub(crate) trait Holder: 'static {
 }
 
 pub(crate) struct Instance<A>(PhantomData<A>);
-/// Word 2 is the class, whose mirror has the field.
+/// A static field. Word 2 is the class, whose mirror has the field.
 pub(crate) struct Static;
 /// Like `Static`, while only the thread that is initializing the class may use it (JVMS §5.5).
 pub(crate) struct EarlyStatic;
 
-impl<A: Place> Holder for Instance<A> {
+impl<A: Location> Holder for Instance<A> {
     const WORDS: usize = 2;
 
     #[inline(always)]
@@ -61,10 +61,12 @@ operation!(Get<T: Loaded, H: Holder; const VOLATILE: bool>, |m, K| match H::find
     Err(path) => m.slow(path),
 });
 
-operation!(Put<T: Stored, V: Place, H: Holder; const VOLATILE: bool>, |m, K| match H::find(m) {
+operation!(Put<T: Stored, V: Location, H: Holder; const VOLATILE: bool>, |m, K| match H::find(m) {
     Ok(holder) => {
-        let (value, offset) = (V::read::<T>(m, 0, 2), m.ip.operand() as usize);
-        if VOLATILE { value.store_volatile::<K>(m.advance(H::WORDS), holder, offset) } else { value.store::<K>(m.advance(H::WORDS), holder, offset) }
+        let value = V::read::<T>(m, 0, 2);
+        let offset = m.ip.operand() as usize;
+        let m = m.advance(H::WORDS);
+        if VOLATILE { value.store_volatile::<K>(m, holder, offset) } else { value.store::<K>(m, holder, offset) }
     }
     Err(path) => m.slow(path),
 });

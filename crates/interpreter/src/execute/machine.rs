@@ -48,7 +48,7 @@ impl Ip {
     /// The last word of the previous instruction.
     #[inline(always)]
     pub fn back(self) -> Self {
-        // SAFETY: only the instruction after a call asks.
+        // SAFETY: it is used only on the instruction after a call.
         Self(unsafe { self.0.sub(1) })
     }
 
@@ -60,7 +60,7 @@ impl Ip {
 
     #[inline(always)]
     fn before_entry(self, word: usize) -> Self {
-        // SAFETY: only an entry asks, and its code starts with these words.
+        // SAFETY: it is used only on a method's entry, which these words precede.
         Self(unsafe { self.0.sub(ENTRY - word) })
     }
 
@@ -132,12 +132,13 @@ impl Ip {
     }
 }
 
+/// The arguments of every handler.
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub(crate) struct Machine {
     pub ip: Ip,
     pub fp: Fp,
-    /// The accumulators: the last result, which is in its register too, in the one for its type.
+    /// This and the next two are the accumulators. The one for its type holds a copy of the last result.
     pub integer: u64,
     pub double: f64,
     pub float: f32,
@@ -145,7 +146,7 @@ pub(crate) struct Machine {
     pub(super) context: NonNull<Context>,
 }
 
-/// An object, between one slow path and the next.
+/// The address of an object, which is valid until the next slow path.
 #[derive(Clone, Copy)]
 pub(crate) struct Object {
     pub raw: RawRef,
@@ -189,7 +190,7 @@ impl Machine {
         Self { integer: value.0, double: value.get(), float: value.get(), ..self }
     }
 
-    /// Spares saving the accumulators across a call of Rust.
+    /// Clears the accumulators, so that they need not be saved across a call of a Rust function.
     #[inline(always)]
     pub fn without_accumulators(self) -> Self {
         Self { integer: 0, double: 0.0, float: 0.0, ..self }
@@ -200,9 +201,9 @@ impl Machine {
         self.context().must_poll(self.fp.address())
     }
 
-    /// Counts a call or a round of a loop; true if it is the one to sample.
+    /// Counts a call or a loop iteration, and returns whether it is to be sampled.
     #[inline(always)]
-    pub fn burns_last_fuel(self) -> bool {
+    pub fn is_sample_due(self) -> bool {
         let sample_countdown = &self.context().sample_countdown;
         sample_countdown.set(sample_countdown.get().wrapping_sub(1));
         sample_countdown.get() < 0
@@ -232,7 +233,7 @@ impl Machine {
         unsafe { self.context().entries().quick_subtype(object.class_id(), class) }
     }
 
-    /// The method in a place of the object's vtable or itables, once a call has selected it.
+    /// The entry in a slot of the object's vtable or itables, once a call has selected it.
     #[inline(always)]
     pub fn selected(self, object: Object, index: usize) -> Option<Ip> {
         Ip::new(self.table(object, index).load(Acquire))
@@ -262,7 +263,7 @@ impl Machine {
         unsafe { self.context().try_allocate(class, units, length) }
     }
 
-    /// Goes on with `K` after the store of a reference, by way of the collector's barrier.
+    /// Runs the collector's write barrier after the store of a reference, and continues with `K`.
     #[inline(always)]
     pub fn write_barrier<K: Continuation>(self, holder: Object, offset: usize, value: RawRef) -> Exit {
         if self.context().must_remember(holder.raw, value) {
@@ -273,7 +274,7 @@ impl Machine {
     }
 }
 
-/// The rare half of the barrier, apart so that stores need few registers. `slot` is where the reference went.
+/// The barrier's slow path, out of line so that stores need few registers. `slot` is the address that was written.
 #[inline(never)]
 extern "C" fn remember(
     ip: Ip,

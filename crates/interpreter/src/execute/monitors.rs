@@ -1,24 +1,24 @@
-//! Monitors that need no waiting. The work is in functions of its own, which may use the native stack freely.
+//! The fast paths of monitors, which do not wait. The work is in functions of its own, which may use the native stack freely.
 
 use ijen_classfile::MethodFlags;
 use ijen_runtime::{Context, RawRef};
 
-use super::operands::{InFrame, Place, operation};
+use super::operands::{InFrame, Location, operation};
 use crate::execute::slow;
 use crate::frames::Fp;
 use ijen_regcode::Register;
 
 #[inline(never)]
 fn try_enter(context: &Context, fp: Fp, object: RawRef) -> bool {
-    slow::current(context, object).is_some_and(|object| context.try_lock(object, fp.lock_owner()))
+    slow::object_at(context, object).is_some_and(|object| context.try_lock(object, fp.lock_owner()))
 }
 
 #[inline(never)]
 fn try_exit(context: &Context, fp: Fp, object: RawRef) -> bool {
-    slow::current(context, object).is_some_and(|object| context.unlock(object, fp.lock_owner()))
+    slow::object_at(context, object).is_some_and(|object| context.unlock(object, fp.lock_owner()))
 }
 
-/// Leaves all the monitors of a frame that is ending; false if that is not just a synchronized method's own.
+/// Leaves all the monitors of a frame that is ending; false unless that was exactly a synchronized method's own.
 #[inline(never)]
 pub(crate) fn leave_all(context: &Context, fp: Fp) -> bool {
     let mut left = 0;

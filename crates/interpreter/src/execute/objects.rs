@@ -3,11 +3,11 @@
 use ijen_heap::layout::{UNIT, array_size};
 use ijen_runtime::{ClassId, RawRef};
 
-use super::operands::{self, InFrame, Place, operation};
+use super::operands::{self, InFrame, Location, operation};
 use crate::execute::slow;
 
 operation!(
-    /// Field 1 is the size, in units.
+    /// Allocates an instance, whose size in allocation units is in field 1.
     New,
     |m, K| match m.allocate(ClassId(m.ip.operand()), m.ip.field(1).into(), None) {
         Some(object) => K::run(m.produce(object).advance(2)),
@@ -38,7 +38,7 @@ operation!(
     }
 );
 
-operation!(CheckCast<A: Place>, |m, K| {
+operation!(CheckCast<A: Location>, |m, K| {
     let raw = A::read::<RawRef>(m, 1, 2);
     match m.object(raw) {
         Some(object) if m.is_instance(object, ClassId(m.ip.operand())) != Some(true) => m.slow_with(slow::test_type, 1),
@@ -46,7 +46,7 @@ operation!(CheckCast<A: Place>, |m, K| {
     }
 });
 
-operation!(InstanceOf<A: Place>, |m, K| {
+operation!(InstanceOf<A: Location>, |m, K| {
     match operands::object::<A>(m).map_or(Some(false), |object| m.is_instance(object, ClassId(m.ip.operand()))) {
         Some(is_instance) => K::run(m.produce(is_instance).advance(2)),
         None => m.slow_with(slow::test_type, 1),

@@ -1,4 +1,4 @@
-//! The types of values, and the places that they come from.
+//! The types of values, and the locations that they are read from.
 
 use std::sync::atomic::Ordering::{Release, SeqCst};
 use std::sync::atomic::fence;
@@ -43,7 +43,7 @@ macro_rules! words {
 
 words!(bool, i8, u16, i16, i32, i64, RawRef; f32: float, f64: double);
 
-/// A type that fields and arrays hold. A store goes on with `K` at the next instruction, where `m` is.
+/// A type that fields and arrays hold. A store continues with `K`; `m` is at the next instruction already.
 pub(crate) trait Stored: Word {
     fn write(self, holder: Object, offset: usize);
 
@@ -106,8 +106,8 @@ impl Stored for Reference {
     }
 }
 
-/// Where an operand is.
-pub(crate) trait Place: 'static {
+/// Where an operand is, as a type, so that each location gets a handler of its own.
+pub(crate) trait Location: 'static {
     const IS_CONSTANT: bool = false;
 
     /// Reads the operand that `field` describes, in an instruction of `length` words without its constant.
@@ -127,21 +127,21 @@ pub(crate) struct Constant;
 /// A 16-bit constant in the operand's own field.
 pub(crate) struct SmallConstant;
 
-impl Place for InFrame {
+impl Location for InFrame {
     #[inline(always)]
     fn read<T: Word>(m: Machine, field: usize, _: usize) -> T {
         m.fp.get(m.ip.register(field)).get()
     }
 }
 
-impl Place for InAccumulator {
+impl Location for InAccumulator {
     #[inline(always)]
     fn read<T: Word>(m: Machine, _: usize, _: usize) -> T {
         T::accumulated(&m)
     }
 }
 
-impl Place for Constant {
+impl Location for Constant {
     const IS_CONSTANT: bool = true;
 
     #[inline(always)]
@@ -150,7 +150,7 @@ impl Place for Constant {
     }
 }
 
-impl Place for SmallConstant {
+impl Location for SmallConstant {
     #[inline(always)]
     fn read<T: Word>(m: Machine, field: usize, _: usize) -> T {
         Slot(m.ip.field(field).cast_signed() as u64).get()
@@ -159,7 +159,7 @@ impl Place for SmallConstant {
 
 /// The object in field 1; `None` if it is null.
 #[inline(always)]
-pub(crate) fn object<P: Place>(m: Machine) -> Option<Object> {
+pub(crate) fn object<P: Location>(m: Machine) -> Option<Object> {
     m.object(P::read(m, 1, 2))
 }
 

@@ -64,7 +64,9 @@ impl Lowering<'_> {
     }
 
     fn analysis_of(&mut self, method: MethodRef) -> Option<Rc<Analysis>> {
-        let adjust = |profile: &mut _| self.guide.into_iter().for_each(|guide| guide.apply(self.t, method, profile));
+        let adjust = |profile: &mut _| {
+            self.saved_profile.into_iter().for_each(|saved_profile| saved_profile.apply(self.t, method, profile))
+        };
         self.analyses
             .entry(method)
             .or_insert_with(|| Analysis::new(method, EntryPoint::Method, adjust).ok().flatten().map(Rc::new))
@@ -228,7 +230,7 @@ impl Lowering<'_> {
 
     fn call_intrinsic(&mut self, site: Site<'_>, arguments: &[Register], intrinsic: Intrinsic, entry: u64) -> Lowered {
         let frame = self.pass_arguments(site, arguments);
-        if self.is_bold && self.state.unmade_units() > 0 {
+        if self.may_speculate && self.state.unmade_units() > 0 {
             return self.rely_on_intrinsic(site, intrinsic, frame);
         }
         self.state.keep_needed(site.frame, site.step, false);

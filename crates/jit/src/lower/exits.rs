@@ -67,8 +67,8 @@ impl Lowering<'_> {
         self.continue_if(condition, exit);
         if let Some(period) = self.settings.stress {
             let period = self.int(period.get().cast_signed());
-            let is_unlucky = self.call_support(support::is_unlucky as *const (), &[period]);
-            let (is_lucky, exit) = (self.is_zero(is_unlucky), self.exit_block(checkpoint, Reason::Event));
+            let is_stress_due = self.call_support(support::is_stress_due as *const (), &[period]);
+            let (is_lucky, exit) = (self.is_zero(is_stress_due), self.exit_block(checkpoint, Reason::Event));
             self.continue_if(is_lucky, exit);
         }
     }

@@ -130,7 +130,7 @@ struct Lowering<'t> {
     /// The classes whose methods it inlines or calls directly.
     callee_classes: HashSet<ClassId>,
     addresses: HashSet<u64>,
-    guide: Option<&'t SavedProfile>,
+    saved_profile: Option<&'t SavedProfile>,
     /// Whether it has folded a value that may be the user's data.
     holds_data: bool,
     /// The slots of the frame states that have been copied for checkpoints and paths.
@@ -145,7 +145,7 @@ struct Lowering<'t> {
     /// No object stays unmade into a loop, so there can be no more lessons.
     is_last_attempt: bool,
     /// Whether guesses that no profile can correct are allowed, as the request's code has seldom been dropped.
-    is_bold: bool,
+    may_speculate: bool,
 }
 
 pub(crate) struct Output {
@@ -155,22 +155,24 @@ pub(crate) struct Output {
     /// The constants in it that are addresses.
     pub addresses: HashSet<u64>,
     /// What leads to the same function again; `None` if it must not be kept.
-    pub guide: Option<SavedProfile>,
+    pub saved_profile: Option<SavedProfile>,
 }
 
-/// The function for a request. A guide takes the place of this run's profiles.
+/// The function for a request. A saved profile takes the place of this run's profiles.
 pub(crate) fn lower(
     t: &mut Thread,
     request: Request,
     settings: Settings<'_>,
-    guide: Option<&SavedProfile>,
+    saved_profile: Option<&SavedProfile>,
 ) -> Lowered<Output> {
-    let adjust = |profile: &mut _| guide.into_iter().for_each(|guide| guide.apply(t, request.method, profile));
+    let adjust = |profile: &mut _| {
+        saved_profile.into_iter().for_each(|saved_profile| saved_profile.apply(t, request.method, profile))
+    };
     let analysis = Rc::new(Analysis::new(request.method, request.entry_point, adjust)?.ok_or(Bailout::Unlinkable)?);
     let frame = Frame { caller: None, analysis, base: 0, chain: vec![request.method], is_hot: true, origin: 0 };
     let (mut analyses, mut escaping) = Default::default();
     for attempt in 1..=ATTEMPTS {
-        let mut lowering = Lowering::new(t, request, settings, guide);
+        let mut lowering = Lowering::new(t, request, settings, saved_profile);
         (lowering.analyses, lowering.escaping, lowering.is_last_attempt) = (analyses, escaping, attempt == ATTEMPTS);
         lowering.lower_root(&frame)?;
         if lowering.lessons.is_empty() {
@@ -183,7 +185,12 @@ pub(crate) fn lower(
 }
 
 impl<'t> Lowering<'t> {
-    fn new(t: &'t mut Thread, request: Request, settings: Settings<'t>, guide: Option<&'t SavedProfile>) -> Self {
+    fn new(
+        t: &'t mut Thread,
+        request: Request,
+        settings: Settings<'t>,
+        saved_profile: Option<&'t SavedProfile>,
+    ) -> Self {
         let mut function = Function::new();
         function.signature = emit::signature([I64; 2], 2);
         let [entry, body] = [(); 2].map(|()| function.dfg.make_block());
@@ -207,7 +214,7 @@ impl<'t> Lowering<'t> {
             classes: HashSet::new(),
             callee_classes: HashSet::new(),
             addresses: HashSet::new(),
-            guide,
+            saved_profile,
             holds_data: false,
             copied_slots: 0,
             highest_frame: None,
@@ -215,7 +222,8 @@ impl<'t> Lowering<'t> {
             lessons: Vec::new(),
             hot_loops: Vec::new(),
             is_last_attempt: false,
-            is_bold: request.times_dropped() < 2 && guide.is_none_or(|guide| guide.is_bold),
+            may_speculate: request.times_dropped() < 2
+                && saved_profile.is_none_or(|saved_profile| saved_profile.may_speculate),
         }
     }
 
@@ -230,15 +238,20 @@ impl<'t> Lowering<'t> {
         self.finish(root)?;
         addresses.extend(self.addresses);
         let classes: Vec<_> = self.classes.into_iter().collect();
-        let guide =
-            SavedProfile::new(self.t, self.is_bold, &classes, analyses().map(|it| (it.method.id(), &it.profile)));
+        let saved_profile =
+            SavedProfile::new(self.t, self.may_speculate, &classes, analyses().map(|it| (it.method.id(), &it.profile)));
         // The code and constants of a class that the program has generated may be its user's data.
         let is_cacheable = !self.holds_data
             && classes.iter().all(|&id| self.t.class(id).is_some_and(|class| class.is_cacheable()))
             && analyses().all(|it| it.method.version().is_cacheable());
         let loaded = classes.into_iter().chain([root.method.version().id()]).map(Assumption::StaysLoaded);
         let assumptions = loaded.chain(self.callee_classes.into_iter().map(Assumption::NotRedefined)).collect();
-        Ok(Output { function: self.function, assumptions, addresses, guide: is_cacheable.then_some(guide) })
+        Ok(Output {
+            function: self.function,
+            assumptions,
+            addresses,
+            saved_profile: is_cacheable.then_some(saved_profile),
+        })
     }
 
     fn check_budget(&self) -> Lowered<()> {

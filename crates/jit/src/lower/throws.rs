@@ -20,7 +20,7 @@ fn catcher(site: Site<'_>, class: ClassRef) -> Option<(Site<'_>, BlockId)> {
     for handler in analysis.handlers_at(site.step) {
         let caught = handler.catch_type.map(|index| site.method().version().resolved_class(index.get()));
         if caught.map_or(Some(true), |caught| Some(class.is_subtype_of(caught?)))? {
-            return Some((site, analysis.later_landing(site.step, handler)?));
+            return Some((site, analysis.forward_handler(site.step, handler)?));
         }
     }
     catcher(site.frame.caller.filter(|_| !analysis.form.uses_monitors)?, class)

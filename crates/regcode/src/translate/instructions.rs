@@ -7,7 +7,7 @@ use ijen_runtime::{CallKind, Slot, SlotValue};
 
 use super::TranslateError::Invalid;
 use super::flow::Flow;
-use super::stack::{Entry, Type};
+use super::stack::{StackEntry, StackType};
 use super::{Live, Op, Operand, Outcomes, Step, TranslateError, Translated, Translator};
 use crate::{ArrayElement, CallRef, PoolIndex};
 
@@ -44,7 +44,7 @@ impl<'a> Translator<'a> {
             I::DoubleConst(value) => self.push_constant(Kind::Double, value.to_slot()),
             I::Ldc(index) | I::Ldc2(index) => self.load_constant(index)?,
             I::Load(kind, index) => {
-                self.push(Entry { kind: Type::Value(kind), at: Operand::Register(self.variable(index)?) })
+                self.push(StackEntry { kind: StackType::Value(kind), at: Operand::Register(self.variable(index)?) })
             }
             I::Store(_, index) => self.store(index)?,
             I::Increment(index, amount) => self.increment(index, amount)?,
@@ -57,7 +57,10 @@ impl<'a> Translator<'a> {
             I::Dup2 => self.duplicate(2, 0)?,
             I::Dup2X1 => self.duplicate(2, 1)?,
             I::Dup2X2 => self.duplicate(2, 2)?,
-            I::Swap => self.duplicate(1, 1).and_then(|()| self.discard(1))?,
+            I::Swap => {
+                self.duplicate(1, 1)?;
+                self.discard(1)?;
+            }
 
             I::Binary(kind, op) => self.binary(kind, op)?,
             I::Shift(kind, op) => {
@@ -65,9 +68,13 @@ impl<'a> Translator<'a> {
                 let value = self.pop_register()?;
                 self.emit_simple(Op::Shift(kind, op, value, distance), Some(kind))?;
             }
-            I::Negate(kind) => self.pop_register().and_then(|it| self.emit_simple(Op::Negate(kind, it), Some(kind)))?,
+            I::Negate(kind) => {
+                let value = self.pop_register()?;
+                self.emit_simple(Op::Negate(kind, value), Some(kind))?;
+            }
             I::Convert(from, to) => {
-                self.pop_register().and_then(|it| self.emit_simple(Op::Convert(from, to, it), to.kind()))?
+                let value = self.pop_register()?;
+                self.emit_simple(Op::Convert(from, to, value), to.kind())?;
             }
             I::LongCompare => return self.compare(Kind::Long, NanResult::Less, next),
             I::FloatCompare(kind, nan) => return self.compare(kind, nan, next),
@@ -87,15 +94,21 @@ impl<'a> Translator<'a> {
             I::TableSwitch(table) => return self.switch(table.cases(), table.default),
             I::LookupSwitch(table) => return self.switch(table.cases(), table.default),
             I::Return(kind) => return self.translate_return(kind),
-            I::Throw => return self.consume(Op::Throw, None).map(|()| Flow::Ended),
+            I::Throw => {
+                self.consume(Op::Throw, None)?;
+                return Ok(Flow::Ended);
+            }
 
             I::ArrayLength => self.consume(Op::ArrayLength, Some(Kind::Int))?,
             I::ArrayLoad(element) => {
-                let (index, array) = (self.pop()?.at, self.pop_register()?);
+                let index = self.pop()?.at;
+                let array = self.pop_register()?;
                 self.emit(Op::ArrayLoad { element, array, index }, element.kind())?;
             }
             I::ArrayStore(element) => {
-                let (value, index, array) = (self.pop_small()?, self.pop()?.at, self.pop_register()?);
+                let value = self.pop_small()?;
+                let index = self.pop()?.at;
+                let array = self.pop_register()?;
                 self.emit(Op::ArrayStore { element, array, index, value }, None)?;
             }
             I::GetStatic(index) => {
@@ -179,18 +192,21 @@ impl<'a> Translator<'a> {
     }
 
     fn binary(&mut self, kind: Kind, mut op: BinaryOp) -> Translated {
-        let (mut right, mut left) = (self.pop()?, self.pop()?);
+        let mut right = self.pop()?;
+        let mut left = self.pop()?;
         if matches!(left.at, Operand::Constant(_)) && !matches!(op, BinaryOp::Sub | BinaryOp::Div | BinaryOp::Rem) {
-            (left, right) = (right, left);
+            std::mem::swap(&mut left, &mut right);
         }
         if let (Kind::Int, BinaryOp::Sub, Operand::Constant(amount)) = (kind, op, right.at) {
-            (op, right.at) = (BinaryOp::Add, Operand::Constant(amount.get::<i32>().wrapping_neg().to_slot()));
+            op = BinaryOp::Add;
+            right.at = Operand::Constant(amount.get::<i32>().wrapping_neg().to_slot());
         }
         let may_divide_by_zero = matches!((kind, op), (Kind::Int | Kind::Long, BinaryOp::Div | BinaryOp::Rem));
         let op = Op::Binary(kind, op, self.in_register(left)?, right.at);
         if may_divide_by_zero { self.emit(op, Some(kind)) } else { self.emit_simple(op, Some(kind)) }
     }
 
+    /// Translates `lcmp`, `fcmp` or `dcmp`, which fuses with a branch that follows it.
     fn compare(&mut self, kind: Kind, nan: NanResult, next: Bci) -> Translated<Flow> {
         if let Ok((Instruction::If(condition, target), after)) = Instruction::decode(self.bytecode, next)
             && !self.is_target(next)
@@ -198,8 +214,10 @@ impl<'a> Translator<'a> {
         {
             return self.branch(kind, Outcomes::of(condition, nan), target, after);
         }
-        let (right, left) = (self.pop_register()?, self.pop_register()?);
-        self.emit_simple(Op::Compare(kind, nan, left, right), Some(Kind::Int)).map(|()| Flow::At(next))
+        let right = self.pop_register()?;
+        let left = self.pop_register()?;
+        self.emit_simple(Op::Compare(kind, nan, left, right), Some(Kind::Int))?;
+        Ok(Flow::At(next))
     }
 
     fn branch_on_zero(&mut self, kind: Kind, condition: Cond, target: Bci, next: Bci) -> Translated<Flow> {
@@ -250,6 +268,7 @@ impl<'a> Translator<'a> {
             self.emit(Op::LeaveMonitors, None)?;
         }
         let value = if kind.is_some() { self.pop_small()? } else { Operand::Constant(Slot(0)) };
-        self.emit_simple(Op::Return(self.result_type, value), None).map(|()| Flow::Ended)
+        self.emit_simple(Op::Return(self.result_type, value), None)?;
+        Ok(Flow::Ended)
     }
 }

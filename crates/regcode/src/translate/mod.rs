@@ -1,6 +1,6 @@
 //! From stack bytecode to the register form.
 //!
-//! The operand stack exists only here, as a list of where each value is, so loads, constants and stack shuffles emit
+//! The operand stack exists only here, as a list of operand locations, so loads, constants and stack shuffles emit
 //! nothing. The same pass infers which registers hold references: it translates a block again whenever a new path into
 //! it changes that. It loads no class, and does not need a `StackMapTable`.
 
@@ -21,7 +21,7 @@ use crate::{Block, BlockId, Form, Live, Op, Operand, Outcomes, Register, Step};
 pub use watch::{ValueLocation, kind_of_tag};
 
 use flow::{BlockEntry, ReturnAddresses};
-use stack::{Entry, RegisterState, Type};
+use stack::{RegisterState, StackEntry, StackType};
 use subroutines::Subroutines;
 
 /// The most registers that a method may need, which leaves room to address a callee's frame in 16 bits.
@@ -51,36 +51,48 @@ type Translated<T = ()> = Result<T, TranslateError>;
 
 const UNUSED: Register = Register(u16::MAX);
 
+/// What is known of one bytecode offset.
+#[derive(Clone, Copy, Default)]
+struct Target {
+    /// Whether a jump or an exception handler leads here.
+    is_target: bool,
+    /// The newest block that starts here.
+    newest_block: Option<BlockId>,
+}
+
 struct Translator<'a> {
     file: &'a ClassFile,
     bytecode: &'a [u8],
     result_type: BasicType,
-    /// By local variable; `UNUSED` for one that no instruction names.
+    /// The register of each local variable; `UNUSED` for one that no instruction names.
     variables: Vec<Register>,
-    /// By bytecode offset: whether a jump or a handler leads there, and the newest block that starts there.
-    targets: Vec<(bool, Option<BlockId>)>,
+    /// Indexed by bytecode offset.
+    targets: Vec<Target>,
     coverage: Coverage,
-    /// By block.
+    /// The state at the start of each block.
     entries: Vec<BlockEntry>,
+    /// The blocks that have yet to be translated, as bytecode offset and id, lowest first.
     pending: BinaryHeap<Reverse<(u16, u32)>>,
     subroutines: Subroutines,
+    /// The work so far, which [`MAX_WORK`] limits.
     work: usize,
     /// Where the last list in `form.references` starts.
     shared_references: usize,
     form: Form,
 
+    // The rest is the state within the block that is being translated.
     block: BlockId,
     subroutine: u16,
     return_addresses: ReturnAddresses,
     first_step: usize,
     bci: u16,
-    stack: Vec<Entry>,
+    stack: Vec<StackEntry>,
     registers: Vec<RegisterState>,
     /// The registers of the operands that the current instruction has taken off the stack.
-    held: SmallVec<[Register; 8]>,
+    taken_operands: SmallVec<[Register; 8]>,
     /// The step that [`locate_values`] asks about, and the stack below its operands.
     wanted_step: Option<usize>,
-    wanted_stack: Vec<Entry>,
+    wanted_stack: Vec<StackEntry>,
 }
 
 /// Translates a method that is not abstract. A native one gets a form that calls its body.
@@ -88,14 +100,14 @@ pub fn translate(method: &Method) -> Result<Form, TranslateError> {
     translate_as(method, false)
 }
 
-/// The form of a method that `is_watched` shows its frame before each instruction.
+/// Like [`translate`]. If the method `is_watched`, its form reports the frame before each bytecode instruction.
 pub fn translate_as(method: &Method, is_watched: bool) -> Result<Form, TranslateError> {
     run(method, is_watched, None, |translator| translator.form)
 }
 
-/// Where a frame that is at one step has the values that the bytecode knows.
+/// Where a frame has its local variables and its operand stack at one step.
 pub struct Locations {
-    /// By local variable.
+    /// The register of each local variable that the method uses.
     pub variables: Vec<Option<Register>>,
     /// The operand stack from the bottom, without what the step itself has taken.
     pub operands: Vec<(Kind, Operand)>,
@@ -103,8 +115,8 @@ pub struct Locations {
 
 /// Translates a method again, to find where its frame has each value at `step`.
 pub fn locate_values(method: &Method, is_watched: bool, step: usize) -> Option<Locations> {
-    let operand = |entry: &Entry| match entry.kind {
-        Type::Value(kind) => (kind, entry.at),
+    let operand = |entry: &StackEntry| match entry.kind {
+        StackType::Value(kind) => (kind, entry.at),
         other => (other.kind(), Operand::Constant(Slot(0))),
     };
     let locations = run(method, is_watched, Some(step), |translator| Locations {
@@ -129,7 +141,7 @@ fn run<T>(
         bytecode,
         result_type: method.result_type(),
         variables: Vec::with_capacity(16),
-        targets: vec![(false, None); bytecode.len()],
+        targets: vec![Target::default(); bytecode.len()],
         coverage: Coverage::default(),
         entries: Vec::new(),
         pending: BinaryHeap::new(),
@@ -149,11 +161,11 @@ fn run<T>(
         bci: 0,
         stack: Vec::with_capacity(16),
         registers: Vec::with_capacity(32),
-        held: SmallVec::new(),
+        taken_operands: SmallVec::new(),
         wanted_step,
         wanted_stack: Vec::new(),
     };
-    translator.survey(method)?;
+    translator.scan(method)?;
     translator.prologue(method)?;
     translator.translate_pending()?;
     translator.form.registers = translator.registers.len() as u16 + 1;
@@ -162,7 +174,7 @@ fn run<T>(
 
 impl Translator<'_> {
     /// Gives each local variable a register, and finds where blocks start.
-    fn survey(&mut self, method: &Method) -> Translated {
+    fn scan(&mut self, method: &Method) -> Translated {
         let mut variable = 0;
         for kind in method.argument_types() {
             self.declare(variable)?.holds_reference = kind == BasicType::Reference;
@@ -171,8 +183,14 @@ impl Translator<'_> {
         self.form.uses_monitors = method.flags().contains(MethodFlags::SYNCHRONIZED);
         self.coverage.reset(self.form.handlers.iter().map(|handler| handler.start..handler.end));
         let mut targets = std::mem::take(&mut self.targets);
-        let mut mark = |bci: ijen_classfile::Bci| targets.get_mut(bci.index()).into_iter().for_each(|it| it.0 = true);
-        self.form.handlers.iter().for_each(|handler| mark(handler.handler));
+        let mut mark = |bci: ijen_classfile::Bci| {
+            if let Some(target) = targets.get_mut(bci.index()) {
+                target.is_target = true;
+            }
+        };
+        for handler in &self.form.handlers {
+            mark(handler.handler);
+        }
         for decoded in Instructions::new(self.bytecode) {
             match decoded?.1 {
                 Instruction::Store(_, variable) => _ = self.declare(variable.into())?,
@@ -192,6 +210,7 @@ impl Translator<'_> {
         Ok(())
     }
 
+    /// Gives a local variable a register, unless it has one.
     fn declare(&mut self, variable: usize) -> Translated<&mut RegisterState> {
         if variable >= self.variables.len() {
             self.variables.resize(variable + 1, UNUSED);
@@ -202,6 +221,7 @@ impl Translator<'_> {
         Ok(&mut self.registers[self.variables[variable].index()])
     }
 
+    /// Emits block 0, which enters the monitor of a synchronized method and then runs the body.
     fn prologue(&mut self, method: &Method) -> Translated {
         self.add_block(0, 0, SmallVec::new());
         if self.form.is_watched {
@@ -220,7 +240,8 @@ impl Translator<'_> {
         Ok(())
     }
 
-    fn spend(&mut self, work: usize) -> Translated {
+    /// Counts work against [`MAX_WORK`].
+    fn charge(&mut self, work: usize) -> Translated {
         self.work += work;
         if self.work > MAX_WORK { Err(TranslateError::TooComplex) } else { Ok(()) }
     }
@@ -231,7 +252,7 @@ impl Translator<'_> {
         self.push_step(op, result, Live::default())
     }
 
-    /// Emits a step that may do both.
+    /// Emits a step that may throw or let a collection happen.
     fn emit(&mut self, op: Op, result: Option<Kind>) -> Translated {
         self.reach_handlers()?;
         let live = self.live()?;

@@ -7,10 +7,11 @@ use smallvec::SmallVec;
 use super::TranslateError::{Invalid, TooManyRegisters};
 use super::{Live, MAX_REGISTERS, Op, Operand, Register, Step, Translated, Translator, UNUSED};
 
+/// The type of an entry of the operand stack.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Type {
+pub(super) enum StackType {
     Value(Kind),
-    /// Of the subroutine that starts here. It needs no register, as the copy knows where it returns to.
+    /// The return address of the subroutine at this offset. It needs no register, as each copy knows where it returns to.
     ReturnAddress(u16),
     /// Its type depends on the path, so verified code never reads it.
     Unusable {
@@ -18,7 +19,7 @@ pub(super) enum Type {
     },
 }
 
-impl Type {
+impl StackType {
     pub(super) fn kind(self) -> Kind {
         match self {
             Self::Value(kind) => kind,
@@ -28,17 +29,18 @@ impl Type {
     }
 }
 
+/// An entry of the operand stack, and where its value is.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Entry {
-    pub kind: Type,
+pub(super) struct StackEntry {
+    pub kind: StackType,
     pub at: Operand,
 }
 
 #[derive(Clone, Copy, Default)]
 pub(super) struct RegisterState {
-    /// How many stack entries and held operands are here.
+    /// The number of stack entries and taken operands that are in the register.
     pub uses: u32,
-    /// For a temporary, it means something only while there are uses.
+    /// For a temporary, this is valid only while `uses` is not zero.
     pub holds_reference: bool,
 }
 
@@ -51,8 +53,8 @@ impl Translator<'_> {
         Ok(Register(self.registers.len() as u16 - 1))
     }
 
-    /// Where the value at this depth of the stack is when a block starts.
-    pub(super) fn home(&mut self, depth: usize) -> Translated<Register> {
+    /// The register that holds the value at this depth of the stack when a block starts.
+    pub(super) fn stack_register(&mut self, depth: usize) -> Translated<Register> {
         let index = self.form.first_temporary.index() + depth;
         while self.registers.len() <= index {
             self.add_register()?;
@@ -63,13 +65,13 @@ impl Translator<'_> {
     /// An unused temporary at or above `depth`.
     fn temporary(&mut self, mut depth: usize, kind: Kind) -> Translated<Register> {
         loop {
-            let register = self.home(depth)?;
+            let register = self.stack_register(depth)?;
             let state = &mut self.registers[register.index()];
             if state.uses == 0 {
                 state.holds_reference = kind == Kind::Reference;
                 return Ok(register);
             }
-            self.spend(1)?;
+            self.charge(1)?;
             depth += 1;
         }
     }
@@ -80,7 +82,7 @@ impl Translator<'_> {
         Register(used as u16).max(self.form.first_temporary)
     }
 
-    pub(super) fn push(&mut self, entry: Entry) {
+    pub(super) fn push(&mut self, entry: StackEntry) {
         if let Operand::Register(register) = entry.at {
             self.registers[register.index()].uses += 1;
         }
@@ -88,20 +90,20 @@ impl Translator<'_> {
     }
 
     pub(super) fn push_constant(&mut self, kind: Kind, value: Slot) {
-        self.push(Entry { kind: Type::Value(kind), at: Operand::Constant(value) });
+        self.push(StackEntry { kind: StackType::Value(kind), at: Operand::Constant(value) });
     }
 
     pub(super) fn push_result(&mut self, kind: Kind) -> Translated<Register> {
         let register = self.temporary(self.stack.len(), kind)?;
-        self.push(Entry { kind: Type::Value(kind), at: Operand::Register(register) });
+        self.push(StackEntry { kind: StackType::Value(kind), at: Operand::Register(register) });
         Ok(register)
     }
 
     /// Takes an operand, whose register stays reserved until the instruction is emitted.
-    pub(super) fn pop(&mut self) -> Translated<Entry> {
+    pub(super) fn pop(&mut self) -> Translated<StackEntry> {
         let entry = self.stack.pop().ok_or(Invalid("the operand stack underflows"))?;
         if let Operand::Register(register) = entry.at {
-            self.held.push(register);
+            self.taken_operands.push(register);
         }
         Ok(entry)
     }
@@ -117,7 +119,7 @@ impl Translator<'_> {
         entries.into_iter().map(|entry| self.in_register(entry)).collect()
     }
 
-    /// Takes an operand that is a constant only if its bits are those of an `i16`, which a store has room for.
+    /// Takes an operand. A constant stays one only if it fits the 16 bits that a store has room for.
     pub(super) fn pop_small(&mut self) -> Translated<Operand> {
         let entry = self.pop()?;
         match entry.at {
@@ -132,45 +134,45 @@ impl Translator<'_> {
     }
 
     /// The register of an operand that has been taken; a constant is put in one.
-    pub(super) fn in_register(&mut self, entry: Entry) -> Translated<Register> {
+    pub(super) fn in_register(&mut self, entry: StackEntry) -> Translated<Register> {
         if let Operand::Register(register) = entry.at {
             return Ok(register);
         }
         let register = self.temporary(self.stack.len(), entry.kind.kind())?;
         self.registers[register.index()].uses += 1;
-        self.held.push(register);
+        self.taken_operands.push(register);
         self.emit_move(register, entry);
         Ok(register)
     }
 
     pub(super) fn release_operands(&mut self) {
-        for register in self.held.drain(..) {
+        for register in self.taken_operands.drain(..) {
             self.registers[register.index()].uses -= 1;
         }
     }
 
     /// Releases the operands, and lists the references in the frame.
     pub(super) fn live(&mut self) -> Translated<Live> {
-        self.spend(self.registers.len())?;
-        let mut used_up = SmallVec::<[Register; 8]>::new();
-        for register in self.held.drain(..) {
+        self.charge(self.registers.len())?;
+        let mut consumed = SmallVec::<[Register; 8]>::new();
+        for register in self.taken_operands.drain(..) {
             let state = &mut self.registers[register.index()];
             state.uses -= 1;
             if state.uses == 0 && state.holds_reference && register >= self.form.first_temporary {
-                used_up.push(register);
+                consumed.push(register);
             }
         }
-        let (references, variables) = (&mut self.form.references, self.form.first_temporary);
+        let references = &mut self.form.references;
         let start = references.len();
         for (register, state) in (0..).map(Register).zip(&self.registers) {
-            if state.holds_reference && (register < variables || state.uses > 0) {
+            if state.holds_reference && (register < self.form.first_temporary || state.uses > 0) {
                 references.push(register);
             }
         }
         let lasting = (references.len() - start) as u16;
-        references.extend_from_slice(&used_up);
+        references.extend_from_slice(&consumed);
         let total = references.len() - start;
-        // Neighbouring steps mostly agree, or one has a few temporaries more.
+        // Neighbouring steps can mostly share a list, as one is a prefix of the other.
         let (earlier, list) = references.split_at(start);
         let shared = &earlier[self.shared_references..];
         if shared.starts_with(list) {
@@ -183,14 +185,14 @@ impl Translator<'_> {
         Ok(Live { start: self.shared_references as u32, lasting, total: total as u16 })
     }
 
-    pub(super) fn emit_move(&mut self, to: Register, from: Entry) {
+    pub(super) fn emit_move(&mut self, to: Register, from: StackEntry) {
         let result = Some((to, from.kind.kind()));
         self.form.steps.push(Step { op: Op::Move(from.at), result, bci: self.bci, live: Live::default() });
     }
 
-    /// Notes that the stack entries in one register are now in another.
+    /// Records that the stack entries in one register are now in another.
     fn rename(&mut self, from: Register, to: Register) -> Translated {
-        self.spend(self.stack.len())?;
+        self.charge(self.stack.len())?;
         for entry in self.stack.iter_mut().filter(|entry| entry.at == Operand::Register(from)) {
             entry.at = Operand::Register(to);
             self.registers[from.index()].uses -= 1;
@@ -216,24 +218,25 @@ impl Translator<'_> {
         register.filter(|&register| register != UNUSED).ok_or(Invalid("a local variable is read but never set"))
     }
 
-    /// Makes a variable ready to be written.
+    /// Saves a variable's old value if the stack still needs it, so that the variable can be written.
     pub(super) fn free_variable(&mut self, register: Register) -> Translated {
         self.save(register, self.stack.len().saturating_sub(1))
     }
 
     pub(super) fn store(&mut self, index: u16) -> Translated {
-        let (to, value) = (self.variable(index)?, self.pop()?);
-        if let Type::ReturnAddress(start) = value.kind {
-            self.spend(self.return_addresses.len())?;
+        let to = self.variable(index)?;
+        let value = self.pop()?;
+        if let StackType::ReturnAddress(start) = value.kind {
+            self.charge(self.return_addresses.len())?;
             self.return_addresses.retain(|it| it.0 != index);
             self.return_addresses.push((index, start));
             self.free_variable(to)?;
-        } else if value.at != Operand::Register(to) && !self.redirect(value, to)? {
+        } else if value.at != Operand::Register(to) && !self.retarget_result(value, to)? {
             self.free_variable(to)?;
             self.emit_move(to, value);
         }
         self.release_operands();
-        self.registers[to.index()].holds_reference = value.kind == Type::Value(Kind::Reference);
+        self.registers[to.index()].holds_reference = value.kind == StackType::Value(Kind::Reference);
         // JVMS §2.6.1: a `long` or a `double` takes the next variable too, whose old object is then unreachable.
         if value.kind.kind().slots() == 2
             && let Some(next) = index.checked_add(1).and_then(|next| self.variable(next).ok())
@@ -244,8 +247,9 @@ impl Translator<'_> {
         Ok(())
     }
 
-    /// Has the step that has just made `value` write it straight to a variable, if nothing needs the old value.
-    fn redirect(&mut self, value: Entry, to: Register) -> Translated<bool> {
+    /// Makes the step that has just produced `value` write it straight to a variable, if nothing needs the old value.
+    /// Returns whether it could.
+    fn retarget_result(&mut self, value: StackEntry, to: Register) -> Translated<bool> {
         let last = self.form.steps[self.first_step..].last_mut().and_then(|step| step.result.as_mut());
         let Some((result, _)) = last.filter(|(result, _)| value.at == Operand::Register(*result)) else {
             return Ok(false);
@@ -260,52 +264,62 @@ impl Translator<'_> {
         Ok(true)
     }
 
-    /// Moves the whole stack to where the next block expects it.
-    pub(super) fn settle(&mut self) -> Translated {
+    /// Moves each stack entry to its stack register, where the next block expects it.
+    pub(super) fn spill_stack(&mut self) -> Translated {
         for depth in 0..self.stack.len() {
-            let home = self.home(depth)?;
-            if self.stack[depth].at == Operand::Register(home) {
+            let register = self.stack_register(depth)?;
+            if self.stack[depth].at == Operand::Register(register) {
                 continue;
             }
-            self.save(home, self.stack.len())?;
+            self.save(register, self.stack.len())?;
             let entry = self.stack[depth];
-            self.emit_move(home, entry);
+            self.emit_move(register, entry);
             if let Operand::Register(old) = entry.at {
                 self.registers[old.index()].uses -= 1;
             }
-            self.stack[depth].at = Operand::Register(home);
-            self.registers[home.index()] =
+            self.stack[depth].at = Operand::Register(register);
+            self.registers[register.index()] =
                 RegisterState { uses: 1, holds_reference: entry.kind.kind() == Kind::Reference };
         }
         Ok(())
     }
 
-    /// Takes the operands of a jump, after settling what lies under them.
-    pub(super) fn pop_for_jump<const N: usize>(&mut self) -> Translated<[Entry; N]> {
+    /// Takes the operands of a jump, after spilling what lies under them.
+    pub(super) fn pop_for_jump<const N: usize>(&mut self) -> Translated<[StackEntry; N]> {
         let under = self.stack.len().checked_sub(N).ok_or(Invalid("the operand stack underflows"))?;
-        let homes = self.form.first_temporary..self.home(under)?;
-        if self.stack[under..].iter().any(|entry| matches!(entry.at, Operand::Register(at) if homes.contains(&at))) {
-            self.settle()?;
+        let stack_registers = self.form.first_temporary..self.stack_register(under)?;
+        if self.stack[under..]
+            .iter()
+            .any(|entry| matches!(entry.at, Operand::Register(at) if stack_registers.contains(&at)))
+        {
+            self.spill_stack()?;
         }
         let operands = std::array::from_fn(|index| self.stack[under + index]);
-        (0..N).try_for_each(|_| self.pop().map(drop))?;
-        self.settle().map(|()| operands)
+        for _ in 0..N {
+            self.pop()?;
+        }
+        self.spill_stack()?;
+        Ok(operands)
     }
 
     /// How many entries at the top of the stack, below the first `skip`, fill exactly `slots` of the JVM's slots.
     fn entries_in(&self, slots: usize, skip: usize) -> Translated<usize> {
         let mut filled = 0;
-        let count = self.stack.iter().rev().skip(skip).take_while(|entry| {
-            let is_needed = filled < slots;
-            filled += if is_needed { entry.kind.kind().slots() } else { 0 };
-            is_needed
-        });
-        let count = count.count();
+        let mut count = 0;
+        for entry in self.stack.iter().rev().skip(skip) {
+            if filled >= slots {
+                break;
+            }
+            filled += entry.kind.kind().slots();
+            count += 1;
+        }
         if filled == slots { Ok(count) } else { Err(Invalid("the operand stack underflows, or a value is split")) }
     }
 
     pub(super) fn discard(&mut self, slots: usize) -> Translated {
-        (0..self.entries_in(slots, 0)?).try_for_each(|_| self.pop().map(drop))?;
+        for _ in 0..self.entries_in(slots, 0)? {
+            self.pop()?;
+        }
         self.release_operands();
         Ok(())
     }

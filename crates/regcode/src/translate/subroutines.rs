@@ -1,7 +1,7 @@
 //! `jsr` and `ret` (JVMS §4.10.2.5).
 //!
 //! Each `jsr` gets a copy of its subroutine, which keeps the types of the caller's variables exact. Once the copies grow
-//! too large, callers whose variables hold references in the same places share one, and its `ret` is a switch.
+//! too large, callers whose variables hold references in the same registers share one, and its `ret` is a switch.
 
 use std::collections::BTreeMap;
 
@@ -10,7 +10,7 @@ use ijen_runtime::Slot;
 
 use super::TranslateError::{Invalid, TooComplex};
 use super::flow::{Flow, ReturnAddresses};
-use super::stack::{Entry, Type};
+use super::stack::{StackEntry, StackType};
 use super::{BlockId, Op, Operand, Register, Translated, Translator};
 
 /// Copies are shared once their number, times the length of the method's bytecode, is more than this.
@@ -26,6 +26,7 @@ struct SubroutineCopy {
 
 #[derive(Clone, Copy, PartialEq)]
 enum Returns {
+    /// To the instruction after its only `jsr`.
     To(Bci),
     /// To any of the callers at this index of [`Subroutines::shared`].
     Shared(u32),
@@ -40,6 +41,7 @@ struct CallerState {
     return_addresses: ReturnAddresses,
 }
 
+/// A copy of a subroutine that several `jsr`s call.
 #[derive(Default)]
 struct SharedCopy {
     /// The offsets after the callers' `jsr`s, in order.
@@ -54,12 +56,12 @@ pub(super) struct Subroutines {
     copies: Vec<SubroutineCopy>,
     shared: Vec<SharedCopy>,
     shared_by_state: BTreeMap<CallerState, u32>,
-    /// By a subroutine's start, the register with the offset that a shared copy returns to. No subroutine can recurse.
+    /// For each subroutine's start, the register with the offset that a shared copy returns to. No subroutine can recurse.
     return_registers: BTreeMap<u16, Register>,
 }
 
 impl Subroutines {
-    /// A copy, then those that led to it.
+    /// The copy with this number, and then its callers, innermost first.
     fn callers_from(&self, number: u16) -> impl Iterator<Item = SubroutineCopy> {
         let copy = |number: u16| number.checked_sub(1).map(|index| self.copies[usize::from(index)]);
         std::iter::successors(copy(number), move |it| copy(it.caller))
@@ -75,8 +77,9 @@ impl Translator<'_> {
         Ok(())
     }
 
+    /// The number of a copy, which is added if it is new.
     fn number(&mut self, copy: SubroutineCopy) -> Translated<u16> {
-        self.spend(self.subroutines.copies.len())?;
+        self.charge(self.subroutines.copies.len())?;
         let copies = &mut self.subroutines.copies;
         let index = copies.iter().position(|known| *known == copy).unwrap_or_else(|| {
             copies.push(copy);
@@ -88,10 +91,11 @@ impl Translator<'_> {
     /// The current copy without the subroutines that another path to `target` is not in, since no `ret` can leave
     /// those. Otherwise a loop would be copied for each order in which exceptions can end its `finally` blocks.
     pub(super) fn still_active_at(&mut self, target: Bci) -> Translated<u16> {
-        let earlier = self.targets.get(target.index()).and_then(|it| it.1).map(|it| self.form.block(it).subroutine);
+        let earlier =
+            self.targets.get(target.index()).and_then(|it| it.newest_block).map(|it| self.form.block(it).subroutine);
         let Some(earlier) = earlier.filter(|&it| it != self.subroutine) else { return Ok(self.subroutine) };
         let mut active: Vec<_> = self.subroutines.callers_from(self.subroutine).collect();
-        self.spend(active.len() * self.subroutines.callers_from(earlier).count())?;
+        self.charge(active.len() * self.subroutines.callers_from(earlier).count())?;
         active.retain(|own| self.subroutines.callers_from(earlier).any(|other| other.start == own.start));
         active.into_iter().rev().try_fold(0, |caller, copy| self.number(SubroutineCopy { caller, ..copy }))
     }
@@ -106,13 +110,14 @@ impl Translator<'_> {
             Returns::To(returns_to)
         };
         self.subroutine = self.number(SubroutineCopy { caller, start: start.0, returns })?;
-        self.push(Entry { kind: Type::ReturnAddress(start.0), at: Operand::Constant(Slot(0)) });
+        self.push(StackEntry { kind: StackType::ReturnAddress(start.0), at: Operand::Constant(Slot(0)) });
         self.jump(start.0)
     }
 
+    /// Makes the current `jsr` a caller of the shared copy for its state, and returns the index of that copy.
     fn join_shared_copy(&mut self, caller: u16, start: Bci, returns_to: Bci) -> Translated<u32> {
         let depth = self.subroutines.callers_from(caller).count();
-        self.spend(self.registers.len() + self.return_addresses.len() * depth)?;
+        self.charge(self.registers.len() + self.return_addresses.len() * depth)?;
         let mut return_addresses = self.return_addresses.clone();
         return_addresses.retain(|&(_, start)| self.subroutines.callers_from(caller).any(|it| it.start == start));
         return_addresses.sort_unstable();
@@ -133,7 +138,8 @@ impl Translator<'_> {
             }
         }
         self.form.shares_subroutines = true;
-        let address = Entry { kind: Type::Value(Kind::Int), at: Operand::Constant(Slot(returns_to.0.into())) };
+        let address =
+            StackEntry { kind: StackType::Value(Kind::Int), at: Operand::Constant(Slot(returns_to.0.into())) };
         self.emit_move(self.subroutines.return_registers[&start.0], address);
         Ok(index)
     }
@@ -160,7 +166,7 @@ impl Translator<'_> {
         let return_points = copy.return_points.clone();
         let default = Bci(return_points[0]);
         let key = Operand::Register(self.subroutines.return_registers[&start]);
-        self.push(Entry { kind: Type::Value(Kind::Int), at: key });
+        self.push(StackEntry { kind: StackType::Value(Kind::Int), at: key });
         self.switch(return_points.into_iter().map(|bci| (bci.into(), Bci(bci))), default)
     }
 }

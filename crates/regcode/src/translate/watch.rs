@@ -1,16 +1,16 @@
-//! The form of a method whose every instruction is shown to a [`ijen_runtime::Witness`].
+//! The form of a method whose every instruction is reported to a [`ijen_runtime::Listener`].
 //!
-//! The type of a variable depends on the path, so each has a second register, which says what was last stored in it.
+//! The type of a variable depends on the path, so each has a tag register, which says what was last stored in it.
 
 use ijen_classfile::{Instruction, Kind};
 use ijen_runtime::{Method, Slot};
 
-use super::stack::{Entry, Type};
+use super::stack::{StackEntry, StackType};
 use super::{Op, Operand, Register, Translated, Translator, UNUSED};
 
 const KINDS: [Kind; 5] = [Kind::Int, Kind::Long, Kind::Float, Kind::Double, Kind::Reference];
 
-/// The number that stands for a kind, or for what is not a value.
+/// The tag for a kind of value, or with `None` for an unusable variable.
 fn tag(kind: Option<Kind>) -> u16 {
     KINDS.iter().position(|&it| Some(it) == kind).unwrap_or(KINDS.len()) as u16
 }
@@ -20,13 +20,13 @@ pub fn kind_of_tag(tag: u16) -> Option<Kind> {
     KINDS.get(usize::from(tag)).copied()
 }
 
-/// Where a frame has a value that is shown.
+/// Where a frame has a value that [`Op::Report`] reports.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[allow(missing_docs)]
 pub enum ValueLocation {
-    /// With no kind, it is a return address or unusable.
+    /// An entry of the operand stack. With no kind, it is a return address or unusable.
     Operand { value: Register, kind: Option<Kind> },
-    /// If the collector does not follow it, a reference that it once held is stale.
+    /// A local variable. Unless it `is_followed` by the collector, a reference in it is stale.
     Variable { index: u16, value: Register, tag: Register, is_followed: bool },
 }
 
@@ -54,9 +54,12 @@ impl ValueLocation {
 }
 
 impl Translator<'_> {
-    /// Doubles the registers of the variables, which must all have been declared.
+    /// Adds a tag register for each variable. All variables must have been declared.
     pub(super) fn declare_tags(&mut self) -> Translated {
-        (0..self.registers.len()).try_for_each(|_| self.add_register().map(drop))
+        for _ in 0..self.registers.len() {
+            self.add_register()?;
+        }
+        Ok(())
     }
 
     fn tag_of(&self, variable: Register) -> Register {
@@ -66,12 +69,14 @@ impl Translator<'_> {
     fn set_tag(&mut self, index: usize, kind: Option<Kind>) {
         if let Some(&variable) = self.variables.get(index).filter(|&&it| it != UNUSED) {
             let at = Operand::Constant(Slot(tag(kind).into()));
-            self.emit_move(self.tag_of(variable), Entry { kind: Type::Value(Kind::Int), at });
+            self.emit_move(self.tag_of(variable), StackEntry { kind: StackType::Value(Kind::Int), at });
         }
     }
 
     pub(super) fn tag_arguments(&mut self, method: &Method) {
-        (0..self.variables.len()).for_each(|index| self.set_tag(index, None));
+        for index in 0..self.variables.len() {
+            self.set_tag(index, None);
+        }
         let mut index = 0;
         for argument in method.argument_types() {
             self.set_tag(index, argument.kind());
@@ -79,13 +84,16 @@ impl Translator<'_> {
         }
     }
 
-    /// Shows the frame as it is before `instruction`.
+    /// Reports the frame as it is before `instruction`, and updates the tag of a variable that this stores to.
     pub(super) fn report(&mut self, instruction: &Instruction<'_>) -> Translated {
-        self.settle()?;
-        let kind = |entry: &Entry| if let Type::Value(kind) = entry.kind { Some(kind) } else { None };
-        let homes = (self.form.first_temporary.0..).map(Register);
-        let stack =
-            self.stack.iter().zip(homes).map(|(entry, value)| ValueLocation::Operand { value, kind: kind(entry) });
+        self.spill_stack()?;
+        let kind = |entry: &StackEntry| if let StackType::Value(kind) = entry.kind { Some(kind) } else { None };
+        let stack_registers = (self.form.first_temporary.0..).map(Register);
+        let stack = self
+            .stack
+            .iter()
+            .zip(stack_registers)
+            .map(|(entry, value)| ValueLocation::Operand { value, kind: kind(entry) });
         let variables = (0..=u16::MAX).zip(&self.variables).filter(|it| *it.1 != UNUSED).map(|(index, &value)| {
             let is_followed = self.registers[value.index()].holds_reference;
             ValueLocation::Variable { index, value, tag: self.tag_of(value), is_followed }

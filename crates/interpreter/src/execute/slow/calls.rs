@@ -1,4 +1,4 @@
-//! Linking calls, and making those that their handlers cannot.
+//! Linking calls, and making the calls that their handlers cannot make.
 
 use std::sync::atomic::Ordering::Release;
 
@@ -8,7 +8,7 @@ use ijen_runtime::{
     Thrown, Trigger,
 };
 
-use super::{Slow, members, trivial};
+use super::{SlowResult, members, trivial};
 use crate::code::Code;
 use crate::execute::calls::{Call, EXTRA, Selector, TARGET, UNLINKED, pack_layout};
 use crate::execute::sampling;
@@ -24,7 +24,7 @@ fn resolve(t: &mut Thread, at: Position) -> Result<(CallTarget, CallKind), Throw
     Ok((callee.link(t, code.method, bci)?, callee.kind()))
 }
 
-pub(super) fn link_appendix(t: &mut Thread, at: Position, _: u64) -> Slow {
+pub(super) fn link_appendix(t: &mut Thread, at: Position, _: u64) -> SlowResult {
     let appendix = match resolve(t, at)?.0 {
         CallTarget::Dynamic(call) => PoolValue::Reference(call.appendix),
         _ => PoolValue::Primitive(Slot(0)),
@@ -32,18 +32,18 @@ pub(super) fn link_appendix(t: &mut Thread, at: Position, _: u64) -> Slow {
     members::load(at, appendix)
 }
 
-pub(super) fn link(t: &mut Thread, at: Position, _: u64) -> Slow {
+pub(super) fn link(t: &mut Thread, at: Position, _: u64) -> SlowResult {
     let ClassId(guard) = Call(at.ip).guard();
     if guard & UNLINKED != 0 {
         return call(t, at, u64::from(guard as u16));
     }
     // Another thread is linking it, and holds the lock until the handler is in place.
     at.fp.code().patch(at.ip, |_| {});
-    Ok(at.again())
+    Ok(at.retry())
 }
 
-/// Makes a call of `count` arguments, and gives the instruction the best handler for what it has seen by now.
-pub(crate) fn call(t: &mut Thread, at: Position, count: u64) -> Slow {
+/// Makes a call of `count` arguments, and gives the instruction the best handler for the receivers that it has seen.
+pub(crate) fn call(t: &mut Thread, at: Position, count: u64) -> SlowResult {
     // An error of compiled code belongs here, not in what linking or the callee may run.
     t.check_fault()?;
     let count = count as usize;
@@ -54,7 +54,8 @@ pub(crate) fn call(t: &mut Thread, at: Position, count: u64) -> Slow {
         CallTarget::Selected { method, interface } => link_selected(t, at, method, interface, count)?,
         CallTarget::Handle(intrinsic) => link_handle(t, at, intrinsic, count)?,
     };
-    let (call, entry) = (Call(at.ip), Code::of(t, &callee)?.entry());
+    let call = Call(at.ip);
+    let entry = Code::of(t, &callee)?.entry();
     let fp = call.callee_frame(at.fp);
     t.check_java_stack(fp.address())?;
     call.copy_arguments(at.fp, fp, count);
@@ -63,19 +64,21 @@ pub(crate) fn call(t: &mut Thread, at: Position, count: u64) -> Slow {
     Ok(Resume { handler: entry.entry_handler(), accumulator: Slot(0) })
 }
 
+/// A call has found that a sample is due. `callee` is the entry that it was about to call.
 pub(crate) fn poll_at_call(t: &mut Thread, at: Position, callee: u64) -> Result<Resume, Thrown> {
     if let Some(callee) = Ip::new(callee as *const u64) {
         sampling::sample_call(t, at, callee);
     }
-    poll(t).map(|()| at.again())
+    poll(t)?;
+    Ok(at.retry())
 }
 
 /// A call of `count` arguments has found that the thread must poll, or that the stack is full.
-pub(crate) fn poll_or_overflow(t: &mut Thread, at: Position, count: u64) -> Slow {
+pub(crate) fn poll_or_overflow(t: &mut Thread, at: Position, count: u64) -> SlowResult {
     poll(t)?;
     let callee = Call(at.ip).callee_frame(at.fp).address();
     if callee.addr() < t.stack().limit() {
-        return Ok(at.again());
+        return Ok(at.retry());
     }
     t.check_java_stack(callee)?;
     // The limit stays where it is, so each call in the reserved zone comes here.
@@ -95,6 +98,7 @@ fn receiver_class(t: &mut Thread, at: Position) -> Result<ClassRef, Thrown> {
     }
 }
 
+/// Links a call that has one possible callee.
 fn link_direct(
     t: &mut Thread,
     at: Position,
@@ -123,7 +127,7 @@ fn link_direct(
         });
         return Ok(method);
     }
-    // The target may change from what the handler above reads, but that one's guard passes for no thread any more.
+    // This may overwrite the target that `Lookup::Initializing` reads, whose guard no longer passes for any thread.
     let (callee, target) = trivial::callee(code);
     let guard = if kind == CallKind::Static { Guard::Always } else { Guard::NotNull };
     at.fp.code().patch(at.ip, |patch| {
@@ -132,12 +136,12 @@ fn link_direct(
     Ok(method)
 }
 
-/// Selects the method for the call's receiver, and notes it in the receiver's table.
+/// Selects the method for the call's receiver, and stores it in the receiver's vtable or itable.
 fn select(t: &mut Thread, at: Position, method: MethodRef, kind: CallKind) -> Result<MethodRef, Thrown> {
     let receiver = receiver_class(t, at)?;
     let selected =
         if kind == CallKind::Virtual { t.select_virtual(receiver, method) } else { t.select(receiver, method) }?;
-    // Both instructions read the table.
+    // `invokeinterface` reads the same slot, and must throw for such a method.
     if !selected.can_answer_interface_call(method) {
         return Ok(selected);
     }
@@ -150,7 +154,7 @@ fn select(t: &mut Thread, at: Position, method: MethodRef, kind: CallKind) -> Re
     Ok(selected)
 }
 
-/// A call caches its first receiver's class. From the second class on it uses the tables.
+/// Links a virtual or interface call. It caches its first receiver's class, and uses the tables from the second on.
 fn link_selected(
     t: &mut Thread,
     at: Position,
@@ -159,7 +163,9 @@ fn link_selected(
     count: usize,
 ) -> Result<MethodRef, Thrown> {
     let receiver = receiver_class(t, at)?;
-    interface.map(|interface| t.check_implements(receiver, interface)).transpose()?;
+    if let Some(interface) = interface {
+        t.check_implements(receiver, interface)?;
+    }
     let selected = select(t, at, method, if interface.is_some() { CallKind::Interface } else { CallKind::Virtual })?;
     let code = Code::of(t, &selected)?;
     if at.fp.code().is_watched {
@@ -194,8 +200,10 @@ fn link_selected(
     Ok(selected)
 }
 
+/// Links a call of one of the VM's own signature polymorphic methods, and returns the method that it reaches.
 fn link_handle(t: &mut Thread, at: Position, first: HandleIntrinsic, count: usize) -> Result<MethodRef, Thrown> {
-    let (call, layout) = (Call(at.ip), t.runtime().library().linker.handle_layout(t)?);
+    let call = Call(at.ip);
+    let layout = t.runtime().library().linker.handle_layout(t)?;
     let last = |count: usize| call.argument(count.saturating_sub(1));
     let lookup = match first {
         HandleIntrinsic::InvokeBasic => Lookup::HandleForm,
@@ -209,7 +217,8 @@ fn link_handle(t: &mut Thread, at: Position, first: HandleIntrinsic, count: usiz
     });
 
     // The target of one intrinsic may be another, when the library interprets a form.
-    let (mut intrinsic, mut count) = (first, count);
+    let mut intrinsic = first;
+    let mut count = count;
     loop {
         let member = match intrinsic {
             HandleIntrinsic::InvokeBasic => {
@@ -226,7 +235,10 @@ fn link_handle(t: &mut Thread, at: Position, first: HandleIntrinsic, count: usiz
         }
         let method = Machine::resuming(t, at, Slot(0)).method(id);
         if let Some(next) = HandleIntrinsic::of(method) {
-            (intrinsic, count) = (next, count - usize::from(intrinsic != HandleIntrinsic::InvokeBasic));
+            if intrinsic != HandleIntrinsic::InvokeBasic {
+                count -= 1;
+            }
+            intrinsic = next;
             continue;
         }
         return match intrinsic {
@@ -238,7 +250,7 @@ fn link_handle(t: &mut Thread, at: Position, first: HandleIntrinsic, count: usiz
 }
 
 /// Runs the body of a native method.
-pub(crate) fn native(t: &mut Thread, at: Position, _: u64) -> Slow {
+pub(crate) fn native(t: &mut Thread, at: Position, _: u64) -> SlowResult {
     let method = at.fp.code().method;
     let result = t.native_body(method)?(t, method, at.fp.args())?;
     t.check_fault()?;

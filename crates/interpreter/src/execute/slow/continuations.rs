@@ -3,7 +3,7 @@
 //! The copy starts with the height of the innermost frame above the origin, which is the start of the outermost frame's
 //! header. Then each frame, innermost first, has its instruction, a word with the instruction's distance from the entry
 //! and the header's link, and those of its registers that hold no reference. Every frame of the copy returns straight
-//! to its caller's instruction, so a caller that was compiled goes on in the interpreter.
+//! to its caller's instruction, so a caller that was compiled resumes in the interpreter.
 
 use std::ops::ControlFlow;
 
@@ -15,7 +15,7 @@ use crate::frames::{Caller, Fp, Position};
 use ijen_regcode::Register;
 use ijen_regcode::frame::HEADER_WORDS;
 
-/// How far past the stack's limit, in bytes and well within its slack, frames may come back. A thread that parked near
+/// How far past the stack's limit, in bytes and well within its slack, frames may be thawed. A thread that parked near
 /// the limit may be resumed from a little higher up.
 const TOLERANCE: usize = 64 << 10;
 
@@ -54,12 +54,16 @@ fn registers_below(link: u32) -> u16 {
 
 pub(crate) fn freeze(context: &Context, frozen: &mut Frozen) -> usize {
     let top = Position::innermost(context).expect("a continuation has frames");
-    let (height_at, mut count, mut outermost) = (frozen.words.len(), top.fp.code().registers, top.fp);
+    let height_index = frozen.words.len();
+    let mut count = top.fp.code().registers;
+    let mut outermost = top.fp;
     let mut mirrors = SmallVec::<[RawRef; 8]>::new();
     frozen.words.push(0);
     for Position { ip, fp } in top.down_to_rust() {
-        let (code, link) = (fp.code(), fp.link());
-        let (references, class) = (code.references_at(ip), code.method.version());
+        let code = fp.code();
+        let link = fp.link();
+        let references = code.references_at(ip);
+        let class = code.method.version();
         let progress = code.offset_of(ip) - code.offset_of(code.entry());
         frozen.words.extend([ip.address() as u64, u64::from(progress) << 32 | u64::from(link)]);
         frozen.words.extend(primitives(count, references.clone()).map(|register| fp.get(register).0));
@@ -67,13 +71,14 @@ pub(crate) fn freeze(context: &Context, frozen: &mut Frozen) -> usize {
         if !class.is_permanent() {
             mirrors.push(class.mirror_root().raw());
         }
-        (count, outermost) = (registers_below(link), fp);
+        count = registers_below(link);
+        outermost = fp;
     }
     mirrors.sort_unstable_by_key(|mirror| mirror.0);
     mirrors.dedup();
     frozen.references.extend(mirrors);
     let origin = outermost.address().wrapping_sub(HEADER_WORDS) as usize;
-    frozen.words[height_at] = ((top.fp.address() as usize - origin) / size_of::<Slot>()) as u64;
+    frozen.words[height_index] = ((top.fp.address() as usize - origin) / size_of::<Slot>()) as u64;
     origin
 }
 
@@ -89,54 +94,68 @@ fn read_frame(words: &[u64]) -> (Ip, Ip, u32) {
 /// # Safety
 /// [`freeze`] made the copy, its classes are still loaded, and there is room for the frames.
 unsafe fn rebuild(origin: *mut Slot, words: &[u64], references: &[RawRef]) -> Position {
-    let (mut height, mut words, mut references) = (words[0] as usize, &words[1..], references.iter());
+    let mut height = words[0] as usize;
+    let mut words = &words[1..];
+    let mut references = references.iter();
     let (ip, entry, _) = read_frame(words);
     // SAFETY: the caller has made room.
     let frame_at = |height| unsafe { Fp::new(origin.add(height)) };
-    let (top, mut count) = (Position { ip, fp: frame_at(height) }, entry.code().registers);
+    let top = Position { ip, fp: frame_at(height) };
+    let mut count = entry.code().registers;
     loop {
-        let (fp, (ip, entry, link)) = (frame_at(height), read_frame(words));
-        let (registers, mut rest) = (entry.code().references_at(ip), words[2..].iter());
-        primitives(count, registers.clone()).zip(&mut rest).for_each(|(register, &word)| fp.set(register, Slot(word)));
-        registers.zip(&mut references).for_each(|(register, reference)| fp.set(register, reference.to_slot()));
+        let fp = frame_at(height);
+        let (ip, entry, link) = read_frame(words);
+        let registers = entry.code().references_at(ip);
+        let mut rest = words[2..].iter();
+        for (register, &word) in primitives(count, registers.clone()).zip(&mut rest) {
+            fp.set(register, Slot(word));
+        }
+        for (register, reference) in registers.zip(&mut references) {
+            fp.set(register, reference.to_slot());
+        }
         if height == HEADER_WORDS {
             fp.open(entry, exit_instruction(), link.into());
             return top;
         }
         words = rest.as_slice();
         fp.open(entry, read_frame(words).0.forward(1), link.into());
-        (count, height) = (registers_below(link), height - usize::from(link as u16));
+        count = registers_below(link);
+        height -= usize::from(link as u16);
     }
 }
 
 /// # Safety
 /// [`freeze`] made the copy, and its classes are still loaded.
 pub(crate) unsafe fn thaw(context: &Context, words: &[u64], references: &[RawRef]) -> Option<usize> {
-    // The outermost frame takes the place of this one, above the same stand-in.
+    // The outermost frame overwrites the frame that this opens, above the same entry frame.
     let origin = Position::open_from_rust(context, exit_instruction())?.fp.address().wrapping_sub(HEADER_WORDS);
-    (origin.wrapping_add(words[0] as usize) as usize).lt(&(context.stack().limit() + TOLERANCE)).then(|| {
-        // SAFETY: the frames fit, and the rest is the caller's promise.
-        unsafe { rebuild(origin, words, references) }.publish(context);
-        origin as usize
-    })
+    if origin.wrapping_add(words[0] as usize) as usize >= context.stack().limit() + TOLERANCE {
+        return None;
+    }
+    // SAFETY: the frames fit, and the rest is the caller's promise.
+    unsafe { rebuild(origin, words, references) }.publish(context);
+    Some(origin as usize)
 }
 
 /// # Safety
 /// As for [`thaw`].
 pub(crate) unsafe fn walk(words: &[u64], references: &[RawRef], visit: &mut dyn FnMut(Frame) -> ControlFlow<()>) {
-    /// Zeros in place of the stand-in.
+    /// Zeroed slots that serve as the entry frame.
     const BELOW: usize = 8;
     let height = words[0] as usize + usize::from(read_frame(&words[1..]).1.code().registers);
     let mut stack = vec![Slot(0); BELOW + height];
     let origin = stack.as_mut_ptr().wrapping_add(BELOW);
     // SAFETY: the frames fit, and the rest is the caller's promise.
-    _ = unsafe { rebuild(origin, words, references) }.down_to_rust().try_for_each(|position| {
+    let top = unsafe { rebuild(origin, words, references) };
+    for position in top.down_to_rust() {
         let frame = position.frame();
-        visit(Frame { lock_owner: LockOwner(frame.lock_owner.0 - origin as usize), ..frame })
-    });
+        if visit(Frame { lock_owner: LockOwner(frame.lock_owner.0 - origin as usize), ..frame }).is_break() {
+            break;
+        }
+    }
 }
 
-/// Ends the instruction at which the thawed frames left, and runs them until the outermost ends.
+/// Ends the instruction at which the thawed frames were frozen, and runs them until the outermost ends.
 pub(crate) fn resume(t: &mut Thread, arrival: Result<(), Thrown>) -> Result<(), Thrown> {
     let at = Position::innermost(t).expect("the frames have been thawed");
     let resume = match arrival {

@@ -3,12 +3,12 @@
 use ijen_classfile::{FieldFlags, Instruction, Opcode};
 use ijen_runtime::{Event, FieldAccess, PoolValue, Thread, Trigger};
 
-use super::Slow;
+use super::SlowResult;
 use crate::execute::arithmetic::{LoadRoot, LoadWord};
 use crate::frames::Position;
 use crate::variants::{self, Holder, pick};
 
-pub(super) fn link_constant(t: &mut Thread, at: Position, _: u64) -> Slow {
+pub(super) fn link_constant(t: &mut Thread, at: Position, _: u64) -> SlowResult {
     let code = at.fp.code();
     let (Instruction::Ldc(index) | Instruction::Ldc2(index)) = code.instruction(at.ip) else {
         unreachable!("it is an ldc")
@@ -18,22 +18,23 @@ pub(super) fn link_constant(t: &mut Thread, at: Position, _: u64) -> Slow {
 }
 
 /// Makes the instruction load a resolved value, and runs it.
-pub(super) fn load(at: Position, value: PoolValue) -> Slow {
+pub(super) fn load(at: Position, value: PoolValue) -> SlowResult {
     let (word, variant) = match value {
         PoolValue::Primitive(slot) => (slot.0, pick!(LoadWord)),
         PoolValue::Reference(root) => (root.as_ptr() as u64, pick!(LoadRoot)),
     };
     at.fp.code().patch(at.ip, |patch| patch.word(2, word).install(variant));
-    Ok(at.again())
+    Ok(at.retry())
 }
 
-pub(crate) fn link_field(t: &mut Thread, at: Position, _: u64) -> Slow {
+pub(crate) fn link_field(t: &mut Thread, at: Position, _: u64) -> SlowResult {
     let code = at.fp.code();
-    let (opcode, index) = code.reference(at.ip);
+    let (opcode, index) = code.opcode_and_index(at.ip);
     let is_static = matches!(opcode, Some(Opcode::Getstatic | Opcode::Putstatic));
     let writes = matches!(opcode, Some(Opcode::Putfield | Opcode::Putstatic));
     let field = t.link_field(code.method, index, FieldAccess { is_static, writes })?;
-    let (class, [value, object]) = (field.class(), code.site(at.ip).sources);
+    let class = field.class();
+    let [value, object] = code.site(at.ip).sources;
     let holder = if is_static {
         t.initialize(class, if writes { Trigger::PutStatic } else { Trigger::GetStatic })?;
         if !writes && !class.is_initialized() && !class.is_trusted() {
@@ -51,5 +52,5 @@ pub(crate) fn link_field(t: &mut Thread, at: Position, _: u64) -> Slow {
         }
         patch.operand(field.offset() as u32).install(variant);
     });
-    Ok(at.again())
+    Ok(at.retry())
 }

@@ -15,7 +15,7 @@ mod watch;
 use ijen_runtime::{Context, Handle, Obj, RawRef, Slot, Thread, Thrown};
 
 pub(crate) use calls::{call, native, poll_at_call, poll_or_overflow};
-pub(crate) use faults::{divide_by_zero, missing_page, not_owner, null_pointer, out_of_bounds};
+pub(crate) use faults::{divide_by_zero, not_owner, null_pointer, out_of_bounds, page_fault};
 pub(crate) use members::link_field;
 pub(crate) use objects::{enter_monitor, new_array, new_object, register_finalizer, store_checked, test_type};
 pub(crate) use trivial::is_trivial;
@@ -26,7 +26,8 @@ use crate::execute::{Ip, Resume};
 use crate::frames::Position;
 use ijen_regcode::Register;
 
-type Slow = Result<Resume, Thrown>;
+/// How a slow path ends: the handlers resume, or an exception is unwound.
+type SlowResult = Result<Resume, Thrown>;
 
 operation!(LinkConstant, |m, K| m.slow(members::link_constant));
 operation!(LinkAppendix, |m, K| m.slow(calls::link_appendix));
@@ -41,34 +42,36 @@ operation!(Throw, |m, K| m.slow(faults::throw));
 
 /// The object behind a reference that has been read from a frame since the last collection.
 #[inline(always)]
-pub(crate) fn current(context: &Context, raw: RawRef) -> Option<Obj<'_>> {
+pub(crate) fn object_at(context: &Context, raw: RawRef) -> Option<Obj<'_>> {
     // SAFETY: callers pass what a register of reference type holds now.
     unsafe { context.obj_at(raw) }
 }
 
-pub(crate) fn poll(t: &mut Thread, at: Position, _: u64) -> Slow {
+/// A jump has found that the thread must poll, or that a sample is due.
+pub(crate) fn poll(t: &mut Thread, at: Position, _: u64) -> SlowResult {
     super::sampling::sample_loop(t, at);
     t.poll();
     t.check_fault()?;
     t.check_async_exception()?;
-    // The frame is past the limit if it is in the reserved zone, or a virtual thread has come back with it.
+    // The frame is past the limit if it is in the reserved zone, or if a virtual thread has been mounted with it.
     t.check_java_stack(at.fp.address())?;
     // SAFETY: the frame has just been accepted.
     unsafe { t.admit_frame(at.fp.address()) };
-    Ok(at.again())
+    Ok(at.retry())
 }
 
 impl Position {
+    /// The object in a register of reference type.
     pub(crate) fn object(self, context: &Context, register: Register) -> Option<Obj<'_>> {
-        current(context, self.fp.get(register).get())
+        object_at(context, self.fp.get(register).get())
     }
 
-    /// Runs the instruction from its start, with whatever handler it has by now.
-    pub(crate) fn again(self) -> Resume {
+    /// Runs the instruction again from its start, with whatever handler it has by now.
+    pub(crate) fn retry(self) -> Resume {
         Resume { handler: self.ip.handler(), accumulator: self.fp.get(self.fp.code().site(self.ip).accumulated) }
     }
 
-    /// Goes on at another instruction of the same frame.
+    /// Resumes at another instruction of the same frame.
     fn go_to(self, context: &Context, ip: Ip, accumulator: Slot) -> Resume {
         Self { ip, ..self }.publish(context);
         Resume { handler: ip.handler(), accumulator }

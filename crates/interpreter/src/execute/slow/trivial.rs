@@ -1,4 +1,4 @@
-//! Callees so small that their call can do their work. None can throw, so no stack trace misses their frames.
+//! Getters, setters and constant methods, whose work a call does without opening a frame. None can throw, so no stack trace misses their frames.
 
 use ijen_classfile::{Instruction, Instructions, Kind};
 use ijen_runtime::{FieldRef, MethodRef, Slot, SlotValue, Value};
@@ -7,19 +7,22 @@ use smallvec::SmallVec;
 use crate::code::Code;
 use crate::variants::Callee;
 
-/// The longest: `aload_0`, a load, `putfield`, `return`.
+/// The length in bytes of the longest such body: `aload_0`, a load, `putfield`, `return`.
 const MAX_LENGTH: usize = 6;
 
 /// What a call of this code does, and the call's target word.
 pub(super) fn callee(code: &Code) -> (Callee, u64) {
     let entry = code.entry().address() as u64;
-    match code.intrinsic {
-        Some(_) => (Callee::Intrinsic, entry),
-        None => (!code.uses_monitors && !code.is_watched)
-            .then(|| trivial(code))
-            .flatten()
-            .unwrap_or((Callee::Method, entry)),
+    if code.intrinsic.is_some() {
+        return (Callee::Intrinsic, entry);
     }
+    if !code.uses_monitors
+        && !code.is_watched
+        && let Some(found) = trivial(code)
+    {
+        return found;
+    }
+    (Callee::Method, entry)
 }
 
 pub(crate) fn is_trivial(code: &Code) -> bool {
@@ -28,7 +31,10 @@ pub(crate) fn is_trivial(code: &Code) -> bool {
 
 fn trivial(code: &Code) -> Option<(Callee, u64)> {
     use Instruction::{GetField, IntConst, Load, NullConst, PutField, Return};
-    let method = Some(code.method).filter(|_| code.bytecode.len() <= MAX_LENGTH)?;
+    if code.bytecode.len() > MAX_LENGTH {
+        return None;
+    }
+    let method = code.method;
     let instructions: SmallVec<[_; MAX_LENGTH]> =
         Instructions::new(code.bytecode()).map(|it| Some(it.ok()?.1)).collect::<Option<_>>()?;
     let narrowed = |value: i32| Value::primitive(method.result_type(), value.to_slot()).int().map(i32::to_slot);
@@ -52,9 +58,10 @@ fn trivial(code: &Code) -> Option<(Callee, u64)> {
 
 /// A non-volatile instance field that the class of an instance method declares, whose resolution cannot fail.
 fn own_plain_field(method: MethodRef, index: u16) -> Option<FieldRef> {
-    let (class, version) = (method.class(), method.version());
+    let version = method.version();
     let file = version.file()?;
     let reference = file.pool.member(index).filter(|it| it.class == file.this_class && !method.is_static())?;
+    let class = method.class();
     let field = class.declared_field(reference.name, reference.descriptor)?;
     (!field.is_static() && !field.flags().contains(ijen_classfile::FieldFlags::VOLATILE)).then_some(field)
 }

@@ -13,13 +13,13 @@ pub(crate) fn unwind(t: &mut Thread, mut at: Position, mut thrown: Thrown) -> Re
     loop {
         at.publish(t);
         let code = at.fp.code();
-        if code.sites.has_landings() {
+        if code.sites.has_handlers() {
             thrown = match catch(t, at, thrown) {
                 Ok(resume) => return resume,
                 Err(thrown) => thrown,
             };
         }
-        // JVMS §6.5 athrow.
+        // JVMS §6.5 athrow: unbalanced monitors replace the exception.
         if code.uses_monitors && !monitors::leave_all(t, at.fp) {
             _ = t.take_exception(thrown);
             thrown = t.raise(Exception::IllegalMonitorStateException);
@@ -31,8 +31,10 @@ pub(crate) fn unwind(t: &mut Thread, mut at: Position, mut thrown: Thrown) -> Re
     }
 }
 
+/// Enters the frame's handler for the pending exception, or leaves an exception pending if it has none.
 fn catch(t: &mut Thread, at: Position, thrown: Thrown) -> Result<Resume, Thrown> {
-    let (code, mut exception) = (at.fp.code(), t.catch(thrown)?);
+    let code = at.fp.code();
+    let mut exception = t.catch(thrown)?;
     let site = code.site(at.ip);
     for (handler, class) in code.sites.handlers_of(site.bci) {
         match class.map(|index| t.resolve_class(code.method.version(), index)) {
@@ -43,7 +45,9 @@ fn catch(t: &mut Thread, at: Position, thrown: Thrown) -> Result<Resume, Thrown>
             }
             _ => {}
         }
-        let Some(ip) = code.sites.landing(handler, site.subroutine).map(|offset| code.at(offset)) else { continue };
+        let Some(ip) = code.sites.handler_entry(handler, site.subroutine).map(|offset| code.at(offset)) else {
+            continue;
+        };
         // A handler that throws to itself is a loop with no jump.
         if t.must_poll(at.fp.address()) {
             t.poll();
