@@ -56,6 +56,7 @@ pub(crate) const fn to_bytes(units: u32) -> usize {
 /// A reference as it is stored: the distance from the heap's base in 8-byte units. A collection invalidates it.
 #[repr(transparent)]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct RawRef(pub u32);
 
 impl RawRef {
@@ -72,6 +73,7 @@ impl RawRef {
 /// The number of a class, from 1 up to but excluding [`MAX_CLASSES`].
 #[repr(transparent)]
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct ClassId(pub u32);
 
 impl ClassId {

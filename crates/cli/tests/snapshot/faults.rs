@@ -28,7 +28,7 @@ fn only_snapshot(user: &User) -> PathBuf {
 fn check_replaced(user: &User, spoil: impl FnOnce(&Path)) {
     let path = only_snapshot(user);
     spoil(&path);
-    // The second name keeps the number of the file from being used again.
+    // The second name keeps the inode number from being used again.
     let kept = user.0.path().join("kept");
     fs::hard_link(&path, &kept).unwrap();
     assert!(starts(&mut user.ijen(PROGRAM)));
@@ -186,7 +186,7 @@ fn a_kill_while_writing_leaves_no_snapshot() {
     assert!(!remains.exists() && in_use.exists());
 }
 
-/// Otherwise every build that is started so would share one file.
+/// The process's executable is then the dynamic loader, so all builds of ijen would share one file.
 #[test]
 fn nothing_is_cached_if_the_dynamic_loader_is_the_command() {
     let user = User::new();

@@ -68,7 +68,7 @@ struct Seen {
     stderr: String,
 }
 
-/// Also says whether the program ran on a snapshot.
+/// What the program did, and whether the program ran on a snapshot.
 fn seen_in(output: Output) -> (Seen, bool) {
     let [stdout, stderr] =
         [output.stdout, output.stderr].map(|bytes| bytes.escape_ascii().to_string().replace("\\n", "\n"));

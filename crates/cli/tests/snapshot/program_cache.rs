@@ -56,7 +56,7 @@ fn work() -> String {
 struct Project(User);
 
 impl Project {
-    /// One that has run once.
+    /// A project that has run once.
     fn new() -> Self {
         let project = Self(User::new());
         project.compile(".", &[("Host", HOST)]);
@@ -137,7 +137,7 @@ fn a_class_is_verified_again_when_another_has_changed() {
 fn cached_code_is_not_used_where_what_it_assumed_has_changed() {
     let project = Project::new();
     let mut results = vec![project.run("").printed];
-    // A constant, the class of a receiver, the place of a field, and the body of an inlined method.
+    // A constant, the class of a receiver, the offset of a field, and the body of an inlined method.
     results.push(project.run("-Dscale=3").printed);
     results.push(project.run("Host other").printed);
     project.compile("work", &[("Shape", &SHAPE.replace("int side = 2;", "long first = 7; int side = 5;"))]);

@@ -1,68 +1,101 @@
-//! Modules are saved as the calls that make them again.
+//! The modules of a snapshot, which are saved as the arguments of the calls that define them again.
 
 use ijen_loader::{ExportTarget, LoaderId, ModuleDefinition, ModuleId, Modules};
+use serde::{Deserialize, Serialize};
 
 use crate::{Reader, Writer};
 
-const EVERYONE: u32 = u32::MAX;
-const ALL_UNNAMED: u32 = u32::MAX - 1;
-
-fn write_target(out: &mut Writer, target: ExportTarget) {
-    out.u32(match target {
-        ExportTarget::Everyone => EVERYONE,
-        ExportTarget::AllUnnamed => ALL_UNNAMED,
-        ExportTarget::Module(id) => id.0,
-    });
+#[derive(Serialize, Deserialize)]
+struct SavedModule<'a> {
+    loader: u32,
+    /// `None` for the loader's unnamed module, whose further fields are not used.
+    name: Option<&'a str>,
+    version: Option<&'a str>,
+    location: Option<&'a str>,
+    open: bool,
+    packages: Vec<&'a [u8]>,
+    reads: Vec<SavedTarget>,
+    exports: Vec<(&'a [u8], SavedTarget)>,
 }
 
-fn read_target(input: &mut Reader<'_>) -> ExportTarget {
-    match input.u32() {
-        EVERYONE => ExportTarget::Everyone,
-        ALL_UNNAMED => ExportTarget::AllUnnamed,
-        id => ExportTarget::Module(ModuleId(id)),
+/// An [`ExportTarget`] that can be encoded.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+enum SavedTarget {
+    Everyone,
+    AllUnnamed,
+    Module(u32),
+}
+
+impl From<ExportTarget> for SavedTarget {
+    fn from(target: ExportTarget) -> Self {
+        match target {
+            ExportTarget::Everyone => Self::Everyone,
+            ExportTarget::AllUnnamed => Self::AllUnnamed,
+            ExportTarget::Module(id) => Self::Module(id.0),
+        }
+    }
+}
+
+impl From<SavedTarget> for ExportTarget {
+    fn from(target: SavedTarget) -> Self {
+        match target {
+            SavedTarget::Everyone => Self::Everyone,
+            SavedTarget::AllUnnamed => Self::AllUnnamed,
+            SavedTarget::Module(id) => Self::Module(ModuleId(id)),
+        }
     }
 }
 
 /// No loader has been unloaded, so defining the modules in the order of their ids gives each its id again.
 pub(super) fn save(out: &mut Writer, modules: &Modules) {
-    out.list(modules.iter(), |out, (id, module)| {
-        out.u32(module.loader().0);
-        out.optional_text(module.name());
-        if module.name().is_some() {
-            out.optional_text(module.version());
-            out.optional_text(module.location());
-            out.bool(module.is_open());
-            out.list(modules.packages(id), Writer::bytes);
-        }
-    });
-    out.list(modules.iter().filter(|(_, module)| module.name().is_some()), |out, (id, module)| {
-        out.u32(id.0);
-        out.list(module.reads(), write_target);
-        out.list(module.exports(), |out, (package, target)| {
-            out.bytes(package);
-            write_target(out, target);
+    let mut saved = Vec::new();
+    for (id, module) in modules.iter() {
+        saved.push(SavedModule {
+            loader: module.loader().0,
+            name: module.name(),
+            version: module.version(),
+            location: module.location(),
+            open: module.is_open(),
+            packages: modules.packages(id).collect(),
+            reads: module.reads().map(Into::into).collect(),
+            exports: module.exports().map(|(package, target)| (package, target.into())).collect(),
         });
-    });
+    }
+    out.value(&saved);
 }
 
 pub(super) fn restore(input: &mut Reader<'_>) -> Modules {
     const SAME_CALLS: &str = "the same calls succeeded before";
+    let saved: Vec<SavedModule<'_>> = input.value();
     let mut modules = Modules::new();
-    input.list(|input| {
-        let loader = LoaderId(input.u32());
-        let Some(name) = input.optional_text().map(str::to_owned) else { return modules.unnamed(loader) };
-        let [version, location] = [(); 2].map(|()| input.optional_text().map(str::to_owned));
-        let open = input.bool();
-        let packages = input.list(|input| input.bytes().to_vec());
-        modules.define(ModuleDefinition { loader, name, version, location, open, packages }).expect(SAME_CALLS)
-    });
-    input.list(|input| {
-        let from = ModuleId(input.u32());
-        input.list(|input| match read_target(input) {
-            ExportTarget::Module(to) => modules.add_reads(from, Some(to)),
-            ExportTarget::AllUnnamed | ExportTarget::Everyone => modules.add_reads(from, None),
-        });
-        input.list(|input| modules.add_exports(from, input.bytes(), read_target(input)).expect(SAME_CALLS));
-    });
+    let mut named = Vec::with_capacity(saved.len());
+    for module in &saved {
+        let loader = LoaderId(module.loader);
+        let Some(name) = module.name else {
+            modules.unnamed(loader);
+            continue;
+        };
+        let definition = ModuleDefinition {
+            loader,
+            name: name.to_owned(),
+            version: module.version.map(str::to_owned),
+            location: module.location.map(str::to_owned),
+            open: module.open,
+            packages: module.packages.iter().map(|package| package.to_vec()).collect(),
+        };
+        named.push((modules.define(definition).expect(SAME_CALLS), module));
+    }
+    // A module may read, or export to, one that is defined after it.
+    for (id, module) in named {
+        for &target in &module.reads {
+            match target.into() {
+                ExportTarget::Module(other) => modules.add_reads(id, Some(other)),
+                ExportTarget::AllUnnamed | ExportTarget::Everyone => modules.add_reads(id, None),
+            }
+        }
+        for &(package, target) in &module.exports {
+            modules.add_exports(id, package, target.into()).expect(SAME_CALLS);
+        }
+    }
     modules
 }

@@ -7,6 +7,7 @@ use ijen_archive::{Reader, Writer};
 use ijen_heap::RawRef;
 use ijen_metadata::ClassRef;
 use parking_lot::Mutex;
+use serde::{Deserialize, Serialize};
 
 /// The class `String`, and the offsets of its fields.
 #[derive(Clone, Copy)]
@@ -16,7 +17,7 @@ pub(crate) struct Layout {
     pub coder: usize,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Interned {
     pub hash: u32,
     pub string: RawRef,
@@ -42,18 +43,14 @@ pub(crate) struct Strings {
 
 impl Strings {
     pub(crate) fn save(&self, out: &mut Writer) {
-        out.list(&self.table.lock().all, |out, entry| {
-            out.u32(entry.hash);
-            out.u32(entry.string.0);
-        });
+        out.value(&Vec::from_iter(&self.table.lock().all));
     }
 
     pub(crate) fn restore(&self, input: &mut Reader<'_>) {
         let all = &mut self.table.lock().all;
-        let count = input.u32();
-        all.reserve(count as usize, |entry| spread(entry.hash));
-        for _ in 0..count {
-            let entry = Interned { hash: input.u32(), string: RawRef(input.u32()) };
+        let entries: Vec<Interned> = input.value();
+        all.reserve(entries.len(), |entry| spread(entry.hash));
+        for entry in entries {
             all.insert_unique(spread(entry.hash), entry, |entry| spread(entry.hash));
         }
     }
