@@ -100,11 +100,15 @@ impl Scratch {
         let home = self.jdk.home.display().to_string();
         let release = self.jdk.release.to_string();
         let runs: [(&str, &[&str], &str); _] = [
+            ("limits", &[], "processors: "),
+            ("encode", &[], "Module { name: \"java.sql\""),
             ("disassemble", &["Hello.class"], "class Hello, version 61.0\n"),
             ("verify_jar", &["hello.jar"], "1 classes, 0 faults"),
             ("which", &[&home, &release, "hello.jar", "Hello"], "Hello: loader 'app', from /"),
             ("list", &[], "sum of the kept values: 12497500000\n"),
             ("layout", &[], "a Circle selects void Circle.draw()"),
+            ("objects", &[], "Double(2.5)"),
+            ("listing", &[], " -> "),
             ("virtual_call", &[], "A square has Int(4) corners\n"),
             ("calls", &[], "BEEF\n"),
             ("hello", &["."], GREETING),
