@@ -25,7 +25,8 @@ fn list(path: &Path, out: &mut impl Write) -> Result<(), Box<dyn Error>> {
 }
 
 fn main() -> ExitCode {
-    let (mut out, mut status) = (BufWriter::new(io::stdout()), ExitCode::SUCCESS);
+    let mut out = BufWriter::new(io::stdout());
+    let mut status = ExitCode::SUCCESS;
     for path in env::args_os().skip(1) {
         if let Err(error) = list(path.as_ref(), &mut out) {
             eprintln!("{}: {error}", path.display());

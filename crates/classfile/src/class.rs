@@ -124,17 +124,17 @@ impl ClassFile {
     pub fn find_field(&self, name: impl AsRef<[u8]>, descriptor: impl AsRef<[u8]>) -> Option<&FieldInfo> {
         self.fields
             .iter()
-            .find(|f| self.spells(f.name, name.as_ref()) && self.spells(f.descriptor, descriptor.as_ref()))
+            .find(|f| self.has_text(f.name, name.as_ref()) && self.has_text(f.descriptor, descriptor.as_ref()))
     }
 
     /// Searches the declared methods.
     pub fn find_method(&self, name: impl AsRef<[u8]>, descriptor: impl AsRef<[u8]>) -> Option<&MethodInfo> {
         self.methods
             .iter()
-            .find(|m| self.spells(m.name, name.as_ref()) && self.spells(m.descriptor, descriptor.as_ref()))
+            .find(|m| self.has_text(m.name, name.as_ref()) && self.has_text(m.descriptor, descriptor.as_ref()))
     }
 
-    fn spells(&self, index: CpIndex<Utf8>, text: &[u8]) -> bool {
+    fn has_text(&self, index: CpIndex<Utf8>, text: &[u8]) -> bool {
         self.pool.utf8(index).0 == text
     }
 }

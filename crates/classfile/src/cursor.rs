@@ -101,7 +101,7 @@ impl<'a> Decoder<'a> {
     }
 
     /// Like `table`, but checks the entries and moves past them.
-    pub fn pass_table<T>(&mut self, read: fn(&mut Decoder<'a>) -> Option<T>) -> Option<Table<'a, T>> {
+    pub fn read_table<T>(&mut self, read: fn(&mut Decoder<'a>) -> Option<T>) -> Option<Table<'a, T>> {
         let table = self.table(read);
         for _ in 0..self.u16()? {
             read(self)?;

@@ -23,7 +23,7 @@ impl<'a> JavaStr<'a> {
         mutf8::decode(self.0)
     }
 
-    /// The text as Rust's, with U+FFFD for unpaired surrogates.
+    /// The text as a Rust string, with U+FFFD for unpaired surrogates.
     pub fn to_str_lossy(self) -> Cow<'a, str> {
         match str::from_utf8(self.0) {
             Ok(text) => Cow::Borrowed(text),

@@ -48,9 +48,11 @@ pub(crate) fn validate(bytes: &[u8], allow_overlong: bool) -> bool {
 /// Whether every byte is in 1..=127, tested a word at a time.
 #[inline]
 fn is_plain_ascii(bytes: &[u8]) -> bool {
-    let unusual = |chunk: &[u8; 8]| swar::unusual(u64::from_le_bytes(*chunk));
+    let not_plain_ascii = |chunk: &[u8; 8]| swar::not_plain_ascii(u64::from_le_bytes(*chunk));
     match bytes.last_chunk() {
-        Some(last) => bytes.as_chunks().0.iter().fold(unusual(last), |all, chunk| all | unusual(chunk)) == 0,
+        Some(last) => {
+            bytes.as_chunks().0.iter().fold(not_plain_ascii(last), |all, chunk| all | not_plain_ascii(chunk)) == 0
+        }
         None => bytes.iter().all(|&byte| byte.cast_signed() > 0),
     }
 }

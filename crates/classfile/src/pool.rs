@@ -233,13 +233,13 @@ impl ConstantPool {
         self.entry(index).tag
     }
 
-    /// Checks that `index` names text.
+    /// Returns a typed index if `index` refers to a `Utf8` entry.
     #[inline]
     pub fn utf8_index(&self, index: u16) -> Option<CpIndex<Utf8>> {
         self.typed(index, Tag::Utf8)
     }
 
-    /// Checks that `index` names a class.
+    /// Returns a typed index if `index` refers to a `Class` entry.
     #[inline]
     pub fn class_index(&self, index: u16) -> Option<CpIndex<Class>> {
         self.typed(index, Tag::Class)
@@ -262,29 +262,33 @@ impl ConstantPool {
         self.text(self.entry(index.get()).target())
     }
 
-    /// The class that the field, method or interface method reference at `index` names, if that is what it is.
+    /// The class of the member reference at `index`; `None` for any other kind of entry.
     #[inline]
     pub fn member_class(&self, index: u16) -> Option<CpIndex<Class>> {
         let entry = self.entry(index);
-        matches!(entry.tag?, Tag::Field | Tag::Method | Tag::InterfaceMethod).then(|| self.class_index(entry.first))?
+        match entry.tag? {
+            Tag::Field | Tag::Method | Tag::InterfaceMethod => self.class_index(entry.first),
+            _ => None,
+        }
     }
 
-    /// The field, method or interface method reference at `index`, if that is what it is.
+    /// The field, method or interface method reference at `index`; `None` for any other kind of entry.
     #[inline]
     pub fn member(&self, index: u16) -> Option<MemberRef<'_>> {
-        let (entry, class) = (self.entry(index), self.member_class(index)?);
+        let entry = self.entry(index);
+        let class = self.member_class(index)?;
         let (name, descriptor) = self.name_and_type(entry.target())?;
         Some(MemberRef { class, class_name: self.class_name(class), name, descriptor, name_and_type: entry.target() })
     }
 
-    /// The index of the name and descriptor of the member reference or call site at `index`, if that is what it is.
+    /// The `NameAndType` index of the member reference or call site at `index`; `None` for any other kind of entry.
     pub fn name_and_type_index(&self, index: u16) -> Option<u16> {
         let entry = self.entry(index);
         matches!(entry.tag?, Tag::Field | Tag::Method | Tag::InterfaceMethod | Tag::InvokeDynamic)
             .then(|| entry.target())
     }
 
-    /// The name and descriptor at `index`, if that is what it is.
+    /// The `NameAndType` entry at `index`; `None` for any other kind of entry.
     #[inline]
     pub fn name_and_type(&self, index: u16) -> Option<(JavaStr<'_>, JavaStr<'_>)> {
         let entry = self.entry(index);

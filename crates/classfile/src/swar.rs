@@ -1,4 +1,5 @@
-//! Testing eight bytes at once. The first is a word's lowest, and a test sets the high bit of each byte that passes.
+//! SIMD within a register: testing eight bytes at once. The first byte is a word's lowest, and a test sets the high bit
+//! of each byte that passes.
 
 const ONES: u64 = u64::from_ne_bytes([1; 8]);
 const HIGH: u64 = ONES << 7;
@@ -17,15 +18,16 @@ pub(crate) fn load_at(bytes: &[u8], start: usize) -> u64 {
     load(&bytes[from..]) >> (8 * (start - from))
 }
 
+/// Tests for the bytes that equal `byte`.
 #[inline]
 pub(crate) fn equal(word: u64, byte: u8) -> u64 {
     let difference = word ^ (ONES * u64::from(byte));
     !(((difference & !HIGH) + !HIGH) | difference) & HIGH
 }
 
-/// The bytes outside 1 to 127.
+/// Tests for the bytes outside 1 to 127.
 #[inline]
-pub(crate) fn unusual(word: u64) -> u64 {
+pub(crate) fn not_plain_ascii(word: u64) -> u64 {
     (word | !((word & !HIGH) + !HIGH)) & HIGH
 }
 

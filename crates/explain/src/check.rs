@@ -1,21 +1,21 @@
 //! `ijen check`: the linkage errors that a command line can run into, found without running it.
 //!
-//! Every class is loaded, linked and resolved by the runtime. A walk from the program's entry then decides which of the
-//! broken references matter: those that can be reached, and that nothing guards.
+//! The runtime loads, links and resolves every class. A reachability analysis from the program's entry point then
+//! decides which broken references matter: those that can be reached, and that nothing guards.
 
 mod baseline;
 mod causes;
+mod entry_points;
 mod exposure;
+mod full_scan;
 mod guards;
 mod inventory;
 mod probes;
 mod program;
+mod reachability;
 mod reflection;
 mod scan;
-mod start;
-mod survey;
 mod text;
-mod walk;
 
 use ijen_loader::LayerError;
 use ijen_vm::Options;
@@ -26,20 +26,20 @@ use self::inventory::Inventory;
 use self::program::Program;
 use crate::Error;
 
-/// What a check found.
+/// The result of a check.
 #[derive(Debug, Default, Serialize)]
-pub struct Checkup {
-    /// Where the walk began.
+pub struct CheckReport {
+    /// The entry points of the reachability analysis, in words.
     pub start: String,
     /// The number of jars, folders and modules outside the JDK that hold classes.
     pub entries: usize,
-    /// The number of their classes, without shadowed copies.
+    /// The number of classes in those entries, without shadowed copies.
     pub classes: usize,
-    /// The number of their methods that the walk reached.
+    /// The number of their methods that are reachable.
     pub reached_methods: usize,
     /// The findings, the most serious first.
     pub findings: Vec<Finding>,
-    /// The reached places where reflection hides what runs next.
+    /// The reachable reflective calls whose target is unknown.
     pub reflection: Vec<String>,
     /// Whether the text lists the notes, or only counts them.
     #[serde(skip)]
@@ -52,19 +52,19 @@ pub struct Checkup {
 pub enum Severity {
     /// The program can fail.
     Error,
-    /// Something is amiss, but no conflict that the program is known to run into.
+    /// Something looks wrong, but the program is not known to fail because of it.
     Warning,
     /// No failure is expected.
     Note,
 }
 
-/// What lies behind a finding. The likeliest signs of a wrong version come first.
+/// The kind of a finding. The likeliest signs of a wrong version come first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Cause {
     /// The modules do not resolve, or there is no main class or main method.
     Launch,
-    /// A class is there, but lacks a field or a method.
+    /// A class exists, but lacks a field or a method.
     MissingMember,
     /// A class does not implement a method of a supertype.
     UnimplementedMethod,
@@ -72,7 +72,7 @@ pub enum Cause {
     IncompatibleChange,
     /// A class file is for a newer Java.
     VersionTooNew,
-    /// A class is nowhere.
+    /// A class cannot be found.
     MissingClass,
     /// A class or a member is not accessible.
     Access,
@@ -84,11 +84,11 @@ pub enum Cause {
     Shadowing,
 }
 
-/// Whether a broken reference can hurt.
+/// Whether a broken reference can make the program fail.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Status {
-    /// A path leads to it, and nothing guards it.
+    /// The reference is reachable, and nothing guards it.
     Reachable,
     /// It is reachable, but the baseline lists it.
     Accepted,
@@ -98,26 +98,26 @@ pub enum Status {
     Optional,
     /// Every path to it has a handler for its error, or has tested for what it needs.
     Guarded,
-    /// The walk did not come to it.
+    /// No entry point reaches it.
     Unreachable,
 }
 
 /// One cause, with all that follows from it.
 #[derive(Debug, Serialize)]
 pub struct Finding {
-    /// How much it matters.
+    /// How much the finding matters.
     pub severity: Severity,
-    /// Its kind.
+    /// The kind of cause.
     pub cause: Cause,
     /// The cause in a sentence.
     pub title: String,
-    /// The jar that asks.
+    /// The jar or folder whose code holds the broken references.
     pub asker: Option<String>,
-    /// The jar that won.
+    /// The jar, folder or module that supplies the classes which they refer to.
     pub supplier: Option<String>,
     /// Further facts.
     pub notes: Vec<String>,
-    /// What to do.
+    /// Advice on how to fix it.
     pub help: Option<String>,
     /// The references that it breaks.
     pub problems: Vec<Problem>,
@@ -126,15 +126,15 @@ pub struct Finding {
 /// A broken reference.
 #[derive(Debug, Serialize)]
 pub struct Problem {
-    /// Its line in a baseline, which has no file name or line number.
+    /// The line that identifies it in a baseline. It holds no file name or line number.
     pub key: String,
-    /// Whether it can hurt.
+    /// Whether it can make the program fail.
     pub status: Status,
     /// The error that the VM would throw, with the first line of its message.
     pub error: String,
-    /// Who needs what is broken, and why.
+    /// Where the reference is used, and for what.
     pub site: String,
-    /// The calls that lead there, from the entry.
+    /// The call path from an entry point to that use.
     pub path: Vec<String>,
 }
 
@@ -153,7 +153,7 @@ impl Finding {
     }
 }
 
-impl Checkup {
+impl CheckReport {
     /// The number of findings of one severity.
     pub fn count(&self, severity: Severity) -> usize {
         self.findings.iter().filter(|finding| finding.severity == severity).count()
@@ -161,32 +161,36 @@ impl Checkup {
 }
 
 /// Checks the program that `options` describe. `progress` is told how many classes are done, of how many.
-pub fn run(options: &Options, baseline: &Baseline, progress: &(dyn Fn(usize, usize) + Sync)) -> Result<Checkup, Error> {
+pub fn run(
+    options: &Options,
+    baseline: &Baseline,
+    progress: &(dyn Fn(usize, usize) + Sync),
+) -> Result<CheckReport, Error> {
     let mut findings = Vec::new();
     let program = match Program::open(options, &mut findings) {
         Err(Error::Layer(error)) if !matches!(error, LayerError::Source(_)) => {
             findings.insert(0, Finding::new(Severity::Error, Cause::Launch, error.to_string()));
-            return Ok(Checkup { start: "nowhere".to_owned(), findings, ..Checkup::default() });
+            return Ok(CheckReport { start: "nowhere".to_owned(), findings, ..CheckReport::default() });
         }
         opened => opened?,
     };
-    let inventory = Inventory::take(&program)?;
+    let inventory = Inventory::build(&program)?;
     findings.extend(inventory.shadowing());
-    let everywhere = survey::all_breaks(&program, &inventory, progress)?;
-    let (walk, grouped) = program.world.run(|t| {
-        let mut walk = walk::run(t, &program, &inventory);
-        let breaks = std::mem::take(&mut walk.breaks);
-        (walk, causes::group(t, &program, &inventory, baseline, breaks, everywhere))
+    let all_broken = full_scan::all_broken_refs(&program, &inventory, progress)?;
+    let (reachability, grouped) = program.vm.run(|t| {
+        let mut reachability = reachability::run(t, &program, &inventory);
+        let broken_refs = std::mem::take(&mut reachability.broken_refs);
+        (reachability, causes::group(t, &program, &inventory, baseline, broken_refs, all_broken))
     })?;
-    findings.extend(walk.launch_failure.into_iter().chain(grouped));
+    findings.extend(reachability.launch_failure.into_iter().chain(grouped));
     findings.sort_by_key(|finding| (finding.severity, finding.cause, finding.help.is_none()));
-    Ok(Checkup {
-        start: walk.start,
+    Ok(CheckReport {
+        start: reachability.start,
         entries: inventory.entries.len(),
-        classes: inventory.winners().count(),
-        reached_methods: walk.reached_methods,
+        classes: inventory.visible_classes().count(),
+        reached_methods: reachability.reached_methods,
         findings,
-        reflection: walk.reflection,
+        reflection: reachability.reflection,
         lists_notes: false,
     })
 }

@@ -1,21 +1,22 @@
-//! The notes that follow a failure of loading, linking or initialization, and give the fact behind it.
+//! Diagnoses: the explanation printed after a failure of loading, linking or initialization.
 //!
-//! A [`Diagnostician`] keeps a few facts as each failure happens. It opens files only once one has done harm.
+//! A [`DiagnosticListener`] records a few facts as each failure happens. It opens files only when a failure goes uncaught or
+//! the program exits with an error.
 
 mod access;
-mod case;
+mod analysis;
 mod class_files;
 mod deadlock;
+pub(crate) mod descriptions;
 mod early_reads;
-pub(crate) mod facts;
-pub(crate) mod fields;
+mod failure;
 mod initializers;
-mod inquiry;
 pub(crate) mod leaks;
 mod loaders;
 mod members;
 mod missing;
-mod search;
+pub(crate) mod objects;
+mod search_path;
 
 use std::collections::BTreeMap;
 use std::io::Write;
@@ -27,16 +28,16 @@ use ijen_runtime::{Context, Event, Handle, Listener, Thread, World};
 use parking_lot::Mutex;
 use serde::Serialize;
 
-pub(crate) use self::case::Case;
-use self::case::Cases;
-use self::deadlock::Waits;
+use self::analysis::Analysis;
+pub use self::analysis::Launch;
+use self::deadlock::WaitGraph;
+use self::descriptions::Site;
 pub(crate) use self::early_reads::EarlyRead;
-use self::facts::Site;
-use self::inquiry::Inquiry;
-pub use self::inquiry::Launch;
-use self::loaders::Ties;
+use self::failure::FailureLog;
+pub(crate) use self::failure::FailureRecord;
+use self::loaders::ConstraintOrigins;
 use crate::report::{ERROR, WARNING};
-use crate::{Page, Report};
+use crate::{Report, TextWriter};
 
 /// How many of the logged failures are kept, and how many of those are explained. The last ones matter most.
 const MAX_LOGGED: usize = 64;
@@ -61,7 +62,7 @@ impl Diagnosis {
         self
     }
 
-    /// The first advice that is offered stays.
+    /// Sets the advice, unless there is some already.
     fn help(mut self, help: impl Into<Option<String>>) -> Self {
         self.help = self.help.or(help.into());
         self
@@ -69,72 +70,88 @@ impl Diagnosis {
 }
 
 impl Report for Diagnosis {
-    fn write(&self, page: &mut Page) {
+    fn write(&self, out: &mut TextWriter) {
         let (style, label) = if self.is_warning { (WARNING, "warning") } else { (ERROR, "error") };
-        page.gap();
-        page.headline(style, label, &self.headline);
-        self.notes.iter().for_each(|note| page.remark("note", note));
-        self.help.iter().for_each(|help| page.remark("help", help));
+        out.blank_line();
+        out.headline(style, label, &self.headline);
+        for note in &self.notes {
+            out.annotation("note", note);
+        }
+        if let Some(help) = &self.help {
+            out.annotation("help", help);
+        }
     }
 }
 
-/// Writes to standard error, in colour if that is a terminal. It may be closed.
+/// Writes to standard error, in colour if that is a terminal. A closed stream is ignored.
 pub(crate) fn print(report: &impl Report) {
     _ = anstream::stderr().lock().write_all(report.to_text().as_bytes());
 }
 
 /// The [`Listener`] that explains failures on standard error.
-pub struct Diagnostician {
+pub struct DiagnosticListener {
     launch: Launch,
-    memory: Mutex<Memory>,
-    waits: Waits,
+    history: Mutex<History>,
+    waits: WaitGraph,
 }
 
-/// What is kept while the program runs. None of it keeps an object or a class alive.
+/// What is recorded while the program runs. None of it keeps an object or a class alive.
 #[derive(Default)]
-struct Memory {
-    cases: Cases,
+struct History {
+    failures: FailureLog,
     /// The failures whose traces the program has read, each with its causes.
-    logged: Vec<Vec<Case>>,
+    logged: Vec<Vec<FailureRecord>>,
     /// The program's loaders, and where each was first used.
     loaders: BTreeMap<LoaderId, Option<Site>>,
-    ties: Ties,
+    constraint_origins: ConstraintOrigins,
     early_reads: Vec<EarlyRead>,
     /// The headlines that have been printed.
-    said: HashSet<String>,
+    printed: HashSet<String>,
+    /// Whether a warning about leaked loaders has been printed.
+    has_reported_leaks: bool,
 }
 
-impl Diagnostician {
-    /// One for a VM that is started like this.
+/// A class whose loader's path also holds different bytes under the same name.
+pub(crate) struct Shadowed {
+    pub class: String,
+    /// The jar or folder that comes first.
+    pub winner: String,
+    /// The jar or folder with the shadowed copy.
+    pub loser: String,
+}
+
+impl DiagnosticListener {
+    /// Creates the listener for a VM with this command line.
     pub fn new(launch: Launch) -> Self {
-        Self { launch, memory: Mutex::default(), waits: Waits::default() }
+        Self { launch, history: Mutex::default(), waits: WaitGraph::default() }
     }
 
-    fn say(&self, diagnoses: impl IntoIterator<Item = Diagnosis>) {
+    /// Prints the diagnoses that have not been printed before.
+    fn print_once(&self, diagnoses: impl IntoIterator<Item = Diagnosis>) {
         for diagnosis in diagnoses {
-            if self.memory.lock().said.insert(diagnosis.headline.clone()) {
+            if self.history.lock().printed.insert(diagnosis.headline.clone()) {
                 print(&diagnosis);
             }
         }
     }
 
-    /// Whether this has been printed.
-    pub(crate) fn has_said(&self, diagnosis: &Diagnosis) -> bool {
-        self.memory.lock().said.contains(&diagnosis.headline)
+    /// Whether `diagnosis` has been printed.
+    pub(crate) fn has_printed(&self, diagnosis: &Diagnosis) -> bool {
+        self.history.lock().printed.contains(&diagnosis.headline)
     }
 
     /// Explains chains of causes, each outermost first. Each cause is explained once.
-    pub(crate) fn diagnose(&self, context: &Context, chains: &[Vec<Case>]) -> Vec<Diagnosis> {
-        let memory = self.memory.lock();
-        let inquiry = Inquiry::new(context, &self.launch, &memory);
+    pub(crate) fn diagnose(&self, context: &Context, chains: &[Vec<FailureRecord>]) -> Vec<Diagnosis> {
+        let history = self.history.lock();
+        let analysis = Analysis::new(context, &self.launch, &history);
         let mut seen = HashSet::new();
-        let all = chains.iter().flat_map(|chain| inquiry.explain_chain(chain));
+        let all = chains.iter().flat_map(|chain| analysis.explain_chain(chain));
         all.filter(|it| seen.insert(it.headline.clone())).collect()
     }
 
-    /// The failure that the pending exception stands for, as far as it is known by now.
-    pub(crate) fn pending_case(&self, context: &Context) -> Option<Case> {
-        self.memory.lock().cases.find(context, context.pending_exception()?).cloned()
+    /// What has been recorded so far about the pending exception.
+    pub(crate) fn pending_failure(&self, context: &Context) -> Option<FailureRecord> {
+        self.history.lock().failures.find(context, context.pending_exception()?).cloned()
     }
 
     /// The main class, jar, module or source file.
@@ -142,73 +159,84 @@ impl Diagnostician {
         self.launch.program.as_ref().map(|it| it.entry.name().display().to_string()).unwrap_or_default()
     }
 
-    /// Each live class that hides other bytes on its loader's path, with the place that won and the one that lost.
-    pub(crate) fn shadowed(&self, context: &Context) -> Vec<(String, [String; 2])> {
-        let memory = self.memory.lock();
-        let (inquiry, mut all) = (Inquiry::new(context, &self.launch, &memory), Vec::new());
-        for class in context.loaded_classes().into_iter().filter(|&it| it.file().is_some() && !facts::is_jdk(it)) {
-            let search = inquiry.search(class.loader().id());
+    /// The live classes that shadow a different class file on their loader's path.
+    pub(crate) fn shadowed(&self, context: &Context) -> Vec<Shadowed> {
+        let history = self.history.lock();
+        let analysis = Analysis::new(context, &self.launch, &history);
+        let mut all = Vec::new();
+        for class in context.loaded_classes().into_iter().filter(|&it| it.file().is_some() && !descriptions::is_jdk(it))
+        {
+            let search = analysis.search(class.loader().id());
             let copies: Vec<_> = search.copies(&class.name()).collect();
             let losers = copies.iter().skip(1).filter(|copy| copy.bytes != copies[0].bytes);
-            all.extend(losers.map(|loser| (class.to_string(), [copies[0].place.clone(), loser.place.clone()])));
+            all.extend(losers.map(|loser| Shadowed {
+                class: class.to_string(),
+                winner: copies[0].location.clone(),
+                loser: loser.location.clone(),
+            }));
         }
         all
     }
 
     pub(crate) fn early_reads(&self) -> Vec<EarlyRead> {
-        self.memory.lock().early_reads.clone()
+        self.history.lock().early_reads.clone()
     }
 
     pub(crate) fn first_use_of(&self, loader: LoaderId) -> Option<Site> {
-        self.memory.lock().loaders.get(&loader)?.clone()
+        self.history.lock().loaders.get(&loader)?.clone()
     }
 }
 
-impl From<Diagnostician> for ijen_vm::TrustedListener {
-    fn from(listener: Diagnostician) -> Self {
-        // SAFETY: it keeps names and ids, and no pointer to a class.
+impl From<DiagnosticListener> for ijen_vm::TrustedListener {
+    fn from(listener: DiagnosticListener) -> Self {
+        // SAFETY: it keeps names and ids. Its only pointers are to classes that a thread is waiting for, which that
+        // thread keeps alive until the pointer is removed.
         unsafe { Self::new(listener) }
     }
 }
 
-impl Listener for Diagnostician {
+impl Listener for DiagnosticListener {
     fn on_event(&self, context: &Context, event: Event<'_>) {
         match event {
-            Event::Failed(fault) => self.memory.lock().open_case(context, fault),
+            Event::Failed(fault) => self.history.lock().record_fault(context, fault),
             Event::TraceRead(throwable) => {
-                let mut memory = self.memory.lock();
-                let chain = memory.chain(context, throwable);
-                let is_same = |other: &Vec<Case>| other.iter().map(Case::identity).eq(chain.iter().map(Case::identity));
-                if !chain.is_empty() && !memory.logged.iter().any(is_same) {
-                    if memory.logged.len() == MAX_LOGGED {
-                        memory.logged.remove(0);
+                let mut history = self.history.lock();
+                let chain = history.chain(context, throwable);
+                let is_same = |other: &Vec<FailureRecord>| {
+                    other.iter().map(FailureRecord::identity).eq(chain.iter().map(FailureRecord::identity))
+                };
+                if !chain.is_empty() && !history.logged.iter().any(is_same) {
+                    if history.logged.len() == MAX_LOGGED {
+                        history.logged.remove(0);
                     }
-                    memory.logged.push(chain);
+                    history.logged.push(chain);
                 }
             }
             Event::NewLoader(loader) => {
-                let loaders = &mut self.memory.lock().loaders;
+                let loaders = &mut self.history.lock().loaders;
                 if loaders.len().is_power_of_two() {
                     loaders.retain(|&id, _| context.loader(id).is_some());
                 }
-                loaders.insert(loader.id(), Site::of_user(context));
+                loaders.insert(loader.id(), Site::innermost_user(context));
             }
-            Event::Constrained(agreement) => self.memory.lock().ties.add(context, agreement),
+            Event::Constrained(agreement) => self.history.lock().constraint_origins.add(context, agreement),
             Event::EarlyRead(field) => {
                 if let Some(read) = EarlyRead::of(context, field) {
-                    read.add_to(&mut self.memory.lock().early_reads);
+                    read.add_to(&mut self.history.lock().early_reads);
                 }
             }
-            Event::Awaiting(class) => self.say(self.waits.update(context, class)),
+            Event::Awaiting(class) => self.print_once(self.waits.update(context, class)),
             _ => {}
         }
     }
 
     fn on_uncaught(&self, t: &mut Thread, throwable: Handle) {
-        let chains = [self.memory.lock().chain(t, t.obj(throwable))];
-        self.say(self.diagnose(t, &chains));
-        if chains[0].iter().any(Case::is_out_of_memory) {
-            self.say(t.stop_the_world(|context, world| leaks::summarize(leaks::find(context, world))));
+        let chains = [self.history.lock().chain(t, t.obj(throwable))];
+        self.print_once(self.diagnose(t, &chains));
+        if chains[0].iter().any(FailureRecord::is_out_of_memory) {
+            let warnings = t.stop_the_world(|context, world| leaks::summarize(leaks::find(context, world)));
+            self.history.lock().has_reported_leaks |= !warnings.is_empty();
+            self.print_once(warnings);
         }
     }
 
@@ -216,22 +244,22 @@ impl Listener for Diagnostician {
         if status == 0 {
             return;
         }
-        let mut memory = self.memory.lock();
-        let mut chains = std::mem::take(&mut memory.logged);
-        let gives_up = launcher_gives_up(context);
-        if gives_up {
-            chains.extend(memory.cases.last_at_launch().map(|case| vec![case.clone()]));
+        let mut history = self.history.lock();
+        let mut chains = std::mem::take(&mut history.logged);
+        let is_aborting = is_launcher_aborting(context);
+        if is_aborting {
+            chains.extend(history.failures.last_at_launch().map(|failure| vec![failure.clone()]));
         }
-        drop(memory);
+        drop(history);
         let mut diagnoses = self.diagnose(context, &chains);
-        diagnoses.retain(|it| !self.has_said(it));
-        self.say(diagnoses.split_off(diagnoses.len().saturating_sub(MAX_SHOWN)));
-        if gives_up || !self.memory.lock().said.is_empty() {
-            self.say(missing::dropped_attribute(&self.launch));
+        diagnoses.retain(|it| !self.has_printed(it));
+        self.print_once(diagnoses.split_off(diagnoses.len().saturating_sub(MAX_SHOWN)));
+        if is_aborting || !self.history.lock().printed.is_empty() {
+            self.print_once(missing::dropped_attribute(&self.launch));
         }
-        let has_warned = self.memory.lock().said.iter().any(|headline| headline.contains(leaks::STILL_REACHABLE));
-        if !has_warned && chains.iter().flatten().any(Case::is_out_of_memory) {
-            self.say(leaks::summarize(leaks::find(context, world)));
+        let has_warned = self.history.lock().has_reported_leaks;
+        if !has_warned && chains.iter().flatten().any(FailureRecord::is_out_of_memory) {
+            self.print_once(leaks::summarize(leaks::find(context, world)));
         }
     }
 }
@@ -239,7 +267,7 @@ impl Listener for Diagnostician {
 const LAUNCHER: &str = "sun/launcher/LauncherHelper";
 
 /// Whether the library's launcher is ending the VM because of the main class. It prints no trace.
-fn launcher_gives_up(context: &Context) -> bool {
+fn is_launcher_aborting(context: &Context) -> bool {
     let is_abort = |method: ijen_runtime::MethodRef| method.name() == "abort" && method.class().name() == LAUNCHER;
     context
         .walk(|frame| if is_abort(frame.method) { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })

@@ -3,22 +3,25 @@
 use ijen_classfile::{Bci, ClassFile, Code, Constant, ConstantPool, Instruction, Opcode};
 use serde::Serialize;
 
-/// An instruction.
+/// A disassembled instruction.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct Line {
-    /// Its place in the method's bytecode.
+    /// The offset in the method's bytecode.
     pub offset: u16,
-    /// Its mnemonic and operands.
+    /// The mnemonic and operands.
     pub text: String,
 }
 
-/// The instructions of a method. Bytes that are none end the list with a line that says why.
+/// Disassembles a method. An undecodable instruction ends the list with a line that says why.
 pub fn instructions(file: &ClassFile, code: &Code<'_>) -> Vec<Line> {
     let mut lines = Vec::new();
     for decoded in code.instructions() {
         match decoded {
             Ok((bci, instruction)) => {
-                lines.push(Line { offset: bci.0, text: spell(&file.pool, &code.bytecode[bci.index()..], instruction) });
+                lines.push(Line {
+                    offset: bci.0,
+                    text: format_instruction(&file.pool, &code.bytecode[bci.index()..], instruction),
+                });
             }
             Err(error) => {
                 lines.push(Line { offset: error.bci.0, text: format!("<{}>", error.kind) });
@@ -29,7 +32,7 @@ pub fn instructions(file: &ClassFile, code: &Code<'_>) -> Vec<Line> {
     lines
 }
 
-fn spell(pool: &ConstantPool, bytes: &[u8], instruction: Instruction<'_>) -> String {
+fn format_instruction(pool: &ConstantPool, bytes: &[u8], instruction: Instruction<'_>) -> String {
     use Instruction::*;
     let word = |at: usize| Opcode::of(bytes[at]).map_or("", Opcode::mnemonic);
     let mnemonic = if word(0) == "wide" { format!("wide {}", word(1)) } else { word(0).to_owned() };

@@ -4,7 +4,7 @@ use ijen_loader::{LayerError, ModuleError, SourceError};
 use ijen_runtime::{StartError, Uncaught};
 use ijen_vm::FindError;
 
-/// Why a tool has no result. What is wrong with the classes that it looked at is part of a result.
+/// Why a tool has no result. Faults in the classes that it examines are results, not errors.
 #[derive(Debug, thiserror::Error)]
 #[allow(missing_docs, reason = "the messages explain the fields")]
 pub enum Error {
@@ -29,7 +29,7 @@ pub enum Error {
     /// The JDK's first classes do not load.
     #[error("the JDK's core classes do not load: {0}")]
     Bootstrap(Uncaught),
-    /// What the tool was pointed at is not something that it can work on.
+    /// The target is not something that the tool can work on.
     #[error("{target}: {reason}")]
     Target { target: String, reason: String },
 }

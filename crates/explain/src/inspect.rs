@@ -14,17 +14,17 @@ use ijen_runtime::{ClassRef, Thread};
 use ijen_vm::Installation;
 use serde::Serialize;
 
-pub use self::linked::{Itable, Linked, PlacedField, TableSlot};
+pub use self::linked::{FieldLayout, Itable, Linked, TableSlot};
+use crate::offline::{OfflineVm, Settings, try_catch};
 use crate::target::LooseFile;
-use crate::world::{Settings, World, attempt};
 use crate::{Error, Line, Scope, disassemble};
 
-/// All that is known of a class.
+/// The contents of a class file, and the run-time form of its class.
 #[derive(Debug, Serialize)]
 pub struct Inspection {
-    /// Its name.
+    /// The binary name of the class.
     pub class: String,
-    /// Where its bytes are.
+    /// The jar, folder or module that holds the class file.
     pub source: String,
     /// The size of its file in bytes.
     pub size: usize,
@@ -44,20 +44,20 @@ pub struct Inspection {
     pub methods: Vec<Member>,
     /// Its own attributes.
     pub attributes: Vec<Attribute>,
-    /// What the VM makes of it, if it loads.
+    /// The run-time form of the class, if it loads.
     pub linked: Option<Linked>,
     /// Why it does not load, or does not link.
     pub error: Option<String>,
 }
 
-/// A constant.
+/// An entry of the constant pool.
 #[derive(Debug, Serialize)]
 pub struct PoolEntry {
     /// Its index.
     pub index: u16,
     /// Its kind.
     pub kind: String,
-    /// Its value, with what it refers to spelled out.
+    /// Its value, with references to other entries resolved.
     pub value: String,
 }
 
@@ -89,7 +89,7 @@ pub struct Body {
     pub handlers: Vec<String>,
     /// The attributes of the code.
     pub attributes: Vec<Attribute>,
-    /// What the interpreter runs instead, if the class links. A block starts with a line such as `b1:`.
+    /// The register code that the interpreter runs, if the class links. A block starts with a line such as `b1:`.
     pub register_code: Vec<Line>,
 }
 
@@ -105,24 +105,30 @@ pub struct Attribute {
 /// Inspects a class file, or the class that the application loader finds by a name such as `java.util.List`.
 pub fn run(scope: &Scope, target: &OsStr) -> Result<Inspection, Error> {
     let jdk = Installation::find(scope.jdk.as_deref())?;
-    let (release, spelled) = (jdk.release(), target.to_string_lossy());
-    let loose = spelled.ends_with(".class").then(|| LooseFile::read(Path::new(target))).transpose()?;
+    let release = jdk.release();
+    let target_name = target.to_string_lossy();
+    let loose = target_name.ends_with(".class").then(|| LooseFile::read(Path::new(target))).transpose()?;
     let open = |add_modules| {
         let mut class_path = ClassPath::new();
-        loose.iter().for_each(|file| class_path.push(file.source()));
+        if let Some(file) = &loose {
+            class_path.push(file.source());
+        }
         class_path.push(ClassPath::parse(scope.class_path.as_deref().unwrap_or(".".as_ref()), release));
-        loose.iter().for_each(|file| file.add_neighbours(&mut class_path));
+        if let Some(file) = &loose {
+            file.add_root(&mut class_path);
+        }
         BuiltinLoaders::open(jdk.home(), release, Paths { class_path, add_modules, ..Paths::default() })
     };
     let mut builtin = open(Vec::new())?;
     let (name, found) = match &loose {
         Some(file) => (file.name.clone(), file.found.clone()),
         None => {
-            let name = mutf8::encode(spelled.replace('.', "/").encode_utf16());
+            let name = mutf8::encode(target_name.replace('.', "/").encode_utf16());
             if builtin.find(Builtin::App, &name)?.is_none() {
                 builtin = open(vec!["ALL-SYSTEM".to_owned()])?;
             }
-            let absent = || Error::target(&spelled, "no such class in the JDK or on the class path; give one with -cp");
+            let absent =
+                || Error::target(&target_name, "no such class in the JDK or on the class path; give one with -cp");
             let (_, found) = builtin.find(Builtin::App, &name)?.ok_or_else(absent)?;
             (name, found)
         }
@@ -134,23 +140,24 @@ pub fn run(scope: &Scope, target: &OsStr) -> Result<Inspection, Error> {
     let file = file.map_err(|error| Error::target(&found.origin, error.message(JavaStr(&name))))?;
     let mut inspection = describe(&file, &found);
     if name != b"module-info" {
-        let world = World::new(builtin, settings)?;
-        world.run(|t| {
-            let class = load(&world, t, JavaStr(&name), loose.as_ref());
+        let vm = OfflineVm::new(builtin, settings)?;
+        vm.run(|t| {
+            let class = load(&vm, t, JavaStr(&name), loose.as_ref());
             inspection.error = class.and_then(|class| linked::add(t, class, &mut inspection)).err();
         })?;
     }
     Ok(inspection)
 }
 
-fn load(world: &World, t: &mut Thread, name: JavaStr<'_>, loose: Option<&LooseFile>) -> Result<ClassRef, String> {
-    let is_shadowed = |_: &&LooseFile| world.builtin().module_of(ijen_loader::package_of(&name)).is_some();
+/// Loads the class. A loose file whose package a module owns gets a child-first loader of its own.
+fn load(vm: &OfflineVm, t: &mut Thread, name: JavaStr<'_>, loose: Option<&LooseFile>) -> Result<ClassRef, String> {
+    let is_shadowed = |_: &&LooseFile| vm.builtin().module_of(ijen_loader::package_of(&name)).is_some();
     let loader = match loose.filter(is_shadowed) {
         Some(_) if name.starts_with(b"java/") => return Err("only the JDK may define a class in java.*".to_owned()),
-        Some(file) => world.add_loader(t, &file.found.origin, Delegation::ChildFirst, file.source()),
-        None => Ok(world.app()),
+        Some(file) => vm.add_loader(t, &file.found.origin, Delegation::ChildFirst, file.source()),
+        None => Ok(vm.app()),
     };
-    loader.and_then(|loader| attempt(t, |t| t.load_class(loader, name))).map_err(|error| error.to_string())
+    loader.and_then(|loader| try_catch(t, |t| t.load_class(loader, name))).map_err(|error| error.to_string())
 }
 
 fn describe(file: &ClassFile, found: &FoundClass) -> Inspection {

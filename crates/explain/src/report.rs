@@ -1,4 +1,4 @@
-//! Results as text and as JSON. Names come from class files, so neither form lets them steer a terminal.
+//! Results as text and as JSON. Names come from class files, so both forms escape terminal control characters.
 
 use std::borrow::Borrow;
 use std::fmt::{Display, Write};
@@ -13,17 +13,17 @@ pub(crate) const STRONG: Style = Style::new().bold();
 
 /// The result of a tool.
 pub trait Report: Serialize {
-    /// Writes it for people.
-    fn write(&self, page: &mut Page);
+    /// Writes the result as text for people.
+    fn write(&self, out: &mut TextWriter);
 
-    /// Text with ANSI colours.
+    /// The result as text with ANSI colours.
     fn to_text(&self) -> String {
-        let mut page = Page(String::new());
-        self.write(&mut page);
-        page.0
+        let mut out = TextWriter(String::new());
+        self.write(&mut out);
+        out.0
     }
 
-    /// One JSON object, and a line break.
+    /// The result as one JSON object, followed by a line break.
     fn to_json(&self) -> String {
         let json = serde_json::to_string_pretty(self).expect("reports have no maps and no fallible parts");
         // JSON's own rules leave DEL, the C1 controls and the direction marks as they are.
@@ -31,7 +31,7 @@ pub trait Report: Serialize {
     }
 }
 
-/// `text` with each control character, line separator and direction mark as `\uXXXX`.
+/// Escapes each control character, line separator and direction mark of `text` as `\uXXXX`.
 pub fn printable(text: &str) -> String {
     let mut safe = String::with_capacity(text.len());
     for char in text.chars() {
@@ -51,10 +51,10 @@ pub fn printable(text: &str) -> String {
     safe
 }
 
-/// Text that is written line by line, each through [`printable`].
-pub struct Page(String);
+/// A buffer for the text of a [`Report`]. Each line is escaped by [`printable`].
+pub struct TextWriter(String);
 
-impl Page {
+impl TextWriter {
     pub(crate) fn line(&mut self, indent: usize, text: impl Display) {
         self.styled(indent, Style::new(), text);
     }
@@ -63,24 +63,24 @@ impl Page {
         _ = writeln!(self.0, "{:indent$}{style}{}{style:#}", "", printable(&text.to_string()));
     }
 
-    /// `error: text`.
+    /// Writes a line such as `error: text`.
     pub(crate) fn headline(&mut self, style: Style, label: &str, text: impl Display) {
         _ = write!(self.0, "{style}{label}{style:#}: ");
         self.styled(0, STRONG, text);
     }
 
-    /// `  = note: text`.
-    pub(crate) fn remark(&mut self, label: &str, text: impl Display) {
+    /// Writes a line such as `  = note: text`.
+    pub(crate) fn annotation(&mut self, label: &str, text: impl Display) {
         _ = write!(self.0, "  {NOTE}={NOTE:#} {STRONG}{label}{STRONG:#}: ");
         self.line(0, text);
     }
 
-    pub(crate) fn gap(&mut self) {
+    pub(crate) fn blank_line(&mut self) {
         self.0.push('\n');
     }
 }
 
-/// `1 class`, `2 classes`.
+/// A number with its noun: `1 class`, `2 classes`.
 pub(crate) fn count(number: usize, noun: &str) -> String {
     let ending = match number {
         1 => "",
@@ -90,10 +90,10 @@ pub(crate) fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{ending}")
 }
 
-/// `a, b, c and 4 more`.
-pub(crate) fn some_of(all: &[impl Borrow<str>]) -> String {
-    const MOST: usize = 3;
-    match all.split_at_checked(MOST) {
+/// An abbreviated list: `a, b, c and 4 more`.
+pub(crate) fn abbreviate(all: &[impl Borrow<str>]) -> String {
+    const MAX_SHOWN: usize = 3;
+    match all.split_at_checked(MAX_SHOWN) {
         Some((first, rest)) if !rest.is_empty() => format!("{} and {} more", first.join(", "), rest.len()),
         _ => all.join(", "),
     }

@@ -1,4 +1,4 @@
-//! What `verify` and `inspect` are pointed at, and what they look in.
+//! The targets of `verify` and `inspect`, and the class path that goes with them.
 
 use std::ffi::OsString;
 use std::fs;
@@ -6,11 +6,10 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use bytes::Bytes;
-use ijen_classfile::{ClassFile, ParseError, ParseOptions};
+use ijen_classfile::{ClassFile, ParseOptions};
 use ijen_loader::{ClassPath, ClassSource, Fault, Folder, FoundClass, MAX_ENTRY_SIZE, Memory, SourceError};
 
 use crate::Error;
-use crate::world::Settings;
 
 /// Where the classes that a target needs come from.
 #[derive(Clone, Debug, Default)]
@@ -21,22 +20,12 @@ pub struct Scope {
     pub class_path: Option<OsString>,
 }
 
-impl Settings {
-    pub fn parse(&self, bytes: Bytes) -> Result<ClassFile, ParseError> {
-        ClassFile::parse(bytes, &self.parse_options())
-    }
-
-    pub fn parse_options(&self) -> ParseOptions {
-        ParseOptions { max_major: self.release + 44, preview: self.preview, ..ParseOptions::default() }
-    }
-}
-
 /// A class file that is named by its path.
 pub(crate) struct LooseFile {
     /// The name that it declares, or else its path.
     pub name: Vec<u8>,
     pub found: FoundClass,
-    /// The folder of its neighbours, if it lies where its name says.
+    /// The class path root that contains the file, if its path matches its name.
     root: Option<PathBuf>,
 }
 
@@ -59,11 +48,13 @@ impl LooseFile {
         Ok(Self { name, found: FoundClass { bytes, origin: origin.into(), module: None }, root })
     }
 
+    /// A source that holds only this class.
     pub fn source(&self) -> Arc<dyn ClassSource> {
         Arc::new(Memory::new(&self.found.origin).with(&self.name, self.found.bytes.clone()))
     }
 
-    pub fn add_neighbours(&self, class_path: &mut ClassPath) {
+    /// Adds the file's class path root, if it has one.
+    pub fn add_root(&self, class_path: &mut ClassPath) {
         if let Some(root) = &self.root {
             class_path.push(Folder::new(root));
         }

@@ -1,6 +1,6 @@
 //! `ijen verify`: the checks of JVMS §4.8 to §4.10 and §5.3.5 on every class of some targets.
 
-mod judge;
+mod class;
 mod text;
 
 use std::path::{Path, PathBuf};
@@ -12,14 +12,14 @@ use ijen_loader::{BuiltinLoaders, ClassPath, ClassSource, Folder, Jar, Paths};
 use ijen_vm::Installation;
 use serde::Serialize;
 
-use self::judge::{Judge, Outcome};
+use self::class::{Outcome, TargetVerifier};
+use crate::offline::{OfflineVm, Settings};
 use crate::target::LooseFile;
-use crate::world::{Settings, World};
 use crate::{Error, Line, Scope};
 
-/// What verification found.
+/// The result of verifying some targets.
 #[derive(Debug, Default, Serialize)]
-pub struct Verdict {
+pub struct VerifyReport {
     /// The number of classes in the targets.
     pub classes: usize,
     /// How many of them passed every check.
@@ -45,7 +45,7 @@ pub struct Fault {
     pub method: Option<String>,
     /// The offset of the instruction at fault.
     pub offset: Option<u16>,
-    /// The particulars, in a sentence.
+    /// The details, in a sentence.
     pub reason: Option<String>,
     /// The type that was needed.
     pub expected: Option<String>,
@@ -59,16 +59,16 @@ pub struct Fault {
     pub code: Vec<Line>,
 }
 
-/// A class that needs something which is not to be had.
+/// A class that could not be verified, because a class that it needs does not load.
 #[derive(Debug, Serialize)]
 pub struct Unjudged {
     /// The class.
     pub class: String,
     /// The target that holds it.
     pub source: String,
-    /// The class that is nowhere to be found, if that is the reason.
+    /// The class that could not be found, if that is the reason.
     pub missing: Option<String>,
-    /// The error that loading a class which it needs gives.
+    /// The error from loading the class that it needs.
     pub reason: String,
 }
 
@@ -80,11 +80,17 @@ struct Target {
 
 /// Verifies class files, folders, jars, and modules of the JDK (`jrt:/NAME`, or `jrt:/` for all). Each target sees the
 /// others, and then the class path. `progress` is told how many classes are done, of how many.
-pub fn run(scope: &Scope, targets: &[PathBuf], progress: &(dyn Fn(usize, usize) + Sync)) -> Result<Verdict, Error> {
+pub fn run(
+    scope: &Scope,
+    targets: &[PathBuf],
+    progress: &(dyn Fn(usize, usize) + Sync),
+) -> Result<VerifyReport, Error> {
     let jdk = Installation::find(scope.jdk.as_deref())?;
     let release = jdk.release();
     let module_name = |target: &PathBuf| Some(target.to_str()?.strip_prefix("jrt:/")?.to_owned());
-    let (mut opened, mut class_path, mut implied) = (Vec::new(), ClassPath::new(), ClassPath::new());
+    let mut opened = Vec::new();
+    let mut class_path = ClassPath::new();
+    let mut implied = ClassPath::new();
     for path in targets.iter().filter(|target| module_name(target).is_none()) {
         if let Some(source) = open(path, release, &mut implied)? {
             class_path.push(source.clone());
@@ -107,12 +113,14 @@ pub fn run(scope: &Scope, targets: &[PathBuf], progress: &(dyn Fn(usize, usize) 
         opened.extend(modules.map(|it| Target { origin: it.location.clone(), source: it.source.clone() }));
         trusts_jdk = false;
     }
-    let world = World::new(builtin, Settings { release, preview: true, trusts_jdk })?;
+    let vm = OfflineVm::new(builtin, Settings { release, preview: true, trusts_jdk })?;
     // What is exported is up to the command line, and so no fault of a class.
-    for module in world.builtin().modules() {
-        module.packages.iter().for_each(|package| world.add_exports(&module.name, package, None));
+    for module in vm.builtin().modules() {
+        for package in &module.packages {
+            vm.add_exports(&module.name, package, None);
+        }
     }
-    judge_all(&world, &opened, progress)
+    verify_all(&vm, &opened, progress)
 }
 
 /// Opens a target, and adds to `implied` where else it expects classes. A module descriptor has nothing to verify.
@@ -122,7 +130,7 @@ fn open(path: &Path, release: u16, implied: &mut ClassPath) -> Result<Option<Arc
     }
     if path.extension().is_some_and(|extension| extension == "class") {
         let file = LooseFile::read(path)?;
-        file.add_neighbours(implied);
+        file.add_root(implied);
         return Ok((file.name != b"module-info").then(|| file.source()));
     }
     let jar = Jar::open(path, release)?;
@@ -132,25 +140,29 @@ fn open(path: &Path, release: u16, implied: &mut ClassPath) -> Result<Option<Arc
     Ok(Some(Arc::new(jar)))
 }
 
-fn judge_all(world: &World, targets: &[Target], progress: &(dyn Fn(usize, usize) + Sync)) -> Result<Verdict, Error> {
-    let judges: Vec<_> = targets.iter().map(|target| Judge::new(world, target)).collect();
+fn verify_all(
+    vm: &OfflineVm,
+    targets: &[Target],
+    progress: &(dyn Fn(usize, usize) + Sync),
+) -> Result<VerifyReport, Error> {
+    let verifiers: Vec<_> = targets.iter().map(|target| TargetVerifier::new(vm, target)).collect();
     let mut classes = Vec::new();
-    for (judge, target) in judges.iter().zip(targets) {
-        classes.extend(target.source.class_names()?.into_iter().map(|name| (judge, name)));
+    for (verifier, target) in verifiers.iter().zip(targets) {
+        classes.extend(target.source.class_names()?.into_iter().map(|name| (verifier, name)));
     }
     let done = AtomicUsize::new(0);
-    let outcomes = world.map(&classes, |t, (judge, name)| {
-        let outcome = judge.judge(t, name);
+    let outcomes = vm.map(&classes, |t, (verifier, name)| {
+        let outcome = verifier.check(t, name);
         progress(done.fetch_add(1, Relaxed) + 1, classes.len());
         outcome
     })?;
-    let mut verdict = Verdict { classes: classes.len(), ..Verdict::default() };
+    let mut report = VerifyReport { classes: classes.len(), ..VerifyReport::default() };
     for outcome in outcomes {
         match outcome {
-            Outcome::Verified => verdict.verified += 1,
-            Outcome::Faulty(faults) => verdict.faults.extend(faults),
-            Outcome::Unjudged(class) => verdict.unjudged.push(class),
+            Outcome::Verified => report.verified += 1,
+            Outcome::Faulty(faults) => report.faults.extend(faults),
+            Outcome::Unjudged(class) => report.unjudged.push(class),
         }
     }
-    Ok(verdict)
+    Ok(report)
 }

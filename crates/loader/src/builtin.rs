@@ -64,7 +64,7 @@ pub enum LayerError {
     /// One folder has a module twice.
     #[error("Two versions of module {module} found in {}", folder.display())]
     TwoVersions { module: String, folder: PathBuf },
-    /// A module that is needed is nowhere.
+    /// A required module cannot be found.
     #[error("Module {module} not found{}", required_by.as_ref().map(|it| format!(", required by {it}")).unwrap_or_default())]
     NotFound { module: String, required_by: Option<String> },
     /// Two modules share a package.
@@ -76,7 +76,7 @@ pub enum LayerError {
 pub struct BuiltinLoaders {
     image: Arc<Image>,
     modules: IndexMap<String, LayerModule>,
-    /// By package, a position in `modules`.
+    /// For each package, the index of its module in `modules`.
     owners: HashMap<Vec<u8>, usize>,
     class_path: ClassPath,
     boot_path: ClassPath,
@@ -97,7 +97,8 @@ impl BuiltinLoaders {
         for (position, module) in modules.values().enumerate() {
             for package in &module.packages {
                 if let Some(first) = owners.insert(package.clone(), position) {
-                    let (first, second) = (modules[first].name.clone(), module.name.clone());
+                    let first = modules[first].name.clone();
+                    let second = module.name.clone();
                     return Err(LayerError::SplitPackage { package: text(package).replace('/', "."), first, second });
                 }
             }
@@ -107,7 +108,8 @@ impl BuiltinLoaders {
 
     /// The class file that `loader` means by `name`, with the loader that defines it.
     pub fn find(&self, loader: Builtin, name: &[u8]) -> Result<Option<(Builtin, FoundClass)>, SourceError> {
-        // A module's package is that module's alone, and the platform loader sees the application's modules too.
+        // A package of a module is looked for only in that module. The platform loader sees the application's modules
+        // too.
         let module = self.module_of(package_of(name)).filter(|it| loader != Builtin::Boot || it.loader == loader);
         if let Some(module) = module {
             return Ok(module.source.find(name)?.map(|found| (module.loader, found)));
@@ -169,9 +171,9 @@ impl BuiltinLoaders {
             if module.is_automatic {
                 table.add_reads(id, None);
             }
-            for (package, friends) in &module.grants {
-                let listed = friends.iter().filter_map(|name| self.modules.get_index_of(name));
-                let everyone = friends.is_empty().then_some(ExportTarget::Everyone);
+            for (package, targets) in &module.grants {
+                let listed = targets.iter().filter_map(|name| self.modules.get_index_of(name));
+                let everyone = targets.is_empty().then_some(ExportTarget::Everyone);
                 for target in listed.map(|position| ExportTarget::Module(ids[position])).chain(everyone) {
                     table.add_exports(id, package, target)?;
                 }

@@ -6,7 +6,7 @@ use hashbrown::HashMap;
 
 use crate::LoaderId;
 
-/// Promises that certain loaders mean the same class by a name.
+/// The loading constraints of a runtime: each requires some loaders to load the same class for a name.
 #[derive(Debug)]
 pub struct Constraints<C> {
     by_name: HashMap<Vec<u8>, Partition<C>>,
@@ -53,7 +53,7 @@ impl<C: Copy + Eq> Constraints<C> {
         (first, first_class): (LoaderId, Option<C>),
         (second, second_class): (LoaderId, Option<C>),
     ) -> Result<(), Violation<C>> {
-        // A loader never changes its mind, so two that already agree need no record.
+        // A loader's class for a name never changes, so two that already agree need no record.
         if first == second || (first_class.is_some() && first_class == second_class) {
             return Ok(());
         }
@@ -78,7 +78,7 @@ impl<C: Copy + Eq> Constraints<C> {
         if existing == class { Ok(()) } else { Err(Violation { existing }) }
     }
 
-    /// Forgets unloaded loaders and classes. Loaders that a dead one tied together stay tied.
+    /// Forgets unloaded loaders and classes. Loaders that were constrained through a dead one stay constrained.
     pub fn retain(
         &mut self,
         mut loader_is_live: impl FnMut(LoaderId) -> bool,

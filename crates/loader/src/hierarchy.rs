@@ -99,7 +99,7 @@ impl Hierarchy {
             .map(|file| self.record(loader, name, Arc::new(LoadedClass { defining_loader: loader, file }))))
     }
 
-    /// Records `class`, unless another thread was first, and gives the winner.
+    /// Records `class`, unless another thread has recorded one first, and returns the recorded class.
     fn record(&self, loader: LoaderId, name: &[u8], class: Arc<LoadedClass>) -> Arc<LoadedClass> {
         self.loader(loader).classes.lock().entry_ref(name).or_insert(class).clone()
     }

@@ -9,7 +9,7 @@ use crate::source::text;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct ModuleId(pub u32);
 
-/// What makes a named module.
+/// The description from which a named module is defined.
 #[derive(Clone, Debug)]
 pub struct ModuleDefinition {
     /// The loader of its classes.
@@ -34,15 +34,15 @@ pub struct Module {
     location: Option<String>,
     loader: LoaderId,
     exports_everything: bool,
-    reads: Audience,
-    exports: HashMap<Vec<u8>, Audience>,
-    /// Whether some audience lists this module, and must forget it when it goes.
+    reads: ModuleSet,
+    exports: HashMap<Vec<u8>, ModuleSet>,
+    /// Whether another module's reads or exports list this one, and must drop it when it is removed.
     is_listed: bool,
 }
 
 /// A set of modules.
 #[derive(Debug, Default)]
-struct Audience {
+struct ModuleSet {
     everyone: bool,
     all_unnamed: bool,
     listed: HashSet<ModuleId>,
@@ -111,7 +111,7 @@ impl Module {
             location: None,
             loader,
             exports_everything: true,
-            reads: Audience { everyone: true, ..Audience::default() },
+            reads: ModuleSet { everyone: true, ..ModuleSet::default() },
             exports: HashMap::new(),
             is_listed: false,
         }
@@ -142,18 +142,18 @@ impl Module {
         self.exports_everything
     }
 
-    /// What it has been made to read.
+    /// The modules that it reads, apart from `java.base`.
     pub fn reads(&self) -> impl Iterator<Item = ExportTarget> {
         self.reads.targets()
     }
 
-    /// Each package that it has been made to export, once for each target.
+    /// Each package that it exports, once for each target.
     pub fn exports(&self) -> impl Iterator<Item = (&[u8], ExportTarget)> {
-        self.exports.iter().flat_map(|(package, audience)| audience.targets().map(|target| (&package[..], target)))
+        self.exports.iter().flat_map(|(package, targets)| targets.targets().map(|target| (&package[..], target)))
     }
 }
 
-impl Audience {
+impl ModuleSet {
     fn add(&mut self, target: ExportTarget) {
         match target {
             ExportTarget::Everyone => self.everyone = true,
@@ -174,7 +174,7 @@ impl Audience {
 }
 
 impl Modules {
-    /// No modules.
+    /// An empty table.
     pub fn new() -> Self {
         Self::default()
     }
@@ -204,7 +204,7 @@ impl Modules {
             version,
             location,
             exports_everything: open,
-            reads: Audience::default(),
+            reads: ModuleSet::default(),
             ..Module::unnamed(loader)
         });
         if loader == LoaderId::BOOT && name == "java.base" {
@@ -269,7 +269,8 @@ impl Modules {
         if from == to {
             return Ok(());
         }
-        let (user, owner) = (self.get(from), self.get(to));
+        let user = self.get(from);
+        let owner = self.get(to);
         if self.java_base != Some(to) && !user.reads.includes(to, owner) {
             return Err(AccessDenial::NotRead);
         }
@@ -293,8 +294,8 @@ impl Modules {
         }
         let is_live: Vec<bool> = self.slots.iter().map(Option::is_some).collect();
         for module in self.slots.iter_mut().flatten() {
-            for audience in module.exports.values_mut().chain([&mut module.reads]) {
-                audience.listed.retain(|id| is_live[id.0 as usize]);
+            for targets in module.exports.values_mut().chain([&mut module.reads]) {
+                targets.listed.retain(|id| is_live[id.0 as usize]);
             }
         }
     }

@@ -54,6 +54,8 @@ impl<C: Copy> Namespace<C> {
 
     /// Visits each name and class, in no fixed order. The table is locked meanwhile, so `visit` must not use it.
     pub fn for_each(&self, mut visit: impl FnMut(&[u8], C)) {
-        self.classes.read().iter().for_each(|(name, class)| visit(name, *class));
+        for (name, class) in self.classes.read().iter() {
+            visit(name, *class);
+        }
     }
 }

@@ -1,4 +1,4 @@
-//! Places that hold class files, and what they share.
+//! Sources of class files, and what they share.
 
 pub mod class_path;
 pub mod folder;
@@ -25,7 +25,7 @@ pub const MAX_ENTRY_SIZE: u64 = 256 << 20;
 
 const CLASS_SUFFIX: &str = ".class";
 
-/// A place that holds class files.
+/// A source of class files, such as a jar or a folder.
 pub trait ClassSource: Send + Sync {
     /// The class file stored under `name`, or `None` if there is none. Its content is not checked.
     fn find(&self, name: &[u8]) -> Result<Option<FoundClass>, SourceError>;
@@ -135,7 +135,8 @@ fn is_absence(error: &io::Error) -> bool {
     matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory | io::ErrorKind::InvalidFilename)
 }
 
-/// JVMS §4.2.1. No part of such a name is empty or has a dot, so as a path it stays below its root.
+/// Whether `name` is a valid class name (JVMS §4.2.1). No part of one is empty or has a dot, so as a path it stays
+/// below its root.
 fn is_class_name(name: &str) -> bool {
     name.split('/').all(|part| !part.is_empty() && !part.contains(['.', ';', '[']))
 }

@@ -58,7 +58,7 @@ impl<'a> ParsedClass<'a> {
 
     /// Rebuilds a parsed class from the parsed-class index that [`Class::write_index`] wrote for the same bytes.
     pub fn from_index(bytes: Bytes, index: &mut Reader<'a>) -> Option<Self> {
-        let file = ClassFile::from_outline(bytes, index.bytes())?;
+        let file = ClassFile::from_index(bytes, index.bytes())?;
         let members = index.bytes().into();
         let indexes = [(); 2].map(|()| {
             index.bytes().as_chunks().0.iter().map(|&entry| u32::from_le_bytes(entry)).collect::<Box<_>>().into()
@@ -106,7 +106,7 @@ impl<'a> ParsedClass<'a> {
 impl Class {
     /// Writes the index for [`ParsedClass::from_index`].
     pub fn write_index(&self, out: &mut Writer) {
-        out.bytes(&self.own_file().outline());
+        out.bytes(&self.own_file().to_index());
         out.bytes(&describe_members(self.own_file()));
         for index in self.member_indexes() {
             out.bytes(&index.iter().flat_map(|entry| entry.to_le_bytes()).collect::<Vec<_>>());

@@ -15,7 +15,7 @@ pub const MAX_METHOD_SLOTS: usize = 1 << 24;
 /// What is left of the limits.
 pub(crate) struct Budget {
     method_steps: usize,
-    /// Without those that are granted to the current method.
+    /// The steps left for the class, not counting those granted to the current method.
     class_steps: usize,
     slots: usize,
 }

@@ -13,9 +13,19 @@ pub enum Failure<E> {
     /// The method breaks a rule.
     #[error("{0}")]
     Fault(Box<Fault>),
-    /// The method cannot be judged, because the hierarchy could not supply a class.
+    /// The method cannot be verified, because the hierarchy could not supply a class.
     #[error("{0}")]
     Hierarchy(E),
+}
+
+impl<E> Failure<E> {
+    /// The fault, unless the failure is the hierarchy's.
+    pub fn fault(&self) -> Option<&Fault> {
+        match self {
+            Self::Fault(fault) => Some(fault),
+            Self::Hierarchy(_) => None,
+        }
+    }
 }
 
 /// The way in which a class is verified.
@@ -46,12 +56,12 @@ impl JavaError {
     }
 }
 
-/// A broken rule and its place. It displays as the message of the Java error.
+/// A broken rule and its location. It displays as the message of the Java error.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Fault {
-    /// The rule.
+    /// The rule that is broken.
     pub problem: Problem,
-    /// What found it.
+    /// The algorithm that found it.
     pub algorithm: Algorithm,
     /// The internal name of the class.
     pub class_name: String,
@@ -69,7 +79,7 @@ pub struct Fault {
     pub expected: Option<String>,
     /// The type that was there.
     pub found: Option<String>,
-    /// The particulars, in a sentence.
+    /// The details, in a sentence.
     pub reason: String,
     /// The types before the instruction that was being verified.
     pub frame: Option<FrameState>,
@@ -140,54 +150,54 @@ impl fmt::Display for Fault {
 impl std::error::Error for Fault {}
 
 /// The result of a step of verification. The error is one word wide.
-pub(crate) type Checked<T = ()> = Result<T, Box<Finding>>;
+pub(crate) type Checked<T = ()> = Result<T, Box<Violation>>;
 
-/// A fault as the rule that finds it knows it, without the method.
-pub(crate) struct Finding {
+/// A broken rule, before the class and method are added to make a [`Fault`].
+pub(crate) struct Violation {
     pub problem: Problem,
     pub reason: Reason,
-    /// The place, if it is not the current instruction.
+    /// The offset to report, if it is not that of the current instruction.
     pub bci: Option<Bci>,
 }
 
-/// Where a type sits in a frame.
+/// The position of a slot in a frame.
 #[derive(Copy, Clone)]
-pub(crate) enum Place {
+pub(crate) enum FrameSlot {
     Local(usize),
     Stack(usize),
 }
 
-/// What a rule asks for.
+/// The type that a rule expects.
 #[derive(Copy, Clone)]
-pub(crate) enum Wanted {
+pub(crate) enum Expected {
     Type(Type),
-    /// What another frame has in the same place.
+    /// The type that the stack map frame has in the same slot.
     Mapped(Type),
     /// Any of several types.
     Group(&'static str),
 }
 
-/// The particulars of a fault.
+/// The details of a fault.
 #[derive(Copy, Clone)]
 pub(crate) enum Reason {
     Text(&'static str),
     BadIndex(&'static str, usize),
-    Mismatch { found: Type, place: Option<Place>, wanted: Wanted },
+    Mismatch { found: Type, slot: Option<FrameSlot>, wanted: Expected },
 }
 
 impl Problem {
     #[cold]
-    pub(crate) fn because(self, reason: Reason) -> Box<Finding> {
-        Box::new(Finding { problem: self, reason, bci: None })
+    pub(crate) fn because(self, reason: Reason) -> Box<Violation> {
+        Box::new(Violation { problem: self, reason, bci: None })
     }
 
     #[cold]
-    pub(crate) fn mismatch(self, found: Type, place: Place, wanted: Wanted) -> Box<Finding> {
-        self.because(Reason::Mismatch { found, place: Some(place), wanted })
+    pub(crate) fn mismatch(self, found: Type, slot: FrameSlot, wanted: Expected) -> Box<Violation> {
+        self.because(Reason::Mismatch { found, slot: Some(slot), wanted })
     }
 }
 
-impl From<Problem> for Box<Finding> {
+impl From<Problem> for Box<Violation> {
     #[cold]
     fn from(problem: Problem) -> Self {
         problem.because(match problem {
@@ -206,7 +216,7 @@ impl From<Problem> for Box<Finding> {
     }
 }
 
-impl Finding {
+impl Violation {
     #[cold]
     pub fn at(mut self: Box<Self>, bci: Bci) -> Box<Self> {
         self.bci = Some(bci);
@@ -219,8 +229,8 @@ impl Reason {
     pub fn types(self, names: &Names<'_>) -> Option<(String, String)> {
         let Self::Mismatch { found, wanted, .. } = self else { return None };
         let wanted = match wanted {
-            Wanted::Type(wanted) | Wanted::Mapped(wanted) => names.show(wanted).to_string(),
-            Wanted::Group(group) => group.to_owned(),
+            Expected::Type(wanted) | Expected::Mapped(wanted) => names.show(wanted).to_string(),
+            Expected::Group(group) => group.to_owned(),
         };
         Some((wanted, names.show(found).to_string()))
     }
@@ -229,16 +239,16 @@ impl Reason {
         match self {
             Self::Text(text) => text.to_owned(),
             Self::BadIndex(table, index) => format!("{table} index {index} is invalid"),
-            Self::Mismatch { found, place, wanted } => {
-                let origin = |frame| match place {
-                    Some(Place::Local(index)) => format!(" ({frame}, locals[{index}])"),
-                    Some(Place::Stack(index)) => format!(" ({frame}, stack[{index}])"),
+            Self::Mismatch { found, slot, wanted } => {
+                let origin = |frame| match slot {
+                    Some(FrameSlot::Local(index)) => format!(" ({frame}, locals[{index}])"),
+                    Some(FrameSlot::Stack(index)) => format!(" ({frame}, stack[{index}])"),
                     None => String::new(),
                 };
                 let wanted = match wanted {
-                    Wanted::Type(wanted) => names.quote(wanted),
-                    Wanted::Mapped(wanted) => names.quote(wanted) + &origin("stack map"),
-                    Wanted::Group(group) => group.to_owned(),
+                    Expected::Type(wanted) => names.quote(wanted),
+                    Expected::Mapped(wanted) => names.quote(wanted) + &origin("stack map"),
+                    Expected::Group(group) => group.to_owned(),
                 };
                 format!("Type {}{} is not assignable to {wanted}", names.quote(found), origin("current frame"))
             }

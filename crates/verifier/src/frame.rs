@@ -8,10 +8,11 @@ use crate::Problem;
 use crate::fault::Checked;
 use crate::types::Type;
 
-/// A long or double takes two slots, of which the second is its [`Type::high`].
+/// The types of the locals and the operand stack. A long or double takes two slots, of which the second is its
+/// [`Type::high`].
 #[derive(Default)]
 pub(crate) struct Frame {
-    /// The locals after these are top.
+    /// The types of the first locals. All later ones are top.
     pub locals: Vec<Type>,
     pub max_locals: usize,
     /// At least `max_stack` slots. Those from `depth` on keep what was popped until something is pushed.
@@ -24,7 +25,8 @@ pub(crate) struct Frame {
 
 impl Frame {
     pub fn reset(&mut self, code: &Code<'_>) {
-        (self.max_locals, self.max_stack) = (code.max_locals.into(), code.max_stack.into());
+        self.max_locals = code.max_locals.into();
+        self.max_stack = code.max_stack.into();
         if self.stack.len() < self.max_stack {
             self.stack.resize(self.max_stack.max(16), Type::TOP);
         }
@@ -37,7 +39,8 @@ impl Frame {
         self.locals.clear();
         self.locals.extend_from_slice(locals);
         self.stack[..stack.len()].copy_from_slice(stack);
-        (self.depth, self.this_uninitialized) = (stack.len(), this_uninitialized);
+        self.depth = stack.len();
+        self.this_uninitialized = this_uninitialized;
     }
 
     #[inline]
@@ -91,7 +94,8 @@ impl Frame {
     /// Pushes back `top + under` slots that were just popped, above a copy of the `top` ones.
     #[inline]
     pub fn duplicate(&mut self, top: usize, under: usize) -> Checked {
-        let (start, end) = (self.depth, self.depth + under + top);
+        let start = self.depth;
+        let end = self.depth + under + top;
         if end + top > self.max_stack {
             return Err(Problem::StackOverflow.into());
         }
@@ -108,6 +112,8 @@ impl Frame {
     /// Changes the type of every slot, in the locals and on the stack.
     #[inline]
     pub fn map(&mut self, change: impl Fn(Type) -> Type) {
-        self.locals.iter_mut().chain(&mut self.stack[..self.depth]).for_each(|slot| *slot = change(*slot));
+        for slot in self.locals.iter_mut().chain(&mut self.stack[..self.depth]) {
+            *slot = change(*slot);
+        }
     }
 }

@@ -7,7 +7,7 @@ pub trait Hierarchy {
     /// A loaded class or interface. Classes of one name from different loaders must be unequal.
     type Class: Clone + PartialEq;
 
-    /// Why a class cannot be had. That is no fault of the class being verified.
+    /// Why a class cannot be loaded. That is no fault of the class being verified.
     type Error;
 
     /// The class being verified.
@@ -36,7 +36,7 @@ pub trait Hierarchy {
         17
     }
 
-    /// Says that what follows is for the method with this index in the class file.
+    /// Called before the method with this index in the class file is verified.
     fn begin_method(&mut self, _index: usize) {}
 
     /// Whether the class being verified is hidden. Only its `this_class` constant then means the class itself;

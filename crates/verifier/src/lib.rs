@@ -5,17 +5,9 @@
 #![warn(missing_docs)]
 
 mod budget;
-mod check;
-mod classes;
-mod constants;
-mod execute;
 mod fault;
 mod frame;
 mod hierarchy;
-mod infer;
-mod layout;
-mod members;
-mod operands;
 mod order;
 mod problem;
 mod types;

@@ -80,7 +80,7 @@ impl Type {
 
     /// The type that a value of a basic type has on the stack.
     #[inline]
-    pub fn stacked(basic: BasicType) -> Self {
+    pub fn on_stack(basic: BasicType) -> Self {
         basic.kind().map_or(Self::TOP, Self::of)
     }
 
@@ -101,7 +101,7 @@ impl Type {
 
     /// The `new` that made an object which is not yet initialized.
     #[inline]
-    pub fn made_at(self) -> Option<Bci> {
+    pub fn allocation_site(self) -> Option<Bci> {
         self.position(UNINITIALIZED)
     }
 
@@ -137,7 +137,7 @@ impl Type {
     /// Whether it is null or an object, initialized or not.
     #[inline]
     pub fn is_reference(self) -> bool {
-        self.is_object() || self == Self::UNINITIALIZED_THIS || self.made_at().is_some()
+        self.is_object() || self == Self::UNINITIALIZED_THIS || self.allocation_site().is_some()
     }
 
     /// Whether it is one of the interfaces that arrays implement.
@@ -195,7 +195,7 @@ impl Type {
         PRIMITIVES.get(self.0 as usize).copied()
     }
 
-    /// How type inference's messages call an operand of this type.
+    /// The word for an operand of this type in type inference's messages.
     pub fn noun(self) -> &'static str {
         match self {
             Self::INT => "integer",
@@ -247,7 +247,7 @@ impl<'a> Names<'a> {
         self.lookup(name, self.hasher.hash_one(name))
     }
 
-    /// A new class that its name does not lead to.
+    /// Adds a class that a lookup by name does not find.
     pub fn unlisted(&mut self, name: Cow<'a, [u8]>) -> Checked<Type> {
         if self.names.len() >> (u32::BITS - PAYLOAD_SHIFT) != 0 {
             return Err(Problem::TooComplex.into());
@@ -267,12 +267,13 @@ impl<'a> Names<'a> {
     }
 
     /// The type that a value of a descriptor has on the stack.
-    pub fn described(&mut self, descriptor: FieldType<'a>) -> Checked<Type> {
-        let (dimensions, element) = (descriptor.dimensions(), descriptor.element());
+    pub fn of_descriptor(&mut self, descriptor: FieldType<'a>) -> Checked<Type> {
+        let dimensions = descriptor.dimensions();
+        let element = descriptor.element();
         let element = match element.class_name() {
             _ if dimensions > Type::MAX_DIMENSIONS => return Err(Problem::BadDescriptor.into()),
             Some(name) => self.class(name)?,
-            None if dimensions == 0 => Type::stacked(element.basic_type()),
+            None if dimensions == 0 => Type::on_stack(element.basic_type()),
             None => Type::primitive(element.basic_type()),
         };
         Ok(element.with_dimensions(dimensions))
@@ -298,7 +299,7 @@ impl<'a> Names<'a> {
             Type::NULL => f.write_str("null"),
             Type::UNINITIALIZED_THIS => f.write_str("uninitializedThis"),
             _ if shown.is_high() => write!(f, "{}_2nd", shown.noun()),
-            _ => match (shown.made_at(), shown.subroutine()) {
+            _ => match (shown.allocation_site(), shown.subroutine()) {
                 (Some(bci), _) => write!(f, "uninitialized {bci}"),
                 (_, Some(bci)) => write!(f, "returnAddress {bci}"),
                 _ => f.write_str(shown.noun()),

@@ -12,7 +12,7 @@ const MAX_DEPTH: usize = 64;
 pub struct Annotation<'a> {
     /// The annotation interface, as a field descriptor: `Ljava/lang/Deprecated;`.
     pub descriptor: JavaStr<'a>,
-    /// The names and values that it spells out.
+    /// The element-value pairs, without those left at their defaults.
     pub elements: Vec<(JavaStr<'a>, ElementValue<'a>)>,
 }
 
@@ -42,9 +42,9 @@ pub enum ElementValue<'a> {
 /// An annotation on a use of a type (JVMS §4.7.20).
 #[derive(Clone, Debug, PartialEq)]
 pub struct TypeAnnotation<'a> {
-    /// The kind of place in which the type appears.
+    /// The kind of target on which the type appears.
     pub target_type: u8,
-    /// Which such place, as the bytes of `target_info`.
+    /// The raw `target_info`, which identifies the target.
     pub target_info: &'a [u8],
     /// The steps to the annotated part of the type: a kind and a type argument's number for each.
     pub path: &'a [[u8; 2]],
@@ -162,7 +162,8 @@ fn skip_elements(input: &mut Cursor<'_>, depth: usize) -> Option<()> {
 
 fn skip_value(input: &mut Cursor<'_>, depth: usize) -> Option<()> {
     let depth = depth.checked_sub(1)?;
-    let (tag, first) = (input.u8()?, input.u16()?);
+    let tag = input.u8()?;
+    let first = input.u16()?;
     match tag {
         b'e' => input.u16().map(drop),
         b'@' => skip_elements(input, depth),

@@ -96,7 +96,7 @@ impl ClassFile {
         Some(self.decoder(self, "Record")?.table(|d| {
             let component =
                 RecordComponent { name: d.utf8_index()?, descriptor: d.utf8_index()?, attributes: d.offset() };
-            d.pass_table(Attribute::read)?;
+            d.read_table(Attribute::read)?;
             Some(component)
         }))
     }

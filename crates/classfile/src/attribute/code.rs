@@ -45,9 +45,9 @@ pub struct LineNumber {
 /// An entry of `LocalVariableTable` or `LocalVariableTypeTable` (JVMS §4.7.13, §4.7.14).
 #[derive(Copy, Clone, Debug, PartialEq, Eq)]
 pub struct LocalVariable<'a> {
-    /// Where the variable gets a value.
+    /// The start of the variable's live range.
     pub start: Bci,
-    /// For how many bytes of code it has one.
+    /// The length of its live range, in bytes of code.
     pub length: u16,
     /// Its name in the source.
     pub name: JavaStr<'a>,
@@ -67,7 +67,9 @@ impl ClassFile {
     /// The body of a method; `None` if it is abstract or native.
     pub fn code(&self, method: &MethodInfo) -> Option<Code<'_>> {
         let mut d = self.decoder(method, "Code")?;
-        let (max_stack, max_locals, bytecode) = (d.u16()?, d.u16()?, d.input.sized()?);
+        let max_stack = d.u16()?;
+        let max_locals = d.u16()?;
+        let bytecode = d.input.sized()?;
         let handlers = d.offset();
         let count = d.u16()?;
         d.input.take(usize::from(count) * 8)?;
@@ -85,7 +87,9 @@ impl<'a> Code<'a> {
     #[inline]
     pub fn handlers(&self) -> Table<'a, Handler> {
         self.file.decoder_at(self.handlers as usize).table(|d| {
-            let (start, end, handler) = (Bci(d.u16()?), Bci(d.u16()?), Bci(d.u16()?));
+            let start = Bci(d.u16()?);
+            let end = Bci(d.u16()?);
+            let handler = Bci(d.u16()?);
             Some(Handler { start, end, handler, catch_type: d.optional(Decoder::class)? })
         })
     }

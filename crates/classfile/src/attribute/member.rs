@@ -8,14 +8,14 @@ use crate::{Class, ClassFile, Constant, CpIndex, FieldFlags, FieldInfo, JavaStr,
 pub struct MethodParameter<'a> {
     /// The name; `None` if `name_index` names no text.
     pub name: Option<JavaStr<'a>>,
-    /// The index as it stands. Unless it is zero or names text, reflection must reject it.
+    /// The raw `name_index`. Reflection must reject it unless it is zero or refers to a `Utf8` entry.
     pub name_index: u16,
     /// The final, synthetic and mandated bits, unchecked.
     pub flags: u16,
 }
 
 impl ClassFile {
-    /// The initial value of a static field (JVMS §4.7.2). That of an instance field is ignored.
+    /// The initial value of a static field (JVMS §4.7.2). The attribute is ignored on an instance field.
     pub fn constant_value(&self, field: &FieldInfo) -> Option<Constant<'_>> {
         self.pool.constant(self.constant_value_index(field)?)
     }

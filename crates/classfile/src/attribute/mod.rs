@@ -5,20 +5,20 @@
 mod annotation;
 mod class;
 mod code;
-mod known;
 mod member;
 mod module;
 mod renumber;
 mod stack_map;
+mod standard;
 
 pub use annotation::{Annotation, AnnotationError, ElementValue, TypeAnnotation};
 pub use class::{BootstrapMethod, EnclosingMethod, InnerClass, RecordComponent};
 pub use code::{Code, Handler, LineNumber, LocalVariable};
-pub(crate) use known::Known;
 pub use member::MethodParameter;
 pub use module::{Module, PackageGrant, Provides, Requires};
 pub use renumber::AnnotationAttribute;
 pub use stack_map::{Frame, FrameKind, StackMapError, StackMapTable, VerificationType, VerificationTypes};
+pub(crate) use standard::StandardAttribute;
 
 use crate::cursor::Decoder;
 use crate::{ClassFile, FieldInfo, JavaStr, MethodInfo, Table};
@@ -28,7 +28,7 @@ use crate::{ClassFile, FieldInfo, JavaStr, MethodInfo, Table};
 pub struct Attribute<'a> {
     /// The attribute's name.
     pub name: JavaStr<'a>,
-    /// What follows the name and the length.
+    /// The attribute's contents, after its name and length.
     pub data: &'a [u8],
 }
 
@@ -39,7 +39,7 @@ impl<'a> Attribute<'a> {
     }
 }
 
-/// What has attributes: a class, field, method, record component or `Code` attribute.
+/// A structure that has attributes: a class, field, method, record component or `Code` attribute.
 pub trait HasAttributes {
     /// The offset of `attributes_count` in the class file.
     fn attributes_offset(&self) -> usize;
@@ -76,7 +76,7 @@ impl ClassFile {
     /// A standard attribute that is newer than the class file's version counts as absent.
     #[inline]
     pub fn attribute(&self, owner: &impl HasAttributes, name: &str) -> Option<&[u8]> {
-        if Known::of(name.as_bytes()).is_some_and(|known| self.version.major < known.first_major()) {
+        if StandardAttribute::of(name.as_bytes()).is_some_and(|known| self.version.major < known.first_major()) {
             return None;
         }
         self.attributes(owner).find(|attribute| attribute.name == name).map(|attribute| attribute.data)
@@ -120,7 +120,7 @@ impl ClassFile {
 }
 
 impl Decoder<'_> {
-    /// Where the cursor is in the class file.
+    /// The cursor's offset in the class file.
     #[inline]
     fn offset(&self) -> u32 {
         self.input.0.as_ptr().addr().wrapping_sub(self.pool.bytes.as_ptr().addr()) as u32

@@ -43,7 +43,7 @@ pub struct Requires<'a> {
 }
 
 impl Requires<'_> {
-    /// Whether whoever reads the dependent module reads this one too.
+    /// Whether a module that reads the dependent module reads the required one too.
     pub fn is_transitive(&self) -> bool {
         self.flags & 0x0020 != 0
     }
@@ -82,13 +82,13 @@ impl ClassFile {
             name: module_name(d)?,
             flags: d.u16()?,
             version: d.optional(Decoder::utf8)?,
-            requires: d.pass_table(|d| {
+            requires: d.read_table(|d| {
                 Some(Requires { module: module_name(d)?, flags: d.u16()?, version: d.optional(Decoder::utf8)? })
             })?,
-            exports: d.pass_table(grant)?,
-            opens: d.pass_table(grant)?,
-            uses: d.pass_table(class_name)?,
-            provides: d.pass_table(|d| Some(Provides { service: class_name(d)?, with: d.pass_table(class_name)? }))?,
+            exports: d.read_table(grant)?,
+            opens: d.read_table(grant)?,
+            uses: d.read_table(class_name)?,
+            provides: d.read_table(|d| Some(Provides { service: class_name(d)?, with: d.read_table(class_name)? }))?,
         })
     }
 
@@ -104,7 +104,7 @@ impl ClassFile {
 }
 
 fn grant<'a>(d: &mut Decoder<'a>) -> Option<PackageGrant<'a>> {
-    Some(PackageGrant { package: package_name(d)?, flags: d.u16()?, to: d.pass_table(module_name)? })
+    Some(PackageGrant { package: package_name(d)?, flags: d.u16()?, to: d.read_table(module_name)? })
 }
 
 fn module_name<'a>(d: &mut Decoder<'a>) -> Option<JavaStr<'a>> {

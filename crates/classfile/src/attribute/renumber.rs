@@ -6,18 +6,18 @@ use crate::cursor::Cursor;
 /// An attribute that holds annotations which reflection can see.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum AnnotationAttribute {
-    /// Those of a declaration.
+    /// The annotations of a declaration.
     Declaration,
-    /// Those of a method's parameters.
+    /// The annotations of a method's parameters.
     Parameters,
-    /// Those on the uses of types.
+    /// The annotations on uses of types.
     Types,
     /// The default value of an annotation interface's element.
     Default,
 }
 
 impl AnnotationAttribute {
-    /// Its name in a class file.
+    /// The attribute's name in a class file.
     pub fn name(self) -> &'static str {
         match self {
             Self::Declaration => "RuntimeVisibleAnnotations",
@@ -48,7 +48,7 @@ struct IndexFinder<'a> {
     offsets: Vec<usize>,
 }
 
-/// The element values that remain of an annotation, where they have names, or of an array.
+/// The element values left to read in one annotation, where they have names, or in one array.
 struct Remaining {
     count: u16,
     are_named: bool,
@@ -87,7 +87,7 @@ impl IndexFinder<'_> {
         self.values(Remaining { count, are_named: true })
     }
 
-    /// Values nest to any depth, so this does not recurse.
+    /// Reads element values. They nest to any depth, so this uses an explicit stack.
     fn values(&mut self, outermost: Remaining) -> Option<()> {
         let mut open = vec![outermost];
         while let Some(innermost) = open.last_mut() {

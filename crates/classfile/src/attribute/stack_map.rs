@@ -40,7 +40,7 @@ pub enum FrameKind<'a> {
     Chop(u8),
     /// An empty stack, and these locals after the others.
     Append(VerificationTypes<'a>),
-    /// Everything, spelled out.
+    /// All the locals and the whole stack.
     Full {
         /// The locals, from slot zero.
         locals: VerificationTypes<'a>,
@@ -54,7 +54,7 @@ pub enum FrameKind<'a> {
 pub struct Frame<'a> {
     /// The position that the frame describes, with the deltas added up.
     pub bci: Bci,
-    /// Its contents.
+    /// How it differs from the previous frame.
     pub kind: FrameKind<'a>,
 }
 
@@ -137,7 +137,11 @@ impl<'a> Iterator for StackMapTable<'a> {
             Some(0) => (!decoder.input.0.is_empty()).then_some(Err(StackMapError::TrailingBytes)),
             Some(remaining) => {
                 self.remaining = Some(remaining - 1);
-                Some(self.frame(&mut decoder).inspect(|_| self.decoder = Some(decoder)))
+                let frame = self.frame(&mut decoder);
+                if frame.is_ok() {
+                    self.decoder = Some(decoder);
+                }
+                Some(frame)
             }
         }
     }
@@ -167,6 +171,8 @@ fn read_type(d: &mut Decoder<'_>) -> Result<VerificationType, StackMapError> {
 
 fn read_types<'a>(count: u16, d: &mut Decoder<'a>) -> Result<VerificationTypes<'a>, StackMapError> {
     let types = d.counted(count, |d| read_type(d).ok());
-    (0..count).try_for_each(|_| read_type(d).map(drop))?;
+    for _ in 0..count {
+        read_type(d)?;
+    }
     Ok(types)
 }

@@ -180,7 +180,9 @@ impl ClassBuilder {
         self.interfaces.write(pool, &mut body);
         for members in [&self.fields, &self.methods] {
             put(&mut body, [pool.fit(members.len(), "the number of members")]);
-            members.iter().for_each(|member| member.write(pool, &mut body));
+            for member in members.iter() {
+                member.write(pool, &mut body);
+            }
         }
 
         let mut attributes = self.attributes.clone();

@@ -15,7 +15,7 @@ struct Fixup {
     target: Label,
     instruction: usize,
     operand: usize,
-    far: bool,
+    is_wide: bool,
 }
 
 /// Assembles the body of a method. It computes `max_stack` and `max_locals` unless they are set, but no frames.
@@ -106,7 +106,10 @@ impl<'a> CodeBuilder<'a> {
 
     /// Emits several opcodes.
     pub fn ops(&mut self, opcodes: &[Opcode]) -> &mut Self {
-        opcodes.iter().fold(self, |code, &opcode| code.op(opcode))
+        for &opcode in opcodes {
+            self.op(opcode);
+        }
+        self
     }
 
     /// Emits an opcode and a two-byte operand.
@@ -168,7 +171,7 @@ impl<'a> CodeBuilder<'a> {
         self.local(Opcode::Istore, Opcode::Istore0, kind, slot)
     }
 
-    /// The opcodes of each family are in the order of `Kind`.
+    /// Emits a load or a store. The opcodes of each family are in the order of [`Kind`].
     fn local(&mut self, first: Opcode, first_short: Opcode, kind: Kind, slot: u16) -> &mut Self {
         match slot {
             0..=3 => self.bytes(&[first_short as u8 + 4 * kind as u8 + slot as u8]),
@@ -293,14 +296,20 @@ impl<'a> CodeBuilder<'a> {
         let instruction = self.switch(Opcode::Tableswitch, default);
         let high = low.wrapping_add(targets.len() as i32).wrapping_sub(1);
         self.bytes(&low.to_be_bytes()).bytes(&high.to_be_bytes());
-        targets.iter().fold(self, |code, &target| code.offset(instruction, target, true))
+        for &target in targets {
+            self.offset(instruction, target, true);
+        }
+        self
     }
 
     /// Emits `lookupswitch` with the cases in the given order, which is valid if the keys ascend.
     pub fn lookup_switch(&mut self, cases: &[(i32, Label)], default: Label) -> &mut Self {
         let instruction = self.switch(Opcode::Lookupswitch, default);
         self.bytes(&(cases.len() as u32).to_be_bytes());
-        cases.iter().fold(self, |code, &(key, target)| code.bytes(&key.to_be_bytes()).offset(instruction, target, true))
+        for &(key, target) in cases {
+            self.bytes(&key.to_be_bytes()).offset(instruction, target, true);
+        }
+        self
     }
 
     fn switch(&mut self, opcode: Opcode, default: Label) -> usize {
@@ -309,9 +318,9 @@ impl<'a> CodeBuilder<'a> {
         instruction
     }
 
-    fn offset(&mut self, instruction: usize, target: Label, far: bool) -> &mut Self {
-        self.fixups.push(Fixup { target, instruction, operand: self.position(), far });
-        self.bytes(if far { &[0; 4] } else { &[0; 2] })
+    fn offset(&mut self, instruction: usize, target: Label, is_wide: bool) -> &mut Self {
+        self.fixups.push(Fixup { target, instruction, operand: self.position(), is_wide });
+        self.bytes(if is_wide { &[0; 4] } else { &[0; 2] })
     }
 
     /// Adds an entry to the exception table. Without a class it catches everything.
@@ -354,9 +363,9 @@ impl<'a> CodeBuilder<'a> {
     }
 
     fn patch_branches(&mut self) {
-        for Fixup { target, instruction, operand, far } in std::mem::take(&mut self.fixups) {
+        for Fixup { target, instruction, operand, is_wide } in std::mem::take(&mut self.fixups) {
             let offset = i32::from(self.resolve(target)).wrapping_sub(instruction as i32);
-            if far {
+            if is_wide {
                 self.code[operand..][..4].copy_from_slice(&offset.to_be_bytes());
             } else {
                 let offset: i16 = self.pool.fit(offset, "the offset of a branch");
@@ -368,7 +377,9 @@ impl<'a> CodeBuilder<'a> {
     /// The contents of the `Code` attribute.
     pub(super) fn finish(mut self, argument_slots: usize) -> Vec<u8> {
         self.patch_branches();
-        let (mut handlers, mut entry_points, mut variables) = (List::default(), Vec::new(), List::default());
+        let mut handlers = List::default();
+        let mut entry_points = Vec::new();
+        let mut variables = List::default();
         for (labels, class) in std::mem::take(&mut self.handlers) {
             let [start, end, handler] = labels.map(|label| self.resolve(label));
             handlers.push([start, end, handler, class]);

@@ -13,9 +13,9 @@ pub enum FrameType<'a> {
     Long,
     Null,
     UninitializedThis,
-    /// With an internal name or an array descriptor.
+    /// An instance of the type with this internal name or array descriptor.
     Object(&'a str),
-    /// With the label of the `new` instruction.
+    /// The result of the `new` instruction at this label, before its constructor has run.
     Uninitialized(Label),
 }
 
@@ -24,7 +24,7 @@ pub enum FrameType<'a> {
 pub(super) struct Frames {
     table: List,
     previous: Option<usize>,
-    /// Where in the table the position of a label belongs.
+    /// The offsets in `table` that are to receive the position of a label.
     fixups: Vec<(usize, Label)>,
 }
 
@@ -68,7 +68,8 @@ impl CodeBuilder<'_> {
         count.min(3) as u8
     }
 
-    /// `compact` is the first frame type of the form that includes the delta, if there is such a form.
+    /// Writes a frame's type and offset delta. `compact` is the first frame type of the form that encodes the delta in
+    /// the type, if there is such a form.
     fn start_frame(&mut self, frame_type: u8, compact: Option<u8>) -> &mut Self {
         let position = self.position();
         let earliest = self.frames.previous.replace(position).map_or(0, |previous| previous + 1);

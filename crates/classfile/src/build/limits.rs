@@ -1,4 +1,4 @@
-//! Computing `max_stack` and `max_locals`. Invalid code gets some answer, for the verifier to refuse.
+//! Computing `max_stack` and `max_locals`. For invalid code the result is arbitrary.
 
 use super::PoolBuilder;
 use crate::Instruction::{self, *};
@@ -13,11 +13,11 @@ pub(super) fn max_locals(code: &[u8]) -> usize {
     ends.max().unwrap_or(0)
 }
 
-/// Follows every path once: in valid code, the depth at an instruction is the same on all of them.
+/// Computes the stack depth by visiting each instruction once: in valid code it is the same on every path.
 pub(super) fn max_stack(code: &[u8], handlers: &[u16], pool: &PoolBuilder) -> usize {
     let mut pending: Vec<_> = handlers.iter().map(|&handler| (Bci(handler), 1)).chain([(Bci(0), 0)]).collect();
     let mut seen = vec![false; code.len()];
-    // Unreachable code is type-checked too, so it gets a turn at the end.
+    // Unreachable code is type-checked too, so it is visited last.
     let mut starts = Instructions::new(code).flatten().map(|(bci, _)| (bci, 0));
     let mut max = 0;
     while let Some((bci, before)) = pending.pop().or_else(|| starts.next()) {

@@ -17,7 +17,7 @@ pub(super) struct Slots {
 }
 
 impl Slots {
-    /// An invalid descriptor takes no slots.
+    /// Counts the slots of a field or method descriptor. An invalid one takes none.
     pub fn of(descriptor: &[u8]) -> Self {
         match MethodDescriptor::parse(descriptor) {
             Some(method) => Self { parameters: method.parameter_slots(), result: method.result_type().slots() },
@@ -30,7 +30,7 @@ impl Slots {
 #[derive(Clone, Debug)]
 pub struct PoolBuilder {
     bytes: Vec<u8>,
-    /// One element for each index.
+    /// The descriptor slots of each entry, by pool index.
     slots: Vec<Slots>,
     interned: HashTable<(Range<usize>, u16)>,
     hasher: DefaultHashBuilder,
@@ -80,51 +80,52 @@ impl PoolBuilder {
 
     /// A `Class` entry, from an internal name or an array descriptor.
     pub fn class(&mut self, name: impl Text) -> u16 {
-        self.named(Tag::Class, name)
+        self.with_text(Tag::Class, name)
     }
 
     /// A `String` entry.
     pub fn string(&mut self, text: impl Text) -> u16 {
-        self.named(Tag::String, text)
+        self.with_text(Tag::String, text)
     }
 
     /// A `MethodType` entry.
     pub fn method_type(&mut self, descriptor: impl Text) -> u16 {
-        self.named(Tag::MethodType, descriptor)
+        self.with_text(Tag::MethodType, descriptor)
     }
 
     /// A `Module` entry.
     pub fn module(&mut self, name: impl Text) -> u16 {
-        self.named(Tag::Module, name)
+        self.with_text(Tag::Module, name)
     }
 
     /// A `Package` entry.
     pub fn package(&mut self, name: impl Text) -> u16 {
-        self.named(Tag::Package, name)
+        self.with_text(Tag::Package, name)
     }
 
     /// A `NameAndType` entry.
     pub fn name_and_type(&mut self, name: impl Text, descriptor: impl Text) -> u16 {
-        let (name, descriptor) = (self.utf8(name), self.utf8(descriptor));
+        let name = self.utf8(name);
+        let descriptor = self.utf8(descriptor);
         self.intern(Tag::NameAndType, &name.to_be_bytes(), &descriptor.to_be_bytes())
     }
 
     /// A `Fieldref` entry.
     pub fn field(&mut self, class: impl Text, name: impl Text, descriptor: impl Text) -> u16 {
         let class = self.class(class);
-        self.described(Tag::Field, class, name, descriptor)
+        self.with_descriptor(Tag::Field, class, name, descriptor)
     }
 
     /// A `Methodref` entry.
     pub fn method(&mut self, class: impl Text, name: impl Text, descriptor: impl Text) -> u16 {
         let class = self.class(class);
-        self.described(Tag::Method, class, name, descriptor)
+        self.with_descriptor(Tag::Method, class, name, descriptor)
     }
 
     /// An `InterfaceMethodref` entry.
     pub fn interface_method(&mut self, class: impl Text, name: impl Text, descriptor: impl Text) -> u16 {
         let class = self.class(class);
-        self.described(Tag::InterfaceMethod, class, name, descriptor)
+        self.with_descriptor(Tag::InterfaceMethod, class, name, descriptor)
     }
 
     /// A `MethodHandle` entry for the field or method at index `member`.
@@ -142,12 +143,12 @@ impl PoolBuilder {
 
     /// A `Dynamic` entry.
     pub fn dynamic(&mut self, bootstrap: u16, name: impl Text, descriptor: impl Text) -> u16 {
-        self.described(Tag::Dynamic, bootstrap, name, descriptor)
+        self.with_descriptor(Tag::Dynamic, bootstrap, name, descriptor)
     }
 
     /// An `InvokeDynamic` entry.
     pub fn invoke_dynamic(&mut self, bootstrap: u16, name: impl Text, descriptor: impl Text) -> u16 {
-        self.described(Tag::InvokeDynamic, bootstrap, name, descriptor)
+        self.with_descriptor(Tag::InvokeDynamic, bootstrap, name, descriptor)
     }
 
     /// Adds an entry from its bytes, tag first, even if the pool has an equal one.
@@ -156,12 +157,12 @@ impl PoolBuilder {
         Self::next_index(&mut self.slots, entry.first().copied().and_then(Tag::of))
     }
 
-    fn named(&mut self, tag: Tag, text: impl Text) -> u16 {
+    fn with_text(&mut self, tag: Tag, text: impl Text) -> u16 {
         let text = self.utf8(text);
         self.intern(tag, &text.to_be_bytes(), &[])
     }
 
-    fn described(&mut self, tag: Tag, first: u16, name: impl Text, descriptor: impl Text) -> u16 {
+    fn with_descriptor(&mut self, tag: Tag, first: u16, name: impl Text, descriptor: impl Text) -> u16 {
         let descriptor = descriptor.encoded();
         let name_and_type = self.name_and_type(name, &*descriptor);
         let index = self.intern(tag, &first.to_be_bytes(), &name_and_type.to_be_bytes());
@@ -186,7 +187,7 @@ impl PoolBuilder {
         }
     }
 
-    /// The index wraps in a pool that is too large, which `write` reports.
+    /// Reserves the next index. It wraps in a pool that is too large, which `write` reports.
     fn next_index(slots: &mut Vec<Slots>, tag: Option<Tag>) -> u16 {
         let index = slots.len();
         slots.resize(index + if matches!(tag, Some(Tag::Long | Tag::Double)) { 2 } else { 1 }, Slots::default());
@@ -203,7 +204,10 @@ impl PoolBuilder {
 
     /// Narrows a number, or records that `what` is too large.
     pub(super) fn fit<From, To: TryFrom<From> + Default>(&mut self, number: From, what: &'static str) -> To {
-        To::try_from(number).inspect_err(|_| self.fail(BuildError::TooLarge(what))).unwrap_or_default()
+        To::try_from(number).unwrap_or_else(|_| {
+            self.fail(BuildError::TooLarge(what));
+            To::default()
+        })
     }
 
     pub(super) fn write(&mut self, out: &mut Vec<u8>) {

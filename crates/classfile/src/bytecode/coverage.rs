@@ -10,7 +10,7 @@ use super::Bci;
 /// order of the code, so a search visits few nodes; for no table does it visit more than about four for each entry.
 #[derive(Clone, Debug, Default)]
 pub struct Coverage {
-    /// The root is at 1, and the second half holds the entries.
+    /// The tree in heap order: the root is at 1, and the second half holds the leaves.
     spans: Vec<Range<u16>>,
 }
 
@@ -25,7 +25,8 @@ impl Coverage {
         self.spans.extend(ranges.map(|range| range.start.0..range.end.0));
         self.spans.resize(2 * leaves, NOTHING);
         for node in (1..leaves).rev() {
-            let (left, right) = (&self.spans[2 * node], &self.spans[2 * node + 1]);
+            let left = &self.spans[2 * node];
+            let right = &self.spans[2 * node + 1];
             self.spans[node] = left.start.min(right.start)..left.end.max(right.end);
         }
     }
@@ -42,11 +43,16 @@ impl Coverage {
         let mut node = widen(leaves + from);
         loop {
             *work += 1;
-            node = match self.spans[node].contains(&bci.0) {
-                true if node >= leaves => return Some(node - leaves),
-                true => 2 * node,
-                false => Some(widen(node + 1)).filter(|&next| next != 1)?,
-            };
+            if !self.spans[node].contains(&bci.0) {
+                node = widen(node + 1);
+                if node == 1 {
+                    return None;
+                }
+            } else if node >= leaves {
+                return Some(node - leaves);
+            } else {
+                node *= 2;
+            }
         }
     }
 }
@@ -70,7 +76,8 @@ mod tests {
 
     #[test]
     fn a_table_in_the_order_of_the_code_takes_little_work() {
-        let (mut coverage, mut work) = (Coverage::default(), 0);
+        let mut coverage = Coverage::default();
+        let mut work = 0;
         coverage.reset((0..8000).map(|n| Bci(8 * n)..Bci(8 * n + 4)));
         assert_eq!(coverage.find(0, Bci(40_001), &mut work), Some(5000));
         assert_eq!(coverage.find(5001, Bci(40_001), &mut work), None);

@@ -11,7 +11,7 @@ pub(crate) const ARRAY_TYPES: [BasicType; 8] = {
 };
 pub(crate) const FIRST_ARRAY_TYPE: u8 = 4;
 
-/// Bytes that are no instruction.
+/// Bytes that do not form a valid instruction.
 #[derive(Copy, Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{kind} at offset {bci}")]
 pub struct DecodeError {
@@ -182,13 +182,15 @@ impl<'a> Operands<'a> {
         self.input.u32().map(u32::cast_signed).ok_or(DecodeErrorKind::Truncated)
     }
 
+    /// Reads a 16-bit branch offset, and returns its target.
     #[inline]
-    pub fn near(&mut self) -> Decoded<Bci> {
+    pub fn short_target(&mut self) -> Decoded<Bci> {
         self.u16().and_then(|offset| self.target(offset.cast_signed().into()))
     }
 
+    /// Reads a 32-bit branch offset, and returns its target.
     #[inline]
-    pub fn far(&mut self) -> Decoded<Bci> {
+    pub fn wide_target(&mut self) -> Decoded<Bci> {
         self.i32().and_then(|offset| self.target(offset))
     }
 
@@ -233,20 +235,27 @@ impl<'a> Operands<'a> {
     }
 
     pub fn table_switch(&mut self) -> Decoded<TableSwitch<'a>> {
-        let (default, low, high) = (self.aligned()?.i32()?, self.i32()?, self.i32()?);
+        let default = self.aligned()?.i32()?;
+        let low = self.i32()?;
+        let high = self.i32()?;
         if low > high {
             return Err(DecodeErrorKind::BadSwitch);
         }
         let offsets = self.words(u64::from(high.abs_diff(low)) + 1)?;
-        offsets.iter().try_for_each(|&offset| self.target(i32::from_be_bytes(offset)).map(drop))?;
+        for &offset in offsets {
+            self.target(i32::from_be_bytes(offset))?;
+        }
         Ok(TableSwitch { default: self.target(default)?, low, bci: self.bci, offsets })
     }
 
     pub fn lookup_switch(&mut self) -> Decoded<LookupSwitch<'a>> {
-        let (default, count) = (self.aligned()?.i32()?, self.i32()?);
+        let default = self.aligned()?.i32()?;
+        let count = self.i32()?;
         let count = u64::try_from(count).map_err(|_| DecodeErrorKind::BadSwitch)?;
         let pairs = self.words(count * 2)?.as_chunks().0;
-        pairs.iter().try_for_each(|&[_, offset]| self.target(i32::from_be_bytes(offset)).map(drop))?;
+        for &[_, offset] in pairs {
+            self.target(i32::from_be_bytes(offset))?;
+        }
         Ok(LookupSwitch { default: self.target(default)?, bci: self.bci, pairs })
     }
 

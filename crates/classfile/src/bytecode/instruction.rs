@@ -134,9 +134,9 @@ pub enum Instruction<'a> {
     Store(Kind, u16),
     /// `iinc`: a local variable and what to add to it.
     Increment(u16, i16),
-    /// `Byte` serves boolean arrays too.
+    /// Loads an array element. `Byte` serves boolean arrays too.
     ArrayLoad(BasicType),
-    /// `Byte` serves boolean arrays too.
+    /// Stores an array element. `Byte` serves boolean arrays too.
     ArrayStore(BasicType),
     Pop,
     Pop2,
@@ -150,7 +150,7 @@ pub enum Instruction<'a> {
     Binary(Kind, BinaryOp),
     Shift(Kind, ShiftOp),
     Negate(Kind),
-    /// From and to; the result may be `Byte`, `Char` or `Short`.
+    /// Converts from the first type to the second, which may be `Byte`, `Char` or `Short`.
     Convert(Kind, BasicType),
     LongCompare,
     /// Compares two floats or two doubles.
@@ -158,7 +158,7 @@ pub enum Instruction<'a> {
     /// Compares an `int` with zero.
     If(Cond, Bci),
     IfIntCompare(Cond, Bci),
-    /// The condition is `Eq` or `Ne`.
+    /// Compares two references, by `Eq` or `Ne`.
     IfRefCompare(Cond, Bci),
     IfNull(Bci),
     IfNonNull(Bci),
@@ -167,7 +167,7 @@ pub enum Instruction<'a> {
     Ret(u16),
     TableSwitch(TableSwitch<'a>),
     LookupSwitch(LookupSwitch<'a>),
-    /// `None` in a `void` method.
+    /// Returns a value of this kind; `None` in a `void` method.
     Return(Option<Kind>),
     GetStatic(u16),
     PutStatic(u16),

@@ -2,7 +2,7 @@
 
 use super::{Parser, Result};
 use crate::ErrorKind::{self, *};
-use crate::attribute::Known;
+use crate::attribute::StandardAttribute;
 
 /// What an attribute belongs to.
 #[derive(Copy, Clone, PartialEq, Eq)]
@@ -14,7 +14,7 @@ pub(super) enum Owner {
     Component,
 }
 
-/// The attributes met so far in one table.
+/// The attributes seen so far in one table.
 pub(super) struct Seen {
     owner: Owner,
     bits: u32,
@@ -25,12 +25,12 @@ impl Seen {
         Self { owner, bits: 0 }
     }
 
-    pub fn contains(&self, attribute: Known) -> bool {
+    pub fn contains(&self, attribute: StandardAttribute) -> bool {
         self.bits & 1 << attribute as u32 != 0
     }
 
-    /// Whether the attribute is new.
-    pub fn insert(&mut self, attribute: Known) -> bool {
+    /// Adds `attribute`, and returns whether it is new.
+    pub fn insert(&mut self, attribute: StandardAttribute) -> bool {
         let is_new = !self.contains(attribute);
         self.bits |= 1 << attribute as u32;
         is_new
@@ -41,7 +41,8 @@ impl Parser<'_> {
     #[inline]
     pub(super) fn skip_attributes(&mut self, count: u16) -> Result {
         for _ in 0..count {
-            let (_, length) = (self.u16()?, self.u32()?);
+            let _name = self.u16()?;
+            let length = self.u32()?;
             self.skip(length)?;
         }
         Ok(())
@@ -49,8 +50,9 @@ impl Parser<'_> {
 
     /// Reads the name and the length of an attribute.
     #[inline]
-    pub(super) fn attribute_header(&mut self, owner: Owner) -> Result<(Option<Known>, u32)> {
-        let (index, length) = (self.u16()?, self.u32()?);
+    pub(super) fn attribute_header(&mut self, owner: Owner) -> Result<(Option<StandardAttribute>, u32)> {
+        let index = self.u16()?;
+        let length = self.u32()?;
         self.utf8(index, || match owner {
             Owner::Class => BadClassAttributeName { index },
             Owner::Field => BadFieldAttributeName { index },
@@ -62,12 +64,13 @@ impl Parser<'_> {
     }
 
     #[inline]
-    pub(super) fn at_most_once(&self, attribute: Known, seen: &mut Seen) -> Result {
+    pub(super) fn at_most_once(&self, attribute: StandardAttribute, seen: &mut Seen) -> Result {
         if seen.insert(attribute) {
             return Ok(());
         }
         let owner = match (seen.owner, attribute) {
-            (Owner::Class | Owner::Code, _) | (_, Known::Code | Known::Exceptions | Known::MethodParameters) => "",
+            (Owner::Class | Owner::Code, _)
+            | (_, StandardAttribute::Code | StandardAttribute::Exceptions | StandardAttribute::MethodParameters) => "",
             (Owner::Field, _) => " for field",
             (Owner::Method, _) => " for method",
             (Owner::Component, _) => " for Record component",
@@ -76,8 +79,13 @@ impl Parser<'_> {
     }
 
     /// Checks an attribute that any declaration can have, or skips one that means nothing here.
-    pub(super) fn common_attribute(&mut self, attribute: Option<Known>, length: u32, seen: &mut Seen) -> Result {
-        use Known::*;
+    pub(super) fn common_attribute(
+        &mut self,
+        attribute: Option<StandardAttribute>,
+        length: u32,
+        seen: &mut Seen,
+    ) -> Result {
+        use StandardAttribute::*;
         let Some(attribute) = attribute else { return self.skip(length) };
         let marker = match (attribute, seen.owner) {
             (Signature, owner) => {
@@ -104,7 +112,7 @@ impl Parser<'_> {
         Ok(())
     }
 
-    /// The text of a signature is left to reflection (JVMS §4.7.9.1).
+    /// Checks a `Signature` attribute's length and index. Its text is left to reflection (JVMS §4.7.9.1).
     fn check_signature(&mut self, length: u32, owner: Owner) -> Result {
         let what = "Signature";
         if length != 2 {

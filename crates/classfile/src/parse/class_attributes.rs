@@ -5,32 +5,45 @@ use hashbrown::HashMap;
 use super::attributes::{Owner, Seen};
 use super::{Parser, Result, modifiers};
 use crate::ErrorKind::*;
-use crate::attribute::Known;
+use crate::attribute::StandardAttribute;
 use crate::{ClassFlags, Tag};
 
 /// The attributes whose contents are checked after the whole table has been read, in that order.
-const DEFERRED: [Known; 4] = [Known::InnerClasses, Known::NestMembers, Known::Record, Known::PermittedSubclasses];
+const DEFERRED: [StandardAttribute; 4] = [
+    StandardAttribute::InnerClasses,
+    StandardAttribute::NestMembers,
+    StandardAttribute::Record,
+    StandardAttribute::PermittedSubclasses,
+];
 
 impl Parser<'_> {
-    /// Gives the offset of each bootstrap method, and whether to ignore `InnerClasses`.
+    /// Reads the class's attributes. Returns the offset of each bootstrap method, and whether to ignore `InnerClasses`.
     pub(super) fn class_attributes(&mut self) -> Result<(Vec<u32>, bool)> {
         if self.options.trusted {
             return Ok((self.find_bootstrap_methods()?, false));
         }
-        let (mut seen, mut deferred, mut bootstraps) = (Seen::new(Owner::Class), [None; DEFERRED.len()], Vec::new());
+        let mut seen = Seen::new(Owner::Class);
+        let mut deferred = [None; DEFERRED.len()];
+        let mut bootstraps = Vec::new();
         for _ in 0..self.u16()? {
             let (attribute, length) = self.attribute_header(Owner::Class)?;
             match attribute {
                 Some(
-                    attribute
-                    @ (Known::SourceFile | Known::EnclosingMethod | Known::NestHost | Known::BootstrapMethods),
+                    attribute @ (StandardAttribute::SourceFile
+                    | StandardAttribute::EnclosingMethod
+                    | StandardAttribute::NestHost
+                    | StandardAttribute::BootstrapMethods),
                 ) => {
-                    ensure!(self, attribute != Known::SourceFile || length == 2, WrongSize { what: "SourceFile" });
+                    ensure!(
+                        self,
+                        attribute != StandardAttribute::SourceFile || length == 2,
+                        WrongSize { what: "SourceFile" }
+                    );
                     self.check_allowed(attribute, &mut seen)?;
                     match attribute {
-                        Known::SourceFile => self.check_source_file()?,
-                        Known::EnclosingMethod => self.check_enclosing_method(length)?,
-                        Known::NestHost => self.check_nest_host(length)?,
+                        StandardAttribute::SourceFile => self.check_source_file()?,
+                        StandardAttribute::EnclosingMethod => self.check_enclosing_method(length)?,
+                        StandardAttribute::NestHost => self.check_nest_host(length)?,
                         _ => bootstraps = self.bootstrap_methods(length)?,
                     }
                 }
@@ -45,35 +58,45 @@ impl Parser<'_> {
             }
         }
         let ignore_inner_classes = self.check_deferred(deferred)?;
-        ensure!(self, self.bootstraps_needed == 0 || seen.contains(Known::BootstrapMethods), MissingBootstrapMethods);
+        ensure!(
+            self,
+            self.bootstraps_needed == 0 || seen.contains(StandardAttribute::BootstrapMethods),
+            MissingBootstrapMethods
+        );
         Ok((bootstraps, ignore_inner_classes))
     }
 
-    fn check_allowed(&self, attribute: Known, seen: &mut Seen) -> Result {
+    fn check_allowed(&self, attribute: StandardAttribute, seen: &mut Seen) -> Result {
         self.at_most_once(attribute, seen)?;
-        let rival = match attribute {
-            Known::NestHost => Known::NestMembers,
-            Known::NestMembers => Known::NestHost,
-            Known::PermittedSubclasses if self.flags.contains(ClassFlags::FINAL) => {
+        let conflicting = match attribute {
+            StandardAttribute::NestHost => StandardAttribute::NestMembers,
+            StandardAttribute::NestMembers => StandardAttribute::NestHost,
+            StandardAttribute::PermittedSubclasses if self.flags.contains(ClassFlags::FINAL) => {
                 return Err(self.error(SealedAndFinal));
             }
             _ => return Ok(()),
         };
-        ensure!(self, !seen.contains(rival), ConflictingAttributes { first: rival.name(), second: attribute.name() });
+        ensure!(
+            self,
+            !seen.contains(conflicting),
+            ConflictingAttributes { first: conflicting.name(), second: attribute.name() }
+        );
         Ok(())
     }
 
-    /// Takes the offset and length of each of `DEFERRED`. Gives whether to ignore `InnerClasses`.
-    fn check_deferred(&mut self, places: [Option<(u32, u32)>; DEFERRED.len()]) -> Result<bool> {
-        let (end, mut ignore_inner_classes) = (self.input.clone(), false);
-        for (attribute, place) in DEFERRED.into_iter().zip(places) {
-            let Some((offset, length)) = place else { continue };
+    /// Checks the [`DEFERRED`] attributes, given the offset and length of each. Returns whether to ignore
+    /// `InnerClasses`.
+    fn check_deferred(&mut self, ranges: [Option<(u32, u32)>; DEFERRED.len()]) -> Result<bool> {
+        let end = self.input.clone();
+        let mut ignore_inner_classes = false;
+        for (attribute, range) in DEFERRED.into_iter().zip(ranges) {
+            let Some((offset, length)) = range else { continue };
             self.input = end.at(offset);
             let bad_length = WrongSize { what: attribute.name() };
             match attribute {
-                Known::InnerClasses => ignore_inner_classes = self.check_inner_classes(length)?,
-                Known::Record => self.check_record(length)?,
-                Known::NestMembers => {
+                StandardAttribute::InnerClasses => ignore_inner_classes = self.check_inner_classes(length)?,
+                StandardAttribute::Record => self.check_record(length)?,
+                StandardAttribute::NestMembers => {
                     let bad_index = |index| BadConstantType { what: "Nest member class_info_index", index };
                     self.check_class_list(length, bad_index, bad_length)?;
                 }
@@ -109,13 +132,14 @@ impl Parser<'_> {
         Ok(())
     }
 
-    /// Passes over the attributes of a trusted class.
+    /// Skips the attributes of a trusted class, and returns the offset of each bootstrap method.
     fn find_bootstrap_methods(&mut self) -> Result<Vec<u32>> {
         let mut offsets = Vec::new();
         for _ in 0..self.u16()? {
-            let (name, length) = (self.u16()?, self.u32()?);
-            if self.major >= Known::BootstrapMethods.first_major()
-                && self.pool.text(name) == Known::BootstrapMethods.name()
+            let name = self.u16()?;
+            let length = self.u32()?;
+            if self.major >= StandardAttribute::BootstrapMethods.first_major()
+                && self.pool.text(name) == StandardAttribute::BootstrapMethods.name()
             {
                 offsets = self.bootstrap_methods(length)?;
             } else {
@@ -125,7 +149,7 @@ impl Parser<'_> {
         Ok(offsets)
     }
 
-    /// Gives the offset of each entry (JVMS §4.7.23).
+    /// Checks `BootstrapMethods`, and returns the offset of each entry (JVMS §4.7.23).
     fn bootstrap_methods(&mut self, length: u32) -> Result<Vec<u32>> {
         ensure!(self, length as usize <= self.remaining(), Truncated);
         let end = self.offset() + length;
@@ -148,7 +172,7 @@ impl Parser<'_> {
         Ok(offsets)
     }
 
-    /// JVMS §4.7.30.
+    /// Checks the `Record` attribute (JVMS §4.7.30).
     fn check_record(&mut self, length: u32) -> Result {
         let start = self.offset();
         for _ in 0..self.u16()? {
@@ -167,7 +191,7 @@ impl Parser<'_> {
         Ok(())
     }
 
-    /// Gives whether to ignore the attribute (JVMS §4.7.6).
+    /// Checks `InnerClasses`, and returns whether to ignore it (JVMS §4.7.6).
     fn check_inner_classes(&mut self, length: u32) -> Result<bool> {
         let count = self.u16()?;
         let mut entries: Vec<[u16; 4]> = self.rows(count)?.collect();
@@ -194,9 +218,9 @@ impl Parser<'_> {
     /// exact copy, that is an error.
     fn is_nesting_inconsistent(&self, entries: &[[u16; 4]]) -> Result<bool> {
         let mut first_entry = HashMap::with_capacity(entries.len());
-        let mut twins = vec![None; entries.len()];
+        let mut duplicates = vec![None; entries.len()];
         for (n, &entry) in entries.iter().enumerate().rev() {
-            twins[n] = first_entry.insert(self.name_of_class(entry[0]), n);
+            duplicates[n] = first_entry.insert(self.name_of_class(entry[0]), n);
         }
         let outer_entry = |&n: &usize| match entries[n] {
             [_, 0, ..] => None,
@@ -204,13 +228,13 @@ impl Parser<'_> {
         };
         // The walk that first reached each entry. An earlier walk found no cycle, so none is repeated.
         let mut walks = vec![None; entries.len()];
-        for (walk, twin) in twins.into_iter().enumerate() {
+        for (walk, duplicate) in duplicates.into_iter().enumerate() {
             let mut outwards = std::iter::successors(Some(walk), outer_entry);
             if outwards.find_map(|n| walks[n].replace(walk)) == Some(walk) {
                 return Ok(true);
             }
-            if let Some(twin) = twin {
-                ensure!(self, self.major < 49 || entries[twin] != entries[walk], DuplicateInnerClass);
+            if let Some(duplicate) = duplicate {
+                ensure!(self, self.major < 49 || entries[duplicate] != entries[walk], DuplicateInnerClass);
                 return Ok(true);
             }
         }

@@ -7,11 +7,11 @@ use crate::ErrorKind::*;
 use crate::pool::Entry;
 use crate::{ConstantPool, RefKind, Tag, Version, mutf8, swar};
 
-/// What a tag says about its entry. The kinds follow each other unpredictably, so the loops that pass over all entries
-/// look this up instead of branching: that takes a third off a trusted parse.
+/// The layout of the entries with one tag. Tags follow each other unpredictably, so the loops over all entries look
+/// this up instead of branching: that takes a third off a trusted parse.
 #[derive(Copy, Clone)]
 #[repr(align(8))]
-struct Form {
+struct EntryLayout {
     tag: Option<Tag>,
     /// The first major version that has it.
     since: u8,
@@ -21,22 +21,23 @@ struct Form {
     excess: u8,
     /// The kinds that [`Entry::first`] and [`Entry::target`] must name, if they are indices.
     links: [Option<Tag>; 2],
-    /// Whether there is more to check than that.
+    /// Whether the entry needs checks beyond `links`.
     is_special: bool,
 }
 
-impl Form {
+impl EntryLayout {
     #[inline]
     fn of(entry: &Entry) -> Self {
-        FORMS[entry.tag.map_or(0, |tag| tag as usize)]
+        LAYOUTS[entry.tag.map_or(0, |tag| tag as usize)]
     }
 }
 
-const FORMS: [Form; 256] = {
+const LAYOUTS: [EntryLayout; 256] = {
     use Tag::*;
-    let mut forms = [Form { tag: None, since: 0, size: 0, excess: 0, links: [None; 2], is_special: false }; 256];
+    let mut layouts =
+        [EntryLayout { tag: None, since: 0, size: 0, excess: 0, links: [None; 2], is_special: false }; 256];
     let mut byte = 0;
-    while byte < forms.len() {
+    while byte < layouts.len() {
         if let Some(tag) = Tag::of(byte as u8) {
             let (since, size, links) = match tag {
                 Utf8 => (0, 2, [None, None]),
@@ -51,23 +52,24 @@ const FORMS: [Form; 256] = {
                 Dynamic => (55, 4, [None, Some(NameAndType)]),
                 Module | Package => (53, 2, [None, Some(Utf8)]),
             };
-            let (excess, is_special) =
-                (8 * 4u8.saturating_sub(size), matches!(tag, MethodHandle | Dynamic | InvokeDynamic));
-            forms[byte] = Form { tag: Some(tag), since, size, excess, links, is_special };
+            let excess = 8 * 4u8.saturating_sub(size);
+            let is_special = matches!(tag, MethodHandle | Dynamic | InvokeDynamic);
+            layouts[byte] = EntryLayout { tag: Some(tag), since, size, excess, links, is_special };
         }
         byte += 1;
     }
-    forms
+    layouts
 };
 
-/// Where the first entry is in the file.
+/// The offset of the first entry in the file.
 const POOL_START: usize = 10;
 
 pub(super) fn read(input: &mut Input<'_>, file: &[u8], major: u16, trusted: bool) -> Result<Vec<Entry>> {
     let mut entries = Vec::new();
     let outcome = read_entries(input, major, &mut entries);
-    // Bad text comes before a fault in a later entry.
-    match (!trusted).then(|| end_of_bad_text(file, &entries, major)).flatten() {
+    // Malformed text is reported before a fault in a later entry.
+    let bad_text = if trusted { None } else { end_of_bad_text(file, &entries, major) };
+    match bad_text {
         Some(offset) => Err(input.at(offset).error(BadUtf8)),
         None => outcome.map(|()| entries),
     }
@@ -83,24 +85,26 @@ fn read_entries(outer: &mut Input<'_>, major: u16, entries: &mut Vec<Entry>) -> 
     entries.push(Entry::default());
     while entries.len() < count.into() {
         let tag = input.u8()?;
-        let form = FORMS[usize::from(tag)];
-        if form.tag.is_none() || major < form.since.into() {
-            let is_unknown = matches!(form.tag, None | Some(Tag::Module | Tag::Package));
+        let layout = LAYOUTS[usize::from(tag)];
+        if layout.tag.is_none() || major < layout.since.into() {
+            let is_unknown = matches!(layout.tag, None | Some(Tag::Module | Tag::Package));
             return Err(input.error(if is_unknown { UnknownTag { tag } } else { TagTooNew { tag } }));
         }
-        let (word, start) = (input.peek_u32(), input.offset());
-        if form.size == 8 {
+        let word = input.peek_u32();
+        let start = input.offset();
+        if layout.size == 8 {
             ensure!(input, entries.len() + 1 < count.into(), WideConstantAtEnd { index: count - 1 });
             input.skip(8)?;
-            entries.extend([Entry { tag: form.tag, first: 0, second: start }, Entry::default()]);
+            entries.extend([Entry { tag: layout.tag, first: 0, second: start }, Entry::default()]);
             continue;
         }
-        let (is_text, first) = (tag == Tag::Utf8 as u8, (word >> 16) as u16);
-        input.take(select_unpredictable(is_text, 2 + usize::from(first), form.size.into()))?;
+        let is_text = tag == Tag::Utf8 as u8;
+        let first = (word >> 16) as u16;
+        input.take(select_unpredictable(is_text, 2 + usize::from(first), layout.size.into()))?;
         entries.push(Entry {
-            tag: form.tag,
+            tag: layout.tag,
             first,
-            second: select_unpredictable(is_text, start + 2, word >> form.excess),
+            second: select_unpredictable(is_text, start + 2, word >> layout.excess),
         });
     }
     *outer = input;
@@ -120,11 +124,12 @@ fn end_of_bad_text(file: &[u8], entries: &[Entry], major: u16) -> Option<u32> {
 /// Whether all text is of the bytes 1 to 127, which it is if the entries' other parts account for all the other bytes
 /// of the pool. Counting is three times as fast as a loop for each text.
 fn is_all_ascii(file: &[u8], entries: &[Entry]) -> bool {
-    let (mut end, mut outside_text) = (POOL_START, 0);
+    let mut end = POOL_START;
+    let mut outside_text = 0;
     for entry in entries {
-        let size = usize::from(Form::of(entry).size);
+        let size = usize::from(EntryLayout::of(entry).size);
         let part = swar::load(file.get(end + 1..).unwrap_or_default());
-        outside_text += swar::count(swar::unusual(part) & swar::first_bytes(size));
+        outside_text += swar::count(swar::not_plain_ascii(part) & swar::first_bytes(size));
         end += usize::from(size > 0) + size + select_unpredictable(entry.tag == Some(Tag::Utf8), entry.first.into(), 0);
     }
     // A sum that fits a byte is vectorized best.
@@ -140,8 +145,8 @@ impl ConstantPool {
 }
 
 impl Parser<'_> {
-    /// Checks the entries against each other. An untrusted pool with a module's constants is bound to be refused, and
-    /// for it the result is the first such tag.
+    /// Checks the entries against each other. If an untrusted pool has a `Module` or `Package` entry, returns that tag
+    /// instead: the class will be refused.
     pub(super) fn check_constants(&mut self) -> Result<Option<Tag>> {
         if self.options.trusted {
             return self.check_links().map(|()| None);
@@ -157,9 +162,9 @@ impl Parser<'_> {
     /// Checks that each index in the pool names an entry of the right kind.
     fn check_links(&mut self) -> Result {
         for (index, &entry) in self.pool.entries.iter().enumerate() {
-            let Form { links: [first, target], is_special, .. } = Form::of(&entry);
+            let EntryLayout { links: [first, target], is_special, .. } = EntryLayout::of(&entry);
             for (wanted, index) in [(first, entry.first), (target, entry.target())] {
-                // Slot zero has no kind, so it meets the lack of a demand.
+                // Slot zero has no tag, so it matches where no tag is required.
                 let found = self.pool.tag(select_unpredictable(wanted.is_some(), index, 0));
                 ensure!(
                     self,
@@ -182,7 +187,7 @@ impl Parser<'_> {
         Ok(())
     }
 
-    /// JVMS §4.4.8.
+    /// Checks that a `MethodHandle` entry refers to a member of the right kind (JVMS §4.4.8).
     fn link_handle(&self, handle: u16, entry: Entry) -> Result {
         use RefKind::*;
         let index = entry.target();
@@ -227,7 +232,7 @@ impl Parser<'_> {
             return self.check_field_descriptor(name, descriptor);
         }
         self.check_method_name(name)?;
-        // From Java 18 on, HotSpot does not hold a name against its descriptor here.
+        // From Java 18 on, HotSpot does not check here that the name suits the descriptor.
         if self.options.max_major <= 61 {
             self.check_method_type(name, descriptor).map(drop)
         } else {
@@ -237,7 +242,8 @@ impl Parser<'_> {
 
     /// Checks that a `NameAndType` suits the entry that uses it (JVMS §4.4.2, §4.4.10).
     fn check_reference(&self, tag: Tag, name_and_type: Entry) -> Result {
-        let (name, descriptor) = (name_and_type.first, name_and_type.target());
+        let name = name_and_type.first;
+        let descriptor = name_and_type.target();
         let (what, wants_method) = match tag {
             Tag::Field => ("Field", false),
             Tag::Dynamic => ("CONSTANT_Dynamic", false),

@@ -11,7 +11,7 @@ pub(super) struct Input<'a> {
 }
 
 impl<'a> Input<'a> {
-    /// A class file fits a Java array, so its offsets fit 32 bits.
+    /// Starts at the beginning of `file`. A class file must fit a Java array, so its offsets fit 32 bits.
     pub fn new(file: &'a [u8]) -> Result<Self> {
         let input = Self { file, rest: Cursor(file) };
         ensure!(input, i32::try_from(file.len()).is_ok(), ErrorKind::TooLarge);
@@ -33,7 +33,7 @@ impl<'a> Input<'a> {
         self.rest.0.len()
     }
 
-    /// How many of `count` entries of at least `size` bytes there can be room for.
+    /// The capacity to reserve for `count` entries of at least `size` bytes, bounded by the remaining input.
     #[inline]
     pub fn capacity(&self, count: u16, size: usize) -> usize {
         usize::from(count).min(self.remaining() / size)
@@ -78,7 +78,7 @@ impl<'a> Input<'a> {
         self.or_truncated(word)
     }
 
-    /// The next four bytes, which it does not pass. Those beyond the end are zero.
+    /// The next four bytes, without consuming them. Bytes beyond the end read as zero.
     #[inline]
     pub fn peek_u32(&self) -> u32 {
         let padded = || std::array::from_fn(|n| self.rest.0.get(n).copied().unwrap_or(0));

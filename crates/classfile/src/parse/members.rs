@@ -3,7 +3,7 @@
 use super::attributes::{Owner, Seen};
 use super::{Parser, Result, first_duplicate, modifiers};
 use crate::ErrorKind::*;
-use crate::attribute::Known;
+use crate::attribute::StandardAttribute;
 use crate::{CpIndex, FieldFlags, FieldInfo, MethodFlags, MethodInfo, Tag, Utf8};
 
 /// The size of a member without attributes.
@@ -47,7 +47,8 @@ impl Parser<'_> {
     fn field(&mut self) -> Result<FieldInfo> {
         let checked = !self.options.trusted;
         let [flags, name, descriptor, count] = self.words()?;
-        let (flags, attributes) = (FieldFlags::from_bits_truncate(flags), self.offset() - 2);
+        let flags = FieldFlags::from_bits_truncate(flags);
+        let attributes = self.offset() - 2;
         if checked {
             self.check_field_flags(flags)?;
         }
@@ -57,7 +58,12 @@ impl Parser<'_> {
         }
         let descriptor = self.utf8(descriptor, || BadFieldIndex { what: "signature", index: descriptor })?;
         let field = FieldInfo { flags, name, descriptor, attributes };
-        if checked { self.check_field(&field, count) } else { self.skip_attributes(count) }.map(|()| field)
+        if checked {
+            self.check_field(&field, count)?;
+        } else {
+            self.skip_attributes(count)?;
+        }
+        Ok(field)
     }
 
     fn check_field(&mut self, field: &FieldInfo, count: u16) -> Result {
@@ -65,8 +71,8 @@ impl Parser<'_> {
         let mut seen = Seen::new(Owner::Field);
         for _ in 0..count {
             match self.attribute_header(Owner::Field)? {
-                (Some(Known::ConstantValue), length) if field.flags.contains(FieldFlags::STATIC) => {
-                    ensure!(self, seen.insert(Known::ConstantValue), RepeatedConstantValue);
+                (Some(StandardAttribute::ConstantValue), length) if field.flags.contains(FieldFlags::STATIC) => {
+                    ensure!(self, seen.insert(StandardAttribute::ConstantValue), RepeatedConstantValue);
                     ensure!(self, length == 2, InvalidLength { what: "ConstantValue field", length });
                     self.check_constant_value(field)?;
                 }
@@ -76,7 +82,7 @@ impl Parser<'_> {
         Ok(())
     }
 
-    /// JVMS §4.7.2.
+    /// Checks that a `ConstantValue` suits the type of its field (JVMS §4.7.2).
     fn check_constant_value(&mut self, field: &FieldInfo) -> Result {
         let index = self.u16()?;
         ensure!(self, (1..self.pool.len()).contains(&index.into()), BadConstantValueIndex { index });
@@ -96,7 +102,8 @@ impl Parser<'_> {
     fn method(&mut self) -> Result<MethodInfo> {
         let checked = !self.options.trusted;
         let [bits, name, descriptor, count] = self.words()?;
-        let (mut flags, attributes) = (MethodFlags::from_bits_truncate(bits), self.offset() - 2);
+        let mut flags = MethodFlags::from_bits_truncate(bits);
+        let attributes = self.offset() - 2;
         let name = self.utf8(name, || BadMethodIndex { what: "name", index: name })?;
         if checked {
             self.check_method_name(name.get())?;
@@ -109,7 +116,12 @@ impl Parser<'_> {
             self.check_method_flags(bits, name.get())?;
         }
         let method = MethodInfo { flags, name, descriptor, attributes };
-        if checked { self.check_method(&method, count) } else { self.skip_attributes(count) }.map(|()| method)
+        if checked {
+            self.check_method(&method, count)?;
+        } else {
+            self.skip_attributes(count)?;
+        }
+        Ok(method)
     }
 
     fn check_method(&mut self, method: &MethodInfo, count: u16) -> Result {
@@ -120,18 +132,18 @@ impl Parser<'_> {
         let mut seen = Seen::new(Owner::Method);
         for _ in 0..count {
             match self.attribute_header(Owner::Method)? {
-                (Some(Known::Code), length) => {
+                (Some(StandardAttribute::Code), length) => {
                     ensure!(self, needs_code, UnexpectedCode);
-                    self.at_most_once(Known::Code, &mut seen)?;
+                    self.at_most_once(StandardAttribute::Code, &mut seen)?;
                     self.check_code(length, arguments)?;
                 }
-                (Some(Known::Exceptions), length) => {
-                    self.at_most_once(Known::Exceptions, &mut seen)?;
+                (Some(StandardAttribute::Exceptions), length) => {
+                    self.at_most_once(StandardAttribute::Exceptions, &mut seen)?;
                     let error = WrongContentLength { what: "Exceptions attribute" };
                     self.check_class_list(length, |index| BadException { index }, error)?;
                 }
-                (Some(Known::MethodParameters), length) => {
-                    self.at_most_once(Known::MethodParameters, &mut seen)?;
+                (Some(StandardAttribute::MethodParameters), length) => {
+                    self.at_most_once(StandardAttribute::MethodParameters, &mut seen)?;
                     let count = u32::from(self.u8()?);
                     ensure!(self, length == 1 + 4 * count, MethodParametersLength { length });
                     self.skip(4 * count)?;
@@ -139,7 +151,7 @@ impl Parser<'_> {
                 (known, length) => self.common_attribute(known, length, &mut seen)?,
             }
         }
-        ensure!(self, !needs_code || seen.contains(Known::Code), MissingCode);
+        ensure!(self, !needs_code || seen.contains(StandardAttribute::Code), MissingCode);
         self.check_variables()
     }
 }

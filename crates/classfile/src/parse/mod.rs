@@ -28,7 +28,7 @@ use bytes::Bytes;
 use hashbrown::HashSet;
 
 use self::input::Input;
-use self::names::Marks;
+use self::names::TextChecks;
 use crate::ErrorKind::{self, *};
 use crate::{Class, ClassFile, ClassFlags, ConstantPool, CpIndex, ParseError, Utf8, Version};
 
@@ -69,11 +69,11 @@ impl ClassFile {
             major: version.major,
             options: *options,
             flags: ClassFlags::empty(),
-            marks: if options.trusted { Vec::new() } else { vec![Marks::default(); pool.len()] },
+            text_checks: if options.trusted { Vec::new() } else { vec![TextChecks::default(); pool.len()] },
             bootstraps_needed: 0,
             variables: code::Variables::default(),
         };
-        let this_class = parser.preamble()?;
+        let this_class = parser.header()?;
         let file = parser.body(version, this_class).map_err(|error| error.in_class(pool.class_name(this_class)))?;
         Ok(file(pool))
     }
@@ -90,11 +90,12 @@ impl ClassFile {
     }
 }
 
-/// JVMS §4.1.
+/// Reads and checks the magic number and the version (JVMS §4.1).
 fn read_version(input: &mut Input<'_>, options: &ParseOptions) -> Result<Version> {
     let [high, low, minor, major] = input.words()?;
     let magic = u32::from(high) << 16 | u32::from(low);
-    let (version, max_major) = (Version { major, minor }, options.max_major);
+    let version = Version { major, minor };
+    let max_major = options.max_major;
     ensure!(input, magic == 0xcafe_babe, BadMagic { magic });
     ensure!(input, major >= Version::OLDEST_MAJOR, VersionTooOld { version });
     ensure!(input, major <= max_major, VersionTooNew { version, max_major });
@@ -114,7 +115,7 @@ struct Parser<'a> {
     options: ParseOptions,
     flags: ClassFlags,
     /// For each constant, the checks that its text has passed. Empty in a trusted file.
-    marks: Vec<Marks>,
+    text_checks: Vec<TextChecks>,
     /// One more than the highest bootstrap method that a constant names.
     bootstraps_needed: u32,
     variables: code::Variables,
@@ -136,7 +137,7 @@ impl DerefMut for Parser<'_> {
 
 impl Parser<'_> {
     /// Checks the pool, and reads as far as the name of the class.
-    fn preamble(&mut self) -> Result<CpIndex<Class>> {
+    fn header(&mut self) -> Result<CpIndex<Class>> {
         let checked = !self.options.trusted;
         let module_tag = self.check_constants()?;
         let [flags, index, _, _] = self.input.clone().words()?;
@@ -151,13 +152,16 @@ impl Parser<'_> {
         self.declared_class(index, "class", BadThisClass { index })
     }
 
-    /// Reads the rest. The result awaits the pool, which is borrowed until then.
+    /// Reads the rest of the file. The pool is still borrowed, so the result is a function that takes it and builds the
+    /// class.
     fn body(
         &mut self,
         version: Version,
         this_class: CpIndex<Class>,
     ) -> Result<impl FnOnce(ConstantPool) -> ClassFile + use<>> {
-        let (pool, flags, checked) = (self.pool, self.flags, !self.options.trusted);
+        let pool = self.pool;
+        let flags = self.flags;
+        let checked = !self.options.trusted;
         let is_object = pool.class_name(this_class) == OBJECT;
         let super_class = match self.u16()? {
             0 if is_object || flags.contains(ClassFlags::MODULE) => None,

@@ -63,7 +63,8 @@ impl Parser<'_> {
     pub(super) fn check_method_flags(&self, bits: u16, name: u16) -> Result {
         use MethodFlags as F;
         let flags = F::from_bits_truncate(bits);
-        let (in_interface, is_abstract) = (self.flags.contains(ClassFlags::INTERFACE), flags.contains(F::ABSTRACT));
+        let in_interface = self.flags.contains(ClassFlags::INTERFACE);
+        let is_abstract = flags.contains(F::ABSTRACT);
         let is_constructor = self.pool.text(name) == "<init>";
         // Version 61 retired the strict flag.
         let strict = if self.major < 61 { F::STRICT } else { F::empty() };

@@ -4,16 +4,16 @@ use unicode_properties::{GeneralCategory, UnicodeGeneralCategory};
 
 use super::{Parser, Result};
 use crate::ErrorKind::{self, *};
-use crate::attribute::Known;
+use crate::attribute::StandardAttribute;
 use crate::{JavaStr, swar};
 
-/// What has been found out about the text of a constant.
+/// The checks that the text of a constant has passed, and their results.
 #[derive(Copy, Clone, Default)]
-pub(super) struct Marks {
+pub(super) struct TextChecks {
     /// A bit for each role that the text is valid in.
     roles: u8,
     /// With the role `ATTRIBUTE_NAME`, the attribute that it names.
-    attribute: Option<Known>,
+    attribute: Option<StandardAttribute>,
     /// With the role `METHOD_DESCRIPTOR`, the slots of the parameters.
     slots: u16,
 }
@@ -41,23 +41,24 @@ impl<'a> Parser<'a> {
     /// Runs `check` unless the text at `index` has passed it already. A failure ends the parse.
     #[inline]
     fn once(&mut self, index: u16, role: u8, check: impl FnOnce(&mut Self, &'a [u8]) -> Result) -> Result {
-        let marks = &mut self.marks[usize::from(index)];
-        if marks.roles & role != 0 {
+        let text_checks = &mut self.text_checks[usize::from(index)];
+        if text_checks.roles & role != 0 {
             return Ok(());
         }
-        marks.roles |= role;
+        text_checks.roles |= role;
         check(self, self.pool.text(index).0)
     }
 
     /// The standard attribute that the text at `index` names in this version, if any.
     #[inline]
-    pub(super) fn known_attribute(&mut self, index: u16) -> Option<Known> {
-        let marks = &mut self.marks[usize::from(index)];
-        if marks.roles & ATTRIBUTE_NAME == 0 {
-            marks.roles |= ATTRIBUTE_NAME;
-            marks.attribute = Known::of(&self.pool.text(index)).filter(|known| self.major >= known.first_major());
+    pub(super) fn known_attribute(&mut self, index: u16) -> Option<StandardAttribute> {
+        let text_checks = &mut self.text_checks[usize::from(index)];
+        if text_checks.roles & ATTRIBUTE_NAME == 0 {
+            text_checks.roles |= ATTRIBUTE_NAME;
+            text_checks.attribute =
+                StandardAttribute::of(&self.pool.text(index)).filter(|known| self.major >= known.first_major());
         }
-        marks.attribute
+        text_checks.attribute
     }
 
     pub(super) fn check_class_name(&mut self, index: u16) -> Result {
@@ -99,16 +100,16 @@ impl<'a> Parser<'a> {
         })
     }
 
-    /// Gives the slots of the parameters.
+    /// Checks a method descriptor, and returns the number of slots that its parameters take.
     #[inline]
     pub(super) fn check_method_descriptor(&mut self, name: Option<u16>, index: u16) -> Result<u16> {
         self.once(index, METHOD_DESCRIPTOR, |parser, descriptor| {
             let slots = parser.parameter_slots(descriptor)?;
-            parser.marks[usize::from(index)].slots =
+            parser.text_checks[usize::from(index)].slots =
                 slots.ok_or_else(|| parser.error(parser.bad_descriptor("Method", name, index)))?;
             Ok(())
         })?;
-        Ok(self.marks[usize::from(index)].slots)
+        Ok(self.text_checks[usize::from(index)].slots)
     }
 
     /// Like `check_method_descriptor`, with the rules for initialization methods (JVMS §2.9).
@@ -123,7 +124,7 @@ impl<'a> Parser<'a> {
         self.check_method_descriptor(Some(name), index)
     }
 
-    /// HotSpot calls a `MethodType` constant, which has no name, "type".
+    /// The error for an invalid descriptor. HotSpot gives a `MethodType` constant, which has no name, the name "type".
     #[cold]
     pub(super) fn bad_descriptor(&self, what: &'static str, name: Option<u16>, descriptor: u16) -> ErrorKind {
         let name = name.map_or_else(|| "type".to_owned(), |name| self.quote(name));
@@ -182,7 +183,9 @@ impl<'a> Parser<'a> {
 #[inline]
 fn class_name_length(text: &[u8]) -> Option<usize> {
     // The start counts as following a slash.
-    let (mut length, mut last_slash, mut doubled) = (0, 0x80, 0);
+    let mut length = 0;
+    let mut last_slash = 0x80;
+    let mut doubled = 0;
     loop {
         let word = swar::load_at(text, length);
         let stops = swar::equal(word, b'.') | swar::equal(word, b';') | swar::equal(word, b'[');
@@ -198,7 +201,8 @@ fn class_name_length(text: &[u8]) -> Option<usize> {
     (doubled == 0 && name.last().is_some_and(|&last| last != b'/')).then_some(name.len())
 }
 
-/// Before version 49 a name is a Java identifier. HotSpot lets a class name have single slashes anywhere.
+/// Checks a name in a class before version 49, where it is a Java identifier. HotSpot lets a class name have single
+/// slashes anywhere.
 #[cold]
 fn is_old_name(name: &[u8], allow_slashes: bool) -> bool {
     // HotSpot refuses the control characters that an identifier may have, unless they take two bytes.
@@ -212,7 +216,7 @@ fn is_old_name(name: &[u8], allow_slashes: bool) -> bool {
         && name.split(|&byte| allow_slashes && byte == b'/').enumerate().all(is_valid_part)
 }
 
-/// JLS §3.8.
+/// Whether `character` may stand in a Java identifier (JLS §3.8).
 fn is_identifier_character(character: char, is_first: bool) -> bool {
     use GeneralCategory::*;
     match character.general_category() {

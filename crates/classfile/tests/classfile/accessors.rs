@@ -42,7 +42,7 @@ fn read_module(file: &ClassFile) {
     black_box(module.provides.flat_map(|provides| provides.with).count());
 }
 
-fn read_everything(file: &ClassFile, checked: bool) {
+pub fn read_everything(file: &ClassFile, checked: bool) {
     black_box((
         file.pool.iter().count(),
         file.name().to_string(),
@@ -54,13 +54,19 @@ fn read_everything(file: &ClassFile, checked: bool) {
         file.interface_names().count(),
         file.permitted_subclasses().map(Iterator::count),
     ));
-    file.pool.iter().for_each(|(_, constant)| read_constant(constant));
+    for (_, constant) in file.pool.iter() {
+        read_constant(constant);
+    }
     read_module(file);
     read_common(file, file, checked);
     drain(file.inner_classes(), checked);
     drain(file.nest_members(), checked);
-    file.bootstrap_methods().for_each(|method| drain(method.arguments, true));
-    file.record_components().into_iter().flatten().for_each(|component| read_common(file, &component, checked));
+    for method in file.bootstrap_methods() {
+        drain(method.arguments, checked);
+    }
+    for component in file.record_components().into_iter().flatten() {
+        read_common(file, &component, checked);
+    }
     for field in &file.fields {
         read_common(file, field, checked);
         black_box(file.constant_value(field));

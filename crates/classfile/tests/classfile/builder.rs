@@ -51,7 +51,8 @@ fn hotspot_runs_a_built_class() {
 fn constants_are_interned_unless_raw() {
     let mut class = ClassBuilder::new("T");
     let pool = class.pool();
-    let (long, method) = (pool.long(7), pool.method("T", "m", "()V"));
+    let long = pool.long(7);
+    let method = pool.method("T", "m", "()V");
     assert_eq!((pool.long(7), pool.method("T", "m", "()V")), (long, method));
     assert_ne!(pool.float(0.0), pool.float(-0.0));
     assert_ne!(pool.raw(b"\x01\0\x01m"), pool.utf8("m"));
@@ -138,7 +139,8 @@ fn nests_sealing_and_records_read_back() {
 fn bad_text_is_found_at_every_place_among_other_constants() {
     for (length, bad) in (1..20).flat_map(|length| [0, 0x80, 0xff].map(|bad| (length, bad))) {
         for place in 0..length {
-            let (mut class, mut text) = (ClassBuilder::new("A"), vec![b'a'; length]);
+            let mut class = ClassBuilder::new("A");
+            let mut text = vec![b'a'; length];
             _ = (class.pool().long(-256), class.pool().int(0), class.pool().field("A", "f", "I"));
             let trust = |class: &mut ClassBuilder| {
                 let options = ParseOptions { trusted: true, ..ParseOptions::default() };

@@ -31,7 +31,9 @@ fn mutants_get_hotspots_outcome() {
     assert_eq!(outcomes.len(), classes.len() + 2);
     let options = ParseOptions { max_major: 44 + outcomes[0].parse::<u16>().unwrap(), ..ParseOptions::default() };
 
-    let (mut accepted, mut refused, mut differences) = (0, 0, Vec::new());
+    let mut accepted = 0;
+    let mut refused = 0;
+    let mut differences = Vec::new();
     for (n, (class, theirs)) in classes.iter().zip(&outcomes[1..]).enumerate() {
         let is_refusal =
             ["ClassFormatError:", "ClassVersionError:", "ACC_MODULE"].iter().any(|part| theirs.contains(part));

@@ -103,7 +103,8 @@ fn flags(rng: &mut Rng) -> u16 {
 }
 
 fn constant(rng: &mut Rng, pool: &mut PoolBuilder) -> u16 {
-    let (name, descriptor) = (name(rng), if rng.bool() { field_type(rng) } else { method_type(rng) });
+    let name = name(rng);
+    let descriptor = if rng.bool() { field_type(rng) } else { method_type(rng) };
     match rng.u8(..14) {
         0 => pool.class(name),
         1 => pool.class(descriptor),
@@ -128,7 +129,9 @@ fn constant(rng: &mut Rng, pool: &mut PoolBuilder) -> u16 {
 
 /// One to three standard attributes, which need not belong where they are put.
 fn attributes(rng: &mut Rng, pool: &mut PoolBuilder) -> Vec<(&'static str, Vec<u8>)> {
-    let (text, int, [a, b, c]) = (pool.utf8("x"), pool.utf8("I"), ["A", "B", "C"].map(|name| pool.class(name)));
+    let text = pool.utf8("x");
+    let int = pool.utf8("I");
+    let [a, b, c] = ["A", "B", "C"].map(|name| pool.class(name));
     let signature = pool.utf8("Signature");
     let mut nested = || [pick(rng, &[a, b, c]), pick(rng, &[0, a, b, c]), text, pick(rng, &[0, 0, 1])];
     let inner_classes = [&[3][..], &nested(), &nested(), &nested()].concat();

@@ -77,8 +77,10 @@ fn call_sites() {
 
 #[test]
 fn nesting_records_and_sealing() {
-    let (outer, anonymous, shape, pair) =
-        (sample("Sample"), sample("Sample$1"), sample("Sample$Shape"), sample("Sample$Pair"));
+    let outer = sample("Sample");
+    let anonymous = sample("Sample$1");
+    let shape = sample("Sample$Shape");
+    let pair = sample("Sample$Pair");
     assert_eq!(outer.nest_members().count(), 7);
     let color = outer.inner_classes().find(|inner| inner.name == Some("Color".into())).unwrap();
     assert_eq!(
@@ -101,7 +103,8 @@ fn annotations() {
         file.annotations(&file).unwrap().remove(0).elements.into_iter().map(|(_, value)| value).collect();
     let field = ElementValue::Enum { descriptor: "Ljava/lang/annotation/ElementType;".into(), name: "FIELD".into() };
     let nested = ElementValue::Annotation(Annotation { descriptor: "Ljava/lang/Deprecated;".into(), elements: vec![] });
-    let (text, class) = (ElementValue::String("größe".into()), ElementValue::Class("[I".into()));
+    let text = ElementValue::String("größe".into());
+    let class = ElementValue::Class("[I".into());
     assert_eq!(values, [ElementValue::Int(7), text, ElementValue::Array(vec![field]), nested, class]);
 
     let data = file.attribute(run(&file), "RuntimeVisibleParameterAnnotations").unwrap();

@@ -8,7 +8,7 @@ use std::ffi::OsString;
 use std::io::{self, Write};
 
 use anyhow::{Result, bail, ensure};
-use ijen_explain::diagnose::{Diagnostician, Launch};
+use ijen_explain::diagnose::{DiagnosticListener, Launch};
 use ijen_vm::{BootError, Entry, Error, TrustedListener, Vm};
 
 use self::command::{Command, Goal};
@@ -25,7 +25,7 @@ pub fn launch(words: &[OsString]) -> Result<i32> {
 /// says whether the user wants diagnoses.
 pub fn launch_with_listener(
     words: &[OsString],
-    make_listener: impl FnOnce(Diagnostician, bool) -> Result<Option<TrustedListener>>,
+    make_listener: impl FnOnce(DiagnosticListener, bool) -> Result<Option<TrustedListener>>,
 ) -> Result<i32> {
     let Command { mut options, queries, goal, explains } = Command::parse(words)?;
     if !options.print_flags() {
@@ -41,7 +41,7 @@ pub fn launch_with_listener(
     let lacks_program = goal.needs_program() && options.program.is_none();
     ensure!(!lacks_program || !queries.is_empty(), NO_PROGRAM);
     let jdk = crate::home::installation(options.jdk.as_deref()).map_err(|error| anyhow::anyhow!("Error: {error}"))?;
-    options.listener = make_listener(Diagnostician::new(Launch::new(&options, &jdk)), explains)?;
+    options.listener = make_listener(DiagnosticListener::new(Launch::new(&options, &jdk)), explains)?;
     let mut vm = match Vm::boot_on(&jdk, options) {
         Ok(vm) => vm,
         Err(Error::Exited(status)) => return Ok(status),

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use clap::Args;
-use ijen_explain::account::{Recorder, Request};
+use ijen_explain::trace::{Recorder, TraceOptions};
 
 use crate::launcher;
 
@@ -42,7 +42,7 @@ pub fn run(arguments: Arguments) -> Result<i32> {
     let status = launcher::launch_with_listener(&java_arguments, |diagnostician, _| {
         let [why, steps] =
             [why, steps].map(|names| names.iter().map(|name| name.replace('/', ".").replace("::", ".")).collect());
-        let request = Request { why, leaks, steps, json: create(json)?, html: create(html)? };
+        let request = TraceOptions { why, leaks, steps, json: create(json)?, html: create(html)? };
         Ok(Some(Recorder::new(diagnostician, request).into()))
     });
     // What the launcher refuses, it refuses as it would without `explain`.

@@ -1,11 +1,11 @@
-//! The broken references that a project has chosen to live with.
+//! Baselines: the broken references that a project accepts.
 
 use std::collections::BTreeSet;
 use std::fmt;
 
-use super::{Checkup, Status};
+use super::{CheckReport, Status};
 
-/// A set of [`super::Problem::key`]s. As text it has one on each line, and `#` starts a line of comment.
+/// A set of [`super::Problem::key`]s. The text form has one on each line, and `#` starts a comment line.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Baseline(BTreeSet<String>);
 
@@ -15,9 +15,9 @@ impl Baseline {
         Self(text.lines().map(str::trim).filter(|it| !it.is_empty() && !it.starts_with('#')).map(Into::into).collect())
     }
 
-    /// The baseline that accepts every reachable break of a check.
-    pub fn of(checkup: &Checkup) -> Self {
-        let problems = checkup.findings.iter().flat_map(|finding| &finding.problems);
+    /// The baseline that accepts every reachable broken reference of a report.
+    pub fn of(report: &CheckReport) -> Self {
+        let problems = report.findings.iter().flat_map(|finding| &finding.problems);
         Self(problems.filter(|it| it.status <= Status::Accepted).map(|it| it.key.clone()).collect())
     }
 

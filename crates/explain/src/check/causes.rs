@@ -1,4 +1,4 @@
-//! Grouping breaks by their cause, and finding the fact that decides each.
+//! Grouping broken references by cause into findings, and working out advice for each.
 
 use hashbrown::HashSet;
 use ijen_classfile::{Bci, JavaStr};
@@ -8,24 +8,24 @@ use indexmap::IndexMap;
 
 use super::inventory::Inventory;
 use super::program::Program;
-use super::scan::{Asker, Break};
+use super::scan::{BrokenRef, Referrer};
 use super::{Baseline, Cause, Finding, Problem, Severity, Status};
+use crate::offline::{element_class, missing_class, try_catch};
 use crate::printable;
-use crate::report::{count, some_of};
-use crate::world::{attempt, element_class, missing_class};
+use crate::report::{abbreviate, count};
 
-/// JVMS §4.1, table 4.1-A.
+/// The major version of a release's class files, less that release (JVMS §4.1, table 4.1-A).
 const MAJOR_BEFORE_RELEASES: u16 = 44;
 
-/// A break, and how the walk came to it.
+/// A broken reference, with its status and the call path that reaches it.
 pub struct Reached {
-    pub broken: Break,
+    pub broken: BrokenRef,
     pub status: Status,
     pub path: Vec<String>,
 }
 
-/// `p.C.m (C.java:17)`.
-pub fn place(method: MethodRef, bci: u16) -> String {
+/// Formats an instruction's location as `p.C.m (C.java:17)`.
+pub fn format_location(method: MethodRef, bci: u16) -> String {
     let class = method.class();
     let line = method.bytecode().and_then(|code| code.line_number(Bci(bci)));
     match class.file().and_then(|file| file.source_file()).zip(line) {
@@ -34,23 +34,23 @@ pub fn place(method: MethodRef, bci: u16) -> String {
     }
 }
 
-/// Names a break in a way that outlasts edits and upgrades which do not mend it.
-pub fn key_of(broken: &Break) -> String {
+/// The baseline key of a broken reference. It survives edits and upgrades that do not fix the reference.
+pub fn baseline_key(broken: &BrokenRef) -> String {
     let class = JavaStr(&broken.class).dotted();
     let subject = match (missing_class(&broken.error), &broken.member) {
         (Some(missing), _) => missing.dotted(),
         (None, Some((name, descriptor))) => format!("{class}.{}:{}", JavaStr(name), JavaStr(descriptor)),
         (None, None) => class.clone(),
     };
-    let asker = match broken.asker {
-        Asker::Instruction(method, _) => format!("{}.{}", method.class(), method.name()),
-        Asker::Linker(class) | Asker::Receiver(class) => class.to_string(),
-        Asker::Anyone => class,
+    let asker = match broken.referrer {
+        Referrer::Instruction(method, _) => format!("{}.{}", method.class(), method.name()),
+        Referrer::Linking(class) | Referrer::Receiver(class) => class.to_string(),
+        Referrer::Loading => class,
     };
     printable(format!("{:?} {subject} from {asker}", broken.error.kind).trim_end())
 }
 
-/// What the breaks of one finding share.
+/// What the broken references of one finding have in common.
 #[derive(PartialEq, Eq, Hash)]
 struct Group {
     severity: Severity,
@@ -59,27 +59,29 @@ struct Group {
     supplier: Option<String>,
 }
 
-struct Evidence<'a> {
+/// Builds findings, loading classes and reading shadowed copies as needed.
+struct FindingBuilder<'a> {
     t: &'a mut Thread,
     program: &'a Program,
     inventory: &'a Inventory<'a>,
 }
 
-/// The findings for the breaks that the walk came to, and for the others of `everywhere`.
+/// Groups into findings the references in `reached`, and then the unreachable rest of `everywhere`.
 pub fn group(
     t: &mut Thread,
     program: &Program,
     inventory: &Inventory<'_>,
     baseline: &Baseline,
     reached: Vec<Reached>,
-    everywhere: Vec<Break>,
+    all_broken: Vec<BrokenRef>,
 ) -> Vec<Finding> {
-    let mut evidence = Evidence { t, program, inventory };
+    let mut builder = FindingBuilder { t, program, inventory };
     let unreached =
-        everywhere.into_iter().map(|broken| Reached { broken, status: Status::Unreachable, path: Vec::new() });
-    let (mut seen, mut groups) = (HashSet::new(), IndexMap::<_, (Vec<Break>, Vec<Problem>)>::new());
+        all_broken.into_iter().map(|broken| Reached { broken, status: Status::Unreachable, path: Vec::new() });
+    let mut seen = HashSet::new();
+    let mut groups = IndexMap::<_, (Vec<BrokenRef>, Vec<Problem>)>::new();
     for Reached { broken, mut status, path } in reached.into_iter().chain(unreached) {
-        let key = key_of(&broken);
+        let key = baseline_key(&broken);
         if !seen.insert(key.clone()) {
             continue;
         }
@@ -87,33 +89,34 @@ pub fn group(
             status = Status::Accepted;
         }
         let severity = if status == Status::Reachable { Severity::Error } else { Severity::Note };
-        let (breaks, problems) = groups.entry(evidence.group_of(&broken, severity)).or_default();
+        let (broken_refs, problems) = groups.entry(builder.group_of(&broken, severity)).or_default();
         let error = broken.error.to_string().split('\n').next().unwrap_or_default().to_owned();
         problems.push(Problem { key, status, error, site: site(&broken), path });
-        breaks.push(broken);
+        broken_refs.push(broken);
     }
     groups
         .into_iter()
-        .map(|(group, (breaks, problems))| Finding { problems, ..evidence.finding(group, &breaks) })
+        .map(|(group, (broken_refs, problems))| Finding { problems, ..builder.finding(group, &broken_refs) })
         .collect()
 }
 
-fn site(broken: &Break) -> String {
+/// Describes where and why the reference was resolved.
+fn site(broken: &BrokenRef) -> String {
     let class = JavaStr(&broken.class).dotted();
     let is_supertype = missing_class(&broken.error).is_some_and(|name| name.as_bytes() != element_class(&broken.class));
-    match broken.asker {
-        Asker::Instruction(method, bci) if is_supertype => {
-            format!("a supertype of {class}, which {} uses", place(method, bci))
+    match broken.referrer {
+        Referrer::Instruction(method, bci) if is_supertype => {
+            format!("a supertype of {class}, which {} uses", format_location(method, bci))
         }
-        Asker::Instruction(method, bci) => format!("used by {}", place(method, bci)),
-        Asker::Linker(_) => format!("met in verifying and linking {class}"),
-        Asker::Receiver(receiver) => format!("met in a call on an instance of {receiver}"),
-        Asker::Anyone => format!("met in loading {class}"),
+        Referrer::Instruction(method, bci) => format!("used by {}", format_location(method, bci)),
+        Referrer::Linking(_) => format!("met in verifying and linking {class}"),
+        Referrer::Receiver(receiver) => format!("met in a call on an instance of {receiver}"),
+        Referrer::Loading => format!("met in loading {class}"),
     }
 }
 
 /// The class whose file could not be defined: the requested class, a supertype, or one that the verifier needed.
-fn class_at_fault(broken: &Break) -> &[u8] {
+fn class_at_fault(broken: &BrokenRef) -> &[u8] {
     match broken.error.detail.as_deref() {
         Some(LinkageDetail::Definition(name)) => name,
         _ => &broken.class,
@@ -121,14 +124,14 @@ fn class_at_fault(broken: &Break) -> &[u8] {
 }
 
 /// The class that declares the member at fault, if that is known, and otherwise the class that the reference names.
-fn declaring_class(broken: &Break) -> &[u8] {
+fn declaring_class(broken: &BrokenRef) -> &[u8] {
     match broken.error.detail.as_deref() {
         Some(LinkageDetail::DeclaringClass(name)) => name,
         _ => &broken.class,
     }
 }
 
-fn cause_of(broken: &Break) -> Cause {
+fn cause_of(broken: &BrokenRef) -> Cause {
     match broken.error.kind {
         Exception::NoSuchMethodError | Exception::NoSuchFieldError => Cause::MissingMember,
         Exception::AbstractMethodError => Cause::UnimplementedMethod,
@@ -140,11 +143,12 @@ fn cause_of(broken: &Break) -> Cause {
     }
 }
 
-impl Evidence<'_> {
+impl FindingBuilder<'_> {
     fn loaded(&mut self, name: &[u8]) -> Option<ClassRef> {
-        attempt(self.t, |t| t.load_class(self.program.loader, JavaStr(element_class(name)))).ok()
+        try_catch(self.t, |t| t.load_class(self.program.loader, JavaStr(element_class(name)))).ok()
     }
 
+    /// The jar, folder or module from which the program gets the class `name`.
     fn source_of(&self, name: &[u8]) -> Option<String> {
         match self.program.loader.find_loaded(JavaStr(element_class(name))) {
             Some(class) => class.source().map(str::to_owned),
@@ -152,17 +156,17 @@ impl Evidence<'_> {
         }
     }
 
-    fn group_of(&mut self, broken: &Break, severity: Severity) -> Group {
+    fn group_of(&mut self, broken: &BrokenRef, severity: Severity) -> Group {
         let cause = cause_of(broken);
-        let asker = match broken.asker {
-            Asker::Instruction(method, _) => method.class().source().map(str::to_owned),
-            Asker::Linker(class) | Asker::Receiver(class) => class.source().map(str::to_owned),
-            Asker::Anyone => None,
+        let asker = match broken.referrer {
+            Referrer::Instruction(method, _) => method.class().source().map(str::to_owned),
+            Referrer::Linking(class) | Referrer::Receiver(class) => class.source().map(str::to_owned),
+            Referrer::Loading => None,
         };
         let (asker, supplier) = match (cause, missing_class(&broken.error)) {
-            // If the class that was asked for is there, it is the one that lacks something.
+            // If the requested class exists, the missing one is something that it needs.
             (_, Some(missing)) => {
-                (self.source_of(&broken.class).or(asker), self.inventory.home_of_package(missing.as_bytes()))
+                (self.source_of(&broken.class).or(asker), self.inventory.package_source(missing.as_bytes()))
             }
             (Cause::VersionTooNew, _) => (None, self.source_of(class_at_fault(broken))),
             (Cause::InvalidClass, _) => (None, self.source_of(&broken.class).or(asker)),
@@ -171,11 +175,12 @@ impl Evidence<'_> {
         Group { severity, cause, asker, supplier }
     }
 
-    fn finding(&mut self, group: Group, breaks: &[Break]) -> Finding {
+    fn finding(&mut self, group: Group, broken_refs: &[BrokenRef]) -> Finding {
         let Group { severity, cause, asker, supplier } = group;
-        let (from, to) = (asker.as_deref().unwrap_or("the program"), supplier.as_deref().unwrap_or("another class"));
-        let distinct = |part: &dyn Fn(&Break) -> Option<String>| {
-            breaks.iter().filter_map(part).collect::<indexmap::IndexSet<_>>().into_iter().collect::<Vec<_>>()
+        let from = asker.as_deref().unwrap_or("the program");
+        let to = supplier.as_deref().unwrap_or("another class");
+        let distinct = |part: &dyn Fn(&BrokenRef) -> Option<String>| {
+            broken_refs.iter().filter_map(part).collect::<indexmap::IndexSet<_>>().into_iter().collect::<Vec<_>>()
         };
         let members = distinct(&|it| it.member.as_ref().map(|member| format!("{:?}{member:?}", it.class))).len();
         let missing = distinct(&|it| missing_class(&it.error).map(JavaStr::dotted));
@@ -186,27 +191,29 @@ impl Evidence<'_> {
                 format!("{from} was compiled against another version of {to}")
             }
             Cause::IncompatibleChange => format!("{to} was compiled against other versions of its supertypes"),
-            Cause::VersionTooNew => self.version_title(to, &breaks[0]),
+            Cause::VersionTooNew => self.version_title(to, &broken_refs[0]),
             Cause::MissingClass if supplier.is_some() => {
                 format!("{to} lacks {} that {from} needs", count(missing.len(), "class"))
             }
-            Cause::MissingClass => format!("{from} needs what no entry has: {}", some_of(&missing)),
+            Cause::MissingClass => format!("{from} needs what no entry has: {}", abbreviate(&missing)),
             Cause::Access if asker.is_some() && asker != supplier => format!("{from} uses what {to} does not let it"),
             Cause::Access => format!("{to} uses what it may not access"),
             _ => format!("{to} has classes that do not load or link"),
         };
         let mut finding = Finding::new(severity, cause, title);
         if severity == Severity::Error {
-            finding.help = breaks.iter().find_map(|broken| self.help(broken));
-            finding.notes.extend(self.other_supertypes(&breaks[0], to).filter(|_| cause == Cause::MissingMember));
+            finding.help = broken_refs.iter().find_map(|broken| self.help(broken));
+            if cause == Cause::MissingMember {
+                finding.notes.extend(self.other_supertypes(&broken_refs[0], to));
+            }
         }
         Finding { asker, supplier, ..finding }
     }
 
-    fn version_title(&self, source: &str, broken: &Break) -> String {
+    fn version_title(&self, source: &str, broken: &BrokenRef) -> String {
         let found = self.program.locate(class_at_fault(broken));
         let major = found.and_then(|found| Some(u16::from_be_bytes(*found.bytes.get(6..)?.first_chunk()?)));
-        let own = self.program.world.settings.release;
+        let own = self.program.vm.settings.release;
         match major.map(|major| major.saturating_sub(MAJOR_BEFORE_RELEASES)).filter(|&needed| needed > own) {
             Some(needed) => format!("{source} needs Java {needed}, and this is Java {own}"),
             None => format!("{source} has a class file version that Java {own} does not take with these options"),
@@ -214,41 +221,44 @@ impl Evidence<'_> {
     }
 
     /// The member might have been inherited, so the stale jar may be that of a supertype.
-    fn other_supertypes(&mut self, broken: &Break, supplier: &str) -> Option<String> {
+    fn other_supertypes(&mut self, broken: &BrokenRef, supplier: &str) -> Option<String> {
         let class = self.loaded(&broken.class)?;
         let supertypes = class.superclasses().chain(class.all_interfaces().iter().copied());
         let foreign = supertypes.filter(|it| !it.is_trusted() && it.source() != Some(supplier));
-        let places: Vec<_> = foreign.filter_map(|it| Some(format!("{it} from {}", it.source()?))).collect();
-        (!places.is_empty()).then(|| format!("{class} inherits from {}", some_of(&places)))
+        let locations: Vec<_> = foreign.filter_map(|it| Some(format!("{it} from {}", it.source()?))).collect();
+        (!locations.is_empty()).then(|| format!("{class} inherits from {}", abbreviate(&locations)))
     }
 
-    fn help(&mut self, broken: &Break) -> Option<String> {
+    fn help(&mut self, broken: &BrokenRef) -> Option<String> {
         match cause_of(broken) {
             Cause::MissingMember => self.shadowed_member(broken).or_else(|| self.shadowed_copy(&broken.class)),
-            Cause::MissingClass => self.hidden_class(missing_class(&broken.error)?.as_bytes()),
+            Cause::MissingClass => self.invisible_class(missing_class(&broken.error)?.as_bytes()),
             Cause::Access => self.module_flag(broken),
             Cause::VersionTooNew => {
                 Some("choose a newer JDK with --jdk or JAVA_HOME, or an older version of the jar".to_owned())
             }
             Cause::InvalidClass => Some("`ijen verify` shows the instructions at fault".to_owned()),
-            _ => match broken.asker {
-                Asker::Receiver(class) => self.shadowed_copy(&class.name()),
+            _ => match broken.referrer {
+                Referrer::Receiver(class) => self.shadowed_copy(&class.name()),
                 _ => self.shadowed_copy(&broken.class),
             },
         }
     }
 
-    fn shadowed_member(&mut self, broken: &Break) -> Option<String> {
-        let ((name, descriptor), class) = (broken.member.as_ref()?, self.loaded(&broken.class)?);
+    /// Advice for a missing member that a shadowed copy of the class has.
+    fn shadowed_member(&mut self, broken: &BrokenRef) -> Option<String> {
+        let (name, descriptor) = broken.member.as_ref()?;
+        let class = self.loaded(&broken.class)?;
         class.superclasses().chain(class.all_interfaces().iter().copied()).find_map(|holder| {
-            let has_it = |copy: &ijen_loader::FoundClass| {
-                let file = self.program.world.settings.parse(copy.bytes.clone());
+            let has_member = |copy: &ijen_loader::FoundClass| {
+                let file = self.program.vm.settings.parse(copy.bytes.clone());
                 file.is_ok_and(|it| {
                     it.find_method(name, descriptor).is_some() || it.find_field(name, descriptor).is_some()
                 })
             };
-            let copy = self.inventory.copies(&holder.name()).find(has_it)?;
-            let (winner, name) = (holder.source()?, JavaStr(name));
+            let copy = self.inventory.copies(&holder.name()).find(has_member)?;
+            let winner = holder.source()?;
+            let name = JavaStr(name);
             Some(format!(
                 "{} has {holder}.{name}, but {winner} shadows it; remove the latter, or put it later",
                 copy.origin
@@ -256,15 +266,17 @@ impl Evidence<'_> {
         })
     }
 
+    /// Advice for a class that shadows a different copy.
     fn shadowed_copy(&self, name: &[u8]) -> Option<String> {
         let winner = self.program.locate(name)?;
         let other = self.inventory.copies(name).find(|copy| copy.bytes != winner.bytes)?;
         Some(format!("{} has another {}, which {} shadows", other.origin, JavaStr(name).dotted(), winner.origin))
     }
 
-    /// Why a class that exists is not found.
-    fn hidden_class(&self, name: &[u8]) -> Option<String> {
-        let (builtin, package) = (self.program.world.builtin(), package_of(name));
+    /// Advice for a missing class that may exist where the loader does not look.
+    fn invisible_class(&self, name: &[u8]) -> Option<String> {
+        let builtin = self.program.vm.builtin();
+        let package = package_of(name);
         if let Some((copy, module)) = self.inventory.copies(name).next().zip(builtin.module_of(package)) {
             return Some(format!("{} has it, but its package belongs to the module {}", copy.origin, module.name));
         }
@@ -274,16 +286,17 @@ impl Evidence<'_> {
         }
         let absent: Vec<_> =
             builtin.class_path().skipped().iter().map(|it| it.error.path.display().to_string()).collect();
-        (!absent.is_empty()).then(|| format!("it may be in an entry that is skipped: {}", some_of(&absent)))
+        (!absent.is_empty()).then(|| format!("it may be in an entry that is skipped: {}", abbreviate(&absent)))
     }
 
-    fn module_flag(&mut self, broken: &Break) -> Option<String> {
-        let builtin = self.program.world.builtin();
+    /// The option that would grant an access which the module system denied.
+    fn module_flag(&mut self, broken: &BrokenRef) -> Option<String> {
+        let builtin = self.program.vm.builtin();
         let module_of = |name: &[u8]| builtin.module_of(package_of(name)).map(|module| module.name.as_str());
-        let (user, needed) = match (broken.asker, self.loaded(&broken.class)) {
-            (Asker::Instruction(method, _), Some(class)) => (method.class().name().to_vec(), vec![class]),
+        let (user, needed) = match (broken.referrer, self.loaded(&broken.class)) {
+            (Referrer::Instruction(method, _), Some(class)) => (method.class().name().to_vec(), vec![class]),
             _ => {
-                let file = self.program.world.settings.parse(self.program.locate(&broken.class)?.bytes).ok()?;
+                let file = self.program.vm.settings.parse(self.program.locate(&broken.class)?.bytes).ok()?;
                 let supertypes = file.interface_names().chain(file.super_name());
                 (broken.class.clone(), supertypes.filter_map(|name| self.loaded(&name)).collect())
             }

@@ -1,8 +1,8 @@
-//! Which errors would escape along a path of calls.
+//! The lattice of the reachability analysis: which kinds of error would go unhandled along a call path.
 
 use ijen_runtime::Exception;
 
-/// Errors that handlers and probes tell apart.
+/// A kind of linkage error, as handlers and probes distinguish them.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Risk {
     MissingClass,
@@ -51,7 +51,7 @@ impl Risks {
         }
     }
 
-    /// Those that a handler for this `LinkageError` catches.
+    /// The risks that a handler for `class`, a `LinkageError` or a subclass of it, catches.
     pub fn caught_as(class: &[u8]) -> Self {
         match class.strip_prefix(b"java/lang/").unwrap_or_default() {
             b"LinkageError" => Self((1 << RISKS) - 1),
@@ -83,18 +83,18 @@ impl std::ops::BitOr for Risks {
 /// What protects an instruction.
 #[derive(Clone, Copy, Default)]
 pub struct Guard {
-    /// What its author has provided for, however deep the error arises.
+    /// The risks that the code handles or tests for, however deep in its callees they arise.
     pub expected: Risks,
     /// Whether a handler for `Throwable` or `Error` covers it and carries on.
     pub catches_all: bool,
 }
 
-/// A handler for any error counts for this many calls down. Further away it is a last resort, and no guard.
+/// A catch-all handler guards this many calls below it. Further away it is a last resort, not a guard.
 const CATCH_ALL_DEPTH: u8 = 4;
 const GUARDED: u8 = 0;
 const EXPOSED: u8 = CATCH_ALL_DEPTH + 1;
 
-/// For each risk: [`GUARDED`], [`EXPOSED`], or the distance from a handler for any error.
+/// For each risk: [`GUARDED`], [`EXPOSED`], or the number of calls from a catch-all handler.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Exposure([u8; RISKS]);
 
@@ -110,12 +110,13 @@ impl Exposure {
         }))
     }
 
+    /// This exposure with `risks` guarded.
     pub fn without(self, risks: Risks) -> Self {
         Self(std::array::from_fn(|risk| if risks.0 >> risk & 1 == 0 { self.0[risk] } else { GUARDED }))
     }
 
-    /// The exposure of a call that needs an object which was made with the exposure `creation`. An object that is only
-    /// made under a guard stands for that guard.
+    /// The exposure of a call on an object that was created with the exposure `creation`. A guard on the creation also
+    /// guards the call.
     pub fn on_object(self, creation: Self) -> Self {
         Self(std::array::from_fn(|risk| if creation.0[risk] == EXPOSED { self.0[risk] } else { GUARDED }))
     }

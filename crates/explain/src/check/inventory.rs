@@ -8,34 +8,36 @@ use ijen_loader::{ClassSource, FoundClass, SourceError, package_of};
 use indexmap::IndexMap;
 use rayon::prelude::*;
 
-use super::program::{NESTS, Program};
+use super::program::{ARCHIVE_ROOTS, Program};
 use super::{Cause, Finding, Severity};
 use crate::Error;
-use crate::report::{count, some_of};
+use crate::report::{abbreviate, count};
 
+/// A jar, folder or module that holds classes.
 pub struct Entry<'a> {
     pub source: &'a dyn ClassSource,
     pub origin: String,
 }
 
+/// An index of all class files outside the JDK.
 pub struct Inventory<'a> {
     program: &'a Program,
     /// The sources that hold classes, in search order.
     pub entries: Vec<Entry<'a>>,
-    /// By class, the positions of the entries that hold it.
+    /// For each class name, the indexes of the entries that hold it.
     holders: IndexMap<Vec<u8>, Vec<usize>, DefaultHashBuilder>,
-    /// By package, the first entry with a class of it.
+    /// For each package, the index of the first entry with a class in it.
     packages: HashMap<Vec<u8>, usize>,
 }
 
 impl<'a> Inventory<'a> {
-    pub fn take(program: &'a Program) -> Result<Self, Error> {
+    pub fn build(program: &'a Program) -> Result<Self, Error> {
         let sources = program.sources();
         let listed: Result<Vec<_>, SourceError> = sources.par_iter().map(|source| source.class_names()).collect();
         let mut inventory =
             Self { program, entries: Vec::new(), holders: IndexMap::default(), packages: HashMap::new() };
         for (source, mut names) in sources.into_iter().zip(listed?) {
-            names.retain(|name| !NESTS.iter().any(|nest| name.starts_with(nest.as_bytes())));
+            names.retain(|name| !ARCHIVE_ROOTS.iter().any(|root| name.starts_with(root.as_bytes())));
             let Some(sample) = names.iter().find_map(|name| source.find(name).ok()?) else { continue };
             for name in names {
                 inventory.packages.entry_ref(package_of(&name)).or_insert(inventory.entries.len());
@@ -46,21 +48,21 @@ impl<'a> Inventory<'a> {
         Ok(inventory)
     }
 
-    /// The classes that the program would get from an entry, each with that entry's position.
-    pub fn winners(&self) -> impl Iterator<Item = (&[u8], usize)> {
+    /// The classes that are not shadowed, each with the index of its entry.
+    pub fn visible_classes(&self) -> impl Iterator<Item = (&[u8], usize)> {
         let first_copies = self.holders.iter().map(|(name, holders)| (&**name, holders[0]));
         first_copies.filter(|&(name, entry)| self.hiding_module(name, entry).is_none())
     }
 
-    /// The place of the module that has the package of `name`, if that keeps the entry's copy from loading.
+    /// The location of the module that owns the package of `name`, if that keeps the entry's copy from loading.
     fn hiding_module(&self, name: &[u8], entry: usize) -> Option<&str> {
-        let module = self.program.world.builtin().module_of(package_of(name))?;
+        let module = self.program.vm.builtin().module_of(package_of(name))?;
         let origin = &self.entries[entry].origin;
         let supplies = || matches!(module.source.find(name), Ok(Some(found)) if *found.origin == **origin);
         (module.location != *origin && !supplies()).then_some(&module.location)
     }
 
-    /// Every copy of a class, the winner too.
+    /// Every copy of a class, in search order.
     pub fn copies(&self, name: &[u8]) -> impl Iterator<Item = FoundClass> {
         self.holders
             .get(name)
@@ -75,13 +77,13 @@ impl<'a> Inventory<'a> {
     }
 
     /// The module, or else the first entry, that has the package of `class`.
-    pub fn home_of_package(&self, class: &[u8]) -> Option<String> {
+    pub fn package_source(&self, class: &[u8]) -> Option<String> {
         let package = package_of(class);
-        let module = self.program.world.builtin().module_of(package).map(|module| &module.location);
+        let module = self.program.vm.builtin().module_of(package).map(|module| &module.location);
         module.or_else(|| Some(&self.entries[*self.packages.get(package)?].origin)).cloned()
     }
 
-    /// A finding for each pair of places with different classes of one name.
+    /// A finding for each pair of entries that hold different classes of one name.
     pub fn shadowing(&self) -> Vec<Finding> {
         let losers = |(name, holders): (&'_ Vec<u8>, &Vec<usize>)| -> Vec<((&str, usize), String)> {
             let bytes = |entry: usize| self.entries[entry].source.find(name).ok().flatten().map(|found| found.bytes);
@@ -92,7 +94,8 @@ impl<'a> Inventory<'a> {
             if holders.len() == 1 || name.ends_with(b"/package-info") {
                 return Vec::new();
             }
-            let (winner, winning) = (self.entries[holders[0]].origin.as_str(), bytes(holders[0]));
+            let winner = self.entries[holders[0]].origin.as_str();
+            let winning = bytes(holders[0]);
             holders[1..].iter().filter(|&&it| bytes(it) != winning).map(|&it| ((winner, it), dotted())).collect()
         };
         let all: Vec<_> = self.holders.iter().collect();
@@ -106,7 +109,7 @@ impl<'a> Inventory<'a> {
     fn shadow(&self, winner: &str, loser: usize, classes: &[String]) -> Finding {
         let loser = &self.entries[loser].origin;
         let title = format!("{winner} shadows {} of {loser}", count(classes.len(), "class"));
-        let mut notes = vec![some_of(classes)];
+        let mut notes = vec![abbreviate(classes)];
         if winner.starts_with("jrt:/") {
             notes.push("a package of a module is never looked for on the class path".to_owned());
         } else if self.program.has_wildcard && Path::new(winner).parent() == Path::new(loser).parent() {

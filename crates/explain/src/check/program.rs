@@ -1,4 +1,4 @@
-//! From a command line to loaders, as the launcher and Spring Boot's make them.
+//! Setting up class loaders for a command line, as the launchers of `java` and Spring Boot do.
 
 use std::ffi::{OsStr, OsString};
 use std::path::Path;
@@ -13,32 +13,35 @@ use ijen_vm::{Entry, Installation, ModuleOption, Options};
 
 use super::{Cause, Finding, Severity};
 use crate::Error;
-use crate::world::{Settings, World};
+use crate::offline::{OfflineVm, Settings};
 
 /// The folders under which an archive keeps an application's own classes and its libraries.
-pub const NESTS: [&str; 2] = ["BOOT-INF", "WEB-INF"];
+pub const ARCHIVE_ROOTS: [&str; 2] = ["BOOT-INF", "WEB-INF"];
 
+/// The program that a command line describes.
 pub struct Program {
-    pub world: World,
+    pub vm: OfflineVm,
     /// The loader of the program's own classes.
     pub loader: LoaderRef,
-    /// In internal form.
+    /// The main class, in internal form.
     pub main_class: Option<Vec<u8>>,
-    /// What a fat jar or a WAR holds, its own classes first.
+    /// The class path inside a fat jar or a WAR, with the application's own classes first.
     pub nested: Option<Arc<ClassPath>>,
     /// Whether the order of the class path depends on the file system.
     pub has_wildcard: bool,
 }
 
 impl Program {
-    /// Adds to `findings` the parts of the command line that have no effect.
+    /// Opens the program, and adds to `findings` the parts of the command line that have no effect.
     pub fn open(options: &Options, findings: &mut Vec<Finding>) -> Result<Self, Error> {
         let jdk = Installation::find(options.jdk.as_deref())?;
         let release = jdk.release();
         let property = options.properties.iter().rfind(|(key, _)| key == "java.class.path").map(|(_, value)| value);
         let mut class_path = options.class_path.as_ref().or(property).cloned();
         let mut paths = module_paths(options);
-        let (mut main_class, mut manifest, mut nested) = (None, Manifest::default(), None);
+        let mut main_class = None;
+        let mut manifest = Manifest::default();
+        let mut nested = None;
         match options.program.as_ref().map(|program| &program.entry) {
             None => {}
             Some(Entry::Class(name)) => main_class = Some(name.to_string_lossy().into_owned()),
@@ -49,7 +52,8 @@ impl Program {
                 let name = name.to_string_lossy();
                 let (module, class) =
                     name.split_once('/').map_or((&*name, None), |(module, class)| (module, Some(class)));
-                (paths.main_module, main_class) = (Some(module.to_owned()), class.map(str::to_owned));
+                paths.main_module = Some(module.to_owned());
+                main_class = class.map(str::to_owned);
             }
             Some(Entry::Jar(path)) => {
                 let jar = Arc::new(Jar::open(path, release)?);
@@ -59,7 +63,8 @@ impl Program {
                 main_class = start_class.or(manifest.main_class()).map(|name| name.trim().to_owned());
                 // A WAR that cannot run by itself gets its container's classes from the class path.
                 if main_class.is_some() || nested.is_none() {
-                    findings.extend(class_path.replace(path.clone()).map(|dropped| dropped_class_path(&dropped)));
+                    let dropped = class_path.replace(path.clone());
+                    findings.extend(dropped.as_deref().map(dropped_class_path));
                 }
                 if main_class.is_none() && nested.is_none() {
                     let title = format!("no main manifest attribute, in {}", path.display());
@@ -75,9 +80,9 @@ impl Program {
         let main_module = paths.main_module.clone();
 
         let settings = Settings { release, preview: options.preview, trusts_jdk: true };
-        let world = World::new(BuiltinLoaders::open(jdk.home(), release, paths)?, settings)?;
-        add_grants(&world, options, &manifest);
-        let declared_main = || world.builtin().module(main_module.as_ref()?)?.main_class.clone();
+        let vm = OfflineVm::new(BuiltinLoaders::open(jdk.home(), release, paths)?, settings)?;
+        add_grants(&vm, options, &manifest);
+        let declared_main = || vm.builtin().module(main_module.as_ref()?)?.main_class.clone();
         let main_class =
             main_class.map(|name| mutf8::encode(name.replace('.', "/").encode_utf16())).or_else(declared_main);
         if let Some(module) = main_module.filter(|_| main_class.is_none()) {
@@ -86,18 +91,18 @@ impl Program {
             findings.push(Finding::new(Severity::Error, Cause::Launch, title));
         }
         let loader = match nested.clone() {
-            Some(source) => world
-                .run(|t| world.add_loader(t, "archive", Delegation::ParentFirst, source))?
-                .map_err(Error::Bootstrap)?,
-            None => world.app(),
+            Some(source) => {
+                vm.run(|t| vm.add_loader(t, "archive", Delegation::ParentFirst, source))?.map_err(Error::Bootstrap)?
+            }
+            None => vm.app(),
         };
         let has_wildcard = class_path.is_some_and(|path| ijen_loader::expand_wildcards(&path) != path);
-        Ok(Self { world, loader, main_class, nested, has_wildcard })
+        Ok(Self { vm, loader, main_class, nested, has_wildcard })
     }
 
     /// The sources outside the JDK, in the order in which they are searched.
     pub fn sources(&self) -> Vec<&dyn ClassSource> {
-        let builtin = self.world.builtin();
+        let builtin = self.vm.builtin();
         let modules = builtin.modules().filter_map(|module| match &module.patch {
             Some(patch) if module.is_system() => Some(&**patch as &dyn ClassSource),
             _ => (!module.is_system()).then_some(&*module.source),
@@ -108,7 +113,7 @@ impl Program {
 
     /// The class file that the program gets for `name`.
     pub fn locate(&self, name: &[u8]) -> Option<FoundClass> {
-        self.world.locate(self.loader, name)
+        self.vm.locate(self.loader, name)
     }
 }
 
@@ -133,8 +138,9 @@ fn module_paths(options: &Options) -> Paths {
     }
 }
 
-/// Applies `--add-reads`, `--add-exports` and `--add-opens`, and the manifest's. What names no module does nothing.
-fn add_grants(world: &World, options: &Options, manifest: &Manifest) {
+/// Applies `--add-reads`, `--add-exports` and `--add-opens`, and their manifest attributes. Unknown modules are
+/// ignored.
+fn add_grants(vm: &OfflineVm, options: &Options, manifest: &Manifest) {
     let flags = [ModuleOption::AddReads, ModuleOption::AddExports, ModuleOption::AddOpens];
     let given = flags.into_iter().flat_map(|flag| values(options, flag)).map(|it| it.to_string_lossy().into_owned());
     let attributes = ["Add-Exports", "Add-Opens"].into_iter().filter_map(|name| manifest.main().get(name));
@@ -142,8 +148,8 @@ fn add_grants(world: &World, options: &Options, manifest: &Manifest) {
         let Some((subject, targets)) = grant.split_once('=') else { continue };
         for target in targets.split(',').map(|target| Some(target).filter(|it| *it != "ALL-UNNAMED")) {
             match subject.split_once('/') {
-                Some((module, package)) => world.add_exports(module, package.replace('.', "/").as_bytes(), target),
-                None => world.add_reads(subject, target),
+                Some((module, package)) => vm.add_exports(module, package.replace('.', "/").as_bytes(), target),
+                None => vm.add_reads(subject, target),
             }
         }
     }
@@ -152,15 +158,15 @@ fn add_grants(world: &World, options: &Options, manifest: &Manifest) {
 /// The class path inside a Spring Boot jar or a WAR.
 fn nested_path(jar: &Arc<Jar>, release: u16) -> Result<Option<ClassPath>, Error> {
     let holds = |folder: String| jar.entry_names().any(|name| name.starts_with(folder.as_bytes()));
-    let is_used = |nest: &&str| holds(format!("{nest}/classes/")) || holds(format!("{nest}/lib/"));
-    let Some(nest) = NESTS.into_iter().find(is_used) else { return Ok(None) };
+    let is_used = |root: &&str| holds(format!("{root}/classes/")) || holds(format!("{root}/lib/"));
+    let Some(root) = ARCHIVE_ROOTS.into_iter().find(is_used) else { return Ok(None) };
     let mut path = ClassPath::new();
-    path.push(Subfolder::new(jar.clone(), format!("{nest}/classes").as_bytes()));
-    let folders = [format!("{nest}/lib/"), format!("{nest}/lib-provided/")];
+    path.push(Subfolder::new(jar.clone(), format!("{root}/classes").as_bytes()));
+    let folders = [format!("{root}/lib/"), format!("{root}/lib-provided/")];
     let is_library = |name: &&[u8]| name.ends_with(b".jar") && folders.iter().any(|it| name.starts_with(it.as_bytes()));
     for name in jar.entry_names().filter(is_library) {
-        let place = format!("{}!/{}", jar.path().display(), String::from_utf8_lossy(name));
-        path.push(Jar::from_bytes(place, jar.resource(name)?.unwrap_or_default(), release)?);
+        let location = format!("{}!/{}", jar.path().display(), String::from_utf8_lossy(name));
+        path.push(Jar::from_bytes(location, jar.resource(name)?.unwrap_or_default(), release)?);
     }
     Ok(Some(path))
 }

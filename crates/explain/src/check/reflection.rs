@@ -1,15 +1,15 @@
-//! Following reflection as far as constants tell where it goes.
+//! Following reflective calls whose target is a constant.
 
 use ijen_classfile::{Constant, Instruction, JavaStr};
 use ijen_runtime::{ClassRef, MethodRef, Thread};
 
-use super::guards::Flow;
+use super::guards::DecodedMethod;
 use super::probes::callee;
 use super::program::Program;
-use super::scan::{Asker, Break, Effect, Use, resolve_types};
-use crate::world::attempt;
+use super::scan::{BrokenRef, Effect, Referrer, Use, resolve_types};
+use crate::offline::try_catch;
 
-/// How many instructions before a call its constant argument is looked for.
+/// How many instructions before a call are searched for its constant argument.
 const ARGUMENT_DISTANCE: usize = 5;
 
 /// The internal name of the class that a string could name.
@@ -22,72 +22,90 @@ pub fn class_named(text: JavaStr<'_>) -> Option<Vec<u8>> {
     (words.iter().all(|word| is_word(word)) && words.last()?[0].is_ascii_uppercase()).then(|| words.join(&b'/'))
 }
 
+/// Whether `method` is `Class.forName` or a loader's `loadClass`.
 pub fn is_class_lookup(method: MethodRef) -> bool {
     method.name() == "forName" && method.class().name() == "java/lang/Class"
         || method.name() == "loadClass" && method.class().extends_boot_class("java/lang/ClassLoader")
 }
 
 /// Adds the uses that the reflective calls of a method stand for, and gives the offsets of those that it cannot follow.
-pub fn follow(t: &mut Thread, program: &Program, method: MethodRef, flow: &Flow<'_>, uses: &mut Vec<Use>) -> Vec<u16> {
+pub fn follow(
+    t: &mut Thread,
+    program: &Program,
+    method: MethodRef,
+    decoded: &DecodedMethod<'_>,
+    uses: &mut Vec<Use>,
+) -> Vec<u16> {
     let class = method.class();
     let Some(file) = class.file() else { return Vec::new() };
-    let mut dead_ends = Vec::new();
-    for (at, (bci, instruction)) in flow.steps.iter().enumerate() {
+    let mut unknown_targets = Vec::new();
+    for (at, (bci, instruction)) in decoded.instructions.iter().enumerate() {
         let Some(target) = callee(t, class, instruction).filter(|it| it.class().is_trusted()) else { continue };
-        let mut constants = flow.steps[..at].iter().rev().take(ARGUMENT_DISTANCE).filter_map(|(_, it)| match *it {
-            Instruction::Ldc(index) => file.pool.constant(index),
-            _ => None,
-        });
-        let asker = Asker::Instruction(method, bci.0);
-        let mut add = |is_deferred, outcome: Result<_, Break>| {
+        let mut constants =
+            decoded.instructions[..at].iter().rev().take(ARGUMENT_DISTANCE).filter_map(|(_, it)| match *it {
+                Instruction::Ldc(index) => file.pool.constant(index),
+                _ => None,
+            });
+        let referrer = Referrer::Instruction(method, bci.0);
+        let mut add = |is_deferred, outcome: Result<_, BrokenRef>| {
             uses.push(Use { bci: bci.0, is_deferred, outcome: outcome.map_err(Box::new) })
         };
-        let load = |t: &mut Thread, loader, name: JavaStr<'_>| attempt(t, |t| t.load_class(loader, name));
+        let load = |t: &mut Thread, loader, name: JavaStr<'_>| try_catch(t, |t| t.load_class(loader, name));
         match (target.class().name().as_bytes(), target.name().as_bytes()) {
             _ if is_class_lookup(target) => {
                 match constants.find_map(|it| if let Constant::String(text) = it { class_named(text) } else { None }) {
-                    // A class that is asked for by name is expected to be absent at times.
-                    Some(name) => load(t, class.loader(), JavaStr(&name))
-                        .into_iter()
-                        .flat_map(creation)
-                        .for_each(|it| add(true, Ok(it))),
-                    None => dead_ends.push(bci.0),
+                    // Code that looks a class up by name expects that it may be absent.
+                    Some(name) => {
+                        if let Ok(found) = load(t, class.loader(), JavaStr(&name)) {
+                            for effect in creation(found) {
+                                add(true, Ok(effect));
+                            }
+                        }
+                    }
+                    None => unknown_targets.push(bci.0),
                 }
             }
             (b"java/util/ServiceLoader", b"load") => {
                 let named: Vec<_> =
                     constants.filter_map(|it| if let Constant::Class(name) = it { Some(name) } else { None }).collect();
-                dead_ends.extend(named.is_empty().then_some(bci.0));
+                if named.is_empty() {
+                    unknown_targets.push(bci.0);
+                }
                 for provider in named.iter().flat_map(|service| providers(program, service)) {
                     match load(t, program.loader, JavaStr(&provider)) {
-                        Ok(provider) => creation(provider).for_each(|it| add(false, Ok(it))),
-                        Err(error) => add(false, Err(Break::of_class(error, asker, JavaStr(&provider)))),
+                        Ok(provider) => {
+                            for effect in creation(provider) {
+                                add(false, Ok(effect));
+                            }
+                        }
+                        Err(error) => add(false, Err(BrokenRef::of_class(error, referrer, JavaStr(&provider)))),
                     }
                 }
             }
             (
                 b"java/lang/Class",
-                lister @ (b"getDeclaredMethods" | b"getDeclaredFields" | b"getDeclaredConstructors"),
+                getter @ (b"getDeclaredMethods" | b"getDeclaredFields" | b"getDeclaredConstructors"),
             ) => {
-                let Some((_, Instruction::Ldc(index))) = flow.steps[..at].last() else { continue };
-                let Ok(listed) = attempt(t, |t| t.resolve_class(class, *index)) else { continue };
-                for descriptor in member_descriptors(listed, lister) {
-                    if let Err(error) = attempt(t, |t| resolve_types(t, listed, JavaStr(&descriptor))) {
-                        let missing = crate::world::missing_class(&error).map(|name| name.to_vec()).unwrap_or_default();
-                        add(false, Err(Break::of_class(error, asker, JavaStr(&missing))));
+                let Some((_, Instruction::Ldc(index))) = decoded.instructions[..at].last() else { continue };
+                let Ok(listed) = try_catch(t, |t| t.resolve_class(class, *index)) else { continue };
+                for descriptor in member_descriptors(listed, getter) {
+                    if let Err(error) = try_catch(t, |t| resolve_types(t, listed, JavaStr(&descriptor))) {
+                        let missing =
+                            crate::offline::missing_class(&error).map(|name| name.to_vec()).unwrap_or_default();
+                        add(false, Err(BrokenRef::of_class(error, referrer, JavaStr(&missing))));
                     }
                 }
             }
             (b"java/lang/reflect/Method", b"invoke") | (b"java/lang/reflect/Constructor", b"newInstance") => {
-                dead_ends.push(bci.0)
+                unknown_targets.push(bci.0)
             }
             _ => {}
         }
     }
-    dead_ends
+    unknown_targets
 }
 
-/// What making an instance by reflection does.
+/// The effects of instantiating `class` by reflection.
 pub fn creation(class: ClassRef) -> impl Iterator<Item = Effect> {
     let constructor = class.declared_method("<init>", "()V").filter(|_| class.is_concrete());
     let factory =
@@ -96,18 +114,20 @@ pub fn creation(class: ClassRef) -> impl Iterator<Item = Effect> {
     [Effect::Initialize(class)].into_iter().chain(instance).chain(factory.map(Effect::Run))
 }
 
+/// The internal names of the providers of `service` outside the JDK.
 fn providers(program: &Program, service: &[u8]) -> Vec<Vec<u8>> {
-    let builtin = program.world.builtin();
+    let builtin = program.vm.builtin();
     let declared = builtin.modules().filter(|module| !module.is_system()).flat_map(|module| &module.providers);
     let declared = declared.filter(|(provided, _)| provided == service).map(|(_, provider)| provider.clone());
     let sources = builtin.class_path().sources().chain(program.nested.iter().flat_map(|path| path.sources()));
     declared.chain(sources.flat_map(|source| source.providers(service).unwrap_or_default())).collect()
 }
 
-fn member_descriptors(class: ClassRef, lister: &[u8]) -> Vec<Vec<u8>> {
-    if lister.ends_with(b"Fields") {
+/// The descriptors of the members that `lister`, one of the `Class.getDeclared` methods, returns.
+fn member_descriptors(class: ClassRef, getter: &[u8]) -> Vec<Vec<u8>> {
+    if getter.ends_with(b"Fields") {
         return class.fields().map(|field| field.descriptor().to_vec()).collect();
     }
-    let listed = class.methods().filter(|method| method.is_constructor() == lister.ends_with(b"Constructors"));
+    let listed = class.methods().filter(|method| method.is_constructor() == getter.ends_with(b"Constructors"));
     listed.map(|method| method.descriptor().to_vec()).collect()
 }

@@ -6,87 +6,93 @@ use ijen_runtime::{
 };
 
 use crate::disassemble::pool_index;
-use crate::world::attempt;
+use crate::offline::try_catch;
 
 /// Constants nest through bootstrap arguments, and may do so in a cycle.
-const MOST_NESTED_CONSTANTS: usize = 1024;
+const MAX_NESTED_CONSTANTS: usize = 1024;
 
 /// A reference that does not resolve, or a class that does not load or link.
 #[derive(Clone)]
-pub struct Break {
+pub struct BrokenRef {
     pub error: Uncaught,
-    pub asker: Asker,
-    /// The class that was asked for, or whose member was.
+    pub referrer: Referrer,
+    /// The class that was requested, or through which the member was named.
     pub class: Vec<u8>,
     /// The name and descriptor of that member.
     pub member: Option<(Vec<u8>, Vec<u8>)>,
 }
 
+/// What caused a reference to be resolved.
 #[derive(Clone, Copy)]
-pub enum Asker {
+pub enum Referrer {
+    /// The instruction at this offset of a method.
     Instruction(MethodRef, u16),
     /// Linking this class.
-    Linker(ClassRef),
+    Linking(ClassRef),
     /// Selecting a method for an instance of this class.
     Receiver(ClassRef),
-    /// Whoever loads the class.
-    Anyone,
+    /// Loading the class itself.
+    Loading,
 }
 
-impl Break {
-    pub fn of_class(error: Uncaught, asker: Asker, class: JavaStr<'_>) -> Self {
-        Self { error, asker, class: class.to_vec(), member: None }
+impl BrokenRef {
+    pub fn of_class(error: Uncaught, referrer: Referrer, class: JavaStr<'_>) -> Self {
+        Self { error, referrer, class: class.to_vec(), member: None }
     }
 }
 
-/// What an instruction leads to.
+/// A consequence of running an instruction: a node in the reachability graph.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Effect {
+    /// The class is initialized.
     Initialize(ClassRef),
-    /// There is now an instance of this class; for an interface, a lambda.
+    /// The class is instantiated; for an interface, by a lambda.
     Instance(ClassRef),
+    /// The method runs.
     Run(MethodRef),
     /// A virtual call of a method on an instance of a class.
     Dispatch(ClassRef, MethodRef),
 }
 
+/// An effect of one instruction, or its failure to link.
 pub struct Use {
     pub bci: u16,
     /// Whether it happens only if a method handle is called.
     pub is_deferred: bool,
-    pub outcome: Result<Effect, Box<Break>>,
+    pub outcome: Result<Effect, Box<BrokenRef>>,
 }
 
-/// The effects and the breaks of a method of a linked class, in the order of its code.
+/// The effects and broken references of a method of a linked class, in the order of its code.
 pub fn uses(t: &mut Thread, method: MethodRef) -> Vec<Use> {
     let class = method.class();
     let (Some(code), Some(file)) = (method.bytecode(), class.file()) else { return Vec::new() };
     let mut scanner = Scanner { method, file, bci: 0, is_deferred: false, uses: Vec::new() };
     for (bci, instruction) in code.instructions().map_while(Result::ok) {
         if let Some(index) = pool_index(&instruction) {
-            (scanner.bci, scanner.is_deferred) = (bci.0, false);
-            scanner.guarded(t, index, |scanner, t| scanner.instruction(t, &instruction, index));
+            scanner.bci = bci.0;
+            scanner.is_deferred = false;
+            scanner.try_resolve(t, index, |scanner, t| scanner.instruction(t, &instruction, index));
         }
     }
     scanner.uses
 }
 
-/// Links a class. The break names the supertype that is at fault, if one is.
-pub fn link(t: &mut Thread, class: ClassRef) -> Result<(), Break> {
-    let Err(error) = attempt(t, |t| t.link(class)) else { return Ok(()) };
+/// Links a class. If a supertype is at fault, the error names that supertype.
+pub fn link(t: &mut Thread, class: ClassRef) -> Result<(), BrokenRef> {
+    let Err(error) = try_catch(t, |t| t.link(class)) else { return Ok(()) };
     // Supertypes link first and in this order, so the first that is not linked has failed.
     let unlinked = |it: &ClassRef| {
         it.superclass().iter().chain(it.interfaces()).copied().find(|it| it.state() == ClassState::Loaded)
     };
     let culprit = std::iter::successors(Some(class), unlinked).last().unwrap_or(class);
-    Err(Break::of_class(error, Asker::Linker(culprit), culprit.name()))
+    Err(BrokenRef::of_class(error, Referrer::Linking(culprit), culprit.name()))
 }
 
 /// Selects the method that a call of `resolved` runs on an instance of `receiver`.
-pub fn select(t: &mut Thread, receiver: ClassRef, resolved: MethodRef) -> Result<MethodRef, Break> {
-    attempt(t, |t| t.select(receiver, resolved)).map_err(|error| Break {
+pub fn select(t: &mut Thread, receiver: ClassRef, resolved: MethodRef) -> Result<MethodRef, BrokenRef> {
+    try_catch(t, |t| t.select(receiver, resolved)).map_err(|error| BrokenRef {
         member: Some((resolved.name().to_vec(), resolved.descriptor().to_vec())),
-        ..Break::of_class(error, Asker::Receiver(receiver), resolved.class().name())
+        ..BrokenRef::of_class(error, Referrer::Receiver(receiver), resolved.class().name())
     })
 }
 
@@ -99,6 +105,7 @@ pub fn resolve_types(t: &mut Thread, from: ClassRef, descriptor: JavaStr<'_>) ->
     types.into_iter().map(|it| t.load_type(from, Some(it))).collect()
 }
 
+/// Collects the [`Use`]s of one method.
 struct Scanner<'a> {
     method: MethodRef,
     file: &'a ClassFile,
@@ -112,15 +119,21 @@ impl Scanner<'_> {
         self.uses.push(Use { bci: self.bci, is_deferred: self.is_deferred, outcome: Ok(effect) });
     }
 
-    /// Records what `work` throws as a break of the constant at `index`.
-    fn guarded(&mut self, t: &mut Thread, index: u16, work: impl FnOnce(&mut Self, &mut Thread) -> Result<(), Thrown>) {
-        let Err(error) = attempt(t, |t| work(self, t)) else { return };
+    /// Runs `work`, and records what it throws as a broken reference through the constant at `index`.
+    fn try_resolve(
+        &mut self,
+        t: &mut Thread,
+        index: u16,
+        work: impl FnOnce(&mut Self, &mut Thread) -> Result<(), Thrown>,
+    ) {
+        let Err(error) = try_catch(t, |t| work(self, t)) else { return };
         let (class, member) = match (self.file.pool.member(index), self.file.pool.constant(index)) {
             (Some(it), _) => (it.class_name, Some((it.name.to_vec(), it.descriptor.to_vec()))),
             (_, Some(Constant::Class(name))) => (name, None),
-            _ => (crate::world::missing_class(&error).unwrap_or(JavaStr(b"")), None),
+            _ => (crate::offline::missing_class(&error).unwrap_or(JavaStr(b"")), None),
         };
-        let broken = Break { class: class.to_vec(), member, asker: Asker::Instruction(self.method, self.bci), error };
+        let broken =
+            BrokenRef { class: class.to_vec(), member, referrer: Referrer::Instruction(self.method, self.bci), error };
         self.uses.push(Use { bci: self.bci, is_deferred: false, outcome: Err(Box::new(broken)) });
     }
 
@@ -176,22 +189,29 @@ impl Scanner<'_> {
 
     /// Resolves a constant, and those that its bootstrap method takes (JVMS §5.4.3.5, §5.4.3.6).
     fn constants(&mut self, t: &mut Thread, first: u16) {
-        let (from, file) = (self.method.class(), self.file);
-        let (mut pending, mut next, mut budget) = (Vec::new(), Some(first), MOST_NESTED_CONSTANTS);
+        let from = self.method.class();
+        let file = self.file;
+        let mut pending = Vec::new();
+        let mut next = Some(first);
+        let mut budget = MAX_NESTED_CONSTANTS;
         while let Some(index) = next.take().or_else(|| pending.pop()).filter(|_| budget > 0) {
             budget -= 1;
             match file.pool.constant(index) {
-                Some(Constant::Class(_)) => self.guarded(t, index, |_, t| t.resolve_class(from, index).map(drop)),
-                Some(Constant::MethodType(it)) => self.guarded(t, index, |_, t| resolve_types(t, from, it).map(drop)),
+                Some(Constant::Class(_)) => self.try_resolve(t, index, |_, t| t.resolve_class(from, index).map(drop)),
+                Some(Constant::MethodType(it)) => {
+                    self.try_resolve(t, index, |_, t| resolve_types(t, from, it).map(drop))
+                }
                 Some(Constant::MethodHandle { kind, member }) => {
-                    self.guarded(t, member, |it, t| it.handle(t, kind, member))
+                    self.try_resolve(t, member, |it, t| it.handle(t, kind, member))
                 }
                 Some(Constant::Dynamic(site) | Constant::InvokeDynamic(site)) => {
                     let Some(bootstrap) = file.bootstrap_method(site.bootstrap) else { continue };
                     pending.extend(bootstrap.arguments.take(budget).chain([bootstrap.handle]));
-                    self.guarded(t, index, |scanner, t| {
+                    self.try_resolve(t, index, |scanner, t| {
                         let result = resolve_types(t, from, site.descriptor)?.pop();
-                        result.filter(|it| it.is_interface()).inspect(|&lambda| scanner.add(Effect::Instance(lambda)));
+                        if let Some(lambda) = result.filter(|it| it.is_interface()) {
+                            scanner.add(Effect::Instance(lambda));
+                        }
                         Ok(())
                     });
                 }
@@ -200,6 +220,7 @@ impl Scanner<'_> {
         }
     }
 
+    /// Resolves a method handle constant, whose effects are deferred until it is called.
     fn handle(&mut self, t: &mut Thread, kind: RefKind, index: u16) -> Result<(), Thrown> {
         let from = self.method.class();
         let Some(member) = self.file.pool.member(index) else { return Ok(()) };

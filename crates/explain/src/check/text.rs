@@ -1,14 +1,15 @@
-//! A checkup, for people.
+//! The report of a check as text.
 
-use super::{Checkup, Finding, Problem, Severity, Status};
-use crate::report::{ERROR, NOTE, Page, Report, STRONG, WARNING, count, some_of};
+use super::{CheckReport, Finding, Problem, Severity, Status};
+use crate::report::{ERROR, NOTE, Report, STRONG, TextWriter, WARNING, abbreviate, count};
 
 /// How many of a finding's problems are shown. The JSON has them all.
-const MOST_PROBLEMS: usize = 5;
+const MAX_PROBLEMS: usize = 5;
 /// How many calls are shown at each end of a long path.
 const PATH_END: usize = 6;
 
-const HARMLESS: [(Status, &str); 5] = [
+/// The statuses that are not errors, with their wording.
+const NON_ERRORS: [(Status, &str); 5] = [
     (Status::Internal, "within one package of a jar"),
     (Status::Accepted, "in the baseline"),
     (Status::Optional, "optional"),
@@ -16,68 +17,79 @@ const HARMLESS: [(Status, &str); 5] = [
     (Status::Unreachable, "unreachable"),
 ];
 
-impl Report for Checkup {
-    fn write(&self, page: &mut Page) {
+impl Report for CheckReport {
+    fn write(&self, out: &mut TextWriter) {
         let shown = self.findings.iter().filter(|finding| self.lists_notes || finding.severity != Severity::Note);
-        shown.for_each(|finding| write_finding(page, finding));
+        for finding in shown {
+            write_finding(out, finding);
+        }
 
         let problems = || self.findings.iter().flat_map(|finding| &finding.problems);
-        let tallies = HARMLESS.map(|(status, word)| (problems().filter(|it| it.status == status).count(), word));
+        let tallies = NON_ERRORS.map(|(status, word)| (problems().filter(|it| it.status == status).count(), word));
         let tallies: Vec<_> =
             tallies.iter().filter(|(number, _)| *number > 0).map(|(n, word)| format!("{n} {word}")).collect();
         if !tallies.is_empty() {
             let advice = if self.lists_notes { "" } else { "; --notes lists them" };
-            page.remark("note", format_args!("broken references that are no errors: {}{advice}", tallies.join(", ")));
+            out.annotation(
+                "note",
+                format_args!("broken references that are no errors: {}{advice}", tallies.join(", ")),
+            );
         }
         if !self.reflection.is_empty() {
-            page.remark("note", format_args!("reflection ended the walk at {}", some_of(&self.reflection)));
+            out.annotation("note", format_args!("reflection ended the walk at {}", abbreviate(&self.reflection)));
         }
-        let (errors, warnings) =
-            (count(self.count(Severity::Error), "error"), count(self.count(Severity::Warning), "warning"));
-        let (classes, methods) = (count(self.classes, "class"), count(self.reached_methods, "method"));
-        let (places, start) = (count(self.entries, "place"), &self.start);
-        page.styled(
+        let errors = count(self.count(Severity::Error), "error");
+        let warnings = count(self.count(Severity::Warning), "warning");
+        let classes = count(self.classes, "class");
+        let methods = count(self.reached_methods, "method");
+        let locations = count(self.entries, "place");
+        let start = &self.start;
+        out.styled(
             0,
             STRONG,
-            format_args!("{errors}, {warnings}: {classes} in {places}, {methods} reached from {start}"),
+            format_args!("{errors}, {warnings}: {classes} in {locations}, {methods} reached from {start}"),
         );
     }
 }
 
-fn write_finding(page: &mut Page, finding: &Finding) {
+fn write_finding(out: &mut TextWriter, finding: &Finding) {
     match finding.severity {
-        Severity::Error => page.headline(ERROR, "error", &finding.title),
-        Severity::Warning => page.headline(WARNING, "warning", &finding.title),
-        Severity::Note => page.headline(NOTE, "note", &finding.title),
+        Severity::Error => out.headline(ERROR, "error", &finding.title),
+        Severity::Warning => out.headline(WARNING, "warning", &finding.title),
+        Severity::Note => out.headline(NOTE, "note", &finding.title),
     }
-    for (number, problem) in finding.problems.iter().take(MOST_PROBLEMS).enumerate() {
-        let status = HARMLESS.iter().find(|(status, _)| *status == problem.status);
-        page.line(2, &problem.error);
-        page.line(
+    for (number, problem) in finding.problems.iter().take(MAX_PROBLEMS).enumerate() {
+        let status = NON_ERRORS.iter().find(|(status, _)| *status == problem.status);
+        out.line(2, &problem.error);
+        out.line(
             4,
             format_args!("{}{}", problem.site, status.map(|(_, word)| format!(": {word}")).unwrap_or_default()),
         );
         if number == 0 && finding.severity == Severity::Error {
-            write_path(page, problem);
+            write_path(out, problem);
         }
     }
-    if finding.problems.len() > MOST_PROBLEMS {
-        page.line(2, format_args!("and {} more", finding.problems.len() - MOST_PROBLEMS));
+    if finding.problems.len() > MAX_PROBLEMS {
+        out.line(2, format_args!("and {} more", finding.problems.len() - MAX_PROBLEMS));
     }
-    finding.notes.iter().for_each(|note| page.remark("note", note));
-    finding.help.iter().for_each(|help| page.remark("help", help));
-    page.gap();
+    for note in &finding.notes {
+        out.annotation("note", note);
+    }
+    if let Some(help) = &finding.help {
+        out.annotation("help", help);
+    }
+    out.blank_line();
 }
 
-/// Innermost first, like a stack trace.
-fn write_path(page: &mut Page, problem: &Problem) {
+/// Writes the call path of a problem innermost first, like a stack trace.
+fn write_path(out: &mut TextWriter, problem: &Problem) {
     let frames: Vec<_> = problem.path.iter().rev().skip_while(|frame| problem.site.contains(*frame)).collect();
     let omitted = PATH_END..frames.len().saturating_sub(PATH_END);
     for (depth, frame) in frames.iter().enumerate() {
         if omitted.len() < 2 || !omitted.contains(&depth) {
-            page.line(4, format_args!("from {frame}"));
+            out.line(4, format_args!("from {frame}"));
         } else if depth == omitted.start {
-            page.line(4, format_args!("... {} more", omitted.len()));
+            out.line(4, format_args!("... {} more", omitted.len()));
         }
     }
 }

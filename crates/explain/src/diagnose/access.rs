@@ -5,9 +5,9 @@ use ijen_loader::AccessDenial;
 use ijen_runtime::{ClassRef, Context};
 
 use super::Diagnosis;
-use super::case::{Case, Fact};
-use super::facts::tidy;
-use super::inquiry::Inquiry;
+use super::analysis::Analysis;
+use super::descriptions::display_path;
+use super::failure::{Fact, FailureRecord};
 
 /// What the options of `java` call any unnamed module.
 const UNNAMED: &str = "ALL-UNNAMED";
@@ -70,15 +70,15 @@ fn option_name(phrase: &str) -> Option<&str> {
     }
 }
 
-impl Inquiry<'_> {
+impl Analysis<'_> {
     /// Names the option that would grant the access, if the module system denied it.
-    pub(super) fn module_access(&self, case: &Case) -> Option<Diagnosis> {
-        let reported = case.facts.iter().find_map(|fact| match fact {
+    pub(super) fn module_access(&self, failure: &FailureRecord) -> Option<Diagnosis> {
+        let reported = failure.facts.iter().find_map(|fact| match fact {
             Fact::ModuleAccess(denial) => Some(denial.clone()),
             _ => None,
         });
         let ModuleDenial { user, owner, missing } =
-            reported.or_else(|| ModuleDenial::from_library_message(&case.message))?;
+            reported.or_else(|| ModuleDenial::from_library_message(&failure.message))?;
         let (option, value, need) = match missing {
             Grant::Reads => ("--add-reads", format!("{user}={owner}"), format!("its module to read {owner}")),
             Grant::Exports(package) => (
@@ -90,13 +90,13 @@ impl Inquiry<'_> {
                 ("--add-opens", format!("{owner}/{package}={user}"), format!("deep reflection into {owner}/{package}"))
             }
         };
-        let asker = case.asker.as_ref().map(|site| match &site.source {
-            Some(source) => format!("{} ({})", site.class, tidy(source)),
+        let user_frame = failure.user_frame.as_ref().map(|site| match &site.source {
+            Some(source) => format!("{} ({})", site.class, display_path(source)),
             None => site.class.clone(),
         });
-        let user = case.definition().map(|class| class.located()).or(asker)?;
-        let diagnosis =
-            Diagnosis::new(format!("{user} needs {need}")).note(case.asker.iter().map(|site| format!("in {site}")));
+        let user = failure.definition().map(|class| class.with_location()).or(user_frame)?;
+        let diagnosis = Diagnosis::new(format!("{user} needs {need}"))
+            .note(failure.user_frame.iter().map(|site| format!("in {site}")));
         let entry = if self.launch.jar().is_some() { "`-jar`" } else { "the main class" };
         Some(
             diagnosis

@@ -5,63 +5,75 @@ use ijen_runtime::{ClassRef, LoaderRef};
 use ijen_verifier::{Failure, Hierarchy, JavaError};
 
 use super::Diagnosis;
-use super::case::{Case, Fact};
-use super::facts::{Subject, parse};
-use super::inquiry::Inquiry;
+use super::analysis::Analysis;
+use super::descriptions::{ClassInfo, parse};
+use super::failure::{Fact, FailureRecord};
 use super::members::changed_by_agents;
-use super::search::Search;
+use super::search_path::SearchPath;
 
-/// JVMS §4.1, table 4.1-A.
+/// The major version of a release's class files, less that release (JVMS §4.1, table 4.1-A).
 const MAJOR_BEFORE_RELEASES: u16 = 44;
 
-/// `` at `3: areturn` ``, for a `VerifyError` that has an instruction.
+/// Names the instruction at fault, for a `VerifyError` that has one.
 fn faulty_instruction(violation: &ijen_verifier::Fault) -> Option<String> {
     let bci = violation.bci.filter(|_| violation.java_error() == JavaError::Verify)?;
     Some(format!(" at `{bci}: {}`", violation.opcode.map_or("<illegal>", Opcode::mnemonic)))
 }
 
-impl Inquiry<'_> {
-    pub(super) fn too_new(&self, case: &Case) -> Option<Diagnosis> {
-        let class = case.definition()?;
+impl Analysis<'_> {
+    /// Explains an `UnsupportedClassVersionError`.
+    pub(super) fn unsupported_version(&self, failure: &FailureRecord) -> Option<Diagnosis> {
+        let class = failure.definition()?;
         let number = |at: usize| Some(u16::from_be_bytes(*class.bytes.get(at..)?.first_chunk()?));
-        let (is_preview, needed) =
-            (number(4)? == Version::PREVIEW_MINOR, number(6)?.checked_sub(MAJOR_BEFORE_RELEASES)?);
-        let (own, name) = (self.launch.release, class.located());
+        let is_preview = number(4)? == Version::PREVIEW_MINOR;
+        let needed = number(6)?.checked_sub(MAJOR_BEFORE_RELEASES)?;
+        let own = self.launch.release;
+        let name = class.with_location();
         // The home may be one that only links to the JDK.
         let image = self.launch.jdk.join("lib/modules").canonicalize().unwrap_or_default();
         let home = image.ancestors().nth(2).unwrap_or(&self.launch.jdk);
         let library =
             format!("this is the Java {own} library in {}, chosen by {}", home.display(), self.launch.chosen_by);
-        let (headline, help) = match is_preview {
-            true if needed == own => {
-                (format!("{name} uses preview features of Java {own}"), "add `--enable-preview`".to_owned())
-            }
-            true => (
+        let (headline, help) = if is_preview && needed == own {
+            (format!("{name} uses preview features of Java {own}"), "add `--enable-preview`".to_owned())
+        } else if is_preview {
+            (
                 format!("{name} uses preview features of Java {needed}; {library}"),
                 format!("only Java {needed} with `--enable-preview` runs it; or compile it again"),
-            ),
-            false if needed > own => (
+            )
+        } else if needed > own {
+            (
                 format!("{name} needs Java {needed}; {library}"),
                 format!("choose a newer JDK with --jdk or JAVA_HOME, or use a build made with `--release {own}`"),
-            ),
-            false => return self.invalid(case),
+            )
+        } else {
+            return self.invalid_class(failure);
         };
-        Some(Diagnosis::new(headline).note(case.by("needed by")).note(changed_by_agents(class)).help(help))
+        Some(Diagnosis::new(headline).note(failure.user_note("needed by")).note(changed_by_agents(class)).help(help))
     }
 
-    pub(super) fn invalid(&self, case: &Case) -> Option<Diagnosis> {
-        let fault = case.message.lines().next().unwrap_or_default();
-        let (class, headline) = case.facts.iter().find_map(|fact| match fact {
-            Fact::Definition(class) => Some((class, format!("{} is not a valid class file: {fault}", class.located()))),
+    /// Explains a `VerifyError` or `ClassFormatError`, and finds out whether the file on disk or a rewriter is at
+    /// fault.
+    pub(super) fn invalid_class(&self, failure: &FailureRecord) -> Option<Diagnosis> {
+        let fault = failure.message.lines().next().unwrap_or_default();
+        let (class, headline) = failure.facts.iter().find_map(|fact| match fact {
+            Fact::Definition(class) => {
+                Some((class, format!("{} is not a valid class file: {fault}", class.with_location())))
+            }
             Fact::Verification { class, method, violation } => {
                 let at = violation.as_deref().and_then(faulty_instruction).unwrap_or_default();
-                Some((class, format!("{class}.{} ({}) fails verification{at}: {fault}", method.method, class.place())))
+                Some((
+                    class,
+                    format!("{class}.{} ({}) fails verification{at}: {fault}", method.method, class.location()),
+                ))
             }
             _ => None,
         })?;
         let diagnosis = Diagnosis::new(headline);
-        let mut own = Search::new(self.launch.release);
-        class.source.iter().for_each(|source| own.add_url(source));
+        let mut own = SearchPath::new(self.launch.release);
+        if let Some(source) = &class.source {
+            own.add_url(source);
+        }
         let on_disk =
             own.copies(&class.name).next().or_else(|| self.search(class.loader.id).copies(&class.name).next());
         Some(match (on_disk, changed_by_agents(class)) {
@@ -78,22 +90,22 @@ impl Inquiry<'_> {
                         "the fault is in what rewrites classes for that loader",
                     ),
                 };
-                diagnosis.note([format!("the copy in {} {verdict}; {who}", copy.place)]).help(help.to_owned())
+                diagnosis.note([format!("the copy in {} {verdict}; {who}", copy.location)]).help(help.to_owned())
             }
-            (Some(copy), _) => self.changed_hierarchy(diagnosis, case, class).help(format!(
+            (Some(copy), _) => self.changed_hierarchy(diagnosis, failure, class).help(format!(
                 "the bytes are those in {}, so the tool that built it is at fault; rebuild or replace it",
-                copy.place
+                copy.location
             )),
             (None, changed) => diagnosis
                 .note([format!("loader {} defined it from bytes that are in no file on its path", class.loader)])
-                .note(changed.into_iter().chain(case.by("met in")))
+                .note(changed.into_iter().chain(failure.user_note("met in")))
                 .help("upgrade the library that generates it".to_owned()),
         })
     }
 
-    /// Sound code fails too, once a class has lost a supertype.
-    fn changed_hierarchy(&self, diagnosis: Diagnosis, case: &Case, class: &Subject) -> Diagnosis {
-        let violation = case.facts.iter().find_map(|fact| match fact {
+    /// Adds advice for correct code that fails verification because a class has lost a supertype.
+    fn changed_hierarchy(&self, diagnosis: Diagnosis, failure: &FailureRecord, class: &ClassInfo) -> Diagnosis {
+        let violation = failure.facts.iter().find_map(|fact| match fact {
             Fact::Verification { violation, .. } => violation.as_deref(),
             _ => None,
         });
@@ -101,15 +113,17 @@ impl Inquiry<'_> {
         let names = violation.found.iter().chain(&violation.expected);
         let types: Vec<_> = names.filter_map(|name| self.loaded(class.loader.id, name.as_bytes())).collect();
         let [found, wanted] = &types[..] else { return diagnosis };
-        let diagnosis = diagnosis.note([format!("{} does not extend {}", found.located(), wanted.located())]);
+        let diagnosis =
+            diagnosis.note([format!("{} does not extend {}", found.with_location(), wanted.with_location())]);
         self.with_shadowed(diagnosis, &types, "has another version", |_| true)
-            .help(format!("{} was built against versions in which it does; use versions that match", class.place()))
+            .help(format!("{} was built against versions in which it does; use versions that match", class.location()))
     }
 
-    /// `None` if telling would take loading a class.
-    fn verifies(&self, class: &Subject, file: &ClassFile) -> Option<bool> {
-        let (loader, boot) = (self.context.loader(class.loader.id)?, self.context.runtime().boot_loader());
-        match ijen_verifier::verify(file, &mut Loaded { file, loader, boot }) {
+    /// Whether `file` passes verification in place of `class`, or `None` if finding out would load a class.
+    fn verifies(&self, class: &ClassInfo, file: &ClassFile) -> Option<bool> {
+        let loader = self.context.loader(class.loader.id)?;
+        let boot = self.context.runtime().boot_loader();
+        match ijen_verifier::verify(file, &mut LoadedClasses { file, loader, boot }) {
             Ok(()) => Some(true),
             Err(Failure::Fault(_)) => Some(false),
             Err(Failure::Hierarchy(())) => None,
@@ -118,13 +132,13 @@ impl Inquiry<'_> {
 }
 
 /// Answers the verifier from the classes that are loaded. `None` is the class of `file`.
-struct Loaded<'a> {
+struct LoadedClasses<'a> {
     file: &'a ClassFile,
     loader: LoaderRef,
     boot: LoaderRef,
 }
 
-impl Hierarchy for Loaded<'_> {
+impl Hierarchy for LoadedClasses<'_> {
     type Class = Option<ClassRef>;
     type Error = ();
 

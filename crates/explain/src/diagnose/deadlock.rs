@@ -5,26 +5,33 @@ use ijen_runtime::{ClassRef, Context, ThreadId};
 use parking_lot::Mutex;
 
 use super::Diagnosis;
-use super::facts::Site;
-use super::fields::thread_name;
+use super::descriptions::Site;
+use super::objects::thread_name;
 
+/// A thread's wait for another thread to initialize a class.
 struct Wait {
-    /// The waiting thread keeps it alive.
+    /// The class waited for, which the waiting thread keeps alive.
     class: ClassRef,
     thread: String,
     site: Option<Site>,
 }
 
+/// The wait-for graph of class initialization.
 #[derive(Default)]
-pub struct Waits(Mutex<HashMap<ThreadId, Wait>>);
+pub struct WaitGraph(Mutex<HashMap<ThreadId, Wait>>);
 
-impl Waits {
-    /// Notes what the thread waits for, and reports the cycle that this closes.
+impl WaitGraph {
+    /// Records the class that the current thread waits for, or that its wait has ended. Reports a cycle that this
+    /// closes.
     pub fn update(&self, context: &Context, class: Option<ClassRef>) -> Option<Diagnosis> {
         let mut waits = self.0.lock();
-        let Some(class) = class else { return waits.remove(&context.id()).and(None) };
-        waits.insert(context.id(), Wait { class, thread: thread_name(context), site: Site::of_user(context) });
-        // A listed thread cannot go on while this one holds the lock, so what it is initializing stays so.
+        let Some(class) = class else {
+            waits.remove(&context.id());
+            return None;
+        };
+        waits.insert(context.id(), Wait { class, thread: thread_name(context), site: Site::innermost_user(context) });
+        // A waiting thread cannot resume while this one holds the lock, so the classes that it is initializing stay its
+        // own.
         let mut cycle = vec![&waits[&context.id()]];
         loop {
             match cycle[cycle.len() - 1].class.initializing_thread()? {

@@ -5,28 +5,30 @@ use ijen_jdk::evidence::NullField;
 use ijen_runtime::{Context, FieldRef, MethodRef};
 
 use super::Diagnosis;
-use super::facts::{self, Site};
+use super::descriptions::{self, Site};
 
 /// How many reads are kept.
 const MAX_READS: usize = 256;
 
+/// A read of a static field that still had its default value.
 #[derive(Clone)]
 pub struct EarlyRead {
-    /// `p.C.f`.
+    /// The field, as `p.C.f`.
     field: String,
     holder: String,
     default: &'static str,
     site: Site,
     /// The field that the next instruction stores the value in.
     copy: Option<NullField>,
-    /// The way from the first use of the holder to the read.
+    /// The call path from the first use of the holder to the read.
     path: Vec<Site>,
 }
 
 impl EarlyRead {
     /// The read that the thread's innermost frame is about to make, if the initializer has yet to set the field.
     pub fn of(context: &Context, field: FieldRef) -> Option<Self> {
-        let (class, offset) = (field.class(), field.offset());
+        let class = field.class();
+        let offset = field.offset();
         let statics = context.mirror(class);
         let (is_unset, default) = match field.kind() {
             BasicType::Reference => (statics.get_ref(offset).is_none(), "null"),
@@ -36,20 +38,25 @@ impl EarlyRead {
             BasicType::Int | BasicType::Float => (statics.get::<u32>(offset) == 0, "0"),
             _ => (statics.get::<u64>(offset) == 0, "0"),
         };
-        let initializer = class.declared_method("<clinit>", "()V").filter(|_| is_unset && !facts::is_jdk(class))?;
-        let frames = facts::stack(context);
+        let initializer =
+            class.declared_method("<clinit>", "()V").filter(|_| is_unset && !descriptions::is_jdk(class))?;
+        let frames = descriptions::stack(context);
         let (reader, bci) = *frames.first()?;
         let depth = frames.iter().position(|(method, _)| *method == initializer);
-        // Without a frame, it is still the supertypes' turn. A read in the initializer itself is what its author wrote.
+        // If the initializer has no frame, its supertypes are still being initialized. A read in the initializer itself
+        // is taken to be intended.
         let first_store = first_store(initializer, field)?;
         if depth.is_some_and(|depth| depth == 0 || first_store < frames[depth].1) || is_only_compared(reader, bci) {
             return None;
         }
         let outermost = depth.or(frames.iter().rposition(|(method, _)| method.name() == "<clinit>")).unwrap_or(0);
-        let mut path: Vec<_> =
-            Site::users(&frames[..=outermost]).chain(Site::users(&frames[outermost + 1..]).take(1)).collect();
+        let mut path: Vec<_> = Site::user_frames(&frames[..=outermost])
+            .chain(Site::user_frames(&frames[outermost + 1..]).take(1))
+            .collect();
         path.reverse();
-        let (field, holder, site) = (field.to_string(), class.to_string(), Site::new(reader, bci));
+        let field = field.to_string();
+        let holder = class.to_string();
+        let site = Site::new(reader, bci);
         Some(Self { field, holder, default, site, copy: next_store(reader, bci), path })
     }
 
@@ -74,11 +81,11 @@ impl EarlyRead {
             None => format!("{read}, and got {default}"),
         };
         let path: Vec<_> = path.iter().map(Site::to_string).collect();
-        let help = match self.path.iter().skip(1).any(|it| it.method == "<clinit>" && it.class != *holder) {
-            true => {
-                "the value depends on which class is used first; break the cycle, or read the field later".to_owned()
-            }
-            false => format!("declare {field} above the code that needs it"),
+        let is_cycle = self.path.iter().skip(1).any(|it| it.method == "<clinit>" && it.class != *holder);
+        let help = if is_cycle {
+            "the value depends on which class is used first; break the cycle, or read the field later".to_owned()
+        } else {
+            format!("declare {field} above the code that needs it")
         };
         Diagnosis { is_warning, ..Diagnosis::new(headline) }
             .note([format!("{} -> {holder}, still in progress", path.join(" -> "))])
@@ -88,14 +95,16 @@ impl EarlyRead {
 
 /// The offset of the first `putstatic` of the field.
 fn first_store(method: MethodRef, field: FieldRef) -> Option<u16> {
-    let (class, code) = (method.class(), method.bytecode()?);
+    let class = method.class();
+    let code = method.bytecode()?;
     let pool = &class.file()?.pool;
-    let is_it = |index| pool.member(index).is_some_and(|it| it.name == field.name() && it.class_name == class.name());
+    let is_field =
+        |index| pool.member(index).is_some_and(|it| it.name == field.name() && it.class_name == class.name());
     let mut instructions = code.instructions().map_while(Result::ok);
-    Some(instructions.find(|(_, it)| matches!(it, Instruction::PutStatic(index) if is_it(*index)))?.0.0)
+    Some(instructions.find(|(_, it)| matches!(it, Instruction::PutStatic(index) if is_field(*index)))?.0.0)
 }
 
-/// Code that tests the reference at once expects it to be unset, as lazy initialization does.
+/// Whether the next instruction only compares the reference. Such code, like lazy initialization, expects null.
 fn is_only_compared(method: MethodRef, bci: u16) -> bool {
     const GETSTATIC_LENGTH: usize = 3;
     let next = method.bytecode().and_then(|code| Opcode::of(*code.bytecode.get(usize::from(bci) + GETSTATIC_LENGTH)?));
@@ -104,7 +113,8 @@ fn is_only_compared(method: MethodRef, bci: u16) -> bool {
 
 /// The field that the instruction after `bci` writes.
 fn next_store(method: MethodRef, bci: u16) -> Option<NullField> {
-    let (class, code) = (method.class(), method.bytecode()?);
+    let class = method.class();
+    let code = method.bytecode()?;
     let pool = &class.file()?.pool;
     let (_, next) = code.instructions().map_while(Result::ok).find(|(at, _)| at.0 > bci)?;
     let (Instruction::PutStatic(index) | Instruction::PutField(index)) = next else { return None };

@@ -1,4 +1,4 @@
-//! The first failure of an initializer, which later errors only allude to.
+//! The original failure of a class initializer, which later `NoClassDefFoundError`s do not show.
 
 use std::sync::Arc;
 
@@ -8,30 +8,31 @@ use ijen_loader::LoaderId;
 use ijen_runtime::{ClassRef, Context, Obj};
 
 use super::Diagnosis;
-use super::case::{Case, Kind, causes};
-use super::facts::{self, Site, Subject};
-use super::fields::thread_name;
-use super::inquiry::Inquiry;
+use super::analysis::Analysis;
+use super::descriptions::{self, ClassInfo, Site};
+use super::failure::{ExceptionKind, FailureRecord, causes};
+use super::objects::thread_name;
 
 /// The classes that a handler can name to catch an `ExceptionInInitializerError`.
-const WRAPPER: [&str; 4] =
+const WRAPPER_CLASSES: [&str; 4] =
     ["java/lang/ExceptionInInitializerError", "java/lang/LinkageError", "java/lang/Error", "java/lang/Throwable"];
 
-pub struct FirstFailure {
-    class: Subject,
+/// The exception that put a class in the erroneous state (JVMS §5.5 step 11).
+pub struct InitializerFailure {
+    class: ClassInfo,
     thread: String,
-    /// Where the initializer was, unless that of a supertype failed.
+    /// The location in the initializer, or `None` if a supertype's initializer failed.
     site: Option<Site>,
     trigger: Option<Site>,
     /// The exception and its causes, as text.
     summaries: Vec<String>,
-    /// Those of them that have diagnoses of their own.
-    chain: Vec<Case>,
+    /// The records of those exceptions that have diagnoses of their own.
+    chain: Vec<FailureRecord>,
     handler: Option<Site>,
 }
 
-impl FirstFailure {
-    pub fn new(context: &Context, class: ClassRef, throwable: Obj<'_>, chain: Vec<Case>) -> Self {
+impl InitializerFailure {
+    pub fn new(context: &Context, class: ClassRef, throwable: Obj<'_>, chain: Vec<FailureRecord>) -> Self {
         let summary = |it| match evidence::message(context, it) {
             Some(message) => format!("{}: {}", context.class_of(it), message.lines().next().unwrap_or_default()),
             None => context.class_of(it).to_string(),
@@ -39,10 +40,10 @@ impl FirstFailure {
         let mut frames = causes(context, throwable).flat_map(|it| evidence::frames(context, it));
         let site = frames.find(|(method, _)| method.class() == class && method.name() == "<clinit>");
         Self {
-            class: Subject::of(class),
+            class: ClassInfo::of(class),
             thread: thread_name(context),
             site: site.map(|(method, bci)| Site::new(method, bci)),
-            trigger: Site::of_user(context),
+            trigger: Site::innermost_user(context),
             summaries: causes(context, throwable).map(summary).collect(),
             chain,
             handler: handler(context, context.class_of(throwable)),
@@ -52,12 +53,16 @@ impl FirstFailure {
 
 /// The first handler on the stack that names the error, or what JVMS §5.5 step 11 wraps it in.
 fn handler(context: &Context, thrown: ClassRef) -> Option<Site> {
-    let catches = |name: ijen_classfile::JavaStr<'_>| match thrown.extends_boot_class("java/lang/Error") {
-        true => thrown.superclasses().any(|class| class.name() == name),
-        false => WRAPPER.iter().any(|wrapper| name == *wrapper),
+    let catches = |name: ijen_classfile::JavaStr<'_>| {
+        if thrown.extends_boot_class("java/lang/Error") {
+            thrown.superclasses().any(|class| class.name() == name)
+        } else {
+            WRAPPER_CLASSES.iter().any(|wrapper| name == *wrapper)
+        }
     };
-    facts::stack(context).into_iter().find_map(|(method, bci)| {
-        let (class, code) = (method.class(), method.bytecode()?);
+    descriptions::stack(context).into_iter().find_map(|(method, bci)| {
+        let class = method.class();
+        let code = method.bytecode()?;
         let pool = &class.file()?.pool;
         let mut covering = code.handlers().filter(|it| (it.start.0..it.end.0).contains(&bci));
         let handler = covering.find(|it| it.catch_type.is_some_and(|index| catches(pool.class_name(index))))?;
@@ -68,35 +73,38 @@ fn handler(context: &Context, thrown: ClassRef) -> Option<Site> {
     })
 }
 
+/// The failed initializers, by loader and class name.
 #[derive(Default)]
-pub struct FirstFailures(HashMap<(LoaderId, Vec<u8>), Arc<FirstFailure>>);
+pub struct InitializerFailures(HashMap<(LoaderId, Vec<u8>), Arc<InitializerFailure>>);
 
-impl FirstFailures {
-    pub fn add(&mut self, context: &Context, first: FirstFailure) {
+impl InitializerFailures {
+    pub fn add(&mut self, context: &Context, first: InitializerFailure) {
         if self.0.len().is_power_of_two() {
             self.0.retain(|(loader, _), _| context.loader(*loader).is_some());
         }
         self.0.insert((first.class.loader.id, first.class.name.clone()), Arc::new(first));
     }
 
-    pub fn get(&self, class: ClassRef) -> Option<Arc<FirstFailure>> {
+    pub fn get(&self, class: ClassRef) -> Option<Arc<InitializerFailure>> {
         self.0.get(&(class.loader().id(), class.name().to_vec())).cloned()
     }
 }
 
-impl Inquiry<'_> {
-    pub(super) fn failed_initializer(&self, case: &Case, first: &FirstFailure) -> Vec<Diagnosis> {
-        let FirstFailure { class, thread, site, trigger, summaries, chain, handler } = first;
+impl Analysis<'_> {
+    pub(super) fn failed_initializer(&self, failure: &FailureRecord, first: &InitializerFailure) -> Vec<Diagnosis> {
+        let InitializerFailure { class, thread, site, trigger, summaries, chain, handler } = first;
         let at = site.as_ref().map(|site| format!(", in {site}")).unwrap_or_default();
         let why = [summaries.join(", caused by ")];
-        let trigger = trigger.as_ref().map(|site| format!("it was begun by {}", site.located()));
-        if case.kind == Kind::Initializer {
+        let trigger = trigger.as_ref().map(|site| format!("it was begun by {}", site.with_location()));
+        if failure.kind == ExceptionKind::ExceptionInInitializer {
             return vec![
-                Diagnosis::new(format!("the initializer of {} failed{at}", class.located())).note(why).note(trigger),
+                Diagnosis::new(format!("the initializer of {} failed{at}", class.with_location()))
+                    .note(why)
+                    .note(trigger),
             ];
         }
         let headline =
-            format!("{} exists, but its initializer failed earlier on thread \"{thread}\"{at}", class.located());
+            format!("{} exists, but its initializer failed earlier on thread \"{thread}\"{at}", class.with_location());
         let diagnosis = Diagnosis::new(headline)
             .note(why)
             .note(trigger)

@@ -7,16 +7,16 @@ use ijen_loader::{Image, Jar, LoaderId, package_of};
 use ijen_vm::Entry;
 
 use super::Diagnosis;
-use super::case::{Case, Fact};
-use super::facts::{parse, tidy};
-use super::inquiry::{Inquiry, Launch};
-use super::search::Search;
-use crate::report::some_of;
+use super::analysis::{Analysis, Launch};
+use super::descriptions::{display_path, parse};
+use super::failure::{Fact, FailureRecord};
+use super::search_path::SearchPath;
+use crate::report::abbreviate;
 
 /// How many skipped entries get a note each.
 const MAX_SKIPPED: usize = 5;
 
-/// Packages that older JDKs had, and what stands in for them.
+/// Classes that older JDKs had: the prefix of their names, the release that removed them, and what replaces them.
 const REMOVED: &[(&str, u16, &str)] = &[
     ("javax/xml/bind/", 11, "add the JAXB 2.3 jars"),
     ("javax/xml/ws/", 11, "add the JAX-WS 2.3 jars"),
@@ -31,14 +31,16 @@ const REMOVED: &[(&str, u16, &str)] = &[
     ("jdk/nashorn/", 15, "use the org.openjdk.nashorn jars"),
 ];
 
-impl Inquiry<'_> {
-    pub(super) fn missing_class(&self, case: &Case) -> Option<Diagnosis> {
-        let (name, asked) = requested_class(case);
+impl Analysis<'_> {
+    /// Explains a `ClassNotFoundException` or `NoClassDefFoundError`.
+    pub(super) fn missing_class(&self, failure: &FailureRecord) -> Option<Diagnosis> {
+        let (name, asked) = requested_class(failure);
         // An exception that the program made itself may have any message.
         let is_name = !name.is_empty() && !name.contains(char::is_whitespace);
-        let loader = asked.or(case.asker.as_ref().filter(|_| is_name).map(|site| site.loader))?;
-        let (search, dotted) = (self.search(loader), name.replace('/', "."));
-        let is_main = case.at_launch && case.is_probe();
+        let loader = asked.or(failure.user_frame.as_ref().filter(|_| is_name).map(|site| site.loader))?;
+        let search = self.search(loader);
+        let dotted = name.replace('/', ".");
+        let is_main = failure.at_launch && failure.is_probe();
         let headline = match (self.context.loader(loader), search.entries.len()) {
             (_, 1) if is_main => {
                 format!("{dotted} is not in the class path's one entry, `{}`", search.entries[0].display())
@@ -52,32 +54,38 @@ impl Inquiry<'_> {
             let more = skipped.split_off(MAX_SKIPPED).len();
             skipped.push(format!("{more} more entries are skipped"));
         }
-        let mut diagnosis = Diagnosis::new(headline).note(needs(case)).note(skipped);
+        let mut diagnosis = Diagnosis::new(headline).note(reasons_needed(failure)).note(skipped);
         if is_main {
             diagnosis = diagnosis.help(self.misspelled_command(&search));
         }
         if let Some(copy) = search.copies(name.as_bytes()).next() {
-            let note = format!("{} has it, on the path of the code's own loader or a parent", copy.place);
+            let note = format!("{} has it, on the path of the code's own loader or a parent", copy.location);
             let help = "the loader that was asked does not search there, or a module owns the package".to_owned();
             return Some(diagnosis.note([note]).help(help));
         }
         let advice =
             self.wrong_option(&name).or_else(|| self.in_other_loader(loader, &name)).or_else(|| self.in_jdk(&name));
-        Some(if advice.is_some() { diagnosis.help(advice) } else { look_around(diagnosis, &search, &name, is_main) })
+        Some(if advice.is_some() {
+            diagnosis.help(advice)
+        } else {
+            advise_from_nearby(diagnosis, &search, &name, is_main)
+        })
     }
 
-    /// A file that holds a class of another name.
-    pub(super) fn misnamed(&self, case: &Case) -> Option<Diagnosis> {
-        let subject = case.definition().filter(|_| case.facts.iter().any(|fact| matches!(fact, Fact::WrongName)))?;
+    /// Explains a class file that declares another name than its path implies.
+    pub(super) fn wrong_name(&self, failure: &FailureRecord) -> Option<Diagnosis> {
+        let subject =
+            failure.definition().filter(|_| failure.facts.iter().any(|fact| matches!(fact, Fact::WrongName)))?;
         let declared = parse(&subject.bytes)?.name().dotted();
-        let headline = format!("the file for {subject} in {} holds the class {declared}", subject.place());
+        let headline = format!("the file for {subject} in {} holds the class {declared}", subject.location());
         Some(Diagnosis::new(headline).help(format!(
             "call it {declared}, and put on the class path the folder that has {}.class below it",
             declared.replace('.', "/")
         )))
     }
 
-    fn misspelled_command(&self, search: &Search) -> Option<String> {
+    /// Advice for a main class that is really a file name, or part of a class path that the shell split.
+    fn misspelled_command(&self, search: &SearchPath) -> Option<String> {
         let Entry::Class(word) = &self.launch.program.as_ref()?.entry else { return None };
         let word = word.to_string_lossy();
         let whole = format!("{} {}", search.entries.last()?.display(), word.split(':').next()?);
@@ -91,31 +99,36 @@ impl Inquiry<'_> {
         word.ends_with(".jar").then(|| format!("`{word}` was taken for the main class; {advice}"))
     }
 
+    /// Advice for a class path option that `-jar` overrides, or that stands after the main class.
     fn wrong_option(&self, name: &str) -> Option<String> {
         let ignored = self.launch.jar().zip(self.launch.class_path.as_ref()).and_then(|(jar, class_path)| {
-            let mut search = Search::new(self.launch.release);
+            let mut search = SearchPath::new(self.launch.release);
             search.add_class_path(class_path);
-            let (place, jar) = (search.copies(name.as_bytes()).next()?.place, jar.display());
+            let location = search.copies(name.as_bytes()).next()?.location;
+            let jar = jar.display();
             Some(format!(
-                "{place} has it, but `-jar` ignores `-cp` and CLASSPATH; list {jar} in `-cp` and name its main class"
+                "{location} has it, but `-jar` ignores `-cp` and CLASSPATH; list {jar} in `-cp` and name its main class"
             ))
         });
         ignored.or_else(|| self.launch.misplaced(&["-cp", "-classpath", "--class-path"]))
     }
 
+    /// Advice for a class that another of the program's loaders can see.
     fn in_other_loader(&self, asked: LoaderId, name: &str) -> Option<String> {
         const MAX_LOADERS: usize = 64;
         let others =
-            self.memory.loaders.keys().rev().filter_map(|&id| self.context.loader(id)).filter(|it| it.id() != asked);
+            self.history.loaders.keys().rev().filter_map(|&id| self.context.loader(id)).filter(|it| it.id() != asked);
         others.take(MAX_LOADERS).find_map(|loader| {
-            let loaded = self.loaded(loader.id(), name.as_bytes()).map(|class| class.place());
-            let place = loaded.or_else(|| Some(self.search(loader.id()).copies(name.as_bytes()).next()?.place))?;
+            let loaded = self.loaded(loader.id(), name.as_bytes()).map(|class| class.location());
+            let location =
+                loaded.or_else(|| Some(self.search(loader.id()).copies(name.as_bytes()).next()?.location))?;
             Some(format!(
-                "loader {loader} sees it in {place}, but is not asked; put that where the asking loader looks"
+                "loader {loader} sees it in {location}, but is not asked; put that where the asking loader looks"
             ))
         })
     }
 
+    /// Advice for a class that the JDK has removed, or has in a module that is not resolved.
     fn in_jdk(&self, name: &str) -> Option<String> {
         if let Some((_, release, advice)) = REMOVED.iter().find(|(prefix, ..)| name.starts_with(prefix)) {
             return Some(format!("the JDK has not had it since Java {release}; {advice}"));
@@ -140,73 +153,74 @@ pub(super) fn dropped_attribute(launch: &Launch) -> Option<Diagnosis> {
 }
 
 /// The internal name of the missing class, and the loader that the VM asked for it.
-fn requested_class(case: &Case) -> (String, Option<LoaderId>) {
-    if let Some(Fact::MissingClass { loader, name }) = case.facts.first() {
+fn requested_class(failure: &FailureRecord) -> (String, Option<LoaderId>) {
+    if let Some(Fact::MissingClass { loader, name }) = failure.facts.first() {
         return (JavaStr(name).to_string().replace('.', "/"), Some(loader.id));
     }
     // Java code threw it. By convention, the message is the name of the class.
-    let name = case.message.replace('.', "/");
-    let asked = case.facts.iter().find_map(|fact| match fact {
+    let name = failure.message.replace('.', "/");
+    let asked = failure.facts.iter().find_map(|fact| match fact {
         Fact::LoaderThrew { loader, name: requested } if requested == name.as_bytes() => Some(loader.id),
         _ => None,
     });
     (name, asked)
 }
 
-/// Why the class was wanted, innermost first.
-fn needs(case: &Case) -> Vec<String> {
+/// Notes on why the class was needed, innermost first.
+fn reasons_needed(failure: &FailureRecord) -> Vec<String> {
     let mut notes = Vec::new();
-    for fact in &case.facts {
+    for fact in &failure.facts {
         match fact {
             Fact::Definition(class) if notes.is_empty() => {
-                notes.push(format!("needed as a supertype of {}", class.located()))
+                notes.push(format!("needed as a supertype of {}", class.with_location()))
             }
             Fact::Verification { method, .. } => {
-                notes.push(format!("needed to verify {}, whether or not that runs", method.located()));
+                notes.push(format!("needed to verify {}, whether or not that runs", method.with_location()));
                 break;
             }
             _ => {}
         }
     }
-    if case.in_listing && notes.is_empty() {
+    if failure.in_reflection && notes.is_empty() {
         notes.push("needed by reflection, to list the members of a class that has it in a signature".to_owned());
     }
-    let verb = if case.is_probe() {
+    let verb = if failure.is_probe() {
         "asked for by name in"
     } else if notes.is_empty() {
         "needed by"
     } else {
         "reached from"
     };
-    notes.extend(case.by(verb));
+    notes.extend(failure.user_note(verb));
     notes
 }
 
-/// What is on the path or near it that comes close.
-fn look_around(diagnosis: Diagnosis, search: &Search, name: &str, is_main: bool) -> Diagnosis {
+/// Adds advice from similar classes on the path, and from files below the working directory.
+fn advise_from_nearby(diagnosis: Diagnosis, search: &SearchPath, name: &str, is_main: bool) -> Diagnosis {
     let names = search.names();
     let (package, simple) = name.rsplit_once('/').unwrap_or(("", name));
     let show = |(name, entry): &(String, usize)| {
-        format!("{} in {}", JavaStr(name.as_bytes()).dotted(), tidy(&search.entries[*entry].to_string_lossy()))
+        format!("{} in {}", JavaStr(name.as_bytes()).dotted(), display_path(&search.entries[*entry].to_string_lossy()))
     };
-    let is_namesake = |other: &str| match is_main {
-        true => other.rsplit('/').next().is_some_and(|it| it.eq_ignore_ascii_case(simple)),
-        false => {
+    let is_namesake = |other: &str| {
+        if is_main {
+            other.rsplit('/').next().is_some_and(|it| it.eq_ignore_ascii_case(simple))
+        } else {
             other.eq_ignore_ascii_case(name)
                 || other.replacen("jakarta/", "javax/", 1) == name.replacen("jakarta/", "javax/", 1)
         }
     };
-    let nearby = search.nearby(name).map(|place| format!("{place} has it; add that to the class path"));
-    let namesakes: Vec<_> = names.iter().filter(|(other, _)| is_namesake(other)).map(show).collect();
-    let namesakes = (!namesakes.is_empty()).then(|| format!("there is {}", some_of(&namesakes)));
+    let nearby = search.nearby(name).map(|location| format!("{location} has it; add that to the class path"));
+    let same_named: Vec<_> = names.iter().filter(|(other, _)| is_namesake(other)).map(show).collect();
+    let same_named = (!same_named.is_empty()).then(|| format!("there is {}", abbreviate(&same_named)));
     let neighbour =
         names.iter().find(|(other, _)| !package.is_empty() && package_of(other.as_bytes()) == package.as_bytes());
     let neighbour = neighbour.map(|(_, entry)| {
         format!(
             "{} has its package but not this class, so it may be the wrong version",
-            tidy(&search.entries[*entry].to_string_lossy())
+            display_path(&search.entries[*entry].to_string_lossy())
         )
     });
     let last_resort = "add the jar or folder that has it to the class path".to_owned();
-    diagnosis.help(nearby).help(namesakes).help(neighbour).help(last_resort)
+    diagnosis.help(nearby).help(same_named).help(neighbour).help(last_resort)
 }

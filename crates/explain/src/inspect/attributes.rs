@@ -8,6 +8,7 @@ use ijen_classfile::{
 use super::{Attribute, flag_words};
 use crate::disassemble::constant;
 
+/// The lines of an attribute, or `None` if it was not recognized.
 type Entries = Option<Vec<String>>;
 
 /// Decodes each attribute of `owner`: by `particular`, or as one that any owner can have, or else as its bytes.
@@ -21,6 +22,7 @@ fn decode(file: &ClassFile, owner: &impl HasAttributes, mut particular: impl FnM
     file.attributes(owner).map(decode_one).collect()
 }
 
+/// Decodes an attribute whose meaning does not depend on its owner.
 fn general(file: &ClassFile, name: &str, data: &[u8]) -> Entries {
     let pool = &file.pool;
     let decoded: Result<Vec<String>, AnnotationError> =
@@ -189,8 +191,8 @@ fn class_names(file: &ClassFile, classes: impl Iterator<Item = CpIndex<Class>>) 
     each(classes, |class| file.pool.class_name(class).to_string())
 }
 
-fn each<T>(items: impl Iterator<Item = T>, spell: impl Fn(T) -> String) -> Entries {
-    Some(items.map(spell).collect())
+fn each<T>(items: impl Iterator<Item = T>, format: impl Fn(T) -> String) -> Entries {
+    Some(items.map(format).collect())
 }
 
 fn joined(parts: impl Iterator<Item = String>, separator: &str) -> String {

@@ -1,11 +1,11 @@
-//! What the VM makes of a class: its home, the places of its fields, and its dispatch tables.
+//! The run-time form of a class: its loader and module, its field layout, and its dispatch tables.
 
 use ijen_classfile::BasicType;
 use ijen_runtime::{ClassRef, FieldRef, MethodRef, Thread};
 use serde::Serialize;
 
 use super::{Inspection, registers};
-use crate::world::attempt;
+use crate::offline::try_catch;
 
 /// A class as the VM holds it.
 #[derive(Debug, Serialize)]
@@ -17,18 +17,18 @@ pub struct Linked {
     /// The size of an instance in bytes, with header and padding; none for an interface.
     pub instance_size: Option<u32>,
     /// The fields of an instance, inherited and hidden ones too, by offset.
-    pub instance_fields: Vec<PlacedField>,
+    pub instance_fields: Vec<FieldLayout>,
     /// Its static fields, by their offset in its `Class` object.
-    pub static_fields: Vec<PlacedField>,
+    pub static_fields: Vec<FieldLayout>,
     /// A slot for each virtual method that it or a superclass declares.
     pub vtable: Vec<TableSlot>,
     /// A table for each superinterface that has methods.
     pub itables: Vec<Itable>,
 }
 
-/// A field and its place.
+/// A field and its position in the layout.
 #[derive(Debug, Serialize)]
-pub struct PlacedField {
+pub struct FieldLayout {
     /// Its offset in bytes.
     pub offset: usize,
     /// Its size in bytes.
@@ -55,7 +55,7 @@ pub struct Itable {
 /// What a call of one method runs on an instance of the class (JVMS §5.4.6).
 #[derive(Debug, Serialize)]
 pub struct TableSlot {
-    /// Its place in the class's table, where the itables follow the vtable.
+    /// The index in the class's dispatch table, where the itables follow the vtable.
     pub slot: usize,
     /// The name and descriptor of the method.
     pub method: String,
@@ -65,13 +65,13 @@ pub struct TableSlot {
     pub selected: Vec<String>,
 }
 
-/// Adds what there is to tell of a loaded class. The error is why it does not link.
+/// Adds the run-time form of a loaded class to `inspection`, and links the class. The error says why linking failed.
 pub fn add(t: &mut Thread, class: ClassRef, inspection: &mut Inspection) -> Result<(), String> {
     let runtime = t.runtime();
     let module = runtime.module_of(class);
-    let lineage: Vec<_> = class.superclasses().filter(|_| !class.is_interface()).collect();
-    let instance_fields = lineage.iter().flat_map(|&holder| {
-        let hidden = holder.hidden_fields().map(move |(field, offset)| PlacedField {
+    let superclasses: Vec<_> = class.superclasses().filter(|_| !class.is_interface()).collect();
+    let instance_fields = superclasses.iter().flat_map(|&holder| {
+        let hidden = holder.hidden_fields().map(move |(field, offset)| FieldLayout {
             offset,
             size: size_of(field.kind),
             r#type: field.kind.to_string(),
@@ -79,7 +79,7 @@ pub fn add(t: &mut Thread, class: ClassRef, inspection: &mut Inspection) -> Resu
             name: field.name.to_owned(),
             hidden: true,
         });
-        holder.fields().filter(|field| !field.is_static()).map(placed).chain(hidden).collect::<Vec<_>>()
+        holder.fields().filter(|field| !field.is_static()).map(field_layout).chain(hidden).collect::<Vec<_>>()
     });
     let itables = class.all_interfaces().iter().filter(|_| !class.is_interface());
     let itables = itables.map(|&interface| Itable { interface: interface.to_string(), slots: slots(class, interface) });
@@ -88,12 +88,12 @@ pub fn add(t: &mut Thread, class: ClassRef, inspection: &mut Inspection) -> Resu
         module: runtime.modules().read().get(module).name().map(str::to_owned),
         instance_size: (!class.is_interface()).then(|| class.instance_size()),
         instance_fields: by_offset(instance_fields),
-        static_fields: by_offset(class.fields().filter(|field| field.is_static()).map(placed)),
-        vtable: lineage.iter().rev().flat_map(|&holder| slots(class, holder)).collect(),
+        static_fields: by_offset(class.fields().filter(|field| field.is_static()).map(field_layout)),
+        vtable: superclasses.iter().rev().flat_map(|&holder| slots(class, holder)).collect(),
         itables: itables.filter(|table| !table.slots.is_empty()).collect(),
     });
 
-    attempt(t, |t| t.link(class)).map_err(|error| error.to_string().lines().next().unwrap_or_default().to_owned())?;
+    try_catch(t, |t| t.link(class)).map_err(|error| error.to_string().lines().next().unwrap_or_default().to_owned())?;
     for (member, method) in inspection.methods.iter_mut().zip(class.methods()) {
         if let Some(body) = &mut member.code {
             body.register_code = registers::listing(method);
@@ -106,8 +106,8 @@ fn size_of(kind: BasicType) -> usize {
     if kind == BasicType::Reference { std::mem::size_of::<ijen_runtime::RawRef>() } else { kind.size() }
 }
 
-fn placed(field: FieldRef) -> PlacedField {
-    PlacedField {
+fn field_layout(field: FieldRef) -> FieldLayout {
+    FieldLayout {
         offset: field.offset(),
         size: size_of(field.kind()),
         r#type: field.field_type().to_string(),
@@ -117,7 +117,7 @@ fn placed(field: FieldRef) -> PlacedField {
     }
 }
 
-fn by_offset(fields: impl Iterator<Item = PlacedField>) -> Vec<PlacedField> {
+fn by_offset(fields: impl Iterator<Item = FieldLayout>) -> Vec<FieldLayout> {
     let mut fields: Vec<_> = fields.collect();
     fields.sort_by_key(|field| field.offset);
     fields

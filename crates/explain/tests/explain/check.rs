@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use ijen_classfile::ClassBuilder;
-use ijen_explain::check::{self, Baseline, Cause, Checkup, Severity, Status};
+use ijen_explain::check::{self, Baseline, Cause, CheckReport, Severity, Status};
 use ijen_vm::{Entry, ModuleOption, Options, Program};
 
 use crate::support::{assert_has, compile, text, tool, write};
@@ -36,17 +36,17 @@ fn case(name: &str) -> Option<Entry> {
     Some(Entry::Class(format!("app.Cases${name}").into()))
 }
 
-fn run(options: &Options) -> Checkup {
+fn run(options: &Options) -> CheckReport {
     check::run(options, &Baseline::default(), &|_, _| {}).unwrap()
 }
 
 /// The report, without the folder of the classes.
-fn shown(checkup: &Checkup) -> String {
-    text(checkup).replace(&format!("{}/", BUILT.display()), "")
+fn shown(report: &CheckReport) -> String {
+    text(report).replace(&format!("{}/", BUILT.display()), "")
 }
 
-fn errors(checkup: &Checkup) -> Vec<Cause> {
-    checkup.findings.iter().filter(|it| it.severity == Severity::Error).map(|it| it.cause).collect()
+fn errors(report: &CheckReport) -> Vec<Cause> {
+    report.findings.iter().filter(|it| it.severity == Severity::Error).map(|it| it.cause).collect()
 }
 
 #[test]
@@ -89,16 +89,16 @@ fn what_is_guarded_optional_or_unreachable_is_no_error() {
         ("Optional", Status::Optional, "from lib.Text.debug"),
         ("Harmless", Status::Unreachable, "from app.Cases$Padding.act"),
     ] {
-        let checkup = run(&options(&["app", "old"], case(name)));
-        assert_eq!(errors(&checkup), [], "{name}:\n{}", shown(&checkup));
-        let problem = checkup.findings.iter().flat_map(|it| &it.problems).find(|it| it.key.ends_with(key));
+        let report = run(&options(&["app", "old"], case(name)));
+        assert_eq!(errors(&report), [], "{name}:\n{}", shown(&report));
+        let problem = report.findings.iter().flat_map(|it| &it.problems).find(|it| it.key.ends_with(key));
         assert_eq!(problem.map(|it| it.status), Some(status), "{name}");
     }
 }
 
 #[test]
 fn a_finding_names_the_jars_and_the_path() {
-    let checkup = run(&options(&["app", "old", "new", "typo"], case("Method")));
+    let report = run(&options(&["app", "old", "new", "typo"], case("Method")));
     let facts = [
         "error: old lacks 1 member that app uses",
         "used by app.Cases.pad (Cases.java:",
@@ -107,7 +107,7 @@ fn a_finding_names_the_jars_and_the_path() {
         "warning: typo does not exist",
         "warning: old shadows 2 classes of new",
     ];
-    assert_has(&shown(&checkup), &facts);
+    assert_has(&shown(&report), &facts);
 }
 
 #[test]
@@ -166,10 +166,10 @@ fn a_fat_jar_is_read_as_its_loader_would() {
     }
     write(BUILT.join("fat.txt"), "Main-Class: boot.Launcher\nStart-Class: app.Cases$Method\n");
     tool(&BUILT, "jar", &["cfm", "fat.jar", "fat.txt", "-C", "fat", "."]);
-    let checkup = run(&options(&["new"], Some(Entry::Jar(BUILT.join("fat.jar").into()))));
+    let report = run(&options(&["new"], Some(Entry::Jar(BUILT.join("fat.jar").into()))));
     let facts = [
         "error: fat.jar!/BOOT-INF/lib/old.jar lacks 1 member that fat.jar!/BOOT-INF/classes/ uses",
         "warning: -jar makes java ignore the class path new",
     ];
-    assert_has(&shown(&checkup), &facts);
+    assert_has(&shown(&report), &facts);
 }

@@ -36,8 +36,8 @@ pub fn tool(folder: &Path, name: &str, arguments: &[&str]) {
 
 /// Compiles the sources below `tests/java/NAME` to `folder/NAME`.
 pub fn compile(folder: &Path, name: &str, options: &[&str]) {
-    let (mut pending, mut sources) =
-        (vec![Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/java").join(name)], Vec::new());
+    let mut pending = vec![Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/java").join(name)];
+    let mut sources = Vec::new();
     while let Some(path) = pending.pop() {
         match fs::read_dir(&path) {
             Ok(children) => pending.extend(children.map(|child| child.unwrap().path())),

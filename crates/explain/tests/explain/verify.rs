@@ -1,7 +1,7 @@
 use std::path::{Path, PathBuf};
 
 use ijen_classfile::{ClassBuilder, ClassFlags, Opcode};
-use ijen_explain::verify::{self, Verdict};
+use ijen_explain::verify::{self, VerifyReport};
 use ijen_explain::{Report, Scope, inspect};
 use tempfile::tempdir;
 
@@ -9,7 +9,7 @@ use crate::support::{assert_has, class, text, write};
 
 const OBJECT: &str = "java/lang/Object";
 
-fn run(targets: &[&Path]) -> Verdict {
+fn run(targets: &[&Path]) -> VerifyReport {
     verify::run(&Scope::default(), &targets.iter().map(PathBuf::from).collect::<Vec<_>>(), &|_, _| {}).unwrap()
 }
 
@@ -59,7 +59,8 @@ fn a_class_is_not_blamed_for_what_it_needs() {
 
 #[test]
 fn the_class_path_supplies_dependencies_and_is_not_verified() {
-    let (own, library) = (tempdir().unwrap(), tempdir().unwrap());
+    let own = tempdir().unwrap();
+    let library = tempdir().unwrap();
     sound(own.path(), "Sub", "Base");
     unsound(library.path(), "Base");
     let scope = Scope { class_path: Some(library.path().into()), jdk: None };
@@ -69,7 +70,8 @@ fn the_class_path_supplies_dependencies_and_is_not_verified() {
 
 #[test]
 fn shadowed_and_nested_copies_are_verified_too() {
-    let (first, second) = (tempdir().unwrap(), tempdir().unwrap());
+    let first = tempdir().unwrap();
+    let second = tempdir().unwrap();
     sound(first.path(), "p/Twice", OBJECT);
     unsound(second.path(), "p/Twice");
     unsound(second.path(), "org/w3c/dom/Node");
@@ -94,9 +96,11 @@ fn a_module_of_the_jdk_verifies() {
 
 #[test]
 fn names_cannot_steer_a_terminal() {
-    let (folder, name) = (tempdir().unwrap(), "A\x1bc\n\u{9b}\u{202e}B");
+    let folder = tempdir().unwrap();
+    let name = "A\x1bc\n\u{9b}\u{202e}B";
     let file = unsound(folder.path(), name);
-    let (verdict, inspection) = (run(&[&file]), inspect::run(&Scope::default(), file.as_os_str()).unwrap());
+    let verdict = run(&[&file]);
+    let inspection = inspect::run(&Scope::default(), file.as_os_str()).unwrap();
     for output in [verdict.to_text(), inspection.to_text()] {
         assert_has(&output, &[r"A\u001bc\u000a\u009b\u202eB"]);
         assert!(!output.contains("\x1bc") && !output.contains(['\u{9b}', '\u{202e}']));
@@ -112,7 +116,8 @@ fn damaged_classes_get_a_verdict() {
     let image = ijen_loader::Image::open(jdk.home().join("lib/modules")).unwrap();
     let name = "sun/net/www/ParseUtil";
     let original = image.find_in("java.base", name.as_bytes()).unwrap().unwrap().bytes;
-    let (folder, mut random) = (tempdir().unwrap(), fastrand::Rng::with_seed(7));
+    let folder = tempdir().unwrap();
+    let mut random = fastrand::Rng::with_seed(7);
     for number in 0..400 {
         let mut bytes = original.to_vec();
         bytes[random.usize(..original.len())] = random.u8(..);

@@ -43,10 +43,12 @@ pub(super) fn observable(
     Ok(modules)
 }
 
-/// The JDK's build writes the names of each loader's modules into one initializer, each list before its field.
+/// Finds the loader of each JDK module. The JDK's build writes the module names into one class initializer, each
+/// loader's list before the store to its field.
 fn loader_map(class: FoundClass) -> Option<HashMap<String, Builtin>> {
     let file = ClassFile::parse(class.bytes, &ParseOptions::default()).ok()?;
-    let (mut map, mut names) = (HashMap::new(), Vec::new());
+    let mut map = HashMap::new();
+    let mut names = Vec::new();
     for (_, instruction) in file.code(file.find_method("<clinit>", "()V")?)?.instructions().map_while(Result::ok) {
         match instruction {
             Instruction::Ldc(index) => {
@@ -65,12 +67,13 @@ fn loader_map(class: FoundClass) -> Option<HashMap<String, Builtin>> {
     map.contains_key("java.base").then_some(map)
 }
 
+/// The modules on a module path.
 fn on_path(path: Option<&OsString>, release: u16) -> Result<Vec<LayerModule>, LayerError> {
     let mut modules = Vec::new();
     for entry in path.into_iter().flat_map(env::split_paths).filter(|entry| entry.exists()) {
         let start = modules.len();
-        for place in places_in(&entry)? {
-            let module = read(&place, release)?;
+        for module_path in module_paths_in(&entry)? {
+            let module = read(&module_path, release)?;
             if modules[start..].iter().any(|other: &LayerModule| other.name == module.name) {
                 return Err(LayerError::TwoVersions { module: module.name, folder: entry });
             }
@@ -80,27 +83,27 @@ fn on_path(path: Option<&OsString>, release: u16) -> Result<Vec<LayerModule>, La
     Ok(modules)
 }
 
-/// An entry of the module path is a module, or a folder of them.
-fn places_in(entry: &Path) -> Result<Vec<PathBuf>, SourceError> {
+/// The paths of the modules in one entry of the module path, which is a module or a folder of them.
+fn module_paths_in(entry: &Path) -> Result<Vec<PathBuf>, SourceError> {
     let is_exploded = |path: &Path| path.join(DESCRIPTOR).is_file();
     if !entry.is_dir() || is_exploded(entry) {
         return Ok(vec![entry.to_owned()]);
     }
     let listing = fs::read_dir(entry).map_err(|error| SourceError { path: entry.to_owned(), fault: error.into() })?;
-    let mut places: Vec<_> = listing.flatten().map(|child| child.path()).collect();
-    places.retain(|path| is_exploded(path) || path.is_file() && path.extension().is_some_and(|it| it == "jar"));
-    places.sort();
-    Ok(places)
+    let mut paths: Vec<_> = listing.flatten().map(|child| child.path()).collect();
+    paths.retain(|path| is_exploded(path) || path.is_file() && path.extension().is_some_and(|it| it == "jar"));
+    paths.sort();
+    Ok(paths)
 }
 
-fn read(place: &Path, release: u16) -> Result<LayerModule, LayerError> {
-    let location = place.display().to_string();
-    if place.is_dir() {
-        let folder = Folder::new(place);
+fn read(module_path: &Path, release: u16) -> Result<LayerModule, LayerError> {
+    let location = module_path.display().to_string();
+    if module_path.is_dir() {
+        let folder = Folder::new(module_path);
         let descriptor = folder.find_resource(DESCRIPTOR)?.unwrap_or_default();
         return LayerModule::explicit(descriptor, location, Arc::new(folder), release);
     }
-    let jar = Jar::open(place, release)?;
+    let jar = Jar::open(module_path, release)?;
     match jar.find_resource(DESCRIPTOR)? {
         Some(descriptor) => LayerModule::explicit(descriptor, location, Arc::new(jar), release),
         None => LayerModule::automatic(jar),

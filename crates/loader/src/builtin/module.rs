@@ -9,7 +9,7 @@ use ijen_classfile::{ClassFile, JavaStr, PackageGrant, ParseOptions};
 use super::{Builtin, LayerError};
 use crate::{ClassPath, ClassSource, Jar, SourceError, package_of};
 
-/// In the `ModuleResolution` attribute, which the JDK gives its incubator modules.
+/// A flag of the `ModuleResolution` attribute, which the JDK sets for its incubator modules.
 const NOT_RESOLVED_BY_DEFAULT: u8 = 1;
 
 /// A module of the JDK or of the module path.
@@ -33,10 +33,11 @@ pub struct LayerModule {
     pub(super) version: Option<String>,
     pub(super) is_open: bool,
     pub(super) is_automatic: bool,
-    /// Whether code on the class path gets it without asking.
+    /// Whether it is a root module by default, when the main class is on the class path.
     pub(super) is_default_root: bool,
     pub(super) requires: Vec<Dependence>,
-    /// The packages that it exports or opens, which are the same to the VM, each with those to whom; none is all.
+    /// The packages that it exports or opens, which are the same to the VM, each with its target modules. An empty list
+    /// means all modules.
     pub(super) grants: Vec<(Vec<u8>, Vec<String>)>,
     pub(super) uses: Vec<Vec<u8>>,
 }
@@ -163,7 +164,7 @@ fn packages_of(source: &dyn ClassSource) -> Result<BTreeSet<Vec<u8>>, SourceErro
     Ok(source.class_names()?.iter().map(|name| package_of(name).to_vec()).collect())
 }
 
-/// `foo-bar-1.2` is the module `foo.bar`.
+/// The name of an automatic module: `foo-bar-1.2` gives `foo.bar`.
 fn derived_name(file_stem: &str) -> String {
     let starts_version = |&(at, _): &(usize, &str)| {
         let number = file_stem[at + 1..].split('.').next().unwrap_or_default();

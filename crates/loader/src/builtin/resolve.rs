@@ -7,7 +7,7 @@ use super::{LayerError, LayerModule, Paths};
 
 type Named = IndexMap<String, LayerModule>;
 
-/// The roots that the options name, with what they require and the providers of the services that they use.
+/// Resolves the boot layer: the root modules, what they require, and the providers of the services that they use.
 pub(super) fn boot_layer(mut observable: Named, paths: &Paths) -> Result<Named, LayerError> {
     let is_keyword = |name: &&str| matches!(*name, "ALL-DEFAULT" | "ALL-SYSTEM" | "ALL-MODULE-PATH");
     let added = paths.add_modules.iter().map(String::as_str).filter(|name| !is_keyword(name));
@@ -37,9 +37,11 @@ pub(super) fn boot_layer(mut observable: Named, paths: &Paths) -> Result<Named, 
     Ok(observable)
 }
 
+/// The names of `roots` and of all the modules that they require, directly or not.
 fn closure<'a>(observable: &'a Named, roots: impl Iterator<Item = &'a str>) -> Result<IndexSet<String>, LayerError> {
     let mut pending: Vec<(&str, Option<&str>)> = roots.map(|root| (root, None)).collect();
-    let (mut found, mut has_automatic) = (IndexSet::new(), false);
+    let mut found = IndexSet::new();
+    let mut has_automatic = false;
     while let Some((name, user)) = pending.pop() {
         let missing = || LayerError::NotFound { module: name.to_owned(), required_by: user.map(str::to_owned) };
         let module = observable.get(name).ok_or_else(missing)?;

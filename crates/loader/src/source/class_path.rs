@@ -19,7 +19,7 @@ pub struct ClassPath {
     skipped: Vec<SkippedEntry>,
 }
 
-/// An entry that `java` would pass over in silence.
+/// An entry that `java` would skip silently.
 #[derive(Debug)]
 pub struct SkippedEntry {
     /// The entry and what is wrong with it. See [`SourceError::is_absent`].
@@ -62,7 +62,8 @@ impl ClassPath {
         };
         let mut stack: Vec<Pending> = env::split_paths(&expanded).map(entry).collect();
         stack.reverse();
-        let (mut list, mut seen) = (Self::new(), HashSet::new());
+        let mut list = Self::new();
+        let mut seen = HashSet::new();
         while let Some(entry) = stack.pop() {
             match list.open_entry(&entry, release, &mut seen) {
                 Ok(named) => stack.extend(named.into_iter().rev()),
@@ -152,7 +153,12 @@ fn resolve_url(jar: &Path, url: &str) -> Pending {
 fn local_path(url: &str) -> Option<&str> {
     let url = url.split('#').next()?;
     let rest = match url.split_once(':') {
-        Some((scheme, rest)) if !scheme.contains('/') => scheme.eq_ignore_ascii_case("file").then_some(rest)?,
+        Some((scheme, rest)) if !scheme.contains('/') => {
+            if !scheme.eq_ignore_ascii_case("file") {
+                return None;
+            }
+            rest
+        }
         _ => url,
     };
     let Some(rest) = rest.strip_prefix("//") else { return Some(rest) };

@@ -25,7 +25,9 @@ const MAX_COMPRESSION_LAYERS: usize = 4;
 
 /// The classes and resources of a JDK. Uncompressed content is never copied.
 ///
-/// The file is mapped, so it must not be changed in place while the image or bytes from it live.
+/// The file is memory-mapped, and is trusted as a shared library is: it must not be changed in place while the image or
+/// bytes from it live. Reading past the end of a truncated file raises `SIGBUS`, and a rewritten file changes bytes
+/// that were already returned. For a file that may change, read it and use [`Image::from_bytes`].
 #[derive(Clone)]
 pub struct Image {
     path: PathBuf,
@@ -51,7 +53,9 @@ struct Location<'a> {
 
 impl Location<'_> {
     fn is_named(&self, path: &[u8]) -> bool {
-        let (module, parent, extension) = (self.module, self.parent, self.extension);
+        let module = self.module;
+        let parent = self.parent;
+        let extension = self.extension;
         let beside = |part: &[u8], mark: &'static [u8]| if part.is_empty() { &[] } else { mark };
         let slash = beside(module, b"/");
         let parts = [slash, module, slash, parent, beside(parent, b"/"), self.base, beside(extension, b"."), extension];
@@ -93,8 +97,10 @@ impl Image {
             let size = usize::try_from(size).ok().filter(|&size| size <= rest.len());
             size.map(|size| rest.split_to(size)).ok_or_else(|| damaged("the index is cut short"))
         };
-        let (redirects, offsets) = (take(u64::from(slots) * 4)?, take(u64::from(slots) * 4)?);
-        let (locations, strings) = (take(locations_size.into())?, take(strings_size.into())?);
+        let redirects = take(u64::from(slots) * 4)?;
+        let offsets = take(u64::from(slots) * 4)?;
+        let locations = take(locations_size.into())?;
+        let strings = take(strings_size.into())?;
         Ok(Self { path: path.to_owned(), bytes, redirects, offsets, locations, strings, content: rest })
     }
 
@@ -125,24 +131,24 @@ impl Image {
         }
         let dotted = package.iter().map(|&byte| if byte == b'/' { b'.' } else { byte });
         let path: Vec<u8> = b"/packages/".iter().copied().chain(dotted).collect();
-        let Some(location) = self.report(self.locate(&path))? else { return Ok(None) };
+        let Some(location) = self.with_path(self.locate(&path))? else { return Ok(None) };
         // Pairs of words name each module that has the folder, and say whether it has only subfolders there.
-        let (pairs, _) = self.report(self.stored(&location))?.as_chunks::<8>();
+        let (pairs, _) = self.with_path(self.stored(&location))?.as_chunks::<8>();
         let holder = pairs.iter().find(|pair| pair.starts_with(&[0; 4]));
-        self.report(holder.map(|pair| module_name(self.string((&pair[4..]).get_u32_ne().into())?)).transpose())
+        self.with_path(holder.map(|pair| module_name(self.string((&pair[4..]).get_u32_ne().into())?)).transpose())
     }
 
     /// The content of `path`, such as `b"/java.base/java/lang/Object.class"`.
     pub fn resource(&self, path: &[u8]) -> Result<Option<Bytes>, SourceError> {
-        let location = self.report(self.locate(path))?;
-        self.report(location.map(|location| self.read(path, &location)).transpose())
+        let location = self.with_path(self.locate(path))?;
+        self.with_path(location.map(|location| self.read(path, &location)).transpose())
     }
 
     /// The names of the image's modules.
     pub fn modules(&self) -> Result<Vec<&str>, SourceError> {
         let directory = self.locate(b"/modules").and_then(|found| found.ok_or(Fault::Image("it lists no modules")));
-        let children = self.report(directory.and_then(|directory| self.stored(&directory)))?;
-        self.report(words(children).map(|offset| module_name(self.location(offset)?.base)).collect())
+        let children = self.with_path(directory.and_then(|directory| self.stored(&directory)))?;
+        self.with_path(words(children).map(|offset| module_name(self.location(offset)?.base)).collect())
     }
 
     /// The names of the classes of `module`, sorted.
@@ -153,7 +159,7 @@ impl Image {
     fn class_names_where(&self, is_wanted: impl Fn(&[u8]) -> bool) -> Result<Vec<Vec<u8>>, SourceError> {
         let mut names = Vec::new();
         for offset in words(&self.offsets) {
-            let location = self.report(self.location(offset))?;
+            let location = self.with_path(self.location(offset))?;
             if is_wanted(location.module) {
                 names.extend(location.class_name());
             }
@@ -163,7 +169,7 @@ impl Image {
         Ok(names)
     }
 
-    fn report<T>(&self, result: Result<T, Fault>) -> Result<T, SourceError> {
+    fn with_path<T>(&self, result: Result<T, Fault>) -> Result<T, SourceError> {
         result.map_err(|fault| SourceError::new(&self.path, fault))
     }
 
@@ -175,7 +181,7 @@ impl Image {
             direct @ ..0 => (-1 - direct) as usize,
             seed => hash(path, seed.cast_unsigned()) % slots,
         };
-        // The hash is perfect only for names that are present; others land on some stranger's slot.
+        // The hash is perfect only for names that are present; any other lands on an unrelated slot.
         Ok(Some(self.location(word_at(&self.offsets, slot)?)?).filter(|location| location.is_named(path)))
     }
 
@@ -186,7 +192,8 @@ impl Image {
         // Seven kinds of attribute and the end mark.
         for _ in 0..8 {
             let tag = record.try_get_u8().map_err(cut_short)?;
-            let (kind, length) = (tag >> 3, usize::from(tag & 7) + 1);
+            let kind = tag >> 3;
+            let length = usize::from(tag & 7) + 1;
             if kind == 0 {
                 return Ok(location);
             }
@@ -237,7 +244,8 @@ impl Image {
         if header.get_u32_ne() != COMPRESSED_MAGIC {
             return Ok(None);
         }
-        let (_compressed_size, size) = (header.get_u64_ne(), header.get_u64_ne());
+        let _compressed_size = header.get_u64_ne();
+        let size = header.get_u64_ne();
         match self.string(header.get_u32_ne().into())? {
             b"zip" => inflate(path, data, size, Framing::Zlib).map(Some),
             other => Err(Fault::UnsupportedCompression { entry: text(path).into(), method: text(other).into() }),

@@ -21,12 +21,16 @@ pub(super) const BASE_RELEASE: u16 = 8;
 
 /// A jar or zip file. As on HotSpot, the last entry of a name wins and checksums are not compared.
 ///
-/// The file is mapped, so it must not be changed in place while the jar or bytes from it live.
+/// [`Jar::open`] maps the file, and entries are copied out of it, so bytes that were returned never change. Reading an
+/// entry of a file that has since been truncated raises `SIGBUS`, and one that has been rewritten gives an error or
+/// wrong contents. For a file that may change, read it and use [`Jar::from_bytes`].
 pub struct Jar {
     path: PathBuf,
     origin: Arc<str>,
     archive: ZipSliceArchive<Bytes>,
     entries: IndexMap<Box<[u8]>, Entry, DefaultHashBuilder>,
+    /// Whether `archive` is a mapping of a file, which another writer could change.
+    is_mapped: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -39,7 +43,8 @@ impl Jar {
     /// Opens a jar as Java `release` (17, say) sees it, which matters only to multi-release jars.
     pub fn open(path: impl AsRef<Path>, release: u16) -> Result<Self, SourceError> {
         let path = path.as_ref();
-        Self::from_bytes(path, map_file(path).map_err(|fault| SourceError::new(path, fault))?, release)
+        let bytes = map_file(path).map_err(|fault| SourceError::new(path, fault))?;
+        Ok(Self { is_mapped: true, ..Self::from_bytes(path, bytes, release)? })
     }
 
     /// Like [`open`](Self::open), for a jar in memory. `path` names it in origins and errors.
@@ -58,7 +63,7 @@ impl Jar {
             let entry = Entry { location: record.wayfinder(), method: record.compression_method() };
             entries.insert(record.file_path().as_bytes().into(), entry);
         }
-        Ok(Self { path: path.to_owned(), origin: path.to_string_lossy().into(), archive, entries })
+        Ok(Self { path: path.to_owned(), origin: path.to_string_lossy().into(), archive, entries, is_mapped: false })
     }
 
     /// Lets the newest versioned entry that `release` can use stand in for each unversioned one.
@@ -73,7 +78,7 @@ impl Jar {
                 *best = (version, index).max(*best);
             }
         }
-        // A broken manifest is reported to whoever asks for it.
+        // A malformed manifest is ignored here; `manifest` reports it.
         if newest.is_empty() || !matches!(self.manifest(), Ok(Some(manifest)) if manifest.is_multi_release()) {
             return;
         }
@@ -94,7 +99,7 @@ impl Jar {
         self.entries.keys().map(|name| &**name)
     }
 
-    /// The content of the entry `name`. A stored entry is not copied.
+    /// The content of the entry `name`. A stored entry of a jar in memory is not copied.
     pub fn resource(&self, name: &[u8]) -> Result<Option<Bytes>, SourceError> {
         let content = self.entries.get(name).map(|entry| self.read(name, entry));
         content.transpose().map_err(|fault| SourceError::new(&self.path, fault))
@@ -110,6 +115,7 @@ impl Jar {
     fn read(&self, name: &[u8], entry: &Entry) -> Result<Bytes, Fault> {
         let data = self.archive.get_entry(entry.location).map_err(zip_fault)?.data();
         match entry.method {
+            CompressionMethod::STORE if self.is_mapped => Ok(Bytes::copy_from_slice(data)),
             CompressionMethod::STORE => Ok(self.archive.get_ref().slice_ref(data)),
             CompressionMethod::DEFLATE => inflate(name, data, entry.location.uncompressed_size_hint(), Framing::Raw),
             other => Err(Fault::UnsupportedCompression { entry: text(name).into_owned(), method: other.to_string() }),

@@ -10,15 +10,17 @@ use memmap2::Mmap;
 
 use super::Fault;
 
-/// The content of a file. It stays mapped while any slice of it lives.
+/// Maps a file, which stays mapped while any slice of it lives. An access beyond the end of a file that has been
+/// truncated since raises `SIGBUS`; nothing here catches it.
 pub fn map_file(path: &Path) -> Result<Bytes, Fault> {
     // Opening a named pipe would block.
     if !fs::metadata(path)?.is_file() {
         return Err(Fault::NotAFile);
     }
     let file = File::open(path)?;
-    // SAFETY: the mapping is read-only, and `Jar` and `Image` document that their file must not be changed in
-    // place while it is open. HotSpot asks the same of a JDK's image.
+    // SAFETY: the mapping is read-only, but no process can keep others from writing the file. `Jar` and `Provenance`
+    // let no slice of it escape, and check the bounds of each read. `Image` does return slices, and documents that its
+    // file must not change, as HotSpot also requires.
     let mapping = unsafe { Mmap::map(&file) }?;
     Ok(Bytes::from_owner(mapping))
 }

@@ -16,7 +16,8 @@ use super::{CLASS_SUFFIX, file_of_class};
 /// A file's CRC-32 and its length.
 type Checksum = (u32, u32);
 
-/// Answers for many classes, and reads each jar's directory once. It keeps no file open or mapped.
+/// Tells whether class files are stored at their code source. It reads each jar's directory once, and keeps no file
+/// open or mapped.
 #[derive(Default)]
 pub struct Provenance {
     /// By code source, the checksums of a jar's class files, sorted.
@@ -61,7 +62,7 @@ fn split_source(source: &str) -> Option<(Vec<u8>, Vec<u8>)> {
     Some((decode(file), decode(entry.trim_end_matches("!/"))))
 }
 
-/// Those of the jar that `jar` stores as `inner`, or else its own.
+/// The sorted checksums of the class files in the jar that `jar` stores as `inner`, or else in `jar` itself.
 fn checksums(jar: &[u8], inner: &[u8]) -> Option<Box<[Checksum]>> {
     let archive = ZipArchive::from_slice(jar).ok()?;
     let mut found = Vec::new();

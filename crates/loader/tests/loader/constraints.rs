@@ -38,10 +38,13 @@ proptest! {
         steps in prop::collection::vec((0..LOADERS, 0..LOADERS, prop::option::of(0..3_u8)), 0..24),
     ) {
         let mut constraints = Constraints::new();
-        let (mut group, mut class) = (std::array::from_fn(|loader| loader), [None; LOADERS]);
+let mut group = std::array::from_fn(|loader| loader);
+let mut class = [None; LOADERS];
         for (a, b, loaded) in steps {
-            let (mut next_group, mut next_class) = (group, class);
-            let (first, second) = (LoaderId(a as u32), LoaderId(b as u32));
+let mut next_group = group;
+let mut next_class = class;
+let first = LoaderId(a as u32);
+let second = LoaderId(b as u32);
             let result = if let Some(loaded) = loaded.filter(|_| class[a].is_none()) {
                 next_class[a] = Some(loaded);
                 constraints.record(b"A", first, loaded)
@@ -51,7 +54,8 @@ proptest! {
             };
             prop_assert_eq!(result.is_ok(), is_consistent(&next_group, &next_class));
             if result.is_ok() {
-                (group, class) = (next_group, next_class);
+group = next_group;
+class = next_class;
             }
         }
     }

@@ -64,7 +64,8 @@ fn a_compressed_image_holds_the_same_classes() {
     let mut jlink = Command::new(java_home().join("bin/jlink"));
     let output = jlink.args(["--add-modules", "java.logging", "--compress=2", "--output"]).arg(&home).output().unwrap();
     assert!(output.status.success(), "{output:?}");
-    let (plain, compressed) = (installed(), Image::open(home.join("lib/modules")).unwrap());
+    let plain = installed();
+    let compressed = Image::open(home.join("lib/modules")).unwrap();
     let names = compressed.class_names_in("java.logging").unwrap();
     assert!(names.contains(&b"java/util/logging/Logger".to_vec()));
     assert_eq!(names, plain.class_names_in("java.logging").unwrap());
@@ -95,13 +96,16 @@ fn tiny(compressor: &str) -> Vec<u8> {
         ("/m/p/Z.class", ["m", "p", "Z", "class"], zipped, Some(6)),
     ];
     const SLOTS: usize = 23;
-    let (mut redirects, mut offsets) = ([0_u32; SLOTS], [0_u32; SLOTS]);
-    let (mut locations, mut content) = (Vec::new(), Vec::new());
+    let mut redirects = [0_u32; SLOTS];
+    let mut offsets = [0_u32; SLOTS];
+    let mut locations = Vec::new();
+    let mut content = Vec::new();
     for (index, (path, parts, stored, inflated)) in resources.into_iter().enumerate() {
         let hash = path.bytes().fold(0x0100_0193_u32, |hash, byte| hash.wrapping_mul(0x0100_0193) ^ u32::from(byte));
         let slot = (hash & 0x7FFF_FFFF) as usize % SLOTS;
         assert_eq!(redirects[slot], 0, "the table needs another size");
-        (redirects[slot], offsets[index]) = (!(index as u32), locations.len() as u32);
+        redirects[slot] = !(index as u32);
+        offsets[index] = locations.len() as u32;
         let sizes = inflated.map_or([0, stored.len()], |size| [stored.len(), size]);
         let values = parts.map(|part| string(part) as usize).into_iter().chain([content.len()]).chain(sizes);
         locations.extend((1..).zip(values).flat_map(|(kind, value)| [kind << 3, value as u8]).chain([0]));

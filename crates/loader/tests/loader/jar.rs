@@ -47,6 +47,16 @@ fn odd_but_ordinary_jars_are_read() {
 }
 
 #[test]
+fn bytes_from_a_jar_outlast_changes_to_its_file() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("app.jar");
+    std::fs::write(&path, ordinary().finish()).unwrap();
+    let class = Jar::open(&path, 17).unwrap().find(b"a/Stored").unwrap().unwrap();
+    std::fs::write(&path, b"").unwrap();
+    assert_eq!(class.bytes, "stored");
+}
+
+#[test]
 fn the_last_entry_of_a_name_wins() {
     let jar = open(Zip::default().stored("A.class", "first").stored("A.class", "last").finish(), 17).unwrap();
     assert_eq!(content(&jar, "A").unwrap(), "last");

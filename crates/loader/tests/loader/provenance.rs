@@ -20,7 +20,8 @@ fn jar(entries: &[(&str, &[u8])]) -> Vec<u8> {
 #[test]
 fn only_the_bytes_that_a_source_holds_are_stored() {
     let folder = tempfile::tempdir().unwrap();
-    let (root, inner) = (folder.path().display(), jar(&[("p/A.class", b"stored")]));
+    let root = folder.path().display();
+    let inner = jar(&[("p/A.class", b"stored")]);
     write(folder.path().join("with space/p/A.class"), "stored");
     write(folder.path().join("a.jar"), &inner);
     write(folder.path().join("boot.jar"), jar(&[("lib/a.jar", &inner), ("classes/p/B.class", b"outer")]));

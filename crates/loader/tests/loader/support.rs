@@ -23,7 +23,9 @@ pub fn edits() -> impl Strategy<Value = Vec<(Index, u8)>> {
 
 pub fn edited(original: &[u8], edits: &[(Index, u8)]) -> Vec<u8> {
     let mut bytes = original.to_vec();
-    edits.iter().for_each(|(index, value)| *index.get_mut(&mut bytes) = *value);
+    for (index, value) in edits.iter() {
+        *index.get_mut(&mut bytes) = *value;
+    }
     bytes
 }
 

@@ -14,10 +14,13 @@ use library::Library;
 fn main() -> Result<ExitCode, SourceError> {
     let class_path = env::args().nth(1).unwrap_or_default();
     let mut library = Library::open(&class_path);
-    library.class_path.skipped().iter().for_each(|skipped| eprintln!("skipped {}", skipped.error));
+    for skipped in library.class_path.skipped().iter() {
+        eprintln!("skipped {}", skipped.error);
+    }
     let names = if class_path.is_empty() { library.jdk.class_names() } else { library.class_path.class_names() }?;
 
-    let (mut faults, mut unjudged) = (0, 0);
+    let mut faults = 0;
+    let mut unjudged = 0;
     for name in &names {
         let failures = match library.load(name) {
             Ok(class) => failures(&class.0, &mut library.view(&class)),

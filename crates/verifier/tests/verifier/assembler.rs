@@ -25,7 +25,9 @@ pub fn assemble(major: u16, text: &str) -> Vec<u8> {
     class.method(flags, header[1], header[2]).code(|code| {
         code.max_stack(6).max_locals(4);
         let mut labels = HashMap::new();
-        items.for_each(|item| emit(code, &mut labels, &item));
+        for item in items {
+            emit(code, &mut labels, &item);
+        }
     });
     class.finish().unwrap()
 }
@@ -81,8 +83,8 @@ fn emit<'a>(code: &mut CodeBuilder<'_>, labels: &mut HashMap<&'a str, Label>, it
             code.invoke_dynamic(bootstrap, name, descriptor)
         }
         ["tableswitch", default, ref targets @ ..] => {
-            let (default, targets) =
-                (label(code, default), targets.iter().map(|name| label(code, name)).collect::<Vec<_>>());
+            let default = label(code, default);
+            let targets = targets.iter().map(|name| label(code, name)).collect::<Vec<_>>();
             code.table_switch(0, &targets, default)
         }
         ["lookupswitch", target, ref keys @ ..] => {

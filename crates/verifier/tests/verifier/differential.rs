@@ -125,7 +125,8 @@ fn seeded() -> Rng {
 
 #[test]
 fn mutants_of_real_classes() {
-    let (mut library, mut rng) = (Library::open(&class_path()), seeded());
+    let mut library = Library::open(&class_path());
+    let mut rng = seeded();
     let mut candidates = Vec::new();
     for mut names in [library.jdk.class_names().unwrap(), library.class_path.class_names().unwrap()] {
         names.retain(|name| !name.starts_with(b"java/"));

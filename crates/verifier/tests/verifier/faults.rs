@@ -61,7 +61,8 @@ fn every_method_gets_its_own_failure() {
     method("(I)V", &[Opcode::Return]);
     method("(LT;)Lno/Such;", &[Opcode::Aload0, Opcode::Areturn]);
     method("()I", &[Opcode::Return]);
-    let (mut library, class) = (Library::open(""), parse(builder.finish().unwrap()));
+    let mut library = Library::open("");
+    let class = parse(builder.finish().unwrap());
 
     let all = failures(&class.0, &mut library.view(&class));
     let places: Vec<_> = all.iter().map(|failure| failure.fault().map(|it| (it.method, it.problem))).collect();

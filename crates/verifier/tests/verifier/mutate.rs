@@ -68,7 +68,8 @@ impl Mutator<'_> {
     }
 
     fn damage_method(&mut self, method: &MethodInfo, code: &Code<'_>) {
-        let (header, body) = (method.attributes_offset() - METHOD_HEADER, self.range_of(code.bytecode));
+        let header = method.attributes_offset() - METHOD_HEADER;
+        let body = self.range_of(code.bytecode);
         let handlers = body.end + 2..body.end + 2 + 8 * code.handlers().len();
         let stack_map = self.file.attribute(code, "StackMapTable").map(|table| self.range_of(table));
         match (self.rng.u8(..20), stack_map) {
@@ -101,7 +102,8 @@ impl Mutator<'_> {
         let mut starts: Vec<_> = code.instructions().flatten().map(|(bci, _)| bci.index()).collect();
         starts.push(code.bytecode.len());
         let Some(number) = self.rng.choice(0..starts.len() - 1) else { return };
-        let (start, end) = (base + starts[number], base + starts[number + 1]);
+        let start = base + starts[number];
+        let end = base + starts[number + 1];
         let other = self.rng.usize(..starts.len() - 1);
         let is_branch = matches!(self.bytes[start], 0x99..=0xa8 | 0xc6 | 0xc7);
         match self.rng.u8(..7) {

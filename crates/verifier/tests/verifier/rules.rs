@@ -51,7 +51,8 @@ fn each_case_has_its_outcome() {
 
 #[test]
 fn hotspot_has_the_same_error_headline_and_loads() {
-    let (mut library, classes) = (Library::open(""), classes());
+    let mut library = Library::open("");
+    let classes = classes();
     let mut wrong = Vec::new();
     for ((case, bytes), theirs) in classes.iter().zip(hotspot("", classes.iter().map(|(_, bytes)| bytes))) {
         let ours = ours(&mut library, bytes);

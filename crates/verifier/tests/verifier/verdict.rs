@@ -110,7 +110,8 @@ pub fn ours(library: &mut Library, bytes: &[u8]) -> Verdict {
 
 pub fn hotspot<'a>(class_path: &str, classes: impl IntoIterator<Item = &'a Vec<u8>>) -> Vec<Verdict> {
     let folder = tempfile::tempdir().unwrap();
-    let (input, output) = (folder.path().join("classes"), folder.path().join("verdicts"));
+    let input = folder.path().join("classes");
+    let output = folder.path().join("verdicts");
     let records: Vec<_> = classes.into_iter().map(|it| [&(it.len() as u32).to_be_bytes()[..], it].concat()).collect();
     fs::write(&input, records.concat()).unwrap();
     let mut java = Command::new(java_home().join("bin/java"));

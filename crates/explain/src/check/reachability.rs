@@ -1,0 +1,287 @@
+//! The reachability analysis: which methods can run, and under which guards.
+//!
+//! This is rapid type analysis: a virtual call reaches the methods of the classes that reachable code instantiates. The
+//! JDK is not analysed, and is assumed to call any of its methods that such a class overrides. A node is visited again
+//! when a new path exposes it to more risks.
+
+use std::path::Path;
+use std::rc::Rc;
+
+use hashbrown::HashMap;
+use ijen_classfile::{Bci, JavaStr};
+use ijen_loader::AccessDenial;
+use ijen_runtime::{ClassRef, LinkageDetail, MethodRef, Thread};
+
+use super::causes::{Reached, baseline_key, format_location};
+use super::entry_points::EntryPoints;
+use super::exposure::{Exposure, Guard, Risk, Risks};
+use super::guards::{self, DecodedMethod};
+use super::inventory::Inventory;
+use super::probes::Probes;
+use super::program::Program;
+use super::scan::{self, BrokenRef, Effect, Referrer, Use};
+use super::{Finding, Status, reflection};
+use crate::offline::missing_class;
+
+/// The guard for an effect that may or may not happen.
+const CONDITIONAL: Guard = Guard { expected: Risks::of(&[Risk::AbsentPackage]), catches_all: false };
+
+/// The result of the analysis.
+pub struct Reachability {
+    pub start: String,
+    pub launch_failure: Option<Finding>,
+    pub reached_methods: usize,
+    pub broken_refs: Vec<Reached>,
+    pub reflection: Vec<String>,
+}
+
+/// One arrival at a node.
+#[derive(Clone, Copy)]
+struct Visit {
+    effect: Effect,
+    exposure: Exposure,
+    from: Origin,
+}
+
+/// The instruction that caused something, as an index into `visits` and an offset. It is `None` for a root.
+type Origin = Option<(usize, u16)>;
+
+struct Analyzer<'a> {
+    program: &'a Program,
+    inventory: &'a Inventory<'a>,
+    /// Where the application's own classes come from.
+    own_source: Option<String>,
+    /// Whether `own_source` is a folder.
+    is_unpacked: bool,
+    probes: Probes,
+    visits: Vec<Visit>,
+    /// For each effect, the join of the exposures with which it has been reached.
+    exposures: HashMap<Effect, Exposure>,
+    bodies: HashMap<MethodRef, Rc<[(Use, Guard)]>>,
+    links: HashMap<ClassRef, Result<(), BrokenRef>>,
+    /// For each class, the visits that instantiate it or a subtype.
+    instances: HashMap<ClassRef, Vec<usize>>,
+    /// For each class, the visits that make a virtual call on it.
+    dispatches: HashMap<ClassRef, Vec<usize>>,
+    broken_refs: indexmap::IndexMap<String, (BrokenRef, Status, Origin)>,
+    reflection: Vec<String>,
+}
+
+pub fn run(t: &mut Thread, program: &Program, inventory: &Inventory<'_>) -> Reachability {
+    let start = EntryPoints::find(t, program, inventory);
+    let mut analyzer = Analyzer {
+        program,
+        inventory,
+        is_unpacked: start.own_source.as_ref().is_some_and(|it| it.ends_with('/') || Path::new(it).is_dir()),
+        own_source: start.own_source,
+        probes: Probes::default(),
+        visits: Vec::new(),
+        exposures: HashMap::new(),
+        bodies: HashMap::new(),
+        links: HashMap::new(),
+        instances: HashMap::new(),
+        dispatches: HashMap::new(),
+        broken_refs: Default::default(),
+        reflection: Vec::new(),
+    };
+    for root in start.roots {
+        analyzer.follow(root.as_ref().copied(), Exposure::FULL, None);
+    }
+    let mut next = 0;
+    while next < analyzer.visits.len() {
+        analyzer.visit(t, next);
+        next += 1;
+    }
+    let broken_refs = std::mem::take(&mut analyzer.broken_refs).into_values();
+    Reachability {
+        start: start.description,
+        launch_failure: start.failure,
+        reached_methods: analyzer.bodies.len(),
+        broken_refs: broken_refs
+            .map(|(broken, status, from)| Reached { broken, status, path: analyzer.path(from) })
+            .collect(),
+        reflection: analyzer.reflection,
+    }
+}
+
+impl Analyzer<'_> {
+    /// Queues a visit to an effect if this path exposes it to more than before, or records a broken reference.
+    fn follow(&mut self, outcome: Result<Effect, &BrokenRef>, exposure: Exposure, from: Origin) {
+        let effect = match outcome {
+            Ok(Effect::Initialize(class) | Effect::Instance(class)) if class.is_trusted() => return,
+            Ok(Effect::Run(method)) if method.class().is_trusted() => return,
+            Ok(effect) => effect,
+            Err(broken) => return self.record(broken, exposure, from),
+        };
+        let known = self.exposures.get(&effect).copied();
+        let joined = known.map_or(exposure, |known| known.join(exposure));
+        if known != Some(joined) {
+            self.exposures.insert(effect, joined);
+            self.visits.push(Visit { effect, exposure, from });
+        }
+    }
+
+    /// Keeps the most serious status with which a broken reference is reached.
+    fn record(&mut self, broken: &BrokenRef, exposure: Exposure, from: Origin) {
+        let is_wholly_absent =
+            missing_class(&broken.error).is_some_and(|it| self.inventory.package_source(it.as_bytes()).is_none());
+        let is_concealed =
+            matches!(broken.error.detail.as_deref(), Some(LinkageDetail::ModuleAccess(_, AccessDenial::NotExported)));
+        let status = if !exposure.exposes(Risk::of(broken.error.kind)) {
+            Status::Guarded
+        } else if (is_wholly_absent || is_concealed) && !exposure.exposes(Risk::AbsentPackage) {
+            Status::Optional
+        } else if self.is_internal(broken) {
+            Status::Internal
+        } else {
+            Status::Reachable
+        };
+        let key = baseline_key(broken);
+        if self.broken_refs.get(&key).is_none_or(|(_, known, _)| status < *known) {
+            self.broken_refs.insert(key, (broken.clone(), status, from));
+        }
+    }
+
+    /// Whether the reference is an incompatible use within one package of a library's jar.
+    fn is_internal(&self, broken: &BrokenRef) -> bool {
+        let Referrer::Instruction(method, _) = broken.referrer else { return false };
+        let user = method.class();
+        let holder = user.loader().find_loaded(JavaStr(&broken.class)).filter(|_| !self.is_own(user));
+        let is_sibling = |it: ClassRef| it.shares_package(&user) && it.source() == user.source();
+        // A member that is missing may be one that a supertype in another jar should have.
+        Risk::of(broken.error.kind) == Risk::Incompatibility && holder.is_some_and(is_sibling)
+    }
+
+    /// Whether a class links. If it does not, none of its code runs.
+    fn links(&mut self, t: &mut Thread, class: ClassRef, visit: Visit) -> bool {
+        let Err(broken) = self.links.entry(class).or_insert_with(|| scan::link(t, class)).clone() else { return true };
+        self.record(&broken, visit.exposure, visit.from);
+        false
+    }
+
+    fn visit(&mut self, t: &mut Thread, id: usize) {
+        let visit @ Visit { effect, exposure, from } = self.visits[id];
+        match effect {
+            Effect::Run(method) if self.links(t, method.class(), visit) => {
+                for (it, guard) in &*self.body(t, method) {
+                    self.follow(
+                        it.outcome.as_ref().copied().map_err(|it| &**it),
+                        exposure.through(*guard),
+                        Some((id, it.bci)),
+                    );
+                }
+            }
+            Effect::Initialize(class) if self.links(t, class, visit) => {
+                // JVMS §5.5 step 7.
+                let has_defaults =
+                    |it: &ClassRef| it.methods().any(|method| !method.is_static() && !method.is_abstract());
+                let before =
+                    class.superclass().into_iter().chain(class.all_interfaces().iter().copied().filter(has_defaults));
+                let initializer = class.declared_method("<clinit>", "()V").map(Effect::Run);
+                for effect in before.filter(|_| !class.is_interface()).map(Effect::Initialize).chain(initializer) {
+                    self.follow(Ok(effect), exposure, from);
+                }
+            }
+            Effect::Instance(class) if self.links(t, class, visit) => self.instantiate(t, class, id),
+            Effect::Dispatch(class, _) => {
+                self.dispatches.entry(class).or_default().push(id);
+                for instance in self.instances.get(&class).cloned().unwrap_or_default() {
+                    self.dispatch(t, id, instance);
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn instantiate(&mut self, t: &mut Thread, class: ClassRef, id: usize) {
+        let Visit { exposure, from, .. } = self.visits[id];
+        if !class.is_interface() {
+            self.follow(Ok(Effect::Initialize(class)), exposure, from);
+        }
+        for supertype in class.superclasses().chain(class.all_interfaces().iter().copied()) {
+            self.instances.entry(supertype).or_default().push(id);
+            for call in self.dispatches.get(&supertype).cloned().unwrap_or_default() {
+                self.dispatch(t, call, id);
+            }
+            for callback in supertype.methods().filter(|it| supertype.is_trusted() && it.table_slot().is_some()) {
+                if let [selected] = class.selection(callback)[..] {
+                    self.follow(Ok(Effect::Run(selected)), exposure.through(CONDITIONAL), from);
+                }
+            }
+        }
+    }
+
+    /// Follows the virtual call of the visit `call` on the object that the visit `instance` created.
+    fn dispatch(&mut self, t: &mut Thread, call: usize, instance: usize) {
+        let call = self.visits[call];
+        let instance = self.visits[instance];
+        let (Effect::Dispatch(named, resolved), Effect::Instance(receiver)) = (call.effect, instance.effect) else {
+            return;
+        };
+        let mut exposure = call.exposure.on_object(instance.exposure);
+        if receiver != named && !self.is_own(receiver) {
+            exposure = exposure.without(CONDITIONAL.expected);
+        }
+        if receiver.is_interface() {
+            // A lambda's own method was reached where it was made.
+            if let Some(default) = receiver.find_method(resolved.name(), resolved.descriptor()) {
+                self.follow(Ok(Effect::Run(default)), exposure, call.from);
+            }
+            return;
+        }
+        match scan::select(t, receiver, resolved) {
+            Ok(selected) => self.follow(Ok(Effect::Run(selected)), exposure, call.from),
+            Err(broken) => self.record(&broken, exposure, call.from),
+        }
+    }
+
+    /// Whether a class is surely the application's, and not that of a library with optional parts. A jar can hold both.
+    fn is_own(&self, class: ClassRef) -> bool {
+        let main_package = self.program.main_class.as_deref().map(ijen_loader::package_of);
+        let is_below_main = main_package
+            .and_then(|package| {
+                class
+                    .package()
+                    .strip_prefix(package)
+                    .filter(|rest| package.is_empty() || matches!(rest, [] | [b'/', ..]))
+            })
+            .is_some();
+        class.source() == self.own_source.as_deref() && (is_below_main || self.is_unpacked)
+    }
+
+    /// The uses of a method, each with the guard of its instruction.
+    fn body(&mut self, t: &mut Thread, method: MethodRef) -> Rc<[(Use, Guard)]> {
+        if method.bytecode().is_none() {
+            return Rc::default();
+        }
+        if let Some(known) = self.bodies.get(&method) {
+            return known.clone();
+        }
+        let decoded = DecodedMethod::of(&method);
+        let mut uses = scan::uses(t, method);
+        let is_library = !self.is_own(method.class());
+        let unknown_targets = reflection::follow(t, self.program, method, &decoded, &mut uses);
+        self.reflection.extend(unknown_targets.into_iter().map(|bci| format_location(method, bci)));
+        let guards = guards::of(t, &mut self.probes, method, &decoded, is_library);
+        let with_guard = |it: Use| {
+            let mut guard = guards[decoded.position(Bci(it.bci))];
+            if it.is_deferred && is_library {
+                guard.expected = guard.expected | CONDITIONAL.expected;
+            }
+            (it, guard)
+        };
+        self.bodies.entry(method).or_insert(uses.into_iter().map(with_guard).collect()).clone()
+    }
+
+    /// The call path from a root to `end`.
+    fn path(&self, end: Origin) -> Vec<String> {
+        let steps = std::iter::successors(end, |&(visit, _)| self.visits[visit].from);
+        let frame = |(visit, bci): (usize, u16)| match self.visits[visit].effect {
+            Effect::Run(method) => Some(format_location(method, bci)),
+            _ => None,
+        };
+        let mut path: Vec<_> = steps.filter_map(frame).collect();
+        path.reverse();
+        path
+    }
+}

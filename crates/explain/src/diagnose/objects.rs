@@ -1,0 +1,60 @@
+//! Reading the library's objects field by field, since calling their methods could run the program's code.
+
+use ijen_classfile::BasicType;
+use ijen_runtime::{Context, FieldRef, LoaderRef, Obj, ThreadRoot};
+
+/// The instance field of this name and type that one of the JDK's classes gives the object.
+fn field(context: &Context, object: Obj<'_>, name: &str, kind: BasicType) -> Option<FieldRef> {
+    let classes = context.class_of(object).superclasses().filter(|class| class.loader().is_boot());
+    classes.filter_map(|class| class.field_named(name)).filter(|it| !it.is_static() && it.kind() == kind).last()
+}
+
+/// The value of the reference field `name`.
+pub fn reference<'t>(context: &Context, object: Obj<'t>, name: &str) -> Option<Obj<'t>> {
+    object.get_ref(field(context, object, name, BasicType::Reference)?.offset())
+}
+
+fn text(context: &Context, object: Obj<'_>, name: &str) -> Option<String> {
+    Some(context.text(reference(context, object, name)?).to_string())
+}
+
+/// The name of a `Thread`; `None` for any other object.
+pub fn name_of_thread(context: &Context, object: Obj<'_>) -> Option<String> {
+    if context.class_of(object).extends_boot_class("java/lang/Thread") { text(context, object, "name") } else { None }
+}
+
+/// The name of the thread that `context` belongs to.
+pub fn thread_name(context: &Context) -> String {
+    let name = context.own(ThreadRoot::Current).and_then(|thread| name_of_thread(context, thread));
+    name.unwrap_or_else(|| "main".to_owned())
+}
+
+/// The objects of a loader and its ancestors, without the boot loader.
+pub fn ancestry<'t>(context: &'t Context, loader: LoaderRef) -> Vec<Obj<'t>> {
+    // Reflection can make the chain of parents cyclic.
+    const MAX_DEPTH: usize = 64;
+    std::iter::successors(loader.object(context), |&it| reference(context, it, "parent")).take(MAX_DEPTH).collect()
+}
+
+/// A loader as the VM's messages name it.
+pub fn loader_name(context: &Context, loader: Obj<'_>) -> String {
+    text(context, loader, "nameAndId").unwrap_or_else(|| context.class_of(loader).to_string())
+}
+
+pub fn is_application_loader(context: &Context, loader: Obj<'_>) -> bool {
+    context.class_of(loader).extends_boot_class("jdk/internal/loader/ClassLoaders$AppClassLoader")
+}
+
+/// The URLs of a `URLClassLoader`, in search order.
+pub fn urls(context: &Context, loader: Obj<'_>) -> Vec<String> {
+    let array = ["ucp", "path", "elementData"].iter().try_fold(loader, |object, name| reference(context, object, name));
+    let urls = array.into_iter().flat_map(|array| (0..array.len()).filter_map(move |index| array.ref_element(index)));
+    urls.filter_map(|url| Some(format!("{}:{}", text(context, url, "protocol")?, text(context, url, "path")?)))
+        .collect()
+}
+
+/// Whether `loader` is a `URLClassLoader` that has been closed.
+pub fn is_closed(context: &Context, loader: Obj<'_>) -> bool {
+    let closed = |path: Obj<'_>| Some(path.get::<u8>(field(context, path, "closed", BasicType::Boolean)?.offset()));
+    reference(context, loader, "ucp").and_then(closed) == Some(1)
+}
