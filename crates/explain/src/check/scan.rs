@@ -11,6 +11,9 @@ use crate::offline::try_catch;
 /// Constants nest through bootstrap arguments, and may do so in a cycle.
 const MAX_NESTED_CONSTANTS: usize = 1024;
 
+/// A name or descriptor in modified UTF-8.
+type Name = Box<[u8]>;
+
 /// A reference that does not resolve, or a class that does not load or link.
 #[derive(Clone)]
 pub struct BrokenRef {
@@ -19,7 +22,7 @@ pub struct BrokenRef {
     /// The class that was requested, or through which the member was named.
     pub class: Vec<u8>,
     /// The name and descriptor of that member.
-    pub member: Option<(Vec<u8>, Vec<u8>)>,
+    pub member: Option<(Name, Name)>,
 }
 
 /// What caused a reference to be resolved.
@@ -91,7 +94,7 @@ pub fn link(t: &mut Thread, class: ClassRef) -> Result<(), BrokenRef> {
 /// Selects the method that a call of `resolved` runs on an instance of `receiver`.
 pub fn select(t: &mut Thread, receiver: ClassRef, resolved: MethodRef) -> Result<MethodRef, BrokenRef> {
     try_catch(t, |t| t.select(receiver, resolved)).map_err(|error| BrokenRef {
-        member: Some((resolved.name().to_vec(), resolved.descriptor().to_vec())),
+        member: Some((resolved.name().as_bytes().into(), resolved.descriptor().as_bytes().into())),
         ..BrokenRef::of_class(error, Referrer::Receiver(receiver), resolved.class().name())
     })
 }
@@ -128,7 +131,7 @@ impl Scanner<'_> {
     ) {
         let Err(error) = try_catch(t, |t| work(self, t)) else { return };
         let (class, member) = match (self.file.pool.member(index), self.file.pool.constant(index)) {
-            (Some(it), _) => (it.class_name, Some((it.name.to_vec(), it.descriptor.to_vec()))),
+            (Some(it), _) => (it.class_name, Some((it.name.as_bytes().into(), it.descriptor.as_bytes().into()))),
             (_, Some(Constant::Class(name))) => (name, None),
             _ => (crate::offline::missing_class(&error).unwrap_or(JavaStr(b"")), None),
         };
