@@ -1,6 +1,6 @@
 //! The frames on a thread's Java stack.
-//! [`ijen_regcode::frame`] gives their layout. A call from Rust starts with an *entry frame* in place of a caller's
-//! frame, which saves the thread's previous anchor.
+//! [`ijen_regcode::frame`] gives their layout. Below a frame that Rust has called lies an *entry frame*, which
+//! saves the thread's previous anchor.
 
 use ijen_runtime::{Anchor, Args, Context, Frame, LockOwner, Slot};
 
@@ -136,10 +136,8 @@ impl Fp {
         let (ip, fp, _) = self.close();
         if ip == exit_to_compiled() {
             // SAFETY: `return_to_compiled` wrote it.
-            return Caller::Compiled(Position {
-                ip: unsafe { self.header::<Ip>(SAVED_RETURN_WORD).read() }.back(),
-                fp,
-            });
+            let saved = unsafe { self.header::<Ip>(SAVED_RETURN_WORD).read() };
+            return Caller::Compiled(Position { ip: saved.back(), fp });
         }
         if ip != exit_instruction() {
             return Caller::Java(Position { ip: ip.back(), fp });

@@ -15,6 +15,23 @@ macro_rules! intrinsics {
         }
 
         impl IntrinsicId {
+            /// Every id.
+            pub const ALL: &[Self] = &[$($(Self::$id,)+)+];
+
+            /// The classes that declare the method, in internal form.
+            pub const fn classes(self) -> &'static [&'static str] {
+                match self {
+                    $($(Self::$id)|+ => &[$($class),+],)+
+                }
+            }
+
+            /// The method's name and then its descriptor, by which a Rust body is bound to it.
+            pub const fn signature(self) -> &'static str {
+                match self {
+                    $($(Self::$id => concat!($name, $descriptor),)+)+
+                }
+            }
+
             /// The id for a class name in internal form, a method name and a descriptor. Most classes are rejected by
             /// the length of their name alone.
             pub fn find(class: &[u8], name: &[u8], descriptor: &[u8]) -> Option<Self> {
@@ -185,11 +202,9 @@ fn is_original(method: &Method) -> bool {
 impl IntrinsicId {
     /// The id of a method that has the library's own body.
     pub fn of(method: &Method) -> Option<Self> {
-        if is_original(method) { Self::named_like(method) } else { None }
-    }
-
-    /// The id that a method's names give it, whoever has defined it.
-    pub fn named_like(method: &Method) -> Option<Self> {
+        if !is_original(method) {
+            return None;
+        }
         Self::find(method.class().name().as_bytes(), method.name().as_bytes(), method.descriptor().as_bytes())
     }
 }
