@@ -8,7 +8,7 @@ use ijen_runtime::{ClassRef, Context, Intrinsic, Obj, Slot};
 
 use super::strings::index;
 use super::system::try_copy;
-use super::view::{Plain, cells, mismatch, part, polynomial_hash, units, values};
+use super::view::{Pod, cells, mismatch, polynomial_hash, subslice, units, values};
 
 const ARRAYS: &str = "java/util/Arrays";
 const SUPPORT: &str = "jdk/internal/util/ArraysSupport";
@@ -34,7 +34,9 @@ macro_rules! for_any_type {
         &[$(
             (
                 concat!("fill([", $type, $type, ")"),
-                intrinsic!(|context: &Context, array: Obj, value: $value| $fill(context, array, 0..array.len(), value)?),
+                intrinsic!(|context: &Context, array: Obj, value: $value| {
+                    $fill(context, array, 0..array.len(), value)?
+                }),
             ),
             (
                 concat!("fill([", $type, "II", $type, ")"),
@@ -68,9 +70,10 @@ pub(crate) const OTHERS: Bindings = Bindings {
     class: ARRAYS,
     natives: &[],
     intrinsics: intrinsics![
-        "copyOf([Ljava/lang/Object;ILjava/lang/Class;)" => |context: &Context, array: Obj, end: usize, class: ClassRef| {
-            copy(context, array, 0, end, class)?
-        },
+        "copyOf([Ljava/lang/Object;ILjava/lang/Class;)" =>
+            |context: &Context, array: Obj, end: usize, class: ClassRef| {
+                copy(context, array, 0, end, class)?
+            },
         "hashCode([B)" => |array: &[i8]| polynomial_hash(1, array),
         "hashCode([C)" => |array: &[u16]| polynomial_hash(1, array),
         "hashCode([S)" => |array: &[i16]| polynomial_hash(1, array),
@@ -78,7 +81,8 @@ pub(crate) const OTHERS: Bindings = Bindings {
     ],
 };
 
-/// Floating-point arrays are absent: their NaNs are all equal, whatever the bits.
+/// Binds `equals` and `mismatch`. Floating-point arrays are left out, because all their NaNs are equal whatever the
+/// bits.
 macro_rules! comparisons {
     ($($type:literal)*) => {
         pub(crate) const EQUALITY: Bindings = Bindings {
@@ -106,25 +110,29 @@ pub(crate) const HASHES: Bindings = Bindings {
     intrinsics: intrinsics![
         "vectorizedHashCode(Ljava/lang/Object;IIII)" =>
             |context: &Context, array: Obj, from: usize, count: usize, start: i32, code: i32| {
-                // The codes are those of `newarray`. That of `boolean` stands for unsigned bytes.
-                match (code, context.class_of(array).component()?.basic_type()) {
-                    // SAFETY: the array is of this type, and this thread does not write it meanwhile.
-                    (4, BasicType::Byte) => polynomial_hash(start, part(unsafe { array.elements::<u8>() }, from, count)?),
-                    (5, BasicType::Byte) => polynomial_hash(start, part(units(array), from, count)?),
-                    // SAFETY: the array is of this type, and this thread does not write it meanwhile.
-                    (5, BasicType::Char) => polynomial_hash(start, part(unsafe { array.elements::<u16>() }, from, count)?),
-                    // SAFETY: the array is of this type, and this thread does not write it meanwhile.
-                    (8, BasicType::Byte) => polynomial_hash(start, part(unsafe { array.elements::<i8>() }, from, count)?),
-                    // SAFETY: the array is of this type, and this thread does not write it meanwhile.
-                    (9, BasicType::Short) => polynomial_hash(start, part(unsafe { array.elements::<i16>() }, from, count)?),
-                    // SAFETY: the array is of this type, and this thread does not write it meanwhile.
-                    (10, BasicType::Int) => polynomial_hash(start, part(unsafe { array.elements::<i32>() }, from, count)?),
-                    _ => return None,
-                }
+                hash_range(context, array, from..from + count, start, code)?
             },
     ],
 };
 
+/// `code` is an array type of `newarray` (JVMS §6.5), where that of `boolean` stands for unsigned bytes.
+#[inline]
+fn hash_range(context: &Context, array: Obj<'_>, range: Range<usize>, start: i32, code: i32) -> Option<i32> {
+    // SAFETY: each arm has checked the element type, and the array is only read.
+    Some(unsafe {
+        match (code, context.class_of(array).component()?.basic_type()) {
+            (4, BasicType::Byte) => polynomial_hash(start, array.elements::<u8>().get(range)?),
+            (5, BasicType::Byte) => polynomial_hash(start, units(array).get(range)?),
+            (5, BasicType::Char) => polynomial_hash(start, array.elements::<u16>().get(range)?),
+            (8, BasicType::Byte) => polynomial_hash(start, array.elements::<i8>().get(range)?),
+            (9, BasicType::Short) => polynomial_hash(start, array.elements::<i16>().get(range)?),
+            (10, BasicType::Int) => polynomial_hash(start, array.elements::<i32>().get(range)?),
+            _ => return None,
+        }
+    })
+}
+
+/// The size of an array's elements in bytes.
 #[inline]
 fn width_of(context: &Context, array: Obj<'_>) -> Option<usize> {
     Some(1 << context.class_of(array).element_shift()?)
@@ -133,7 +141,7 @@ fn width_of(context: &Context, array: Obj<'_>) -> Option<usize> {
 /// The array's elements have the type of `value`.
 #[inline]
 fn fill_primitives<T: Returned>(context: &Context, array: Obj<'_>, range: Range<usize>, value: T) -> Option<()> {
-    fn set_all<T: Plain>(array: Obj<'_>, range: Range<usize>, value: T) -> Option<()> {
+    fn set_all<T: Pod>(array: Obj<'_>, range: Range<usize>, value: T) -> Option<()> {
         for cell in cells(array).get(range)? {
             cell.set(value);
         }
@@ -162,10 +170,11 @@ fn fill_references(context: &Context, array: Obj<'_>, range: Range<usize>, value
     Some(())
 }
 
-/// The range may end past the array, and the copy is then padded.
+/// Copies a range to a new array of `class`. A range that ends past the array is padded with zeros.
 #[inline]
 fn copy<'t>(context: &'t Context, array: Obj<'_>, start: usize, end: usize, class: ClassRef) -> Option<Obj<'t>> {
-    let (length, present) = (end.checked_sub(start)?, array.len().checked_sub(start)?);
+    let length = end.checked_sub(start)?;
+    let present = array.len().checked_sub(start)?;
     let copy = context.try_new_array(class, length as u32)?;
     try_copy(context, array, start, copy, 0, length.min(present)).map(|()| copy)
 }
@@ -180,6 +189,6 @@ fn first_difference(
     count: usize,
 ) -> Option<i32> {
     let width = width_of(context, a)?;
-    let bytes = |array, start| part(values::<u8>(array, width), start * width, count * width);
+    let bytes = |array, start| subslice(values::<u8>(array, width), start * width, count * width);
     Some(index(mismatch(bytes(a, a_start)?, bytes(b, b_start)?).map(|offset| offset / width)))
 }

@@ -7,7 +7,7 @@ use ijen_classfile::BasicType;
 use ijen_runtime::{Context, Obj};
 use smallvec::{SmallVec, smallvec};
 
-use super::view::{cells, part};
+use super::view::{cells, subslice};
 
 pub(crate) const BIG_INTEGER: Bindings = Bindings {
     class: "java/math/BigInteger",
@@ -20,41 +20,55 @@ pub(crate) const BIG_INTEGER: Bindings = Bindings {
                 multiply(x.get(..x_length)?, y.get(..y_length)?, product)?
             },
         "implSquareToLen([II[II)" => |x: &[u32], length: usize, square: Obj, square_length: usize| {
-            (square_length == 2 * length && square.len() == square_length).then_some(())?;
+            if square_length != 2 * length || square.len() != square_length {
+                return None;
+            }
             multiply(x.get(..length)?, x.get(..length)?, square)?
         },
         "implMulAdd([I[IIII)" => |sum: Obj, x: &[u32], below: usize, length: usize, factor: u32| {
-            multiply_add(part(cells(sum), sum.len().checked_sub(below + length)?, length)?, x.get(..length)?, factor)
+            let start = sum.len().checked_sub(below + length)?;
+            multiply_add(subslice(cells(sum), start, length)?, x.get(..length)?, factor)
         },
         "montReduce([I[III)" => |number: Obj, modulus: &[u32], length: usize, inverse: u32| {
-            (number.len() == 2 * length).then_some(())?;
-            reduce(cells(number), modulus.get(..length).filter(|it| it.first().is_some_and(|&top| top != 0))?, inverse);
+            if number.len() != 2 * length {
+                return None;
+            }
+            let modulus = modulus.get(..length).filter(|it| it.first().is_some_and(|&top| top != 0))?;
+            montgomery_reduce(cells(number), modulus, inverse);
             number
         },
         "implMontgomeryMultiply([I[I[IIJ[I)" =>
             |x: &[u32], y: &[u32], modulus: &[u32], length: usize, inverse: u64, product: Obj| {
-                multiply_reduced([x.get(..length)?, y.get(..length)?], modulus.get(..length)?, inverse, product)?
+                montgomery_multiply([x.get(..length)?, y.get(..length)?], modulus.get(..length)?, inverse, product)?
             },
         "implMontgomerySquare([I[IIJ[I)" => |x: &[u32], modulus: &[u32], length: usize, inverse: u64, product: Obj| {
-            multiply_reduced([x.get(..length)?; 2], modulus.get(..length)?, inverse, product)?
+            montgomery_multiply([x.get(..length)?; 2], modulus.get(..length)?, inverse, product)?
         },
         "add([I[I)" => |context: &Context, x: &[u32], y: &[u32]| add(context, x, y)?,
         "subtract([I[I)" => |context: &Context, big: Obj, little: &[u32]| {
             let difference = try_new_words(context, (little.len() <= big.len()).then_some(big.len())?)?;
             // SAFETY: the copy is new, and has the original's class and length.
             unsafe { difference.copy_body_from(big) };
-            ripple(cells(difference), little, u32::borrowing_sub);
+            propagate_carry(cells(difference), little, u32::borrowing_sub);
             difference
         },
         "shiftLeftImplWorker([I[IIII)" => |target: Obj, source: Obj, to: usize, distance: u32, count: usize| {
-            let (source, target) = (cells(source).get(..=count)?, part(cells(target), to, count)?);
+            let source = cells(source).get(..=count)?;
+            let target = subslice(cells(target), to, count)?;
             let distance = (1..32).contains(&distance).then(|| 32 - distance)?;
-            source.windows(2).zip(target).for_each(|(pair, word)| word.set(funnel(pair, distance)));
+            for (pair, word) in source.windows(2).zip(target) {
+                word.set(funnel_shift(pair, distance));
+            }
         },
         "shiftRightImplWorker([I[IIII)" => |target: Obj, source: Obj, to: usize, distance: u32, count: usize| {
-            (to <= 1 && (1..32).contains(&distance)).then_some(())?;
-            let (source, target) = (cells(source).get(..=count)?, part(cells(target), to, count)?);
-            source.windows(2).zip(target).rev().for_each(|(pair, word)| word.set(funnel(pair, distance)));
+            if to > 1 || !(1..32).contains(&distance) {
+                return None;
+            }
+            let source = cells(source).get(..=count)?;
+            let target = subslice(cells(target), to, count)?;
+            for (pair, word) in source.windows(2).zip(target).rev() {
+                word.set(funnel_shift(pair, distance));
+            }
         },
     ],
 };
@@ -64,12 +78,12 @@ pub(crate) const MUTABLE_BIG_INTEGER: Bindings = Bindings {
     natives: &[],
     intrinsics: intrinsics![
         "mulsub([I[IIII)" => |_this: Unused, rest: Obj, x: &[u32], factor: u32, length: usize, before: usize| {
-            multiply_subtract(part(cells(rest), before + 1, length)?, x.get(..length)?, factor)
+            multiply_subtract(subslice(cells(rest), before + 1, length)?, x.get(..length)?, factor)
         },
     ],
 };
 
-/// Numbers in 64-bit limbs, the least significant first, take a quarter of the multiplications.
+/// A number in 64-bit limbs, the least significant first. That takes a quarter of the multiplications of 32-bit words.
 type Limbs = SmallVec<[u64; 96]>;
 
 fn try_new_words(context: &Context, length: usize) -> Option<Obj<'_>> {
@@ -113,11 +127,12 @@ fn product_of(x: &[u64], y: &[u64]) -> Limbs {
 }
 
 /// Writes the Montgomery product of two numbers as long as the modulus at the start of `target`.
-fn multiply_reduced<'t>(factors: [&[u32]; 2], modulus: &[u32], inverse: u64, target: Obj<'t>) -> Option<Obj<'t>> {
+fn montgomery_multiply<'t>(factors: [&[u32]; 2], modulus: &[u32], inverse: u64, target: Obj<'t>) -> Option<Obj<'t>> {
     let words = cells::<u32>(target).get(..modulus.len()).filter(|words| words.len() % 2 == 0)?;
-    let (modulus, mut overflows) =
-        (Some(to_limbs(modulus)).filter(|it| it.last().is_some_and(|&top| top != 0))?, false);
-    let (mut product, length) = (product_of(&to_limbs(factors[0]), &to_limbs(factors[1])), modulus.len());
+    let modulus = Some(to_limbs(modulus)).filter(|it| it.last().is_some_and(|&top| top != 0))?;
+    let mut overflows = false;
+    let mut product = product_of(&to_limbs(factors[0]), &to_limbs(factors[1]));
+    let length = modulus.len();
     let product = &mut product[..];
     for row in 0..length {
         let factor = product[row].wrapping_mul(inverse);
@@ -127,10 +142,9 @@ fn multiply_reduced<'t>(factors: [&[u32]; 2], modulus: &[u32], inverse: u64, tar
     let result = &mut product[length..];
     while overflows || result.iter().rev().ge(modulus.iter().rev()) {
         let mut borrows = false;
-        result
-            .iter_mut()
-            .zip(&modulus)
-            .for_each(|(limb, &other)| (*limb, borrows) = limb.borrowing_sub(other, borrows));
+        for (limb, &other) in result.iter_mut().zip(&modulus) {
+            (*limb, borrows) = limb.borrowing_sub(other, borrows);
+        }
         overflows &= !borrows;
     }
     write_limbs(result, words);
@@ -158,7 +172,7 @@ fn multiply_subtract(rest: &[Cell<u32>], x: &[u32], factor: u32) -> u32 {
 
 /// Adds or subtracts a number that is no longer than `words`; the result is the carry out of their top.
 #[inline]
-fn ripple(words: &[Cell<u32>], other: &[u32], step: impl Fn(u32, u32, bool) -> (u32, bool)) -> bool {
+fn propagate_carry(words: &[Cell<u32>], other: &[u32], step: impl Fn(u32, u32, bool) -> (u32, bool)) -> bool {
     let apply = |carry, word: &Cell<u32>, operand| {
         let (result, carry) = step(word.get(), operand, carry);
         word.set(result);
@@ -173,7 +187,7 @@ fn add<'t>(context: &'t Context, x: &[u32], y: &[u32]) -> Option<Obj<'t>> {
     let (long, short) = if x.len() < y.len() { (y, x) } else { (x, y) };
     let sum = try_new_words(context, long.len())?;
     sum.write_elements(0, long);
-    if !ripple(cells(sum), short, u32::carrying_add) {
+    if !propagate_carry(cells(sum), short, u32::carrying_add) {
         return Some(sum);
     }
     let longer = try_new_words(context, long.len() + 1)?;
@@ -184,22 +198,22 @@ fn add<'t>(context: &'t Context, x: &[u32], y: &[u32]) -> Option<Obj<'t>> {
 }
 
 /// Montgomery reduction of a number twice as long as the modulus, which leaves the result in its upper half.
-fn reduce(number: &[Cell<u32>], modulus: &[u32], inverse: u32) {
+fn montgomery_reduce(number: &[Cell<u32>], modulus: &[u32], inverse: u32) {
     let length = modulus.len();
     let mut overflows = 0u32;
     for start in (1..=length).rev() {
         let (above, window) = number[..start + length].split_at(start);
         let carry = multiply_add(window, modulus, inverse.wrapping_mul(window[length - 1].get()));
-        overflows += u32::from(ripple(above, &[carry], u32::carrying_add));
+        overflows += u32::from(propagate_carry(above, &[carry], u32::carrying_add));
     }
     let result = &number[..length];
     while overflows > 0 || result.iter().map(Cell::get).ge(modulus.iter().copied()) {
-        overflows -= u32::from(ripple(result, modulus, u32::borrowing_sub) && overflows > 0);
+        overflows -= u32::from(propagate_carry(result, modulus, u32::borrowing_sub) && overflows > 0);
     }
 }
 
-/// The word that starts `distance` bits above the bottom of two.
+/// Shifts two words right as one number, and returns the low word.
 #[inline]
-fn funnel(pair: &[Cell<u32>], distance: u32) -> u32 {
+fn funnel_shift(pair: &[Cell<u32>], distance: u32) -> u32 {
     ((u64::from(pair[0].get()) << 32 | u64::from(pair[1].get())) >> distance) as u32
 }

@@ -4,7 +4,7 @@ use ijen_binding::{Argument, Arguments, JavaType, KnownClass, KnownField, Refere
 use ijen_classfile::BasicType;
 use ijen_runtime::{Context, Obj};
 
-use super::view::{mismatch, part, polynomial_hash, unit_cells, units, write};
+use super::view::{mismatch, polynomial_hash, subslice, unit_cells, units, write};
 
 pub(crate) const STRING: &str = "java/lang/String";
 
@@ -30,13 +30,14 @@ macro_rules! with_units {
 }
 
 impl<'t> Chars<'t> {
+    /// The characters in a `byte[]`, which is UTF-16 if `is_wide`.
     #[inline(always)]
     pub fn of_array(bytes: Obj<'t>, is_wide: bool) -> Self {
-        // SAFETY: the array is of this type, and this thread does not write it meanwhile.
+        // SAFETY: it is a `byte[]`, and an intrinsic reads its characters before it writes there.
         if is_wide { Self::Utf16(units(bytes)) } else { Self::Latin1(unsafe { bytes.elements() }) }
     }
 
-    /// `None` for a `String` whose constructor has not run.
+    /// The characters of a `String`; `None` if its constructor has not run.
     #[inline(always)]
     pub fn of_string(context: &Context, string: Obj<'t>) -> Option<Self> {
         Some(Self::of_array(VALUE.get(context, string)?, CODER.get(context, string)))
@@ -58,10 +59,10 @@ impl<'t> Chars<'t> {
     }
 
     #[inline(always)]
-    pub fn part(self, start: usize, count: usize) -> Option<Self> {
+    pub fn subslice(self, start: usize, count: usize) -> Option<Self> {
         match self {
-            Self::Latin1(units) => part(units, start, count).map(Self::Latin1),
-            Self::Utf16(units) => part(units, start, count).map(Self::Utf16),
+            Self::Latin1(units) => subslice(units, start, count).map(Self::Latin1),
+            Self::Utf16(units) => subslice(units, start, count).map(Self::Utf16),
         }
     }
 
@@ -85,9 +86,10 @@ impl<'t> Chars<'t> {
         }
     }
 
+    /// Whether `other` occurs at the index `start`.
     #[inline]
     pub fn has_at(self, start: usize, other: Self) -> bool {
-        self.part(start, other.len()).is_some_and(|it| it.compare(other) == 0)
+        self.subslice(start, other.len()).is_some_and(|it| it.compare(other) == 0)
     }
 
     #[inline]
@@ -113,12 +115,13 @@ impl<'t> Chars<'t> {
         Some(from)
     }
 
-    /// Writes them at the character `start` of a `byte[]`; `None` if it lacks the room or the width.
+    /// Writes the characters to a `byte[]` from the character index `start`; `None` if it is too short, or is Latin-1
+    /// and they are not.
     #[inline(always)]
     pub fn write_to(self, bytes: Obj<'_>, is_wide: bool, start: usize) -> Option<()> {
         match self {
             _ if is_wide => {
-                with_units!(self, |units| write(units, part(unit_cells(bytes), start, units.len())?, widen))
+                with_units!(self, |units| write(units, subslice(unit_cells(bytes), start, units.len())?, widen))
             }
             Self::Latin1(units) if start + units.len() <= bytes.len() => bytes.write_elements(start, units),
             _ => return None,
@@ -154,18 +157,19 @@ fn widen(unit: impl Into<u16>) -> u16 {
     unit.into()
 }
 
-/// The array for a string of `length` characters.
+/// Allocates the `byte[]` for a string of `length` characters, unless that would need a collection.
 #[inline(always)]
 pub(crate) fn try_new_bytes(context: &Context, length: usize, is_wide: bool) -> Option<Obj<'_>> {
     context.try_new_array(context.core().array_of(BasicType::Byte), (length << u8::from(is_wide)).try_into().ok()?)
 }
 
-/// A `String` for [`fill_string`].
+/// Allocates a `String` for [`fill_string`], unless that would need a collection.
 #[inline(always)]
 pub(crate) fn try_new_string(context: &Context) -> Option<Obj<'_>> {
     context.try_new_object(CLASS.if_loaded(context)?)
 }
 
+/// Does the work of a `String`'s constructor.
 #[inline(always)]
 pub(crate) fn fill_string<'t>(context: &Context, string: Obj<'t>, bytes: Obj<'_>, is_wide: bool) -> Obj<'t> {
     CODER.set(context, string, is_wide);
@@ -173,15 +177,15 @@ pub(crate) fn fill_string<'t>(context: &Context, string: Obj<'t>, bytes: Obj<'_>
     string
 }
 
-/// Room for the text of one primitive value.
+/// A buffer for the text of one primitive value.
 #[derive(Default)]
-pub(crate) struct Scratch {
+pub(crate) struct TextBuffer {
     narrow: [u8; 20],
     wide: [u16; 1],
 }
 
-impl Scratch {
-    /// The length of what [`Scratch::decimal`] gives.
+impl TextBuffer {
+    /// The length of what [`TextBuffer::decimal`] gives.
     #[inline]
     pub fn decimal_length(number: i64) -> usize {
         usize::from(number < 0) + 1 + number.unsigned_abs().checked_ilog10().unwrap_or(0) as usize
@@ -192,7 +196,8 @@ impl Scratch {
         let text = &mut self.narrow[..Self::decimal_length(number)];
         let mut rest = number.unsigned_abs();
         for digit in text.iter_mut().rev() {
-            (*digit, rest) = (b'0' + (rest % 10) as u8, rest / 10);
+            *digit = b'0' + (rest % 10) as u8;
+            rest /= 10;
         }
         if number < 0 {
             text[0] = b'-';
@@ -202,7 +207,8 @@ impl Scratch {
 
     #[inline]
     pub fn char(&mut self, unit: u16) -> Chars<'_> {
-        (self.narrow[0], self.wide[0]) = (unit as u8, unit);
+        self.narrow[0] = unit as u8;
+        self.wide[0] = unit;
         if unit <= 0xff { Chars::Latin1(&self.narrow[..1]) } else { Chars::Utf16(&self.wide) }
     }
 }

@@ -1,13 +1,14 @@
-//! A concatenation's constants and operand types, as a `byte[]`.
+//! String concatenation by a recipe: a `byte[]` with a call site's constants and operand types.
 //!
 //! The array is a list of pieces. A piece is an [`Operand`]'s number, which stands for the next argument, or else
-//! `NARROW` or `WIDE`, a count of characters, and the characters. The count is two bytes, and wide characters are aligned.
+//! `NARROW` or `WIDE`, a count of characters, and the characters. The count is two bytes, and wide characters are
+//! aligned.
 
 use ijen_binding::{Bindings, Body};
 use ijen_classfile::{BasicType, JavaStr};
 use ijen_runtime::{Args, Context, Exception, MethodRef, Obj, Slot, Thread, Thrown};
 
-use crate::chars::{Chars, Scratch, fill_string, try_new_bytes, try_new_string};
+use crate::chars::{Chars, TextBuffer, fill_string, try_new_bytes, try_new_string};
 
 /// The generated classes that declare `static native String join(byte[] recipe, ...)`.
 pub const CLASS: &str = "java/lang/String$$StringConcat";
@@ -20,7 +21,7 @@ pub(crate) const JOIN: Bindings = Bindings {
     intrinsics: &[("join", unsafe { Body::unchecked(try_join) })],
 };
 
-/// A type whose text Rust makes.
+/// The type of an operand that `join` can turn into text.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 #[repr(u8)]
 #[allow(missing_docs, reason = "they are the Java types")]
@@ -48,7 +49,7 @@ pub(super) struct Recipe<'t> {
     args: Args,
 }
 
-/// A number is measured without making its digits.
+/// A piece of the result. A number stays one, so that it can be measured without making its digits.
 enum Piece<'a> {
     Text(Chars<'a>),
     Number(i64),
@@ -64,11 +65,15 @@ impl<'t> Recipe<'t> {
     /// The length of the result, and whether it needs UTF-16.
     #[inline(always)]
     pub fn measure(self) -> Option<(usize, bool)> {
-        let (mut length, mut is_wide) = (0, false);
-        self.for_each(|piece| {
+        let mut length = 0;
+        let mut is_wide = false;
+        self.for_each_piece(|piece| {
             match piece {
-                Piece::Text(text) => (length, is_wide) = (length + text.len(), is_wide | text.is_wide()),
-                Piece::Number(number) => length += Scratch::decimal_length(number),
+                Piece::Text(text) => {
+                    length += text.len();
+                    is_wide |= text.is_wide();
+                }
+                Piece::Number(number) => length += TextBuffer::decimal_length(number),
             }
             Some(())
         })?;
@@ -78,22 +83,27 @@ impl<'t> Recipe<'t> {
     /// Fills an array of the measured size.
     #[inline(always)]
     pub fn write(self, bytes: Obj<'_>, is_wide: bool) -> Option<()> {
-        let (mut end, mut scratch) = (0, Scratch::default());
-        self.for_each(|piece| {
+        let mut end = 0;
+        let mut scratch = TextBuffer::default();
+        self.for_each_piece(|piece| {
             let text = match piece {
                 Piece::Text(text) => text,
                 Piece::Number(number) => scratch.decimal(number),
             };
-            text.write_to(bytes, is_wide, end).map(|()| end += text.len())
+            text.write_to(bytes, is_wide, end)?;
+            end += text.len();
+            Some(())
         })
     }
 
     #[inline(always)]
-    fn for_each(self, mut visit: impl FnMut(Piece<'_>) -> Option<()>) -> Option<()> {
+    fn for_each_piece(self, mut visit: impl FnMut(Piece<'_>) -> Option<()>) -> Option<()> {
         let Self { context, array, args } = self;
-        // SAFETY: the array is of this type, and this thread does not write it meanwhile.
-        let (bytes, mut scratch) = (unsafe { array.elements::<u8>() }, Scratch::default());
-        let (mut position, mut argument) = (0, 0);
+        // SAFETY: a recipe is a `byte[]` that is never written.
+        let bytes = unsafe { array.elements::<u8>() };
+        let mut scratch = TextBuffer::default();
+        let mut position = 0;
+        let mut argument = 0;
         while let Some(&tag) = bytes.get(position) {
             position += 1;
             argument += usize::from(tag < NARROW);
@@ -109,8 +119,8 @@ impl<'t> Recipe<'t> {
                 LONG => Piece::Number(unsafe { args.get(argument) }),
                 // SAFETY: the recipe was made from the same descriptor as the call.
                 CHAR => Piece::Text(scratch.char(unsafe { args.get(argument) })),
-                // SAFETY: the recipe was made from the same descriptor as the call.
                 BOOLEAN => {
+                    // SAFETY: the recipe was made from the same descriptor as the call.
                     Piece::Text(Chars::Latin1(if unsafe { args.get(argument) } { "true" } else { "false" }.as_bytes()))
                 }
                 _ => {
@@ -118,7 +128,7 @@ impl<'t> Recipe<'t> {
                     let shift = u8::from(tag == WIDE);
                     let start = (position + 2 + usize::from(shift)) >> shift;
                     position = (start + count) << shift;
-                    Piece::Text(Chars::of_array(array, tag == WIDE).part(start, count)?)
+                    Piece::Text(Chars::of_array(array, tag == WIDE).subslice(start, count)?)
                 }
             })?;
         }
@@ -126,7 +136,7 @@ impl<'t> Recipe<'t> {
     }
 }
 
-/// A constant has at most 65,535 bytes, and so no more characters.
+/// Appends a constant to a recipe. It has at most 65,535 bytes (JVMS §4.4.7), so its count fits.
 fn encode_text(recipe: &mut Vec<u8>, text: JavaStr<'_>) {
     if text.is_empty() {
         return;
@@ -173,10 +183,11 @@ pub fn encode_recipe(
     constants: &[JavaStr<'_>],
     mut operands: impl Iterator<Item = Operand>,
 ) -> Option<Vec<u8>> {
-    let (mut recipe, mut constants) = (Vec::new(), constants.iter());
-    for part in template.split_inclusive(|&byte| matches!(byte, 1 | 2)) {
-        encode_text(&mut recipe, JavaStr(if let [text @ .., 1 | 2] = part { text } else { part }));
-        match part.last() {
+    let mut recipe = Vec::new();
+    let mut constants = constants.iter();
+    for subslice in template.split_inclusive(|&byte| matches!(byte, 1 | 2)) {
+        encode_text(&mut recipe, JavaStr(if let [text @ .., 1 | 2] = subslice { text } else { subslice }));
+        match subslice.last() {
             Some(1) => recipe.push(operands.next()? as u8),
             Some(2) => encode_text(&mut recipe, *constants.next()?),
             _ => {}

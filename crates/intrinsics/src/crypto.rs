@@ -1,4 +1,5 @@
-//! The block functions of digests and of AES in its common modes, where signed jars, key stores and TLS spend their time.
+//! The block functions of digests and of AES in its common modes, where signed jars, key stores and TLS spend their
+//! time.
 
 use std::cell::Cell;
 
@@ -10,7 +11,7 @@ use ijen_binding::{Bindings, KnownClass, KnownField, Reference, intrinsics};
 use ijen_runtime::{Context, Obj};
 use smallvec::SmallVec;
 
-use super::view::{Plain, cells, part, values, write};
+use super::view::{Pod, cells, subslice, values, write};
 
 /// The bindings of a subclass of `DigestBase`, whose field `state` is what `$compress` updates.
 macro_rules! digest {
@@ -35,7 +36,7 @@ pub(crate) const SHA_512: Bindings = digest!("sun/security/provider/SHA5", sha2:
 
 const AES_CRYPT: &str = "com/sun/crypto/provider/AESCrypt";
 
-/// Counter modes, which TLS uses, encrypt in both directions.
+/// Only encryption is bound: the counter modes, which TLS uses, decrypt by encrypting.
 pub(crate) const AES: Bindings = Bindings {
     class: AES_CRYPT,
     natives: &[],
@@ -43,9 +44,9 @@ pub(crate) const AES: Bindings = Bindings {
         "implEncryptBlock([BI[BI)" => |context: &Context, this: Obj, input: Obj, from: usize, output: Obj, to: usize| {
             static ROUND_KEYS: KnownField<Reference> = KnownField::new(AES_CRYPT, "K");
             let block = *values(input, 1).get(from..)?.first_chunk()?;
-            // SAFETY: the array is of this type, and this thread does not write it meanwhile.
+            // SAFETY: round keys are an `int[]`, which is only read here.
             let encrypted = encrypt(unsafe { ROUND_KEYS.get(context, this)?.elements() }, block)?;
-            write(&encrypted, part(cells(output), to, encrypted.len())?, |byte| byte);
+            write(&encrypted, subslice(cells(output), to, encrypted.len())?, |byte| byte);
         },
     ],
 };
@@ -54,7 +55,7 @@ const FEEDBACK: &str = "com/sun/crypto/provider/FeedbackCipher";
 const COUNTER: &str = "com/sun/crypto/provider/CounterMode";
 const CHAINING: &str = "com/sun/crypto/provider/CipherBlockChaining";
 const BLOCK: usize = size_of::<Block>();
-/// The blocks that the processor works on side by side.
+/// How many blocks are given to the cipher at once, so that it can pipeline them.
 const BATCH: usize = 64;
 /// Fewer blocks do not repay expanding the key.
 const MIN_BLOCKS: usize = 4;
@@ -63,10 +64,12 @@ pub(crate) const COUNTER_MODE: Bindings = Bindings {
     class: COUNTER,
     natives: &[],
     intrinsics: intrinsics![
-        "implCrypt([BII[BI)" => |context: &Context, this: Obj, input: Obj, from: usize, count: usize, output: Obj, to: usize| {
-            count_blocks(context, this, Transfer::of(context, this, (input, from), (output, to), count)?)?;
-            count
-        },
+        "implCrypt([BII[BI)" =>
+            |context: &Context, this: Obj, input: Obj, from: usize, count: usize, output: Obj, to: usize| {
+                let job = CipherJob::of(context, this, (input, from), (output, to), count)?;
+                run_counter_mode(context, this, job)?;
+                count
+            },
     ],
 };
 
@@ -74,25 +77,29 @@ pub(crate) const BLOCK_CHAINING: Bindings = Bindings {
     class: CHAINING,
     natives: &[],
     intrinsics: intrinsics![
-        "implEncrypt([BII[BI)" => |context: &Context, this: Obj, input: Obj, from: usize, count: usize, output: Obj, to: usize| {
-            chain_blocks(context, this, Transfer::of(context, this, (input, from), (output, to), count)?, true)?;
-            count
-        },
-        "implDecrypt([BII[BI)" => |context: &Context, this: Obj, input: Obj, from: usize, count: usize, output: Obj, to: usize| {
-            chain_blocks(context, this, Transfer::of(context, this, (input, from), (output, to), count)?, false)?;
-            count
-        },
+        "implEncrypt([BII[BI)" =>
+            |context: &Context, this: Obj, input: Obj, from: usize, count: usize, output: Obj, to: usize| {
+                let job = CipherJob::of(context, this, (input, from), (output, to), count)?;
+                run_block_chaining(context, this, job, true)?;
+                count
+            },
+        "implDecrypt([BII[BI)" =>
+            |context: &Context, this: Obj, input: Obj, from: usize, count: usize, output: Obj, to: usize| {
+                let job = CipherJob::of(context, this, (input, from), (output, to), count)?;
+                run_block_chaining(context, this, job, false)?;
+                count
+            },
     ],
 };
 
 /// The bytes that a mode of AES is to convert, and its key.
-struct Transfer<'t> {
+struct CipherJob<'t> {
     input: &'t [u8],
     output: &'t [Cell<u8>],
     key: SmallVec<[u8; 32]>,
 }
 
-impl<'t> Transfer<'t> {
+impl<'t> CipherJob<'t> {
     fn of(
         context: &Context,
         mode: Obj<'t>,
@@ -103,13 +110,15 @@ impl<'t> Transfer<'t> {
         static CIPHER: KnownField<Reference> = KnownField::new(FEEDBACK, "embeddedCipher");
         static CLASS: KnownClass = KnownClass::new(AES_CRYPT);
         static SCHEDULES: KnownField<Reference> = KnownField::new(AES_CRYPT, "sessionK");
-        (count >= MIN_BLOCKS * BLOCK && (input != output || to <= from)).then_some(())?;
+        let overwrites_input = input == output && to > from;
+        if count < MIN_BLOCKS * BLOCK || overwrites_input {
+            return None;
+        }
         let cipher = CIPHER.get(context, mode).filter(|&cipher| CLASS.is_instance(context, cipher))?;
-        // The round keys for encrypting start with the key itself (FIPS 197 §5.2).
-        // SAFETY: the array is of this type, and this thread does not write it meanwhile.
+        // SAFETY: round keys are an `int[]`, which is only read here.
         let words = unsafe { SCHEDULES.get(context, cipher)?.ref_element(0)?.elements::<u32>() };
         let key = words.iter().take((words.len() / 4).checked_sub(7)?).flat_map(|word| word.to_be_bytes()).collect();
-        Some(Self { input: part(values(input, 1), from, count)?, output: part(cells(output), to, count)?, key })
+        Some(Self { input: subslice(values(input, 1), from, count)?, output: subslice(cells(output), to, count)?, key })
     }
 }
 
@@ -129,22 +138,26 @@ fn block_in(array: Obj<'_>) -> Option<Block> {
 }
 
 fn xor(target: &mut [u8], other: &[u8]) {
-    target.iter_mut().zip(other).for_each(|(byte, other)| *byte ^= other);
+    for (byte, other) in target.iter_mut().zip(other) {
+        *byte ^= other;
+    }
 }
 
-/// Declines while a part of the last block of the key stream is unused.
-fn count_blocks(context: &Context, mode: Obj<'_>, transfer: Transfer<'_>) -> Option<()> {
+/// Runs counter mode (CTR). It declines while a part of the key stream's last block is unused.
+fn run_counter_mode(context: &Context, mode: Obj<'_>, job: CipherJob<'_>) -> Option<()> {
     static NEXT: KnownField<Reference> = KnownField::new(COUNTER, "counter");
     static STREAM: KnownField<Reference> = KnownField::new(COUNTER, "encryptedCounter");
     static USED: KnownField<u32> = KnownField::new(COUNTER, "used");
-    let (next, stream) = (NEXT.get(context, mode)?, STREAM.get(context, mode)?);
+    let next = NEXT.get(context, mode)?;
+    let stream = STREAM.get(context, mode)?;
     let mut counter = u128::from_be_bytes(block_in(next).filter(|_| USED.get(context, mode) as usize >= BLOCK)?.into());
     let mut batch = [Block::default(); BATCH];
-    with_cipher!(transfer.key, |cipher| {
-        for (input, output) in transfer.input.chunks(BATCH * BLOCK).zip(transfer.output.chunks(BATCH * BLOCK)) {
+    with_cipher!(job.key, |cipher| {
+        for (input, output) in job.input.chunks(BATCH * BLOCK).zip(job.output.chunks(BATCH * BLOCK)) {
             let blocks = &mut batch[..input.len().div_ceil(BLOCK)];
             for block in blocks.iter_mut() {
-                (*block, counter) = (counter.to_be_bytes().into(), counter.wrapping_add(1));
+                *block = counter.to_be_bytes().into();
+                counter = counter.wrapping_add(1);
             }
             cipher.encrypt_blocks(blocks);
             write(&blocks[blocks.len() - 1], cells(stream), |byte| byte);
@@ -154,16 +167,18 @@ fn count_blocks(context: &Context, mode: Obj<'_>, transfer: Transfer<'_>) -> Opt
         }
     })?;
     write(&counter.to_be_bytes(), cells(next), |byte| byte);
-    USED.set(context, mode, ((transfer.input.len() - 1) % BLOCK + 1) as u32);
+    USED.set(context, mode, ((job.input.len() - 1) % BLOCK + 1) as u32);
     Some(())
 }
 
-fn chain_blocks(context: &Context, mode: Obj<'_>, transfer: Transfer<'_>, encrypts: bool) -> Option<()> {
+/// Runs cipher block chaining (CBC).
+fn run_block_chaining(context: &Context, mode: Obj<'_>, job: CipherJob<'_>, encrypts: bool) -> Option<()> {
     static PREVIOUS: KnownField<Reference> = KnownField::new(CHAINING, "r");
-    let state = PREVIOUS.get(context, mode).filter(|_| transfer.input.len().is_multiple_of(BLOCK))?;
-    let (mut previous, mut batch) = (block_in(state)?, [Block::default(); BATCH]);
-    with_cipher!(transfer.key, |cipher| {
-        for (input, output) in transfer.input.chunks(BATCH * BLOCK).zip(transfer.output.chunks(BATCH * BLOCK)) {
+    let state = PREVIOUS.get(context, mode).filter(|_| job.input.len().is_multiple_of(BLOCK))?;
+    let mut previous = block_in(state)?;
+    let mut batch = [Block::default(); BATCH];
+    with_cipher!(job.key, |cipher| {
+        for (input, output) in job.input.chunks(BATCH * BLOCK).zip(job.output.chunks(BATCH * BLOCK)) {
             let blocks = &mut batch[..input.len() / BLOCK];
             Block::slice_as_flattened_mut(blocks).copy_from_slice(input);
             if encrypts {
@@ -190,14 +205,14 @@ pub(crate) const GHASH: Bindings = Bindings {
     natives: &[],
     intrinsics: intrinsics![
         "processBlocks([BII[J[J)" => |data: Obj, start: usize, blocks: usize, state: Obj, key: Obj| {
-            let data = part(values(data, 1), start, blocks * size_of::<u128>())?;
-            let hash = authenticate(read_block(key)?, read_block(state)?, data)?;
+            let data = subslice(values(data, 1), start, blocks * size_of::<u128>())?;
+            let hash = continue_ghash(read_block(key)?, read_block(state)?, data)?;
             write(&[hash >> 64, hash], cells(state), |half| half as u64);
         },
     ],
 };
 
-fn digest_block<Word: Plain, const WORDS: usize, const BYTES: usize>(
+fn digest_block<Word: Pod, const WORDS: usize, const BYTES: usize>(
     state: Obj<'_>,
     input: &[u8],
     compress: impl Fn(&mut [Word; WORDS], &[[u8; BYTES]]),
@@ -227,8 +242,8 @@ fn read_block(array: Obj<'_>) -> Option<u128> {
     Some(u128::from(high) << 64 | u128::from(low))
 }
 
-/// Continues a hash from `state`, which is the same as starting one with the state added to the first block.
-fn authenticate(key: u128, state: u128, data: &[u8]) -> Option<u128> {
+/// Continues a GHASH from `state`, which is the same as starting one with the state added to the first block.
+fn continue_ghash(key: u128, state: u128, data: &[u8]) -> Option<u128> {
     let (first, rest) = data.split_first_chunk()?;
     let mut hash = GHash::new(&key.to_be_bytes().into());
     hash.update_padded(&(u128::from_be_bytes(*first) ^ state).to_be_bytes());

@@ -12,25 +12,25 @@ macro_rules! exact_functions {
             natives: &[],
             intrinsics: intrinsics![
                 "sqrt" => |x: f64| x.sqrt(),
-                "floor" => |x: f64| number(x)?.floor(),
-                "ceil" => |x: f64| number(x)?.ceil(),
-                "rint" => |x: f64| number(x)?.round_ties_even(),
+                "floor" => |x: f64| unless_nan(x)?.floor(),
+                "ceil" => |x: f64| unless_nan(x)?.ceil(),
+                "rint" => |x: f64| unless_nan(x)?.round_ties_even(),
                 "round(D)" => |x: f64| round_half_up(x) as i64,
                 "round(F)" => |x: f32| round_half_up(x.into()) as i32,
                 "fma(DDD)" => |a: f64, b: f64, c: f64| a.mul_add(b, c),
                 "fma(FFF)" => |a: f32, b: f32, c: f32| a.mul_add(b, c),
                 "abs(I)" => |x: i32| x.wrapping_abs(),
                 "abs(J)" => |x: i64| x.wrapping_abs(),
-                "abs(F)" => |x: f32| number(x)?.abs(),
+                "abs(F)" => |x: f32| unless_nan(x)?.abs(),
                 "abs(D)" => |x: f64| x.abs(),
                 "min(II)" => |a: i32, b: i32| a.min(b),
                 "min(JJ)" => |a: i64, b: i64| a.min(b),
-                "min(FF)" => |a: f32, b: f32| extreme(a, b, Ordering::Less, f32::total_cmp)?,
-                "min(DD)" => |a: f64, b: f64| extreme(a, b, Ordering::Less, f64::total_cmp)?,
+                "min(FF)" => |a: f32, b: f32| min_or_max(a, b, Ordering::Less, f32::total_cmp)?,
+                "min(DD)" => |a: f64, b: f64| min_or_max(a, b, Ordering::Less, f64::total_cmp)?,
                 "max(II)" => |a: i32, b: i32| a.max(b),
                 "max(JJ)" => |a: i64, b: i64| a.max(b),
-                "max(FF)" => |a: f32, b: f32| extreme(a, b, Ordering::Greater, f32::total_cmp)?,
-                "max(DD)" => |a: f64, b: f64| extreme(a, b, Ordering::Greater, f64::total_cmp)?,
+                "max(FF)" => |a: f32, b: f32| min_or_max(a, b, Ordering::Greater, f32::total_cmp)?,
+                "max(DD)" => |a: f64, b: f64| min_or_max(a, b, Ordering::Greater, f64::total_cmp)?,
                 "addExact(II)" => |a: i32, b: i32| a.checked_add(b)?,
                 "addExact(JJ)" => |a: i64, b: i64| a.checked_add(b)?,
                 "subtractExact(II)" => |a: i32, b: i32| a.checked_sub(b)?,
@@ -52,8 +52,8 @@ macro_rules! exact_functions {
 pub(crate) const MATH: Bindings = exact_functions!("java/lang/Math");
 pub(crate) const STRICT_MATH: Bindings = exact_functions!("java/lang/StrictMath");
 
-/// These are correctly rounded, which meets `Math`'s error bounds and makes them monotonic, on every machine alike. The C
-/// library promises neither.
+/// The transcendental functions are correctly rounded, which meets `Math`'s error bounds and makes them monotonic, on
+/// every machine alike. The C library promises neither.
 pub(crate) const TRANSCENDENTAL: Bindings = Bindings {
     class: "java/lang/Math",
     natives: &[],
@@ -69,17 +69,17 @@ pub(crate) const TRANSCENDENTAL: Bindings = Bindings {
 };
 
 #[inline]
-fn number<T: PartialOrd>(x: T) -> Option<T> {
+fn unless_nan<T: PartialOrd>(x: T) -> Option<T> {
     x.partial_cmp(&x).map(|_| x)
 }
 
 /// The one of two numbers that lies on `side` of the other, with -0.0 below 0.0.
 #[inline]
-fn extreme<T: PartialOrd>(a: T, b: T, side: Ordering, compare: fn(&T, &T) -> Ordering) -> Option<T> {
+fn min_or_max<T: PartialOrd>(a: T, b: T, side: Ordering, compare: fn(&T, &T) -> Ordering) -> Option<T> {
     a.partial_cmp(&b).map(|_| if compare(&a, &b) == side { a } else { b })
 }
 
-/// Adding a half first would round twice.
+/// Rounds ties toward positive infinity. Adding a half before `floor` would round twice.
 #[inline]
 fn round_half_up(x: f64) -> f64 {
     let floor = x.floor();
@@ -93,7 +93,7 @@ fn pow(base: f64, exponent: f64) -> f64 {
     } else if exponent == 0.5 && base > 0.0 {
         base.sqrt()
     } else if base.abs() == 1.0 && !exponent.is_finite() {
-        // C makes these 1.
+        // C's `pow` gives 1 here, and Java's NaN.
         f64::NAN
     } else {
         pxfm::f_pow(base, exponent)

@@ -3,7 +3,7 @@
 use ijen_binding::{Bindings, intrinsics};
 use ijen_runtime::{Context, Obj};
 
-use crate::chars::Scratch;
+use crate::chars::TextBuffer;
 
 pub(crate) const FLOAT: Bindings = Bindings {
     class: "java/lang/Float",
@@ -58,7 +58,7 @@ fn decimal(context: &Context, number: impl Into<i64>) -> Option<Obj<'_>> {
     if !context.runtime().config().compact_strings {
         return None;
     }
-    Scratch::default().decimal(number.into()).try_to_string(context)
+    TextBuffer::default().decimal(number.into()).try_to_string(context)
 }
 
 /// `Objects` has the same checks as `Preconditions`, without the last parameter.

@@ -13,6 +13,7 @@ pub(crate) const OBJECT: Bindings = Bindings {
     ],
 };
 
+/// Clones an array or a `Cloneable` without a finalizer, unless that would need a collection.
 #[inline]
 fn try_clone<'t>(context: &'t Context, original: Obj<'_>) -> Option<Obj<'t>> {
     let class = context.class_of(original);

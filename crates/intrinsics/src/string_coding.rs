@@ -5,7 +5,7 @@ use ijen_runtime::{Context, Obj};
 
 use super::chars::{Chars, try_new_bytes};
 use super::strings::index;
-use super::view::{cells, part, prefix_length, unit_cells, units, write};
+use super::view::{cells, prefix_length, subslice, unit_cells, units, write};
 
 pub(crate) const LATIN1: Bindings = Bindings {
     class: "java/lang/StringLatin1",
@@ -13,19 +13,19 @@ pub(crate) const LATIN1: Bindings = Bindings {
     intrinsics: intrinsics![
         "equals([B[B)" => |a: &[u8], b: &[u8]| a == b,
         "compareTo([B[BII)" => |a: Obj, b: Obj, a_length: usize, b_length: usize| {
-            narrow(a, a_length)?.compare(narrow(b, b_length)?)
+            latin1(a, a_length)?.compare(latin1(b, b_length)?)
         },
         "indexOf([BI[BII)" => |text: Obj, length: usize, wanted: Obj, wanted_length: usize, from: usize| {
-            find(narrow(text, length)?, narrow(wanted, wanted_length)?, from)?
+            find(latin1(text, length)?, latin1(wanted, wanted_length)?, from)?
         },
         "indexOfChar([BIII)" => |text: Obj, unit: i32, from: usize, end: usize| {
-            index(narrow(text, end)?.find_unit(u8::try_from(unit).ok()?.into(), from))
+            index(latin1(text, end)?.find_unit(u8::try_from(unit).ok()?.into(), from))
         },
         "inflate([BI[CII)" => |source: &[u8], from: usize, target: Obj, to: usize, count: usize| {
-            write(part(source, from, count)?, part(cells(target), to, count)?, u16::from)
+            write(subslice(source, from, count)?, subslice(cells(target), to, count)?, u16::from)
         },
         "inflate([BI[BII)" => |source: &[u8], from: usize, target: Obj, to: usize, count: usize| {
-            Chars::Latin1(part(source, from, count)?).write_to(target, true, to)?
+            Chars::Latin1(subslice(source, from, count)?).write_to(target, true, to)?
         },
     ],
 };
@@ -38,30 +38,31 @@ pub(crate) const UTF16: Bindings = Bindings {
         "putChar([BII)" => |text: Obj, index: usize, unit: i32| unit_cells(text).get(index)?.set(unit as u16),
         "getChars([BII[CI)" => |source: Obj, start: usize, end: usize, target: Obj, to: usize| {
             let source = units(source).get(start..end)?;
-            write(source, part(cells(target), to, source.len())?, u16::from)
+            write(source, subslice(cells(target), to, source.len())?, u16::from)
         },
         "putChars([BI[CII)" => |target: Obj, to: usize, source: &[u16], start: usize, end: usize| {
             Chars::Utf16(source.get(start..end)?).write_to(target, true, to)?
         },
         "toBytes([CII)" => |context: &Context, source: &[u16], from: usize, count: usize| {
-            let (source, target) = (part(source, from, count)?, try_new_bytes(context, count, true)?);
+            let source = subslice(source, from, count)?;
+            let target = try_new_bytes(context, count, true)?;
             Chars::Utf16(source).write_to(target, true, 0).map(|()| target)?
         },
         "compareValues([B[BII)" => |a: Obj, b: Obj, a_length: usize, b_length: usize| {
-            wide(a, a_length)?.compare(wide(b, b_length)?)
+            utf16(a, a_length)?.compare(utf16(b, b_length)?)
         },
         "indexOfUnsafe([BI[BII)" => |text: Obj, length: usize, wanted: Obj, wanted_length: usize, from: usize| {
-            find(wide(text, length)?, wide(wanted, wanted_length)?, from)?
+            find(utf16(text, length)?, utf16(wanted, wanted_length)?, from)?
         },
         "indexOfLatin1Unsafe([BI[BII)" => |text: Obj, length: usize, wanted: Obj, wanted_length: usize, from: usize| {
-            find(wide(text, length)?, narrow(wanted, wanted_length)?, from)?
+            find(utf16(text, length)?, latin1(wanted, wanted_length)?, from)?
         },
         // For text that does not fit, release 17 returns 0, but its callers only compare the result with `count`.
         "compress([CI[BII)" => |source: &[u16], from: usize, target: Obj, to: usize, count: usize| {
-            compress(part(source, from, count)?, target, to, 0xff)?
+            compress(subslice(source, from, count)?, target, to, 0xff)?
         },
         "compress([BI[BII)" => |source: Obj, from: usize, target: Obj, to: usize, count: usize| {
-            compress(part(units(source), from, count)?, target, to, 0xff)?
+            compress(subslice(units(source), from, count)?, target, to, 0xff)?
         },
     ],
 };
@@ -70,18 +71,18 @@ pub(crate) const STRING_CODING: Bindings = Bindings {
     class: "java/lang/StringCoding",
     natives: &[],
     intrinsics: intrinsics![
-        "hasNegatives([BII)" => |bytes: &[u8], from: usize, count: usize| !part(bytes, from, count)?.is_ascii(),
+        "hasNegatives([BII)" => |bytes: &[u8], from: usize, count: usize| !subslice(bytes, from, count)?.is_ascii(),
         "countPositives([BII)" => |bytes: &[i8], from: usize, count: usize| {
-            prefix_length(part(bytes, from, count)?, |byte| byte >= 0)
+            prefix_length(subslice(bytes, from, count)?, |byte| byte >= 0)
         },
         "countNonZeroAsciiLatin1([BII)" => |bytes: &[i8], from: usize, count: usize| {
-            prefix_length(part(bytes, from, count)?, |byte| byte > 0)
+            prefix_length(subslice(bytes, from, count)?, |byte| byte > 0)
         },
         "implEncodeAsciiArray([CI[BII)" => |source: &[u16], from: usize, target: Obj, to: usize, count: usize| {
-            compress(part(source, from, count)?, target, to, 0x7f)?
+            compress(subslice(source, from, count)?, target, to, 0x7f)?
         },
         "implEncodeISOArray([BI[BII)" => |source: Obj, from: usize, target: Obj, to: usize, count: usize| {
-            compress(part(units(source), from, count)?, target, to, 0xff)?
+            compress(subslice(units(source), from, count)?, target, to, 0xff)?
         },
     ],
 };
@@ -91,28 +92,28 @@ pub(crate) const ISO_8859_1: Bindings = Bindings {
     natives: &[],
     intrinsics: intrinsics![
         "implEncodeISOArray([CI[BII)" => |source: &[u16], from: usize, target: Obj, to: usize, count: usize| {
-            compress(part(source, from, count)?, target, to, 0xff)?
+            compress(subslice(source, from, count)?, target, to, 0xff)?
         },
     ],
 };
 
-fn narrow(bytes: Obj<'_>, length: usize) -> Option<Chars<'_>> {
-    Chars::of_array(bytes, false).part(0, length)
+fn latin1(bytes: Obj<'_>, length: usize) -> Option<Chars<'_>> {
+    Chars::of_array(bytes, false).subslice(0, length)
 }
 
-fn wide(bytes: Obj<'_>, length: usize) -> Option<Chars<'_>> {
-    Chars::of_array(bytes, true).part(0, length)
+fn utf16(bytes: Obj<'_>, length: usize) -> Option<Chars<'_>> {
+    Chars::of_array(bytes, true).subslice(0, length)
 }
 
-/// The Java bodies read the first wanted character whatever the length.
+/// Searches for `wanted`. It declines for an empty one, since the Java bodies read its first character anyway.
 fn find(text: Chars<'_>, wanted: Chars<'_>, from: usize) -> Option<i32> {
     (wanted.len() > 0).then(|| index(text.find(wanted, from)))
 }
 
-/// Narrows the units before the first that exceeds `greatest`, and counts them.
+/// Copies units to a `byte[]` up to the first that exceeds `greatest`, and returns their number.
 #[inline]
 fn compress(source: &[u16], target: Obj<'_>, to: usize, greatest: u16) -> Option<usize> {
-    let target = part(cells(target), to, source.len())?;
+    let target = subslice(cells(target), to, source.len())?;
     let count = prefix_length(source, |unit| unit <= greatest);
     write(&source[..count], target, |unit| unit as u8);
     Some(count)

@@ -3,7 +3,7 @@
 use ijen_binding::{Bindings, KnownField, Reference, intrinsics};
 use ijen_runtime::{Context, Obj};
 
-use super::chars::{self, Chars, Scratch};
+use super::chars::{self, Chars, TextBuffer};
 
 pub(crate) const STRING: Bindings = Bindings {
     class: chars::STRING,
@@ -26,7 +26,8 @@ pub(crate) const STRING: Bindings = Bindings {
         "compareTo(Ljava/lang/String;)" => |this: Chars, other: Chars| this.compare(other),
         "startsWith(Ljava/lang/String;)" => |this: Chars, prefix: Chars| this.has_at(0, prefix),
         "startsWith(Ljava/lang/String;I)" => |this: Chars, prefix: Chars, start: usize| this.has_at(start, prefix),
-        "endsWith" => |this: Chars, end: Chars| this.len().checked_sub(end.len()).is_some_and(|at| this.has_at(at, end)),
+        "endsWith" =>
+            |this: Chars, end: Chars| this.len().checked_sub(end.len()).is_some_and(|at| this.has_at(at, end)),
         "indexOf(I)" => |this: Chars, code_point: i32| index(this.find_unit(code_point.try_into().ok()?, 0)),
         "indexOf(II)" => |this: Chars, code_point: i32, from: usize| {
             index(this.find_unit(code_point.try_into().ok()?, from))
@@ -43,12 +44,13 @@ pub(crate) const STRING: Bindings = Bindings {
     ],
 };
 
-/// An index as searches return it.
+/// The result of a search as Java has it: the index, or -1.
 #[inline(always)]
 pub(crate) fn index(found: Option<usize>) -> i32 {
     found.map_or(-1, |index| index as i32)
 }
 
+/// `String.hashCode`, which caches its result in the string.
 #[inline]
 fn hash_code(context: &Context, string: Obj<'_>) -> Option<i32> {
     static HASH: KnownField<i32> = KnownField::new(chars::STRING, "hash");
@@ -64,13 +66,17 @@ fn hash_code(context: &Context, string: Obj<'_>) -> Option<i32> {
 #[inline]
 fn substring<'t>(context: &'t Context, whole: Chars<'_>, start: usize, end: usize) -> Option<Obj<'t>> {
     let length = end.checked_sub(start).filter(|&length| length < whole.len())?;
-    copy_narrow(context, whole.part(start, length)?)
+    copy_narrow(context, whole.subslice(start, length)?)
 }
 
-/// The library shares the empty string, and a part of a wide string may have to become narrow.
+/// Makes a `String` of Latin-1 characters. It declines for an empty one, which the library shares, and for UTF-16,
+/// which may have to be compressed.
 #[inline]
 fn copy_narrow<'t>(context: &'t Context, chars: Chars<'_>) -> Option<Obj<'t>> {
-    (!chars.is_wide() && chars.len() > 0).then(|| chars.try_to_string(context))?
+    if chars.is_wide() || chars.len() == 0 {
+        return None;
+    }
+    chars.try_to_string(context)
 }
 
 const BUILDER: &str = "java/lang/AbstractStringBuilder";
@@ -86,15 +92,16 @@ macro_rules! builder {
             class: $class,
             natives: &[],
             intrinsics: intrinsics![
-                "append(Ljava/lang/String;)" => |context: &Context, this: Obj, text: Chars| append(context, this, text)?,
+                "append(Ljava/lang/String;)" =>
+                    |context: &Context, this: Obj, text: Chars| append(context, this, text)?,
                 "append(C)" => |context: &Context, this: Obj, unit: u16| {
-                    append(context, this, Scratch::default().char(unit))?
+                    append(context, this, TextBuffer::default().char(unit))?
                 },
                 "append(I)" => |context: &Context, this: Obj, number: i32| {
-                    append(context, this, Scratch::default().decimal(number.into()))?
+                    append(context, this, TextBuffer::default().decimal(number.into()))?
                 },
                 "append(J)" => |context: &Context, this: Obj, number: i64| {
-                    append(context, this, Scratch::default().decimal(number))?
+                    append(context, this, TextBuffer::default().decimal(number))?
                 },
                 "charAt" => |context: &Context, this: Obj, index: usize| contents(context, this)?.get(index)?,
                 "toString" => |context: &Context, this: Obj| copy_narrow(context, contents(context, this)?)?,
@@ -109,10 +116,10 @@ pub(crate) const STRING_BUILDER: Bindings = builder!("java/lang/StringBuilder");
 #[inline(always)]
 fn contents<'t>(context: &Context, builder: Obj<'t>) -> Option<Chars<'t>> {
     let all = Chars::of_array(VALUE.get(context, builder)?, CODER.get(context, builder));
-    all.part(0, COUNT.get(context, builder) as usize)
+    all.subslice(0, COUNT.get(context, builder) as usize)
 }
 
-/// Growing and widening the array are left to the Java body.
+/// Appends to a builder. It declines if the array would have to grow or be inflated to UTF-16.
 #[inline(always)]
 fn append<'t>(context: &Context, builder: Obj<'t>, text: Chars<'_>) -> Option<Obj<'t>> {
     let count = COUNT.get(context, builder);

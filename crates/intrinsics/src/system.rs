@@ -28,22 +28,25 @@ pub(crate) fn try_copy(
     to: usize,
     count: usize,
 ) -> Option<()> {
-    let (given, wanted) = (context.class_of(source).component()?, context.class_of(target).component()?);
+    let source_type = context.class_of(source).component()?;
+    let target_type = context.class_of(target).component()?;
     if from + count > source.len() || to + count > target.len() {
         return None;
     }
-    if given == wanted {
+    if source_type == target_type {
         // SAFETY: the store check has been made.
         unsafe { source.copy_elements(from, target, to, count) };
-    } else if given.is_primitive() || wanted.is_primitive() {
+    } else if source_type.is_primitive() || target_type.is_primitive() {
         return None;
-    } else if context.entry_of(target).holds_anything() || given.is_subtype_of(wanted) {
+    } else if context.entry_of(target).holds_anything() || source_type.is_subtype_of(target_type) {
         // SAFETY: the store check has been made.
         unsafe { source.copy_elements(from, target, to, count) };
     } else {
         for index in 0..count {
             let element = source.ref_element(from + index);
-            element.is_none_or(|it| context.is_instance(it, wanted)).then_some(())?;
+            if element.is_some_and(|element| !context.is_instance(element, target_type)) {
+                return None;
+            }
             // SAFETY: the store check has been made.
             unsafe { target.set_ref_element(to + index, element) };
         }
@@ -53,10 +56,10 @@ pub(crate) fn try_copy(
 
 fn arraycopy(t: &mut Thread, source: Handle, from: i32, target: Handle, to: i32, count: i32) -> Result<(), Thrown> {
     let copied = copy_or_explain(t, t.obj(source), from.into(), t.obj(target), to.into(), count.into());
-    copied.map_err(|(kind, fault)| t.throw(kind, format_args!("arraycopy: {fault}")))
+    copied.map_err(|(kind, problem)| t.throw(kind, format_args!("arraycopy: {problem}")))
 }
 
-/// Looks for faults in HotSpot's order, and gives them in its words.
+/// Copies, or says what to throw. The checks are in HotSpot's order, and the messages are its own.
 fn copy_or_explain(
     context: &Context,
     source: Obj<'_>,
@@ -71,11 +74,13 @@ fn copy_or_explain(
             .component()
             .ok_or_else(|| (Exception::ArrayStoreException, format!("{role} type {class} is not an array")))
     };
-    let (given, wanted) = (component("source", source)?, component("destination", target)?);
-    let sort = |class: ClassRef| if class.is_primitive() { class.basic_type().keyword() } else { "object array" };
-    if given.basic_type() != wanted.basic_type() {
-        let fault = format!("type mismatch: can not copy {}[] into {}[]", sort(given), sort(wanted));
-        return Err((Exception::ArrayStoreException, fault));
+    let source_type = component("source", source)?;
+    let target_type = component("destination", target)?;
+    let type_name = |class: ClassRef| if class.is_primitive() { class.basic_type().keyword() } else { "object array" };
+    if source_type.basic_type() != target_type.basic_type() {
+        let problem =
+            format!("type mismatch: can not copy {}[] into {}[]", type_name(source_type), type_name(target_type));
+        return Err((Exception::ArrayStoreException, problem));
     }
 
     let bounds = [
@@ -85,22 +90,22 @@ fn copy_or_explain(
         ("last destination index", to + count, target, count >= 0 && to + count > target.len() as i64),
     ];
     if let Some((role, index, array, _)) = bounds.into_iter().find(|&(.., is_outside)| is_outside) {
-        let fault = format!("{role} {index} out of bounds for {}[{}]", sort(given), array.len());
-        return Err((Exception::ArrayIndexOutOfBoundsException, fault));
+        let problem = format!("{role} {index} out of bounds for {}[{}]", type_name(source_type), array.len());
+        return Err((Exception::ArrayIndexOutOfBoundsException, problem));
     }
     if count < 0 {
         return Err((Exception::ArrayIndexOutOfBoundsException, format!("length {count} is negative")));
     }
 
     try_copy(context, source, from as usize, target, to as usize, count as usize).ok_or_else(|| {
-        let fault = if wanted.is_subtype_of(given) {
+        let problem = if target_type.is_subtype_of(source_type) {
             format!(
-                "element type mismatch: can not cast one of the elements of {given}[] to the type of the destination \
-                 array, {wanted}"
+                "element type mismatch: can not cast one of the elements of {source_type}[] to the type of the \
+                 destination array, {target_type}"
             )
         } else {
-            format!("type mismatch: can not copy {given}[] into {wanted}[]")
+            format!("type mismatch: can not copy {source_type}[] into {target_type}[]")
         };
-        (Exception::ArrayStoreException, fault)
+        (Exception::ArrayStoreException, problem)
     })
 }

@@ -1,49 +1,51 @@
 //! A primitive array as a slice of any integer type, for reading or for writing.
 //!
-//! Java threads may race on an array, so as with [`Obj::elements`] nothing may rely on two reads agreeing.
+//! The views trust the element width that they are given: each caller has it from the descriptor that its binding
+//! names, or from the type of a library field. Java threads may race on an array, so as with [`Obj::elements`] nothing
+//! may rely on two reads agreeing.
 
 use std::cell::Cell;
 
 use ijen_heap::layout::ARRAY_DATA;
 use ijen_runtime::Obj;
 
-/// A type for which any bits are a value, no wider than the alignment of an array's elements.
-pub(crate) trait Plain: Copy + Eq + 'static {}
+/// Plain data: any bits are a value, and it is no wider than the alignment of an array's elements.
+pub(crate) trait Pod: Copy + Eq + 'static {}
 
-impl Plain for u8 {}
-impl Plain for u16 {}
-impl Plain for u32 {}
-impl Plain for u64 {}
+impl Pod for u8 {}
+impl Pod for u16 {}
+impl Pod for u32 {}
+impl Pod for u64 {}
 
-/// The elements of a primitive array, each of them `width` bytes, as `T`s to write to.
+/// Views a primitive array, whose elements have `width` bytes, as writable `T`s.
 #[inline(always)]
-fn cells_of<'t, T: Plain>(array: Obj<'t>, width: usize) -> &'t [Cell<T>] {
+fn cells_of<'t, T: Pod>(array: Obj<'t>, width: usize) -> &'t [Cell<T>] {
     debug_assert!(ARRAY_DATA + array.len() * width <= array.size());
     // SAFETY: the range is the array's own, is aligned for `T`, and stays in place for `'t`.
     unsafe { std::slice::from_raw_parts(array.address().add(ARRAY_DATA).cast(), array.len() * width / size_of::<T>()) }
 }
 
-/// The elements of an array whose type is as wide as `T`, to write to.
+/// Views a primitive array, whose elements are as wide as `T`, as writable `T`s.
 #[inline(always)]
-pub(crate) fn cells<'t, T: Plain>(array: Obj<'t>) -> &'t [Cell<T>] {
+pub(crate) fn cells<'t, T: Pod>(array: Obj<'t>) -> &'t [Cell<T>] {
     cells_of(array, size_of::<T>())
 }
 
-/// A `byte[]` as UTF-16 units to write to.
+/// Views a `byte[]` as writable UTF-16 units.
 #[inline(always)]
 pub(crate) fn unit_cells<'t>(bytes: Obj<'t>) -> &'t [Cell<u16>] {
     cells_of(bytes, 1)
 }
 
-/// The elements of a primitive array, each of them `width` bytes, as `T`s.
+/// Views a primitive array, whose elements have `width` bytes, as `T`s.
 #[inline(always)]
-pub(crate) fn values<'t, T: Plain>(array: Obj<'t>, width: usize) -> &'t [T] {
+pub(crate) fn values<'t, T: Pod>(array: Obj<'t>, width: usize) -> &'t [T] {
     let cells = cells_of::<T>(array, width);
     // SAFETY: a cell has the layout of its value.
     unsafe { std::slice::from_raw_parts(cells.as_ptr().cast(), cells.len()) }
 }
 
-/// A `byte[]` as UTF-16 units.
+/// Views a `byte[]` as UTF-16 units.
 #[inline(always)]
 pub(crate) fn units<'t>(bytes: Obj<'t>) -> &'t [u16] {
     values(bytes, 1)
@@ -51,14 +53,16 @@ pub(crate) fn units<'t>(bytes: Obj<'t>) -> &'t [u16] {
 
 /// The `count` items from `start`, if there are that many.
 #[inline(always)]
-pub(crate) fn part<T>(items: &[T], start: usize, count: usize) -> Option<&[T]> {
+pub(crate) fn subslice<T>(items: &[T], start: usize, count: usize) -> Option<&[T]> {
     items.get(start..)?.get(..count)
 }
 
-/// Writes what `convert` makes of each item, for as long as both slices last.
+/// Converts each item of `source` into `target`, up to the end of the shorter one.
 #[inline(always)]
 pub(crate) fn write<S: Copy, T>(source: &[S], target: &[Cell<T>], convert: impl Fn(S) -> T) {
-    source.iter().zip(target).for_each(|(&item, cell)| cell.set(convert(item)));
+    for (&item, cell) in source.iter().zip(target) {
+        cell.set(convert(item));
+    }
 }
 
 /// The length of the longest prefix whose items all pass `test`.
@@ -73,7 +77,7 @@ pub(crate) fn prefix_length<T: Copy>(items: &[T], test: impl Fn(T) -> bool) -> u
 
 /// The first index, within both slices, at which they differ.
 #[inline]
-pub(crate) fn mismatch<T: Plain>(a: &[T], b: &[T]) -> Option<usize> {
+pub(crate) fn mismatch<T: Pod>(a: &[T], b: &[T]) -> Option<usize> {
     const BLOCK: usize = 16;
     let blocks = a.as_chunks::<BLOCK>().0.iter().zip(b.as_chunks::<BLOCK>().0);
     let start = BLOCK * blocks.take_while(|(a, b)| a == b).count();

@@ -44,7 +44,7 @@ pub(crate) fn hidden_fields(class: JavaStr<'_>) -> &'static [HiddenField] {
 #[cfg(test)]
 mod tests {
     use ijen_binding::{MethodType, matches_name};
-    use ijen_classfile::{ClassFile, MethodDescriptor, MethodFlags};
+    use ijen_classfile::{ClassFile, MethodDescriptor, MethodFlags, ParseOptions};
     use ijen_loader::{ClassSource, Image};
 
     use super::*;
@@ -58,7 +58,7 @@ mod tests {
         let mut misfits = Vec::new();
         for bindings in all_bindings() {
             let Some(found) = image.find(bindings.class.as_bytes()).unwrap() else { continue };
-            let file = ClassFile::parse(found.bytes).unwrap();
+            let file = ClassFile::parse(found.bytes, &ParseOptions::default()).unwrap();
             for method in &file.methods {
                 let name = file.pool.utf8(method.name);
                 let descriptor = file.pool.utf8(method.descriptor);

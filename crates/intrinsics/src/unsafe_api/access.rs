@@ -1,4 +1,5 @@
-//! Reads, writes and atomic updates of single values. The wrappers that are Java code are bound too, to save their calls.
+//! Reads, writes and atomic updates of single values. The wrappers that are Java code are bound too, to save their
+//! calls.
 
 use std::convert::identity;
 use std::sync::atomic::Ordering::{Acquire, Release, SeqCst};
@@ -8,9 +9,10 @@ use ijen_binding::{Bindings, Body, Unused, intrinsic, intrinsics};
 use ijen_runtime::{Intrinsic, Obj};
 
 use super::UNSAFE;
-use super::place::{Place, Word};
+use super::address::{Address, Word};
 
-/// Binds each intrinsic to a method for each of its suffixes, as in `"get" "Int" ["Volatile" "Acquire"]`.
+/// Binds each intrinsic under several names: a prefix, a type's name and each suffix, as in `"get" "Int" ["Volatile"
+/// "Acquire"]`.
 macro_rules! accessors {
     ($($prefix:literal $name:literal [$($suffix:literal)+] => $body:expr;)*) => {
         Bindings {
@@ -29,39 +31,39 @@ macro_rules! loads_and_stores {
     ($name:literal, $type:ty, $word:ty, $decode:expr, $encode:expr) => {{
         const DECODE: fn($word) -> $type = $decode;
         const ENCODE: fn($type) -> $word = $encode;
-        const GET: Body<Intrinsic> = intrinsic!(|_this: Unused, at: Place| DECODE(at.read()));
-        const LOAD: Body<Intrinsic> = intrinsic!(|_this: Unused, at: Place| DECODE(Word::load(at)));
+        const GET: Body<Intrinsic> = intrinsic!(|_this: Unused, at: Address| DECODE(at.read()));
+        const LOAD: Body<Intrinsic> = intrinsic!(|_this: Unused, at: Address| DECODE(Word::load(at)));
         const RELEASE: Body<Intrinsic> =
-            intrinsic!(|_this: Unused, at: Place, value: $type| ENCODE(value).store(at, Release));
+            intrinsic!(|_this: Unused, at: Address, value: $type| ENCODE(value).store(at, Release));
         accessors! {
             "get" $name ["(Ljava/lang/Object;J)" "Unaligned(Ljava/lang/Object;J)"] => GET;
             "get" $name ["Volatile" "Acquire" "Opaque"] => LOAD;
-            "get" $name ["(J)"] => intrinsic!(|_this: Unused, at: i64| DECODE(Place::at(None, at).read()));
+            "get" $name ["(J)"] => intrinsic!(|_this: Unused, at: i64| DECODE(Address::at(None, at).read()));
             "put" $name ["(Ljava/lang/Object;J"] =>
-                intrinsic!(|_this: Unused, at: Place, value: $type| at.write(ENCODE(value)));
+                intrinsic!(|_this: Unused, at: Address, value: $type| at.write(ENCODE(value)));
             "put" $name ["Release" "Opaque"] => RELEASE;
             "put" $name ["Volatile"] =>
-                intrinsic!(|_this: Unused, at: Place, value: $type| ENCODE(value).store(at, SeqCst));
+                intrinsic!(|_this: Unused, at: Address, value: $type| ENCODE(value).store(at, SeqCst));
             "put" $name ["(J"] =>
-                intrinsic!(|_this: Unused, at: i64, value: $type| Place::at(None, at).write(ENCODE(value)));
+                intrinsic!(|_this: Unused, at: i64, value: $type| Address::at(None, at).write(ENCODE(value)));
         }
     }};
 }
 
-/// The accesses with a byte order.
+/// The `Unaligned` accessors, most of which take a byte order.
 macro_rules! unaligned {
     ($name:literal, $letter:literal, $word:ty) => {
         Bindings {
             class: UNSAFE,
             natives: &[],
             intrinsics: intrinsics![
-                concat!("get", $name, "Unaligned(Ljava/lang/Object;JZ)") => |_this: Unused, place: Place, big: bool| {
-                    place.read::<$word>().reversed_if(big)
+                concat!("get", $name, "Unaligned(Ljava/lang/Object;JZ)") => |_this: Unused, at: Address, big: bool| {
+                    at.read::<$word>().reversed_if(big)
                 },
                 concat!("put", $name, "Unaligned(Ljava/lang/Object;J", $letter, ")") =>
-                    |_this: Unused, place: Place, value: $word| place.write(value),
+                    |_this: Unused, at: Address, value: $word| at.write(value),
                 concat!("put", $name, "Unaligned(Ljava/lang/Object;J", $letter, "Z)") =>
-                    |_this: Unused, place: Place, value: $word, big: bool| place.write(value.reversed_if(big)),
+                    |_this: Unused, at: Address, value: $word, big: bool| at.write(value.reversed_if(big)),
             ],
         }
     };
@@ -70,14 +72,14 @@ macro_rules! unaligned {
 /// The atomic updates of an integer type. The weaker modes get the strongest ordering.
 macro_rules! updates {
     ($name:literal, $word:ty) => {{
-        const EXCHANGE: Body<Intrinsic> = intrinsic!(|_this: Unused, place: Place, expected: $word, new: $word| {
-            <$word>::compare_exchange(place, expected, new)
+        const EXCHANGE: Body<Intrinsic> = intrinsic!(|_this: Unused, at: Address, expected: $word, new: $word| {
+            <$word>::compare_exchange(at, expected, new)
         });
-        const SET: Body<Intrinsic> = intrinsic!(|_this: Unused, place: Place, expected: $word, new: $word| {
-            <$word>::compare_exchange(place, expected, new) == expected
+        const SET: Body<Intrinsic> = intrinsic!(|_this: Unused, at: Address, expected: $word, new: $word| {
+            <$word>::compare_exchange(at, expected, new) == expected
         });
-        const SWAP: Body<Intrinsic> = intrinsic!(|_this: Unused, place: Place, value: $word| value.swap(place));
-        const ADD: Body<Intrinsic> = intrinsic!(|_this: Unused, place: Place, value: $word| value.add_to(place));
+        const SWAP: Body<Intrinsic> = intrinsic!(|_this: Unused, at: Address, value: $word| value.swap(at));
+        const ADD: Body<Intrinsic> = intrinsic!(|_this: Unused, at: Address, value: $word| value.add_to(at));
         accessors! {
             "compareAndExchange" $name ["" "Acquire" "Release"] => EXCHANGE;
             "compareAndSet" $name [""] => SET;

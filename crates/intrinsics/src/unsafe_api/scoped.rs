@@ -21,10 +21,10 @@ pub(crate) const SCOPED_MEMORY_ACCESS: Bindings = Bindings {
 /// The library has marked the scope closed, so no access to it can begin. Each access checks the mark and touches the
 /// memory within one method of the class, so the memory is free once every thread has been seen outside those.
 fn close_scope(t: &mut Thread) -> Result<(), Thrown> {
-    let mut suspects = t.runtime().all_threads();
+    let mut remaining = t.runtime().all_threads();
     loop {
         let mut inside = HashSet::new();
-        t.handshake_each(&suspects, |own, other| {
+        t.handshake_each(&remaining, |own, other| {
             if other.id() != own.id() && is_in_access(other) {
                 inside.insert(other.id());
             }
@@ -32,11 +32,12 @@ fn close_scope(t: &mut Thread) -> Result<(), Thrown> {
         if inside.is_empty() {
             return Ok(());
         }
-        suspects.retain(|suspect| inside.contains(&suspect.id()));
+        remaining.retain(|thread| inside.contains(&thread.id()));
         t.blocking(|| std::thread::sleep(std::time::Duration::from_micros(50)));
     }
 }
 
+/// Whether a stopped thread is inside an access method of `ScopedMemoryAccess`.
 fn is_in_access(thread: &Context) -> bool {
     let access = thread.walk(|frame| {
         let is_access = frame.method.class().name() == CLASS && !frame.method.name().starts_with(b"closeScope");
