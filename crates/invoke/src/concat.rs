@@ -11,7 +11,7 @@ use ijen_intrinsics::concat::{CLASS, Operand, encode_recipe};
 use ijen_runtime::{ClassRef, LinkedCall, MethodRef, Thread, Thrown};
 use parking_lot::Mutex;
 
-use super::shortcut::{self, Site, locals};
+use super::fast_link::{self, Site, locals};
 use super::types::MethodClasses;
 
 const STRING: &str = "Ljava/lang/String;";
@@ -68,7 +68,7 @@ impl Parameter {
 }
 
 pub(super) fn link(t: &mut Thread, site: &Site<'_>) -> Result<Option<LinkedCall>, Thrown> {
-    // The shortcut makes compact strings.
+    // `join` makes only compact strings.
     if !t.runtime().config().compact_strings {
         return Ok(None);
     }
@@ -96,7 +96,7 @@ fn method_for(t: &mut Thread, string: ClassRef, parameters: Vec<Parameter>) -> R
     }
     // SAFETY: the code only converts each parameter by its type, and passes it on.
     let method =
-        unsafe { shortcut::define(t, string, &mut generate(&parameters)) }?.and_then(|class| class.method_at(0));
+        unsafe { fast_link::define(t, string, &mut generate(&parameters)) }?.and_then(|class| class.method_at(0));
     Ok(method.map(|method| *METHODS.lock().entry(parameters).or_insert(method)))
 }
 

@@ -2,22 +2,22 @@
 #![warn(missing_docs)]
 
 mod concat;
+mod fast_link;
 mod lambda;
 mod link;
 mod member_name;
 mod natives;
 mod record;
 mod resolve;
-mod shortcut;
 mod switch;
 mod types;
 
 use ijen_binding::Bindings;
 
+pub use self::fast_link::define as define_generated;
 pub use self::lambda::{restore, save};
 pub use self::link::Linker;
 pub use self::member_name::{HIDDEN_FIELDS, entry_of};
-pub use self::shortcut::define as define_generated;
 pub use self::types::descriptor_of;
 
 const NATIVES: &str = "java/lang/invoke/MethodHandleNatives";

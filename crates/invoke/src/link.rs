@@ -11,7 +11,7 @@ use smallvec::{SmallVec, smallvec};
 
 use super::resolve::resolve_member;
 use super::types::{field_type, method_type, mirror};
-use super::{NATIVES, member_name, shortcut};
+use super::{NATIVES, fast_link, member_name};
 
 static LINK_HANDLE: KnownMethod = KnownMethod::new(
     NATIVES,
@@ -86,7 +86,7 @@ impl DynamicLinker for Linker {
     }
 }
 
-/// JVMS §5.4.3.6: whatever is not an `Error` becomes the cause of a `BootstrapMethodError`.
+/// Wraps a pending exception that is not an `Error` in a `BootstrapMethodError` (JVMS §5.4.3.6).
 fn as_error(t: &mut Thread, thrown: Thrown) -> Thrown {
     static WRAP: KnownMethod = KnownMethod::new("java/lang/BootstrapMethodError", "<init>", "(Ljava/lang/Throwable;)V");
     if t.pending_is(Exception::Error) {
@@ -100,7 +100,8 @@ fn as_error(t: &mut Thread, thrown: Thrown) -> Thrown {
 pub(crate) fn handle_member<'a>(t: &mut Thread, from: &'a ClassRef, index: u16) -> Result<Member<'a>, Thrown> {
     let pool = pool_of(from);
     let reference = pool.member(index).expect("format checking has read the constant");
-    let (name, descriptor) = (reference.name, reference.descriptor);
+    let name = reference.name;
+    let descriptor = reference.descriptor;
     let class = t.resolve_class(*from, reference.class.get())?;
     let (is, should_be) = match pool.constant(index) {
         Some(Constant::Method(_)) if class.is_interface() => ("", "Interface"),
@@ -118,12 +119,13 @@ pub(crate) fn handle_member<'a>(t: &mut Thread, from: &'a ClassRef, index: u16) 
 
 fn method_handle(t: &mut Thread, from: ClassRef, kind: RefKind, index: u16) -> Result<Value, Thrown> {
     let member = handle_member(t, &from, index)?;
-    // The library resolves it again, but would put a failure in words of its own.
+    // The library resolves the member again, but would report a failure with other errors than the JVMS's.
     if !member.class.find_method(member.name, member.descriptor).is_some_and(|it| it.is_signature_polymorphic()) {
         resolve_member(t, Some(from.original()), kind, member)?;
     }
     // JVMS §5.4.3.5: the type comes after the member.
-    let member_type = if kind.is_field() { field_type } else { method_type }(t, from, member.descriptor)?;
+    let resolve_type = if kind.is_field() { field_type } else { method_type };
+    let member_type = resolve_type(t, from, member.descriptor)?;
     upcall_on_member(t, &LINK_HANDLE, from, kind, member, &[member_type])
 }
 
@@ -155,7 +157,7 @@ fn polymorphic_call(linker: &Linker, t: &mut Thread, from: ClassRef, index: u16)
 }
 
 fn call_site(t: &mut Thread, from: ClassRef, index: u16, site: DynamicRef<'_>) -> Result<LinkedCall, Thrown> {
-    match shortcut::link(t, from, site)? {
+    match fast_link::link(t, from, site)? {
         Some(linked) => Ok(linked),
         None => linked_call(t, |t, appendix| bootstrap(t, from, index, site, Some(appendix))),
     }

@@ -92,8 +92,8 @@ fn fill(context: &Context, member: Obj<'_>, resolved: Resolved) {
             if method.is_signature_polymorphic() {
                 modifiers.remove(MethodFlags::VARARGS);
             }
-            let sort = if method.is_constructor() { IS_CONSTRUCTOR } else { IS_METHOD };
-            let flags = sort | flag(CALLER_SENSITIVE, method_traits::is_caller_sensitive(method));
+            let category = if method.is_constructor() { IS_CONSTRUCTOR } else { IS_METHOD };
+            let flags = category | flag(CALLER_SENSITIVE, method_traits::is_caller_sensitive(method));
             (class, kind, i32::from(modifiers.bits()) | flags, method.id().0)
         }
     };
@@ -104,7 +104,8 @@ fn fill(context: &Context, member: Obj<'_>, resolved: Resolved) {
 
 /// Fills a member from a `Method`, a `Constructor` or a `Field`. The library makes its own for a polymorphic method.
 pub(crate) fn init(t: &mut Thread, member: Handle, reflected: Handle) -> Result<(), Thrown> {
-    let (member, reflected) = (t.obj(member), t.obj(reflected));
+    let member = t.obj(member);
+    let reflected = t.obj(reflected);
     if let Some(field) = reflection::reflected_field(t, reflected) {
         let kind = if field.is_static() { RefKind::GetStatic } else { RefKind::GetField };
         fill(t, member, Resolved::Field { field, kind });
@@ -129,6 +130,7 @@ pub(crate) fn expand(t: &mut Thread, member: Handle) -> Result<(), Thrown> {
     Ok(())
 }
 
+/// `MethodHandleNatives.resolve`. A speculative resolution returns null instead of throwing a `LinkageError`.
 pub(crate) fn resolve(
     t: &mut Thread,
     member: Handle,
@@ -183,7 +185,8 @@ pub(crate) fn vm_info(t: &mut Thread, member: Handle) -> Result<Handle, Thrown> 
     t.new_object_array(t.core().object, [index, holder], |_, element| Ok(element))
 }
 
-/// With assertions on, the library compares its constants with those that the VM lists. Like HotSpot's, the list is empty.
+/// With assertions on, the library compares its constants with those that the VM lists. Like HotSpot's, the list is
+/// empty.
 pub(crate) fn named_constant(_: &mut Thread, _index: i32, _name: Unused) -> Result<i32, Thrown> {
     Ok(0)
 }

@@ -8,10 +8,11 @@ use ijen_natives::loaders::has_security_manager;
 use ijen_natives::reflection::wrapper_name;
 use ijen_runtime::{FieldRef, LinkedCall, Thread, Thrown};
 
-use super::shortcut::{self, Site};
+use super::fast_link::{self, Site};
 
 pub(crate) const BOOTSTRAP: &str = "(Ljava/lang/invoke/MethodHandles$Lookup;Ljava/lang/String;\
-    Ljava/lang/invoke/TypeDescriptor;Ljava/lang/Class;Ljava/lang/String;[Ljava/lang/invoke/MethodHandle;)Ljava/lang/Object;";
+    Ljava/lang/invoke/TypeDescriptor;Ljava/lang/Class;Ljava/lang/String;\
+    [Ljava/lang/invoke/MethodHandle;)Ljava/lang/Object;";
 const OBJECT: &str = "Ljava/lang/Object;";
 const OBJECTS: &str = "java/util/Objects";
 const BUILDER: &str = "java/lang/StringBuilder";
@@ -36,7 +37,8 @@ fn components<'a>(site: &Site<'a>) -> Option<Vec<(&'a [u8], FieldRef)>> {
 
 pub(crate) fn link(t: &mut Thread, site: &Site<'_>) -> Result<Option<LinkedCall>, Thrown> {
     static SIMPLE_NAME: KnownMethod = KnownMethod::new("java/lang/Class", "getSimpleName", "()Ljava/lang/String;");
-    let (record, name) = (site.caller, site.call.name);
+    let record = site.caller;
+    let name = site.call.name;
     let rest = site.call.descriptor.0.strip_prefix(b"(").and_then(|it| it.strip_prefix(&record.descriptor()[..]));
     let Some((components, rest)) = components(site).zip(rest) else { return Ok(None) };
     // The library's getters load the types of the components, which a security manager may refuse.
@@ -61,7 +63,7 @@ pub(crate) fn link(t: &mut Thread, site: &Site<'_>) -> Result<Option<LinkedCall>
         _ => return Ok(None),
     }
     // SAFETY: the code reads the record's own fields, and the descriptor has been checked.
-    let method = unsafe { shortcut::define(t, record, &mut class) }?.and_then(|class| class.method_at(0));
+    let method = unsafe { fast_link::define(t, record, &mut class) }?.and_then(|class| class.method_at(0));
     Ok(method.map(|method| LinkedCall { method, appendix: None }))
 }
 
@@ -71,7 +73,7 @@ fn get(code: &mut CodeBuilder<'_>, local: u16, field: FieldRef) -> String {
     if field.kind() == BasicType::Reference { OBJECT.to_owned() } else { field.descriptor().to_string() }
 }
 
-/// Like the library, it compares the last component first.
+/// Emits `equals`, which like the library's compares the last component first.
 fn equals(code: &mut CodeBuilder<'_>, record: JavaStr<'_>, fields: &[FieldRef]) {
     let [same, different] = code.labels();
     code.load(Kind::Reference, 0).load(Kind::Reference, 1).branch(Opcode::IfAcmpeq, same);

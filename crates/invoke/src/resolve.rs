@@ -18,7 +18,7 @@ pub(crate) enum Resolved {
     },
 }
 
-/// How a call of a method through its own class finds what to run.
+/// The kind of reference by which a method is dispatched when it is called through its own class.
 pub(crate) fn dispatch_kind(method: MethodRef) -> RefKind {
     if method.is_static() {
         RefKind::InvokeStatic
@@ -67,7 +67,7 @@ pub(crate) fn resolve_member(
     })
 }
 
-/// The library checks the access to a field, and whether it is static.
+/// Resolves a field. The library checks the access to it, and whether it is static.
 fn resolve_field(
     t: &mut Thread,
     caller: Option<ClassRef>,
@@ -75,7 +75,9 @@ fn resolve_field(
     member: Member<'_>,
 ) -> Result<Resolved, Thrown> {
     let field = t.resolve_field(None, member)?;
-    caller.map(|caller| t.constrain_field(caller, field)).transpose()?;
+    if let Some(caller) = caller {
+        t.constrain_field(caller, field)?;
+    }
     let kind = match (matches!(kind, RefKind::PutField | RefKind::PutStatic), field.is_static()) {
         (false, false) => RefKind::GetField,
         (false, true) => RefKind::GetStatic,

@@ -4,12 +4,12 @@ use ijen_binding::jdk;
 use ijen_classfile::{ClassBuilder, ClassFlags, CodeBuilder, Constant, JavaStr, Kind, MethodFlags, Opcode};
 use ijen_runtime::{ClassRef, LinkedCall, Thread, Thrown};
 
-use super::shortcut::{self, Site};
+use super::fast_link::{self, Site};
 use super::types::MethodClasses;
 
 enum Label<'a> {
     Class(JavaStr<'a>),
-    /// The selector, or the name of the constant that it is, equals this.
+    /// Matches a string selector with this text, or an enum constant with this name.
     Text(JavaStr<'a>),
 }
 
@@ -63,13 +63,15 @@ fn link(t: &mut Thread, site: &Site<'_>, enumeration: Option<ClassRef>) -> Resul
         .method(MethodFlags::STATIC, "typeSwitch", site.call.descriptor)
         .code(|code| first_match(code, &labels, enumeration.is_some()));
     // SAFETY: the descriptor has been checked, and the code only tests its first argument.
-    let method = unsafe { shortcut::define(t, site.caller, &mut class) }?.and_then(|class| class.method_at(0));
+    let method = unsafe { fast_link::define(t, site.caller, &mut class) }?.and_then(|class| class.method_at(0));
     Ok(method.map(|method| LinkedCall { method, appendix: None }))
 }
 
-/// Returns the position of the first label that matches, from the one that the second argument names; -1 for null.
+/// Emits code that returns the index of the first label that matches, from the index in the second argument; -1 for
+/// null.
 fn first_match(code: &mut CodeBuilder<'_>, labels: &[Label<'_>], compares_names: bool) {
-    let (count, [is_present, search]) = (labels.len() as i32, code.labels());
+    let count = labels.len() as i32;
+    let [is_present, search] = code.labels();
     let tests: Vec<_> = (0..=count).map(|_| code.label()).collect();
     code.load(Kind::Int, 1).branch(Opcode::Ifeq, search);
     code.load(Kind::Int, 1).int(count + 1).invoke_static("java/util/Objects", "checkIndex", "(II)I").op(Opcode::Pop);

@@ -1,4 +1,4 @@
-//! Between descriptors and the library's `Class` and `MethodType` objects.
+//! Converting between descriptors and the library's `Class` and `MethodType` objects.
 
 use ijen_binding::{KnownClass, KnownField, KnownMethod, Reference};
 use ijen_classfile::{ClassFlags, FieldType, JavaStr, MethodDescriptor};

@@ -14,13 +14,13 @@ const WITH_ARGUMENTS: &str = "([Ljava/lang/String;)V";
 /// Where a program's `main` is.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Entry {
-    /// In the class of this name, on the class path.
+    /// The class of this name, on the class path.
     Class(OsString),
-    /// In the `Main-Class` of this jar.
+    /// The `Main-Class` of this jar.
     Jar(OsString),
-    /// In `module/class`, or in the main class of `module`.
+    /// `module/class`, or the main class of `module`.
     Module(OsString),
-    /// In this source file, which is compiled in memory.
+    /// This source file, which is compiled in memory.
     Source(OsString),
 }
 
@@ -35,9 +35,9 @@ impl Entry {
 /// A program and its arguments.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Program {
-    /// Where its `main` is.
+    /// Where the program's `main` is.
     pub entry: Entry,
-    /// What `main` receives.
+    /// The arguments of `main`.
     pub arguments: Vec<OsString>,
 }
 
@@ -46,12 +46,12 @@ pub struct Program {
 pub enum Query {
     /// The three lines of `-version`, on standard error; or of `--version`, on standard output.
     Version {
-        /// Which of the two.
+        /// Whether to print on standard error.
         to_stderr: bool,
     },
     /// The one line of `-fullversion`, on standard error; or of `--full-version`, on standard output.
     FullVersion {
-        /// Which of the two.
+        /// Whether to print on standard error.
         to_stderr: bool,
     },
     /// What is wrong with this main class, if anything; the library then exits.
@@ -111,17 +111,18 @@ fn print_full_version(t: &mut Thread, to_stderr: bool) -> Result<(), Thrown> {
 /// another.
 pub fn run_program(t: &mut Thread, program: &Program) -> i32 {
     let result = t.scope(|t| {
-        let class = load_main_class(t, &program.entry).inspect_err(|_| {
+        let class = load_main_class(t, &program.entry);
+        if class.is_err() {
             // Scripts and users search for this line.
             _ = writeln!(io::stderr(), "Error: A JNI error has occurred, please check your installation and try again");
-        })?;
-        call_main(t, class, program)
+        }
+        call_main(t, class?, program)
     });
     end_thread(t);
     result.is_err().into()
 }
 
-/// The library prints what is wrong with the class, if anything, and exits.
+/// Loads and checks the main class. If something is wrong with it, the library prints that and exits.
 fn load_main_class(t: &mut Thread, entry: &Entry) -> Result<ClassRef, Thrown> {
     static LOAD: KnownMethod = KnownMethod::new(HELPER, "checkAndLoadMain", "(ZILjava/lang/String;)Ljava/lang/Class;");
     let (mode, name) = match entry {
@@ -136,7 +137,7 @@ fn load_main_class(t: &mut Thread, entry: &Entry) -> Result<ClassRef, Thrown> {
     mirror.and_then(|mirror| t.mirrored(t.obj(mirror))).ok_or_else(|| t.raise(Exception::NullPointerException))
 }
 
-/// JLS §12.1.4.
+/// Initializes the main class and calls its `main`, static or not (JLS §12.1.4).
 fn call_main(t: &mut Thread, class: ClassRef, program: &Program) -> Result<(), Thrown> {
     let source = if let Entry::Source(path) = &program.entry { Some(path) } else { None };
     let words: Vec<_> = source.into_iter().chain(&program.arguments).collect();

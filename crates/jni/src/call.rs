@@ -5,9 +5,9 @@ use std::num::NonZeroUsize;
 use ijen_classfile::BasicType;
 use ijen_runtime::{Args, MethodRef, NativeFn, Obj, Slot, Thread, Thrown};
 
+use super::abi::Call;
 use super::env::Env;
 use super::locals::Ref;
-use super::processor::Call;
 use super::types::{is_float, slot_from_c};
 
 /// The body that makes `method` call the C function at an address.
@@ -26,12 +26,13 @@ pub fn call(t: &mut Thread, method: MethodRef, args: Args) -> Result<Slot, Throw
     let local = |object: Option<Obj<'_>>| object.map_or(0, |object| Ref::local(t.root(object)).to_bits());
     let mut call = Call::default();
     call.push_integer(env.to_bits());
-    // SAFETY: the method's descriptor has this argument, of this kind.
-    call.push_integer(local(if method.is_static() {
+    let receiver = if method.is_static() {
         Some(t.mirror(method.class()))
     } else {
+        // SAFETY: an instance method has a receiver.
         unsafe { args.obj(t, 0) }
-    }));
+    };
+    call.push_integer(local(receiver));
     for (index, &kind) in (usize::from(!method.is_static())..).zip(parameters) {
         match kind {
             // SAFETY: the method's descriptor has this argument, of this kind.

@@ -1,4 +1,4 @@
-//! The `JNIEnv` of a thread, and the thread's way between C and the VM.
+//! The `JNIEnv` of a thread, and the thread's transitions between C code and the VM.
 
 use std::cell::{Cell, RefCell, RefMut};
 use std::ffi::c_int;
@@ -16,7 +16,7 @@ use super::types::JniType;
 
 #[repr(C)]
 pub(crate) struct EnvData {
-    /// All that C code knows of the structure.
+    /// The function table, which is all that C code knows of the structure.
     functions: &'static Table,
     context: NonNull<Context>,
     errno: *mut c_int,
@@ -31,7 +31,8 @@ pub(crate) struct EnvData {
 unsafe impl Send for EnvData {}
 
 thread_local! {
-    /// It has no destructor, so that C code can still detach a thread from a destructor of its own.
+    /// The current thread's `JNIEnv`. It has no destructor, so that C code can still detach a thread from one of its
+    /// own.
     static CURRENT: Cell<Option<Env>> = const { Cell::new(None) };
 }
 
@@ -63,7 +64,7 @@ impl Env {
         })))
     }
 
-    /// That of the current thread, if it is in a native call or C code has attached it.
+    /// The current thread's `JNIEnv`, if it is in a native call or C code has attached it.
     pub fn current() -> Option<Self> {
         CURRENT.get()
     }
@@ -95,7 +96,7 @@ impl Env {
         // SAFETY: the thread is running, and `code` reaches it only through `enter`.
         unsafe { t.leave_vm() };
         let result = code();
-        // SAFETY: C code is stopped.
+        // SAFETY: the thread left the VM to run C code, which has now returned or called back.
         self.keeping_errno(|| unsafe { t.enter_vm() });
         CURRENT.set(outer);
         result
@@ -107,7 +108,7 @@ impl Env {
         // SAFETY: the context is the current thread's, and the caller of the C code lent it out by `leave`.
         let mut t = unsafe { Thread::from_context(self.context.as_ref()) };
         self.keeping_errno(|| {
-            // SAFETY: C code is stopped.
+            // SAFETY: the thread left the VM to run C code, which has now returned or called back.
             unsafe { t.enter_vm() };
             let result = work(&mut t);
             // SAFETY: the thread is running, and C code comes next.
@@ -116,7 +117,8 @@ impl Env {
         })
     }
 
-    /// The JDK's libraries call JNI functions between a failed system call and their look at `errno`.
+    /// Runs `work` and restores `errno`, since the JDK's libraries call JNI functions between a failed system call and
+    /// reading it.
     #[inline]
     fn keeping_errno<T>(self, work: impl FnOnce() -> T) -> T {
         // SAFETY: the address is that of the current thread's `errno`.

@@ -1,6 +1,7 @@
 #![doc = include_str!("../README.md")]
 #![warn(missing_docs)]
 
+mod abi;
 mod call;
 mod env;
 mod foreign;
@@ -10,7 +11,6 @@ mod locals;
 mod lookup;
 mod platform;
 mod pointers;
-mod processor;
 mod symbols;
 mod table;
 mod types;

@@ -32,7 +32,7 @@ impl NativeLibrary {
         text.and_then(|text| Self::open(&text)).map_err(|cause| format!("cannot open {}: {cause}", path.display()))
     }
 
-    /// Whatever already answers to the VM's name in this process.
+    /// The object that is loaded under the name `libjvm.so` in this process.
     pub(crate) fn vm() -> Result<Self, String> {
         ijen_os::library::Library::loaded(VM_NAME).map(Self)
     }

@@ -79,32 +79,33 @@ impl Ref {
 }
 
 struct Frame {
-    floor: HandleMark,
-    /// Where its part of [`Locals::vacant`] starts.
-    first_vacant: usize,
+    start: HandleMark,
+    /// Where the frame's part of [`Locals::free`] starts.
+    first_free: usize,
     /// Whether `PushLocalFrame` made it.
     pushed: bool,
 }
 
-/// Divides a thread's handles into frames, and uses deleted ones again.
+/// A thread's local references: its handles, divided into frames, with the deleted ones kept for reuse.
 #[derive(Default)]
 pub(crate) struct Locals {
     frames: Vec<Frame>,
-    vacant: Vec<Handle>,
+    free: Vec<Handle>,
 }
 
 impl Locals {
     /// Starts a frame; `pushed` is false for that of a native call, or of an attached thread.
     #[inline]
     pub fn open(&mut self, context: &Context, pushed: bool) {
-        self.frames.push(Frame { floor: context.handle_mark(), first_vacant: self.vacant.len(), pushed });
+        self.frames.push(Frame { start: context.handle_mark(), first_free: self.free.len(), pushed });
     }
 
     /// Ends the innermost frame, if `PushLocalFrame` made it.
     #[inline]
     pub fn close_pushed(&mut self, context: &Context) -> bool {
-        let frame = self.frames.pop_if(|frame| frame.pushed);
-        frame.map(|frame| self.release(context, &frame)).is_some()
+        let Some(frame) = self.frames.pop_if(|frame| frame.pushed) else { return false };
+        self.release(context, &frame);
+        true
     }
 
     /// Ends the frame of a native call, with those that it left open.
@@ -117,25 +118,27 @@ impl Locals {
 
     #[inline]
     fn release(&mut self, context: &Context, frame: &Frame) {
-        self.vacant.truncate(frame.first_vacant);
-        context.release_to(frame.floor);
+        self.free.truncate(frame.first_free);
+        context.release_to(frame.start);
     }
 
     #[inline]
     pub fn add(&mut self, context: &Context, object: Option<Obj<'_>>) -> Ref {
         let Some(object) = object else { return Ref::default() };
-        let has_vacancy = self.frames.last().is_some_and(|frame| self.vacant.len() > frame.first_vacant);
-        // SAFETY: it is a vacant or deleted local reference, which nothing reads.
-        let reused =
-            self.vacant.pop_if(|_| has_vacancy).inspect(|&handle| unsafe { context.reassign(handle, Some(object)) });
-        Ref::local(reused.unwrap_or_else(|| context.root(object)))
+        let has_free = self.frames.last().is_some_and(|frame| self.free.len() > frame.first_free);
+        let Some(handle) = self.free.pop_if(|_| has_free) else { return Ref::local(context.root(object)) };
+        // SAFETY: C code has deleted this local reference, so nothing reads it.
+        unsafe { context.reassign(handle, Some(object)) };
+        Ref::local(handle)
     }
 
     pub fn delete(&mut self, context: &Context, handle: Handle) {
         if context.try_obj(handle).is_some() {
-            // SAFETY: it is a vacant or deleted local reference, which nothing reads.
+            // SAFETY: C code is deleting this local reference, and does not read it again.
             unsafe { context.reassign(handle, None) };
-            self.vacant.extend(self.frames.last().filter(|frame| frame.floor.precedes(handle)).map(|_| handle));
+            if self.frames.last().is_some_and(|frame| frame.start.precedes(handle)) {
+                self.free.push(handle);
+            }
         }
     }
 }

@@ -36,7 +36,8 @@ fn ask_loader(t: &mut Thread, method: MethodRef, symbol: &CStr) -> Result<Option
     let loader = class.loader().object(t).map(|loader| t.root(loader)).into();
     let symbol = t.new_string(JavaStr(symbol.to_bytes()))?.into();
     let address = if FIND_AND_CHECK_ACCESS.find(t)?.is_some() {
-        let (mirror, name) = (t.root(t.mirror(class)), t.new_string(method.name())?);
+        let mirror = t.root(t.mirror(class));
+        let name = t.new_string(method.name())?;
         FIND_AND_CHECK_ACCESS.call(t, &[loader, mirror.into(), symbol, name.into()])?
     } else {
         FIND.call(t, &[loader, symbol])?

@@ -5,12 +5,12 @@ use std::os::unix::ffi::OsStrExt;
 
 use ijen_runtime::{Exception, Handle, Thread, Thrown};
 
+use super::abi::Call;
 use super::env::Env;
 use super::locals::Ref;
-use super::processor::Call;
 
-/// Decodes an option or a path as the library decodes the names of files. Unless the text is ASCII, the library must have
-/// read the platform's properties.
+/// Decodes an option or a path as the library decodes the names of files. Unless the text is ASCII, the library must
+/// have read the platform's properties.
 pub fn platform_string(t: &mut Thread, text: &OsStr) -> Result<Handle, Thrown> {
     let c_text = if text.is_ascii() { None } else { CString::new(text.as_bytes()).ok() };
     let Some(c_text) = c_text else { return t.new_string(&*text.to_string_lossy()) };

@@ -7,7 +7,7 @@ use ijen_classfile::JavaStr;
 use ijen_os::memory;
 use ijen_runtime::{Exception, Meta, Thread, Thrown};
 
-/// Text that ends with a zero byte.
+/// A C string, or null.
 #[derive(Clone, Copy)]
 #[repr(transparent)]
 pub(crate) struct CText(*const c_char);
@@ -28,15 +28,15 @@ impl CText {
     }
 }
 
-/// A place for an optional result.
+/// An output parameter, which may be null.
 #[repr(transparent)]
 pub(crate) struct Out<T>(Option<NonNull<T>>);
 
 impl<T> Out<T> {
     pub fn set(self, value: T) {
-        if let Some(place) = self.0 {
+        if let Some(pointer) = self.0 {
             // SAFETY: the promise of the type.
-            unsafe { place.write(value) };
+            unsafe { pointer.write(value) };
         }
     }
 }
@@ -63,14 +63,14 @@ impl<T: Copy> Elements<T> {
         }
     }
 
-    /// Like [`Elements::copy_of`], for a JNI function with an `isCopy` parameter.
+    /// Hands a result of [`Elements::copy_of`] to C code: sets `isCopy`, and throws if the copy failed.
     pub fn lend(copy: Option<Self>, t: &mut Thread, is_copy: Out<u8>) -> Result<Self, Thrown> {
         is_copy.set(1);
         copy.ok_or_else(|| t.throw(Exception::OutOfMemoryError, "C heap space"))
     }
 
     /// # Safety
-    /// They came from [`Elements::copy_of`].
+    /// The elements came from [`Elements::copy_of`], and are not used again.
     pub unsafe fn free(self) {
         // SAFETY: the caller's promise.
         unsafe { memory::free(self.0.map_or(std::ptr::null_mut(), |first| first.as_ptr().cast())) };

@@ -16,8 +16,8 @@ pub(crate) struct Table([*const (); LENGTH]);
 // SAFETY: it holds only the addresses of functions, and never changes.
 unsafe impl Sync for Table {}
 
-/// Each line names a slot and gives the functions from there on, once for each type `T` in brackets. The compiler checks
-/// against the specification's layout that each line starts where the last one ended.
+/// Each line names a slot and gives the functions from there on, once for each type `T` in brackets. The compiler
+/// checks against the specification's layout that each line starts where the last one ended.
 macro_rules! table {
     ($($slot:ident $([$($type:ty),*])? => $functions:tt;)*) => {{
         let mut table = [std::ptr::null(); LENGTH];

@@ -78,7 +78,7 @@ pub(crate) unsafe fn slot_from_c(context: &Context, kind: BasicType, bits: u64) 
     }
 }
 
-/// The same for a type that is primitive or `void`.
+/// The value of a primitive type, or `void`, that C code has left in the low bits of a word.
 #[inline]
 pub(crate) fn primitive_from_c(kind: BasicType, bits: u64) -> Value {
     if kind == BasicType::Boolean { (bits as u8 != 0).into() } else { Value::primitive(kind, Slot(bits)) }

@@ -50,7 +50,7 @@ pub enum Ending {
     Halted,
 }
 
-/// Only the first call counts.
+/// Records how the VM has ended. Only the first call counts.
 pub fn record_end(ending: Ending) {
     _ = ENDING.set(ending);
 }
@@ -59,7 +59,8 @@ fn is_destroyed() -> bool {
     ENDING.get() == Some(&Ending::Destroyed)
 }
 
-/// After a halt, as on HotSpot, only the thread that runs the exit handlers is refused. Others may not expect an error.
+/// Whether the current thread may not attach. After a halt, as on HotSpot, only the thread that runs the exit handlers
+/// is refused: others may not expect an error.
 fn refuses_threads() -> bool {
     is_destroyed() || ijen_os::process::is_in_exit()
 }
@@ -135,7 +136,7 @@ pub(crate) extern "C" fn JNI_GetCreatedJavaVMs(vms: Out<Vm>, room: i32, count: O
     JNI_OK
 }
 
-/// Only a library that the running VM has loaded can reach this.
+/// Always fails, since only a library that the running VM has loaded can reach it.
 #[unsafe(no_mangle)]
 extern "C" fn JNI_CreateJavaVM() -> i32 {
     if is_destroyed() { JNI_ERR } else { JNI_EEXIST }
@@ -206,8 +207,16 @@ pub(crate) fn call_back<T>(work: impl FnOnce(&mut Thread) -> T) -> Option<T> {
         }
     }
     thread_local!(static DETACH_AT_END: DetachAtEnd = const { DetachAtEnd });
-    let attach = || attach_new(None, true).ok().inspect(|_| _ = DETACH_AT_END.try_with(|_| ()));
-    Some(Env::current().or_else(attach)?.enter(|t| ijen_os::float::with_defaults(|| work(t))))
+    let env = match Env::current() {
+        Some(env) => env,
+        None => {
+            let env = attach_new(None, true).ok()?;
+            // The first use registers the destructor.
+            _ = DETACH_AT_END.try_with(|_| ());
+            env
+        }
+    };
+    Some(env.enter(|t| ijen_os::float::with_defaults(|| work(t))))
 }
 
 extern "C" fn detach(_: Vm) -> i32 {

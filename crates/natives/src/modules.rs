@@ -1,4 +1,4 @@
-//! `Module` objects, and what they tell the VM (JVMS §5.3.6).
+//! `Module` objects, and the natives through which the library defines modules (JVMS §5.3.6).
 //!
 //! A loader keeps its named modules alive in a list that runs through hidden fields, so that both can be unloaded.
 
@@ -57,15 +57,15 @@ pub(crate) const HIDDEN_FIELDS: &[(&str, &[HiddenField])] = &[(
 
 static MODULE_OBJECTS: LazyLock<Mutex<ModuleObjects>> = LazyLock::new(Mutex::default);
 
-/// Finds the objects of modules. Its lock is taken before that of the runtime's modules.
+/// The `Module` object of each module. Its lock is taken before that of the runtime's module graph.
 #[derive(Default)]
 pub(crate) struct ModuleObjects {
-    /// By id. Only those of the boot loader are strong.
+    /// The named modules by id. Only those of the boot loader are held strongly.
     named: Vec<Option<Global>>,
     boot_unnamed: Option<Global>,
     has_java_base: bool,
-    /// The mirrors that were made before `java.base` was.
-    waiting: Vec<Global>,
+    /// The mirrors that were made before `java.base` was defined, and still lack their module.
+    early_mirrors: Vec<Global>,
 }
 
 impl ModuleObjects {
@@ -94,11 +94,11 @@ impl ModuleObjects {
         }
     }
 
-    fn adopt_waiting_mirrors(&mut self, context: &Context, java_base: Obj<'_>) {
+    fn fix_up_early_mirrors(&mut self, context: &Context, java_base: Obj<'_>) {
         self.has_java_base = true;
-        for waiting in std::mem::take(&mut self.waiting) {
-            MODULE_OF_CLASS.set(context, waiting.get(context).expect("the global is strong"), Some(java_base));
-            waiting.release(context);
+        for mirror in std::mem::take(&mut self.early_mirrors) {
+            MODULE_OF_CLASS.set(context, mirror.get(context).expect("the global is strong"), Some(java_base));
+            mirror.release(context);
         }
     }
 }
@@ -117,13 +117,16 @@ pub fn save_modules(context: &Context, out: &mut Writer) {
 /// # Safety
 /// `input` is at what [`save_modules`] wrote, in the snapshot that the heap has just been restored from.
 pub unsafe fn restore_modules(context: &Context, input: &mut Reader<'_>) {
-    // SAFETY: the caller's promise.
-    let mut named = input
-        .list(|input| unsafe { ijen_runtime::read_object(input, context) }.map(|module| global_for(context, module)));
+    let mut named = input.list(|input| {
+        // SAFETY: the caller's promise.
+        let module = unsafe { ijen_runtime::read_object(input, context) };
+        module.map(|module| global_for(context, module))
+    });
     *MODULE_OBJECTS.lock() =
-        ModuleObjects { boot_unnamed: named.pop().flatten(), named, has_java_base: true, waiting: Vec::new() };
+        ModuleObjects { boot_unnamed: named.pop().flatten(), named, has_java_base: true, early_mirrors: Vec::new() };
 }
 
+/// A root that keeps only the boot loader's modules alive; each other loader holds its own.
 fn global_for(context: &Context, module: Obj<'_>) -> Global {
     if MODULE_LOADER.get(context, module).is_some() {
         Global::weak(context, module)
@@ -134,10 +137,11 @@ fn global_for(context: &Context, module: Obj<'_>) -> Global {
 
 /// Sets `Class.module`, now or as soon as `java.base` is defined.
 pub(crate) fn assign_module(context: &Context, class: ClassRef) {
-    let (mirror, loader) = (context.mirror(class), class.loader());
+    let mirror = context.mirror(class);
+    let loader = class.loader();
     let mut objects = MODULE_OBJECTS.lock();
     if !objects.has_java_base && loader.is_boot() {
-        return objects.waiting.push(Global::strong(context, mirror));
+        return objects.early_mirrors.push(Global::strong(context, mirror));
     }
     let module = objects.named(context, loader, class.package()).or_else(|| objects.unnamed(context, loader));
     MODULE_OF_CLASS.set(context, mirror, module);
@@ -183,10 +187,10 @@ fn define_module(
     let mut objects = MODULE_OBJECTS.lock();
     let defined = t.runtime().modules().write().define(definition).map(|id| objects.insert(t, id, t.obj(module)));
     if is_java_base && defined.is_ok() {
-        objects.adopt_waiting_mirrors(t, t.obj(module));
+        objects.fix_up_early_mirrors(t, t.obj(module));
     }
     drop(objects);
-    defined.map_err(|error| throw_refusal(t, &error))
+    defined.map_err(|error| throw_module_error(t, &error))
 }
 
 fn package_names(t: &mut Thread, array: Handle) -> Result<Vec<Vec<u8>>, Thrown> {
@@ -211,21 +215,21 @@ fn check_packages(t: &mut Thread, loader: LoaderRef, module: &str, packages: &[V
     }
     // A class never changes its module.
     let wanted: HashSet<&[u8]> = packages.iter().map(Vec::as_slice).collect();
-    let mut taken = None;
+    let mut conflict = None;
     loader.for_each_class(|class| {
         if class.loader() == loader && wanted.contains(class.package()) {
-            taken = Some(class);
+            conflict = Some(class);
         }
     });
     let is_unnamed = |class: &ClassRef| t.runtime().modules().read().of_package(loader.id(), class.package()).is_none();
-    let Some(class) = taken.filter(is_unnamed) else { return Ok(()) };
+    let Some(class) = conflict.filter(is_unnamed) else { return Ok(()) };
     let package = JavaStr(class.package());
     let message =
         format!("Package {package} for module {module} is already in the unnamed module defined to the class loader");
     Err(t.throw(Exception::IllegalStateException, message))
 }
 
-fn throw_refusal(t: &mut Thread, error: &ModuleError) -> Thrown {
+fn throw_module_error(t: &mut Thread, error: &ModuleError) -> Thrown {
     let kind = match error {
         ModuleError::DuplicateModule { .. } | ModuleError::DuplicatePackage { .. } => Exception::IllegalStateException,
         ModuleError::UnknownPackage { .. } => Exception::IllegalArgumentException,
@@ -245,9 +249,10 @@ fn module_id(t: &mut Thread, module: Handle) -> Result<ModuleId, Thrown> {
     }
 }
 
-/// Null stands for all unnamed modules.
+/// `Module.addReads0`, where a null `to` stands for all unnamed modules.
 fn add_reads(t: &mut Thread, from: Handle, to: Option<Handle>) -> Result<(), Thrown> {
-    let (from, to) = (module_id(t, from)?, to.map(|to| module_id(t, to)).transpose()?);
+    let from = module_id(t, from)?;
+    let to = to.map(|to| module_id(t, to)).transpose()?;
     t.runtime().modules().write().add_reads(from, to);
     Ok(())
 }
@@ -258,7 +263,8 @@ fn add_exports(t: &mut Thread, from: Handle, package: Handle, to: Handle) -> Res
 }
 
 fn export(t: &mut Thread, from: Handle, package: Handle, to: ExportTarget) -> Result<(), Thrown> {
-    let (from, package) = (module_id(t, from)?, internal_name(t, package));
+    let from = module_id(t, from)?;
+    let package = internal_name(t, package);
     let exported = t.runtime().modules().write().add_exports(from, &package, to);
-    exported.map_err(|error| throw_refusal(t, &error))
+    exported.map_err(|error| throw_module_error(t, &error))
 }

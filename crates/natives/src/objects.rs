@@ -6,7 +6,11 @@ use ijen_runtime::{ClassRef, Context, Handle, Thread, Thrown};
 /// The name of a class or package in internal form (JVMS §4.2.1), from a string that may have dots.
 pub(crate) fn internal_name(context: &Context, name: Handle) -> Vec<u8> {
     let mut name = context.text(context.obj(name)).to_mutf8();
-    name.iter_mut().filter(|byte| **byte == b'.').for_each(|byte| *byte = b'/');
+    for byte in &mut name {
+        if *byte == b'.' {
+            *byte = b'/';
+        }
+    }
     name
 }
 
@@ -20,6 +24,7 @@ pub(crate) fn binary_name(name: JavaStr<'_>) -> Vec<u8> {
     name.iter().map(swap).collect()
 }
 
+/// The text of a `String`.
 pub(crate) fn string_of(context: &Context, string: Handle) -> String {
     context.text(context.obj(string)).to_string()
 }
@@ -38,6 +43,7 @@ pub(crate) fn class_array<T>(
     t.new_object_array(t.core().class, items, |t, item| class_of(t, item).map(|class| Some(mirror_handle(t, class))))
 }
 
+/// Makes a `String[]`.
 pub(crate) fn string_array<'a>(
     t: &mut Thread,
     texts: impl IntoIterator<Item = JavaStr<'a>, IntoIter: ExactSizeIterator>,

@@ -1,4 +1,4 @@
-//! `java.lang.ref`: handing the collector's findings to the library's threads.
+//! `java.lang.ref`: passing the references that the collector has cleared to the library's threads.
 
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
@@ -40,7 +40,7 @@ pub(crate) const BINDINGS: &[Bindings] = &[REFERENCE, PHANTOM_REFERENCE, FINALIZ
 
 static REFERENT: KnownField<Reference> = KnownField::new(REFERENCE.class, "referent");
 
-/// Wakes the Reference Handler.
+/// Wakes the Reference Handler thread when the pending list has references.
 struct Wakeup(Mutex<()>, Condvar);
 
 static WAKEUP: Wakeup = Wakeup(Mutex::new(()), Condvar::new());
@@ -59,6 +59,7 @@ impl References for ReferenceObjects {
         register_finalizer(t, object)
     }
 
+    /// Runs after each collection, while the world is stopped.
     fn collected(&self, context: &Context, references_enqueued: bool) {
         collected(context, references_enqueued);
     }
@@ -96,7 +97,8 @@ fn has_pending(t: &mut Thread) -> Result<bool, Thrown> {
 }
 
 fn await_pending(t: &mut Thread) -> Result<(), Thrown> {
-    let (runtime, Wakeup(lock, changed)) = (t.runtime(), &WAKEUP);
+    let runtime = t.runtime();
+    let Wakeup(lock, changed) = &WAKEUP;
     t.blocking(|| changed.wait_while(&mut lock.lock(), |()| !runtime.heap().has_pending_references()));
     Ok(())
 }

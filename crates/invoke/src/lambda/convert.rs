@@ -4,7 +4,7 @@ use ijen_classfile::{BasicType, CodeBuilder, Kind, Opcode};
 use ijen_natives::reflection::{widens, wrapped_type, wrapper_name};
 use ijen_runtime::{ClassRef, Thread, Thrown};
 
-/// How far apart two types may be.
+/// Which conversions are allowed between two types.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Strictness {
     /// No conversion is needed.
@@ -56,7 +56,8 @@ pub(super) fn convert(code: &mut CodeBuilder<'_>, from: ClassRef, to: ClassRef) 
             }
         },
         (from, Reference) => {
-            let (wrapper, letter) = (wrapper_name(from), char::from(from.letter()));
+            let wrapper = wrapper_name(from);
+            let letter = char::from(from.letter());
             code.invoke_static(wrapper, "valueOf", format!("({letter})L{wrapper};"));
         }
         (from, to) => widen(code, from, to),

@@ -8,7 +8,7 @@ use ijen_runtime::ClassRef;
 
 use super::convert::convert;
 use super::{Lambda, Serialization};
-use crate::shortcut::locals;
+use crate::fast_link::locals;
 use crate::types::MethodClasses;
 
 /// The static method that the call site calls. No class file can name it, and reflection leaves it out.
@@ -36,7 +36,7 @@ pub(super) fn class(lambda: &Lambda<'_>) -> ClassBuilder {
     }
     let object = lambda.caller.superclasses().last().unwrap_or(lambda.caller);
     let generator = Generator { lambda, name, object };
-    generator.state(&mut class);
+    generator.add_captures(&mut class);
     for (index, method) in lambda.methods.iter().enumerate() {
         let flags = if index == 0 { MethodFlags::PUBLIC } else { MethodFlags::PUBLIC | MethodFlags::BRIDGE };
         class.method(flags, lambda.name, method.descriptor).code(|code| generator.forward(code, method));
@@ -58,8 +58,8 @@ fn field_name(index: usize) -> String {
 }
 
 impl Generator<'_> {
-    /// The fields, the constructor and the factory.
-    fn state(&self, class: &mut ClassBuilder) {
+    /// Adds the fields for the captured values, the constructor and the factory.
+    fn add_captures(&self, class: &mut ClassBuilder) {
         let MethodClasses { parameters: captured, result, descriptor } = &self.lambda.factory;
         for (index, value) in captured.iter().enumerate() {
             class.field(FieldFlags::PRIVATE | FieldFlags::FINAL, field_name(index), value.descriptor());
@@ -83,7 +83,9 @@ impl Generator<'_> {
         } else {
             class.method(flags, FACTORY, descriptor).code(|code| {
                 code.new_object(&self.name).op(Opcode::Dup);
-                locals(kinds(captured), 0).for_each(|(kind, local)| _ = code.load(kind, local));
+                for (kind, local) in locals(kinds(captured), 0) {
+                    code.load(kind, local);
+                }
                 code.invoke_special(&self.name, "<init>", &constructor).op(Opcode::Areturn);
             });
         }
@@ -94,13 +96,18 @@ impl Generator<'_> {
         code.load(Kind::Reference, 0).get_field(&self.name, field_name(index), descriptor);
     }
 
+    /// Emits the body of an interface method, which adapts its arguments, calls the target and adapts the result.
     fn forward(&self, code: &mut CodeBuilder<'_>, method: &MethodClasses<'_>) {
         let Lambda { factory, instantiated, target, .. } = self.lambda;
-        let (class, name, descriptor) = (target.named.class.name(), target.named.name, target.named.descriptor);
+        let class = target.named.class.name();
+        let name = target.named.name;
+        let descriptor = target.named.descriptor;
         if target.kind == RefKind::NewInvokeSpecial {
             code.new_object(class).op(Opcode::Dup);
         }
-        (0..factory.parameters.len()).for_each(|index| self.load_captured(code, index));
+        for index in 0..factory.parameters.len() {
+            self.load_captured(code, index);
+        }
         for (index, (kind, local)) in locals(kinds(&method.parameters), 1).enumerate() {
             let checked = instantiated.parameters[index];
             convert(code.load(kind, local), method.parameters[index], checked);

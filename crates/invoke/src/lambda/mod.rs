@@ -12,9 +12,9 @@ use ijen_natives::{loaders, method_traits};
 use ijen_runtime::{ClassRef, Exception, LinkedCall, Member, MethodRef, Reader, Thread, Thrown, Writer};
 
 use self::convert::{Strictness, is_adaptable};
+use super::fast_link::{self, Site};
 use super::link::handle_member;
 use super::resolve::{Resolved, resolve_member};
-use super::shortcut::{self, Site};
 use super::types::MethodClasses;
 
 /// Numbers the lambda classes, as release 17 does in their names.
@@ -33,12 +33,12 @@ pub fn restore(input: &mut Reader<'_>) {
 /// A lambda, with everything that its call site names resolved.
 struct Lambda<'a> {
     caller: ClassRef,
-    /// From the captured values to the functional interface.
+    /// The type of the call site: from the captured values to the functional interface.
     factory: MethodClasses<'a>,
     name: JavaStr<'a>,
     /// The type of the interface's method, then those of its bridges.
     methods: Vec<MethodClasses<'a>>,
-    /// The type that calls must really have.
+    /// The interface method's type after generic instantiation, which the arguments are cast to.
     instantiated: MethodClasses<'a>,
     target: Target<'a>,
     interfaces: Vec<ClassRef>,
@@ -49,9 +49,9 @@ struct Lambda<'a> {
 struct Target<'a> {
     kind: RefKind,
     named: Member<'a>,
-    /// The class that the library takes to declare it.
+    /// The class that the library regards as declaring the method.
     holder: ClassRef,
-    /// As a static method's: a receiver is the first parameter, and a constructor returns its object.
+    /// The method's type as if it were static: a receiver is the first parameter, and a constructor returns its object.
     classes: MethodClasses<'a>,
 }
 
@@ -86,7 +86,8 @@ impl<'a> Options<'a> {
         let markers = list(MARKERS)?.iter().map(|&(index, it)| matches!(it, Constant::Class(_)).then_some(index));
         let bridges =
             list(BRIDGES)?.iter().map(|&(_, it)| if let Constant::MethodType(it) = it { Some(it) } else { None });
-        let (markers, bridges) = (markers.collect::<Option<_>>()?, bridges.collect::<Option<_>>()?);
+        let markers = markers.collect::<Option<_>>()?;
+        let bridges = bridges.collect::<Option<_>>()?;
         rest.is_empty().then_some(Self { is_serializable: flags & SERIALIZABLE != 0, markers, bridges })
     }
 }
@@ -113,7 +114,7 @@ fn link<'a>(
         return Ok(None);
     }
     // SAFETY: the lambda's shape and types have been checked.
-    let Some(class) = unsafe { shortcut::define(t, site.caller, &mut generate::class(&lambda)) }? else {
+    let Some(class) = unsafe { fast_link::define(t, site.caller, &mut generate::class(&lambda)) }? else {
         return Ok(None);
     };
     let method = class.methods().find(|it| it.name() == generate::FACTORY).expect("every lambda class has a factory");
@@ -147,7 +148,9 @@ impl<'a> Lambda<'a> {
         let mut interfaces = vec![factory.result];
         for index in options.markers {
             let marker = t.resolve_class(caller, index)?;
-            interfaces.extend((!interfaces.contains(&marker)).then_some(marker));
+            if !interfaces.contains(&marker) {
+                interfaces.push(marker);
+            }
         }
         for bridge in options.bridges {
             methods.push(MethodClasses::resolve(t, caller, bridge)?);
@@ -155,7 +158,9 @@ impl<'a> Lambda<'a> {
 
         let serializable = SERIALIZABLE.load(t)?;
         let inherits = interfaces.iter().any(|it| it.is_subtype_of(serializable));
-        interfaces.extend((options.is_serializable && !inherits).then_some(serializable));
+        if options.is_serializable && !inherits {
+            interfaces.push(serializable);
+        }
         let serialization = match (options.is_serializable, inherits) {
             (true, _) => Serialization::Supported,
             (false, true) => Serialization::Refused,
@@ -167,7 +172,7 @@ impl<'a> Lambda<'a> {
 
     /// Whether the class would pass the format and derivation checks (JVMS §4.8, §5.3.5) that it will skip.
     fn has_ordinary_shape(&self, t: &Thread) -> bool {
-        /// With room for a receiver (JVMS §4.3.3).
+        /// The limit of 255 parameter slots (JVMS §4.3.3), with room for a receiver.
         const MAX_SLOTS: usize = 250;
         let is_open =
             |it: &ClassRef| it.is_interface() && it.file().is_some_and(|it| it.permitted_subclasses().is_none());
@@ -182,9 +187,11 @@ impl<'a> Lambda<'a> {
             && !(0..self.methods.len()).any(is_repeated)
     }
 
-    /// The linkage invariants that `LambdaMetafactory` documents.
+    /// Whether the lambda meets the linkage invariants that `LambdaMetafactory` documents.
     fn is_well_typed(&self, t: &mut Thread) -> Result<bool, Thrown> {
-        let (captured, given, target) = (&self.factory.parameters, &self.instantiated, &self.target.classes);
+        let captured = &self.factory.parameters;
+        let given = &self.instantiated;
+        let target = &self.target.classes;
         if target.parameters.len() != captured.len() + given.parameters.len() {
             return Ok(false);
         }
@@ -218,7 +225,7 @@ impl<'a> Lambda<'a> {
 }
 
 impl<'a> Target<'a> {
-    /// `None` unless a nestmate of `caller` could call the method with one plain instruction.
+    /// Resolves the method; `None` unless a nestmate of `caller` could call it with one plain instruction.
     fn resolve(t: &mut Thread, caller: &'a ClassRef, kind: RefKind, index: u16) -> Result<Option<Self>, Thrown> {
         let named = handle_member(t, caller, index)?;
         let found = named.class.find_method(named.name, named.descriptor);
@@ -229,7 +236,7 @@ impl<'a> Target<'a> {
             return Ok(None);
         };
         let mut classes = MethodClasses::resolve(t, *caller, named.descriptor)?;
-        if !is_plain(*caller, kind, named.class, method) {
+        if !is_directly_callable(*caller, kind, named.class, method) {
             return Ok(None);
         }
         // The library asks a security manager about the package of another loader's method.
@@ -248,7 +255,7 @@ impl<'a> Target<'a> {
     }
 }
 
-fn is_plain(caller: ClassRef, kind: RefKind, named: ClassRef, method: MethodRef) -> bool {
+fn is_directly_callable(caller: ClassRef, kind: RefKind, named: ClassRef, method: MethodRef) -> bool {
     let needs_subclass = method.flags().contains(MethodFlags::PROTECTED) && !caller.shares_package(&method.class());
     let is_own_private = method.is_private() && named == caller && method.class() == caller;
     !needs_subclass && !method_traits::is_caller_sensitive(method) && (kind != RefKind::InvokeSpecial || is_own_private)

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use ijen_binding::{KnownClass, KnownField, KnownMethod};
 use ijen_loader::SourceError;
-use ijen_natives::exceptions::{self, RESERVE};
+use ijen_natives::exceptions::{self, PREALLOCATED_ERRORS};
 use ijen_natives::loaders::BUILT_IN_LOADERS;
 use ijen_natives::threads;
 use ijen_runtime::{Runtime, Thread, Thrown, Trigger};
@@ -35,7 +35,7 @@ pub enum BootError {
     BootLayer,
 }
 
-/// `steps` gives false if the boot layer could not be made.
+/// Runs the steps of a boot, then starts the agents. `steps` returns false if the boot layer could not be made.
 pub(crate) fn run_steps(
     runtime: &Arc<Runtime>,
     t: &mut Thread,
@@ -55,7 +55,7 @@ pub(crate) fn run_steps(
 
 pub(crate) static FIRST_PHASE: KnownMethod = KnownMethod::new("java/lang/System", "initPhase1", "()V");
 
-/// Runs up to the end of the first phase.
+/// Boots up to the end of the first phase. The signal thread is started if `dispatches_signals` is set.
 pub(crate) fn start_core(t: &mut Thread, dispatches_signals: bool) -> Result<(), Thrown> {
     t.bootstrap()?;
     check_object_class(t)?;
@@ -65,19 +65,20 @@ pub(crate) fn start_core(t: &mut Thread, dispatches_signals: bool) -> Result<(),
     let is_compact = t.runtime().config().compact_strings;
     KnownField::<bool>::new("java/lang/String", "COMPACT_STRINGS").set(t, t.mirror(string), is_compact);
     initialize(t, &["java/lang/System", "java/lang/Class"])?;
-    RESERVE.allow();
+    PREALLOCATED_ERRORS.allow();
     threads::adopt_first_thread(t)?;
     initialize(t, &["java/lang/Module"])?;
     describe_machine(t)?;
     initialize(t, &["java/lang/reflect/Method", "java/lang/ref/Finalizer"])?;
-    RESERVE.fill(t)?;
+    PREALLOCATED_ERRORS.fill(t)?;
     if dispatches_signals {
         process::start(t, |_| {})?;
     }
     FIRST_PHASE.call(t, &[]).map(drop)
 }
 
-/// A patch of `java.base` can replace `Object`. Without one of these methods, some later step would fail obscurely.
+/// Checks that `Object`, which a patch of `java.base` can replace, has the methods without which a later step would
+/// fail obscurely.
 fn check_object_class(t: &mut Thread) -> Result<(), Thrown> {
     let object = t.core().object;
     for name in ["hashCode", "equals", "toString", "clone", "finalize"] {
@@ -89,7 +90,7 @@ fn check_object_class(t: &mut Thread) -> Result<(), Thrown> {
     Ok(())
 }
 
-/// The second phase; false if the library has refused the module options.
+/// Runs the second phase; false if the library has refused the module options.
 pub(crate) fn make_boot_layer(t: &mut Thread) -> Result<bool, Thrown> {
     static MODULES: KnownMethod = KnownMethod::new("java/lang/System", "initPhase2", "(ZZ)I");
     initialize(
@@ -101,12 +102,17 @@ pub(crate) fn make_boot_layer(t: &mut Thread) -> Result<bool, Thrown> {
             "java/lang/invoke/MethodHandleNatives",
         ],
     )?;
-    let (to_stderr, with_trace) = (false, false);
+    let to_stderr = false;
+    let with_trace = false;
     Ok(MODULES.call(t, &[to_stderr.into(), with_trace.into()])?.int() == Some(0))
 }
 
 fn initialize(t: &mut Thread, classes: &[&str]) -> Result<(), Thrown> {
-    classes.iter().try_for_each(|name| t.load_boot_class(name).and_then(|class| t.initialize(class, Trigger::Vm)))
+    for name in classes {
+        let class = t.load_boot_class(name)?;
+        t.initialize(class, Trigger::Vm)?;
+    }
+    Ok(())
 }
 
 /// Overwrites the placeholders that the initializer of `UnsafeConstants` leaves, before `Unsafe` copies them.

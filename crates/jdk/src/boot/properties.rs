@@ -20,11 +20,12 @@ pub(super) const RAW_PROPERTIES: Bindings = Bindings {
 fn library_folders() -> String {
     let system = format!("{}-linux-gnu", std::env::consts::ARCH);
     format!(
-        "/usr/java/packages/lib:/usr/lib/{system}/jni:/lib/{system}:/usr/lib/{system}:/usr/lib/jni:/usr/lib64:/lib64:/lib:/usr/lib"
+        "/usr/java/packages/lib:/usr/lib/{system}/jni:/lib/{system}:/usr/lib/{system}:\
+         /usr/lib/jni:/usr/lib64:/lib64:/lib:/usr/lib"
     )
 }
 
-/// Keys and values in turn.
+/// The VM's properties, as a `String[]` of alternating keys and values.
 fn vm_properties(t: &mut Thread) -> Result<Handle, Thrown> {
     let jdk = jdk();
     let settings = &settings();

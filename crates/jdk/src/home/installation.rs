@@ -22,10 +22,10 @@ pub struct Installation {
     origin: Origin,
 }
 
-/// What named the folder that was looked at.
+/// Where the path of a JDK came from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Origin {
-    /// The caller.
+    /// The option `--jdk`, or the caller of [`Installation::find`].
     Explicit,
     /// The variable `JAVA_HOME`.
     JavaHome,
@@ -47,13 +47,13 @@ impl fmt::Display for Origin {
 #[derive(Debug, thiserror::Error)]
 #[allow(missing_docs, reason = "the messages explain the fields")]
 pub enum FindError {
-    /// Nothing names one.
+    /// No option or variable names a JDK.
     #[error("no JDK found: --jdk is not given, JAVA_HOME is not set, and there is no `java` on PATH\n{ADVICE}")]
     NoCandidate,
-    /// The folder that is named holds none.
+    /// The named folder holds no JDK.
     #[error("{} (from {origin}) is not a JDK: {reason}\n{ADVICE}", home.display())]
     NotAJdk { home: PathBuf, origin: Origin, reason: String },
-    /// It holds one of another release.
+    /// The named folder holds a JDK of an unsupported release.
     #[error("{} (from {origin}) is Java {version}, which is not supported\n{ADVICE}", home.display())]
     Unsupported { home: PathBuf, origin: Origin, version: String },
 }
@@ -62,35 +62,38 @@ impl Installation {
     /// The JDK in `explicit`, or else in `JAVA_HOME`, or else the one whose `java` is on `PATH`.
     pub fn find(explicit: Option<&Path>) -> Result<Self, FindError> {
         let variable = |name| env::var_os(name).filter(|value| !value.is_empty());
-        let (home, origin) = None
-            .or_else(|| Some((explicit?.to_owned(), Origin::Explicit)))
-            .or_else(|| Some((variable("JAVA_HOME")?.into(), Origin::JavaHome)))
-            .or_else(|| Some((home_on_path(&variable("PATH")?)?, Origin::Path)))
-            .ok_or(FindError::NoCandidate)?;
-        Self::check(&home, origin)
+        if let Some(home) = explicit {
+            Self::check(home, Origin::Explicit)
+        } else if let Some(home) = variable("JAVA_HOME") {
+            Self::check(Path::new(&home), Origin::JavaHome)
+        } else if let Some(home) = variable("PATH").and_then(|path| home_on_path(&path)) {
+            Self::check(&home, Origin::Path)
+        } else {
+            Err(FindError::NoCandidate)
+        }
     }
 
     fn check(named: &Path, origin: Origin) -> Result<Self, FindError> {
-        let refuse = |reason| FindError::NotAJdk { home: named.to_owned(), origin, reason };
-        let home = named.canonicalize().map_err(|error| refuse(error.to_string()))?;
-        let facts =
-            fs::read(home.join("release")).map_err(|error| refuse(format!("cannot read `release`: {error}")))?;
-        let facts = String::from_utf8_lossy(&facts);
-        let version = facts.lines().find_map(|line| line.strip_prefix("JAVA_VERSION="));
-        let version = version.ok_or_else(|| refuse("`release` has no JAVA_VERSION".to_owned()))?.trim_matches('"');
+        let not_a_jdk = |reason| FindError::NotAJdk { home: named.to_owned(), origin, reason };
+        let home = named.canonicalize().map_err(|error| not_a_jdk(error.to_string()))?;
+        let text =
+            fs::read(home.join("release")).map_err(|error| not_a_jdk(format!("cannot read `release`: {error}")))?;
+        let text = String::from_utf8_lossy(&text);
+        let version = text.lines().find_map(|line| line.strip_prefix("JAVA_VERSION="));
+        let version = version.ok_or_else(|| not_a_jdk("`release` has no JAVA_VERSION".to_owned()))?.trim_matches('"');
         let feature = version.split(|char: char| !char.is_ascii_digit()).next().and_then(|it| it.parse().ok());
         let Some(release) = feature.filter(|release| SUPPORTED_RELEASES.contains(release)) else {
             return Err(FindError::Unsupported { home: named.to_owned(), origin, version: version.to_owned() });
         };
         match ["lib/modules", "lib/libjava.so"].iter().find(|file| !home.join(file).is_file()) {
-            Some(file) => Err(refuse(format!("it has no `{file}`"))),
+            Some(file) => Err(not_a_jdk(format!("it has no `{file}`"))),
             None => Ok(Self { home, linked_home: None, version: version.to_owned(), release, origin }),
         }
     }
 
     /// The same JDK, reached through a folder of links to its parts, which becomes `java.home`. The VM calls `restore`
-    /// with each path in the folder that is about to be used, and with `None` before it starts a process, to have deleted
-    /// links made again. An error of the kind `InvalidData` forbids the use.
+    /// with each path in the folder that is about to be used, and with `None` before it starts a process, to have
+    /// deleted links made again. An error of the kind `InvalidData` forbids the use.
     pub fn linked_from(
         self,
         path: PathBuf,
@@ -99,17 +102,17 @@ impl Installation {
         Self { linked_home: Some(LinkedHome { path, restore: Arc::new(restore), name: OnceLock::new() }), ..self }
     }
 
-    /// Its folder, with links resolved.
+    /// The JDK's folder, with links resolved.
     pub fn home(&self) -> &Path {
         &self.home
     }
 
-    /// Its feature release, such as 17.
+    /// The JDK's feature release, such as 17.
     pub fn release(&self) -> u16 {
         self.release
     }
 
-    /// What chose it.
+    /// Where the JDK's path came from.
     pub fn origin(&self) -> Origin {
         self.origin
     }

@@ -1,4 +1,4 @@
-//! Leading `jlink` to the JDK's own files.
+//! Pointing `jlink` at the JDK's own files.
 //!
 //! Where a JDK has no `jmods`, `jlink` copies the files below `java.home` and checks their hashes. In a home of ijen's,
 //! `bin` is not the JDK's, so the class that copies reads another property.

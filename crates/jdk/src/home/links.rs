@@ -1,7 +1,7 @@
 //! A `java.home` that only links to the JDK, and that anyone may delete while the VM runs.
 //!
-//! The library boots on the JDK's own folder, so its native libraries and what it finds through `StaticProperty` need no
-//! links. Only the property names them, and they are restored before any code reads below it or starts a process.
+//! The library boots on the JDK's own folder, so its native libraries and what it finds through `StaticProperty` need
+//! no links. Only the property names them, and they are restored before any code reads below it or starts a process.
 
 use std::ffi::{CStr, OsStr, c_char};
 use std::os::unix::ffi::OsStrExt;
@@ -55,7 +55,8 @@ pub(crate) fn publish(t: &mut Thread) -> Result<(), Thrown> {
 /// For a C function of the library that reads a path or starts a process, a body that first restores the home.
 pub(crate) fn restoring_body(method: MethodRef) -> Option<NativeFn> {
     LINKED_HOME.get()?;
-    let (class, name) = (method.class(), method.name());
+    let class = method.class();
+    let name = method.name();
     let takes = |parameter: &str| method.descriptor().starts_with(parameter.as_bytes());
     if !class.loader().is_boot() {
         return None;
@@ -88,7 +89,7 @@ fn path_in_home(path: &Text<'_>) -> Option<PathBuf> {
 }
 
 fn call_with_string(t: &mut Thread, method: MethodRef, args: Args) -> Result<Slot, Thrown> {
-    // SAFETY: the method's descriptor has this argument.
+    // SAFETY: `restoring_body` gives this body only to instance methods whose first parameter is a reference.
     if let Some(path) = unsafe { args.obj(t, 1) }.and_then(|path| path_in_home(&t.text(path))) {
         restore(t, Some(&path))?;
     }
@@ -97,7 +98,7 @@ fn call_with_string(t: &mut Thread, method: MethodRef, args: Args) -> Result<Slo
 
 fn call_with_file(t: &mut Thread, method: MethodRef, args: Args) -> Result<Slot, Thrown> {
     static PATH: KnownField<Reference> = KnownField::new("java/io/File", "path");
-    // SAFETY: the method's descriptor has this argument.
+    // SAFETY: `restoring_body` gives this body only to instance methods whose first parameter is a reference.
     if let Some(path) = unsafe { args.obj(t, 1) }.and_then(|file| path_in_home(&t.text(PATH.get(t, file)?))) {
         restore(t, Some(&path))?;
     }
@@ -113,7 +114,7 @@ fn call_with_address(t: &mut Thread, method: MethodRef, args: Args) -> Result<Sl
     ijen_jni::call(t, method, args)
 }
 
-/// Any child may be a script that was told of the home.
+/// Restores the whole home before a process starts, since the child may be a script that was given its path.
 fn spawn(t: &mut Thread, method: MethodRef, args: Args) -> Result<Slot, Thrown> {
     restore(t, None)?;
     ijen_jni::call(t, method, args)

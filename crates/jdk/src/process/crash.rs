@@ -7,7 +7,7 @@ use std::sync::atomic::AtomicI32;
 use std::sync::atomic::Ordering::SeqCst;
 use std::{panic, thread};
 
-use ijen_natives::stack_walk::Place;
+use ijen_natives::stack_walk::Location;
 use ijen_natives::threads::name_of;
 use ijen_os::fault;
 use ijen_os::signal::Signal;
@@ -36,23 +36,26 @@ pub(super) fn survive_missing_pages() {
 }
 
 fn report_signal(signal: Signal, address: Option<usize>) -> ! {
-    let place = address.map(|address| format!(" at address {address:#x}")).unwrap_or_default();
-    let blame = "This is a bug in ijen, in a native library, or in a use of Unsafe or a foreign function.";
-    report(format_args!("{}{place}", signal.name().unwrap_or("a signal")), blame)
+    let at_address = address.map(|address| format!(" at address {address:#x}")).unwrap_or_default();
+    let advice = "This is a bug in ijen, in a native library, or in a use of Unsafe or a foreign function.";
+    report(format_args!("{}{at_address}", signal.name().unwrap_or("a signal")), advice)
 }
 
-/// The surest parts come first, since a damaged process may not get to the end.
-pub(super) fn report(cause: std::fmt::Arguments<'_>, blame: &str) -> ! {
+/// Prints the crash report and ends the process. The safest parts come first, since a damaged process may not get to
+/// the end.
+pub(super) fn report(cause: std::fmt::Arguments<'_>, advice: &str) -> ! {
     wait_for_turn();
     let mut out = fatal::Report::open();
-    _ = writeln!(out, "\nFatal error: {cause}\n{blame}\n");
+    _ = writeln!(out, "\nFatal error: {cause}\n{advice}\n");
     _ = writeln!(out, "ijen {} for {} {}", env!("CARGO_PKG_VERSION"), std::env::consts::OS, std::env::consts::ARCH);
     if let Some(jdk) = ijen_binding::Jdk::try_get() {
         _ = writeln!(out, "JDK {} in {}", jdk.version, jdk.home.display());
     }
     _ = writeln!(out, "\nNative stack:");
     // Each frame takes up to two lines.
-    Backtrace::force_capture().to_string().lines().take(2 * MAX_FRAMES).for_each(|line| _ = writeln!(out, "{line}"));
+    for line in Backtrace::force_capture().to_string().lines().take(2 * MAX_FRAMES) {
+        _ = writeln!(out, "{line}");
+    }
     // SAFETY: the process is ending.
     unsafe { Context::with_interrupted(|context| write_java_stack(&mut out, context)) };
     fatal::end_after_crash()
@@ -74,10 +77,10 @@ fn wait_for_turn() {
 fn write_java_stack(out: &mut impl Write, context: &Context) {
     let name = context.own(ThreadRoot::Current).map(|thread| name_of(context, thread)).unwrap_or_default();
     _ = writeln!(out, "\nJava stack of \"{name}\":");
-    let mut room = MAX_FRAMES;
+    let mut frames_left = MAX_FRAMES;
     context.walk(|frame| {
-        _ = writeln!(out, "\tat {}", Place::of(frame));
-        room -= 1;
-        if room > 0 { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+        _ = writeln!(out, "\tat {}", Location::of(frame));
+        frames_left -= 1;
+        if frames_left > 0 { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
     });
 }

@@ -15,7 +15,7 @@ use super::{crash, shutdown};
 
 const OUT_OF_MEMORY_STATUS: i32 = 3;
 
-/// How the messages start of the errors that mean that the VM has run out of something.
+/// The prefixes of the messages of those `OutOfMemoryError`s that the flags react to.
 const EXHAUSTION: [&str; 4] =
     ["Java heap space", "Metaspace", "Requested array size exceeds VM limit", "unable to create native thread"];
 
@@ -65,7 +65,7 @@ fn run_commands(flags: &Flags, name: &str) {
     }
 }
 
-/// Replaces `%p` and `%%`.
+/// Expands `%p` to the process id, and `%%` to `%`.
 fn with_process_id(mut text: &[u8]) -> OsString {
     let mut expanded = Vec::new();
     loop {
@@ -83,7 +83,7 @@ fn with_process_id(mut text: &[u8]) -> OsString {
     }
 }
 
-/// Where the report of a crash goes.
+/// The destinations of a crash report.
 pub(super) struct Report(Vec<Box<dyn Write>>);
 
 impl Report {
@@ -113,7 +113,7 @@ impl Report {
 }
 
 impl Write for Report {
-    /// One place that fails does not keep the report from the others.
+    /// Writes to each destination, whether or not another fails.
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         for out in &mut self.0 {
             _ = out.write_all(bytes);

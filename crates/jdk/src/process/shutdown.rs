@@ -12,10 +12,10 @@ use ijen_runtime::{Context, Thread, ThreadRoot, Thrown};
 use super::signals;
 use crate::settings::settings;
 
-/// How long a signal that comes twice has no effect on the exit status.
+/// How long after a halt a repeated signal is still ignored, so that it does not change the exit status.
 const SIGNAL_GRACE: Duration = Duration::from_millis(500);
 /// How long the exit handlers of native libraries may wait. What they wait for is often a thread that has halted.
-const EXIT_PATIENCE: Duration = Duration::from_secs(10);
+const EXIT_HANDLER_TIMEOUT: Duration = Duration::from_secs(10);
 
 pub(super) const SHUTDOWN: Bindings = Bindings {
     class: "java/lang/Shutdown",
@@ -57,16 +57,16 @@ pub(super) fn halt(t: &mut Thread, status: i32) -> ! {
         context.runtime().store_cache();
         let watch = ExitWatch::start();
         (settings().on_exit)(status);
-        oversee_exit(watch)
+        watch_exit(watch)
     })
 }
 
-/// Sees to it that the process ends once it has begun to, whatever the exit handlers of native libraries do.
-fn oversee_exit(watch: ExitWatch) -> ! {
+/// Makes sure that the process ends once it has begun to, whatever the exit handlers of native libraries do.
+fn watch_exit(watch: ExitWatch) -> ! {
     std::thread::sleep(SIGNAL_GRACE);
     signals::release_termination();
-    let status = watch.await_stall(EXIT_PATIENCE);
-    let seconds = EXIT_PATIENCE.as_secs();
+    let status = watch.await_stall(EXIT_HANDLER_TIMEOUT);
+    let seconds = EXIT_HANDLER_TIMEOUT.as_secs();
     _ = writeln!(io::stderr(), "Warning: gave up on a native library's exit handler after {seconds} idle seconds");
     process::end_now(status)
 }

@@ -30,19 +30,19 @@ pub(crate) fn survive_failed_writes() {
     }
 }
 
-/// Installs the VM's own handlers, and starts the thread that dispatches signals. That has nothing to do yet, so it
-/// runs `errand` first.
-pub(crate) fn start(t: &mut Thread, errand: impl FnOnce(&mut Thread) + Send + 'static) -> Result<(), Thrown> {
+/// Installs the VM's own handlers, and starts the thread that dispatches signals. That thread is idle at first, so it
+/// runs `first_task`.
+pub(crate) fn start(t: &mut Thread, first_task: impl FnOnce(&mut Thread) + Send + 'static) -> Result<(), Thrown> {
     crash::survive_missing_pages();
     if settings().handles_signals {
         Signal::SIGQUIT.set(Disposition::Queued);
         // The parent may have left them blocked. Java threads and their child processes inherit this thread's mask.
-        let heeded = Signal::TERMINATION.into_iter().filter(|&signal| !is_ignored(signal));
-        signal::unblock(heeded.chain([Signal::SIGQUIT, Signal::SIGUSR2]));
+        let handled = Signal::TERMINATION.into_iter().filter(|&signal| !is_ignored(signal));
+        signal::unblock(handled.chain([Signal::SIGQUIT, Signal::SIGUSR2]));
     }
     let attachment = threads::attach(t, None)?;
     threads::spawn(t, attachment, "Signal Dispatcher", |t| {
-        errand(t);
+        first_task(t);
         // With `-Xrs` a program may still set handlers, but none runs.
         while settings().handles_signals {
             let signal = t.blocking(signal::next);
@@ -95,7 +95,7 @@ pub(super) fn release_termination() {
     }
 }
 
-/// `nohup`, and a shell that starts a job in the background, mean a signal to stay ignored.
+/// Whether a signal is ignored. `nohup`, and a shell that starts a background job, mean it to stay so.
 fn is_ignored(signal: Signal) -> bool {
     signal.disposition() == Some(Disposition::Ignored)
 }
@@ -120,7 +120,8 @@ fn handle(_: &mut Thread, number: i32, handler: i64) -> Result<i64, Thrown> {
     }
     let new = match handler {
         JAVA_HANDLER => Disposition::Queued,
-        // SAFETY: the library passes its constants for the default and for ignoring, or what this function has returned.
+        // SAFETY: the library passes its constants for the default and for ignoring, or what this function has
+        // returned.
         raw => unsafe { Disposition::from_raw(raw as usize) },
     };
     Ok(match signal.set(new) {

@@ -10,7 +10,7 @@ use ijen_runtime::{Args, Exception, Handle, LinkedCall, MethodRef, Slot, Thread,
 use parking_lot::Mutex;
 
 use super::moves::Moves;
-use crate::processor::{Call, Place};
+use crate::abi::{Call, Storage};
 
 pub(super) const SUPPORT: Bindings = Bindings {
     class: "jdk/internal/vm/ForeignLinkerSupport",
@@ -27,7 +27,7 @@ pub(super) const ENTRY_POINT: Bindings = Bindings {
 /// By descriptor, the methods that calls of `linkToNative` run. Their classes are never unloaded.
 static LINKERS: LazyLock<Mutex<HashMap<Vec<u8>, MethodRef>>> = LazyLock::new(Mutex::default);
 
-/// What the library takes for the address of a stub.
+/// A linked C function type. The library holds its address as that of a downcall stub.
 struct Downcall {
     moves: Moves,
     /// The thread stays in the VM, so the function may be given addresses in the heap.
@@ -53,7 +53,7 @@ pub fn link_to_native(t: &mut Thread, descriptor: JavaStr<'_>) -> Result<LinkedC
     Ok(LinkedCall { method, appendix: None })
 }
 
-/// The places say whether there is a return buffer, and whether `errno` is wanted.
+/// Makes a [`Downcall`]. The storages already say whether there is a return buffer, and whether `errno` is wanted.
 #[allow(clippy::too_many_arguments, reason = "they are the Java method's")]
 fn make(
     t: &mut Thread,
@@ -75,21 +75,24 @@ fn free(_: &mut Thread, address: i64) -> Result<bool, Thrown> {
     Ok(true)
 }
 
-/// The arguments are those of the [`Downcall`], and then its `NativeEntryPoint`.
+/// The body of `linkToNative`. Its arguments are those of the [`Downcall`], and then its `NativeEntryPoint`.
 fn call(t: &mut Thread, method: MethodRef, args: Args) -> Result<Slot, Thrown> {
     static ADDRESS: KnownField<i64> = KnownField::new(ENTRY_POINT.class, "downcallStubAddress");
-    // SAFETY: the method's descriptor has this argument, of this kind.
-    let entry_point =
-        unsafe { args.obj(t, method.basic_types().0.len() - 1) }.expect("a native method handle has an entry point");
+    // SAFETY: the library passes the entry point as the last argument.
+    let entry_point = unsafe { args.obj(t, method.basic_types().0.len() - 1) };
+    let entry_point = entry_point.expect("a native method handle has an entry point");
     // The handle keeps the entry point from being cleaned.
     t.root(entry_point);
+    let downcall = ptr::with_exposed_provenance(ADDRESS.get(t, entry_point) as usize);
     // SAFETY: `make` returned the address, and `free` waits for the entry point to become unreachable.
-    let Downcall { moves, is_critical } =
-        unsafe { &*ptr::with_exposed_provenance(ADDRESS.get(t, entry_point) as usize) };
+    let Downcall { moves, is_critical } = unsafe { &*downcall };
 
-    let (mut call, mut function, mut buffer, mut errno) = (Call::default(), 0, 0, 0);
-    for (index, &(kind, place)) in moves.arguments.iter().enumerate() {
-        let Some(place) = place else { continue };
+    let mut call = Call::default();
+    let mut function = 0;
+    let mut buffer = 0;
+    let mut errno = 0;
+    for (index, &(kind, storage)) in moves.arguments.iter().enumerate() {
+        let Some(storage) = storage else { continue };
         let bits = match kind {
             BasicType::Reference => {
                 // SAFETY: the method's descriptor has this argument, of this kind.
@@ -100,11 +103,11 @@ fn call(t: &mut Thread, method: MethodRef, args: Args) -> Result<Slot, Thrown> {
             // SAFETY: the method's descriptor has this argument, of this kind.
             _ => unsafe { args.slot(index) }.0,
         };
-        match place {
-            Place::Function => function = bits as usize,
-            Place::ReturnBuffer => buffer = bits as usize,
-            Place::CapturedState => errno = bits as usize,
-            _ => call.set(place, bits),
+        match storage {
+            Storage::Function => function = bits as usize,
+            Storage::ReturnBuffer => buffer = bits as usize,
+            Storage::CapturedState => errno = bits as usize,
+            _ => call.set(storage, bits),
         }
     }
 
@@ -118,12 +121,12 @@ fn call(t: &mut Thread, method: MethodRef, args: Args) -> Result<Slot, Thrown> {
         results
     };
     let results = if *is_critical { run() } else { crate::vm::outside_vm(t, run) };
-    for (place, word) in moves.buffered_results() {
+    for (storage, word) in moves.buffered_results() {
         // SAFETY: the library has allocated the buffer with room for each result.
         unsafe {
-            ptr::with_exposed_provenance_mut::<u64>(buffer).add(word).write_unaligned(call.result(&results, place))
+            ptr::with_exposed_provenance_mut::<u64>(buffer).add(word).write_unaligned(call.result(&results, storage))
         };
     }
-    let bits = moves.results.first().map_or(0, |&place| call.result(&results, place));
+    let bits = moves.results.first().map_or(0, |&storage| call.result(&results, storage));
     Ok(crate::types::primitive_from_c(moves.result_type, bits).to_slot(t))
 }

@@ -4,17 +4,17 @@ use ijen_binding::KnownField;
 use ijen_classfile::{BasicType, MethodDescriptor};
 use ijen_runtime::{Context, Exception, Handle, Obj, Thread, Thrown};
 
-use crate::processor::Place;
+use crate::abi::Storage;
 
 const STORAGE: &str = "jdk/internal/foreign/abi/VMStorage";
 
-/// The types of a call's values, and their places.
+/// The types of a call's values, and where each is passed.
 pub(super) struct Moves {
-    /// `None` is the place of an offset, which is added to the address of the object before it.
-    pub arguments: Box<[(BasicType, Option<Place>)]>,
+    /// An argument without storage is an offset, which is added to the address of the object before it.
+    pub arguments: Box<[(BasicType, Option<Storage>)]>,
     pub result_type: BasicType,
-    /// More than one go through a buffer; see [`Moves::buffered_results`].
-    pub results: Box<[Place]>,
+    /// The result's registers. Several are returned through a buffer; see [`Moves::buffered_results`].
+    pub results: Box<[Storage]>,
 }
 
 impl Moves {
@@ -23,7 +23,8 @@ impl Moves {
         let read = || {
             let descriptor = ijen_invoke::descriptor_of(t, t.obj(method_type))?;
             let descriptor = MethodDescriptor::parse(&descriptor[..])?;
-            let (arguments, results) = (places(t, t.obj(arguments))?, places(t, t.obj(results))?);
+            let arguments = read_storages(t, t.obj(arguments))?;
+            let results = read_storages(t, t.obj(results))?;
             (descriptor.parameters().count() == arguments.len()).then_some(Self {
                 arguments: descriptor.parameters().map(|it| it.basic_type()).zip(arguments).collect(),
                 result_type: descriptor.result_type(),
@@ -34,16 +35,22 @@ impl Moves {
     }
 
     /// The results that go through the return buffer, each with the word at which it starts.
-    pub fn buffered_results(&self) -> impl Iterator<Item = (Place, usize)> {
+    pub fn buffered_results(&self) -> impl Iterator<Item = (Storage, usize)> {
         let buffered = if self.results.len() > 1 { &self.results[..] } else { &[] };
-        buffered.iter().scan(0, |next, &place| Some((place, std::mem::replace(next, *next + place.words()))))
+        buffered.iter().scan(0, |next, &storage| Some((storage, std::mem::replace(next, *next + storage.words()))))
     }
 }
 
-/// `None` if one is not a place of the C convention.
-fn places(context: &Context, storages: Obj<'_>) -> Option<Vec<Option<Place>>> {
-    static SORT: KnownField<i8> = KnownField::new(STORAGE, "type");
+/// Decodes an array of `VMStorage`; `None` if one of them is not part of the C calling convention.
+fn read_storages(context: &Context, storages: Obj<'_>) -> Option<Vec<Option<Storage>>> {
+    static STORAGE_TYPE: KnownField<i8> = KnownField::new(STORAGE, "type");
     static INDEX: KnownField<i32> = KnownField::new(STORAGE, "indexOrOffset");
-    let place = |storage| Place::of(SORT.get(context, storage), INDEX.get(context, storage).try_into().ok()?);
-    (0..storages.len()).map(|index| storages.ref_element(index).map_or(Some(None), |it| place(it).map(Some))).collect()
+    let mut decoded = Vec::new();
+    for index in 0..storages.len() {
+        decoded.push(match storages.ref_element(index) {
+            Some(it) => Some(Storage::of(STORAGE_TYPE.get(context, it), INDEX.get(context, it).try_into().ok()?)?),
+            None => None,
+        });
+    }
+    Some(decoded)
 }

@@ -16,7 +16,7 @@ use parking_lot::RwLock;
 use smallvec::{SmallVec, smallvec};
 
 use super::moves::Moves;
-use crate::processor::{Incoming, Place, STUB_SIZE, stub_code};
+use crate::abi::{Incoming, STUB_SIZE, Storage, stub_code};
 
 pub(super) const LINKER: Bindings = Bindings {
     class: "jdk/internal/foreign/abi/UpcallLinker",
@@ -39,7 +39,7 @@ static STUB_TABLE: LazyLock<RwLock<Stubs>> = LazyLock::new(RwLock::default);
 #[derive(Default)]
 pub(super) struct Stubs {
     mappings: Vec<Mmap>,
-    /// The longest unused first, so that a call through a stale pointer is likely to be noticed.
+    /// The free stubs, longest unused first, so that a call through a stale pointer is likely to be noticed.
     unused: VecDeque<usize>,
     /// By address, each stub's method handle.
     targets: HashMap<usize, (Global, Arc<Moves>)>,
@@ -84,6 +84,7 @@ fn free(t: &mut Thread, stub: i64) -> Result<bool, Thrown> {
     Ok(true)
 }
 
+/// The function that every stub calls, with its own address.
 extern "C" fn receive(stub: usize, incoming: &mut Incoming) {
     let outcome = crate::vm::call_back(|t| t.scope(|t| run(t, stub, incoming)));
     // Nothing can be thrown through C. The library ends the VM by itself if the user's method throws.
@@ -97,12 +98,13 @@ fn run(t: &mut Thread, stub: usize, incoming: &mut Incoming) -> Result<(), Strin
     let rooted = |(handle, moves): &(Global, Arc<Moves>)| Some((t.root(handle.get(t)?), Arc::clone(moves)));
     let (handle, moves) = STUB_TABLE.read().targets.get(&stub).and_then(rooted).ok_or("its arena has been closed")?;
 
-    let mut buffer: SmallVec<[u64; 4]> = smallvec![0; moves.buffered_results().map(|(place, _)| place.words()).sum()];
+    let mut buffer: SmallVec<[u64; 4]> =
+        smallvec![0; moves.buffered_results().map(|(storage, _)| storage.words()).sum()];
     let buffer_address = buffer.as_mut_ptr().expose_provenance() as u64;
-    let values = moves.arguments.iter().map(|&(kind, place)| match place {
-        Some(Place::ReturnBuffer) | None => crate::types::primitive_from_c(kind, buffer_address),
+    let values = moves.arguments.iter().map(|&(kind, storage)| match storage {
+        Some(Storage::ReturnBuffer) | None => crate::types::primitive_from_c(kind, buffer_address),
         // SAFETY: whoever made the stub vouches that C calls it with the arguments of its descriptor.
-        Some(place) => crate::types::primitive_from_c(kind, unsafe { incoming.argument(place) }),
+        Some(storage) => crate::types::primitive_from_c(kind, unsafe { incoming.argument(storage) }),
     });
     let args: SmallVec<[Value; 12]> = [handle.into()].into_iter().chain(values).collect();
     let method = ijen_invoke::entry_of(t, t.obj(handle)).ok_or("its method handle has no code")?;
@@ -110,9 +112,11 @@ fn run(t: &mut Thread, stub: usize, incoming: &mut Incoming) -> Result<(), Strin
     let result =
         unsafe { t.call_unchecked(method, &args) }.map_err(|thrown| exceptions::describe_failure(t, thrown))?;
 
-    if let [place] = moves.results[..] {
-        incoming.set_result(place, result.to_slot(t).0);
+    if let [storage] = moves.results[..] {
+        incoming.set_result(storage, result.to_slot(t).0);
     }
-    moves.buffered_results().for_each(|(place, word)| incoming.set_result(place, buffer[word]));
+    for (storage, word) in moves.buffered_results() {
+        incoming.set_result(storage, buffer[word]);
+    }
     Ok(())
 }

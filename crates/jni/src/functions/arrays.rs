@@ -33,8 +33,10 @@ pub extern "C" fn new_of_objects(env: Env, length: i32, component: Ref, initial:
         let class = t.array_class(component)?;
         let array = t.new_array(class, length)?;
         if let Some(initial) = initial.get(t) {
-            // SAFETY: the store check has been made.
-            (0..length as usize).for_each(|index| unsafe { t.obj(array).set_ref_element(index, Some(initial)) });
+            for index in 0..length as usize {
+                // SAFETY: the JNI specification makes the C code answer for the type of the initial element.
+                unsafe { t.obj(array).set_ref_element(index, Some(initial)) };
+            }
         }
         Ok(array)
     })
@@ -75,7 +77,7 @@ pub extern "C" fn set_object(env: Env, array: Ref, index: i32, value: Ref) {
 pub extern "C" fn elements<T: Primitive>(env: Env, array: Ref, is_copy: Out<u8>) -> Elements<T> {
     env.run(|t| {
         let array = array.require(t)?;
-        // SAFETY: the array is of this type, and this thread does not write it meanwhile.
+        // SAFETY: the JNI specification makes the C code answer for the array's type, and it is copied at once.
         Elements::lend(Elements::copy_of(unsafe { t.obj(array).elements() }), t, is_copy)
     })
 }
@@ -119,7 +121,7 @@ pub extern "C" fn get_region<T: Primitive>(env: Env, array: Ref, start: i32, cou
 pub extern "C" fn set_region<T: Primitive>(env: Env, array: Ref, start: i32, count: i32, from: Elements<T>) {
     env.run(|t| {
         let (array, range) = region(t, array, start, count)?;
-        // SAFETY: the caller gave their number.
+        // SAFETY: the C code passes that many elements.
         t.obj(array).write_elements(range.start, unsafe { from.read(range.len()) });
         Ok(())
     });

@@ -6,15 +6,17 @@ use ijen_runtime::{Context, Exception, Handle, Method, MethodRef, Thread, Thrown
 use smallvec::SmallVec;
 
 use super::objects::instantiate;
+use crate::abi::{VaList, forward_variadic};
 use crate::env::Env;
 use crate::locals::Ref;
 use crate::pointers::{CText, Id};
-use crate::processor::{VaList, forward_variadic};
 use crate::types::{JniType, is_float, slot_from_c};
 
 pub extern "C" fn find<const STATIC: bool>(env: Env, class: Ref, name: CText, descriptor: CText) -> Id<Method> {
     env.run(|t| {
-        let (class, name, descriptor) = (class.class(t)?, name.get().unwrap_or("<init>".into()), descriptor.or_empty());
+        let class = class.class(t)?;
+        let name = name.get().unwrap_or("<init>".into());
+        let descriptor = descriptor.or_empty();
         t.initialize(class, Trigger::Reflection)?;
         let inherits = !name.starts_with(b"<");
         let found =
@@ -26,7 +28,8 @@ pub extern "C" fn find<const STATIC: bool>(env: Env, class: Ref, name: CText, de
         if class.superclasses().all(|class| class.methods().all(|method| method.name() != name)) {
             return Err(t.throw(Exception::NoSuchMethodError, name));
         }
-        let (prefix, class) = (if STATIC { "static " } else { "" }, class.descriptor());
+        let prefix = if STATIC { "static " } else { "" };
+        let class = class.descriptor();
         let class = String::from_utf8_lossy(&class);
         Err(t.throw(Exception::NoSuchMethodError, format_args!("{prefix}{class}.{name}{descriptor}")))
     })
@@ -36,7 +39,9 @@ pub extern "C" fn from_reflected(env: Env, executable: Ref) -> Id<Method> {
     env.run(|t| {
         let executable = executable.require(t)?;
         let method = reflected_method(t, t.obj(executable));
-        method.map(|method| t.initialize(method.class(), Trigger::Reflection)).transpose()?;
+        if let Some(method) = method {
+            t.initialize(method.class(), Trigger::Reflection)?;
+        }
         Ok(method.into())
     })
 }
@@ -117,12 +122,8 @@ fn invoke(
     let args = values(t, receiver, method, args);
     let is_virtual = select && method.table_slot().is_some();
     // SAFETY: the JNI specification makes the C code answer for the types.
-    ijen_os::float::with_defaults(|| {
-        if is_virtual {
-            unsafe { t.call_virtual_unchecked(method, &args) }
-        } else {
-            unsafe { t.call_unchecked(method, &args) }
-        }
+    ijen_os::float::with_defaults(|| unsafe {
+        if is_virtual { t.call_virtual_unchecked(method, &args) } else { t.call_unchecked(method, &args) }
     })
 }
 

@@ -18,7 +18,7 @@ const NATIVE_LIBRARIES: &str = "jdk/internal/loader/NativeLibraries";
 
 pub extern "C" fn define(env: Env, name: CText, loader: Ref, bytes: Elements<u8>, length: i32) -> Ref {
     env.run_for_value(|t| {
-        // SAFETY: the caller gave their number.
+        // SAFETY: the C code passes that many elements.
         let bytes = Bytes::copy_from_slice(unsafe { bytes.read(usize::try_from(length).unwrap_or(0)) });
         let loader = loader_of(t, loader.handle(t).map(|loader| t.obj(loader)));
         let class = t.define_class(loader, Definition { name: name.get(), ..Definition::new(bytes) })?;
@@ -41,8 +41,8 @@ pub extern "C" fn find(env: Env, name: CText) -> Ref {
     })
 }
 
-/// Uses the loader of the running native method; in `JNI_OnLoad` that of the class that loads the library; else the
-/// system's. As on HotSpot, a security manager is asked only in `JNI_OnLoad`.
+/// Loads a class for `FindClass`, by the loader of the running native method; in `JNI_OnLoad` by that of the class that
+/// loads the library; else by the system loader. As on HotSpot, a security manager is asked only in `JNI_OnLoad`.
 fn load_for_caller(t: &mut Thread, name: JavaStr<'_>) -> Result<ClassRef, Thrown> {
     static LOADING_CLASS: KnownMethod = KnownMethod::new(NATIVE_LIBRARIES, "getFromClass", "()Ljava/lang/Class;");
     let mut caller = t.walk(|frame| ControlFlow::Break(frame.method.class()));
@@ -83,17 +83,21 @@ pub struct Registration {
 pub extern "C" fn register_natives(env: Env, class: Ref, natives: Elements<Registration>, count: i32) -> i32 {
     env.run_for_status(|t| {
         let class = class.class(t)?;
-        // SAFETY: the caller gave their number.
+        // SAFETY: the C code passes that many elements.
         let natives = unsafe { natives.read(usize::try_from(count).unwrap_or(0)) };
-        natives.iter().try_for_each(|native| register(t, class, native))
+        for native in natives {
+            register(t, class, native)?;
+        }
+        Ok(())
     })
 }
 
 fn register(t: &mut Thread, class: ClassRef, native: &Registration) -> Result<(), Thrown> {
-    let (name, descriptor) = (native.name.or_empty(), native.descriptor.or_empty());
+    let name = native.name.or_empty();
+    let descriptor = native.descriptor.or_empty();
     let method = class.find_method(name, descriptor);
     let wrapped = method.filter(|it| !it.is_native()).and_then(|_| crate::vm::wrapped_native(class, name, descriptor));
-    let fault = match wrapped.or(method) {
+    let problem = match wrapped.or(method) {
         Some(method) if method.is_native() => {
             // SAFETY: the library's author answers for the function's signature.
             unsafe { ijen_runtime::bind_native(method, native.function.map(|function| body_for(method, function))) };
@@ -103,17 +107,16 @@ fn register(t: &mut Thread, class: ClassRef, native: &Registration) -> Result<()
         None => "name or signature does not match",
     };
     let signature = Signature { class: Some(class.name()), name, descriptor };
-    Err(t.throw(Exception::NoSuchMethodError, format_args!("Method '{signature}' {fault}")))
+    Err(t.throw(Exception::NoSuchMethodError, format_args!("Method '{signature}' {problem}")))
 }
 
 pub extern "C" fn unregister_natives(env: Env, class: Ref) -> i32 {
     env.run_for_status(|t| {
-        // SAFETY: the library's author answers for the function's signature.
-        class
-            .class(t)?
-            .methods()
-            .filter(|method| method.is_native())
-            .for_each(|method| unsafe { ijen_runtime::bind_native(method, None) });
+        let class = class.class(t)?;
+        for method in class.methods().filter(|method| method.is_native()) {
+            // SAFETY: removing a body only makes the next call look for one.
+            unsafe { ijen_runtime::bind_native(method, None) };
+        }
         Ok(())
     })
 }

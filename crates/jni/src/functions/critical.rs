@@ -12,14 +12,14 @@ use crate::env::Env;
 use crate::locals::Ref;
 use crate::pointers::Out;
 
-/// The most bytes that are copied.
+/// The size in bytes of the largest array that is copied.
 const MAX_COPY: usize = 8 << 10;
 
-/// Stands for an array in all the sections that one thread has open on it.
+/// The copy of an array that C code gets in all the critical sections that one thread has open on it.
 pub struct ArrayCopy {
     array: Global,
     sections: usize,
-    /// The elements twice: for C code, and as they were. Words are aligned for any element.
+    /// The elements twice: first for C code, then as they were. Words are aligned for any element type.
     words: Vec<u64>,
 }
 
@@ -86,8 +86,8 @@ pub extern "C" fn begin(env: Env, array: Ref, is_copy: Out<u8>) -> *mut u8 {
     })
 }
 
-/// The mode is ignored, as on HotSpot: libraries count on their writes even with `JNI_ABORT`. So is the pointer, which
-/// some have advanced by then.
+/// Ends a critical section. As on HotSpot it ignores the mode, since libraries count on their writes even with
+/// `JNI_ABORT`, and the pointer, which some have advanced by then.
 pub extern "C" fn end(env: Env, array: Ref) {
     env.enter(|t| {
         let Some(array) = array.get(t) else { return };

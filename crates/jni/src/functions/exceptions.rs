@@ -12,7 +12,7 @@ use crate::env::Env;
 use crate::locals::Ref;
 use crate::pointers::CText;
 
-/// Throws what `make` returns. The result says whether that went as asked.
+/// Throws the object that `make` returns. The status is `JNI_OK` if that object is what is now pending.
 fn throw_made(env: Env, make: impl FnOnce(&mut Thread) -> Result<Handle, Thrown>) -> i32 {
     let mut is_made = false;
     let status = env.run_for_status(|t| {
@@ -33,7 +33,8 @@ pub extern "C" fn throw(env: Env, throwable: Ref) -> i32 {
 
 pub extern "C" fn throw_new(env: Env, class: Ref, message: CText) -> i32 {
     throw_made(env, |t| {
-        let (throwable, class) = (instantiate(t, class)?, class.class(t)?);
+        let throwable = instantiate(t, class)?;
+        let class = class.class(t)?;
         let message = message.get().map(|message| t.new_string(message)).transpose()?;
         let descriptor = if message.is_some() { "(Ljava/lang/String;)V" } else { "()V" };
         let Some(constructor) = class.declared_method("<init>", descriptor) else {
@@ -54,7 +55,7 @@ pub extern "C" fn occurred(env: Env) -> Ref {
     env.enter(|t| env.local(t, t.pending_exception()))
 }
 
-/// An exception that has no object stays: only the VM's caller can report it.
+/// Takes the pending exception. One that has no object stays pending, since only the VM's caller can report it.
 fn catch(t: &Thread) -> Option<Handle> {
     t.catch(t.check_pending().err()?).ok()
 }

@@ -10,7 +10,9 @@ use crate::types::JniType;
 
 pub extern "C" fn find<const STATIC: bool>(env: Env, class: Ref, name: CText, descriptor: CText) -> Id<Field> {
     env.run(|t| {
-        let (class, name, descriptor) = (class.class(t)?, name.or_empty(), descriptor.or_empty());
+        let class = class.class(t)?;
+        let name = name.or_empty();
+        let descriptor = descriptor.or_empty();
         t.initialize(class, Trigger::Reflection)?;
         let found = match STATIC {
             true => class.find_field(name, descriptor).filter(|field| field.is_static()),
@@ -30,7 +32,9 @@ pub extern "C" fn from_reflected(env: Env, field: Ref) -> Id<Field> {
     env.run(|t| {
         let field = field.require(t)?;
         let field = reflected_field(t, t.obj(field));
-        field.map(|field| t.initialize(field.class(), Trigger::Reflection)).transpose()?;
+        if let Some(field) = field {
+            t.initialize(field.class(), Trigger::Reflection)?;
+        }
         Ok(field.into())
     })
 }

@@ -1,4 +1,4 @@
-//! The functions of a `JNIEnv`. `table` says which is which.
+//! The functions of a `JNIEnv`. The module `table` gives the JNI name of each.
 
 pub(super) mod arrays;
 pub(super) mod calls;
@@ -14,6 +14,7 @@ use std::ops::Range;
 
 /// The `count` indices from `start`, if they all lie below `length`.
 fn checked_range(start: i32, count: i32, length: usize) -> Option<Range<usize>> {
-    let (start, count) = (usize::try_from(start).ok()?, usize::try_from(count).ok()?);
+    let start = usize::try_from(start).ok()?;
+    let count = usize::try_from(count).ok()?;
     (start + count <= length).then_some(start..start + count)
 }

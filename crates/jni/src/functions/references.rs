@@ -8,7 +8,7 @@ use jni_sys::{JNI_ERR, JNI_OK, jobjectRefType};
 use crate::env::Env;
 use crate::locals::Ref;
 
-/// The most that may be asked for at once, as on HotSpot. Frames grow past it as needed.
+/// The most local references that may be reserved at once, as on HotSpot. Frames grow past it as needed.
 const MAX_CAPACITY: i32 = 1 << 16;
 
 pub extern "C" fn ensure_capacity(_: Env, capacity: i32) -> i32 {
@@ -37,7 +37,11 @@ pub extern "C" fn new_local(env: Env, object: Ref) -> Ref {
 
 pub extern "C" fn delete_local(env: Env, object: Ref) {
     if object.is_local() {
-        env.enter(|t| object.as_local(t).map(|handle| env.locals().delete(t, handle)));
+        env.enter(|t| {
+            if let Some(handle) = object.as_local(t) {
+                env.locals().delete(t, handle);
+            }
+        });
     }
 }
 

@@ -15,7 +15,7 @@ fn with_text<T>(t: &mut Thread, string: Ref, work: impl FnOnce(Text<'_>) -> T) -
 pub extern "C" fn new(env: Env, units: Elements<u16>, count: i32) -> Ref {
     env.run_for_value(|t| {
         let count = usize::try_from(count).map_err(|_| t.throw(Exception::NegativeArraySizeException, count))?;
-        // SAFETY: the caller gave their number.
+        // SAFETY: the C code passes that many units.
         t.new_string(Text::from_units(unsafe { units.read(count) }.iter().copied()))
     })
 }
@@ -36,7 +36,7 @@ pub extern "C" fn utf_length(env: Env, string: Ref) -> i32 {
     i32::try_from(long_utf_length(env, string)).unwrap_or(i32::MAX - 1)
 }
 
-/// Gives null, and throws nothing_to_do, for a string that `AllocObject` has made.
+/// Copies a string's text for C code. It gives null, and throws nothing, for a string that `AllocObject` has made.
 fn lend<T: Copy>(env: Env, string: Ref, is_copy: Out<u8>, encode: fn(Text<'_>) -> Vec<T>) -> Elements<T> {
     env.run(|t| {
         let string = string.require(t)?;

@@ -5,7 +5,7 @@ use ijen_binding::jdk;
 
 use super::unused::report;
 
-/// More than any release has.
+/// The length of the table, which is more than any release needs.
 const FUNCTIONS: usize = 64;
 const GET_VERSION: usize = 2;
 
@@ -15,7 +15,7 @@ static TABLE: [extern "C" fn() -> usize; FUNCTIONS] = {
     table
 };
 
-/// The major version is in bits 16 to 27.
+/// The version of the management interface, with the major version in bits 16 to 27.
 extern "C" fn version() -> usize {
     if jdk().release < 21 { 0x2003_0000 } else { 0x2004_0000 }
 }

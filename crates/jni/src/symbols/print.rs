@@ -2,7 +2,7 @@
 
 use std::ffi::{c_char, c_int, c_void};
 
-use crate::processor::{VaList, forward_variadic};
+use crate::abi::{VaList, forward_variadic};
 
 unsafe extern "C" {
     fn vsnprintf(buffer: *mut c_char, size: usize, format: *const c_char, args: *mut VaList) -> c_int;

@@ -10,7 +10,7 @@ use ijen_classfile::JavaStr;
 use ijen_runtime::{Context, Exception, Handle, Obj, Thread, Throwables, Thrown};
 
 pub use self::backtrace::describe_failure;
-pub use self::throwable::RESERVE;
+pub use self::throwable::PREALLOCATED_ERRORS;
 
 pub(crate) const BINDINGS: &[Bindings] =
     &[backtrace::THROWABLE, backtrace::STACK_TRACE_ELEMENT, null_message::NULL_POINTER_EXCEPTION];

@@ -24,38 +24,42 @@ static OUT_OF_MEMORY: KnownClass = KnownClass::new("java/lang/OutOfMemoryError")
 static STACK_OVERFLOW: KnownClass = KnownClass::new("java/lang/StackOverflowError");
 
 /// The preallocated errors of this VM.
-pub static RESERVE: LazyLock<Reserve> = LazyLock::new(Reserve::default);
+pub static PREALLOCATED_ERRORS: LazyLock<PreallocatedErrors> = LazyLock::new(PreallocatedErrors::default);
 
-/// What is set aside at boot for throwing with no memory or no stack.
+/// The errors that boot makes ahead, for throwing when no memory is left.
 #[derive(Default)]
-pub struct Reserve {
-    /// Whether the library can run constructors.
-    allowed: AtomicBool,
-    traced: Mutex<Vec<Global>>,
-    /// Thrown again and again once `traced` is empty.
-    shared: OnceLock<Global>,
+pub struct PreallocatedErrors {
+    /// Whether boot has got far enough for the constructors of exceptions to run.
+    can_construct: AtomicBool,
+    /// Errors that have room for a trace. Each is thrown once.
+    with_trace: Mutex<Vec<Global>>,
+    /// Thrown each time once `with_trace` is empty.
+    without_trace: OnceLock<Global>,
 }
 
-impl Reserve {
+impl PreallocatedErrors {
+    /// Lets exceptions be made by their constructors from now on.
     pub fn allow(&self) {
-        self.allowed.store(true, Relaxed);
+        self.can_construct.store(true, Relaxed);
     }
 
+    /// Makes the errors, and initializes the classes that must be ready when memory or stack has run out.
     pub fn fill(&self, t: &mut Thread) -> Result<(), Thrown> {
         STACK_OVERFLOW.initialize(t)?;
         let class = OUT_OF_MEMORY.initialize(t)?;
         for _ in 0..TRACED_ERRORS {
-            let error = unconstructed(t, class, Some(HEAP_IS_FULL))?;
-            backtrace::reserve(t, error)?;
-            self.traced.lock().push(Global::strong(t, t.obj(error)));
+            let error = new_without_constructor(t, class, Some(HEAP_IS_FULL))?;
+            backtrace::preallocate(t, error)?;
+            self.with_trace.lock().push(Global::strong(t, t.obj(error)));
         }
-        let error = unconstructed(t, class, Some(HEAP_IS_FULL))?;
-        self.shared.get_or_init(|| Global::strong(t, t.obj(error)));
+        let error = new_without_constructor(t, class, Some(HEAP_IS_FULL))?;
+        self.without_trace.get_or_init(|| Global::strong(t, t.obj(error)));
         Ok(())
     }
 
+    /// Writes the errors to a snapshot.
     pub fn save(&self, context: &Context, out: &mut Writer) {
-        out.list(self.traced.lock().iter().chain(self.shared.get()), |out, error| {
+        out.list(self.with_trace.lock().iter().chain(self.without_trace.get()), |out, error| {
             ijen_runtime::write_object(out, error.get(context))
         });
     }
@@ -63,34 +67,37 @@ impl Reserve {
     /// Restores the errors from a snapshot.
     ///
     /// # Safety
-    /// `input` is at what [`Reserve::save`] wrote, in the snapshot that the heap has just been restored from.
+    /// `input` is at what [`PreallocatedErrors::save`] wrote, in the snapshot that the heap has just been restored
+    /// from.
     pub unsafe fn restore(&self, context: &Context, input: &mut Reader<'_>) {
-        // SAFETY: the caller's promise.
         let mut errors = input.list(|input| {
-            Global::strong(context, unsafe { ijen_runtime::read_object(input, context) }.expect("it was strong"))
+            // SAFETY: the caller's promise.
+            let error = unsafe { ijen_runtime::read_object(input, context) };
+            Global::strong(context, error.expect("it was strong"))
         });
-        self.shared.get_or_init(|| errors.pop().expect("boot has filled the reserve"));
-        *self.traced.lock() = errors;
+        self.without_trace.get_or_init(|| errors.pop().expect("boot has filled the reserve"));
+        *self.with_trace.lock() = errors;
         self.allow();
     }
 
     fn full_heap_error(&self, t: &mut Thread) -> Option<Handle> {
-        let Some(reserved) = self.traced.lock().pop() else { return Some(t.root(self.shared.get()?.get(t)?)) };
-        let error = reserved.get(t)?;
-        reserved.release(t);
-        backtrace::fill_reserved(t, error);
+        let Some(root) = self.with_trace.lock().pop() else { return Some(t.root(self.without_trace.get()?.get(t)?)) };
+        let error = root.get(t)?;
+        root.release(t);
+        backtrace::fill_preallocated(t, error);
         Some(t.root(error))
     }
 }
 
-/// An error on which no Java code has run. The library takes its null fields to mean that it cannot be changed.
-fn unconstructed(t: &mut Thread, class: ClassRef, message: Option<&str>) -> Result<Handle, Thrown> {
+/// Makes an error without running any Java code. The library takes its null fields to mean that it cannot be changed.
+fn new_without_constructor(t: &mut Thread, class: ClassRef, message: Option<&str>) -> Result<Handle, Thrown> {
     let message = message.map(|message| t.new_string(message)).transpose()?;
     let error = t.allocate_object(class)?;
     MESSAGE.store(t, error, message);
     Ok(error)
 }
 
+/// Makes an exception that the VM throws; `None` if boot has not got far enough.
 pub(super) fn new_throwable(
     t: &mut Thread,
     kind: Exception,
@@ -100,24 +107,24 @@ pub(super) fn new_throwable(
     if matches!(kind, Exception::StackOverflowError | Exception::OutOfMemoryError | Exception::InternalError) {
         threads::forget_scoped_value_bindings(t);
     }
-    let reserve = &RESERVE;
-    let exhausted = match kind {
-        Exception::OutOfMemoryError if message == Some(HEAP_IS_FULL) => return Ok(reserve.full_heap_error(t)),
+    let preallocated = &PREALLOCATED_ERRORS;
+    let error_class = match kind {
+        Exception::OutOfMemoryError if message == Some(HEAP_IS_FULL) => return Ok(preallocated.full_heap_error(t)),
         Exception::OutOfMemoryError => &OUT_OF_MEMORY,
         Exception::StackOverflowError => &STACK_OVERFLOW,
-        _ if !reserve.allowed.load(Relaxed) => return Ok(None),
+        _ if !preallocated.can_construct.load(Relaxed) => return Ok(None),
         _ => {
             let class = t.load_boot_class(kind.class_name())?;
             let message = message.map(|message| t.new_string(message)).transpose()?;
             return construct(t, class, message, cause);
         }
     };
-    let Some(class) = exhausted.if_loaded(t).filter(|class| class.is_initialized()) else { return Ok(None) };
-    let error = unconstructed(t, class, message)?;
+    let Some(class) = error_class.if_loaded(t).filter(|class| class.is_initialized()) else { return Ok(None) };
+    let error = new_without_constructor(t, class, message)?;
     backtrace::fill_in_stack_trace(t, error).map(Some)
 }
 
-/// `None` if the class has no fitting constructor.
+/// Makes an exception by its constructor; `None` if the class has no fitting one.
 fn construct(
     t: &mut Thread,
     class: ClassRef,
@@ -152,7 +159,8 @@ pub(super) fn repeat_failure(t: &mut Thread, first: Handle, subject: Option<Java
     Ok(construct(t, class, message, cause)?.unwrap_or(first))
 }
 
-/// A stand-in with the failure's text and frames, which keeps none of its objects or classes alive.
+/// Makes an `ExceptionInInitializerError` with the failure's text and frames, which keeps none of the failure's objects
+/// or classes alive.
 pub(super) fn record_initializer_failure(t: &mut Thread, failure: Handle) -> Result<Option<Handle>, Thrown> {
     static GET_FRAMES: KnownMethod =
         KnownMethod::new(THROWABLE.class, "getStackTrace", "()[Ljava/lang/StackTraceElement;");
@@ -162,7 +170,7 @@ pub(super) fn record_initializer_failure(t: &mut Thread, failure: Handle) -> Res
     let Some(record) = new_throwable(t, Exception::ExceptionInInitializerError, Some(&message), None)? else {
         return Ok(None);
     };
-    let frames = evidence::unreported(t, failure, |t| GET_FRAMES.call(t, &[failure.into()]))?.handle();
+    let frames = evidence::without_reporting_read(t, failure, |t| GET_FRAMES.call(t, &[failure.into()]))?.handle();
     FRAMES.store(t, record, frames);
     BACKTRACE.store(t, record, None);
     DEPTH.set(t, t.obj(record), 0);

@@ -23,7 +23,7 @@ pub struct Assertions {
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 struct Rule {
-    /// In internal form.
+    /// The name of the class or package, in internal form.
     name: Vec<u8>,
     enabled: bool,
 }
@@ -53,14 +53,15 @@ impl Assertions {
         }
     }
 
-    /// Whether no class that boot initializes can check its assertions.
-    pub fn spare_java_base(&self) -> bool {
+    /// Whether assertions are off in every class that boot could initialize.
+    pub fn are_off_in_java_base(&self) -> bool {
         let is_inside =
             |rule: &Rule| matches!(rule.name.split(|&byte| byte == b'/').next(), Some(b"java" | b"jdk" | b"sun"));
         !self.for_boot_classes && !self.classes.iter().chain(&self.packages).any(|rule| rule.enabled && is_inside(rule))
     }
 
-    /// A rule for the class wins, then that for the nearest package. The unnamed package encloses no other.
+    /// Whether a class checks its assertions. A rule for the class wins, then that for the nearest package. The unnamed
+    /// package encloses no other.
     fn are_enabled(&self, class: &[u8], is_boot: bool) -> bool {
         let last = |rules: &[Rule], name: &[u8]| rules.iter().rfind(|rule| rule.name == name).map(|rule| rule.enabled);
         let mut packages =
@@ -82,7 +83,7 @@ pub(crate) fn desired_status(_: &mut Thread, class: ClassRef) -> Result<bool, Th
     Ok(class.file().is_some() && ASSERTIONS.read().are_enabled(&class.name(), class.loader().is_boot()))
 }
 
-/// The flags, for a loader whose own assertion settings are about to be changed.
+/// Makes the `AssertionStatusDirectives`, which a loader copies before its own assertion settings are changed.
 pub(super) fn directives(t: &mut Thread) -> Result<Handle, Thrown> {
     static CLASS: KnownClass = KnownClass::new(DIRECTIVES);
     static CLASSES: KnownField<Reference> = KnownField::new(DIRECTIVES, "classes");
@@ -109,11 +110,13 @@ pub(super) fn directives(t: &mut Thread) -> Result<Handle, Thrown> {
 
 #[cfg(test)]
 mod tests {
-    use Assertions;
+    use super::Assertions;
 
     fn enabled(flags: &str, class: &str) -> bool {
         let mut assertions = Assertions::default();
-        flags.split(' ').for_each(|flag| assert!(assertions.add_flag(flag), "{flag}"));
+        for flag in flags.split(' ') {
+            assert!(assertions.add_flag(flag), "{flag}");
+        }
         assertions.are_enabled(class.as_bytes(), class.starts_with("java/"))
     }
 

@@ -35,9 +35,9 @@ static BOOT_PATH: LazyLock<BootPath> = LazyLock::new(BootPath::default);
 /// The boot loader's sources other than the image.
 #[derive(Default)]
 pub(super) struct BootPath {
-    /// By module, what comes before the image.
+    /// The `--patch-module` path of each module, which is searched before the image.
     patches: RwLock<HashMap<String, ClassPath>>,
-    /// Holds the packages of no module.
+    /// The path of `-Xbootclasspath/a`, which is searched for packages that are in no named module.
     appended: RwLock<ClassPath>,
     /// The packages that `appended` has supplied, each with the source of its first class.
     appended_packages: Mutex<IndexMap<Vec<u8>, Arc<str>>>,
@@ -99,7 +99,7 @@ fn package_names(t: &mut Thread) -> Result<Handle, Thrown> {
     string_array(t, packages.iter().map(|package| JavaStr(package)))
 }
 
-/// Null until a class of the package has been loaded.
+/// Where a package comes from; null until one of its classes has been loaded.
 fn package_location(t: &mut Thread, package: Handle) -> Result<Option<Handle>, Thrown> {
     let package = internal_name(t, package);
     let Some(location) = location_of(t, &package).filter(|_| !package.is_empty()) else { return Ok(None) };

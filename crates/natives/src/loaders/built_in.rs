@@ -6,13 +6,14 @@ use ijen_binding::KnownMethod;
 use ijen_loader::LoaderId;
 use ijen_runtime::{LoaderRef, Thread, Thrown};
 
-/// The ids of the two loaders, known once boot has made them.
+/// The built-in loaders of this VM.
 pub static BUILT_IN_LOADERS: BuiltInLoaders = BuiltInLoaders(OnceLock::new());
 
-/// The platform and application loaders, which the library keeps for ever.
+/// The ids of the platform and application loaders, which are never unloaded.
 pub struct BuiltInLoaders(OnceLock<[LoaderId; 2]>);
 
 impl BuiltInLoaders {
+    /// Asks the library for the two loaders, once the boot layer of modules exists.
     pub fn find(&self, t: &mut Thread) -> Result<(), Thrown> {
         let mut id_of = |getter| {
             let getter = KnownMethod::new("jdk/internal/loader/ClassLoaders", getter, "()Ljava/lang/ClassLoader;");
@@ -24,7 +25,7 @@ impl BuiltInLoaders {
         Ok(())
     }
 
-    /// Whether the loader is one of the two, or the boot loader.
+    /// Whether a loader is the boot, the platform or the application loader.
     #[inline]
     pub fn contains(&self, loader: LoaderRef) -> bool {
         loader.is_boot() || self.0.get().is_some_and(|ids| ids.contains(&loader.id()))

@@ -14,16 +14,13 @@ static CLASS_DATA: KnownField<Reference> = KnownField::new(objects::CLASS, "clas
 const NESTMATE: i32 = 1;
 const HIDDEN: i32 = 2;
 const STRONG: i32 = 4;
-/// Only the library can ask for this, for the code of method handles.
+/// Makes the VM heed its own annotations in the class. Only the library can ask for it, for the code of method handles.
 const VM_ANNOTATIONS: i32 = 8;
 
-pub(super) const UNSAFE: Bindings = Bindings {
-    class: "jdk/internal/misc/Unsafe",
-    natives: natives!["defineClass0" => through_unsafe],
-    intrinsics: &[],
-};
+pub(super) const UNSAFE: Bindings =
+    Bindings { class: "jdk/internal/misc/Unsafe", natives: natives!["defineClass0" => from_unsafe], intrinsics: &[] };
 
-/// The positions of `length` bytes from `offset`, among `available` ones.
+/// Checks that `length` bytes from `offset` lie within the `available` ones.
 fn range(t: &mut Thread, offset: i32, length: i32, available: usize) -> Result<std::ops::Range<usize>, Thrown> {
     match (usize::try_from(offset), usize::try_from(length)) {
         (Ok(start), Ok(count)) if start + count <= available => Ok(start..start + count),
@@ -38,7 +35,7 @@ fn range(t: &mut Thread, offset: i32, length: i32, available: usize) -> Result<s
 
 fn copy_of(t: &mut Thread, array: Handle, offset: i32, length: i32) -> Result<Bytes, Thrown> {
     let range = range(t, offset, length, t.obj(array).len())?;
-    // SAFETY: the array is of this type, and this thread does not write it meanwhile.
+    // SAFETY: each caller's descriptor makes it a `byte[]`, which is copied at once.
     Ok(Bytes::copy_from_slice(&unsafe { t.obj(array).elements() }[range]))
 }
 
@@ -57,7 +54,12 @@ fn define(
     with_loading_lock(t, loader, |t| t.define_class(loader, definition))
 }
 
-fn plain(t: &Thread, bytes: Bytes, protection_domain: Option<Handle>, source: Option<Handle>) -> Definition<'static> {
+fn new_definition(
+    t: &Thread,
+    bytes: Bytes,
+    protection_domain: Option<Handle>,
+    source: Option<Handle>,
+) -> Definition<'static> {
     Definition { protection_domain, source: source.map(|it| string_of(t, it).into()), ..Definition::new(bytes) }
 }
 
@@ -73,7 +75,7 @@ pub(super) fn from_array(
     source: Option<Handle>,
 ) -> Result<ClassRef, Thrown> {
     let bytes = copy_of(t, array, offset, length)?;
-    define(t, loader_argument(t, loader), name, plain(t, bytes, domain, source))
+    define(t, loader_argument(t, loader), name, new_definition(t, bytes, domain, source))
 }
 
 #[allow(clippy::too_many_arguments, reason = "they are the Java method's")]
@@ -93,16 +95,16 @@ pub(super) fn from_buffer(
         return Err(t.raise(Exception::NullPointerException));
     }
     // SAFETY: the library passes only direct buffers, which own `capacity` bytes at `address` while they are reachable.
-    let (given, image) =
-        (unsafe { std::slice::from_raw_parts(address.add(range.start), range.len()) }, jdk().image.bytes());
+    let given = unsafe { std::slice::from_raw_parts(address.add(range.start), range.len()) };
+    let image = jdk().image.bytes();
     let is_in_image =
         image.as_ptr_range().contains(&given.as_ptr()) && given.as_ptr_range().end <= image.as_ptr_range().end;
     let bytes = if is_in_image { image.slice_ref(given) } else { Bytes::copy_from_slice(given) };
-    define(t, loader_argument(t, loader), name, plain(t, bytes, domain, source))
+    define(t, loader_argument(t, loader), name, new_definition(t, bytes, domain, source))
 }
 
 #[allow(clippy::too_many_arguments, reason = "they are the Java method's")]
-fn through_unsafe(
+fn from_unsafe(
     t: &mut Thread,
     _: Unused,
     name: Option<Handle>,
@@ -117,7 +119,7 @@ fn through_unsafe(
 
 /// Defines a class, hidden or not, with the loader of `lookup`.
 #[allow(clippy::too_many_arguments, reason = "they are the Java method's")]
-pub(super) fn through_lookup(
+pub(super) fn from_lookup(
     t: &mut Thread,
     _loader: Unused,
     lookup: ClassRef,
@@ -147,6 +149,10 @@ pub(super) fn through_lookup(
         let message = "Lookup class and defined class are in different packages";
         return Err(t.throw(Exception::IllegalArgumentException, message));
     }
-    if initialize { t.initialize(class, Trigger::Reflection) } else { t.link(class) }?;
+    if initialize {
+        t.initialize(class, Trigger::Reflection)?;
+    } else {
+        t.link(class)?;
+    }
     Ok(class)
 }

@@ -33,7 +33,7 @@ const APPLICATION_LOADER: &str = "jdk/internal/loader/ClassLoaders$AppClassLoade
 /// Before Java 22, each accessor that reflection generates has a loader of this class to itself.
 const ACCESSOR_LOADER: &str = "jdk/internal/reflect/DelegatingClassLoader";
 
-/// The id of the loader's record; the boot loader's id until it has one.
+/// The loader's id in the runtime; the boot loader's id until it is registered.
 static ID: KnownField<u32> = KnownField::new(LOADER, "vmLoader");
 static PARENT: KnownField<Reference> = KnownField::new(LOADER, "parent");
 static NAME_AND_ID: KnownField<Reference> = KnownField::new(LOADER, "nameAndId");
@@ -61,7 +61,7 @@ pub(crate) const CLASS_LOADER: Bindings = Bindings {
     class: LOADER,
     natives: natives![
         "registerNatives" => nothing_to_do,
-        "defineClass0" => define::through_lookup,
+        "defineClass0" => define::from_lookup,
         "defineClass1" => define::from_array,
         "defineClass2" => define::from_buffer,
         "findBootstrapClass" => find_bootstrap_class,
@@ -74,7 +74,7 @@ pub(crate) const CLASS_LOADER: Bindings = Bindings {
 /// Held while a loader is registered, so that it gets only one record.
 static REGISTRATION: Mutex<()> = Mutex::new(());
 
-/// The record of a `ClassLoader`, made at first use; null is the boot loader.
+/// The runtime's loader for a `ClassLoader` object, registered at first use. Null is the boot loader.
 pub fn loader_of(context: &Context, loader: Option<Obj<'_>>) -> LoaderRef {
     let Some(object) = loader else { return context.runtime().boot_loader() };
     let registered = || {
@@ -98,26 +98,28 @@ fn register(context: &Context, object: Obj<'_>) -> LoaderRef {
         Some(name) => context.text(name).to_string(),
         None => context.class_of(loader).to_string(),
     };
-    let is_built_in = is_a(context, object, PLATFORM_LOADER) || is_a(context, object, APPLICATION_LOADER);
+    let is_built_in =
+        has_boot_class(context, object, PLATFORM_LOADER) || has_boot_class(context, object, APPLICATION_LOADER);
     let parent_name = (!is_built_in)
         .then(|| PARENT.get(context, object).map_or_else(|| context.runtime().boot_loader().to_string(), name_of));
-    let loader = context.register_loader(object, name_of(object), parent_name, is_a(context, object, ACCESSOR_LOADER));
+    let loader =
+        context.register_loader(object, name_of(object), parent_name, has_boot_class(context, object, ACCESSOR_LOADER));
     fence(Release);
     ID.set(context, object, loader.id().0);
     loader
 }
 
-fn is_a(context: &Context, loader: Obj<'_>, boot_class: &str) -> bool {
+fn has_boot_class(context: &Context, loader: Obj<'_>, boot_class: &str) -> bool {
     let class = context.class_of(loader);
     class.name() == boot_class && class.loader().is_boot()
 }
 
-/// Whether it is the boot or the platform loader, which define the JDK's own classes.
+/// Whether a loader is the boot or the platform loader, which define the JDK's own classes.
 pub(crate) fn is_privileged(context: &Context, loader: LoaderRef) -> bool {
-    loader.object(context).is_none_or(|object| is_a(context, object, PLATFORM_LOADER))
+    loader.object(context).is_none_or(|object| has_boot_class(context, object, PLATFORM_LOADER))
 }
 
-/// The package `java` and those below it belong to the JDK.
+/// Whether a loader may define classes in a package. The package `java` and those below it belong to the JDK.
 pub(crate) fn may_define(context: &Context, loader: LoaderRef, package: &[u8]) -> bool {
     !matches!(package.strip_prefix(b"java"), Some([] | [b'/', ..])) || is_privileged(context, loader)
 }
@@ -130,10 +132,10 @@ pub(crate) fn with_loading_lock<T>(t: &mut Thread, loader: LoaderRef, work: impl
     }
 }
 
-/// JVMS §5.3.2.
+/// Asks a user-defined loader for a class (JVMS §5.3.2).
 pub(crate) fn load_class(t: &mut Thread, loader: LoaderRef, name: JavaStr<'_>) -> Result<Option<ClassRef>, Thrown> {
     let object = loader.object(t).expect("the runtime asks only loaders that have objects");
-    if is_a(t, object, ACCESSOR_LOADER) {
+    if has_boot_class(t, object, ACCESSOR_LOADER) {
         return t.find_class(loader_of(t, PARENT.get(t, object)), name);
     }
     let object = t.root(object);
@@ -148,12 +150,14 @@ pub(crate) fn load_class(t: &mut Thread, loader: LoaderRef, name: JavaStr<'_>) -
     })
 }
 
+/// Makes a loader's object keep a class that it has defined alive.
 pub(crate) fn add_class(t: &mut Thread, loader: Handle, class: ClassRef) -> Result<(), Thrown> {
     let method = ADD_CLASS.get(t)?;
     t.call(method, &[loader.into(), mirror_handle(t, class).into()]).map(drop)
 }
 
-/// Whether a loader may be asked for this name, in internal form. It is HotSpot's test, which is looser than the JVMS's.
+/// Whether a loader may be asked for this name, in internal form. It is HotSpot's test, which is looser than the
+/// JVMS's.
 fn is_searchable(name: &[u8]) -> bool {
     let is_well_formed = match name {
         [] | [b'/', ..] => false,
@@ -163,6 +167,7 @@ fn is_searchable(name: &[u8]) -> bool {
     is_well_formed && name.len() <= usize::from(u16::MAX)
 }
 
+/// `Class.forName0`.
 pub(crate) fn for_name(
     t: &mut Thread,
     name: Handle,
@@ -194,8 +199,9 @@ fn find_bootstrap_class(t: &mut Thread, name: Option<Handle>) -> Result<Option<C
 
 fn find_loaded_class(t: &mut Thread, loader: Handle, name: Option<Handle>) -> Result<Option<ClassRef>, Thrown> {
     let Some(name) = name.map(|name| internal_name(t, name)) else { return Ok(None) };
-    let (loader, name) = (loader_argument(t, Some(loader)), JavaStr(&name));
-    // The library's loaders begin here, so this shows how they delegate.
+    let loader = loader_argument(t, Some(loader));
+    let name = JavaStr(&name);
+    // Each of the library's loaders calls this first, so the event shows how they delegate.
     t.emit(ijen_runtime::Event::Asked { loader, name });
     Ok(loader.find_loaded(name))
 }

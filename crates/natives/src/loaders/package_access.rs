@@ -21,7 +21,7 @@ static SYSTEM_CLASS: KnownClass = KnownClass::new(SYSTEM);
 pub(crate) static DOMAIN_OF_CLASS: KnownField<Reference> = KnownField::new(objects::CLASS, "protectionDomain");
 static GRANTS: LazyLock<Mutex<Grants>> = LazyLock::new(Mutex::default);
 
-/// That a domain may use a class through a loader. The loader keeps the class alive, and so its id.
+/// A passed check: a domain may use a class through a loader. The loader keeps the class alive, and so its id valid.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 struct Grant {
     domain: u64,
@@ -32,13 +32,13 @@ struct Grant {
 /// The checks that have passed.
 #[derive(Default)]
 pub(super) struct Grants {
-    /// Each with the loader of the class that asked.
+    /// Each grant, with the loader of the class that asked for it.
     passed: HashMap<Grant, LoaderId>,
     last_domain: u64,
 }
 
 impl Grants {
-    /// Domains move, so each gets a number at its first check.
+    /// A stable id for a protection domain, assigned at its first check, since its address can change.
     fn domain_id(&mut self, context: &Context, domain: Handle) -> u64 {
         static ID: KnownField<i64> = KnownField::new(PROTECTION_DOMAIN, "vmDomain");
         let domain = context.obj(domain);
@@ -49,7 +49,7 @@ impl Grants {
         ID.get(context, domain).cast_unsigned()
     }
 
-    /// Before the table grows, it drops the grants of loaders that have been collected.
+    /// Records a grant. Before the table grows, it drops the grants of loaders that have been collected.
     fn insert(&mut self, context: &Context, grant: Grant, asking: LoaderId) {
         if self.passed.len() == self.passed.capacity() {
             let is_live = |loader| context.loader(loader).is_some();
@@ -67,7 +67,7 @@ pub fn has_security_manager(context: &Context) -> bool {
     MANAGER.find(context).is_some() && MANAGER.get(context, context.mirror(system)).is_some()
 }
 
-/// Whether one is installed or still can be.
+/// Whether a security manager is installed, or still can be.
 fn allows_security_manager(context: &Context) -> bool {
     const NEVER: i32 = 1;
     static ALLOWED: KnownField<i32> = KnownField::new(SYSTEM, "allowSecurityManager");

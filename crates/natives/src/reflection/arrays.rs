@@ -7,7 +7,7 @@ use ijen_runtime::{ClassRef, Context, Exception, Handle, Obj, SlotValue, Thread,
 
 use super::boxes::{boxed, throw_mismatch, unboxed_as, widened};
 
-/// JVMS §4.3.2.
+/// The most dimensions that an array type may have (JVMS §4.3.2).
 const MAX_DIMENSIONS: usize = 255;
 
 pub(super) const ARRAY: Bindings = Bindings {
@@ -71,12 +71,14 @@ fn length(t: &mut Thread, array: Handle) -> Result<i32, Thrown> {
 }
 
 fn get(t: &mut Thread, array: Handle, index: i32) -> Result<Option<Handle>, Thrown> {
-    let (kind, offset) = (component_of(t, array)?.basic_type(), offset_of(t, array, index)?);
+    let kind = component_of(t, array)?.basic_type();
+    let offset = offset_of(t, array, index)?;
     boxed(t, kind, Value::load(t, t.obj(array), offset, kind))
 }
 
 fn get_primitive<T: Returned + SlotValue>(t: &mut Thread, array: Handle, index: i32) -> Result<T, Thrown> {
-    let (kind, offset) = (primitive_component_of(t, array)?, offset_of(t, array, index)?);
+    let kind = primitive_component_of(t, array)?;
+    let offset = offset_of(t, array, index)?;
     let value = widened(kind, Value::load(t, t.obj(array), offset, kind), T::KIND).ok_or_else(|| throw_mismatch(t))?;
     Ok(value.to_slot(t).get())
 }
@@ -86,7 +88,8 @@ fn set(t: &mut Thread, array: Handle, index: i32, element: Option<Handle>) -> Re
     if component.is_primitive() && element.is_none() {
         return Err(t.raise(Exception::IllegalArgumentException));
     }
-    let (kind, offset) = (component.basic_type(), offset_of(t, array, index)?);
+    let kind = component.basic_type();
+    let offset = offset_of(t, array, index)?;
     let value = match element.map(|element| t.obj(element)) {
         Some(object) if component.is_primitive() => unboxed_as(t, object, kind).ok_or_else(|| throw_mismatch(t))?,
         Some(object) if !t.is_instance(object, component) => {
@@ -100,7 +103,8 @@ fn set(t: &mut Thread, array: Handle, index: i32, element: Option<Handle>) -> Re
 }
 
 fn set_primitive<T: Returned + SlotValue>(t: &mut Thread, array: Handle, index: i32, value: T) -> Result<(), Thrown> {
-    let (kind, offset) = (primitive_component_of(t, array)?, offset_of(t, array, index)?);
+    let kind = primitive_component_of(t, array)?;
+    let offset = offset_of(t, array, index)?;
     let value = widened(T::KIND, Value::primitive(T::KIND, value.to_slot()), kind).ok_or_else(|| throw_mismatch(t))?;
     // SAFETY: the index and the value's type have been checked.
     unsafe { value.store(t, t.obj(array), offset, kind) };

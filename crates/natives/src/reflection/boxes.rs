@@ -16,7 +16,7 @@ const fn wrapper(kind: BasicType, class: &'static str) -> Wrapper {
     Wrapper { kind, name: class, class: KnownClass::new(class), value: KnownField::new(class, "value") }
 }
 
-/// The commonest first.
+/// The wrapper classes, the most common first.
 static WRAPPERS: [Wrapper; 8] = [
     wrapper(Int, "java/lang/Integer"),
     wrapper(Long, "java/lang/Long"),

@@ -114,7 +114,7 @@ fn annotations(t: &mut Thread, class: ClassRef, attribute: AnnotationAttribute) 
     version.file().map_or(Ok(None), |file| members::annotation_bytes(t, version, file, attribute))
 }
 
-/// The minor version is in the high half. A primitive type has the release's newest version.
+/// The class file's version, with the minor version in the high half. A primitive type has the release's newest.
 fn file_version(t: &mut Thread, class: ClassRef) -> Result<i32, Thrown> {
     // JVMS §4.1, table 4.1-A.
     let newest = (t.runtime().config().release + 44, 0);

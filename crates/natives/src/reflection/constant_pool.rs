@@ -47,15 +47,19 @@ pub(super) const CONSTANT_POOL: Bindings = Bindings {
     intrinsics: &[],
 };
 
-/// The library passes the object in `constantPoolOop`, which is the class's mirror, back to each native.
+/// Makes the `ConstantPool` of a class. The library passes its `constantPoolOop`, the class's mirror, to each native.
 pub(super) fn of_class(t: &mut Thread, class: ClassRef) -> Result<Option<Handle>, Thrown> {
     static CLASS: KnownClass = KnownClass::new(CONSTANT_POOL.class);
     static OWNER: KnownField<Reference> = KnownField::new(CONSTANT_POOL.class, "constantPoolOop");
-    let pool = class.file().map(|_| CLASS.allocate(t)).transpose()?;
-    Ok(pool.inspect(|&pool| OWNER.store(t, pool, mirror_handle(t, class))))
+    if class.file().is_none() {
+        return Ok(None);
+    }
+    let pool = CLASS.allocate(t)?;
+    OWNER.store(t, pool, mirror_handle(t, class));
+    Ok(Some(pool))
 }
 
-/// `None` for the unusable entry after a `long` or a `double`.
+/// The constant at an index; `None` for the unusable entry after a `long` or a `double`.
 fn constant<'c>(t: &mut Thread, class: &'c ClassRef, index: i32) -> Result<Option<Constant<'c>>, Thrown> {
     match (class.file(), u16::try_from(index)) {
         (Some(file), Ok(index @ 1..)) if usize::from(index) < file.pool.len() => Ok(file.pool.constant(index)),

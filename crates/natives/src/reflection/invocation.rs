@@ -57,7 +57,8 @@ fn call(
     receiver: Option<Handle>,
     arguments: Option<Handle>,
 ) -> Result<Value, Thrown> {
-    let (given, wanted) = (arguments.map_or(0, |it| t.obj(it).len()), method.signature().parameters().count());
+    let given = arguments.map_or(0, |it| t.obj(it).len());
+    let wanted = method.signature().parameters().count();
     if given != wanted {
         return Err(t.throw(Exception::IllegalArgumentException, "wrong number of arguments"));
     }
@@ -66,11 +67,10 @@ fn call(
     for index in 0..wanted {
         values.push(convert(t, types, arguments, index)?);
     }
+    let is_virtual = method.table_slot().is_some();
     // SAFETY: each argument has been checked or converted, and the class is initialized.
-    let result = if method.table_slot().is_some() {
-        unsafe { t.call_virtual_unchecked(method, &values) }
-    } else {
-        unsafe { t.call_unchecked(method, &values) }
+    let result = unsafe {
+        if is_virtual { t.call_virtual_unchecked(method, &values) } else { t.call_unchecked(method, &values) }
     };
     result.or_else(|thrown| {
         let cause = t.catch(thrown)?;
@@ -79,6 +79,7 @@ fn call(
     })
 }
 
+/// Checks the argument at `index` against its parameter's type, and unboxes and widens it if that is primitive.
 fn convert(t: &mut Thread, types: Option<Handle>, arguments: Option<Handle>, index: usize) -> Result<Value, Thrown> {
     let element = |array: Option<Handle>| t.obj(array?).ref_element(index);
     let Some(wanted) = element(types).and_then(|mirror| t.mirrored(mirror)) else { return Err(throw_mismatch(t)) };

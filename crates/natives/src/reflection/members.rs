@@ -25,7 +25,7 @@ pub(super) const EXECUTABLE: Bindings = Bindings {
 };
 
 /// One of the library's classes that describe members, with the fields that any of them has. No class has them all.
-struct Description {
+struct ReflectionClass {
     class: KnownClass,
     holder: KnownField<Reference>,
     slot: KnownField<i32>,
@@ -42,17 +42,17 @@ struct Description {
 const METHOD_CLASS: &str = "java/lang/reflect/Method";
 const COMPONENT_CLASS: &str = "java/lang/reflect/RecordComponent";
 
-static FIELDS: Description = Description::new(FIELD.class, "type");
-static METHODS: Description = Description::new(METHOD_CLASS, "returnType");
-static CONSTRUCTORS: Description = Description::new("java/lang/reflect/Constructor", "clazz");
-static COMPONENTS: Description = Description::new(COMPONENT_CLASS, "type");
+static FIELDS: ReflectionClass = ReflectionClass::new(FIELD.class, "type");
+static METHODS: ReflectionClass = ReflectionClass::new(METHOD_CLASS, "returnType");
+static CONSTRUCTORS: ReflectionClass = ReflectionClass::new("java/lang/reflect/Constructor", "clazz");
+static COMPONENTS: ReflectionClass = ReflectionClass::new(COMPONENT_CLASS, "type");
 
 static TRUSTED_FINAL: KnownField<bool> = KnownField::new(FIELD.class, "trustedFinal");
 static ANNOTATION_DEFAULT: KnownField<Reference> = KnownField::new(METHOD_CLASS, "annotationDefault");
 static ACCESSOR: KnownField<Reference> = KnownField::new(COMPONENT_CLASS, "accessor");
 static COMPONENT_TYPE_ANNOTATIONS: KnownField<Reference> = KnownField::new(COMPONENT_CLASS, "typeAnnotations");
 
-impl Description {
+impl ReflectionClass {
     const fn new(class: &'static str, value_type: &'static str) -> Self {
         Self {
             class: KnownClass::new(class),
@@ -73,8 +73,8 @@ impl Description {
         if method.is_constructor() { &CONSTRUCTORS } else { &METHODS }
     }
 
-    /// Makes an object with what every sort of member has.
-    fn make(&self, t: &mut Thread, version: ClassRef, member: &impl HasAttributes) -> Result<Handle, Thrown> {
+    /// Makes an instance, and fills the fields that every kind of member has.
+    fn new_object(&self, t: &mut Thread, version: ClassRef, member: &impl HasAttributes) -> Result<Handle, Thrown> {
         let mirror = mirror_handle(t, version.original());
         let object = self.class.allocate(t)?;
         let signature = signature(t, version, member)?;
@@ -108,8 +108,10 @@ impl Description {
     }
 
     /// The declaring class and the slot, if the object is of this class.
-    fn place(&self, context: &Context, object: Obj<'_>) -> Option<(ClassRef, usize)> {
-        let object = self.class.is_instance(context, object).then_some(object)?;
+    fn holder_and_slot(&self, context: &Context, object: Obj<'_>) -> Option<(ClassRef, usize)> {
+        if !self.class.is_instance(context, object) {
+            return None;
+        }
         let holder = context.mirrored(self.holder.get(context, object)?)?;
         Some((holder, self.slot.get(context, object).try_into().ok()?))
     }
@@ -142,7 +144,7 @@ pub(super) fn annotation_bytes(
     t.new_primitive_array(BasicType::Byte, &content).map(Some)
 }
 
-/// The method as the newest version of its class declares it. It lasts to the end of the scope.
+/// The method as the newest version of its class declares it. That version stays loaded to the end of the handle scope.
 fn newest_declaration(context: &Context, method: MethodRef) -> MethodRef {
     let version = context.hold_newest_version(method.class());
     version.method_at(method.index().into()).expect("every version has the same methods")
@@ -163,9 +165,10 @@ fn is_marked_synthetic(class: ClassRef, member: &impl HasAttributes) -> bool {
 
 /// Makes the `Field` for a field.
 pub fn reflect_field(t: &mut Thread, field: FieldRef) -> Result<Handle, Thrown> {
-    let (class, version) = (field.class(), t.hold_newest_version(field.class()));
+    let class = field.class();
+    let version = t.hold_newest_version(field.class());
     let info = field_info(&version, field);
-    let object = FIELDS.make(t, version, info)?;
+    let object = FIELDS.new_object(t, version, info)?;
     FIELDS.set_name_and_type(t, object, class, field.name(), Some(field.field_type()))?;
     FIELDS.set_slot_and_modifiers(t, object, field.index(), field.flags().bits(), is_marked_synthetic(version, info));
     TRUSTED_FINAL.set(t, t.obj(object), is_trusted_final(field));
@@ -175,35 +178,39 @@ pub fn reflect_field(t: &mut Thread, field: FieldRef) -> Result<Handle, Thrown> 
 /// Makes the `Method` or `Constructor` for a method.
 pub fn reflect_method(t: &mut Thread, method: MethodRef) -> Result<Handle, Thrown> {
     let method = newest_declaration(t, method);
-    let (class, version) = (method.class(), method.version());
-    let (description, info, descriptor) = (Description::of(method), method.info(), method.signature());
-    let object = description.make(t, version, info)?;
+    let class = method.class();
+    let version = method.version();
+    let reflection_class = ReflectionClass::of(method);
+    let info = method.info();
+    let descriptor = method.signature();
+    let object = reflection_class.new_object(t, version, info)?;
     let parameters = class_array(t, descriptor.parameters(), |t, it| t.load_type(class, Some(it)))?;
-    description.parameter_types.store(t, object, parameters);
+    reflection_class.parameter_types.store(t, object, parameters);
     if !method.is_constructor() {
-        description.set_name_and_type(t, object, class, method.name(), descriptor.result())?;
+        reflection_class.set_name_and_type(t, object, class, method.name(), descriptor.result())?;
         let default = annotation_bytes(t, version, info, AnnotationAttribute::Default)?;
         ANNOTATION_DEFAULT.store(t, object, default);
     }
     let exceptions = method.class_file().exceptions(info);
     let exceptions = class_array(t, exceptions, |t, index| t.resolve_class(version, index.get()))?;
-    description.exception_types.store(t, object, exceptions);
+    reflection_class.exception_types.store(t, object, exceptions);
     let annotations = annotation_bytes(t, version, info, AnnotationAttribute::Parameters)?;
-    description.parameter_annotations.store(t, object, annotations);
+    reflection_class.parameter_annotations.store(t, object, annotations);
     let is_synthetic = is_marked_synthetic(version, info);
-    description.set_slot_and_modifiers(t, object, method.index(), method.flags().bits(), is_synthetic);
+    reflection_class.set_slot_and_modifiers(t, object, method.index(), method.flags().bits(), is_synthetic);
     Ok(object)
 }
 
 /// The method behind a `Method` or `Constructor`; `None` for any other object.
 pub fn reflected_method(context: &Context, executable: Obj<'_>) -> Option<MethodRef> {
-    let (class, slot) = METHODS.place(context, executable).or_else(|| CONSTRUCTORS.place(context, executable))?;
+    let (class, slot) =
+        METHODS.holder_and_slot(context, executable).or_else(|| CONSTRUCTORS.holder_and_slot(context, executable))?;
     class.method_at(slot)
 }
 
 /// The field behind a `Field`; `None` for any other object.
 pub fn reflected_field(context: &Context, field: Obj<'_>) -> Option<FieldRef> {
-    FIELDS.place(context, field).and_then(|(class, slot)| class.field_at(slot))
+    FIELDS.holder_and_slot(context, field).and_then(|(class, slot)| class.field_at(slot))
 }
 
 /// Like [`reflected_method`], for the argument of a native.
@@ -213,7 +220,7 @@ pub(super) fn method_argument(t: &mut Thread, executable: Handle) -> Result<Meth
 
 /// The `Class[]` of the parameters of `method`, from the object that reflects it.
 pub(super) fn parameter_types(context: &Context, method: MethodRef, executable: Handle) -> Option<Handle> {
-    Description::of(method).parameter_types.load(context, executable)
+    ReflectionClass::of(method).parameter_types.load(context, executable)
 }
 
 /// Whether reflection and method handles must refuse to write a final field.
@@ -222,7 +229,7 @@ pub fn is_trusted_final(field: FieldRef) -> bool {
     field.flags().contains(FieldFlags::FINAL) && (field.is_static() || class.is_hidden() || is_record(class))
 }
 
-/// JLS §8.10.
+/// Whether a class is a record class (JLS §8.10).
 pub(super) fn is_record(class: ClassRef) -> bool {
     class.flags().contains(ClassFlags::FINAL)
         && class.superclass().is_some_and(|it| it.name() == "java/lang/Record")
@@ -250,15 +257,16 @@ fn visible_methods(class: &ClassRef, only_public: bool) -> impl Iterator<Item = 
     class.methods().filter(move |method| !only_public || method.flags().contains(MethodFlags::PUBLIC))
 }
 
-/// JVMS §4.7.30.
+/// The `RecordComponent[]` of a class with a `Record` attribute (JVMS §4.7.30).
 pub(super) fn record_components(t: &mut Thread, class: ClassRef) -> Result<Option<Handle>, Thrown> {
     let version = t.hold_newest_version(class);
     let Some((file, components)) = version.file().and_then(|file| Some((file, file.record_components()?))) else {
         return Ok(None);
     };
     let reflect = |t: &mut Thread, component: ijen_classfile::RecordComponent| {
-        let (name, descriptor) = (file.pool.utf8(component.name), file.pool.utf8(component.descriptor));
-        let object = COMPONENTS.make(t, version, &component)?;
+        let name = file.pool.utf8(component.name);
+        let descriptor = file.pool.utf8(component.descriptor);
+        let object = COMPONENTS.new_object(t, version, &component)?;
         COMPONENTS.set_name_and_type(t, object, class, name, FieldType::parse(descriptor))?;
         // HotSpot interns this signature, and no other.
         if let Some(signature) = file.signature(&component) {
@@ -287,7 +295,7 @@ fn method_type_annotations(t: &mut Thread, executable: Handle) -> Result<Option<
     annotation_bytes(t, method.version(), method.info(), AnnotationAttribute::Types)
 }
 
-/// JVMS §4.7.24. The library checks the names and the flags.
+/// The `Parameter[]` from a `MethodParameters` attribute (JVMS §4.7.24). The library checks the names and the flags.
 fn parameters(t: &mut Thread, executable: Handle) -> Result<Option<Handle>, Thrown> {
     static NEW: KnownMethod = KnownMethod::new(
         "java/lang/reflect/Parameter",

@@ -14,10 +14,12 @@ static COMPONENT_TYPE: KnownField<Reference> = KnownField::new(CLASS, "component
 static MODIFIERS: KnownField<u16> = KnownField::new(CLASS, "modifiers");
 static PRIMITIVE: KnownField<bool> = KnownField::new(CLASS, "primitive");
 
+/// Fills the fields of a new `Class` object, before any program can see it.
 pub(super) fn fill_mirror(t: &mut Thread, class: ClassRef, protection_domain: Option<Handle>) -> Result<(), Thrown> {
     // Every way of defining a class passes here, also those that give no name beforehand.
     if !loaders::may_define(t, class.loader(), class.package()) {
-        let (loader, package) = (class.loader(), JavaStr(class.package()).dotted());
+        let loader = class.loader();
+        let package = JavaStr(class.package()).dotted();
         let message = format!("Class loader (instance of): {loader} tried to load prohibited package name: {package}");
         return Err(t.throw(Exception::SecurityException, message));
     }
@@ -51,6 +53,7 @@ pub(super) fn access_flags(class: ClassRef) -> ClassFlags {
     }
 }
 
+/// The modifiers that a class has in source code, which for a nested class are in `InnerClasses`.
 fn source_modifiers(class: ClassRef) -> ClassFlags {
     if let Some(component) = class.component() {
         let access = ClassFlags::PUBLIC | ClassFlags::PROTECTED | ClassFlags::PRIVATE;

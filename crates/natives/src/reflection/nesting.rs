@@ -7,7 +7,7 @@ use ijen_runtime::{Class, ClassRef, Exception, Handle, Thread, Thrown};
 use crate::objects::{class_array, mirror_handle};
 
 /// Whether a constant of `class` has the name of `other`. It loads nothing.
-fn names(class: &Class, index: CpIndex<classfile::Class>, other: &Class) -> bool {
+fn has_name_of(class: &Class, index: CpIndex<classfile::Class>, other: &Class) -> bool {
     class.file().is_some_and(|file| {
         // A hidden class has a name that its file does not know.
         (index == file.this_class && class.id() == other.id()) || file.pool.class_name(index) == other.name()
@@ -15,8 +15,13 @@ fn names(class: &Class, index: CpIndex<classfile::Class>, other: &Class) -> bool
 }
 
 /// Whether a constant of `class` resolves to `other`.
-fn means(t: &mut Thread, class: ClassRef, index: CpIndex<classfile::Class>, other: ClassRef) -> Result<bool, Thrown> {
-    Ok(names(&class, index, &other) && t.resolve_class(class, index.get())? == other)
+fn resolves_to(
+    t: &mut Thread,
+    class: ClassRef,
+    index: CpIndex<classfile::Class>,
+    other: ClassRef,
+) -> Result<bool, Thrown> {
+    Ok(has_name_of(&class, index, &other) && t.resolve_class(class, index.get())? == other)
 }
 
 fn entries(class: &Class) -> impl Iterator<Item = InnerClass<'_>> {
@@ -25,15 +30,15 @@ fn entries(class: &Class) -> impl Iterator<Item = InnerClass<'_>> {
 
 /// The entry of `InnerClasses` that describes the class itself, if it is nested (JVMS §4.7.6).
 pub(super) fn own_entry(class: &Class) -> Option<InnerClass<'_>> {
-    entries(class).find(|entry| names(class, entry.inner, class))
+    entries(class).find(|entry| has_name_of(class, entry.inner, class))
 }
 
-/// Throws unless `outer` owns up to `inner`, as a member or else as a local or anonymous class.
-fn check_agreement(t: &mut Thread, outer: ClassRef, inner: ClassRef, is_member: bool) -> Result<(), Thrown> {
+/// Throws unless the `InnerClasses` of `outer` lists `inner`, as a member or else as a local or anonymous class.
+fn check_inner_class(t: &mut Thread, outer: ClassRef, inner: ClassRef, is_member: bool) -> Result<(), Thrown> {
     let outer = t.hold_newest_version(outer);
     for entry in entries(&outer) {
-        let has_role = entry.outer.map_or(!is_member, |index| is_member && names(&outer, index, &outer));
-        if has_role && means(t, outer, entry.inner, inner)? {
+        let has_role = entry.outer.map_or(!is_member, |index| is_member && has_name_of(&outer, index, &outer));
+        if has_role && resolves_to(t, outer, entry.inner, inner)? {
             return Ok(());
         }
     }
@@ -46,13 +51,13 @@ pub(super) fn declaring_class(t: &mut Thread, class: ClassRef) -> Result<Option<
     let Some(entry) = own_entry(&version) else { return Ok(None) };
     let Some(index) = entry.outer.or_else(|| Some(version.file()?.enclosing_method()?.class)) else { return Ok(None) };
     let outer = t.resolve_class(version, index.get())?;
-    check_agreement(t, outer, class, entry.outer.is_some())?;
+    check_inner_class(t, outer, class, entry.outer.is_some())?;
     Ok(entry.outer.map(|_| outer))
 }
 
 pub(super) fn declared_classes(t: &mut Thread, class: ClassRef) -> Result<Handle, Thrown> {
     let class = t.hold_newest_version(class);
-    let members = entries(&class).filter(|entry| entry.outer.is_some_and(|outer| names(&class, outer, &class)));
+    let members = entries(&class).filter(|entry| entry.outer.is_some_and(|outer| has_name_of(&class, outer, &class)));
     class_array(t, members, |t, entry| t.resolve_class(class, entry.inner.get()))
 }
 
@@ -60,7 +65,7 @@ pub(super) fn simple_name(t: &mut Thread, class: ClassRef) -> Result<Option<Hand
     own_entry(&t.hold_newest_version(class)).and_then(|entry| entry.name).map(|name| t.intern(name)).transpose()
 }
 
-/// The enclosing class, and the name and descriptor of the method if there is one.
+/// An `Object[]` of the enclosing class, and of the enclosing method's name and descriptor if there is one.
 pub(super) fn enclosing_method(t: &mut Thread, class: ClassRef) -> Result<Option<Handle>, Thrown> {
     let class = t.hold_newest_version(class);
     let Some(enclosing) = class.file().and_then(|file| file.enclosing_method()) else { return Ok(None) };
@@ -73,8 +78,8 @@ pub(super) fn enclosing_method(t: &mut Thread, class: ClassRef) -> Result<Option
     t.new_object_array(t.core().object, parts, |_, part| Ok(part)).map(Some)
 }
 
-/// Resolves those of the constants that can be resolved. Only the VM's own exhaustion is an error.
-fn resolvable(
+/// Resolves class constants, and skips those that fail. Only a `VirtualMachineError` is passed on.
+fn resolve_all_possible(
     t: &mut Thread,
     class: ClassRef,
     indices: impl Iterator<Item = CpIndex<classfile::Class>>,
@@ -82,7 +87,8 @@ fn resolvable(
     let mut classes = Vec::new();
     for index in indices {
         match t.resolve_class(class, index.get()) {
-            Ok(resolved) => classes.extend(resolved.file().map(|_| resolved)),
+            Ok(resolved) if resolved.file().is_some() => classes.push(resolved),
+            Ok(_) => {}
             Err(thrown) if t.pending_is(Exception::VirtualMachineError) => return Err(thrown),
             Err(thrown) => _ = t.catch(thrown)?,
         }
@@ -90,12 +96,12 @@ fn resolvable(
     Ok(classes)
 }
 
-/// The host, then each class that it lists and that agrees.
+/// The nest host, then each class that it lists and that names it as its host.
 pub(super) fn nest_members(t: &mut Thread, class: ClassRef) -> Result<Handle, Thrown> {
     let host = t.nest_host(class)?;
     let listed = host.file().filter(|_| !host.is_hidden()).into_iter().flat_map(|file| file.nest_members());
     let mut members = vec![host];
-    for member in resolvable(t, host, listed)? {
+    for member in resolve_all_possible(t, host, listed)? {
         if t.nest_host(member)? == host {
             members.push(member);
         }
@@ -105,6 +111,6 @@ pub(super) fn nest_members(t: &mut Thread, class: ClassRef) -> Result<Handle, Th
 
 pub(super) fn permitted_subclasses(t: &mut Thread, class: ClassRef) -> Result<Option<Handle>, Thrown> {
     let Some(listed) = class.file().and_then(|file| file.permitted_subclasses()) else { return Ok(None) };
-    let permitted = resolvable(t, class, listed)?;
+    let permitted = resolve_all_possible(t, class, listed)?;
     class_array(t, permitted, |_, subclass| Ok(subclass)).map(Some)
 }

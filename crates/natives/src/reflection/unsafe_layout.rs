@@ -1,4 +1,4 @@
-//! Where fields and elements lie, and making and initializing things without the language's rules.
+//! The natives of `Unsafe` that give the offsets of fields and elements, and that initialize and instantiate classes.
 
 use ijen_binding::{Bindings, Unused, intrinsics, natives, nothing_to_do};
 use ijen_heap::layout::ARRAY_DATA;
@@ -22,10 +22,17 @@ pub(super) const LAYOUT: Bindings = Bindings {
         "throwException" => throw_exception,
     ],
     intrinsics: intrinsics![
-        "ensureClassInitialized0" => |_this: Unused, class: ClassRef| class.is_initialized().then_some(())?,
+        "ensureClassInitialized0" => |_this: Unused, class: ClassRef| {
+            if !class.is_initialized() {
+                return None;
+            }
+        },
         "allocateInstance" => |context: &Context, _this: Unused, class: ClassRef| {
             let is_ready = class.is_initialized() && class.is_concrete() && class != context.core().class;
-            is_ready.then(|| context.try_new_object(class))??
+            if !is_ready {
+                return None;
+            }
+            context.try_new_object(class)?
         },
     ],
 };

@@ -42,8 +42,9 @@ fn stack_context(t: &mut Thread) -> Result<Option<Handle>, Thrown> {
     let mut add = |class| {
         // A `DomainCombiner` sees this list, in which HotSpot merges only neighbours.
         let is_new = |&domain: &Handle| domains.last().is_none_or(|&last| t.obj(last) != t.obj(domain));
-        let domain = loaders::protection_domain(t, class).filter(is_new);
-        domains.extend(domain);
+        if let Some(domain) = loaders::protection_domain(t, class).filter(is_new) {
+            domains.push(domain);
+        }
     };
     let privileged = t.walk(|frame| {
         let class = frame.method.class();
@@ -53,10 +54,12 @@ fn stack_context(t: &mut Thread) -> Result<Option<Handle>, Thrown> {
             return ControlFlow::Continue(());
         }
         // Its parameters are the action, a context and the caller.
-        // SAFETY: the frame or call is of the library's method that has this reference argument, and never assigns it.
-        unsafe { frame.args.obj(t, 2) }.and_then(|caller| t.mirrored(caller)).map(&mut add);
-        // SAFETY: the frame or call is of the library's method that has this reference argument, and never assigns it.
-        ControlFlow::Break(unsafe { frame.args.obj(t, 1) }.map(|context| t.root(context)))
+        // SAFETY: both are references, which the method never assigns.
+        let [context, caller] = [1, 2].map(|index| unsafe { frame.args.obj(t, index) });
+        if let Some(caller) = caller.and_then(|caller| t.mirrored(caller)) {
+            add(caller);
+        }
+        ControlFlow::Break(context.map(|context| t.root(context)))
     });
     if domains.is_empty() && privileged == Some(None) {
         return Ok(None);

@@ -1,4 +1,4 @@
-//! Who is calling: which frames count, and the natives that look for a caller.
+//! The natives that look for a caller on the stack.
 
 use std::ops::ControlFlow;
 
@@ -6,7 +6,7 @@ use ijen_binding::{Bindings, natives};
 use ijen_runtime::{ClassRef, Context, Exception, Handle, MethodRef, Thread, Thrown};
 
 use crate::loaders::BUILT_IN_LOADERS;
-use crate::method_traits::Marks;
+use crate::method_traits::MethodTraits;
 
 pub(super) const REFLECTION: Bindings = Bindings {
     class: "jdk/internal/reflect/Reflection",
@@ -20,10 +20,11 @@ pub(super) const SECURITY_MANAGER: Bindings = Bindings {
     intrinsics: &[],
 };
 
-/// Shows the methods on the stack that can be callers.
+/// The first result of `pick` for the methods on the stack that count as callers, innermost first.
 fn find_caller<T>(context: &Context, mut pick: impl FnMut(MethodRef) -> Option<T>) -> Option<T> {
     context.walk(|frame| {
-        let picked = if Marks::of(frame.method).has(Marks::FORWARDS) { None } else { pick(frame.method) };
+        let picked =
+            if MethodTraits::of(frame.method).has(MethodTraits::IS_TRAMPOLINE) { None } else { pick(frame.method) };
         picked.map_or(ControlFlow::Continue(()), ControlFlow::Break)
     })
 }
@@ -33,9 +34,9 @@ fn caller_class(t: &mut Thread) -> Result<Option<ClassRef>, Thrown> {
     // This native is frame 0, and the method that asks is frame 1.
     let caller = t.walk(|frame| {
         depth += 1;
-        match (depth - 1, Marks::of(frame.method)) {
-            (1, marks) if !marks.has(Marks::CALLER_SENSITIVE) => ControlFlow::Break(Err(())),
-            (2.., marks) if !marks.has(Marks::FORWARDS) => ControlFlow::Break(Ok(frame.method.class())),
+        match (depth - 1, MethodTraits::of(frame.method)) {
+            (1, traits) if !traits.has(MethodTraits::CALLER_SENSITIVE) => ControlFlow::Break(Err(())),
+            (2.., traits) if !traits.has(MethodTraits::IS_TRAMPOLINE) => ControlFlow::Break(Ok(frame.method.class())),
             _ => ControlFlow::Continue(()),
         }
     });
@@ -45,7 +46,9 @@ fn caller_class(t: &mut Thread) -> Result<Option<ClassRef>, Thrown> {
 fn class_context(t: &mut Thread) -> Result<Handle, Thrown> {
     let mut callers = Vec::new();
     find_caller::<()>(t, |method| {
-        callers.extend((!method.is_native()).then(|| method.class()));
+        if !method.is_native() {
+            callers.push(method.class());
+        }
         None
     });
     t.new_object_array(t.core().class, callers, |t, class| Ok(Some(t.root(t.mirror(class)))))
@@ -54,7 +57,8 @@ fn class_context(t: &mut Thread) -> Result<Handle, Thrown> {
 /// The nearest loader on the stack that is not the JDK's own, with which deserialization finds classes.
 pub(crate) fn latest_user_defined_loader(t: &mut Thread) -> Result<Option<Handle>, Thrown> {
     Ok(find_caller(t, |method| {
-        let (class, loader) = (method.class(), method.class().loader());
+        let class = method.class();
+        let loader = method.class().loader();
         let is_users = !class.is_unchecked() && !BUILT_IN_LOADERS.is_platform(loader);
         loader.object(t).filter(|_| is_users).map(|loader| t.root(loader))
     }))

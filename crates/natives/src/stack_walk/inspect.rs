@@ -1,11 +1,11 @@
-//! Looking at one Java thread, which alone is stopped meanwhile.
+//! Reading the stack of one Java thread by a handshake, while the others run.
 
 use ijen_runtime::{Context, Handle, Obj, Thread, ThreadRoot};
 
 use super::stack::Stack;
 use crate::threads::{self, CARRIER, CONTINUATION, is_virtual, peer_of, while_no_thread_mounts};
 
-/// Shows `work` the stack of a platform or virtual thread, which does not change meanwhile. `None` for a platform
+/// Calls `work` with the stack of a platform or virtual thread, which does not change meanwhile. `None` for a platform
 /// thread that is not alive.
 pub(super) fn inspect<T>(t: &mut Thread, thread: Handle, work: impl Fn(&Context, Stack<'_>) -> T) -> Option<T> {
     if !is_virtual(t, t.obj(thread)) || !has_continuation(t, t.obj(thread)) {
@@ -37,7 +37,7 @@ pub(super) fn inspect<T>(t: &mut Thread, thread: Handle, work: impl Fn(&Context,
     }
 }
 
-/// Without continuations, the library binds each virtual thread to a platform thread.
+/// Whether a virtual thread runs on a continuation. Without continuations the library binds it to a platform thread.
 fn has_continuation(context: &Context, thread: Obj<'_>) -> bool {
     context.class_of(thread).name() == threads::VIRTUAL_THREAD.class
 }

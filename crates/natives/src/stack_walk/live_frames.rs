@@ -13,7 +13,7 @@ pub(super) struct LiveFrame([Vec<Value>; 3]);
 
 impl LiveFrame {
     /// # Safety
-    /// A walk of the stack is showing the frame now.
+    /// A walk of the stack is visiting the frame now.
     pub unsafe fn of(context: &Context, frame: Frame, monitors: &[(Obj<'_>, LockOwner)]) -> Self {
         // SAFETY: the caller's promise.
         let [variables, operands] = unsafe { context.frame_values(frame) };

@@ -8,19 +8,19 @@ use ijen_runtime::{Context, Frame, Handle, LockOwner, Obj, ThreadRoot};
 use crate::method_traits::is_hidden;
 use crate::threads;
 
-/// The context is that of the current thread or of a stopped one.
+/// The stack of one Java thread. Each context is that of the current thread or of a stopped one.
 #[derive(Clone, Copy)]
 pub enum Stack<'t> {
-    /// Of the thread that runs there, which may be virtual.
+    /// The stack of the Java thread that is running there, which may be virtual.
     Running(&'t Context),
-    /// Of the platform thread, without a virtual thread that it carries.
+    /// The stack of the platform thread, without the frames of a virtual thread that it carries.
     Platform(&'t Context),
-    /// Of a continuation that no thread can enter meanwhile, with the context of its handle.
+    /// The stack of a parked continuation, which no thread may enter meanwhile, with the context that owns its handle.
     Parked(&'t Context, Handle),
 }
 
 impl<'t> Stack<'t> {
-    /// Shows the frames, innermost first, until `visit` breaks with a result.
+    /// Visits the frames, innermost first, until `visit` breaks with a result.
     #[inline]
     pub fn walk<T>(self, visit: impl FnMut(Frame) -> ControlFlow<T>) -> Option<T> {
         match self {
@@ -62,9 +62,9 @@ impl<'t> Stack<'t> {
         self.lock_entries().into_iter().filter(|&(object, _)| awaited != Some(object)).collect()
     }
 
-    /// Those of `locks` that the first `limit` visible frames have entered, newest first, each with its frame's depth,
-    /// or -1 if native code has entered it.
-    pub fn by_depth(self, context: &Context, locks: &[(Obj<'_>, LockOwner)], limit: usize) -> Vec<(Handle, i32)> {
+    /// Pairs each of `locks` that one of the first `limit` visible frames has entered with that frame's depth, newest
+    /// first. A lock that native code has entered gets -1.
+    pub fn lock_depths(self, context: &Context, locks: &[(Obj<'_>, LockOwner)], limit: usize) -> Vec<(Handle, i32)> {
         let mut depths: HashMap<_, _> = HashMap::from([(LockOwner::NATIVE.0, -1)]);
         let mut depth = 0;
         self.walk(|frame| {

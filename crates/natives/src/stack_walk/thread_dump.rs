@@ -1,4 +1,4 @@
-//! The report of all threads, their locks and any deadlock, in the layout that HotSpot's readers parse.
+//! The thread dump: all threads, their locks and any deadlock, in the layout that tools expect from HotSpot.
 
 use std::fmt::{self, Write};
 use std::ops::ControlFlow;
@@ -8,12 +8,12 @@ use ijen_binding::{KnownClass, KnownField, Reference, jdk};
 use ijen_runtime::{Context, Obj, RawRef, Thread, ThreadRoot};
 
 use super::stack::Stack;
-use super::trace::{Place, max_frames};
-use crate::method_traits::Marks;
+use super::trace::{Location, max_frames};
+use crate::method_traits::MethodTraits;
 use crate::threads::{DAEMON, PARK_BLOCKER, PRIORITY, STATUS, TID, cpu_time, name_of, status};
 
 /// A stopped thread that has a `Thread` object.
-struct Subject<'t> {
+struct DumpedThread<'t> {
     context: &'t Context,
     object: Obj<'t>,
     status: i32,
@@ -22,17 +22,17 @@ struct Subject<'t> {
 /// Stops the world, and describes every platform thread.
 pub fn thread_dump(t: &mut Thread) -> String {
     t.stop_the_world(|_, world| {
-        let subjects: Vec<_> = world.threads().filter_map(Subject::of).collect();
+        let threads: Vec<_> = world.threads().filter_map(DumpedThread::of).collect();
         let mut text = format!("Full thread dump ijen ({}):\n", env!("CARGO_PKG_VERSION"));
-        for subject in &subjects {
-            _ = writeln!(text, "\n{subject}{}", subject.stacks().trim_end());
+        for thread in &threads {
+            _ = writeln!(text, "\n{thread}{}", thread.stacks().trim_end());
         }
-        _ = write_deadlocks(&mut text, &subjects);
+        _ = write_deadlocks(&mut text, &threads);
         text + "\n"
     })
 }
 
-impl<'t> Subject<'t> {
+impl<'t> DumpedThread<'t> {
     fn of(context: &'t Context) -> Option<Self> {
         let object = context.own(ThreadRoot::Carrier)?;
         Some(Self { context, object, status: STATUS.get(context, object) })
@@ -42,7 +42,7 @@ impl<'t> Subject<'t> {
         name_of(self.context, self.object)
     }
 
-    /// The monitor that it waits on or for, or the synchronizer for which it is parked.
+    /// The monitor that the thread waits on or for, or the synchronizer for which it is parked.
     fn blocker(&self) -> Option<Obj<'t>> {
         match self.status {
             bits if bits & status::PARKED != 0 => {
@@ -53,20 +53,22 @@ impl<'t> Subject<'t> {
         }
     }
 
-    fn show(&self, object: Obj<'_>) -> String {
+    fn describe(&self, object: Obj<'_>) -> String {
         let class = self.context.class_of(object);
         let mirrored = self.context.mirrored(object).map(|class| format!(" for {class}")).unwrap_or_default();
         format!("<{:#018x}> (a {class}{mirrored})", object.address() as usize)
     }
 
-    /// The number of the virtual thread that it carries.
-    fn passenger(&self) -> Option<i64> {
+    /// The id of the virtual thread that this thread carries.
+    fn mounted_thread_id(&self) -> Option<i64> {
         let thread = self.context.own(ThreadRoot::Current).filter(|_| self.context.carries_virtual_thread())?;
         Some(TID.get(self.context, thread))
     }
 
     fn stacks(&self) -> String {
-        let Some(id) = self.passenger() else { return self.stack(Stack::Platform(self.context), self.blocker()) };
+        let Some(id) = self.mounted_thread_id() else {
+            return self.stack(Stack::Platform(self.context), self.blocker());
+        };
         let carrier = self.stack(Stack::Platform(self.context), None);
         format!(
             "{carrier}   Mounted virtual thread #{id}\n{}",
@@ -75,26 +77,30 @@ impl<'t> Subject<'t> {
     }
 
     fn stack(&self, stack: Stack<'_>, mut awaited: Option<Obj<'_>>) -> String {
-        let (mut text, mut locks, mut shown) = (String::new(), self.context.held_locks(), 0);
+        let mut text = String::new();
+        let mut locks = self.context.held_locks();
+        let mut shown = 0;
         let verb = match self.status {
             bits if bits & status::PARKED != 0 => "parking to wait for ",
             bits if bits & status::BLOCKED != 0 => "waiting to lock",
             _ => "waiting on",
         };
-        let is_carriers = matches!(stack, Stack::Platform(_)) && self.passenger().is_some();
+        let is_carriers = matches!(stack, Stack::Platform(_)) && self.mounted_thread_id().is_some();
         let mirror = self.context.own(ThreadRoot::AwaitedClass).filter(|_| !is_carriers);
         let mut awaited_class = mirror.and_then(|mirror| self.context.mirrored(mirror));
         stack.walk(|frame| {
-            if !Marks::of(frame.method).has(Marks::HIDDEN) {
-                _ = writeln!(text, "\tat {}", Place::of(frame));
-                awaited.take().inspect(|&object| _ = writeln!(text, "\t- {verb} {}", self.show(object)));
+            if !MethodTraits::of(frame.method).has(MethodTraits::HIDDEN) {
+                _ = writeln!(text, "\tat {}", Location::of(frame));
+                if let Some(object) = awaited.take() {
+                    _ = writeln!(text, "\t- {verb} {}", self.describe(object));
+                }
                 if let Some(class) = awaited_class.take() {
                     _ = writeln!(text, "\t- waiting on the Class initialization monitor for {class}");
                 }
                 shown += 1;
             }
             for (object, _) in locks.extract_if(.., |(_, owner)| *owner == frame.lock_owner) {
-                _ = writeln!(text, "\t- locked {}", self.show(object));
+                _ = writeln!(text, "\t- locked {}", self.describe(object));
             }
             if shown < max_frames() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
         });
@@ -102,8 +108,8 @@ impl<'t> Subject<'t> {
     }
 }
 
-/// The two lines above the frames.
-impl fmt::Display for Subject<'_> {
+/// Formats the two header lines above the thread's frames.
+impl fmt::Display for DumpedThread<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { context, object, status: bits } = *self;
         let waiting = if bits & status::TIMED != 0 { "TIMED_WAITING" } else { "WAITING" };
@@ -116,52 +122,56 @@ impl fmt::Display for Subject<'_> {
             _ => ("runnable", "RUNNABLE", ""),
         };
         let daemon = if DAEMON.get(context, object) { " daemon" } else { "" };
-        let (id, priority) = (TID.get(context, object), PRIORITY.get(context, object));
+        let id = TID.get(context, object);
+        let priority = PRIORITY.get(context, object);
         let system_id = context.system_id().unwrap_or_default();
         let (after_id, nid) = match jdk().release {
             ..=18 => (String::new(), format!("{system_id:#x}")),
             _ => (format!(" [{system_id}]"), system_id.to_string()),
         };
         let cpu = cpu_time(system_id, true).unwrap_or_default() as f64 / 1e6;
-        let (elapsed, address) = (context.age().as_secs_f64(), std::ptr::from_ref(context).addr());
+        let elapsed = context.age().as_secs_f64();
+        let address = std::ptr::from_ref(context).addr();
         write!(f, "\"{}\" #{id}{after_id}{daemon} prio={priority} os_prio=0 ", self.name())?;
         write!(f, "cpu={cpu:.2}ms elapsed={elapsed:.2}s tid={address:#018x} nid={nid} ")?;
         writeln!(f, "{activity}  [{:#018x}]", context.stack().top().frame.addr())?;
-        match self.passenger() {
+        match self.mounted_thread_id() {
             Some(id) => writeln!(f, "   Carrying virtual thread #{id}"),
             None => writeln!(f, "   java.lang.Thread.State: {state}{detail}"),
         }
     }
 }
 
-/// For each thread, the one that holds the lock for which it waits.
-fn holders(subjects: &[Subject<'_>]) -> Vec<Option<usize>> {
+/// For each thread, the index of the thread that holds the lock for which it waits.
+fn holders(threads: &[DumpedThread<'_>]) -> Vec<Option<usize>> {
     const OWNABLE: &str = "java/util/concurrent/locks/AbstractOwnableSynchronizer";
     static OWNABLE_CLASS: KnownClass = KnownClass::new(OWNABLE);
     static OWNER: KnownField<Reference> = KnownField::new(OWNABLE, "exclusiveOwnerThread");
-    let (mut by_monitor, mut by_thread) = (HashMap::<RawRef, usize>::new(), HashMap::new());
-    for (index, subject) in subjects.iter().enumerate() {
-        by_thread.insert(subject.object.raw(), index);
-        // `wait` gives the monitor up, though it stays on the lock stack.
-        let released = subject.context.own(ThreadRoot::Blocker);
-        let held = subject.context.held_locks().into_iter().filter(|&(monitor, _)| Some(monitor) != released);
+    let mut by_monitor = HashMap::<RawRef, usize>::new();
+    let mut by_thread = HashMap::new();
+    for (index, thread) in threads.iter().enumerate() {
+        by_thread.insert(thread.object.raw(), index);
+        // `wait` releases the monitor, though it stays on the lock stack.
+        let released = thread.context.own(ThreadRoot::Blocker);
+        let held = thread.context.held_locks().into_iter().filter(|&(monitor, _)| Some(monitor) != released);
         by_monitor.extend(held.map(|(monitor, _)| (monitor.raw(), index)));
     }
-    let holder = |subject: &Subject<'_>| match subject.blocker()? {
-        monitor if subject.status & status::BLOCKED != 0 => by_monitor.get(&monitor.raw()).copied(),
-        lock if subject.status & status::PARKED != 0 && OWNABLE_CLASS.is_instance(subject.context, lock) => {
-            by_thread.get(&OWNER.get(subject.context, lock)?.raw()).copied()
+    let holder = |thread: &DumpedThread<'_>| match thread.blocker()? {
+        monitor if thread.status & status::BLOCKED != 0 => by_monitor.get(&monitor.raw()).copied(),
+        lock if thread.status & status::PARKED != 0 && OWNABLE_CLASS.is_instance(thread.context, lock) => {
+            by_thread.get(&OWNER.get(thread.context, lock)?.raw()).copied()
         }
         _ => None,
     };
-    subjects.iter().map(holder).collect()
+    threads.iter().map(holder).collect()
 }
 
 /// The cycles of a graph in which each node has at most one successor.
 fn cycles(successors: &[Option<usize>]) -> Vec<Vec<usize>> {
     let mut visited = vec![false; successors.len()];
     let cycle_from = |start| {
-        let (mut path, mut next) = (Vec::new(), Some(start));
+        let mut path = Vec::new();
+        let mut next = Some(start);
         while let Some(node) = next.filter(|&node| !std::mem::replace(&mut visited[node], true)) {
             path.push(node);
             next = successors[node];
@@ -171,13 +181,14 @@ fn cycles(successors: &[Option<usize>]) -> Vec<Vec<usize>> {
     (0..successors.len()).filter_map(cycle_from).collect()
 }
 
-fn write_deadlocks(text: &mut String, subjects: &[Subject<'_>]) -> fmt::Result {
-    let cycles = cycles(&holders(subjects));
+fn write_deadlocks(text: &mut String, threads: &[DumpedThread<'_>]) -> fmt::Result {
+    let cycles = cycles(&holders(threads));
     for cycle in &cycles {
         writeln!(text, "\nFound one Java-level deadlock:\n=============================")?;
         for (&waiter, &holder) in cycle.iter().zip(cycle.iter().cycle().skip(1)) {
-            let (waiter, holder) = (&subjects[waiter], subjects[holder].name());
-            let lock = waiter.blocker().map(|lock| waiter.show(lock)).unwrap_or_default();
+            let waiter = &threads[waiter];
+            let holder = threads[holder].name();
+            let lock = waiter.blocker().map(|lock| waiter.describe(lock)).unwrap_or_default();
             writeln!(text, "\"{}\":\n  waiting to lock {lock},\n  which is held by \"{holder}\"", waiter.name())?;
         }
     }

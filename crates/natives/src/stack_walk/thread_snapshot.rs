@@ -30,7 +30,7 @@ struct Snapshot {
     blocker: Option<(Blocker, Handle)>,
 }
 
-/// `None` if the thread is not alive.
+/// Takes the snapshot of a stopped thread; `None` if it is not alive.
 fn take(context: &Context, thread: Obj<'_>, stack: Stack<'_>) -> Option<Snapshot> {
     let carrier = match stack {
         Stack::Running(carrier) => carrier.own(ThreadRoot::Carrier),
@@ -51,7 +51,7 @@ fn take(context: &Context, thread: Obj<'_>, stack: Stack<'_>) -> Option<Snapshot
         status,
         carrier: carrier.map(|carrier| context.root(carrier)),
         trace: Trace::of(context, stack, usize::MAX),
-        monitors: stack.by_depth(context, &locks, usize::MAX),
+        monitors: stack.lock_depths(context, &locks, usize::MAX),
         blocker: blocker.map(|(kind, object)| (kind, context.root(object))),
     })
 }

@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 
 use super::stack::Stack;
 use crate::loaders::BUILT_IN_LOADERS;
-use crate::method_traits::Marks;
+use crate::method_traits::MethodTraits;
 
 /// The most frames that a trace has; by default, as many as on HotSpot.
 #[inline]
@@ -18,12 +18,12 @@ pub(crate) fn max_frames() -> usize {
     vm_options().trace_depth.unwrap_or(1024)
 }
 
-/// A method and an offset in it, in one word.
+/// A [`Location`] in one word: the method's id, and the bytecode index in the low 16 bits.
 #[derive(Clone, Copy)]
-pub(crate) struct Site(pub i64);
+pub(crate) struct PackedLocation(pub i64);
 
-impl Site {
-    /// Set in the first site of a trace if a hidden frame was above it.
+impl PackedLocation {
+    /// Set in the first location of a trace if a hidden frame was above it.
     const BELOW_HIDDEN: i64 = 1 << 62;
 
     #[inline]
@@ -32,17 +32,17 @@ impl Site {
     }
 
     /// # Safety
-    /// Its frame is still on a stack, or whatever holds the site holds its class's version too.
-    pub unsafe fn place(self, context: &Context) -> Place {
+    /// The frame is still on a stack, or whatever holds the location also keeps its version of the class loaded.
+    pub unsafe fn unpack(self, context: &Context) -> Location {
         // SAFETY: the caller's promise.
         let method = unsafe { context.method(MethodId((self.0 & !Self::BELOW_HIDDEN) as u64 >> 16)) };
-        Place { method, bci: Bci(self.0 as u16), below_hidden: self.0 & Self::BELOW_HIDDEN != 0 }
+        Location { method, bci: Bci(self.0 as u16), below_hidden: self.0 & Self::BELOW_HIDDEN != 0 }
     }
 }
 
-/// A [`Site`], unpacked.
+/// A position in a method's code.
 #[derive(Clone, Copy)]
-pub struct Place {
+pub struct Location {
     /// The method, in the version of its class that the frame runs.
     pub method: MethodRef,
     /// The index of the current instruction.
@@ -51,7 +51,7 @@ pub struct Place {
     pub below_hidden: bool,
 }
 
-impl Place {
+impl Location {
     /// The location of a live frame.
     pub fn of(frame: Frame) -> Self {
         Self { method: frame.method, bci: Bci(frame.bci), below_hidden: false }
@@ -63,8 +63,8 @@ impl Place {
     }
 }
 
-/// `p.C.m(C.java:7)`.
-impl fmt::Display for Place {
+/// Formats as in a stack trace: `p.C.m(C.java:7)`.
+impl fmt::Display for Location {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let class = self.method.class();
         write!(f, "{class}.{}", self.method.name())?;
@@ -77,12 +77,12 @@ impl fmt::Display for Place {
     }
 }
 
-/// The visible frames of a thread, innermost first. It lasts as long as the handles of the thread that took it.
+/// The visible frames of a thread, innermost first. It is valid to the end of the handle scope in which it was taken.
 #[derive(Default)]
 pub struct Trace {
-    pub(crate) sites: SmallVec<[i64; 64]>,
-    /// A class of each loader that could be collected, which keeps all of that loader's alive, and each version of
-    /// a redefined class. A frame adds at most one.
+    pub(crate) locations: SmallVec<[i64; 64]>,
+    /// The mirrors that keep the frames' classes loaded: one class of each loader that could be collected, and each old
+    /// version of a redefined class. A frame adds at most one.
     pub(crate) mirrors: SmallVec<[(ClassRef, Handle); 2]>,
 }
 
@@ -94,23 +94,27 @@ impl Trace {
         trace
     }
 
+    /// Appends the visible frames, after skipping those at the top for which `skip` holds.
     #[inline]
     pub(crate) fn record(
         &mut self,
         context: &Context,
         stack: Stack<'_>,
         limit: usize,
-        skip: impl Fn(MethodRef, Marks) -> bool,
+        skip: impl Fn(MethodRef, MethodTraits) -> bool,
     ) {
         let built_in = &BUILT_IN_LOADERS;
         let mut top_mark = 0;
         stack.walk(|frame| {
-            let (marks, class) = (Marks::of(frame.method), frame.method.version());
-            if self.sites.is_empty() && top_mark == 0 && skip(frame.method, marks) {
+            let traits = MethodTraits::of(frame.method);
+            let class = frame.method.version();
+            if self.locations.is_empty() && top_mark == 0 && skip(frame.method, traits) {
                 return ControlFlow::Continue(());
             }
-            if marks.has(Marks::HIDDEN) {
-                top_mark = if self.sites.is_empty() { Site::BELOW_HIDDEN } else { top_mark };
+            if traits.has(MethodTraits::HIDDEN) {
+                if self.locations.is_empty() {
+                    top_mark = PackedLocation::BELOW_HIDDEN;
+                }
                 return ControlFlow::Continue(());
             }
             let loader = class.loader();
@@ -122,19 +126,20 @@ impl Trace {
             if !is_kept {
                 self.mirrors.push((class, context.root(context.mirror(class))));
             }
-            self.sites.push(Site::of(frame).0);
-            if self.sites.len() < limit { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+            self.locations.push(PackedLocation::of(frame).0);
+            if self.locations.len() < limit { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
         });
-        if let Some(top) = self.sites.first_mut() {
+        if let Some(top) = self.locations.first_mut() {
             *top |= top_mark;
         }
     }
 
-    pub(crate) fn places(&self, context: &Context) -> Vec<Place> {
+    pub(crate) fn unpack_locations(&self, context: &Context) -> Vec<Location> {
         // SAFETY: the trace holds the classes.
-        self.sites.iter().map(|&site| unsafe { Site(site).place(context) }).collect()
+        self.locations.iter().map(|&packed| unsafe { PackedLocation(packed).unpack(context) }).collect()
     }
 
+    /// Stores the mirrors in a backtrace's `Object[]`, after its first element.
     pub(crate) fn write_mirrors(&self, context: &Context, holder: Obj<'_>) {
         for (index, &(_, mirror)) in self.mirrors.iter().enumerate() {
             context.set_element(holder, index + 1, Some(context.obj(mirror)));

@@ -1,7 +1,7 @@
 //! `StackWalker`.
 //!
-//! A walk first copies the [`Site`]s of all frames into the walker, and hands them out in batches. The frames stay on
-//! the stack or in their continuation, and so their classes stay loaded, until the walk is over.
+//! A walk first copies the [`PackedLocation`]s of all frames into the walker, and hands them out in batches. The frames
+//! stay on the stack or in their continuation, and so their classes stay loaded, until the walk is over.
 
 use std::ops::ControlFlow;
 
@@ -11,8 +11,8 @@ use ijen_runtime::{ClassRef, Exception, Handle, HiddenField, MethodRef, Thread, 
 
 use super::live_frames::{self, LiveFrame};
 use super::stack::Stack;
-use super::trace::{Place, Site};
-use crate::method_traits::{self, Marks};
+use super::trace::{Location, PackedLocation};
+use crate::method_traits::{self, MethodTraits};
 use crate::threads;
 
 pub(super) const FACTORY: Bindings = Bindings {
@@ -29,7 +29,7 @@ pub(super) const WALKER: Bindings = Bindings {
         "callStackWalk" => begin_on_25,
         "fetchStackFrames" => fetch_before_25,
         "fetchStackFrames" => fetch_on_25,
-        "setContinuation" => go_on_in_parent,
+        "setContinuation" => continue_in_parent,
     ],
     intrinsics: &[],
 };
@@ -41,19 +41,21 @@ pub(super) const FRAME_INFO: Bindings = Bindings {
 };
 
 pub(super) const WALKER_FIELDS: &[HiddenField] = &[
-    HiddenField { name: "sites", kind: BasicType::Reference },
+    HiddenField { name: "locations", kind: BasicType::Reference },
     HiddenField { name: "next", kind: BasicType::Int },
     HiddenField { name: "liveFrames", kind: BasicType::Reference },
 ];
-pub(super) const FRAME_INFO_FIELDS: &[HiddenField] =
-    &[HiddenField { name: "site", kind: BasicType::Long }, HiddenField { name: "version", kind: BasicType::Reference }];
+pub(super) const FRAME_INFO_FIELDS: &[HiddenField] = &[
+    HiddenField { name: "location", kind: BasicType::Long },
+    HiddenField { name: "version", kind: BasicType::Reference },
+];
 
-static SITES: KnownField<Reference> = KnownField::new(WALKER.class, "sites");
-/// With [`WANTS_VARIABLES`], a [`LiveFrame`] for each site.
+static LOCATIONS: KnownField<Reference> = KnownField::new(WALKER.class, "locations");
+/// With [`WANTS_VARIABLES`], a [`LiveFrame`] for each location.
 static LIVE_FRAMES: KnownField<Reference> = KnownField::new(WALKER.class, "liveFrames");
 static NEXT: KnownField<i32> = KnownField::new(WALKER.class, "next");
-static SITE: KnownField<i64> = KnownField::new(FRAME_INFO.class, "site");
-/// The mirror of the version of the class that the site is in, which keeps it through a redefinition.
+static LOCATION: KnownField<i64> = KnownField::new(FRAME_INFO.class, "location");
+/// The mirror of the frame's version of its class, which keeps that version loaded through a redefinition.
 static VERSION: KnownField<Reference> = KnownField::new(FRAME_INFO.class, "version");
 
 const CLASSES_ONLY: i64 = 0x2;
@@ -71,6 +73,7 @@ struct Batch {
     end: i32,
 }
 
+/// Whether the library's constants for the modes of a walk are the ones above.
 fn check_modes(t: &mut Thread) -> Result<bool, Thrown> {
     let class = t.load_boot_class(FACTORY.class)?;
     let agrees = |(name, bits): (&str, i64)| {
@@ -86,9 +89,17 @@ fn check_modes(t: &mut Thread) -> Result<bool, Thrown> {
     Ok(modes.into_iter().all(agrees))
 }
 
-type Answer = Result<Option<Handle>, Thrown>;
+type WalkResult = Result<Option<Handle>, Thrown>;
 
-fn begin_on_17(t: &mut Thread, walker: Handle, mode: i64, skip: i32, count: i32, start: i32, buffer: Handle) -> Answer {
+fn begin_on_17(
+    t: &mut Thread,
+    walker: Handle,
+    mode: i64,
+    skip: i32,
+    count: i32,
+    start: i32,
+    buffer: Handle,
+) -> WalkResult {
     begin(t, walker, skip, Batch { mode, buffer, start, end: start + count })
 }
 
@@ -103,7 +114,7 @@ fn begin_on_21(
     count: i32,
     start: i32,
     buffer: Handle,
-) -> Answer {
+) -> WalkResult {
     begin_on_17(t, walker, mode, skip, count, start, buffer)
 }
 
@@ -118,11 +129,11 @@ fn begin_on_25(
     end: i32,
     start: i32,
     buffer: Handle,
-) -> Answer {
+) -> WalkResult {
     begin(t, walker, skip, Batch { mode: mode.into(), buffer, start, end })
 }
 
-/// Returns the index after the last frame.
+/// Fills a batch, and returns the index after the last frame.
 fn fetch_before_25(
     t: &mut Thread,
     walker: Handle,
@@ -149,13 +160,14 @@ fn fetch_on_25(
     fetch(t, walker, Batch { mode: mode.into(), buffer, start, end })
 }
 
-fn is_machinery(class: ClassRef) -> bool {
+/// Whether a class is part of `StackWalker` itself, whose frames are not shown.
+fn is_walker_class(class: ClassRef) -> bool {
     class.loader().is_boot() && (class.name() == "java/lang/StackWalker" || class.extends_boot_class(WALKER.class))
 }
 
-/// Gives the walker the frames of its continuation, or else of this thread as far as its scope reaches. Returns the
-/// first one's method.
-fn record_sites(t: &mut Thread, walker: Handle, mode: i64) -> Result<Option<MethodRef>, Thrown> {
+/// Records in the walker the frames of its continuation, or else of this thread as far as its scope reaches. Returns
+/// the first frame's method.
+fn record_frames(t: &mut Thread, walker: Handle, mode: i64) -> Result<Option<MethodRef>, Thrown> {
     static CONTINUATION: KnownField<Reference> = KnownField::new(WALKER.class, "continuation");
     static SCOPE: KnownField<Reference> = KnownField::new(WALKER.class, "contScope");
     let stack = match CONTINUATION.find(t).and_then(|_| CONTINUATION.load(t, walker)) {
@@ -165,9 +177,11 @@ fn record_sites(t: &mut Thread, walker: Handle, mode: i64) -> Result<Option<Meth
     let shows_hidden = mode & (SHOWS_HIDDEN | FINDS_CALLER) == SHOWS_HIDDEN;
     let last_scope = SCOPE.find(t).and_then(|offset| t.obj(walker).get_ref(offset));
     let monitors = (mode & WANTS_VARIABLES != 0).then(|| stack.monitors());
-    let (mut sites, mut live, mut first) = (Vec::new(), Vec::new(), None);
+    let mut locations = Vec::new();
+    let mut live = Vec::new();
+    let mut first = None;
     stack.walk(|frame| {
-        if Marks::of(frame.method).has(Marks::HIDDEN) {
+        if MethodTraits::of(frame.method).has(MethodTraits::HIDDEN) {
             if last_scope.is_some() && threads::scope_entered_by(t, frame) == last_scope {
                 return ControlFlow::Break(());
             }
@@ -175,11 +189,13 @@ fn record_sites(t: &mut Thread, walker: Handle, mode: i64) -> Result<Option<Meth
                 return ControlFlow::Continue(());
             }
         }
-        if first.is_some() || !is_machinery(frame.method.class()) {
+        if first.is_some() || !is_walker_class(frame.method.class()) {
             first.get_or_insert(frame.method);
-            sites.push(Site::of(frame).0);
-            // SAFETY: the walk is showing the frame.
-            live.extend(monitors.as_ref().map(|monitors| unsafe { LiveFrame::of(t, frame, monitors) }));
+            locations.push(PackedLocation::of(frame).0);
+            if let Some(monitors) = &monitors {
+                // SAFETY: the walk is visiting the frame.
+                live.push(unsafe { LiveFrame::of(t, frame, monitors) });
+            }
         }
         ControlFlow::Continue(())
     });
@@ -187,26 +203,27 @@ fn record_sites(t: &mut Thread, walker: Handle, mode: i64) -> Result<Option<Meth
         let frames = t.new_object_array(t.core().object, live, |t, frame| frame.into_array(t).map(Some))?;
         LIVE_FRAMES.store(t, walker, frames);
     }
-    let sites = t.new_primitive_array(BasicType::Long, &sites)?;
-    SITES.store(t, walker, sites);
+    let locations = t.new_primitive_array(BasicType::Long, &locations)?;
+    LOCATIONS.store(t, walker, locations);
     Ok(first)
 }
 
-/// The library has moved the walker from a parked continuation to the one around it.
-fn go_on_in_parent(t: &mut Thread, walker: Handle) -> Result<(), Thrown> {
+/// Starts again, after the library has moved the walker from a parked continuation to the one around it.
+fn continue_in_parent(t: &mut Thread, walker: Handle) -> Result<(), Thrown> {
     /// An `int`, or on 21 a `long` whose low half is enough.
     static MODE: KnownField<()> = KnownField::new(WALKER.class, "mode");
     NEXT.set(t, t.obj(walker), 0);
-    record_sites(t, walker, t.obj(walker).get::<i32>(MODE.offset(t)).into()).map(drop)
+    record_frames(t, walker, t.obj(walker).get::<i32>(MODE.offset(t)).into()).map(drop)
 }
 
-fn begin(t: &mut Thread, walker: Handle, skip: i32, batch: Batch) -> Answer {
+/// Starts a walk, and calls back into the library with the first batch.
+fn begin(t: &mut Thread, walker: Handle, skip: i32, batch: Batch) -> WalkResult {
     static CONSUME: KnownMethod = KnownMethod::new(WALKER.class, "doStackWalk", "(JIIII)Ljava/lang/Object;");
-    /// The library only needs it to be neither 0 nor -1.
+    /// The walk's anchor, which the library only needs to be neither 0 nor -1.
     const ANCHOR: i64 = 1;
-    let first = record_sites(t, walker, batch.mode)?;
-    if let Some(asker) = first.filter(|&it| batch.mode & FINDS_CALLER != 0 && method_traits::is_caller_sensitive(it)) {
-        let message = format!("StackWalker::getCallerClass called from @CallerSensitive '{asker}' method");
+    let first = record_frames(t, walker, batch.mode)?;
+    if let Some(caller) = first.filter(|&it| batch.mode & FINDS_CALLER != 0 && method_traits::is_caller_sensitive(it)) {
+        let message = format!("StackWalker::getCallerClass called from @CallerSensitive '{caller}' method");
         return Err(t.throw(Exception::UnsupportedOperationException, message));
     }
     NEXT.set(t, t.obj(walker), skip);
@@ -214,42 +231,46 @@ fn begin(t: &mut Thread, walker: Handle, skip: i32, batch: Batch) -> Answer {
         let [skip, count, start, end] = [skip, count, batch.start, batch.start + count].map(Value::Int);
         CONSUME.call(t, &[walker.into(), ANCHOR.into(), skip, count, start, end])
     });
-    SITES.store(t, walker, None);
+    LOCATIONS.store(t, walker, None);
     Ok(result?.handle())
 }
 
 /// Fills a batch, and returns the number of frames.
 fn fetch(t: &mut Thread, walker: Handle, batch: Batch) -> Result<i32, Thrown> {
-    let Some(sites) = SITES.get(t, t.obj(walker)) else { return Ok(0) };
+    let Some(locations) = LOCATIONS.get(t, t.obj(walker)) else { return Ok(0) };
     let next = NEXT.get(t, t.obj(walker));
     let indices = batch.start as usize..t.obj(batch.buffer).len().min(batch.end as usize);
-    // SAFETY: the array is of this type, and this thread does not write it meanwhile.
-    let sites: Vec<_> = indices.zip(unsafe { sites.elements::<i64>() }.iter().skip(next as usize).copied()).collect();
-    NEXT.set(t, t.obj(walker), next + sites.len() as i32);
-    sites.iter().try_for_each(|&(index, site)| t.scope(|t| show(t, batch, index, Site(site))))?;
+    // SAFETY: `record_frames` has made this `long[]`, which is copied at once.
+    let locations: Vec<_> =
+        indices.zip(unsafe { locations.elements::<i64>() }.iter().skip(next as usize).copied()).collect();
+    NEXT.set(t, t.obj(walker), next + locations.len() as i32);
+    for &(index, packed) in &locations {
+        t.scope(|t| fill_buffer_entry(t, batch, index, PackedLocation(packed)))?;
+    }
     if let Some(live) = LIVE_FRAMES.get(t, t.obj(walker)) {
-        for (position, &(index, _)) in (next as usize..).zip(&sites) {
+        for (position, &(index, _)) in (next as usize..).zip(&locations) {
             if let Some((info, parts)) = t.obj(batch.buffer).ref_element(index).zip(live.ref_element(position)) {
                 live_frames::fill(t, info, parts);
             }
         }
     }
-    Ok(sites.len() as i32)
+    Ok(locations.len() as i32)
 }
 
 /// The flags of a `MemberName` for the method.
 fn member_flags(method: MethodRef) -> i32 {
-    let marks = Marks::of(method);
-    let (sort, kind) = match method.is_static() {
+    let traits = MethodTraits::of(method);
+    let (category, kind) = match method.is_static() {
         true => (0x1_0000, RefKind::InvokeStatic),
-        false if marks.has(Marks::CONSTRUCTS) => (0x2_0000, RefKind::InvokeSpecial),
+        false if traits.has(MethodTraits::IS_CONSTRUCTOR) => (0x2_0000, RefKind::InvokeSpecial),
         false => (0x1_0000, RefKind::InvokeVirtual),
     };
-    let caller_sensitive = if marks.has(Marks::CALLER_SENSITIVE) { 0x10_0000 } else { 0 };
-    i32::from(method.flags().bits()) | sort | caller_sensitive | (kind as i32) << 24
+    let caller_sensitive = if traits.has(MethodTraits::CALLER_SENSITIVE) { 0x10_0000 } else { 0 };
+    i32::from(method.flags().bits()) | category | caller_sensitive | (kind as i32) << 24
 }
 
-fn show(t: &mut Thread, batch: Batch, index: usize, site: Site) -> Result<(), Thrown> {
+/// Describes one frame in the library's buffer, which holds `Class` or `StackFrameInfo` objects.
+fn fill_buffer_entry(t: &mut Thread, batch: Batch, index: usize, packed: PackedLocation) -> Result<(), Thrown> {
     const CLASS_INFO: &str = "java/lang/ClassFrameInfo";
     const MEMBER: &str = "java/lang/invoke/MemberName";
     const RESOLVED: &str = "java/lang/invoke/ResolvedMethodName";
@@ -265,9 +286,10 @@ fn show(t: &mut Thread, batch: Batch, index: usize, site: Site) -> Result<(), Th
     static RESOLVED_CLASS: KnownClass = KnownClass::new(RESOLVED);
     static RESOLVED_HOLDER: KnownField<Reference> = KnownField::new(RESOLVED, "vmholder");
 
-    // SAFETY: the frame is below that of the walk.
-    let Place { method, bci, .. } = unsafe { site.place(t) };
-    let (mirror, buffer) = (t.root(t.mirror(method.class())), t.obj(batch.buffer));
+    // SAFETY: the frame is still on its stack, since the walk is not over.
+    let Location { method, bci, .. } = unsafe { packed.unpack(t) };
+    let mirror = t.root(t.mirror(method.class()));
+    let buffer = t.obj(batch.buffer);
     if t.class_of(buffer).component() == Some(t.core().class) {
         t.set_element(buffer, index, Some(t.obj(mirror)));
         return Ok(());
@@ -278,7 +300,7 @@ fn show(t: &mut Thread, batch: Batch, index: usize, site: Site) -> Result<(), Th
         CLASS_OR_METHOD.store(t, info, mirror);
     } else {
         BCI.set(t, t.obj(info), bci.0.into());
-        SITE.set(t, t.obj(info), site.0);
+        LOCATION.set(t, t.obj(info), packed.0);
         VERSION.set(t, t.obj(info), Some(t.mirror(method.version())));
         if let Some(member) = MEMBER_NAME.find(t).and_then(|offset| t.obj(info).get_ref(offset)) {
             MEMBER_CLASS.set(t, member, Some(t.obj(mirror)));
@@ -290,25 +312,26 @@ fn show(t: &mut Thread, batch: Batch, index: usize, site: Site) -> Result<(), Th
         RESOLVED_HOLDER.store(t, resolved, mirror);
         CLASS_OR_METHOD.store(t, info, resolved);
     }
-    let hidden = if Marks::of(method).has(Marks::HIDDEN) { HIDDEN_MEMBER } else { 0 };
+    let hidden = if MethodTraits::of(method).has(MethodTraits::HIDDEN) { HIDDEN_MEMBER } else { 0 };
     let own = FLAGS.get(t, t.obj(info)) & !MEMBER_BITS;
     FLAGS.set(t, t.obj(info), own | hidden | member_flags(method) & MEMBER_BITS);
     Ok(())
 }
 
 /// The frame that a `StackFrameInfo` stands for.
-pub(super) fn place_of(t: &mut Thread, info: Handle) -> Result<Place, Thrown> {
-    match SITE.get(t, t.obj(info)) {
+pub(super) fn location_of(t: &mut Thread, info: Handle) -> Result<Location, Thrown> {
+    match LOCATION.get(t, t.obj(info)) {
         0 => Err(t.throw(Exception::InternalError, "the StackFrameInfo stands for no frame")),
-        // SAFETY: `show` has given the object the version's mirror too.
-        site => Ok(unsafe { Site(site).place(t) }),
+        // SAFETY: `fill_buffer_entry` has given the object the version's mirror too.
+        packed => Ok(unsafe { PackedLocation(packed).unpack(t) }),
     }
 }
 
+/// Gives a `StackFrameInfo` its method's name and descriptor.
 fn expand(t: &mut Thread, info: Handle) -> Result<(), Thrown> {
     static NAME: KnownField<Reference> = KnownField::new(FRAME_INFO.class, "name");
     static TYPE: KnownField<Reference> = KnownField::new(FRAME_INFO.class, "type");
-    let method = place_of(t, info)?.method;
+    let method = location_of(t, info)?.method;
     for (field, text) in [(&NAME, method.name()), (&TYPE, method.descriptor())] {
         if field.get(t, t.obj(info)).is_none() {
             let string = t.intern(text)?;

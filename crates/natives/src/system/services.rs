@@ -1,4 +1,4 @@
-//! Small questions that the library asks about the VM.
+//! The natives of `VM`, `CDS`, `PreviewFeatures` and `Perf`.
 
 use ijen_binding::{Bindings, KnownMethod, Unused, absent, nanos_since_epoch, natives, nothing_to_do, uptime};
 use ijen_classfile::BasicType;
@@ -18,7 +18,7 @@ pub(super) const VM: Bindings = Bindings {
     intrinsics: &[],
 };
 
-/// There is no archive of HotSpot's kind: none is read and none is written.
+/// Class data sharing is always off: no archive of HotSpot's kind is read or written.
 pub(super) const CDS: Bindings = Bindings {
     class: "jdk/internal/misc/CDS",
     natives: natives![
@@ -50,7 +50,7 @@ pub(super) const PERF: Bindings = Bindings {
     intrinsics: &[],
 };
 
-/// The time since a second of the epoch, or -1 to ask for a nearer second.
+/// The nanoseconds since the given epoch second, or -1 to ask for a nearer one.
 fn nanos_since(_: &mut Thread, second: i64) -> Result<i64, Thrown> {
     let nanos = nanos_since_epoch() - i128::from(second) * i128::from(NANOS_PER_SECOND);
     let whole_seconds = nanos.div_euclid(NANOS_PER_SECOND.into());
@@ -91,8 +91,9 @@ fn new_bytes_counter(
     capacity: i32,
 ) -> Result<Option<Handle>, Thrown> {
     let bytes = t.new_array(t.core().array_of(BasicType::Byte), capacity)?;
-    let (from, to) = (t.obj(value), t.obj(bytes));
-    // SAFETY: both arrays have one class.
+    let from = t.obj(value);
+    let to = t.obj(bytes);
+    // SAFETY: both are `byte[]`, and the count is within both.
     unsafe { from.copy_elements(0, to, 0, from.len().min(to.len())) };
     wrap(t, bytes)
 }

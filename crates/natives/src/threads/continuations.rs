@@ -42,7 +42,7 @@ static SCOPE: KnownField<Reference> = KnownField::new(CONTINUATION.class, "scope
 static TAIL: KnownField<Reference> = KnownField::new(CONTINUATION.class, "tail");
 static WORDS: KnownField<Reference> = KnownField::new(CHUNK, "words");
 static REFERENCES: KnownField<Reference> = KnownField::new(CHUNK, "references");
-/// The library takes a chunk to be empty when this is zero.
+/// Whether a chunk holds frames: the library takes it to be empty when `sp` is zero.
 static IS_FULL: KnownField<i32> = KnownField::new(CHUNK, "sp");
 
 /// Whether a virtual thread leaves its carrier while it holds a monitor or waits for one (JEP 491).
@@ -50,12 +50,12 @@ pub(super) fn monitors_unmount() -> bool {
     jdk().release >= 24
 }
 
-/// The scope of the continuation whose frames are just above this one, if there is such a one.
+/// If this frame has entered a continuation, that continuation's scope.
 pub(crate) fn scope_entered_by(context: &Context, frame: Frame) -> Option<Obj<'_>> {
     if !switches_stacks(frame.method) || frame.method.name() != "enterSpecial" {
         return None;
     }
-    // SAFETY: the frame or call is of the library's method that has this reference argument, and never assigns it.
+    // SAFETY: the first argument of the native `enterSpecial` is the continuation.
     SCOPE.get(context, unsafe { frame.args.obj(context, 0) }?)
 }
 
@@ -74,7 +74,7 @@ pub(super) fn park(t: &mut Thread) -> Result<Handle, Thrown> {
     static CHUNK_CLASS: KnownClass = KnownClass::new(CHUNK);
     let continuation = t.continuation().ok_or_else(|| t.raise(Exception::IllegalStateException))?;
     let chunk = TAIL.load(t, continuation).map_or_else(|| CHUNK_CLASS.allocate(t), Ok)?;
-    // SAFETY: this is the library's continuation code, and nothing pins the thread where it leaves.
+    // SAFETY: the callers have checked that the continuation is not pinned, and the arrays are its own.
     let stack = unsafe { t.park_frames(arrays(t, chunk)) }?;
     WORDS.store(t, chunk, stack.words);
     REFERENCES.store(t, chunk, stack.references);
@@ -86,8 +86,10 @@ pub(super) fn park(t: &mut Thread) -> Result<Handle, Thrown> {
 /// Undoes [`park`] for a continuation that stays on its thread after all.
 pub(super) fn discard(context: &Context, chunk: Handle) {
     IS_FULL.set(context, context.obj(chunk), 0);
-    // SAFETY: this is the library's continuation code, and nothing pins the thread where it leaves.
-    arrays(context, chunk).inspect(|stack| unsafe { stack.clear(context) });
+    if let Some(stack) = arrays(context, chunk) {
+        // SAFETY: these are the chunk's own arrays, and it is marked empty, so its frames are never resumed.
+        unsafe { stack.clear(context) };
+    }
 }
 
 fn enter(t: &mut Thread, continuation: Handle, is_started: bool, is_virtual_thread: bool) -> Result<(), Thrown> {
@@ -95,7 +97,7 @@ fn enter(t: &mut Thread, continuation: Handle, is_started: bool, is_virtual_thre
     mount_lock::await_reader();
     if !is_started {
         let start = |t: &mut Thread| ENTER.call(t, &[continuation.into(), Value::Int(0)]).map(drop);
-        // SAFETY: this is the library's continuation code, and nothing pins the thread where it leaves.
+        // SAFETY: the library has marked the continuation as this thread's.
         return unsafe { t.enter_continuation(continuation, is_virtual_thread, start) };
     }
     let (chunk, stack) = parked(t, continuation).ok_or_else(|| t.raise(Exception::IllegalStateException))?;
@@ -110,7 +112,7 @@ fn enter(t: &mut Thread, continuation: Handle, is_started: bool, is_virtual_thre
     unsafe { t.enter_continuation(continuation, is_virtual_thread, |t| t.resume_frames(stack, arrive)) }
 }
 
-/// The library's number for the reason, or 0.
+/// Why the thread is pinned, as the library numbers the reasons; 0 if it is not.
 fn pinned(context: &Context, is_last: impl Fn(Handle) -> bool) -> i32 {
     match context.pinned(!monitors_unmount(), is_last) {
         None => 0,
@@ -120,11 +122,14 @@ fn pinned(context: &Context, is_last: impl Fn(Handle) -> bool) -> i32 {
     }
 }
 
-/// When the continuation is entered again, this call returns 0.
+/// `doYield`: parks the current continuation, or says why it is pinned. When it is entered again, this call returns 0.
 fn leave(t: &mut Thread) -> Result<i32, Thrown> {
     match pinned(t, |_| true) {
-        // SAFETY: this is the library's continuation code, and nothing pins the thread where it leaves.
-        0 => park(t).and_then(|_| Err(unsafe { t.leave_continuation() })),
+        0 => {
+            park(t)?;
+            // SAFETY: nothing pins the continuation, and its frames have been parked.
+            Err(unsafe { t.leave_continuation() })
+        }
         reason => Ok(reason),
     }
 }
@@ -133,7 +138,7 @@ fn pinned_in_scope(t: &mut Thread, scope: Option<Handle>) -> Result<i32, Thrown>
     Ok(pinned(t, |continuation| SCOPE.get(t, t.obj(continuation)) == scope.map(|scope| t.obj(scope))))
 }
 
-/// The intrinsic has declined.
+/// Runs only if the intrinsic has declined, because nothing is pinned.
 fn unpin(t: &mut Thread) -> Result<(), Thrown> {
     Err(t.throw(Exception::IllegalStateException, "pin underflow"))
 }

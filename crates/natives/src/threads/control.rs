@@ -10,9 +10,10 @@ static STILLBORN: KnownField<bool> = KnownField::new(THREAD, "stillborn");
 
 /// Whether the thread was stopped before it started, and so must not run.
 pub(super) fn is_stillborn(context: &Context, thread: Obj<'_>) -> bool {
-    STILLBORN.find(context).is_some_and(|offset| thread.get(offset))
+    STILLBORN.find(context).is_some() && STILLBORN.get(context, thread)
 }
 
+/// Throws an asynchronous exception in a thread, or keeps one that has not started from running.
 pub(super) fn stop(t: &mut Thread, thread: Handle, throwable: Handle) -> Result<(), Thrown> {
     let Some(target) = peer_of(t, t.obj(thread)) else {
         STILLBORN.set(t, t.obj(thread), true);

@@ -43,7 +43,8 @@ pub mod status {
     pub const BLOCKED: i32 = 0x400;
 }
 
-/// A field that is in `Thread` on 17, and in its `holder` since 21. Until there is a holder it reads as zero.
+/// A field of a platform thread: in `Thread` on 17, and in its `holder` since 21. Until there is a holder it reads as
+/// zero.
 pub struct PlatformField<T> {
     own: KnownField<T>,
     held: KnownField<T>,
@@ -98,12 +99,14 @@ pub(super) fn status_bits(now: ThreadStatus) -> i32 {
     status::ALIVE | bits
 }
 
+/// Publishes what the current platform thread is doing, for `Thread.getState`.
 pub(super) fn set_thread_status(context: &Context, now: ThreadStatus) {
     if let Some(thread) = context.own(ThreadRoot::Carrier) {
         STATUS.set(context, thread, status_bits(now));
     }
 }
 
+/// The interrupt status of the current platform thread, which is cleared if `clear` is set.
 pub(super) fn is_interrupted(context: &Context, clear: bool) -> bool {
     let Some(thread) = context.own(ThreadRoot::Carrier) else { return false };
     // The field is volatile.

@@ -32,7 +32,7 @@ pub struct Threads {
     user_thread_ended: Condvar,
     system_group: OnceLock<Global>,
     main_group: OnceLock<Global>,
-    /// The library counts here, by address, since 21.
+    /// The next thread id. Since 21 the library increments it itself, through its address.
     pub next_tid: AtomicI64,
 }
 
@@ -44,20 +44,24 @@ struct Live {
     counts: Counts,
 }
 
-/// Numbers of platform threads.
+/// The statistics of platform threads.
 #[derive(Clone, Copy, Default)]
 pub struct Counts {
+    /// How many are alive.
     pub live: usize,
+    /// How many of the live ones are daemons.
     pub daemons: usize,
+    /// The most that have been alive at once.
     pub peak: usize,
+    /// How many have ever been started.
     pub started: u64,
-    /// The bytes that those which have ended have allocated.
+    /// The bytes allocated by the threads that have ended.
     pub allocated_by_ended: u64,
 }
 
 impl Threads {
-    /// Makes a thread alive.
-    fn enlist(&self, context: &Context, id: ThreadId, thread: Obj<'_>, daemon: bool) {
+    /// Adds a thread to the live ones.
+    fn register(&self, context: &Context, id: ThreadId, thread: Obj<'_>, daemon: bool) {
         let mut live = self.live.lock();
         live.threads.insert(id, (Global::strong(context, thread), daemon));
         live.user_threads += usize::from(!daemon);
@@ -69,10 +73,13 @@ impl Threads {
         PEER.set(context, thread, id.0 as i64);
     }
 
-    fn strike(&self, context: &Context, id: ThreadId) {
+    /// Removes a thread from the live ones, and wakes a shutdown that waits for it.
+    fn unregister(&self, context: &Context, id: ThreadId) {
         let mut live = self.live.lock();
         let Some((thread, daemon)) = live.threads.remove(&id) else { return };
-        thread.get(context).inspect(|&thread| PEER.set(context, thread, 0));
+        if let Some(object) = thread.get(context) {
+            PEER.set(context, object, 0);
+        }
         live.counts.live -= 1;
         if id == context.id() {
             live.counts.allocated_by_ended += context.allocated_bytes();
@@ -89,10 +96,12 @@ impl Threads {
         self.live.lock().threads.get(&id)?.0.get(context)
     }
 
+    /// The current statistics.
     pub fn counts(&self) -> Counts {
         self.live.lock().counts
     }
 
+    /// Sets the peak to the number of live threads.
     pub fn reset_peak(&self) {
         let counts = &mut self.live.lock().counts;
         counts.peak = counts.live;
@@ -123,21 +132,24 @@ impl Threads {
     /// `input` is at what [`Threads::save`] wrote, in the snapshot that the heap has just been restored from.
     pub unsafe fn restore(&self, context: &Context, input: &mut Reader<'_>) {
         // SAFETY: the caller's promise.
-        let [system, main, thread] =
-            [(); 3].map(|()| unsafe { ijen_runtime::read_object(input, context) }.expect("boot has made it"));
+        let mut read = || unsafe { ijen_runtime::read_object(input, context) }.expect("boot has made it");
+        let system = read();
+        let main = read();
+        let thread = read();
         self.system_group.get_or_init(|| Global::strong(context, system));
         self.main_group.get_or_init(|| Global::strong(context, main));
         set_current(context, Some(thread));
-        self.enlist(context, context.id(), thread, false);
+        self.register(context, context.id(), thread, false);
         self.next_tid.store(TID.get(context, thread) + 1, Relaxed);
     }
 
+    /// The thread group "system", once boot has made it.
     pub fn system_group(&self, context: &Context) -> Option<Handle> {
         Some(context.root(self.system_group.get()?.get(context)?))
     }
 }
 
-/// The `Thread` object's own thread, if it is alive.
+/// The runtime's thread for a `Thread` object, if it is alive.
 pub fn peer_of(context: &Context, thread: Obj<'_>) -> Option<Peer> {
     context.runtime().thread(ThreadId(PEER.get(context, thread) as u64))
 }
@@ -158,7 +170,7 @@ pub fn adopt_first_thread(t: &mut Thread) -> Result<(), Thrown> {
     let main = CHILD.construct(t, &[system.into(), name.into()])?;
     threads.system_group.get_or_init(|| Global::strong(t, t.obj(system)));
     threads.main_group.get_or_init(|| Global::strong(t, t.obj(main)));
-    let thread = make_own_object(t, Some(name), Some(main), false)?;
+    let thread = new_current_thread_object(t, Some(name), Some(main), false)?;
     threads.next_tid.store(TID.get(t, t.obj(thread)) + 1, Relaxed);
     Ok(())
 }
@@ -170,16 +182,21 @@ pub fn adopt_thread(t: &mut Thread, name: Option<&str>, group: Option<Handle>, d
     t.scope(|t| {
         let group = group.or_else(|| Some(t.root(THREADS.main_group.get()?.get(t)?)));
         let name = name.map(|name| t.new_string(name)).transpose()?;
-        let thread = make_own_object(t, name, group, daemon)?;
+        let thread = new_current_thread_object(t, name, group, daemon)?;
         if ADD.find(t)?.is_some() {
-            ADD.call(t, &[group.into(), thread.into()]).inspect_err(|_| disown(t))?;
+            let added = ADD.call(t, &[group.into(), thread.into()]);
+            if added.is_err() {
+                unregister_current(t);
+            }
+            added?;
         }
         Ok(())
     })
 }
 
-/// The constructor asks for the current thread, so the object is made current before it is constructed.
-fn make_own_object(
+/// Makes the `Thread` object of the current thread. Its constructor asks for the current thread, so it is made current
+/// before it is constructed.
+fn new_current_thread_object(
     t: &mut Thread,
     name: Option<Handle>,
     group: Option<Handle>,
@@ -191,15 +208,18 @@ fn make_own_object(
     PRIORITY.set(t, t.obj(thread), NORMAL_PRIORITY);
     set_current(t, Some(t.obj(thread)));
     let constructor = if name.is_some() { &NAMED } else { &UNNAMED };
-    constructor.call(t, &[thread.into(), group.into(), name.into()]).inspect_err(|_| set_current(t, None))?;
+    if let Err(thrown) = constructor.call(t, &[thread.into(), group.into(), name.into()]) {
+        set_current(t, None);
+        return Err(thrown);
+    }
     DAEMON.set(t, t.obj(thread), daemon);
     set_thread_status(t, ThreadStatus::Runnable);
-    THREADS.enlist(t, t.id(), t.obj(thread), daemon);
+    THREADS.register(t, t.id(), t.obj(thread), daemon);
     Ok(thread)
 }
 
-fn disown(context: &Context) {
-    THREADS.strike(context, context.id());
+fn unregister_current(context: &Context) {
+    THREADS.unregister(context, context.id());
     set_current(context, None);
 }
 
@@ -212,9 +232,10 @@ pub fn start(t: &mut Thread, thread: Handle) -> Result<(), Thrown> {
     }
     let stack_size = usize::try_from(STACK_SIZE.get(t, t.obj(thread))).ok().filter(|&size| size > 0);
     let attachment = attach(t, stack_size)?;
-    let (id, object) = (attachment.peer().id(), t.obj(thread));
+    let id = attachment.peer().id();
+    let object = t.obj(thread);
     STATUS.set(t, object, status::ALIVE | status::RUNNABLE);
-    threads.enlist(t, id, object, DAEMON.get(t, object));
+    threads.register(t, id, object, DAEMON.get(t, object));
     let name = name_of(t, object);
     let started = spawn(t, attachment, &name, move |t| {
         let thread = threads.object(t, id);
@@ -226,10 +247,11 @@ pub fn start(t: &mut Thread, thread: Handle) -> Result<(), Thrown> {
         }
         end_thread(t);
     });
-    started.inspect_err(|_| {
+    if started.is_err() {
         STATUS.set(t, t.obj(thread), status::NEW);
-        threads.strike(t, id);
-    })
+        threads.unregister(t, id);
+    }
+    started
 }
 
 /// Registers a new thread with the runtime, ready for [`spawn`].
@@ -306,7 +328,7 @@ pub fn end_thread(t: &mut Thread) {
             // JLS §17.4.4: whoever sees that the thread has ended sees all that it did.
             fence(SeqCst);
             STATUS.set(t, t.obj(thread), status::TERMINATED);
-            disown(t);
+            unregister_current(t);
             t.notify(thread, true).expect("the monitor is held");
         });
     });

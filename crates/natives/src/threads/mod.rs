@@ -12,7 +12,7 @@ mod waiting;
 use ijen_binding::Bindings;
 use ijen_runtime::{Context, Global, Handle, HiddenField, JavaThreads, MethodRef, Obj, Thread, ThreadStatus, Thrown};
 
-use crate::method_traits::Marks;
+use crate::method_traits::MethodTraits;
 
 pub(crate) use self::continuations::{parked, scope_entered_by};
 pub(crate) use self::fields::{DAEMON, NAME, PEER, PRIORITY, THREAD};
@@ -49,7 +49,7 @@ impl JavaThreads for ThreadObjects {
     }
 
     fn may_use_reserved_stack(&self, method: MethodRef) -> bool {
-        Marks::of(method).has(Marks::USES_RESERVED_STACK)
+        MethodTraits::of(method).has(MethodTraits::USES_RESERVED_STACK)
     }
 
     fn unmount_to_enter(&self, t: &mut Thread, monitor: Handle) -> Result<bool, Thrown> {

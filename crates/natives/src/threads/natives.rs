@@ -53,9 +53,11 @@ fn yield_now(t: &mut Thread) -> Result<(), Thrown> {
     Ok(())
 }
 
-/// The library has set the mark.
+/// Wakes a thread whose interrupt status the library has set.
 fn interrupt(t: &mut Thread, thread: Handle) -> Result<(), Thrown> {
-    peer_of(t, t.obj(thread)).inspect(|peer| peer.unpark());
+    if let Some(peer) = peer_of(t, t.obj(thread)) {
+        peer.unpark();
+    }
     Ok(())
 }
 
@@ -98,20 +100,19 @@ fn find_scoped_value_bindings(t: &mut Thread) -> Result<Option<Handle>, Thrown> 
         let binds = frame.method.name() == "runWith"
             && class.loader().is_boot()
             && (class.name() == fields::THREAD || class.name() == "java/lang/ScopedValue$Carrier");
-        // SAFETY: the frame or call is of the library's method that has this reference argument, and never assigns it.
+        // SAFETY: the first parameter of `runWith` is a reference, which the method never assigns.
         let bindings = binds.then(|| unsafe { frame.args.obj(t, 1) }).flatten();
         bindings.map_or(ControlFlow::Continue(()), |bindings| ControlFlow::Break(t.root(bindings)))
     }))
 }
 
-/// Makes the library look for the bindings on the stack, since an error may strike while it is changing them.
+/// Makes the library look for its scoped-value bindings on the stack, since an error may strike while it changes them.
 pub(crate) fn forget_scoped_value_bindings(context: &Context) {
     static BINDINGS: KnownField<Reference> = KnownField::new(fields::THREAD, "scopedValueBindings");
     context.set_own(ThreadRoot::ScopedValueCache, None);
     if let Some(thread) = context.own(ThreadRoot::Current)
-        && let Some(offset) = BINDINGS.find(context)
+        && BINDINGS.find(context).is_some()
     {
-        // SAFETY: the holder is of the field's class, and the value of its type.
-        unsafe { thread.set_ref(offset, None) };
+        BINDINGS.set(context, thread, None);
     }
 }

@@ -34,7 +34,7 @@ pub(crate) static CONTINUATION: KnownField<Reference> = KnownField::new(VIRTUAL_
 pub(crate) static CARRIER: KnownField<Reference> = KnownField::new(VIRTUAL_THREAD.class, "carrierThread");
 static STATE: KnownField<i32> = KnownField::new(VIRTUAL_THREAD.class, "state");
 static NOTIFIED: KnownField<bool> = KnownField::new(VIRTUAL_THREAD.class, "notified");
-/// The monitor that the parked thread needs, and its place in that monitor's queues.
+/// The monitor that the parked thread needs. `TICKET` is its entry in that monitor's queues.
 pub(crate) static MONITOR: KnownField<Reference> = KnownField::new(CHUNK, "monitor");
 static TICKET: KnownField<i64> = KnownField::new(CHUNK, "ticket");
 static MISSED_NOTIFICATION: KnownField<bool> = KnownField::new(CHUNK, "missedNotification");
@@ -87,11 +87,13 @@ fn current(context: &Context) -> Obj<'_> {
 
 /// Parks the frames and returns their chunk, unless the thread must stay on its carrier.
 fn try_park(t: &mut Thread) -> Option<Handle> {
-    let parked = (monitors_unmount() && t.can_unmount()).then(|| continuations::park(t))?;
-    parked.map_err(|out_of_memory| t.take_exception(out_of_memory)).ok()
+    if !monitors_unmount() || !t.can_unmount() {
+        return None;
+    }
+    continuations::park(t).map_err(|out_of_memory| t.take_exception(out_of_memory)).ok()
 }
 
-fn note_queued(context: &Context, chunk: Handle, monitor: Obj<'_>, ticket: Ticket, state: i32) {
+fn record_queued(context: &Context, chunk: Handle, monitor: Obj<'_>, ticket: Ticket, state: i32) {
     MONITOR.set(context, context.obj(chunk), Some(monitor));
     TICKET.set(context, context.obj(chunk), ticket.0.cast_signed());
     state_of(context, current(context)).store(state, SeqCst);
@@ -100,30 +102,36 @@ fn note_queued(context: &Context, chunk: Handle, monitor: Obj<'_>, ticket: Ticke
 /// Takes the monitor, or else queues the parked thread for it and returns false.
 fn acquire(context: &Context, chunk: Handle, monitor: Obj<'_>) -> bool {
     let ticket = context.acquire_or_queue(monitor, current(context));
-    ticket.map(|ticket| note_queued(context, chunk, monitor, ticket, BLOCKING)).is_none()
+    let Some(ticket) = ticket else { return true };
+    record_queued(context, chunk, monitor, ticket, BLOCKING);
+    false
 }
 
 /// See [`ijen_runtime::JavaThreads::unmount_to_enter`].
 pub(super) fn unmount_to_enter(t: &mut Thread, monitor: Handle) -> Result<bool, Thrown> {
     let Some(chunk) = try_park(t) else { return Ok(false) };
     if !acquire(t, chunk, t.obj(monitor)) {
-        // SAFETY: this is the library's continuation code, and nothing pins the thread where it leaves.
+        // SAFETY: `try_park` has found the continuation unpinned, and has parked its frames.
         return Err(unsafe { t.leave_continuation() });
     }
     continuations::discard(t, chunk);
     Ok(true)
 }
 
-/// Leaves the carrier for `Object.wait`. It returns `Ok` if the carrier itself has to wait, or to throw.
+/// Unmounts the thread for `Object.wait`. `Ok` means that it has stayed, and the carrier itself has to wait or to
+/// throw.
 pub(super) fn unmount_to_wait(t: &mut Thread, monitor: Handle, millis: i64) -> Result<(), Thrown> {
     static TIMEOUT: KnownField<i64> = KnownField::new(VIRTUAL_THREAD.class, "timeout");
     let may_wait = t.carries_virtual_thread() && t.holds_lock(t.obj(monitor)) && !is_interrupted(t, false);
-    let Some(chunk) = may_wait.then(|| try_park(t)).flatten() else { return Ok(()) };
+    if !may_wait {
+        return Ok(());
+    }
+    let Some(chunk) = try_park(t) else { return Ok(()) };
     TIMEOUT.set(t, current(t), millis);
     // SAFETY: the thread holds the monitor, and its frames run again only once it has acquired it anew.
     let ticket = unsafe { t.queue_and_release(t.obj(monitor), current(t)) };
-    note_queued(t, chunk, t.obj(monitor), ticket, if millis > 0 { TIMED_WAITING } else { WAITING });
-    // SAFETY: this is the library's continuation code, and nothing pins the thread where it leaves.
+    record_queued(t, chunk, t.obj(monitor), ticket, if millis > 0 { TIMED_WAITING } else { WAITING });
+    // SAFETY: `try_park` has found the continuation unpinned, and has parked its frames.
     Err(unsafe { t.leave_continuation() })
 }
 
@@ -139,7 +147,8 @@ pub(super) fn take_awaited_monitor(context: &Context, chunk: Handle) -> bool {
     acquire(context, chunk, monitor)
 }
 
-/// JLS §17.2.4: a notification is never lost to an interrupt.
+/// Ends an unmounted `Object.wait`. An interrupt counts only if there was no notification, which is so never lost (JLS
+/// §17.2.4).
 pub(super) fn end_wait(t: &mut Thread, chunk: Handle) -> Result<(), Thrown> {
     let is_unnotified = MISSED_NOTIFICATION.get(t, t.obj(chunk));
     MISSED_NOTIFICATION.set(t, t.obj(chunk), false);
@@ -149,13 +158,14 @@ pub(super) fn end_wait(t: &mut Thread, chunk: Handle) -> Result<(), Thrown> {
     Ok(())
 }
 
-/// A thread that is still on its way to `WAIT` looks at the mark when it gets there.
+/// Notifies an unmounted thread. One that is still on its way to `WAIT` reads `notified` when it gets there.
 pub(super) fn notify_unmounted(context: &Context, thread: Obj<'_>) {
     NOTIFIED.set(context, thread, true);
     fence(SeqCst);
     _ = state_of(context, thread).fetch_update(SeqCst, SeqCst, |it| matches!(it, WAIT | TIMED_WAIT).then_some(BLOCKED));
 }
 
+/// Queues a thread for the library's unblocker.
 pub(super) fn unblock(thread: Global) {
     let Unblocked(threads, added) = &UNBLOCKED;
     threads.lock().push(thread);

@@ -58,7 +58,8 @@ fn sleep(t: &mut Thread, time: Duration) -> Result<(), Thrown> {
     t.check_async_exception().and(slept)
 }
 
-/// `time` is a millisecond of the epoch if `absolute`; otherwise nanoseconds from now, with 0 for no limit.
+/// `Unsafe.park`. `time` is in milliseconds since the epoch if `absolute`; otherwise nanoseconds from now, with 0 for
+/// no limit.
 fn park(t: &mut Thread, _unsafe: Unused, absolute: bool, time: i64) -> Result<(), Thrown> {
     let nanos = if absolute { i128::from(time) * 1_000_000 - nanos_since_epoch() } else { time.into() };
     let timeout = Duration::from_nanos(nanos.clamp(0, u64::MAX.into()) as u64);

@@ -20,14 +20,14 @@ use ijen_natives::{exceptions, stack_walk, threads};
 use ijen_os::process::{peer_user, user_and_group as own_user_and_group};
 use ijen_runtime::{Thread, Thrown};
 
-use super::start::{self, Failure, Occasion};
+use super::start::{self, Failure, StartMode};
 use super::{DynamicAgents, settings};
 
-/// Where tools look, whatever `TMPDIR` says.
+/// The folder in which tools look for the socket, whatever `TMPDIR` says.
 const FOLDER: &str = "/tmp";
 const MAX_REQUEST: u64 = 64 << 10;
 /// How long a silent tool may keep others waiting.
-const PATIENCE: Duration = Duration::from_secs(10);
+const TIMEOUT: Duration = Duration::from_secs(10);
 
 // The statuses of a reply, and the return codes of `load`.
 const FAILED: i32 = -1;
@@ -46,12 +46,12 @@ fn socket_path() -> PathBuf {
     Path::new(FOLDER).join(format!(".java_pid{}", process::id()))
 }
 
-/// Root could reach into the process anyway.
+/// Whether a user may attach: the VM's own, or root, who could reach into the process anyway.
 fn is_trusted(user: u32) -> bool {
     user == 0 || user == own_user_and_group().0
 }
 
-/// A killed process with the same id may have left one, and tools would then never signal this VM.
+/// Removes a socket that a killed process with the same id has left, since tools would then never signal this VM.
 pub(super) fn remove_stale_socket() {
     _ = fs::remove_file(socket_path());
 }
@@ -80,15 +80,15 @@ pub fn listen_if_asked(t: &mut Thread) -> Result<bool, Thrown> {
     Ok(true)
 }
 
-/// The socket gets its name only once it is private, which tools check.
+/// Opens the socket. It gets its name only once it is private, which tools check.
 fn listen() -> io::Result<UnixListener> {
-    let unnamed = socket_path().with_added_extension("tmp");
-    _ = fs::remove_file(&unnamed);
-    let listener = UnixListener::bind(&unnamed)?;
-    fs::set_permissions(&unnamed, Permissions::from_mode(0o600))
-        .and_then(|()| chown(&unnamed, None, Some(own_user_and_group().1)))
-        .and_then(|()| fs::rename(&unnamed, socket_path()))
-        .inspect_err(|_| _ = fs::remove_file(&unnamed))?;
+    let temporary = socket_path().with_added_extension("tmp");
+    _ = fs::remove_file(&temporary);
+    let listener = UnixListener::bind(&temporary)?;
+    fs::set_permissions(&temporary, Permissions::from_mode(0o600))
+        .and_then(|()| chown(&temporary, None, Some(own_user_and_group().1)))
+        .and_then(|()| fs::rename(&temporary, socket_path()))
+        .inspect_err(|_| _ = fs::remove_file(&temporary))?;
     Ok(listener)
 }
 
@@ -97,7 +97,7 @@ fn serve(t: &mut Thread, listener: &UnixListener) {
         if !peer_user(&tool).is_some_and(is_trusted) {
             continue;
         }
-        let limit_time = || tool.set_read_timeout(Some(PATIENCE)).and(tool.set_write_timeout(Some(PATIENCE)));
+        let limit_time = || tool.set_read_timeout(Some(TIMEOUT)).and(tool.set_write_timeout(Some(TIMEOUT)));
         let reply = match t.blocking(|| limit_time().and_then(|()| read_request(&tool))) {
             Ok(Some(request)) => t.scope(|t| answer(t, &request)),
             Ok(None) => Err((WRONG_VERSION, String::new())),
@@ -154,7 +154,7 @@ fn load_agent(t: &mut Thread, agent: &OsStr) -> Reply {
         let advice = "Use -XX:+EnableDynamicAgentLoading to launch target VM.";
         return Err((FAILED, format!("Dynamic agent loading is not enabled. {advice}")));
     }
-    let failure = start::load_with_options(t, agent, Occasion::Attach).err().map(|failure| match failure {
+    let failure = start::load_with_options(t, agent, StartMode::Attach).err().map(|failure| match failure {
         Failure::BadJar(reason) => (BAD_JAR, reason),
         Failure::Threw(thrown) => (AGENT_FAILED, exceptions::describe_failure(t, thrown)),
     });

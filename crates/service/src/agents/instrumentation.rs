@@ -1,4 +1,4 @@
-//! The natives of `InstrumentationImpl`. Most take the agent's number after the receiver.
+//! The natives of `InstrumentationImpl`. Most take the agent's index after the receiver.
 
 use std::io::{self, Write};
 use std::path::Path;
@@ -12,14 +12,14 @@ use ijen_loader::ClassPath;
 use ijen_natives::{exceptions, loaders};
 use ijen_runtime::{ClassRef, Context, Exception, Handle, Thread, Thrown};
 
-use super::start::{self, Failure, Occasion};
+use super::start::{self, Failure, StartMode};
 use super::{AGENTS, Agent, INSTRUMENTATION, native_prefixes, transform};
 
 pub(super) const NATIVES: Bindings = Bindings {
     class: INSTRUMENTATION,
     natives: natives![
         "loadAgent0" => load_launcher_agent,
-        "jarFile" => |t: &mut Thread, _: Unused, number| agent(t, number).and_then(|it| t.new_string(&*it.jar)),
+        "jarFile" => |t: &mut Thread, _: Unused, index| agent(t, index).and_then(|it| t.new_string(&*it.jar)),
         "isRetransformClassesSupported0" => |t: &mut Thread, _: Unused, it| Ok(agent(t, it)?.can_retransform),
         "isModifiableClass0" => |_: &mut Thread, _: Unused, _: Unused, class: ClassRef| Ok(class.is_redefinable()),
         "setHasTransformers" => set_has_transformers::<0>,
@@ -35,14 +35,14 @@ pub(super) const NATIVES: Bindings = Bindings {
     intrinsics: &[],
 };
 
-pub(super) fn agent(t: &mut Thread, number: i64) -> Result<Arc<Agent>, Thrown> {
-    let agent = AGENTS.read().get(number as usize).cloned();
+pub(super) fn agent(t: &mut Thread, index: i64) -> Result<Arc<Agent>, Thrown> {
+    let agent = AGENTS.read().get(index as usize).cloned();
     agent.ok_or_else(|| t.throw(Exception::InternalError, "no such agent"))
 }
 
 fn load_launcher_agent(t: &mut Thread, jar: Handle) -> Result<(), Thrown> {
     let jar = t.text(t.obj(jar)).to_string();
-    let reason = match start::load(t, Path::new(&jar), Some("".as_ref()), Occasion::ExecutableJar) {
+    let reason = match start::load(t, Path::new(&jar), Some("".as_ref()), StartMode::ExecutableJar) {
         Ok(()) => return Ok(()),
         Err(Failure::BadJar(reason)) => reason,
         Err(Failure::Threw(thrown)) => exceptions::describe_failure(t, thrown),
@@ -52,8 +52,9 @@ fn load_launcher_agent(t: &mut Thread, jar: Handle) -> Result<(), Thrown> {
     Err(t.throw(Exception::InternalError, reason))
 }
 
-fn set_has_transformers<const SORT: usize>(t: &mut Thread, _: Unused, number: i64, has: bool) -> Result<(), Thrown> {
-    agent(t, number).map(|agent| agent.has_transformers[SORT].store(has, Release))
+fn set_has_transformers<const KIND: usize>(t: &mut Thread, _: Unused, index: i64, has: bool) -> Result<(), Thrown> {
+    agent(t, index)?.has_transformers[KIND].store(has, Release);
+    Ok(())
 }
 
 fn retransform(t: &mut Thread, _: Unused, _: Unused, classes: Handle) -> Result<(), Thrown> {
@@ -70,7 +71,7 @@ fn redefine(t: &mut Thread, _: Unused, _: Unused, definitions: Handle) -> Result
     })
 }
 
-/// `read` gives the mirror that an element of the array names, and any new class file for it.
+/// Redefines or retransforms the classes in an array. `read` gives an element's mirror, and any new class file for it.
 fn change_all(
     t: &mut Thread,
     array: Handle,
@@ -97,7 +98,8 @@ fn change_all(
     Ok(())
 }
 
-/// Has the library drop what it has cached of these classes, and of the subclasses that inherit members and annotations.
+/// Has the library drop what it has cached of these classes, and of the subclasses that inherit members and
+/// annotations.
 fn invalidate_reflection(context: &Context, changed: &HashSet<ClassRef>) {
     static COUNT: KnownField<i32> = KnownField::new("java/lang/Class", "classRedefinedCount");
     let has_interface = changed.iter().any(|class| class.is_interface());

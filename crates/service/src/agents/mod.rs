@@ -24,9 +24,9 @@ const INSTRUMENTATION: &str = "sun/instrument/InstrumentationImpl";
 /// Which agents a VM runs.
 #[derive(Clone, Debug, Default)]
 pub struct Agents {
-    /// Those that start before the program, each as `JAR` or `JAR=OPTIONS`.
+    /// The agents that start before the program, each as `JAR` or `JAR=OPTIONS`.
     pub at_start: Vec<OsString>,
-    /// Whether another process of the same user may load one.
+    /// Whether another process of the same user may load an agent.
     pub dynamic: DynamicAgents,
     /// Keeps other processes from attaching for any purpose.
     pub refuses_attach: bool,
@@ -35,12 +35,12 @@ pub struct Agents {
 /// What happens when a process that has attached asks for an agent.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum DynamicAgents {
-    /// It is loaded, and since release 21 the library prints a warning.
+    /// The agent is loaded, and since release 21 the library prints a warning.
     #[default]
     Tolerated,
-    /// It is loaded.
+    /// The agent is loaded.
     Allowed,
-    /// It is not loaded.
+    /// The agent is not loaded.
     Refused,
 }
 
@@ -57,15 +57,16 @@ fn settings() -> &'static Agents {
     SETTINGS.get().expect("agents are configured before boot")
 }
 
+/// An agent that has started.
 struct Agent {
     jar: Arc<str>,
     instrumentation: Global,
     can_retransform: bool,
-    /// For the transformers that run only when a class is defined, and for those that run again to retransform it.
+    /// Whether the agent has transformers of each kind: first those that cannot retransform, then those that can.
     has_transformers: [AtomicBool; 2],
-    /// Those of the same two sorts of transformers.
+    /// The native method prefixes of each kind of transformer.
     native_prefixes: Mutex<[Vec<Vec<u8>>; 2]>,
-    /// The threads that are in its transformers, and so load classes without it.
+    /// The threads that are inside the agent's transformers. The classes that they load are not passed to it.
     transforming: Mutex<Vec<ThreadId>>,
 }
 

@@ -7,15 +7,9 @@ use ijen_runtime::{ClassRef, Handle, MethodRef, Thread, Thrown};
 use super::AGENTS;
 use super::instrumentation::agent;
 
-/// Replaces the prefixes of one sort of an agent's transformers.
-pub(super) fn set(
-    t: &mut Thread,
-    _: Unused,
-    number: i64,
-    prefixes: Handle,
-    retransformers: bool,
-) -> Result<(), Thrown> {
-    let agent = agent(t, number)?;
+/// Replaces the prefixes of one kind of an agent's transformers.
+pub(super) fn set(t: &mut Thread, _: Unused, index: i64, prefixes: Handle, retransformers: bool) -> Result<(), Thrown> {
+    let agent = agent(t, index)?;
     let array = t.obj(prefixes);
     let given = (0..array.len()).filter_map(|index| array.ref_element(index)).map(|it| t.text(it).to_mutf8());
     agent.native_prefixes.lock()[usize::from(retransformers)] = given.filter(|prefix| !prefix.is_empty()).collect();
@@ -25,11 +19,11 @@ pub(super) fn set(
 /// All prefixes, in the order in which their transformers run.
 fn prefixes() -> Vec<Vec<u8>> {
     let agents = AGENTS.read();
-    let of_sort = |sort: usize| agents.iter().flat_map(move |agent| agent.native_prefixes.lock()[sort].clone());
-    of_sort(0).chain(of_sort(1)).collect()
+    let of_kind = |kind: usize| agents.iter().flat_map(move |agent| agent.native_prefixes.lock()[kind].clone());
+    of_kind(0).chain(of_kind(1)).collect()
 }
 
-/// The method that has taken the name which this native one had, and under whose name its body is found.
+/// The wrapper that has taken a renamed native method's old name, under which the native's body is found.
 pub fn wrapper_of(native: MethodRef) -> Option<MethodRef> {
     let mut name = native.name().0;
     for prefix in prefixes().iter().rev() {

@@ -13,16 +13,16 @@ use ijen_runtime::{Exception, Global, Handle, Thread, Thrown, Value};
 
 use super::{AGENTS, Agent, DynamicAgents, INSTRUMENTATION, attach, settings};
 
-/// When an agent starts, which decides the attribute that names its class.
+/// How an agent is started, which decides the manifest attribute that names its class.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Occasion {
+pub(super) enum StartMode {
     CommandLine,
     ExecutableJar,
     Attach,
 }
 
 pub(super) enum Failure {
-    /// The jar is no agent, for this reason.
+    /// The jar does not hold an agent, for this reason.
     BadJar(String),
     Threw(Thrown),
 }
@@ -30,19 +30,23 @@ pub(super) enum Failure {
 /// Starts the agents of the command line. The error says why one did not.
 pub fn start(t: &mut Thread) -> Result<(), String> {
     attach::remove_stale_socket();
-    settings().at_start.iter().try_for_each(|agent| match load_with_options(t, agent, Occasion::CommandLine) {
-        Ok(()) => Ok(()),
-        Err(Failure::BadJar(reason)) => Err(reason),
-        Err(Failure::Threw(thrown)) => {
-            Err(format!("-javaagent:{} failed\n{}", agent.display(), exceptions::describe_failure(t, thrown)))
+    for agent in &settings().at_start {
+        match load_with_options(t, agent, StartMode::CommandLine) {
+            Ok(()) => {}
+            Err(Failure::BadJar(reason)) => return Err(reason),
+            Err(Failure::Threw(thrown)) => {
+                let failure = exceptions::describe_failure(t, thrown);
+                return Err(format!("-javaagent:{} failed\n{failure}", agent.display()));
+            }
         }
-    })
+    }
+    Ok(())
 }
 
 /// Starts the agent `JAR` or `JAR=OPTIONS`.
-pub(super) fn load_with_options(t: &mut Thread, agent: &OsStr, occasion: Occasion) -> Result<(), Failure> {
+pub(super) fn load_with_options(t: &mut Thread, agent: &OsStr, mode: StartMode) -> Result<(), Failure> {
     let (jar, options) = split_options(agent);
-    load(t, jar, options, occasion)
+    load(t, jar, options, mode)
 }
 
 fn split_options(agent: &OsStr) -> (&Path, Option<&OsStr>) {
@@ -50,36 +54,36 @@ fn split_options(agent: &OsStr) -> (&Path, Option<&OsStr>) {
     (Path::new(parts.next().unwrap_or_default()), parts.next())
 }
 
-pub(super) fn load(t: &mut Thread, jar: &Path, options: Option<&OsStr>, occasion: Occasion) -> Result<(), Failure> {
+pub(super) fn load(t: &mut Thread, jar: &Path, options: Option<&OsStr>, mode: StartMode) -> Result<(), Failure> {
     let unreadable = |cause: &str| {
         Failure::BadJar(format!("Error opening zip file or JAR manifest missing : {}{cause}", jar.display()))
     };
     let manifest = Jar::open(jar, jdk().release).and_then(|jar| jar.manifest());
     let manifest = manifest.map_err(|error| unreadable(&format!("\n{error}")))?.ok_or_else(|| unreadable(""))?;
-    let attribute = match occasion {
-        Occasion::CommandLine => "Premain-Class",
-        Occasion::ExecutableJar => "Launcher-Agent-Class",
-        Occasion::Attach => "Agent-Class",
+    let attribute = match mode {
+        StartMode::CommandLine => "Premain-Class",
+        StartMode::ExecutableJar => "Launcher-Agent-Class",
+        StartMode::Attach => "Agent-Class",
     };
     let missing = || Failure::BadJar(format!("Failed to find {attribute} manifest attribute in {}", jar.display()));
     let class = manifest.main().get(attribute).ok_or_else(missing)?.trim();
-    if occasion != Occasion::CommandLine {
+    if mode != StartMode::CommandLine {
         for path in boot_class_path(jar, manifest.main()) {
             loaders::append_to_boot_path(ClassPath::parse_boot(path));
         }
     }
     let mut run = || {
-        if occasion != Occasion::ExecutableJar {
+        if mode != StartMode::ExecutableJar {
             extend_class_path(t, &jar.to_string_lossy())?;
         }
-        let instrumentation = register(t, jar, manifest.main(), occasion)?;
-        call_main(t, instrumentation, class, options, occasion)
+        let instrumentation = register(t, jar, manifest.main(), mode)?;
+        call_main(t, instrumentation, class, options, mode)
     };
     run().map_err(Failure::Threw)
 }
 
-/// What the agent `JAR` or `JAR=OPTIONS` of the command line adds to the boot class path. The library must know that before
-/// it boots, to find resources there. A bad jar is reported when the agent starts.
+/// What the agent `JAR` or `JAR=OPTIONS` of the command line adds to the boot class path. The library must know that
+/// before it boots, to find resources there. A bad jar is reported when the agent starts.
 pub fn boot_path_of(agent: &OsStr, release: u16) -> Vec<PathBuf> {
     let jar = split_options(agent).0;
     match Jar::open(jar, release).and_then(|jar| jar.manifest()) {
@@ -88,7 +92,7 @@ pub fn boot_path_of(agent: &OsStr, release: u16) -> Vec<PathBuf> {
     }
 }
 
-/// The attribute lists URL paths, relative to the jar's folder.
+/// The paths in an agent's `Boot-Class-Path`, which lists URL paths relative to the jar's folder.
 fn boot_class_path(jar: &Path, manifest: &Attributes) -> Vec<PathBuf> {
     let jar = jar.canonicalize().unwrap_or_else(|_| jar.to_owned());
     let folder = jar.parent().unwrap_or(&jar);
@@ -112,12 +116,12 @@ pub(super) fn extend_class_path(t: &mut Thread, jar: &str) -> Result<(), Thrown>
 }
 
 /// Makes an agent's `Instrumentation`.
-fn register(t: &mut Thread, jar: &Path, manifest: &Attributes, occasion: Occasion) -> Result<Handle, Thrown> {
+fn register(t: &mut Thread, jar: &Path, manifest: &Attributes, mode: StartMode) -> Result<Handle, Thrown> {
     static LOAD_MODULE: KnownMethod =
         KnownMethod::new("jdk/internal/module/Modules", "loadModule", "(Ljava/lang/String;)Ljava/lang/Module;");
     static CLASS: KnownClass = KnownClass::new(INSTRUMENTATION);
-    static SILENT: KnownMethod = KnownMethod::new(INSTRUMENTATION, "<init>", "(JZZ)V");
-    static WARNING: KnownMethod = KnownMethod::new(INSTRUMENTATION, "<init>", "(JZZZ)V");
+    static NEW: KnownMethod = KnownMethod::new(INSTRUMENTATION, "<init>", "(JZZ)V");
+    static NEW_WITH_WARNING: KnownMethod = KnownMethod::new(INSTRUMENTATION, "<init>", "(JZZZ)V");
     let module = t.new_string("java.instrument")?;
     LOAD_MODULE.call(t, &[module.into()])?;
 
@@ -137,7 +141,7 @@ fn register(t: &mut Thread, jar: &Path, manifest: &Attributes, occasion: Occasio
         agents.push(agent);
         (agents.len() as i64 - 1, is_new)
     };
-    let warns = is_new && occasion == Occasion::Attach && settings().dynamic == DynamicAgents::Tolerated;
+    let warns = is_new && mode == StartMode::Attach && settings().dynamic == DynamicAgents::Tolerated;
     let args: [Value; _] = [
         instrumentation.into(),
         position.into(),
@@ -145,7 +149,11 @@ fn register(t: &mut Thread, jar: &Path, manifest: &Attributes, occasion: Occasio
         can("Can-Set-Native-Method-Prefix").into(),
         warns.into(),
     ];
-    if WARNING.find(t)?.is_some() { WARNING.call(t, &args) } else { SILENT.call(t, &args[..4]) }?;
+    if NEW_WITH_WARNING.find(t)?.is_some() {
+        NEW_WITH_WARNING.call(t, &args)?;
+    } else {
+        NEW.call(t, &args[..4])?;
+    }
     Ok(instrumentation)
 }
 
@@ -154,13 +162,13 @@ fn call_main(
     instrumentation: Handle,
     class: &str,
     options: Option<&OsStr>,
-    occasion: Occasion,
+    mode: StartMode,
 ) -> Result<(), Thrown> {
     const DESCRIPTOR: &str = "(Ljava/lang/String;Ljava/lang/String;)V";
     static PREMAIN: KnownMethod = KnownMethod::new(INSTRUMENTATION, "loadClassAndCallPremain", DESCRIPTOR);
     static AGENTMAIN: KnownMethod = KnownMethod::new(INSTRUMENTATION, "loadClassAndCallAgentmain", DESCRIPTOR);
     let class = t.new_string(class)?;
     let options = options.map(|options| t.new_string(&*options.to_string_lossy())).transpose()?;
-    let main = if occasion == Occasion::CommandLine { &PREMAIN } else { &AGENTMAIN };
+    let main = if mode == StartMode::CommandLine { &PREMAIN } else { &AGENTMAIN };
     main.call(t, &[instrumentation.into(), class.into(), options.into()]).map(drop)
 }

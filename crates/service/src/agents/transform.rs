@@ -13,7 +13,7 @@ use ijen_runtime::{ClassRef, Definition, Handle, LoaderRef, Thread, ThreadRoot, 
 use super::{AGENTS, Agent, INSTRUMENTATION};
 
 /// The class that a class file is for.
-struct Subject<'a> {
+struct TargetClass<'a> {
     loader: LoaderRef,
     name: Option<JavaStr<'a>>,
     protection_domain: Option<Handle>,
@@ -27,23 +27,24 @@ pub fn transform(t: &mut Thread, loader: LoaderRef, definition: &Definition<'_>)
         return None;
     }
     let Definition { name, protection_domain, .. } = *definition;
-    let subject = Subject { loader, name, protection_domain, redefined: None };
-    let result = subject.transform(t, definition.bytes.clone(), false);
+    let target = TargetClass { loader, name, protection_domain, redefined: None };
+    let result = target.transform(t, definition.bytes.clone(), false);
     (!result.agents.is_empty()).then_some(result)
 }
 
 /// The new version of a class that is redefined with `bytes`, or else retransformed.
 pub(super) fn new_version(t: &mut Thread, class: ClassRef, bytes: Option<Bytes>) -> Transformation {
-    let (newest, is_retransformed) = (class.newest_version(), bytes.is_none());
+    let newest = class.newest_version();
+    let is_retransformed = bytes.is_none();
     let base = newest.transformation().map(|it| &it.base).or(newest.file().map(|file| file.bytes()));
     let bytes = bytes.or(base.cloned()).unwrap_or_default();
     let protection_domain = loaders::protection_domain(t, class);
-    let subject =
-        Subject { loader: class.loader(), name: Some(class.name()), protection_domain, redefined: Some(class) };
-    subject.transform(t, bytes, is_retransformed)
+    let target =
+        TargetClass { loader: class.loader(), name: Some(class.name()), protection_domain, redefined: Some(class) };
+    target.transform(t, bytes, is_retransformed)
 }
 
-impl Subject<'_> {
+impl TargetClass<'_> {
     fn transform(&self, t: &mut Thread, bytes: Bytes, is_retransformed: bool) -> Transformation {
         let mut result = Transformation { base: bytes.clone(), bytes, agents: Vec::new() };
         if !is_retransformed {

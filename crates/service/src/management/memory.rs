@@ -49,7 +49,7 @@ pub(super) const COLLECTOR: Bindings = Bindings {
     intrinsics: &[],
 };
 
-/// Each pool and collector has one bean.
+/// The one bean of each pool and each collector, made at first use.
 #[derive(Default)]
 struct Beans {
     pools: [OnceLock<Global>; 2],
@@ -134,17 +134,17 @@ fn stats_of(context: &Context, bean: Handle) -> CollectionStats {
     if is_young { stats.minor } else { stats.full }
 }
 
-/// The bean that is kept in `place`, made at first use.
+/// The bean that is kept in `cell`, made at first use.
 fn bean(
     t: &mut Thread,
-    place: &OnceLock<Global>,
+    cell: &OnceLock<Global>,
     make: impl FnOnce(&mut Thread) -> Result<Handle, Thrown>,
 ) -> Result<Option<Handle>, Thrown> {
-    if place.get().is_none() {
+    if cell.get().is_none() {
         let made = make(t)?;
-        place.get_or_init(|| Global::strong(t, t.obj(made)));
+        cell.get_or_init(|| Global::strong(t, t.obj(made)));
     }
-    Ok(place.get().and_then(|bean| bean.get(t)).map(|bean| t.root(bean)))
+    Ok(cell.get().and_then(|bean| bean.get(t)).map(|bean| t.root(bean)))
 }
 
 fn pools(t: &mut Thread, pools: &[Pool]) -> Result<Handle, Thrown> {
@@ -159,12 +159,13 @@ fn pools(t: &mut Thread, pools: &[Pool]) -> Result<Handle, Thrown> {
     })
 }
 
-/// The beans are of the plain class, which sends no notifications and has no `GcInfo`.
+/// Makes an array of the collectors' beans. They are of the plain class, which sends no notifications and has no
+/// `GcInfo`.
 fn collectors(t: &mut Thread, names: &[&str]) -> Result<Handle, Thrown> {
     static INTERFACE: KnownClass = KnownClass::new("java/lang/management/MemoryManagerMXBean");
     static NEW: KnownMethod = KnownMethod::new(COLLECTOR.class, "<init>", "(Ljava/lang/String;)V");
     let interface = INTERFACE.load(t)?;
-    t.new_object_array(interface, names.iter().zip(&BEANS.collectors), |t, (&name, place)| {
-        bean(t, place, |t| t.new_string(name).and_then(|name| NEW.construct(t, &[name.into()])))
+    t.new_object_array(interface, names.iter().zip(&BEANS.collectors), |t, (&name, cell)| {
+        bean(t, cell, |t| t.new_string(name).and_then(|name| NEW.construct(t, &[name.into()])))
     })
 }

@@ -48,40 +48,40 @@ fn enable_cpu_time(_: &mut Thread, enabled: bool) -> Result<(), Thrown> {
     Ok(())
 }
 
-/// The live platform threads, by the numbers that Java knows them by.
-pub(super) fn by_number(context: &Context) -> HashMap<i64, Obj<'_>> {
+/// The live platform threads by their Java thread ids.
+pub(super) fn threads_by_id(context: &Context) -> HashMap<i64, Obj<'_>> {
     threads::platform_threads(context).map(|thread| (TID.get(context, thread), thread)).collect()
 }
 
-/// `None` for a number that is not a live platform thread's.
-pub(super) fn peers_by_number(context: &Context, numbers: &[i64]) -> Vec<Option<Peer>> {
-    let threads = by_number(context);
-    numbers.iter().map(|number| threads::peer_of(context, *threads.get(number)?)).collect()
+/// The runtime's thread for each Java thread id; `None` where that is not a live platform thread's.
+pub(super) fn peers_by_id(context: &Context, ids: &[i64]) -> Vec<Option<Peer>> {
+    let threads = threads_by_id(context);
+    ids.iter().map(|id| threads::peer_of(context, *threads.get(id)?)).collect()
 }
 
-/// Nanoseconds, or -1 for a thread that is not running.
+/// A thread's processor time in nanoseconds, or -1 if it is not running.
 fn read_cpu_clock(thread: Option<Peer>, with_system_time: bool) -> i64 {
     thread.and_then(|thread| threads::cpu_time(thread.system_id()?, with_system_time)).unwrap_or(-1)
 }
 
-/// Thread 0 is the current one.
-fn cpu_time<const TOTAL: bool>(t: &mut Thread, number: i64) -> Result<i64, Thrown> {
-    let thread = match number {
+/// The processor time of one thread, where the id 0 is the current one.
+fn cpu_time<const TOTAL: bool>(t: &mut Thread, id: i64) -> Result<i64, Thrown> {
+    let thread = match id {
         0 => t.runtime().thread(t.id()),
-        _ => peers_by_number(t, &[number]).pop().flatten(),
+        _ => peers_by_id(t, &[id]).pop().flatten(),
     };
     Ok(read_cpu_clock(thread, TOTAL))
 }
 
-fn cpu_times<const TOTAL: bool>(t: &mut Thread, numbers: Handle, times: Handle) -> Result<(), Thrown> {
+fn cpu_times<const TOTAL: bool>(t: &mut Thread, ids: Handle, times: Handle) -> Result<(), Thrown> {
     let times = t.obj(times);
-    for (index, thread) in peers_by_number(t, &t.obj(numbers).to_vec()).into_iter().enumerate().take(times.len()) {
+    for (index, thread) in peers_by_id(t, &t.obj(ids).to_vec()).into_iter().enumerate().take(times.len()) {
         times.set_element(index, read_cpu_clock(thread, TOTAL));
     }
     Ok(())
 }
 
-/// The threads that wait for each other in a circle, for monitors and, if `ANY_LOCK`, for ownable synchronizers.
+/// The threads that wait for each other in a cycle, for monitors and, if `ANY_LOCK`, for ownable synchronizers.
 fn deadlocked<const ANY_LOCK: bool>(t: &mut Thread) -> Result<Option<Handle>, Thrown> {
     let threads = t.stop_the_world(|context, world| {
         let stopped = Stopped::new(context, world);
@@ -90,14 +90,15 @@ fn deadlocked<const ANY_LOCK: bool>(t: &mut Thread) -> Result<Option<Handle>, Th
             let counts = wait == Wait::Entry || ANY_LOCK && wait == Wait::Park;
             Some((thread.id(), threads::peer_of(context, owner.filter(|_| counts)?)?.id()))
         };
-        let circles = in_circles(world.threads().filter_map(awaited).collect());
-        circles.into_iter().filter_map(|id| stopped.object_of(id)).map(|it| context.root(it)).collect::<Vec<_>>()
+        let cycles = in_cycles(world.threads().filter_map(awaited).collect());
+        cycles.into_iter().filter_map(|id| stopped.object_of(id)).map(|it| context.root(it)).collect::<Vec<_>>()
     });
     let class = THREAD_CLASS.load(t)?;
     (!threads.is_empty()).then(|| t.new_object_array(class, threads, |_, thread| Ok(Some(thread)))).transpose()
 }
 
-fn in_circles(mut awaits: BTreeMap<ThreadId, ThreadId>) -> Vec<ThreadId> {
+/// The threads that lie on a cycle of a wait-for graph.
+fn in_cycles(mut awaits: BTreeMap<ThreadId, ThreadId>) -> Vec<ThreadId> {
     let mut found = Vec::new();
     while let Some((first, mut next)) = awaits.pop_first() {
         let mut path = vec![first];

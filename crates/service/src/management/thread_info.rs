@@ -11,7 +11,7 @@ use ijen_natives::stack_walk::{self, Stack, Trace};
 use ijen_natives::threads::{self, PARK_BLOCKER, STATUS, status};
 use ijen_runtime::{Context, Frame, Handle, Obj, Thread, ThreadId, ThreadRoot, Thrown, Value, WaitCounts, World};
 
-use super::thread_bean::by_number;
+use super::thread_bean::threads_by_id;
 
 const THREAD_INFO: &str = "java/lang/management/ThreadInfo";
 const SYNCHRONIZER: &str = "java/util/concurrent/locks/AbstractOwnableSynchronizer";
@@ -25,7 +25,7 @@ pub(super) enum Wait {
     Entry,
     Notification,
     Park,
-    /// For the virtual thread that it carries.
+    /// The thread waits for the virtual thread that it carries.
     Carrying,
 }
 
@@ -35,7 +35,7 @@ pub(super) struct AwaitedLock<'w> {
     pub owner: Option<Obj<'w>>,
 }
 
-/// The stopped threads, indexed.
+/// The threads of a stopped world by id, with the owner of each monitor.
 pub(super) struct Stopped<'w> {
     context: &'w Context,
     threads: HashMap<ThreadId, &'w Context>,
@@ -110,7 +110,7 @@ struct Request {
 }
 
 impl Request {
-    /// A negative depth asks for the whole stack.
+    /// Makes a request, where a negative depth asks for the whole stack.
     fn new(depth: i32, monitors: bool, synchronizers: bool) -> Self {
         Self { depth: usize::try_from(depth).unwrap_or(usize::MAX), monitors, synchronizers }
     }
@@ -128,7 +128,7 @@ struct Snapshot {
 }
 
 impl Snapshot {
-    /// Without the synchronizers, which take a search of the heap.
+    /// Takes the snapshot of a stopped thread, without its synchronizers, which need a search of the heap.
     fn of(
         context: &Context,
         object: Obj<'_>,
@@ -157,7 +157,7 @@ impl Snapshot {
             waits: thread.wait_counts(),
             trace: if request.depth == 0 { Trace::default() } else { Trace::of(context, stack, request.depth) },
             monitors: if request.monitors {
-                stack.by_depth(context, &stack.monitors(), request.depth)
+                stack.lock_depths(context, &stack.monitors(), request.depth)
             } else {
                 Vec::new()
             },
@@ -166,9 +166,9 @@ impl Snapshot {
     }
 }
 
-/// `None` if the thread with this number is not alive.
-fn snapshot_of_one(t: &mut Thread, number: i64, request: Request) -> Option<Snapshot> {
-    let object = t.root(*by_number(t).get(&number)?);
+/// Takes one thread's snapshot by a handshake; `None` if it is not alive.
+fn snapshot_of_one(t: &mut Thread, thread_id: i64, request: Request) -> Option<Snapshot> {
+    let object = t.root(*threads_by_id(t).get(&thread_id)?);
     let peer = threads::peer_of(t, t.obj(object))?;
     let (mut snapshot, awaits_owner) = t.handshake(&peer, |own, other| {
         let lock = AwaitedLock::of(other);
@@ -187,22 +187,21 @@ fn snapshot_of_one(t: &mut Thread, number: i64, request: Request) -> Option<Snap
     (snapshot.state & status::ALIVE != 0).then_some(snapshot)
 }
 
-/// Of the threads with these numbers, or of all; `None` for one that is not alive.
-fn snapshots(t: &mut Thread, numbers: Option<Handle>, request: Request) -> Vec<Option<Snapshot>> {
-    // SAFETY: the array is of this type, and this thread does not write it meanwhile.
-    if let Some(&[number]) = numbers.map(|numbers| unsafe { t.obj(numbers).elements::<i64>() })
+/// Takes the snapshots of the threads with these ids, or of all; `None` for one that is not alive.
+fn snapshots(t: &mut Thread, thread_ids: Option<Handle>, request: Request) -> Vec<Option<Snapshot>> {
+    let thread_ids = thread_ids.map(|array| t.obj(array).to_vec::<i64>());
+    if let Some(&[thread_id]) = thread_ids.as_deref()
         && !request.synchronizers
     {
-        return vec![snapshot_of_one(t, number, request)];
+        return vec![snapshot_of_one(t, thread_id, request)];
     }
     let take = |context: &Context, world: &World, objects: &mut dyn Iterator<Item = Obj<'_>>| {
         let synchronizers: Vec<_> = objects.filter_map(|it| Some((it, synchronizer_owner(context, it)?))).collect();
         let stopped = Stopped::new(context, world);
         let snapshot = |thread| stopped.snapshot(thread, request, &synchronizers);
-        let Some(numbers) = numbers else { return threads::platform_threads(context).map(snapshot).collect() };
-        let threads = by_number(context);
-        // SAFETY: the array is of this type, and this thread does not write it meanwhile.
-        unsafe { context.obj(numbers).elements::<i64>() }.iter().map(|number| snapshot(*threads.get(number)?)).collect()
+        let Some(thread_ids) = &thread_ids else { return threads::platform_threads(context).map(snapshot).collect() };
+        let threads = threads_by_id(context);
+        thread_ids.iter().map(|thread_id| snapshot(*threads.get(thread_id)?)).collect()
     };
     if request.synchronizers {
         t.inspect_heap(take)
@@ -222,7 +221,8 @@ fn new_info(t: &mut Thread, snapshot: Snapshot) -> Result<Handle, Thrown> {
     let millis = |time: Duration| Value::Long(if is_timed { time.as_millis() as i64 } else { -1 });
     let (monitors, depths): (Vec<_>, Vec<_>) = snapshot.monitors.into_iter().unzip();
     let mut objects = |handles: Vec<Handle>| t.new_object_array(t.core().object, handles, |_, it| Ok(Some(it)));
-    let (monitors, synchronizers) = (objects(monitors)?, objects(snapshot.synchronizers)?);
+    let monitors = objects(monitors)?;
+    let synchronizers = objects(snapshot.synchronizers)?;
     let args = [
         snapshot.thread.into(),
         snapshot.state.into(),
@@ -243,21 +243,22 @@ fn new_info(t: &mut Thread, snapshot: Snapshot) -> Result<Handle, Thrown> {
 /// `ThreadImpl.dumpThreads0`.
 pub(super) fn dump(
     t: &mut Thread,
-    numbers: Option<Handle>,
+    thread_ids: Option<Handle>,
     monitors: bool,
     synchronizers: bool,
     depth: i32,
 ) -> Result<Handle, Thrown> {
     static CLASS: KnownClass = KnownClass::new(THREAD_INFO);
-    let snapshots = snapshots(t, numbers, Request::new(depth, monitors, synchronizers));
+    let snapshots = snapshots(t, thread_ids, Request::new(depth, monitors, synchronizers));
     let class = CLASS.load(t)?;
     t.new_object_array(class, snapshots, |t, snapshot| snapshot.map(|snapshot| new_info(t, snapshot)).transpose())
 }
 
 /// `ThreadImpl.getThreadInfo1`.
-pub(super) fn fill(t: &mut Thread, numbers: Handle, depth: i32, results: Handle) -> Result<(), Thrown> {
-    let infos = dump(t, Some(numbers), false, false, depth)?;
-    let (infos, results) = (t.obj(infos), t.obj(results));
+pub(super) fn fill(t: &mut Thread, thread_ids: Handle, depth: i32, results: Handle) -> Result<(), Thrown> {
+    let infos = dump(t, Some(thread_ids), false, false, depth)?;
+    let infos = t.obj(infos);
+    let results = t.obj(results);
     // SAFETY: both are arrays of `ThreadInfo`.
     unsafe { infos.copy_elements(0, results, 0, infos.len().min(results.len())) };
     Ok(())

@@ -7,7 +7,7 @@ use hashbrown::HashMap;
 use ijen_natives::threads::{self, THREADS};
 use ijen_runtime::{Context, Handle, Peer, Thread, Thrown};
 
-use super::thread_bean::peers_by_number;
+use super::thread_bean::peers_by_id;
 
 static HIDES_ALLOCATION: AtomicBool = AtomicBool::new(false);
 /// The greatest total of allocated bytes so far. A thread that ends while the total is taken is missed that once.
@@ -22,17 +22,17 @@ pub(super) fn show_allocation(_: &mut Thread, enabled: bool) -> Result<(), Throw
     Ok(())
 }
 
-/// Thread 0 is the current one. -1 for a thread that is not alive.
-pub(super) fn allocated_by_one(t: &mut Thread, number: i64) -> Result<i64, Thrown> {
-    if number == 0 {
+/// The bytes that one thread has allocated, or -1 if it is not alive. The id 0 is the current thread.
+pub(super) fn allocated_by_one(t: &mut Thread, id: i64) -> Result<i64, Thrown> {
+    if id == 0 {
         return Ok(t.allocated_bytes().cast_signed());
     }
-    let peer = peers_by_number(t, &[number]).pop().flatten();
+    let peer = peers_by_id(t, &[id]).pop().flatten();
     Ok(peer.and_then(|peer| t.handshake(&peer, |_, other| other.allocated_bytes().cast_signed())).unwrap_or(-1))
 }
 
-pub(super) fn allocated_by_each(t: &mut Thread, numbers: Handle, results: Handle) -> Result<(), Thrown> {
-    let peers = peers_by_number(t, &t.obj(numbers).to_vec());
+pub(super) fn allocated_by_each(t: &mut Thread, ids: Handle, results: Handle) -> Result<(), Thrown> {
+    let peers = peers_by_id(t, &t.obj(ids).to_vec());
     let mut bytes = HashMap::new();
     t.handshake_each(peers.iter().flatten(), |_, other| _ = bytes.insert(other.id(), other.allocated_bytes()));
     let results = t.obj(results);
@@ -43,7 +43,7 @@ pub(super) fn allocated_by_each(t: &mut Thread, numbers: Handle, results: Handle
     Ok(())
 }
 
-/// By all threads, living or not.
+/// The bytes that all threads have allocated, alive or not.
 pub(super) fn allocated_in_total(t: &mut Thread) -> Result<i64, Thrown> {
     let mut total = THREADS.counts().allocated_by_ended;
     let peers = live_peers(t);
@@ -56,9 +56,9 @@ pub(super) fn time_waits(t: &mut Thread, enabled: bool) -> Result<(), Thrown> {
     Ok(())
 }
 
-/// Thread 0 stands for all.
-pub(super) fn reset_wait_times(t: &mut Thread, number: i64) -> Result<(), Thrown> {
-    let peers = if number == 0 { live_peers(t) } else { peers_by_number(t, &[number]).into_iter().flatten().collect() };
+/// Resets the contention times of one thread, or of all for the id 0.
+pub(super) fn reset_wait_times(t: &mut Thread, id: i64) -> Result<(), Thrown> {
+    let peers = if id == 0 { live_peers(t) } else { peers_by_id(t, &[id]).into_iter().flatten().collect() };
     t.handshake_each(&peers, |_, other| other.reset_wait_times());
     Ok(())
 }

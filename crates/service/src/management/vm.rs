@@ -46,7 +46,7 @@ pub(super) const CLASS_LOADING: Bindings = Bindings {
     intrinsics: &[],
 };
 
-/// For each feature that is not listed, the library throws `UnsupportedOperationException`.
+/// Tells the library which optional features this VM has. For any other it throws `UnsupportedOperationException`.
 fn announce_support(t: &mut Thread) -> Result<(), Thrown> {
     let class = KnownClass::new(VM.class).load(t)?;
     let supported = [
@@ -57,7 +57,9 @@ fn announce_support(t: &mut Thread) -> Result<(), Thrown> {
         "threadAllocatedMemorySupport",
         "threadContentionMonitoringSupport",
     ];
-    supported.into_iter().for_each(|name| KnownField::<bool>::new(VM.class, name).set(t, t.mirror(class), true));
+    for name in supported {
+        KnownField::<bool>::new(VM.class, name).set(t, t.mirror(class), true);
+    }
     Ok(())
 }
 
@@ -70,6 +72,7 @@ fn logs_classes() -> bool {
     vm_options().arguments.iter().any(|argument| argument == "-verbose:class" || argument == "-verbose")
 }
 
+/// Accepts a request to turn a log on or off only if that changes nothing.
 pub(super) fn keep_logging(t: &mut Thread, is_on: bool, wanted: bool) -> Result<(), Thrown> {
     if is_on != wanted {
         return Err(t.throw(Exception::UnsupportedOperationException, "ijen cannot change its logging while it runs"));

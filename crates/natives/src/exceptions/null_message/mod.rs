@@ -25,15 +25,18 @@ const MAX_STEPS: u8 = 5;
 const MAX_INDICES: u8 = 200;
 
 fn extended_message(t: &mut Thread, exception: Handle) -> Result<Option<Handle>, Thrown> {
-    let top = BACKTRACE.get(t, t.obj(exception)).and_then(|backtrace| backtrace::places(t, backtrace, 1).pop());
+    let top =
+        BACKTRACE.get(t, t.obj(exception)).and_then(|backtrace| backtrace::unpack_locations(t, backtrace, 1).pop());
     let is_wanted = with_current_flags(|flags| !flags.is_off("ShowCodeDetailsInExceptionMessages"));
     let message = top.filter(|top| is_wanted && !top.below_hidden).and_then(|top| message(top.method, top.bci));
     message.map(|message| t.new_string(message.as_str())).transpose()
 }
 
-/// `None` if the instruction cannot have failed on null, so that something else made the exception.
+/// The message for a failure at `bci`; `None` if that instruction cannot fail on null, so that a program made the
+/// exception.
 pub(crate) fn message(method: MethodRef, bci: Bci) -> Option<String> {
-    let (class, code) = (method.version(), method.bytecode()?);
+    let class = method.version();
+    let code = method.bytecode()?;
     let pool = &class.file()?.pool;
     let (action, depth) = failed_action(pool, Instruction::decode(code.bytecode, bci).ok()?.0)?;
     let sources = Sources::of(&code, pool);

@@ -1,4 +1,4 @@
-//! Which instruction pushed each slot of the operand stack.
+//! A data-flow analysis that finds which instruction pushed each slot of the operand stack.
 
 use ijen_classfile::{
     BasicType, Bci, Code, Constant, ConstantPool, DynamicRef, Instruction, MemberRef, MethodDescriptor,
@@ -26,9 +26,9 @@ pub(super) struct Sources<'a> {
 impl<'a> Sources<'a> {
     pub fn of(code: &Code<'a>, pool: &ConstantPool) -> Self {
         let mut sources = Self { bytecode: code.bytecode, states: vec![None; code.bytecode.len()], recorded_slots: 0 };
-        sources.arrive(Bci(0), State::default());
+        sources.merge(Bci(0), State::default());
         for handler in code.handlers() {
-            sources.arrive(handler.handler, State { stack: [None].into_iter().collect(), assigned: 0 });
+            sources.merge(handler.handler, State { stack: [None].into_iter().collect(), assigned: 0 });
         }
         while sources.sweep(pool) {}
         sources
@@ -37,7 +37,9 @@ impl<'a> Sources<'a> {
     /// Passes over the code in order; true if another pass would reach instructions that this one had to skip.
     /// As on HotSpot, a loop's body is not visited again for what its end assigns.
     fn sweep(&mut self, pool: &ConstantPool) -> bool {
-        let (mut bci, mut skipped, mut reached_more) = (Bci(0), false, false);
+        let mut bci = Bci(0);
+        let mut skipped = false;
+        let mut reached_more = false;
         while let Some(state) = self.states.get(bci.index()).cloned() {
             let Ok((instruction, next)) = Instruction::decode(self.bytecode, bci) else { break };
             self.recorded_slots += 1;
@@ -46,10 +48,10 @@ impl<'a> Sources<'a> {
             }
             skipped |= state.is_none();
             if let Some(mut after) = state.and_then(|state| state.after(instruction, bci, pool)) {
-                instruction.for_each_target(|target| reached_more |= self.arrive(target, after.clone()));
+                instruction.for_each_target(|target| reached_more |= self.merge(target, after.clone()));
                 let returns_here = matches!(instruction, Instruction::Jsr(_)) && after.stack.pop().is_some();
                 if instruction.falls_through() || returns_here {
-                    reached_more |= self.arrive(next, after);
+                    reached_more |= self.merge(next, after);
                 }
             }
             bci = next;
@@ -57,8 +59,8 @@ impl<'a> Sources<'a> {
         skipped && reached_more
     }
 
-    /// Joins a path into an instruction; true if it is the first.
-    fn arrive(&mut self, bci: Bci, mut state: State) -> bool {
+    /// Merges a predecessor's state into that of an instruction; true if it is the first to reach it.
+    fn merge(&mut self, bci: Bci, mut state: State) -> bool {
         let Some(known) = self.states.get_mut(bci.index()).filter(|_| self.recorded_slots <= MAX_SLOTS) else {
             return false;
         };
@@ -84,7 +86,7 @@ impl<'a> Sources<'a> {
 }
 
 impl State {
-    /// `None` if the code is invalid.
+    /// The state after an instruction; `None` if the code is invalid.
     fn after(mut self, instruction: Instruction<'_>, bci: Bci, pool: &ConstantPool) -> Option<Self> {
         use Instruction::*;
         let (popped, pushed) = match instruction {
@@ -114,9 +116,9 @@ impl State {
 
     /// Copies the top `count` slots to below the `under` slots beneath them.
     fn duplicate(mut self, count: usize, under: usize) -> Option<Self> {
-        let place = self.stack.len().checked_sub(count + under)?;
-        let copies: SmallVec<[_; 2]> = self.stack[place + under..].into();
-        self.stack.insert_from_slice(place, &copies);
+        let insert_at = self.stack.len().checked_sub(count + under)?;
+        let copies: SmallVec<[_; 2]> = self.stack[insert_at + under..].into();
+        self.stack.insert_from_slice(insert_at, &copies);
         Some(self)
     }
 }

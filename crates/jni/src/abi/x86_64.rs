@@ -5,13 +5,13 @@ use std::mem::offset_of;
 
 use super::{FLOAT_REGISTERS, INTEGER_REGISTERS, Incoming, Registers, Results, STUB_SIZE};
 
-/// The numbers that instructions have for the registers of integer arguments.
+/// The encodings of the registers for integer arguments.
 pub(super) const INTEGER_NUMBERS: [usize; 6] = [7, 6, 2, 1, 8, 9];
 /// `rax`: for a variadic function, the number of vector registers in use; afterwards, the first integer result.
 pub(super) const EXTRA_NUMBER: usize = 0;
-/// Two of the library's types of `VMStorage`.
-pub(super) const STACK_SORT: i8 = 3;
-pub(super) const PLACEHOLDER_SORT: i8 = 4;
+/// The `VMStorage` types of a stack slot and of a placeholder.
+pub(super) const STACK_STORAGE: i8 = 3;
+pub(super) const PLACEHOLDER_STORAGE: i8 = 4;
 
 const RDX: usize = 2;
 
@@ -148,7 +148,7 @@ impl VaList {
             true => (&mut self.float_offset, 16, Self::FLOATS_END),
             false => (&mut self.integer_offset, 8, Self::INTEGERS_END),
         };
-        let place = if *offset < end {
+        let address = if *offset < end {
             *offset += step;
             self.saved.wrapping_add((*offset - step) as usize).cast()
         } else {
@@ -156,7 +156,7 @@ impl VaList {
             self.overflow.wrapping_sub(1)
         };
         // SAFETY: the argument is among the saved registers or on the caller's stack.
-        unsafe { place.read() }
+        unsafe { address.read() }
     }
 }
 

@@ -1,5 +1,6 @@
-//! Links the call sites of lambdas, concatenations, records and switches without the library's method handles, which take tens of
-//! milliseconds to start. Whatever is unusual or invalid is left to the library, so that its errors stay its own.
+//! Links the call sites of lambdas, concatenations, records and switches without the library's method handles, which
+//! take tens of milliseconds to start. An unusual or invalid site is left to the library, so that it throws its own
+//! errors.
 
 use std::sync::LazyLock;
 
@@ -11,7 +12,7 @@ use ijen_runtime::{ClassRef, Definition, Hidden, LinkedCall, Thread, Thrown, Tri
 use super::link::pool_of;
 use super::{concat, lambda, record, switch};
 
-/// An `invokedynamic` instruction's constant.
+/// A dynamically-computed call site (JVMS §5.4.3.6).
 pub(crate) struct Site<'a> {
     pub caller: ClassRef,
     pub call: DynamicRef<'a>,
@@ -19,7 +20,7 @@ pub(crate) struct Site<'a> {
     pub arguments: Vec<(u16, Constant<'a>)>,
 }
 
-type Linker = fn(&mut Thread, &Site<'_>) -> Result<Option<LinkedCall>, Thrown>;
+type SiteLinker = fn(&mut Thread, &Site<'_>) -> Result<Option<LinkedCall>, Thrown>;
 
 const LAMBDAS: &str = "java/lang/invoke/LambdaMetafactory";
 const SWITCHES: &str = "java/lang/runtime/SwitchBootstraps";
@@ -28,7 +29,7 @@ const FIRST_PARAMETERS: &[u8] =
 const RESULT: &[u8] = b")Ljava/lang/invoke/CallSite;";
 
 /// Each bootstrap method's class, name and further parameters.
-const LINKERS: [(&str, &str, &str, Linker); 5] = [
+const LINKERS: [(&str, &str, &str, SiteLinker); 5] = [
     (SWITCHES, "typeSwitch", "[Ljava/lang/Object;", switch::link_on_type),
     (SWITCHES, "enumSwitch", "[Ljava/lang/Object;", switch::link_on_enum),
     (
@@ -46,7 +47,7 @@ const LINKERS: [(&str, &str, &str, Linker); 5] = [
     ),
 ];
 
-fn linker_for(method: &MemberRef<'_>) -> Option<Linker> {
+fn linker_for(method: &MemberRef<'_>) -> Option<SiteLinker> {
     if method.class_name == "java/lang/runtime/ObjectMethods" {
         return (method.name == "bootstrap" && method.descriptor == record::BOOTSTRAP).then_some(record::link);
     }
@@ -73,10 +74,11 @@ fn is_library_configured() -> bool {
     *IS_CONFIGURED
 }
 
-/// `None` if the library must link the site.
+/// Links a call site whose bootstrap method is one of the known ones; `None` if the library must link it.
 pub(crate) fn link(t: &mut Thread, caller: ClassRef, call: DynamicRef<'_>) -> Result<Option<LinkedCall>, Thrown> {
     let recognize = || {
-        let (pool, specifier) = (pool_of(&caller), caller.file()?.bootstrap_method(call.bootstrap)?);
+        let pool = pool_of(&caller);
+        let specifier = caller.file()?.bootstrap_method(call.bootstrap)?;
         let Constant::MethodHandle { kind: RefKind::InvokeStatic, member } = pool.constant(specifier.handle)? else {
             return None;
         };

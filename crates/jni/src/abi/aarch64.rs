@@ -5,13 +5,13 @@ use std::mem::offset_of;
 
 use super::{Incoming, Registers, Results, STUB_SIZE};
 
-/// The numbers that instructions have for the registers of integer arguments.
+/// The encodings of the registers for integer arguments.
 pub(super) const INTEGER_NUMBERS: [usize; 8] = [0, 1, 2, 3, 4, 5, 6, 7];
 /// `x8`: the address for a result that is returned in memory.
 pub(super) const EXTRA_NUMBER: usize = 8;
-/// Two of the library's types of `VMStorage`.
-pub(super) const STACK_SORT: i8 = 2;
-pub(super) const PLACEHOLDER_SORT: i8 = 3;
+/// The `VMStorage` types of a stack slot and of a placeholder.
+pub(super) const STACK_STORAGE: i8 = 2;
+pub(super) const PLACEHOLDER_STORAGE: i8 = 3;
 
 #[unsafe(naked)]
 pub(super) unsafe extern "C" fn trampoline(
@@ -132,7 +132,7 @@ impl VaList {
             true => (&mut self.float_offset, 16, self.floats_end),
             false => (&mut self.integer_offset, 8, self.integers_end),
         };
-        let place = if *offset < 0 {
+        let address = if *offset < 0 {
             *offset += step;
             end.wrapping_offset((*offset - step) as isize).cast()
         } else {
@@ -140,7 +140,7 @@ impl VaList {
             self.overflow.wrapping_sub(1)
         };
         // SAFETY: the argument is among the saved registers or on the caller's stack.
-        unsafe { place.read() }
+        unsafe { address.read() }
     }
 }
 

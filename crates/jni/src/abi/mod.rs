@@ -2,12 +2,12 @@
 
 #[cfg_attr(target_arch = "x86_64", path = "x86_64.rs")]
 #[cfg_attr(target_arch = "aarch64", path = "aarch64.rs")]
-mod machine;
+mod arch;
 
-use machine::{EXTRA_NUMBER, INTEGER_NUMBERS, PLACEHOLDER_SORT, STACK_SORT, trampoline};
+use arch::{EXTRA_NUMBER, INTEGER_NUMBERS, PLACEHOLDER_STORAGE, STACK_STORAGE, trampoline};
 use smallvec::SmallVec;
 
-pub(crate) use machine::{VaList, forward_variadic, stub_code};
+pub(crate) use arch::{VaList, forward_variadic, stub_code};
 
 const INTEGER_REGISTERS: usize = INTEGER_NUMBERS.len();
 const FLOAT_REGISTERS: usize = 8;
@@ -20,38 +20,38 @@ struct Registers {
     extra: u64,
 }
 
-/// Where the foreign function API wants a value.
+/// Where a value of a foreign call is passed; the library's `VMStorage`.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Place {
+pub(crate) enum Storage {
     /// One of the registers for integer arguments, by position.
     Integer(u8),
-    /// The one further register that the convention uses.
+    /// The one further register that the convention uses: `rax` or `x8`.
     Extra,
     Float(u8),
     /// A word of the arguments on the stack.
     Stack(u16),
     /// The value is not passed, but is the address of the function.
     Function,
-    /// It is the address of the buffer for a result that takes several registers.
+    /// The value is the address of the buffer for a result that takes several registers.
     ReturnBuffer,
-    /// It is the address at which to keep `errno`.
+    /// The value is the address at which to save `errno`.
     CapturedState,
 }
 
-impl Place {
-    /// The place for the `type` and the `indexOrOffset` of a `VMStorage`.
-    pub fn of(sort: i8, index: usize) -> Option<Self> {
-        match (sort, index) {
+impl Storage {
+    /// Decodes the `type` and the `indexOrOffset` of a `VMStorage`.
+    pub fn of(storage_type: i8, index: usize) -> Option<Self> {
+        match (storage_type, index) {
             (0, EXTRA_NUMBER) => Some(Self::Extra),
             (0, _) => INTEGER_NUMBERS.iter().position(|&it| it == index).map(|position| Self::Integer(position as u8)),
             (1, ..FLOAT_REGISTERS) => Some(Self::Float(index as u8)),
-            (STACK_SORT, _) if index.is_multiple_of(8) => (index / 8).try_into().ok().map(Self::Stack),
-            (PLACEHOLDER_SORT, _) => [Self::Function, Self::ReturnBuffer, Self::CapturedState].get(index).copied(),
+            (STACK_STORAGE, _) if index.is_multiple_of(8) => (index / 8).try_into().ok().map(Self::Stack),
+            (PLACEHOLDER_STORAGE, _) => [Self::Function, Self::ReturnBuffer, Self::CapturedState].get(index).copied(),
             _ => None,
         }
     }
 
-    /// The room that a register has in a return buffer.
+    /// The words that a register takes in a return buffer.
     pub fn words(self) -> usize {
         if matches!(self, Self::Float(_)) { 2 } else { 1 }
     }
@@ -59,11 +59,11 @@ impl Place {
 
 impl Registers {
     #[inline]
-    fn at(&mut self, place: Place) -> &mut u64 {
-        match place {
-            Place::Integer(position) => &mut self.integers[usize::from(position)],
-            Place::Float(position) => &mut self.floats[usize::from(position)],
-            Place::Extra => &mut self.extra,
+    fn at(&mut self, storage: Storage) -> &mut u64 {
+        match storage {
+            Storage::Integer(position) => &mut self.integers[usize::from(position)],
+            Storage::Float(position) => &mut self.floats[usize::from(position)],
+            Storage::Extra => &mut self.extra,
             _ => unreachable!("the library puts no result and no argument of a function elsewhere"),
         }
     }
@@ -108,19 +108,22 @@ impl Call {
 
     /// Puts an argument in a register or on the stack.
     #[inline]
-    pub fn set(&mut self, place: Place, bits: u64) {
-        let Place::Stack(word) = place else { return *self.registers.at(place) = bits };
+    pub fn set(&mut self, storage: Storage, bits: u64) {
+        let Storage::Stack(word) = storage else {
+            *self.registers.at(storage) = bits;
+            return;
+        };
         self.stack.resize(self.stack.len().max(usize::from(word) + 1), 0);
         self.stack[usize::from(word)] = bits;
     }
 
     /// A register that holds a part of the result, after [`Call::run`] has returned `first`.
     #[inline]
-    pub fn result(&mut self, first: &Results, place: Place) -> u64 {
-        match place {
-            Place::Extra => first.integer,
-            Place::Float(0) => first.float.to_bits(),
-            _ => *self.registers.at(place),
+    pub fn result(&mut self, first: &Results, storage: Storage) -> u64 {
+        match storage {
+            Storage::Extra => first.integer,
+            Storage::Float(0) => first.float.to_bits(),
+            _ => *self.registers.at(storage),
         }
     }
 
@@ -143,18 +146,19 @@ pub(crate) struct Incoming {
 impl Incoming {
     /// # Safety
     /// The caller has passed an argument there.
-    pub unsafe fn argument(&mut self, place: Place) -> u64 {
-        match place {
+    pub unsafe fn argument(&mut self, storage: Storage) -> u64 {
+        match storage {
             // SAFETY: the caller's promise.
-            Place::Stack(word) => unsafe { self.stack.add(word.into()).read() },
-            _ => *self.registers.at(place),
+            Storage::Stack(word) => unsafe { self.stack.add(word.into()).read() },
+            _ => *self.registers.at(storage),
         }
     }
 
     /// Sets a register for the return, after all arguments have been read.
-    pub fn set_result(&mut self, place: Place, bits: u64) {
-        *self.registers.at(place) = bits;
+    pub fn set_result(&mut self, storage: Storage, bits: u64) {
+        *self.registers.at(storage) = bits;
     }
 }
 
+/// The size of an upcall stub in bytes.
 pub(crate) const STUB_SIZE: usize = 32;

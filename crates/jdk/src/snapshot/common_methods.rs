@@ -1,4 +1,5 @@
-//! The methods that most programs run, and getting those of a start ready before they are called.
+//! The methods that most programs run, whose cache records a snapshot holds, and preparing those of a start-up ahead of
+//! their first call.
 
 use ijen_classfile::{Constant, Instruction};
 use ijen_jni::NativeLibrary;
@@ -6,19 +7,19 @@ use ijen_runtime::{MethodId, MethodRef, Reader, Thread, Thrown, Writer};
 
 use crate::settings::settings;
 
-/// On each line a class, and methods by name or by name and descriptor. A release may lack some. The paragraphs are a
-/// heading, what every start runs, what one from a jar adds, and the rest.
+/// Each line has a class, and then methods by name or by name and descriptor. A release may lack some. The paragraphs
+/// are a heading, what every start runs, what a start from a jar adds, and the rest.
 const LIST: &str = include_str!("methods.txt");
 
-/// What reading a jar loads.
+/// The native libraries that reading a jar loads.
 const JAR_LIBRARIES: [&str; 2] = ["libnio.so", "libzip.so"];
 
-/// The lines of a list that say something.
+/// The lines of a list that are neither empty nor comments.
 pub(super) fn entries(list: &str) -> impl Iterator<Item = &str> {
     list.lines().filter(|line| !line.is_empty() && !line.starts_with('#'))
 }
 
-/// Loads the classes of some lines, which runs no Java code.
+/// Finds the methods that some lines name. It loads their classes, which runs no Java code.
 fn find(t: &mut Thread, lines: &str) -> Result<Vec<MethodRef>, Thrown> {
     let mut methods = Vec::new();
     for (class, patterns) in entries(lines).filter_map(|line| line.split_once(' ')) {
@@ -38,34 +39,40 @@ pub(super) fn all(t: &mut Thread) -> Result<Vec<MethodRef>, Thrown> {
 
 /// The methods that every start runs, and those that one from a jar adds.
 #[derive(Default)]
-pub(super) struct Starting([Vec<MethodId>; 2]);
+pub(super) struct StartupMethods([Vec<MethodId>; 2]);
 
-impl Starting {
+impl StartupMethods {
     /// Loads and links their classes, and resolves what they refer to.
     pub fn find(t: &mut Thread) -> Result<Self, Thrown> {
-        let mut starting = Self::default();
+        let mut startup_methods = Self::default();
         let mut methods = Vec::new();
-        for (ids, lines) in starting.0.iter_mut().zip(LIST.split("\n\n").skip(1)) {
+        for (ids, lines) in startup_methods.0.iter_mut().zip(LIST.split("\n\n").skip(1)) {
             for method in find(t, lines)? {
                 t.link(method.class())?;
                 methods.push(method);
                 // An initializer's code is freed by the thread that has run it.
-                ids.extend((method.name() != "<clinit>").then(|| method.id()));
+                if method.name() != "<clinit>" {
+                    ids.push(method.id());
+                }
             }
         }
-        methods.into_iter().for_each(|method| resolve_ahead(t, method));
-        Ok(starting)
+        for method in methods {
+            resolve_ahead(t, method);
+        }
+        Ok(startup_methods)
     }
 
     pub fn save(&self, out: &mut Writer) {
-        self.0.iter().for_each(|ids| out.list(ids, |out, id| out.u64(id.0)));
+        for ids in &self.0 {
+            out.list(ids, |out, id| out.u64(id.0));
+        }
     }
 
     pub fn restore(input: &mut Reader<'_>) -> Self {
         Self([(); 2].map(|()| input.list(|input| MethodId(input.u64()))))
     }
 
-    /// Work for a spare processor, which takes a sixth off a start. The program cannot tell how far it has got.
+    /// Prepares the methods' code on a spare processor, which takes a sixth off a start. The program cannot observe it.
     pub fn prepare(self, t: &mut Thread) {
         let is_jar_path =
             |key: &std::ffi::OsStr, path: &[u8]| key == "java.class.path" && path.windows(4).any(|it| it == b".jar");
@@ -76,7 +83,11 @@ impl Starting {
         prepare_all(t, always);
         if reads_jars {
             // The library loads them again, and reports any failure.
-            t.blocking(|| JAR_LIBRARIES.into_iter().for_each(|name| _ = NativeLibrary::of_jdk(name)));
+            t.blocking(|| {
+                for name in JAR_LIBRARIES {
+                    _ = NativeLibrary::of_jdk(name);
+                }
+            });
             t.runtime().trim_cache();
             prepare_all(t, for_jars);
         }
@@ -84,10 +95,12 @@ impl Starting {
     }
 }
 
-/// Resolves a method's references to classes that are loaded, as JVMS §5.4 allows at any time. A snapshot keeps no failure.
+/// Resolves a method's references to classes that are loaded, as JVMS §5.4 allows at any time. A snapshot keeps no
+/// failure.
 fn resolve_ahead(t: &mut Thread, method: MethodRef) {
     use Instruction::*;
-    let (class, pool) = (method.class(), &method.class_file().pool);
+    let class = method.class();
+    let pool = &method.class_file().pool;
     let is_loaded = |t: &Thread, name| t.runtime().boot_loader().find_loaded(name).is_some();
     for (_, instruction) in method.bytecode().iter().flat_map(|code| code.instructions()).flatten() {
         let index = match instruction {

@@ -1,7 +1,7 @@
-//! What the library learns of its run during boot: taking it back, and learning it again.
+//! The state that the library reads from its run during boot: resetting it for a snapshot, and setting it again.
 //!
-//! `System.initPhase1` runs again in full, as do the initializers of [`INITIALIZED_AGAIN`], and `initPhase3` has not yet
-//! run. So properties, encodings, the standard streams and signal handlers are the work of the library's own code.
+//! `System.initPhase1` runs again in full, as do the initializers of [`INITIALIZED_AGAIN`], and `initPhase3` has not
+//! yet run. So properties, encodings, the standard streams and signal handlers are the work of the library's own code.
 
 use std::hash::{BuildHasher, RandomState};
 
@@ -41,7 +41,7 @@ pub(super) const INITIALIZED_AGAIN: &[&str] = &[
     PROPERTIES,
 ];
 
-/// Classes whose initializers learn only what this module sets again.
+/// Classes whose initializers read only the state that this module sets again.
 pub(super) const PATCHED: &[&str] = &[BOOT_LOADER, LOADERS, MAP, COLLECTIONS];
 
 /// The static fields that the first phase or this module sets again. A release may lack some.
@@ -65,8 +65,8 @@ fn static_value(t: &mut Thread, class: &'static str, name: &'static str) -> Resu
     Ok(KnownField::<Reference>::new(class, name).load(t, t.root(t.mirror(holder))))
 }
 
-/// No Java code may run after this.
-pub(super) fn take_back(t: &mut Thread) -> Result<(), Thrown> {
+/// Resets the run's state before the heap is saved. No Java code may run afterwards.
+pub(super) fn reset(t: &mut Thread) -> Result<(), Thrown> {
     let loader = static_value(t, LOADERS, "APP_LOADER")?;
     SET_CLASS_PATH.call(t, &[loader.into(), Value::NULL])?;
     leave_group(t);
@@ -76,15 +76,14 @@ pub(super) fn take_back(t: &mut Thread) -> Result<(), Thrown> {
             unsafe { Value::NULL.store(t, t.mirror(class), field.offset(), field.kind()) };
         }
     }
-    // SAFETY: the runtime is only saved from here on.
-    INITIALIZED_AGAIN
-        .iter()
-        .filter_map(|name| loaded(t, name))
-        .for_each(|class| unsafe { t.undo_initialization(class) });
+    for class in INITIALIZED_AGAIN.iter().filter_map(|name| loaded(t, name)) {
+        // SAFETY: from here on the runtime is only saved.
+        unsafe { t.undo_initialization(class) };
+    }
     Ok(())
 }
 
-/// On 17 the first phase adds the thread "main" to its group, as that group's first.
+/// Takes the thread "main" out of its group, to which on 17 the first phase adds it again.
 fn leave_group(t: &Thread) {
     const GROUP: &str = "java/lang/ThreadGroup";
     static STARTED: KnownField<i32> = KnownField::new(GROUP, "nthreads");
@@ -98,11 +97,12 @@ fn leave_group(t: &Thread) {
     }
 }
 
-/// Sets the number of processors, and the salt that varies the order of `Set.of` and `Map.of`, which their tables do not
-/// depend on. No Java code has run yet. The result is that number.
-pub(super) fn describe_run(t: &mut Thread) -> Result<i32, Thrown> {
-    let (processors, map, collections) =
-        (available_processors(t)?, t.load_boot_class(MAP)?, t.load_boot_class(COLLECTIONS)?);
+/// Sets the number of processors, which it returns, and the salt that varies the iteration order of `Set.of` and
+/// `Map.of`, on which their tables do not depend. No Java code has run yet.
+pub(super) fn set_run_constants(t: &mut Thread) -> Result<i32, Thrown> {
+    let processors = available_processors(t)?;
+    let map = t.load_boot_class(MAP)?;
+    let collections = t.load_boot_class(COLLECTIONS)?;
     KnownField::<i32>::new(MAP, "NCPU").set(t, t.mirror(map), processors);
     let salt = RandomState::new().hash_one(()) as u32;
     KnownField::<i64>::new(COLLECTIONS, "SALT32L").set(t, t.mirror(collections), salt.into());
@@ -117,8 +117,8 @@ pub(super) fn adjusts_modules(key: &[u8]) -> bool {
         .any(|it| key.starts_with(it))
 }
 
-/// Runs the first phase, and what the second does with the run's own options. `consumed` are the properties that the rest
-/// of the second phase removes. False if the library has refused the options.
+/// Runs the first phase, and what the second does with the run's own options. `consumed` are the properties that the
+/// rest of the second phase removes. False if the library has refused the options.
 pub(super) fn first_phases(t: &mut Thread, consumed: &[String]) -> Result<bool, Thrown> {
     static REMOVE: KnownMethod =
         KnownMethod::new("java/util/Properties", "remove", "(Ljava/lang/Object;)Ljava/lang/Object;");
@@ -126,7 +126,8 @@ pub(super) fn first_phases(t: &mut Thread, consumed: &[String]) -> Result<bool, 
     static REPORT: KnownMethod =
         KnownMethod::new(SYSTEM, "logInitException", "(ZZLjava/lang/String;Ljava/lang/Throwable;)V");
     boot::FIRST_PHASE.call(t, &[])?;
-    let (properties, given) = (static_value(t, SYSTEM, "props")?, &settings().properties);
+    let properties = static_value(t, SYSTEM, "props")?;
+    let given = &settings().properties;
     for key in consumed.iter().filter(|&key| given.iter().any(|(own, _)| own == key.as_str())) {
         let key = t.new_string(key.as_str())?;
         REMOVE.call(t, &[properties.into(), key.into()])?;
@@ -136,7 +137,8 @@ pub(super) fn first_phases(t: &mut Thread, consumed: &[String]) -> Result<bool, 
     if given.iter().any(|(key, _)| adjusts_modules(key.as_encoded_bytes()))
         && let Err(thrown) = adjust_modules(t)
     {
-        let (error, message) = (t.catch(thrown)?, t.new_string("Error occurred during initialization of boot layer")?);
+        let error = t.catch(thrown)?;
+        let message = t.new_string("Error occurred during initialization of boot layer")?;
         REPORT.call(t, &[false.into(), false.into(), message.into(), error.into()])?;
         return Ok(false);
     }
@@ -144,12 +146,14 @@ pub(super) fn first_phases(t: &mut Thread, consumed: &[String]) -> Result<bool, 
 }
 
 fn set_home(t: &mut Thread) -> Result<(), Thrown> {
-    let (home, class) = (static_value(t, PROPERTIES, "JAVA_HOME")?, t.load_boot_class(BOOT_LOADER)?);
+    let home = static_value(t, PROPERTIES, "JAVA_HOME")?;
+    let class = t.load_boot_class(BOOT_LOADER)?;
     KnownField::<Reference>::new(BOOT_LOADER, "JAVA_HOME").store(t, t.root(t.mirror(class)), home);
     Ok(())
 }
 
-/// An empty class path is the working folder, unless the program is a module.
+/// Gives the application loader this run's class path. An empty one is the working folder, unless the program is a
+/// module.
 fn set_class_path(t: &mut Thread) -> Result<(), Thrown> {
     static PROPERTY: KnownMethod = KnownMethod::new(SYSTEM, "getProperty", "(Ljava/lang/String;)Ljava/lang/String;");
     static NEW: KnownMethod = KnownMethod::new(CLASS_PATH, "<init>", "(Ljava/lang/String;Z)V");
@@ -167,9 +171,10 @@ fn adjust_modules(t: &mut Thread) -> Result<(), Thrown> {
     const BOOTSTRAP: &str = "jdk/internal/module/ModuleBootstrap";
     static READS: KnownMethod = KnownMethod::new(BOOTSTRAP, "addExtraReads", "(Ljava/lang/ModuleLayer;)V");
     static EXPORTS: KnownMethod = KnownMethod::new(BOOTSTRAP, "addExtraExportsAndOpens", "(Ljava/lang/ModuleLayer;)V");
-    static EXPORTS_WITH_ANSWER: KnownMethod =
+    static EXPORTS_WITH_RESULT: KnownMethod =
         KnownMethod::new(BOOTSTRAP, "addExtraExportsAndOpens", "(Ljava/lang/ModuleLayer;)Z");
     let layer = static_value(t, SYSTEM, "bootLayer")?.into();
     READS.call(t, &[layer])?;
-    if EXPORTS.find(t)?.is_some() { &EXPORTS } else { &EXPORTS_WITH_ANSWER }.call(t, &[layer]).map(drop)
+    let add_exports = if EXPORTS.find(t)?.is_some() { &EXPORTS } else { &EXPORTS_WITH_RESULT };
+    add_exports.call(t, &[layer]).map(drop)
 }

@@ -1,8 +1,9 @@
-//! Watching what the library learns of its run while a snapshot is made.
+//! Checking that a snapshot captures nothing of the run that makes it.
 //!
-//! Each way of learning is a method, which gets an intrinsic that takes note and then declines. The innermost running
-//! initializer is held to account. Unless [`redo`] covers it, a property that it reads is assumed to be the same in every
-//! run, and anything else spoils the snapshot. So a release of the library that boots differently boots without one.
+//! Each method that reads something of the run gets an intrinsic, which records the call and then declines. The read is
+//! charged to the innermost running initializer. Unless [`run_state`] covers that class, a property that it reads is
+//! assumed to be the same in every run, and any other read spoils the snapshot. So a release of the library that boots
+//! differently boots without one.
 
 use std::collections::BTreeSet;
 use std::sync::OnceLock;
@@ -10,9 +11,9 @@ use std::sync::OnceLock;
 use ijen_runtime::{Args, Context, Event, Global, Intrinsic, MethodRef, Slot};
 use parking_lot::Mutex;
 
-use super::{RecordError, redo};
+use super::{RecordError, run_state};
 
-/// Starts of the names of properties that can differ between runs although no option gives them.
+/// The prefixes of properties that can differ between runs although no option gives them.
 const VARYING: [&str; 12] = [
     "user.",
     "file.encoding",
@@ -33,11 +34,12 @@ const PERVASIVE: [&str; 3] = ["file.separator", "path.separator", "line.separato
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub(super) enum Stage {
-    /// Up to the end of the first phase, which runs again.
+    /// Up to the end of the first phase, which a restored VM runs again.
     #[default]
     Core,
+    /// The second phase, which makes the boot layer.
     Modules,
-    /// A program could have set any property before these initializers ran, so they may read none.
+    /// Initializing common classes ahead. A program could have set any property before they ran, so they may read none.
     Warming,
 }
 
@@ -60,12 +62,12 @@ struct Log {
 }
 
 /// Set while a snapshot is being made.
-pub(super) static WATCH: OnceLock<Watch> = OnceLock::new();
+pub(super) static CAPTURE_CHECK: OnceLock<CaptureCheck> = OnceLock::new();
 
 #[derive(Default)]
-pub(super) struct Watch(Mutex<Log>);
+pub(super) struct CaptureCheck(Mutex<Log>);
 
-impl Watch {
+impl CaptureCheck {
     pub(crate) fn enter(&self, stage: Stage) {
         self.0.lock().stage = stage;
     }
@@ -79,15 +81,15 @@ impl Watch {
 }
 
 impl Log {
-    fn is_redone(&self) -> bool {
+    fn runs_again(&self) -> bool {
         match self.initializers.last() {
-            Some(class) => redo::INITIALIZED_AGAIN.contains(&&**class) || redo::PATCHED.contains(&&**class),
+            Some(class) => run_state::INITIALIZED_AGAIN.contains(&&**class) || run_state::PATCHED.contains(&&**class),
             None => self.stage == Stage::Core,
         }
     }
 
     fn capture(&mut self, what: &str) {
-        if !self.is_redone() {
+        if !self.runs_again() {
             let culprit = if self.initializers.is_empty() { "boot".to_owned() } else { self.initializers.join(" > ") };
             self.captures.push(format!("{culprit} {what}"));
         }
@@ -95,44 +97,46 @@ impl Log {
 }
 
 fn with_log<T>(work: impl FnOnce(&mut Log) -> T) -> Option<T> {
-    Some(work(&mut WATCH.get()?.0.lock()))
+    Some(work(&mut CAPTURE_CHECK.get()?.0.lock()))
 }
 
-/// Notes a capture, and lets the method run.
+/// Records a capture, and declines, so that the method runs.
 fn capture(what: &str) -> Option<Slot> {
     with_log(|log| log.capture(what));
     None
 }
 
 fn read_property(context: &Context, args: Args, index: usize, removes: bool) -> Option<Slot> {
-    // SAFETY: the method's descriptor has this argument.
+    // SAFETY: each method that `intrinsic` gives this body has a reference there.
     let key = unsafe { args.obj(context, index) }.filter(|&key| context.class_of(key).name() == "java/lang/String")?;
     let key = context.text(key).to_string();
     with_log(|log| {
-        if log.is_redone() || redo::adjusts_modules(key.as_bytes()) {
+        if log.runs_again() || run_state::adjusts_modules(key.as_bytes()) {
             return;
         }
         if log.stage == Stage::Warming || VARYING.iter().any(|start| key.starts_with(start)) {
             log.capture(&format!("reads {key}"));
         }
-        log.findings.consumed.extend(removes.then(|| key.clone()));
+        if removes {
+            log.findings.consumed.insert(key.clone());
+        }
         log.findings.assumed.insert(key);
     });
     None
 }
 
-/// No thread runs while a snapshot is made. One that the first phase starts is made again.
-fn hold_back_thread(context: &Context, args: Args) -> Option<Slot> {
-    // SAFETY: the method's descriptor has this argument.
+/// Replaces `Thread.start0`, since no thread may run while a snapshot is made. A restored VM starts the thread instead.
+fn defer_thread_start(context: &Context, args: Args) -> Option<Slot> {
+    // SAFETY: each method that `intrinsic` gives this body has a reference there.
     let thread = unsafe { args.obj(context, 0) }?;
     with_log(|log| match log.stage {
-        Stage::Core if !log.is_redone() => log.findings.threads.push(Global::strong(context, thread)),
+        Stage::Core if !log.runs_again() => log.findings.threads.push(Global::strong(context, thread)),
         _ => log.capture("starts a thread"),
     });
     Some(Slot::default())
 }
 
-/// The snapshot's clocks stand at zero.
+/// Replaces the clocks, which read zero while a snapshot is made.
 fn read_clock(_: &Context, _: Args) -> Option<Slot> {
     capture("reads a clock");
     Some(Slot::default())
@@ -141,7 +145,7 @@ fn read_clock(_: &Context, _: Args) -> Option<Slot> {
 /// The intrinsic for a method of the library: its own, unless a snapshot is being made and the method is watched.
 pub(crate) fn intrinsic(method: MethodRef) -> Option<Intrinsic> {
     let own = crate::registry::intrinsic(method);
-    if WATCH.get().is_none() {
+    if CAPTURE_CHECK.get().is_none() {
         return own;
     }
     let class = method.class();
@@ -157,7 +161,7 @@ pub(crate) fn intrinsic(method: MethodRef) -> Option<Intrinsic> {
         | (b"jdk/internal/util/StaticProperty", _)
         | (b"java/util/Locale", b"initDefault")
         | (b"java/nio/charset/Charset", b"defaultCharset") => |_, _| capture("reads settings of the run"),
-        (b"java/lang/Thread", b"start0") => hold_back_thread,
+        (b"java/lang/Thread", b"start0") => defer_thread_start,
         (b"java/lang/System", b"nanoTime" | b"currentTimeMillis") => read_clock,
         (b"jdk/internal/misc/VM", b"getNanoTimeAdjustment") | (b"jdk/internal/perf/Perf", b"highResCounter") => {
             |_, _| capture("reads a clock")
@@ -182,7 +186,7 @@ pub(crate) fn intrinsic(method: MethodRef) -> Option<Intrinsic> {
     })
 }
 
-impl ijen_runtime::Listener for &'static Watch {
+impl ijen_runtime::Listener for &'static CaptureCheck {
     fn on_event(&self, _: &ijen_runtime::Context, event: Event<'_>) {
         match event {
             Event::Initializing(class, _) => self.0.lock().initializers.push(class.name().to_string()),
