@@ -86,7 +86,7 @@ pub struct Class {
 #[derive(Default)]
 pub struct Linkage {
     pub(crate) state: AtomicU8,
-    /// Whether its definition has succeeded. A definition can fail, or lose a race, after the class was built.
+    /// Whether the class's definition has succeeded. A definition can fail, or lose a race, after the class was built.
     pub(crate) is_published: AtomicBool,
     /// The vtable, then an itable for each superinterface; see [`crate::ClassEntry::table`].
     pub table: Box<[AtomicPtr<u64>]>,
@@ -174,12 +174,12 @@ impl Class {
         self.loader
     }
 
-    /// Where its bytes came from, if that is known.
+    /// Where the class file came from, if that is known.
     pub fn source(&self) -> Option<&str> {
         self.source.as_deref()
     }
 
-    /// Its class file; `None` for an array class or a primitive type.
+    /// The parsed class file; `None` for an array class or a primitive type.
     #[inline]
     pub fn file(&self) -> Option<&ClassFile> {
         if let Body::File(file) = &self.body { Some(file) } else { None }
@@ -214,7 +214,7 @@ impl Class {
         self.flags
     }
 
-    /// Whether it is an interface.
+    /// Whether the class is an interface.
     #[inline]
     pub fn is_interface(&self) -> bool {
         self.flags.contains(ClassFlags::INTERFACE)
@@ -225,7 +225,7 @@ impl Class {
         !self.flags.intersects(ClassFlags::INTERFACE | ClassFlags::ABSTRACT)
     }
 
-    /// Whether it is an array class.
+    /// Whether the class is an array class.
     #[inline]
     pub fn is_array(&self) -> bool {
         self.component().is_some()
@@ -237,13 +237,13 @@ impl Class {
         if let Body::Array { component } = self.body { Some(component) } else { None }
     }
 
-    /// Which primitive type it is, or `Reference`.
+    /// The primitive type that the class stands for, or `Reference`.
     #[inline]
     pub fn basic_type(&self) -> BasicType {
         if let Body::Primitive(kind) = self.body { kind } else { BasicType::Reference }
     }
 
-    /// Whether it is a primitive type or `void`.
+    /// Whether the class is a primitive type or `void`.
     #[inline]
     pub fn is_primitive(&self) -> bool {
         matches!(self.body, Body::Primitive(_))
@@ -261,13 +261,13 @@ impl Class {
         self.layout.end.next_multiple_of(8)
     }
 
-    /// Whether no loader can find it by name.
+    /// Whether no loader can find the class by name.
     #[inline]
     pub fn is_hidden(&self) -> bool {
         self.properties.contains(Properties::HIDDEN)
     }
 
-    /// Whether it comes from the library's own class files.
+    /// Whether the class comes from the library's own class files.
     pub fn is_trusted(&self) -> bool {
         self.properties.contains(Properties::TRUSTED)
     }
@@ -277,22 +277,22 @@ impl Class {
         self.properties.contains(Properties::PRIVILEGED)
     }
 
-    /// Whether it is exempt from access control and verification.
+    /// Whether the class is exempt from access control and verification.
     pub fn is_unchecked(&self) -> bool {
         self.properties.contains(Properties::UNCHECKED)
     }
 
-    /// Whether its instances have a `finalize` method that does something.
+    /// Whether the class's instances have a `finalize` method that does something.
     pub fn is_finalizable(&self) -> bool {
         self.properties.contains(Properties::FINALIZABLE)
     }
 
-    /// Whether its definition has succeeded.
+    /// Whether the class's definition has succeeded.
     pub fn is_published(&self) -> bool {
         self.linkage.is_published.load(Acquire)
     }
 
-    /// Whether it can never be unloaded.
+    /// Whether the class can never be unloaded.
     pub fn is_permanent(&self) -> bool {
         self.loader.is_boot() && self.properties.contains(Properties::STRONG) && self.is_published()
     }
@@ -343,7 +343,7 @@ impl Class {
         self.linkage.initializer.load(Relaxed) == thread.0
     }
 
-    /// The thread that is initializing it now.
+    /// The thread that is initializing the class now.
     pub fn initializing_thread(&self) -> Option<ThreadId> {
         match self.linkage.initializer.load(Relaxed) {
             0 => None,
@@ -351,7 +351,7 @@ impl Class {
         }
     }
 
-    /// Whether it declares a method that is neither abstract nor static.
+    /// Whether the class declares a method that is neither abstract nor static.
     pub fn has_instance_code(&self) -> bool {
         self.methods().any(|method| !method.flags().intersects(MethodFlags::ABSTRACT | MethodFlags::STATIC))
     }

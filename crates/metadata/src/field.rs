@@ -20,7 +20,7 @@ pub struct Field {
 }
 
 impl Field {
-    /// The class that declares it.
+    /// The class that declares the field.
     #[inline]
     pub fn class(&self) -> ClassRef {
         self.class
@@ -57,7 +57,7 @@ impl Field {
         self.flags
     }
 
-    /// Whether it is static.
+    /// Whether the field is static.
     #[inline]
     pub fn is_static(&self) -> bool {
         self.flags.contains(FieldFlags::STATIC)

@@ -66,13 +66,13 @@ impl Loader {
         self.id
     }
 
-    /// Whether it is the boot loader.
+    /// Whether this is the boot loader.
     #[inline]
     pub fn is_boot(&self) -> bool {
         self.id == LoaderId::BOOT
     }
 
-    /// Its `ClassLoader`; `None` for the boot loader.
+    /// The loader's `ClassLoader` object; `None` for the boot loader.
     pub fn object<'t>(&self, mutator: &'t impl Mutator) -> Option<Obj<'t>> {
         self.object.get(mutator)
     }

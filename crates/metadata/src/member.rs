@@ -56,12 +56,12 @@ impl Class {
         [built_index(&self.field_index, &self.fields), built_index(&self.method_index, &self.methods)]
     }
 
-    /// The fields that it declares, in class file order.
+    /// The fields that the class declares, in class file order.
     pub fn fields(&self) -> impl ExactSizeIterator<Item = FieldRef> {
         self.fields.iter().map(Meta::new)
     }
 
-    /// The methods that it declares, in class file order.
+    /// The methods that the class declares, in class file order.
     pub fn methods(&self) -> impl ExactSizeIterator<Item = MethodRef> {
         self.methods.iter().map(Meta::new)
     }

@@ -83,7 +83,7 @@ impl Method {
         self.version
     }
 
-    /// The class that declares it.
+    /// The class that declares the method.
     #[inline]
     pub fn class(&self) -> ClassRef {
         self.class
@@ -142,7 +142,7 @@ impl Method {
         (&types[1..], types[0])
     }
 
-    /// The type of its result.
+    /// The type of the method's result.
     pub fn result_type(&self) -> BasicType {
         self.signature().result_type()
     }
@@ -153,29 +153,29 @@ impl Method {
         self.flags
     }
 
-    /// Whether it is static.
+    /// Whether the method is static.
     #[inline]
     pub fn is_static(&self) -> bool {
         self.flags.contains(MethodFlags::STATIC)
     }
 
-    /// Whether it is private.
+    /// Whether the method is private.
     pub fn is_private(&self) -> bool {
         self.flags.contains(MethodFlags::PRIVATE)
     }
 
-    /// Whether it is abstract.
+    /// Whether the method is abstract.
     pub fn is_abstract(&self) -> bool {
         self.flags.contains(MethodFlags::ABSTRACT)
     }
 
-    /// Whether it is native.
+    /// Whether the method is native.
     #[inline]
     pub fn is_native(&self) -> bool {
         self.flags.contains(MethodFlags::NATIVE)
     }
 
-    /// Whether it is an instance initialization method (JVMS §2.9.1).
+    /// Whether the method is an instance initialization method (JVMS §2.9.1).
     pub fn is_constructor(&self) -> bool {
         self.is_constructor
     }

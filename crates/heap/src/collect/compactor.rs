@@ -155,7 +155,7 @@ impl<'c> Compactor<'c> {
                 }
             }
             end = object;
-            live = live + (object - run_start);
+            live += object - run_start;
             object = self.table.find(end..range.end, true);
         }
         (end, live)

@@ -118,7 +118,7 @@ pub(super) unsafe fn process(heap: &Heap, tracer: &mut impl Tracer) -> bool {
     for strength in [Strength::Soft, Strength::Weak, Strength::Final, Strength::Phantom] {
         let found = std::mem::take(&mut tracer.discovery().found[strength as usize]);
         let mut revived = Vec::new();
-        // SAFETY: discovered objects are references, at the place where the tracer scanned them.
+        // SAFETY: discovered objects are references, at the address where the tracer scanned them.
         unsafe {
             for holder in found {
                 let (address, entry) = heap.view().address_and_shape(holder.0);

@@ -35,6 +35,7 @@ fn a_buffer_never_overflows() {
 }
 
 #[test]
+#[cfg_attr(miri, ignore)]
 fn overlapping_copies_act_like_memmove() {
     fn compare<T: Primitive + From<u8> + PartialEq + std::fmt::Debug>() {
         let mut world = World::new(MB, 0);
@@ -123,12 +124,14 @@ fn the_checker_finds_broken_invariants() {
     assert_eq!(world.check(), Ok(Census { objects: 2, bytes: 48 }));
 
     let (holder, young) = (world.root(old).raw(), world.root(young).raw());
-    world.root(old).put(LEFT, young.0);
+    // SAFETY: only the checker follows the forged references, and it tests each first.
+    let forge = |reference: u32| unsafe { world.root(old).set(LEFT, reference) };
+    forge(young.0);
     assert_eq!(world.check(), Err(Corruption::NotRemembered { holder, offset: LEFT }));
-    world.root(old).put(LEFT, holder.0 + 3);
+    forge(holder.0 + 3);
     assert_eq!(world.check(), Err(Corruption::Dangling { holder, object: RawRef(holder.0 + 3) }));
     let inside = RawRef(holder.0 + 2);
-    world.root(old).put(LEFT, inside.0);
+    forge(inside.0);
     assert_eq!(world.check(), Err(Corruption::UndefinedClass { holder, object: inside }));
     world.root(old).put(VALUE, EMPTY.header());
     assert_eq!(world.check(), Err(Corruption::Overlap(holder, inside)));

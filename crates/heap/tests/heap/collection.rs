@@ -32,6 +32,7 @@ fn a_class_lives_while_it_has_an_instance_or_a_mirror() {
 }
 
 #[test]
+#[cfg_attr(miri, ignore)]
 fn a_long_list_needs_no_deep_recursion() {
     let mut world = World::new(16 * MB, 0);
     let head = world.push(NODE, 0);
@@ -46,6 +47,7 @@ fn a_long_list_needs_no_deep_recursion() {
 }
 
 #[test]
+#[cfg_attr(miri, ignore)]
 fn threads_allocate_and_remember_side_by_side() {
     const THREADS: usize = 4;
     const EACH: usize = 5000;
@@ -75,6 +77,7 @@ fn threads_allocate_and_remember_side_by_side() {
 }
 
 #[test]
+#[cfg_attr(miri, ignore)]
 fn stress_collects_at_every_nth_allocation_and_mostly_in_the_nursery() {
     let mut world = World::new(1024 * MB, 3);
     for _ in 0..6000 {

@@ -21,7 +21,7 @@ fn raws<const N: usize>(world: &World, roots: [usize; N]) -> [RawRef; N] {
 #[test]
 fn weak_references_clear_before_the_finalizer_and_phantoms_after_it() {
     for full in [false, true] {
-        let mut world = World::new(16 * MB, 0);
+        let mut world = World::new(MB, 0);
         let object = world.push(NODE, 0);
         let [weak, finalizer, phantom] = [WEAK, FINAL, PHANTOM].map(|class| refer(&mut world, class, object));
         world.roots.strong[object] = RawRef::NULL;
@@ -44,7 +44,7 @@ fn weak_references_clear_before_the_finalizer_and_phantoms_after_it() {
 #[test]
 fn objects_that_hold_each_other_are_finalized_together() {
     for full in [false, true] {
-        let mut world = World::new(16 * MB, 0);
+        let mut world = World::new(MB, 0);
         let pair = [world.push(NODE, 0), world.push(NODE, 0)];
         world.root(pair[0]).put_ref(LEFT, Some(world.root(pair[1])));
         world.root(pair[1]).put_ref(LEFT, Some(world.root(pair[0])));
@@ -57,7 +57,7 @@ fn objects_that_hold_each_other_are_finalized_together() {
 
 #[test]
 fn the_pending_list_is_a_root() {
-    let mut world = World::new(16 * MB, 0);
+    let mut world = World::new(MB, 0);
     for round in 0..12 {
         let object = world.push(NODE, 0);
         refer(&mut world, WEAK, object);
@@ -71,6 +71,7 @@ fn the_pending_list_is_a_root() {
 }
 
 #[test]
+#[cfg_attr(miri, ignore)]
 fn soft_references_last_until_they_are_stale_or_memory_is_short() {
     let mut world = World::new(64 * MB, 0);
     let [fresh, stale] = [(); 2].map(|()| {
@@ -91,7 +92,7 @@ fn soft_references_last_until_they_are_stale_or_memory_is_short() {
 
 #[test]
 fn a_reference_that_stays_in_place_follows_a_pending_one_that_moves() {
-    let mut world = World::new(16 * MB, 0);
+    let mut world = World::new(MB, 0);
     let staying = world.push(PHANTOM, 0);
     world.push(BYTES, 64 * KB);
     world.run(true);

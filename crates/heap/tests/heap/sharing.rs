@@ -24,6 +24,7 @@ fn renew(world: &mut World, index: usize, stamp: u64) {
 }
 
 #[test]
+#[cfg_attr(miri, ignore)]
 fn any_number_of_threads_keeps_the_same_objects() {
     let census = |threads| {
         let mut world = World::new(256 * MB, 0);
@@ -52,7 +53,33 @@ fn any_number_of_threads_keeps_the_same_objects() {
     assert_eq!([census(2), census(5)], [alone; 2]);
 }
 
+/// Stress makes every seventh collection parallel, however small the heap is.
 #[test]
+fn workers_keep_objects_that_several_holders_share() {
+    const NODES: usize = 24;
+    let mut world = World::new(MB / 4, 1);
+    world.heap.set_collector_threads(NonZeroUsize::new(3).unwrap());
+    world.push(OBJECTS, NODES);
+    for index in 0..NODES {
+        let node = world.allocate(NODE, 0).unwrap();
+        let node = world.obj(node).unwrap();
+        let table = world.root(TABLE);
+        node.put(VALUE, index as u64);
+        node.put_ref(LEFT, table.ref_element(index / 2));
+        table.put_element(index, Some(node));
+    }
+    for _ in 0..7 {
+        world.collect(Request::Full);
+    }
+    assert_eq!(world.check().unwrap().objects, NODES + 1);
+    for index in 1..NODES {
+        let node = world.root(TABLE).ref_element(index).unwrap();
+        assert_eq!(node.get_ref(LEFT).unwrap().get::<u64>(VALUE), index as u64 / 2);
+    }
+}
+
+#[test]
+#[cfg_attr(miri, ignore)]
 fn a_little_garbage_does_not_move_a_large_old_generation() {
     let mut world = World::new(1024 * MB, 0);
     let [dead, first] = [NODE, NODE].map(|class| world.push(class, 0));

@@ -109,6 +109,10 @@ impl World {
     /// A `stress` of 0 means none.
     pub fn new(limit: usize, stress: u32) -> Self {
         let heap = Heap::new(Config { limit, stress: NonZeroU32::new(stress), ..Config::default() }).unwrap();
+        if cfg!(miri) {
+            // Counting the processors reads files, which Miri does not allow.
+            heap.set_collector_threads(2.try_into().unwrap());
+        }
         let offsets = |offsets: &[usize]| offsets.iter().map(|&offset| offset as u32).collect();
         // SAFETY: each id is defined once, before any object exists.
         let define = |class, shape| unsafe { heap.define_shape(class, shape) };

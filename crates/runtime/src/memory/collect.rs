@@ -66,7 +66,7 @@ fn collect(context: &Context, world: &World, request: Request) -> Option<Outcome
         thread.change_buffer(Tlab::reset);
     }
     let mut roots = RootSet { runtime, world, marked_loaders: HashSet::new() };
-    // SAFETY: the world is stopped, no buffer is in use, and `roots` shows every reference outside the heap.
+    // SAFETY: the world is stopped, no buffer is in use, and `roots` reports every reference outside the heap.
     let outcome = unsafe { runtime.heap.collect(request, &mut roots) };
     let young_start = runtime.heap.young_start();
     for thread in world.threads() {

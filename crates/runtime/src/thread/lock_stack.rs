@@ -77,7 +77,7 @@ impl LockStack {
             self.resize(2 * used, used - 1);
         }
         self.entries[used] = lock;
-        self.top = self.top + size_of::<HeldLock>();
+        self.top += size_of::<HeldLock>();
     }
 
     #[inline]
