@@ -61,12 +61,6 @@ impl Writer {
         self.0.put_slice(bytes);
     }
 
-    /// Writes a length-prefixed slice of 64-bit words.
-    pub fn words(&mut self, words: &[u64]) {
-        self.u32(size_of_val(words) as u32);
-        self.0.extend(words.iter().flat_map(|word| word.to_le_bytes()));
-    }
-
     /// Writes an optional string.
     pub fn optional_text(&mut self, text: Option<&str>) {
         self.bool(text.is_some());
@@ -102,7 +96,7 @@ impl<'a> Reader<'a> {
     }
 
     /// Reads what [`Writer::value`] wrote. Fields of type `&str` and `&[u8]` borrow from the record, while a `Vec<u8>`
-    /// is read byte by byte, so it is slow for more than a few.
+    /// is read byte by byte unless it is marked `#[serde(with = "serde_bytes")]`.
     #[inline]
     pub fn value<T: Deserialize<'a>>(&mut self) -> T {
         let (value, rest) = postcard::take_from_bytes(self.0).expect("the writer wrote a value of this type");
@@ -140,12 +134,6 @@ impl<'a> Reader<'a> {
     pub fn bytes(&mut self) -> &'a [u8] {
         let length = self.u32() as usize;
         self.0.split_off(..length).expect("the writer wrote as many bytes as it said")
-    }
-
-    /// Borrows what [`Writer::words`] wrote. The words are little-endian, and may be unaligned.
-    #[inline]
-    pub fn words(&mut self) -> &'a [[u8; 8]] {
-        self.bytes().as_chunks().0
     }
 
     /// Borrows a string that [`Writer::bytes`] wrote.

@@ -2,13 +2,16 @@
 //!
 //! A method's tables would otherwise take more memory than its instructions, and most are read once at most.
 
+use serde::{Deserialize, Serialize};
+
 /// The shape of a table whose rows are in a buffer that it shares with others.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Serialize, Deserialize)]
 pub(crate) struct Table<const COLUMNS: usize> {
     /// The byte at which the rows start.
     start: u32,
     rows: u32,
     /// For each column, the bit of a row at which it ends.
+    #[serde(with = "serde_bytes")]
     ends: [u8; COLUMNS],
 }
 
@@ -68,16 +71,6 @@ impl<const COLUMNS: usize> Table<COLUMNS> {
     #[inline]
     pub fn row(&self, buffer: &[u8], row: usize) -> [u32; COLUMNS] {
         std::array::from_fn(|column| self.cell(buffer, row, column))
-    }
-
-    pub fn write(&self, out: &mut ijen_runtime::Writer) {
-        out.u32(self.start);
-        out.u32(self.rows);
-        out.array(self.ends);
-    }
-
-    pub fn read(input: &mut ijen_runtime::Reader<'_>) -> Self {
-        Self { start: input.u32(), rows: input.u32(), ends: input.array() }
     }
 }
 

@@ -1,15 +1,36 @@
 //! Code in cache records. It is saved unlinked, so it depends on nothing but its class file and this build.
 
+use std::borrow::Cow;
+use std::ops::Range;
+
+use ijen_regcode::Register;
 use ijen_runtime::{Intrinsic, MethodRef, Reader, Writer};
+use serde::{Deserialize, Serialize};
 
 use crate::code::{Code, ENTRY};
 use crate::encode::Encoded;
 use crate::pairs::PairId;
 use crate::sites::Sites;
-use ijen_regcode::Register;
 
 /// The operand of the instruction that comes first in a method with an intrinsic.
 const INTRINSIC_WORD: usize = ENTRY + 2;
+
+/// [`Encoded`] as a cache record holds it.
+#[derive(Serialize, Deserialize)]
+struct SavedCode<'a> {
+    /// Little-endian words, with function addresses relative to [`origin`].
+    #[serde(with = "serde_bytes")]
+    words: &'a [u8],
+    sites: Cow<'a, Sites>,
+    #[serde(with = "serde_bytes")]
+    pair_ids: &'a [u8],
+    jumps: Vec<u32>,
+    bytecode: Range<u32>,
+    first_temporary: u16,
+    registers: u16,
+    uses_monitors: bool,
+    has_intrinsic: bool,
+}
 
 /// The base that function addresses are saved relative to. All lie in one executable, which moves as a whole.
 fn origin() -> u64 {
@@ -28,43 +49,39 @@ impl Encoded {
     pub fn save(&self, out: &mut Writer) {
         let mut words = self.words.clone();
         self.relocate_functions(&mut words, self.intrinsic.is_some(), origin().wrapping_neg());
-        out.words(&words);
-        self.sites.write(out);
-        out.bytes(&self.pair_ids.iter().map(|id| id.0).collect::<Vec<_>>());
-        out.list(&self.jumps, |out, &jump| out.u32(jump));
-        out.u32(u32::from(self.first_temporary.0) | u32::from(self.registers) << 16);
-        out.u32(self.bytecode.start);
-        out.u32(self.bytecode.end);
-        out.bool(self.uses_monitors);
-        out.bool(self.intrinsic.is_some());
+        out.value(&SavedCode {
+            words: &words.iter().flat_map(|word| word.to_le_bytes()).collect::<Vec<_>>(),
+            sites: Cow::Borrowed(&self.sites),
+            pair_ids: &self.pair_ids.iter().map(|id| id.0).collect::<Vec<_>>(),
+            jumps: self.jumps.clone(),
+            bytecode: self.bytecode.clone(),
+            first_temporary: self.first_temporary.0,
+            registers: self.registers,
+            uses_monitors: self.uses_monitors,
+            has_intrinsic: self.intrinsic.is_some(),
+        });
     }
 }
 
 /// The code that [`Encoded::save`] wrote for this method.
 pub(crate) fn restore(method: MethodRef, mut input: Reader<'_>) -> Box<Code> {
-    let mut words: Vec<u64> = input.words().iter().map(|&word| u64::from_le_bytes(word)).collect();
-    let sites = Sites::read(&mut input);
-    let pair_ids = input.bytes().iter().copied().map(PairId).collect();
-    let jumps = input.list(Reader::u32);
-    let registers = input.u32();
-    let bytecode = input.u32()..input.u32();
-    let uses_monitors = input.bool();
-    let has_intrinsic = input.bool();
+    let saved: SavedCode<'_> = input.value();
+    let mut words: Vec<u64> = saved.words.as_chunks().0.iter().map(|&word| u64::from_le_bytes(word)).collect();
     let mut encoded = Encoded {
         words: Vec::new(),
-        sites,
-        pair_ids,
-        jumps,
-        bytecode,
-        first_temporary: Register(registers as u16),
-        registers: (registers >> 16) as u16,
-        uses_monitors,
+        sites: saved.sites.into_owned(),
+        pair_ids: saved.pair_ids.iter().copied().map(PairId).collect(),
+        jumps: saved.jumps,
+        bytecode: saved.bytecode,
+        first_temporary: Register(saved.first_temporary),
+        registers: saved.registers,
+        uses_monitors: saved.uses_monitors,
         is_watched: false,
         intrinsic: None,
     };
-    encoded.relocate_functions(&mut words, has_intrinsic, origin());
+    encoded.relocate_functions(&mut words, saved.has_intrinsic, origin());
     // SAFETY: the word held an intrinsic of this executable when it was saved, and has been relocated with it.
     let intrinsic = |word: u64| unsafe { std::mem::transmute::<usize, Intrinsic>(word as usize) };
-    encoded.intrinsic = has_intrinsic.then(|| intrinsic(words[INTRINSIC_WORD]));
+    encoded.intrinsic = saved.has_intrinsic.then(|| intrinsic(words[INTRINSIC_WORD]));
     Code::new(method, Encoded { words, ..encoded })
 }

@@ -1,7 +1,7 @@
 //! The tables that lead from a method's instructions back to its bytecode and to the references in its frames.
 
 use ijen_classfile::{CpIndex, Handler};
-use ijen_runtime::{Reader, Writer};
+use serde::{Deserialize, Serialize};
 
 use crate::packed::{PADDING, Table};
 use crate::variants::Source;
@@ -64,7 +64,9 @@ impl Site {
 }
 
 /// A method's side tables, bit-packed into one buffer.
+#[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Sites {
+    #[serde(with = "serde_bytes")]
     buffer: Box<[u8]>,
     /// One row for each [`Site`], sorted by offset.
     sites: Table<9>,
@@ -160,25 +162,5 @@ impl Sites {
             }
         }
         None
-    }
-
-    pub fn write(&self, out: &mut Writer) {
-        out.bytes(&self.buffer);
-        self.sites.write(out);
-        self.site_of_word.write(out);
-        self.references.write(out);
-        self.handler_entries.write(out);
-        self.handlers.write(out);
-    }
-
-    pub fn read(input: &mut Reader<'_>) -> Self {
-        Self {
-            buffer: input.bytes().into(),
-            sites: Table::read(input),
-            site_of_word: Table::read(input),
-            references: Table::read(input),
-            handler_entries: Table::read(input),
-            handlers: Table::read(input),
-        }
     }
 }

@@ -98,12 +98,12 @@ impl CodeRecords {
         candidates.retain(|(id, _)| id.sequence > progress.tried);
         candidates.sort_by_key(|(id, _)| std::cmp::Reverse(id.sequence));
         for (id, record) in &mut candidates {
-            let profile = SavedProfile::read(record);
+            let profile: SavedProfile = record.value();
             if profile.is_ready(context, method) {
                 *progress = Progress { tried: id.sequence, waits: 0 };
                 self.slots.entry(method.id().0).or_default().taken |= 1 << id.slot;
                 let fingerprint = record.array();
-                return Lookup::Found(CachedCode { profile, fingerprint, code: Relocatable::read(record), id: *id });
+                return Lookup::Found(CachedCode { profile, fingerprint, code: record.value(), id: *id });
             }
         }
         progress.waits = progress.waits.saturating_add(is_hot.into());
@@ -130,9 +130,9 @@ impl CodeRecords {
             out.u32(id.sequence);
             out.u64(self.settings);
             out.u32(request.entry_point.number());
-            profile.write(out);
+            out.value(profile);
             out.array(fingerprint);
-            code.write(out);
+            out.value(code);
         });
     }
 }

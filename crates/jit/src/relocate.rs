@@ -7,8 +7,8 @@ use std::hash::{BuildHasher, Hash, Hasher, RandomState};
 
 use cranelift_codegen::ir::{Function, Inst, InstructionData, Opcode};
 use hashbrown::{HashMap, HashSet};
-use ijen_runtime::{Reader, Writer};
 use indexmap::IndexSet;
+use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 /// The low half of every placeholder, which leaves room for the offsets that the backend adds to one.
@@ -30,12 +30,15 @@ pub(crate) struct Symbolic {
 }
 
 /// Machine code with its relocations.
+#[derive(Serialize, Deserialize)]
 pub(crate) struct Relocatable {
+    #[serde(with = "serde_bytes")]
     code: Vec<u8>,
     relocations: Vec<Relocation>,
 }
 
 /// A word of the code to which an address is to be added.
+#[derive(Serialize, Deserialize)]
 struct Relocation {
     /// The offset of the word, in bytes.
     offset: u32,
@@ -170,18 +173,5 @@ impl Relocatable {
             *word = u64::from_le_bytes(*word).wrapping_add(addresses[address_index as usize]).to_le_bytes();
         }
         self.code
-    }
-
-    pub fn write(&self, out: &mut Writer) {
-        out.bytes(&self.code);
-        out.list(&self.relocations, |out, relocation| {
-            out.u32(relocation.offset);
-            out.u32(relocation.address_index);
-        });
-    }
-
-    pub fn read(input: &mut Reader<'_>) -> Self {
-        let code = input.bytes().to_vec();
-        Self { code, relocations: input.list(|input| Relocation { offset: input.u32(), address_index: input.u32() }) }
     }
 }

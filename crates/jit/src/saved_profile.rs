@@ -2,33 +2,38 @@
 //!
 //! Those decisions are speculations, which the code checks. A stale profile can make it slow, but not wrong.
 
-use hashbrown::HashMap;
-use ijen_regcode::profile::{Profile, ReceiverCounts};
-use ijen_runtime::{ClassId, ClassState, Context, MethodId, MethodRef, Reader, Writer};
+use std::collections::BTreeMap;
+
+use ijen_regcode::profile::Profile;
+use ijen_runtime::{ClassId, ClassState, Context, MethodId, MethodRef};
+use serde::{Deserialize, Serialize};
 
 use crate::support::code_of;
 
 /// The profile of a step that had samples or a cached receiver.
+#[derive(Serialize, Deserialize)]
 struct SavedStep {
     step: u32,
     events: u32,
     only_receiver: Option<ClassId>,
-    receivers: ReceiverCounts,
+    receivers: Vec<(ClassId, u32)>,
 }
 
+#[derive(Serialize, Deserialize)]
 struct SavedMethodProfile {
     /// Indexed by step.
     is_linked: Vec<bool>,
     sampled: Vec<SavedStep>,
 }
 
+#[derive(Serialize, Deserialize)]
 pub(crate) struct SavedProfile {
     /// Whether speculations that no profile can correct were allowed.
     pub may_speculate: bool,
     /// The classes that the code takes to be initialized.
     initialized: Vec<ClassId>,
     /// Keyed by [`MethodId`].
-    methods: HashMap<u64, SavedMethodProfile>,
+    methods: BTreeMap<u64, SavedMethodProfile>,
 }
 
 impl SavedProfile {
@@ -44,7 +49,7 @@ impl SavedProfile {
                 let events = profile.events;
                 let call = profile.call.as_ref();
                 let (only_receiver, receivers) =
-                    call.map(|it| (it.only_receiver, it.receivers.clone())).unwrap_or_default();
+                    call.map(|it| (it.only_receiver, it.receivers.to_vec())).unwrap_or_default();
                 (events > 0 || only_receiver.is_some()).then_some(SavedStep { step, events, only_receiver, receivers })
             });
             let is_linked = profile.steps.iter().map(|step| step.as_ref().is_some_and(|it| it.is_linked)).collect();
@@ -86,41 +91,6 @@ impl SavedProfile {
                     .filter(|it| has_instances(it.0))
                     .collect();
             }
-        }
-    }
-
-    pub fn write(&self, out: &mut Writer) {
-        out.bool(self.may_speculate);
-        out.list(&self.initialized, |out, id| out.u32(id.0));
-        out.list(&self.methods, |out, (&id, saved)| {
-            out.u64(id);
-            out.list(saved.is_linked.iter().copied(), Writer::bool);
-            out.list(&saved.sampled, |out, sampled| {
-                out.u32(sampled.step);
-                out.u32(sampled.events);
-                out.u32(sampled.only_receiver.map_or(0, |id| id.0));
-                out.list(&sampled.receivers, |out, &(id, events)| {
-                    out.u32(id.0);
-                    out.u32(events);
-                });
-            });
-        });
-    }
-
-    pub fn read(input: &mut Reader<'_>) -> Self {
-        let sampled = |input: &mut Reader<'_>| SavedStep {
-            step: input.u32(),
-            events: input.u32(),
-            only_receiver: Some(ClassId(input.u32())).filter(|id| id.0 != 0),
-            receivers: input.list(|input| (ClassId(input.u32()), input.u32())).into(),
-        };
-        let method = |input: &mut Reader<'_>| {
-            (input.u64(), SavedMethodProfile { is_linked: input.list(Reader::bool), sampled: input.list(sampled) })
-        };
-        Self {
-            may_speculate: input.bool(),
-            initialized: input.list(|input| ClassId(input.u32())),
-            methods: input.list(method).into_iter().collect(),
         }
     }
 }

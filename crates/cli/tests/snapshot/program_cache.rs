@@ -31,11 +31,13 @@ public class Host {
 const SHAPE: &str = "class Shape { static final int SCALE = Integer.getInteger(\"scale\", 1); int side = 2; int area() { return side * SCALE; } }";
 const SQUARE: &str = "class Square extends Shape { int area() { return side * side * SCALE; } }";
 
-/// Only verification knows that a `Square` must be a `Shape`. The padding makes the cache file worth writing.
+/// Only verification knows that a `Square` must be a `Shape`. The padding and the mixing make both cache files
+/// worth writing.
 fn work() -> String {
     let padding: String = (0..400)
         .map(|it| format!("static int pad{it}(int x) {{ return {}; }}\n", ["x * x / 3"; 8].join(" + ")))
         .collect();
+    let mixing: String = (1..200).map(|it| format!("total = total * {it} ^ total >>> 7;")).collect();
     let calls: String = (0..400).map(|it| format!("pad{it}(1);")).collect();
     format!(
         "public class Work {{
@@ -45,7 +47,7 @@ fn work() -> String {
                 {calls}
                 Shape shape = make(kind);
                 int total = 0;
-                for (int i = 0; i < 20_000; i++) total = step(shape, total);
+                for (int i = 0; i < 20_000; i++) {{ total = step(shape, total); {mixing} }}
                 return total;
             }}
             {padding}

@@ -19,7 +19,7 @@ mod ids;
 const TRIM_PERIOD: u32 = 256;
 
 /// A byte of compiled code saves this many times the work that a byte of any other record does.
-const COMPILED_CODE_WEIGHT: usize = 32;
+const COMPILED_CODE_WEIGHT: usize = 35;
 
 impl Runtime {
     /// Makes the runtime read and add to the cache files of a program and of its compiled code. Call it before the
