@@ -47,14 +47,15 @@ const INTERNAL_FOLDERS: [&str; 22] = [
     "jdk/jdk/internal/platform/docker",
 ];
 
-pub fn without_internals(tree: &Tree, tests: BTreeSet<String>) -> Result<BTreeSet<String>> {
+/// Leaves out the tests of HotSpot's internals, and unless `with_long`, those that may take minutes.
+pub fn applicable(tree: &Tree, tests: BTreeSet<String>, with_long: bool) -> Result<BTreeSet<String>> {
     let mut kept = BTreeSet::new();
     for test in tests {
         let source = fs::read(tree.path(Tree::file_of(&test)))?;
         let source = String::from_utf8_lossy(&source);
         let is_internal = INTERNAL_FOLDERS.iter().any(|folder| Path::new(&test).starts_with(folder))
             || INTERNAL_WORDS.iter().any(|word| source.contains(word));
-        if !is_internal {
+        if !is_internal && (with_long || !is_long(&test, &source)) {
             kept.insert(test);
         }
     }
