@@ -27,13 +27,6 @@ pub(super) const ENTRY_POINT: Bindings = Bindings {
 /// By descriptor, the methods that calls of `linkToNative` run. Their classes are never unloaded.
 static LINKERS: LazyLock<Mutex<HashMap<Vec<u8>, MethodRef>>> = LazyLock::new(Mutex::default);
 
-/// A linked C function type. The library holds its address as that of a downcall stub.
-struct Downcall {
-    moves: Moves,
-    /// The thread stays in the VM, so the function may be given addresses in the heap.
-    is_critical: bool,
-}
-
 /// Links a call of `MethodHandle.linkToNative` to a native method with the same descriptor.
 pub fn link_to_native(t: &mut Thread, descriptor: JavaStr<'_>) -> Result<LinkedCall, Thrown> {
     let known = LINKERS.lock().get(descriptor.0).copied();
@@ -53,7 +46,8 @@ pub fn link_to_native(t: &mut Thread, descriptor: JavaStr<'_>) -> Result<LinkedC
     Ok(LinkedCall { method, appendix: None })
 }
 
-/// Makes a [`Downcall`]. The storages already say whether there is a return buffer, and whether `errno` is wanted.
+/// Returns the address of the call's [`Moves`], which the library holds as that of a downcall stub. The storages already
+/// say whether there is a return buffer, and whether `errno` is wanted.
 #[allow(clippy::too_many_arguments, reason = "they are the Java method's")]
 fn make(
     t: &mut Thread,
@@ -63,19 +57,19 @@ fn make(
     results: Handle,
     _has_return_buffer: bool,
     _captured_state: i32,
-    leaves_vm: bool,
+    _needs_transition: bool,
 ) -> Result<i64, Thrown> {
-    let downcall = Downcall { moves: Moves::read(t, method_type, arguments, results)?, is_critical: !leaves_vm };
-    Ok(Box::into_raw(Box::new(downcall)).expose_provenance() as i64)
+    let moves = Moves::read(t, method_type, arguments, results)?;
+    Ok(Box::into_raw(Box::new(moves)).expose_provenance() as i64)
 }
 
 fn free(_: &mut Thread, address: i64) -> Result<bool, Thrown> {
     // SAFETY: the library frees what `make` returned once, when its entry point is unreachable.
-    drop(unsafe { Box::from_raw(ptr::with_exposed_provenance_mut::<Downcall>(address as usize)) });
+    drop(unsafe { Box::from_raw(ptr::with_exposed_provenance_mut::<Moves>(address as usize)) });
     Ok(true)
 }
 
-/// The body of `linkToNative`. Its arguments are those of the [`Downcall`], and then its `NativeEntryPoint`.
+/// The body of `linkToNative`. Its arguments are those of the [`Moves`], and then its `NativeEntryPoint`.
 fn call(t: &mut Thread, method: MethodRef, args: Args) -> Result<Slot, Thrown> {
     static ADDRESS: KnownField<i64> = KnownField::new(ENTRY_POINT.class, "downcallStubAddress");
     // SAFETY: the library passes the entry point as the last argument.
@@ -83,9 +77,19 @@ fn call(t: &mut Thread, method: MethodRef, args: Args) -> Result<Slot, Thrown> {
     let entry_point = entry_point.expect("a native method handle has an entry point");
     // The handle keeps the entry point from being cleaned.
     t.root(entry_point);
-    let downcall = ptr::with_exposed_provenance(ADDRESS.get(t, entry_point) as usize);
+    let moves = ptr::with_exposed_provenance(ADDRESS.get(t, entry_point) as usize);
     // SAFETY: `make` returned the address, and `free` waits for the entry point to become unreachable.
-    let Downcall { moves, is_critical } = unsafe { &*downcall };
+    let moves: &Moves = unsafe { &*moves };
+
+    // A `critical` function may be given addresses in the heap. It runs outside the VM like any other, so that nothing
+    // but a collection waits for it if it blocks.
+    let borrows_heap = moves.arguments.iter().enumerate().any(|(index, &(kind, _))| {
+        // SAFETY: the method's descriptor has this argument, of this kind.
+        kind == BasicType::Reference && unsafe { args.obj(t, index) }.is_some()
+    });
+    if borrows_heap {
+        t.lock_objects_in_place();
+    }
 
     let mut call = Call::default();
     let mut function = 0;
@@ -113,14 +117,18 @@ fn call(t: &mut Thread, method: MethodRef, args: Args) -> Result<Slot, Thrown> {
 
     // SAFETY: linking a function is a restricted operation, whose user vouches for the function and its descriptor.
     // The library has checked the size of the segment for `errno`, and keeps it open.
-    let mut run = || unsafe {
+    let run = || unsafe {
         let results = call.run(function);
         if errno != 0 {
             ptr::with_exposed_provenance_mut::<i32>(errno).write_unaligned(ijen_os::thread::errno_address().read());
         }
         results
     };
-    let results = if *is_critical { run() } else { crate::vm::outside_vm(t, run) };
+    let results = crate::vm::outside_vm(t, run);
+    if borrows_heap {
+        // SAFETY: the function has returned, and may not keep the addresses.
+        unsafe { t.unlock_objects() };
+    }
     for (storage, word) in moves.buffered_results() {
         // SAFETY: the library has allocated the buffer with room for each result.
         unsafe {
