@@ -81,7 +81,7 @@ pub(crate) fn start_core(t: &mut Thread, dispatches_signals: bool) -> Result<(),
 /// fail obscurely.
 fn check_object_class(t: &mut Thread) -> Result<(), Thrown> {
     let object = t.core().object;
-    for name in ["hashCode", "equals", "toString", "clone", "finalize"] {
+    for name in ["hashCode", "equals", "toString", "clone"] {
         if !object.methods().any(|method| method.name() == name) {
             let message = format!("Incompatible definition of java.lang.Object: it has no method {name}");
             return Err(t.throw(ijen_runtime::Exception::LinkageError, message));
