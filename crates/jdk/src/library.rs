@@ -101,6 +101,9 @@ impl OpenJdk {
 /// Sets the process up as programs expect of a JVM.
 fn prepare_process(flags: &ijen_flags::Flags) {
     ijen_os::memory::fit_allocator_to_limit();
+    if flags.is_off("UseContainerSupport") {
+        ijen_os::limits::ignore_control_groups();
+    }
     if !flags.is_off("MaxFDLimit") {
         ijen_os::limits::raise_open_files();
     }

@@ -2,6 +2,8 @@
 
 use std::num::NonZeroUsize;
 use std::path::Path;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{LazyLock, Mutex};
 use std::time::{Duration, Instant};
 
@@ -9,6 +11,18 @@ use crate::cgroup::{self, Group};
 
 /// How long a quota that has been read counts as current, as on HotSpot.
 const QUOTA_LIFETIME: Duration = Duration::from_millis(20);
+
+static HEEDS_CONTROL_GROUPS: AtomicBool = AtomicBool::new(true);
+
+/// Makes the functions of this module report the machine's resources from now on, whatever the control groups allow.
+pub fn ignore_control_groups() {
+    HEEDS_CONTROL_GROUPS.store(false, Relaxed);
+}
+
+/// False after [`ignore_control_groups`].
+pub fn heeds_control_groups() -> bool {
+    HEEDS_CONTROL_GROUPS.load(Relaxed)
+}
 
 fn root() -> &'static Path {
     Path::new("/")
@@ -32,6 +46,9 @@ fn affinity() -> Option<u64> {
 fn quota() -> Option<u64> {
     static GROUP: LazyLock<Option<Group>> = LazyLock::new(|| Group::find(root(), "cpu"));
     static LATEST: Mutex<Option<(Instant, Option<u64>)>> = Mutex::new(None);
+    if !heeds_control_groups() {
+        return None;
+    }
     let group = GROUP.as_ref()?;
     let mut latest = LATEST.lock().ok()?;
     match *latest {
@@ -45,19 +62,23 @@ pub(crate) fn sysconf(name: libc::c_int) -> u64 {
     unsafe { libc::sysconf(name) }.try_into().unwrap_or(0)
 }
 
-fn physical_memory() -> u64 {
+/// The machine's memory in bytes.
+pub fn physical_memory() -> u64 {
     sysconf(libc::_SC_PHYS_PAGES) * crate::memory::page_size() as u64
 }
 
 /// The machine's memory in bytes, or the control group's limit if that is lower.
 pub fn memory() -> u64 {
+    if !heeds_control_groups() {
+        return physical_memory();
+    }
     let limit = Group::find(root(), "memory").and_then(|group| group.memory());
     physical_memory().min(limit.unwrap_or(u64::MAX))
 }
 
 /// Whether the control groups look like a container's: they are read-only, or limit memory or processors.
 pub fn is_containerized() -> bool {
-    cgroup::are_read_only(root())
+    (heeds_control_groups() && cgroup::are_read_only(root()))
         || memory() < physical_memory()
         || quota().is_some_and(|quota| quota < sysconf(libc::_SC_NPROCESSORS_ONLN))
 }

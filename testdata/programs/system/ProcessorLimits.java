@@ -17,6 +17,11 @@ public class ProcessorLimits {
     }
 
     public static void main(String[] args) throws Exception {
+        if (args.length > 0 && args[0].equals("sizes")) {
+            show("10000", 2);
+            System.out.println("heap above the limit's share: " + (Runtime.getRuntime().maxMemory() > 130 << 20));
+            return;
+        }
         if (args.length > 0) {
             show("150000", 2);
             show("10000", 2);
@@ -31,10 +36,19 @@ public class ProcessorLimits {
         write("sys/fs/cgroup/cgroup.controllers", "cpuset cpu memory pids\n");
         write("sys/fs/cgroup/memory.max", "max\n");
         write("sys/fs/cgroup/cpu.max", "max 100000\n");
+        run("-XX:+UseContainerSupport", "changes");
+        write("sys/fs/cgroup/memory.max", (256 << 20) + "\n");
+        write("affinity", "xx");
+        run("-XX:+UseContainerSupport", "sizes");
+        run("-XX:-UseContainerSupport", "sizes");
+    }
+
+    static void run(String flag, String mode) throws Exception {
         String classes = System.getProperty("java.class.path");
-        var child = new ProcessBuilder(ProcessHandle.current().info().command().orElseThrow(), "-cp", classes, "ProcessorLimits", "child");
+        var child = new ProcessBuilder(ProcessHandle.current().info().command().orElseThrow(), flag, "-cp", classes, "ProcessorLimits", mode);
         child.environment().put("LD_PRELOAD", classes + "/libProcessorLimits.so");
         child.environment().put("JAVA_HOME", System.getProperty("java.home"));
-        System.exit(child.inheritIO().start().waitFor());
+        int status = child.inheritIO().start().waitFor();
+        if (status != 0) System.exit(status);
     }
 }

@@ -98,7 +98,7 @@ extern "C" fn JVM_GetTemporaryDirectory(env: Env) -> Ref {
 
 #[unsafe(no_mangle)]
 extern "C" fn JVM_IsUseContainerSupport() -> bool {
-    true
+    ijen_os::limits::heeds_control_groups()
 }
 
 #[unsafe(no_mangle)]

@@ -42,7 +42,11 @@ impl Options {
     }
 
     fn memory(&self) -> usize {
-        self.memory.unwrap_or_else(|| limits::memory() as usize)
+        match self.memory {
+            Some(bytes) => bytes,
+            None if self.flags.is_off("UseContainerSupport") => limits::physical_memory() as usize,
+            None => limits::memory() as usize,
+        }
     }
 
     /// A share of the memory, from 0 to 1, that is given as a percentage or as a divisor.
