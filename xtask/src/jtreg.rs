@@ -54,6 +54,9 @@ pub struct Options {
     /// Picks the sample
     #[arg(long, default_value_t = 1)]
     seed: u64,
+    /// Also run the stress tests, and those that ask for a time limit of their own
+    #[arg(long)]
+    long: bool,
     /// Leave out the tests that passed when they last ran
     #[arg(long)]
     resume: bool,
@@ -90,7 +93,7 @@ pub fn run(options: &Options) -> Result<()> {
     let hotspot = harness("hotspot", jdk.home.clone(), &[]);
     let ijen = harness("ijen", home_of(&options.vm.vm()?, &jdk, &folder)?, &options.vm.flags);
 
-    let mut tests = selection::without_internals(&tree, hotspot.list(&paths)?)?;
+    let mut tests = selection::applicable(&tree, hotspot.list(&paths)?, options.long)?;
     let listed = tests.len();
     if let Some(size) = options.sample {
         tests = selection::sample(tests, size, options.seed);

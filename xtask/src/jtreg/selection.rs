@@ -62,6 +62,12 @@ pub fn applicable(tree: &Tree, tests: BTreeSet<String>, with_long: bool) -> Resu
     Ok(kept)
 }
 
+/// Whether it is a stress test, or asks for a time limit of its own.
+fn is_long(test: &str, source: &str) -> bool {
+    let has_stress_key = source.lines().any(|line| line.contains("@key") && line.contains("stress"));
+    test.contains("/stress/") || has_stress_key || source.contains("/timeout=")
+}
+
 /// Picks `size` tests. A test's rank depends on its name and the seed alone, so a sample survives tests that come and go.
 pub fn sample(tests: BTreeSet<String>, size: usize, seed: u64) -> BTreeSet<String> {
     let rank = |test: &String| {
