@@ -89,3 +89,27 @@ pub const BINDINGS: &[Bindings] = &[
     unsafe_api::memory::MISMATCH,
     unsafe_api::scoped::SCOPED_MEMORY_ACCESS,
 ];
+
+#[cfg(test)]
+mod tests {
+    use ijen_regcode::intrinsics::IntrinsicId;
+
+    use super::BINDINGS;
+
+    #[test]
+    fn a_method_that_has_an_id_is_bound_by_it() {
+        let mut bound = 0;
+        for id in IntrinsicId::ALL {
+            let name = id.signature().split('(').next().unwrap();
+            for bindings in BINDINGS.iter().filter(|bindings| id.classes().contains(&bindings.class)) {
+                for &(pattern, _) in bindings.intrinsics {
+                    if pattern == name || pattern.contains('(') && id.signature().starts_with(pattern) {
+                        assert_eq!(pattern, id.signature(), "in {}", bindings.class);
+                        bound += 1;
+                    }
+                }
+            }
+        }
+        assert!(bound > 100, "only {bound} methods were checked");
+    }
+}

@@ -1,15 +1,16 @@
 //! The natives of `Object` that do not concern its monitor.
 
 use ijen_binding::{Bindings, intrinsics};
+use ijen_regcode::intrinsics::IntrinsicId as Id;
 use ijen_runtime::{Context, Obj};
 
 pub(crate) const OBJECT: Bindings = Bindings {
     class: "java/lang/Object",
     natives: &[],
     intrinsics: intrinsics![
-        "getClass" => |context: &Context, this: Obj| context.mirror(context.class_of(this)),
-        "hashCode" => |context: &Context, this: Obj| context.identity_hash(this),
-        "clone" => |context: &Context, this: Obj| try_clone(context, this)?,
+        Id::ObjectGetClass.signature() => |context: &Context, this: Obj| context.mirror(context.class_of(this)),
+        Id::ObjectHashCode.signature() => |context: &Context, this: Obj| context.identity_hash(this),
+        Id::ObjectClone.signature() => |context: &Context, this: Obj| try_clone(context, this)?,
     ],
 };
 

@@ -1,6 +1,7 @@
 //! The loops under `String`, the string builders and the charsets, which work on bare arrays.
 
 use ijen_binding::{Bindings, intrinsics};
+use ijen_regcode::intrinsics::IntrinsicId as Id;
 use ijen_runtime::{Context, Obj};
 
 use super::chars::{Chars, try_new_bytes};
@@ -34,8 +35,10 @@ pub(crate) const UTF16: Bindings = Bindings {
     class: "java/lang/StringUTF16",
     natives: &[],
     intrinsics: intrinsics![
-        "getChar([BI)" => |text: Obj, index: usize| *units(text).get(index)?,
-        "putChar([BII)" => |text: Obj, index: usize, unit: i32| unit_cells(text).get(index)?.set(unit as u16),
+        Id::Utf16GetChar.signature() => |text: Obj, index: usize| *units(text).get(index)?,
+        Id::Utf16PutChar.signature() => |text: Obj, index: usize, unit: i32| {
+            unit_cells(text).get(index)?.set(unit as u16)
+        },
         "getChars([BII[CI)" => |source: Obj, start: usize, end: usize, target: Obj, to: usize| {
             let source = units(source).get(start..end)?;
             write(source, subslice(cells(target), to, source.len())?, u16::from)

@@ -1,6 +1,7 @@
 //! `String` and `StringBuilder`.
 
 use ijen_binding::{Bindings, KnownField, Reference, intrinsics};
+use ijen_regcode::intrinsics::IntrinsicId as Id;
 use ijen_runtime::{Context, Obj};
 
 use super::chars::{self, Chars, TextBuffer};
@@ -10,11 +11,11 @@ pub(crate) const STRING: Bindings = Bindings {
     natives: &[],
     intrinsics: intrinsics![
         "intern" => |context: &Context, this: Obj| context.intern_object(this),
-        "length()" => |this: Chars| this.len(),
-        "isEmpty" => |this: Chars| this.len() == 0,
-        "isLatin1()" => |this: Chars| !this.is_wide(),
-        "coder()" => |this: Chars| i8::from(this.is_wide()),
-        "charAt" => |this: Chars, index: usize| this.get(index)?,
+        Id::StringLength.signature() => |this: Chars| this.len(),
+        Id::StringIsEmpty.signature() => |this: Chars| this.len() == 0,
+        Id::StringIsLatin1.signature() => |this: Chars| !this.is_wide(),
+        Id::StringCoder.signature() => |this: Chars| i8::from(this.is_wide()),
+        Id::StringCharAt.signature() => |this: Chars, index: usize| this.get(index)?,
         "equals" => |context: &Context, this: Obj, other: Option<Obj>| match other {
             Some(other) if other == this => true,
             Some(other) if other.class_id() == this.class_id() => {
@@ -22,7 +23,7 @@ pub(crate) const STRING: Bindings = Bindings {
             }
             _ => false,
         },
-        "hashCode" => |context: &Context, this: Obj| hash_code(context, this)?,
+        Id::StringHashCode.signature() => |context: &Context, this: Obj| hash_code(context, this)?,
         "compareTo(Ljava/lang/String;)" => |this: Chars, other: Chars| this.compare(other),
         "startsWith(Ljava/lang/String;)" => |this: Chars, prefix: Chars| this.has_at(0, prefix),
         "startsWith(Ljava/lang/String;I)" => |this: Chars, prefix: Chars, start: usize| this.has_at(start, prefix),
@@ -94,7 +95,7 @@ macro_rules! builder {
             intrinsics: intrinsics![
                 "append(Ljava/lang/String;)" =>
                     |context: &Context, this: Obj, text: Chars| append(context, this, text)?,
-                "append(C)" => |context: &Context, this: Obj, unit: u16| {
+                Id::AppendChar.signature() => |context: &Context, this: Obj, unit: u16| {
                     append(context, this, TextBuffer::default().char(unit))?
                 },
                 "append(I)" => |context: &Context, this: Obj, number: i32| {

@@ -6,6 +6,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use ijen_binding::{
     Bindings, KnownClass, KnownField, KnownMethod, Reference, intrinsics, natives, nothing_to_do, vm_options,
 };
+use ijen_regcode::intrinsics::IntrinsicId as Id;
 use ijen_runtime::{Context, Exception, Handle, Obj, References, Thread, Thrown};
 use parking_lot::{Condvar, Mutex};
 
@@ -18,7 +19,9 @@ pub(crate) const REFERENCE: Bindings = Bindings {
     ],
     // Only later updates of 21 and 25 have `get0`.
     intrinsics: intrinsics![
-        "refersTo0" => |context: &Context, this: Obj, object: Option<Obj>| REFERENT.get(context, this) == object,
+        Id::RefersTo.signature() => |context: &Context, this: Obj, object: Option<Obj>| {
+            REFERENT.get(context, this) == object
+        },
         "clear0" => |context: &Context, this: Obj| REFERENT.set(context, this, None),
         "get0" => |context: &Context, this: Obj| REFERENT.get(context, this),
     ],

@@ -6,6 +6,7 @@ use std::sync::atomic::Ordering::{Acquire, Release, SeqCst};
 use std::sync::atomic::fence;
 
 use ijen_binding::{Bindings, Body, Unused, intrinsic, intrinsics};
+use ijen_regcode::intrinsics::IntrinsicId as Id;
 use ijen_runtime::{Intrinsic, Obj};
 
 use super::UNSAFE;
@@ -154,10 +155,10 @@ pub(crate) const FENCES: Bindings = Bindings {
     class: UNSAFE,
     natives: &[],
     intrinsics: intrinsics![
-        "fullFence" => |_this: Unused| fence(SeqCst),
-        "loadFence" => |_this: Unused| fence(Acquire),
-        "loadLoadFence" => |_this: Unused| fence(Acquire),
-        "storeFence" => |_this: Unused| fence(Release),
-        "storeStoreFence" => |_this: Unused| fence(Release),
+        Id::FullFence.signature() => |_this: Unused| fence(SeqCst),
+        Id::LoadFence.signature() => |_this: Unused| fence(Acquire),
+        Id::LoadLoadFence.signature() => |_this: Unused| fence(Acquire),
+        Id::StoreFence.signature() => |_this: Unused| fence(Release),
+        Id::StoreStoreFence.signature() => |_this: Unused| fence(Release),
     ],
 };

@@ -2,6 +2,7 @@
 
 use ijen_binding::{Bindings, KnownField, Reference, intrinsics, natives, nothing_to_do};
 use ijen_classfile::{AnnotationAttribute, BasicType, ClassFlags, JavaStr};
+use ijen_regcode::intrinsics::IntrinsicId as Id;
 use ijen_runtime::{ClassRef, Context, Exception, Handle, Obj, Thread, Thrown};
 
 use super::{constant_pool, members, mirror, nesting};
@@ -44,13 +45,13 @@ pub(super) const CLASS: Bindings = Bindings {
         "getClassAccessFlagsRaw0" => access_flags,
     ],
     intrinsics: intrinsics![
-        "isInstance" => |context: &Context, this: ClassRef, object: Option<Obj>| {
+        Id::ClassIsInstance.signature() => |context: &Context, this: ClassRef, object: Option<Obj>| {
             object.is_some_and(|object| context.is_instance(object, this))
         },
-        "isAssignableFrom" => |this: ClassRef, other: ClassRef| other.is_subtype_of(this),
-        "isArray" => |this: ClassRef| this.is_array(),
-        "isInterface" => |this: ClassRef| this.is_interface(),
-        "isPrimitive" => |this: ClassRef| this.is_primitive(),
+        Id::ClassIsAssignableFrom.signature() => |this: ClassRef, other: ClassRef| other.is_subtype_of(this),
+        Id::ClassIsArray.signature() => |this: ClassRef| this.is_array(),
+        Id::ClassIsInterface.signature() => |this: ClassRef| this.is_interface(),
+        Id::ClassIsPrimitive.signature() => |this: ClassRef| this.is_primitive(),
         "isHidden" => |this: ClassRef| this.is_hidden(),
         "getModifiers" => |context: &Context, this: Obj| i32::from(mirror::modifiers(context, this)),
         "getSuperclass" => |this: ClassRef| this.superclass().filter(|_| !this.is_interface()),

@@ -2,6 +2,7 @@
 
 use ijen_binding::{Bindings, Unused, intrinsics, natives, nothing_to_do};
 use ijen_heap::layout::ARRAY_DATA;
+use ijen_regcode::intrinsics::IntrinsicId as Id;
 use ijen_runtime::{ClassRef, Context, Exception, FieldRef, Handle, Thread, Thrown, Trigger};
 
 use super::members;
@@ -27,7 +28,7 @@ pub(super) const LAYOUT: Bindings = Bindings {
                 return None;
             }
         },
-        "allocateInstance" => |context: &Context, _this: Unused, class: ClassRef| {
+        Id::AllocateInstance.signature() => |context: &Context, _this: Unused, class: ClassRef| {
             let is_ready = class.is_initialized() && class.is_concrete() && class != context.core().class;
             if !is_ready {
                 return None;

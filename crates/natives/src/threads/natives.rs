@@ -3,6 +3,7 @@
 use std::ops::ControlFlow;
 
 use ijen_binding::{Bindings, KnownField, Reference, Unused, intrinsics, natives, nothing_to_do};
+use ijen_regcode::intrinsics::IntrinsicId as Id;
 use ijen_runtime::{Context, Handle, Obj, Thread, ThreadRoot, Thrown};
 
 use super::fields::{self, PEER, THREAD_CLASS};
@@ -31,8 +32,8 @@ pub(super) const THREAD: Bindings = Bindings {
         "resume0" => control::resume,
     ],
     intrinsics: intrinsics![
-        "currentThread" => |context: &Context| context.own(ThreadRoot::Current),
-        "currentCarrierThread" => |context: &Context| context.own(ThreadRoot::Carrier),
+        Id::CurrentThread.signature() => |context: &Context| context.own(ThreadRoot::Current),
+        Id::CurrentCarrierThread.signature() => |context: &Context| context.own(ThreadRoot::Carrier),
         "setCurrentThread" => |context: &Context, _this: Unused, thread: Option<Obj>| {
             context.set_own(ThreadRoot::Current, thread)
         },
