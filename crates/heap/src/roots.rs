@@ -13,7 +13,8 @@ pub enum Phase {
     Update,
 }
 
-/// The references that live outside the heap. One [`Heap::collect`](crate::Heap::collect) may run several collections in a row.
+/// The references that live outside the heap. One [`Heap::collect`](crate::Heap::collect) may run several collections
+/// in a row.
 ///
 /// The methods must not allocate, collect, or ask the heap for its statistics.
 pub trait Roots: Send {

@@ -1,6 +1,7 @@
 #![doc = include_str!("../README.md")]
 #![warn(missing_docs)]
 
+pub mod cache;
 mod class;
 mod contended;
 mod derive;
@@ -17,11 +18,13 @@ mod names;
 mod parsed;
 mod pool;
 mod root;
+mod schema;
 mod select;
 mod slot;
 mod standalone;
 mod supertypes;
 mod table;
+mod text;
 mod version;
 
 pub use class::{Class, ClassRef, ClassState, Linkage, Nest, ThreadId};
@@ -39,8 +42,10 @@ pub use names::{Dotted, Signature};
 pub use parsed::{Digest, ParsedClass};
 pub use pool::{DynamicCall, PoolValue, Resolution, Resolvable, ResolvedPool};
 pub use root::{Mutator, Root};
+pub use schema::align_redefinition;
 pub use select::defaults_among;
 pub use slot::{Slot, SlotValue};
 pub use standalone::{DefineError, StandaloneClasses};
 pub use table::{BOOLEAN_ARRAY_ID, ClassTable, MIRROR_CLASS_ID, OBJECT_ARRAY_ID};
+pub use text::Text;
 pub use version::Transformation;

@@ -44,23 +44,24 @@ pub use events::{Agreement, Event, Fault, Listener, Trigger};
 pub use exception::{Exception, LinkageDetail, Thrown, Uncaught};
 pub use ijen_archive::{CacheFile, CacheWriter, Reader, Recording, Snapshot, Writer};
 pub use ijen_heap::{ClassId, MAX_CLASSES, Obj, RawRef};
+pub use ijen_metadata::cache::MethodRecord;
 pub use ijen_metadata::{
     BOOLEAN_ARRAY_ID, Class, ClassEntries, ClassEntry, ClassRef, ClassState, Contention, DynamicCall, Field, FieldRef,
     Hidden, HiddenField, Loader, LoaderRef, Member, Meta, Method, MethodId, MethodRef, OnceBox, PoolValue, Root,
-    Signature, Slot, SlotValue, ThreadId, Transformation, claim_process,
+    Signature, Slot, SlotValue, Text, ThreadId, Transformation, claim_process,
 };
 pub use ijen_os::allocator::StartupAllocator;
 pub use library::{
     BootClass, BootClasses, ClassLoaders, DynamicConstant, DynamicLinker, HandleLayout, JavaThreads, Library,
     LinkedCall, NativeMethods, References, Requester, Throwables, Transformer,
 };
-pub use memory::{MAX_ARRAY_LENGTH, RootKind, Text};
+pub use memory::{MAX_ARRAY_LENGTH, RootKind};
 pub use native::{Args, Intrinsic, NativeFn, bind_native};
 pub use resolve::{CallKind, CallTarget, FieldAccess, HandleIntrinsic};
 pub use roots::Global;
 pub use runtime::{Config, Runtime, StartError, Verification};
 pub use snapshot::{SaveError, read_object, write_object};
-pub use tables::{CoreClasses, MethodRecord};
+pub use tables::CoreClasses;
 pub use thread::{
     Anchor, Attachment, Context, Frozen, Handle, HandleMark, JavaStack, LockLayout, LockOwner, ParkedStack, Peer,
     Pinned, Thread, ThreadRoot, ThreadStatus, Ticket, WaitCounts, World, name_os_thread,

@@ -12,9 +12,8 @@ use parking_lot::{Condvar, Mutex, RwLock};
 
 use crate::dependencies::Dependencies;
 use crate::events::Listeners;
-use crate::tables::cache::Cache;
 use crate::tables::strings::Strings;
-use crate::tables::{ArchivedClasses, CoreClasses, GcLocker, RootRegistry};
+use crate::tables::{ArchivedClasses, Cache, CoreClasses, GcLocker, RootRegistry};
 use crate::thread::{Monitors, Registry};
 use crate::{ClassRef, Engine, Library, Loader, LoaderRef, Meta};
 

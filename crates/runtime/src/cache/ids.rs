@@ -5,8 +5,8 @@ use std::sync::atomic::Ordering::Relaxed;
 use ijen_archive::Key;
 use ijen_heap::ClassId;
 use ijen_metadata::Digest;
+use ijen_metadata::cache::RecordKind;
 
-use crate::tables::cache::RecordKind;
 use crate::{Class, Runtime};
 
 /// An id that one of a program's classes has had is never recorded for another. Past this many ids, or half the class

@@ -7,10 +7,10 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use ijen_archive::{CacheFile, Key};
 use ijen_classfile::{ClassFile, ParseError};
+use ijen_metadata::cache::{RecordKind, is_in_image, is_of_compiled_code};
 use ijen_metadata::{Digest, ParsedClass};
 use sha2::{Digest as _, Sha256};
 
-use crate::tables::cache::{RecordKind, is_in_image, is_of_compiled_code};
 use crate::{Definition, Method, MethodRecord, Reader, Runtime, Writer};
 
 mod ids;

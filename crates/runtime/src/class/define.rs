@@ -5,9 +5,9 @@ use std::sync::atomic::Ordering::Relaxed;
 use ijen_classfile::{ClassFile, ClassFlags, JavaError, JavaStr, ParseError};
 use ijen_heap::ClassId;
 use ijen_heap::layout::{MIRROR_CLASS, MIRROR_SIZE, MIRROR_STATIC_REFERENCES};
+use ijen_metadata::cache::RecordKind;
 use ijen_metadata::{Derivation, Dotted, LimitError, MIRROR_CLASS_ID, MIRROR_CLASS_NAME, ParsedClass};
 
-use crate::tables::cache::RecordKind;
 use crate::{
     Class, ClassRef, Definition, Event, Exception, Fault, Handle, Linked, LoaderRef, Requester, Runtime, Thread, Thrown,
 };

@@ -10,5 +10,4 @@ mod link;
 mod loader;
 mod query;
 mod redefine;
-mod verification_dependencies;
 mod verify;

@@ -2,12 +2,10 @@
 
 use ijen_archive::Key;
 use ijen_classfile::{ClassFile, JavaStr};
+use ijen_metadata::cache::{DependencyRecorder, RecordKind, dependencies_hold};
 use ijen_verifier::{Failure, Hierarchy, JavaError};
 
-use super::verification_dependencies::{self, DependencyRecorder};
-use crate::ClassRef;
-use crate::tables::cache::RecordKind;
-use crate::{Event, Exception, Fault, Handle, MethodRef, Thread, Thrown, Uncaught, Verification};
+use crate::{ClassRef, Event, Exception, Fault, Handle, MethodRef, Thread, Thrown, Uncaught, Verification};
 
 /// An exception that is no longer pending, so that verification can go on.
 type Caught = Result<Handle, Uncaught>;
@@ -83,7 +81,8 @@ impl Thread {
         let runtime = self.runtime();
         let is_wanted = match runtime.config.verification {
             Verification::None => false,
-            // Before release 25, HotSpot trusts what an agent makes of the boot loader's classes, and agents may rely on that.
+            // Before release 25, HotSpot trusts what an agent makes of the boot loader's classes, and agents may rely
+            // on that.
             Verification::Remote if class.transformation().is_some() && runtime.config.release >= 25 => true,
             Verification::Remote => !class.loader().is_boot() && !class.is_trusted(),
             Verification::All => true,
@@ -111,7 +110,7 @@ impl Thread {
         let runtime = self.runtime();
         let mut hierarchy = LoaderHierarchy { thread: self, class, method: None, failed_load: None };
         if let Some(mut record) = key.and_then(|key| runtime.find_record(key)) {
-            match verification_dependencies::still_hold(&mut hierarchy, record.bytes()) {
+            match dependencies_hold(&mut hierarchy, record.bytes()) {
                 Ok(true) => return Ok(()),
                 Ok(false) => {}
                 Err(failed_load) => hierarchy.failed_load = Some(failed_load),

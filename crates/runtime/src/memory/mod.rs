@@ -7,9 +7,7 @@ mod gc_locker;
 mod hash;
 mod root_kinds;
 mod strings;
-mod text;
 mod unload;
 
 pub use allocate::MAX_ARRAY_LENGTH;
 pub use root_kinds::RootKind;
-pub use text::Text;

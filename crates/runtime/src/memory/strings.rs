@@ -3,9 +3,8 @@
 use ijen_classfile::BasicType;
 use ijen_heap::Obj;
 
-use super::Text;
 use crate::tables::strings::{Interned, Layout, Table, spread};
-use crate::{ClassRef, Context, Exception, Handle, Thread, Thrown};
+use crate::{ClassRef, Context, Exception, Handle, Text, Thread, Thrown};
 
 impl Context {
     /// A copy of the characters of a `String`.

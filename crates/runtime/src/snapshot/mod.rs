@@ -8,13 +8,12 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use bytes::Bytes;
 use ijen_heap::{Heap, Obj, RawRef};
+use ijen_metadata::cache::{RecordKind, restore_modules, save_modules};
 
-use crate::tables::cache::RecordKind;
 use crate::{ClassRef, Context, Intrinsic, MethodRecord, MethodRef, Reader, Recording, Snapshot, Thread, Writer};
 
 mod classes;
 mod loaders;
-mod modules;
 mod resolutions;
 
 const _: () = assert!(ijen_archive::HEAP_ALIGNMENT == Heap::IMAGE_ALIGNMENT);
@@ -49,7 +48,7 @@ impl Thread {
             runtime.save_classes(&mut out, shared, &instantiated)?;
             loaders::save(&runtime, &mut out);
             runtime.strings.save(&mut out);
-            modules::save(&mut out, &runtime.modules.read());
+            save_modules(&mut out, &runtime.modules.read());
             library(context, &mut out);
             // SAFETY: the collection has just ended, and the world is still stopped.
             let heap = unsafe { runtime.heap.image() }.to_vec();
@@ -86,7 +85,7 @@ impl Thread {
         runtime.mirrors_filled.store(true, Relaxed);
         loaders::restore(&runtime, &mut input);
         runtime.strings.restore(&mut input);
-        *runtime.modules.write() = modules::restore(&mut input);
+        *runtime.modules.write() = restore_modules(&mut input);
         Ok(library(self, &mut input))
     }
 }

@@ -1,14 +1,14 @@
 //! Verification dependencies: the verifier's queries about other classes while it passed one, with the answers.
 //!
-//! The verdict depends on nothing else, so a later run that gets the same answers can skip verification. Repeating the queries also loads the same
-//! classes in the same order, which a program can see.
+//! The verdict depends on nothing else, so a later run that gets the same answers can skip verification. Repeating the
+//! queries also loads the same classes in the same order, which a program can see.
 
+use ijen_archive::{Reader, Writer};
 use ijen_classfile::{ClassFile, JavaStr};
 use ijen_verifier::Hierarchy;
 use indexmap::IndexSet;
 
 use crate::ClassRef;
-use crate::{Reader, Writer};
 
 // The tags of the encoded queries.
 const END: u8 = 0;
@@ -39,7 +39,7 @@ impl ClassNumbering {
 }
 
 /// A hierarchy that records each query to another one, with its answer.
-pub(super) struct DependencyRecorder<'h, H> {
+pub struct DependencyRecorder<'h, H> {
     hierarchy: &'h mut H,
     classes: ClassNumbering,
     method: u32,
@@ -57,6 +57,7 @@ impl<'h, H: Hierarchy<Class = ClassRef>> DependencyRecorder<'h, H> {
         recorder
     }
 
+    /// The encoded dependencies, for [`dependencies_hold`]; `None` if they could not be recorded.
     pub fn finish(self) -> Option<Writer> {
         self.out.map(|mut out| {
             out.array([END]);
@@ -141,7 +142,7 @@ impl<H: Hierarchy<Class = ClassRef>> Hierarchy for DependencyRecorder<'_, H> {
 
 /// Repeats the recorded queries for as long as the answers are the same, and returns whether all were. The error is
 /// that of loading a class, with its name.
-pub(super) fn still_hold<H: Hierarchy<Class = ClassRef>>(
+pub fn dependencies_hold<H: Hierarchy<Class = ClassRef>>(
     hierarchy: &mut H,
     recorded: &[u8],
 ) -> Result<bool, (Vec<u8>, H::Error)> {

@@ -1,9 +1,8 @@
 //! The modules of a snapshot, which are saved as the arguments of the calls that define them again.
 
+use ijen_archive::{Reader, Writer};
 use ijen_loader::{ExportTarget, LoaderId, ModuleDefinition, ModuleId, Modules};
 use serde::{Deserialize, Serialize};
-
-use crate::{Reader, Writer};
 
 #[derive(Serialize, Deserialize)]
 struct SavedModule<'a> {
@@ -46,8 +45,9 @@ impl From<SavedTarget> for ExportTarget {
     }
 }
 
-/// No loader has been unloaded, so defining the modules in the order of their ids gives each its id again.
-pub(super) fn save(out: &mut Writer, modules: &Modules) {
+/// Writes the modules of a runtime that has unloaded no loader. Defining them in the order of their ids then gives each
+/// its id again.
+pub fn save_modules(out: &mut Writer, modules: &Modules) {
     let mut saved = Vec::new();
     for (id, module) in modules.iter() {
         saved.push(SavedModule {
@@ -64,7 +64,8 @@ pub(super) fn save(out: &mut Writer, modules: &Modules) {
     out.value(&saved);
 }
 
-pub(super) fn restore(input: &mut Reader<'_>) -> Modules {
+/// Reads what [`save_modules`] wrote.
+pub fn restore_modules(input: &mut Reader<'_>) -> Modules {
     const SAME_CALLS: &str = "the same calls succeeded before";
     let saved: Vec<SavedModule<'_>> = input.value();
     let mut modules = Modules::new();

@@ -26,6 +26,7 @@ impl Text<'_> {
     }
 
     /// The same text, borrowed from nothing.
+    #[inline]
     pub fn into_owned(self) -> Text<'static> {
         match self {
             Self::Latin1(bytes) => Text::Latin1(bytes.into_owned().into()),
@@ -34,6 +35,7 @@ impl Text<'_> {
     }
 
     /// The number of UTF-16 units.
+    #[inline]
     pub fn len(&self) -> usize {
         self.bytes().len() >> self.coder()
     }
@@ -59,16 +61,22 @@ impl Text<'_> {
         }
     }
 
-    pub(super) fn bytes(&self) -> &[u8] {
+    /// The content of a `String`'s `value` array.
+    #[inline]
+    pub fn bytes(&self) -> &[u8] {
         let (Self::Latin1(bytes) | Self::Utf16(bytes)) = self;
         bytes
     }
 
-    pub(super) fn coder(&self) -> u8 {
+    /// The value of a `String`'s `coder` field: 0 for Latin-1, 1 for UTF-16.
+    #[inline]
+    pub fn coder(&self) -> u8 {
         matches!(self, Self::Utf16(_)).into()
     }
 
-    pub(super) fn short_hash(&self) -> u32 {
+    /// A hash of the bytes, for the table of interned strings.
+    #[inline]
+    pub fn short_hash(&self) -> u32 {
         foldhash::fast::FixedState::default().hash_one(self.bytes()) as u32
     }
 }
