@@ -38,7 +38,7 @@ pub fn wrapped_type(class: ClassRef) -> Option<BasicType> {
     WRAPPERS.iter().find(|wrapper| class.name() == wrapper.name && class.loader().is_boot()).map(|it| it.kind)
 }
 
-/// Whether [`widened`] converts the values of one primitive type to another.
+/// Whether an identity or a widening conversion (JLS §5.1.2) leads from one primitive type to another.
 pub fn widens(from: BasicType, to: BasicType) -> bool {
     widened(from, Value::primitive(from, Slot::default()), to).is_some()
 }
