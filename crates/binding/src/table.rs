@@ -53,7 +53,8 @@ impl<F> Body<F> {
     /// Pairs a function with its test. The macros of this crate derive both from one typed function.
     ///
     /// # Safety
-    /// For each method that passes `fits`, `function` reads the arguments and gives the result as the descriptor says.
+    /// For each method that passes `fits`, `function` reads the arguments and gives the result with the basic types
+    /// of the descriptor. The classes of references are left to whoever binds it to a method.
     pub const unsafe fn new(function: F, fits: fn(MethodType<'_>) -> bool) -> Self {
         Self { function, fits }
     }

@@ -132,8 +132,8 @@ pub(crate) extern "C" fn call_intrinsic(
     arguments: *const Slot,
     intrinsic: Intrinsic,
 ) -> IntrinsicResult {
-    // SAFETY: compiled code has stored the call's arguments there.
-    let result = intrinsic(context, unsafe { Args::new(arguments) });
+    // SAFETY: compiled code has stored the call's arguments there, and passes the callee's intrinsic.
+    let result = unsafe { intrinsic(context, Args::new(arguments)) };
     IntrinsicResult { value: result.map_or(0, |slot| slot.0), has_value: result.is_some().into() }
 }
 

@@ -18,7 +18,16 @@ pub(crate) fn body_for(method: MethodRef, function: NonZeroUsize) -> NativeFn {
 }
 
 /// Calls the C function that `method` is bound to.
-pub fn call(t: &mut Thread, method: MethodRef, args: Args) -> Result<Slot, Thrown> {
+///
+/// ```compile_fail,E0133
+/// # fn unbound(t: &mut ijen_runtime::Thread, frame: ijen_runtime::Frame) {
+/// ijen_jni::call(t, frame.method, frame.args);
+/// # }
+/// ```
+///
+/// # Safety
+/// The method has been bound to a C function, and `args` are those of a running call of it.
+pub unsafe fn call(t: &mut Thread, method: MethodRef, args: Args) -> Result<Slot, Thrown> {
     let env = Env::of(t);
     let (parameters, result) = method.basic_types();
     env.locals().open(t, false);

@@ -6,11 +6,30 @@ use crate::{Context, Exception, MethodRef, Slot, SlotValue, Thread, Thrown};
 
 /// The body of a native method. It runs in a frame of its own and may do anything; its handles end with the call.
 /// A reference result is the slot of an object at the moment of return.
-pub type NativeFn = fn(&mut Thread, MethodRef, Args) -> Result<Slot, Thrown>;
+///
+/// # Safety
+/// The caller passes a method that the body is bound to, and the arguments of a running call of it. Safe code can get
+/// both a body and [`Args`], but cannot put them together:
+///
+/// ```compile_fail,E0133
+/// # fn confuse(t: &mut ijen_runtime::Thread, body: ijen_runtime::NativeFn, frame: ijen_runtime::Frame) {
+/// body(t, frame.method, frame.args);
+/// # }
+/// ```
+pub type NativeFn = unsafe fn(&mut Thread, MethodRef, Args) -> Result<Slot, Thrown>;
 
 /// A fast path for a method, native or not, that runs without a frame. It cannot collect, block or throw: where that is
 /// needed it returns `None`, having changed nothing, and the method's real body runs.
-pub type Intrinsic = fn(&Context, Args) -> Option<Slot>;
+///
+/// # Safety
+/// The caller passes the arguments of a call that is starting, of a method that the intrinsic is bound to.
+///
+/// ```compile_fail,E0133
+/// # fn confuse(context: &ijen_runtime::Context, intrinsic: ijen_runtime::Intrinsic, frame: ijen_runtime::Frame) {
+/// intrinsic(context, frame.args);
+/// # }
+/// ```
+pub type Intrinsic = unsafe fn(&Context, Args) -> Option<Slot>;
 
 /// The arguments of a call, one slot each, the receiver first. They stay current across collections.
 #[derive(Clone, Copy)]
@@ -21,8 +40,7 @@ impl Args {
     /// The arguments that start at `first`.
     ///
     /// # Safety
-    /// `first` points to the arguments of a running call, and the result is used only during that call and only as the
-    /// callee's descriptor allows.
+    /// `first` points to the arguments of a running call, and stays valid until that call ends.
     #[inline]
     pub unsafe fn new(first: *const Slot) -> Self {
         Self(first)

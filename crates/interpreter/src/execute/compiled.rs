@@ -77,7 +77,8 @@ pub(crate) unsafe extern "C" fn call_interpreted(frame: *mut Slot, context: &Con
     // SAFETY: the caller's promise.
     let (fp, mut thread) = unsafe { (Fp::new(frame), Thread::from_context(context)) };
     let code = fp.code();
-    if let Some(Slot(value)) = code.intrinsic.and_then(|intrinsic| intrinsic(context, fp.args())) {
+    // SAFETY: the intrinsic is that of the frame's method, which has not started yet.
+    if let Some(Slot(value)) = code.intrinsic.and_then(|intrinsic| unsafe { intrinsic(context, fp.args()) }) {
         return Outcome { value, status: 0 };
     }
     let changes = context.runtime().class_changes();

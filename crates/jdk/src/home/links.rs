@@ -88,36 +88,40 @@ fn path_in_home(path: &Text<'_>) -> Option<PathBuf> {
     Some(path)
 }
 
-fn call_with_string(t: &mut Thread, method: MethodRef, args: Args) -> Result<Slot, Thrown> {
+unsafe fn call_with_string(t: &mut Thread, method: MethodRef, args: Args) -> Result<Slot, Thrown> {
     // SAFETY: `restoring_body` gives this body only to instance methods whose first parameter is a reference.
     if let Some(path) = unsafe { args.obj(t, 1) }.and_then(|path| path_in_home(&t.text(path))) {
         restore(t, Some(&path))?;
     }
-    ijen_jni::call(t, method, args)
+    // SAFETY: this body stands in for that of a method which has been bound to a C function.
+    unsafe { ijen_jni::call(t, method, args) }
 }
 
-fn call_with_file(t: &mut Thread, method: MethodRef, args: Args) -> Result<Slot, Thrown> {
+unsafe fn call_with_file(t: &mut Thread, method: MethodRef, args: Args) -> Result<Slot, Thrown> {
     static PATH: KnownField<Reference> = KnownField::new("java/io/File", "path");
     // SAFETY: `restoring_body` gives this body only to instance methods whose first parameter is a reference.
     if let Some(path) = unsafe { args.obj(t, 1) }.and_then(|file| path_in_home(&t.text(PATH.get(t, file)?))) {
         restore(t, Some(&path))?;
     }
-    ijen_jni::call(t, method, args)
+    // SAFETY: this body stands in for that of a method which has been bound to a C function.
+    unsafe { ijen_jni::call(t, method, args) }
 }
 
-fn call_with_address(t: &mut Thread, method: MethodRef, args: Args) -> Result<Slot, Thrown> {
+unsafe fn call_with_address(t: &mut Thread, method: MethodRef, args: Args) -> Result<Slot, Thrown> {
     // SAFETY: these functions take the address of a C string, which the caller keeps until they return.
     let path = unsafe { CStr::from_ptr(ptr::with_exposed_provenance::<c_char>(args.get::<i64>(0) as usize)) };
     if published().is_some_and(|home| path.to_bytes().starts_with(home.path.as_os_str().as_bytes())) {
         restore(t, Some(OsStr::from_bytes(path.to_bytes()).as_ref()))?;
     }
-    ijen_jni::call(t, method, args)
+    // SAFETY: this body stands in for that of a method which has been bound to a C function.
+    unsafe { ijen_jni::call(t, method, args) }
 }
 
 /// Restores the whole home before a process starts, since the child may be a script that was given its path.
-fn spawn(t: &mut Thread, method: MethodRef, args: Args) -> Result<Slot, Thrown> {
+unsafe fn spawn(t: &mut Thread, method: MethodRef, args: Args) -> Result<Slot, Thrown> {
     restore(t, None)?;
-    ijen_jni::call(t, method, args)
+    // SAFETY: this body stands in for that of a method which has been bound to a C function.
+    unsafe { ijen_jni::call(t, method, args) }
 }
 
 fn restore(t: &mut Thread, needed: Option<&Path>) -> Result<(), Thrown> {

@@ -252,7 +252,9 @@ fn link_handle(t: &mut Thread, at: Position, first: HandleIntrinsic, count: usiz
 /// Runs the body of a native method.
 pub(crate) fn native(t: &mut Thread, at: Position, _: u64) -> SlowResult {
     let method = at.fp.code().method;
-    let result = t.native_body(method)?(t, method, at.fp.args())?;
+    let body = t.native_body(method)?;
+    // SAFETY: the body is the method's own, and the frame is of a call of that method.
+    let result = unsafe { body(t, method, at.fp.args()) }?;
     t.check_fault()?;
     Ok(at.end_native(t, result))
 }
