@@ -30,7 +30,28 @@ pub enum CallerKind {
 }
 
 /// Turns hot code into machine code. Each sample that it is told of stands for `events` calls or iterations.
-pub trait Compiler: Send + Sync {
+///
+/// # Safety
+/// It keeps the promises of [`MethodCode::install`] for all code that it installs, and keeps no [`MethodCode`] past the
+/// call that has given it. One that wraps another compiler passes on every call, and keeps that compiler alive.
+///
+/// ```compile_fail,E0200
+/// # use ijen_interpreter::tiering::{CallerKind, Compiler, MethodCode};
+/// # use ijen_regcode::frame::EntryPoint;
+/// # use ijen_runtime::{Context, Runtime, Thread, World};
+/// struct Wrapper;
+///
+/// impl Compiler for Wrapper {
+/// #   fn sample_period(&self) -> u32 { 1 }
+/// #   fn on_call(&self, _: &Context, _: MethodCode<'_>, _: CallerKind, _: u32) {}
+/// #   fn on_iteration(&self, _: &Context, _: MethodCode<'_>, _: u32, _: u32) {}
+/// #   fn on_failed_speculation(&self, _: &Context, _: MethodCode<'_>, _: EntryPoint) {}
+///     fn invalidate(&self, _: &Runtime, _: MethodCode<'_>, _: EntryPoint) {}
+/// #   fn wait(&self, _: &mut Thread) {}
+/// #   fn free_unused_code(&self, _: &World) {}
+/// }
+/// ```
+pub unsafe trait Compiler: Send + Sync {
     /// The mean number of calls and loop iterations between two samples.
     fn sample_period(&self) -> u32;
 

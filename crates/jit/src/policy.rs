@@ -46,7 +46,8 @@ impl Jit {
     }
 }
 
-impl Compiler for Jit {
+// SAFETY: the code cache registers the assumptions of what it installs, and frees only code that no thread is in.
+unsafe impl Compiler for Jit {
     fn sample_period(&self) -> u32 {
         SAMPLE_PERIOD.min(self.threshold)
     }
