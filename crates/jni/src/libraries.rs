@@ -25,8 +25,15 @@ impl NativeLibrary {
         unsafe { ijen_os::library::Library::open(path) }.map(Self)
     }
 
-    /// Opens a library in the JDK's `lib` folder.
+    /// Opens a library in the JDK's `lib` folder. Only those are trusted, so the name cannot be a path.
+    ///
+    /// ```
+    /// assert!(ijen_jni::NativeLibrary::of_jdk("../libother.so").is_err());
+    /// ```
     pub fn of_jdk(name: &str) -> Result<Self, String> {
+        if name.contains('/') {
+            return Err(format!("{name} is not the name of a library of the JDK"));
+        }
         let path = jdk().home.join("lib").join(name);
         let text = CString::new(path.clone().into_os_string().into_vec()).map_err(|error| error.to_string());
         text.and_then(|text| Self::open(&text)).map_err(|cause| format!("cannot open {}: {cause}", path.display()))

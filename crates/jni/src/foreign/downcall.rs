@@ -28,7 +28,11 @@ pub(super) const ENTRY_POINT: Bindings = Bindings {
 static LINKERS: LazyLock<Mutex<HashMap<Vec<u8>, MethodRef>>> = LazyLock::new(Mutex::default);
 
 /// Links a call of `MethodHandle.linkToNative` to a native method with the same descriptor.
+///
+/// # Panics
+/// If no JDK is installed, since the method trusts its caller to be the library.
 pub fn link_to_native(t: &mut Thread, descriptor: JavaStr<'_>) -> Result<LinkedCall, Thrown> {
+    ijen_binding::jdk();
     let known = LINKERS.lock().get(descriptor.0).copied();
     let method = match known {
         Some(method) => method,
