@@ -43,9 +43,13 @@ pub enum Disposition {
     Handler(Handler),
 }
 
-/// The address of a signal handler.
+/// A signal handler.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Handler(libc::sighandler_t);
+pub struct Handler {
+    address: libc::sighandler_t,
+    /// The signal that it was found installed for. Nothing says that it is sound for another.
+    only_for: Option<Signal>,
+}
 
 impl Disposition {
     /// The `sighandler_t` that stands for this disposition in C.
@@ -55,17 +59,21 @@ impl Disposition {
             Self::Ignored => libc::SIG_IGN,
             Self::Discarded => discard as *const () as usize,
             Self::Queued => enqueue as *const () as usize,
-            Self::Handler(Handler(address)) => address,
+            Self::Handler(handler) => handler.address,
         }
     }
 
     /// The reverse of [`Disposition::to_raw`].
     ///
     /// # Safety
-    /// `raw` is `SIG_DFL`, `SIG_IGN`, or the address of a sound signal handler.
+    /// `raw` is `SIG_DFL`, `SIG_IGN`, or the address of a handler that is sound for each signal that it is set for.
     pub unsafe fn from_raw(raw: usize) -> Self {
+        Self::decode(raw, None)
+    }
+
+    fn decode(raw: usize, only_for: Option<Signal>) -> Self {
         let known = [Self::Default, Self::Ignored, Self::Discarded, Self::Queued];
-        known.into_iter().find(|it| it.to_raw() == raw).unwrap_or(Self::Handler(Handler(raw)))
+        known.into_iter().find(|it| it.to_raw() == raw).unwrap_or(Self::Handler(Handler { address: raw, only_for }))
     }
 }
 
@@ -96,8 +104,14 @@ impl Signal {
         self.exchange(None)
     }
 
-    /// Sets the disposition, and returns the previous one; `None` if it cannot be changed.
+    /// Sets the disposition, and returns the previous one; `None` if it cannot be changed, or if the new one is the
+    /// handler of another signal.
     pub fn set(self, disposition: Disposition) -> Option<Disposition> {
+        if let Disposition::Handler(Handler { only_for: Some(signal), .. }) = disposition
+            && signal != self
+        {
+            return None;
+        }
         if disposition == Disposition::Queued {
             semaphore();
         }
@@ -105,14 +119,14 @@ impl Signal {
     }
 
     fn exchange(self, new: Option<Disposition>) -> Option<Disposition> {
-        // SAFETY: zero is a valid `sigaction`, and a `Disposition` is a valid handler.
+        // SAFETY: zero is a valid `sigaction`, and `set` passes only a handler that suits this signal.
         unsafe {
             let mut old: libc::sigaction = mem::zeroed();
             // A handler that is put back may need the further arguments, and any other ignores them.
             let sa_flags = libc::SA_RESTART | libc::SA_SIGINFO;
             let new = new.map(|new| libc::sigaction { sa_sigaction: new.to_raw(), sa_flags, ..old });
             let new = new.as_ref().map_or(ptr::null(), ptr::from_ref);
-            (libc::sigaction(self.0, new, &raw mut old) == 0).then(|| Disposition::from_raw(old.sa_sigaction))
+            (libc::sigaction(self.0, new, &raw mut old) == 0).then(|| Disposition::decode(old.sa_sigaction, Some(self)))
         }
     }
 }
@@ -172,6 +186,16 @@ extern "C" fn discard(_: c_int) {}
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_handler_cannot_move_to_another_signal() {
+        extern "C" fn handler(_: c_int) {}
+        // SAFETY: the handler does nothing.
+        Signal::SIGUSR2.set(unsafe { Disposition::from_raw(handler as *const () as usize) });
+        let found = Signal::SIGUSR2.set(Disposition::Default).unwrap();
+        assert_eq!(Signal::SIGURG.set(found), None);
+        assert_eq!(Signal::SIGUSR2.set(found), Some(Disposition::Default));
+    }
 
     #[test]
     fn a_queued_signal_is_taken_as_often_as_it_came() {
