@@ -119,7 +119,8 @@ impl Locals {
     #[inline]
     fn release(&mut self, context: &Context, frame: &Frame) {
         self.free.truncate(frame.first_free);
-        context.release_to(frame.start);
+        // SAFETY: these are the local references of the frame that is ending.
+        unsafe { context.release_to(frame.start) };
     }
 
     #[inline]

@@ -134,6 +134,7 @@ impl Runtime {
     /// - it keeps to the rule of [`Meta`], and uses no pointer after the runtime is dropped;
     /// - it gives this runtime no class, object or root of another;
     /// - each class that is trusted, or that `config` leaves unverified, would pass verification;
+    /// - it tells [`crate::Attachment::run`] of no more stack than there is;
     /// - it does not swap two [`crate::Thread`]s, and gives a thread only such roots as `library` expects there;
     /// - `library` keeps the contracts of its traits, and its natives fit their descriptors.
     pub unsafe fn with_library(

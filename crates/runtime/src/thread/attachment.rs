@@ -26,7 +26,7 @@ impl Runtime {
             young_start: Cell::new(0),
             sample_countdown: Cell::new(0),
             compiled_stack_limit: Cell::new(0),
-            // SAFETY: the context keeps the runtime, which has the heap.
+            // SAFETY: the context keeps the runtime, which has the class table.
             entries: unsafe { self.classes.entries() },
             // SAFETY: the context keeps the runtime, which has the heap.
             heap: unsafe { Meta::from_ref(&self.heap) },
@@ -80,7 +80,9 @@ impl Attachment {
         fault::CURRENT.set(context);
         let _running = Running::enter(context);
         context.young_start.set(context.heap.young_start());
-        context.set_native_stack(stack_left);
+        // Compiled code does not probe its frames, so with a false size it could step over the stack's guard page.
+        let measured = if context.runtime.is_standalone { ijen_os::thread::stack_left() } else { None };
+        context.set_native_stack(measured.map_or(stack_left, |measured| measured.min(stack_left)));
         work(&mut Thread(NonNull::from(context)))
     }
 }

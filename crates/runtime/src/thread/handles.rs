@@ -135,9 +135,18 @@ impl Context {
         HandleMark(self.with_handles(|handles| handles.entries.len()))
     }
 
-    /// Releases the handles made since `mark`.
+    /// Releases the handles made since `mark`. [`Thread::scope`] is the safe form.
+    ///
+    /// ```compile_fail,E0133
+    /// # fn release(context: &ijen_runtime::Context, mark: ijen_runtime::HandleMark) {
+    /// context.release_to(mark);
+    /// # }
+    /// ```
+    ///
+    /// # Safety
+    /// No caller relies on the type of a released handle's object. Serial numbers repeat, so its use may not panic.
     #[inline]
-    pub fn release_to(&self, mark: HandleMark) {
+    pub unsafe fn release_to(&self, mark: HandleMark) {
         self.with_handles(|handles| handles.entries.truncate(mark.0));
     }
 
@@ -160,7 +169,8 @@ impl Thread {
     pub fn scope<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
         let mark = self.handle_mark();
         let result = work(self);
-        self.release_to(mark);
+        // SAFETY: only `work` has made these handles, and it has returned.
+        unsafe { self.release_to(mark) };
         result
     }
 }
