@@ -203,7 +203,8 @@ fn new_runtime(
     engine: Interpreter,
 ) -> Result<Arc<Runtime>, Error> {
     let library = OpenJdk::open(installation, settings)?.into_library();
-    // SAFETY: `open` has claimed the process, so this is its only runtime, and this crate gives out no pointer into it.
+    // SAFETY: `open` has claimed the process, so safe code has no runtime, and this crate gives out no pointer into
+    // this one. The boot loader's classes, which are not verified, are trusted as the README says.
     Ok(unsafe { Runtime::with_library(config, Box::new(engine), library) }?)
 }
 

@@ -21,7 +21,8 @@ const MAX_FRAMES: usize = 200;
 /// stacks, and abort the process. Call it before the VM boots.
 pub fn report_crashes() {
     panic::set_hook(Box::new(|panic| report(format_args!("{panic}"), "This is a bug in ijen.")));
-    // SAFETY: the report only reads, and the process ends with it.
+    // SAFETY: the interrupted code never goes on, since the process ends with the report. That allocates and takes
+    // locks, so in a damaged process it may itself fault, which ends it early.
     unsafe { fault::report_with(report_signal) };
 }
 

@@ -74,6 +74,9 @@ impl Location<'_> {
 
 impl Image {
     /// Maps the image at `path`, such as `$JAVA_HOME/lib/modules`, and checks its header.
+    ///
+    /// What it finds are slices of the mapping, so the file must not change afterwards, like any other of a running
+    /// JDK. For a file that may, use [`Image::from_bytes`].
     pub fn open(path: impl AsRef<Path>) -> Result<Self, SourceError> {
         let path = path.as_ref();
         Self::from_bytes(path, map_file(path).map_err(|fault| SourceError::new(path, fault))?)
