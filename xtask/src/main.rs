@@ -14,6 +14,7 @@ mod jdk;
 mod jtreg;
 mod known_failures;
 mod layout;
+mod load;
 mod parsers;
 mod process;
 mod program;

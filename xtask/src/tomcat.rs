@@ -3,8 +3,7 @@
 mod client;
 
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant};
-use std::{fs, thread};
+use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 
@@ -12,15 +11,12 @@ use crate::bench::table::print_row;
 use crate::compat::job::Job;
 use crate::compat::stage::Stage;
 use crate::jdk::Jdk;
-use crate::process::{self, Finished};
+use crate::load::{CLIENTS, Served};
 use crate::samples::Peaks;
 use crate::vm::{Vm, VmOptions};
 
-const CLIENTS: u64 = 8;
 /// HotSpot is there for its throughput, which is steady by then.
 const LONGEST_ON_HOTSPOT: Duration = Duration::from_secs(120);
-/// A server that overruns its time by this much hangs.
-const GRACE: Duration = Duration::from_secs(300);
 /// Tomcat cleans up after a stopped application by reflection.
 const OPENED: [&str; 3] = ["java.base/java.lang", "java.base/java.io", "java.rmi/sun.rmi.transport"];
 
@@ -51,66 +47,27 @@ pub fn run(options: &Options) -> Result<()> {
     let titles = ["Right answers", "Each second", "Server's time for each", "Resident peak of each sixth"];
     print_row("VM", titles.map(String::from));
     print_row("---", ["--:"; 4].map(String::from));
-    let on_ijen = Served::on(&vm, &jdk, &stage.fresh_work()?, length)?;
-    on_ijen.print("`ijen`");
-    Served::on(&Vm::HotSpot, &jdk, &stage.fresh_work()?, length.min(LONGEST_ON_HOTSPOT))?.print("`java`");
+    let on_ijen = serve(&vm, &jdk, &stage.fresh_work()?, length)?;
+    print("`ijen`", &on_ijen)?;
+    print("`java`", &serve(&Vm::HotSpot, &jdk, &stage.fresh_work()?, length.min(LONGEST_ON_HOTSPOT))?)?;
     Peaks::of(&on_ijen.server.samples).expect_flat()
 }
 
-struct Served {
-    server: Finished,
-    /// The answers in each second since the server was started.
-    answers: Vec<u64>,
+fn serve(vm: &Vm, jdk: &Jdk, work: &Path, length: Duration) -> Result<Served> {
+    let mut command = vm.command(jdk);
+    command.args(OPENED.map(|package| format!("--add-opens={package}=ALL-UNNAMED")));
+    command.args(["-cp", "built/classes:jars/*", "Serve", "built/one", "built/two"]);
+    Served::run(command, work, length, client::run)
 }
 
-impl Served {
-    fn on(vm: &Vm, jdk: &Jdk, work: &Path, length: Duration) -> Result<Self> {
-        // The server makes this file when it listens, and stops when the file is gone.
-        let port_file = work.join("port");
-        let mut command = vm.command(jdk);
-        command.args(OPENED.map(|package| format!("--add-opens={package}=ALL-UNNAMED"))).current_dir(work);
-        command.args(["-cp", "built/classes:jars/*", "Serve", "built/one", "built/two"]).arg(&port_file);
-        let start = Instant::now();
-        thread::scope(|scope| {
-            let server = scope.spawn(|| process::run(&mut command, length + GRACE)?.expect_exit(0));
-            while !port_file.exists() && !server.is_finished() {
-                thread::sleep(Duration::from_millis(20));
-            }
-            let answers = load(&port_file, start, length.as_secs() as usize);
-            let stopped = fs::remove_file(&port_file);
-            // If the server has failed, that is why the clients did.
-            let server = server.join().expect("running a program does not panic")?;
-            let answers = answers.with_context(|| server.report())?;
-            stopped?;
-            Ok(Self { server, answers })
-        })
-    }
-
-    fn print(&self, name: &str) {
-        let samples = &self.server.samples;
-        let half = self.answers.len() / 2;
-        let end = self.answers.len().min(samples.len());
-        let warm = self.answers[half..end].iter().sum::<u64>() as f64;
-        let time = samples[end - 1].processor_time.saturating_sub(samples[half - 1].processor_time);
-        let cells = [
-            self.answers.iter().sum::<u64>().to_string(),
-            format!("{:.0}", warm / (end - half) as f64),
-            format!("{:.1} µs", time.as_secs_f64() * 1e6 / warm),
-            Peaks::of(samples).to_string(),
-        ];
-        print_row(name, cells);
-    }
-}
-
-/// The right answers that all clients got in each of `seconds` from `start`.
-fn load(port_file: &Path, start: Instant, seconds: usize) -> Result<Vec<u64>> {
-    let port = fs::read_to_string(port_file)?.parse()?;
-    thread::scope(|scope| {
-        let clients: Vec<_> =
-            (0..CLIENTS).map(|seed| scope.spawn(move || client::run(port, seed, start, seconds))).collect();
-        clients.into_iter().try_fold(vec![0; seconds], |sums, client| {
-            let answers = client.join().expect("a client does not panic")?;
-            Ok(sums.iter().zip(answers).map(|(sum, more)| sum + more).collect())
-        })
-    })
+fn print(name: &str, served: &Served) -> Result<()> {
+    let warm = served.second_half()?;
+    let cells = [
+        served.answers.iter().sum::<u64>().to_string(),
+        format!("{:.0}", warm.answers_each_second),
+        format!("{:.1} µs", warm.microseconds_each),
+        Peaks::of(&served.server.samples).to_string(),
+    ];
+    print_row(name, cells);
+    Ok(())
 }
