@@ -33,6 +33,7 @@ pub fn run(options: &Options) -> Result<()> {
     let jdk = options.vm.jdk_at_or_newest(options.jdk.as_deref())?;
     let mut jobs = Job::all()?;
     jobs.retain(|job| options.filters.is_empty() || options.filters.iter().any(|text| job.name.contains(text)));
+    jobs.retain(|job| job.runs_on(&jdk));
     ensure!(!jobs.is_empty(), "no folder of testdata/compat matches {:?}", options.filters);
     let vm = options.vm.vm()?;
 

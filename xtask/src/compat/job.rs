@@ -1,4 +1,4 @@
-//! A folder of `testdata/compat`, and its `job.txt`. `docs/testing.md` describes the format.
+//! A folder of `testdata/compat` or `testdata/bench`, and its `job.txt`. `docs/testing.md` describes the format.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -6,12 +6,16 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 
 use super::outcome::Comparison;
+use crate::jdk::Jdk;
 use crate::workspace;
 
 #[derive(Debug, Default)]
 pub struct Job {
     pub name: String,
     pub folder: PathBuf,
+    /// Further folders whose files belong to the job, relative to its own.
+    pub includes: Vec<PathBuf>,
+    pub min_jdk: Option<u32>,
     pub artifacts: Vec<Artifact>,
     /// Run once, on HotSpot, to build what the steps need.
     pub preparations: Vec<Step>,
@@ -39,11 +43,20 @@ pub enum Step {
 }
 
 impl Job {
-    /// Every job, sorted by name.
+    /// Every job of `testdata/compat`, sorted by name.
     pub fn all() -> Result<Vec<Self>> {
-        let files = workspace::files(&workspace::testdata("compat"), "txt")?;
+        Self::all_in("compat")
+    }
+
+    /// The jobs below a folder of `testdata`, sorted by name.
+    pub fn all_in(folder: &str) -> Result<Vec<Self>> {
+        let files = workspace::files(&workspace::testdata(folder), "txt")?;
         let read = |file: &PathBuf| Self::read(file).with_context(|| file.display().to_string());
         files.iter().filter(|file| file.ends_with("job.txt")).map(read).collect()
+    }
+
+    pub fn runs_on(&self, jdk: &Jdk) -> bool {
+        self.min_jdk.is_none_or(|release| release <= jdk.release)
     }
 
     fn read(file: &Path) -> Result<Self> {
@@ -66,10 +79,15 @@ impl Job {
         match words.iter().map(String::as_str).collect::<Vec<_>>()[..] {
             [] => {}
             ["needs", coordinates] => self.artifacts.push(Artifact::parse(coordinates)?),
+            ["include", folder] => self.includes.push(folder.into()),
+            ["min-jdk", release] => self.min_jdk = Some(release.parse()?),
             ["prepare", ..] => self.preparations.push(Step::parse(&words[1..])?),
             ["run", ..] => self.steps.push(Step::parse(&words[1..])?),
             ["compare", "passed-tests"] => self.comparison = Comparison::PassedTests,
-            _ => bail!("expected `needs ARTIFACT`, `prepare COMMAND`, `run COMMAND` or `compare passed-tests`"),
+            _ => bail!(
+                "expected `needs ARTIFACT`, `include FOLDER`, `min-jdk RELEASE`, `prepare COMMAND`, `run COMMAND` or \
+                 `compare passed-tests`"
+            ),
         }
         Ok(())
     }
@@ -116,5 +134,6 @@ mod tests {
     #[test]
     fn the_jobs_in_testdata_are_well_formed() {
         assert!(!Job::all().unwrap().is_empty());
+        assert!(!Job::all_in("bench").unwrap().is_empty());
     }
 }

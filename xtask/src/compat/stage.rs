@@ -1,4 +1,4 @@
-//! A job's folder under `target/compat`: its jars, its compiled drivers, and the folder that it runs in.
+//! A job's folder under `target`: its jars, its compiled drivers, and the folder that it runs in.
 
 use std::fs;
 use std::hash::{DefaultHasher, Hash, Hasher};
@@ -31,10 +31,11 @@ pub struct Stage<'a> {
 impl<'a> Stage<'a> {
     /// Fetches and builds what `job` needs, unless that is there from an earlier run.
     pub fn prepare(job: &'a Job, jdk: &'a Jdk) -> Result<Self> {
-        let stage = Self { job, jdk, folder: workspace::target()?.join("compat").join(&job.name) };
+        let folder = workspace::target()?.join(job.folder.strip_prefix(workspace::testdata(""))?);
+        let stage = Self { job, jdk, folder };
         let pom = pom(&job.artifacts);
         stage.refresh("jars", fingerprint(&pom), |jars| stage.fetch(&pom, jars))?;
-        stage.refresh("built", fingerprint(contents(&job.folder)?), |built| stage.build(built))?;
+        stage.refresh("built", fingerprint(stage.files()?), |built| stage.build(built))?;
         Ok(stage)
     }
 
@@ -111,7 +112,7 @@ impl<'a> Stage<'a> {
         drivers.retain(|file| file.parent() == Some(built));
         if !drivers.is_empty() {
             let mut javac = vm::isolated(&self.jdk.tool("javac"));
-            javac.arg(format!("-J{QUICK_START}")).arg(format!("--release={}", RELEASES[0]));
+            javac.arg(format!("-J{QUICK_START}")).arg(format!("--release={}", self.job.min_jdk.unwrap_or(RELEASES[0])));
             run_in(built, javac.args(["-proc:none", "-parameters", "-cp", "jars/*", "-d", "classes"]).args(drivers))?;
         }
         for step in &self.job.preparations {
@@ -120,9 +121,18 @@ impl<'a> Stage<'a> {
         Ok(())
     }
 
+    /// The job's own files, and those that it includes.
+    fn files(&self) -> Result<Vec<(PathBuf, Vec<u8>)>> {
+        let mut files = contents(&self.job.folder)?;
+        for folder in &self.job.includes {
+            files.extend(contents(&self.job.folder.join(folder))?);
+        }
+        Ok(files)
+    }
+
     /// Gives `folder` a copy of the job's files, and a link to its jars.
     fn populate(&self, folder: &Path) -> Result<()> {
-        for (path, bytes) in contents(&self.job.folder)? {
+        for (path, bytes) in self.files()? {
             let copy = folder.join(path);
             fs::create_dir_all(copy.parent().unwrap_or(folder))?;
             fs::write(copy, bytes)?;
