@@ -5,6 +5,7 @@ mod jobs;
 mod scale;
 mod startup;
 pub mod table;
+mod warm;
 
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
@@ -36,6 +37,8 @@ pub struct Options {
     /// Measure only this part
     #[arg(long)]
     only: Option<Part>,
+    #[command(flatten)]
+    warm: warm::Options,
     /// Measure only the rows whose names contain this, such as `kernels/Sieve` or `fresh`
     filter: Option<String>,
 }
@@ -48,6 +51,8 @@ enum Part {
     Javac,
     /// Real applications, at their first run and at later ones
     Jobs,
+    /// Real libraries and a service once they are warm, and a long run of javac
+    Warm,
     Startup,
     Memory,
     /// Throughput and pauses, beside HotSpot's Serial and G1
@@ -104,6 +109,9 @@ impl<'a> Bench<'a> {
     /// Prints the selected tables, and returns the number of rows measured.
     fn print_tables(&self) -> Result<usize> {
         let runs = self.options.runs.get();
+        if self.options.only == Some(Part::Warm) {
+            return self.warm();
+        }
         println!(
             "JDK {}. Whole-process wall time and peak resident memory, medians of {runs} interleaved runs ({} for \
              start-up). A ratio is HotSpot's time over ijen's: above 1, ijen is faster.",
@@ -143,6 +151,9 @@ impl<'a> Bench<'a> {
         }
         if wants(Part::Scale) {
             measured += self.scale(runs)?;
+        }
+        if wants(Part::Warm) {
+            measured += self.warm()?;
         }
         Ok(measured)
     }

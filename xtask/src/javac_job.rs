@@ -14,6 +14,8 @@ use crate::program::Program;
 use crate::vm::{self, Vm};
 use crate::workspace;
 
+/// The arguments with which `java` runs javac.
+pub const JAVAC: [&str; 2] = ["-m", "jdk.compiler/com.sun.tools.javac.Main"];
 const TIMEOUT: Duration = Duration::from_secs(600);
 
 /// Class files by their relative paths.
@@ -21,6 +23,10 @@ const TIMEOUT: Duration = Duration::from_secs(600);
 pub struct ClassFiles(BTreeMap<PathBuf, Vec<u8>>);
 
 impl ClassFiles {
+    pub fn count(&self) -> usize {
+        self.0.len()
+    }
+
     pub fn expect_same_as(&self, expected: &Self) -> Result<()> {
         if let Some(path) =
             expected.0.keys().chain(self.0.keys()).find(|path| self.0.get(*path) != expected.0.get(*path))
@@ -40,7 +46,7 @@ pub fn run(vm: &Vm, jdk: &Jdk, flags: &[&str]) -> Result<(Finished, ClassFiles)>
 
 /// Runs the job on a command that takes the arguments of `java`.
 pub fn run_with(mut launcher: Command, jdk: &Jdk) -> Result<(Finished, ClassFiles)> {
-    run_javac(launcher.args(["-m", "jdk.compiler/com.sun.tools.javac.Main"]), jdk)
+    run_javac(launcher.args(JAVAC), jdk)
 }
 
 /// What the JDK's own `javac` writes.
@@ -51,8 +57,13 @@ pub fn expected(jdk: &Jdk) -> Result<ClassFiles> {
 fn run_javac(javac: &mut Command, jdk: &Jdk) -> Result<(Finished, ClassFiles)> {
     let programs = Program::all_in("programs")?;
     let sources = programs.iter().filter(|it| it.runs_on(jdk) && it.directives.javac_flags.is_empty());
+    compile(javac.args(sources.map(|it| &it.path)))
+}
+
+/// Runs a javac command that names its sources, and collects what it writes.
+pub fn compile(javac: &mut Command) -> Result<(Finished, ClassFiles)> {
     let out = tempfile::tempdir()?;
-    javac.current_dir(&out).args(["-encoding", "UTF-8", "-d"]).arg(out.path()).args(sources.map(|it| &it.path));
+    javac.current_dir(&out).args(["-encoding", "UTF-8", "-d"]).arg(out.path());
     let finished = process::run(javac, TIMEOUT)?.expect_exit(0)?;
     let mut classes = ClassFiles::default();
     for path in workspace::files(out.path(), "class")? {
