@@ -19,6 +19,8 @@ impl MethodTraits {
     pub const IS_CONSTRUCTOR: u8 = 16;
     /// The method is annotated `@ReservedStackAccess`, and may go on past the stack's limit.
     pub const USES_RESERVED_STACK: u8 = 32;
+    /// The method is hidden unless `-XX:+ShowHiddenFrames` is on. It never counts as a caller.
+    pub const HIDDEN_BY_DEFAULT: u8 = 64;
 
     #[inline]
     pub fn of(method: MethodRef) -> Self {
@@ -36,18 +38,22 @@ fn derive_traits(method: MethodRef) -> u8 {
     let class = method.class();
     let version = method.version();
     let annotations = version.file().filter(|_| class.is_privileged()).map(|file| file.annotation_names(method.info()));
-    let hides = !vm_options().flags.is_on("ShowHiddenFrames");
     let mut traits = 0;
     for annotation in annotations.into_iter().flatten() {
         traits |= match annotation.as_bytes() {
-            b"Ljdk/internal/vm/annotation/Hidden;" if hides => MethodTraits::HIDDEN,
+            b"Ljdk/internal/vm/annotation/Hidden;" => MethodTraits::HIDDEN_BY_DEFAULT,
             b"Ljdk/internal/reflect/CallerSensitive;" => MethodTraits::CALLER_SENSITIVE,
             b"Ljava/lang/invoke/LambdaForm$Compiled;" => MethodTraits::IS_TRAMPOLINE,
             b"Ljdk/internal/vm/annotation/ReservedStackAccess;" => MethodTraits::USES_RESERVED_STACK,
             _ => 0,
         };
     }
-    if hides && class.is_hidden() || switches_stacks(method) {
+    if class.is_hidden() {
+        traits |= MethodTraits::HIDDEN_BY_DEFAULT;
+    }
+    if traits & MethodTraits::HIDDEN_BY_DEFAULT != 0 && !vm_options().flags.is_on("ShowHiddenFrames")
+        || switches_stacks(method)
+    {
         traits |= MethodTraits::HIDDEN;
     }
     let is_invoke = class.loader().is_boot() && class.name() == "java/lang/reflect/Method" && method.name() == "invoke";

@@ -175,13 +175,14 @@ fn record_frames(t: &mut Thread, walker: Handle, mode: i64) -> Result<Option<Met
         None => Stack::Running(t),
     };
     let shows_hidden = mode & (SHOWS_HIDDEN | FINDS_CALLER) == SHOWS_HIDDEN;
+    let hidden = MethodTraits::HIDDEN | if mode & FINDS_CALLER != 0 { MethodTraits::HIDDEN_BY_DEFAULT } else { 0 };
     let last_scope = SCOPE.find(t).and_then(|offset| t.obj(walker).get_ref(offset));
     let monitors = (mode & WANTS_VARIABLES != 0).then(|| stack.monitors());
     let mut locations = Vec::new();
     let mut live = Vec::new();
     let mut first = None;
     stack.walk(|frame| {
-        if MethodTraits::of(frame.method).has(MethodTraits::HIDDEN) {
+        if MethodTraits::of(frame.method).has(hidden) {
             if last_scope.is_some() && threads::scope_entered_by(t, frame) == last_scope {
                 return ControlFlow::Break(());
             }
@@ -312,7 +313,7 @@ fn fill_buffer_entry(t: &mut Thread, batch: Batch, index: usize, packed: PackedL
         RESOLVED_HOLDER.store(t, resolved, mirror);
         CLASS_OR_METHOD.store(t, info, resolved);
     }
-    let hidden = if MethodTraits::of(method).has(MethodTraits::HIDDEN) { HIDDEN_MEMBER } else { 0 };
+    let hidden = if MethodTraits::of(method).has(MethodTraits::HIDDEN_BY_DEFAULT) { HIDDEN_MEMBER } else { 0 };
     let own = FLAGS.get(t, t.obj(info)) & !MEMBER_BITS;
     FLAGS.set(t, t.obj(info), own | hidden | member_flags(method) & MEMBER_BITS);
     Ok(())

@@ -97,7 +97,7 @@ pub(crate) fn test_type(t: &mut Thread, at: Position, is_linked: u64) -> SlowRes
         (true, false) if matches!(instruction, Instruction::InvokeSpecial(_)) => {
             let receiver = t.class_of(object);
             let message =
-                format!("Receiver class {receiver} must be the object_at class or a subtype of interface {class}");
+                format!("Receiver class {receiver} must be the current class or a subtype of interface {class}");
             Err(t.throw(Exception::IllegalAccessError, message))
         }
         (true, false) => Err(t.throw_class_cast(t.class_of(object), class)),
