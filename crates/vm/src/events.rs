@@ -1,4 +1,4 @@
-//! ObserverAdapter the loading, linking, initialization and unloading of classes.
+//! Observing the loading, linking, initialization and unloading of classes.
 
 use std::fmt;
 

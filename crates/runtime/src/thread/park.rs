@@ -1,4 +1,4 @@
-//! Sleeping, parking and materializing.
+//! Sleeping, parking and waking.
 
 use std::sync::atomic::Ordering::SeqCst;
 use std::time::{Duration, Instant};
