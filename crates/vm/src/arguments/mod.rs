@@ -191,6 +191,10 @@ impl Arguments {
             ("--sun-misc-unsafe-memory-access", mode @ ("allow" | "warn" | "debug" | "deny")) => {
                 self.set_property("sun.misc.unsafe.memory.access", mode);
             }
+            // Not `Unrecognized`, which -XX:+IgnoreUnrecognizedVMOptions would let pass.
+            (option @ ("--finalization" | "--sun-misc-unsafe-memory-access"), mode) if text.contains('=') => {
+                return Err(ArgumentError::Invalid(format!("Value specified to {option} not recognized: '{mode}'")));
+            }
             (mode @ ("-Xint" | "-Xmixed"), "") => flags.set("UseCompiler", mode == "-Xmixed", origin),
             // The warning starts as HotSpot's does.
             ("--illegal-access", _) => self.warnings.push(format!("Ignoring option {text}; use --add-opens")),
@@ -237,6 +241,14 @@ mod tests {
 
     fn parse(line: &str) -> Result<Arguments, ArgumentError> {
         Arguments::parse(line.split(' ').map(|word| (word.into(), Origin::CommandLine)).collect())
+    }
+
+    #[test]
+    fn a_misspelt_mode_is_refused_where_unrecognized_options_are_ignored() {
+        for option in ["--finalization", "--sun-misc-unsafe-memory-access"] {
+            let error = parse(&format!("-XX:+IgnoreUnrecognizedVMOptions {option}=dney")).err().unwrap();
+            assert_eq!(error.to_string(), format!("Value specified to {option} not recognized: 'dney'"));
+        }
     }
 
     #[test]
