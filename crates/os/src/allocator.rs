@@ -33,6 +33,8 @@ static USED: AtomicUsize = AtomicUsize::new(0);
 thread_local! {
     /// For each size class, the blocks that this thread has freed. Each starts with the address of the next.
     static FREE_LISTS: [Cell<*mut u8>; SIZE_CLASSES] = const { [const { Cell::new(ptr::null_mut()) }; _] };
+    /// The bytes that this thread has asked for since the arena ran out, until they are many.
+    static OVERFLOW: Cell<usize> = const { Cell::new(0) };
 }
 
 /// A global allocator that makes a VM start sooner. A program that embeds one may install it.
@@ -90,13 +92,28 @@ fn allocate_in_arena(layout: Layout) -> Option<*mut u8> {
         return reused;
     }
     let bump = |used| Some(used + size).filter(|&used| used <= CAPACITY);
-    let offset = USED.fetch_update(Relaxed, Relaxed, bump).ok()?;
+    let Ok(offset) = USED.fetch_update(Relaxed, Relaxed, bump) else {
+        count_overflow(size);
+        return None;
+    };
     let start = arena_start();
     if offset == 0 {
         // SAFETY: the range is within the arena, and the advice changes none of its content.
         unsafe { libc::madvise(start.cast(), CAPACITY, libc::MADV_HUGEPAGE) };
     }
     Some(start.wrapping_add(offset))
+}
+
+/// Counts a block for which the arena has no room. A thread that has needed many is likely to need many more.
+fn count_overflow(size: usize) {
+    const MANY_BYTES: usize = 256 << 10;
+    let before = OVERFLOW.get();
+    if before < MANY_BYTES {
+        OVERFLOW.set(before + size);
+        if before + size >= MANY_BYTES {
+            crate::memory::reserve_thread_heap();
+        }
+    }
 }
 
 // SAFETY: a block of the arena is aligned, large enough and handed out once until it is freed; all others are `System`'s.

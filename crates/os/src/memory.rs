@@ -1,5 +1,7 @@
 //! Pages, and the C library's heap.
 
+use std::hint;
+
 pub use libc::{free, malloc, realloc};
 
 use crate::limits;
@@ -18,6 +20,19 @@ pub fn fit_allocator_to_limit() {
         // SAFETY: `mallopt` has no preconditions.
         unsafe { libc::mallopt(libc::M_ARENA_MAX, 1) };
     }
+}
+
+/// Makes room in the calling thread's heap of the C library, without making it resident.
+///
+/// The library grows such a heap with a system call for each page, which takes up to a tenth of a short job. Pages that
+/// were once part of the heap stay writable, so it grows into those for nothing.
+pub(crate) fn reserve_thread_heap() {
+    const BLOCK: usize = 1 << 20;
+    const BLOCKS: usize = 48;
+    let block = || hint::black_box(Vec::<u8>::with_capacity(BLOCK));
+    // The first block of this size is mapped apart. Freeing it makes the library take later ones from the heap.
+    drop(block());
+    drop([(); BLOCKS].map(|()| block()));
 }
 
 /// Gives the free memory of the C library's heap back to the system.
