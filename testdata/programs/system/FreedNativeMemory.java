@@ -1,7 +1,7 @@
 import java.nio.file.*;
 import java.util.concurrent.CyclicBarrier;
 
-// Twelve threads each take 24 MB from the C library in small blocks, and free all of it.
+// Twelve threads each take 24 MB from the C library in blocks of 3 MB, and free all of it.
 public class FreedNativeMemory {
     static long residentMb() throws Exception { return Long.parseLong(Files.readString(Path.of("/proc/self/statm")).split(" ")[1]) >> 8; }
 
@@ -13,9 +13,9 @@ public class FreedNativeMemory {
         Thread[] threads = new Thread[12];
         CyclicBarrier all = new CyclicBarrier(threads.length);
         for (int i = 0; i < threads.length; i++) (threads[i] = new Thread(() -> {
-            long[] blocks = new long[24];
+            long[] blocks = new long[8];
             try { all.await(); } catch (Exception e) { }
-            for (int b = 0; b < blocks.length; b++) memory.setMemory(blocks[b] = memory.allocateMemory(1 << 20), 1 << 20, (byte) 1);
+            for (int b = 0; b < blocks.length; b++) memory.setMemory(blocks[b] = memory.allocateMemory(3 << 20), 3 << 20, (byte) 1);
             try { all.await(); } catch (Exception e) { }
             for (long block : blocks) memory.freeMemory(block);
         })).start();
