@@ -141,7 +141,8 @@ unsafe impl Engine for Interpreter {
             // SAFETY: the world is stopped.
             (CodePart::CallSite(offset), Assumption::NotRedefined(_)) => unsafe { code.unlink_call(runtime, offset) },
             (CodePart::Profile, Assumption::StaysLoaded(class)) => code.forget_sampled_receiver(class),
-            (CodePart::Profile, Assumption::NotRedefined(_)) => {}
+            (CodePart::Profile, Assumption::NotRedefined(_))
+            | (_, Assumption::UniqueTarget { .. } | Assumption::OnlySubtype { .. }) => {}
         }
     }
 

@@ -88,6 +88,8 @@ pub struct Linkage {
     pub(crate) state: AtomicU8,
     /// Whether the class's definition has succeeded. A definition can fail, or lose a race, after the class was built.
     pub(crate) is_published: AtomicBool,
+    /// See [`Class::may_have_instances`].
+    pub(crate) may_have_instances: AtomicBool,
     /// The vtable, then an itable for each superinterface; see [`crate::ClassEntry::table`].
     pub table: Box<[AtomicPtr<u64>]>,
     /// The class of arrays of this type.
@@ -116,6 +118,11 @@ impl Linkage {
     /// Records that the definition has succeeded.
     pub fn publish(&self) {
         self.is_published.store(true, Release);
+    }
+
+    /// Records that no code assumes any more that the class has no instances.
+    pub fn allow_instances(&self) {
+        self.may_have_instances.store(true, Release);
     }
 }
 
@@ -308,6 +315,13 @@ impl Class {
     #[inline]
     pub fn is_initialized(&self) -> bool {
         self.linkage.state.load(Acquire) == ClassState::Initialized as u8
+    }
+
+    /// Whether class hierarchy analysis counts the class. It counts a concrete class from just before its
+    /// initialization, or its first instance if that comes earlier. It counts no array class.
+    #[inline]
+    pub fn may_have_instances(&self) -> bool {
+        self.linkage.may_have_instances.load(Acquire)
     }
 
     /// The root that holds the class's mirror: its `Class` object, which also has its static fields.

@@ -212,11 +212,19 @@ impl Class {
         Properties::from_bits_retain((status_word >> 8) as u8).contains(Properties::PRIVILEGED)
     }
 
+    /// Whether the class with this [`Class::status_word`] [may have instances](Class::may_have_instances) once restored.
+    pub fn may_have_instances_in(status_word: u32) -> bool {
+        let flags = ClassFlags::from_bits_retain((status_word >> 16) as u16);
+        status_word as u8 == ClassState::Initialized as u8
+            && !flags.intersects(ClassFlags::INTERFACE | ClassFlags::ABSTRACT)
+    }
+
     /// Restores the status and the resolved constants that the class had when a snapshot was made.
     pub fn restore(&mut self, status_word: u32, resolutions: Bytes) {
         self.flags = ClassFlags::from_bits_retain((status_word >> 16) as u16);
         self.properties = Properties::from_bits_retain((status_word >> 8) as u8);
         self.linkage.state = (status_word as u8).into();
+        self.linkage.may_have_instances = Self::may_have_instances_in(status_word).into();
         self.linkage.resolved.archived = resolutions;
         self.linkage.publish();
     }

@@ -1,12 +1,14 @@
 #![doc = include_str!("../README.md")]
 #![warn(missing_docs)]
 
+mod assumption;
 pub mod cache;
 mod class;
 mod contended;
 mod derive;
 mod entry;
 mod field;
+mod hierarchy;
 mod layout;
 mod loader;
 mod lookup;
@@ -27,11 +29,13 @@ mod table;
 mod text;
 mod version;
 
+pub use assumption::{Assumption, DependencyIndex};
 pub use class::{Class, ClassRef, ClassState, Linkage, Nest, ThreadId};
 pub use contended::Contention;
 pub use derive::{Derivation, Hidden, LimitError, MIRROR_CLASS_NAME};
 pub use entry::{ClassEntries, ClassEntry};
 pub use field::{Field, FieldRef};
+pub use hierarchy::Hierarchy;
 pub use ijen_heap::claim_process;
 pub use layout::{HiddenField, mirror_shape};
 pub use loader::{ClassArchive, Loader, LoaderRef, PendingSupertype};

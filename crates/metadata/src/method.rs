@@ -14,7 +14,7 @@ use crate::{ClassRef, Meta, OnceBox, Signature};
 pub type MethodRef = Meta<Method>;
 
 /// Identifies a method without an address, so that an object can hold it. It does not keep the class alive.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct MethodId(pub u64);
 
 impl MethodId {

@@ -69,6 +69,11 @@ impl Class {
         std::iter::successors(Some(self.this()), |class| class.superclass())
     }
 
+    /// The class itself, its superclasses and all its superinterfaces.
+    pub fn all_supertypes(&self) -> impl Iterator<Item = ClassRef> {
+        self.superclasses().chain(self.all_interfaces().iter().copied())
+    }
+
     /// The direct superinterfaces.
     pub fn interfaces(&self) -> &[ClassRef] {
         &self.supertypes.interfaces

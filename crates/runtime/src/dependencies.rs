@@ -11,29 +11,19 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU64};
 use std::sync::{Arc, Weak};
 
-use hashbrown::{HashMap, HashSet};
-use ijen_heap::ClassId;
+use hashbrown::HashSet;
+use ijen_metadata::{Assumption, DependencyIndex};
 use parking_lot::Mutex;
 
 use crate::{MethodRef, Runtime};
 
-/// A fact about a class that code relies on, and that may stop being true.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Assumption {
-    /// The class is not unloaded.
-    StaysLoaded(ClassId),
-    /// The methods of the class keep their present bodies.
-    NotRedefined(ClassId),
-}
-
-impl Assumption {
-    /// Its kind, as a bit of [`Dependencies::tracked_kinds`].
-    #[inline]
-    fn kind(self) -> u8 {
-        match self {
-            Self::StaysLoaded(_) => 1,
-            Self::NotRedefined(_) => 2,
-        }
+/// The kind of an assumption, as a bit of [`Dependencies::tracked_kinds`]; 0 for a kind that is never made lazily.
+#[inline]
+fn lazy_kind(assumption: Assumption) -> u8 {
+    match assumption {
+        Assumption::StaysLoaded(_) => 1,
+        Assumption::NotRedefined(_) => 2,
+        Assumption::UniqueTarget { .. } | Assumption::OnlySubtype { .. } => 0,
     }
 }
 
@@ -77,60 +67,9 @@ impl PendingAssumptions {
     }
 }
 
-/// A many-to-many relation between assumptions and their dependents.
-struct Index<D> {
-    dependents: HashMap<Assumption, HashSet<D>>,
-    /// The reverse, grouped by the class version that owns the dependent.
-    assumptions: HashMap<ClassId, HashMap<D, Vec<Assumption>>>,
-}
-
-impl<D> Default for Index<D> {
-    fn default() -> Self {
-        Self { dependents: HashMap::new(), assumptions: HashMap::new() }
-    }
-}
-
-impl<D: Copy + Eq + std::hash::Hash> Index<D> {
-    fn insert(&mut self, owner: ClassId, dependent: D, assumption: Assumption) {
-        if self.dependents.entry(assumption).or_default().insert(dependent) {
-            self.assumptions.entry(owner).or_default().entry(dependent).or_default().push(assumption);
-        }
-    }
-
-    /// Removes those assumptions of one dependent that `is_removed` selects.
-    fn remove(&mut self, owner: ClassId, dependent: D, is_removed: impl Fn(Assumption) -> bool) {
-        let Some(owned) = self.assumptions.get_mut(&owner) else { return };
-        let Some(assumptions) = owned.get_mut(&dependent) else { return };
-        for assumption in assumptions.extract_if(.., |assumption| is_removed(*assumption)) {
-            let others = self.dependents.get_mut(&assumption).expect("both directions have each entry");
-            others.remove(&dependent);
-            if others.is_empty() {
-                self.dependents.remove(&assumption);
-            }
-        }
-        if assumptions.is_empty() {
-            owned.remove(&dependent);
-        }
-        if owned.is_empty() {
-            self.assumptions.remove(&owner);
-        }
-    }
-
-    fn remove_owner(&mut self, owner: ClassId) {
-        let owned: Vec<D> = self.assumptions.get(&owner).into_iter().flat_map(HashMap::keys).copied().collect();
-        for dependent in owned {
-            self.remove(owner, dependent, |_| true);
-        }
-    }
-
-    fn dependents_of(&self, assumption: Assumption) -> Vec<D> {
-        self.dependents.get(&assumption).into_iter().flatten().copied().collect()
-    }
-}
-
 #[derive(Default)]
 pub(crate) struct Dependencies {
-    index: Mutex<Index<Dependent>>,
+    index: Mutex<DependencyIndex<Dependent>>,
     pending: Mutex<Vec<Weak<Pending>>>,
     /// The kinds of assumption of which one has broken, and which [`Runtime::assume_lazily`] therefore records.
     tracked_kinds: AtomicU8,
@@ -139,10 +78,12 @@ pub(crate) struct Dependencies {
 
 impl Runtime {
     /// Has [`crate::Engine::invalidate`] called if the assumption breaks. One that cannot break takes no entry.
+    /// One about the class hierarchy must be among [`PendingAssumptions`] that still hold.
     pub fn assume(&self, dependent: Dependent, assumption: Assumption) {
         let cannot_break = match assumption {
             Assumption::StaysLoaded(id) => self.classes.get(id).is_some_and(|class| class.is_permanent()),
             Assumption::NotRedefined(id) => self.classes.get(id).is_some_and(|class| !class.is_redefinable()),
+            Assumption::UniqueTarget { .. } | Assumption::OnlySubtype { .. } => false,
         };
         if !cannot_break {
             self.dependencies.index.lock().insert(dependent.method.version().id(), dependent, assumption);
@@ -153,12 +94,13 @@ impl Runtime {
     /// repeat the call then, in [`crate::Engine::restate_assumptions`].
     #[inline]
     pub fn assume_lazily(&self, dependent: Dependent, assumption: Assumption) {
-        if self.dependencies.tracked_kinds.load(Relaxed) & assumption.kind() != 0 {
+        if self.dependencies.tracked_kinds.load(Relaxed) & lazy_kind(assumption) != 0 {
             self.assume(dependent, assumption);
         }
     }
 
-    /// Starts watching assumptions that hold now, for code that is still being made.
+    /// Starts watching assumptions that hold now, for code that is still being made. The class hierarchy changes
+    /// without a safepoint while nothing watches, so [`crate::Context::holds`] must confirm each one afterwards.
     pub fn assume_pending(&self, assumptions: Vec<Assumption>) -> PendingAssumptions {
         let watched = Arc::new(Pending { assumptions, is_broken: AtomicBool::new(false) });
         let mut pending = self.dependencies.pending.lock();
@@ -188,14 +130,25 @@ impl Runtime {
         self.dependencies.changes.load(Relaxed)
     }
 
+    /// Whether any code, installed or pending, depends on one of these assumptions.
+    pub(crate) fn is_any_assumed(&self, assumptions: &[Assumption]) -> bool {
+        // Code is registered before its pending set is dropped, so looking in this order cannot miss it.
+        let is_pending = self.dependencies.pending.lock().iter().filter_map(Weak::upgrade).any(|watched| {
+            !watched.is_broken.load(Relaxed) && watched.assumptions.iter().any(|it| assumptions.contains(it))
+        });
+        is_pending || assumptions.iter().any(|&it| self.dependencies.index.lock().contains(it))
+    }
+
     /// Invalidates whatever depends on these assumptions.
     ///
     /// # Safety
     /// The world is stopped, and no class that is being unloaded has been freed yet.
     pub(crate) unsafe fn break_assumptions(&self, broken: &HashSet<Assumption>) {
         let Dependencies { index, pending, tracked_kinds, changes } = &self.dependencies;
-        changes.fetch_add(1, Relaxed);
-        let kinds = broken.iter().fold(0, |kinds, assumption| kinds | assumption.kind());
+        let kinds = broken.iter().fold(0, |kinds, &assumption| kinds | lazy_kind(assumption));
+        if kinds != 0 {
+            changes.fetch_add(1, Relaxed);
+        }
         if kinds & !tracked_kinds.fetch_or(kinds, Relaxed) != 0 {
             self.collect_lazy_assumptions();
         }
@@ -229,31 +182,5 @@ impl Runtime {
                 unsafe { self.engine.restate_assumptions(self, method) };
             }
         }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::Assumption::{NotRedefined, StaysLoaded};
-    use super::*;
-
-    #[test]
-    fn an_assumption_leads_to_its_own_dependents_and_nothing_is_left_behind() {
-        let [first, second, assumed] = [1, 2, 3].map(ClassId);
-        let mut index = Index::default();
-        for _ in 0..2 {
-            index.insert(first, 'a', StaysLoaded(assumed));
-            index.insert(first, 'a', NotRedefined(assumed));
-            index.insert(second, 'b', StaysLoaded(assumed));
-        }
-        assert_eq!(index.dependents_of(NotRedefined(assumed)), ['a']);
-        assert_eq!(index.dependents_of(StaysLoaded(assumed)).len(), 2);
-
-        index.remove_owner(first);
-        assert!(index.dependents_of(NotRedefined(assumed)).is_empty());
-        assert_eq!(index.dependents_of(StaysLoaded(assumed)), ['b']);
-
-        index.remove(second, 'b', |assumption| assumption == StaysLoaded(assumed));
-        assert!(index.dependents.is_empty() && index.assumptions.is_empty());
     }
 }

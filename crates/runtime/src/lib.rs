@@ -38,7 +38,7 @@ mod value;
 
 pub use addresses::{address_limit, reservation};
 pub use definition::Definition;
-pub use dependencies::{Assumption, CodePart, Dependent, PendingAssumptions};
+pub use dependencies::{CodePart, Dependent, PendingAssumptions};
 pub use engine::{Engine, Frame};
 pub use events::{Agreement, Event, Fault, Listener, Trigger};
 pub use exception::{Exception, LinkageDetail, Thrown, Uncaught};
@@ -46,9 +46,9 @@ pub use ijen_archive::{CacheFile, CacheWriter, Reader, Recording, Snapshot, Writ
 pub use ijen_heap::{ClassId, MAX_CLASSES, Obj, RawRef};
 pub use ijen_metadata::cache::MethodRecord;
 pub use ijen_metadata::{
-    BOOLEAN_ARRAY_ID, Class, ClassEntries, ClassEntry, ClassRef, ClassState, Contention, DynamicCall, Field, FieldRef,
-    Hidden, HiddenField, Loader, LoaderRef, Member, Meta, Method, MethodId, MethodRef, OnceBox, PoolValue, Root,
-    Signature, Slot, SlotValue, Text, ThreadId, Transformation, claim_process,
+    Assumption, BOOLEAN_ARRAY_ID, Class, ClassEntries, ClassEntry, ClassRef, ClassState, Contention, DynamicCall,
+    Field, FieldRef, Hidden, HiddenField, Loader, LoaderRef, Member, Meta, Method, MethodId, MethodRef, OnceBox,
+    PoolValue, Root, Signature, Slot, SlotValue, Text, ThreadId, Transformation, claim_process,
 };
 pub use ijen_os::allocator::StartupAllocator;
 pub use library::{

@@ -7,7 +7,7 @@ use std::sync::{Arc, OnceLock};
 use ijen_classfile::ParseOptions;
 use ijen_heap::{Heap, HeapError};
 use ijen_loader::{Constraints, LoaderId, Modules};
-use ijen_metadata::ClassTable;
+use ijen_metadata::{ClassTable, Hierarchy};
 use parking_lot::{Condvar, Mutex, RwLock};
 
 use crate::dependencies::Dependencies;
@@ -113,6 +113,8 @@ pub struct Runtime {
     pub(crate) loaders: Mutex<hashbrown::HashMap<LoaderId, Box<Loader>>>,
     pub(crate) next_loader: AtomicU32,
     pub(crate) dependencies: Dependencies,
+    /// Built for the first query. Its lock is taken before those of the class table and the dependencies.
+    pub(crate) hierarchy: Mutex<Option<Hierarchy>>,
     pub(crate) constraints: Mutex<Constraints<ClassRef>>,
     pub(crate) modules: RwLock<Modules>,
     /// The initialization lock (JVMS §5.5), which all classes share.
@@ -173,6 +175,7 @@ impl Runtime {
             loaders: Mutex::default(),
             next_loader: AtomicU32::new(LoaderId::BOOT.0 + 1),
             dependencies: Dependencies::default(),
+            hierarchy: Mutex::default(),
             constraints: Mutex::default(),
             modules: RwLock::default(),
             initialization: Default::default(),

@@ -30,6 +30,7 @@ impl Thread {
         // An error of earlier code must not make this class unusable.
         self.check_fault()?;
         self.link(class)?;
+        self.allow_instances(class);
         match self.claim(class) {
             Claim::Granted => self.emit(Event::Initializing(class, trigger)),
             Claim::Unneeded => return Ok(()),

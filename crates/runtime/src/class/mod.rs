@@ -5,6 +5,7 @@ mod bootstrap;
 mod circularity;
 mod define;
 mod describe;
+mod hierarchy;
 mod initialize;
 mod link;
 mod loader;

@@ -26,7 +26,7 @@ impl Context {
     /// Makes an object of `units` × 8 bytes in the thread's buffer, if it fits there. `length` makes it an array.
     ///
     /// # Safety
-    /// The size and the length agree with the class.
+    /// The size and the length agree with the class, which is an array class or may have instances.
     #[inline(always)]
     pub unsafe fn try_allocate(&self, class: ClassId, units: u32, length: Option<u32>) -> Option<RawRef> {
         let raw = self.tlab.bump(units)?;
@@ -61,6 +61,9 @@ impl Context {
     #[inline]
     pub fn try_new_object(&self, class: ClassRef) -> Option<Obj<'_>> {
         assert_instantiable(class);
+        if !class.may_have_instances() {
+            return None;
+        }
         // SAFETY: the size is the class's own, and the reference is new.
         unsafe { self.obj_at(self.try_allocate(class.id(), class.instance_size() / 8, None)?) }
     }
@@ -124,6 +127,7 @@ impl Thread {
     }
 
     pub(super) fn allocate_instance(&mut self, class: ClassRef) -> Result<Handle, Thrown> {
+        self.allow_instances(class);
         let raw = self.allocate(class.id(), class.instance_size() as usize, None)?.raw();
         Ok(self.root_new(raw))
     }

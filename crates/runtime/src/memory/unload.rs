@@ -28,8 +28,10 @@ impl Runtime {
         if dead.is_empty() && dead_loaders.is_empty() {
             return;
         }
+        let stale = self.hierarchy.lock().as_mut().map(|hierarchy| hierarchy.remove(&dead)).unwrap_or_default();
+        let broken = dead.iter().copied().map(Assumption::StaysLoaded).chain(stale).collect();
         // SAFETY: the world is stopped, and the dead classes are freed only below.
-        unsafe { self.break_assumptions(&dead.iter().copied().map(Assumption::StaysLoaded).collect()) };
+        unsafe { self.break_assumptions(&broken) };
         let lives = |class: ClassRef| !dead.contains(&class.id());
         for loader in loaders.values() {
             // SAFETY: the other classes are being unloaded.

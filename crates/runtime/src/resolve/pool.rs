@@ -7,8 +7,8 @@ use ijen_classfile::{Constant, ConstantPool, JavaStr, Tag};
 use ijen_metadata::{Resolution, Resolvable};
 
 use crate::{
-    ClassRef, DynamicCall, DynamicConstant, Event, Exception, Fault, FieldRef, Linked, Member, Meta, MethodRef,
-    PoolValue, Root, Thread, Thrown, Value,
+    ClassRef, Context, DynamicCall, DynamicConstant, Event, Exception, Fault, FieldRef, Linked, Member, Meta,
+    MethodRef, PoolValue, Root, Thread, Thrown, Value,
 };
 
 /// The name by which HotSpot reports that a constant has failed before.
@@ -19,6 +19,18 @@ fn subject(key: Resolvable, pool: &ConstantPool) -> Option<JavaStr<'_>> {
         Constant::MethodHandle { member, .. } => Some(pool.member(member)?.name),
         Constant::Dynamic(constant) => Some(constant.name),
         _ => None,
+    }
+}
+
+impl Context {
+    /// What a `CONSTANT_Class` of `from` has resolved to; `None` if it has not, or has failed to. It loads nothing.
+    pub fn resolved_class(&self, from: ClassRef, index: u16) -> Option<ClassRef> {
+        let file = from.file()?;
+        file.pool.class_index(index)?;
+        if index == file.this_class.get() {
+            return Some(from.original());
+        }
+        from.resolved_class(index).or_else(|| Some(self.saved_resolution(from, index)?.0))
     }
 }
 

@@ -11,7 +11,7 @@ use bytes::Bytes;
 use hashbrown::HashSet;
 use ijen_classfile::{BasicType, FieldFlags, JavaStr};
 use ijen_heap::{ClassId, RawRef};
-use ijen_metadata::{ClassArchive, MIRROR_CLASS_ID};
+use ijen_metadata::{ClassArchive, Hierarchy, MIRROR_CLASS_ID};
 
 use super::resolutions::save_resolutions;
 use crate::tables::ArchivedClasses;
@@ -66,6 +66,15 @@ fn write_record(out: &mut Writer, class: ClassRef, shared: &[u8]) {
         out.u32(PRIMITIVE);
         out.u32(class.basic_type().letter().into());
     }
+}
+
+/// The status of a record's class, and the ids of its direct supertypes.
+fn read_ancestry(mut record: Reader<'_>) -> (u32, Vec<ClassId>) {
+    let (_name, _is_named, _mirror) = (record.bytes(), record.bool(), record.u32());
+    let (status, _resolutions, superclass) = (record.u32(), record.bytes(), record.u32());
+    let mut supertypes = record.list(|record| ClassId(record.u32()));
+    supertypes.extend(Some(ClassId(superclass)).filter(|id| id.0 != 0));
+    (status, supertypes)
 }
 
 /// Lets the boot loader find the archived classes by name.
@@ -174,6 +183,30 @@ impl Runtime {
             }
             archived.is_fully_materialized.store(true, Release);
         }
+    }
+
+    /// Lists the snapshot's classes that may have instances, unless all are in the class table. It rebuilds none.
+    pub(crate) fn list_archived(&self, hierarchy: &mut Hierarchy) {
+        let Some(archived) = self.unmaterialized() else { return };
+        for &(_, id) in &archived.by_name {
+            let (status, mut unvisited) = read_ancestry(archived.record(id));
+            if Class::may_have_instances_in(status) {
+                let mut supertypes = vec![id];
+                while let Some(supertype) = unvisited.pop() {
+                    if !supertypes.contains(&supertype) {
+                        supertypes.push(supertype);
+                        unvisited.extend(read_ancestry(archived.record(supertype)).1);
+                    }
+                }
+                hierarchy.insert(id, supertypes);
+            }
+        }
+    }
+
+    /// The loaded or archived class that has this id now, if any.
+    pub(crate) fn find_class(&self, id: ClassId) -> Option<ClassRef> {
+        let archived = self.unmaterialized().and_then(|archived| *archived.starts.get(id.0 as usize)?);
+        if archived.is_some() { Some(self.materialize(id)) } else { self.classes.get(id) }
     }
 
     /// The live class with this id.

@@ -104,7 +104,7 @@ impl Context {
     /// together should be added together.
     pub fn save_records(&self, recording: &mut Recording, method: MethodRef, intrinsic: Option<Intrinsic>) {
         let class = method.class();
-        for supertype in class.superclasses().chain(class.all_interfaces().iter().copied()) {
+        for supertype in class.all_supertypes() {
             add_index(recording, supertype);
         }
         if let Some(key) = MethodRecord::Code.key_of(&method) {
