@@ -29,10 +29,10 @@ pub struct Finished {
     pub peak_resident_kib: u64,
     /// One sample for each second of the run.
     pub samples: Vec<Sample>,
+    pub command_line: String,
     stderr: Vec<u8>,
     status: ExitStatus,
     timed_out: bool,
-    command_line: String,
 }
 
 /// Runs `command` with no input, and kills it after `limit`.
