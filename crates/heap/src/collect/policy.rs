@@ -13,6 +13,8 @@ const STARTUP_EDEN: u32 = 2 * MB;
 const MIN_EDEN: u32 = 4 * MB;
 /// Eden's maximum size is normally half the live data, but at least this.
 const MAX_EDEN_LOWER_BOUND: u32 = 32 * MB;
+/// While minor collections stay costly, eden's maximum size is at least this.
+const BUSY_EDEN: u32 = 96 * MB;
 /// Eden never grows past this.
 const MAX_EDEN_UPPER_BOUND: u32 = 1024 * MB;
 /// Eden may also grow to this many units for each root. Every minor collection visits all roots, so a program with
@@ -29,6 +31,9 @@ const MIN_OLD_GROWTH: u32 = 24 * MB;
 
 /// Eden doubles when the work exceeds its size divided by this.
 const HIGH_WORK_DIVISOR: u64 = 50;
+/// Eden grows to [`BUSY_EDEN`] when the work exceeds its size divided by this. Below that, allocating outside the
+/// processor's cache costs more than the collections that it saves.
+const BUSY_WORK_DIVISOR: u64 = 25;
 /// Eden grows past its normal maximum only when the work exceeds its size divided by this.
 const VERY_HIGH_WORK_DIVISOR: u64 = 8;
 /// Eden halves when the work stays below its size divided by this for [`LOW_WORK_STREAK`] collections in a row.
@@ -122,6 +127,11 @@ impl Policy {
         (self.live / 2).max(for_roots).clamp(MAX_EDEN_LOWER_BOUND, MAX_EDEN_UPPER_BOUND)
     }
 
+    /// Eden's maximum size while minor collections are costly.
+    fn busy_max_eden(&self) -> u32 {
+        BUSY_EDEN.min((self.end - self.live) / 8).max(self.normal_max_eden())
+    }
+
     /// Eden's maximum size while objects die soon after their promotion.
     fn extended_max_eden(&self) -> u32 {
         let extended =
@@ -135,9 +145,10 @@ impl Policy {
         self.end = end;
         let free = end - live;
         let max_eden = if self.has_premature_promotion { self.extended_max_eden() } else { self.normal_max_eden() };
+        let eden = self.plan.eden.min(max_eden.max(self.busy_max_eden()));
         self.plan = Plan {
-            eden: self.plan.eden.min(max_eden),
-            survivor: (max_eden / 3).min(free / 16),
+            eden,
+            survivor: (max_eden.max(eden) / 3).min(free / 16),
             // The last third is left to the nursery, which shrinks as the old generation closes in.
             threshold: live + live.max(MIN_OLD_GROWTH).max(self.initial.saturating_sub(live)).min(free / 3 * 2),
         };
@@ -185,12 +196,15 @@ impl Policy {
         if self.plan.eden < MIN_EDEN {
             self.plan.eden = if self.allocated / ALLOCATED_DIVISOR < MIN_EDEN.into() { STARTUP_EDEN } else { MIN_EDEN };
         } else if work * HIGH_WORK_DIVISOR > eden && !self.stress {
+            let may_extend = self.has_premature_promotion && self.plan.eden < self.extended_max_eden();
             // A short program would spend more on first touching a large eden than it saved in collections.
-            let (max_eden, allocation_cap) = if self.has_premature_promotion && work * VERY_HIGH_WORK_DIVISOR > eden {
+            let (max_eden, allocation_cap) = if may_extend && work * VERY_HIGH_WORK_DIVISOR > eden {
                 (self.extended_max_eden(), self.allocated / ALLOCATED_DIVISOR_AT_VERY_HIGH_WORK)
             } else if work > eden / 2 {
                 // Data is being built up. A larger eden would copy just as much, in longer pauses.
                 (MAX_EDEN_LOWER_BOUND, self.allocated / ALLOCATED_DIVISOR)
+            } else if work * BUSY_WORK_DIVISOR > eden {
+                (self.busy_max_eden(), self.allocated / ALLOCATED_DIVISOR)
             } else {
                 (self.normal_max_eden(), self.allocated / ALLOCATED_DIVISOR)
             };

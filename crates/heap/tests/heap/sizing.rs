@@ -78,6 +78,16 @@ fn short_lived_garbage_keeps_eden_small() {
 }
 
 #[test]
+fn eden_grows_further_while_much_of_it_survives() {
+    let mut world = World::new(4096 * MB, 0);
+    world.roots.strong = vec![RawRef::NULL; 5 * MB / (8 * KB)];
+    for index in (0..world.roots.strong.len()).cycle().take(3072 * MB / (8 * KB)) {
+        world.roots.strong[index] = world.allocate(BYTES, 8 * KB).unwrap();
+    }
+    assert!((96..200).contains(&(world.heap.committed() / MB)), "{} MB", world.heap.committed() / MB);
+}
+
+#[test]
 fn memory_follows_the_live_data_while_it_ages_and_dies() {
     let mut world = World::new(4096 * MB, 0);
     world.roots.strong = vec![RawRef::NULL; 20 * MB / (8 * KB)];
