@@ -12,7 +12,10 @@ use super::virtual_threads;
 pub(super) const OBJECT: Bindings = Bindings {
     class: "java/lang/Object",
     natives: natives!["wait" | "wait0" => wait, "notify" => notify, "notifyAll" => notify_all],
-    intrinsics: &[],
+    intrinsics: intrinsics![
+        "notify" => |context: &Context, this: Obj| context.try_notify(this, false)?,
+        "notifyAll" => |context: &Context, this: Obj| context.try_notify(this, true)?,
+    ],
 };
 
 pub(super) const UNSAFE: Bindings = Bindings {

@@ -8,9 +8,7 @@ use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
 use std::time::Duration;
 
-use hashbrown::HashMap;
-use ijen_heap::{Obj, RawRef};
-use parking_lot::Mutex;
+use ijen_heap::{Obj, SideTable};
 
 use super::lock_stack::{HeldLock, LockOwner};
 use super::{Context, Handle, Peer, Thread, ThreadRoot, ThreadStatus};
@@ -28,8 +26,8 @@ fn lock_word(object: Obj<'_>) -> &std::sync::atomic::AtomicU32 {
     unsafe { object.header() }
 }
 
-/// How often to retry before parking, which takes about as long as to park and be woken.
-const SPINS: u32 = 100;
+/// How often to retry before parking, each time after twice as long. All that takes about as long as to park and be woken.
+const SPINS: u32 = 8;
 
 /// A position in a monitor's queues. A later one is greater.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -43,38 +41,35 @@ impl Ticket {
 }
 
 #[derive(Default)]
-struct Queues {
+pub(crate) struct Queues {
     entrants: VecDeque<Peer>,
     waiters: VecDeque<(Ticket, Peer)>,
     /// The objects of virtual threads that have left their carriers.
     unmounted_entrants: BTreeMap<Ticket, Global>,
     unmounted_waiters: BTreeMap<Ticket, Global>,
+    /// Whether the present change takes off an entrant to wake it. Then the header does not show the others, so that no
+    /// more are woken in vain, until that successor has had its turn and updates the queues again.
+    has_successor: bool,
 }
 
-/// The lock is taken only by running threads, which do not stop while they hold it.
-#[derive(Default)]
-pub(crate) struct Monitors(Mutex<HashMap<RawRef, Queues>>);
+/// The locks are taken only by running threads, which do not stop while they hold one. Each object here is kept alive by
+/// the threads that wait for it.
+pub(crate) type Monitors = SideTable<Queues>;
 
-impl Monitors {
+impl Context {
     /// Changes an object's queues, and keeps its header true to them.
-    fn update<T>(&self, object: Obj<'_>, change: impl FnOnce(&mut Queues) -> T) -> T {
-        let mut table = self.0.lock();
+    fn update_queues<T>(&self, object: Obj<'_>, change: impl FnOnce(&mut Queues) -> T) -> T {
+        let mut table = self.runtime.monitors.lock(object.raw());
         let queues = table.entry(object.raw()).or_default();
         let result = change(queues);
         let bits = if queues.entrants.is_empty() && queues.unmounted_entrants.is_empty() { 0 } else { HAS_ENTRANTS }
             | if queues.waiters.is_empty() && queues.unmounted_waiters.is_empty() { 0 } else { HAS_WAITERS };
-        _ = lock_word(object).fetch_update(SeqCst, Relaxed, |old| Some(old & !(HAS_ENTRANTS | HAS_WAITERS) | bits));
+        let shown = if std::mem::take(&mut queues.has_successor) { bits & !HAS_ENTRANTS } else { bits };
+        _ = lock_word(object).fetch_update(SeqCst, Relaxed, |old| Some(old & !(HAS_ENTRANTS | HAS_WAITERS) | shown));
         if bits == 0 {
             table.remove(&object.raw());
         }
         result
-    }
-
-    /// Updates the table's keys after a collection. Each object here is kept alive by the threads that wait for it.
-    pub(crate) fn relocate(&self, forward: &dyn Fn(RawRef) -> Option<RawRef>) {
-        let mut table = self.0.lock();
-        let moved: Vec<_> = table.extract_if(|&object, _| forward(object) != Some(object)).collect();
-        table.extend(moved.into_iter().filter_map(|(object, queues)| Some((forward(object)?, queues))));
     }
 }
 
@@ -86,8 +81,11 @@ pub(super) fn try_acquire(object: Obj<'_>) -> bool {
 }
 
 fn spin_to_acquire(object: Obj<'_>) -> bool {
-    (0..SPINS).any(|_| {
-        std::hint::spin_loop();
+    // Each look takes the header's cache line from the holder.
+    (0..SPINS).any(|attempt| {
+        for _ in 0..1 << attempt {
+            std::hint::spin_loop();
+        }
         try_acquire(object)
     })
 }
@@ -109,8 +107,10 @@ impl Context {
     #[cold]
     pub fn wake_entrant(&self, object: Obj<'_>) {
         // One of each kind, as the unmounted one may find no carrier while those are all blocked here.
-        let take = |queues: &mut Queues| (queues.entrants.pop_front(), queues.unmounted_entrants.pop_first());
-        let (mut mounted, unmounted) = self.runtime.monitors.update(object, take);
+        let (mut mounted, unmounted) = self.update_queues(object, |queues| {
+            queues.has_successor = true;
+            (queues.entrants.pop_front(), queues.unmounted_entrants.pop_first())
+        });
         if let Some((_, thread)) = unmounted {
             self.runtime.library.threads.unblock(self, thread);
         }
@@ -121,7 +121,7 @@ impl Context {
                 break;
             }
             // That one tries when it is resumed, and the others must not wait for that.
-            mounted = self.runtime.monitors.update(object, |queues| queues.entrants.pop_front());
+            mounted = self.update_queues(object, |queues| queues.entrants.pop_front());
         }
     }
 
@@ -142,7 +142,7 @@ impl Context {
                 }
                 is_held
             };
-            if self.runtime.monitors.update(object, enqueue) {
+            if self.update_queues(object, enqueue) {
                 return Some(ticket);
             }
         }
@@ -156,14 +156,14 @@ impl Context {
     pub unsafe fn queue_and_release(&self, object: Obj<'_>, thread: Obj<'_>) -> Ticket {
         let ticket = Ticket::next();
         let thread = Global::strong(self, thread);
-        self.runtime.monitors.update(object, |queues| queues.unmounted_waiters.insert(ticket, thread));
+        self.update_queues(object, |queues| queues.unmounted_waiters.insert(ticket, thread));
         self.release_monitor(object);
         ticket
     }
 
     /// Takes a virtual thread that runs again off a monitor's queues; true if it was still waiting to be notified.
     pub fn leave_queues(&self, object: Obj<'_>, ticket: Ticket) -> bool {
-        let (waiter, entrant) = self.runtime.monitors.update(object, |queues| {
+        let (waiter, entrant) = self.update_queues(object, |queues| {
             (queues.unmounted_waiters.remove(&ticket), queues.unmounted_entrants.remove(&ticket))
         });
         let was_waiting = waiter.is_some();
@@ -171,6 +171,16 @@ impl Context {
             thread.release(self);
         }
         was_waiting
+    }
+
+    /// Does the work of [`Thread::notify`]; `None` unless this thread holds the monitor.
+    #[inline]
+    pub fn try_notify(&self, object: Obj<'_>, all: bool) -> Option<()> {
+        let is_owner = self.holds_lock(object);
+        if is_owner && lock_word(object).load(Relaxed) & HAS_WAITERS != 0 {
+            self.update_queues(object, |queues| while self.notify_one(queues) && all {});
+        }
+        is_owner.then_some(())
     }
 
     /// Makes the longest waiter an entrant; false if there is none.
@@ -235,18 +245,20 @@ impl Thread {
         result
     }
 
-    /// Blocks until the monitor is acquired. The statistics count that once, unless `is_counted` says that they have
-    /// already.
-    fn acquire(&mut self, handle: Handle, mut is_counted: bool) {
+    /// Blocks until the monitor is acquired. A thread that `was_queued` is a successor, and has had its wait counted.
+    fn acquire(&mut self, handle: Handle, mut was_queued: bool) {
         loop {
             let object = self.obj(handle);
             if spin_to_acquire(object) {
+                if was_queued {
+                    self.update_queues(object, |_| ());
+                }
                 self.set_own(ThreadRoot::Blocker, None);
                 return;
             }
             self.set_own(ThreadRoot::Blocker, Some(object));
             let peer = self.peer();
-            let queued = self.runtime.monitors.update(object, |queues| {
+            let queued = self.update_queues(object, |queues| {
                 let held = announce_entrant(object);
                 if held {
                     queues.entrants.push_back(peer);
@@ -254,7 +266,7 @@ impl Thread {
                 held
             });
             if queued {
-                if !std::mem::replace(&mut is_counted, true) {
+                if !std::mem::replace(&mut was_queued, true) {
                     self.count_wait(ThreadStatus::Blocked);
                 }
                 self.await_signal();
@@ -266,23 +278,22 @@ impl Thread {
         self.block_until(ThreadStatus::Blocked, None, |context| context.signalled.swap(false, SeqCst));
     }
 
-    fn check_owner(&mut self, object: Handle) -> Result<(), Thrown> {
-        if !self.holds_lock(self.obj(object)) {
-            return Err(self.throw(Exception::IllegalMonitorStateException, "current thread is not owner"));
-        }
-        Ok(())
+    fn throw_not_owner(&mut self) -> Thrown {
+        self.throw(Exception::IllegalMonitorStateException, "current thread is not owner")
     }
 
     /// `Object.wait` (JLS §17.2.1).
     pub fn wait(&mut self, handle: Handle, timeout: Option<Duration>) -> Result<(), Thrown> {
-        self.check_owner(handle)?;
+        if !self.holds_lock(self.obj(handle)) {
+            return Err(self.throw_not_owner());
+        }
         if self.is_interrupted(true) {
             return Err(self.raise(Exception::InterruptedException));
         }
         let object = self.obj(handle);
         let peer = self.peer();
         self.set_own(ThreadRoot::Blocker, Some(object));
-        self.runtime.monitors.update(object, |queues| queues.waiters.push_back((Ticket::next(), peer)));
+        self.update_queues(object, |queues| queues.waiters.push_back((Ticket::next(), peer)));
         // Another thread can reach the lock entries in a handshake. Leaving one must not release the monitor twice.
         self.set_holding_entry(object, false);
         self.release_monitor(object);
@@ -290,7 +301,7 @@ impl Thread {
         self.count_wait(status);
         self.block_until(status, timeout, |context| context.signalled.load(SeqCst) || context.is_interrupted(false));
         let notified = self.signalled.load(SeqCst)
-            || self.runtime.monitors.update(self.obj(handle), |queues| {
+            || self.update_queues(self.obj(handle), |queues| {
                 let position = queues.waiters.iter().position(|(_, waiter)| waiter.id() == self.id);
                 position.and_then(|position| queues.waiters.remove(position)).is_none()
             });
@@ -312,11 +323,6 @@ impl Thread {
 
     /// `Object.notify`, or `notifyAll` (JLS §17.2.2).
     pub fn notify(&mut self, handle: Handle, all: bool) -> Result<(), Thrown> {
-        self.check_owner(handle)?;
-        let object = self.obj(handle);
-        if lock_word(object).load(Relaxed) & HAS_WAITERS != 0 {
-            self.runtime.monitors.update(object, |queues| while self.notify_one(queues) && all {});
-        }
-        Ok(())
+        self.try_notify(self.obj(handle), all).ok_or_else(|| self.throw_not_owner())
     }
 }
