@@ -10,7 +10,7 @@ use crate::Meta;
 use crate::table::OBJECT_ARRAY_ID;
 use crate::{Class, ClassRef};
 
-const DISPLAY_LENGTH: usize = 7;
+pub(crate) const DISPLAY_LENGTH: usize = 7;
 
 /// A slot of the hash table from a class's superinterfaces to the starts of their itables.
 #[derive(Clone, Copy, Default)]
@@ -208,7 +208,7 @@ impl ClassEntries {
         unsafe { AtomicPtr::from_ptr((&raw mut (*self.0.as_ptr().add(id.0 as usize)).class).cast()) }
     }
 
-    /// Whether `class`, which has instances, is a subtype of `other`; `None` if that takes more than the two entries.
+    /// Whether `class` is a subtype of `other`; `None` if that takes more than the two entries.
     ///
     /// # Safety
     /// Live classes have these ids.
@@ -218,10 +218,13 @@ impl ClassEntries {
             return Some(true);
         }
         // SAFETY: the caller's promise.
-        let (entry, depth) = unsafe { (self.get(class), self.get(other).depth) };
+        let (entry, other_entry) = unsafe { (self.get(class), self.get(other)) };
+        let depth = other_entry.depth;
         match entry.display.get(usize::from(depth)) {
             Some(&superclass) => Some(superclass == other.0),
             None if depth == INTERFACE_DEPTH => Some(entry.itable(other).is_some()),
+            // A deep class shares its whole display with its subclasses. No array class fills its own.
+            None if entry.display[DISPLAY_LENGTH - 1] != other_entry.display[DISPLAY_LENGTH - 1] => Some(false),
             None => None,
         }
     }

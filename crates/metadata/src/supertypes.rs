@@ -3,11 +3,16 @@
 use hashbrown::HashSet;
 
 use crate::MethodRef;
-use crate::entry::InterfaceSlot;
+use crate::entry::{DISPLAY_LENGTH, InterfaceSlot};
 use crate::{Class, ClassRef};
+
+/// The most superclasses in [`Supertypes::deep_display`], so that a long chain of classes takes no quadratic space.
+const MAX_DEEP_DISPLAY: usize = 32;
 
 pub(crate) struct Supertypes {
     superclass: Option<ClassRef>,
+    /// The superclasses that come after those in the display of the class's entry, outermost first.
+    deep_display: Box<[ClassRef]>,
     interfaces: Box<[ClassRef]>,
     all_interfaces: Box<[ClassRef]>,
     /// `all_interfaces` as an open-addressed table with at least one empty slot, keyed by the low bits of the id.
@@ -44,8 +49,15 @@ impl Supertypes {
         }
         let depth = superclass.map_or(0, |it| it.supertypes.depth + 1);
         let height = superclass.iter().chain(&interfaces).map(|it| it.supertypes.height + 1).max().unwrap_or(0);
+        let deep_display = match superclass {
+            Some(parent) if depth as usize > DISPLAY_LENGTH => {
+                parent.supertypes.deep_display.iter().copied().chain([parent]).take(MAX_DEEP_DISPLAY).collect()
+            }
+            _ => Box::default(),
+        };
         Self {
             superclass,
+            deep_display,
             interfaces,
             all_interfaces: all.into(),
             interface_slots: slots.into(),
@@ -89,11 +101,16 @@ impl Class {
         match (self.component(), other.component()) {
             (Some(own), Some(others)) => own.is_subtype_of(others),
             _ if other.is_interface() => self.id == other.id || self.itable_of(other).is_some(),
-            _ => {
-                let steps = self.supertypes.depth.checked_sub(other.supertypes.depth);
-                steps.and_then(|steps| self.superclasses().nth(steps as usize)) == Some(other)
-            }
+            _ => self.superclass_at(other.supertypes.depth) == Some(other),
         }
+    }
+
+    /// The superclass, or the class itself, that has `depth` superclasses.
+    #[inline]
+    fn superclass_at(&self, depth: u32) -> Option<ClassRef> {
+        let steps = self.supertypes.depth.checked_sub(depth)?;
+        let listed = self.supertypes.deep_display.get((depth as usize).wrapping_sub(DISPLAY_LENGTH));
+        listed.copied().or_else(|| self.superclasses().nth(steps as usize))
     }
 
     /// Whether it is, or extends, the boot loader's class of this name.

@@ -48,7 +48,10 @@ pub(super) const CLASS: Bindings = Bindings {
         Id::ClassIsInstance.signature() => |context: &Context, this: ClassRef, object: Option<Obj>| {
             object.is_some_and(|object| context.is_instance(object, this))
         },
-        Id::ClassIsAssignableFrom.signature() => |this: ClassRef, other: ClassRef| other.is_subtype_of(this),
+        Id::ClassIsAssignableFrom.signature() => |context: &Context, this: ClassRef, other: ClassRef| {
+            // SAFETY: their mirrors keep both classes alive.
+            unsafe { context.entries().is_subtype(other.id(), this.id()) }
+        },
         Id::ClassIsArray.signature() => |this: ClassRef| this.is_array(),
         Id::ClassIsInterface.signature() => |this: ClassRef| this.is_interface(),
         Id::ClassIsPrimitive.signature() => |this: ClassRef| this.is_primitive(),
