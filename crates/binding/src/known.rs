@@ -5,10 +5,11 @@
 
 use std::marker::PhantomData;
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use ijen_classfile::{BasicType, FieldType, JavaStr};
 use ijen_heap::Primitive;
-use ijen_runtime::{ClassId, ClassRef, Context, Exception, Handle, MethodRef, Obj, Thread, Thrown, Trigger, Value};
+use ijen_runtime::{ClassRef, Context, Exception, Handle, MethodRef, Obj, Thread, Thrown, Trigger, Value};
 use smallvec::SmallVec;
 
 /// A class of the boot loader.
@@ -101,6 +102,9 @@ pub struct KnownField<T> {
     class: &'static str,
     name: &'static str,
     resolved: OnceLock<Option<Resolved>>,
+    /// For an instance field, the id of the first permanent class that was found to have it, in the low half, and the
+    /// offset in the high half. Until then it is 0, which is no object's class.
+    inline_cache: AtomicU64,
     /// The declared class of a reference field, found at the first store of an object.
     value_class: OnceLock<ClassRef>,
     kind: PhantomData<fn() -> T>,
@@ -108,7 +112,6 @@ pub struct KnownField<T> {
 
 struct Resolved {
     class: ClassRef,
-    class_id: ClassId,
     is_static: bool,
     offset: u32,
 }
@@ -116,7 +119,14 @@ struct Resolved {
 impl<T: FieldKind> KnownField<T> {
     /// Names a field of a class of the boot loader.
     pub const fn new(class: &'static str, name: &'static str) -> Self {
-        Self { class, name, resolved: OnceLock::new(), value_class: OnceLock::new(), kind: PhantomData }
+        Self {
+            class,
+            name,
+            resolved: OnceLock::new(),
+            inline_cache: AtomicU64::new(0),
+            value_class: OnceLock::new(),
+            kind: PhantomData,
+        }
     }
 
     /// The byte offset; `None` if the class is not loaded, or this release has no such field.
@@ -158,7 +168,7 @@ impl<T: FieldKind> KnownField<T> {
             if !T::fits(kind) {
                 self.fail("has another type");
             }
-            Some(Resolved { class, class_id: class.id(), is_static, offset: offset as u32 })
+            Some(Resolved { class, is_static, offset: offset as u32 })
         });
         resolved.as_ref()
     }
@@ -166,14 +176,25 @@ impl<T: FieldKind> KnownField<T> {
     /// The byte offset in `holder`, which is checked to have the field.
     #[inline(always)]
     fn offset_in(&self, context: &Context, holder: Obj<'_>) -> usize {
+        let cached = self.inline_cache.load(Relaxed);
+        if holder.class_id().0 == cached as u32 { (cached >> 32) as usize } else { self.check_holder(context, holder) }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn check_holder(&self, context: &Context, holder: Obj<'_>) -> usize {
         let field = self.resolve(context);
         let has_field = if field.is_static {
             holder == context.mirror(field.class)
         } else {
-            holder.class_id() == field.class_id || context.is_instance(holder, field.class)
+            context.is_instance(holder, field.class)
         };
         if !has_field {
             self.fail("is not in the given object");
+        }
+        // The id of a class that is unloaded may go to another.
+        if !field.is_static && self.inline_cache.load(Relaxed) == 0 && context.class_of(holder).is_permanent() {
+            self.inline_cache.store(u64::from(field.offset) << 32 | u64::from(holder.class_id().0), Relaxed);
         }
         field.offset as usize
     }
