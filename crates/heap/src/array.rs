@@ -1,12 +1,14 @@
 //! Access to arrays.
 
-use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::Ordering::{Relaxed, Release};
+use std::sync::atomic::{AtomicU32, fence};
 
-use crate::copy::{move_bytes, move_elements};
-use crate::layout::{ARRAY_DATA, ARRAY_LENGTH, SLOT};
+use crate::barrier::must_remember;
+use crate::copy::move_range;
+use crate::layout::{ARRAY_DATA, ARRAY_LENGTH, RawRef, SLOT};
 use crate::object::Obj;
 use crate::primitive::Primitive;
-use crate::shape::Kind;
+use crate::shape::{Kind, word};
 
 /// The safe methods panic if the object is not an array of the kind that they are for.
 impl<'h> Obj<'h> {
@@ -21,6 +23,23 @@ impl<'h> Obj<'h> {
     pub fn len(self) -> usize {
         assert!(self.is_array(), "the object is not an array");
         self.length_word()
+    }
+
+    /// The number of elements, without the check that this is an array.
+    ///
+    /// # Safety
+    /// It is an array.
+    #[inline(always)]
+    pub unsafe fn len_unchecked(self) -> usize {
+        debug_assert!(self.is_array());
+        self.length_word()
+    }
+
+    /// The base-2 logarithm of the size of the elements; `None` if this object is not an array.
+    #[inline(always)]
+    pub fn element_shift(self) -> Option<u8> {
+        let entry = self.entry();
+        entry.is_array().then_some(entry.element_shift)
     }
 
     /// Whether this array has no elements.
@@ -85,7 +104,7 @@ impl<'h> Obj<'h> {
     /// # Safety
     /// It is a reference array, and nothing writes to it while the slice is in use.
     #[inline]
-    pub unsafe fn raw_elements(self) -> &'h [crate::RawRef] {
+    pub unsafe fn raw_elements(self) -> &'h [RawRef] {
         // SAFETY: the array has `len` aligned references, and stays in place for `'h`.
         unsafe { std::slice::from_raw_parts(self.address().add(ARRAY_DATA).cast(), self.len()) }
     }
@@ -98,6 +117,40 @@ impl<'h> Obj<'h> {
         unsafe { copy(values.as_ptr().cast(), self.address().add(offset), values.len(), size_of::<T>()) };
     }
 
+    /// Overwrites the elements of a `byte[]` from index `start`; `None`, with nothing done, if they do not fit.
+    ///
+    /// # Safety
+    /// It is an array of primitives of one byte.
+    #[inline(always)]
+    pub unsafe fn try_write_bytes(self, start: usize, bytes: &[u8]) -> Option<()> {
+        debug_assert!(self.has_elements::<u8>());
+        if !self.has_range(start, bytes.len()) {
+            return None;
+        }
+        // SAFETY: the range has been checked.
+        unsafe { copy(bytes.as_ptr(), self.address().add(ARRAY_DATA + start), bytes.len(), 1) };
+        Some(())
+    }
+
+    /// Writes one value to a range of a reference array.
+    ///
+    /// # Safety
+    /// As for [`Obj::set_ref_element`].
+    #[inline]
+    pub unsafe fn fill_ref_elements(self, start: usize, count: usize, value: Option<Obj<'_>>) {
+        assert!(self.entry().kind == Kind::ReferenceArray, "the object is not an array of references");
+        let offset = self.offset(start, count, SLOT);
+        // A thread that reads the reference must also see the header behind it.
+        fence(Release);
+        for index in 0..count {
+            // SAFETY: the range has been checked. Like a copy's, these stores may merge, but hold whole elements.
+            unsafe { word(self.address(), offset).add(index).write(value.map_or(0, |value| value.raw().0)) };
+        }
+        if self.is_old() && value.is_some_and(|value| !value.is_old()) {
+            self.barrier_for_elements(offset, count);
+        }
+    }
+
     /// Copies `count` elements to an array of the same kind, which may be this one. No element is torn.
     ///
     /// # Safety
@@ -107,14 +160,29 @@ impl<'h> Obj<'h> {
         let source = self.entry();
         let target = to.entry();
         assert!(source.is_array() && source.kind == target.kind && source.element_shift == target.element_shift);
-        let width = 1 << source.element_shift;
-        let from_offset = self.offset(from_index, count, width);
-        let to_offset = to.offset(to_index, count, width);
+        // SAFETY: the caller's promise, and the check above.
+        unsafe { self.try_copy_elements(from_index, to, to_index, count) }.expect("array index out of bounds");
+    }
+
+    /// Like [`Obj::copy_elements`], but `None`, with nothing done, unless this is an array and both ranges are in bounds.
+    ///
+    /// # Safety
+    /// As there. If this is an array, `to` is one of the same kind and element size, as it is if both have one class.
+    #[inline(always)]
+    pub unsafe fn try_copy_elements(self, from_index: usize, to: Obj<'_>, to_index: usize, count: usize) -> Option<()> {
+        let entry = self.entry();
+        if !entry.is_array() || !self.has_range(from_index, count) || !to.has_range(to_index, count) {
+            return None;
+        }
+        let width = 1 << entry.element_shift;
+        let to_offset = ARRAY_DATA + to_index * width;
+        let needs_barrier = entry.kind == Kind::ReferenceArray && to.is_old();
         // SAFETY: both ranges have been checked.
-        unsafe { copy(self.address().add(from_offset), to.address().add(to_offset), count, width) };
-        if target.kind == Kind::ReferenceArray && to.is_old() {
+        unsafe { copy(self.address().add(ARRAY_DATA + from_index * width), to.address().add(to_offset), count, width) };
+        if needs_barrier {
             to.barrier_for_elements(to_offset, count);
         }
+        Some(())
     }
 
     /// Whether this is a primitive array whose elements have the size of `T`.
@@ -135,10 +203,25 @@ impl<'h> Obj<'h> {
         self.offset(index, 1, SLOT)
     }
 
+    /// The write barrier for a range of this array, which is old.
+    #[inline(never)]
     fn barrier_for_elements(self, offset: usize, count: usize) {
-        for slot in (0..count).map(|index| self.atomic(offset + index * SLOT)) {
-            self.barrier(slot, slot.load(Relaxed));
+        let young_start = self.heap.young_start();
+        let first = word(self.address(), offset);
+        for slot in (0..count).map(|index| first.wrapping_add(index)) {
+            // SAFETY: callers pass a range of this array's slots.
+            unsafe {
+                if must_remember(young_start, self.raw(), RawRef(AtomicU32::from_ptr(slot).load(Relaxed))) {
+                    self.heap.remember(slot);
+                }
+            }
         }
+    }
+
+    #[inline(always)]
+    fn has_range(self, index: usize, count: usize) -> bool {
+        let len = self.length_word();
+        index <= len && count <= len - index
     }
 
     #[inline(always)]
@@ -150,8 +233,7 @@ impl<'h> Obj<'h> {
     /// The offset of the `count` elements from `index`.
     #[inline(always)]
     fn offset(self, index: usize, count: usize, width: usize) -> usize {
-        let len = self.length_word();
-        assert!(index <= len && count <= len - index, "array index out of bounds");
+        assert!(self.has_range(index, count), "array index out of bounds");
         ARRAY_DATA + index * width
     }
 }
@@ -161,11 +243,5 @@ impl<'h> Obj<'h> {
 #[inline(always)]
 unsafe fn copy(from: *const u8, to: *mut u8, count: usize, width: usize) {
     // SAFETY: the caller vouches for both ranges.
-    unsafe {
-        if width == 1 {
-            move_bytes(from, to, count);
-        } else {
-            move_elements(from, to, count * width);
-        }
-    }
+    unsafe { move_range(from, to, count * width, width == 1) };
 }

@@ -3,7 +3,7 @@
 //! Every move is a power of two wide, no narrower than an element, and lies a multiple of its width from one end of
 //! the range. So it holds whole elements, whatever their size.
 
-type Chunk = [u64; 4];
+type Chunk = [u128; 2];
 const CHUNK: usize = size_of::<Chunk>();
 
 /// From this many bytes on, the C library copies faster.
@@ -16,7 +16,7 @@ const LIBRARY_COPY: usize = 256;
 #[inline(always)]
 pub(crate) unsafe fn move_bytes(from: *const u8, to: *mut u8, bytes: usize) {
     // SAFETY: the caller's promise.
-    unsafe { if bytes < LIBRARY_COPY { move_elements(from, to, bytes) } else { std::ptr::copy(from, to, bytes) } }
+    unsafe { move_range(from, to, bytes, true) }
 }
 
 /// Copies `bytes` bytes between ranges that may overlap.
@@ -25,10 +25,20 @@ pub(crate) unsafe fn move_bytes(from: *const u8, to: *mut u8, bytes: usize) {
 /// Both addresses must be valid for `bytes` bytes.
 #[inline(always)]
 pub(crate) unsafe fn move_elements(from: *const u8, to: *mut u8, bytes: usize) {
-    // SAFETY: each arm stays within `bytes`.
+    // SAFETY: the caller's promise.
+    unsafe { move_range(from, to, bytes, false) }
+}
+
+/// [`move_bytes`] if `may_tear`, and otherwise [`move_elements`].
+///
+/// # Safety
+/// Both addresses must be valid for `bytes` bytes.
+#[inline(always)]
+pub(crate) unsafe fn move_range(from: *const u8, to: *mut u8, bytes: usize, may_tear: bool) {
+    // SAFETY: each move stays within `bytes`.
     unsafe {
         match bytes {
-            65.. => move_long(from, to, bytes),
+            65.. => move_long(from, to, bytes, may_tear),
             32.. => move_ends::<Chunk>(from, to, bytes),
             16.. => move_ends::<[u64; 2]>(from, to, bytes),
             8.. => move_ends::<u64>(from, to, bytes),
@@ -53,7 +63,12 @@ unsafe fn move_ends<T>(from: *const u8, to: *mut u8, bytes: usize) {
     }
 }
 
-unsafe fn move_long(from: *const u8, to: *mut u8, bytes: usize) {
+#[inline(never)]
+unsafe fn move_long(from: *const u8, to: *mut u8, bytes: usize, may_tear: bool) {
+    if may_tear && bytes >= LIBRARY_COPY {
+        // SAFETY: the caller passes valid ranges.
+        return unsafe { std::ptr::copy(from, to, bytes) };
+    }
     // SAFETY: every offset below is at most `last`.
     let read = |offset: usize| unsafe { from.add(offset).cast::<Chunk>().read_unaligned() };
     // SAFETY: as above.

@@ -60,7 +60,7 @@ impl<'h> Obj<'h> {
     }
 
     /// The size in bytes, header included.
-    #[inline]
+    #[inline(always)]
     pub fn size(self) -> usize {
         // SAFETY: the entry is this object's.
         to_bytes(unsafe { self.entry().units(self.address()) })
@@ -195,7 +195,7 @@ impl<'h> Obj<'h> {
     ///
     /// # Safety
     /// This object is new, and was allocated in the same heap with the class and the size of `other`.
-    #[inline]
+    #[inline(always)]
     pub unsafe fn copy_body_from(self, other: Obj<'_>) {
         debug_assert!(self.class_id() == other.class_id() && self.size() <= other.size());
         // SAFETY: both objects have the same shape and size.
@@ -203,10 +203,16 @@ impl<'h> Obj<'h> {
             let from = other.address().add(HEADER_SIZE);
             let to = self.address().add(HEADER_SIZE);
             move_elements(from, to, other.size() - HEADER_SIZE);
-            if self.is_old() {
-                self.entry().for_each_slot(self.address(), |slot| self.barrier(AtomicU32::from_ptr(slot), *slot));
-            }
         }
+        if self.is_old() {
+            self.barrier_for_all_slots();
+        }
+    }
+
+    #[cold]
+    fn barrier_for_all_slots(self) {
+        // SAFETY: the entry is this object's.
+        unsafe { self.entry().for_each_slot(self.address(), |slot| self.barrier(AtomicU32::from_ptr(slot), *slot)) };
     }
 
     #[inline(always)]

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use ijen_binding::{Bindings, Body, Returned, intrinsic, intrinsics};
 use ijen_classfile::BasicType;
+use ijen_heap::layout::{UNIT, array_size};
 use ijen_runtime::{ClassRef, Context, Intrinsic, Obj, Slot};
 
 use super::strings::index;
@@ -14,20 +15,17 @@ const ARRAYS: &str = "java/util/Arrays";
 const SUPPORT: &str = "jdk/internal/util/ArraysSupport";
 
 const COPY: Body<Intrinsic> =
-    intrinsic!(|context: &Context, array: Obj, end: usize| copy(context, array, 0, end, context.class_of(array))?);
-const COPY_RANGE: Body<Intrinsic> = intrinsic!(|context: &Context, array: Obj, start: usize, end: usize| {
-    copy(context, array, start, end, context.class_of(array))?
-});
-const EQUALS: Body<Intrinsic> = intrinsic!(|context: &Context, a: Obj, b: Obj| {
-    let width = width_of(context, a)?;
+    intrinsic!(|context: &Context, array: Obj, end: usize| copy(context, array, 0, end, None)?);
+const COPY_RANGE: Body<Intrinsic> =
+    intrinsic!(|context: &Context, array: Obj, start: usize, end: usize| copy(context, array, start, end, None)?);
+const EQUALS: Body<Intrinsic> = intrinsic!(|a: Obj, b: Obj| {
+    let width = width_of(a)?;
     values::<u8>(a, width) == values::<u8>(b, width)
 });
-const MISMATCH: Body<Intrinsic> =
-    intrinsic!(|context: &Context, a: Obj, b: Obj, count: usize| first_difference(context, a, 0, b, 0, count)?);
-const MISMATCH_RANGE: Body<Intrinsic> =
-    intrinsic!(|context: &Context, a: Obj, a_start: usize, b: Obj, b_start: usize, count: usize| {
-        first_difference(context, a, a_start, b, b_start, count)?
-    });
+const MISMATCH: Body<Intrinsic> = intrinsic!(|a: Obj, b: Obj, count: usize| first_difference(a, 0, b, 0, count)?);
+const MISMATCH_RANGE: Body<Intrinsic> = intrinsic!(|a: Obj, a_start: usize, b: Obj, b_start: usize, count: usize| {
+    first_difference(a, a_start, b, b_start, count)?
+});
 
 macro_rules! for_any_type {
     ($($type:literal $value:ty, $fill:ident;)*) => {
@@ -72,7 +70,7 @@ pub(crate) const OTHERS: Bindings = Bindings {
     intrinsics: intrinsics![
         "copyOf([Ljava/lang/Object;ILjava/lang/Class;)" =>
             |context: &Context, array: Obj, end: usize, class: ClassRef| {
-                copy(context, array, 0, end, class)?
+                copy(context, array, 0, end, Some(class))?
             },
         "hashCode([B)" => |array: &[i8]| polynomial_hash(1, array),
         "hashCode([C)" => |array: &[u16]| polynomial_hash(1, array),
@@ -133,9 +131,9 @@ fn hash_range(context: &Context, array: Obj<'_>, range: Range<usize>, start: i32
 }
 
 /// The size of an array's elements in bytes.
-#[inline]
-fn width_of(context: &Context, array: Obj<'_>) -> Option<usize> {
-    Some(1 << context.class_of(array).element_shift()?)
+#[inline(always)]
+fn width_of(array: Obj<'_>) -> Option<usize> {
+    Some(1 << array.element_shift()?)
 }
 
 /// The array's elements have the type of `value`.
@@ -163,32 +161,37 @@ fn fill_references(context: &Context, array: Obj<'_>, range: Range<usize>, value
     if !is_in_bounds || value.is_some_and(|value| !context.is_instance(value, component)) {
         return None;
     }
-    for index in range {
-        // SAFETY: the bounds and the value's type have been checked.
-        unsafe { array.set_ref_element(index, value) };
-    }
+    // SAFETY: the value's type has been checked.
+    unsafe { array.fill_ref_elements(range.start, range.len(), value) };
     Some(())
 }
 
-/// Copies a range to a new array of `class`. A range that ends past the array is padded with zeros.
-#[inline]
-fn copy<'t>(context: &'t Context, array: Obj<'_>, start: usize, end: usize, class: ClassRef) -> Option<Obj<'t>> {
-    let length = end.checked_sub(start)?;
+/// Copies a range to a new array of `class`, or else of the same class. A range that ends past the array is padded with
+/// zeros.
+#[inline(always)]
+fn copy<'t>(
+    context: &'t Context,
+    array: Obj<'_>,
+    start: usize,
+    end: usize,
+    class: Option<ClassRef>,
+) -> Option<Obj<'t>> {
+    let length = end.checked_sub(start)? as u32;
     let present = array.len().checked_sub(start)?;
-    let copy = context.try_new_array(class, length as u32)?;
-    try_copy(context, array, start, copy, 0, length.min(present)).map(|()| copy)
+    let copy = match class {
+        Some(class) => context.try_new_array(class, length)?,
+        None => {
+            let units = (array_size(length, array.element_shift()?) / UNIT) as u32;
+            // SAFETY: the size follows from the class and the length, and the reference is new.
+            unsafe { context.obj_at(context.try_allocate(array.class_id(), units, Some(length))?) }?
+        }
+    };
+    try_copy(context, array, start, copy, 0, present.min(length as usize)).map(|()| copy)
 }
 
-#[inline]
-fn first_difference(
-    context: &Context,
-    a: Obj<'_>,
-    a_start: usize,
-    b: Obj<'_>,
-    b_start: usize,
-    count: usize,
-) -> Option<i32> {
-    let width = width_of(context, a)?;
+#[inline(always)]
+fn first_difference(a: Obj<'_>, a_start: usize, b: Obj<'_>, b_start: usize, count: usize) -> Option<i32> {
+    let width = width_of(a)?;
     let bytes = |array, start| subslice(values::<u8>(array, width), start * width, count * width);
-    Some(index(mismatch(bytes(a, a_start)?, bytes(b, b_start)?).map(|offset| offset / width)))
+    Some(index(mismatch(bytes(a, a_start)?, bytes(b, b_start)?).map(|offset| offset >> width.ilog2())))
 }

@@ -1,16 +1,10 @@
 //! The characters of strings, in either of their two encodings.
 
-use ijen_binding::{Argument, Arguments, JavaType, KnownClass, KnownField, Reference, Type};
-use ijen_classfile::BasicType;
+use ijen_binding::{Argument, Arguments, JavaType, Type};
 use ijen_runtime::{Context, Obj};
 
+use super::string_object::{NewString, StringObject};
 use super::view::{mismatch, polynomial_hash, subslice, unit_cells, units, write};
-
-pub(crate) const STRING: &str = "java/lang/String";
-
-static CLASS: KnownClass = KnownClass::new(STRING);
-static VALUE: KnownField<Reference> = KnownField::new(STRING, "value");
-static CODER: KnownField<bool> = KnownField::new(STRING, "coder");
 
 /// A run of characters. A whole `String` is `Utf16` only if some character needs it.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -40,7 +34,7 @@ impl<'t> Chars<'t> {
     /// The characters of a `String`; `None` if its constructor has not run.
     #[inline(always)]
     pub fn of_string(context: &Context, string: Obj<'t>) -> Option<Self> {
-        Some(Self::of_array(VALUE.get(context, string)?, CODER.get(context, string)))
+        StringObject::of(context, string).map(StringObject::chars)
     }
 
     #[inline(always)]
@@ -71,13 +65,18 @@ impl<'t> Chars<'t> {
     }
 
     /// The difference of the first characters that differ, or else of the lengths.
-    #[inline]
+    #[inline(always)]
     pub fn compare(self, other: Self) -> i32 {
+        let (Self::Latin1(a), Chars::Latin1(b)) = (self, other) else { return self.compare_wide(other) };
+        mismatch(a, b).map_or(a.len() as i32 - b.len() as i32, |index| i32::from(a[index]) - i32::from(b[index]))
+    }
+
+    #[inline(never)]
+    fn compare_wide(self, other: Self) -> i32 {
         let first = match (self, other) {
-            (Self::Latin1(a), Chars::Latin1(b)) => mismatch(a, b),
             (Self::Utf16(a), Chars::Utf16(b)) => mismatch(a, b),
-            (Self::Latin1(a), Chars::Utf16(b)) | (Self::Utf16(b), Chars::Latin1(a)) => {
-                a.iter().zip(b).position(|(&a, &b)| widen(a) != b)
+            _ => {
+                with_units!(self, |a| with_units!(other, |b| a.iter().zip(b).position(|(&a, &b)| widen(a) != widen(b))))
             }
         };
         match first.and_then(|index| self.get(index).zip(other.get(index))) {
@@ -87,12 +86,12 @@ impl<'t> Chars<'t> {
     }
 
     /// Whether `other` occurs at the index `start`.
-    #[inline]
+    #[inline(always)]
     pub fn has_at(self, start: usize, other: Self) -> bool {
         self.subslice(start, other.len()).is_some_and(|it| it.compare(other) == 0)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn find_unit(self, unit: u16, from: usize) -> Option<usize> {
         let found = match self {
             Self::Latin1(units) => memchr::memchr(unit.try_into().ok()?, units.get(from..)?),
@@ -106,13 +105,21 @@ impl<'t> Chars<'t> {
     }
 
     pub fn find(self, wanted: Self, mut from: usize) -> Option<usize> {
-        if let (Self::Latin1(units), Chars::Latin1(wanted)) = (self, wanted) {
-            return Some(from + memchr::memmem::find(units.get(from..)?, wanted)?);
+        /// After this many false starts, a searcher that is linear in the text is worth building.
+        const MAX_CANDIDATES: usize = 4;
+        let Some(first) = wanted.get(0) else { return (from <= self.len()).then_some(from) };
+        let mut candidates = 0;
+        loop {
+            from = self.find_unit(first, from)?;
+            if wanted.len() == 1 || self.has_at(from, wanted) {
+                return Some(from);
+            }
+            from += 1;
+            candidates += 1;
+            if let (MAX_CANDIDATES, Self::Latin1(units), Chars::Latin1(wanted)) = (candidates, self, wanted) {
+                return Some(from + memchr::memmem::find(&units[from..], wanted)?);
+            }
         }
-        while !self.has_at(from, wanted) {
-            from = self.find_unit(wanted.get(0)?, from + 1)?;
-        }
-        Some(from)
     }
 
     /// Writes the characters to a `byte[]` from the character index `start`; `None` if it is too short, or is Latin-1
@@ -120,21 +127,26 @@ impl<'t> Chars<'t> {
     #[inline(always)]
     pub fn write_to(self, bytes: Obj<'_>, is_wide: bool, start: usize) -> Option<()> {
         match self {
-            _ if is_wide => {
-                with_units!(self, |units| write(units, subslice(unit_cells(bytes), start, units.len())?, widen))
-            }
-            Self::Latin1(units) if start + units.len() <= bytes.len() => bytes.write_elements(start, units),
-            _ => return None,
+            _ if is_wide => self.write_wide(bytes, start),
+            // SAFETY: it is a `byte[]`.
+            Self::Latin1(units) => unsafe { bytes.try_write_bytes(start, units) },
+            Self::Utf16(_) => None,
         }
+    }
+
+    #[inline(never)]
+    fn write_wide(self, bytes: Obj<'_>, start: usize) -> Option<()> {
+        let target = subslice(unit_cells(bytes), start, self.len())?;
+        with_units!(self, |units| write(units, target, widen));
         Some(())
     }
 
     /// Makes a `String` in the same encoding, unless that would need a collection.
-    #[inline]
+    #[inline(always)]
     pub fn try_to_string(self, context: &Context) -> Option<Obj<'_>> {
-        let bytes = try_new_bytes(context, self.len(), self.is_wide())?;
-        self.write_to(bytes, self.is_wide(), 0)?;
-        Some(fill_string(context, try_new_string(context)?, bytes, self.is_wide()))
+        let new = NewString::try_allocate(context, self.len(), self.is_wide())?;
+        self.write_to(new.bytes(), self.is_wide(), 0)?;
+        Some(new.finish())
     }
 }
 
@@ -155,26 +167,6 @@ unsafe impl<'t> Argument<'t> for Chars<'t> {
 #[inline(always)]
 fn widen(unit: impl Into<u16>) -> u16 {
     unit.into()
-}
-
-/// Allocates the `byte[]` for a string of `length` characters, unless that would need a collection.
-#[inline(always)]
-pub(crate) fn try_new_bytes(context: &Context, length: usize, is_wide: bool) -> Option<Obj<'_>> {
-    context.try_new_array(context.core().array_of(BasicType::Byte), (length << u8::from(is_wide)).try_into().ok()?)
-}
-
-/// Allocates a `String` for [`fill_string`], unless that would need a collection.
-#[inline(always)]
-pub(crate) fn try_new_string(context: &Context) -> Option<Obj<'_>> {
-    context.try_new_object(CLASS.if_loaded(context)?)
-}
-
-/// Does the work of a `String`'s constructor.
-#[inline(always)]
-pub(crate) fn fill_string<'t>(context: &Context, string: Obj<'t>, bytes: Obj<'_>, is_wide: bool) -> Obj<'t> {
-    CODER.set(context, string, is_wide);
-    VALUE.set(context, string, Some(bytes));
-    string
 }
 
 /// A buffer for the text of one primitive value.

@@ -8,7 +8,8 @@ use ijen_binding::{Bindings, Body};
 use ijen_classfile::{BasicType, JavaStr};
 use ijen_runtime::{Args, Context, Exception, MethodRef, Obj, Slot, Thread, Thrown};
 
-use crate::chars::{Chars, TextBuffer, fill_string, try_new_bytes, try_new_string};
+use crate::chars::{Chars, TextBuffer};
+use crate::string_object::NewString;
 
 /// The generated classes that declare `static native String join(byte[] recipe, ...)`.
 pub const CLASS: &str = "java/lang/String$$StringConcat";
@@ -155,9 +156,9 @@ fn encode_text(recipe: &mut Vec<u8>, text: JavaStr<'_>) {
 fn try_join(context: &Context, args: Args) -> Option<Slot> {
     let recipe = Recipe::of(context, args)?;
     let (length, is_wide) = recipe.measure()?;
-    let bytes = try_new_bytes(context, length, is_wide)?;
-    recipe.write(bytes, is_wide)?;
-    Some(Slot::of(Some(fill_string(context, try_new_string(context)?, bytes, is_wide))))
+    let new = NewString::try_allocate(context, length, is_wide)?;
+    recipe.write(new.bytes(), is_wide)?;
+    Some(Slot::of(Some(new.finish())))
 }
 
 fn join(t: &mut Thread, _: MethodRef, args: Args) -> Result<Slot, Thrown> {
@@ -172,7 +173,7 @@ fn join(t: &mut Thread, _: MethodRef, args: Args) -> Result<Slot, Thrown> {
     let class = t.string_class()?;
     let string = t.allocate_object(class)?;
     match Recipe::of(t, args).and_then(|recipe| recipe.write(t.obj(bytes), is_wide)) {
-        Some(()) => Ok(Slot::of(Some(fill_string(t, t.obj(string), t.obj(bytes), is_wide)))),
+        Some(()) => Ok(Slot::of(Some(NewString::assemble(t, t.obj(string), t.obj(bytes), is_wide).finish()))),
         None => Err(t.throw(Exception::InternalError, "a string changed during concatenation")),
     }
 }

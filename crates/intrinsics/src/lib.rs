@@ -13,6 +13,7 @@ mod object;
 mod platform;
 mod sorting;
 mod string_coding;
+mod string_object;
 mod strings;
 mod system;
 mod unsafe_api;
@@ -22,7 +23,9 @@ use ijen_binding::Bindings;
 use unsafe_api::access;
 
 /// The intrinsics, and the natives that handle what they decline.
-pub const BINDINGS: &[Bindings] = &[
+///
+/// It is a `static` so that their code is generated in this crate, and not in each one that names the table.
+pub static BINDINGS: &[Bindings] = &[
     object::OBJECT,
     strings::STRING,
     strings::ABSTRACT_STRING_BUILDER,

@@ -1,6 +1,7 @@
 //! The natives of `Object` that do not concern its monitor.
 
 use ijen_binding::{Bindings, intrinsics};
+use ijen_heap::layout::UNIT;
 use ijen_regcode::intrinsics::IntrinsicId as Id;
 use ijen_runtime::{Context, Obj};
 
@@ -15,16 +16,18 @@ pub(crate) const OBJECT: Bindings = Bindings {
 };
 
 /// Clones an array or a `Cloneable` without a finalizer, unless that would need a collection.
-#[inline]
+#[inline(always)]
 fn try_clone<'t>(context: &'t Context, original: Obj<'_>) -> Option<Obj<'t>> {
-    let class = context.class_of(original);
-    let copy = if class.is_array() {
-        context.try_new_array(class, original.len() as u32)?
-    } else if !class.is_finalizable() && context.is_instance(original, context.core().cloneable) {
-        context.try_new_object(class)?
-    } else {
-        return None;
-    };
+    let length = original.is_array().then(|| original.len() as u32);
+    if length.is_none() {
+        let entry = context.entry_of(original);
+        if entry.is_finalizable() || entry.itable(context.core().cloneable.id()).is_none() {
+            return None;
+        }
+    }
+    let units = (original.size() / UNIT) as u32;
+    // SAFETY: the class, the size and the length are those of an object that is no mirror, and the reference is new.
+    let copy = unsafe { context.obj_at(context.try_allocate(original.class_id(), units, length)?) }?;
     // SAFETY: the copy is new, and has the original's class and length.
     unsafe { copy.copy_body_from(original) };
     Some(copy)

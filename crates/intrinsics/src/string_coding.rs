@@ -1,10 +1,11 @@
 //! The loops under `String`, the string builders and the charsets, which work on bare arrays.
 
 use ijen_binding::{Bindings, intrinsics};
+use ijen_classfile::BasicType;
 use ijen_regcode::intrinsics::IntrinsicId as Id;
 use ijen_runtime::{Context, Obj};
 
-use super::chars::{Chars, try_new_bytes};
+use super::chars::Chars;
 use super::strings::index;
 use super::view::{cells, prefix_length, subslice, unit_cells, units, write};
 
@@ -48,7 +49,7 @@ pub(crate) const UTF16: Bindings = Bindings {
         },
         "toBytes([CII)" => |context: &Context, source: &[u16], from: usize, count: usize| {
             let source = subslice(source, from, count)?;
-            let target = try_new_bytes(context, count, true)?;
+            let target = context.try_new_array(context.core().array_of(BasicType::Byte), (2 * count).try_into().ok()?)?;
             Chars::Utf16(source).write_to(target, true, 0).map(|()| target)?
         },
         "compareValues([B[BII)" => |a: Obj, b: Obj, a_length: usize, b_length: usize| {
@@ -114,7 +115,7 @@ fn find(text: Chars<'_>, wanted: Chars<'_>, from: usize) -> Option<i32> {
 }
 
 /// Copies units to a `byte[]` up to the first that exceeds `greatest`, and returns their number.
-#[inline]
+#[inline(always)]
 fn compress(source: &[u16], target: Obj<'_>, to: usize, greatest: u16) -> Option<usize> {
     let target = subslice(cells(target), to, source.len())?;
     let count = prefix_length(source, |unit| unit <= greatest);

@@ -4,10 +4,11 @@ use ijen_binding::{Bindings, KnownField, Reference, intrinsics};
 use ijen_regcode::intrinsics::IntrinsicId as Id;
 use ijen_runtime::{Context, Obj};
 
-use super::chars::{self, Chars, TextBuffer};
+use super::chars::{Chars, TextBuffer};
+use super::string_object::{self, StringObject};
 
 pub(crate) const STRING: Bindings = Bindings {
-    class: chars::STRING,
+    class: string_object::STRING,
     natives: &[],
     intrinsics: intrinsics![
         "intern" => |context: &Context, this: Obj| context.intern_object(this),
@@ -17,13 +18,10 @@ pub(crate) const STRING: Bindings = Bindings {
         Id::StringCoder.signature() => |this: Chars| i8::from(this.is_wide()),
         Id::StringCharAt.signature() => |this: Chars, index: usize| this.get(index)?,
         "equals" => |context: &Context, this: Obj, other: Option<Obj>| match other {
-            Some(other) if other == this => true,
-            Some(other) if other.class_id() == this.class_id() => {
-                Chars::of_string(context, this)? == Chars::of_string(context, other)?
-            }
-            _ => false,
+            Some(other) => other.raw() == this.raw() || StringObject::of(context, this)?.equals(other)?,
+            None => false,
         },
-        Id::StringHashCode.signature() => |context: &Context, this: Obj| hash_code(context, this)?,
+        Id::StringHashCode.signature() => |context: &Context, this: Obj| StringObject::of(context, this)?.hash_code(),
         "compareTo(Ljava/lang/String;)" => |this: Chars, other: Chars| this.compare(other),
         "startsWith(Ljava/lang/String;)" => |this: Chars, prefix: Chars| this.has_at(0, prefix),
         "startsWith(Ljava/lang/String;I)" => |this: Chars, prefix: Chars, start: usize| this.has_at(start, prefix),
@@ -51,20 +49,7 @@ pub(crate) fn index(found: Option<usize>) -> i32 {
     found.map_or(-1, |index| index as i32)
 }
 
-/// `String.hashCode`, which caches its result in the string.
-#[inline]
-fn hash_code(context: &Context, string: Obj<'_>) -> Option<i32> {
-    static HASH: KnownField<i32> = KnownField::new(chars::STRING, "hash");
-    static IS_ZERO: KnownField<bool> = KnownField::new(chars::STRING, "hashIsZero");
-    let mut hash = HASH.get(context, string);
-    if hash == 0 && !IS_ZERO.get(context, string) {
-        hash = Chars::of_string(context, string)?.hash();
-        if hash == 0 { IS_ZERO.set(context, string, true) } else { HASH.set(context, string, hash) }
-    }
-    Some(hash)
-}
-
-#[inline]
+#[inline(always)]
 fn substring<'t>(context: &'t Context, whole: Chars<'_>, start: usize, end: usize) -> Option<Obj<'t>> {
     let length = end.checked_sub(start).filter(|&length| length < whole.len())?;
     copy_narrow(context, whole.subslice(start, length)?)
@@ -72,7 +57,7 @@ fn substring<'t>(context: &'t Context, whole: Chars<'_>, start: usize, end: usiz
 
 /// Makes a `String` of Latin-1 characters. It declines for an empty one, which the library shares, and for UTF-16,
 /// which may have to be compressed.
-#[inline]
+#[inline(always)]
 fn copy_narrow<'t>(context: &'t Context, chars: Chars<'_>) -> Option<Obj<'t>> {
     if chars.is_wide() || chars.len() == 0 {
         return None;

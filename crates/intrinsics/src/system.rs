@@ -19,8 +19,25 @@ pub(crate) const SYSTEM: Bindings = Bindings {
 
 /// Copies as `arraycopy` does; `None` where that throws. The elements before one that does not fit have been copied by
 /// then, between two different arrays, so trying again changes nothing more.
-#[inline]
+#[inline(always)]
 pub(crate) fn try_copy(
+    context: &Context,
+    source: Obj<'_>,
+    from: usize,
+    target: Obj<'_>,
+    to: usize,
+    count: usize,
+) -> Option<()> {
+    if source.class_id() == target.class_id() {
+        // SAFETY: the two have one class.
+        unsafe { source.try_copy_elements(from, target, to, count) }
+    } else {
+        try_copy_between_classes(context, source, from, target, to, count)
+    }
+}
+
+#[inline(never)]
+fn try_copy_between_classes(
     context: &Context,
     source: Obj<'_>,
     from: usize,
@@ -33,10 +50,7 @@ pub(crate) fn try_copy(
     if from + count > source.len() || to + count > target.len() {
         return None;
     }
-    if source_type == target_type {
-        // SAFETY: the store check has been made.
-        unsafe { source.copy_elements(from, target, to, count) };
-    } else if source_type.is_primitive() || target_type.is_primitive() {
+    if source_type.is_primitive() || target_type.is_primitive() {
         return None;
     } else if context.entry_of(target).holds_anything() || source_type.is_subtype_of(target_type) {
         // SAFETY: the store check has been made.

@@ -5,6 +5,7 @@
 //! may rely on two reads agreeing.
 
 use std::cell::Cell;
+use std::num::NonZeroU64;
 
 use ijen_heap::layout::ARRAY_DATA;
 use ijen_runtime::Obj;
@@ -21,8 +22,11 @@ impl Pod for u64 {}
 #[inline(always)]
 fn cells_of<'t, T: Pod>(array: Obj<'t>, width: usize) -> &'t [Cell<T>] {
     debug_assert!(ARRAY_DATA + array.len() * width <= array.size());
-    // SAFETY: the range is the array's own, is aligned for `T`, and stays in place for `'t`.
-    unsafe { std::slice::from_raw_parts(array.address().add(ARRAY_DATA).cast(), array.len() * width / size_of::<T>()) }
+    // SAFETY: it is an array. The range is its own, is aligned for `T`, and stays in place for `'t`.
+    unsafe {
+        let count = array.len_unchecked() * width / size_of::<T>();
+        std::slice::from_raw_parts(array.address().add(ARRAY_DATA).cast(), count)
+    }
 }
 
 /// Views a primitive array, whose elements are as wide as `T`, as writable `T`s.
@@ -57,40 +61,201 @@ pub(crate) fn subslice<T>(items: &[T], start: usize, count: usize) -> Option<&[T
     items.get(start..)?.get(..count)
 }
 
+/// Whether two `byte[]`s have the same length and contents.
+#[inline(always)]
+pub(crate) fn same_bytes(a: Obj<'_>, b: Obj<'_>) -> bool {
+    let left = values::<u8>(a, 1);
+    let right = values::<u8>(b, 1);
+    let length = left.len();
+    if length != right.len() {
+        return false;
+    }
+    if !(1..=32).contains(&length) {
+        return left == right;
+    }
+    // Whole words are compared, and the last more than once, so that no branch depends on the length.
+    let last = (length - 1) / 8;
+    // SAFETY: an array starts at a word's boundary, and is padded with zeros to the next.
+    let word = |array: Obj<'_>, index: usize| unsafe { array.get_unchecked::<i64>(ARRAY_DATA + 8 * index) };
+    let difference = |index| word(a, index) ^ word(b, index);
+    difference(0) | difference(last / 2) | difference(last.div_ceil(2)) | difference(last) == 0
+}
+
+/// Calls `$function::<N>` with the largest block size `N` that fits `$length`. A loop over single items is slow for
+/// short texts, and so is the one that the compiler puts after its vector loop.
+macro_rules! with_block_size {
+    ($length:expr, $function:ident::<$($type:ty),*>($($argument:expr),*)) => {
+        match $length {
+            16.. => $function::<16, $($type),*>($($argument),*),
+            8.. => $function::<8, $($type),*>($($argument),*),
+            4.. => $function::<4, $($type),*>($($argument),*),
+            _ => $function::<1, $($type),*>($($argument),*),
+        }
+    };
+}
+
 /// Converts each item of `source` into `target`, up to the end of the shorter one.
 #[inline(always)]
 pub(crate) fn write<S: Copy, T>(source: &[S], target: &[Cell<T>], convert: impl Fn(S) -> T) {
-    for (&item, cell) in source.iter().zip(target) {
-        cell.set(convert(item));
+    let count = source.len().min(target.len());
+    with_block_size!(count, write_blocks::<S, T>(&source[..count], &target[..count], convert));
+}
+
+/// The last block overlaps the one before it.
+#[inline(always)]
+fn write_blocks<const N: usize, S: Copy, T>(source: &[S], target: &[Cell<T>], convert: impl Fn(S) -> T) {
+    let write_block = |items: [S; N], cells: &[Cell<T>; N]| {
+        for index in 0..N {
+            cells[index].set(convert(items[index]));
+        }
+    };
+    let (Some(&last_items), Some(last_cells)) = (source.last_chunk(), target.last_chunk()) else { return };
+    for (&items, cells) in source[..source.len() - 1].as_chunks().0.iter().zip(target.as_chunks().0) {
+        write_block(items, cells);
     }
+    write_block(last_items, last_cells);
 }
 
 /// The length of the longest prefix whose items all pass `test`.
 #[inline(always)]
 pub(crate) fn prefix_length<T: Copy>(items: &[T], test: impl Fn(T) -> bool) -> usize {
-    // Without an early exit, the test of a block compiles to vector instructions.
-    const BLOCK: usize = 32;
-    let blocks = items.as_chunks::<BLOCK>().0.iter();
-    let start = BLOCK * blocks.take_while(|block| block.iter().fold(true, |all, &item| all & test(item))).count();
+    let start = with_block_size!(items.len(), passing_blocks::<T>(items, &test));
     start + items[start..].iter().take_while(|&&item| test(item)).count()
 }
 
-/// The first index, within both slices, at which they differ.
-#[inline]
-pub(crate) fn mismatch<T: Pod>(a: &[T], b: &[T]) -> Option<usize> {
-    const BLOCK: usize = 16;
-    let blocks = a.as_chunks::<BLOCK>().0.iter().zip(b.as_chunks::<BLOCK>().0);
-    let start = BLOCK * blocks.take_while(|(a, b)| a == b).count();
-    a[start..].iter().zip(&b[start..]).position(|(a, b)| a != b).map(|index| start + index)
+/// The length of a prefix whose items all pass `test`, at most a block short of the longest.
+#[inline(always)]
+fn passing_blocks<const N: usize, T: Copy>(items: &[T], test: impl Fn(T) -> bool) -> usize {
+    let mut end = 0;
+    for block in items.as_chunks::<N>().0 {
+        if !all_pass(block, &test) {
+            return end;
+        }
+        end += N;
+    }
+    match items.last_chunk::<N>() {
+        Some(last) if all_pass(last, &test) => items.len(),
+        _ => end,
+    }
 }
+
+/// Without an early exit, the test of a block compiles to vector instructions.
+#[inline(always)]
+fn all_pass<const N: usize, T: Copy>(block: &[T; N], test: &impl Fn(T) -> bool) -> bool {
+    let mut all = true;
+    for &item in block {
+        all &= test(item);
+    }
+    all
+}
+
+/// The first index, within both slices, at which they differ.
+#[inline(always)]
+pub(crate) fn mismatch<T: Pod>(a: &[T], b: &[T]) -> Option<usize> {
+    let size = a.len().min(b.len()) * size_of::<T>();
+    // SAFETY: the items are plain data, and each slice has that many bytes.
+    let [a, b] = [a, b].map(|items| unsafe { std::slice::from_raw_parts(items.as_ptr().cast::<u8>(), size) });
+    let offset = match size {
+        8.. => mismatch_by::<8>(a, b),
+        4.. => mismatch_by::<4>(a, b),
+        _ => mismatch_by::<1>(a, b),
+    };
+    Some(offset? / size_of::<T>())
+}
+
+/// [`mismatch`] by words of `N` bytes, of which the last overlaps the one before it.
+#[inline(always)]
+fn mismatch_by<const N: usize>(a: &[u8], b: &[u8]) -> Option<usize> {
+    let word = |bytes: &[u8; N]| {
+        let mut padded = [0; 8];
+        padded[..N].copy_from_slice(bytes);
+        u64::from_le_bytes(padded)
+    };
+    let differing_byte = |a, b| NonZeroU64::new(word(a) ^ word(b)).map(|bits| bits.trailing_zeros() as usize / 8);
+    // Long equal stretches are skipped by vector instructions.
+    let mut start = 0;
+    for (a, b) in a.as_chunks::<32>().0.iter().zip(b.as_chunks::<32>().0) {
+        if a != b {
+            break;
+        }
+        start += 32;
+    }
+    for (index, (a, b)) in a[start..].as_chunks().0.iter().zip(b[start..].as_chunks().0).enumerate() {
+        if let Some(byte) = differing_byte(a, b) {
+            return Some(start + index * N + byte);
+        }
+    }
+    differing_byte(a.last_chunk()?, b.last_chunk()?).map(|byte| a.len() - N + byte)
+}
+
+/// The number of items that [`polynomial_hash`] multiplies side by side.
+const LANES: usize = 8;
 
 /// The hash of `String.hashCode` and `Arrays.hashCode`, continued from `start`.
 #[inline]
 pub(crate) fn polynomial_hash<T: Copy + Into<i32>>(start: i32, items: &[T]) -> i32 {
-    let step = |hash: i32, &item: &T| hash.wrapping_mul(31).wrapping_add(item.into());
+    #[cfg(target_arch = "x86_64")]
+    if items.len() >= 2 * LANES && is_x86_feature_detected!("avx2") {
+        // SAFETY: the processor has the feature.
+        return unsafe { hash_with_avx2(start, items) };
+    }
     // Each block is summed by itself, so that only one multiplication in eight waits for the one before.
-    let (blocks, rest) = items.as_chunks::<8>();
-    let join =
-        |hash: i32, block: &[T; 8]| hash.wrapping_mul(31i32.wrapping_pow(8)).wrapping_add(block.iter().fold(0, step));
-    rest.iter().fold(blocks.iter().fold(start, join), step)
+    let (blocks, rest) = items.as_chunks::<LANES>();
+    let join = |hash: i32, block: &[T; LANES]| hash.wrapping_mul(power(LANES)).wrapping_add(hash_serially(0, block));
+    hash_serially(blocks.iter().fold(start, join), rest)
+}
+
+#[inline(always)]
+fn hash_serially<T: Copy + Into<i32>>(start: i32, items: &[T]) -> i32 {
+    items.iter().fold(start, |hash, &item| hash.wrapping_mul(31).wrapping_add(item.into()))
+}
+
+/// The factor by which `count` more items multiply a hash.
+const fn power(count: usize) -> i32 {
+    31i32.wrapping_pow(count as u32)
+}
+
+/// Each lane hashes every eighth item, and the lanes are then hashed as if they were items.
+#[cfg(target_arch = "x86_64")]
+#[target_feature(enable = "avx2")]
+fn hash_with_avx2<T: Copy + Into<i32>>(start: i32, items: &[T]) -> i32 {
+    use std::arch::x86_64::{__m256i, _mm256_add_epi32, _mm256_mullo_epi32, _mm256_set1_epi32, _mm256_setr_epi32};
+    let (blocks, rest) = items.as_chunks::<LANES>();
+    let mut lanes = _mm256_setr_epi32(0, 0, 0, 0, 0, 0, 0, start);
+    for block in blocks {
+        let at = |index: usize| block[index].into();
+        let next = _mm256_setr_epi32(at(0), at(1), at(2), at(3), at(4), at(5), at(6), at(7));
+        lanes = _mm256_add_epi32(_mm256_mullo_epi32(lanes, _mm256_set1_epi32(const { power(LANES) })), next);
+    }
+    // SAFETY: any bits are a value of either type.
+    let lanes = unsafe { std::mem::transmute::<__m256i, [i32; LANES]>(lanes) };
+    hash_serially(hash_serially(0, &lanes), rest)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn blocks_agree_with_single_items_at_every_length() {
+        for length in 0..80 {
+            let items: Vec<u16> = (0..length).map(|index| 40_000 + 3 * index as u16).collect();
+            assert_eq!(polynomial_hash(-7, &items), hash_serially(-7, &items));
+            assert_eq!(prefix_length(&items, |item| item != 0), length);
+            assert_eq!(mismatch(&items, &items), None);
+
+            let target = vec![Cell::new(0u32); length + 1];
+            write(&items, &target, u32::from);
+            assert!(target.iter().map(Cell::get).eq(items.iter().map(|&item| item.into()).chain([0])));
+
+            for index in 0..length {
+                let mut changed = items.clone();
+                changed[index] &= 0xff;
+                changed[length - 1] &= 0xff;
+                assert_eq!(prefix_length(&changed, |item| item > 0xff), index);
+                assert_eq!(mismatch(&items, &changed), Some(index));
+                assert_eq!(mismatch(&items[..index], &changed), None);
+            }
+        }
+    }
 }

@@ -84,7 +84,7 @@ fn a_slot_outside_its_object_is_refused() {
 
 #[test]
 fn every_kind_of_store_keeps_a_young_object_alive() {
-    let stores: [fn(Obj, Obj); 5] = [
+    let stores: [fn(Obj, Obj); _] = [
         |old, young| old.put_element(0, young.ref_element(0)),
         // SAFETY: both are arrays of references, which hold any object.
         |old, young| assert_eq!(unsafe { old.swap_ref(16, young.ref_element(0)) }, None),
@@ -96,6 +96,8 @@ fn every_kind_of_store_keeps_a_young_object_alive() {
         },
         // SAFETY: both are arrays of references, which hold any object.
         |old, young| unsafe { young.copy_elements(0, old, 0, 1) },
+        // SAFETY: it is an array of references, which holds any object.
+        |old, young| unsafe { old.fill_ref_elements(0, 1, young.ref_element(0)) },
         // SAFETY: the two have one class and one size.
         |old, young| unsafe { old.copy_body_from(young) },
     ];
