@@ -26,7 +26,7 @@ fn lock_word(object: Obj<'_>) -> &std::sync::atomic::AtomicU32 {
     unsafe { object.header() }
 }
 
-/// How often to retry before parking, each time after twice as long. All that takes about as long as to park and be woken.
+/// How often to retry before parking. The pause doubles, as each look takes the header's cache line from the holder.
 const SPINS: u32 = 8;
 
 /// A position in a monitor's queues. A later one is greater.
@@ -52,9 +52,29 @@ pub(crate) struct Queues {
     has_successor: bool,
 }
 
-/// The locks are taken only by running threads, which do not stop while they hold one. Each object here is kept alive by
-/// the threads that wait for it.
+/// Only running threads lock it, and they do not stop meanwhile. Each object is kept alive by the threads that wait.
 pub(crate) type Monitors = SideTable<Queues>;
+
+#[inline(always)]
+pub(super) fn try_acquire(object: Obj<'_>) -> bool {
+    let header = lock_word(object);
+    let old = header.load(Relaxed);
+    old & HELD == 0 && header.compare_exchange(old, old | HELD, Acquire, Relaxed).is_ok()
+}
+
+fn spin_to_acquire(object: Obj<'_>) -> bool {
+    (0..SPINS).any(|attempt| {
+        for _ in 0..1 << attempt {
+            std::hint::spin_loop();
+        }
+        try_acquire(object)
+    })
+}
+
+/// Marks a monitor as wanted, and tells whether it is held. If so its holder sees the mark when it leaves.
+fn announce_entrant(object: Obj<'_>) -> bool {
+    lock_word(object).fetch_or(HAS_ENTRANTS, SeqCst) & HELD != 0
+}
 
 impl Context {
     /// Changes an object's queues, and keeps its header true to them.
@@ -71,31 +91,7 @@ impl Context {
         }
         result
     }
-}
 
-#[inline(always)]
-pub(super) fn try_acquire(object: Obj<'_>) -> bool {
-    let header = lock_word(object);
-    let old = header.load(Relaxed);
-    old & HELD == 0 && header.compare_exchange(old, old | HELD, Acquire, Relaxed).is_ok()
-}
-
-fn spin_to_acquire(object: Obj<'_>) -> bool {
-    // Each look takes the header's cache line from the holder.
-    (0..SPINS).any(|attempt| {
-        for _ in 0..1 << attempt {
-            std::hint::spin_loop();
-        }
-        try_acquire(object)
-    })
-}
-
-/// Marks a monitor as wanted, and tells whether it is held. If so its holder sees the mark when it leaves.
-fn announce_entrant(object: Obj<'_>) -> bool {
-    lock_word(object).fetch_or(HAS_ENTRANTS, SeqCst) & HELD != 0
-}
-
-impl Context {
     #[inline]
     pub(super) fn release_monitor(&self, object: Obj<'_>) {
         if lock_word(object).fetch_sub(HELD, Release) & HAS_ENTRANTS != 0 {
@@ -173,8 +169,7 @@ impl Context {
         was_waiting
     }
 
-    /// Does the work of [`Thread::notify`]; `None` unless this thread holds the monitor.
-    #[inline]
+    /// [`Thread::notify`]; `None` unless this thread holds the monitor.
     pub fn try_notify(&self, object: Obj<'_>, all: bool) -> Option<()> {
         let is_owner = self.holds_lock(object);
         if is_owner && lock_word(object).load(Relaxed) & HAS_WAITERS != 0 {
