@@ -20,11 +20,23 @@ macro_rules! intrinsic {
             )*
             Some($body)
         }
-        let function: $crate::Intrinsic = |context, args| $crate::run_intrinsic(context, args, run);
+        let function = $crate::untyped_intrinsic!(|context, args| $crate::run_intrinsic(context, args, run));
         let fits: fn($crate::MethodType<'_>) -> bool =
             |method| $crate::intrinsic_fits(method, &[$(<$type as $crate::JavaType>::TYPES),*], run);
         // SAFETY: both come from one list of types.
         unsafe { $crate::Body::new(function, fits) }
+    }};
+}
+
+/// An [`Intrinsic`](crate::Intrinsic) from a function of the context and the arguments that returns an `Option<Slot>`.
+#[macro_export]
+macro_rules! untyped_intrinsic {
+    ($function:expr) => {{
+        extern "C" fn entry(context: &$crate::Context, args: $crate::Args) -> $crate::IntrinsicResult {
+            let function: fn(&$crate::Context, $crate::Args) -> Option<_> = $function;
+            $crate::IntrinsicResult::new(function(context, args))
+        }
+        entry as $crate::Intrinsic
     }};
 }
 

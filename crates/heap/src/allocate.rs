@@ -160,6 +160,11 @@ impl Heap {
         tlab.end.set(taken.end);
     }
 
+    /// Whether an object of this many units goes straight to the old generation.
+    pub fn is_large(&self, units: u32) -> bool {
+        is_large(units, self.eden_size())
+    }
+
     fn buffer_size(&self) -> u32 {
         (self.eden_size() / BUFFERS_IN_EDEN).clamp(MIN_BUFFER, MAX_BUFFER)
     }

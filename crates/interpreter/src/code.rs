@@ -15,12 +15,12 @@ use parking_lot::Mutex;
 
 use crate::encode::{Encoded, encode};
 use crate::execute::Ip;
-use crate::execute::compiled::call_interpreted;
+use crate::execute::compiled::stubs::interpreted_entry;
 use crate::patch::Links;
 use crate::sites::{Site, Sites};
 use ijen_regcode::{Register, translate_as};
 
-/// The word with the [`ijen_regcode::frame::CompiledFn`] that runs the method.
+/// The word with the address that compiled code calls to run the method.
 pub(crate) const COMPILED_WORD: usize = 0;
 /// The word with the handler that calls dispatch to: the first instruction's, or one that enters compiled code.
 pub(crate) const ENTRY_HANDLER_WORD: usize = 1;
@@ -29,7 +29,7 @@ pub(crate) const CODE_WORD: usize = 2;
 /// The word at which the first instruction starts.
 pub(crate) const ENTRY: usize = 3;
 
-const _: () = assert!(ijen_regcode::frame::COMPILED_ENTRY == -8 * (ENTRY - COMPILED_WORD) as i32);
+const _: () = assert!(ijen_codecache::convention::CODE_ADDRESS == -8 * (ENTRY - COMPILED_WORD) as i32);
 
 pub(crate) struct Code {
     pub method: MethodRef,
@@ -115,7 +115,7 @@ impl Code {
             compiler_state: OnceBox::default(),
             links: Links::new(&encoded.pair_ids).into(),
         });
-        code.words[COMPILED_WORD].store(call_interpreted as *const () as u64, Relaxed);
+        code.words[COMPILED_WORD].store(interpreted_entry as *const () as u64, Relaxed);
         code.words[ENTRY_HANDLER_WORD].store(code.words[ENTRY].load(Relaxed), Relaxed);
         code.words[CODE_WORD].store(std::ptr::from_ref(&*code) as u64, Relaxed);
         for word in encoded.jumps.into_iter().map(|position| &code.words[position as usize]) {

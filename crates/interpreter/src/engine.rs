@@ -4,17 +4,17 @@ use std::ops::ControlFlow;
 use std::sync::Arc;
 
 use ijen_runtime::{
-    Anchor, Assumption, CodePart, Context, Dependent, Engine, Exception, Frame, Frozen, Intrinsic, MethodRef, RawRef,
-    Runtime, SlotValue, Thread, Thrown, Value, Writer,
+    Anchor, Assumption, ClassRef, CodePart, Context, Dependent, Engine, Exception, Frame, Frozen, Intrinsic, MethodRef,
+    RawRef, Runtime, SlotValue, Thread, Thrown, Value, World, Writer,
 };
 
 use crate::code::Code;
 use crate::encode::encode;
 use crate::execute;
+use crate::execute::compiled::Activation;
 use crate::execute::slow::continuations;
 use crate::frames::Position;
-use crate::tiering::{Compiler, MethodCode};
-use ijen_regcode::frame::EntryPoint;
+use crate::tiering::{self, Compiler};
 use ijen_regcode::{Register, translate};
 
 /// The [`Engine`] that interprets. It keeps its state in the methods and threads of its runtime.
@@ -50,26 +50,31 @@ unsafe impl Engine for Interpreter {
     }
 
     fn walk(&self, context: &Context, visit: &mut dyn FnMut(Frame) -> ControlFlow<()>) {
-        for position in Position::all(context) {
-            if visit(position.frame()).is_break() {
-                break;
-            }
-        }
+        _ = Position::all(context).try_for_each(|position| position.walk(&mut *visit));
     }
 
     unsafe fn frame_values(&self, context: &Context, frame: Frame) -> [Vec<Value>; 2] {
-        let position = Position::from_anchor(frame.anchor).expect("a frame is at an instruction");
-        crate::variables::frame_values(context, position)
+        crate::variables::frame_values(context, frame)
     }
 
     unsafe fn visit_references(&self, context: &Context, visit: &mut dyn FnMut(&mut RawRef)) {
-        for Position { ip, fp } in Position::all(context) {
+        for position in Position::all(context) {
+            if let Some(activation) = Activation::at(position) {
+                // SAFETY: the caller's promise.
+                activation.frames().for_each(|frame| unsafe { frame.visit_references(&mut *visit) });
+                continue;
+            }
+            let Position { ip, fp } = position;
             for register in fp.code().references_at(ip) {
                 let mut reference = fp.get(register).get();
                 visit(&mut reference);
                 fp.set(register, reference.to_slot());
             }
         }
+    }
+
+    fn visit_code_classes(&self, context: &Context, visit: &mut dyn FnMut(ClassRef)) {
+        tiering::visit_active_code(context, |code| code.metadata.keepers.iter().copied().for_each(&mut *visit));
     }
 
     unsafe fn caller_of_rust(&self, anchor: Anchor) -> Anchor {
@@ -134,7 +139,8 @@ unsafe impl Engine for Interpreter {
         match (dependent.part, broken) {
             (CodePart::Compiled(number), _) => {
                 if let Some(compiler) = &self.compiler {
-                    compiler.invalidate(runtime, MethodCode(code), EntryPoint::from_number(number));
+                    // SAFETY: the world is stopped.
+                    unsafe { compiler.invalidate(runtime, number) };
                 }
             }
             (CodePart::CallSite(offset), Assumption::StaysLoaded(class)) => code.forget_cached_receiver(offset, class),
@@ -152,9 +158,10 @@ unsafe impl Engine for Interpreter {
         }
     }
 
-    fn free_unused_code(&self, world: &ijen_runtime::World) {
+    unsafe fn collected(&self, context: &Context, world: &World, was_full: bool) {
         if let Some(compiler) = &self.compiler {
-            compiler.free_unused_code(world);
+            // SAFETY: the caller's promise.
+            unsafe { compiler.collected(context, world, was_full) };
         }
     }
 }

@@ -2,12 +2,15 @@
 //! [`ijen_regcode::frame`] gives their layout. Below a frame that Rust has called lies an *entry frame*, which
 //! saves the thread's previous anchor.
 
+use std::ops::ControlFlow;
+
 use ijen_runtime::{Anchor, Args, Context, Frame, LockOwner, Slot};
 
 use crate::code::Code;
+use crate::execute::compiled::Activation;
 use crate::execute::{Ip, exit_instruction, exit_to_compiled};
 use ijen_regcode::Register;
-use ijen_regcode::frame::{ENTRY_WORD, HEADER_WORDS, LINK_WORD, RETURN_WORD, SAVED_RETURN_WORD};
+use ijen_regcode::frame::{ENTRY_WORD, HEADER_WORDS, LINK_WORD, RETURN_WORD};
 
 /// The size of an entry frame: the saved anchor, and a register for the result.
 const ENTRY_FRAME_SLOTS: usize = 3;
@@ -23,7 +26,7 @@ pub(crate) struct Fp(*mut Slot);
 /// A frame, and where it is in its code.
 #[derive(Clone, Copy)]
 pub(crate) struct Position {
-    /// The start of an instruction, or the last word of a call that has begun.
+    /// The start of an instruction, the last word of a call that has begun, or the mark of an [`Activation`].
     pub ip: Ip,
     pub fp: Fp,
 }
@@ -32,7 +35,7 @@ pub(crate) struct Position {
 pub(crate) enum Caller {
     /// Interpreted code, which is at this position.
     Java(Position),
-    /// Compiled code, which is at this position.
+    /// The compiled code of the activation at this position.
     Compiled(Position),
     /// Rust, which was itself called from this position, if from Java at all.
     Rust(Option<Position>),
@@ -119,25 +122,11 @@ impl Fp {
         unsafe { self.header::<Ip>(ENTRY_WORD).read() }.code()
     }
 
-    /// Makes the frame return to the compiled code that has opened it, and gives that code's position.
-    #[inline(always)]
-    pub fn return_to_compiled(self) -> Position {
-        let (ip, fp, _) = self.close();
-        // SAFETY: both words are part of the header.
-        unsafe {
-            self.header::<Ip>(SAVED_RETURN_WORD).write(ip);
-            self.header::<Ip>(RETURN_WORD).write(exit_to_compiled());
-        }
-        Position { ip: ip.back(), fp }
-    }
-
     #[inline]
     pub fn caller(self) -> Caller {
         let (ip, fp, _) = self.close();
         if ip == exit_to_compiled() {
-            // SAFETY: `return_to_compiled` wrote it.
-            let saved = unsafe { self.header::<Ip>(SAVED_RETURN_WORD).read() };
-            return Caller::Compiled(Position { ip: saved.back(), fp });
+            return Caller::Compiled(Position { ip: Activation::mark(), fp });
         }
         if ip != exit_instruction() {
             return Caller::Java(Position { ip: ip.back(), fp });
@@ -181,13 +170,22 @@ impl Position {
         unsafe { context.stack().set_top(Anchor { instruction: self.ip.address(), frame: self.fp.0 }) };
     }
 
-    /// The frame as the runtime sees it.
+    /// Visits the Java frames that it stands for, innermost first.
     #[inline]
-    pub fn frame(self) -> Frame {
+    pub fn walk(self, mut visit: impl FnMut(Frame) -> ControlFlow<()>) -> ControlFlow<()> {
+        if let Some(activation) = Activation::at(self) {
+            return activation.java_frames().try_for_each(|(frame, ..)| visit(frame));
+        }
         let Self { ip, fp } = self;
         let code = fp.code();
-        let anchor = Anchor { instruction: ip.address(), frame: fp.0 };
-        Frame { method: code.method, bci: code.site(ip).bci, args: fp.args(), lock_owner: fp.lock_owner(), anchor }
+        visit(Frame {
+            method: code.method,
+            bci: code.site(ip).bci,
+            args: Some(fp.args()),
+            lock_owner: fp.lock_owner(),
+            shared_locks: (fp.lock_owner(), 0),
+            anchor: Anchor { instruction: ip.address(), frame: fp.0 },
+        })
     }
 
     /// All frames of a thread that is not inside a handler, innermost first.
@@ -201,8 +199,8 @@ impl Position {
     /// Opens a frame above all others for a call from Rust; `None` if the stack is full.
     pub fn open_from_rust(context: &Context, entry: Ip) -> Option<Self> {
         let stack = context.stack();
-        let entry_frame =
-            Self::innermost(context).map_or(Fp(stack.base()), |top| top.fp.above(top.fp.code().registers));
+        let above = |top: Self| top.fp.above(top.fp.code().registers.max(Activation::SLOTS));
+        let entry_frame = Self::innermost(context).map_or(Fp(stack.base()), above);
         let distance = (ENTRY_FRAME_SLOTS + HEADER_WORDS) as u16;
         let fp = entry_frame.above(distance);
         if fp.0 as usize >= stack.limit() {

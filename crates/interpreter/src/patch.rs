@@ -31,7 +31,7 @@ impl Code {
         let set_handler = |site: usize, handler: Handler| {
             self.words[self.sites.offset(site)].store(handler as usize as u64, Release);
         };
-        links.states[site] = SiteState { pair_id: variant.pair_id, is_linked: true };
+        links.states[site] = SiteState { pair_id: variant.pair_id, is_linked: true, ..links.states[site] };
         let paired = links.states.get(site + 1).and_then(|next| pairs::handler_for(variant.pair_id, next.pair_id));
         set_handler(site, paired.unwrap_or(variant.handler));
         if let Some(previous) = site.checked_sub(1)
@@ -71,13 +71,18 @@ pub(crate) struct SiteState {
     /// Its present variant, for pairing it with a neighbour that links later.
     pub pair_id: PairId,
     pub is_linked: bool,
+    /// See [`ijen_regcode::profile::StepProfile::has_thrown`].
+    pub has_thrown: bool,
 }
 
 impl Links {
     pub fn new(pair_ids: &[PairId]) -> Self {
         Self {
             cached_calls: Vec::new(),
-            states: pair_ids.iter().map(|&pair_id| SiteState { pair_id, is_linked: false }).collect(),
+            states: pair_ids
+                .iter()
+                .map(|&pair_id| SiteState { pair_id, is_linked: false, has_thrown: false })
+                .collect(),
             samples: BTreeMap::new(),
             compiled: CompiledEntries::default(),
         }

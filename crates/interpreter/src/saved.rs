@@ -34,7 +34,9 @@ struct SavedCode<'a> {
 
 /// The base that function addresses are saved relative to. All lie in one executable, which moves as a whole.
 fn origin() -> u64 {
-    origin as *const () as u64
+    // Unlike a small function, a static has one address in every codegen unit.
+    static ORIGIN: u8 = 0;
+    std::ptr::from_ref(&ORIGIN).addr() as u64
 }
 
 impl Encoded {

@@ -1,25 +1,40 @@
 //! The interface between the interpreter and a compiler.
 //!
 //! The interpreter reports samples to a [`Compiler`], which decides what is hot, owns the machine code, and puts it to
-//! use with [`MethodCode::install`]. [`ijen_regcode::frame`] describes what that code must do.
+//! use with [`MethodCode::install`]. [`ijen_codecache`] describes what that code must do.
 
 use std::any::Any;
 use std::collections::BTreeMap;
 use std::sync::atomic::Ordering::{Acquire, Release};
 
-use ijen_regcode::frame::{CompiledFn, EntryPoint};
-use ijen_regcode::profile::{CallProfile, Profile, StepProfile};
+use ijen_codecache::CompiledCode;
+use ijen_regcode::frame::EntryPoint;
+use ijen_regcode::profile::{Profile, StepProfile};
 use ijen_regcode::{Form, Op, translate_as};
 use ijen_runtime::{Context, Intrinsic, Method, MethodRef, Runtime, Thread, World};
 
 use crate::code::{COMPILED_WORD, Code, ENTRY, ENTRY_HANDLER_WORD};
 use crate::execute::calls::Call;
-use crate::execute::compiled::{EnterLoop, EnterMethod, call_interpreted, call_native};
-use crate::execute::{Ip, slow};
+use crate::execute::compiled::stubs::{self, interpreted_entry};
+use crate::execute::compiled::{Activation, EnterLoop, EnterMethod};
+use crate::execute::{Handler, Ip, slow};
+use crate::frames::Position;
 use crate::variants::{Variant, pick};
 
-/// Runs the body of the native method of a frame, whose instruction has been published.
-pub const CALL_NATIVE: CompiledFn = call_native;
+/// The [position](StepProfile::position) of a method's first instruction, which tries its intrinsic if it has one.
+pub const ENTRY_POSITION: u32 = ENTRY as u32;
+
+/// The address that compiled code calls at its [sites](ijen_codecache::SiteKind).
+pub fn runtime_entry() -> usize {
+    stubs::runtime_entry as *const () as usize
+}
+
+/// Visits the code of each compiled frame of the current or a stopped thread.
+pub fn visit_active_code(context: &Context, mut visit: impl FnMut(&CompiledCode)) {
+    for frame in Position::all(context).filter_map(Activation::at).flat_map(Activation::frames) {
+        visit(frame.code);
+    }
+}
 
 /// The kind of code that has made a call.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -34,23 +49,6 @@ pub enum CallerKind {
 /// # Safety
 /// It keeps the promises of [`MethodCode::install`] for all code that it installs, and keeps no [`MethodCode`] past the
 /// call that has given it. One that wraps another compiler passes on every call, and keeps that compiler alive.
-///
-/// ```compile_fail,E0200
-/// # use ijen_interpreter::tiering::{CallerKind, Compiler, MethodCode};
-/// # use ijen_regcode::frame::EntryPoint;
-/// # use ijen_runtime::{Context, Runtime, Thread, World};
-/// struct Wrapper;
-///
-/// impl Compiler for Wrapper {
-/// #   fn sample_period(&self) -> u32 { 1 }
-/// #   fn on_call(&self, _: &Context, _: MethodCode<'_>, _: CallerKind, _: u32) {}
-/// #   fn on_iteration(&self, _: &Context, _: MethodCode<'_>, _: u32, _: u32) {}
-/// #   fn on_failed_speculation(&self, _: &Context, _: MethodCode<'_>, _: EntryPoint) {}
-///     fn invalidate(&self, _: &Runtime, _: MethodCode<'_>, _: EntryPoint) {}
-/// #   fn wait(&self, _: &mut Thread) {}
-/// #   fn free_unused_code(&self, _: &World) {}
-/// }
-/// ```
 pub unsafe trait Compiler: Send + Sync {
     /// The mean number of calls and loop iterations between two samples.
     fn sample_period(&self) -> u32;
@@ -61,17 +59,26 @@ pub unsafe trait Compiler: Send + Sync {
     /// Reports a sampled iteration of the loop whose backward jump is `step`.
     fn on_iteration(&self, context: &Context, code: MethodCode<'_>, step: u32, events: u32);
 
-    /// Reports that installed code has deoptimized because a speculation failed.
-    fn on_failed_speculation(&self, context: &Context, code: MethodCode<'_>, entry_point: EntryPoint);
+    /// Reports that code has deoptimized at a site with this trap, or for an exception that it had no handler for.
+    fn on_failed_speculation(&self, context: &Context, code: &CompiledCode, trap: Option<u32>);
 
-    /// Uninstalls code of which a registered assumption has broken. The world is stopped.
-    fn invalidate(&self, runtime: &Runtime, code: MethodCode<'_>, entry_point: EntryPoint);
+    /// Reports that the countdown of code has run out. Returns whether its frame should go on in it.
+    fn on_tick(&self, t: &mut Thread, code: &CompiledCode) -> bool;
+
+    /// Uninstalls and invalidates the code with this number, of which a registered assumption has broken.
+    ///
+    /// # Safety
+    /// The world is stopped.
+    unsafe fn invalidate(&self, runtime: &Runtime, number: u32);
 
     /// Called after a sample wherever the thread may block, for a compiler that makes threads wait for their code.
     fn wait(&self, t: &mut Thread);
 
-    /// Frees replaced code that no thread is in any more. Called at each collection.
-    fn free_unused_code(&self, world: &World);
+    /// See [`ijen_runtime::Engine::collected`].
+    ///
+    /// # Safety
+    /// As for that.
+    unsafe fn collected(&self, context: &Context, world: &World, was_full: bool);
 }
 
 /// The interpreter's code for a method, as a compiler sees it.
@@ -117,10 +124,14 @@ impl<'a> MethodCode<'a> {
         state.downcast_ref().expect("a method has one compiler")
     }
 
-    /// The register form that the code was encoded from, and its profile so far.
-    pub fn form_and_profile(self) -> (Form, Profile) {
+    /// The register form that the code was encoded from.
+    pub fn form(self) -> Form {
+        translate_as(&self.0.method, self.0.is_watched).expect("it has been translated before")
+    }
+
+    /// The profile so far, for the steps of [`MethodCode::form`].
+    pub fn profile(self, form: &Form) -> Profile {
         let code = self.0;
-        let form = translate_as(&code.method, code.is_watched).expect("it has been translated before");
         // A call does the work of a trivial callee, whose instructions would link without fail.
         let is_trivial = slow::is_trivial(code);
         let links = code.links.lock();
@@ -128,60 +139,53 @@ impl<'a> MethodCode<'a> {
         // In reverse, so that a step with two instructions is left with the first.
         for (index, site) in code.sites.iter().enumerate().rev() {
             let Some(step) = form.steps.get(site.step as usize) else { continue };
-            let ip = code.at(site.offset);
+            let call = Call(code.at(site.offset));
             let samples = links.samples.get(&site.step).cloned().unwrap_or_default();
-            let call = match &step.op {
-                Op::Call { arguments, .. } => Some(CallProfile {
-                    distance: ip.field(0),
-                    return_to: Call(ip).next(arguments.len()).address() as u64,
-                    link: ip.word(1) as u32,
-                    only_receiver: Call(ip).cached_receiver(),
-                    receivers: samples.receivers,
-                }),
-                _ => None,
+            let (inner_position, only_receiver) = match &step.op {
+                Op::Call { arguments, .. } => {
+                    (code.offset_of(call.next(arguments.len()).back()), call.cached_receiver())
+                }
+                _ => (site.offset, None),
             };
-            let is_linked = links.states[index].is_linked || is_trivial;
-            steps[site.step as usize] =
-                Some(StepProfile { address: ip.address() as u64, is_linked, events: samples.events, call });
+            steps[site.step as usize] = Some(StepProfile {
+                position: site.offset,
+                inner_position,
+                is_linked: links.states[index].is_linked || is_trivial,
+                has_thrown: links.states[index].has_thrown,
+                events: samples.events,
+                only_receiver,
+                receivers: samples.receivers,
+            });
         }
-        (form, Profile { entry: self.entry(), steps })
+        steps
     }
 
-    /// Whether each step that is true in `steps` has been linked.
-    pub fn has_linked(self, steps: &[bool]) -> bool {
-        let is_wanted = |index: usize| {
-            let site = self.0.sites.get(index);
-            !site.closes_loop && steps.get(site.step as usize) == Some(&true)
-        };
-        let links = self.0.links.lock();
-        links.states.iter().enumerate().all(|(index, state)| state.is_linked || !is_wanted(index))
-            || slow::is_trivial(self.0)
+    /// Whether the instruction at a [position](StepProfile::position) has been linked.
+    pub fn is_linked(self, position: u32) -> bool {
+        let code = self.0;
+        (position as usize) < code.words.len()
+            && (code.links.lock().states[code.sites.index_at(position)].is_linked || slow::is_trivial(code))
     }
 
-    /// Has the interpreter run `function` from now on, whenever it reaches the entry point.
+    /// The address of the code that is installed for the method's start, if there is any.
+    pub fn installed_address(self) -> Option<usize> {
+        Some(self.0.entry().compiled_entry()).filter(|&address| address != interpreted_entry as *const () as usize)
+    }
+
+    /// Has the code at `address` run from now on, whenever the entry point is reached.
     ///
     /// # Safety
-    /// - `function` does what the method does from there, by the rules of [`ijen_regcode::frame`].
+    /// - The code does what the method does from there, by the rules of [`ijen_codecache`].
     /// - A loop's step is one that [`Compiler::on_iteration`] has reported.
-    /// - The function is uninstalled before any of its assumptions breaks.
-    /// - Its memory lasts until the method is freed, or else until other code has been installed for the entry point
-    ///   and all frames that the method had by then are gone.
-    ///
-    /// ```compile_fail,E0133
-    /// use ijen_regcode::frame::EntryPoint;
-    /// use ijen_interpreter::tiering::{CALL_NATIVE, MethodCode};
-    ///
-    /// fn replace(code: MethodCode<'_>) {
-    ///     code.install(EntryPoint::Method, CALL_NATIVE);
-    /// }
-    /// ```
-    pub unsafe fn install(self, entry_point: EntryPoint, function: CompiledFn) {
+    /// - The code is uninstalled and invalidated when any of its assumptions breaks.
+    /// - Its memory lasts until it has been uninstalled or replaced, the world has stopped since, and it has no frame.
+    pub unsafe fn install(self, entry_point: EntryPoint, address: usize) {
         let code = self.0;
         let links = &mut *code.links.lock();
         match entry_point {
             EntryPoint::Method => {
                 links.compiled.has_method_entry = true;
-                code.words[COMPILED_WORD].store(function as usize as u64, Release);
+                code.words[COMPILED_WORD].store(address as u64, Release);
                 code.words[ENTRY_HANDLER_WORD].store(pick!(EnterMethod).handler as usize as u64, Release);
             }
             EntryPoint::Loop(step) => {
@@ -189,8 +193,8 @@ impl<'a> MethodCode<'a> {
                 // A backward jump starts no pair, so its handler is its own.
                 let handler = code.at(code.sites.get(index).offset).handler();
                 let jump = Variant { handler, pair_id: links.states[index].pair_id };
-                let entry = LoopEntry { function, index, jump };
-                links.compiled.loops.entry(step).or_insert(entry).function = function;
+                let entry = LoopEntry { address, index, jump };
+                links.compiled.loops.entry(step).or_insert(entry).address = address;
                 code.install(links, index, pick!(EnterLoop));
             }
         }
@@ -203,7 +207,7 @@ impl<'a> MethodCode<'a> {
         match entry_point {
             EntryPoint::Method => {
                 links.compiled.has_method_entry = false;
-                code.words[COMPILED_WORD].store(call_interpreted as *const () as u64, Release);
+                code.words[COMPILED_WORD].store(interpreted_entry as *const () as u64, Release);
                 code.words[ENTRY_HANDLER_WORD].store(code.words[ENTRY].load(Acquire), Release);
             }
             EntryPoint::Loop(step) => {
@@ -226,7 +230,7 @@ pub(crate) struct CompiledEntries {
 #[derive(Clone, Copy)]
 struct LoopEntry {
     /// The newest code for the loop.
-    function: CompiledFn,
+    address: usize,
     /// The index of the site at which [`EnterLoop`] is installed.
     index: usize,
     /// The backward jump that it replaces.
@@ -234,8 +238,11 @@ struct LoopEntry {
 }
 
 impl Code {
-    /// The newest code for the loop whose backward jump is at `ip`. Some must have been installed.
-    pub(crate) fn loop_function(&self, ip: Ip) -> CompiledFn {
-        self.links.lock().compiled.loops[&self.site(ip).step].function
+    /// If the instruction at `ip` is a backward jump that has had code: the newest, and the jump's own handler.
+    pub(crate) fn loop_entry(&self, ip: Ip) -> Option<(usize, Handler)> {
+        let index = self.sites.index_at(self.offset_of(ip));
+        let links = self.links.lock();
+        let entry = links.compiled.loops.get(&self.sites.get(index).step).filter(|entry| entry.index == index)?;
+        Some((entry.address, entry.jump.handler))
     }
 }

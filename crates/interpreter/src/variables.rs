@@ -5,13 +5,39 @@
 use ijen_classfile::{Bci, Instruction, Kind};
 use ijen_runtime::{Context, Method, Slot, Value};
 
-use crate::frames::Position;
+use ijen_regcode::Register;
+use ijen_regcode::frame::HEADER_WORDS;
+use ijen_runtime::Frame;
+
+use crate::code::Code;
+use crate::execute::compiled::Activation;
+use crate::frames::{Fp, Position};
 use ijen_regcode::{Operand, locate_values};
 
 const UNUSED: Value = Value::Long(0);
 
 /// See [`ijen_runtime::Engine::frame_values`].
-pub(crate) fn frame_values(context: &Context, at: Position) -> [Vec<Value>; 2] {
+pub(crate) fn frame_values(context: &Context, frame: Frame) -> [Vec<Value>; 2] {
+    let at = Position::from_anchor(frame.anchor).expect("a frame is at an instruction");
+    if frame.args.is_some() {
+        return values_at(context, at);
+    }
+    let activation = Activation::at(Position { ip: Activation::mark(), ..at }).expect("it has the mark");
+    let found = activation.java_frames().find(|(other, ..)| other.lock_owner == frame.lock_owner);
+    let (Some((_, compiled, record)), Some(code)) = (found, Code::existing(&frame.method)) else {
+        return Default::default();
+    };
+    let mut slots = vec![Slot(0); HEADER_WORDS + usize::from(code.registers)];
+    // SAFETY: the slots have room for the header and all registers.
+    let fp = unsafe { Fp::new(slots.as_mut_ptr().add(HEADER_WORDS)) };
+    fp.open(code.entry(), at.ip, 0);
+    for (register, location) in record.registers() {
+        fp.set(Register(register), Slot(compiled.read(location).map_or(0, |(bits, _)| bits)));
+    }
+    values_at(context, Position { fp, ..at })
+}
+
+fn values_at(context: &Context, at: Position) -> [Vec<Value>; 2] {
     let code = at.fp.code();
     let site = code.site(at.ip);
     let Some(locations) = locate_values(&code.method, code.is_watched, site.step as usize) else {

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use ijen_binding::{Bindings, Body, Returned, intrinsic, intrinsics};
+use ijen_binding::{Bindings, Body, Returned, allocate, intrinsic, intrinsics};
 use ijen_classfile::BasicType;
 use ijen_heap::layout::{UNIT, array_size};
 use ijen_runtime::{ClassRef, Context, Intrinsic, Obj, Slot};
@@ -179,11 +179,11 @@ fn copy<'t>(
     let length = end.checked_sub(start)? as u32;
     let present = array.len().checked_sub(start)?;
     let copy = match class {
-        Some(class) => context.try_new_array(class, length)?,
+        Some(class) => allocate::try_new_array(context, class, length)?,
         None => {
             let units = (array_size(length, array.element_shift()?) / UNIT) as u32;
             // SAFETY: the size follows from the class and the length, and the reference is new.
-            unsafe { context.obj_at(context.try_allocate(array.class_id(), units, Some(length))?) }?
+            unsafe { allocate::try_allocate(context, array.class_id(), units, Some(length)) }?
         }
     };
     try_copy(context, array, start, copy, 0, present.min(length as usize)).map(|()| copy)

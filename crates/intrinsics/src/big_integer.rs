@@ -2,7 +2,7 @@
 
 use std::cell::Cell;
 
-use ijen_binding::{Bindings, Unused, intrinsics};
+use ijen_binding::{Bindings, Unused, allocate, intrinsics};
 use ijen_classfile::BasicType;
 use ijen_runtime::{Context, Obj};
 use smallvec::{SmallVec, smallvec};
@@ -87,7 +87,7 @@ pub(crate) const MUTABLE_BIG_INTEGER: Bindings = Bindings {
 type Limbs = SmallVec<[u64; 96]>;
 
 fn try_new_words(context: &Context, length: usize) -> Option<Obj<'_>> {
-    context.try_new_array(context.core().array_of(BasicType::Int), length.try_into().ok()?)
+    allocate::try_new_array(context, context.core().array_of(BasicType::Int), length.try_into().ok()?)
 }
 
 fn to_limbs(words: &[u32]) -> Limbs {

@@ -19,7 +19,7 @@ pub(crate) const JOIN: Bindings = Bindings {
     // SAFETY: only the VM generates this class, and it passes a recipe that matches the descriptor.
     natives: &[("join", unsafe { Body::unchecked(join) })],
     // SAFETY: as above.
-    intrinsics: &[("join", unsafe { Body::unchecked(try_join) })],
+    intrinsics: &[("join", unsafe { Body::unchecked(ijen_binding::untyped_intrinsic!(try_join)) })],
 };
 
 /// The type of an operand that `join` can turn into text.

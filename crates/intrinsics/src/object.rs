@@ -1,6 +1,6 @@
 //! The natives of `Object` that do not concern its monitor.
 
-use ijen_binding::{Bindings, intrinsics};
+use ijen_binding::{Bindings, allocate, intrinsics};
 use ijen_heap::layout::UNIT;
 use ijen_regcode::intrinsics::IntrinsicId as Id;
 use ijen_runtime::{Context, Obj};
@@ -27,7 +27,7 @@ fn try_clone<'t>(context: &'t Context, original: Obj<'_>) -> Option<Obj<'t>> {
     }
     let units = (original.size() / UNIT) as u32;
     // SAFETY: the class, the size and the length are those of an object that is no mirror, and the reference is new.
-    let copy = unsafe { context.obj_at(context.try_allocate(original.class_id(), units, length)?) }?;
+    let copy = unsafe { allocate::try_allocate(context, original.class_id(), units, length) }?;
     // SAFETY: the copy is new, and has the original's class and length.
     unsafe { copy.copy_body_from(original) };
     Some(copy)

@@ -1,6 +1,6 @@
 //! The loops under `String`, the string builders and the charsets, which work on bare arrays.
 
-use ijen_binding::{Bindings, intrinsics};
+use ijen_binding::{Bindings, allocate, intrinsics};
 use ijen_classfile::BasicType;
 use ijen_regcode::intrinsics::IntrinsicId as Id;
 use ijen_runtime::{Context, Obj};
@@ -49,7 +49,7 @@ pub(crate) const UTF16: Bindings = Bindings {
         },
         "toBytes([CII)" => |context: &Context, source: &[u16], from: usize, count: usize| {
             let source = subslice(source, from, count)?;
-            let target = context.try_new_array(context.core().array_of(BasicType::Byte), (2 * count).try_into().ok()?)?;
+            let target = allocate::try_new_array(context, context.core().array_of(BasicType::Byte), (2 * count).try_into().ok()?)?;
             Chars::Utf16(source).write_to(target, true, 0).map(|()| target)?
         },
         "compareValues([B[BII)" => |a: Obj, b: Obj, a_length: usize, b_length: usize| {

@@ -4,7 +4,7 @@
 use std::sync::OnceLock;
 use std::sync::atomic::{Ordering::Release, fence};
 
-use ijen_binding::{KnownClass, KnownField, Reference};
+use ijen_binding::{KnownClass, KnownField, Reference, allocate};
 use ijen_classfile::BasicType;
 use ijen_heap::layout::{UNIT, array_size};
 use ijen_runtime::{ClassId, Context, Obj};
@@ -122,8 +122,8 @@ impl<'t> NewString<'t> {
         // SAFETY: each size is its class's own, and the references are new.
         unsafe {
             let array_units = (array_size(size, 0) / UNIT) as u32;
-            let object = context.obj_at(context.try_allocate(layout.class, layout.units, None)?)?;
-            let bytes = context.obj_at(context.try_allocate(layout.byte_array, array_units, Some(size))?)?;
+            let object = allocate::try_allocate(context, layout.class, layout.units, None)?;
+            let bytes = allocate::try_allocate(context, layout.byte_array, array_units, Some(size))?;
             // What comes from the thread's buffer is young, so it needs no barrier.
             object.set(layout.value, bytes.raw().0);
             object.set(layout.coder, is_wide);

@@ -1,189 +1,360 @@
-//! The compiled code that methods have: installing it, dropping it, and freeing it once no thread can be in it.
+//! The compiled code of a VM: installing it, keeping its references and direct calls current, and freeing it once no
+//! thread can be in it.
 
-use std::collections::{BTreeMap, HashMap};
-use std::ops::ControlFlow;
+use std::sync::Arc;
 use std::sync::atomic::AtomicU32;
+use std::time::Instant;
 
-use ijen_interpreter::tiering::MethodCode;
+use hashbrown::{HashMap, HashSet};
+use ijen_backend::{MachineCode, Target};
+use ijen_codecache::{CodeSpace, CompiledCode, Lifetime, Metadata};
+use ijen_interpreter::tiering::{self, MethodCode};
 use ijen_regcode::frame::EntryPoint;
-use ijen_runtime::{CodePart, Dependent, Frame, MethodRef, PendingAssumptions, Runtime, ThreadId, World};
+use ijen_runtime::{
+    ClassId, ClassRef, CodePart, Context, Dependent, Meta, MethodRef, PendingAssumptions, Root, Runtime, World,
+};
 use parking_lot::Mutex;
 
-use crate::code_memory::CodeBlock;
-use crate::support::code_of;
+use crate::bailout::Bailout;
+use crate::broker::code_of;
+use crate::helpers;
+use crate::method_state::{MethodState, Request, Tier};
+use crate::profile::Profile;
 
-/// The stacks are searched once this many more blocks have been replaced.
+/// The stacks are searched once this many more pieces of code have gone out of use.
 const SEARCH_BATCH: usize = 32;
 
-/// Something to compile.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct Request {
-    pub method: MethodRef,
+/// Machine code with all that it names in this run.
+pub(crate) struct Compiled {
+    pub request: Request,
+    pub code: MachineCode,
+    /// Set if the code counts.
+    pub profile: Option<Arc<Profile>>,
+    pub methods: Vec<MethodRef>,
+    pub objects: Vec<Meta<Root>>,
+    pub keepers: Vec<ClassRef>,
+    pub assumptions: PendingAssumptions,
+}
+
+/// The compiler's part of a [`CompiledCode`].
+pub(crate) struct CodeInfo {
+    pub number: u32,
     pub entry_point: EntryPoint,
+    pub profile: Option<Arc<Profile>>,
+    /// How often its countdown has run out.
+    pub ticks: AtomicU32,
+    pub failures: Mutex<Failures>,
+    /// The version of its method's class, which says whether that is still loaded.
+    owner: ClassId,
+    /// The offset of each reference in the code, with the object's number.
+    references: Box<[(u32, u16)]>,
+    /// The entries of the methods that it calls directly.
+    callees: Box<[u64]>,
 }
 
-/// The compiler's state for a method that has been sampled. It is dropped with the method.
+/// The failed speculations of one piece of code.
 #[derive(Default)]
-pub(crate) struct MethodState {
-    /// The sampled calls since the method was last requested.
-    pub hotness: AtomicU32,
-    /// This lock is taken before the interpreter's.
-    pub entries: Mutex<BTreeMap<EntryPoint, EntryState>>,
+pub(crate) struct Failures {
+    /// Their number, in which old ones count for less.
+    pub score: f32,
+    pub last: Option<Instant>,
+    pub traps: Vec<u32>,
 }
 
-/// The state of one entry point.
+impl CodeInfo {
+    pub fn of(code: &CompiledCode) -> &Self {
+        code.metadata.extension.downcast_ref().expect("this compiler has made the code")
+    }
+
+    pub fn request(code: &CompiledCode) -> Request {
+        Request { method: code.method(), entry_point: Self::of(code).entry_point }
+    }
+}
+
+/// A direct call in compiled code.
+struct DirectCall {
+    caller: u32,
+    /// That of its displacement.
+    offset: u32,
+    /// The displacement that leads to whatever code the callee has.
+    indirect: u32,
+}
+
 #[derive(Default)]
-pub(crate) struct EntryState {
-    /// The newest code. It outlasts its use, because a thread may still be in it.
-    block: Option<CodeBlock>,
-    status: Status,
-    /// For a loop, the sampled iterations since it was last requested.
-    pub hotness: u32,
-    /// The speculations that have failed in the newest code.
-    pub failures: u32,
-    /// How often code has been dropped for too many failures.
-    pub times_dropped: u32,
+struct State {
+    last_number: u32,
+    /// All code that may have frames.
+    codes: HashMap<u32, Arc<CompiledCode>>,
+    /// Those that are out of use, of which the first `searched` had frames at the last search.
+    retired: Vec<u32>,
+    searched: usize,
+    /// Those that have references to young objects.
+    young: Vec<u32>,
+    /// By the callee's entry. Invalid code is not listed.
+    calls: HashMap<u64, Vec<DirectCall>>,
 }
 
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
-enum Status {
-    #[default]
-    Interpreted,
-    Installed,
-    NotCompilable,
+#[derive(Default)]
+pub(crate) struct CodeCache(Mutex<State>);
+
+fn dependent(code: &CompiledCode) -> Dependent {
+    Dependent { method: code.method(), part: CodePart::Compiled(CodeInfo::of(code).number) }
 }
 
-impl MethodState {
-    pub fn of(code: MethodCode<'_>) -> &Self {
-        code.compiler_state()
-    }
-
-    /// Whether an entry point has no code in use, and may get some.
-    pub fn wants_code(&self, entry_point: EntryPoint) -> bool {
-        self.entries.lock().get(&entry_point).is_none_or(|entry| entry.status == Status::Interpreted)
+impl DirectCall {
+    /// Makes it lead to `address`, or else through the callee's entry.
+    fn link(&self, caller: &CompiledCode, address: Option<usize>) {
+        let end = caller.block.address() + self.offset as usize + size_of::<u32>();
+        // SAFETY: the back end has aligned the displacement, and either value leads to code for the callee.
+        unsafe {
+            caller.block.patch(self.offset, address.map_or(self.indirect, |address| address.wrapping_sub(end) as u32))
+        };
     }
 }
 
-impl EntryState {
-    pub fn is_installed(&self) -> bool {
-        self.status == Status::Installed
+/// Writes the present addresses of its objects into code, and returns whether any is young.
+///
+/// # Safety
+/// The code is valid, and no thread is running it.
+unsafe fn update_references(code: &CompiledCode, young_start: u32) -> bool {
+    let mut has_young = false;
+    for &(offset, object) in &CodeInfo::of(code).references {
+        let reference = code.metadata.objects[usize::from(object)].raw().0;
+        has_young |= reference >= young_start;
+        // SAFETY: the caller's promise.
+        unsafe { code.block.patch(offset, reference) };
     }
+    has_young
+}
 
-    /// Puts the code out of use, if it is in use.
-    pub fn uninstall(&mut self, runtime: &Runtime, code: MethodCode<'_>, entry_point: EntryPoint) {
-        if self.is_installed() {
-            self.status = Status::Interpreted;
-            code.uninstall(entry_point);
-            // SAFETY: the code can no longer be entered, and frames that wait in it check `Runtime::class_changes`.
-            unsafe { runtime.release_assumptions(Request { method: code.method(), entry_point }.dependent()) };
+impl Compiled {
+    /// Fills in all that does not change later, for code at `address`.
+    fn relocate(&mut self, address: usize) -> Option<()> {
+        let method = |number: u16| code_of(&self.methods[usize::from(number)]);
+        for relocation in &self.code.relocations {
+            let place = &mut self.code.bytes[relocation.offset as usize..];
+            let absolute = match relocation.target {
+                Target::Object(_) | Target::Call(_) => continue,
+                Target::Profile(offset) => {
+                    let end = address + relocation.offset as usize + size_of::<u32>();
+                    let distance =
+                        self.profile.as_ref()?.address().wrapping_add_signed(offset as isize).wrapping_sub(end);
+                    *place.first_chunk_mut()? = (distance as u32).to_le_bytes();
+                    continue;
+                }
+                Target::Entry(number) => method(number)?.entry() as usize,
+                Target::Intrinsic(number) => method(number)?.intrinsic()? as usize,
+                Target::Helper(number) => helpers::address(number)?,
+                Target::Stub(stub) => stub.address(),
+                Target::Runtime => tiering::runtime_entry(),
+            };
+            *place.first_chunk_mut()? = absolute.to_le_bytes();
+        }
+        Some(())
+    }
+}
+
+impl State {
+    fn link_callers(&self, callee: MethodCode<'_>) {
+        for call in self.calls.get(&callee.entry()).into_iter().flatten() {
+            call.link(&self.codes[&call.caller], callee.installed_address());
         }
     }
-}
 
-impl Request {
-    /// See [`MethodState::wants_code`].
-    pub fn is_wanted(self) -> bool {
-        code_of(&self.method).is_some_and(|code| MethodState::of(code).wants_code(self.entry_point))
-    }
-
-    /// See [`EntryState::times_dropped`].
-    pub fn times_dropped(self) -> u32 {
-        let Some(code) = code_of(&self.method) else { return 0 };
-        MethodState::of(code).entries.lock().get(&self.entry_point).map_or(0, |entry| entry.times_dropped)
-    }
-
-    /// Keeps it from being requested again.
-    pub fn mark_not_compilable(self) {
-        if let Some(code) = code_of(&self.method) {
-            let mut entries = MethodState::of(code).entries.lock();
-            let entry = entries.entry(self.entry_point).or_default();
-            if !entry.is_installed() {
-                entry.status = Status::NotCompilable;
+    fn forget_calls(&mut self, info: &CodeInfo) {
+        for callee in &info.callees {
+            if let Some(calls) = self.calls.get_mut(callee) {
+                calls.retain(|call| call.caller != info.number);
+                if calls.is_empty() {
+                    self.calls.remove(callee);
+                }
             }
         }
     }
 
-    fn dependent(self) -> Dependent {
-        Dependent { method: self.method, part: CodePart::Compiled(self.entry_point.number()) }
+    /// Has the interpreter run the entry point, if this code is in use for it.
+    fn uninstall(&mut self, request: Request, number: u32) {
+        let Some(code) = code_of(&request.method) else { return };
+        let mut shared = MethodState::of(code).shared.lock();
+        let entry = shared.entry(request.entry_point);
+        if entry.installed.take_if(|installed| *installed == number).is_some() {
+            entry.tier = None;
+            code.uninstall(request.entry_point);
+            self.link_callers(code);
+            self.retired.push(number);
+        }
     }
-}
 
-/// A frame, as its thread and its address.
-type Activation = (ThreadId, usize);
+    fn free(&mut self, number: u32) {
+        if let Some(code) = self.codes.remove(&number) {
+            self.forget_calls(CodeInfo::of(&code));
+        }
+    }
 
-/// Code that newer code has replaced. A thread that is stopped in it has a frame of its method, and no later frame can
-/// enter it.
-struct Replaced {
-    _block: CodeBlock,
-    /// The method's address, which is only compared, as the method may have been unloaded.
-    method: usize,
-    /// The method's frames that every search so far has found; `None` before the first.
-    possible_users: Option<Vec<Activation>>,
-}
-
-/// Installs code, and owns what that replaces.
-#[derive(Default)]
-pub(crate) struct CodeCache {
-    replaced: Mutex<Vec<Replaced>>,
+    /// Frees the retired code that has no frames.
+    fn free_unused(&mut self, runtime: &Runtime, world: &World) {
+        let mut active = HashSet::new();
+        for thread in world.threads() {
+            tiering::visit_active_code(thread, |code| _ = active.insert(CodeInfo::of(code).number));
+        }
+        for number in std::mem::take(&mut self.retired) {
+            let Some(code) = self.codes.get(&number).filter(|code| !code.is_pinned()) else { continue };
+            if active.contains(&number) {
+                self.retired.push(number);
+            } else {
+                // SAFETY: the code cannot be entered, and has no frames.
+                unsafe { runtime.release_assumptions(dependent(code)) };
+                self.free(number);
+            }
+        }
+        self.searched = self.retired.len();
+    }
 }
 
 impl CodeCache {
-    /// Puts code to use, and registers its assumptions.
+    /// Puts code to use in place of any other for its entry point, and registers its assumptions.
     ///
     /// # Safety
-    /// The block was compiled for this request under these assumptions, which still hold.
+    /// The code does what its request's method does under its assumptions, which still hold.
     pub unsafe fn install(
         &self,
-        runtime: &Runtime,
-        request: Request,
-        block: CodeBlock,
-        assumptions: &PendingAssumptions,
-    ) {
-        let Some(code) = code_of(&request.method) else { return };
-        let mut entries = MethodState::of(code).entries.lock();
-        let entry = entries.entry(request.entry_point).or_default();
-        if entry.is_installed() {
-            return;
+        context: &Context,
+        space: &'static CodeSpace,
+        mut compiled: Compiled,
+    ) -> Result<Arc<CompiledCode>, Bailout> {
+        let Request { method, entry_point } = compiled.request;
+        let tier = if compiled.profile.is_some() { Tier::Profiling } else { Tier::Optimizing };
+        let lifetime = if tier == Tier::Profiling { Lifetime::Passing } else { Lifetime::Lasting };
+        let block = space.allocate(compiled.code.bytes.len(), lifetime).ok_or(Bailout::Full)?;
+        compiled.relocate(block.address()).ok_or(Bailout::Unlinkable)?;
+        let Compiled {
+            code: MachineCode { bytes, relocations, tables },
+            profile,
+            methods,
+            objects,
+            keepers,
+            assumptions,
+            ..
+        } = compiled;
+        let own = code_of(&method).ok_or(Bailout::Unlinkable)?;
+        let state = &mut *self.0.lock();
+        state.last_number += 1;
+        let number = state.last_number;
+        let mut references = Vec::new();
+        let mut calls = Vec::new();
+        for relocation in relocations {
+            let offset = relocation.offset;
+            match (relocation.target, bytes[offset as usize..].first_chunk()) {
+                (Target::Object(object), _) => references.push((offset, object)),
+                (Target::Call(callee), Some(&indirect)) => {
+                    calls.push((
+                        methods[usize::from(callee)],
+                        DirectCall { caller: number, offset, indirect: u32::from_le_bytes(indirect) },
+                    ));
+                }
+                _ => {}
+            }
         }
+        let mut callees = Vec::from_iter(calls.iter().filter_map(|(callee, _)| Some(code_of(callee)?.entry())));
+        callees.sort_unstable();
+        callees.dedup();
+        let info = CodeInfo {
+            number,
+            entry_point,
+            profile: profile.clone(),
+            ticks: AtomicU32::new(0),
+            failures: Mutex::default(),
+            owner: method.version().id(),
+            references: references.into(),
+            callees: callees.into(),
+        };
+        let metadata = Metadata {
+            tables,
+            methods: methods.into(),
+            objects: objects.into(),
+            keepers: keepers.into(),
+            extension: Box::new(info),
+        };
+        let code = CompiledCode::new(block, &bytes, metadata);
+        // SAFETY: nothing can enter the code yet.
+        if unsafe { update_references(&code, context.heap().young_start()) } {
+            state.young.push(number);
+        }
+        for (callee, call) in calls {
+            if let Some(callee) = code_of(&callee) {
+                call.link(&code, callee.installed_address());
+                state.calls.entry(callee.entry()).or_default().push(call);
+            }
+        }
+        state.codes.insert(number, Arc::clone(&code));
         for assumption in assumptions.iter() {
-            runtime.assume(request.dependent(), assumption);
+            context.runtime().assume(dependent(&code), assumption);
         }
-        // SAFETY: the caller's promise. The registry has the code uninstalled in time, and its block is kept until
-        // `free_unused` finds it unused.
-        unsafe { code.install(request.entry_point, block.function()) };
-        entry.status = Status::Installed;
-        entry.failures = 0;
-        if let Some(old) = entry.block.replace(block) {
-            let method = request.method.as_ptr() as usize;
-            self.replaced.lock().push(Replaced { _block: old, method, possible_users: None });
+        let method_state = MethodState::of(own);
+        let mut shared = method_state.shared.lock();
+        let entry = shared.entry(entry_point);
+        // SAFETY: the caller's promise. The registry has the code invalidated in time, and `free_unused` waits for its frames.
+        unsafe { own.install(entry_point, code.block.address()) };
+        state.retired.extend(entry.installed.replace(number));
+        entry.tier = Some(tier);
+        entry.profile = profile.or(entry.profile.take());
+        if entry_point == EntryPoint::Method {
+            state.link_callers(own);
+            if tier == Tier::Optimizing {
+                method_state.set_optimized_size(code.metadata.tables.usual_size);
+            }
+        }
+        Ok(code)
+    }
+
+    /// Has the interpreter run an entry point from now on.
+    pub fn uninstall(&self, request: Request) {
+        if let Some(number) = request.with_state(|entry| entry.installed).flatten() {
+            self.0.lock().uninstall(request, number);
         }
     }
 
-    /// Frees the replaced code that no thread can return into.
-    pub fn free_unused(&self, world: &World) {
-        let mut replaced = self.replaced.lock();
-        if replaced.iter().rev().take_while(|code| code.possible_users.is_none()).count() < SEARCH_BATCH {
-            return;
+    /// Puts code out of use, and makes its frames deoptimize. Returns what it was for.
+    ///
+    /// # Safety
+    /// The world is stopped, and the code's method is still loaded.
+    pub unsafe fn invalidate(&self, number: u32) -> Option<Request> {
+        let state = &mut *self.0.lock();
+        let code = Arc::clone(state.codes.get(&number).filter(|code| !code.is_invalid())?);
+        state.forget_calls(CodeInfo::of(&code));
+        state.uninstall(CodeInfo::request(&code), number);
+        // SAFETY: the caller's promise; it has just been uninstalled.
+        unsafe { code.invalidate() };
+        Some(CodeInfo::request(&code))
+    }
+
+    /// See [`ijen_runtime::Engine::collected`].
+    ///
+    /// # Safety
+    /// As for that.
+    pub unsafe fn collected(&self, context: &Context, world: &World, was_full: bool) {
+        let state = &mut *self.0.lock();
+        let mut moved = std::mem::take(&mut state.young);
+        if was_full {
+            let is_unloaded = |code: &CompiledCode| context.class(CodeInfo::of(code).owner).is_none();
+            for number in
+                Vec::from_iter(state.codes.iter().filter(|(_, code)| is_unloaded(code)).map(|(&number, _)| number))
+            {
+                state.free(number);
+            }
+            moved = state.codes.keys().copied().collect();
         }
-        let mut frames: HashMap<_, Vec<Activation>> = replaced.iter().map(|code| (code.method, Vec::new())).collect();
-        for thread in world.threads() {
-            let mut record = |frame: Frame| {
-                if let Some(found) = frames.get_mut(&(frame.method.as_ptr() as usize)) {
-                    found.push((thread.id(), frame.lock_owner.0));
-                }
-                ControlFlow::<()>::Continue(())
-            };
-            thread.walk(&mut record);
-            thread.walk_carrier(&mut record);
+        if state.retired.len() >= state.searched + SEARCH_BATCH || was_full && state.retired.len() > state.searched {
+            state.free_unused(&context.runtime(), world);
         }
-        for found in frames.values_mut() {
-            found.sort_unstable();
-        }
-        replaced.retain_mut(|code| {
-            let found = &frames[&code.method];
-            let users = code.possible_users.get_or_insert_with(|| found.clone());
-            users.retain(|user| found.binary_search(user).is_ok());
-            !users.is_empty()
+        let young_start = context.heap().young_start();
+        moved.retain(|number| {
+            // SAFETY: the world is stopped.
+            state
+                .codes
+                .get(number)
+                .is_some_and(|code| !code.is_invalid() && unsafe { update_references(code, young_start) })
         });
+        state.young = moved;
     }
 }

@@ -1,155 +1,235 @@
-//! Serving one request: with the code that an earlier run has cached if that still fits, or else through the backend.
+//! Serving one request: with the code that an earlier run has cached if that fits, or else by compiling.
 
 use std::fs::File;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::Write;
+use std::sync::{Arc, LazyLock};
 use std::time::Instant;
 
-use ijen_regcode::frame::EntryPoint;
-use ijen_runtime::{Context, PendingAssumptions, Thread};
+use ijen_backend::{Features, MachineCode};
+use ijen_codecache::CodeSpace;
+use ijen_ir::passes;
+use ijen_runtime::{ClassRef, Meta, MethodRef, PendingAssumptions, Root, Thread};
 
 use crate::Options;
-use crate::backend::{Backend, Bailout};
-use crate::cached_code::{CachedCode, CodeRecords, Lookup};
-use crate::code_cache::{CodeCache, Request};
-use crate::lower::{Output, Settings, lower};
-use crate::relocate::Symbolic;
+use crate::analysis::Analyses;
+use crate::bailout::Bailout;
+use crate::broker::{Broker, code_of};
+use crate::build::{self, Output, Settings};
+use crate::cached_code;
+use crate::code_cache::{CodeCache, Compiled};
+use crate::log::{name_of, print};
+use crate::method_state::{MethodState, Request, Tier};
+use crate::profile::{Layout, Profile};
 
-/// The state of the compiler's thread.
+/// How often code may become hot while this run is not ready for its record, before it is compiled afresh.
+const MAX_WAITS: u8 = 2;
+
+static PERF_MAP: LazyLock<Option<File>> =
+    LazyLock::new(|| File::create_new(format!("/tmp/perf-{}.map", std::process::id())).ok());
+
+/// The state of a thread that compiles.
 pub(crate) struct CompilerThread<'a> {
     options: &'a Options,
     code_cache: &'a CodeCache,
+    space: &'static CodeSpace,
     settings: Settings<'a>,
-    backend: Backend,
-    records: CodeRecords,
-    perf_map: Option<File>,
-    /// Whether the backend has run since its memory was last trimmed.
+    /// Tells the records of other settings and other processors apart.
+    settings_hash: u64,
+    analyses: Analyses,
+    /// Whether it has compiled since its memory was last trimmed.
     needs_trimming: bool,
 }
 
-/// Machine code that is ready to be stored and installed.
-struct Compiled {
-    code: Vec<u8>,
+/// What a broker has found, once the assumptions are being watched.
+struct Findings {
+    methods: Vec<MethodRef>,
+    objects: Vec<Meta<Root>>,
+    keepers: Vec<ClassRef>,
     assumptions: PendingAssumptions,
+}
+
+impl Findings {
+    fn of(broker: &mut Broker<'_>) -> Result<Self, Bailout> {
+        let assumptions = broker.t.runtime().assume_pending(std::mem::take(&mut broker.assumptions));
+        if !assumptions.iter().all(|assumption| broker.t.holds(assumption)) {
+            return Err(Bailout::Interrupted);
+        }
+        let objects = broker.objects.iter().map(|object| object.root).collect();
+        Ok(Self { keepers: broker.keepers(), methods: std::mem::take(&mut broker.methods), objects, assumptions })
+    }
+}
+
+/// Code that is ready to be installed.
+struct Product {
+    code: MachineCode,
+    /// Set if it counts.
+    layout: Option<Layout>,
+    findings: Findings,
     is_from_cache: bool,
 }
 
-pub(crate) fn print(line: std::fmt::Arguments<'_>) {
-    _ = writeln!(std::io::stdout(), "{line}");
-}
-
-/// The name of a request in logs. Names are the program's text, so they are escaped and cannot add lines.
-fn name_of(Request { method, entry_point }: Request) -> String {
-    let name = match entry_point {
-        EntryPoint::Method => format!("{}::{}", method.class(), method.name()),
-        EntryPoint::Loop(step) => format!("{}::{} @ loop {step}", method.class(), method.name()),
-    };
-    name.escape_debug().to_string()
-}
-
 impl<'a> CompilerThread<'a> {
-    pub fn new(options: &'a Options, code_cache: &'a CodeCache) -> Result<Self, Bailout> {
-        let backend = Backend::new(options.waits)?;
+    pub fn new(options: &'a Options, code_cache: &'a CodeCache) -> std::io::Result<Self> {
+        let features = Features::detect().ok_or(std::io::ErrorKind::Unsupported)?;
         let settings = Settings {
-            has_float_instructions: backend.has_float_instructions(),
-            has_vectors: backend.has_vectors(),
-            threshold: options.threshold,
+            features,
+            enough: options.enough(),
             stress: options.deoptimization_stress,
             filter: &options.filter,
+            inlines: true,
+            logs_inlining: options.prints_inlining,
         };
-        let mut settings_hash = DefaultHasher::new();
-        (backend.features(), options.threshold, options.deoptimization_stress).hash(&mut settings_hash);
-        let records = CodeRecords::new(settings_hash.finish());
-        let perf_map = if options.perf_map {
-            File::create_new(format!("/tmp/perf-{}.map", std::process::id())).ok()
-        } else {
-            None
-        };
-        Ok(Self { options, code_cache, settings, backend, records, perf_map, needs_trimming: false })
+        let mut hasher = DefaultHasher::new();
+        (features, options.threshold, options.deoptimization_stress).hash(&mut hasher);
+        let (space, settings_hash) = (CodeSpace::get()?, hasher.finish());
+        Ok(Self {
+            options,
+            code_cache,
+            space,
+            settings,
+            settings_hash,
+            analyses: Analyses::default(),
+            needs_trimming: false,
+        })
     }
 
-    /// Gives back the backend's memory. Called when the thread has been idle for a while.
+    /// Gives back memory. Called when the thread has been idle for a while.
     pub fn trim_memory(&mut self) {
+        self.space.trim();
         if std::mem::take(&mut self.needs_trimming) {
-            self.backend.trim_memory();
+            self.analyses = Analyses::default();
+            ijen_os::memory::trim_allocator();
         }
     }
 
-    /// Compiles and installs code. Unless it `is_hot`, it does so only if an earlier run has cached it.
-    pub fn serve(&mut self, t: &mut Thread, request: Request, is_hot: bool) {
+    /// Installs code of at least a tier. Unless it `is_hot`, it does so only if an earlier run has cached some.
+    pub fn serve(&mut self, t: &mut Thread, request: Request, tier: Tier, is_hot: bool) {
         let started = Instant::now();
-        let cached = match self.records.look_up(t, request, is_hot) {
-            Lookup::Found(cached) => Some(cached),
-            Lookup::Wait if !(is_hot && self.options.waits) => return,
-            Lookup::Wait | Lookup::Compile => None,
+        let changes = t.runtime().class_changes();
+        let product = self.produce(t, request, tier, is_hot);
+        let Some(Err(bailout)) = product.transpose().map(|product| self.install(t, request, product?, started)) else {
+            return;
         };
-        let Some(compiled) = self.compile(t, request, cached).transpose() else { return };
-        let Err(bailout) = compiled.and_then(|compiled| self.install(t, request, compiled, started)) else { return };
-        if self.options.waits && matches!(bailout, Bailout::Backend(_)) {
-            panic!("cannot compile {}: {bailout}", name_of(request));
+        if bailout == Bailout::Interrupted || t.runtime().class_changes() != changes {
+            return;
         }
         if self.options.prints {
-            print(format_args!("not compiled: {}: {bailout}", name_of(request)));
+            print(format_args!("not compiled: {request}: {bailout}"));
         }
-        request.mark_not_compilable();
+        // Code that counts is still better than none.
+        if request.with_state(|entry| (entry.is_not_compilable = true, entry.tier).1) == Some(None) {
+            self.code_cache.uninstall(request);
+        }
     }
 
-    /// The front end runs as a thread of the VM, so no class goes away under it; the backend lets the world stop.
-    /// Returns `None` if an assumption of the code has broken meanwhile, which may have freed the method too.
-    fn compile(
+    fn produce(
         &mut self,
         t: &mut Thread,
         request: Request,
-        cached: Option<CachedCode>,
-    ) -> Result<Option<Compiled>, Bailout> {
-        let changes = t.runtime().class_changes();
-        let lowered = lower(t, request, self.settings, cached.as_ref().map(|cached| &cached.profile));
-        // An instruction that fails to link allocates its error, and so may let the world stop.
-        if t.runtime().class_changes() != changes {
-            return Ok(None);
-        }
-        let Output { function, assumptions, addresses, saved_profile } = lowered?;
-        let assumptions = t.runtime().assume_pending(assumptions);
-        let function = Symbolic::new(function, &addresses, t.entries().address() as u64);
-        let fingerprint = function.fingerprint();
-        let outdated = match cached {
-            Some(cached) if cached.fingerprint == fingerprint => {
-                let code = cached.code.relocate(&function.addresses);
-                return Ok(Some(Compiled { code, assumptions, is_from_cache: true }));
+        tier: Tier,
+        is_hot: bool,
+    ) -> Result<Option<Product>, Bailout> {
+        let runtime = t.runtime();
+        let mut records = cached_code::unused_records(&runtime, request, self.settings_hash);
+        records.retain(|record| record.tier >= tier);
+        let has_records = !records.is_empty();
+        for mut record in records {
+            let mut broker = Broker::new(t, request.method);
+            let fits = broker.replay(&record.queries());
+            broker.poll()?;
+            if fits && broker.methods.first() == Some(&request.method) {
+                let findings = Findings::of(&mut broker)?;
+                let (code, layout) = record.take(request);
+                return Ok(Some(Product { code, layout, findings, is_from_cache: true }));
             }
-            other => other,
+        }
+        let may_wait = |entry: &mut crate::method_state::EntryState| {
+            entry.waits = entry.waits.saturating_add(1);
+            entry.waits <= MAX_WAITS
         };
-        self.needs_trimming = true;
-        let code = t.blocking(|| function.compile(|function| self.backend.compile(function)));
-        if !assumptions.hold() {
+        if !is_hot || has_records && !self.options.waits && request.with_state(may_wait) == Some(true) {
             return Ok(None);
         }
-        let code = code?.ok_or_else(|| Bailout::Backend("its addresses cannot be found".into()))?;
-        if let Some(profile) = saved_profile {
-            self.records.add(t, request, outdated.as_ref(), &profile, fingerprint, &code);
-        }
-        Ok(Some(Compiled { code: code.relocate(&function.addresses), assumptions, is_from_cache: false }))
+        self.needs_trimming = true;
+        self.compile(t, request, tier, true)
+            .or_else(|bailout| match bailout {
+                Bailout::TooLarge => self.compile(t, request, tier, false),
+                _ => Err(bailout),
+            })
+            .map(Some)
     }
 
-    fn install(
-        &mut self,
-        context: &Context,
-        request: Request,
-        compiled: Compiled,
-        started: Instant,
-    ) -> Result<(), Bailout> {
-        let block = self.backend.store(&compiled.code)?;
-        let length = compiled.code.len();
-        if let Some(map) = &mut self.perf_map {
-            _ = writeln!(map, "{:x} {length:x} {}", block.address(), name_of(request));
+    /// The graph is built by a thread of the VM, so that no class goes away unnoticed. The rest lets the world stop.
+    fn compile(&mut self, t: &mut Thread, request: Request, tier: Tier, inlines: bool) -> Result<Product, Bailout> {
+        self.analyses.refresh(t.runtime().class_changes());
+        let mut broker = Broker::new(t, request.method);
+        let built = build::build(&mut broker, &mut self.analyses, Settings { inlines, ..self.settings }, request, tier);
+        broker.poll()?;
+        let Output { mut graph, counters, inlining_log } = built?;
+        let findings = Findings::of(&mut broker)?;
+        let is_thorough = tier == Tier::Optimizing;
+        let names = (is_thorough && self.options.filter.prints(request.method))
+            .then(|| Vec::from_iter(findings.methods.iter().map(|&it| name_of(it))));
+        if is_thorough && !inlining_log.is_empty() {
+            print(format_args!("{request}\n{}", inlining_log.join("\n")));
+        }
+        let Broker { t, log, is_cacheable, .. } = broker;
+        let code = t.blocking(|| {
+            let schedule = passes::optimize(
+                &mut graph,
+                passes::Settings { is_thorough, checks: self.options.waits || cfg!(debug_assertions) },
+            );
+            if let Some(names) = names {
+                print(format_args!(
+                    "graph of {}\n{}",
+                    names[0],
+                    graph.to_text(&schedule, |method| names[usize::from(method)].clone())
+                ));
+            }
+            ijen_backend::compile(&graph, &schedule, self.settings.features)
+        });
+        if !findings.assumptions.hold() {
+            return Err(Bailout::Interrupted);
+        }
+        let code = code.map_err(|_| Bailout::TooLarge)?;
+        let layout = counters.map(|counters| counters.finish());
+        if is_cacheable {
+            cached_code::add(&t.runtime(), request, self.settings_hash, &log, &code, layout.as_ref());
+        }
+        if is_thorough && let Some(profile) = request.with_state(|entry| entry.profile.clone()).flatten() {
+            cached_code::save_profile(&t.runtime(), &request.method, &profile);
+        }
+        Ok(Product { code, layout, findings, is_from_cache: false })
+    }
+
+    fn start_profile(&self, t: &Thread, request: Request, layout: Layout) -> Result<Arc<Profile>, Bailout> {
+        let profile = Profile::new(self.space, layout).ok_or(Bailout::Full)?;
+        let earlier = code_of(&request.method).map(|code| MethodState::of(code).profiles(t, request.method));
+        if let Some(earlier) = earlier.iter().flatten().next() {
+            profile.inherit(earlier);
+        }
+        profile.set_countdown(self.options.countdown());
+        Ok(Arc::new(profile))
+    }
+
+    fn install(&self, t: &Thread, request: Request, product: Product, started: Instant) -> Result<(), Bailout> {
+        let Product { code, layout, findings: Findings { methods, objects, keepers, assumptions }, is_from_cache } =
+            product;
+        let (length, table_size) = (code.bytes.len(), code.tables.size());
+        let profile = layout.map(|layout| self.start_profile(t, request, layout)).transpose()?;
+        let tier = if profile.is_some() { "profiling" } else { "optimized" };
+        let compiled = Compiled { request, code, profile, methods, objects, keepers, assumptions };
+        // SAFETY: it has been made for this request, and its assumptions have been checked with no safepoint since.
+        let code = unsafe { self.code_cache.install(t, self.space, compiled) }?;
+        if let Some(mut map) = self.options.perf_map.then(|| PERF_MAP.as_ref()).flatten() {
+            _ = map.write_all(format!("{:x} {length:x} {request} ({tier})\n", code.block.address()).as_bytes());
         }
         if self.options.prints {
             let time = started.elapsed().as_micros();
-            let origin = if compiled.is_from_cache { " (kept)" } else { "" };
-            print(format_args!("{time:>7} µs {length:>6} bytes  {}{origin}", name_of(request)));
+            let origin = if is_from_cache { " (kept)" } else { "" };
+            print(format_args!("{time:>7} µs {length:>6} bytes {table_size:>6} in tables  {tier}  {request}{origin}"));
         }
-        // SAFETY: `compile` has made it for this request and checked its assumptions, with no safepoint since.
-        unsafe { self.code_cache.install(&context.runtime(), request, block, &compiled.assumptions) };
         Ok(())
     }
 }

@@ -13,16 +13,22 @@ pub struct MethodFilter {
     pub only: Vec<MethodPattern>,
     /// The methods that are not inlined.
     pub not_inlined: Vec<MethodPattern>,
+    /// The methods whose optimized graphs are printed.
+    pub printed: Vec<MethodPattern>,
 }
 
 impl MethodFilter {
     /// Whether it limits nothing.
     pub fn is_empty(&self) -> bool {
-        self.excluded.is_empty() && self.only.is_empty() && self.not_inlined.is_empty()
+        self.excluded.is_empty() && self.only.is_empty() && self.not_inlined.is_empty() && self.printed.is_empty()
     }
 
     pub(crate) fn compiles(&self, method: MethodRef) -> bool {
         !any_matches(&self.excluded, method) && (self.only.is_empty() || any_matches(&self.only, method))
+    }
+
+    pub(crate) fn prints(&self, method: MethodRef) -> bool {
+        any_matches(&self.printed, method)
     }
 
     pub(crate) fn inlines(&self, method: MethodRef) -> bool {

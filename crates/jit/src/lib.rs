@@ -1,26 +1,29 @@
 //! Compiles the hot methods and loops of a Java program to machine code.
-//! The front end reads a method's register form and profile, and does what is particular to Java: it inlines, folds
-//! constants, drops checks that it can prove, replaces objects by their fields, and speculates that what has never
-//! happened will not. A few passes then speed up the loops of its output, and Cranelift makes the machine code.
-//! [`ijen_regcode::frame`] describes how that code keeps its frames and how it deoptimizes.
+//!
+//! One compiler has two budgets. Warm code is compiled quickly, with counters. Code that stays hot is compiled again from
+//! those counts: the builder inlines by frequency, folds constants, drops the checks that it can prove, replaces objects
+//! with their fields, and leaves out what has never happened. [`ijen_ir`] has the graph and its passes, and
+//! [`ijen_backend`] makes the machine code.
+
 #![warn(missing_docs)]
 
 mod analysis;
-mod backend;
-mod budget;
+mod bailout;
+mod broker;
+mod build;
 mod cached_code;
 mod code_cache;
-mod code_memory;
 mod compiler_thread;
 mod filter;
-mod lower;
-mod optimize;
+mod helpers;
+mod log;
+mod method_state;
+mod options;
 mod policy;
+mod profile;
 mod queue;
-mod relocate;
-mod saved_profile;
-mod support;
+mod speculation;
 
 pub use filter::{MethodFilter, MethodPattern};
+pub use options::Options;
 pub use policy::Jit;
-pub use queue::Options;

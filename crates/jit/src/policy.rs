@@ -1,27 +1,36 @@
-//! The compilation policy: when code is hot enough to compile, and when it has speculated wrongly too often.
+//! The compilation policy: when code is hot enough for each tier, and when it has speculated wrongly too often.
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
+use std::time::{Duration, Instant};
 
+use ijen_codecache::CompiledCode;
 use ijen_interpreter::tiering::{CallerKind, Compiler, MethodCode};
 use ijen_regcode::frame::EntryPoint;
+use ijen_regcode::library;
 use ijen_runtime::{Context, Runtime, Thread, World};
 
 use crate::Options;
+use crate::broker::code_of;
 use crate::cached_code::has_cached_code;
-use crate::code_cache::{MethodState, Request};
+use crate::code_cache::CodeInfo;
+use crate::log::{name_of, print};
+use crate::method_state::{MethodState, Request, Tier};
 use crate::queue::{CompileQueue, Hotness};
+use crate::speculation::Speculation;
 
 /// The mean number of events between samples, unless the threshold is lower.
 const SAMPLE_PERIOD: u32 = 256;
 /// Interpreting a method with fewer instructions costs less than the transition into compiled code does.
 const MIN_INSTRUCTIONS: usize = 6;
-/// Code is dropped after this many failed speculations, and twice as many for each time that has happened before.
-const FAILURES_ALLOWED: u32 = 40;
-/// A hotness at which the next sample makes a request.
-const STILL_HOT: u32 = u32::MAX / 2;
+/// Code that counts is optimized when its countdown has run out this often.
+const TICKS: u32 = 4;
+/// Code is replaced after this many failed speculations, by tier. Each two replacements double the number.
+const FAILURES_ALLOWED: [f32; 2] = [12.0, 40.0];
+/// The time in which a failure loses half its weight. Rare ones cost less than compiling again would.
+const FAILURE_HALF_LIFE: Duration = Duration::from_millis(500);
 
-/// The [`Compiler`] for an interpreter. It starts its thread, and takes memory for code, only once some is hot.
+/// The [`Compiler`] for an interpreter. It starts a thread, and takes memory for code, only once some is hot.
 pub struct Jit {
     threshold: u32,
     queue: Arc<CompileQueue>,
@@ -29,7 +38,7 @@ pub struct Jit {
 
 /// Whether adding `events` has just taken `hotness` past a power of two.
 fn has_doubled(hotness: u32, events: u32) -> bool {
-    hotness.leading_zeros() < hotness.saturating_sub(events).max(events).leading_zeros()
+    hotness.leading_zeros() < hotness.saturating_sub(events).max(events / 2).leading_zeros()
 }
 
 impl Jit {
@@ -38,11 +47,23 @@ impl Jit {
         Self { threshold: options.threshold.max(1), queue: Arc::new(CompileQueue::new(options)) }
     }
 
-    /// Asks for code that is only warm, if an earlier run has cached some for the method.
-    fn request_cached(&self, context: &Context, request: Request) {
-        if has_cached_code(context, &request.method) && request.is_wanted() {
-            self.queue.add(context, request, Hotness::Warm);
+    fn request(&self, context: &Context, request: Request, tier: Tier, hotness: Hotness) {
+        if (hotness == Hotness::Hot || has_cached_code(context, &request.method))
+            && request.wants(tier)
+            && library::inlining_hint(&request.method) != Some(library::InliningHint::Interpret)
+        {
+            self.queue.add(context, request, tier, hotness);
         }
+    }
+
+    fn log_failure(&self, code: &CompiledCode, speculation: Option<Speculation>) {
+        let request = CodeInfo::request(code);
+        let Some(Speculation { method, step, check }) = speculation else {
+            return print(format_args!("deoptimized {request}: an exception reached a handler"));
+        };
+        let method = code.metadata.methods[usize::from(method)];
+        let bci = code_of(&method).map_or(0, |code| code.form().steps[usize::from(step)].bci);
+        print(format_args!("deoptimized {request}: {check} at {} @{bci}", name_of(method)));
     }
 }
 
@@ -53,8 +74,10 @@ unsafe impl Compiler for Jit {
     }
 
     fn on_call(&self, context: &Context, callee: MethodCode<'_>, caller: CallerKind, events: u32) {
-        let gains_nothing = callee.instruction_count() < MIN_INSTRUCTIONS || callee.method().is_native();
-        if gains_nothing && caller == CallerKind::Interpreted && self.threshold >= SAMPLE_PERIOD {
+        let is_short = callee.instruction_count() < MIN_INSTRUCTIONS || callee.method().is_native();
+        if is_short && caller == CallerKind::Interpreted && self.threshold >= SAMPLE_PERIOD
+            || callee.method().is_native() && callee.intrinsic().is_none()
+        {
             return;
         }
         let state = MethodState::of(callee);
@@ -62,58 +85,105 @@ unsafe impl Compiler for Jit {
         let is_hot = hotness >= self.threshold;
         state.hotness.store(if is_hot { 0 } else { hotness }, Relaxed);
         let request = Request { method: callee.method(), entry_point: EntryPoint::Method };
-        if is_hot && state.wants_code(EntryPoint::Method) {
-            self.queue.add(context, request, Hotness::Hot);
-        } else if has_doubled(hotness, events) {
-            self.request_cached(context, request);
+        if is_hot || has_doubled(hotness, events) {
+            self.request(context, request, Tier::Profiling, if is_hot { Hotness::Hot } else { Hotness::Warm });
         }
     }
 
     fn on_iteration(&self, context: &Context, code: MethodCode<'_>, step: u32, events: u32) {
         let state = MethodState::of(code);
-        let method = code.method();
-        let mut entries = state.entries.lock();
-        let entry = entries.entry(EntryPoint::Loop(step)).or_default();
+        let [whole, own] = [EntryPoint::Method, EntryPoint::Loop(step)]
+            .map(|entry_point| Request { method: code.method(), entry_point });
+        let mut shared = state.shared.lock();
+        let method_tier = shared.entry(EntryPoint::Method).tier;
+        let entry = shared.entry(own.entry_point);
         let hotness = entry.hotness.saturating_add(events);
-        let is_hot = hotness >= self.threshold;
+        // An iteration is less work than a call.
+        let is_hot = hotness / 2 >= self.threshold;
         entry.hotness = if is_hot { 0 } else { hotness };
-        drop(entries);
+        drop(shared);
         if is_hot {
             // A method that is called again and again needs no on-stack replacement.
-            let is_called = state.hotness.swap(0, Relaxed) > 0 && state.wants_code(EntryPoint::Method);
-            let entry_point = if is_called { EntryPoint::Method } else { EntryPoint::Loop(step) };
-            if state.wants_code(entry_point) {
-                self.queue.add(context, Request { method, entry_point }, Hotness::Hot);
-            }
+            let is_called = state.hotness.swap(0, Relaxed) > 0 && whole.wants(Tier::Profiling);
+            let is_profiled =
+                method_tier == Some(Tier::Optimizing) && own.with_state(|entry| entry.times_dropped) == Some(0);
+            let tier = if is_profiled { Tier::Optimizing } else { Tier::Profiling };
+            self.request(context, if is_called { whole } else { own }, tier, Hotness::Hot);
         } else if has_doubled(hotness, events) {
-            for entry_point in [EntryPoint::Method, EntryPoint::Loop(step)] {
-                self.request_cached(context, Request { method, entry_point });
+            for request in [whole, own] {
+                self.request(context, request, Tier::Profiling, Hotness::Warm);
             }
         }
     }
 
-    fn on_failed_speculation(&self, context: &Context, code: MethodCode<'_>, entry_point: EntryPoint) {
-        let state = MethodState::of(code);
-        let mut entries = state.entries.lock();
-        let Some(entry) = entries.get_mut(&entry_point).filter(|entry| entry.is_installed()) else { return };
-        entry.failures += 1;
-        if entry.failures < FAILURES_ALLOWED << entry.times_dropped.min(20) {
+    fn on_failed_speculation(&self, context: &Context, code: &CompiledCode, trap: Option<u32>) {
+        let options = &self.queue.options;
+        let (info, request) = (CodeInfo::of(code), CodeInfo::request(code));
+        let current = request.with_state(|entry| {
+            entry.tier.filter(|_| entry.installed == Some(info.number)).zip(Some(entry.times_dropped))
+        });
+        let Some((tier, times_dropped)) = current.flatten() else {
+            // Its replacement may have been given up.
+            return self.request(context, request, Tier::Profiling, Hotness::Hot);
+        };
+        let mut failures = info.failures.lock();
+        let is_new = !failures.traps.contains(&trap.unwrap_or(0));
+        if is_new {
+            failures.traps.push(trap.unwrap_or(0));
+            if options.prints_deoptimization {
+                self.log_failure(code, trap.and_then(Speculation::of_trap));
+            }
+        }
+        let now = Instant::now();
+        let elapsed = failures.last.replace(now).filter(|_| !options.waits).map_or(Duration::ZERO, |last| now - last);
+        failures.score = failures.score * (-elapsed.div_duration_f32(FAILURE_HALF_LIFE)).exp2() + 1.0;
+        if failures.score < FAILURES_ALLOWED[tier as usize] * (times_dropped.min(40) as f32 / 2.0).exp2() {
             return;
         }
-        entry.times_dropped += 1;
-        entry.uninstall(&context.runtime(), code, entry_point);
-        match entry_point {
-            EntryPoint::Method => state.hotness.store(STILL_HOT, Relaxed),
-            EntryPoint::Loop(_) => {
-                entry.hotness = STILL_HOT;
-                state.hotness.store(0, Relaxed);
+        for Speculation { method, step, check } in
+            std::mem::take(&mut failures.traps).into_iter().filter_map(Speculation::of_trap)
+        {
+            if let Some(code) = code_of(&code.metadata.methods[usize::from(method)]) {
+                MethodState::of(code).record_failure(step, check, request.method.id());
             }
         }
+        drop(failures);
+        if options.prints_deoptimization {
+            print(format_args!("dropped {request}: too many failures"));
+        }
+        request.with_state(|entry| {
+            entry.tier = None;
+            entry.times_dropped += 1;
+        });
+        self.request(context, request, Tier::Profiling, Hotness::Hot);
     }
 
-    fn invalidate(&self, runtime: &Runtime, code: MethodCode<'_>, entry_point: EntryPoint) {
-        if let Some(entry) = MethodState::of(code).entries.lock().get_mut(&entry_point) {
-            entry.uninstall(runtime, code, entry_point);
+    fn on_tick(&self, t: &mut Thread, code: &CompiledCode) -> bool {
+        let (info, request) = (CodeInfo::of(code), CodeInfo::request(code));
+        if let Some(profile) = &info.profile {
+            profile.set_countdown(self.queue.options.countdown());
+        }
+        let state = || request.with_state(|entry| (entry.installed == Some(info.number), entry.tier));
+        if let Some((true, tier)) = state() {
+            let is_hot = info.ticks.fetch_add(1, Relaxed) >= TICKS - 1 || tier.is_none();
+            self.request(
+                t,
+                request,
+                if tier.is_some() { Tier::Optimizing } else { Tier::Profiling },
+                if is_hot { Hotness::Hot } else { Hotness::Warm },
+            );
+            self.wait(t);
+        }
+        // A loop in code that has been replaced finds the new code through the interpreter.
+        state().is_some_and(|(is_installed, _)| is_installed)
+    }
+
+    unsafe fn invalidate(&self, _: &Runtime, number: u32) {
+        // SAFETY: the caller's promise. The registry drops the assumptions of an unloaded method unbroken.
+        if let Some(request) = unsafe { self.queue.code_cache.invalidate(number) }
+            && self.queue.options.prints_deoptimization
+        {
+            print(format_args!("dropped {request}: its classes have changed"));
         }
     }
 
@@ -121,7 +191,8 @@ unsafe impl Compiler for Jit {
         self.queue.wait_until_idle(t);
     }
 
-    fn free_unused_code(&self, world: &World) {
-        self.queue.code_cache.free_unused(world);
+    unsafe fn collected(&self, context: &Context, world: &World, was_full: bool) {
+        // SAFETY: the caller's promise.
+        unsafe { self.queue.code_cache.collected(context, world, was_full) };
     }
 }

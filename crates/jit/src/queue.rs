@@ -1,54 +1,28 @@
-//! The requests that wait for the compiler's thread, and that thread's main loop.
+//! The requests that wait for a compiler thread, and the main loop of those threads.
 
 use std::sync::Arc;
 use std::time::Duration;
 
+use hashbrown::{HashMap, HashSet};
 use ijen_runtime::{Assumption, Context, PendingAssumptions, Thread};
 use parking_lot::{Condvar, Mutex, MutexGuard};
 
-use crate::MethodFilter;
+use crate::Options;
 use crate::cached_code::has_cached_code;
-use crate::code_cache::{CodeCache, Request};
-use crate::compiler_thread::{CompilerThread, print};
+use crate::code_cache::CodeCache;
+use crate::compiler_thread::CompilerThread;
+use crate::log::print;
+use crate::method_state::{Request, Tier};
 
-/// The size of the thread's native stack. Cranelift and the inliner both recurse.
+/// The size of a thread's native stack. The search for loops and the inliner both recurse.
 const STACK_SIZE: usize = 16 << 20;
-
-/// How long the thread is idle before it gives back memory.
-const TRIM_DELAY: Duration = Duration::from_millis(10);
-
-/// The settings of a [`crate::Jit`].
-#[derive(Clone, Debug)]
-pub struct Options {
-    /// How many calls of a method, or iterations of a loop, make it hot.
-    pub threshold: u32,
-    /// Makes a thread wait for the code that it asks for, and has the backend check each function.
-    pub waits: bool,
-    /// Makes compiled code deoptimize at about every Nth of its checks, to test the VM.
-    pub deoptimization_stress: Option<std::num::NonZeroU32>,
-    /// Prints a line on standard output for each compilation.
-    pub prints: bool,
-    /// Names the code for `perf`, in `/tmp/perf-PID.map`.
-    pub perf_map: bool,
-    /// Which methods are not compiled or not inlined. Cached code may have inlined any, so do not combine the two.
-    pub filter: MethodFilter,
-}
-
-impl Default for Options {
-    fn default() -> Self {
-        Self {
-            threshold: 15_000,
-            waits: false,
-            deoptimization_stress: None,
-            prints: false,
-            perf_map: false,
-            filter: MethodFilter::default(),
-        }
-    }
-}
+/// How long a thread is idle before it gives back memory.
+const TRIM_DELAY: Duration = Duration::from_millis(20);
+/// Another thread starts when this many jobs wait for each.
+const BACKLOG: usize = 16;
 
 /// Why code is requested.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Hotness {
     /// It is below the threshold, and is wanted only if an earlier run has cached it.
     Warm,
@@ -57,25 +31,27 @@ pub(crate) enum Hotness {
 }
 
 pub(crate) struct CompileQueue {
-    options: Options,
+    pub options: Options,
     state: Mutex<State>,
-    changed: Condvar,
+    has_work: Condvar,
+    is_idle: Condvar,
     pub code_cache: CodeCache,
 }
 
 #[derive(Default)]
 struct State {
-    is_started: bool,
-    /// There is no thread or no backend, so the interpreter goes on alone.
+    threads: usize,
+    /// There is no thread or no memory for code, so the interpreter goes on alone.
     has_failed: bool,
-    waiting: Vec<Job>,
-    running: Option<Request>,
+    waiting: HashMap<Request, Job>,
+    running: Vec<Request>,
+    jobs_added: u64,
     /// The ids of the methods whose first request has been ignored.
-    ignored_once: hashbrown::HashSet<u64>,
+    ignored_once: HashSet<u64>,
 }
 
 struct Job {
-    request: Request,
+    tier: Tier,
     /// Breaks if the method is unloaded while the job waits.
     method_is_loaded: PendingAssumptions,
     hotness: Hotness,
@@ -83,46 +59,53 @@ struct Job {
     is_cached: bool,
     /// How often the code has become hot again while the job waited.
     priority: u32,
+    serial: u64,
 }
 
 impl CompileQueue {
     pub fn new(options: Options) -> Self {
-        Self { options, state: Mutex::default(), changed: Condvar::new(), code_cache: CodeCache::default() }
+        Self {
+            options,
+            state: Mutex::default(),
+            has_work: Condvar::new(),
+            is_idle: Condvar::new(),
+            code_cache: CodeCache::default(),
+        }
     }
 
-    /// Queues a request, or raises its priority. The first one starts the thread.
-    pub fn add(self: &Arc<Self>, context: &Context, request: Request, hotness: Hotness) {
+    /// Queues a request, or raises its priority. The first one starts a thread.
+    pub fn add(self: &Arc<Self>, context: &Context, request: Request, tier: Tier, hotness: Hotness) {
         if !self.options.filter.compiles(request.method) {
             return;
         }
         let runtime = context.runtime();
         let is_cached = hotness == Hotness::Warm || has_cached_code(context, &request.method);
-        let mut state = self.state.lock();
-        if !state.is_started {
-            state.is_started = true;
-            state.has_failed = !self.start_thread(context);
-        }
-        if state.has_failed || state.running == Some(request) {
+        let state = &mut *self.state.lock();
+        if state.has_failed || state.running.contains(&request) {
             return;
         }
         // What earlier runs have not found hot has most often been sampled by luck, so it has to become hot twice.
-        let is_doubtful = !is_cached && !self.options.waits && runtime.has_cached_code();
+        let is_doubtful = !is_cached && tier == Tier::Profiling && !self.options.waits && runtime.has_cached_code();
         if is_doubtful && state.ignored_once.insert(request.method.id().0) {
             return;
         }
-        match state.waiting.iter_mut().find(|job| job.request == request && job.method_is_loaded.hold()) {
-            Some(job) if hotness == Hotness::Hot => {
-                job.priority += 1;
-                job.hotness = Hotness::Hot;
-            }
-            Some(_) => {}
-            None => {
-                let class = request.method.version().id();
-                let method_is_loaded = runtime.assume_pending(vec![Assumption::StaysLoaded(class)]);
-                state.waiting.push(Job { request, method_is_loaded, hotness, is_cached, priority: 0 });
-            }
+        if let Some(job) = state.waiting.get_mut(&request).filter(|job| job.method_is_loaded.hold()) {
+            job.priority += u32::from(hotness == Hotness::Hot);
+            job.hotness = job.hotness.max(hotness);
+            return;
         }
-        self.changed.notify_all();
+        let method_is_loaded = runtime.assume_pending(vec![Assumption::StaysLoaded(request.method.version().id())]);
+        state.jobs_added += 1;
+        state
+            .waiting
+            .insert(request, Job { tier, method_is_loaded, hotness, is_cached, priority: 0, serial: state.jobs_added });
+        if state.threads == 0
+            || state.waiting.len() > BACKLOG * state.threads && state.threads < self.options.max_threads()
+        {
+            state.has_failed = !self.start_thread(context) && state.threads == 0;
+            state.threads += 1;
+        }
+        self.has_work.notify_one();
     }
 
     /// Returns whether the thread could be started.
@@ -134,44 +117,48 @@ impl CompileQueue {
 
     /// Blocks until all requests have been served, if [`Options::waits`] asks for that.
     pub fn wait_until_idle(&self, t: &mut Thread) {
-        let is_busy = |state: &mut State| !state.has_failed && (state.running.is_some() || !state.waiting.is_empty());
+        let is_busy = |state: &mut State| !state.has_failed && (!state.running.is_empty() || !state.waiting.is_empty());
         if self.options.waits && is_busy(&mut self.state.lock()) {
-            t.blocking(|| self.changed.wait_while(&mut self.state.lock(), is_busy));
+            t.blocking(|| self.is_idle.wait_while(&mut self.state.lock(), is_busy));
         }
     }
 
     fn serve(&self, t: &mut Thread) {
         match t.blocking(|| CompilerThread::new(&self.options, &self.code_cache)) {
-            Ok(mut compiler) => loop {
-                let job = t.blocking(|| self.next_job(&mut compiler));
-                if job.method_is_loaded.hold() && job.request.is_wanted() {
-                    t.scope(|t| compiler.serve(t, job.request, job.hotness == Hotness::Hot));
+            Ok(mut compiler) => {
+                let mut done = None;
+                loop {
+                    let (request, job) = t.blocking(|| self.next_job(&mut compiler, done));
+                    if job.method_is_loaded.hold() && request.wants(job.tier) {
+                        t.scope(|t| compiler.serve(t, request, job.tier, job.hotness == Hotness::Hot));
+                    }
+                    done = Some(request);
                 }
-            },
-            Err(bailout) if self.options.prints => print(format_args!("no compiler: {bailout}")),
+            }
+            Err(error) if self.options.prints => print(format_args!("no compiler: {error}")),
             Err(_) => {}
         }
         self.state.lock().has_failed = true;
-        self.changed.notify_all();
+        self.is_idle.notify_all();
     }
 
     /// Waits for a job, and takes the most urgent.
-    fn next_job(&self, compiler: &mut CompilerThread<'_>) -> Job {
+    fn next_job(&self, compiler: &mut CompilerThread<'_>, done: Option<Request>) -> (Request, Job) {
         let mut state = self.state.lock();
-        state.running = None;
-        self.changed.notify_all();
+        state.running.retain(|&request| Some(request) != done);
+        self.is_idle.notify_all();
         let mut has_trimmed = false;
         loop {
-            // In reverse, so that the oldest wins a tie.
-            let jobs = state.waiting.iter().enumerate().rev();
-            if let Some((index, _)) = jobs.max_by_key(|(_, job)| (job.is_cached, job.priority)) {
-                let job = state.waiting.remove(index);
-                state.running = Some(job.request);
-                return job;
+            let urgency =
+                |job: &Job| (job.is_cached, job.tier == Tier::Profiling, job.priority, std::cmp::Reverse(job.serial));
+            let next = state.waiting.iter().max_by_key(|(_, job)| urgency(job)).map(|(&request, _)| request);
+            if let Some(next) = next.and_then(|request| state.waiting.remove_entry(&request)) {
+                state.running.push(next.0);
+                return next;
             }
             if has_trimmed {
-                self.changed.wait(&mut state);
-            } else if self.changed.wait_for(&mut state, TRIM_DELAY).timed_out() {
+                self.has_work.wait(&mut state);
+            } else if self.has_work.wait_for(&mut state, TRIM_DELAY).timed_out() {
                 MutexGuard::unlocked(&mut state, || compiler.trim_memory());
                 has_trimmed = true;
             }

@@ -21,7 +21,7 @@ pub(crate) fn body_for(method: MethodRef, function: NonZeroUsize) -> NativeFn {
 ///
 /// ```compile_fail,E0133
 /// # fn unbound(t: &mut ijen_runtime::Thread, frame: ijen_runtime::Frame) {
-/// ijen_jni::call(t, frame.method, frame.args);
+/// ijen_jni::call(t, frame.method, frame.args.unwrap());
 /// # }
 /// ```
 ///

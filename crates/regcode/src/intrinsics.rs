@@ -138,6 +138,7 @@ intrinsics! {
         StringCoder "coder" "()B",
         StringIsLatin1 "isLatin1" "()Z",
         StringHashCode "hashCode" "()I",
+        StringEquals "equals" "(Ljava/lang/Object;)Z",
     }
     "java/lang/StringUTF16" {
         Utf16GetChar "getChar" "([BI)C",
@@ -159,15 +160,21 @@ intrinsics! {
         ObjectClone "clone" "()Ljava/lang/Object;",
         ObjectHashCode "hashCode" "()I",
     }
+    "java/lang/System" {
+        IdentityHashCode "identityHashCode" "(Ljava/lang/Object;)I",
+    }
     "java/lang/Thread" {
+        OnSpinWait "onSpinWait" "()V",
         CurrentThread "currentThread" "()Ljava/lang/Thread;",
         CurrentCarrierThread "currentCarrierThread" "()Ljava/lang/Thread;",
     }
     "java/lang/ref/Reference" {
         ReachabilityFence "reachabilityFence" "(Ljava/lang/Object;)V",
+        ReferenceGet "get" "()Ljava/lang/Object;",
         RefersTo "refersTo0" "(Ljava/lang/Object;)Z",
     }
     "java/lang/invoke/MethodHandleImpl" {
+        ProfileBoolean "profileBoolean" "(Z[I)Z",
         IsCompileConstant "isCompileConstant" "(Ljava/lang/Object;)Z",
     }
     "jdk/internal/reflect/Reflection" {

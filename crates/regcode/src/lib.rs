@@ -1,7 +1,7 @@
 //! Java bytecode in register form, and what the interpreter and the compiler of that form must agree on.
 //!
 //! [`translate()`] turns a method into a [`Form`]. The interpreter encodes and runs that form, and the compiler reads it
-//! with a [`profile::Profile`]. Both keep frames as [`frame`] lays them out.
+//! with a [`profile::Profile`]. [`frame`] lays out the frames that compiled code deoptimizes to.
 #![warn(missing_docs)]
 #![forbid(unsafe_code)]
 

@@ -44,9 +44,10 @@ pub struct BoxCache {
 }
 
 impl BoxCache {
-    /// The cache behind an intrinsic of `class`; `None` if it has none, or that is not initialized yet.
-    pub fn of(intrinsic: IntrinsicId, class: ClassRef) -> Option<Self> {
-        let (name, least) = match intrinsic {
+    /// The cache behind a `valueOf`; `None` if the method has none, or that is not initialized yet.
+    pub fn of(method: &Method) -> Option<Self> {
+        let class = method.class();
+        let (name, least) = match IntrinsicId::of(method)? {
             IntrinsicId::IntValueOf => ("java/lang/Integer$IntegerCache", -128),
             IntrinsicId::LongValueOf => ("java/lang/Long$LongCache", -128),
             IntrinsicId::CharValueOf => ("java/lang/Character$CharacterCache", 0),
@@ -66,9 +67,70 @@ fn is_in_invoke_package(class: ClassRef) -> bool {
     class.loader().is_boot() && class.package() == b"java/lang/invoke"
 }
 
-/// Whether a method is part of core reflection, which walks the stack to find its caller unless it is inlined.
-pub fn is_reflection_code(method: &Method) -> bool {
-    method.class().package() == b"java/lang/reflect"
+/// What the library says about inlining one of its methods.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum InliningHint {
+    /// It folds to almost nothing in its caller.
+    Always,
+    /// It is rare, or must have a frame of its own.
+    Never,
+    /// A native reads its arguments from its frame, so it is neither inlined nor compiled.
+    Interpret,
+}
+
+/// The hint for a method, if it has one.
+pub fn inlining_hint(method: &Method) -> Option<InliningHint> {
+    let class = method.class();
+    if !class.is_privileged() && !is_method_handle_code(method) {
+        return None;
+    }
+    let is_inspected = match class.name().as_bytes() {
+        b"java/lang/Thread" | b"java/lang/ScopedValue$Carrier" => method.name() == "runWith",
+        b"java/security/AccessController" => method.name() == "executePrivileged",
+        b"java/lang/Throwable" => method.name() == "getOurStackTrace",
+        _ => false,
+    };
+    if is_inspected {
+        return Some(InliningHint::Interpret);
+    }
+    let annotated = method.class_file().annotation_names(method.info()).find_map(|name| match name.as_bytes() {
+        b"Ljdk/internal/vm/annotation/ForceInline;" => Some(InliningHint::Always),
+        b"Ljdk/internal/vm/annotation/DontInline;" => Some(InliningHint::Never),
+        _ => None,
+    });
+    annotated.or((is_method_handle_code(method) && class.is_hidden()).then_some(InliningHint::Always))
+}
+
+/// Whether the Rust body of a method changes no object that exists already, other than by caching a hash.
+pub fn only_reads(method: &Method) -> bool {
+    let name = method.name().as_bytes();
+    let starts_with_any = |starts: &[&str]| starts.iter().any(|start| name.starts_with(start.as_bytes()));
+    match method.class().name().as_bytes() {
+        b"java/lang/Math" | b"java/lang/StrictMath" | b"java/lang/Class" | b"java/lang/Object" => {
+            !name.starts_with(b"notify")
+        }
+        b"java/lang/String"
+        | b"java/lang/StringLatin1"
+        | b"java/lang/StringUTF16"
+        | b"java/lang/StringCoding"
+        | b"java/util/Arrays" => starts_with_any(&[
+            "equals",
+            "compareTo",
+            "indexOf",
+            "lastIndexOf",
+            "startsWith",
+            "substring",
+            "count",
+            "has",
+            "copyOf",
+        ]),
+        _ => false,
+    }
+}
+
+/// Whether a field is the target of a `CallSite`.
+pub fn is_call_site_target(field: FieldRef) -> bool {
+    field.class().name() == "java/lang/invoke/CallSite" && field.name() == "target"
 }
 
 /// Whether [`IntrinsicId::AllocateInstance`] of this class only allocates, and neither initializes nor throws.
@@ -85,6 +147,19 @@ pub fn stable_dimensions(field: FieldRef) -> Option<u8> {
     is_stable.then(|| field.descriptor().iter().take_while(|&&byte| byte == b'[').count() as u8)
 }
 
+/// The library's classes whose final fields nothing sets but their constructors.
+const IMMUTABLE_CLASSES: [&str; 9] = [
+    "java/lang/String",
+    "java/lang/Boolean",
+    "java/lang/Byte",
+    "java/lang/Character",
+    "java/lang/Short",
+    "java/lang/Integer",
+    "java/lang/Long",
+    "java/lang/Float",
+    "java/lang/Double",
+];
+
 /// Whether a field is final, and can be trusted not to change once its class or its object has been initialized.
 pub fn is_trusted_final(field: FieldRef) -> bool {
     let class = field.class();
@@ -94,6 +169,9 @@ pub fn is_trusted_final(field: FieldRef) -> bool {
     } else {
         // A method handle gets a new form when it is customized, and a call site a new target.
         class.is_hidden()
+            || class.superclass().is_some_and(|it| it.name() == "java/lang/Record")
+                && class.file().is_some_and(|it| it.record_components().is_some())
+            || class.loader().is_boot() && IMMUTABLE_CLASSES.iter().any(|&name| class.name() == name)
             || is_in_invoke_package(class)
                 && !(class.name() == "java/lang/invoke/MethodHandle" && field.name() == "form")
                 && !class.extends_boot_class("java/lang/invoke/CallSite")

@@ -30,7 +30,7 @@ fn lazy_kind(assumption: Assumption) -> u8 {
 /// The part of a method's code that makes an assumption. The numbers are the engine's.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum CodePart {
-    /// The machine code with this entry point.
+    /// The machine code with this number.
     Compiled(u32),
     /// The call instruction at this offset, which has cached its callee or its receiver's class.
     CallSite(u32),

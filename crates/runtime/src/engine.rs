@@ -16,11 +16,25 @@ pub struct Frame {
     /// The offset of the current instruction; 0 in a native method.
     pub bci: u16,
     /// The variables that began as the arguments. Only one that the method never assigns is sure to be intact.
-    pub args: Args,
+    /// `None` in compiled code.
+    pub args: Option<Args>,
     /// The owner of the monitors that it has entered.
     pub lock_owner: LockOwner,
-    /// The frame's position on the stack, in the engine's terms.
+    /// An owner that compiled frames share, and how many of its entries are this frame's; see [`Frame::claim_locks`].
+    pub shared_locks: (LockOwner, u16),
+    /// The frame's position on the stack, in the engine's terms. `frame` is an address on the Java stack.
     pub anchor: Anchor,
+}
+
+impl Frame {
+    /// Gives this frame's own [`LockOwner`] to those of a thread's locks that it has entered under a shared one. The
+    /// frames inside it must have claimed theirs.
+    pub fn claim_locks<T>(&self, locks: &mut [(T, LockOwner)]) {
+        let (shared, count) = self.shared_locks;
+        for lock in locks.iter_mut().rev().filter(|lock| lock.1 == shared).take(count.into()) {
+            lock.1 = self.lock_owner;
+        }
+    }
 }
 
 /// Runs methods, and owns the format of the frames on each thread's [`crate::JavaStack`].
@@ -48,6 +62,9 @@ pub unsafe trait Engine: std::any::Any + Send + Sync {
     /// # Safety
     /// `visit` leaves a reference to the same object.
     unsafe fn visit_references(&self, context: &Context, visit: &mut dyn FnMut(&mut RawRef));
+
+    /// Visits classes that must stay loaded for the code that a stopped thread is in, besides those of its frames.
+    fn visit_code_classes(&self, _context: &Context, _visit: &mut dyn FnMut(crate::ClassRef)) {}
 
     /// The anchor that the thread had at the innermost call from Rust among the frames from `anchor` down.
     ///
@@ -92,8 +109,11 @@ pub unsafe trait Engine: std::any::Any + Send + Sync {
     /// The world is stopped.
     unsafe fn restate_assumptions(&self, runtime: &Runtime, method: MethodRef);
 
-    /// Frees replaced code that no thread is in any more. Called at each collection.
-    fn free_unused_code(&self, _world: &World) {}
+    /// Called after each collection, to update the references in compiled code and to free what no thread is in.
+    ///
+    /// # Safety
+    /// The world is still stopped. Unless the collection `was_full`, no old object has moved.
+    unsafe fn collected(&self, _context: &Context, _world: &World, _was_full: bool) {}
 
     /// Serializes the engine's translation of a method, for [`Runtime::cached_for`] to return in another process of
     /// this build. Returns false if there is nothing to write.
@@ -145,7 +165,7 @@ impl Context {
         let mut found = None;
         let carrier_top = self.carrier_top();
         self.runtime().engine.walk(self, &mut |frame| {
-            if frame.args.address() > carrier_top {
+            if frame.anchor.frame.addr() > carrier_top {
                 visit(frame).map_break(|result| found = Some(result))
             } else {
                 ControlFlow::Break(())
@@ -159,7 +179,7 @@ impl Context {
         let mut found = None;
         let top = if self.carries_virtual_thread() { self.carrier_top() } else { usize::MAX };
         self.runtime().engine.walk(self, &mut |frame| {
-            if frame.args.address() > top {
+            if frame.anchor.frame.addr() > top {
                 ControlFlow::Continue(())
             } else {
                 visit(frame).map_break(|result| found = Some(result))

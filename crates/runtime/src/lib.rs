@@ -56,7 +56,7 @@ pub use library::{
     LinkedCall, NativeMethods, References, Requester, Throwables, Transformer,
 };
 pub use memory::{MAX_ARRAY_LENGTH, RootKind};
-pub use native::{Args, Intrinsic, NativeFn, bind_native};
+pub use native::{Args, Intrinsic, IntrinsicResult, NativeFn, bind_native};
 pub use resolve::{CallKind, CallTarget, FieldAccess, HandleIntrinsic};
 pub use roots::Global;
 pub use runtime::{Config, Runtime, StartError, Verification};

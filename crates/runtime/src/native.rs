@@ -13,23 +13,41 @@ use crate::{Context, Exception, MethodRef, Slot, SlotValue, Thread, Thrown};
 ///
 /// ```compile_fail,E0133
 /// # fn confuse(t: &mut ijen_runtime::Thread, body: ijen_runtime::NativeFn, frame: ijen_runtime::Frame) {
-/// body(t, frame.method, frame.args);
+/// body(t, frame.method, frame.args.unwrap());
 /// # }
 /// ```
 pub type NativeFn = unsafe fn(&mut Thread, MethodRef, Args) -> Result<Slot, Thrown>;
 
 /// A fast path for a method, native or not, that runs without a frame. It cannot collect, block or throw: where that is
-/// needed it returns `None`, having changed nothing, and the method's real body runs.
+/// needed it declines, having changed nothing, and the method's real body runs.
 ///
 /// # Safety
 /// The caller passes the arguments of a call that is starting, of a method that the intrinsic is bound to.
 ///
 /// ```compile_fail,E0133
 /// # fn confuse(context: &ijen_runtime::Context, intrinsic: ijen_runtime::Intrinsic, frame: ijen_runtime::Frame) {
-/// intrinsic(context, frame.args);
+/// intrinsic(context, frame.args.unwrap());
 /// # }
 /// ```
-pub type Intrinsic = unsafe fn(&Context, Args) -> Option<Slot>;
+pub type Intrinsic = unsafe extern "C" fn(&Context, Args) -> IntrinsicResult;
+
+/// An `Option<Slot>` that machine code can take, in two registers.
+#[repr(C)]
+pub struct IntrinsicResult(bool, Slot);
+
+impl IntrinsicResult {
+    /// `None` declines the call.
+    #[inline(always)]
+    pub fn new(result: Option<Slot>) -> Self {
+        Self(result.is_some(), result.unwrap_or_default())
+    }
+
+    /// The reverse of [`IntrinsicResult::new`].
+    #[inline(always)]
+    pub fn get(self) -> Option<Slot> {
+        self.0.then_some(self.1)
+    }
+}
 
 /// The arguments of a call, one slot each, the receiver first. They stay current across collections.
 #[derive(Clone, Copy)]
@@ -44,12 +62,6 @@ impl Args {
     #[inline]
     pub unsafe fn new(first: *const Slot) -> Self {
         Self(first)
-    }
-
-    /// The address of the first argument on the Java stack.
-    #[inline]
-    pub(crate) fn address(self) -> usize {
-        self.0 as usize
     }
 
     /// The argument at `index`, untyped.

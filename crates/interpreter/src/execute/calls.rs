@@ -280,7 +280,7 @@ operation!(
         // A crash report needs the position, and `Unsafe` can cause a crash.
         Position { ip: m.ip, fp: m.fp }.publish(m.context());
         // SAFETY: the intrinsic is the callee's, whose arguments have just been passed.
-        match pass_arguments::<N>(m).map(|fp| unsafe { entry.intrinsic(2)(m.context(), fp.args()) }) {
+        match pass_arguments::<N>(m).map(|fp| unsafe { entry.intrinsic(2)(m.context(), fp.args()) }.get()) {
             Ok(Some(_)) if m.context().has_fault() => m.slow(slow::page_fault),
             Ok(Some(result)) => K::run(m.produce_any(call.result(), result).at(call.next(call.count::<N>()))),
             Ok(None) => enter::<N>(m.without_accumulators(), m.ip.target(TARGET), INTRINSIC_WORDS),
@@ -293,7 +293,7 @@ operation!(
     /// The first instruction of a method that has an intrinsic, which is in word 2.
     TryIntrinsic,
     // SAFETY: the intrinsic is that of the frame's method, which has not started yet.
-    |m, K| match unsafe { m.ip.intrinsic(2)(m.context(), m.fp.args()) } {
+    |m, K| match unsafe { m.ip.intrinsic(2)(m.context(), m.fp.args()) }.get() {
         Some(result) => return_unless_faulted(m, result),
         None => K::run(m.without_accumulators().advance(INTRINSIC_WORDS)),
     }

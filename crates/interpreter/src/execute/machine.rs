@@ -17,7 +17,6 @@ use super::{Continuation, Dispatch, Exit, Handler};
 use crate::code::{CODE_WORD, COMPILED_WORD, Code, ENTRY, ENTRY_HANDLER_WORD};
 use crate::frames::Fp;
 use ijen_regcode::Register;
-use ijen_regcode::frame::CompiledFn;
 
 /// The address of an instruction.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -70,11 +69,10 @@ impl Ip {
         self.before_entry(ENTRY_HANDLER_WORD).handler()
     }
 
-    /// For a method's entry, the function that runs it.
+    /// For a method's entry, the address that compiled code calls to run it.
     #[inline(always)]
-    pub fn compiled_entry(self) -> CompiledFn {
-        // SAFETY: that word always holds such a function.
-        unsafe { std::mem::transmute::<Handler, CompiledFn>(self.before_entry(COMPILED_WORD).handler()) }
+    pub fn compiled_entry(self) -> usize {
+        self.before_entry(COMPILED_WORD).handler() as usize
     }
 
     /// For a method's entry, its code.

@@ -25,6 +25,8 @@ fn close_scope(t: &mut Thread) -> Result<(), Thrown> {
     loop {
         let mut inside = HashSet::new();
         t.handshake_each(&remaining, |own, other| {
+            // A loop may have checked the mark once, before its first iteration.
+            other.must_deoptimize.set(true);
             if other.id() != own.id() && is_in_access(other) {
                 inside.insert(other.id());
             }

@@ -8,6 +8,7 @@
 use std::collections::BTreeSet;
 use std::sync::OnceLock;
 
+use ijen_binding::untyped_intrinsic;
 use ijen_runtime::{Args, Context, Event, Global, Intrinsic, MethodRef, Slot};
 use parking_lot::Mutex;
 
@@ -152,35 +153,43 @@ pub(crate) fn intrinsic(method: MethodRef) -> Option<Intrinsic> {
     Some(match (class.name().as_bytes(), method.name().as_bytes()) {
         (_, b"<clinit>" | b"registerNatives") => return own,
         (b"java/util/Properties", b"getProperty" | b"get" | b"getOrDefault" | b"containsKey") => {
-            |context, args| read_property(context, args, 1, false)
+            untyped_intrinsic!(|context, args| read_property(context, args, 1, false))
         }
-        (b"java/util/Properties", b"remove") => |context, args| read_property(context, args, 1, true),
-        (b"java/util/Properties", b"put") => |_, _| capture("sets a property"),
-        (b"jdk/internal/misc/VM", b"getSavedProperty") => |context, args| read_property(context, args, 0, false),
+        (b"java/util/Properties", b"remove") => {
+            untyped_intrinsic!(|context, args| read_property(context, args, 1, true))
+        }
+        (b"java/util/Properties", b"put") => untyped_intrinsic!(|_, _| capture("sets a property")),
+        (b"jdk/internal/misc/VM", b"getSavedProperty") => {
+            untyped_intrinsic!(|context, args| read_property(context, args, 0, false))
+        }
         (b"jdk/internal/misc/VM", b"getSavedProperties" | b"getRuntimeArguments" | b"maxDirectMemory")
         | (b"jdk/internal/util/StaticProperty", _)
         | (b"java/util/Locale", b"initDefault")
-        | (b"java/nio/charset/Charset", b"defaultCharset") => |_, _| capture("reads settings of the run"),
-        (b"java/lang/Thread", b"start0") => defer_thread_start,
-        (b"java/lang/System", b"nanoTime" | b"currentTimeMillis") => read_clock,
+        | (b"java/nio/charset/Charset", b"defaultCharset") => {
+            untyped_intrinsic!(|_, _| capture("reads settings of the run"))
+        }
+        (b"java/lang/Thread", b"start0") => untyped_intrinsic!(defer_thread_start),
+        (b"java/lang/System", b"nanoTime" | b"currentTimeMillis") => untyped_intrinsic!(read_clock),
         (b"jdk/internal/misc/VM", b"getNanoTimeAdjustment") | (b"jdk/internal/perf/Perf", b"highResCounter") => {
-            |_, _| capture("reads a clock")
+            untyped_intrinsic!(|_, _| capture("reads a clock"))
         }
         (b"java/lang/Runtime" | b"jdk/internal/misc/Signal" | b"jdk/internal/misc/PreviewFeatures", _)
         | (b"jdk/internal/vm/ContinuationSupport", _)
             if method.is_native() =>
         {
-            |_, _| capture("asks about the process")
+            untyped_intrinsic!(|_, _| capture("asks about the process"))
         }
         (b"java/lang/Thread", b"getNextThreadIdOffset")
         | (b"jdk/internal/misc/Unsafe", b"allocateMemory0")
-        | (b"jdk/internal/jimage/NativeImageBuffer", b"getNativeMap") => |_, _| capture("takes an address"),
+        | (b"jdk/internal/jimage/NativeImageBuffer", b"getNativeMap") => {
+            untyped_intrinsic!(|_, _| capture("takes an address"))
+        }
         _ if method.is_native()
             && !method.is_signature_polymorphic()
             && own.is_none()
             && crate::registry::native(method).is_none() =>
         {
-            |_, _| capture("calls C code")
+            untyped_intrinsic!(|_, _| capture("calls C code"))
         }
         _ => return own,
     })

@@ -52,7 +52,9 @@ pub(super) fn report_trace_read(context: &Context) {
     }
     let caller = context.walk(|frame| match frame.method.class().name() {
         name if name == "java/lang/StackTraceElement" => ControlFlow::Continue(()),
-        name => ControlFlow::Break((name == THROWABLE.class && !frame.method.is_static()).then_some(frame.args)),
+        name => {
+            ControlFlow::Break((name == THROWABLE.class && !frame.method.is_static()).then_some(frame.args).flatten())
+        }
     });
     // SAFETY: the frame is of an instance method of `Throwable`, which never assigns `this`.
     if let Some(throwable) = caller.flatten().and_then(|args| unsafe { args.obj(context, 0) }) {

@@ -1,6 +1,6 @@
 //! `java.lang.reflect.Array`.
 
-use ijen_binding::{Bindings, Returned, intrinsics, natives};
+use ijen_binding::{Bindings, Returned, allocate, intrinsics, natives};
 use ijen_classfile::BasicType;
 use ijen_heap::layout::ARRAY_DATA;
 use ijen_runtime::{ClassRef, Context, Exception, Handle, Obj, SlotValue, Thread, Thrown, Value};
@@ -38,7 +38,7 @@ pub(super) const ARRAY: Bindings = Bindings {
     intrinsics: intrinsics![
         "getLength" => |context: &Context, array: Obj| context.class_of(array).is_array().then(|| array.len())?,
         "newArray" => |context: &Context, component: ClassRef, length: usize| {
-            context.try_new_array(component.existing_array_class()?, length as u32)?
+            allocate::try_new_array(context, component.existing_array_class()?, length as u32)?
         },
     ],
 };

@@ -1,6 +1,6 @@
 //! The natives of `Unsafe` that give the offsets of fields and elements, and that initialize and instantiate classes.
 
-use ijen_binding::{Bindings, Unused, intrinsics, natives, nothing_to_do};
+use ijen_binding::{Bindings, Unused, allocate, intrinsics, natives, nothing_to_do};
 use ijen_heap::layout::ARRAY_DATA;
 use ijen_regcode::intrinsics::IntrinsicId as Id;
 use ijen_runtime::{ClassRef, Context, Exception, FieldRef, Handle, Thread, Thrown, Trigger};
@@ -33,7 +33,7 @@ pub(super) const LAYOUT: Bindings = Bindings {
             if !is_ready {
                 return None;
             }
-            context.try_new_object(class)?
+            allocate::try_new_object(context, class)?
         },
     ],
 };

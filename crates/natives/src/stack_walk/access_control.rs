@@ -55,7 +55,7 @@ fn stack_context(t: &mut Thread) -> Result<Option<Handle>, Thrown> {
         }
         // Its parameters are the action, a context and the caller.
         // SAFETY: both are references, which the method never assigns.
-        let [context, caller] = [1, 2].map(|index| unsafe { frame.args.obj(t, index) });
+        let [context, caller] = [1, 2].map(|index| unsafe { frame.args?.obj(t, index) });
         if let Some(caller) = caller.and_then(|caller| t.mirrored(caller)) {
             add(caller);
         }

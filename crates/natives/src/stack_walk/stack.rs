@@ -46,14 +46,21 @@ impl<'t> Stack<'t> {
 
     /// The thread's lock entries, oldest first, which may include the monitor that it awaits.
     pub fn lock_entries(self) -> Vec<(Obj<'t>, LockOwner)> {
-        match self {
+        let mut locks = match self {
             Self::Running(thread) | Self::Platform(thread) => thread.held_locks(),
             Self::Parked(context, continuation) => {
                 let Some((_, stack)) = threads::parked(context, continuation) else { return Vec::new() };
                 // SAFETY: these are the arrays of a parked continuation.
                 unsafe { stack.held_locks(context) }
             }
+        };
+        if !locks.is_empty() {
+            self.walk(|frame| {
+                frame.claim_locks(&mut locks);
+                ControlFlow::<()>::Continue(())
+            });
         }
+        locks
     }
 
     /// The monitors that the thread holds, oldest first.

@@ -99,6 +99,7 @@ impl<'t> DumpedThread<'t> {
                 }
                 shown += 1;
             }
+            frame.claim_locks(&mut locks);
             for (object, _) in locks.extract_if(.., |(_, owner)| *owner == frame.lock_owner) {
                 _ = writeln!(text, "\t- locked {}", self.describe(object));
             }

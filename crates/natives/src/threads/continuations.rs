@@ -56,7 +56,7 @@ pub(crate) fn scope_entered_by(context: &Context, frame: Frame) -> Option<Obj<'_
         return None;
     }
     // SAFETY: the first argument of the native `enterSpecial` is the continuation.
-    SCOPE.get(context, unsafe { frame.args.obj(context, 0) }?)
+    SCOPE.get(context, unsafe { frame.args?.obj(context, 0) }?)
 }
 
 fn arrays(context: &Context, chunk: Handle) -> Option<ParkedStack> {

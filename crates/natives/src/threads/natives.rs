@@ -102,7 +102,7 @@ fn find_scoped_value_bindings(t: &mut Thread) -> Result<Option<Handle>, Thrown> 
             && class.loader().is_boot()
             && (class.name() == fields::THREAD || class.name() == "java/lang/ScopedValue$Carrier");
         // SAFETY: the first parameter of `runWith` is a reference, which the method never assigns.
-        let bindings = binds.then(|| unsafe { frame.args.obj(t, 1) }).flatten();
+        let bindings = binds.then(|| unsafe { frame.args?.obj(t, 1) }).flatten();
         bindings.map_or(ControlFlow::Continue(()), |bindings| ControlFlow::Break(t.root(bindings)))
     }))
 }

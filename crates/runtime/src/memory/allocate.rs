@@ -97,6 +97,22 @@ impl Thread {
         }
     }
 
+    /// Gives the thread's buffer room for `units` × 8 bytes, and collects if it must. False if the object has to be
+    /// allocated elsewhere, or cannot be.
+    pub fn refill_buffer(&mut self, units: u32) -> bool {
+        self.make_room(units as usize);
+        if self.tlab.end.get() - self.tlab.top.get() >= units {
+            return true;
+        }
+        let young = if self.heap().is_large(units) { None } else { self.find_memory(units as usize * 8) };
+        let Some(RawRef(start)) = young.filter(|raw| raw.0 >= self.young_start.get()) else { return false };
+        self.change_buffer(|tlab| {
+            tlab.top.set(start);
+            tlab.end.set(start + units);
+        });
+        true
+    }
+
     fn find_memory(&mut self, bytes: usize) -> Option<RawRef> {
         loop {
             // SAFETY: the buffer is this thread's, and the caller writes the header before it stops.

@@ -65,14 +65,15 @@ fn collect(context: &Context, world: &World, request: Request) -> Option<Outcome
     for thread in world.threads() {
         thread.change_buffer(Tlab::reset);
     }
-    let mut roots = RootSet { runtime, world, marked_loaders: HashSet::new() };
+    let mut roots = RootSet { runtime, world, marked_loaders: HashSet::new(), has_marked: false };
     // SAFETY: the world is stopped, no buffer is in use, and `roots` reports every reference outside the heap.
     let outcome = unsafe { runtime.heap.collect(request, &mut roots) };
     let young_start = runtime.heap.young_start();
     for thread in world.threads() {
         thread.young_start.set(young_start);
     }
-    runtime.engine.free_unused_code(world);
+    // SAFETY: the world is stopped.
+    unsafe { runtime.engine.collected(context, world, roots.has_marked) };
     runtime.library.references.collected(context, outcome.references_enqueued);
     Some(outcome)
 }
@@ -81,6 +82,8 @@ struct RootSet<'a> {
     runtime: &'a Runtime,
     world: &'a World,
     marked_loaders: HashSet<LoaderId>,
+    /// Whether the collection has turned out to be a full one.
+    has_marked: bool,
 }
 
 // SAFETY: the collector lends the roots to one of its workers at a time, while the thread that has the world waits.
@@ -108,6 +111,7 @@ impl Roots for RootSet<'_> {
             Phase::Mark => {
                 runtime.materialize_all();
                 self.marked_loaders.clear();
+                self.has_marked = true;
                 let mut mark = |class: ClassRef| visit(&mut class.mirror_root().raw());
                 runtime.classes.for_each(|class| {
                     if class.is_permanent() || runtime.is_standalone && !class.mirror_root().raw().is_null() {
@@ -115,6 +119,7 @@ impl Roots for RootSet<'_> {
                     }
                 });
                 for thread in self.world.threads() {
+                    runtime.engine.visit_code_classes(thread, &mut mark);
                     runtime.engine.walk(thread, &mut |frame| {
                         mark(frame.method.version());
                         ControlFlow::Continue(())

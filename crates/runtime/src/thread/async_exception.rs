@@ -1,8 +1,6 @@
 //! Exceptions that one thread throws in another (JVMS §2.10). The target throws at its next poll, or when it returns
 //! from native code or from waiting.
 
-use std::sync::atomic::Ordering::SeqCst;
-
 use ijen_heap::Obj;
 
 use super::{Context, ThreadRoot};
@@ -15,7 +13,7 @@ impl Context {
             return false;
         }
         self.set_own(ThreadRoot::AsyncException, Some(throwable));
-        self.poll.store(0, SeqCst);
+        self.request_poll();
         true
     }
 

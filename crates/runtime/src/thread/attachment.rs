@@ -21,6 +21,9 @@ impl Runtime {
         let stack = JavaStack::new(stack_size)?;
         let peer = self.threads.register(|id| Context {
             poll: AtomicUsize::new(stack.limit()),
+            must_deoptimize: Cell::new(false),
+            compiled_poll: AtomicUsize::new(usize::MAX),
+            compiled_owner: Cell::new(crate::LockOwner::NATIVE),
             tlab: Tlab::default(),
             // Everything counts as young until `run`, which is the first moment that no collection can interfere.
             young_start: Cell::new(0),

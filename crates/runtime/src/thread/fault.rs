@@ -6,7 +6,7 @@
 
 use std::cell::Cell;
 use std::ptr;
-use std::sync::atomic::Ordering::{Relaxed, SeqCst};
+use std::sync::atomic::Ordering::Relaxed;
 
 use super::{Context, Thread};
 use crate::{Exception, Thrown};
@@ -34,7 +34,7 @@ impl Context {
             return false;
         }
         self.has_fault.store(true, Relaxed);
-        self.poll.store(0, SeqCst);
+        self.request_poll();
         true
     }
 

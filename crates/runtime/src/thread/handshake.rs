@@ -46,7 +46,7 @@ impl Request<'_> {
     fn mark(&mut self) {
         self.has_marked = true;
         if self.target.0.state.fetch_or(HANDSHAKE, SeqCst) & RUNNING != 0 {
-            self.target.0.poll.store(0, SeqCst);
+            self.target.0.request_poll();
         }
     }
 

@@ -166,6 +166,15 @@ impl Context {
         self.with_locks(|locks| locks.iter().rev().take_while(is_recent).filter(|lock| lock.owner == owner).count())
     }
 
+    /// Gives the last entries of `from` to other owners, which `to` lists newest first.
+    pub fn transfer_locks(&self, from: LockOwner, to: &[LockOwner]) {
+        self.with_locks(|locks| {
+            for (lock, &owner) in locks.iter_mut().rev().filter(|lock| lock.owner == from).zip(to) {
+                lock.owner = owner;
+            }
+        });
+    }
+
     /// Leaves a monitor; false if `owner` has not entered it.
     #[inline]
     pub fn unlock(&self, object: Obj<'_>, owner: LockOwner) -> bool {

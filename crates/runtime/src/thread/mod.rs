@@ -51,8 +51,14 @@ pub struct Context {
     pub(crate) young_start: Cell<u32>,
     /// For the engine to count down between samples.
     pub sample_countdown: Cell<i32>,
+    /// Like `poll`, for compiled code and the native stack, which grows downward: `usize::MAX` makes it stop.
+    compiled_poll: AtomicUsize,
     /// Compiled code makes no call while the native stack is below this address.
     compiled_stack_limit: Cell<usize>,
+    /// For the engine: the owner of the monitors that the running compiled code enters.
+    pub compiled_owner: Cell<LockOwner>,
+    /// Set by a handshake: compiled code that waits at a poll must not rely on what it has read before.
+    pub must_deoptimize: Cell<bool>,
     pub(crate) entries: ClassEntries,
     heap: Meta<Heap>,
     stack: JavaStack,
@@ -83,15 +89,15 @@ pub struct Context {
 /// The byte offsets in a [`Context`] that machine code uses.
 #[allow(missing_docs)]
 impl Context {
-    pub const POLL: usize = offset_of!(Self, poll);
     pub const TLAB_TOP: usize = offset_of!(Self, tlab.top);
     pub const TLAB_END: usize = offset_of!(Self, tlab.end);
     pub const LOCKS_TOP: usize = offset_of!(Self, locks) + offset_of!(lock_stack::LockStack, top);
     pub const LOCKS_END: usize = offset_of!(Self, locks) + offset_of!(lock_stack::LockStack, end);
     pub const YOUNG_START: usize = offset_of!(Self, young_start);
+    pub const COMPILED_POLL: usize = offset_of!(Self, compiled_poll);
     pub const COMPILED_STACK_LIMIT: usize = offset_of!(Self, compiled_stack_limit);
-    pub const ANCHOR_INSTRUCTION: usize = offset_of!(Self, stack.top) + offset_of!(Anchor, instruction);
-    pub const ANCHOR_FRAME: usize = offset_of!(Self, stack.top) + offset_of!(Anchor, frame);
+    pub const COMPILED_OWNER: usize = offset_of!(Self, compiled_owner);
+    pub const CLASS_ENTRIES: usize = offset_of!(Self, entries);
 
     pub const fn own_root_offset(root: ThreadRoot) -> usize {
         offset_of!(Self, own_roots) + root as usize * size_of::<RawRef>()

@@ -100,6 +100,17 @@ impl Context {
     pub fn must_poll(&self, frame: *const Slot) -> bool {
         frame as usize >= self.poll.load(Relaxed)
     }
+
+    /// Makes the thread's next poll take its slow path.
+    pub(super) fn request_poll(&self) {
+        self.poll.store(0, SeqCst);
+        self.compiled_poll.store(usize::MAX, SeqCst);
+    }
+
+    /// Whether a fault or another thread has left an exception for the next poll.
+    pub fn must_throw(&self) -> bool {
+        self.has_fault() || self.own(ThreadRoot::AsyncException).is_some()
+    }
 }
 
 /// Makes a stopped thread run again, even on a panic: whoever catches that has the thread back, and may use the heap.
@@ -116,8 +127,11 @@ impl Drop for ResumeOnDrop<'_> {
 impl Thread {
     /// Lets a pending collection or handshake happen.
     pub fn poll(&mut self) {
-        let must_throw = self.has_fault() || self.own(ThreadRoot::AsyncException).is_some();
-        self.poll.store(if must_throw { 0 } else { self.stack.limit() }, SeqCst);
+        self.poll.store(self.stack.limit(), SeqCst);
+        self.compiled_poll.store(self.compiled_stack_limit(), SeqCst);
+        if self.must_throw() {
+            self.request_poll();
+        }
         if self.state.load(SeqCst) & (STOP_REQUESTED | HANDSHAKE) != 0 {
             self.blocking(|| ());
         }
@@ -204,7 +218,7 @@ impl Thread {
         let mut still_running = 0;
         for peer in state.threads.values().filter(|peer| peer.id() != self.id) {
             if peer.0.state.fetch_or(STOP_REQUESTED, SeqCst) & RUNNING != 0 {
-                peer.0.poll.store(0, SeqCst);
+                peer.0.request_poll();
                 still_running += 1;
             }
         }

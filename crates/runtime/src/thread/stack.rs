@@ -121,6 +121,11 @@ impl Context {
         }
     }
 
+    /// The address below which compiled code must make no call.
+    pub fn compiled_stack_limit(&self) -> usize {
+        self.compiled_stack_limit.get()
+    }
+
     pub(super) fn set_native_stack(&self, left: usize) {
         let usable = left - NATIVE_RESERVE.min(left / 2);
         self.native_stack_limit.set(native_stack_pointer().saturating_sub(usable));

@@ -46,6 +46,7 @@ impl Arguments {
             "compileonly" => Some(&mut filter.only),
             // A real call keeps its arguments alive, which is what a benchmark wants of a blackhole.
             "dontinline" | "blackhole" => Some(&mut filter.not_inlined),
+            "print" => Some(&mut filter.printed),
             "inline" => None,
             _ => return Err("ijen's compiler does not have this command"),
         };

@@ -19,9 +19,12 @@ impl Options {
 
         self.only_interprets = flags.is_off("UseCompiler") || flags.number("TieredStopAtLevel") == Some(0);
         self.compiler.threshold = flags.number("JitThreshold").unwrap_or(self.compiler.threshold);
+        self.compiler.threads = flags.number("CICompilerCount").and_then(NonZero::new);
         self.compiler.waits = flags.is_off("BackgroundCompilation");
         self.compiler.deoptimization_stress = flags.number("DeoptimizationStress").and_then(NonZero::new);
         self.compiler.prints = flags.is_on("PrintCompilation");
+        self.compiler.prints_inlining = flags.is_on("PrintInlining");
+        self.compiler.prints_deoptimization = flags.is_on("TraceDeoptimization");
         self.compiler.perf_map = flags.is_on("DumpPerfMapAtExit");
 
         self.trace_depth = match flags.number("MaxJavaStackTraceDepth") {

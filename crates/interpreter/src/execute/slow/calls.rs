@@ -250,7 +250,7 @@ fn link_handle(t: &mut Thread, at: Position, first: HandleIntrinsic, count: usiz
 }
 
 /// Runs the body of a native method.
-pub(crate) fn native(t: &mut Thread, at: Position, _: u64) -> SlowResult {
+pub(super) fn native(t: &mut Thread, at: Position, _: u64) -> SlowResult {
     let method = at.fp.code().method;
     let body = t.native_body(method)?;
     // SAFETY: the body is the method's own, and the frame is of a call of that method.

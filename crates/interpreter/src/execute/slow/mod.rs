@@ -14,12 +14,12 @@ mod watch;
 
 use ijen_runtime::{Context, Handle, Obj, RawRef, Slot, Thread, Thrown};
 
-pub(crate) use calls::{call, native, poll_at_call, poll_or_overflow};
+pub(crate) use calls::{call, poll_at_call, poll_or_overflow};
 pub(crate) use faults::{divide_by_zero, not_owner, null_pointer, out_of_bounds, page_fault};
 pub(crate) use members::link_field;
 pub(crate) use objects::{enter_monitor, new_array, new_object, register_finalizer, store_checked, test_type};
 pub(crate) use trivial::is_trivial;
-pub(crate) use unwind::unwind;
+pub(crate) use unwind::{unwind, unwind_caller};
 
 use crate::execute::operands::operation;
 use crate::execute::{Ip, Resume};

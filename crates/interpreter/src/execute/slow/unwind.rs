@@ -10,9 +10,13 @@ pub(crate) fn unwind(t: &mut Thread, mut at: Position, mut thrown: Thrown) -> Re
     if t.is_leaving_continuation() {
         return at.go_to(t, exit_instruction(), Slot(0));
     }
+    let mut is_origin = true;
     loop {
         at.publish(t);
         let code = at.fp.code();
+        if std::mem::take(&mut is_origin) || code.sites.has_handlers() {
+            code.links.lock().states[code.sites.index_at(code.offset_of(at.ip))].has_thrown = true;
+        }
         if code.sites.has_handlers() {
             thrown = match catch(t, at, thrown) {
                 Ok(resume) => return resume,
@@ -28,6 +32,14 @@ pub(crate) fn unwind(t: &mut Thread, mut at: Position, mut thrown: Thrown) -> Re
             Caller::Java(caller) => at = caller,
             Caller::Rust(_) | Caller::Compiled(_) => return at.go_to(t, exit_instruction(), Slot(0)),
         }
+    }
+}
+
+/// Like [`unwind`], for a frame that has nothing more to do with the exception.
+pub(crate) fn unwind_caller(t: &mut Thread, at: Position, thrown: Thrown) -> Resume {
+    match at.fp.caller() {
+        Caller::Java(caller) => unwind(t, caller, thrown),
+        Caller::Rust(_) | Caller::Compiled(_) => at.go_to(t, exit_instruction(), Slot(0)),
     }
 }
 

@@ -1,0 +1,38 @@
+//! Allocation for intrinsics. These functions refill the thread's buffer, and give `None` only if that would need a
+//! collection, or the object is so large that it would start old. So what they make is young.
+
+use ijen_heap::layout::{UNIT, array_size};
+use ijen_runtime::{ClassId, ClassRef, Context, Obj};
+
+/// Makes an object of `units` × 8 bytes. `length` makes it an array.
+///
+/// # Safety
+/// As for [`Context::try_allocate`].
+#[inline(always)]
+pub unsafe fn try_allocate(context: &Context, class: ClassId, units: u32, length: Option<u32>) -> Option<Obj<'_>> {
+    // SAFETY: the caller's promise; the reference is new.
+    with_refill(context, units as usize, move || unsafe { context.obj_at(context.try_allocate(class, units, length)?) })
+}
+
+/// Makes an instance of an initialized, concrete class.
+#[inline]
+pub fn try_new_object(context: &Context, class: ClassRef) -> Option<Obj<'_>> {
+    with_refill(context, class.instance_size() as usize / UNIT, move || context.try_new_object(class))
+}
+
+/// Makes an array of the array class `class`.
+#[inline]
+pub fn try_new_array(context: &Context, class: ClassRef, length: u32) -> Option<Obj<'_>> {
+    let units = array_size(length, class.element_shift()?) / UNIT;
+    with_refill(context, units, move || context.try_new_array(class, length))
+}
+
+#[inline(always)]
+fn with_refill<'t>(context: &Context, units: usize, allocate: impl Fn() -> Option<Obj<'t>>) -> Option<Obj<'t>> {
+    if let Some(object) = allocate() {
+        return Some(object);
+    }
+    std::hint::cold_path();
+    context.make_room(units);
+    allocate()
+}

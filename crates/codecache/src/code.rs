@@ -1,0 +1,107 @@
+//! A compiled method in executable memory.
+
+use std::any::Any;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
+
+use ijen_runtime::{ClassRef, Meta, MethodRef, Root};
+
+use crate::{CodeBlock, CodeSpace, SiteKind, Tables};
+
+/// The length of `call rel32`.
+const CALL_LENGTH: u32 = 5;
+const CALL_OPCODE: u8 = 0xe8;
+
+/// What the runtime needs to know of a method's machine code.
+pub struct Metadata {
+    /// Its sites.
+    pub tables: Tables,
+    /// The methods that the tables name. The first is the one that was compiled.
+    pub methods: Box<[MethodRef]>,
+    /// The objects that the tables name.
+    pub objects: Box<[Meta<Root>]>,
+    /// Classes that between them keep all that the code names from being unloaded.
+    pub keepers: Box<[ClassRef]>,
+    /// The compiler's own state for the code.
+    pub extension: Box<dyn Any + Send + Sync>,
+}
+
+/// Machine code with its metadata. The memory is freed when this is dropped.
+pub struct CompiledCode {
+    /// The executable memory.
+    pub block: CodeBlock,
+    /// What describes it.
+    pub metadata: Metadata,
+    is_invalid: AtomicBool,
+    is_pinned: AtomicBool,
+}
+
+impl CompiledCode {
+    /// Fills a block with code.
+    pub fn new(block: CodeBlock, bytes: &[u8], metadata: Metadata) -> Arc<Self> {
+        let code = Arc::new(Self { block, metadata, is_invalid: false.into(), is_pinned: false.into() });
+        let owner = Arc::as_ptr(&code).expose_provenance().to_ne_bytes();
+        // SAFETY: nothing can have run the block, which had no code.
+        unsafe {
+            code.block.write(-owner.len().cast_signed(), &owner);
+            code.block.write(0, bytes);
+        }
+        code
+    }
+
+    /// The code that has an address, and the offset of that; `None` if it is no compiled code's.
+    ///
+    /// # Safety
+    /// If the address is of compiled code, that outlives the result.
+    #[inline]
+    pub unsafe fn at<'a>(address: usize) -> Option<(&'a Self, u32)> {
+        // SAFETY: the caller's promise; `new` has stored the owner.
+        unsafe {
+            let (owner, start) = CodeSpace::owner_of(address)?;
+            Some((&*std::ptr::with_exposed_provenance(owner), (address - start) as u32))
+        }
+    }
+
+    /// The method that was compiled.
+    pub fn method(&self) -> MethodRef {
+        self.metadata.methods[0]
+    }
+
+    /// Makes every frame that is in the code deoptimize as soon as it would go on.
+    ///
+    /// # Safety
+    /// The world is stopped, and nothing can enter the code any more.
+    pub unsafe fn invalidate(&self) {
+        if self.is_invalid.swap(true, Relaxed) {
+            return;
+        }
+        // The runtime itself asks before it returns to any other site.
+        let tables = &self.metadata.tables;
+        for site in tables.sites().iter().filter(|site| matches!(site.kind(), SiteKind::Call { .. })) {
+            let [a, b, c, d] = tables.lazy_deoptimization.wrapping_sub(site.offset() + CALL_LENGTH).to_le_bytes();
+            // SAFETY: the caller's promise. The back end keeps two calls far enough apart.
+            unsafe { self.block.write(site.offset() as isize, &[CALL_OPCODE, a, b, c, d]) };
+        }
+    }
+
+    /// See [`CompiledCode::invalidate`].
+    #[inline]
+    pub fn is_invalid(&self) -> bool {
+        self.is_invalid.load(Relaxed)
+    }
+
+    /// Records that a frame of the code has been moved to the heap, where no search of the stacks finds it.
+    #[inline]
+    pub fn pin(&self) {
+        if !self.is_pinned() {
+            self.is_pinned.store(true, Relaxed);
+        }
+    }
+
+    /// See [`CompiledCode::pin`].
+    #[inline]
+    pub fn is_pinned(&self) -> bool {
+        self.is_pinned.load(Relaxed)
+    }
+}

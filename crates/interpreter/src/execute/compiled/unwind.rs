@@ -1,0 +1,61 @@
+//! Passing an exception through compiled frames.
+
+use ijen_codecache::{CompiledFrame, SiteKind};
+use ijen_runtime::{Context, Slot, Thread, Thrown};
+
+use super::Activation;
+use super::deoptimize::{Arrival, deoptimize};
+use super::runtime::report_failure;
+use super::stubs::{DEPARTURE_OFFSET, Departure, Resumption};
+
+/// Pops frames until one takes the pending exception, or the activation has none left.
+pub(super) fn unwind(t: &mut Thread, activation: Activation, mut thrown: Thrown) -> Resumption {
+    while let Some(frame) = activation.innermost() {
+        let may_be_caught = matches!(
+            frame.site.kind(),
+            SiteKind::Call { may_be_caught: true, .. } | SiteKind::Throw { may_be_caught: true }
+        );
+        if t.is_leaving_continuation() {
+            activation.pop(frame);
+        } else if !may_be_caught {
+            leave_monitors(t, activation, frame.inlined().map(|(_, record)| usize::from(record.locks())).sum());
+            activation.pop(frame);
+        } else if let Some(pad) = landing_pad(t, frame) {
+            let Slot(value) = Slot::of(t.pending_exception());
+            _ = t.take_exception(thrown);
+            // SAFETY: the word is the frame's return address, and the pad expects the frame as the call left it.
+            unsafe { frame.top().write(pad as u64) };
+            return Resumption { value, top: frame.top() };
+        } else {
+            activation.publish(t);
+            report_failure(t, frame, None);
+            match deoptimize(t, activation, frame, Arrival::Threw(thrown)) {
+                Ok(resumption) => return resumption,
+                Err(next) => thrown = next,
+            }
+        }
+    }
+    depart(activation.top(), Departure::Unwind)
+}
+
+fn landing_pad(context: &Context, frame: CompiledFrame<'_>) -> Option<usize> {
+    let offset = frame.code.metadata.tables.landing_pad(frame.site)?;
+    (!frame.code.is_invalid() && context.pending_exception().is_some())
+        .then(|| frame.code.block.address() + offset as usize)
+}
+
+/// Leaves the monitors that the activation has entered last.
+fn leave_monitors(context: &Context, activation: Activation, count: usize) {
+    for _ in 0..count {
+        if let Some(object) = context.last_lock_of(activation.lock_owner()) {
+            context.unlock(object, activation.lock_owner());
+        }
+    }
+}
+
+/// Ends the activation whose outermost frame returns to the address in `bottom`.
+pub(super) fn depart(bottom: *mut u64, departure: Departure) -> Resumption {
+    // SAFETY: the word is the return address of the stub that has made the activation, or stands for it.
+    unsafe { *bottom += DEPARTURE_OFFSET };
+    Resumption { value: departure as u64, top: bottom }
+}

@@ -1,0 +1,72 @@
+//! Replacing a branch that only chooses between cheap values with selections, which cannot be mispredicted.
+
+use super::Replacements;
+use crate::{Binary, BlockId, Cond, Graph, Op, Schedule};
+
+/// A branch with a side that is taken less often than this is predicted well.
+const MIN_PROBABILITY: f32 = 0.12;
+/// The most nodes and selections that take the place of one branch.
+const MAX_COST: usize = 4;
+
+/// Returns whether it has changed anything.
+pub(super) fn convert(graph: &mut Graph, schedule: &Schedule) -> bool {
+    let mut replacements = Replacements::default();
+    for &merge in &schedule.order {
+        if let Some(fork) = fork_of(graph, merge) {
+            flatten(graph, fork, merge, &mut replacements);
+        }
+    }
+    replacements.apply(graph)
+}
+
+/// The block whose branch leads to `merge` on both sides, if that is worth converting.
+fn fork_of(graph: &Graph, merge: BlockId) -> Option<BlockId> {
+    let [left, right] = graph[merge].predecessors[..] else { return None };
+    let [fork] = graph[left].predecessors[..] else { return None };
+    let Op::Branch(cond) = graph[graph.last(fork)].op else { return None };
+    let phis = &graph[merge].phis;
+    let is_cheap = |op| match op {
+        Op::Binary(op) => !op.divides() && !matches!(op, Binary::MulHigh | Binary::UnsignedMulHigh),
+        op => matches!(op, Op::Unary(_) | Op::Select(_) | Op::Goto),
+    };
+    let nodes = || graph[left].nodes.iter().chain(&graph[right].nodes);
+    let rarer = graph[left].frequency.min(graph[right].frequency);
+    let fits = graph[right].predecessors[..] == [fork]
+        && !matches!(cond, Cond::Answered | Cond::Declined)
+        && !phis.is_empty()
+        && rarer >= MIN_PROBABILITY * graph[fork].frequency
+        && nodes().count() - 2 + phis.len() <= MAX_COST
+        && nodes().all(|&value| is_cheap(graph[value].op))
+        && nodes().chain(phis).all(|&value| !graph.is_floating_point(value));
+    fits.then_some(fork)
+}
+
+fn flatten(graph: &mut Graph, fork: BlockId, merge: BlockId, replacements: &mut Replacements) {
+    let branch = graph.last(fork);
+    let test = graph.test_of(branch).expect("it is a branch");
+    let sides = graph[fork].successors.clone();
+    for &side in &sides {
+        let mut nodes = std::mem::take(&mut graph[side].nodes);
+        nodes.pop();
+        for value in nodes {
+            graph.place(fork, value);
+        }
+    }
+    let taken = usize::from(graph[merge].predecessors[0] != sides[0]);
+    for phi in std::mem::take(&mut graph[merge].phis) {
+        let inputs = [test.1, test.2, graph[phi].inputs[taken], graph[phi].inputs[1 - taken]];
+        replacements.insert(phi, graph.append(fork, Op::Select(test.0), graph[phi].kind, &inputs));
+    }
+    // The merge joins the fork, which may then be a side of another branch.
+    graph[fork].nodes.pop();
+    for value in std::mem::take(&mut graph[merge].nodes) {
+        graph.place(fork, value);
+    }
+    graph[merge].predecessors.clear();
+    graph[fork].successors = std::mem::take(&mut graph[merge].successors);
+    for next in graph[fork].successors.clone() {
+        for from in graph[next].predecessors.iter_mut().filter(|from| **from == merge) {
+            *from = fork;
+        }
+    }
+}

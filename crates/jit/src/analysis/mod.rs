@@ -1,0 +1,177 @@
+//! What the builder needs to know of a method's register form: its handlers, its loops, and what is live.
+
+mod liveness;
+mod loops;
+
+use std::rc::Rc;
+
+use hashbrown::HashMap;
+use ijen_classfile::{CpIndex, Kind};
+use ijen_interpreter::tiering::MethodCode;
+use ijen_regcode::{BlockId, Form, Op, Step};
+use ijen_runtime::MethodRef;
+use smallvec::SmallVec;
+
+use crate::bailout::{Bailout, Budget, MAX_ANALYSIS_WORK, MAX_STEPS};
+pub(crate) use liveness::Liveness;
+pub(crate) use loops::{Loop, Region};
+
+/// The cache is emptied when its methods have this many steps.
+const MAX_CACHED_STEPS: usize = 20_000;
+
+/// An exception handler that covers a step.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Handler {
+    /// The constant of the class that it catches; `None` for any.
+    pub class: Option<u16>,
+    pub block: BlockId,
+}
+
+pub(crate) struct Analysis {
+    pub method: MethodRef,
+    pub form: Form,
+    /// All blocks, each after its predecessors but for those in its own loop.
+    pub regions: Vec<Region>,
+    pub liveness: Liveness,
+    handler_lists: Vec<Vec<Handler>>,
+    /// By step, an index into `handler_lists`.
+    handler_list_of: Vec<u32>,
+}
+
+impl Analysis {
+    fn new(code: MethodCode<'_>) -> Result<Self, Bailout> {
+        let form = code.form();
+        if form.steps.len() > MAX_STEPS || form.shares_subroutines || form.is_watched {
+            return Err(Bailout::TooLarge);
+        }
+        let mut analysis = Self {
+            method: code.method(),
+            handler_list_of: vec![0; form.steps.len()],
+            form,
+            regions: Vec::new(),
+            liveness: Liveness::default(),
+            handler_lists: vec![Vec::new()],
+        };
+        let mut budget = Budget(MAX_ANALYSIS_WORK);
+        analysis.find_handlers(&mut budget)?;
+        analysis.regions = loops::find_regions(&analysis, &mut budget)?;
+        analysis.liveness = Liveness::new(&analysis, &mut budget)?;
+        Ok(analysis)
+    }
+
+    fn find_handlers(&mut self, budget: &mut Budget) -> Result<(), Bailout> {
+        let form = &self.form;
+        if form.handlers.is_empty() {
+            return Ok(());
+        }
+        let starts = (0..).map(BlockId).zip(&form.blocks).filter(|(_, block)| block.is_handler);
+        let starts: HashMap<_, _> = starts.map(|(id, block)| ((block.bci, block.subroutine), id)).collect();
+        for block in &form.blocks {
+            for step in block.steps.clone().filter(|&step| form.steps[step].op.may_throw()) {
+                budget.spend(form.handlers.len())?;
+                let covering = form.handlers.iter().filter(|it| (it.start.0..it.end.0).contains(&form.steps[step].bci));
+                let list = Vec::from_iter(covering.filter_map(|it| {
+                    let &block = starts.get(&(it.handler.0, block.subroutine))?;
+                    Some(Handler { class: it.catch_type.map(CpIndex::get), block })
+                }));
+                if !list.is_empty() {
+                    if self.handler_lists.last() != Some(&list) {
+                        budget.spend(16 * list.len())?;
+                        self.handler_lists.push(list);
+                    }
+                    self.handler_list_of[step] = self.handler_lists.len() as u32 - 1;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    pub fn steps(&self, block: BlockId) -> &[Step] {
+        &self.form.steps[self.form.block(block).steps.clone()]
+    }
+
+    /// The handlers of a step that may throw, in the order in which they are tried.
+    pub fn handlers(&self, step: usize) -> &[Handler] {
+        &self.handler_lists[self.handler_list_of[step] as usize]
+    }
+
+    /// The blocks that a block jumps to.
+    fn targets(&self, block: BlockId) -> SmallVec<[BlockId; 2]> {
+        self.steps(block).last().map_or_else(SmallVec::new, |last| last.op.targets())
+    }
+
+    /// Those, and the handlers that compiled code may go to from it. Other exceptions deoptimize.
+    fn successors(&self, block: BlockId) -> SmallVec<[BlockId; 2]> {
+        let mut blocks = self.targets(block);
+        for step in self.form.block(block).steps.clone().filter(|&step| may_jump_to_handler(&self.form.steps[step].op))
+        {
+            blocks.extend(self.handlers(step).iter().map(|handler| handler.block));
+        }
+        blocks.sort_unstable_by_key(|&block| (std::cmp::Reverse(self.form.block(block).bci), block.0));
+        blocks.dedup();
+        blocks
+    }
+
+    /// The block that has a step.
+    pub fn block_of(&self, step: usize) -> Option<BlockId> {
+        self.form.blocks.iter().position(|block| block.steps.contains(&step)).map(|index| BlockId(index as u32))
+    }
+
+    /// The kinds of the registers before a step. Every path gives a live register the same one.
+    pub fn kinds_before(&self, goal: usize) -> Option<Vec<Option<Kind>>> {
+        let mut kinds = Vec::from_iter(self.method.argument_types().map(|it| it.kind()));
+        kinds.resize(self.form.registers.into(), None);
+        let mut pending = vec![(BlockId(0), kinds)];
+        let mut is_seen = vec![false; self.form.blocks.len()];
+        while let Some((block, mut kinds)) = pending.pop() {
+            for step in self.form.block(block).steps.clone() {
+                if step == goal {
+                    return Some(kinds);
+                }
+                for handler in
+                    self.handlers(step).iter().filter(|it| !std::mem::replace(&mut is_seen[it.block.index()], true))
+                {
+                    let mut kinds = kinds.clone();
+                    kinds[self.form.first_temporary.index()] = Some(Kind::Reference);
+                    pending.push((handler.block, kinds));
+                }
+                if let Some((register, kind)) = self.form.steps[step].result {
+                    kinds[register.index()] = Some(kind);
+                }
+            }
+            let unseen =
+                self.targets(block).into_iter().filter(|next| !std::mem::replace(&mut is_seen[next.index()], true));
+            pending.extend(unseen.map(|next| (next, kinds.clone())));
+        }
+        None
+    }
+}
+
+/// Whether compiled code may go from a step straight to one of its handlers.
+pub(crate) fn may_jump_to_handler(op: &Op) -> bool {
+    matches!(op, Op::Throw(_) | Op::Call { .. })
+}
+
+/// The analyses of recent compilations, which inline many of the same methods.
+#[derive(Default)]
+pub(crate) struct Analyses {
+    by_method: HashMap<MethodRef, Result<Rc<Analysis>, Bailout>>,
+    steps: usize,
+    class_changes: u64,
+}
+
+impl Analyses {
+    /// Called before each compilation, with [`ijen_runtime::Runtime::class_changes`].
+    pub fn refresh(&mut self, class_changes: u64) {
+        if self.steps > MAX_CACHED_STEPS || self.class_changes != class_changes {
+            *self = Self { class_changes, ..Self::default() };
+        }
+    }
+
+    pub fn of(&mut self, code: MethodCode<'_>) -> Result<Rc<Analysis>, Bailout> {
+        let analysis = self.by_method.entry(code.method()).or_insert_with(|| {
+            Analysis::new(code).map(Rc::new).inspect(|analysis| self.steps += analysis.form.steps.len() + 8)
+        });
+        analysis.clone()
+    }
+}

@@ -1,0 +1,156 @@
+//! The library's methods that are a few nodes, or that fold when their receiver is a constant.
+
+mod classes;
+mod memory;
+mod numbers;
+mod text;
+
+use ijen_heap::layout::HASH;
+use ijen_ir::{Access, Alias, BasicType, Binary, Cond, Kind, Op, Test, Value};
+use ijen_regcode::intrinsics::{IntrinsicId as Id, UnsafeAccess};
+use ijen_regcode::library::KnownField;
+use ijen_runtime::{Context, MethodRef, ThreadRoot};
+
+use super::{Builder, Built, Flow};
+use crate::speculation::Check;
+
+/// A call of one of these methods.
+#[derive(Clone, Copy)]
+struct Call<'a> {
+    id: Id,
+    method: MethodRef,
+    /// The method's number in the broker's list.
+    number: u16,
+    arguments: &'a [Value],
+}
+
+/// What building such a call gives. `None` has emitted nothing with an effect, and leaves the call to be made.
+type Replaced = Built<Option<Flow>>;
+
+impl Builder<'_, '_> {
+    /// Ends the step with a result, if there is one.
+    fn answer(&mut self, result: Option<Value>) -> Replaced {
+        result.map(|value| self.define(value)).transpose()
+    }
+
+    pub(super) fn built_in(&mut self, method: MethodRef, number: u16, arguments: &[Value]) -> Replaced {
+        if let Some(access) = UnsafeAccess::of(&method) {
+            return self.unsafe_access(access, arguments);
+        }
+        let Some(id) = Id::of(&method) else { return Ok(None) };
+        let call = Call { id, method, number, arguments };
+        let result = match id {
+            Id::IntValueOf | Id::LongValueOf | Id::CharValueOf => {
+                self.broker.box_cache(number).and_then(|cache| self.new_box(method.class(), cache, arguments[0]))
+            }
+            Id::StringLength | Id::StringIsEmpty | Id::StringCharAt | Id::StringCoder | Id::StringIsLatin1 => {
+                self.string(call)?
+            }
+            Id::StringEquals => return self.string_equals(call),
+            Id::Utf16GetChar | Id::Utf16PutChar => Some(self.wide_text(arguments)?),
+            Id::AppendChar => return self.append_char(call),
+            Id::ClassIsInstance
+            | Id::ClassCast
+            | Id::ClassIsArray
+            | Id::ClassIsPrimitive
+            | Id::ClassIsInterface
+            | Id::ClassIsAssignableFrom => return self.reflective(call),
+            Id::ObjectGetClass => self.mirror_of(method.class(), arguments[0]),
+            Id::ObjectClone => self.clone_array(arguments[0])?,
+            Id::GetCallerClass => self.caller_class(),
+            Id::AllocateInstance => self.allocate_instance(arguments[1]),
+            Id::ObjectHashCode | Id::IdentityHashCode => {
+                // Null reads as having no hash yet.
+                let object = self.materialize(arguments[0])?;
+                let hash = self.load(Access::new(BasicType::Int, HASH, Alias::Unknown), object, None);
+                return self.cached_hash(call, hash);
+            }
+            Id::StringHashCode => {
+                let hash = KnownField::StringHash.of(method.class()).map(|field| self.load_field(arguments[0], field));
+                return hash.map_or(Ok(None), |hash| self.cached_hash(call, hash));
+            }
+            Id::CurrentThread => Some(self.own_root(ThreadRoot::Current)),
+            Id::CurrentCarrierThread => Some(self.own_root(ThreadRoot::Carrier)),
+            Id::ReachabilityFence => {
+                if !self.graph[arguments[0]].op.floats() {
+                    self.emit(Op::KeepAlive, None, arguments);
+                }
+                return Ok(Some(Flow::Next));
+            }
+            Id::RefersTo | Id::ReferenceGet => self.referent(call)?,
+            Id::IsCompileConstant => Some(self.int(self.known_object(arguments[0]).is_some().into())),
+            // The compiler has profiles of its own.
+            Id::ProfileBoolean => Some(arguments[0]),
+            Id::RequireNonNull => self.check_not_null(arguments[0]).map(|()| Some(arguments[0]))?,
+            Id::CheckIndexInt
+            | Id::CheckIndexLong
+            | Id::CheckFromToIndexInt
+            | Id::CheckFromToIndexLong
+            | Id::CheckFromIndexSizeInt
+            | Id::CheckFromIndexSizeLong => self.check_range(call).map(|()| Some(arguments[0]))?,
+            Id::LoadFence
+            | Id::LoadLoadFence
+            | Id::StoreFence
+            | Id::StoreStoreFence
+            | Id::FullFence
+            | Id::OnSpinWait => {
+                // Stores keep their order anyway.
+                if !matches!(id, Id::StoreFence | Id::StoreStoreFence) {
+                    self.fence(id == Id::FullFence);
+                }
+                return Ok(Some(Flow::Next));
+            }
+            _ => self.numeric(id, arguments)?,
+        };
+        self.answer(result)
+    }
+
+    /// Answers the usual case of a call, for which a test holds, and makes the call for any other.
+    fn usually(
+        &mut self,
+        call: Call<'_>,
+        test: Test,
+        check: Check,
+        build: impl FnOnce(&mut Self) -> Built<Flow>,
+    ) -> Built<Flow> {
+        let [usual, other] = self.split(test, check, 0.95)?;
+        let mut paths = Vec::new();
+        self.follow(usual, &mut paths, build)?;
+        self.follow(other, &mut paths, |this| this.call_body(call.method, call.number, call.arguments))?;
+        Ok(Flow::Fork(paths))
+    }
+
+    fn cached_hash(&mut self, call: Call<'_>, hash: Value) -> Replaced {
+        let zero = self.int(0);
+        self.usually(call, Test(Cond::Ne, hash, zero), Check::Case, |this| this.define(hash)).map(Some)
+    }
+
+    /// Only a call changes which thread is the current one.
+    fn own_root(&mut self, root: ThreadRoot) -> Value {
+        let thread = self.graph.floating(Op::Thread, Kind::Long);
+        self.load(Access::new(BasicType::Reference, Context::own_root_offset(root), Alias::Field(0)), thread, None)
+    }
+
+    /// The collector clears a referent at a safepoint, so no load of one is shared or moved.
+    fn referent(&mut self, call: Call<'_>) -> Built<Option<Value>> {
+        let Some(field) = KnownField::Referent.of(call.method.class()) else { return Ok(None) };
+        let reference = self.materialize(call.arguments[0])?;
+        let other = call.arguments.get(1).map(|&other| self.materialize(other)).transpose()?;
+        let referent = self.load(Access::new(BasicType::Reference, field.offset(), Alias::Unknown), reference, None);
+        Ok(Some(other.map_or(referent, |other| self.truth(Test(Cond::Eq, referent, other)))))
+    }
+
+    /// Deoptimizes unless an index or a range is within a length.
+    fn check_range(&mut self, Call { id, arguments, .. }: Call<'_>) -> Built {
+        let zero = self.graph.integer(self.graph.kind(arguments[0]), 0);
+        if let Id::CheckIndexInt | Id::CheckIndexLong = id {
+            self.check(Cond::Ge, arguments[1], zero)?;
+            return self.check(Cond::Below, arguments[0], arguments[1]);
+        }
+        let has_size = matches!(id, Id::CheckFromIndexSizeInt | Id::CheckFromIndexSizeLong);
+        let end = if has_size { self.binary(Binary::Add, arguments[0], arguments[1]) } else { arguments[1] };
+        self.check(Cond::Ge, arguments[2], zero)?;
+        self.check(Cond::BelowOrEqual, arguments[0], end)?;
+        self.check(Cond::BelowOrEqual, end, arguments[2])
+    }
+}
