@@ -103,6 +103,7 @@ pub(crate) unsafe fn resume_activation(
     activation: Activation,
     arrival: Result<Slot, Thrown>,
 ) -> Result<Slot, Thrown> {
+    let bottom = activation.words().as_ptr_range().end;
     let Resumption { value, top } = match arrival {
         Ok(Slot(value)) => Resumption { value, top: activation.top() },
         Err(thrown) => t.scope(|t| unwind::unwind(t, activation, thrown)),
@@ -114,7 +115,7 @@ pub(crate) unsafe fn resume_activation(
     } else {
         activation.make_current(t);
         // SAFETY: the frames are the activation's, and the rest is the caller's promise.
-        unsafe { stubs::reenter(top, t, activation.words().len(), t.heap().base(), value) }
+        unsafe { stubs::reenter(top, t, bottom.offset_from_unsigned(top), t.heap().base(), value) }
     };
     let base = activation.base();
     let handler = if outcome.has_departed == 0 { handler::<Returned> } else { handler::<Departed> };
