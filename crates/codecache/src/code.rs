@@ -7,11 +7,12 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use ijen_runtime::{ClassRef, Meta, MethodRef, Root};
 
-use crate::{CodeBlock, CodeSpace, SiteKind, Tables};
+use crate::{CodeBlock, CodeSpace, Site, SiteKind, Tables};
 
 /// The length of `call rel32`.
 const CALL_LENGTH: u32 = 5;
 const CALL_OPCODE: u8 = 0xe8;
+const INDEX_STEP: usize = 64;
 
 /// What the runtime needs to know of a method's machine code.
 pub struct Metadata {
@@ -33,6 +34,8 @@ pub struct CompiledCode {
     pub block: CodeBlock,
     /// What describes it.
     pub metadata: Metadata,
+    /// For each [`INDEX_STEP`] bytes of the code, the first site from there on.
+    site_index: Box<[u16]>,
     is_invalid: AtomicBool,
     is_pinned: AtomicBool,
 }
@@ -40,7 +43,11 @@ pub struct CompiledCode {
 impl CompiledCode {
     /// Fills a block with code.
     pub fn new(block: CodeBlock, bytes: &[u8], metadata: Metadata) -> Arc<Self> {
-        let code = Arc::new(Self { block, metadata, is_invalid: false.into(), is_pinned: false.into() });
+        let sites = metadata.tables.sites();
+        let first_from =
+            |offset: usize| sites.partition_point(|site| (site.offset() as usize) < offset).min(u16::MAX.into()) as u16;
+        let site_index = (0..=bytes.len()).step_by(INDEX_STEP).map(first_from).collect();
+        let code = Arc::new(Self { block, metadata, site_index, is_invalid: false.into(), is_pinned: false.into() });
         let owner = Arc::as_ptr(&code).expose_provenance().to_ne_bytes();
         // SAFETY: nothing can have run the block, which had no code.
         unsafe {
@@ -61,6 +68,13 @@ impl CompiledCode {
             let (owner, start) = CodeSpace::owner_of(address)?;
             Some((&*std::ptr::with_exposed_provenance(owner), (address - start) as u32))
         }
+    }
+
+    /// The site with this return address.
+    #[inline]
+    pub fn site_at(&self, offset: u32) -> Option<Site> {
+        let first = *self.site_index.get(offset as usize / INDEX_STEP)?;
+        self.metadata.tables.sites()[first.into()..].iter().copied().find(|site| site.offset() == offset)
     }
 
     /// The method that was compiled.

@@ -31,7 +31,7 @@ impl<'a> CompiledFrame<'a> {
     pub unsafe fn at(top: *mut u64, registers: *mut SavedRegisters) -> Option<Self> {
         // SAFETY: the caller's promise; code is not freed while it has frames.
         let (code, offset) = unsafe { CompiledCode::at(top.read() as usize) }?;
-        let site = code.metadata.tables.site_at(offset).expect("compiled code waits only at its sites");
+        let site = code.site_at(offset).expect("compiled code waits only at its sites");
         Some(Self { code, site, top, registers })
     }
 

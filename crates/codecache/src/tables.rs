@@ -180,13 +180,8 @@ fn pairs(words: &[u16], count: u16) -> impl Iterator<Item = (u16, Location)> + C
 }
 
 impl Tables {
-    /// The site with this return address.
-    #[inline]
-    pub fn site_at(&self, offset: u32) -> Option<Site> {
-        self.sites.binary_search_by_key(&offset, |site| site.offset()).ok().map(|index| self.sites[index])
-    }
-
     /// All sites, in the order of the code.
+    #[inline]
     pub fn sites(&self) -> &[Site] {
         &self.sites
     }

@@ -14,7 +14,7 @@ const LIBRARY_COPY: usize = 256;
 /// # Safety
 /// Both addresses must be valid for `bytes` bytes.
 #[inline(always)]
-pub(crate) unsafe fn move_bytes(from: *const u8, to: *mut u8, bytes: usize) {
+pub unsafe fn move_bytes(from: *const u8, to: *mut u8, bytes: usize) {
     // SAFETY: the caller's promise.
     unsafe { move_range(from, to, bytes, true) }
 }
@@ -24,7 +24,7 @@ pub(crate) unsafe fn move_bytes(from: *const u8, to: *mut u8, bytes: usize) {
 /// # Safety
 /// Both addresses must be valid for `bytes` bytes.
 #[inline(always)]
-pub(crate) unsafe fn move_elements(from: *const u8, to: *mut u8, bytes: usize) {
+pub unsafe fn move_elements(from: *const u8, to: *mut u8, bytes: usize) {
     // SAFETY: the caller's promise.
     unsafe { move_range(from, to, bytes, false) }
 }

@@ -40,6 +40,7 @@ pub use barrier::{BarrierSteps, must_remember, write_barrier};
 pub use check::{Census, Corruption};
 pub use claim::claim_process;
 pub use collect::{Outcome, Request};
+pub use copy::{move_bytes, move_elements};
 pub use heap::{Config, Heap, HeapError};
 pub use layout::{
     ClassId, LOCK_BITS, MAX_CLASSES, MIRROR_CLASS, MIRROR_FIELDS, MIRROR_SIZE, MIRROR_STATIC_REFERENCES, RawRef,

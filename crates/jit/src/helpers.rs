@@ -4,7 +4,7 @@
 
 use std::sync::atomic::Ordering::Acquire;
 
-use ijen_heap::layout::{UNIT, array_size};
+use ijen_heap::layout::{ARRAY_DATA, UNIT, array_size};
 use ijen_ir::Helper;
 use ijen_runtime::{ClassId, ClassRef, Context, MethodId, Obj, RawRef, Slot};
 
@@ -30,6 +30,8 @@ helpers! {
     2 MEMBER_ENTRY = member_entry, false;
     3 NEW_ARRAYS = new_arrays, false;
     4 IS_STRESS_DUE = is_stress_due, false;
+    5 COPY_BYTES = copy_bytes, false;
+    6 COPY_ELEMENTS = copy_elements, false;
 }
 
 fn class(context: &Context, id: u32) -> Option<ClassRef> {
@@ -81,6 +83,21 @@ extern "C" fn new_arrays(context: &Context, id: u32, dimensions: usize, first: i
     let lengths = &[first, second, third][..dimensions];
     let is_usual = lengths.iter().all(|length| (0..1 << 24).contains(length));
     Slot::of(class(context, id).filter(|_| is_usual).and_then(|class| make(context, class, lengths))).0
+}
+
+/// The address of an array's data at a byte offset.
+fn data(context: &Context, array: u32, offset: usize) -> *mut u8 {
+    context.heap().base().wrapping_add(array as usize * UNIT + ARRAY_DATA + offset)
+}
+
+extern "C" fn copy_bytes(context: &Context, source: u32, from: usize, target: u32, to: usize, bytes: usize) {
+    // SAFETY: compiled code has checked both ranges, of arrays of a primitive type.
+    unsafe { ijen_heap::move_bytes(data(context, source, from), data(context, target, to), bytes) };
+}
+
+extern "C" fn copy_elements(context: &Context, source: u32, from: usize, target: u32, to: usize, bytes: usize) {
+    // SAFETY: as above.
+    unsafe { ijen_heap::move_elements(data(context, source, from), data(context, target, to), bytes) };
 }
 
 /// True about once in `period` calls, for deoptimization stress.

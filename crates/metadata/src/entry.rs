@@ -53,6 +53,7 @@ pub struct ClassEntry {
     depth: u8,
     holds_anything: bool,
     finalizable: bool,
+    is_primitive: bool,
 }
 
 const _: () = assert!(size_of::<ClassEntry>() == 64);
@@ -72,6 +73,12 @@ impl ClassEntry {
     pub const COMPONENT: usize = offset_of!(Self, component);
     pub const HOLDS_ANYTHING: usize = offset_of!(Self, holds_anything);
     pub const FINALIZABLE: usize = offset_of!(Self, finalizable);
+    pub const IS_PRIMITIVE: usize = offset_of!(Self, is_primitive);
+    pub const DISPLAY: usize = offset_of!(Self, display);
+    /// A byte: the class's index in displays if it is below the next, and the one after that for an interface.
+    pub const DEPTH: usize = offset_of!(Self, depth);
+    pub const DISPLAY_LENGTH: usize = DISPLAY_LENGTH;
+    pub const INTERFACE_DEPTH: u8 = INTERFACE_DEPTH;
 
     /// The byte offset at which the entry of each subclass, and of no other class, holds this class's id; `None` if the
     /// class is not in displays.
@@ -110,6 +117,7 @@ impl ClassEntry {
             },
             holds_anything: class.id == OBJECT_ARRAY_ID,
             finalizable: class.is_finalizable(),
+            is_primitive: class.is_primitive(),
         }
     }
 

@@ -160,7 +160,11 @@ intrinsics! {
         ObjectClone "clone" "()Ljava/lang/Object;",
         ObjectHashCode "hashCode" "()I",
     }
+    "java/lang/reflect/Array" {
+        NewArray "newArray" "(Ljava/lang/Class;I)",
+    }
     "java/lang/System" {
+        ArrayCopy "arraycopy" "(Ljava/lang/Object;ILjava/lang/Object;II)V",
         IdentityHashCode "identityHashCode" "(Ljava/lang/Object;)I",
     }
     "java/lang/Thread" {

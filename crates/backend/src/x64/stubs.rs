@@ -40,7 +40,7 @@ mod code {
     use std::arch::naked_asm;
 
     use ijen_codecache::convention::PROFILED_CLASSES;
-    use ijen_runtime::{ClassId, Context, LockLayout, RawRef};
+    use ijen_runtime::{ClassEntry, ClassId, Context, LockLayout, RawRef};
 
     /// Defines a stub that calls a Rust function. Compiled code uses only the low halves of floating-point registers.
     macro_rules! preserving {
@@ -74,7 +74,7 @@ mod code {
         0
     });
 
-    preserving!(is_subtype, |context, ids| {
+    preserving!(is_deep_subtype, |context, ids| {
         // SAFETY: see the module.
         unsafe { context.entries().is_subtype(ClassId(ids as u32), ClassId((ids >> 32) as u32)) }.into()
     });
@@ -92,6 +92,55 @@ mod code {
         let object = unsafe { context.obj_at(RawRef(object as u32)) };
         object.is_some_and(|object| context.unlock(object, context.compiled_owner.get())).into()
     });
+
+    // SAFETY: it reads the two entries as `ClassEntries::quick_subtype` does.
+    #[unsafe(naked)]
+    pub(super) unsafe extern "C" fn is_subtype() {
+        naked_asm!(
+            "push rcx; push rdx; push rsi",
+            "mov rdx, rax",
+            "shr rdx, 32",
+            "mov ecx, eax",
+            "imul esi, edx, {size}",
+            "shl ecx, {shift}",
+            "add rsi, [r15 + {entries}]",
+            "add rcx, [r15 + {entries}]",
+            "movzx esi, byte ptr [rsi + {depth}]",
+            "cmp esi, {length}",
+            "jae 3f",
+            "cmp edx, [rcx + 4 * rsi + {display}]",
+            "2:",
+            "sete al",
+            "movzx eax, al",
+            "pop rsi; pop rdx; pop rcx; ret",
+            "3:",
+            "cmp esi, {interface}",
+            "jne 5f",
+            "mov rsi, [rcx + {slots}]",
+            "lea eax, [rdx - 1]",
+            "4:",
+            "inc eax",
+            "and eax, [rcx + {mask}]",
+            "cmp edx, [rsi + 8 * rax]",
+            "je 2b",
+            "cmp dword ptr [rsi + 8 * rax], 0",
+            "jne 4b",
+            "xor eax, eax",
+            "pop rsi; pop rdx; pop rcx; ret",
+            "5:",
+            "pop rsi; pop rdx; pop rcx; jmp {deep}",
+            size = const size_of::<ClassEntry>(),
+            shift = const size_of::<ClassEntry>().ilog2(),
+            entries = const Context::CLASS_ENTRIES,
+            depth = const ClassEntry::DEPTH,
+            length = const ClassEntry::DISPLAY_LENGTH,
+            display = const ClassEntry::DISPLAY,
+            interface = const ClassEntry::INTERFACE_DEPTH,
+            slots = const ClassEntry::INTERFACE_SLOTS,
+            mask = const ClassEntry::INTERFACE_MASK,
+            deep = sym is_deep_subtype,
+        )
+    }
 
     // SAFETY: it does what `Context::try_lock` does, in the cases that it takes on.
     #[unsafe(naked)]

@@ -36,8 +36,9 @@ impl Context {
     /// The class that a `Class` object stands for; `None` for any other object.
     #[inline]
     pub fn mirrored(&self, mirror: Obj<'_>) -> Option<ClassRef> {
-        // SAFETY: a live mirror keeps its class in the table.
-        (mirror.class_id() == MIRROR_CLASS_ID).then(|| unsafe { self.class_with_id(ClassId(mirror.get(MIRROR_CLASS))) })
+        // SAFETY: a mirror has that field, and keeps its class in the table.
+        (mirror.class_id() == MIRROR_CLASS_ID)
+            .then(|| unsafe { self.class_with_id(ClassId(mirror.get_unchecked(MIRROR_CLASS))) })
     }
 
     /// Whether an object is an instance of a class (JVMS §6.5 instanceof).

@@ -109,13 +109,6 @@ impl Activation {
         std::iter::successors(self.innermost(), |frame| frame.caller())
     }
 
-    /// The words of its frames, from the top up to the outermost return address.
-    pub fn words<'a>(self) -> &'a [u64] {
-        let bottom = self.frames().last().map_or(self.top(), |frame| frame.bottom());
-        // SAFETY: the promise of `set_top`.
-        unsafe { std::slice::from_raw_parts(self.top(), bottom.offset_from_unsigned(self.top())) }
-    }
-
     /// Opens the frame of an interpreted callee, whose arguments may be there already.
     #[inline(always)]
     pub(super) fn open_callee(self, entry: Ip) -> Fp {

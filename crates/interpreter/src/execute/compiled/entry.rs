@@ -97,13 +97,15 @@ operation!(Departed, |m, K| depart(m, m.integer));
 /// Rust or other compiled code has called ends too.
 ///
 /// # Safety
-/// The activation is the thread's innermost. Its copy has 0 as the outermost return address, and fits the native stack.
+/// The activation is the thread's innermost. Its copy follows its length, has 0 as the outermost return address, and
+/// fits the native stack.
 pub(crate) unsafe fn resume_activation(
     t: &mut Thread,
     activation: Activation,
     arrival: Result<Slot, Thrown>,
 ) -> Result<Slot, Thrown> {
-    let bottom = activation.words().as_ptr_range().end;
+    // SAFETY: the caller's promise.
+    let bottom = unsafe { activation.top().add(activation.top().sub(1).read() as usize) };
     let Resumption { value, top } = match arrival {
         Ok(Slot(value)) => Resumption { value, top: activation.top() },
         Err(thrown) => t.scope(|t| unwind::unwind(t, activation, thrown)),

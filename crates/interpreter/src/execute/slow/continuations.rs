@@ -6,12 +6,12 @@
 //! that hold no reference. An [`Activation`] has its mark, a word with its length and its base's link, the base's entry,
 //! and its words.
 //!
-//! Thawed compiled frames wait in a buffer. Each activation moves to the native stack when its callee has ended.
+//! Thawed compiled frames wait in a buffer, in which each activation has its length, its words and a 0. Each activation moves to the native stack when its callee has ended.
 
 use std::cell::RefCell;
 use std::ops::ControlFlow;
 
-use ijen_runtime::{Anchor, Context, Frame, Frozen, LockOwner, RawRef, Slot, SlotValue, Thread, Thrown};
+use ijen_runtime::{Anchor, ClassRef, Context, Frame, Frozen, LockOwner, RawRef, Slot, SlotValue, Thread, Thrown};
 use smallvec::SmallVec;
 
 use crate::execute::compiled::{Activation, resume_activation};
@@ -68,22 +68,32 @@ pub(crate) fn freeze(context: &Context, frozen: &mut Frozen) -> usize {
     let mut count = top.fp.code().registers;
     let mut outermost = top.fp;
     let mut mirrors = SmallVec::<[RawRef; 8]>::new();
+    let mut keep = |class: ClassRef| {
+        let mirror = class.mirror_root().raw();
+        if !mirrors.iter().rev().take(4).any(|&recent| recent == mirror) {
+            mirrors.push(mirror);
+        }
+    };
     frozen.words.extend([0, 0]);
     for position @ Position { ip, fp } in top.down_to_rust() {
         let code = fp.code();
         let link = fp.link();
         if let Some(activation) = Activation::at(position) {
-            let words = activation.words();
-            frozen.words[start + 1] += words.len() as u64 + 1;
-            frozen.words.extend([ip.address() as u64, (words.len() as u64) << 32 | u64::from(link)]);
-            frozen.words.push(code.entry().address() as u64);
-            frozen.words.extend(words);
+            let mut bottom = activation.top();
             for frame in activation.frames() {
                 frame.code.pin();
                 // SAFETY: the references are only read.
                 unsafe { frame.visit_references(|reference| frozen.references.push(*reference)) };
-                mirrors.extend(frame.code.metadata.keepers.iter().map(|class| class.mirror_root().raw()));
+                frame.code.metadata.keepers.iter().copied().for_each(&mut keep);
+                bottom = frame.bottom();
             }
+            // SAFETY: these are the frames that have just been walked.
+            let words =
+                unsafe { std::slice::from_raw_parts(activation.top(), bottom.offset_from_unsigned(activation.top())) };
+            frozen.words[start + 1] += words.len() as u64 + 2;
+            frozen.words.extend([ip.address() as u64, (words.len() as u64) << 32 | u64::from(link)]);
+            frozen.words.push(code.entry().address() as u64);
+            frozen.words.extend(words);
         } else {
             let references = code.references_at(ip);
             let class = code.method.version();
@@ -92,7 +102,7 @@ pub(crate) fn freeze(context: &Context, frozen: &mut Frozen) -> usize {
             frozen.words.extend(primitives(count, references.clone()).map(|register| fp.get(register).0));
             frozen.references.extend(references.map(|register| fp.get(register).get::<RawRef>()));
             if !class.is_permanent() {
-                mirrors.push(class.mirror_root().raw());
+                keep(class);
             }
         }
         count = registers_below(link);
@@ -138,6 +148,7 @@ unsafe fn rebuild(origin: *mut Slot, words: &[u64], references: &[RawRef]) -> (P
         if let Some(activation) = Activation::at(Position { ip, fp }) {
             let own;
             (own, words) = words[3..].split_at((words[1] >> 32) as usize);
+            buffer.push(own.len() as u64);
             let start = buffer.len();
             buffer.extend(own);
             buffer.push(0);

@@ -1,13 +1,16 @@
 //! `Class`, and the other methods whose work follows from a class.
 
-use ijen_ir::{BasicType, Value};
+use ijen_heap::layout::MIRROR_CLASS;
+use ijen_ir::{BasicType, Binary, Cond, Kind, Op, Test, Unary, Value};
 use ijen_regcode::intrinsics::IntrinsicId as Id;
 use ijen_regcode::library;
 use ijen_runtime::{ClassEntry, ClassRef};
 
 use super::{Call, Replaced};
 use crate::build::types::Type;
-use crate::build::{Builder, Built, element_access};
+use crate::build::{Builder, Built, Flow, element_access};
+use crate::helpers;
+use crate::speculation::Check;
 
 /// An array of a known length up to this is cloned element by element.
 const MAX_CLONED: i32 = 8;
@@ -18,9 +21,9 @@ impl Builder<'_, '_> {
         self.broker.mirrored(self.known_object(mirror)?)
     }
 
-    /// The methods of a constant `Class`.
-    pub(super) fn reflective(&mut self, Call { id, arguments, .. }: Call<'_>) -> Replaced {
-        let Some(class) = self.mirrored(arguments[0]) else { return Ok(None) };
+    /// The methods of `Class`, which fold for a constant one.
+    pub(super) fn reflective(&mut self, call @ Call { id, arguments, .. }: Call<'_>) -> Replaced {
+        let Some(class) = self.mirrored(arguments[0]) else { return self.read_class_table(call) };
         let truth = match id {
             Id::ClassIsInstance => return self.instance_of(arguments[1], class).map(Some),
             Id::ClassCast => {
@@ -35,7 +38,100 @@ impl Builder<'_, '_> {
                 .filter(|it| !it.is_primitive() && !class.is_primitive())
                 .map(|it| it.is_subtype_of(class)),
         };
-        truth.map(|truth| self.define_truth(truth)).transpose()
+        match truth {
+            Some(truth) => self.define_truth(truth).map(Some),
+            None => self.read_class_table(call),
+        }
+    }
+
+    /// The id of the class that a `Class` stands for, and its entry. An archived class has none until it is materialized.
+    fn mirrored_entry(&mut self, mirror: Value) -> Built<[Value; 2]> {
+        self.check_not_null(mirror)?;
+        let known = self.mirrored(mirror);
+        let id = match known {
+            Some(class) => self.id_constant(class),
+            None => self.load_immutable(mirror, BasicType::Int, MIRROR_CLASS),
+        };
+        let entry = self.pure(Op::ClassEntry, Kind::Long, &[id]);
+        if known.is_none() {
+            let [class, none] =
+                [self.load_immutable(entry, BasicType::Long, ClassEntry::CLASS), self.graph.integer(Kind::Long, 0)];
+            self.check(Cond::Ne, class, none)?;
+        }
+        Ok([id, entry])
+    }
+
+    /// The methods of any `Class`.
+    fn read_class_table(&mut self, Call { id, arguments, .. }: Call<'_>) -> Replaced {
+        let [own, entry] = self.mirrored_entry(arguments[0])?;
+        let [zero, null] = [self.int(0), self.null()];
+        let test = match id {
+            Id::ClassIsArray => Test(Cond::Ne, self.load_immutable(entry, BasicType::Int, ClassEntry::COMPONENT), zero),
+            Id::ClassIsPrimitive => {
+                Test(Cond::Ne, self.load_immutable(entry, BasicType::Byte, ClassEntry::IS_PRIMITIVE), zero)
+            }
+            Id::ClassIsInterface => {
+                let depth = self.load_immutable(entry, BasicType::Byte, ClassEntry::DEPTH);
+                Test(Cond::Eq, depth, self.int(ClassEntry::INTERFACE_DEPTH.cast_signed().into()))
+            }
+            Id::ClassIsAssignableFrom => {
+                let [other, _] = self.mirrored_entry(arguments[1])?;
+                Test(Cond::Ne, self.pure(Op::IsSubtype, Kind::Int, &[other, own]), zero)
+            }
+            _ => {
+                let object = arguments[1];
+                let [is_null, is_object] = self.split(Test(Cond::Eq, object, null), Check::Null, 0.1)?;
+                let mut paths = Vec::new();
+                self.follow(is_null, &mut paths, |this| this.define(if id == Id::ClassCast { null } else { zero }))?;
+                self.follow(is_object, &mut paths, |this| {
+                    let class = this.class_id(object);
+                    let is_instance = this.pure(Op::IsSubtype, Kind::Int, &[class, own]);
+                    if id == Id::ClassCast {
+                        this.check(Cond::Ne, is_instance, zero)?;
+                    }
+                    this.define(if id == Id::ClassCast { object } else { is_instance })
+                })?;
+                return Ok(Some(Flow::Fork(paths)));
+            }
+        };
+        let truth = self.truth(test);
+        self.answer(Some(truth))
+    }
+
+    /// `Array.newInstance`, for a constant class.
+    pub(super) fn new_array_of(&mut self, arguments: &[Value]) -> Built<Option<Value>> {
+        let class = self.mirrored(arguments[0]).and_then(|component| self.broker.array_class(component));
+        class.map(|class| self.array_of(class, arguments[1])).transpose()
+    }
+
+    /// `System.arraycopy` between two arrays of one primitive type.
+    pub(super) fn copy_array(&mut self, arguments: &[Value]) -> Replaced {
+        let &[source, from, target, to, count] = arguments else { return Ok(None) };
+        let [class, other] = [source, target].map(|array| self.declared_type_of(array).exact_class());
+        let element =
+            class.filter(|_| class == other).and_then(|class| class.component()).filter(|it| it.is_primitive());
+        let Some(access) = element.map(|element| element_access(element.basic_type())) else { return Ok(None) };
+        let zero = self.int(0);
+        self.check(Cond::Ge, count, zero)?;
+        for (array, start) in [(source, from), (target, to)] {
+            self.check_not_null(array)?;
+            let [length, end] = [self.length_of(array), self.binary(Binary::Add, start, count)];
+            self.check(Cond::Ge, start, zero)?;
+            self.check(Cond::BelowOrEqual, end, length)?;
+        }
+        let [from, to, bytes] = [from, to, count].map(|elements| {
+            let wide = self.unary(Unary::ZeroExtend, Kind::Long, elements);
+            self.with_constant(Binary::Shl, wide, access.shift.into())
+        });
+        let inputs = [self.materialize(source)?, from, self.materialize(target)?, to, bytes];
+        self.emit(
+            Op::CallHelper(if access.shift == 0 { helpers::COPY_BYTES } else { helpers::COPY_ELEMENTS }),
+            None,
+            &inputs,
+        );
+        self.state.memory.retain(|it| !access.overwrites(it.access));
+        self.state.checkpoint = None;
+        Ok(Some(Flow::Next))
     }
 
     /// The `Class` of an object that is not null. Any class shows where in a class its mirror is.

@@ -57,6 +57,8 @@ impl Builder<'_, '_> {
             | Id::ClassIsAssignableFrom => return self.reflective(call),
             Id::ObjectGetClass => self.mirror_of(method.class(), arguments[0]),
             Id::ObjectClone => self.clone_array(arguments[0])?,
+            Id::NewArray => self.new_array_of(arguments)?,
+            Id::ArrayCopy => return self.copy_array(arguments),
             Id::GetCallerClass => self.caller_class(),
             Id::AllocateInstance => self.allocate_instance(arguments[1]),
             Id::ObjectHashCode | Id::IdentityHashCode => {
