@@ -79,6 +79,10 @@ impl<'a> CompiledFrame<'a> {
         Some(match location {
             Location::Register { number, is_reference } => (read(self.register(number)), is_reference),
             Location::Slot { number, is_reference } => (read(self.slot(number)), is_reference),
+            Location::Float { number, is_in_slot } => {
+                let word = if is_in_slot { self.slot(number) } else { self.register(number) };
+                ((read(word) as u32).into(), false)
+            }
             Location::Constant(index) => (metadata.tables.constant(index), false),
             Location::Object(index) => (metadata.objects[usize::from(index)].raw().0.into(), true),
             Location::Virtual(_) => return None,

@@ -113,6 +113,8 @@ pub enum Location {
     Register { number: u16, is_reference: bool },
     /// The 8-byte slots count from `rsp`.
     Slot { number: u16, is_reference: bool },
+    /// A `float` in a register or a slot, the upper half of which may hold anything.
+    Float { number: u16, is_in_slot: bool },
     /// An index for [`Tables::constant`].
     Constant(u16),
     /// An object of the code's list.
@@ -131,6 +133,7 @@ impl Location {
             Self::Constant(number) => (4, number),
             Self::Object(number) => (5, number),
             Self::Virtual(number) => (6, number),
+            Self::Float { number, is_in_slot } => (7, number.checked_mul(2)? + u16::from(is_in_slot)),
         };
         (number >> Self::NUMBER_BITS == 0).then_some(tag << Self::NUMBER_BITS | number)
     }
@@ -142,7 +145,8 @@ impl Location {
             tag @ (2 | 3) => Self::Slot { number, is_reference: tag == 3 },
             4 => Self::Constant(number),
             5 => Self::Object(number),
-            _ => Self::Virtual(number),
+            6 => Self::Virtual(number),
+            _ => Self::Float { number: number / 2, is_in_slot: number % 2 == 1 },
         }
     }
 }

@@ -16,7 +16,7 @@ use ijen_runtime::{
 use parking_lot::Mutex;
 
 use crate::bailout::Bailout;
-use crate::broker::code_of;
+use crate::broker::{HeldObjects, code_of};
 use crate::helpers;
 use crate::method_state::{MethodState, Request, Tier};
 use crate::profile::Profile;
@@ -32,6 +32,7 @@ pub(crate) struct Compiled {
     pub profile: Option<Arc<Profile>>,
     pub methods: Vec<MethodRef>,
     pub objects: Vec<Meta<Root>>,
+    pub held: HeldObjects,
     pub keepers: Vec<ClassRef>,
     pub assumptions: PendingAssumptions,
 }
@@ -50,6 +51,7 @@ pub(crate) struct CodeInfo {
     references: Box<[(u32, u16)]>,
     /// The entries of the methods that it calls directly.
     callees: Box<[u64]>,
+    held: HeldObjects,
 }
 
 /// The failed speculations of one piece of code.
@@ -125,6 +127,15 @@ unsafe fn update_references(code: &CompiledCode, young_start: u32) -> bool {
         unsafe { code.block.patch(offset, reference) };
     }
     has_young
+}
+
+/// Whether valid code names an object that has since been replaced in its field, as a call site's target may be.
+fn has_outdated_object(context: &Context, code: &CompiledCode) -> bool {
+    let object = |number: u16| code.metadata.objects[usize::from(number)].get(context);
+    CodeInfo::of(code).held.mutable_fields.iter().any(|field| {
+        let present = object(field.holder).and_then(|holder| holder.get_ref(field.offset as usize));
+        present.map(|it| it.raw()) != object(field.value).map(|it| it.raw())
+    })
 }
 
 impl Compiled {
@@ -232,6 +243,7 @@ impl CodeCache {
             profile,
             methods,
             objects,
+            held,
             keepers,
             assumptions,
             ..
@@ -267,6 +279,7 @@ impl CodeCache {
             owner: method.version().id(),
             references: references.into(),
             callees: callees.into(),
+            held,
         };
         let metadata = Metadata {
             tables,
@@ -341,6 +354,12 @@ impl CodeCache {
                 Vec::from_iter(state.codes.iter().filter(|(_, code)| is_unloaded(code)).map(|(&number, _)| number))
             {
                 state.free(number);
+            }
+            let outdated = state.codes.values().filter(|code| !code.is_invalid() && has_outdated_object(context, code));
+            for (request, number) in
+                Vec::from_iter(outdated.map(|code| (CodeInfo::request(code), CodeInfo::of(code).number)))
+            {
+                state.uninstall(request, number);
             }
             moved = state.codes.keys().copied().collect();
         }

@@ -14,7 +14,7 @@ use ijen_runtime::{ClassRef, Meta, MethodRef, PendingAssumptions, Root, Thread};
 use crate::Options;
 use crate::analysis::Analyses;
 use crate::bailout::Bailout;
-use crate::broker::{Broker, code_of};
+use crate::broker::{Broker, HeldObjects, code_of};
 use crate::build::{self, Output, Settings};
 use crate::cached_code;
 use crate::code_cache::{CodeCache, Compiled};
@@ -45,6 +45,7 @@ pub(crate) struct CompilerThread<'a> {
 struct Findings {
     methods: Vec<MethodRef>,
     objects: Vec<Meta<Root>>,
+    held: HeldObjects,
     keepers: Vec<ClassRef>,
     assumptions: PendingAssumptions,
 }
@@ -56,7 +57,13 @@ impl Findings {
             return Err(Bailout::Interrupted);
         }
         let objects = broker.objects.iter().map(|object| object.root).collect();
-        Ok(Self { keepers: broker.keepers(), methods: std::mem::take(&mut broker.methods), objects, assumptions })
+        Ok(Self {
+            keepers: broker.keepers(),
+            methods: std::mem::take(&mut broker.methods),
+            objects,
+            held: std::mem::take(&mut broker.held),
+            assumptions,
+        })
     }
 }
 
@@ -214,12 +221,16 @@ impl<'a> CompilerThread<'a> {
     }
 
     fn install(&self, t: &Thread, request: Request, product: Product, started: Instant) -> Result<(), Bailout> {
-        let Product { code, layout, findings: Findings { methods, objects, keepers, assumptions }, is_from_cache } =
-            product;
+        let Product {
+            code,
+            layout,
+            findings: Findings { methods, objects, held, keepers, assumptions },
+            is_from_cache,
+        } = product;
         let (length, table_size) = (code.bytes.len(), code.tables.size());
         let profile = layout.map(|layout| self.start_profile(t, request, layout)).transpose()?;
         let tier = if profile.is_some() { "profiling" } else { "optimized" };
-        let compiled = Compiled { request, code, profile, methods, objects, keepers, assumptions };
+        let compiled = Compiled { request, code, profile, methods, objects, held, keepers, assumptions };
         // SAFETY: it has been made for this request, and its assumptions have been checked with no safepoint since.
         let code = unsafe { self.code_cache.install(t, self.space, compiled) }?;
         if let Some(mut map) = self.options.perf_map.then(|| PERF_MAP.as_ref()).flatten() {

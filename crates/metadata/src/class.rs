@@ -13,7 +13,7 @@ use crate::layout::{self, Layout};
 use crate::member::MemberIndex;
 use crate::merged_pool::MergedPool;
 use crate::supertypes::Supertypes;
-use crate::{Digest, Dotted, Field, LoaderRef, Meta, Method, OnceBox, ResolvedPool, Root, Transformation};
+use crate::{Digest, Dotted, Field, LoaderRef, Meta, Method, OnceBox, PinnedRoot, ResolvedPool, Root, Transformation};
 
 /// A loaded class.
 pub type ClassRef = Meta<Class>;
@@ -98,9 +98,8 @@ pub struct Linkage {
     pub nest: OnceLock<Nest>,
     /// Its run-time constant pool.
     pub resolved: ResolvedPool,
-    /// The objects that live as long as the class.
-    #[allow(clippy::vec_box, reason = "instructions point to the roots")]
-    pub pinned: Mutex<Vec<Box<Root>>>,
+    /// The objects that the class keeps alive.
+    pub pinned: Mutex<Vec<PinnedRoot>>,
     /// The id of the thread that is initializing it, or 0.
     pub initializer: AtomicU64,
     /// If initialization has failed, the cause to give each later `NoClassDefFoundError`.

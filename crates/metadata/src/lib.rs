@@ -45,7 +45,7 @@ pub use method::{Method, MethodId, MethodRef};
 pub use names::{Dotted, Signature};
 pub use parsed::{Digest, ParsedClass};
 pub use pool::{DynamicCall, PoolValue, Resolution, Resolvable, ResolvedPool};
-pub use root::{Mutator, Root};
+pub use root::{Mutator, PinnedRoot, Root};
 pub use schema::align_redefinition;
 pub use select::defaults_among;
 pub use slot::{Slot, SlotValue};

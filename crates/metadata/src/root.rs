@@ -1,5 +1,7 @@
 //! References from metadata to objects.
 
+use std::ops::Deref;
+use std::sync::Arc;
 use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
@@ -60,5 +62,36 @@ impl Root {
         let new = if old.is_null() { Some(old) } else { forward(old) };
         self.0.store(new.unwrap_or_default().0, Relaxed);
         new.is_some()
+    }
+}
+
+/// A root that a class has. It stays at one address, so instructions may point to it.
+pub struct PinnedRoot {
+    root: Arc<Root>,
+    is_lent: bool,
+}
+
+impl PinnedRoot {
+    /// A null root that lasts as long as its class.
+    pub fn lasting() -> Self {
+        Self { root: Arc::default(), is_lent: false }
+    }
+
+    /// A root that is of use only while another has it too.
+    pub fn lent(root: Arc<Root>) -> Self {
+        Self { root, is_lent: true }
+    }
+
+    /// Whether it still keeps its object alive.
+    pub fn is_in_use(&self) -> bool {
+        !self.is_lent || Arc::strong_count(&self.root) > 1
+    }
+}
+
+impl Deref for PinnedRoot {
+    type Target = Root;
+
+    fn deref(&self) -> &Root {
+        &self.root
     }
 }

@@ -30,9 +30,10 @@ impl ExecutableMemory {
             check_mapped(unsafe { libc::mmap(ptr::null_mut(), size, libc::PROT_READ | libc::PROT_WRITE, flags, -1, 0) })
         };
         let writable = map(size, libc::MAP_SHARED)?;
-        // SAFETY: nothing else knows of the first mapping.
-        let executable =
-            map(size + data_size, libc::MAP_PRIVATE).inspect_err(|_| _ = unsafe { libc::munmap(writable, size) })?;
+        let executable = map(size + data_size, libc::MAP_PRIVATE).inspect_err(|_| {
+            // SAFETY: nothing else knows of the first mapping.
+            unsafe { libc::munmap(writable, size) };
+        })?;
         let memory = Self { writable, executable, size, data_size };
         // SAFETY: both mappings are new. With an old size of 0, `mremap` maps shared pages a second time.
         unsafe {

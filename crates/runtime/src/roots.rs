@@ -1,9 +1,11 @@
 //! References held outside any thread.
 
 use std::ptr::NonNull;
+use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
 use ijen_heap::Obj;
+use ijen_metadata::PinnedRoot;
 
 use crate::tables::GlobalCell;
 use crate::{ClassRef, Context, Linked, Meta, Root};
@@ -87,8 +89,8 @@ impl Context {
     /// Keeps an object alive for as long as `class` is.
     pub fn pin(&self, class: ClassRef, object: Option<Obj<'_>>) -> Meta<Root> {
         let mut pinned = class.linkage().pinned.lock();
-        pinned.push(Box::default());
-        // SAFETY: the box lasts as long as the class.
+        pinned.push(PinnedRoot::lasting());
+        // SAFETY: the root lasts as long as the class.
         let root = unsafe { Meta::from_ref(&*pinned[pinned.len() - 1]) };
         if let Some(object) = object {
             // SAFETY: the root is new, and lasts as long as the class.
@@ -97,12 +99,12 @@ impl Context {
         root
     }
 
-    /// Like [`Context::pin`], but an object that the class keeps already gets no second root.
-    pub fn pin_once(&self, class: ClassRef, object: Obj<'_>) -> Meta<Root> {
-        if let Some(root) = class.linkage().pinned.lock().iter().find(|root| root.raw() == object.raw()) {
-            // SAFETY: the box lasts as long as the class.
-            return unsafe { Meta::from_ref(root) };
-        }
-        self.pin(class, Some(object))
+    /// Keeps an object alive, and the root current, for as long as `class` is alive and the result is held.
+    pub fn pin_while_held(&self, class: ClassRef, object: Obj<'_>) -> Arc<Root> {
+        let root = Arc::<Root>::default();
+        class.linkage().pinned.lock().push(PinnedRoot::lent(Arc::clone(&root)));
+        // SAFETY: the root is new, and the class has it until a full collection, which empties the list of young roots.
+        unsafe { self.fill_root(&root, object) };
+        root
     }
 }

@@ -23,7 +23,11 @@ public class ReplacedStaticFinal {
     static final int[] TABLE = new int[64];
 
     static void fill(int n) {
-        for (int i = 0; i < TABLE.length; i++) TABLE[i] = -1 - n;
+        try {
+            for (int i = 0; i < TABLE.length; i++) TABLE[i] = -1 - n;
+        } catch (ArrayIndexOutOfBoundsException e) {
+            // Deoptimization came between the old array's length and the new array's element.
+        }
     }
 
     static int work(int n) {

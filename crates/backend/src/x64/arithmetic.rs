@@ -119,7 +119,7 @@ impl Emitter<'_> {
     /// The operations on `rdx` and `rax`.
     fn with_two_registers(&mut self, node: &Assigned, op: Binary, width: Width) {
         let y = node.register(1);
-        self.to_scratch(node.operands[0]);
+        self.copy_to_scratch(node.operands[0]);
         match op {
             Binary::MulHigh => self.asm.op(width, &[0xf7], MULTIPLY, y),
             Binary::UnsignedMulHigh => self.asm.op(width, &[0xf7], UNSIGNED_MULTIPLY, y),

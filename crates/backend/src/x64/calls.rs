@@ -80,14 +80,14 @@ impl<'a> Emitter<'a> {
     }
 
     pub(super) fn lock(&mut self, node: &'a Assigned) {
-        self.to_scratch(node.operands[0]);
+        self.copy_to_scratch(node.operands[0]);
         self.call_stub(Stub::Lock);
         self.asm.op(Width::Double, &[0x85], RAX.0, RAX);
         self.detour(!Flag::EQUAL, move |this| this.call_runtime(node, SiteKind::Lock));
     }
 
     pub(super) fn count_class(&mut self, node: &Assigned, offset: u32) {
-        self.to_scratch(node.operands[0]);
+        self.copy_to_scratch(node.operands[0]);
         self.asm.with_register(Width::Double, &[0x50], RCX);
         self.asm.lea(Width::Quad, RCX, Rm::Profile(offset as i32));
         self.call_stub(Stub::CountClass);

@@ -93,7 +93,7 @@ impl<'a> Emitter<'a> {
     pub(super) fn compare_exchange(&mut self, node: &Assigned, access: Access) {
         let result = node.output();
         let address = self.address_from(node, access, 2, result);
-        self.to_scratch(node.operands[1]);
+        self.copy_to_scratch(node.operands[1]);
         self.asm.op(memory_width(access.memory), &[0xf0, 0x0f, 0xb1], node.register(0).0, address);
         self.asm.load(width_of(self.graph.kind(node.value)), result, RAX);
     }

@@ -298,7 +298,7 @@ impl<'a> Emitter<'a> {
             Op::AllocateArray { class, shift } => self.allocate_array(node, class, shift),
             Op::Lock => self.lock(node),
             Op::Unlock => {
-                self.to_scratch(node.operands[0]);
+                self.copy_to_scratch(node.operands[0]);
                 self.call_stub(Stub::Unlock);
             }
             Op::Guard(cond, trap) => {
@@ -324,13 +324,13 @@ impl<'a> Emitter<'a> {
             Op::Switch(table) => self.switch(block, node, table),
             Op::Return => {
                 if let Some(&result) = node.operands.first() {
-                    self.to_scratch(result);
+                    self.copy_to_scratch(result);
                 }
                 self.asm.alu_immediate(Width::Quad, Alu::Add, RSP, self.frame_size as i32);
                 self.asm.bytes(&[0xc3]);
             }
             Op::Throw { may_be_caught } => {
-                self.to_scratch(node.operands[0]);
+                self.copy_to_scratch(node.operands[0]);
                 self.call_runtime(node, SiteKind::Throw { may_be_caught });
             }
             Op::Deoptimize(trap) => {

@@ -38,7 +38,7 @@ impl Emitter<'_> {
         moves.map(|it| (self.place(it.to), self.place(it.from))).filter(|(to, from)| to != from).collect()
     }
 
-    pub(super) fn to_scratch(&mut self, from: Location) {
+    pub(super) fn copy_to_scratch(&mut self, from: Location) {
         self.copy(Place::Register(RAX), self.place(from));
     }
 

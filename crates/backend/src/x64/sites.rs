@@ -38,12 +38,18 @@ impl Emitter<'_> {
                 let index = innermost.objects.iter().position(|object| object.identity == value);
                 Location::Virtual(index.expect("a state describes its virtual objects") as u16)
             }
-            _ => match snapshot.registers.iter().position(|&it| it == Some(value)) {
-                Some(number) if !self.is_in_slot(snapshot, Register(number as u8), value) => {
-                    Location::Register { number: number as u16, is_reference }
+            _ => {
+                let register = snapshot.registers.iter().position(|&it| it == Some(value));
+                let register = register.filter(|&number| !self.is_in_slot(snapshot, Register(number as u8), value));
+                let number = register.map_or_else(|| self.slot_number(value) as u16, |number| number as u16);
+                match register {
+                    _ if self.graph.kind(value) == Kind::Float => {
+                        Location::Float { number, is_in_slot: register.is_none() }
+                    }
+                    Some(_) => Location::Register { number, is_reference },
+                    None => Location::Slot { number, is_reference },
                 }
-                _ => Location::Slot { number: self.slot_number(value) as u16, is_reference },
-            },
+            }
         }
     }
 

@@ -4,13 +4,14 @@
 //! leave that loop's guards in place.
 
 use hashbrown::HashSet;
-
 use smallvec::SmallVec;
 
-use crate::{Access, Alias, Binary, Cond, Graph, Kind, Loop, Op, Schedule, Value};
+use crate::{Access, Alias, BasicType, Cond, Graph, Kind, Loop, Op, Schedule, Value};
 
 /// Nothing is hoisted from a block that runs in fewer than this share of the iterations.
 const MIN_SHARE: f32 = 0.3;
+/// An access that is computed from more values than this stays where it is.
+const MAX_SOURCES: usize = 32;
 
 pub(super) fn hoist(graph: &mut Graph, schedule: &Schedule) {
     for found in &schedule.loops {
@@ -44,28 +45,61 @@ impl Effects {
     }
 }
 
-/// The values that a node tells something about: its inputs, and those whose class or length they are derived from. A
-/// constant counts only where it may be what is wrong.
-fn subjects(graph: &Graph, value: Value) -> SmallVec<[Value; 8]> {
-    let is_constant = |value: &Value| matches!(graph[*value].op, Op::Constant(_));
-    let inputs = &graph[value].inputs;
-    let is_bound =
-        |input: &Value| graph.test_of(value).is_some() && is_constant(input) && !inputs.iter().all(is_constant);
-    let mut found = SmallVec::<[Value; 8]>::from_iter(inputs.iter().copied().filter(|input| !is_bound(input)));
+/// What the checks that stay in a loop are about. A later access to any of it may be safe only because of them.
+#[derive(Default)]
+struct Checked {
+    /// Their operands, and all that those are computed from.
+    values: HashSet<Value>,
+    /// The objects among those whose class is read.
+    objects: HashSet<Value>,
+}
+
+/// The inputs from which a pure node is computed. A number counts only where it may be what is wrong.
+fn sources(graph: &Graph, value: Value) -> impl Iterator<Item = Value> {
+    let inputs = if graph[value].op.is_pure() { &graph[value].inputs[..] } else { &[] };
+    inputs.iter().copied().filter(|&input| graph.number(input).is_none() || graph.kind(input) == Kind::Reference)
+}
+
+impl Checked {
+    fn add(&mut self, graph: &Graph, check: Value) {
+        let operands = &graph[check].inputs;
+        let is_constant = |value: &Value| matches!(graph[*value].op, Op::Constant(_));
+        let are_all_constant = operands.iter().all(is_constant);
+        let mut pending = Vec::from_iter(operands.iter().copied().filter(|it| are_all_constant || !is_constant(it)));
+        while let Some(value) = pending.pop() {
+            if self.values.insert(value) {
+                pending.extend(sources(graph, value));
+                if graph[value].op == Op::ClassId {
+                    self.objects.insert(graph[value].inputs[0]);
+                }
+            }
+        }
+    }
+}
+
+/// Whether a node may rely on a check of one of `checked`.
+fn may_rely_on(graph: &Graph, value: Value, checked: &HashSet<Value>) -> bool {
+    let mut found = SmallVec::<[Value; MAX_SOURCES]>::from_slice(&graph[value].inputs);
     let mut next = 0;
-    while let Some(node) = found.get(next).map(|&value| &graph[value]) {
-        let tells_of_object =
-            matches!(node.op, Op::ClassId | Op::ClassEntry | Op::Itable(_) | Op::IsSubtype | Op::Load(_));
-        let is_length = matches!(node.op, Op::Binary(Binary::Ushr) | Op::AllocateArray { .. });
-        if tells_of_object && node.op.is_pure() || is_length {
-            let is_new = |input: &Value| {
-                !found.contains(input) && (!is_constant(input) || graph.kind(*input) == Kind::Reference)
-            };
-            found.extend(SmallVec::<[Value; 4]>::from_iter(node.inputs.iter().copied().filter(is_new)));
+    while let Some(&value) = found.get(next) {
+        if checked.contains(&value) || found.len() > MAX_SOURCES {
+            return true;
+        }
+        let implied = match graph[value].op {
+            // An element has the type that a test of its array has shown.
+            Op::Load(access) if access.alias == Alias::Elements(BasicType::Reference) => Some(graph[value].inputs[0]),
+            // A test of the length stands for the array's.
+            Op::AllocateArray { .. } => Some(graph[value].inputs[0]),
+            _ => None,
+        };
+        for source in sources(graph, value).chain(implied) {
+            if !found.contains(&source) {
+                found.push(source);
+            }
         }
         next += 1;
     }
-    found
+    false
 }
 
 fn hoist_from(graph: &mut Graph, schedule: &Schedule, found: &Loop) {
@@ -74,8 +108,7 @@ fn hoist_from(graph: &mut Graph, schedule: &Schedule, found: &Loop) {
     let Op::EnterLoop(trap) = entry.op else { return };
     let effects = Effects::of(graph, schedule, found);
     let least = graph[found.header].frequency * MIN_SHARE;
-    // What the checks that stay in the loop are about. A later access to any of it may be safe only because of them.
-    let mut checked = HashSet::new();
+    let mut checked = Checked::default();
 
     for &block in schedule.blocks_of(found) {
         let is_hot = graph[block].frequency >= least;
@@ -83,15 +116,15 @@ fn hoist_from(graph: &mut Graph, schedule: &Schedule, found: &Loop) {
         nodes.retain(|&value| {
             let node = &graph[value];
             let is_invariant = is_hot && node.inputs.iter().all(|&input| !schedule.contains(found, graph[input].block));
-            let is_safe = || subjects(graph, value).iter().all(|subject| !checked.contains(subject));
+            let is_safe = || !may_rely_on(graph, value, &checked.values);
             let is_hoisted = is_invariant
                 && match node.op {
                     Op::Guard(cond, _) => entry.state.is_some() && cond != Cond::Answered,
-                    // A length can be read from any reference, and is of no use until that has been checked.
+                    // Null reads as an array of length 0.
                     Op::Load(access)
                         if access.alias == Alias::Immutable && graph.kind(node.inputs[0]) == Kind::Reference =>
                     {
-                        true
+                        !may_rely_on(graph, value, &checked.objects)
                     }
                     Op::Load(access) => !effects.may_change(access) && is_safe(),
                     Op::Binary(op) if op.divides() => is_safe(),
@@ -100,7 +133,7 @@ fn hoist_from(graph: &mut Graph, schedule: &Schedule, found: &Loop) {
                 };
             if !is_hoisted {
                 if matches!(node.op, Op::Guard(..) | Op::Branch(_) | Op::Switch(_)) {
-                    checked.extend(subjects(graph, value));
+                    checked.add(graph, value);
                 }
                 return true;
             }

@@ -10,7 +10,7 @@ use ijen_runtime::{
     Root, Thrown, Value,
 };
 
-use super::{Answer, Broker, Declaration, HANDLE_INTRINSICS, KnownObject, PoolOperand, Query, code_of};
+use super::{Answer, Broker, Declaration, FieldValue, HANDLE_INTRINSICS, KnownObject, PoolOperand, Query, code_of};
 use crate::speculation::MAX_METHODS;
 
 /// Sizes, offsets and switches are no larger. Any other value of a field may be the user's data, and must not be stored.
@@ -43,7 +43,11 @@ impl Broker<'_> {
                 is_array.then(|| self.object(array).map(|array| Answer::Number(array.len() as u64)))?
             }
             Query::Read { object, offset, letter, is_final } => {
-                self.read_field(object, offset as usize, BasicType::of(letter), is_final)
+                let answer = self.read_field(object, offset as usize, BasicType::of(letter), is_final)?;
+                if !is_final && let Answer::Object { number, .. } = answer {
+                    self.held.mutable_fields.push(FieldValue { holder: object, offset, value: number });
+                }
+                Some(answer)
             }
             Query::HandleTarget { object, is_handle } => {
                 self.find_handle_target(object, is_handle).map(|it| self.answer_method(it))
@@ -234,7 +238,11 @@ impl Broker<'_> {
             return Some(known);
         }
         let keeper = self.objects[usize::from(number)].keeper;
-        self.answer_root(self.t.pin_once(keeper, object), keeper)
+        let held = self.t.pin_while_held(keeper, object);
+        // SAFETY: the root lasts as long as the broker, and then as the code.
+        let root = unsafe { Meta::from_ref(&*held) };
+        self.held.roots.push(held);
+        self.answer_root(root, keeper)
     }
 
     pub(super) fn find_handle_layout(&mut self) -> Option<HandleLayout> {

@@ -7,6 +7,8 @@
 mod evaluate;
 mod query;
 
+use std::sync::Arc;
+
 use hashbrown::HashMap;
 use ijen_classfile::BasicType;
 use ijen_interpreter::tiering::MethodCode;
@@ -59,6 +61,21 @@ pub(crate) struct KnownObject {
     keeper: ClassRef,
 }
 
+/// A reference that was found in a field, with both objects by their numbers.
+pub(crate) struct FieldValue {
+    pub holder: u16,
+    pub offset: u32,
+    pub value: u16,
+}
+
+/// The objects that were found in fields, which the code keeps alive.
+#[derive(Default)]
+pub(crate) struct HeldObjects {
+    roots: Vec<Arc<Root>>,
+    /// Once one of these has changed, the code may be all that keeps an object.
+    pub mutable_fields: Vec<FieldValue>,
+}
+
 pub(crate) struct Broker<'t> {
     /// Only what has been linked is asked of it, so it runs no Java code.
     pub t: &'t mut Thread,
@@ -69,6 +86,7 @@ pub(crate) struct Broker<'t> {
     /// The first is the one that is compiled.
     pub methods: Vec<MethodRef>,
     pub objects: Vec<KnownObject>,
+    pub held: HeldObjects,
     classes: Vec<ClassRef>,
     pub assumptions: Vec<Assumption>,
     /// False if it names a class that the program has generated, whose code and constants may be the user's data.
@@ -85,6 +103,7 @@ impl<'t> Broker<'t> {
             log: Vec::new(),
             methods: Vec::new(),
             objects: Vec::new(),
+            held: HeldObjects::default(),
             classes: Vec::new(),
             assumptions: Vec::new(),
             is_cacheable: true,

@@ -174,6 +174,7 @@ impl Builder<'_, '_> {
 
     pub(super) fn new_object(&mut self, index: PoolIndex) -> Built<Flow> {
         let class = self.linked(|broker, method, position| broker.linked_class(method, position, index.0))?;
+        self.check_initialized(class)?;
         let object = self.new_instance(class);
         self.define(object)
     }

@@ -199,7 +199,9 @@ impl Builder<'_, '_> {
         }
         let class = self.broker.id_of(field.class());
         let mut access = field_access(field);
-        if field.flags().contains(FieldFlags::VOLATILE) {
+        let is_volatile = field.flags().contains(FieldFlags::VOLATILE);
+        // A loop must see the target that `MutableCallSite.syncAll` has published.
+        if is_volatile || library::is_call_site_target(field) {
             access.alias = Alias::Unknown;
         } else if field.is_static() && library::is_trusted_final(field) && self.broker.is_initialized(field.class()) {
             access.alias = Alias::FinalField(class);
@@ -210,12 +212,14 @@ impl Builder<'_, '_> {
         {
             access = for_store(access);
         }
+        let first_new = self.graph.nodes.len();
         let value = self.load(access, holder, None);
-        if access.alias == Alias::Unknown {
+        if is_volatile {
             self.fence(false);
         }
         match *field.descriptor().as_bytes() {
-            _ if self.graph[value].op.floats() => {}
+            // A value that was stored here has the field's type only on this path.
+            _ if value.index() < first_new => {}
             [b'[', element] => {
                 self.types.define(value, Type::exactly(self.broker.t.core().array_of(BasicType::of(element))))
             }

@@ -100,7 +100,7 @@ impl Builder<'_, '_> {
             Operand::Register(limit) => match invariant(limit) {
                 Some(limit) => self.graph.number(limit)?,
                 None => {
-                    let StepOp::ArrayLength(array) = writers(limit).last()?.op else { return None };
+                    let StepOp::ArrayLength(array) = writers(limit).next_back()?.op else { return None };
                     self.known_length(invariant(array)?)?.into()
                 }
             },

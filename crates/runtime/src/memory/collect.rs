@@ -134,9 +134,12 @@ impl Roots for RootSet<'_> {
     /// JLS §12.7: a class lives and dies with its loader, which keeps alive whatever its classes may have resolved.
     fn class(&mut self, id: ClassId, mark: &mut dyn FnMut(RawRef)) {
         let Some(class) = self.runtime.classes.get(id) else { return };
-        for root in class.linkage().pinned.lock().iter() {
+        let mut pinned = class.linkage().pinned.lock();
+        pinned.retain(|root| root.is_in_use());
+        for root in pinned.iter() {
             mark(root.raw());
         }
+        drop(pinned);
         mark(class.loader().object_root().raw());
         let mut mark_class = |class: ClassRef| mark(class.mirror_root().raw());
         mark_class(class);

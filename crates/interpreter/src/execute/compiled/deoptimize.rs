@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 use super::Activation;
 use super::activation::code_of;
 use super::stubs::{Departure, Resumption};
-use super::unwind::depart;
+use super::unwind::{abandon, depart};
 use crate::execute::calls::Call;
 use crate::execute::{run_from, slow};
 use crate::frames::{Fp, Position};
@@ -46,11 +46,10 @@ fn hold(context: &Context, frame: CompiledFrame<'_>, location: Location) -> Held
 }
 
 impl Held {
-    /// A virtual object that could not be allocated is null.
     fn resolve(self, objects: &[Handle]) -> Value {
         match self {
             Self::Value(value) => value,
-            Self::Virtual(index) => Value::Reference(objects.get(usize::from(index)).copied()),
+            Self::Virtual(index) => Value::Reference(Some(objects[usize::from(index)])),
         }
     }
 }
@@ -102,23 +101,37 @@ pub(super) fn deoptimize(
     frame: CompiledFrame<'_>,
     arrival: Arrival,
 ) -> Result<Resumption, Thrown> {
+    let base_bottom = frame.caller().is_none().then(|| frame.bottom());
+    // The handles must not keep anything alive for the rest of the method.
+    let (at, thrown) = t.scope(|t| replace_frame(t, activation, frame, arrival))?;
+    if let Some(bottom) = base_bottom {
+        return Ok(depart(bottom, if thrown.is_some() { Departure::Catch } else { Departure::Resume }));
+    }
+    let resume = thrown.map_or_else(|| at.resume_deoptimized(), |thrown| t.scope(|t| slow::unwind(t, at, thrown)));
+    let Slot(value) = run_from(t, Position::innermost(t).unwrap_or(at), resume)?;
+    Ok(Resumption { value, top: activation.top() })
+}
+
+/// Pops the frame, and returns the innermost of the interpreter's with any exception that it must catch. Without room for
+/// the virtual objects there can be no such frames, so the error goes to the caller, as on HotSpot.
+fn replace_frame(
+    t: &mut Thread,
+    activation: Activation,
+    frame: CompiledFrame<'_>,
+    arrival: Arrival,
+) -> Result<(Position, Option<Thrown>), Thrown> {
     let mut inlined = SmallVec::<[_; 8]>::from_iter(frame.inlined());
     let (virtual_objects, elided_locks) = inlined[0].1.extras();
     inlined.reverse();
     // The site may have no map of its references, so all is read before anything may collect.
     let locations = inlined.iter().flat_map(|(_, record)| record.registers()).chain(elided_locks.iter().copied());
     let values = SmallVec::<[Held; 32]>::from_iter(locations.map(|(_, location)| hold(t, frame, location)));
-    let (result, mut exception) = match arrival {
+    let (result, exception) = match arrival {
         Arrival::Repeat => (None, None),
         Arrival::Returned { bits, is_reference } => (Some(hold_bits(t, bits, is_reference)), None),
         Arrival::Threw(thrown) => (None, Some(t.take_exception(thrown))),
     };
-    let mut is_out_of_memory = false;
-    let objects = materialize(t, frame, &virtual_objects).unwrap_or_else(|thrown| {
-        exception = Some(t.take_exception(thrown));
-        is_out_of_memory = true;
-        Vec::new()
-    });
+    let objects = materialize(t, frame, &virtual_objects).inspect_err(|_| abandon(t, activation, frame))?;
     let mut values = values.into_iter().map(|value| value.resolve(&objects));
 
     let is_base = frame.caller().is_none();
@@ -158,18 +171,8 @@ pub(super) fn deoptimize(
         at.fp.set(call_at(at).result(), result.to_slot(t));
         at.ip = at.ip.forward(1);
     }
-    // An instruction that cannot throw has no map of references, which the search for a handler would need.
-    if is_out_of_memory && at.fp.code().references_at(at.ip).len() == 0 {
-        clear(at.fp);
-    }
     at.publish(t);
-    let thrown = exception.map(|exception| t.rethrow(exception));
-    if is_base {
-        return Ok(depart(frame.bottom(), if thrown.is_some() { Departure::Catch } else { Departure::Resume }));
-    }
-    let resume = thrown.map_or_else(|| at.resume_deoptimized(), |thrown| slow::unwind(t, at, thrown));
-    let Slot(value) = run_from(t, Position::innermost(t).unwrap_or(at), resume)?;
-    Ok(Resumption { value, top: activation.top() })
+    Ok((at, exception.map(|exception| t.rethrow(exception))))
 }
 
 /// The call that a frame is within.

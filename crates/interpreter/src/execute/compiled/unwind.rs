@@ -7,6 +7,7 @@ use super::Activation;
 use super::deoptimize::{Arrival, deoptimize};
 use super::runtime::report_failure;
 use super::stubs::{DEPARTURE_OFFSET, Departure, Resumption};
+use crate::execute::monitors;
 
 /// Pops frames until one takes the pending exception, or the activation has none left.
 pub(super) fn unwind(t: &mut Thread, activation: Activation, mut thrown: Thrown) -> Resumption {
@@ -18,7 +19,7 @@ pub(super) fn unwind(t: &mut Thread, activation: Activation, mut thrown: Thrown)
         if t.is_leaving_continuation() {
             activation.pop(frame);
         } else if !may_be_caught {
-            leave_monitors(t, activation, frame.inlined().map(|(_, record)| usize::from(record.locks())).sum());
+            leave_monitors(t, activation, frame);
             activation.pop(frame);
         } else if let Some(pad) = landing_pad(t, frame) {
             let Slot(value) = Slot::of(t.pending_exception());
@@ -44,9 +45,19 @@ fn landing_pad(context: &Context, frame: CompiledFrame<'_>) -> Option<usize> {
         .then(|| frame.code.block.address() + offset as usize)
 }
 
-/// Leaves the monitors that the activation has entered last.
-fn leave_monitors(context: &Context, activation: Activation, count: usize) {
-    for _ in 0..count {
+/// Pops the innermost frame without running its handlers.
+pub(super) fn abandon(context: &Context, activation: Activation, frame: CompiledFrame<'_>) {
+    leave_monitors(context, activation, frame);
+    if frame.caller().is_none() {
+        // The interpreter may have entered monitors, before it went on in the code for a loop.
+        monitors::leave_all(context, activation.base());
+    }
+    activation.pop(frame);
+}
+
+/// Leaves the monitors that the innermost frame has entered.
+fn leave_monitors(context: &Context, activation: Activation, frame: CompiledFrame<'_>) {
+    for _ in frame.inlined().flat_map(|(_, record)| 0..record.locks()) {
         if let Some(object) = context.last_lock_of(activation.lock_owner()) {
             context.unlock(object, activation.lock_owner());
         }

@@ -1,7 +1,7 @@
 //! Copying the frames of a continuation off the stack, and back.
 //!
 //! The copy starts with the height of the innermost frame above the origin, which is the start of the outermost frame's
-//! header, and with the number of words that its compiled frames take. Then each frame, innermost first, has its
+//! header, and with the number of words that its compiled frames take, in all and in the largest activation. Then each frame, innermost first, has its
 //! instruction, a word with the instruction's distance from the entry and the header's link, and those of its registers
 //! that hold no reference. An [`Activation`] has its mark, a word with its length and its base's link, the base's entry,
 //! and its words.
@@ -23,6 +23,9 @@ use ijen_regcode::frame::HEADER_WORDS;
 /// How far past the stack's limit, in bytes and well within its slack, frames may be thawed. A thread that parked near
 /// the limit may be resumed from a little higher up.
 const TOLERANCE: usize = 64 << 10;
+
+/// The words of a copy before its first frame.
+const PREAMBLE: usize = 3;
 
 thread_local! {
     /// The buffers of the continuations that this thread has thawed and is running, outermost first.
@@ -74,7 +77,7 @@ pub(crate) fn freeze(context: &Context, frozen: &mut Frozen) -> usize {
             mirrors.push(mirror);
         }
     };
-    frozen.words.extend([0, 0]);
+    frozen.words.extend([0; PREAMBLE]);
     for position @ Position { ip, fp } in top.down_to_rust() {
         let code = fp.code();
         let link = fp.link();
@@ -91,6 +94,7 @@ pub(crate) fn freeze(context: &Context, frozen: &mut Frozen) -> usize {
             let words =
                 unsafe { std::slice::from_raw_parts(activation.top(), bottom.offset_from_unsigned(activation.top())) };
             frozen.words[start + 1] += words.len() as u64 + 2;
+            frozen.words[start + 2] = frozen.words[start + 2].max(words.len() as u64);
             frozen.words.extend([ip.address() as u64, (words.len() as u64) << 32 | u64::from(link)]);
             frozen.words.push(code.entry().address() as u64);
             frozen.words.extend(words);
@@ -135,7 +139,7 @@ fn read_frame(words: &[u64]) -> (Ip, Ip, u32) {
 unsafe fn rebuild(origin: *mut Slot, words: &[u64], references: &[RawRef]) -> (Position, Vec<u64>) {
     let mut height = words[0] as usize;
     let mut buffer = Vec::<u64>::with_capacity(words[1] as usize);
-    let mut words = &words[2..];
+    let mut words = &words[PREAMBLE..];
     let mut references = references.iter().copied();
     let (ip, entry, _) = read_frame(words);
     // SAFETY: the caller has made room.
@@ -187,7 +191,7 @@ unsafe fn rebuild(origin: *mut Slot, words: &[u64], references: &[RawRef]) -> (P
 pub(crate) unsafe fn thaw(context: &Context, words: &[u64], references: &[RawRef]) -> Option<usize> {
     // The outermost frame overwrites the frame that this opens, above the same entry frame.
     let origin = Position::open_from_rust(context, exit_instruction())?.fp.address().wrapping_sub(HEADER_WORDS);
-    let native_top = std::ptr::from_ref(&origin).addr().saturating_sub(words[1] as usize * size_of::<u64>());
+    let native_top = std::ptr::from_ref(&origin).addr().saturating_sub(words[2] as usize * size_of::<u64>());
     if origin.wrapping_add(words[0] as usize) as usize >= context.stack().limit() + TOLERANCE
         || words[1] > 0 && native_top + TOLERANCE < context.compiled_stack_limit()
     {
@@ -205,7 +209,7 @@ pub(crate) unsafe fn thaw(context: &Context, words: &[u64], references: &[RawRef
 pub(crate) unsafe fn walk(words: &[u64], references: &[RawRef], visit: &mut dyn FnMut(Frame) -> ControlFlow<()>) {
     /// Zeroed slots that serve as the entry frame.
     const BELOW: usize = 8;
-    let height = words[0] as usize + usize::from(read_frame(&words[2..]).1.code().registers);
+    let height = words[0] as usize + usize::from(read_frame(&words[PREAMBLE..]).1.code().registers);
     let mut stack = vec![Slot(0); BELOW + height];
     let origin = stack.as_mut_ptr().wrapping_add(BELOW);
     let relative = |owner: LockOwner| LockOwner(owner.0 - origin as usize);

@@ -26,6 +26,9 @@ pub(super) fn link_new(t: &mut Thread, at: Position, _: u64) -> SlowResult {
         && let Ok(units) = u16::try_from(class.instance_size() as usize / UNIT)
     {
         code.patch(at.ip, |patch| patch.field(1, units).operand(class.id().0).install(pick!(New)));
+    } else {
+        // The compiler then knows that it has run.
+        code.patch(at.ip, |patch| patch.install(pick!(super::LinkNew)));
     }
     Ok(at.produce_object(t, object, 2))
 }
