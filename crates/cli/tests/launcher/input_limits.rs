@@ -170,18 +170,19 @@ fn a_large_switch_in_a_subroutine_is_within_the_limit() {
 fn the_length_of_a_method_that_is_compiled() {
     let classes = Classes::new("compiled");
     classes.add("Main", |class| {
-        for (name, length) in [("short", 100), ("long", 5000)] {
+        for (name, length) in [("short", 100), ("long", 45_000)] {
             class.method(STATIC, name, "(I)I").code(|code| {
+                code.increment(0, 1).load(Kind::Int, 0);
                 for _ in 0..length {
-                    code.increment(0, 1);
+                    code.op(Opcode::Ineg);
                 }
-                code.load(Kind::Int, 0).op(Opcode::Ireturn);
+                code.op(Opcode::Ireturn);
             });
         }
         add_main(class, |code| {
             let again = code.int(0).store(Kind::Int, 1).here();
             code.load(Kind::Int, 1).invoke_static("Main", "short", "(I)I").invoke_static("Main", "long", "(I)I");
-            code.op(Opcode::Dup).store(Kind::Int, 1).int(2000 * 5100).branch(Opcode::IfIcmpne, again);
+            code.op(Opcode::Dup).store(Kind::Int, 1).int(2000 * 2).branch(Opcode::IfIcmpne, again);
         });
     });
     let run = classes.run("-Xbatch -XX:JitThreshold=1000 -XX:+PrintCompilation Main");
