@@ -10,8 +10,15 @@ use ijen_runtime::{ClassId, ClassRef, Context, Obj};
 /// As for [`Context::try_allocate`].
 #[inline(always)]
 pub unsafe fn try_allocate(context: &Context, class: ClassId, units: u32, length: Option<u32>) -> Option<Obj<'_>> {
-    // SAFETY: the caller's promise; the reference is new.
-    with_refill(context, units as usize, move || unsafe { context.obj_at(context.try_allocate(class, units, length)?) })
+    with_refill(
+        context,
+        units as usize,
+        #[inline(always)]
+        move || {
+            // SAFETY: the caller's promise; the reference is new.
+            unsafe { context.obj_at(context.try_allocate(class, units, length)?) }
+        },
+    )
 }
 
 /// Makes an instance of an initialized, concrete class.

@@ -88,7 +88,8 @@ impl CodeSpace {
         if let Some(space) = SPACE.get() {
             return Ok(space);
         }
-        let size = ijen_runtime::reservation(256 << 20).next_multiple_of(1 << 20);
+        // The code is mapped twice, and the data takes a quarter of its size.
+        let size = (ijen_runtime::reservation(576 << 20) / 9 * 4).next_multiple_of(1 << 20);
         let data_size = size / 4;
         let space = Self {
             memory: ExecutableMemory::new(size, data_size)?,

@@ -23,7 +23,7 @@ pub(crate) const LATIN1: Bindings = Bindings {
         "indexOfChar([BIII)" => |text: Obj, unit: i32, from: usize, end: usize| {
             index(latin1(text, end)?.find_unit(u8::try_from(unit).ok()?.into(), from))
         },
-        "inflate([BI[CII)" => |source: &[u8], from: usize, target: Obj, to: usize, count: usize| {
+        Id::Inflate.signature() => |source: &[u8], from: usize, target: Obj, to: usize, count: usize| {
             write(subslice(source, from, count)?, subslice(cells(target), to, count)?, u16::from)
         },
         "inflate([BI[BII)" => |source: &[u8], from: usize, target: Obj, to: usize, count: usize| {
@@ -62,7 +62,7 @@ pub(crate) const UTF16: Bindings = Bindings {
             find(utf16(text, length)?, latin1(wanted, wanted_length)?, from)?
         },
         // For text that does not fit, release 17 returns 0, but its callers only compare the result with `count`.
-        "compress([CI[BII)" => |source: &[u16], from: usize, target: Obj, to: usize, count: usize| {
+        Id::Compress.signature() => |source: &[u16], from: usize, target: Obj, to: usize, count: usize| {
             compress(subslice(source, from, count)?, target, to, 0xff)?
         },
         "compress([BI[BII)" => |source: Obj, from: usize, target: Obj, to: usize, count: usize| {
@@ -75,14 +75,14 @@ pub(crate) const STRING_CODING: Bindings = Bindings {
     class: "java/lang/StringCoding",
     natives: &[],
     intrinsics: intrinsics![
-        "hasNegatives([BII)" => |bytes: &[u8], from: usize, count: usize| !subslice(bytes, from, count)?.is_ascii(),
-        "countPositives([BII)" => |bytes: &[i8], from: usize, count: usize| {
+        Id::HasNegatives.signature() => |bytes: &[u8], from: usize, count: usize| !subslice(bytes, from, count)?.is_ascii(),
+        Id::CountPositives.signature() => |bytes: &[i8], from: usize, count: usize| {
             prefix_length(subslice(bytes, from, count)?, |byte| byte >= 0)
         },
         "countNonZeroAsciiLatin1([BII)" => |bytes: &[i8], from: usize, count: usize| {
             prefix_length(subslice(bytes, from, count)?, |byte| byte > 0)
         },
-        "implEncodeAsciiArray([CI[BII)" => |source: &[u16], from: usize, target: Obj, to: usize, count: usize| {
+        Id::EncodeAscii.signature() => |source: &[u16], from: usize, target: Obj, to: usize, count: usize| {
             compress(subslice(source, from, count)?, target, to, 0x7f)?
         },
         "implEncodeISOArray([BI[BII)" => |source: Obj, from: usize, target: Obj, to: usize, count: usize| {
@@ -95,7 +95,7 @@ pub(crate) const ISO_8859_1: Bindings = Bindings {
     class: "sun/nio/cs/ISO_8859_1$Encoder",
     natives: &[],
     intrinsics: intrinsics![
-        "implEncodeISOArray([CI[BII)" => |source: &[u16], from: usize, target: Obj, to: usize, count: usize| {
+        Id::EncodeLatin1.signature() => |source: &[u16], from: usize, target: Obj, to: usize, count: usize| {
             compress(subslice(source, from, count)?, target, to, 0xff)?
         },
     ],

@@ -1,6 +1,7 @@
 //! `String` and `StringBuilder`.
 
-use ijen_binding::{Bindings, KnownField, Reference, intrinsics};
+use ijen_binding::{Bindings, KnownField, Reference, allocate, intrinsics};
+use ijen_classfile::BasicType;
 use ijen_regcode::intrinsics::IntrinsicId as Id;
 use ijen_runtime::{Context, Obj};
 
@@ -17,23 +18,23 @@ pub(crate) const STRING: Bindings = Bindings {
         Id::StringIsLatin1.signature() => |this: Chars| !this.is_wide(),
         Id::StringCoder.signature() => |this: Chars| i8::from(this.is_wide()),
         Id::StringCharAt.signature() => |this: Chars, index: usize| this.get(index)?,
-        "equals" => |context: &Context, this: Obj, other: Option<Obj>| match other {
+        Id::StringEquals.signature() => |context: &Context, this: Obj, other: Option<Obj>| match other {
             Some(other) => other.raw() == this.raw() || StringObject::of(context, this)?.equals(other)?,
             None => false,
         },
         Id::StringHashCode.signature() => |context: &Context, this: Obj| StringObject::of(context, this)?.hash_code(),
-        "compareTo(Ljava/lang/String;)" => |this: Chars, other: Chars| this.compare(other),
+        Id::StringCompareTo.signature() => |this: Chars, other: Chars| this.compare(other),
         "startsWith(Ljava/lang/String;)" => |this: Chars, prefix: Chars| this.has_at(0, prefix),
         "startsWith(Ljava/lang/String;I)" => |this: Chars, prefix: Chars, start: usize| this.has_at(start, prefix),
-        "endsWith" =>
+        Id::StringEndsWith.signature() =>
             |this: Chars, end: Chars| this.len().checked_sub(end.len()).is_some_and(|at| this.has_at(at, end)),
-        "indexOf(I)" => |this: Chars, code_point: i32| index(this.find_unit(code_point.try_into().ok()?, 0)),
-        "indexOf(II)" => |this: Chars, code_point: i32, from: usize| {
+        Id::StringIndexOf.signature() => |this: Chars, code_point: i32| index(this.find_unit(code_point.try_into().ok()?, 0)),
+        Id::StringIndexOfFrom.signature() => |this: Chars, code_point: i32, from: usize| {
             index(this.find_unit(code_point.try_into().ok()?, from))
         },
         "lastIndexOf(I)" => |this: Chars, code_point: i32| index(this.find_last_unit(code_point.try_into().ok()?)),
-        "indexOf(Ljava/lang/String;)" => |this: Chars, wanted: Chars| index(this.find(wanted, 0)),
-        "indexOf(Ljava/lang/String;I)" => |this: Chars, wanted: Chars, from: usize| {
+        Id::StringIndexOfString.signature() => |this: Chars, wanted: Chars| index(this.find(wanted, 0)),
+        Id::StringIndexOfStringFrom.signature() => |this: Chars, wanted: Chars, from: usize| {
             index(this.find(wanted, from.min(this.len())))
         },
         "substring(I)" => |context: &Context, this: Chars, start: usize| substring(context, this, start, this.len())?,
@@ -78,7 +79,7 @@ macro_rules! builder {
             class: $class,
             natives: &[],
             intrinsics: intrinsics![
-                "append(Ljava/lang/String;)" =>
+                Id::AppendString.signature() =>
                     |context: &Context, this: Obj, text: Chars| append(context, this, text)?,
                 Id::AppendChar.signature() => |context: &Context, this: Obj, unit: u16| {
                     append(context, this, TextBuffer::default().char(unit))?
@@ -90,7 +91,7 @@ macro_rules! builder {
                     append(context, this, TextBuffer::default().decimal(number))?
                 },
                 "charAt" => |context: &Context, this: Obj, index: usize| contents(context, this)?.get(index)?,
-                "toString" => |context: &Context, this: Obj| copy_narrow(context, contents(context, this)?)?,
+                Id::BuilderToString.signature() => |context: &Context, this: Obj| copy_narrow(context, contents(context, this)?)?,
             ],
         }
     };
@@ -105,11 +106,30 @@ fn contents<'t>(context: &Context, builder: Obj<'t>) -> Option<Chars<'t>> {
     all.subslice(0, COUNT.get(context, builder) as usize)
 }
 
-/// Appends to a builder. It declines if the array would have to grow or be inflated to UTF-16.
+/// Appends to a builder. It declines if the array would have to be inflated to UTF-16.
 #[inline(always)]
 fn append<'t>(context: &Context, builder: Obj<'t>, text: Chars<'_>) -> Option<Obj<'t>> {
     let count = COUNT.get(context, builder);
-    text.write_to(VALUE.get(context, builder)?, CODER.get(context, builder), count as usize)?;
+    let is_wide = CODER.get(context, builder);
+    if text.write_to(VALUE.get(context, builder)?, is_wide, count as usize).is_none() {
+        append_to_larger(context, builder, text)?;
+    }
     COUNT.set(context, builder, count + text.len() as u32);
     Some(builder)
+}
+
+/// Gives a builder the capacity that `ensureCapacity` specifies, and writes the text after its own.
+#[inline(never)]
+fn append_to_larger(context: &Context, builder: Obj<'_>, text: Chars<'_>) -> Option<()> {
+    /// Near the greatest length of an array, the library has rules of its own.
+    const MAX_CAPACITY: usize = 1 << 24;
+    let old = contents(context, builder).filter(|old| old.is_wide() || !text.is_wide())?;
+    let shift = u8::from(old.is_wide());
+    let capacity = (2 * (VALUE.get(context, builder)?.len() >> shift) + 2).max(old.len() + text.len());
+    let size = Some(capacity).filter(|&capacity| capacity < MAX_CAPACITY)? << shift;
+    let bytes = allocate::try_new_array(context, context.core().array_of(BasicType::Byte), size as u32)?;
+    old.write_to(bytes, old.is_wide(), 0)?;
+    text.write_to(bytes, old.is_wide(), old.len())?;
+    VALUE.set(context, builder, Some(bytes));
+    Some(())
 }

@@ -2,16 +2,17 @@
 
 use ijen_binding::{Bindings, intrinsics, natives, nothing_to_do};
 use ijen_os::clock::Clock;
+use ijen_regcode::intrinsics::IntrinsicId as Id;
 use ijen_runtime::{ClassRef, Context, Exception, Handle, Obj, Thread, Thrown};
 
 pub(crate) const SYSTEM: Bindings = Bindings {
     class: "java/lang/System",
     natives: natives!["registerNatives" => nothing_to_do, "arraycopy" => arraycopy],
     intrinsics: intrinsics![
-        "arraycopy" => |context: &Context, source: Obj, from: usize, target: Obj, to: usize, count: usize| {
+        Id::ArrayCopy.signature() => |context: &Context, source: Obj, from: usize, target: Obj, to: usize, count: usize| {
             try_copy(context, source, from, target, to, count)?
         },
-        "identityHashCode" => |context: &Context, object: Option<Obj>| object.map_or(0, |it| context.identity_hash(it)),
+        Id::IdentityHashCode.signature() => |context: &Context, object: Option<Obj>| object.map_or(0, |it| context.identity_hash(it)),
         "nanoTime" => |_context: &Context| Clock::MONOTONIC.read()?,
         "currentTimeMillis" => |_context: &Context| Clock::WALL.read()? / 1_000_000,
     ],

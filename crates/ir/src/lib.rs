@@ -27,6 +27,6 @@ pub use fold::Range;
 pub use graph::{Block, BlockId, Graph, Node, Value};
 pub use ijen_classfile::{BasicType, Kind};
 pub use numbering::ValueTable;
-pub use op::{Access, Alias, Binary, Callee, Cond, Helper, Op, Symbol, Test, Trap, Unary};
+pub use op::{Access, Alias, Binary, Callee, Cond, Helper, Op, ShortRun, Symbol, Test, Trap, Unary};
 pub use schedule::{Loop, LoopId, Schedule};
 pub use state::{FrameState, Shape, StateId, VirtualObject};

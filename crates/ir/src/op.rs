@@ -52,6 +52,8 @@ pub enum Op {
     Store(Access),
     /// `[value, holder, index?]`: the collector's barrier, after the store of a reference.
     Barrier(Access),
+    /// `[count, array, index, …]`: works on that many elements, which the arrays have, with no barrier.
+    ShortRun(ShortRun),
     /// `[new, expected, base, index]`: the value that was found.
     CompareExchange(Access),
     /// `[new, base, index]`: the old value.
@@ -132,6 +134,40 @@ pub struct Trap(pub u32);
 impl Trap {
     /// An exception or another event, for which new code would do no better.
     pub const EVENT: Self = Self(0);
+}
+
+/// An operation on at most [`ShortRun::MAX_BYTES`] of each array. A search gives an index from the start of the run, or else
+/// one that is at least the count.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum ShortRun {
+    /// `[…, source, index]`. The two may overlap.
+    Copy(BasicType),
+    /// `[…, source, index]`: from unsigned bytes to `char`s.
+    Widen,
+    /// `[…, source, index]`: from `char`s to bytes.
+    Narrow,
+    /// `[…, other, index]`: finds the first element that differs.
+    Mismatch(BasicType),
+    /// `[…, number]`: finds the first `byte` or `char` with these low bits.
+    Find(BasicType),
+    /// `[…, number]`: finds the first `byte` or `char` that, without a sign, is greater.
+    FindAbove(BasicType),
+}
+
+impl ShortRun {
+    /// The length of the longest run.
+    pub const MAX_BYTES: usize = 64;
+
+    /// The elements that it writes, if any.
+    pub fn written(self) -> Option<Access> {
+        let element = match self {
+            Self::Copy(element) => element,
+            Self::Widen => BasicType::Char,
+            Self::Narrow => BasicType::Byte,
+            Self::Mismatch(_) | Self::Find(_) | Self::FindAbove(_) => return None,
+        };
+        Some(Access::new(element, 0, Alias::Elements(element)))
+    }
 }
 
 /// What a call runs.
@@ -391,6 +427,7 @@ impl Op {
             Self::CompareExchange(_) | Self::Exchange(_) | Self::FetchAdd(_) | Self::Fence { .. } => true,
             Self::Lock | Self::Call(_) | Self::CallIntrinsic(_) => true,
             Self::CallHelper(helper) => !helper.is_pure,
+            Self::ShortRun(op) => op.written().is_some(),
             _ => false,
         }
     }

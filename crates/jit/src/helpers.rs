@@ -74,7 +74,10 @@ extern "C" fn new_arrays(context: &Context, id: u32, dimensions: usize, first: i
             context.make_room(array_size(length, class.element_shift()?) / UNIT);
             context.try_new_array(class, length)
         })?;
-        for index in (0..array.len()).filter(|_| lengths.len() > 1) {
+        if lengths.len() == 1 {
+            return Some(array);
+        }
+        for index in 0..array.len() {
             // SAFETY: the element is of the array's component type.
             unsafe { array.set_ref_element(index, Some(make(context, class.component()?, &lengths[1..])?)) };
         }

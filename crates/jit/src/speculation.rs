@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 pub(crate) const MAX_METHODS: usize = 1 << METHOD_BITS;
 const METHOD_BITS: u32 = 12;
 const STEP_BITS: u32 = 16;
+const CASES: u8 = 7;
 
 /// One of the things that a step decides, which a profile counts and compiled code may guess.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
@@ -23,9 +24,10 @@ pub(crate) enum Check {
     Type,
     /// Whether an intrinsic gives a result.
     Answer,
-    /// The first and the second decision within an intrinsic.
-    Case,
-    OtherCase,
+    /// One of the first [`CASES`] decisions within an intrinsic.
+    Case(u8),
+    /// Whether an intrinsic's run of elements is short.
+    Length,
     /// The target of a mutable call site.
     Target,
     /// How often a loop is entered and repeated, and that its invariant guards hold before it.
@@ -33,10 +35,15 @@ pub(crate) enum Check {
 }
 
 impl Check {
-    const ALL: [Self; 9] = {
+    const PLAIN: [Self; 8] = {
         use Check::*;
-        [Unreached, Branch, Null, Type, Answer, Case, OtherCase, Target, Loop]
+        [Unreached, Branch, Null, Type, Answer, Length, Target, Loop]
     };
+
+    /// Each check has a number from 1 to 15.
+    fn all() -> impl Iterator<Item = (u32, Self)> {
+        (1..).zip(Self::PLAIN.into_iter().chain((0..CASES).map(Self::Case)))
+    }
 }
 
 /// A guess of one compilation.
@@ -50,11 +57,12 @@ pub(crate) struct Speculation {
 
 impl Speculation {
     pub fn trap(self) -> Trap {
-        Trap((((self.check as u32 + 1) << METHOD_BITS | u32::from(self.method)) << STEP_BITS) | u32::from(self.step))
+        let (number, _) = Check::all().find(|it| it.1 == self.check).expect("no intrinsic has more cases");
+        Trap(((number << METHOD_BITS | u32::from(self.method)) << STEP_BITS) | u32::from(self.step))
     }
 
     pub fn of_trap(trap: u32) -> Option<Self> {
-        let check = *Check::ALL.get((trap >> (METHOD_BITS + STEP_BITS)).checked_sub(1)? as usize)?;
+        let (_, check) = Check::all().find(|it| it.0 == trap >> (METHOD_BITS + STEP_BITS))?;
         Some(Self { method: ((trap >> STEP_BITS) as usize % MAX_METHODS) as u16, step: trap as u16, check })
     }
 }
@@ -67,7 +75,7 @@ impl fmt::Display for Check {
             Self::Null => "an operand was null, or was not",
             Self::Type => "an operand had another class",
             Self::Answer => "an intrinsic declined",
-            Self::Case | Self::OtherCase => "an intrinsic met another case",
+            Self::Case(_) | Self::Length => "an intrinsic met another case",
             Self::Target => "a call site got another target",
             Self::Loop => "a check failed before its loop",
         })

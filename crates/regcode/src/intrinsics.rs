@@ -139,13 +139,42 @@ intrinsics! {
         StringIsLatin1 "isLatin1" "()Z",
         StringHashCode "hashCode" "()I",
         StringEquals "equals" "(Ljava/lang/Object;)Z",
+        StringCompareTo "compareTo" "(Ljava/lang/String;)I",
+        StringStartsWith "startsWith" "(Ljava/lang/String;",
+        StringEndsWith "endsWith" "(Ljava/lang/String;)Z",
+        StringIndexOf "indexOf" "(I)I",
+        StringIndexOfFrom "indexOf" "(II)I",
+        StringIndexOfString "indexOf" "(Ljava/lang/String;)I",
+        StringIndexOfStringFrom "indexOf" "(Ljava/lang/String;I)I",
+        Substring "substring" "(I",
     }
     "java/lang/StringUTF16" {
         Utf16GetChar "getChar" "([BI)C",
         Utf16PutChar "putChar" "([BII)V",
+        Compress "compress" "([CI[BII)I",
+    }
+    "java/lang/StringLatin1" {
+        Inflate "inflate" "([BI[CII)V",
+    }
+    "java/lang/StringCoding" {
+        CountPositives "countPositives" "([BII)I",
+        HasNegatives "hasNegatives" "([BII)Z",
+        EncodeAscii "implEncodeAsciiArray" "([CI[BII)I",
+    }
+    "sun/nio/cs/ISO_8859_1$Encoder" {
+        EncodeLatin1 "implEncodeISOArray" "([CI[BII)I",
+    }
+    "java/util/Arrays" {
+        CopyOf "copyOf" "([",
+        CopyOfRange "copyOfRange" "([",
+    }
+    "jdk/internal/util/ArraysSupport" {
+        MismatchBytes "mismatch" "([B",
     }
     "java/lang/StringBuilder" | "java/lang/AbstractStringBuilder" {
         AppendChar "append" "(C)",
+        AppendString "append" "(Ljava/lang/String;)",
+        BuilderToString "toString" "()Ljava/lang/String;",
     }
     "java/lang/Class" {
         ClassIsInstance "isInstance" "(Ljava/lang/Object;)Z",
@@ -281,7 +310,7 @@ fn parse_access_name(name: &str) -> Option<(AccessOp, AccessOrder)> {
         ("Unaligned", AccessOrder::Default),
         ("", AccessOrder::Default),
     ];
-    const TYPES: [&str; 8] = ["Byte", "Short", "Char", "Int", "Long", "Float", "Double", "Reference"];
+    const TYPES: [&str; 9] = ["Boolean", "Byte", "Short", "Char", "Int", "Long", "Float", "Double", "Reference"];
     let (stem, order) = MODES.iter().find_map(|&(mode, order)| Some((name.strip_suffix(mode)?, order)))?;
     let op = match TYPES.iter().find_map(|suffix| stem.strip_suffix(suffix))? {
         "get" => AccessOp::Get,

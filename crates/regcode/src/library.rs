@@ -101,6 +101,11 @@ pub fn inlining_hint(method: &Method) -> Option<InliningHint> {
     annotated.or((is_method_handle_code(method) && class.is_hidden()).then_some(InliningHint::Always))
 }
 
+/// `String`, for a class of the boot loader, if it is the library's own.
+pub fn string_class(user: ClassRef) -> Option<ClassRef> {
+    user.loader().find_loaded("java/lang/String".into()).filter(|it| it.is_trusted())
+}
+
 /// Whether the Rust body of a method changes no object that exists already, other than by caching a hash.
 pub fn only_reads(method: &Method) -> bool {
     let name = method.name().as_bytes();

@@ -225,7 +225,7 @@ impl Assembler {
     }
 
     /// The bits that extend the register field, the index and the base.
-    fn extension(register: u8, rm: Rm) -> u8 {
+    pub fn extension(register: u8, rm: Rm) -> u8 {
         let high = |number: u8| number >> 3 & 1;
         high(register) << 2
             | match rm {
@@ -235,7 +235,7 @@ impl Assembler {
             }
     }
 
-    fn operands(&mut self, register: u8, rm: Rm) {
+    pub fn operands(&mut self, register: u8, rm: Rm) {
         let register = (register & 7) << 3;
         match rm {
             Rm::Register(other) => self.bytes.push(0xc0 | register | other.0 & 7),

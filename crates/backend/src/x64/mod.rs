@@ -7,6 +7,7 @@ mod control;
 mod memory;
 mod moves;
 mod selection;
+mod short_runs;
 mod sites;
 mod stubs;
 
@@ -42,6 +43,8 @@ pub struct Features {
     pub bmi2: bool,
     /// Vectors of 256 bits.
     pub avx2: bool,
+    /// `ShortRun` may be used.
+    pub short_runs: bool,
 }
 
 impl Features {
@@ -56,6 +59,11 @@ impl Features {
                 && is_x86_feature_detected!("popcnt"),
             bmi2: is_x86_feature_detected!("bmi2"),
             avx2: is_x86_feature_detected!("avx2"),
+            // Processors without VBMI2 slow down when they run 512-bit instructions.
+            short_runs: is_x86_feature_detected!("avx512bw")
+                && is_x86_feature_detected!("avx512vbmi2")
+                && is_x86_feature_detected!("bmi1")
+                && is_x86_feature_detected!("bmi2"),
         });
         #[cfg(not(target_arch = "x86_64"))]
         None
@@ -296,6 +304,7 @@ impl<'a> Emitter<'a> {
             Op::Fence { is_full: false } | Op::KeepAlive => {}
             Op::Allocate { class, units } => self.allocate(node, class, units, None),
             Op::AllocateArray { class, shift } => self.allocate_array(node, class, shift),
+            Op::ShortRun(op) => self.short_run(node, op),
             Op::Lock => self.lock(node),
             Op::Unlock => {
                 self.copy_to_scratch(node.operands[0]);

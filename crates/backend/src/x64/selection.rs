@@ -132,7 +132,7 @@ impl Machine for Selection<'_> {
         let node = &self.graph[value];
         let inputs = &node.inputs;
         let mut constraints = Constraints::default();
-        let mut needs = [Need::Register; 4];
+        let mut needs = [Need::Register; 5];
         let mut passed_in: &[u8] = &[];
         match node.op {
             Op::Guard(cond, _) | Op::Branch(cond) => {
@@ -167,6 +167,14 @@ impl Machine for Selection<'_> {
             Op::Exchange(_) | Op::FetchAdd(_) => {
                 needs[0] = Anywhere(None);
                 constraints.writes_early = true;
+            }
+            Op::ShortRun(_) => {
+                for index in [2, 4]
+                    .into_iter()
+                    .filter(|&index| inputs.get(index).is_some_and(|&it| self.graph.number(it) == Some(0)))
+                {
+                    needs[index] = RegisterOrImmediate;
+                }
             }
             Op::Itable(_) | Op::Allocate { .. } => constraints.writes_early = true,
             Op::AllocateArray { .. } => {

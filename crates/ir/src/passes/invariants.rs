@@ -32,6 +32,7 @@ impl Effects {
         for &value in schedule.blocks_of(found).iter().flat_map(|&block| &graph[block].nodes) {
             match graph[value].op {
                 Op::Store(access) if !effects.stores.contains(&access) => effects.stores.push(access),
+                Op::ShortRun(op) => effects.stores.extend(op.written()),
                 op => effects.clobbers_memory |= op.clobbers_memory(),
             }
         }

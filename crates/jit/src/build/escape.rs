@@ -10,7 +10,7 @@ use ijen_heap::layout::UNIT;
 use ijen_ir::{Access, BasicType, Binary, Cond, Kind, Op, Shape, Test, Trap, Unary, Value};
 use ijen_regcode::library::BoxCache;
 use ijen_regcode::{ArrayElement, PoolIndex, Register};
-use ijen_runtime::{ClassEntry, ClassRef};
+use ijen_runtime::{ClassEntry, ClassRef, FieldRef};
 use smallvec::SmallVec;
 
 use super::fields::field_access;
@@ -103,10 +103,13 @@ impl State {
     }
 }
 
-fn instance_fields(class: ClassRef) -> Vec<Field> {
-    let all = class.superclasses().flat_map(|class| Vec::from_iter(class.fields())).filter(|field| !field.is_static());
-    all.map(|field| Field { access: field_access(field), is_final: field.flags().contains(FieldFlags::FINAL) })
-        .collect()
+pub(super) fn instance_fields(class: ClassRef) -> impl Iterator<Item = FieldRef> {
+    class.superclasses().flat_map(|class| Vec::from_iter(class.fields())).filter(|field| !field.is_static())
+}
+
+fn layout_fields(class: ClassRef) -> Vec<Field> {
+    let describe = |field| Field { access: field_access(field), is_final: field.flags().contains(FieldFlags::FINAL) };
+    instance_fields(class).map(describe).collect()
 }
 
 impl Builder<'_, '_> {
@@ -163,7 +166,7 @@ impl Builder<'_, '_> {
     /// An instance of an initialized class.
     pub(super) fn new_instance(&mut self, class: ClassRef) -> Value {
         self.broker.id_of(class);
-        let fields = instance_fields(class);
+        let fields = layout_fields(class);
         let is_small = fields.len() <= MAX_FIELDS && u16::try_from(class.instance_size()).is_ok();
         if is_small && !class.is_finalizable() && self.has_room_for_virtual() {
             self.new_virtual(Layout { class, shape: Shape::Instance, fields })
@@ -237,7 +240,7 @@ impl Builder<'_, '_> {
         let mirror = self.mirror(array.class())?;
         let cache = self.load_field(mirror, array);
         let Op::Object(cache) = self.graph[cache].op else { return None };
-        let fields = instance_fields(class);
+        let fields = layout_fields(class);
         if fields.len() != 1 || self.broker.length(cache).is_none() || !self.has_room_for_virtual() {
             return None;
         }

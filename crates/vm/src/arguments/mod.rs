@@ -276,7 +276,7 @@ mod tests {
         );
         assert!(warnings("-XX:-HeapDumpOnOutOfMemoryError -XX:NativeMemoryTracking=off").is_empty());
         assert!(warnings("-XX:+HeapDumpOnOutOfMemoryError -XX:-PrintWarnings").is_empty());
-        assert_eq!(warnings("-XX:CompileCommand=print,p.C::m -XX:CompileCommand=exclude,C").len(), 2);
+        assert_eq!(warnings("-XX:CompileCommand=log,p.C::m -XX:CompileCommand=exclude,C").len(), 2);
     }
 
     #[test]

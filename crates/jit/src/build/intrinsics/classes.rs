@@ -1,19 +1,15 @@
 //! `Class`, and the other methods whose work follows from a class.
 
 use ijen_heap::layout::MIRROR_CLASS;
-use ijen_ir::{BasicType, Binary, Cond, Kind, Op, Test, Unary, Value};
+use ijen_ir::{BasicType, Cond, Kind, Op, Test, Value};
 use ijen_regcode::intrinsics::IntrinsicId as Id;
 use ijen_regcode::library;
 use ijen_runtime::{ClassEntry, ClassRef};
 
 use super::{Call, Replaced};
 use crate::build::types::Type;
-use crate::build::{Builder, Built, Flow, element_access};
-use crate::helpers;
+use crate::build::{Builder, Built, Flow};
 use crate::speculation::Check;
-
-/// An array of a known length up to this is cloned element by element.
-const MAX_CLONED: i32 = 8;
 
 impl Builder<'_, '_> {
     /// The class that a constant `Class` stands for.
@@ -104,36 +100,6 @@ impl Builder<'_, '_> {
         class.map(|class| self.array_of(class, arguments[1])).transpose()
     }
 
-    /// `System.arraycopy` between two arrays of one primitive type.
-    pub(super) fn copy_array(&mut self, arguments: &[Value]) -> Replaced {
-        let &[source, from, target, to, count] = arguments else { return Ok(None) };
-        let [class, other] = [source, target].map(|array| self.declared_type_of(array).exact_class());
-        let element =
-            class.filter(|_| class == other).and_then(|class| class.component()).filter(|it| it.is_primitive());
-        let Some(access) = element.map(|element| element_access(element.basic_type())) else { return Ok(None) };
-        let zero = self.int(0);
-        self.check(Cond::Ge, count, zero)?;
-        for (array, start) in [(source, from), (target, to)] {
-            self.check_not_null(array)?;
-            let [length, end] = [self.length_of(array), self.binary(Binary::Add, start, count)];
-            self.check(Cond::Ge, start, zero)?;
-            self.check(Cond::BelowOrEqual, end, length)?;
-        }
-        let [from, to, bytes] = [from, to, count].map(|elements| {
-            let wide = self.unary(Unary::ZeroExtend, Kind::Long, elements);
-            self.with_constant(Binary::Shl, wide, access.shift.into())
-        });
-        let inputs = [self.materialize(source)?, from, self.materialize(target)?, to, bytes];
-        self.emit(
-            Op::CallHelper(if access.shift == 0 { helpers::COPY_BYTES } else { helpers::COPY_ELEMENTS }),
-            None,
-            &inputs,
-        );
-        self.state.memory.retain(|it| !access.overwrites(it.access));
-        self.state.checkpoint = None;
-        Ok(Some(Flow::Next))
-    }
-
     /// The `Class` of an object that is not null. Any class shows where in a class its mirror is.
     pub(super) fn mirror_of(&mut self, any: ClassRef, object: Value) -> Option<Value> {
         if let Some(class) = self.declared_type_of(object).exact_class() {
@@ -160,24 +126,5 @@ impl Builder<'_, '_> {
             .mirrored(mirror)
             .filter(|&class| library::is_plainly_allocated(class) && self.broker.is_initialized(class))?;
         Some(self.new_instance(class))
-    }
-
-    /// The copy of a short constant array, as in an enum's `values`, which may then stay virtual.
-    pub(super) fn clone_array(&mut self, array: Value) -> Built<Option<Value>> {
-        let class = self.type_of(array).exact_class().filter(|_| self.known_object(array).is_some());
-        let (Some(class), Some(count @ ..=MAX_CLONED)) = (class, self.known_length(array)) else { return Ok(None) };
-        let Some(component) = class.component() else { return Ok(None) };
-        let length = self.int(count);
-        let copy = self.array_of(class, length)?;
-        let access = element_access(component.basic_type());
-        for position in 0..count {
-            let index = self.int(position);
-            let element = self.load_element(access, array, index);
-            match self.state.object_mut(copy) {
-                Some(object) => object.fields[position as usize] = element,
-                None => self.store(access, element, copy, Some(index))?,
-            }
-        }
-        Ok(Some(copy))
     }
 }

@@ -64,7 +64,14 @@ impl Builder<'_, '_> {
                 if order != AccessOrder::Default {
                     self.fence(false);
                 }
-                byte_order.first().map_or(value, |&is_big| self.in_byte_order(kind, value, is_big))
+                match byte_order.first() {
+                    Some(&is_big) => self.in_byte_order(kind, value, is_big),
+                    None if kind == BasicType::Boolean => {
+                        let zero = self.int(0);
+                        self.truth(Test(Cond::Ne, value, zero))
+                    }
+                    None => value,
+                }
             }
             (AccessOp::Put, &[value, ref byte_order @ ..]) => {
                 let value = byte_order.first().map_or(value, |&is_big| self.in_byte_order(kind, value, is_big));

@@ -1,8 +1,12 @@
 //! The library's methods that are a few nodes, or that fold when their receiver is a constant.
 
+mod arrays;
+mod cases;
 mod classes;
+mod coding;
 mod memory;
 mod numbers;
+mod strings;
 mod text;
 
 use ijen_heap::layout::HASH;
@@ -12,7 +16,6 @@ use ijen_regcode::library::KnownField;
 use ijen_runtime::{Context, MethodRef, ThreadRoot};
 
 use super::{Builder, Built, Flow};
-use crate::speculation::Check;
 
 /// A call of one of these methods.
 #[derive(Clone, Copy)]
@@ -48,7 +51,16 @@ impl Builder<'_, '_> {
             }
             Id::StringEquals => return self.string_equals(call),
             Id::Utf16GetChar | Id::Utf16PutChar => Some(self.wide_text(arguments)?),
-            Id::AppendChar => return self.append_char(call),
+            Id::AppendChar | Id::AppendString | Id::BuilderToString => return self.builder(call),
+            Id::StringCompareTo | Id::StringStartsWith | Id::StringEndsWith => return self.compare_strings(call),
+            Id::StringIndexOf | Id::StringIndexOfFrom | Id::StringIndexOfString | Id::StringIndexOfStringFrom => {
+                return self.index_of(call);
+            }
+            Id::Substring => return self.substring(call),
+            Id::CountPositives | Id::HasNegatives => return self.count_ascii(call),
+            Id::Inflate | Id::Compress | Id::EncodeAscii | Id::EncodeLatin1 => return self.convert_text(call),
+            Id::MismatchBytes => return self.mismatch(call),
+            Id::CopyOf | Id::CopyOfRange => self.copy_range(call)?,
             Id::ClassIsInstance
             | Id::ClassCast
             | Id::ClassIsArray
@@ -56,9 +68,9 @@ impl Builder<'_, '_> {
             | Id::ClassIsInterface
             | Id::ClassIsAssignableFrom => return self.reflective(call),
             Id::ObjectGetClass => self.mirror_of(method.class(), arguments[0]),
-            Id::ObjectClone => self.clone_array(arguments[0])?,
+            Id::ObjectClone => self.clone_object(arguments[0])?,
             Id::NewArray => self.new_array_of(arguments)?,
-            Id::ArrayCopy => return self.copy_array(arguments),
+            Id::ArrayCopy => return self.copy_array(call),
             Id::GetCallerClass => self.caller_class(),
             Id::AllocateInstance => self.allocate_instance(arguments[1]),
             Id::ObjectHashCode | Id::IdentityHashCode => {
@@ -107,24 +119,12 @@ impl Builder<'_, '_> {
         self.answer(result)
     }
 
-    /// Answers the usual case of a call, for which a test holds, and makes the call for any other.
-    fn usually(
-        &mut self,
-        call: Call<'_>,
-        test: Test,
-        check: Check,
-        build: impl FnOnce(&mut Self) -> Built<Flow>,
-    ) -> Built<Flow> {
-        let [usual, other] = self.split(test, check, 0.95)?;
-        let mut paths = Vec::new();
-        self.follow(usual, &mut paths, build)?;
-        self.follow(other, &mut paths, |this| this.call_body(call.method, call.number, call.arguments))?;
-        Ok(Flow::Fork(paths))
-    }
-
     fn cached_hash(&mut self, call: Call<'_>, hash: Value) -> Replaced {
         let zero = self.int(0);
-        self.usually(call, Test(Cond::Ne, hash, zero), Check::Case, |this| this.define(hash)).map(Some)
+        self.with_cases(call, |this, cases| {
+            this.require(cases, Test(Cond::Ne, hash, zero))?;
+            this.define(hash)
+        })
     }
 
     /// Only a call changes which thread is the current one.
