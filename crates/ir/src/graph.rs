@@ -6,6 +6,7 @@ use hashbrown::HashMap;
 use ijen_classfile::Kind;
 use smallvec::SmallVec;
 
+use crate::vector::VectorLoop;
 use crate::{FrameState, Op, StateId, Test};
 
 /// A node, and the value that it produces.
@@ -80,6 +81,8 @@ pub struct Graph {
     pub states: Vec<FrameState>,
     /// For each switch, the position among its successors for each index.
     pub tables: Vec<Vec<u16>>,
+    /// What each vector loop does.
+    pub vector_loops: Vec<VectorLoop>,
     floating: HashMap<(Op, Kind), Value>,
 }
 
@@ -113,6 +116,7 @@ impl Default for Graph {
             blocks: Vec::with_capacity(32),
             states: Vec::new(),
             tables: Vec::new(),
+            vector_loops: Vec::new(),
             floating: HashMap::new(),
         };
         graph.add_block(&[], 1.0);

@@ -21,6 +21,7 @@ pub mod passes;
 mod schedule;
 mod state;
 mod text;
+pub mod vector;
 
 pub use check::check;
 pub use fold::Range;

@@ -66,6 +66,11 @@ pub enum Op {
         is_full: bool,
     },
 
+    /// Runs this one of [`crate::Graph::vector_loops`], which lists the inputs. The result is how many iterations it has run.
+    VectorLoop(u32),
+    /// The total that a vector loop has left in this register. Only others of these stand between the two.
+    VectorTotal(u8),
+
     /// `[object]`: keeps it reachable up to here.
     KeepAlive,
 
@@ -425,7 +430,7 @@ impl Op {
     pub fn clobbers_memory(self) -> bool {
         match self {
             Self::CompareExchange(_) | Self::Exchange(_) | Self::FetchAdd(_) | Self::Fence { .. } => true,
-            Self::Lock | Self::Call(_) | Self::CallIntrinsic(_) => true,
+            Self::Lock | Self::Call(_) | Self::CallIntrinsic(_) | Self::VectorLoop(_) => true,
             Self::CallHelper(helper) => !helper.is_pure,
             Self::ShortRun(op) => op.written().is_some(),
             _ => false,

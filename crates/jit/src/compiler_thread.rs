@@ -185,7 +185,11 @@ impl<'a> CompilerThread<'a> {
         let code = t.blocking(|| {
             let schedule = passes::optimize(
                 &mut graph,
-                passes::Settings { is_thorough, checks: self.options.waits || cfg!(debug_assertions) },
+                passes::Settings {
+                    is_thorough,
+                    has_vectors: self.settings.features.avx2,
+                    checks: self.options.waits || cfg!(debug_assertions),
+                },
             );
             if let Some(names) = names {
                 print(format_args!(

@@ -10,6 +10,7 @@ mod selection;
 mod short_runs;
 mod sites;
 mod stubs;
+mod vectors;
 
 use hashbrown::HashMap;
 use ijen_codecache::{Overflow, SiteKind, TableWriter};
@@ -302,6 +303,8 @@ impl<'a> Emitter<'a> {
             Op::FetchAdd(access) => self.exchange(node, access, &[0xf0, 0x0f, 0xc1]),
             Op::Fence { is_full: true } => self.full_fence(),
             Op::Fence { is_full: false } | Op::KeepAlive => {}
+            Op::VectorLoop(index) => self.vector_loop(node, &self.graph.vector_loops[index as usize]),
+            Op::VectorTotal(register) => self.vector_total(node, register),
             Op::Allocate { class, units } => self.allocate(node, class, units, None),
             Op::AllocateArray { class, shift } => self.allocate_array(node, class, shift),
             Op::ShortRun(op) => self.short_run(node, op),

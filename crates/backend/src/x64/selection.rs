@@ -181,6 +181,9 @@ impl Machine for Selection<'_> {
                 needs[0] = RegisterOrImmediate;
                 constraints.writes_early = true;
             }
+            Op::VectorLoop(index) => {
+                return Some(super::vectors::constraints(&self.graph.vector_loops[index as usize], inputs));
+            }
             Op::Switch(_) => constraints.needs_temporary = true,
             Op::Lock | Op::Unlock | Op::KeepAlive | Op::CountClass(_) | Op::Return | Op::Throw { .. } => {
                 needs[0] = Anywhere(None)

@@ -2,9 +2,13 @@
 
 mod dead_code;
 mod if_conversion;
+mod induction;
 mod invariants;
 mod phis;
+mod predication;
 mod redundancy;
+mod vector_plan;
+mod vectorization;
 
 use crate::{Graph, Op, Schedule, Value, check};
 
@@ -15,6 +19,8 @@ pub struct Settings {
     pub is_thorough: bool,
     /// Whether to run the checker after each pass, and panic if it objects.
     pub checks: bool,
+    /// Whether the back end can compile vector loops.
+    pub has_vectors: bool,
 }
 
 /// Runs the passes, and returns the schedule of the result.
@@ -43,6 +49,16 @@ pub fn optimize(graph: &mut Graph, settings: Settings) -> Schedule {
         if if_conversion::convert(graph, &schedule) {
             schedule = Schedule::new(graph);
             verify(graph, &schedule, "if-conversion");
+        }
+        if predication::predicate(graph, &schedule) {
+            if redundancy::eliminate(graph, &schedule) {
+                schedule = Schedule::new(graph);
+                phis::remove_redundant(graph, &schedule);
+            }
+            verify(graph, &schedule, "predication");
+        }
+        if settings.has_vectors && vectorization::vectorize(graph, &mut schedule) {
+            verify(graph, &schedule, "vectorization");
         }
     }
     for node in graph.nodes.iter_mut().filter(|node| matches!(node.op, Op::EnterLoop(_))) {

@@ -1,0 +1,264 @@
+//! Vector loops, in AVX2. `rax` counts their iterations, and each stream has a register with its first address.
+
+use ijen_ir::vector::{Element, LaneOp, MAX_STREAMS, Step, VECTOR_BYTES, Vector, VectorLoop};
+use ijen_ir::{BasicType, Binary, Unary, Value};
+
+use super::assembler::{Alu, Flag, RAX, Rm, Width, XMM_SCRATCH};
+use super::moves::Place;
+use super::{Emitter, width_of};
+use crate::machine::{Constraints, Need, Register};
+use crate::regalloc::Assigned;
+
+/// The registers for the streams, from the end of the order in which the allocator uses them.
+const STREAMS: [u8; MAX_STREAMS] = [2, 1, 7, 8, 9, 10, 11, 13];
+/// Has the count at which the present loop ends.
+const LIMIT: Register = Register(6);
+/// A body of up to this many steps is repeated, so that an iteration of the main loop does several vectors.
+const MAX_UNROLLED_STEPS: usize = 12;
+const UNROLLED_VECTORS: usize = 4;
+/// For the operand of the VEX prefix, in an instruction that has none.
+const UNUSED: Register = Register(0);
+
+/// An instruction in the VEX encoding: its W bit, and its opcode map, implied prefix and opcode.
+#[derive(Clone, Copy)]
+struct Opcode(Width, [u8; 3]);
+
+const fn plain(opcode: u8) -> Opcode {
+    Opcode(Width::Double, [1, 0, opcode])
+}
+
+const fn packed(opcode: u8) -> Opcode {
+    Opcode(Width::Double, [1, 1, opcode])
+}
+
+const fn extended(opcode: u8) -> Opcode {
+    Opcode(Width::Double, [2, 1, opcode])
+}
+
+const VMOVUPS_LOAD: Opcode = plain(0x10);
+const VMOVUPS_STORE: Opcode = plain(0x11);
+const VMOVD_STORE: Opcode = packed(0x7e);
+const VMOVQ_STORE: Opcode = packed(0xd6);
+const VMOVQ_FROM_GENERAL: Opcode = Opcode(Width::Quad, [1, 1, 0x6e]);
+const VEXTRACTI128: Opcode = Opcode(Width::Double, [3, 1, 0x39]);
+const VPSHUFD: Opcode = packed(0x70);
+const VPACKUSDW: Opcode = extended(0x2b);
+const VPACKUSWB: Opcode = packed(0x67);
+const VPMOVZXBD: Opcode = extended(0x31);
+const VZEROUPPER: [u8; 3] = [0xc5, 0xf8, 0x77];
+
+fn binary_opcode(op: LaneOp, lane: BasicType) -> Opcode {
+    use BasicType::{Double, Float, Long, Short};
+    let size = lane.size().ilog2() as usize;
+    let floating = |opcode| if lane == Float { plain(opcode) } else { packed(opcode) };
+    let shift = |opcode| Opcode(if lane == Long { Width::Quad } else { Width::Double }, [2, 1, opcode]);
+    match (op, lane) {
+        (LaneOp::Binary(op), _) => match (op, lane) {
+            (Binary::Add, Float | Double) => floating(0x58),
+            (Binary::Mul, Float | Double) => floating(0x59),
+            (Binary::Sub, Float | Double) => floating(0x5c),
+            (Binary::Div, Float | Double) => floating(0x5e),
+            (Binary::Add, _) => packed([0xfc, 0xfd, 0xfe, 0xd4][size]),
+            (Binary::Sub, _) => packed(0xf8 + size as u8),
+            (Binary::Mul, Short) => packed(0xd5),
+            (Binary::Mul, _) => extended(0x40),
+            (Binary::And, _) => packed(0xdb),
+            (Binary::Or, _) => packed(0xeb),
+            (Binary::Xor, _) => packed(0xef),
+            (Binary::Ushr, _) => shift(0x45),
+            (Binary::Shr, _) => shift(0x46),
+            (Binary::Shl, _) => shift(0x47),
+            _ => unreachable!("{op:?} does not exist for {lane:?}"),
+        },
+        (LaneOp::Min, _) => extended(0x39),
+        (LaneOp::Max, _) => extended(0x3d),
+        (LaneOp::Equal, Long) => extended(0x29),
+        (LaneOp::Equal, _) => packed(0x76),
+        (LaneOp::Greater, Long) => extended(0x37),
+        (LaneOp::Greater, _) => packed(0x66),
+    }
+}
+
+fn unary_opcode(op: Unary, from: BasicType, to: BasicType) -> Opcode {
+    use BasicType::{Double, Float, Int, Long};
+    match (op, from, to) {
+        (Unary::Sqrt, Float, _) => plain(0x51),
+        (Unary::Sqrt, Double, _) => packed(0x51),
+        (Unary::Abs, Int, _) => extended(0x1e),
+        (Unary::ZeroExtend, Int, _) => extended(0x35),
+        (Unary::Convert, Int, Long) => extended(0x25),
+        (Unary::Convert, Int, Float) => plain(0x5b),
+        (Unary::Convert, Int, Double) => Opcode(Width::Double, [1, 2, 0xe6]),
+        (Unary::Convert, Float, Double) => plain(0x5a),
+        (Unary::Convert, Double, Float) => packed(0x5a),
+        _ => unreachable!("{op:?} does not exist for {from:?}"),
+    }
+}
+
+fn xmm(number: u8) -> Register {
+    Register(16 + number)
+}
+
+/// A vector loop takes its operands from anywhere but the registers that it works in.
+pub(super) fn constraints(code: &VectorLoop, inputs: &[Value]) -> Constraints {
+    let mut constraints = Constraints::default();
+    constraints.operands.extend(inputs.iter().map(|&input| (input, Need::Anywhere(None))));
+    let general = STREAMS[..code.streams.len()].iter().map(|&number| Register(number)).chain([LIMIT]);
+    for register in general.chain((0..code.registers as u8).map(xmm)) {
+        constraints.reserved.insert(register);
+    }
+    constraints
+}
+
+impl Emitter<'_> {
+    fn avx(&mut self, Opcode(width, code): Opcode, bytes: usize, registers: [Register; 2], rm: impl Into<Rm>) {
+        const LONG_VECTOR: u8 = 4;
+        let [map, prefix, opcode] = code;
+        let prefix = if bytes == VECTOR_BYTES { prefix | LONG_VECTOR } else { prefix };
+        self.asm.vex(width, [map, prefix, opcode], registers[0], registers[1], rm);
+    }
+
+    pub(super) fn vector_loop(&mut self, node: &Assigned, code: &VectorLoop) {
+        for (stream, &shift) in code.streams.iter().enumerate() {
+            let address = Register(STREAMS[stream]);
+            self.copy_to_scratch(node.operands[1 + 2 * stream]);
+            self.asm.lea(Width::Quad, address, Rm::field(RAX, 0));
+            self.copy_to_scratch(node.operands[2 + 2 * stream]);
+            self.asm.lea(Width::Quad, address, Rm::Memory(address, Some((RAX, shift)), 0));
+        }
+        for &step in &code.setup {
+            self.vector_step(node, code, step, 0);
+        }
+        let end = self.asm.label();
+        for [earlier, later] in &code.dependences {
+            let ahead = Rm::Memory(Register(STREAMS[later.stream]), None, later.offset - earlier.offset - 1);
+            self.asm.lea(Width::Quad, RAX, ahead);
+            self.asm.alu(Width::Quad, Alu::Sub, RAX, Register(STREAMS[earlier.stream]));
+            self.asm.alu_immediate(Width::Quad, Alu::Cmp, RAX, (code.lanes * later.memory.size() - 1) as i32);
+            self.rarely(Flag::BELOW, move |this| {
+                this.asm.load_immediate(RAX, 0);
+                this.asm.jump(end);
+            });
+        }
+        self.asm.load_immediate(RAX, 0);
+        if code.body.len() <= MAX_UNROLLED_STEPS {
+            self.repeat_vectors(node, code, UNROLLED_VECTORS);
+        }
+        self.repeat_vectors(node, code, 1);
+        self.asm.bind(end);
+        for &(op, total) in &code.totals {
+            self.combine_lanes(op, total, code.lanes);
+        }
+        // Otherwise the SSE instructions of other code would be slow.
+        self.asm.bytes(&VZEROUPPER);
+        self.copy_register(node.output(), RAX);
+    }
+
+    /// Only integers are allocated between a vector loop and its totals, so the register still has the result.
+    pub(super) fn vector_total(&mut self, node: &Assigned, register: u8) {
+        self.asm.op(width_of(self.graph.kind(node.value)), &[0x66, 0x0f, 0x7e], xmm(register).0, node.output());
+    }
+
+    /// A loop that does this many vectors at a time, while as many iterations are left.
+    fn repeat_vectors(&mut self, node: &Assigned, code: &VectorLoop, vectors: usize) {
+        let iterations = (vectors * code.lanes) as i32;
+        let end = self.asm.label();
+        self.copy(Place::Register(LIMIT), self.place(node.operands[0]));
+        self.asm.alu_immediate(Width::Quad, Alu::And, LIMIT, -iterations);
+        self.asm.alu(Width::Quad, Alu::Cmp, RAX, LIMIT);
+        self.asm.jump_if(Flag::EQUAL, end);
+        self.asm.align(16);
+        let start = self.asm.here();
+        for vector in 0..vectors {
+            for &step in &code.body {
+                self.vector_step(node, code, step, vector * code.lanes);
+            }
+        }
+        self.asm.alu_immediate(Width::Quad, Alu::Add, RAX, iterations);
+        self.asm.alu(Width::Quad, Alu::Cmp, RAX, LIMIT);
+        self.asm.jump_if(Flag::BELOW, start);
+        self.asm.bind(end);
+    }
+
+    /// A step for the vector that starts `later` iterations after the count.
+    fn vector_step(&mut self, node: &Assigned, code: &VectorLoop, step: Step, later: usize) {
+        let bytes = |vector: Vector| vector.lane.size() * code.lanes;
+        let address = |Element { stream, offset, .. }| {
+            let shift = code.streams[stream];
+            Rm::Memory(Register(STREAMS[stream]), Some((RAX, shift)), offset + (later << shift) as i32)
+        };
+        match step {
+            Step::Broadcast(vector, position) => {
+                let result = xmm(vector.register);
+                self.copy_to_scratch(node.operands[1 + 2 * code.streams.len() + position]);
+                self.avx(VMOVQ_FROM_GENERAL, 16, [result, UNUSED], RAX);
+                let opcode = extended([0x78, 0x79, 0x58, 0x59][vector.lane.size().ilog2() as usize]);
+                self.avx(opcode, bytes(vector), [result, UNUSED], result);
+            }
+            Step::LaneNumbers(vector) => {
+                let numbers = self.pooled(u64::from_le_bytes([0, 1, 2, 3, 4, 5, 6, 7]));
+                self.avx(VPMOVZXBD, bytes(vector), [xmm(vector.register), UNUSED], numbers);
+            }
+            Step::Load(vector, element) => {
+                let opcode = match element.memory {
+                    memory if memory.size() == vector.lane.size() => VMOVUPS_LOAD,
+                    BasicType::Char => extended(0x33),
+                    BasicType::Short => extended(0x23),
+                    _ => extended(0x21),
+                };
+                self.avx(opcode, bytes(vector), [xmm(vector.register), UNUSED], address(element));
+            }
+            Step::Store(vector, element) => self.store_vector(vector, code.lanes, element.memory, address(element)),
+            Step::Unary(op, result, x) => {
+                let opcode = unary_opcode(op, x.lane, result.lane);
+                self.avx(opcode, bytes(result).max(bytes(x)), [xmm(result.register), UNUSED], xmm(x.register));
+            }
+            Step::Binary(op, result, [x, y]) => {
+                let registers = [xmm(result.register), xmm(x.register)];
+                self.avx(binary_opcode(op, result.lane), bytes(result), registers, xmm(y.register));
+            }
+        }
+    }
+
+    fn upper_half_to_scratch(&mut self, register: Register) {
+        self.avx(VEXTRACTI128, VECTOR_BYTES, [register, UNUSED], XMM_SCRATCH);
+        self.asm.bytes(&[1]);
+    }
+
+    fn store_vector(&mut self, vector: Vector, lanes: usize, memory: BasicType, address: Rm) {
+        let mut register = xmm(vector.register);
+        if memory.size() < vector.lane.size() {
+            if vector.lane.size() * lanes == VECTOR_BYTES {
+                self.upper_half_to_scratch(register);
+            }
+            self.avx(VPACKUSDW, 16, [XMM_SCRATCH, register], XMM_SCRATCH);
+            if memory.size() == 1 {
+                self.avx(VPACKUSWB, 16, [XMM_SCRATCH; 2], XMM_SCRATCH);
+            }
+            register = XMM_SCRATCH;
+        }
+        let bytes = memory.size() * lanes;
+        let opcode = match bytes {
+            4 => VMOVD_STORE,
+            8 => VMOVQ_STORE,
+            _ => VMOVUPS_STORE,
+        };
+        self.avx(opcode, bytes, [register, UNUSED], address);
+    }
+
+    /// Leaves the result in the first lane.
+    fn combine_lanes(&mut self, op: LaneOp, total: Vector, lanes: usize) {
+        let register = xmm(total.register);
+        let mut bytes = total.lane.size() * lanes;
+        while bytes > total.lane.size() {
+            if bytes == VECTOR_BYTES {
+                self.upper_half_to_scratch(register);
+            } else {
+                self.avx(VPSHUFD, 16, [XMM_SCRATCH, UNUSED], register);
+                self.asm.bytes(&[if bytes == 16 { 0b1110 } else { 0b01 }]);
+            }
+            self.avx(binary_opcode(op, total.lane), 16, [register; 2], XMM_SCRATCH);
+            bytes /= 2;
+        }
+    }
+}
