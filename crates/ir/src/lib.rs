@@ -5,8 +5,8 @@
 //! on. Control flow is reducible, and no edge leads from a block with several successors to one with several
 //! predecessors.
 //!
-//! An `int` or a reference is always zero-extended to 64 bits. No value is an address inside an object, so any value may
-//! be live across a collection.
+//! An `int` or a reference is always zero-extended to 64 bits. Any value but an [`Op::ElementAddress`] may be live
+//! across a collection.
 
 #![warn(missing_docs)]
 #![forbid(unsafe_code)]

@@ -48,6 +48,8 @@ pub enum Op {
 
     /// `[base, index?]`. A base is a reference or an address.
     Load(Access),
+    /// `[array, index?]`: the address that a load would read. It must not be live at a safepoint.
+    ElementAddress(Access),
     /// `[value, base, index?]`.
     Store(Access),
     /// `[value, holder, index?]`: the collector's barrier, after the store of a reference.
@@ -423,7 +425,7 @@ impl Op {
     pub fn is_removable(self) -> bool {
         self.is_pure()
             || matches!(self, Self::Phi | Self::Parameter(_) | Self::ParameterSlots | Self::Caught)
-            || matches!(self, Self::Load(_) | Self::Allocate { .. })
+            || matches!(self, Self::Load(_) | Self::ElementAddress(_) | Self::Allocate { .. })
     }
 
     /// Whether it may change any memory, or make other threads' changes visible.

@@ -70,6 +70,7 @@ impl Printer<'_> {
             Op::Binary(op) => format!("{op:?}"),
             Op::Load(access) => format!("Load {:?}+{}", access.memory, access.offset),
             Op::Store(access) => format!("Store {:?}+{}", access.memory, access.offset),
+            Op::ElementAddress(_) => "ElementAddress".into(),
             Op::Barrier(_) => "Barrier".into(),
             Op::Guard(cond, _) => format!("Guard {cond:?}"),
             Op::EnterLoop(_) => "Goto".into(),

@@ -68,6 +68,11 @@ impl<'a> Emitter<'a> {
         }
     }
 
+    pub(super) fn element_address(&mut self, node: &Assigned, access: Access) {
+        let address = self.address_from(node, access, 0, RAX);
+        self.asm.lea(Width::Quad, node.output(), address);
+    }
+
     pub(super) fn store(&mut self, node: &Assigned, access: Access) {
         let address = self.address_from(node, access, 1, RAX);
         let width = memory_width(access.memory);

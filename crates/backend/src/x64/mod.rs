@@ -296,6 +296,7 @@ impl<'a> Emitter<'a> {
             Op::Itable(interface) => self.itable(node, interface),
             Op::IsSubtype => self.is_subtype(node),
             Op::Load(access) => self.load(node, access),
+            Op::ElementAddress(access) => self.element_address(node, access),
             Op::Store(access) => self.store(node, access),
             Op::Barrier(access) => self.barrier(node, access),
             Op::CompareExchange(access) => self.compare_exchange(node, access),

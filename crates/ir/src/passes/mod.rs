@@ -7,6 +7,8 @@ mod invariants;
 mod phis;
 mod predication;
 mod redundancy;
+mod rewiring;
+mod unrolling;
 mod vector_plan;
 mod vectorization;
 
@@ -59,6 +61,10 @@ pub fn optimize(graph: &mut Graph, settings: Settings) -> Schedule {
         }
         if settings.has_vectors && vectorization::vectorize(graph, &mut schedule) {
             verify(graph, &schedule, "vectorization");
+        }
+        if unrolling::unroll(graph, &schedule) {
+            schedule = Schedule::new(graph);
+            verify(graph, &schedule, "unrolling");
         }
     }
     for node in graph.nodes.iter_mut().filter(|node| matches!(node.op, Op::EnterLoop(_))) {

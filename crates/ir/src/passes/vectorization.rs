@@ -5,14 +5,13 @@
 use hashbrown::{HashMap, HashSet};
 
 use super::induction::{Induction, Linear, usual_iterations};
+use super::rewiring::{branch, copy_state, enter_from, link};
 use super::vector_plan::{self, Input, Plan};
 use crate::vector::LaneOp;
-use crate::{Binary, BlockId, Cond, Graph, Kind, Loop, Op, Schedule, StateId, Unary, Value, ValueTable};
+use crate::{Binary, BlockId, Cond, Graph, Kind, Loop, Op, Schedule, StateId, Test, Unary, Value, ValueTable};
 
 /// A loop with fewer iterations than this stays as it is.
 const MIN_ITERATIONS: f32 = 16.0;
-/// What the original loop's iterations count as afterwards.
-const REMAINING_ITERATIONS: f32 = 4.0;
 /// The most iterations between two polls.
 const STRIP_LENGTH: i64 = 1 << 14;
 /// The most nodes in a loop.
@@ -132,13 +131,8 @@ impl Strip<'_> {
     /// and gets their new values. Returns the iterations of this strip, which are at most `most`.
     fn run(&mut self, candidate: &Candidate, values: &mut HashMap<Value, Value>, done: Value, most: Value) -> Value {
         let plan = &candidate.plan;
-        // The frames of its callers have no value that the loop changes, as fields of virtual objects are in this one.
-        let mut state = self.graph[candidate.state].clone();
-        for value in &mut state.values {
-            *value = values.get(value).copied().unwrap_or(*value);
-        }
         let poll = self.graph.append(self.block, Op::Poll, None, &[]);
-        self.graph[poll].state = Some(self.graph.add_state(state));
+        self.graph[poll].state = Some(copy_state(self.graph, candidate.state, values));
 
         let mut inputs = vec![most];
         for &(array, index) in &plan.streams {
@@ -194,42 +188,22 @@ fn transform(graph: &mut Graph, candidate: Candidate, escaping: &HashSet<Value>)
     values.extend(candidate.counters.iter().map(|&(phi, linear)| (phi, strip.after(linear, done))));
     // A strip runs no iteration if arrays overlap.
     let progress = strip.pure(Op::Select(Cond::Gt), Kind::Long, &[left, length, iterations, zero]);
-    let [latch, mut rest] = branch(graph, block, [progress, zero], [0.1 * frequency, frequency]);
+    let [latch, mut rest] = branch(graph, block, Test(Cond::Ne, progress, zero), [0.1 * frequency, frequency]);
     let next_values = [done].into_iter().chain(candidate.plan.totals.iter().map(|phi| values[phi]));
     for (phi, next) in graph[block].phis.clone().into_iter().zip(next_values) {
         graph[phi].inputs.push(next);
     }
-    link(graph, latch, Op::Goto, block);
+    link(graph, latch, block);
 
     if may_finish {
-        let [unfinished, finished] = branch(graph, rest, [done, count], [0.5 * frequency; 2]);
+        let [unfinished, finished] = branch(graph, rest, Test(Cond::Ne, done, count), [0.5 * frequency; 2]);
         let results = phis.iter().map(|phi| (graph[*phi].inputs[1], values[phi]));
         let results = Vec::from_iter(results.filter(|(next, _)| escaping.contains(next)));
         join_exit(graph, &candidate, finished, &results);
         rest = unfinished;
     }
-    graph.append(rest, graph[graph.last(preheader)].op, None, &[]);
-    graph[rest].successors.push(header);
-    graph[header].predecessors[0] = rest;
-    for phi in phis {
-        graph[phi].inputs[0] = values[&phi];
-    }
-    let scale = REMAINING_ITERATIONS * graph[rest].frequency / graph[header].frequency;
-    for block in candidate.blocks {
-        graph[block].frequency *= scale;
-    }
-}
-
-/// Ends a block with a branch to two new ones, of which the first is taken if two values differ.
-fn branch(graph: &mut Graph, block: BlockId, values: [Value; 2], frequencies: [f32; 2]) -> [BlockId; 2] {
-    graph.append(block, Op::Branch(Cond::Ne), None, &values);
-    frequencies.map(|frequency| graph.add_block(&[block], frequency))
-}
-
-fn link(graph: &mut Graph, from: BlockId, op: Op, to: BlockId) {
-    graph.append(from, op, None, &[]);
-    graph[from].successors.push(to);
-    graph[to].predecessors.push(from);
+    let starts = Vec::from_iter(phis.iter().map(|phi| values[phi]));
+    enter_from(graph, rest, graph[graph.last(preheader)].op, &candidate.blocks, &starts);
 }
 
 /// Leads `finished` to the loop's exit. `results` has each value of the loop that is used there, and its value on that way.
@@ -240,8 +214,8 @@ fn join_exit(graph: &mut Graph, candidate: &Candidate, finished: BlockId, result
     let successors = &mut graph[testing_block].successors;
     let position = successors.iter().position(|&it| it == exit).expect("it is an edge");
     successors.swap_remove(position);
-    link(graph, edge, Op::Goto, exit);
-    link(graph, finished, Op::Goto, exit);
+    link(graph, edge, exit);
+    link(graph, finished, exit);
     for &(next, other) in results {
         let inside = candidate.blocks.iter().flat_map(|&block| graph[block].phis.iter().chain(&graph[block].nodes));
         let inside = Vec::from_iter(inside.map(|&value| (value, graph[value].inputs.clone())));
