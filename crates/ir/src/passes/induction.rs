@@ -218,7 +218,7 @@ impl<'a> Induction<'a> {
         let greatest = self.graph.integer(Kind::Long, i64::from(i32::MAX) + i64::from(falls));
         conditions.extend([Test(Cond::Gt, step, zero), Test(Cond::Le, furthest, greatest)]);
         let distance = self.binary(Binary::Sub, furthest, start);
-        let distance = self.pure(Op::Select(Cond::Gt), Kind::Long, &[distance, zero, distance, zero]);
+        let distance = self.pure(Op::Select(Cond::Ge), Kind::Long, &[distance, zero, distance, zero]);
         // The division comes before the guards for the conditions.
         let one = self.graph.integer(Kind::Long, 1);
         let divisor = self.pure(Op::Select(Cond::Gt), Kind::Long, &[step, zero, step, one]);

@@ -1,6 +1,7 @@
 //! The passes that improve a graph once it has been built.
 
 mod dead_code;
+mod guessed_exits;
 mod if_conversion;
 mod induction;
 mod invariants;
@@ -51,6 +52,10 @@ pub fn optimize(graph: &mut Graph, settings: Settings) -> Schedule {
         if if_conversion::convert(graph, &schedule) {
             schedule = Schedule::new(graph);
             verify(graph, &schedule, "if-conversion");
+        }
+        if guessed_exits::restore(graph, &schedule) {
+            schedule = Schedule::new(graph);
+            verify(graph, &schedule, "restoring exits");
         }
         if predication::predicate(graph, &schedule) {
             if redundancy::eliminate(graph, &schedule) {
