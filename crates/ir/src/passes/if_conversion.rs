@@ -1,12 +1,17 @@
 //! Replacing a branch that only chooses between cheap values with selections, which cannot be mispredicted.
 
 use super::Replacements;
-use crate::{Binary, BlockId, Cond, Graph, Op, Schedule};
+use crate::{BlockId, Cond, Graph, Op, Schedule};
 
 /// A branch with a side that is taken less often than this is predicted well.
 const MIN_PROBABILITY: f32 = 0.12;
 /// The most nodes and selections that take the place of one branch.
 const MAX_COST: usize = 4;
+/// Both limits for a branch that is about as often taken as not.
+const EVEN_PROBABILITY: f32 = 0.35;
+const MAX_EVEN_COST: usize = 9;
+/// The least probability for a branch that only chooses between two constants.
+const MIN_CONSTANT_PROBABILITY: f32 = 0.03;
 
 /// Returns whether it has changed anything.
 pub(super) fn convert(graph: &mut Graph, schedule: &Schedule) -> bool {
@@ -26,16 +31,24 @@ fn fork_of(graph: &Graph, merge: BlockId) -> Option<BlockId> {
     let Op::Branch(cond) = graph[graph.last(fork)].op else { return None };
     let phis = &graph[merge].phis;
     let is_cheap = |op| match op {
-        Op::Binary(op) => !op.divides() && !matches!(op, Binary::MulHigh | Binary::UnsignedMulHigh),
+        Op::Binary(op) => !op.divides(),
         op => matches!(op, Op::Unary(_) | Op::Select(_) | Op::Goto),
     };
     let nodes = || graph[left].nodes.iter().chain(&graph[right].nodes);
     let rarer = graph[left].frequency.min(graph[right].frequency);
+    let cost = nodes().count() - 2 + phis.len();
+    let chooses_constant =
+        cost == 1 && phis.iter().flat_map(|&phi| &graph[phi].inputs).all(|&it| graph[it].op.floats());
+    let least_probability = match cost {
+        _ if chooses_constant => MIN_CONSTANT_PROBABILITY,
+        ..=MAX_COST => MIN_PROBABILITY,
+        _ => EVEN_PROBABILITY,
+    };
     let fits = graph[right].predecessors[..] == [fork]
         && !matches!(cond, Cond::Answered | Cond::Declined)
         && !phis.is_empty()
-        && rarer >= MIN_PROBABILITY * graph[fork].frequency
-        && nodes().count() - 2 + phis.len() <= MAX_COST
+        && rarer >= least_probability * graph[fork].frequency
+        && cost <= MAX_EVEN_COST
         && nodes().all(|&value| is_cheap(graph[value].op))
         && nodes().chain(phis).all(|&value| !graph.is_floating_point(value));
     fits.then_some(fork)
