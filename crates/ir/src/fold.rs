@@ -230,13 +230,28 @@ impl ValueTable {
                 self.simplify_binary(graph, block, op, kind, [inputs[0], inputs[1]])
             }
             Op::Select(_) if inputs[2] == inputs[3] => Some(inputs[2]),
-            Op::Select(cond) => {
-                let holds = self.decide(graph, block, Test(cond, inputs[0], inputs[1]))?;
-                Some(inputs[if holds { 2 } else { 3 }])
-            }
+            Op::Select(cond) => match self.decide(graph, block, Test(cond, inputs[0], inputs[1])) {
+                Some(holds) => Some(inputs[if holds { 2 } else { 3 }]),
+                None => self.select_addend(graph, block, cond, inputs),
+            },
             Op::IsSubtype if inputs[0] == inputs[1] => Some(graph.int(1)),
             _ => None,
         }
+    }
+
+    /// `c ? x + y : x` as `x + (c ? y : 0)`, whose selection does not depend on `x`.
+    fn select_addend(&mut self, graph: &mut Graph, block: BlockId, cond: Cond, inputs: &[Value]) -> Option<Value> {
+        let (side, op, x, y) = [(2, 3), (3, 2)].into_iter().find_map(|(side, other)| {
+            let sum = &graph[inputs[side]];
+            let Op::Binary(op @ (Binary::Add | Binary::Sub)) = sum.op else { return None };
+            (sum.inputs[0] == inputs[other]).then_some((side, op, sum.inputs[0], sum.inputs[1]))
+        })?;
+        let kind = graph.kind(x);
+        let zero = graph.integer(kind, 0);
+        let mut operands = [inputs[0], inputs[1], zero, zero];
+        operands[side] = y;
+        let addend = self.pure(graph, block, Op::Select(cond), kind, &operands);
+        Some(self.binary(graph, block, op, x, addend))
     }
 
     fn simplify_unary(&mut self, graph: &mut Graph, block: BlockId, op: Unary, kind: Kind, x: Value) -> Option<Value> {

@@ -86,7 +86,7 @@ impl LaneOp {
 pub enum Step {
     /// Fills the lanes with the number at this position among those that the node broadcasts.
     Broadcast(Vector, usize),
-    /// Gives each `int` lane its own number.
+    /// Gives each lane, which is no wider than an `int`, its own number.
     LaneNumbers(Vector),
     /// Extends a narrow element as Java does.
     Load(Vector, Element),

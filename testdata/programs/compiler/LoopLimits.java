@@ -8,6 +8,10 @@ public class LoopLimits {
     public interface Loop { long run(int[] a, int from, int to, int k); }
 
     public static class Loops implements IntFunction<Loop> {
+        int position;
+
+        void put(int[] a, int index, int value) { a[0] = position++; a[index] += value + position; }
+
         public Loop apply(int shape) {
             return switch (shape) {
                 case 0 -> (a, from, to, k) -> { for (int i = from; i < to; i++) a[i + k] += i; return 0; };
@@ -19,6 +23,7 @@ public class LoopLimits {
                 case 6 -> (a, from, to, k) -> { for (int i = from, j = 0; ; i++) { if (i >= to) return j; a[j++] = i + k; } };
                 case 7 -> (a, from, to, k) -> { for (int i = from; i < to; i += k + 1) { a[i]++; if (a[i] > 5000) break; } return 0; };
                 case 8 -> (a, from, to, k) -> { for (int i = from; i < to; i++) a[i * (k + 1)] ^= i; return 0; };
+                case 9 -> (a, from, to, k) -> { for (int i = from; i < to; i++) put(a, i + k, i); return position; };
                 default -> (a, from, to, k) -> { int sum = 0; for (int i = from; i < a.length; i++) sum += a[i]; return sum; };
             };
         }
@@ -46,6 +51,9 @@ public class LoopLimits {
         for (int i = 0; i < n; i++) bytes[i] = (byte) (-bytes[i] ^ n);
         for (int i = 0; i < n; i++) floats[i] = (float) (floats[i] * 0.1 + chars[i]);
         for (int i = 0; i < n; i++) odd ^= Float.floatToRawIntBits(floats[i]) + bytes[i];
+        for (int i = 0; i < n; i++) if (b[i] > 0) odd += 3;
+        for (int i = 0; i < n; i++) chars[i] += (char) (i * 301);
+        for (int round = 0; round < 20; round++) { int i = 0; do odd += b[i] ^ round; while (++i < n); }
         for (int i = 0; i < n; i++) objects[i] = null;
         return sum * 31 + any + most + odd;
     }
@@ -62,7 +70,7 @@ public class LoopLimits {
     @SuppressWarnings("unchecked")
     public static void main(String[] args) throws Exception {
         byte[] code = LoopLimits.class.getResourceAsStream("LoopLimits$Loops.class").readAllBytes();
-        for (int shape = 0; shape < 10; shape++) {
+        for (int shape = 0; shape < 11; shape++) {
             StringBuilder line = new StringBuilder(shape + ":");
             for (int[] bounds : CASES) {
                 // A loop whose predicate has failed gets none again, so each case has a class of its own.

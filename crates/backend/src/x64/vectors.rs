@@ -44,6 +44,7 @@ const VEXTRACTI128: Opcode = Opcode(Width::Double, [3, 1, 0x39]);
 const VPSHUFD: Opcode = packed(0x70);
 const VPACKUSDW: Opcode = extended(0x2b);
 const VPACKUSWB: Opcode = packed(0x67);
+const VPMOVZXBW: Opcode = extended(0x30);
 const VPMOVZXBD: Opcode = extended(0x31);
 const VZEROUPPER: [u8; 3] = [0xc5, 0xf8, 0x77];
 
@@ -196,8 +197,14 @@ impl Emitter<'_> {
                 self.avx(opcode, bytes(vector), [result, UNUSED], result);
             }
             Step::LaneNumbers(vector) => {
-                let numbers = self.pooled(u64::from_le_bytes([0, 1, 2, 3, 4, 5, 6, 7]));
-                self.avx(VPMOVZXBD, bytes(vector), [xmm(vector.register), UNUSED], numbers);
+                let numbers = self.asm.label();
+                let opcode = [VMOVUPS_LOAD, VPMOVZXBW, VPMOVZXBD][vector.lane.size().ilog2() as usize];
+                self.avx(opcode, bytes(vector), [xmm(vector.register), UNUSED], Rm::Label(numbers));
+                let lanes = Vec::from_iter(0..code.lanes as u8);
+                self.deferred.push(Box::new(move |this| {
+                    this.asm.bind(numbers);
+                    this.asm.bytes(&lanes);
+                }));
             }
             Step::Load(vector, element) => {
                 let opcode = match element.memory {

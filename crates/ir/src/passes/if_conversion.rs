@@ -1,7 +1,7 @@
 //! Replacing a branch that only chooses between cheap values with selections, which cannot be mispredicted.
 
 use super::Replacements;
-use crate::{BlockId, Cond, Graph, Op, Schedule};
+use crate::{BlockId, Cond, Graph, Op, Schedule, ValueTable};
 
 /// A branch with a side that is taken less often than this is predicted well.
 const MIN_PROBABILITY: f32 = 0.12;
@@ -17,7 +17,7 @@ const MIN_CONSTANT_PROBABILITY: f32 = 0.03;
 pub(super) fn convert(graph: &mut Graph, schedule: &Schedule) -> bool {
     let mut replacements = Replacements::default();
     for &merge in &schedule.order {
-        if let Some(fork) = fork_of(graph, merge) {
+        if let Some(fork) = fork_of(graph, schedule, merge) {
             flatten(graph, fork, merge, &mut replacements);
         }
     }
@@ -25,7 +25,7 @@ pub(super) fn convert(graph: &mut Graph, schedule: &Schedule) -> bool {
 }
 
 /// The block whose branch leads to `merge` on both sides, if that is worth converting.
-fn fork_of(graph: &Graph, merge: BlockId) -> Option<BlockId> {
+fn fork_of(graph: &Graph, schedule: &Schedule, merge: BlockId) -> Option<BlockId> {
     let [left, right] = graph[merge].predecessors[..] else { return None };
     let [fork] = graph[left].predecessors[..] else { return None };
     let Op::Branch(cond) = graph[graph.last(fork)].op else { return None };
@@ -39,7 +39,13 @@ fn fork_of(graph: &Graph, merge: BlockId) -> Option<BlockId> {
     let cost = nodes().count() - 2 + phis.len();
     let chooses_constant =
         cost == 1 && phis.iter().flat_map(|&phi| &graph[phi].inputs).all(|&it| graph[it].op.floats());
+    // A running minimum or maximum may be vectorized.
+    let tested = &graph[graph.last(fork)].inputs;
+    let is_extreme = cost == 1
+        && schedule.loops_around(merge).next().is_some()
+        && phis.iter().flat_map(|&phi| &graph[phi].inputs).all(|input| tested.contains(input));
     let least_probability = match cost {
+        _ if is_extreme => 0.0,
         _ if chooses_constant => MIN_CONSTANT_PROBABILITY,
         ..=MAX_COST => MIN_PROBABILITY,
         _ => EVEN_PROBABILITY,
@@ -68,7 +74,7 @@ fn flatten(graph: &mut Graph, fork: BlockId, merge: BlockId, replacements: &mut 
     let taken = usize::from(graph[merge].predecessors[0] != sides[0]);
     for phi in std::mem::take(&mut graph[merge].phis) {
         let inputs = [test.1, test.2, graph[phi].inputs[taken], graph[phi].inputs[1 - taken]];
-        replacements.insert(phi, graph.append(fork, Op::Select(test.0), graph[phi].kind, &inputs));
+        replacements.insert(phi, ValueTable::default().pure(graph, fork, Op::Select(test.0), graph.kind(phi), &inputs));
     }
     // The merge joins the fork, which may then be a side of another branch.
     graph[fork].nodes.pop();

@@ -2,7 +2,7 @@
 
 use hashbrown::HashMap;
 
-use crate::{BlockId, Graph, Op, StateId, Test, Value};
+use crate::{BlockId, FrameState, Graph, Op, StateId, Test, Value};
 
 /// What the iterations count as that a faster loop leaves to the original.
 const REMAINING_ITERATIONS: f32 = 3.5;
@@ -20,13 +20,17 @@ pub(super) fn link(graph: &mut Graph, from: BlockId, to: BlockId) {
     graph[to].predecessors.push(from);
 }
 
-/// A frame state with some values replaced. Those of its callers stay, as a loop changes no value in them.
+/// A frame state with some values replaced. It shares the outer frames that have none of them.
 pub(super) fn copy_state(graph: &mut Graph, state: StateId, replacements: &HashMap<Value, Value>) -> StateId {
-    let mut state = graph[state].clone();
-    for value in &mut state.values {
+    let caller = graph[state].caller.map(|caller| copy_state(graph, caller, replacements));
+    if caller == graph[state].caller && !graph[state].values.iter().any(|value| replacements.contains_key(value)) {
+        return state;
+    }
+    let mut copy = FrameState { caller, ..graph[state].clone() };
+    for value in &mut copy.values {
         *value = replacements.get(value).copied().unwrap_or(*value);
     }
-    graph.add_state(state)
+    graph.add_state(copy)
 }
 
 /// Ends a block with `entry`, and makes it the preheader of the loop with these blocks, whose phis start from `starts`.

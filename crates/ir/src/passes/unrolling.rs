@@ -109,6 +109,8 @@ struct Copier<'a> {
     /// By array and linear index of the original loop, the address of the first copy's element; without an index, that of
     /// the array. They do not outlive an iteration, which has no safepoint after its poll.
     addresses: HashMap<(Value, Option<Value>, u8), Value>,
+    /// The stores to fields whose values are still there, each with its object and its value.
+    stores: Vec<(Access, Value, Value)>,
 }
 
 impl Copier<'_> {
@@ -120,6 +122,21 @@ impl Copier<'_> {
         let node = self.graph[value].clone();
         let mut op = node.op;
         let mut inputs = SmallVec::<[Value; 4]>::from_iter(node.inputs.iter().map(|&it| self.copy_of(it)));
+        match (op, &inputs[..]) {
+            (Op::Load(access), &[object])
+                if let Some(store) = self.stores.iter().find(|store| (store.0, store.1) == (access, object)) =>
+            {
+                self.values.insert(value, store.2);
+                return;
+            }
+            (Op::Store(access), &[stored, object, ..]) => {
+                self.stores.retain(|store| !access.overwrites(store.0));
+                if matches!(access.alias, Alias::Field(_)) && access.memory.size() >= 4 {
+                    self.stores.push((access, object, stored));
+                }
+            }
+            _ => {}
+        }
         if let Some((access, array, index)) = element_of(self.graph, value)
             && !self.values.contains_key(&array)
         {
@@ -180,8 +197,8 @@ fn transform(graph: &mut Graph, candidate: &Candidate) {
     // The ways to the original loop, each with the values for its phis.
     let mut ways = vec![(skip, starts)];
 
-    let (table, values, addresses) = Default::default();
-    let mut copier = Copier { graph, candidate, table, block: new_header, values, addresses };
+    let (table, values, addresses, stores) = Default::default();
+    let mut copier = Copier { graph, candidate, table, block: new_header, values, addresses, stores };
     let mut current = new_phis.clone();
     for copy in 0..candidate.copies {
         copier.values.extend(phis.iter().copied().zip(current.iter().copied()));

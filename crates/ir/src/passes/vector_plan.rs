@@ -140,7 +140,7 @@ impl<'p, 'a> Planner<'p, 'a> {
         self.plan.code.lanes = lanes;
         for (counter, step) in std::mem::take(&mut self.counters) {
             let stride = self.induction.with_constant(Binary::Mul, step, lanes as i64);
-            let stride = self.broadcast(Input::Invariant(stride), BasicType::Int)?;
+            let stride = self.broadcast(Input::Invariant(stride), counter.lane)?;
             self.plan.code.body.push(Step::Binary(LaneOp::Binary(Binary::Add), counter, [counter, stride]));
         }
         self.find_dependences()?;
@@ -214,11 +214,14 @@ impl<'p, 'a> Planner<'p, 'a> {
     }
 
     fn counter(&mut self, linear: Linear) -> Option<Vector> {
-        let counter = self.new_vector(BasicType::Int)?;
+        let counter = self.new_vector(self.narrow.unwrap_or(BasicType::Int))?;
         self.plan.code.setup.push(Step::LaneNumbers(counter));
-        for (op, input) in [(Binary::Mul, Input::Invariant(linear.step)), (Binary::Add, Input::Linear(linear))] {
-            let operand = self.broadcast(input, BasicType::Int)?;
-            self.plan.code.setup.push(Step::Binary(LaneOp::Binary(op), counter, [counter, operand]));
+        let is_unit = self.induction.graph.number(linear.step) == Some(1);
+        let steps = [(Binary::Mul, Input::Invariant(linear.step)), (Binary::Add, Input::Linear(linear))];
+        for &(op, input) in &steps[usize::from(is_unit)..] {
+            let op = Some(LaneOp::Binary(op)).filter(|op| op.exists_for(counter.lane))?;
+            let operand = self.broadcast(input, counter.lane)?;
+            self.plan.code.setup.push(Step::Binary(op, counter, [counter, operand]));
         }
         self.counters.push((counter, linear.step));
         Some(counter)
@@ -231,7 +234,7 @@ impl<'p, 'a> Planner<'p, 'a> {
         if self.induction.is_invariant(value) {
             return self.broadcast(Input::Invariant(value), self.lane_of(value)?);
         }
-        let linear = self.induction.linear(value).filter(|_| self.narrow.is_none())?;
+        let linear = self.induction.linear(value)?;
         let counter = self.counter(linear)?;
         self.vectors.insert(value, counter);
         Some(counter)

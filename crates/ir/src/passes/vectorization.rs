@@ -92,7 +92,7 @@ fn examine(graph: &mut Graph, schedule: &Schedule, found: &Loop) -> Option<Candi
 fn used_after(graph: &Graph, schedule: &Schedule, found: &Loop) -> HashSet<Value> {
     let mut used = HashSet::new();
     let mut is_state_seen = vec![false; graph.states.len()];
-    for &block in &schedule.order[found.blocks.end..] {
+    for &block in schedule.order.iter().filter(|&&block| !schedule.contains(found, block)) {
         for &value in graph[block].phis.iter().chain(&graph[block].nodes) {
             let is_new = |state: &StateId| !std::mem::replace(&mut is_state_seen[state.0 as usize], true);
             let in_states = graph.frames(graph[value].state).take_while(is_new).flat_map(|it| &graph[it].values);
