@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use crate::jdk::Jdk;
-use crate::{layout, random, tail_calls, trials, vm, workspace};
+use crate::{graphs, layout, random, tail_calls, trials, vm, workspace};
 
 pub fn run() -> Result<()> {
     // Without a JDK, fail before minutes of building.
@@ -13,6 +13,7 @@ pub fn run() -> Result<()> {
     workspace::cargo(&["clippy", "--workspace", "--all-targets", "--", "-D", "warnings"])?;
     workspace::cargo(&["test", "--workspace"])?;
     tail_calls::check(&vm::build_ijen("release")?)?;
+    graphs::run(&graphs::Options::default())?;
     random::run(&random::Options::default())?;
     trials::run(&trials::Options::default())
 }

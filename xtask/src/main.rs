@@ -7,6 +7,7 @@ mod check;
 mod compat;
 mod compile;
 mod dist;
+mod graphs;
 mod install;
 mod jars;
 mod javac_job;
@@ -50,6 +51,8 @@ enum Task {
     Layout,
     /// Run the Java programs in testdata on each installed JDK
     Programs(trials::Options),
+    /// Compare the compiler's optimized graphs with their snapshots in testdata
+    Graphs(graphs::Options),
     /// Run OpenJDK's own tests with jtreg
     Jtreg(jtreg::Options),
     /// Try `ijen verify`, `ijen check` and their loaders on the JDKs and on popular jars from Maven Central
@@ -86,6 +89,7 @@ fn main() -> ExitCode {
         Task::Test => check::run(),
         Task::Layout => layout::run(),
         Task::Programs(options) => trials::run(&options),
+        Task::Graphs(options) => graphs::run(&options),
         Task::Jtreg(options) => jtreg::run(&options),
         Task::Jars(options) => jars::run(&options),
         Task::Bench(options) => bench::run(&options),

@@ -177,7 +177,7 @@ fn record(options: &Options, jdks: &[Jdk], programs: &[Program]) -> Result<()> {
     Ok(())
 }
 
-fn write_if_changed(path: &Path, content: &[u8]) -> Result<()> {
+pub fn write_if_changed(path: &Path, content: &[u8]) -> Result<()> {
     if fs::read(path).ok().as_deref() != Some(content) {
         fs::write(path, content)?;
         println!("wrote {}", path.display());
