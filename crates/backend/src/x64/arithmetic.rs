@@ -36,10 +36,11 @@ impl Emitter<'_> {
         }
     }
 
+    /// Sets the overflow flag.
     pub(super) fn multiply(&mut self, width: Width, to: Register, factor: Operand) {
         match factor {
             Operand::Rm(rm) => self.asm.op(width, &[0x0f, 0xaf], to.0, rm),
-            Operand::Immediate(number) => self.multiply_by(width, to, to.into(), number),
+            Operand::Immediate(number) => self.multiply_immediate(width, to, to.into(), number),
             Operand::Object(_) => unreachable!("it is a number"),
         }
     }
@@ -47,11 +48,13 @@ impl Emitter<'_> {
     fn multiply_by(&mut self, width: Width, to: Register, x: Rm, factor: i32) {
         match (x, factor) {
             (Rm::Register(x), 3 | 5 | 9) => self.asm.lea(width, to, Rm::Memory(x, Some((x, factor.ilog2() as u8)), 0)),
-            _ => {
-                self.asm.op(width, &[0x69], to.0, x);
-                self.asm.bytes(&factor.to_le_bytes());
-            }
+            _ => self.multiply_immediate(width, to, x, factor),
         }
+    }
+
+    fn multiply_immediate(&mut self, width: Width, to: Register, x: Rm, factor: i32) {
+        self.asm.op(width, &[0x69], to.0, x);
+        self.asm.bytes(&factor.to_le_bytes());
     }
 
     pub(super) fn binary(&mut self, node: &Assigned, op: Binary) {
