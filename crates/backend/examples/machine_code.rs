@@ -14,7 +14,7 @@ fn main() {
     let sum = table.with_constant(&mut graph, BlockId::ENTRY, Binary::Add, product, 1);
     graph.append(BlockId::ENTRY, Op::Return, None, &[sum]);
 
-    let schedule = optimize(&mut graph, Settings { is_thorough: true, checks: true });
+    let schedule = optimize(&mut graph, Settings { is_thorough: true, has_vectors: false, checks: true });
     let code = ijen_backend::compile(&graph, &schedule, Features::default()).expect("the graph is small");
     println!("{} bytes: {:02x?}", code.bytes.len(), code.bytes);
 }

@@ -150,6 +150,11 @@ impl Heap {
         unsafe { self.remembered.insert(slot.addr() - self.base().addr()) };
     }
 
+    /// The address of a bit for each four bytes from the base, which is set if [`Heap::remember`] has nothing to do for them.
+    pub fn remembered_bits(&self) -> usize {
+        self.remembered.slot_bits()
+    }
+
     /// The write barrier, for a store of `value` into `slot` of `holder`.
     ///
     /// # Safety

@@ -49,6 +49,11 @@ impl RememberedSet {
         }
     }
 
+    /// The address of the bits for the slots.
+    pub fn slot_bits(&self) -> usize {
+        self.slots.as_ptr().expose_provenance()
+    }
+
     pub fn contains(&self, offset: usize) -> bool {
         let is_set = |table: &[AtomicU64], index: usize| table[index / BITS].load(Relaxed) >> (index % BITS) & 1 != 0;
         is_set(&self.slots, offset / SLOT) && is_set(&self.cards, offset / CARD_BYTES)

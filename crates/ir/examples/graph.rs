@@ -23,7 +23,7 @@ fn main() -> Result<(), String> {
     let schedule = Schedule::new(&mut graph);
     check(&graph, &schedule)?;
     println!("As built:\n{}", graph.to_text(&schedule, method_name));
-    let schedule = optimize(&mut graph, Settings { is_thorough: true, checks: true });
+    let schedule = optimize(&mut graph, Settings { is_thorough: true, has_vectors: false, checks: true });
     println!("Optimized:\n{}", graph.to_text(&schedule, method_name));
     Ok(())
 }

@@ -22,7 +22,7 @@ fn diamond(graph: &mut Graph, [x, y]: [Value; 2], probability: f32) -> ([BlockId
 }
 
 fn optimized(mut graph: Graph) -> String {
-    let schedule = optimize(&mut graph, Settings { is_thorough: true, checks: true });
+    let schedule = optimize(&mut graph, Settings { is_thorough: true, has_vectors: false, checks: true });
     graph.to_text(&schedule, |number| format!("m{number}"))
 }
 

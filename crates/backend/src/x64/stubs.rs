@@ -68,7 +68,7 @@ mod code {
         };
     }
 
-    preserving!(remember, |context, slot| {
+    preserving!(remember_anew, |context, slot| {
         // SAFETY: compiled code has just stored a young reference in this slot of an old object.
         unsafe { context.heap().remember(slot as *mut u32) };
         0
@@ -92,6 +92,28 @@ mod code {
         let object = unsafe { context.obj_at(RawRef(object as u32)) };
         object.is_some_and(|object| context.unlock(object, context.compiled_owner.get())).into()
     });
+
+    // SAFETY: it reads the bit of a slot in the heap.
+    #[unsafe(naked)]
+    pub(super) unsafe extern "C" fn remember() {
+        naked_asm!(
+            "push rcx; push rdx",
+            "mov rcx, rax",
+            "sub rcx, r14",
+            "mov rdx, rcx",
+            "shr rcx, 2",
+            "shr rdx, 8",
+            "shl rdx, 3",
+            "add rdx, [r15 + {bits}]",
+            "mov rdx, [rdx]",
+            "bt rdx, rcx",
+            "pop rdx; pop rcx",
+            "jnc {anew}",
+            "ret",
+            bits = const Context::REMEMBERED_BITS,
+            anew = sym remember_anew,
+        )
+    }
 
     // SAFETY: it reads the two entries as `ClassEntries::quick_subtype` does.
     #[unsafe(naked)]

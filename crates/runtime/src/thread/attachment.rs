@@ -27,6 +27,7 @@ impl Runtime {
             tlab: Tlab::default(),
             // Everything counts as young until `run`, which is the first moment that no collection can interfere.
             young_start: Cell::new(0),
+            remembered_bits: self.heap.remembered_bits(),
             sample_countdown: Cell::new(0),
             compiled_stack_limit: Cell::new(0),
             // SAFETY: the context keeps the runtime, which has the class table.

@@ -210,10 +210,8 @@ impl ParkedStack {
     /// Its arrays are those of [`Thread::park_frames`].
     pub unsafe fn clear(self, context: &Context) {
         let references = context.obj(self.references);
-        for index in 0..references.len() {
-            // SAFETY: null passes every store check.
-            unsafe { references.set_ref_element(index, None) };
-        }
+        // SAFETY: null passes every store check.
+        unsafe { references.fill_ref_elements(0, references.len(), None) };
     }
 }
 

@@ -60,6 +60,8 @@ pub struct Context {
     /// Set by a handshake: compiled code that waits at a poll must not rely on what it has read before.
     pub must_deoptimize: Cell<bool>,
     pub(crate) entries: ClassEntries,
+    /// See [`Heap::remembered_bits`].
+    remembered_bits: usize,
     heap: Meta<Heap>,
     stack: JavaStack,
     locks: UnsafeCell<lock_stack::LockStack>,
@@ -94,6 +96,7 @@ impl Context {
     pub const LOCKS_TOP: usize = offset_of!(Self, locks) + offset_of!(lock_stack::LockStack, top);
     pub const LOCKS_END: usize = offset_of!(Self, locks) + offset_of!(lock_stack::LockStack, end);
     pub const YOUNG_START: usize = offset_of!(Self, young_start);
+    pub const REMEMBERED_BITS: usize = offset_of!(Self, remembered_bits);
     pub const COMPILED_POLL: usize = offset_of!(Self, compiled_poll);
     pub const COMPILED_STACK_LIMIT: usize = offset_of!(Self, compiled_stack_limit);
     pub const COMPILED_OWNER: usize = offset_of!(Self, compiled_owner);

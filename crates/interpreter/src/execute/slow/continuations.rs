@@ -2,8 +2,8 @@
 //!
 //! The copy starts with the height of the innermost frame above the origin, which is the start of the outermost frame's
 //! header, and with the number of words that its compiled frames take, in all and in the largest activation. Then each frame, innermost first, has its
-//! instruction, a word with the instruction's distance from the entry and the header's link, and those of its registers
-//! that hold no reference. An [`Activation`] has its mark, a word with its length and its base's link, the base's entry,
+//! instruction, a word with the instruction's distance from the entry and the header's link, and its registers.
+//! An [`Activation`] has its mark, a word with its length and its base's link, the base's entry,
 //! and its words.
 //!
 //! Thawed compiled frames wait in a buffer, in which each activation has its length, its words and a 0. Each activation moves to the native stack when its callee has ended.
@@ -47,19 +47,6 @@ pub(crate) fn caller_of_rust(anchor: Anchor) -> Anchor {
     outermost.map_or(anchor, |position| position.fp.saved_anchor())
 }
 
-/// The registers below `count` that are not among `references`.
-fn primitives(count: u16, references: impl Iterator<Item = Register>) -> impl Iterator<Item = Register> {
-    // They are in order, but for the few operands of the innermost instruction.
-    let mut sorted = SmallVec::<[Register; 16]>::from_iter(references);
-    sorted.sort_unstable();
-    let mut next = 0;
-    (0..count).map(Register).filter(move |register| {
-        let is_reference = sorted.get(next) == Some(register);
-        next += usize::from(is_reference);
-        !is_reference
-    })
-}
-
 /// The number of the caller's registers that lie below the header of a frame with this link.
 fn registers_below(link: u32) -> u16 {
     link as u16 - HEADER_WORDS as u16
@@ -97,13 +84,13 @@ pub(crate) fn freeze(context: &Context, frozen: &mut Frozen) -> usize {
             frozen.words[start + 2] = frozen.words[start + 2].max(words.len() as u64);
             frozen.words.extend([ip.address() as u64, (words.len() as u64) << 32 | u64::from(link)]);
             frozen.words.push(code.entry().address() as u64);
-            frozen.words.extend(words);
+            frozen.words.extend_from_slice(words);
         } else {
             let references = code.references_at(ip);
             let class = code.method.version();
             let progress = code.offset_of(ip) - code.offset_of(code.entry());
             frozen.words.extend([ip.address() as u64, u64::from(progress) << 32 | u64::from(link)]);
-            frozen.words.extend(primitives(count, references.clone()).map(|register| fp.get(register).0));
+            frozen.words.extend((0..count).map(|register| fp.get(Register(register)).0));
             frozen.references.extend(references.map(|register| fp.get(register).get::<RawRef>()));
             if !class.is_permanent() {
                 keep(class);
@@ -154,7 +141,7 @@ unsafe fn rebuild(origin: *mut Slot, words: &[u64], references: &[RawRef]) -> (P
             (own, words) = words[3..].split_at((words[1] >> 32) as usize);
             buffer.push(own.len() as u64);
             let start = buffer.len();
-            buffer.extend(own);
+            buffer.extend_from_slice(own);
             buffer.push(0);
             // SAFETY: the words are whole frames, which end at an address that is no code's. The buffer has its final
             // capacity, and each reference goes back where it came from.
@@ -165,15 +152,14 @@ unsafe fn rebuild(origin: *mut Slot, words: &[u64], references: &[RawRef]) -> (P
                 }
             }
         } else {
-            let registers = entry.code().references_at(ip);
-            let mut rest = words[2..].iter();
-            for (register, &word) in primitives(count, registers.clone()).zip(&mut rest) {
+            let own;
+            (own, words) = words[2..].split_at(count.into());
+            for (register, &word) in (0..).map(Register).zip(own) {
                 fp.set(register, Slot(word));
             }
-            for (register, reference) in registers.zip(&mut references) {
+            for (register, reference) in entry.code().references_at(ip).zip(&mut references) {
                 fp.set(register, reference.to_slot());
             }
-            words = rest.as_slice();
         }
         if height == HEADER_WORDS {
             fp.open(entry, exit_instruction(), link.into());
