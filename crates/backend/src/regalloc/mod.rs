@@ -301,7 +301,11 @@ impl<M: Machine> Allocator<'_, M> {
         }
         let mut locations = SmallVec::new();
         for &(value, need) in operands {
-            let location = self.location_in(&self.state, value);
+            // Instructions are chosen on the promise that a small integer is an immediate, even if a register has it too.
+            let is_immediate = !self.graph.is_floating_point(value)
+                && !matches!(need, Need::Anywhere(_))
+                && self.machine.is_immediate(value, need);
+            let location = if is_immediate { Location::Constant(value) } else { self.location_in(&self.state, value) };
             let stays = match (location, need) {
                 (Location::Register(_), _) | (_, Need::Anywhere(_)) => true,
                 (Location::Constant(_), _) => self.machine.is_immediate(value, need),

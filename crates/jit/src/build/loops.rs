@@ -46,7 +46,8 @@ impl Builder<'_, '_> {
                 return Ok(());
             }
             self.merge_before(paths, steps.start)?;
-            let left = unrolled.get_or_insert_with(|| self.few_iterations(found).unwrap_or(0));
+            let left =
+                unrolled.get_or_insert_with(|| self.few_iterations(found).unwrap_or(self.never_repeats().into()));
             if *left == 0 {
                 break;
             }
@@ -75,6 +76,12 @@ impl Builder<'_, '_> {
             self.drop_dead(&mut path.state, true);
         }
         self.merge(paths).or_else(Stop::into_result)
+    }
+
+    /// Whether the loop at the present step has always ended in its first iteration. One copy of its body then does.
+    fn never_repeats(&self) -> bool {
+        let counts = self.counts(Check::Loop).filter(|_| self.tier == Tier::Optimizing);
+        matches!(counts.as_deref(), Some(&[entries, iterations]) if iterations <= entries && entries >= self.settings.enough)
     }
 
     /// The iterations of a short loop that counts between constants.
