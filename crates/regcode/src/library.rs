@@ -1,7 +1,7 @@
 //! What a compiler may assume of the class library, apart from its [intrinsics](crate::intrinsics).
 
 use ijen_classfile::{FieldFlags, Instruction};
-use ijen_runtime::{ClassRef, FieldRef, Method};
+use ijen_runtime::{ClassRef, Exception, FieldRef, Method};
 
 use crate::intrinsics::IntrinsicId;
 
@@ -99,6 +99,17 @@ pub fn inlining_hint(method: &Method) -> Option<InliningHint> {
         _ => None,
     });
     annotated.or((is_method_handle_code(method) && class.is_hidden()).then_some(InliningHint::Always))
+}
+
+/// Whether a handler for a class takes one of the runtime exceptions that instructions throw.
+pub fn catches(class: ClassRef, exception: Exception) -> bool {
+    let is_index = exception == Exception::ArrayIndexOutOfBoundsException;
+    let supertypes =
+        ["java/lang/Throwable", "java/lang/Exception", "java/lang/RuntimeException", exception.class_name()];
+    let name = class.name();
+    class.loader().is_boot()
+        && (supertypes.iter().any(|&it| name == it)
+            || is_index && name == Exception::IndexOutOfBoundsException.class_name())
 }
 
 /// `String`, for a class of the boot loader, if it is the library's own.

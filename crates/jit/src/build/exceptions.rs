@@ -72,7 +72,7 @@ impl Builder<'_, '_> {
         self.pass_on(exception, false)
     }
 
-    fn catch(&mut self, exception: Value, depth: usize, handler: BlockId) -> Built<Flow> {
+    pub(super) fn catch(&mut self, exception: Value, depth: usize, handler: BlockId) -> Built<Flow> {
         while self.state.locks.last().is_some_and(|lock| usize::from(lock.depth) > depth) {
             self.leave_last_monitor();
         }

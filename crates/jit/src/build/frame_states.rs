@@ -124,7 +124,7 @@ impl Builder<'_, '_> {
 
     /// Deoptimizes for the interpreter to throw, unless a test holds.
     pub(super) fn check(&mut self, cond: Cond, x: Value, y: Value) -> Built {
-        self.guard(Test(cond, x, y), Trap::EVENT)
+        self.guard(Test(cond, x, y), self.exception_trap)
     }
 
     pub(super) fn check_not_null(&mut self, object: Value) -> Built {

@@ -7,6 +7,7 @@ mod escape;
 mod exceptions;
 mod fields;
 mod frame_states;
+mod implicit_exceptions;
 mod inlining;
 mod intrinsics;
 mod loops;
@@ -135,6 +136,8 @@ struct Builder<'a, 't> {
     /// Whether a test that is decided now would not be on other paths to the same step.
     is_threading: bool,
     makes_calls: bool,
+    /// For a check of the present step whose failure is an exception.
+    exception_trap: Trap,
     virtual_objects: u32,
     copied_registers: usize,
     /// The allocations whose objects escape in a loop, as earlier attempts have found. `None` stands for all.
@@ -170,6 +173,7 @@ pub(crate) fn build(
             needs_profile: false,
             is_threading: false,
             makes_calls: false,
+            exception_trap: Trap::EVENT,
             virtual_objects: 0,
             copied_registers: 0,
             escaping: (tier == Tier::Optimizing && attempt < ATTEMPTS).then_some(&escaping),
@@ -385,6 +389,7 @@ impl Builder<'_, '_> {
 
     /// Builds a step that does not end its block, unless by throwing or deoptimizing.
     fn build_step(&mut self, op: &StepOp) -> Built<Flow> {
+        self.catch_implicit_exceptions(op)?;
         match *op {
             StepOp::Move(from) => {
                 let value = self.operand(self.step().result.map_or(Kind::Int, |(_, kind)| kind), from)?;

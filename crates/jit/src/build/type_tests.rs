@@ -126,7 +126,7 @@ impl<'a, 't> Builder<'a, 't> {
             if is_profiled {
                 this.count_class(object);
             }
-            check(this, Trap::EVENT).map(|()| Flow::Next)
+            check(this, this.exception_trap).map(|()| Flow::Next)
         })?;
         self.merge(paths)?;
         self.refine(object, seen.map_or(Type::below(Some(class)), Type::exactly));
