@@ -1,6 +1,7 @@
 //! The passes that improve a graph once it has been built.
 
 mod dead_code;
+mod empty_loops;
 mod guessed_exits;
 mod if_conversion;
 mod induction;
@@ -57,6 +58,8 @@ pub fn optimize(graph: &mut Graph, settings: Settings) -> Schedule {
             schedule = Schedule::new(graph);
             verify(graph, &schedule, "restoring exits");
         }
+        empty_loops::skip(graph, &schedule);
+        verify(graph, &schedule, "skipping empty loops");
         if predication::predicate(graph, &schedule) {
             if redundancy::eliminate(graph, &schedule) {
                 schedule = Schedule::new(graph);
