@@ -8,7 +8,7 @@ use std::rc::Rc;
 use hashbrown::HashMap;
 use ijen_classfile::{CpIndex, Kind};
 use ijen_interpreter::tiering::MethodCode;
-use ijen_regcode::{BlockId, Form, Op, Step};
+use ijen_regcode::{BlockId, Form, Op, Operand, Step};
 use ijen_runtime::MethodRef;
 use smallvec::SmallVec;
 
@@ -54,8 +54,8 @@ impl Analysis {
         };
         let mut budget = Budget(MAX_ANALYSIS_WORK);
         analysis.find_handlers(&mut budget)?;
-        analysis.regions = loops::find_regions(&analysis, &mut budget)?;
         analysis.liveness = Liveness::new(&analysis, &mut budget)?;
+        analysis.regions = loops::find_regions(&analysis, &mut budget)?;
         Ok(analysis)
     }
 
@@ -95,6 +95,18 @@ impl Analysis {
         &self.handler_lists[self.handler_list_of[step] as usize]
     }
 
+    /// Whether a handler starts by dropping its exception, or by storing it in a variable that nothing reads.
+    pub fn ignores_exception(&self, handler: BlockId) -> bool {
+        let (first, exception) = (self.form.block(handler).steps.start, self.form.first_temporary);
+        let is_dead = |step, register| !self.liveness.is_live_before(step, register);
+        match (&self.form.steps[first].op, self.form.steps[first].result) {
+            (&Op::Move(Operand::Register(from)), Some((to, _))) if from == exception => {
+                is_dead(first + 1, to) && is_dead(first + 1, exception)
+            }
+            _ => is_dead(first, exception),
+        }
+    }
+
     /// The blocks that a block jumps to.
     fn targets(&self, block: BlockId) -> SmallVec<[BlockId; 2]> {
         self.steps(block).last().map_or_else(SmallVec::new, |last| last.op.targets())
@@ -103,9 +115,10 @@ impl Analysis {
     /// Those, and the handlers that compiled code may go to from it. Other exceptions deoptimize.
     fn successors(&self, block: BlockId) -> SmallVec<[BlockId; 2]> {
         let mut blocks = self.targets(block);
-        for step in self.form.block(block).steps.clone().filter(|&step| may_jump_to_handler(&self.form.steps[step].op))
-        {
-            blocks.extend(self.handlers(step).iter().map(|handler| handler.block));
+        for step in self.form.block(block).steps.clone() {
+            let has_object = may_jump_to_handler(&self.form.steps[step].op);
+            let handlers = self.handlers(step).iter().map(|handler| handler.block);
+            blocks.extend(handlers.filter(|&handler| has_object || self.ignores_exception(handler)));
         }
         blocks.sort_unstable_by_key(|&block| (std::cmp::Reverse(self.form.block(block).bci), block.0));
         blocks.dedup();

@@ -3,37 +3,24 @@
 
 use ijen_classfile::BinaryOp;
 use ijen_ir::{Cond, Kind, Test, Trap, Value};
-use ijen_regcode::{BlockId, Op as StepOp, Operand, library};
+use ijen_regcode::{BlockId, Op as StepOp, library};
 use ijen_runtime::{CallKind, Exception};
 
 use super::splits::Ways;
 use super::types::Type;
 use super::{Builder, Built, Flow, Stop};
-use crate::analysis::Analysis;
+
 use crate::speculation::Check;
 
 /// How likely an instruction is to throw, once it has.
 const THROW_PROBABILITY: f32 = 0.1;
-
-/// Whether a handler starts by dropping its exception, or by storing it in a variable that nothing reads.
-fn ignores_exception(analysis: &Analysis, handler: BlockId) -> bool {
-    let (form, exception) = (&analysis.form, analysis.form.first_temporary);
-    let first = form.block(handler).steps.start;
-    let is_dead = |step, register| !analysis.liveness.is_live_before(step, register);
-    match (&form.steps[first].op, form.steps[first].result) {
-        (&StepOp::Move(Operand::Register(from)), Some((to, _))) if from == exception => {
-            is_dead(first + 1, to) && is_dead(first + 1, exception)
-        }
-        _ => is_dead(first, exception),
-    }
-}
 
 impl Builder<'_, '_> {
     /// Precedes a step, whose own checks are then decided. If it has yet to throw, they ask for new code when it does.
     pub(super) fn catch_implicit_exceptions(&mut self, op: &StepOp) -> Built {
         self.exception_trap = Trap::EVENT;
         let is_ignored = |frame: &super::Frame| {
-            frame.analysis.handlers(frame.step).iter().any(|handler| ignores_exception(&frame.analysis, handler.block))
+            frame.analysis.handlers(frame.step).iter().any(|handler| frame.analysis.ignores_exception(handler.block))
         };
         if !self.frames.iter().any(is_ignored) {
             return Ok(());
@@ -79,7 +66,7 @@ impl Builder<'_, '_> {
             for handler in frame.analysis.handlers(frame.step) {
                 let class = handler.class.map(|index| self.broker.resolved_class(frame.method, index));
                 if class.is_none() || library::catches(class.flatten()?, exception) {
-                    return ignores_exception(&frame.analysis, handler.block).then_some((depth, handler.block));
+                    return frame.analysis.ignores_exception(handler.block).then_some((depth, handler.block));
                 }
             }
             if self.may_be_unbalanced(depth) {
