@@ -2,6 +2,7 @@
 
 mod collector;
 mod jobs;
+mod library;
 mod scale;
 mod startup;
 pub mod table;
@@ -39,6 +40,8 @@ pub struct Options {
     only: Option<Part>,
     #[command(flatten)]
     warm: warm::Options,
+    #[command(flatten)]
+    library: library::Options,
     /// Measure only the rows whose names contain this, such as `kernels/Sieve` or `fresh`
     filter: Option<String>,
 }
@@ -53,6 +56,8 @@ enum Part {
     Jobs,
     /// Real libraries and a service once they are warm, and a long run of javac
     Warm,
+    /// OpenJDK's microbenchmarks of the class library. Runs only when asked for
+    Library,
     Startup,
     Memory,
     /// Throughput and pauses, beside HotSpot's Serial and G1
@@ -111,6 +116,9 @@ impl<'a> Bench<'a> {
         let runs = self.options.runs.get();
         if self.options.only == Some(Part::Warm) {
             return self.warm();
+        }
+        if self.options.only == Some(Part::Library) {
+            return self.library();
         }
         println!(
             "JDK {}. Whole-process wall time and peak resident memory, medians of {runs} interleaved runs ({} for \

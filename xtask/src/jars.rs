@@ -12,10 +12,9 @@ use serde_json::Value;
 
 use crate::jdk::{Jdk, RELEASES};
 use crate::vm::{self, Vm, VmOptions};
-use crate::{process, workspace};
+use crate::{maven, process, workspace};
 
 const TIMEOUT: Duration = Duration::from_secs(900);
-const COPY: &str = "org.apache.maven.plugins:maven-dependency-plugin:3.8.1:copy";
 
 /// A library with all that it needs, and a version of one of those that is too old for it.
 const DOWNGRADES: [(&[&str], &str); 3] = [
@@ -57,7 +56,7 @@ pub fn run(options: &Options) -> Result<()> {
     let popular: Vec<_> =
         include_str!("jars/popular.txt").lines().filter(|it| !it.is_empty() && !it.starts_with('#')).collect();
     let others = DOWNGRADES.iter().flat_map(|(library, old)| library.iter().chain([old]));
-    tools.fetch(popular.iter().chain(others).copied())?;
+    maven::fetch(&tools.folder, popular.iter().chain(others).copied())?;
     let jars: Vec<_> = popular.iter().map(|artifact| tools.jar(artifact)).collect();
     for jdk in options.vm.jdks()? {
         println!("JDK {}", jdk.version);
@@ -73,30 +72,7 @@ pub fn run(options: &Options) -> Result<()> {
 
 impl Tools {
     fn jar(&self, artifact: &str) -> PathBuf {
-        self.folder.join(artifact.split(':').skip(1).collect::<Vec<_>>().join("-") + ".jar")
-    }
-
-    fn fetch<'a>(&self, artifacts: impl Iterator<Item = &'a str>) -> Result<()> {
-        let item = |artifact: &str| {
-            let parts = ["groupId", "artifactId", "version"].into_iter().zip(artifact.split(':'));
-            format!(
-                "<artifactItem>{}</artifactItem>",
-                parts.map(|(tag, text)| format!("<{tag}>{text}</{tag}>")).collect::<String>()
-            )
-        };
-        let items: String = artifacts.filter(|artifact| !self.jar(artifact).exists()).map(item).collect();
-        if items.is_empty() {
-            return Ok(());
-        }
-        fs::create_dir_all(&self.folder)?;
-        let pom = format!(
-            "<project><modelVersion>4.0.0</modelVersion><groupId>ijen</groupId><artifactId>jars</artifactId>\
-             <version>1</version><build><plugins><plugin><artifactId>maven-dependency-plugin</artifactId><configuration>\
-             <outputDirectory>.</outputDirectory><artifactItems>{items}</artifactItems>\
-             </configuration></plugin></plugins></build></project>"
-        );
-        fs::write(self.folder.join("pom.xml"), pom)?;
-        self.output(vm::isolated(Path::new("mvn")).args(["--batch-mode", "--quiet", COPY]), 0).map(drop)
+        maven::jar(&self.folder, artifact)
     }
 
     fn output(&self, command: &mut Command, status: i32) -> Result<Vec<u8>> {

@@ -1,9 +1,9 @@
 //! `cargo xtask jtreg`: OpenJDK's own tests, run by their own harness.
 
 mod harness;
-mod natives;
-mod selection;
-mod tree;
+pub mod natives;
+pub mod selection;
+pub mod tree;
 
 use std::collections::BTreeMap;
 use std::fs;

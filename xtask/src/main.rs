@@ -16,6 +16,7 @@ mod jtreg;
 mod known_failures;
 mod layout;
 mod load;
+mod maven;
 mod parsers;
 mod process;
 mod program;

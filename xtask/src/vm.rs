@@ -87,3 +87,15 @@ pub fn isolated(launcher: &Path) -> Command {
     command.env_remove("LD_LIBRARY_PATH").env("LC_ALL", "C.UTF-8");
     command
 }
+
+/// An `isolated` command in namespaces of its own. It reaches only loopback and leaves nothing running, even if xtask
+/// is killed.
+pub fn confined(launcher: &Path) -> Command {
+    let mut command = isolated(Path::new("setpriv"));
+    command.args(["--pdeathsig=KILL", "unshare"]);
+    command.args(["--map-root-user", "--net", "--pid", "--fork", "--kill-child", "--mount-proc"]);
+    // The shell stays as process 1, which reaps orphans.
+    command.args(["sh", "-c", "ip link set lo up || exit 9; \"$@\"; exit $?", "sh"]);
+    command.arg(launcher);
+    command
+}

@@ -179,7 +179,7 @@ fn arguments_of(job: &Job) -> Result<&[String]> {
     Ok(arguments)
 }
 
-fn remove_cached_code(cache: &Path) -> Result<()> {
+pub(super) fn remove_cached_code(cache: &Path) -> Result<()> {
     let programs = cache.join("ijen/programs");
     if programs.exists() {
         fs::remove_dir_all(programs)?;

@@ -118,15 +118,11 @@ impl Harness<'_> {
         Ok(())
     }
 
-    /// The command that starts jtreg. In namespaces of their own, tests reach only loopback and leave nothing running, even if xtask is killed.
+    /// The command that starts jtreg.
     fn command(&self, work: &Path) -> Result<Command> {
         ensure!(Path::new(JAR).exists(), "{JAR} is missing (on Debian: apt install jtreg7 iproute2)");
-        let mut command = vm::isolated(Path::new("setpriv"));
-        command.args(["--pdeathsig=KILL", "unshare"]);
-        command.args(["--map-root-user", "--net", "--pid", "--fork", "--kill-child", "--mount-proc"]);
-        // The shell stays as process 1, which reaps orphans.
-        command.args(["sh", "-c", "ip link set lo up || exit 9; \"$@\"; exit $?", "sh"]);
-        command.arg(self.jdk.tool("java")).args(["-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-jar", JAR]);
+        let mut command = vm::confined(&self.jdk.tool("java"));
+        command.args(["-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-jar", JAR]);
         for (option, path) in [
             ("-testjdk:", self.home.as_path()),
             ("-compilejdk:", &self.jdk.home),

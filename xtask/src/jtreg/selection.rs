@@ -70,12 +70,14 @@ fn is_long(test: &str, source: &str) -> bool {
 
 /// Picks `size` tests. A test's rank depends on its name and the seed alone, so a sample survives tests that come and go.
 pub fn sample(tests: BTreeSet<String>, size: usize, seed: u64) -> BTreeSet<String> {
-    let rank = |test: &String| {
-        test.bytes().fold(seed, |state, byte| fastrand::Rng::with_seed(state ^ u64::from(byte)).u64(..))
-    };
     let mut ranked = Vec::from_iter(tests);
-    ranked.sort_by_cached_key(rank);
+    ranked.sort_by_cached_key(|test| rank(test, seed));
     ranked.into_iter().take(size).collect()
+}
+
+/// A random number that depends only on the name and the seed.
+pub fn rank(name: &str, seed: u64) -> u64 {
+    name.bytes().fold(seed, |state, byte| fastrand::Rng::with_seed(state ^ u64::from(byte)).u64(..))
 }
 
 #[cfg(test)]
