@@ -13,8 +13,21 @@ use crate::jdk::Jdk;
 use crate::program::Program;
 use crate::{dist, process, vm, workspace};
 
-const PACKAGED: [&str; 10] =
-    ["os", "classfile", "verifier", "loader", "heap", "archive", "metadata", "runtime", "regcode", "interpreter"];
+const PACKAGED: [&str; 13] = [
+    "os",
+    "classfile",
+    "verifier",
+    "loader",
+    "heap",
+    "archive",
+    "metadata",
+    "runtime",
+    "regcode",
+    "codecache",
+    "interpreter",
+    "ir",
+    "backend",
+];
 const OTHER_PLATFORM: &str = "aarch64-unknown-linux-gnu";
 const GREETING: &str = "Hello, World!\n";
 
@@ -92,7 +105,8 @@ impl Scratch {
         let checkout = self.checkout();
         let project = self.path("embedder");
         copy(&checkout.join("testdata/embedder"), &project)?;
-        for name in PACKAGED.into_iter().chain(["vm"]) {
+        // The example of `backend` shows `codecache` too.
+        for name in PACKAGED.into_iter().filter(|&name| name != "codecache").chain(["vm"]) {
             copy(&checkout.join("crates").join(name).join("examples"), &project.join("src/bin"))?;
         }
         let manifest = project.join("Cargo.toml");
@@ -110,6 +124,8 @@ impl Scratch {
             ("objects", &[], "Double(2.5)"),
             ("listing", &[], " -> "),
             ("virtual_call", &[], "A square has Int(4) corners\n"),
+            ("graph", &[], "Optimized:"),
+            ("machine_code", &[], " bytes: ["),
             ("calls", &[], "BEEF\n"),
             ("hello", &["."], GREETING),
         ];
