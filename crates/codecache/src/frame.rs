@@ -61,6 +61,7 @@ impl<'a> CompiledFrame<'a> {
         metadata.tables.frames(self.site).map(|record| (metadata.methods[usize::from(record.method())], record))
     }
 
+    #[inline]
     fn slot(self, number: u16) -> *mut u64 {
         assert!(u32::from(number) < self.code.metadata.tables.frame_size / 8);
         self.top.wrapping_add(1 + usize::from(number))

@@ -117,6 +117,22 @@ impl<'h> Obj<'h> {
         unsafe { copy(values.as_ptr().cast(), self.address().add(offset), values.len(), size_of::<T>()) };
     }
 
+    /// Overwrites the elements of a reference array from index `start`.
+    ///
+    /// # Safety
+    /// Each is null or a current reference that may be stored in it, as for [`Obj::set_ref_element`]. No other thread
+    /// reads the array meanwhile.
+    #[inline]
+    pub unsafe fn write_ref_elements(self, start: usize, values: &[RawRef]) {
+        assert!(self.entry().kind == Kind::ReferenceArray, "the object is not an array of references");
+        let offset = self.offset(start, values.len(), SLOT);
+        // SAFETY: the range has been checked, and the values are the caller's promise.
+        unsafe { copy(values.as_ptr().cast(), self.address().add(offset), values.len(), SLOT) };
+        if self.is_old() {
+            self.barrier_for_elements(offset, values.len());
+        }
+    }
+
     /// Overwrites the elements of a `byte[]` from index `start`; `None`, with nothing done, if they do not fit.
     ///
     /// # Safety

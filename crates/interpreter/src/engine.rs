@@ -4,8 +4,8 @@ use std::ops::ControlFlow;
 use std::sync::Arc;
 
 use ijen_runtime::{
-    Anchor, Assumption, ClassRef, CodePart, Context, Dependent, Engine, Exception, Frame, Frozen, Intrinsic, MethodRef,
-    RawRef, Runtime, SlotValue, Thread, Thrown, Value, World, Writer,
+    Anchor, Assumption, ClassRef, CodePart, Context, Dependent, Engine, Exception, Frame, HeldLock, Intrinsic,
+    MethodRef, ParkedFrames, ParkedStack, RawRef, Runtime, SlotValue, Thread, Thrown, Value, World, Writer,
 };
 
 use crate::code::Code;
@@ -81,27 +81,38 @@ unsafe impl Engine for Interpreter {
         continuations::caller_of_rust(anchor)
     }
 
-    unsafe fn freeze(&self, context: &Context, frozen: &mut Frozen) -> usize {
-        continuations::freeze(context, frozen)
+    unsafe fn park(&self, t: &mut Thread) -> Result<ParkedStack, Thrown> {
+        continuations::park(t)
     }
 
-    unsafe fn thaw(&self, context: &Context, words: &[u64], references: &[RawRef]) -> Option<usize> {
-        // SAFETY: the caller's promise; the references keep the classes loaded.
-        unsafe { continuations::thaw(context, words, references) }
+    unsafe fn discard(&self, context: &Context, stack: ParkedStack) {
+        continuations::discard(context, stack);
     }
 
-    unsafe fn resume(&self, t: &mut Thread, arrival: Result<(), Thrown>) -> Result<(), Thrown> {
-        continuations::resume(t, arrival)
-    }
-
-    unsafe fn walk_frozen(
+    unsafe fn resume(
         &self,
-        words: &[u64],
-        references: &[RawRef],
+        t: &mut Thread,
+        stack: ParkedStack,
+        arrive: &mut dyn FnMut(&mut Thread) -> Result<(), Thrown>,
+    ) -> Result<(), Thrown> {
+        // SAFETY: the caller's promise.
+        unsafe { continuations::resume(t, stack, arrive) }
+    }
+
+    unsafe fn parked_contents(&self, context: &Context, stack: ParkedStack) -> (Vec<HeldLock>, ParkedFrames) {
+        let (locks, frames) = continuations::contents(context, stack);
+        (locks.collect(), frames)
+    }
+
+    unsafe fn walk_parked(
+        &self,
+        context: &Context,
+        frames: ParkedFrames,
+        origin: usize,
         visit: &mut dyn FnMut(Frame) -> ControlFlow<()>,
-    ) {
-        // SAFETY: as in `thaw`.
-        unsafe { continuations::walk(words, references, visit) }
+    ) -> ControlFlow<()> {
+        // SAFETY: the caller's promise.
+        unsafe { continuations::walk(context, frames, origin, visit) }
     }
 
     fn save_code(&self, method: MethodRef, intrinsic: Option<Intrinsic>, out: &mut Writer) -> bool {

@@ -13,7 +13,12 @@ use ijen_regcode::Register;
 use ijen_regcode::frame::{ENTRY_WORD, HEADER_WORDS, LINK_WORD, RETURN_WORD};
 
 /// The size of an entry frame: the saved anchor, and a register for the result.
-const ENTRY_FRAME_SLOTS: usize = 3;
+pub(crate) const ENTRY_FRAME_SLOTS: usize = 3;
+/// The distance from an entry frame to the frame that Rust has called, and the link word of that.
+const ENTRY_DISTANCE: u16 = (ENTRY_FRAME_SLOTS + HEADER_WORDS) as u16;
+const LINK_TO_RUST: u64 = ENTRY_DISTANCE as u64 | (ENTRY_FRAME_SLOTS as u64 - 1) << 16;
+/// Marks that link word in the base of a [partial](Activation::is_partial) activation.
+const PARTIAL: u64 = 1 << 32;
 
 /// A frame pointer: the address of the first register of a frame.
 ///
@@ -134,6 +139,36 @@ impl Fp {
         Caller::Rust(Position::from_anchor(self.saved_anchor()))
     }
 
+    /// The position of the caller, unless that is Rust.
+    #[inline]
+    pub fn java_caller(self) -> Option<Position> {
+        match self.caller() {
+            Caller::Java(caller) | Caller::Compiled(caller) => Some(caller),
+            Caller::Rust(_) => None,
+        }
+    }
+
+    /// Makes the header that of a frame which Rust has called. It then needs [`Fp::save_anchor`].
+    pub fn link_to_rust(self, is_partial: bool) {
+        // SAFETY: `open` wrote an entry.
+        let entry = unsafe { self.header::<Ip>(ENTRY_WORD).read() };
+        self.open(entry, exit_instruction(), if is_partial { LINK_TO_RUST | PARTIAL } else { LINK_TO_RUST });
+    }
+
+    /// What was passed to [`Fp::link_to_rust`], and false for any other frame.
+    #[inline]
+    pub fn is_partial(self) -> bool {
+        // SAFETY: `open` wrote the header.
+        self.close().0 == exit_instruction() && unsafe { self.header::<u64>(LINK_WORD).read() } & PARTIAL != 0
+    }
+
+    /// Writes the entry frame of a frame that Rust calls.
+    #[inline]
+    pub fn save_anchor(self, anchor: Anchor) {
+        // SAFETY: such a frame has room for an entry frame below it.
+        unsafe { self.0.sub(ENTRY_DISTANCE.into()).cast::<Anchor>().write(anchor) };
+    }
+
     /// The instruction that has called this frame, unless Rust or compiled code has.
     #[cold]
     #[inline(never)]
@@ -146,7 +181,7 @@ impl Fp {
 
     /// For a frame that Rust has called, the thread's anchor before that.
     pub fn saved_anchor(self) -> Anchor {
-        // SAFETY: `Position::open_from_rust` saved an anchor at the start of the entry frame.
+        // SAFETY: `save_anchor` wrote an anchor at the start of the entry frame.
         unsafe { self.close().1.0.cast::<Anchor>().read() }
     }
 }
@@ -201,14 +236,12 @@ impl Position {
         let stack = context.stack();
         let above = |top: Self| top.fp.above(top.fp.code().registers.max(Activation::SLOTS));
         let entry_frame = Self::innermost(context).map_or(Fp(stack.base()), above);
-        let distance = (ENTRY_FRAME_SLOTS + HEADER_WORDS) as u16;
-        let fp = entry_frame.above(distance);
+        let fp = entry_frame.above(ENTRY_DISTANCE);
         if fp.0 as usize >= stack.limit() {
             return None;
         }
-        // SAFETY: the entry frame lies above every frame in use, and below the limit.
-        unsafe { entry_frame.0.cast::<Anchor>().write(stack.top()) };
-        fp.open(entry, exit_instruction(), u64::from(distance) | (ENTRY_FRAME_SLOTS as u64 - 1) << 16);
+        fp.save_anchor(stack.top());
+        fp.open(entry, exit_instruction(), LINK_TO_RUST);
         Some(Self { ip: entry, fp })
     }
 }

@@ -23,7 +23,8 @@ pub(crate) fn frame_values(context: &Context, frame: Frame) -> [Vec<Value>; 2] {
         return values_at(context, at);
     }
     let activation = Activation::at(Position { ip: Activation::mark(), ..at }).expect("it has the mark");
-    let found = activation.java_frames().find(|(other, ..)| other.lock_owner == frame.lock_owner);
+    let ordinal = Activation::ordinal(frame.lock_owner);
+    let found = activation.java_frames().find(|(other, ..)| Activation::ordinal(other.lock_owner) == ordinal);
     let (Some((_, compiled, record)), Some(code)) = (found, Code::existing(&frame.method)) else {
         return Default::default();
     };

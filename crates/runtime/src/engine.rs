@@ -5,7 +5,8 @@ use std::ops::ControlFlow;
 use ijen_heap::RawRef;
 
 use crate::{
-    Anchor, Args, Assumption, Context, Dependent, Frozen, LockOwner, MethodRef, Runtime, Thread, Thrown, Value, World,
+    Anchor, Args, Assumption, Context, Dependent, HeldLock, LockOwner, MethodRef, ParkedFrames, ParkedStack, Runtime,
+    Thread, Thrown, Value, World,
 };
 
 /// One activation of a method on a thread's stack.
@@ -22,7 +23,7 @@ pub struct Frame {
     pub lock_owner: LockOwner,
     /// An owner that compiled frames share, and how many of its entries are this frame's; see [`Frame::claim_locks`].
     pub shared_locks: (LockOwner, u16),
-    /// The frame's position on the stack, in the engine's terms. `frame` is an address on the Java stack.
+    /// The frame's position in the engine's terms. `frame` is on the Java stack, or in a copy if the frame is parked.
     pub anchor: Anchor,
 }
 
@@ -48,7 +49,7 @@ pub unsafe trait Engine: std::any::Any + Send + Sync {
     /// As for [`Thread::call_unchecked`].
     unsafe fn invoke(&self, t: &mut Thread, method: MethodRef, args: &[Value]) -> Result<Value, Thrown>;
 
-    /// Visits the frames of the current or a stopped thread, innermost first.
+    /// Visits the frames that are on the stack of the current or a stopped thread, innermost first.
     fn walk(&self, context: &Context, visit: &mut dyn FnMut(Frame) -> ControlFlow<()>);
 
     /// See [`Context::frame_values`].
@@ -72,30 +73,40 @@ pub unsafe trait Engine: std::any::Any + Send + Sync {
     /// The anchor is that of frames that are on a stack now.
     unsafe fn caller_of_rust(&self, anchor: Anchor) -> Anchor;
 
-    /// Appends a copy of the frames above the innermost call from Rust. Returns their origin: an address below them,
-    /// from which each [`LockOwner`] keeps its distance wherever they are put back.
-    ///
     /// # Safety
-    /// There is a call from Rust among the frames.
-    unsafe fn freeze(&self, context: &Context, frozen: &mut Frozen) -> usize;
+    /// As for [`Thread::park_frames`], which this does.
+    unsafe fn park(&self, t: &mut Thread) -> Result<ParkedStack, Thrown>;
 
-    /// Puts frames back as a call from Rust, and returns their new origin; `None` if the stack is full.
-    ///
     /// # Safety
-    /// The slices start with what [`Engine::freeze`] appended, and the collector has kept the references current.
-    unsafe fn thaw(&self, context: &Context, words: &[u64], references: &[RawRef]) -> Option<usize>;
+    /// As for [`ParkedStack::discard`], which this does.
+    unsafe fn discard(&self, context: &Context, stack: ParkedStack);
 
-    /// Runs the frames that [`Engine::thaw`] has just put back. Their innermost instruction ends with `arrival`.
-    ///
     /// # Safety
-    /// [`Engine::thaw`] has just succeeded on this thread.
-    unsafe fn resume(&self, t: &mut Thread, arrival: Result<(), Thrown>) -> Result<(), Thrown>;
+    /// As for [`Thread::resume_frames`], which this does.
+    unsafe fn resume(
+        &self,
+        t: &mut Thread,
+        stack: ParkedStack,
+        arrive: &mut dyn FnMut(&mut Thread) -> Result<(), Thrown>,
+    ) -> Result<(), Thrown>;
 
-    /// Like [`Engine::walk`] for a copy, with an origin of zero.
+    /// The lock entries of a parked continuation, for an origin of zero, and its frames.
     ///
     /// # Safety
-    /// As for [`Engine::thaw`].
-    unsafe fn walk_frozen(&self, words: &[u64], references: &[RawRef], visit: &mut dyn FnMut(Frame) -> ControlFlow<()>);
+    /// As for [`ParkedStack::walk`].
+    unsafe fn parked_contents(&self, context: &Context, stack: ParkedStack) -> (Vec<HeldLock>, ParkedFrames);
+
+    /// Like [`Engine::walk`], with the lock owners that the frames have for this [origin](Context::continuation_origin).
+    ///
+    /// # Safety
+    /// The frames have been parked, and not thawed since.
+    unsafe fn walk_parked(
+        &self,
+        context: &Context,
+        frames: ParkedFrames,
+        origin: usize,
+        visit: &mut dyn FnMut(Frame) -> ControlFlow<()>,
+    ) -> ControlFlow<()>;
 
     /// Stops `dependent` from relying on an assumption that has just broken.
     ///
@@ -164,8 +175,8 @@ impl Context {
     pub fn walk<T>(&self, mut visit: impl FnMut(Frame) -> ControlFlow<T>) -> Option<T> {
         let mut found = None;
         let carrier_top = self.carrier_top();
-        self.runtime().engine.walk(self, &mut |frame| {
-            if frame.anchor.frame.addr() > carrier_top {
+        self.walk_all(|frame, address| {
+            if address > carrier_top {
                 visit(frame).map_break(|result| found = Some(result))
             } else {
                 ControlFlow::Break(())
@@ -178,8 +189,8 @@ impl Context {
     pub fn walk_carrier<T>(&self, mut visit: impl FnMut(Frame) -> ControlFlow<T>) -> Option<T> {
         let mut found = None;
         let top = if self.carries_virtual_thread() { self.carrier_top() } else { usize::MAX };
-        self.runtime().engine.walk(self, &mut |frame| {
-            if frame.anchor.frame.addr() > top {
+        self.walk_all(|frame, address| {
+            if address > top {
                 ControlFlow::Continue(())
             } else {
                 visit(frame).map_break(|result| found = Some(result))

@@ -63,8 +63,8 @@ pub use runtime::{Config, Runtime, StartError, Verification};
 pub use snapshot::{SaveError, read_object, write_object};
 pub use tables::CoreClasses;
 pub use thread::{
-    Anchor, Attachment, Context, Frozen, Handle, HandleMark, JavaStack, LockLayout, LockOwner, ParkedStack, Peer,
-    Pinned, Thread, ThreadRoot, ThreadStatus, Ticket, WaitCounts, World, name_os_thread,
+    Anchor, Attachment, Context, Handle, HandleMark, HeldLock, JavaStack, LockLayout, LockOwner, ParkedFrames,
+    ParkedStack, Peer, Pinned, Thread, ThreadRoot, ThreadStatus, Ticket, WaitCounts, World, name_os_thread,
 };
 pub use value::Value;
 

@@ -59,14 +59,17 @@ pub(crate) fn scope_entered_by(context: &Context, frame: Frame) -> Option<Obj<'_
     SCOPE.get(context, unsafe { frame.args?.obj(context, 0) }?)
 }
 
-fn arrays(context: &Context, chunk: Handle) -> Option<ParkedStack> {
-    Some(ParkedStack { words: WORDS.load(context, chunk)?, references: REFERENCES.load(context, chunk)? })
+#[inline(always)]
+fn arrays(context: &Context, chunk: Obj<'_>) -> Option<ParkedStack> {
+    let (words, references) = WORDS.get(context, chunk).zip(REFERENCES.get(context, chunk))?;
+    Some(ParkedStack { words: context.root(words), references: context.root(references) })
 }
 
 /// The chunk and the frames of a continuation that is parked.
+#[inline]
 pub(crate) fn parked(context: &Context, continuation: Handle) -> Option<(Handle, ParkedStack)> {
-    let chunk = TAIL.load(context, continuation).filter(|&chunk| IS_FULL.get(context, context.obj(chunk)) != 0)?;
-    Some((chunk, arrays(context, chunk)?))
+    let chunk = TAIL.get(context, context.obj(continuation)).filter(|&chunk| IS_FULL.get(context, chunk) != 0)?;
+    Some((context.root(chunk), arrays(context, chunk)?))
 }
 
 /// Copies the frames of the innermost continuation, which is not pinned, and returns its chunk.
@@ -74,22 +77,27 @@ pub(super) fn park(t: &mut Thread) -> Result<Handle, Thrown> {
     static CHUNK_CLASS: KnownClass = KnownClass::new(CHUNK);
     let continuation = t.continuation().ok_or_else(|| t.raise(Exception::IllegalStateException))?;
     let chunk = TAIL.load(t, continuation).map_or_else(|| CHUNK_CLASS.allocate(t), Ok)?;
-    // SAFETY: the callers have checked that the continuation is not pinned, and the arrays are its own.
-    let stack = unsafe { t.park_frames(arrays(t, chunk)) }?;
-    WORDS.store(t, chunk, stack.words);
-    REFERENCES.store(t, chunk, stack.references);
-    IS_FULL.set(t, t.obj(chunk), 1);
-    TAIL.store(t, continuation, chunk);
+    // SAFETY: the callers have checked that the continuation is not pinned.
+    let stack = unsafe { t.park_frames() }?;
+    let holder = t.obj(chunk);
+    if WORDS.get(t, holder) != Some(t.obj(stack.words)) {
+        WORDS.store(t, chunk, stack.words);
+        REFERENCES.store(t, chunk, stack.references);
+        TAIL.store(t, continuation, chunk);
+    }
+    IS_FULL.set(t, holder, 1);
     Ok(chunk)
 }
 
 /// Undoes [`park`] for a continuation that stays on its thread after all.
 pub(super) fn discard(context: &Context, chunk: Handle) {
     IS_FULL.set(context, context.obj(chunk), 0);
-    if let Some(stack) = arrays(context, chunk) {
-        // SAFETY: these are the chunk's own arrays, and it is marked empty, so its frames are never resumed.
-        unsafe { stack.clear(context) };
+    if let Some(stack) = arrays(context, context.obj(chunk)) {
+        // SAFETY: `park` has just filled the arrays, and the chunk forgets them.
+        unsafe { stack.discard(context) };
     }
+    WORDS.store(context, chunk, None);
+    REFERENCES.store(context, chunk, None);
 }
 
 fn enter(t: &mut Thread, continuation: Handle, is_started: bool, is_virtual_thread: bool) -> Result<(), Thrown> {

@@ -24,10 +24,15 @@ impl Thread {
         while matches!(self.try_collect(Request::Full), Err(Refusal::Raced)) {}
     }
 
+    /// How many collections have started. No object moves while this stays the same.
+    pub fn collections(&self) -> usize {
+        self.runtime().gc_locker.collections()
+    }
+
     pub(super) fn try_collect(&mut self, request: Request) -> Result<Outcome, Refusal> {
-        let seen = self.runtime().gc_locker.collections();
+        let seen = self.collections();
         let attempt = |t: &mut Self| {
-            if t.runtime().gc_locker.collections() != seen {
+            if t.collections() != seen {
                 return None;
             }
             t.try_stop_the_world(|context, world| collect(context, world, request)).flatten()

@@ -1,20 +1,17 @@
 //! Continuations: a run of frames that leaves a thread for the heap, and comes back to the same thread or another.
 //!
-//! A continuation runs in a call from Rust, and can leave while no other such call is above that one. It copies its
-//! frames and its lock entries into two arrays, and then ends the call as an exception would, but past all handlers.
+//! A continuation runs in a call from Rust, and can leave while no other such call is above that one. The engine copies
+//! its frames and its lock entries into two arrays, and it then ends the call as an exception would, but past all
+//! handlers. When it is resumed, its outer frames stay in the arrays until they are returned to.
 
 use std::cell::{Cell, RefCell};
 use std::ops::ControlFlow;
 
-use ijen_classfile::BasicType;
-use ijen_heap::{Obj, RawRef};
+use ijen_heap::Obj;
 
 use super::lock_stack::HeldLock;
 use super::{Anchor, Context, Handle, LockOwner, Thread};
-use crate::{Frame, Thrown};
-
-/// An array is used again unless it is over this many times too long.
-const MAX_WASTE: usize = 4;
+use crate::{Frame, Slot, Thrown};
 
 /// Why a continuation cannot leave its thread.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -27,24 +24,25 @@ pub enum Pinned {
     Monitor,
 }
 
-/// Frames that are on their way to or from the heap.
-#[derive(Default)]
-pub struct Frozen {
-    /// All but the references, in the engine's own format.
-    pub words: Vec<u64>,
-    /// The references, and the mirrors that keep the frames' methods loaded.
-    pub references: Vec<RawRef>,
-}
-
-/// The arrays that hold a continuation while it is off its thread. To the collector they are ordinary.
-///
-/// `words` starts with the number of lock entries and a word for each, and `references` with their objects.
+/// The arrays that hold a continuation while it is off its thread, in the engine's format. To the collector they are
+/// ordinary.
 #[derive(Clone, Copy)]
 pub struct ParkedStack {
     /// A `long[]`.
     pub words: Handle,
     /// An `Object[]`.
     pub references: Handle,
+}
+
+/// The outer frames of a [`ParkedStack`], or all of them.
+#[derive(Clone, Copy)]
+pub struct ParkedFrames {
+    /// The arrays.
+    pub stack: ParkedStack,
+    /// How many words they take.
+    pub words: usize,
+    /// How many references they take.
+    pub references: usize,
 }
 
 /// A continuation that is running.
@@ -55,6 +53,7 @@ struct Entry {
     anchor: Anchor,
     /// The length of the lock stack at that moment.
     first_lock: usize,
+    unthawed: Option<ParkedFrames>,
     critical_sections: u64,
     is_virtual_thread: bool,
 }
@@ -66,10 +65,10 @@ pub(super) struct Continuations {
     is_leaving: Cell<bool>,
     /// The frame that has entered a virtual thread, or 0.
     carrier_top: Cell<usize>,
-    buffer: RefCell<Frozen>,
 }
 
 impl Context {
+    #[inline]
     fn innermost_entry(&self) -> Entry {
         *self.continuations.entries.borrow().last().expect("a continuation is running")
     }
@@ -145,53 +144,77 @@ impl Context {
         self.throw_object(self.obj(entry.continuation))
     }
 
-    /// Appends the innermost continuation to `frozen`.
-    fn freeze(&self, frozen: &mut Frozen) {
-        let locks = self.with_locks(|locks| locks.get(self.innermost_entry().first_lock..).map(<[_]>::to_vec));
-        let locks = locks.unwrap_or_default();
-        frozen.words.push(locks.len() as u64);
-        frozen.words.resize(1 + locks.len(), 0);
-        frozen.references.extend(locks.iter().map(|lock| lock.object));
-        // SAFETY: a continuation's frames lie above the call that has entered it.
-        let origin = unsafe { self.runtime.engine.freeze(self, frozen) };
-        for (word, lock) in frozen.words[1..].iter_mut().zip(locks) {
-            *word = (lock.owner.moved(origin.wrapping_neg()).0 as u64) << 1 | u64::from(lock.recursive);
-        }
+    /// An address below the frames of the innermost continuation, from which they and their [`LockOwner`]s keep their
+    /// distance wherever it runs.
+    #[inline]
+    pub fn continuation_origin(&self) -> *mut Slot {
+        self.innermost_entry().anchor.frame
+    }
+
+    /// The frames of the innermost continuation that are still in the heap; `None` if it has never been resumed.
+    #[inline]
+    pub fn unthawed_frames(&self) -> Option<ParkedFrames> {
+        self.innermost_entry().unthawed
+    }
+
+    /// # Safety
+    /// These are the callers of the innermost continuation's frames on the stack, and the handles outlast its run.
+    #[inline]
+    pub unsafe fn set_unthawed_frames(&self, frames: ParkedFrames) {
+        self.continuations.entries.borrow_mut().last_mut().expect("a continuation is running").unthawed = Some(frames);
+    }
+
+    /// Visits the lock entries of the innermost continuation, oldest first.
+    #[inline]
+    pub fn visit_continuation_locks(&self, visit: impl FnMut(HeldLock)) {
+        let entries = self.innermost_entry().first_lock..;
+        entries.map_while(|index| self.with_locks(|locks| locks.get(index).copied())).for_each(visit);
+    }
+
+    /// # Safety
+    /// The entry is the next of the continuation that is being resumed.
+    pub unsafe fn restore_lock(&self, lock: HeldLock) {
+        self.with_locks(|locks| locks.push(lock));
+    }
+
+    /// Visits all frames of the thread, thawed or not, innermost first. Each comes with an address that orders it against
+    /// the frames that have entered continuations.
+    pub(crate) fn walk_all(&self, mut visit: impl FnMut(Frame, usize) -> ControlFlow<()>) {
+        let engine = &self.runtime.engine;
+        let entries = self.continuations.entries.borrow();
+        let mut entries = &entries[..];
+        engine.walk(self, &mut |frame| {
+            let address = frame.anchor.frame.addr();
+            if let Some((entry, outer)) = entries.split_last().filter(|(it, _)| it.anchor.frame.addr() == address) {
+                entries = outer;
+                if let Some(frames) = entry.unthawed {
+                    // SAFETY: the promise of `set_unthawed_frames`.
+                    unsafe { engine.walk_parked(self, frames, address, &mut |frame| visit(frame, address + 1)) }?;
+                }
+            }
+            visit(frame, address)
+        });
     }
 }
 
 impl LockOwner {
-    fn moved(self, distance: usize) -> Self {
+    /// The owner once its frame has moved by `distance`, which wraps around.
+    pub fn moved(self, distance: usize) -> Self {
         if self == Self::NATIVE { self } else { Self(self.0.wrapping_add(distance)) }
     }
 }
 
 impl ParkedStack {
-    /// The lock entries, whose owners count from the frames' origin, and then the engine's part of the arrays.
-    fn parts(self, context: &Context) -> (impl Iterator<Item = HeldLock>, &[u64], &[RawRef]) {
-        // SAFETY: `park_frames` has made these arrays, and nothing writes to them while the frames are parked.
-        let words = unsafe { context.obj(self.words).elements::<u64>() };
-        // SAFETY: `park_frames` has made these arrays, and nothing writes to them while the frames are parked.
-        let references = unsafe { context.obj(self.references).raw_elements() };
-        let count = words[0] as usize;
-        let locks = words[1..=count].iter().zip(references).map(|(&word, &object)| HeldLock {
-            object,
-            recursive: word & 1 != 0,
-            owner: LockOwner(word as usize >> 1),
-        });
-        (locks, &words[1 + count..], &references[count..])
-    }
-
     /// Visits the frames, innermost first, until `visit` breaks with a result.
     ///
     /// # Safety
-    /// [`Thread::park_frames`] has filled the arrays, and they have not been resumed or cleared since.
+    /// [`Thread::park_frames`] has filled the arrays, and they have not been resumed or discarded since.
     pub unsafe fn walk<T>(self, context: &Context, mut visit: impl FnMut(Frame) -> ControlFlow<T>) -> Option<T> {
         let mut found = None;
-        let (_, words, references) = self.parts(context);
+        let engine = &context.runtime.engine;
         let visit = &mut |frame| visit(frame).map_break(|result| found = Some(result));
         // SAFETY: the caller's promise.
-        unsafe { context.runtime.engine.walk_frozen(words, references, visit) };
+        _ = unsafe { engine.walk_parked(context, engine.parked_contents(context, self).1, 0, visit) };
         found
     }
 
@@ -200,18 +223,19 @@ impl ParkedStack {
     /// # Safety
     /// As for [`ParkedStack::walk`].
     pub unsafe fn held_locks(self, context: &Context) -> Vec<(Obj<'_>, LockOwner)> {
+        // SAFETY: the caller's promise.
+        let (locks, _) = unsafe { context.runtime.engine.parked_contents(context, self) };
         // SAFETY: the collector updates the array.
-        self.parts(context).0.filter_map(|lock| Some((unsafe { context.obj_at(lock.object) }?, lock.owner))).collect()
+        locks.iter().filter_map(|lock| Some((unsafe { context.obj_at(lock.object) }?, lock.owner))).collect()
     }
 
-    /// Clears the references, once the frames are back on a stack.
+    /// Undoes [`Thread::park_frames`] for a continuation that stays on its thread after all.
     ///
     /// # Safety
-    /// Its arrays are those of [`Thread::park_frames`].
-    pub unsafe fn clear(self, context: &Context) {
-        let references = context.obj(self.references);
-        // SAFETY: null passes every store check.
-        unsafe { references.fill_ref_elements(0, references.len(), None) };
+    /// That has just returned the arrays, and the caller does not use them again.
+    pub unsafe fn discard(self, context: &Context) {
+        // SAFETY: the caller's promise.
+        unsafe { context.runtime.engine.discard(context, self) };
     }
 }
 
@@ -228,7 +252,7 @@ impl Thread {
     ) -> Result<(), Thrown> {
         let anchor = self.stack.top.get();
         let first_lock = self.with_locks(|locks| locks.len());
-        let entry = Entry { continuation, anchor, first_lock, critical_sections: 0, is_virtual_thread };
+        let entry = Entry { continuation, anchor, first_lock, unthawed: None, critical_sections: 0, is_virtual_thread };
         let carrier_top = self.carrier_top();
         if is_virtual_thread {
             self.continuations.carrier_top.set(anchor.frame as usize);
@@ -244,64 +268,26 @@ impl Thread {
         Ok(())
     }
 
-    /// Copies the innermost continuation, which is not [`Context::pinned`], into cleared arrays or else into new ones.
-    /// Its innermost frame is entering a monitor or is a native method's.
+    /// Saves the innermost continuation, in the arrays that it was resumed from or else in new ones.
     ///
     /// # Safety
-    /// The thread is leaving a continuation, and `stack` is from an earlier call of this.
-    pub unsafe fn park_frames(&mut self, mut stack: Option<ParkedStack>) -> Result<ParkedStack, Thrown> {
-        loop {
-            let mut frozen = self.continuations.buffer.borrow_mut();
-            frozen.words.clear();
-            frozen.references.clear();
-            self.freeze(&mut frozen);
-            let lengths = [frozen.words.len(), frozen.references.len()];
-            let fits = |array, length: usize| (length..=length * MAX_WASTE).contains(&self.obj(array).len());
-            if let Some(stack) = stack.filter(|it| fits(it.words, lengths[0]) && fits(it.references, lengths[1])) {
-                self.obj(stack.words).write_elements(0, &frozen.words);
-                let references = self.obj(stack.references);
-                for (index, &reference) in frozen.references.iter().enumerate() {
-                    // SAFETY: nothing has collected since it was read from a frame, and the array is an `Object[]`.
-                    unsafe { references.set_ref_element(index, self.obj_at(reference)) };
-                }
-                return Ok(stack);
-            }
-            // Allocation may move the objects, so the frames are read again after it.
-            drop(frozen);
-            let words = self.new_array(self.core().array_of(BasicType::Long), lengths[0] as i32)?;
-            let references = self.new_array(self.core().array_of(BasicType::Reference), lengths[1] as i32)?;
-            stack = Some(ParkedStack { words, references });
-        }
+    /// It is not [`Context::pinned`], and its innermost frame is entering a monitor or is a native method's.
+    pub unsafe fn park_frames(&mut self) -> Result<ParkedStack, Thrown> {
+        // SAFETY: the caller's promise.
+        unsafe { self.runtime().engine.park(self) }
     }
 
-    /// As the body of [`Thread::enter_continuation`], puts parked frames back and runs them. Their innermost instruction
-    /// ends as `arrive` does, with zero for a result.
+    /// As the body of [`Thread::enter_continuation`], runs parked frames. Their innermost instruction ends as `arrive`
+    /// does, with zero for a result.
     ///
     /// # Safety
-    /// [`Thread::park_frames`] has filled the arrays, and they have not been resumed or cleared since.
+    /// As for [`ParkedStack::walk`].
     pub unsafe fn resume_frames(
         &mut self,
         stack: ParkedStack,
-        arrive: impl FnOnce(&mut Self) -> Result<(), Thrown>,
+        mut arrive: impl FnMut(&mut Self) -> Result<(), Thrown>,
     ) -> Result<(), Thrown> {
-        self.check_native_stack()?;
-        let runtime = self.runtime();
-        let anchor = self.stack.top.get();
-        let (locks, words, references) = stack.parts(self);
         // SAFETY: the caller's promise.
-        let Some(origin) = (unsafe { runtime.engine.thaw(self, words, references) }) else {
-            drop(locks);
-            return Err(self.raise(crate::Exception::StackOverflowError));
-        };
-        for lock in locks {
-            self.with_locks(|held| held.push(HeldLock { owner: lock.owner.moved(origin), ..lock }));
-        }
-        // SAFETY: the caller's promise.
-        unsafe { stack.clear(self) };
-        let arrival = self.scope(arrive);
-        // SAFETY: the frames have just been thawed.
-        let result = unsafe { runtime.engine.resume(self, arrival) };
-        self.stack.top.set(anchor);
-        result
+        unsafe { self.runtime().engine.resume(self, stack, &mut arrive) }
     }
 }

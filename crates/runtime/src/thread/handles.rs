@@ -23,6 +23,7 @@ impl Handle {
         self.number
     }
 
+    #[inline]
     fn index(self) -> usize {
         self.number.get() as usize - 1
     }

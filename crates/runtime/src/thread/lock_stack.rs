@@ -17,12 +17,15 @@ impl LockOwner {
     pub const NATIVE: Self = Self(0);
 }
 
+/// An entry of a lock stack.
 #[derive(Clone, Copy)]
-pub(super) struct HeldLock {
-    pub(super) object: RawRef,
+pub struct HeldLock {
+    /// The object whose monitor has been entered.
+    pub object: RawRef,
     /// Whether an earlier entry holds the monitor already.
-    pub(super) recursive: bool,
-    pub(super) owner: LockOwner,
+    pub recursive: bool,
+    /// Who has entered it.
+    pub owner: LockOwner,
 }
 
 /// What compiled code needs to enter and leave monitors by itself: the parts of an entry, and the bits of a header.

@@ -25,9 +25,9 @@ use std::sync::{Arc, OnceLock};
 use ijen_heap::{Heap, Obj, RawRef, Tlab};
 
 pub use attachment::Attachment;
-pub use continuation::{Frozen, ParkedStack, Pinned};
+pub use continuation::{ParkedFrames, ParkedStack, Pinned};
 pub use handles::{Handle, HandleMark, ThreadRoot};
-pub use lock_stack::{LockLayout, LockOwner};
+pub use lock_stack::{HeldLock, LockLayout, LockOwner};
 pub(crate) use monitor::Monitors;
 pub use monitor::Ticket;
 pub use park::ThreadStatus;

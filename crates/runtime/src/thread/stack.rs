@@ -101,7 +101,7 @@ impl Context {
     fn is_in_critical_section(&self) -> bool {
         let mut depth = 0;
         let mut found = false;
-        self.runtime.engine.walk(self, &mut |frame| {
+        self.walk_all(|frame, _| {
             depth += 1;
             found = self.runtime.library.threads.may_use_reserved_stack(frame.method);
             if found || depth == MAX_CRITICAL_DEPTH { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }

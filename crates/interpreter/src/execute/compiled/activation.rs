@@ -19,8 +19,11 @@ use crate::frames::{Fp, Position};
 const TOP: Register = Register(0);
 /// Holds the address of that frame's saved registers, or 0.
 const REGISTERS: Register = Register(1);
-/// Takes the result of an interpreted callee.
+/// Takes the result of an interpreted callee. Until then it may hold the [end](Activation::end).
 const RESULT: Register = Register(2);
+
+/// Where a lock owner has the ordinal of a frame: above all addresses.
+const ORDINAL_SHIFT: u32 = 48;
 
 /// The compiled frames above one base.
 #[derive(Clone, Copy)]
@@ -65,6 +68,29 @@ impl Activation {
         self.0
     }
 
+    /// Whether its outer frames are still parked with their continuation, and so missing here.
+    #[inline]
+    pub fn is_partial(self) -> bool {
+        self.0.is_partial()
+    }
+
+    /// Whether this is the frame that has taken the base's place.
+    #[inline]
+    pub(super) fn is_base(self, frame: CompiledFrame<'_>) -> bool {
+        frame.caller().is_none() && !self.is_partial()
+    }
+
+    /// The owner that stands for a Java frame in a walk, by its ordinal from 1 among those that share `address`.
+    #[inline]
+    pub fn numbered_owner(address: usize, ordinal: usize) -> LockOwner {
+        LockOwner(address | ordinal << ORDINAL_SHIFT)
+    }
+
+    /// The ordinal in such an owner, and 0 for any other.
+    pub fn ordinal(owner: LockOwner) -> usize {
+        owner.0 >> ORDINAL_SHIFT
+    }
+
     /// The owner of all monitors that its frames enter. It moves with the base, and is no frame's address.
     #[inline(always)]
     pub fn lock_owner(self) -> LockOwner {
@@ -87,6 +113,18 @@ impl Activation {
     pub unsafe fn set_top(self, top: *mut u64, registers: *mut SavedRegisters) {
         self.0.set(TOP, Slot(top.expose_provenance() as u64));
         self.0.set(REGISTERS, Slot(registers.expose_provenance() as u64));
+    }
+
+    /// Records the word with the outermost frame's return address, for a continuation that is about to leave.
+    #[inline]
+    pub fn set_end(self, end: *mut u64) {
+        self.0.set(RESULT, Slot(end.expose_provenance() as u64));
+    }
+
+    /// What [`Activation::set_end`] has recorded, while the continuation leaves.
+    #[inline]
+    pub(super) fn end(self) -> *mut u64 {
+        ptr::with_exposed_provenance_mut(self.0.get(RESULT).0 as usize)
     }
 
     /// Drops the innermost frame.
@@ -120,15 +158,13 @@ impl Activation {
     /// The Java frames that it stands for, innermost first, each with where its values are.
     #[inline]
     pub fn java_frames<'a>(self) -> impl Iterator<Item = (Frame, CompiledFrame<'a>, FrameRecord<'a>)> {
-        /// Above all addresses.
-        const ORDINAL_SHIFT: u32 = 48;
         let inlined =
             self.frames().flat_map(|frame| frame.inlined().map(move |(method, record)| (frame, method, record)));
         inlined.zip(1usize..).map(move |((compiled, method, record), ordinal)| {
             let code = code_of(&method);
             let ip = code.at(record.position());
             // The interpreter may have entered monitors in the base, before it went on in the code for a loop.
-            let is_base = code.uses_monitors && record.is_outermost() && compiled.caller().is_none();
+            let is_base = code.uses_monitors && record.is_outermost() && self.is_base(compiled);
             let frame = Frame {
                 method,
                 bci: code.site(ip).bci,
@@ -136,7 +172,7 @@ impl Activation {
                 lock_owner: if is_base {
                     self.0.lock_owner()
                 } else {
-                    LockOwner(self.0.lock_owner().0 | ordinal << ORDINAL_SHIFT)
+                    Self::numbered_owner(self.0.lock_owner().0, ordinal)
                 },
                 shared_locks: (self.lock_owner(), record.locks()),
                 anchor: Anchor { instruction: ip.address(), frame: self.0.address() },

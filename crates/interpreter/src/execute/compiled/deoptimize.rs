@@ -101,7 +101,7 @@ pub(super) fn deoptimize(
     frame: CompiledFrame<'_>,
     arrival: Arrival,
 ) -> Result<Resumption, Thrown> {
-    let base_bottom = frame.caller().is_none().then(|| frame.bottom());
+    let base_bottom = activation.is_base(frame).then(|| frame.bottom());
     // The handles must not keep anything alive for the rest of the method.
     let (at, thrown) = t.scope(|t| replace_frame(t, activation, frame, arrival))?;
     if let Some(bottom) = base_bottom {
@@ -134,7 +134,7 @@ fn replace_frame(
     let objects = materialize(t, frame, &virtual_objects).inspect_err(|_| abandon(t, activation, frame))?;
     let mut values = values.into_iter().map(|value| value.resolve(&objects));
 
-    let is_base = frame.caller().is_none();
+    let is_base = activation.is_base(frame);
     activation.pop(frame);
     let mut positions = SmallVec::<[Position; 8]>::new();
     let mut lock_owners = SmallVec::<[LockOwner; 8]>::new();

@@ -90,22 +90,22 @@ extern "C" fn loop_targets(fp: Fp, ip: Ip) -> LoopTargets {
     LoopTargets { code, jump }
 }
 
-operation!(Returned, |m, K| return_unless_faulted(m, Slot(m.integer)));
 operation!(Departed, |m, K| depart(m, m.integer));
 
-/// Goes on with an activation whose frames are in a copy, once its callee has ended. Runs until the nearest frame that
-/// Rust or other compiled code has called ends too.
+/// Goes on with an activation whose frames are in a copy of `words` words, once its callee has ended. Runs until its
+/// outermost frame ends too.
 ///
 /// # Safety
-/// The activation is the thread's innermost. Its copy follows its length, has 0 as the outermost return address, and
-/// fits the native stack.
+/// The activation is the thread's innermost, and Rust has called its base. Its copy is followed by 0 as the outermost
+/// return address, and fits the native stack.
 pub(crate) unsafe fn resume_activation(
     t: &mut Thread,
     activation: Activation,
+    words: usize,
     arrival: Result<Slot, Thrown>,
 ) -> Result<Slot, Thrown> {
     // SAFETY: the caller's promise.
-    let bottom = unsafe { activation.top().add(activation.top().sub(1).read() as usize) };
+    let bottom = unsafe { activation.top().add(words) };
     let Resumption { value, top } = match arrival {
         Ok(Slot(value)) => Resumption { value, top: activation.top() },
         Err(thrown) => t.scope(|t| unwind::unwind(t, activation, thrown)),
@@ -119,7 +119,13 @@ pub(crate) unsafe fn resume_activation(
         // SAFETY: the frames are the activation's, and the rest is the caller's promise.
         unsafe { stubs::reenter(top, t, bottom.offset_from_unsigned(top), t.heap().base(), value) }
     };
+    if outcome.has_departed == 0 {
+        return Ok(Slot(outcome.value));
+    }
+    if outcome.value == Departure::Unwind as u64 {
+        return Err(t.check_pending().expect_err("the code has thrown"));
+    }
     let base = activation.base();
-    let handler = if outcome.has_departed == 0 { handler::<Returned> } else { handler::<Departed> };
-    run_from(t, Position { ip: base.code().entry(), fp: base }, Resume { handler, accumulator: Slot(outcome.value) })
+    let resume = Resume { handler: handler::<Departed>, accumulator: Slot(outcome.value) };
+    run_from(t, Position { ip: base.code().entry(), fp: base }, resume)
 }

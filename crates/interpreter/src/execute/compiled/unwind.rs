@@ -11,14 +11,13 @@ use crate::execute::monitors;
 
 /// Pops frames until one takes the pending exception, or the activation has none left.
 pub(super) fn unwind(t: &mut Thread, activation: Activation, mut thrown: Thrown) -> Resumption {
-    while let Some(frame) = activation.innermost() {
+    while !t.is_leaving_continuation() {
+        let Some(frame) = activation.innermost() else { return depart(activation.top(), Departure::Unwind) };
         let may_be_caught = matches!(
             frame.site.kind(),
             SiteKind::Call { may_be_caught: true, .. } | SiteKind::Throw { may_be_caught: true }
         );
-        if t.is_leaving_continuation() {
-            activation.pop(frame);
-        } else if !may_be_caught {
+        if !may_be_caught {
             leave_monitors(t, activation, frame);
             activation.pop(frame);
         } else if let Some(pad) = landing_pad(t, frame) {
@@ -36,7 +35,7 @@ pub(super) fn unwind(t: &mut Thread, activation: Activation, mut thrown: Thrown)
             }
         }
     }
-    depart(activation.top(), Departure::Unwind)
+    depart(activation.end(), Departure::Unwind)
 }
 
 fn landing_pad(context: &Context, frame: CompiledFrame<'_>) -> Option<usize> {
@@ -48,7 +47,7 @@ fn landing_pad(context: &Context, frame: CompiledFrame<'_>) -> Option<usize> {
 /// Pops the innermost frame without running its handlers.
 pub(super) fn abandon(context: &Context, activation: Activation, frame: CompiledFrame<'_>) {
     leave_monitors(context, activation, frame);
-    if frame.caller().is_none() {
+    if activation.is_base(frame) {
         // The interpreter may have entered monitors, before it went on in the code for a loop.
         monitors::leave_all(context, activation.base());
     }
