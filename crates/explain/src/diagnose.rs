@@ -234,7 +234,8 @@ impl Listener for DiagnosticListener {
         let chains = [self.history.lock().chain(t, t.obj(throwable))];
         self.print_once(self.diagnose(t, &chains));
         if chains[0].iter().any(FailureRecord::is_out_of_memory) {
-            let warnings = t.stop_the_world(|context, world| leaks::summarize(leaks::find(context, world)));
+            let warnings =
+                t.stop_the_world("InspectHeap", |context, world| leaks::summarize(leaks::find(context, world)));
             self.history.lock().has_reported_leaks |= !warnings.is_empty();
             self.print_once(warnings);
         }

@@ -51,4 +51,4 @@ pub use primitive::Primitive;
 pub use roots::{Phase, Roots};
 pub use shape::{ReferenceFields, Shape, Strength};
 pub use side_table::SideTable;
-pub use stats::{CollectionStats, Stats, Usage};
+pub use stats::{CollectionStats, Generations, Pause, PauseKind, Stats, Usage};

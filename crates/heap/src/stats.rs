@@ -18,13 +18,12 @@ pub struct CollectionStats {
 }
 
 impl CollectionStats {
-    pub(crate) fn record(&mut self, start: Instant) {
-        let pause = start.elapsed();
+    pub(crate) fn record(&mut self, pause: &Pause) {
         *self = Self {
             count: self.count + 1,
-            time: self.time + pause,
-            longest: self.longest.max(pause),
-            latest: Some(start),
+            time: self.time + pause.duration,
+            longest: self.longest.max(pause.duration),
+            latest: Some(pause.start),
         };
     }
 }
@@ -54,6 +53,63 @@ impl Usage {
     }
 }
 
+/// How much memory each space has at one moment. Together they are the whole heap.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Generations {
+    /// Where new objects start.
+    pub eden: Usage,
+    /// Both survivor spaces.
+    pub survivor: Usage,
+    /// The old generation.
+    pub old: Usage,
+}
+
+impl Generations {
+    /// The usage of the whole heap.
+    pub fn total(&self) -> Usage {
+        Usage {
+            used: self.eden.used + self.survivor.used + self.old.used,
+            committed: self.eden.committed + self.survivor.committed + self.old.committed,
+        }
+    }
+}
+
+/// What the collector does in a pause.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum PauseKind {
+    /// It collects the nursery alone.
+    Minor,
+    /// It collects the whole heap.
+    Full,
+}
+
+impl PauseKind {
+    /// The word that logs have after "Pause".
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Minor => "Young",
+            Self::Full => "Full",
+        }
+    }
+}
+
+/// The record of one pause.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Pause {
+    /// How many pauses came before it.
+    pub id: u64,
+    /// What the collector did.
+    pub kind: PauseKind,
+    /// When it began.
+    pub start: Instant,
+    /// How long it took.
+    pub duration: Duration,
+    /// The spaces at its start.
+    pub before: Generations,
+    /// The spaces at its end, without the object that it has made room for.
+    pub after: Generations,
+}
+
 impl Heap {
     /// Bytes that hold objects or are kept ready for them. Waits for a running collection.
     pub fn committed(&self) -> usize {
@@ -67,17 +123,17 @@ impl Heap {
 
     /// The used and the committed bytes, read at the same moment.
     pub fn usage(&self) -> Usage {
-        self.collector.lock().usage(self)
+        self.generations().total()
     }
 
-    /// The usage at the end of the latest collection.
-    pub fn usage_after_collection(&self) -> Usage {
-        self.collector.lock().usage_after_collection
+    /// The usage of each space. Waits for a running collection.
+    pub fn generations(&self) -> Generations {
+        self.collector.lock().spaces.generations(self)
     }
 
-    /// The highest usage at the start of any collection since the last call.
-    pub fn take_peak_usage(&self) -> Usage {
-        std::mem::take(&mut self.collector.lock().peak)
+    /// The pauses of the latest call of [`Heap::collect`], in order.
+    pub fn latest_pauses(&self) -> Vec<Pause> {
+        self.collector.lock().pauses.clone()
     }
 
     /// How often and for how long the collector has run. Waits for a running collection.

@@ -29,3 +29,13 @@ impl Clock {
         (status == 0).then(|| time.tv_sec * 1_000_000_000 + time.tv_nsec)
     }
 }
+
+/// How many seconds local time is ahead of UTC, at this many seconds after 1970.
+pub fn utc_offset(seconds: i64) -> i32 {
+    let mut local = std::mem::MaybeUninit::<libc::tm>::zeroed();
+    // SAFETY: both pointers are valid, and zeroes are a valid `tm` if the call fails.
+    unsafe {
+        libc::localtime_r(&raw const seconds, local.as_mut_ptr());
+        local.assume_init().tm_gmtoff as i32
+    }
+}

@@ -1,8 +1,10 @@
 //! The process's executable, user, locale and exit.
 
 use std::cell::Cell;
-use std::ffi::{c_int, c_void};
+use std::ffi::{CStr, OsStr, OsString, c_int, c_void};
+use std::mem::MaybeUninit;
 use std::os::fd::AsRawFd;
+use std::os::unix::ffi::OsStrExt;
 use std::os::unix::net::UnixStream;
 use std::path::Path;
 use std::sync::OnceLock;
@@ -37,6 +39,18 @@ pub fn user() -> u32 {
 pub fn user_and_group() -> (u32, u32) {
     // SAFETY: it has no preconditions.
     (user(), unsafe { libc::getegid() })
+}
+
+/// The name of the effective user, if it has one.
+pub fn user_name() -> Option<OsString> {
+    let mut entry = MaybeUninit::<libc::passwd>::uninit();
+    let mut strings = vec![0; 16 << 10];
+    let mut found = ptr::null_mut();
+    // SAFETY: the buffer has that length. An entry that has been found has a name, which lies in the buffer.
+    unsafe {
+        libc::getpwuid_r(user(), entry.as_mut_ptr(), strings.as_mut_ptr(), strings.len(), &raw mut found);
+        Some(OsStr::from_bytes(CStr::from_ptr(found.as_ref()?.pw_name).to_bytes()).to_owned())
+    }
 }
 
 /// The user at the other end of a socket.

@@ -7,7 +7,7 @@ use ijen_heap::Obj;
 use ijen_loader::AccessDenial;
 
 use crate::{
-    ClassRef, Context, Definition, FieldRef, Handle, LoaderRef, Member, MethodRef, Runtime, Thread, Thrown,
+    Activity, ClassRef, Context, Definition, FieldRef, Handle, LoaderRef, Member, MethodRef, Runtime, Thread, Thrown,
     Transformation, Value, World,
 };
 
@@ -128,6 +128,9 @@ pub enum Event<'a> {
 pub trait Listener: Send + Sync {
     /// Called on the thread concerned, which holds no lock of the runtime.
     fn on_event(&self, context: &Context, event: Event<'_>);
+
+    /// Called on the thread concerned. It must not wait for another thread of the runtime.
+    fn on_activity(&self, context: &Context, activity: Activity<'_>) {}
 
     /// A class is about to be freed. The world is stopped.
     fn on_unload(&self, class: ClassRef) {}

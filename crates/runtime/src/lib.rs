@@ -15,6 +15,7 @@
 //! ```
 #![warn(missing_docs)]
 
+mod activity;
 mod addresses;
 mod cache;
 mod calls;
@@ -36,6 +37,7 @@ mod tables;
 mod thread;
 mod value;
 
+pub use activity::{Activity, Cause, Safepoint, Wait};
 pub use addresses::{address_limit, reservation};
 pub use definition::Definition;
 pub use dependencies::{CodePart, Dependent, PendingAssumptions};

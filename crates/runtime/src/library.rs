@@ -1,7 +1,8 @@
 //! What the runtime asks of the class library.
 #![allow(unused_variables, reason = "the default methods name their parameters for the documentation")]
 
-use ijen_classfile::{JavaStr, RefKind};
+use bytes::Bytes;
+use ijen_classfile::{ClassFile, JavaStr, RefKind};
 use ijen_heap::Strength;
 use ijen_loader::{FoundClass, SourceError};
 
@@ -170,6 +171,12 @@ pub trait ClassLoaders: Send + Sync {
 pub trait Transformer: Send + Sync {
     /// Lets agents change a class file that is about to be defined; `None` if none does.
     fn transform(&self, t: &mut Thread, loader: LoaderRef, definition: &Definition<'_>) -> Option<Transformation> {
+        None
+    }
+
+    /// The class file with the members that the VM gives every subclass of `superclass`; `None` if it lacks none. It is
+    /// asked for each class, and for each new version of one.
+    fn add_members(&self, file: &ClassFile, superclass: Option<ClassRef>) -> Option<Bytes> {
         None
     }
 }

@@ -10,6 +10,7 @@ use ijen_loader::{Constraints, LoaderId, Modules};
 use ijen_metadata::{ClassTable, Hierarchy};
 use parking_lot::{Condvar, Mutex, RwLock};
 
+use crate::activity::Requests;
 use crate::dependencies::Dependencies;
 use crate::events::Listeners;
 use crate::tables::strings::Strings;
@@ -125,6 +126,7 @@ pub struct Runtime {
     pub(crate) threads: Registry,
     pub(crate) monitors: Monitors,
     pub(crate) listeners: Listeners,
+    pub(crate) requests: Requests,
 }
 
 impl Runtime {
@@ -185,6 +187,7 @@ impl Runtime {
             threads: Registry::default(),
             monitors: Monitors::default(),
             listeners: Listeners::default(),
+            requests: Requests::default(),
         })
     }
 

@@ -192,7 +192,7 @@ fn a_visitor_of_roots_may_make_roots() {
     run(|t| {
         let string = t.new_string("text").unwrap();
         let mut visits = 0;
-        t.stop_the_world(|context, world| {
+        t.stop_the_world("InspectHeap", |context, world| {
             context.for_each_root(world, |_, object| {
                 visits += usize::from(object == context.obj(string));
                 for _ in 0..100 {

@@ -27,7 +27,7 @@ use crate::allocate::{is_large, units_for};
 use crate::heap::{Config, Heap};
 use crate::layout::{RawRef, UNIT, to_bytes};
 use crate::roots::{Phase, Roots};
-use crate::stats::{Stats, Usage};
+use crate::stats::{Generations, Pause, PauseKind, Stats};
 
 /// The units that one word of the mark bitmap covers. Spaces start at multiples of it, so none share a word.
 const BLOCK: u32 = u64::BITS;
@@ -62,8 +62,8 @@ pub struct Outcome {
 pub(crate) struct Collector {
     pub spaces: Spaces,
     pub stats: Stats,
-    pub peak: Usage,
-    pub usage_after_collection: Usage,
+    /// The pauses of the latest call of [`Heap::collect`].
+    pub pauses: Vec<Pause>,
     policy: Policy,
     worker_count: WorkerCount,
     marks: Marks,
@@ -81,7 +81,7 @@ impl Heap {
     /// Every [`Tlab`](crate::Tlab) must be reset before it is used again.
     pub unsafe fn collect(&self, request: Request, roots: &mut dyn Roots) -> Outcome {
         let mut collector = self.collector.lock();
-        collector.peak = collector.peak.max(collector.usage(self));
+        collector.pauses.clear();
         let mut collection = Collection { heap: self, state: &mut collector, roots, outcome: Outcome::default() };
         match request {
             Request::Allocate { bytes } => collection.outcome.allocated = collection.allocate(units_for(bytes)),
@@ -91,7 +91,6 @@ impl Heap {
             }
         }
         let outcome = collection.outcome;
-        collector.usage_after_collection = collector.usage(self);
         self.soft_clock.store(collector.created.elapsed().as_millis() as i64, Relaxed);
         outcome
     }
@@ -109,19 +108,13 @@ impl Collector {
         Ok(Self {
             spaces: Spaces::new(end, initial, stress),
             stats: Stats::default(),
-            peak: Usage::default(),
-            usage_after_collection: Usage::default(),
+            pauses: Vec::new(),
             policy: Policy::new(initial, stress),
             worker_count: WorkerCount::new(stress),
             marks: Marks::new(end)?,
             discovery: Discovery::default(),
             created: Instant::now(),
         })
-    }
-
-    pub fn usage(&self, heap: &Heap) -> Usage {
-        let committed = to_bytes(self.spaces.committed(heap)).max(heap.config.initial);
-        Usage { used: to_bytes(self.spaces.used(heap)), committed }
     }
 
     /// Lays out the spaces of a heap whose nursery is empty, so that threads can allocate again.
@@ -133,6 +126,10 @@ impl Collector {
     fn resume_with_old_room(&mut self, heap: &Heap, units: u32) {
         let plan = self.policy.plan(self.spaces.old_top + units, self.spaces.end);
         self.spaces.lay_out(heap, plan, units);
+        // A full collection has ended before the spaces got their new sizes.
+        if let Some(pause) = self.pauses.last_mut() {
+            pause.after = self.spaces.generations(heap);
+        }
     }
 }
 
@@ -174,34 +171,46 @@ impl Collection<'_> {
         heap.allocate_old(units)
     }
 
-    /// Prepares a collection of either kind, and returns the time at which its pause starts.
-    fn start(&mut self, clear_soft: bool) -> Instant {
+    /// Prepares a collection of either kind, and returns the time and the usage with which its pause starts.
+    fn start(&mut self, clear_soft: bool) -> (Instant, Generations) {
         let state = &mut *self.state;
+        let before = state.spaces.generations(self.heap);
         let free = to_bytes(state.spaces.end - state.policy.live());
         let soft_lifetime = ((free >> 20) as u64).saturating_mul(self.heap.config.soft_millis_per_mb);
         state.discovery.start(self.heap.soft_clock(), soft_lifetime, clear_soft);
         state.policy.record_allocation(state.spaces.eden(self.heap).len() as u32);
         state.spaces.start_collection(self.heap);
-        Instant::now()
+        (Instant::now(), before)
+    }
+
+    fn record_pause(&mut self, kind: PauseKind, start: Instant, before: Generations) {
+        let Collector { spaces, stats, pauses, .. } = &mut *self.state;
+        let id = stats.minor.count + stats.full.count;
+        let pause = Pause { id, kind, start, duration: start.elapsed(), before, after: spaces.generations(self.heap) };
+        match kind {
+            PauseKind::Minor => stats.minor.record(&pause),
+            PauseKind::Full => stats.full.record(&pause),
+        }
+        pauses.push(pause);
     }
 
     fn minor(&mut self) {
-        let start = self.start(false);
+        let (start, before) = self.start(false);
         let eden = self.heap.eden_size();
         let minor_stats = self.evacuate();
         self.state.worker_count.after_minor(&minor_stats, start.elapsed());
         let plan = self.state.policy.after_minor(eden, &minor_stats);
         self.state.spaces.lay_out(self.heap, plan, 0);
-        self.state.stats.minor.record(start);
+        self.record_pause(PauseKind::Minor, start, before);
     }
 
     /// Runs a full collection. Nothing can be allocated afterwards until the spaces are laid out again.
     fn full(&mut self, clear_soft: bool, max_dead: u32) {
-        let start = self.start(clear_soft);
+        let (start, before) = self.start(clear_soft);
         let old_top = self.state.spaces.old_top;
         self.mark_and_compact(max_dead);
         self.state.policy.after_full(old_top, self.state.spaces.old_top);
-        self.state.stats.full.record(start);
+        self.record_pause(PauseKind::Full, start, before);
         self.outcome.full = true;
     }
 

@@ -16,6 +16,7 @@ use super::copier::{COPY_WIDTH, room_for};
 use super::policy::Plan;
 use crate::heap::Heap;
 use crate::layout::{POISON, UNIT, to_bytes};
+use crate::stats::{Generations, Usage};
 
 /// Huge pages would make a small program large, so they wait until it has allocated 16 MB.
 const HUGE_PAGES_FROM: u64 = (16 << 20) / 8;
@@ -99,8 +100,19 @@ impl Spaces {
         self.occupied(heap).iter().map(|space| space.end - space.start).sum()
     }
 
-    pub fn committed(&self, heap: &Heap) -> u32 {
-        self.old_clean.max(heap.allocators.old.top()) + (self.end - heap.young_start())
+    pub fn generations(&self, heap: &Heap) -> Generations {
+        let [old, eden, survivors] = self.occupied(heap);
+        let usage = |objects: Range<u32>, committed: u32| Usage {
+            used: to_bytes(objects.end - objects.start),
+            committed: to_bytes(committed),
+        };
+        // Right after a full collection, old objects may lie where the nursery was.
+        let old_end = self.old_clean.max(old.end);
+        let young = self.end.saturating_sub(heap.young_start().max(old.end));
+        let survivor_spaces = young.min(2 * self.survivor_size);
+        let mut old = usage(old, old_end.min(self.end - young));
+        old.committed = old.committed.max(heap.config.initial.saturating_sub(to_bytes(young)));
+        Generations { eden: usage(eden, young - survivor_spaces), survivor: usage(survivors, survivor_spaces), old }
     }
 
     /// The free memory right after a full collection.

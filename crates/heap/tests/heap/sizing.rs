@@ -112,3 +112,22 @@ fn memory_goes_back_when_the_live_data_dies() {
     // SAFETY: they are bytes, and nothing writes them.
     assert!(unsafe { world.root(array).elements::<u8>() }.chunks(MB).all(|chunk| chunk == vec![0; MB]));
 }
+
+#[test]
+fn each_pause_is_recorded_with_the_usage_of_each_space() {
+    let mut world = World::new(64 * MB, 0);
+    world.push(BYTES, 10 * KB);
+    for (id, kind) in [(0, PauseKind::Minor), (1, PauseKind::Full)] {
+        world.allocate(BYTES, 100 * KB).unwrap();
+        let before = world.heap.generations();
+        world.run(kind == PauseKind::Full);
+        let [pause] = world.heap.latest_pauses()[..] else { panic!("one collection has run") };
+        assert_eq!((pause.id, pause.kind, pause.before), (id, kind, before));
+        assert!(before.eden.used >= 100 * KB && pause.after.eden.used == 0);
+        assert!((10 * KB..20 * KB).contains(&pause.after.total().used));
+        for usage in [pause.after.eden, pause.after.survivor, pause.after.old] {
+            assert!(usage.used <= usage.committed);
+        }
+        assert_eq!(pause.after.total().committed, world.heap.committed());
+    }
+}

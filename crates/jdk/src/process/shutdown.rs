@@ -46,7 +46,7 @@ fn halt_native(t: &mut Thread, status: i32) -> Result<(), Thrown> {
 /// Stops every Java thread for good. The process is the embedder's to end.
 pub(super) fn halt(t: &mut Thread, status: i32) -> ! {
     ijen_jni::record_end(Ending::Halted);
-    t.stop_the_world(|context, world| {
+    t.stop_the_world("Halt", |context, world| {
         for listener in context.runtime().listeners() {
             listener.on_halt(context, world, status);
         }

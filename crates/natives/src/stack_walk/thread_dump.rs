@@ -21,7 +21,7 @@ struct DumpedThread<'t> {
 
 /// Stops the world, and describes every platform thread.
 pub fn thread_dump(t: &mut Thread) -> String {
-    t.stop_the_world(|_, world| {
+    t.stop_the_world("PrintThreads", |_, world| {
         let threads: Vec<_> = world.threads().filter_map(DumpedThread::of).collect();
         let mut text = format!("Full thread dump ijen ({}):\n", env!("CARGO_PKG_VERSION"));
         for thread in &threads {

@@ -28,7 +28,7 @@ fn traces_of(t: &mut Thread, threads: &[Option<Handle>]) -> Vec<Option<Trace>> {
     if let &[thread] = threads {
         return vec![thread.and_then(|thread| trace_of(t, thread, usize::MAX))];
     }
-    t.stop_the_world(|context, world| {
+    t.stop_the_world("ThreadDump", |context, world| {
         let by_id: hashbrown::HashMap<_, _> = world.threads().map(|other| (other.id().0 as i64, other)).collect();
         let trace = |thread: Handle| {
             let other = by_id.get(&PEER.get(context, context.obj(thread)))?;

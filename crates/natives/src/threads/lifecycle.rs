@@ -8,8 +8,8 @@ use std::sync::{LazyLock, OnceLock};
 
 use ijen_binding::KnownMethod;
 use ijen_runtime::{
-    Attachment, Context, Exception, Global, Handle, Obj, Peer, Reader, Thread, ThreadId, ThreadRoot, ThreadStatus,
-    Thrown, Writer,
+    Activity, Attachment, Context, Exception, Global, Handle, Obj, Peer, Reader, Thread, ThreadId, ThreadRoot,
+    ThreadStatus, Thrown, Writer,
 };
 use parking_lot::{Condvar, Mutex};
 
@@ -242,6 +242,7 @@ pub fn start(t: &mut Thread, thread: Handle) -> Result<(), Thrown> {
         set_current(t, thread);
         if let Some(thread) = thread.filter(|&thread| !is_stillborn(t, thread)) {
             let receiver = t.root(thread);
+            t.report(Activity::ThreadStarted);
             // An exception stays pending.
             _ = RUN.call(t, &[receiver.into()]);
         }
@@ -320,6 +321,7 @@ pub fn end_thread(t: &mut Thread) {
         }
         let Some(thread) = t.own(ThreadRoot::Carrier).map(|thread| t.root(thread)) else { return };
         _ = EXIT.call(t, &[thread.into()]).map_err(|thrown| t.take_exception(thrown));
+        t.report(Activity::ThreadEnding);
         // JNI may have left monitors entered.
         while let Some((object, owner)) = t.held_locks().pop() {
             t.unlock(object, owner);

@@ -9,7 +9,8 @@ use ijen_metadata::cache::RecordKind;
 use ijen_metadata::{Derivation, Dotted, LimitError, MIRROR_CLASS_ID, MIRROR_CLASS_NAME, ParsedClass};
 
 use crate::{
-    Class, ClassRef, Definition, Event, Exception, Fault, Handle, Linked, LoaderRef, Requester, Runtime, Thread, Thrown,
+    Cause, Class, ClassRef, Definition, Event, Exception, Fault, Handle, Linked, LoaderRef, Requester, Runtime, Thread,
+    Thrown,
 };
 
 impl Thread {
@@ -49,6 +50,13 @@ impl Thread {
         if !loader.is_boot() {
             self.check_class_space(definition.bytes.len())?;
         }
+        let parsed = match runtime.library.transformer.add_members(parsed.file(), superclass) {
+            Some(bytes) => {
+                definition.bytes = bytes;
+                runtime.parse_class(&definition).map_err(|error| self.throw_parse_error(&error, definition.name))?
+            }
+            None => parsed,
+        };
         let has_cached_index = parsed.is_from_index();
         let derived = runtime.derive(loader, parsed, name, &definition, superclass, interfaces);
         let mut class = derived.map_err(|message| self.throw(Exception::LinkageError, message))?;
@@ -170,7 +178,7 @@ impl Thread {
                 || !crate::addresses::can_spare(size)
         };
         if is_full() || runtime.classes.is_sweep_due() {
-            self.collect_garbage();
+            self.collect_garbage_for(Cause::ClassSpace);
         }
         if is_full() { Err(self.throw(Exception::OutOfMemoryError, "Metaspace")) } else { Ok(()) }
     }
@@ -178,7 +186,7 @@ impl Thread {
     pub(super) fn reserve_id(&mut self, class: &Class) -> Result<ClassId, Thrown> {
         let runtime = self.runtime();
         let id = runtime.choose_id(class).or_else(|| {
-            self.collect_garbage();
+            self.collect_garbage_for(Cause::ClassSpace);
             runtime.choose_id(class)
         });
         id.ok_or_else(|| self.throw(Exception::OutOfMemoryError, "Metaspace"))

@@ -74,7 +74,7 @@ impl Thread {
             return add(&mut hierarchy);
         }
         drop(hierarchy);
-        self.stop_the_world(|_, _| {
+        self.stop_the_world("Deoptimize", |_, _| {
             let mut hierarchy = runtime.hierarchy.lock();
             let broken = hierarchy.iter().flat_map(|it| it.falsified_by(class)).collect();
             add(&mut hierarchy);

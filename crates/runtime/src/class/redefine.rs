@@ -70,7 +70,7 @@ impl Thread {
         if versions.is_empty() {
             return Ok(());
         }
-        self.stop_the_world(|context, _| {
+        self.stop_the_world("RedefineClasses", |context, _| {
             for version in &versions {
                 version.original().linkage().newest_version.store(version.as_ptr().cast_mut(), Release);
             }
@@ -87,8 +87,14 @@ impl Thread {
     /// Checks and verifies a new class file, and builds its version. A handle keeps that alive to the end of the scope.
     fn make_version(&mut self, class: ClassRef, change: Transformation) -> Result<ClassRef, Thrown> {
         let runtime = self.runtime();
-        let mut file = ClassFile::parse(change.bytes.clone(), &runtime.config.parse_options(false))
-            .map_err(|error| self.throw_parse_error(&error, Some(class.name())))?;
+        let mut parse = |bytes| {
+            ClassFile::parse(bytes, &runtime.config.parse_options(false))
+                .map_err(|error| self.throw_parse_error(&error, Some(class.name())))
+        };
+        let mut file = parse(change.bytes.clone())?;
+        if let Some(bytes) = runtime.library.transformer.add_members(&file, class.superclass()) {
+            file = parse(bytes)?;
+        }
         if file.name() != class.name() {
             let message = format!("{} (wrong name: {})", class.name(), file.name());
             return Err(self.throw(Exception::NoClassDefFoundError, message));

@@ -9,7 +9,7 @@ use ijen_heap::{ClassId, Obj, Primitive, RawRef, Request};
 use ijen_metadata::MIRROR_CLASS_ID;
 
 use super::collect::Refusal;
-use crate::{ClassRef, ClassState, Context, Exception, Handle, Thread, Thrown, Trigger};
+use crate::{Activity, Cause, ClassRef, ClassState, Context, Exception, Handle, Thread, Thrown, Trigger};
 
 /// The longest array, as on HotSpot.
 pub const MAX_ARRAY_LENGTH: i32 = i32::MAX - 2;
@@ -51,6 +51,11 @@ impl Context {
 
     /// Gives the thread's buffer room for `units` × 8 bytes, unless that would need a collection.
     pub fn make_room(&self, units: usize) {
+        self.extend_buffer(units);
+        self.sample_next_object(false);
+    }
+
+    fn extend_buffer(&self, units: usize) {
         if let Ok(units) = u32::try_from(units) {
             // SAFETY: no collection starts while the context is borrowed.
             self.change_buffer(|tlab| unsafe { self.heap().make_room(tlab, units) });
@@ -87,6 +92,11 @@ impl Thread {
                     return Err(self.throw(Exception::OutOfMemoryError, "Java heap space"));
                 };
                 self.count_allocation(bytes);
+                if self.runtime().take_allocation_sample_request()
+                    && let Some(class) = self.class(class)
+                {
+                    self.report(Activity::Allocated { class, was_announced: false });
+                }
                 raw
             }
         };
@@ -100,8 +110,9 @@ impl Thread {
     /// Gives the thread's buffer room for `units` × 8 bytes, and collects if it must. False if the object has to be
     /// allocated elsewhere, or cannot be.
     pub fn refill_buffer(&mut self, units: u32) -> bool {
-        self.make_room(units as usize);
+        self.extend_buffer(units as usize);
         if self.tlab.end.get() - self.tlab.top.get() >= units {
+            self.sample_next_object(true);
             return true;
         }
         let young = if self.heap().is_large(units) { None } else { self.find_memory(units as usize * 8) };
@@ -119,7 +130,7 @@ impl Thread {
             if let Some(raw) = self.change_buffer(|tlab| unsafe { self.heap().allocate(tlab, bytes) }) {
                 return Some(raw);
             }
-            match self.try_collect(Request::Allocate { bytes }) {
+            match self.try_collect(Request::Allocate { bytes }, Cause::Allocation) {
                 Ok(outcome) => return outcome.allocated,
                 Err(Refusal::Raced) => {}
                 Err(Refusal::Locked) => {

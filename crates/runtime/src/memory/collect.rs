@@ -7,7 +7,7 @@ use ijen_heap::{ClassId, Outcome, Phase, RawRef, Request, Roots, Tlab};
 use ijen_loader::LoaderId;
 
 use crate::thread::World;
-use crate::{ClassRef, Context, Linked, Obj, Runtime, Thread};
+use crate::{Activity, Cause, ClassRef, Context, Linked, Obj, Runtime, Thread};
 
 /// Why there has been no collection.
 pub(super) enum Refusal {
@@ -21,7 +21,12 @@ impl Thread {
     /// Collects the whole heap, and unloads the classes that nothing can reach, unless native code keeps holding objects
     /// in place.
     pub fn collect_garbage(&mut self) {
-        while matches!(self.try_collect(Request::Full), Err(Refusal::Raced)) {}
+        self.collect_garbage_for(Cause::Explicit);
+    }
+
+    /// Like [`Thread::collect_garbage`], for another cause than the program's request.
+    pub fn collect_garbage_for(&mut self, cause: Cause) {
+        while matches!(self.try_collect(Request::Full, cause), Err(Refusal::Raced)) {}
     }
 
     /// How many collections have started. No object moves while this stays the same.
@@ -29,13 +34,13 @@ impl Thread {
         self.runtime().gc_locker.collections()
     }
 
-    pub(super) fn try_collect(&mut self, request: Request) -> Result<Outcome, Refusal> {
+    pub(super) fn try_collect(&mut self, request: Request, cause: Cause) -> Result<Outcome, Refusal> {
         let seen = self.collections();
         let attempt = |t: &mut Self| {
             if t.collections() != seen {
                 return None;
             }
-            t.try_stop_the_world(|context, world| collect(context, world, request)).flatten()
+            t.try_stop_the_world("Collect", |context, world| collect(context, world, request, cause)).flatten()
         };
         self.after_locked_sections(attempt).ok_or(Refusal::Locked)?.ok_or(Refusal::Raced)
     }
@@ -49,11 +54,11 @@ impl Thread {
         let mut work = Some(work);
         loop {
             let inspect = |context: &Context, world: &World| {
-                collect(context, world, Request::Full)?;
+                collect(context, world, Request::Full, Cause::HeapInspection)?;
                 // SAFETY: the collection has just ended, and `work` cannot start another.
                 Some(work.take()?(context, world, &mut unsafe { context.heap().compacted_objects() }))
             };
-            if let Some(result) = self.after_locked_sections(|t| t.stop_the_world(inspect)).flatten() {
+            if let Some(result) = self.after_locked_sections(|t| t.stop_the_world("InspectHeap", inspect)).flatten() {
                 return result;
             }
             self.pause_for_locked_sections();
@@ -62,7 +67,7 @@ impl Thread {
 }
 
 /// Runs a collection, or returns `None` if native code holds objects in place. The caller must hold no [`Obj`].
-fn collect(context: &Context, world: &World, request: Request) -> Option<Outcome> {
+fn collect(context: &Context, world: &World, request: Request, cause: Cause) -> Option<Outcome> {
     let runtime = &*context.runtime();
     if !runtime.gc_locker.admit_collection() {
         return None;
@@ -80,6 +85,9 @@ fn collect(context: &Context, world: &World, request: Request) -> Option<Outcome
     // SAFETY: the world is stopped.
     unsafe { runtime.engine.collected(context, world, roots.has_marked) };
     runtime.library.references.collected(context, outcome.references_enqueued);
+    for pause in runtime.heap.latest_pauses() {
+        context.report(Activity::Paused(&pause, cause));
+    }
     Some(outcome)
 }
 

@@ -2,7 +2,7 @@
 
 use std::cell::{Cell, OnceCell, RefCell, UnsafeCell};
 use std::ptr::NonNull;
-use std::sync::atomic::{AtomicBool, AtomicU8, AtomicUsize};
+use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU64, AtomicUsize};
 use std::sync::{Arc, OnceLock};
 
 use ijen_heap::Tlab;
@@ -50,9 +50,12 @@ impl Runtime {
             has_fault: AtomicBool::new(false),
             permit: AtomicBool::new(false),
             signalled: AtomicBool::new(false),
+            signaller: AtomicU64::new(0),
+            notifier: AtomicU64::new(0),
             os_thread: OnceLock::new(),
             system_id: OnceLock::new(),
             statistics: Statistics::new(),
+            sampling: Default::default(),
             is_ending: Cell::new(false),
             continuations: Default::default(),
             runtime: Arc::clone(self),

@@ -10,6 +10,7 @@ mod lock_stack;
 mod monitor;
 mod park;
 mod safepoint;
+mod sampling;
 mod spawn;
 mod stack;
 mod statistics;
@@ -19,7 +20,7 @@ use std::cell::{Cell, OnceCell, RefCell, UnsafeCell};
 use std::mem::offset_of;
 use std::ops::Deref;
 use std::ptr::NonNull;
-use std::sync::atomic::{AtomicBool, AtomicU8, AtomicUsize};
+use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU64, AtomicUsize};
 use std::sync::{Arc, OnceLock};
 
 use ijen_heap::{Heap, Obj, RawRef, Tlab};
@@ -80,9 +81,13 @@ pub struct Context {
     permit: AtomicBool,
     /// Set by the thread that takes this one off a monitor's entry queue.
     signalled: AtomicBool,
+    /// The last thread that has set `signalled`, and the last that has notified this one. 0 stands for none.
+    signaller: AtomicU64,
+    notifier: AtomicU64,
     os_thread: OnceLock<std::thread::Thread>,
     system_id: OnceLock<i32>,
     statistics: statistics::Statistics,
+    sampling: sampling::Sampling,
     is_ending: Cell<bool>,
     continuations: continuation::Continuations,
     runtime: Arc<Runtime>,

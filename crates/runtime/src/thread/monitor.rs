@@ -12,7 +12,7 @@ use ijen_heap::{Obj, SideTable};
 
 use super::lock_stack::{HeldLock, LockOwner};
 use super::{Context, Handle, Peer, Thread, ThreadRoot, ThreadStatus};
-use crate::{Exception, Global, Thrown};
+use crate::{Exception, Global, ThreadId, Thrown, Wait};
 
 pub(super) const HELD: u32 = 1;
 pub(super) const HAS_ENTRANTS: u32 = 2;
@@ -71,6 +71,10 @@ fn spin_to_acquire(object: Obj<'_>) -> bool {
     })
 }
 
+fn thread_in(cell: &AtomicU64) -> Option<ThreadId> {
+    Some(ThreadId(cell.load(Relaxed))).filter(|id| id.0 != 0)
+}
+
 /// Marks a monitor as wanted, and tells whether it is held. If so its holder sees the mark when it leaves.
 fn announce_entrant(object: Obj<'_>) -> bool {
     lock_word(object).fetch_or(HAS_ENTRANTS, SeqCst) & HELD != 0
@@ -111,6 +115,7 @@ impl Context {
             self.runtime.library.threads.unblock(self, thread);
         }
         while let Some(Peer(next)) = mounted {
+            next.signaller.store(self.id.0, Relaxed);
             next.signalled.store(true, SeqCst);
             next.wake();
             if !next.is_suspended() {
@@ -192,6 +197,7 @@ impl Context {
         let Some((_, waiter)) = queues.waiters.pop_front() else { return false };
         // Only a field of its `Thread` object is written, as the collector would reach it.
         self.runtime.library.threads.set_thread_status(&waiter.0, ThreadStatus::Blocked);
+        waiter.0.notifier.store(self.id.0, Relaxed);
         queues.entrants.push_back(waiter);
         true
     }
@@ -242,6 +248,7 @@ impl Thread {
 
     /// Blocks until the monitor is acquired. A thread that `was_queued` is a successor, and has had its wait counted.
     fn acquire(&mut self, handle: Handle, mut was_queued: bool) {
+        let mut start = None;
         loop {
             let object = self.obj(handle);
             if spin_to_acquire(object) {
@@ -249,6 +256,7 @@ impl Thread {
                     self.update_queues(object, |_| ());
                 }
                 self.set_own(ThreadRoot::Blocker, None);
+                self.report_wait(start, Wait::Monitor { monitor: object, previous_owner: thread_in(&self.signaller) });
                 return;
             }
             self.set_own(ThreadRoot::Blocker, Some(object));
@@ -263,6 +271,7 @@ impl Thread {
             if queued {
                 if !std::mem::replace(&mut was_queued, true) {
                     self.count_wait(ThreadStatus::Blocked);
+                    start = self.start_of_wait();
                 }
                 self.await_signal();
             }
@@ -294,6 +303,7 @@ impl Thread {
         self.release_monitor(object);
         let status = ThreadStatus::Waiting { timed: timeout.is_some() };
         self.count_wait(status);
+        let start = self.start_of_wait();
         self.block_until(status, timeout, |context| context.signalled.load(SeqCst) || context.is_interrupted(false));
         let notified = self.signalled.load(SeqCst)
             || self.update_queues(self.obj(handle), |queues| {
@@ -309,6 +319,8 @@ impl Thread {
             self.release_monitor(self.obj(handle));
         }
         self.runtime.library.threads.set_thread_status(self, ThreadStatus::Runnable);
+        let notifier = thread_in(&self.notifier).filter(|_| notified);
+        self.report_wait(start, Wait::Notification { monitor: self.obj(handle), timeout, notifier });
         // JLS §17.2.4: a notification is never lost to an interrupt.
         if !notified && self.is_interrupted(true) {
             return Err(self.raise(Exception::InterruptedException));

@@ -4,7 +4,7 @@ use std::sync::atomic::Ordering::SeqCst;
 use std::time::{Duration, Instant};
 
 use super::{Context, Peer, Thread};
-use crate::{Exception, Thrown};
+use crate::{Exception, Thrown, Wait};
 
 /// What a live thread is doing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -81,14 +81,18 @@ impl Thread {
         let is_woken = |context: &Context| context.permit.swap(false, SeqCst) || context.is_interrupted(false);
         if !is_woken(self) {
             self.count_wait(status);
+            let start = self.start_of_wait();
             self.block_until(status, timeout, is_woken);
+            self.report_wait(start, Wait::Permit { timeout });
         }
     }
 
     /// Sleeps, or throws `InterruptedException`.
     pub fn sleep(&mut self, time: Duration) -> Result<(), Thrown> {
         self.count_wait(ThreadStatus::Sleeping);
+        let start = self.start_of_wait();
         self.block_until(ThreadStatus::Sleeping, Some(time), |context| context.is_interrupted(false));
+        self.report_wait(start, Wait::Sleep(time));
         if self.is_interrupted(true) {
             return Err(self.throw(Exception::InterruptedException, "sleep interrupted"));
         }

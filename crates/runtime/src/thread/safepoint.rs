@@ -8,12 +8,12 @@ use std::marker::PhantomData;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
+use std::time::Instant;
 
 use parking_lot::{Condvar, Mutex};
 
 use super::{Context, Peer, Thread, ThreadRoot};
-use crate::ThreadId;
-use crate::{Runtime, Slot};
+use crate::{Activity, Runtime, Safepoint, Slot, ThreadId};
 
 // The bits of a thread's state. It can start to run only while all are clear.
 pub(super) const RUNNING: u8 = 1;
@@ -132,6 +132,7 @@ impl Thread {
         if self.must_throw() {
             self.request_poll();
         }
+        self.take_samples();
         if self.state.load(SeqCst) & (STOP_REQUESTED | HANDSHAKE) != 0 {
             self.blocking(|| ());
         }
@@ -195,15 +196,24 @@ impl Thread {
         registry.changed.notify_all();
     }
 
-    /// Runs `work` while every other thread is stopped.
-    pub fn stop_the_world<T>(&mut self, work: impl FnOnce(&Context, &World) -> T) -> T {
-        while !self.try_stop_others() {}
-        self.while_stopped(work)
+    /// Runs `work` while every other thread is stopped. Logs call that safepoint `operation`.
+    pub fn stop_the_world<T>(&mut self, operation: &'static str, work: impl FnOnce(&Context, &World) -> T) -> T {
+        loop {
+            let requested = Instant::now();
+            if self.try_stop_others() {
+                return self.while_stopped(operation, requested, work);
+            }
+        }
     }
 
     /// Like [`Thread::stop_the_world`], but `None` after waiting for another thread that got there first.
-    pub(crate) fn try_stop_the_world<T>(&mut self, work: impl FnOnce(&Context, &World) -> T) -> Option<T> {
-        self.try_stop_others().then(|| self.while_stopped(work))
+    pub(crate) fn try_stop_the_world<T>(
+        &mut self,
+        operation: &'static str,
+        work: impl FnOnce(&Context, &World) -> T,
+    ) -> Option<T> {
+        let requested = Instant::now();
+        self.try_stop_others().then(|| self.while_stopped(operation, requested, work))
     }
 
     fn try_stop_others(&mut self) -> bool {
@@ -229,7 +239,13 @@ impl Thread {
         true
     }
 
-    fn while_stopped<T>(&mut self, work: impl FnOnce(&Context, &World) -> T) -> T {
+    fn while_stopped<T>(
+        &mut self,
+        operation: &'static str,
+        requested: Instant,
+        work: impl FnOnce(&Context, &World) -> T,
+    ) -> T {
+        let reached = Instant::now();
         let registry = &self.runtime.threads;
         let world = World(self.runtime.all_threads(), PhantomData);
         let result = work(self, &world);
@@ -238,7 +254,10 @@ impl Thread {
         for peer in state.threads.values() {
             peer.0.state.fetch_and(!STOP_REQUESTED, Release);
         }
+        let ended = Instant::now();
         registry.notify_all();
+        drop(state);
+        self.report(Activity::Safepoint(&Safepoint { operation, requested, reached, ended }));
         result
     }
 }

@@ -73,6 +73,7 @@ impl Context {
     /// Lets `change` refill or empty the allocation buffer, and leaves [`Context::allocated_bytes`] as it is.
     pub(crate) fn change_buffer<T>(&self, change: impl FnOnce(&Tlab) -> T) -> T {
         let allocated = self.allocated_bytes();
+        self.sampling.object.set(None);
         let result = change(&self.tlab);
         self.statistics.granted_bytes.set(allocated + self.free_buffer_bytes());
         result

@@ -4,7 +4,7 @@
 use std::sync::{LazyLock, OnceLock};
 
 use ijen_binding::{Bindings, KnownClass, KnownField, KnownMethod, Reference, Unused, natives};
-use ijen_heap::{CollectionStats, Usage};
+use ijen_heap::{CollectionStats, Pause, Usage};
 use ijen_runtime::{Context, Global, Handle, Thread, Thrown};
 use parking_lot::Mutex;
 
@@ -59,6 +59,7 @@ struct Beans {
 static BEANS: LazyLock<Beans> = LazyLock::new(Beans::default);
 /// The peak usage of each pool.
 static PEAKS: LazyLock<Mutex<[Usage; 2]>> = LazyLock::new(Mutex::default);
+static AFTER_COLLECTION: Mutex<Usage> = Mutex::new(Usage { used: 0, committed: 0 });
 
 const COLLECTORS: [&str; 2] = ["Young Collector", "Full Collector"];
 const UNDEFINED: i64 = -1;
@@ -81,14 +82,20 @@ impl Pool {
 
     /// The usage now, which also counts toward the peak.
     fn sample(self, context: &Context) -> Usage {
-        let (now, earlier) = match self {
-            Self::Heap => (context.heap().usage(), context.heap().take_peak_usage()),
-            Self::Native => (native_usage(), Usage::default()),
+        let now = match self {
+            Self::Heap => context.heap().usage(),
+            Self::Native => native_usage(),
         };
         let peak = &mut PEAKS.lock()[self as usize];
-        *peak = peak.max(now).max(earlier);
+        *peak = peak.max(now);
         now
     }
+}
+
+pub(super) fn record_pause(pause: &Pause) {
+    let peak = &mut PEAKS.lock()[Pool::Heap as usize];
+    *peak = peak.max(pause.before.total());
+    *AFTER_COLLECTION.lock() = pause.after.total();
 }
 
 fn native_usage() -> Usage {
@@ -124,7 +131,8 @@ fn reset_peak(t: &mut Thread, bean: Handle) -> Result<(), Thrown> {
 }
 
 fn usage_after_collection(t: &mut Thread, bean: Handle) -> Result<Option<Handle>, Thrown> {
-    (Pool::of(t, bean) == Pool::Heap).then(|| new_usage(t, Pool::Heap, t.heap().usage_after_collection())).transpose()
+    let usage = *AFTER_COLLECTION.lock();
+    (Pool::of(t, bean) == Pool::Heap).then(|| new_usage(t, Pool::Heap, usage)).transpose()
 }
 
 fn stats_of(context: &Context, bean: Handle) -> CollectionStats {

@@ -14,7 +14,7 @@ use std::sync::atomic::AtomicI64;
 use std::sync::atomic::Ordering::Relaxed;
 
 use ijen_binding::Bindings;
-use ijen_runtime::{ClassRef, Context, Event, Listener, Runtime};
+use ijen_runtime::{Activity, ClassRef, Context, Event, Listener, Runtime};
 
 /// The natives of the management beans.
 pub const BINDINGS: &[Bindings] = &[
@@ -31,15 +31,21 @@ pub const BINDINGS: &[Bindings] = &[
 
 /// Starts to count what cannot be found out afterwards.
 pub fn start(runtime: &Runtime) {
-    runtime.add_listener(Box::new(UnloadCounter));
+    runtime.add_listener(Box::new(Counter));
 }
 
 static UNLOADED_CLASSES: AtomicI64 = AtomicI64::new(0);
 
-struct UnloadCounter;
+struct Counter;
 
-impl Listener for UnloadCounter {
+impl Listener for Counter {
     fn on_event(&self, _: &Context, _: Event<'_>) {}
+
+    fn on_activity(&self, _: &Context, activity: Activity<'_>) {
+        if let Activity::Paused(pause, _) = activity {
+            memory::record_pause(pause);
+        }
+    }
 
     fn on_unload(&self, class: ClassRef) {
         if class.file().is_some() {

@@ -83,7 +83,7 @@ fn cpu_times<const TOTAL: bool>(t: &mut Thread, ids: Handle, times: Handle) -> R
 
 /// The threads that wait for each other in a cycle, for monitors and, if `ANY_LOCK`, for ownable synchronizers.
 fn deadlocked<const ANY_LOCK: bool>(t: &mut Thread) -> Result<Option<Handle>, Thrown> {
-    let threads = t.stop_the_world(|context, world| {
+    let threads = t.stop_the_world("FindDeadlocks", |context, world| {
         let stopped = Stopped::new(context, world);
         let awaited = |thread: &Context| {
             let AwaitedLock { wait, owner, .. } = stopped.awaited_lock(thread)?;

@@ -206,7 +206,7 @@ fn snapshots(t: &mut Thread, thread_ids: Option<Handle>, request: Request) -> Ve
     if request.synchronizers {
         t.inspect_heap(take)
     } else {
-        t.stop_the_world(|context, world| take(context, world, &mut std::iter::empty()))
+        t.stop_the_world("ThreadDump", |context, world| take(context, world, &mut std::iter::empty()))
     }
 }
 
