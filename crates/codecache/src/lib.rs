@@ -7,6 +7,7 @@
 #![warn(missing_docs)]
 
 mod code;
+mod compilations;
 pub mod convention;
 mod frame;
 mod space;
@@ -14,6 +15,7 @@ mod tables;
 mod writer;
 
 pub use code::{CompiledCode, Metadata};
+pub use compilations::Compilations;
 pub use frame::{CompiledFrame, SavedRegisters};
 pub use space::{CodeBlock, CodeSpace, DataBlock, Lifetime};
 pub use tables::{FrameRecord, Location, ObjectRecord, ObjectShape, Site, SiteKind, Tables};

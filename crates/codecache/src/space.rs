@@ -80,6 +80,8 @@ pub struct CodeSpace {
     code: [Mutex<FreeRanges>; 2],
     data: Mutex<FreeRanges>,
     writes: AtomicUsize,
+    /// The bytes of all blocks of code.
+    used: AtomicUsize,
 }
 
 impl CodeSpace {
@@ -88,8 +90,7 @@ impl CodeSpace {
         if let Some(space) = SPACE.get() {
             return Ok(space);
         }
-        // The code is mapped twice, and the data takes a quarter of its size.
-        let size = (ijen_runtime::reservation(576 << 20) / 9 * 4).next_multiple_of(1 << 20);
+        let size = Self::capacity();
         let data_size = size / 4;
         let space = Self {
             memory: ExecutableMemory::new(size, data_size)?,
@@ -97,8 +98,20 @@ impl CodeSpace {
             code: [FreeRanges::new(0..size / 2), FreeRanges::new(size / 2..size)],
             data: FreeRanges::new(size / GRANULE * size_of::<u16>()..data_size),
             writes: AtomicUsize::new(0),
+            used: AtomicUsize::new(0),
         };
         Ok(SPACE.get_or_init(|| space))
+    }
+
+    /// The most bytes that code can take.
+    pub fn capacity() -> usize {
+        // The code is mapped twice, and the data takes a quarter of its size.
+        (ijen_runtime::reservation(576 << 20) / 9 * 4).next_multiple_of(1 << 20)
+    }
+
+    /// The bytes that code takes now.
+    pub fn used() -> usize {
+        SPACE.get().map_or(0, |space| space.used.load(Relaxed))
     }
 
     fn distance_cell(&self, offset: usize) -> *mut u16 {
@@ -109,6 +122,7 @@ impl CodeSpace {
     pub fn allocate(&'static self, length: usize, lifetime: Lifetime) -> Option<CodeBlock> {
         let length = Some((HEADER + length).next_multiple_of(GRANULE)).filter(|&length| length <= MAX_BLOCK)?;
         let range = self.code[lifetime as usize].lock().take(length)?;
+        self.used.fetch_add(length, Relaxed);
         for (distance, offset) in range.clone().step_by(GRANULE).enumerate() {
             // SAFETY: the table has a cell for each granule, and only a block's owner uses its cells.
             unsafe { self.distance_cell(offset).write(distance as u16) };
@@ -200,6 +214,7 @@ impl CodeBlock {
 impl Drop for CodeBlock {
     fn drop(&mut self) {
         const NEAR: usize = 4096;
+        self.space.used.fetch_sub(self.range.len(), Relaxed);
         let mut ranges = self.space.code[self.lifetime as usize].lock();
         let free = ranges.give(self.range.clone());
         let touched = free.start.max(self.range.start.saturating_sub(NEAR))..free.end.min(self.range.end + NEAR);

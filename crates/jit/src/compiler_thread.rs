@@ -7,7 +7,7 @@ use std::sync::{Arc, LazyLock};
 use std::time::Instant;
 
 use ijen_backend::{Features, MachineCode};
-use ijen_codecache::CodeSpace;
+use ijen_codecache::{CodeSpace, Compilations};
 use ijen_ir::passes;
 use ijen_runtime::{ClassRef, Meta, MethodRef, PendingAssumptions, Root, Thread};
 
@@ -115,9 +115,11 @@ impl<'a> CompilerThread<'a> {
         let started = Instant::now();
         let changes = t.runtime().class_changes();
         let product = self.produce(t, request, tier, is_hot);
-        let Some(Err(bailout)) = product.transpose().map(|product| self.install(t, request, product?, started)) else {
+        let Some(outcome) = product.transpose().map(|product| self.install(t, request, product?, started)) else {
             return;
         };
+        Compilations::record(started.elapsed(), outcome.is_ok());
+        let Err(bailout) = outcome else { return };
         if bailout == Bailout::Interrupted || t.runtime().class_changes() != changes {
             return;
         }
