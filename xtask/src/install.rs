@@ -13,7 +13,7 @@ use crate::jdk::Jdk;
 use crate::program::Program;
 use crate::{dist, process, vm, workspace};
 
-const PACKAGED: [&str; 13] = [
+const PACKAGED: [&str; 14] = [
     "os",
     "classfile",
     "verifier",
@@ -21,6 +21,7 @@ const PACKAGED: [&str; 13] = [
     "heap",
     "archive",
     "metadata",
+    "tables",
     "runtime",
     "regcode",
     "codecache",
@@ -105,8 +106,8 @@ impl Scratch {
         let checkout = self.checkout();
         let project = self.path("embedder");
         copy(&checkout.join("testdata/embedder"), &project)?;
-        // The example of `backend` shows `codecache` too.
-        for name in PACKAGED.into_iter().filter(|&name| name != "codecache").chain(["vm"]) {
+        // The example of `backend` shows `codecache` too, and that of `runtime` shows `tables`.
+        for name in PACKAGED.into_iter().filter(|name| !["codecache", "tables"].contains(name)).chain(["vm"]) {
             copy(&checkout.join("crates").join(name).join("examples"), &project.join("src/bin"))?;
         }
         let manifest = project.join("Cargo.toml");

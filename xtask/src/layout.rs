@@ -20,6 +20,7 @@ const LAYERS: &[&str] = &[
     "ijen-heap",
     "ijen-archive",
     "ijen-metadata",
+    "ijen-tables",
     "ijen-runtime",
     "ijen-regcode",
     "ijen-codecache",

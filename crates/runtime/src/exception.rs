@@ -5,49 +5,13 @@ use std::fmt::{self, Display};
 use ijen_heap::{Obj, RawRef};
 use ijen_loader::AccessDenial;
 
-use crate::{Context, Fault, Handle, Thread};
+use crate::{Context, Exception, Fault, Handle, Thread};
 
 /// A token that says that the thread has a pending exception. Nothing unsafe rests on it: handling one whose exception
 /// has been taken already panics.
 #[derive(Debug)]
 #[must_use]
 pub struct Thrown(());
-
-macro_rules! exceptions {
-    ($($package:literal: $($name:ident)*;)*) => {
-        /// The exceptions that the VM itself raises or tests for.
-        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-        #[allow(missing_docs)]
-        pub enum Exception { $($($name,)*)* }
-
-        impl Exception {
-            /// The class's name in internal form.
-            pub fn class_name(self) -> &'static str {
-                match self { $($(Self::$name => concat!($package, stringify!($name)),)*)* }
-            }
-        }
-    };
-}
-
-exceptions! {
-    "java/lang/":
-        AbstractMethodError ArithmeticException ArrayIndexOutOfBoundsException ArrayStoreException BootstrapMethodError
-        ClassCastException ClassCircularityError ClassFormatError ClassNotFoundException CloneNotSupportedException
-        Error ExceptionInInitializerError IllegalAccessError IllegalAccessException IllegalArgumentException
-        IllegalMonitorStateException IllegalStateException IllegalThreadStateException IncompatibleClassChangeError
-        IndexOutOfBoundsException InstantiationError InstantiationException InternalError InterruptedException
-        LinkageError NegativeArraySizeException NoClassDefFoundError NoSuchFieldError NoSuchMethodError
-        NullPointerException OutOfMemoryError SecurityException StackOverflowError StringIndexOutOfBoundsException
-        UnsatisfiedLinkError UnsupportedClassVersionError UnsupportedOperationException VerifyError
-        VirtualMachineError;
-    "java/lang/reflect/": InvocationTargetException;
-}
-
-impl Exception {
-    fn is_incompatibility(self) -> bool {
-        matches!(self, Self::IllegalAccessError | Self::IncompatibleClassChangeError | Self::InstantiationError)
-    }
-}
 
 /// An exception for which the class library could make no object. Java code cannot catch it.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -33,7 +33,6 @@ mod roots;
 mod runtime;
 mod snapshot;
 mod standalone;
-mod tables;
 mod thread;
 mod value;
 
@@ -43,16 +42,17 @@ pub use definition::Definition;
 pub use dependencies::{CodePart, Dependent, PendingAssumptions};
 pub use engine::{Engine, Frame};
 pub use events::{Agreement, Event, Fault, Listener, Trigger};
-pub use exception::{Exception, LinkageDetail, Thrown, Uncaught};
+pub use exception::{LinkageDetail, Thrown, Uncaught};
 pub use ijen_archive::{CacheFile, CacheWriter, Reader, Recording, Snapshot, Writer};
 pub use ijen_heap::{ClassId, MAX_CLASSES, Obj, RawRef};
 pub use ijen_metadata::cache::MethodRecord;
 pub use ijen_metadata::{
     Assumption, BOOLEAN_ARRAY_ID, Class, ClassEntries, ClassEntry, ClassRef, ClassState, Contention, DynamicCall,
-    Field, FieldRef, Hidden, HiddenField, Loader, LoaderRef, Member, Meta, Method, MethodId, MethodRef, OnceBox,
-    PoolValue, Root, Signature, Slot, SlotValue, Text, ThreadId, Transformation, claim_process,
+    Exception, Field, FieldRef, Hidden, HiddenField, Loader, LoaderRef, Member, Meta, Method, MethodId, MethodRef,
+    OnceBox, PoolValue, Root, Signature, Slot, SlotValue, Text, ThreadId, Transformation, claim_process,
 };
 pub use ijen_os::allocator::StartupAllocator;
+pub use ijen_tables::CoreClasses;
 pub use library::{
     BootClass, BootClasses, ClassLoaders, DynamicConstant, DynamicLinker, HandleLayout, JavaThreads, Library,
     LinkedCall, NativeMethods, References, Requester, Throwables, Transformer,
@@ -63,7 +63,6 @@ pub use resolve::{CallKind, CallTarget, FieldAccess, HandleIntrinsic};
 pub use roots::Global;
 pub use runtime::{Config, Runtime, StartError, Verification};
 pub use snapshot::{SaveError, read_object, write_object};
-pub use tables::CoreClasses;
 pub use thread::{
     Anchor, Attachment, Context, Handle, HandleMark, HeldLock, JavaStack, LockLayout, LockOwner, ParkedFrames,
     ParkedStack, Peer, Pinned, Thread, ThreadRoot, ThreadStatus, Ticket, WaitCounts, World, name_os_thread,

@@ -7,8 +7,8 @@ use std::sync::atomic::Ordering::Relaxed;
 use ijen_heap::Obj;
 use ijen_metadata::PinnedRoot;
 
-use crate::tables::GlobalCell;
 use crate::{ClassRef, Context, Linked, Meta, Root};
+use ijen_tables::GlobalCell;
 
 /// A reference that any thread may use, until [`Global::release`] or the end of the runtime.
 pub struct Global(Meta<GlobalCell>);

@@ -13,10 +13,10 @@ use parking_lot::{Condvar, Mutex, RwLock};
 use crate::activity::Requests;
 use crate::dependencies::Dependencies;
 use crate::events::Listeners;
-use crate::tables::strings::Strings;
-use crate::tables::{ArchivedClasses, Cache, CoreClasses, GcLocker, RootRegistry};
 use crate::thread::{Monitors, Registry};
 use crate::{ClassRef, Engine, Library, Loader, LoaderRef, Meta};
+use ijen_tables::strings::Strings;
+use ijen_tables::{ArchivedClasses, Cache, CoreClasses, GcLocker, RootRegistry};
 
 /// Which classes are verified before they are linked (JVMS §4.10).
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -7,7 +7,7 @@ use ijen_archive::Reader;
 use ijen_heap::ClassId;
 use parking_lot::ReentrantMutex;
 
-pub(crate) struct ArchivedClasses {
+pub struct ArchivedClasses {
     /// For each class: its name, whether its loader finds it by that, and what rebuilding it takes.
     pub records: Bytes,
     /// For each class id, the offset of its record; `None` for an id that is free.

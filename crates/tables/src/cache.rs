@@ -8,7 +8,7 @@ use ijen_loader::Provenance;
 use ijen_metadata::cache::is_of_compiled_code;
 
 #[derive(Default)]
-pub(crate) struct Cache {
+pub struct Cache {
     /// The records that come with the snapshot.
     pub library: OnceLock<RecordTable>,
     /// The records of the program's classes.

@@ -12,7 +12,7 @@ pub struct CoreClasses {
     /// `java.lang.Cloneable`.
     pub cloneable: ClassRef,
     /// By `BasicType`, the type and the class of its arrays.
-    pub(crate) types: [(ClassRef, ClassRef); 10],
+    pub types: [(ClassRef, ClassRef); 10],
 }
 
 impl CoreClasses {

@@ -13,7 +13,7 @@ const MAX_WAIT: Duration = Duration::from_millis(200);
 const RETRY_DELAY: Duration = Duration::from_secs(2);
 
 #[derive(Default)]
-pub(crate) struct GcLocker {
+pub struct GcLocker {
     /// The number of open critical sections. Only running threads change it.
     pub sections: AtomicUsize,
     /// The threads that wait to collect. New sections let them go first.

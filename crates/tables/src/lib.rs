@@ -1,14 +1,15 @@
-//! The tables that a runtime owns. They know nothing of threads.
+//! The tables that a runtime owns. They know nothing of threads, and the runtime gives none of them out.
+#![forbid(unsafe_code)]
 
 mod archived;
 mod cache;
 mod core_classes;
 mod gc_locker;
 mod roots;
-pub(crate) mod strings;
+pub mod strings;
 
-pub(crate) use archived::ArchivedClasses;
-pub(crate) use cache::Cache;
+pub use archived::ArchivedClasses;
+pub use cache::Cache;
 pub use core_classes::CoreClasses;
-pub(crate) use gc_locker::GcLocker;
-pub(crate) use roots::{GlobalCell, RootRegistry};
+pub use gc_locker::GcLocker;
+pub use roots::{GlobalCell, RootRegistry};

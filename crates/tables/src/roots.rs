@@ -5,7 +5,7 @@ use std::sync::atomic::AtomicUsize;
 use ijen_metadata::{Meta, Root};
 use parking_lot::Mutex;
 
-pub(crate) struct GlobalCell {
+pub struct GlobalCell {
     pub root: Root,
     pub weak: bool,
     /// The cell's index in [`RootRegistry::globals`].
@@ -13,15 +13,15 @@ pub(crate) struct GlobalCell {
 }
 
 #[derive(Default)]
-pub(crate) struct RootRegistry {
+pub struct RootRegistry {
     /// The roots of classes and loaders that may refer to young objects, so that a minor collection skips the rest.
-    pub(crate) young: Mutex<Vec<Meta<Root>>>,
+    pub young: Mutex<Vec<Meta<Root>>>,
     #[allow(clippy::vec_box, reason = "globals point to the cells")]
     pub globals: Mutex<Vec<Box<GlobalCell>>>,
 }
 
 impl RootRegistry {
-    pub(crate) fn for_each_global(&self, weak: bool, mut work: impl FnMut(&Root)) {
+    pub fn for_each_global(&self, weak: bool, mut work: impl FnMut(&Root)) {
         for cell in self.globals.lock().iter().filter(|cell| cell.weak == weak) {
             work(&cell.root);
         }

@@ -11,42 +11,42 @@ use serde::{Deserialize, Serialize};
 
 /// The class `String`, and the offsets of its fields.
 #[derive(Clone, Copy)]
-pub(crate) struct Layout {
+pub struct Layout {
     pub class: ClassRef,
     pub value: usize,
     pub coder: usize,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) struct Interned {
+pub struct Interned {
     pub hash: u32,
     pub string: RawRef,
 }
 
 /// Widens a hash to 64 bits, since the table uses both the high and the low ones.
-pub(crate) fn spread(hash: u32) -> u64 {
+pub fn spread(hash: u32) -> u64 {
     u64::from(hash) << 32 | u64::from(hash)
 }
 
 #[derive(Default)]
-pub(crate) struct Table {
+pub struct Table {
     pub all: HashTable<Interned>,
     /// The entries that a minor collection must look at.
     pub young: Vec<Interned>,
 }
 
 #[derive(Default)]
-pub(crate) struct Strings {
+pub struct Strings {
     pub layout: OnceLock<Layout>,
     pub table: Mutex<Table>,
 }
 
 impl Strings {
-    pub(crate) fn save(&self, out: &mut Writer) {
+    pub fn save(&self, out: &mut Writer) {
         out.value(&Vec::from_iter(&self.table.lock().all));
     }
 
-    pub(crate) fn restore(&self, input: &mut Reader<'_>) {
+    pub fn restore(&self, input: &mut Reader<'_>) {
         let all = &mut self.table.lock().all;
         let entries: Vec<Interned> = input.value();
         all.reserve(entries.len(), |entry| spread(entry.hash));
@@ -56,7 +56,7 @@ impl Strings {
     }
 
     /// Updates the table after a collection, and drops the strings that have died.
-    pub(crate) fn sweep(&self, full: bool, young_start: u32, forward: &dyn Fn(RawRef) -> Option<RawRef>) {
+    pub fn sweep(&self, full: bool, young_start: u32, forward: &dyn Fn(RawRef) -> Option<RawRef>) {
         let Table { all, young } = &mut *self.table.lock();
         if full {
             young.clear();

@@ -3,8 +3,8 @@
 use ijen_classfile::BasicType;
 use ijen_heap::Obj;
 
-use crate::tables::strings::{Interned, Layout, Table, spread};
 use crate::{ClassRef, Context, Exception, Handle, Text, Thread, Thrown};
+use ijen_tables::strings::{Interned, Layout, Table, spread};
 
 impl Context {
     /// A copy of the characters of a `String`.

@@ -14,11 +14,11 @@ use ijen_heap::{ClassId, RawRef};
 use ijen_metadata::{ClassArchive, Hierarchy, MIRROR_CLASS_ID};
 
 use super::resolutions::save_resolutions;
-use crate::tables::ArchivedClasses;
 use crate::{
     Class, ClassRef, ClassState, Context, CoreClasses, Definition, Hidden, Linked, Meta, Reader, Runtime, SaveError,
     Value, Writer,
 };
+use ijen_tables::ArchivedClasses;
 
 // The tags for where a class comes from.
 const SHARED_FILE: u32 = 0;
