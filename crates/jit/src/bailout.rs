@@ -1,10 +1,6 @@
 //! Why a compilation ends without code, and the limits on its work. They count work and not seconds, so a busy machine
 //! compiles the same methods as an idle one.
 
-/// The most steps of a method.
-pub(crate) const MAX_STEPS: usize = 40_000;
-/// The most visits of steps, handlers and blocks, and words of register sets, in the analysis of one method.
-pub(crate) const MAX_ANALYSIS_WORK: usize = 30_000_000;
 /// The most nodes of a graph.
 pub(crate) const MAX_NODES: usize = 60_000;
 /// The most blocks of a graph. Register allocation has a few sets of all nodes for each.
@@ -26,14 +22,4 @@ pub(crate) enum Bailout {
     /// The method itself may be gone.
     #[error("classes have changed meanwhile")]
     Interrupted,
-}
-
-/// What is left of a limit.
-pub(crate) struct Budget(pub usize);
-
-impl Budget {
-    pub fn spend(&mut self, amount: usize) -> Result<(), Bailout> {
-        self.0 = self.0.checked_sub(amount).ok_or(Bailout::TooLarge)?;
-        Ok(())
-    }
 }

@@ -12,7 +12,7 @@ use ijen_ir::passes;
 use ijen_runtime::{ClassRef, Meta, MethodRef, PendingAssumptions, Root, Thread};
 
 use crate::Options;
-use crate::analysis::Analyses;
+use crate::analyses::Analyses;
 use crate::bailout::Bailout;
 use crate::broker::{Broker, HeldObjects, code_of};
 use crate::build::{self, Output, Settings};

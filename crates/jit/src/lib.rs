@@ -7,7 +7,7 @@
 
 #![warn(missing_docs)]
 
-mod analysis;
+mod analyses;
 mod bailout;
 mod broker;
 mod build;

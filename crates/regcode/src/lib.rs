@@ -1,10 +1,12 @@
 //! Java bytecode in register form, and what the interpreter and the compiler of that form must agree on.
 //!
 //! [`translate()`] turns a method into a [`Form`]. The interpreter encodes and runs that form, and the compiler reads it
-//! with a [`profile::Profile`]. [`frame`] lays out the frames that compiled code deoptimizes to.
+//! with its [`analysis`] and a [`profile::Profile`].
+//! [`frame`] lays out the frames that compiled code deoptimizes to.
 #![warn(missing_docs)]
 #![forbid(unsafe_code)]
 
+pub mod analysis;
 mod form;
 pub mod frame;
 pub mod intrinsics;

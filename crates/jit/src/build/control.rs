@@ -4,12 +4,12 @@ use std::ops::Range;
 use std::rc::Rc;
 
 use ijen_ir::{BasicType, Cond, Kind, Op, Test};
+use ijen_regcode::analysis::Region;
 use ijen_regcode::{BlockId, Op as StepOp, Operand, Outcomes};
 
 use super::splits::RARE;
 use super::state::Path;
 use super::{Builder, Built, Flow, Stop, passed_as};
-use crate::analysis::Region;
 use crate::bailout::Bailout;
 use crate::speculation::Check;
 

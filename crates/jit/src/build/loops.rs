@@ -2,12 +2,12 @@
 
 use ijen_classfile::BinaryOp;
 use ijen_ir::{BlockId, Op, Value};
+use ijen_regcode::analysis::Loop;
 use ijen_regcode::{Op as StepOp, Operand, Register};
 
 use super::escape::Virtual;
 use super::state::{Path, State};
 use super::{Builder, Built, Stop};
-use crate::analysis::Loop;
 use crate::bailout::Bailout;
 use crate::method_state::Tier;
 use crate::speculation::Check;

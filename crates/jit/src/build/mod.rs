@@ -27,13 +27,14 @@ use hashbrown::HashSet;
 use ijen_backend::Features;
 use ijen_codecache::convention::ARGUMENTS;
 use ijen_ir::{Access, Alias, BasicType, Binary, BlockId, Graph, Kind, Op, StateId, Trap, Unary, Value, ValueTable};
+use ijen_regcode::analysis::Analysis;
 use ijen_regcode::frame::EntryPoint;
 use ijen_regcode::profile::{Profile, StepProfile};
 use ijen_regcode::{Op as StepOp, Operand, Register, Step};
 use ijen_runtime::MethodRef;
 
 use crate::MethodFilter;
-use crate::analysis::{Analyses, Analysis};
+use crate::analyses::Analyses;
 use crate::bailout::{Bailout, MAX_BLOCKS, MAX_COPIED_REGISTERS, MAX_NODES};
 use crate::broker::{Broker, Declaration, code_of};
 use crate::method_state::{MethodState, Request, Tier};

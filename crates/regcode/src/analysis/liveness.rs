@@ -1,20 +1,20 @@
 //! The registers that are live at each step, for the step itself, what follows it, or its exception handlers.
 
 use fixedbitset::FixedBitSet;
-use ijen_regcode::{Op, Register};
 
-use super::Analysis;
-use crate::bailout::{Bailout, Budget};
+use super::{Analysis, Budget, TooLarge};
+use crate::{Op, Register};
 
+/// The live registers of a method.
 #[derive(Default)]
-pub(crate) struct Liveness {
+pub struct Liveness {
     registers: usize,
     /// For each step a row for before it, and one for while it runs.
     rows: FixedBitSet,
 }
 
 impl Liveness {
-    pub(super) fn new(analysis: &Analysis, budget: &mut Budget) -> Result<Self, Bailout> {
+    pub(super) fn new(analysis: &Analysis, budget: &mut Budget) -> Result<Self, TooLarge> {
         let form = &analysis.form;
         let registers = usize::from(form.registers);
         budget.spend(form.steps.len() * registers / 4)?;
@@ -67,6 +67,7 @@ impl Liveness {
         }
     }
 
+    /// Whether a step, or what follows it, needs a register.
     pub fn is_live_before(&self, step: usize, register: Register) -> bool {
         self.rows.contains(2 * step * self.registers + register.index())
     }

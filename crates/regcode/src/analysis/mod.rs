@@ -1,33 +1,48 @@
-//! What the builder needs to know of a method's register form: its handlers, its loops, and what is live.
+//! What a compiler needs to know of a method's register form: its handlers, its loops, and what is live.
 
 mod liveness;
 mod loops;
 
-use std::rc::Rc;
-
 use hashbrown::HashMap;
 use ijen_classfile::{CpIndex, Kind};
-use ijen_interpreter::tiering::MethodCode;
-use ijen_regcode::{BlockId, Form, Op, Operand, Step};
 use ijen_runtime::MethodRef;
 use smallvec::SmallVec;
 
-use crate::bailout::{Bailout, Budget, MAX_ANALYSIS_WORK, MAX_STEPS};
-pub(crate) use liveness::Liveness;
-pub(crate) use loops::{Loop, Region};
+use crate::{BlockId, Form, Op, Operand, Step};
+pub use liveness::Liveness;
+pub use loops::{Loop, Region};
 
-/// The cache is emptied when its methods have this many steps.
-const MAX_CACHED_STEPS: usize = 20_000;
+/// The most steps of a method.
+const MAX_STEPS: usize = 40_000;
+/// The most visits of steps, handlers and blocks, and words of register sets, in the analysis of one method.
+const MAX_WORK: usize = 30_000_000;
+
+/// A method is beyond the limits of the analysis.
+#[derive(Clone, Copy, Debug)]
+pub struct TooLarge;
+
+/// What is left of a limit.
+struct Budget(usize);
+
+impl Budget {
+    fn spend(&mut self, amount: usize) -> Result<(), TooLarge> {
+        self.0 = self.0.checked_sub(amount).ok_or(TooLarge)?;
+        Ok(())
+    }
+}
 
 /// An exception handler that covers a step.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) struct Handler {
+pub struct Handler {
     /// The constant of the class that it catches; `None` for any.
     pub class: Option<u16>,
+    /// Where its code starts.
     pub block: BlockId,
 }
 
-pub(crate) struct Analysis {
+/// A method's form, with the facts about it.
+#[allow(missing_docs)]
+pub struct Analysis {
     pub method: MethodRef,
     pub form: Form,
     /// All blocks, each after its predecessors but for those in its own loop.
@@ -39,27 +54,27 @@ pub(crate) struct Analysis {
 }
 
 impl Analysis {
-    fn new(code: MethodCode<'_>) -> Result<Self, Bailout> {
-        let form = code.form();
+    /// Analyzes the form of a method.
+    pub fn new(method: MethodRef, form: Form) -> Result<Self, TooLarge> {
         if form.steps.len() > MAX_STEPS || form.shares_subroutines || form.is_watched {
-            return Err(Bailout::TooLarge);
+            return Err(TooLarge);
         }
         let mut analysis = Self {
-            method: code.method(),
+            method,
             handler_list_of: vec![0; form.steps.len()],
             form,
             regions: Vec::new(),
             liveness: Liveness::default(),
             handler_lists: vec![Vec::new()],
         };
-        let mut budget = Budget(MAX_ANALYSIS_WORK);
+        let mut budget = Budget(MAX_WORK);
         analysis.find_handlers(&mut budget)?;
         analysis.liveness = Liveness::new(&analysis, &mut budget)?;
         analysis.regions = loops::find_regions(&analysis, &mut budget)?;
         Ok(analysis)
     }
 
-    fn find_handlers(&mut self, budget: &mut Budget) -> Result<(), Bailout> {
+    fn find_handlers(&mut self, budget: &mut Budget) -> Result<(), TooLarge> {
         let form = &self.form;
         if form.handlers.is_empty() {
             return Ok(());
@@ -86,6 +101,7 @@ impl Analysis {
         Ok(())
     }
 
+    /// The steps of a block.
     pub fn steps(&self, block: BlockId) -> &[Step] {
         &self.form.steps[self.form.block(block).steps.clone()]
     }
@@ -161,30 +177,6 @@ impl Analysis {
 }
 
 /// Whether compiled code may go from a step straight to one of its handlers.
-pub(crate) fn may_jump_to_handler(op: &Op) -> bool {
+fn may_jump_to_handler(op: &Op) -> bool {
     matches!(op, Op::Throw(_) | Op::Call { .. })
-}
-
-/// The analyses of recent compilations, which inline many of the same methods.
-#[derive(Default)]
-pub(crate) struct Analyses {
-    by_method: HashMap<MethodRef, Result<Rc<Analysis>, Bailout>>,
-    steps: usize,
-    class_changes: u64,
-}
-
-impl Analyses {
-    /// Called before each compilation, with [`ijen_runtime::Runtime::class_changes`].
-    pub fn refresh(&mut self, class_changes: u64) {
-        if self.steps > MAX_CACHED_STEPS || self.class_changes != class_changes {
-            *self = Self { class_changes, ..Self::default() };
-        }
-    }
-
-    pub fn of(&mut self, code: MethodCode<'_>) -> Result<Rc<Analysis>, Bailout> {
-        let analysis = self.by_method.entry(code.method()).or_insert_with(|| {
-            Analysis::new(code).map(Rc::new).inspect(|analysis| self.steps += analysis.form.steps.len() + 8)
-        });
-        analysis.clone()
-    }
 }

@@ -1,20 +1,23 @@
 //! The nesting of a method's loops, as a weak topological order (Bourdoncle, 1993). A loop may have side entries.
 
 use fixedbitset::FixedBitSet;
-use ijen_regcode::BlockId;
 use smallvec::SmallVec;
 
-use super::Analysis;
-use crate::bailout::{Bailout, Budget};
+use super::{Analysis, Budget, TooLarge};
+use crate::BlockId;
 
 const MAX_NESTING: usize = 64;
 
-pub(crate) enum Region {
+/// A part of a method, or of a loop's body.
+#[allow(missing_docs)]
+pub enum Region {
     Block(BlockId),
     Loop(Box<Loop>),
 }
 
-pub(crate) struct Loop {
+/// A strongly connected set of blocks.
+pub struct Loop {
+    /// The block that the search has entered it by.
     pub header: BlockId,
     /// All but the header.
     pub body: Vec<Region>,
@@ -38,7 +41,7 @@ struct Search<'a> {
 
 const DONE: u32 = u32::MAX;
 
-pub(super) fn find_regions(analysis: &Analysis, budget: &mut Budget) -> Result<Vec<Region>, Bailout> {
+pub(super) fn find_regions(analysis: &Analysis, budget: &mut Budget) -> Result<Vec<Region>, TooLarge> {
     let blocks = analysis.form.blocks.len();
     let successors = (0..blocks as u32).map(|block| analysis.successors(BlockId(block))).collect();
     let mut search =
@@ -56,7 +59,7 @@ pub(super) fn find_regions(analysis: &Analysis, budget: &mut Budget) -> Result<V
 
 impl Search<'_> {
     /// Adds the regions that a block leads to, last first, and returns the lowest number that it reaches.
-    fn visit(&mut self, block: BlockId, regions: &mut Vec<Region>) -> Result<u32, Bailout> {
+    fn visit(&mut self, block: BlockId, regions: &mut Vec<Region>) -> Result<u32, TooLarge> {
         self.count += 1;
         let number = self.count;
         self.numbers[block.index()] = number;
@@ -77,7 +80,7 @@ impl Search<'_> {
         Ok(DONE)
     }
 
-    fn visit_successors(&mut self, block: BlockId, regions: &mut Vec<Region>) -> Result<u32, Bailout> {
+    fn visit_successors(&mut self, block: BlockId, regions: &mut Vec<Region>) -> Result<u32, TooLarge> {
         let mut lowest = DONE;
         self.budget.spend(1 + self.successors[block.index()].len())?;
         for index in 0..self.successors[block.index()].len() {
@@ -88,7 +91,7 @@ impl Search<'_> {
         Ok(lowest)
     }
 
-    fn make_loop(&mut self, blocks: Vec<BlockId>) -> Result<Loop, Bailout> {
+    fn make_loop(&mut self, blocks: Vec<BlockId>) -> Result<Loop, TooLarge> {
         let form = &self.analysis.form;
         let mut assigned = FixedBitSet::with_capacity(form.registers.into());
         for &block in &blocks {
@@ -103,7 +106,7 @@ impl Search<'_> {
         }
         self.nesting += 1;
         if self.nesting > MAX_NESTING {
-            return Err(Bailout::TooLarge);
+            return Err(TooLarge);
         }
         let mut body = Vec::new();
         self.visit_successors(blocks[0], &mut body)?;
