@@ -29,6 +29,13 @@ pub fn runtime_entry() -> usize {
     stubs::runtime_entry as *const () as usize
 }
 
+/// What compiled code calls, as if it were a method's entry, to run a C function. It passes the function, twice the
+/// number of floating-point arguments plus 1 if the result is such a number, six integer arguments, and then the others.
+pub fn downcall_entry() -> usize {
+    static CODE: unsafe extern "C" fn() = stubs::downcall_entry;
+    (&raw const CODE).expose_provenance().wrapping_add_signed(-ijen_codecache::convention::CODE_ADDRESS as isize)
+}
+
 /// Visits the code of each compiled frame of the current or a stopped thread.
 pub fn visit_active_code(context: &Context, mut visit: impl FnMut(&CompiledCode)) {
     for frame in Position::all(context).filter_map(Activation::at).flat_map(Activation::frames) {

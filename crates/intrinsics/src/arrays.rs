@@ -9,7 +9,7 @@ use ijen_runtime::{ClassRef, Context, Intrinsic, Obj, Slot};
 
 use super::strings::index;
 use super::system::try_copy;
-use super::view::{Pod, cells, mismatch, polynomial_hash, subslice, units, values};
+use super::view::{Pod, cells, fill, mismatch, polynomial_hash, subslice, units, values};
 
 const ARRAYS: &str = "java/util/Arrays";
 const SUPPORT: &str = "jdk/internal/util/ArraysSupport";
@@ -140,9 +140,7 @@ fn width_of(array: Obj<'_>) -> Option<usize> {
 #[inline]
 fn fill_primitives<T: Returned>(context: &Context, array: Obj<'_>, range: Range<usize>, value: T) -> Option<()> {
     fn set_all<T: Pod>(array: Obj<'_>, range: Range<usize>, value: T) -> Option<()> {
-        for cell in cells(array).get(range)? {
-            cell.set(value);
-        }
+        fill(cells(array).get(range)?, value);
         Some(())
     }
     let Slot(bits) = value.into_slot(context);

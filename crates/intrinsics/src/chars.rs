@@ -4,7 +4,7 @@ use ijen_binding::{Argument, Arguments, JavaType, Type};
 use ijen_runtime::{Context, Obj};
 
 use super::string_object::{NewString, StringObject};
-use super::view::{mismatch, polynomial_hash, subslice, unit_cells, units, write};
+use super::view::{find_pair, mismatch, polynomial_hash, subslice, unit_cells, units, write};
 
 /// A run of characters. A whole `String` is `Utf16` only if some character needs it.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -95,7 +95,7 @@ impl<'t> Chars<'t> {
     pub fn find_unit(self, unit: u16, from: usize) -> Option<usize> {
         let found = match self {
             Self::Latin1(units) => memchr::memchr(unit.try_into().ok()?, units.get(from..)?),
-            Self::Utf16(units) => units.get(from..)?.iter().position(|&it| it == unit),
+            Self::Utf16(units) => find_pair(units.get(from..)?, [unit; 2], 0),
         };
         Some(from + found?)
     }
@@ -108,9 +108,18 @@ impl<'t> Chars<'t> {
         /// After this many false starts, a searcher that is linear in the text is worth building.
         const MAX_CANDIDATES: usize = 4;
         let Some(first) = wanted.get(0) else { return (from <= self.len()).then_some(from) };
+        let distance = wanted.len() - 1;
+        let last = wanted.get(distance)?;
         let mut candidates = 0;
         loop {
-            from = self.find_unit(first, from)?;
+            from = match self {
+                Self::Utf16(units) => from + find_pair(units.get(from..)?, [first, last], distance)?,
+                // One unit is quicker to find, unless it is common.
+                Self::Latin1(_) if candidates == 0 => self.find_unit(first, from)?,
+                Self::Latin1(units) => {
+                    from + find_pair(units.get(from..)?, [first.try_into().ok()?, last.try_into().ok()?], distance)?
+                }
+            };
             if wanted.len() == 1 || self.has_at(from, wanted) {
                 return Some(from);
             }

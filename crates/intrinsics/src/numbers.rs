@@ -43,8 +43,10 @@ macro_rules! integer_class {
                 by_width::<$signed>(Id::IntBitCount, Id::LongBitCount) => |x: $unsigned| x.count_ones(),
                 by_width::<$signed>(Id::IntLeadingZeros, Id::LongLeadingZeros) => |x: $unsigned| x.leading_zeros(),
                 by_width::<$signed>(Id::IntTrailingZeros, Id::LongTrailingZeros) => |x: $unsigned| x.trailing_zeros(),
-                "highestOneBit" => |x: $unsigned| x.checked_ilog2().map_or(x, |bit| 1 << bit),
-                "reverse" => |x: $unsigned| x.reverse_bits(),
+                by_width::<$signed>(Id::IntHighestOneBit, Id::LongHighestOneBit) => |x: $unsigned| {
+                    x.checked_ilog2().map_or(x, |bit| 1 << bit)
+                },
+                by_width::<$signed>(Id::IntReverse, Id::LongReverse) => |x: $unsigned| x.reverse_bits(),
                 by_width::<$signed>(Id::IntReverseBytes, Id::LongReverseBytes) => |x: $unsigned| x.swap_bytes(),
                 by_width::<$signed>(Id::IntRotateLeft, Id::LongRotateLeft) => |x: $unsigned, distance: u32| {
                     x.rotate_left(distance)

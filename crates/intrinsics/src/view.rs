@@ -197,7 +197,13 @@ pub(crate) fn polynomial_hash<T: Copy + Into<i32>>(start: i32, items: &[T]) -> i
     #[cfg(target_arch = "x86_64")]
     if items.len() >= 2 * LANES && is_x86_feature_detected!("avx2") {
         // SAFETY: the processor has the feature.
-        return unsafe { hash_with_avx2(start, items) };
+        return unsafe {
+            if items.len() >= 8 * LANES {
+                hash_with_avx2::<T, 4>(start, items)
+            } else {
+                hash_with_avx2::<T, 1>(start, items)
+            }
+        };
     }
     // Each block is summed by itself, so that only one multiplication in eight waits for the one before.
     let (blocks, rest) = items.as_chunks::<LANES>();
@@ -215,21 +221,54 @@ const fn power(count: usize) -> i32 {
     31i32.wrapping_pow(count as u32)
 }
 
-/// Each lane hashes every eighth item, and the lanes are then hashed as if they were items.
+/// Each lane of the vectors hashes the items at one position of all blocks. Several vectors hide a multiplication's latency.
 #[cfg(target_arch = "x86_64")]
 #[target_feature(enable = "avx2")]
-fn hash_with_avx2<T: Copy + Into<i32>>(start: i32, items: &[T]) -> i32 {
+fn hash_with_avx2<T: Copy + Into<i32>, const VECTORS: usize>(start: i32, items: &[T]) -> i32 {
     use std::arch::x86_64::{__m256i, _mm256_add_epi32, _mm256_mullo_epi32, _mm256_set1_epi32, _mm256_setr_epi32};
-    let (blocks, rest) = items.as_chunks::<LANES>();
-    let mut lanes = _mm256_setr_epi32(0, 0, 0, 0, 0, 0, 0, start);
+    let (blocks, _) = items.as_chunks::<LANES>().0.as_chunks::<VECTORS>();
+    let rest = &items[blocks.len() * VECTORS * LANES..];
+    let extend = |vector, count, next| _mm256_add_epi32(_mm256_mullo_epi32(vector, _mm256_set1_epi32(count)), next);
+    let mut vectors = [_mm256_set1_epi32(0); VECTORS];
+    vectors[VECTORS - 1] = _mm256_setr_epi32(0, 0, 0, 0, 0, 0, 0, start);
     for block in blocks {
-        let at = |index: usize| block[index].into();
-        let next = _mm256_setr_epi32(at(0), at(1), at(2), at(3), at(4), at(5), at(6), at(7));
-        lanes = _mm256_add_epi32(_mm256_mullo_epi32(lanes, _mm256_set1_epi32(const { power(LANES) })), next);
+        for (vector, items) in vectors.iter_mut().zip(block) {
+            let at = |index: usize| items[index].into();
+            let next = _mm256_setr_epi32(at(0), at(1), at(2), at(3), at(4), at(5), at(6), at(7));
+            *vector = extend(*vector, const { power(VECTORS * LANES) }, next);
+        }
     }
+    let joined = vectors[1..].iter().fold(vectors[0], |joined, &next| extend(joined, const { power(LANES) }, next));
     // SAFETY: any bits are a value of either type.
-    let lanes = unsafe { std::mem::transmute::<__m256i, [i32; LANES]>(lanes) };
-    hash_serially(hash_serially(0, &lanes), rest)
+    let lanes = unsafe { std::mem::transmute::<__m256i, [i32; LANES]>(joined) };
+    let hash = (0..LANES).fold(0i32, |sum, lane| sum.wrapping_add(lanes[lane].wrapping_mul(power(LANES - 1 - lane))));
+    if rest.len() >= LANES { hash_with_avx2::<T, 1>(hash, rest) } else { hash_serially(hash, rest) }
+}
+
+/// The first index with `first`, where `last` is `distance` further on.
+#[inline]
+pub(crate) fn find_pair<T: Pod + PartialEq>(items: &[T], [first, last]: [T; 2], distance: usize) -> Option<usize> {
+    const BLOCK: usize = 16;
+    let ends = items.get(distance..)?;
+    let fits = |(&a, &b): (&T, &T)| (a == first) & (b == last);
+    let blocks = items.as_chunks::<BLOCK>().0.iter().zip(ends.as_chunks::<BLOCK>().0);
+    let start = BLOCK * blocks.take_while(|(a, b)| !a.iter().zip(*b).fold(false, |any, pair| any | fits(pair))).count();
+    Some(start + items[start..].iter().zip(&ends[start..]).position(fits)?)
+}
+
+/// Sets all cells, with the processor's widest stores if there are many.
+#[inline(always)]
+pub(crate) fn fill<T: Pod>(cells: &[Cell<T>], value: T) {
+    #[cfg(target_arch = "x86_64")]
+    if size_of_val(cells) >= 256 && is_x86_feature_detected!("avx2") {
+        #[target_feature(enable = "avx2")]
+        fn with_avx2<T: Pod>(cells: &[Cell<T>], value: T) {
+            cells.iter().for_each(|cell| cell.set(value));
+        }
+        // SAFETY: the processor has the feature.
+        return unsafe { with_avx2(cells, value) };
+    }
+    cells.iter().for_each(|cell| cell.set(value));
 }
 
 #[cfg(test)]
@@ -238,7 +277,7 @@ mod tests {
 
     #[test]
     fn blocks_agree_with_single_items_at_every_length() {
-        for length in 0..80 {
+        for length in 0..140 {
             let items: Vec<u16> = (0..length).map(|index| 40_000 + 3 * index as u16).collect();
             assert_eq!(polynomial_hash(-7, &items), hash_serially(-7, &items));
             assert_eq!(prefix_length(&items, |item| item != 0), length);
@@ -254,6 +293,8 @@ mod tests {
                 changed[length - 1] &= 0xff;
                 assert_eq!(prefix_length(&changed, |item| item > 0xff), index);
                 assert_eq!(mismatch(&items, &changed), Some(index));
+                assert_eq!(find_pair(&items, [items[index / 2], items[index]], index - index / 2), Some(index / 2));
+                assert_eq!(find_pair(&items, [items[index]; 2], 1), None);
                 assert_eq!(mismatch(&items[..index], &changed), None);
             }
         }

@@ -4,8 +4,8 @@ use ijen_binding::KnownMethod;
 use ijen_classfile::{BasicType, Constant, ConstantPool, DynamicRef, JavaStr, RefKind};
 use ijen_natives::reflection;
 use ijen_runtime::{
-    ClassRef, DynamicConstant, DynamicLinker, Exception, Handle, HandleLayout, LinkedCall, Member, PoolValue,
-    Signature, Thread, Thrown, Value,
+    ClassRef, Context, DirectDowncall, DynamicConstant, DynamicLinker, Exception, Handle, HandleLayout, LinkedCall,
+    Member, Obj, PoolValue, Signature, Thread, Thrown, Value,
 };
 use smallvec::{SmallVec, smallvec};
 
@@ -61,6 +61,8 @@ pub(crate) fn pool_of(class: &ClassRef) -> &ConstantPool {
 pub struct Linker {
     /// Links a call of `MethodHandle.linkToNative` that has this descriptor.
     pub link_to_native: fn(&mut Thread, JavaStr<'_>) -> Result<LinkedCall, Thrown>,
+    /// See [`DynamicLinker::direct_downcall`].
+    pub direct_downcall: fn(&Context, Obj<'_>) -> Option<DirectDowncall>,
 }
 
 impl DynamicLinker for Linker {
@@ -83,6 +85,10 @@ impl DynamicLinker for Linker {
 
     fn handle_layout(&self, t: &mut Thread) -> Result<HandleLayout, Thrown> {
         member_name::handle_layout(t)
+    }
+
+    fn direct_downcall(&self, context: &Context, entry_point: Obj<'_>) -> Option<DirectDowncall> {
+        (self.direct_downcall)(context, entry_point)
     }
 }
 

@@ -1,5 +1,7 @@
 //! What `SwitchBootstraps` does, for a `switch` with patterns whose labels are classes, strings or an enum's constants.
 
+use std::collections::BTreeMap;
+
 use ijen_binding::jdk;
 use ijen_classfile::{ClassBuilder, ClassFlags, CodeBuilder, Constant, JavaStr, Kind, MethodFlags, Opcode};
 use ijen_runtime::{ClassRef, LinkedCall, Thread, Thrown};
@@ -76,8 +78,21 @@ fn first_match(code: &mut CodeBuilder<'_>, labels: &[Label<'_>], compares_names:
     code.load(Kind::Int, 1).branch(Opcode::Ifeq, search);
     code.load(Kind::Int, 1).int(count + 1).invoke_static("java/util/Objects", "checkIndex", "(II)I").op(Opcode::Pop);
     code.bind(search).load(Kind::Reference, 0).branch(Opcode::Ifnonnull, is_present).int(-1).op(Opcode::Ireturn);
-    code.bind(is_present).load(Kind::Int, 1).branch(Opcode::Ifeq, tests[0]);
+    let by_hash = compares_names.then(|| code.label());
+    code.bind(is_present).load(Kind::Int, 1).branch(Opcode::Ifeq, by_hash.unwrap_or(tests[0]));
     code.load(Kind::Int, 1).table_switch(0, &tests, tests[labels.len()]);
+    if let Some(by_hash) = by_hash {
+        // The search starts at the first label that may match.
+        let mut cases = BTreeMap::new();
+        let mut passed = 0;
+        while let Some(Label::Text(name)) = labels.get(passed) {
+            let hash = name.utf16().fold(0i32, |hash, unit| hash.wrapping_mul(31).wrapping_add(unit.into()));
+            cases.entry(hash).or_insert(tests[passed]);
+            passed += 1;
+        }
+        code.bind(by_hash).load(Kind::Reference, 0).invoke_virtual("java/lang/Enum", "name", "()Ljava/lang/String;");
+        code.invoke_virtual("java/lang/String", "hashCode", "()I").lookup_switch(&Vec::from_iter(cases), tests[passed]);
+    }
     for (position, label) in labels.iter().enumerate() {
         code.bind(tests[position]);
         match *label {

@@ -120,6 +120,10 @@ impl Graph {
                 let [x, y] = [input(0), input(1)];
                 Some(Range(x.0.checked_sub(y.1)?, x.1.checked_sub(y.0)?))
             }
+            Op::Binary(Binary::Shl) => {
+                let (Range(low, high), factor) = (input(0), 2i64.checked_pow(distance()?)?);
+                Some(Range(low.checked_mul(factor)?, high.checked_mul(factor)?))
+            }
             Op::Binary(Binary::And) => {
                 [input(0), input(1)].into_iter().filter(|it| it.0 >= 0).map(|it| it.1).min().map(|high| Range(0, high))
             }

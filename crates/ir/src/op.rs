@@ -191,6 +191,8 @@ pub struct Callee {
 pub enum Symbol {
     /// The entry of a method of the compilation's list, as dispatch tables hold it.
     Entry(u16),
+    /// What the compiler has for this number of a [`Helper`].
+    Helper(u8),
 }
 
 /// A function of the runtime, which takes the thread's context before its arguments. The number is the compiler's own.
@@ -249,6 +251,11 @@ pub enum Binary {
     /// Of `long`s only, as is the next.
     MulHigh,
     UnsignedMulHigh,
+    /// Of floating-point numbers only. A NaN has no particular bits.
+    Min,
+    /// Packs the bits that the second operand selects. The next does the opposite.
+    Compress,
+    Expand,
 }
 
 impl Binary {

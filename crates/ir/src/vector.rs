@@ -14,7 +14,8 @@ pub const VECTOR_REGISTERS: usize = 15;
 pub const MAX_STREAMS: usize = 8;
 
 /// What an [`crate::Op::VectorLoop`] does. The inputs of the node are the most iterations that it may run, then the array
-/// and the first index of each stream, and then the numbers that it broadcasts.
+/// and the first index of each stream, and then the numbers that it broadcasts. An index that is a `long` counts bytes,
+/// and its array may be an address.
 #[derive(Clone, Debug, Default)]
 pub struct VectorLoop {
     /// The iterations that run side by side. It is a power of 2.

@@ -88,7 +88,10 @@ impl OpenJdk {
             natives: Box::new(NativeBinder),
             references: Box::new(ReferenceObjects),
             threads: Box::new(ThreadObjects),
-            linker: Box::new(ijen_invoke::Linker { link_to_native: ijen_jni::link_to_native }),
+            linker: Box::new(ijen_invoke::Linker {
+                link_to_native: ijen_jni::link_to_native,
+                direct_downcall: ijen_jni::direct_downcall,
+            }),
         }
     }
 

@@ -11,6 +11,9 @@ use ijen_runtime::{ClassId, ClassRef, Context, MethodId, Obj, RawRef, Slot};
 /// The most dimensions that [`NEW_ARRAYS`] makes.
 pub(crate) const MAX_DIMENSIONS: usize = 3;
 
+/// The number of what is not a function, but the entry for calls of C functions.
+pub(crate) const DOWNCALL_ENTRY: u8 = u8::MAX;
+
 macro_rules! helpers {
     ($($number:literal $name:ident = $function:ident, $is_pure:literal;)*) => {
         $(pub(crate) const $name: Helper = Helper { number: $number, is_pure: $is_pure };)*
@@ -18,6 +21,7 @@ macro_rules! helpers {
         pub(crate) fn address(number: u8) -> Option<usize> {
             match number {
                 $($number => Some($function as *const () as usize),)*
+                DOWNCALL_ENTRY => Some(ijen_interpreter::tiering::downcall_entry()),
                 _ => None,
             }
         }
@@ -47,7 +51,21 @@ extern "C" fn may_use(context: &Context, id: u32) -> u32 {
 
 /// `drem`, on the bits of its operands.
 extern "C" fn remainder(_: &Context, left: u64, right: u64) -> u64 {
-    (f64::from_bits(left) % f64::from_bits(right)).to_bits()
+    let [x, y] = [left, right].map(f64::from_bits);
+    let quotient = (x / y).abs();
+    if !(quotient < (1u64 << 52) as f64 && y.is_finite() && has_fused_multiply_add()) {
+        return (x % y).to_bits();
+    }
+    // The rounded quotient is at most 1 too large, and what either leaves is exact.
+    let rest = (-(quotient as i64) as f64).mul_add(y.abs(), x.abs());
+    (if rest < 0.0 { rest + y.abs() } else { rest }).copysign(x).to_bits()
+}
+
+fn has_fused_multiply_add() -> bool {
+    #[cfg(target_arch = "x86_64")]
+    return is_x86_feature_detected!("fma");
+    #[cfg(not(target_arch = "x86_64"))]
+    true
 }
 
 /// The entry of a method handle's target, selected for the receiver if there is one; 0 leaves it to the interpreter.

@@ -53,10 +53,10 @@ impl Deref for Env {
 
 impl Env {
     #[inline]
-    pub fn of(t: &Thread) -> Self {
+    pub fn of(t: &Context) -> Self {
         Self(NonNull::from(t.extension(|| EnvData {
             functions: &FUNCTIONS,
-            context: NonNull::from(&**t),
+            context: NonNull::from(t),
             errno: ijen_os::thread::errno_address(),
             copies: RefCell::default(),
             locals: RefCell::default(),
@@ -66,7 +66,8 @@ impl Env {
 
     /// The current thread's `JNIEnv`, if it is in a native call or C code has attached it.
     pub fn current() -> Option<Self> {
-        CURRENT.get()
+        // SAFETY: the thread is in C code, and making its `JNIEnv` uses neither the heap nor the frames.
+        CURRENT.get().or_else(|| unsafe { Context::with_downcalling(Self::of) })
     }
 
     pub fn set_current(env: Option<Self>) {

@@ -17,7 +17,7 @@ mod types;
 mod vm;
 
 pub use self::call::call;
-pub use self::foreign::{BINDINGS, link_to_native};
+pub use self::foreign::{BINDINGS, direct_downcall, link_to_native};
 pub use self::libraries::NativeLibrary;
 pub use self::lookup::bind;
 pub use self::platform::{platform_string, platform_strings};

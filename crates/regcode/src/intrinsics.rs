@@ -96,6 +96,10 @@ intrinsics! {
         IntLeadingZeros "numberOfLeadingZeros" "(I)I",
         IntTrailingZeros "numberOfTrailingZeros" "(I)I",
         IntReverseBytes "reverseBytes" "(I)I",
+        IntReverse "reverse" "(I)I",
+        IntHighestOneBit "highestOneBit" "(I)I",
+        IntCompress "compress" "(II)I",
+        IntExpand "expand" "(II)I",
         IntRotateLeft "rotateLeft" "(II)I",
         IntRotateRight "rotateRight" "(II)I",
         IntCompare "compare" "(II)I",
@@ -109,6 +113,10 @@ intrinsics! {
         LongLeadingZeros "numberOfLeadingZeros" "(J)I",
         LongTrailingZeros "numberOfTrailingZeros" "(J)I",
         LongReverseBytes "reverseBytes" "(J)J",
+        LongReverse "reverse" "(J)J",
+        LongHighestOneBit "highestOneBit" "(J)J",
+        LongCompress "compress" "(JJ)J",
+        LongExpand "expand" "(JJ)J",
         LongRotateLeft "rotateLeft" "(JI)J",
         LongRotateRight "rotateRight" "(JI)J",
         LongCompare "compare" "(JJ)I",
@@ -179,6 +187,7 @@ intrinsics! {
     "java/lang/Class" {
         ClassIsInstance "isInstance" "(Ljava/lang/Object;)Z",
         ClassCast "cast" "(Ljava/lang/Object;)Ljava/lang/Object;",
+        ClassSuperclass "getSuperclass" "()Ljava/lang/Class;",
         ClassIsArray "isArray" "()Z",
         ClassIsPrimitive "isPrimitive" "()Z",
         ClassIsInterface "isInterface" "()Z",
@@ -190,6 +199,7 @@ intrinsics! {
         ObjectHashCode "hashCode" "()I",
     }
     "java/lang/reflect/Array" {
+        ArrayLength "getLength" "(Ljava/lang/Object;)I",
         NewArray "newArray" "(Ljava/lang/Class;I)",
     }
     "java/lang/System" {
@@ -197,6 +207,7 @@ intrinsics! {
         IdentityHashCode "identityHashCode" "(Ljava/lang/Object;)I",
     }
     "java/lang/Thread" {
+        ScopedValueCache "scopedValueCache" "()[Ljava/lang/Object;",
         OnSpinWait "onSpinWait" "()V",
         CurrentThread "currentThread" "()Ljava/lang/Thread;",
         CurrentCarrierThread "currentCarrierThread" "()Ljava/lang/Thread;",

@@ -125,6 +125,7 @@ pub fn only_reads(method: &Method) -> bool {
         b"java/lang/Math" | b"java/lang/StrictMath" | b"java/lang/Class" | b"java/lang/Object" => {
             !name.starts_with(b"notify")
         }
+        b"java/lang/Integer" | b"java/lang/Long" | b"jdk/internal/reflect/Reflection" => true,
         b"java/lang/String"
         | b"java/lang/StringLatin1"
         | b"java/lang/StringUTF16"
@@ -163,18 +164,24 @@ pub fn stable_dimensions(field: FieldRef) -> Option<u8> {
     is_stable.then(|| field.descriptor().iter().take_while(|&&byte| byte == b'[').count() as u8)
 }
 
-/// The library's classes whose final fields nothing sets but their constructors.
-const IMMUTABLE_CLASSES: [&str; 9] = [
-    "java/lang/String",
-    "java/lang/Boolean",
-    "java/lang/Byte",
-    "java/lang/Character",
-    "java/lang/Short",
-    "java/lang/Integer",
-    "java/lang/Long",
-    "java/lang/Float",
-    "java/lang/Double",
-];
+/// Whether a class is one of the library's whose final fields nothing sets but their constructors.
+fn has_constant_finals(class: ClassRef) -> bool {
+    const PACKAGES: [&[u8]; 6] = [
+        b"java/lang",
+        b"java/lang/reflect",
+        b"jdk/internal/reflect",
+        b"jdk/internal/foreign",
+        b"jdk/internal/foreign/layout",
+        b"sun/invoke",
+    ];
+    let extends_updater = || class.superclass().is_some_and(|it| it.name().ends_with(b"FieldUpdater"));
+    class.loader().is_boot() && (PACKAGES.contains(&class.package()) || extends_updater())
+}
+
+/// Whether a method is one that the VM has made for calls of `linkToNative`.
+pub fn is_downcall(method: &Method) -> bool {
+    method.is_native() && method.class().is_hidden() && is_method_handle_code(method)
+}
 
 /// Whether a field is final, and can be trusted not to change once its class or its object has been initialized.
 pub fn is_trusted_final(field: FieldRef) -> bool {
@@ -187,7 +194,7 @@ pub fn is_trusted_final(field: FieldRef) -> bool {
         class.is_hidden()
             || class.superclass().is_some_and(|it| it.name() == "java/lang/Record")
                 && class.file().is_some_and(|it| it.record_components().is_some())
-            || class.loader().is_boot() && IMMUTABLE_CLASSES.iter().any(|&name| class.name() == name)
+            || has_constant_finals(class)
             || is_in_invoke_package(class)
                 && !(class.name() == "java/lang/invoke/MethodHandle" && field.name() == "form")
                 && !class.extends_boot_class("java/lang/invoke/CallSite")

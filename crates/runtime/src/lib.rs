@@ -64,8 +64,9 @@ pub use roots::Global;
 pub use runtime::{Config, Runtime, StartError, Verification};
 pub use snapshot::{SaveError, read_object, write_object};
 pub use thread::{
-    Anchor, Attachment, Context, Handle, HandleMark, HeldLock, JavaStack, LockLayout, LockOwner, ParkedFrames,
-    ParkedStack, Peer, Pinned, Thread, ThreadRoot, ThreadStatus, Ticket, WaitCounts, World, name_os_thread,
+    Anchor, Attachment, Context, DirectDowncall, Handle, HandleMark, HeldLock, JavaStack, LockLayout, LockOwner,
+    ParkedFrames, ParkedStack, Peer, Pinned, Thread, ThreadRoot, ThreadStatus, Ticket, WaitCounts, World,
+    name_os_thread,
 };
 pub use value::Value;
 

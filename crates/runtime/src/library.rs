@@ -283,4 +283,9 @@ pub trait DynamicLinker: Send + Sync {
     fn handle_layout(&self, t: &mut Thread) -> Result<HandleLayout, Thrown> {
         Err(t.throw(Exception::LinkageError, "the class library has no java.lang.invoke"))
     }
+
+    /// How compiled code can make by itself the call that the last argument of a `linkToNative` describes.
+    fn direct_downcall(&self, _context: &Context, _entry_point: Obj<'_>) -> Option<crate::DirectDowncall> {
+        None
+    }
 }

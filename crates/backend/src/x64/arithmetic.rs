@@ -68,6 +68,10 @@ impl Emitter<'_> {
             Binary::Xor => Some(Alu::Xor),
             Binary::Mul => None,
             Binary::Shl | Binary::Shr | Binary::Ushr | Binary::RotateRight => return self.shift(node, op, width),
+            Binary::Compress | Binary::Expand => {
+                let pext_or_pdep = [2, if op == Binary::Compress { 2 } else { 3 }, 0xf5];
+                return self.asm.vex(width, pext_or_pdep, result, node.register(0), node.register(1));
+            }
             _ => return self.with_two_registers(node, op, width),
         };
         let [mut x, mut y] = [0, 1].map(|index| self.operand(node, index));
@@ -182,6 +186,17 @@ impl Emitter<'_> {
         self.load_floating(kind, work, x);
         self.scalar(kind, opcode, work, y);
         self.copy_register(result, work);
+    }
+
+    /// `minsd` gives its second operand for two zeros or a NaN, so this joins the bits of both orders.
+    pub(super) fn minimum(&mut self, node: &Assigned) {
+        let (kind, result) = (self.graph.kind(node.value), node.output());
+        let [x, y] = if node.register(1) == result { [1, 0] } else { [0, 1] }.map(|index| node.register(index));
+        self.copy_register(XMM_SCRATCH, y);
+        self.scalar(kind, 0x5d, XMM_SCRATCH, x.into());
+        self.copy_register(result, x);
+        self.scalar(kind, 0x5d, result, y.into());
+        self.asm.op(Width::Double, &[0x0f, 0x56], result.0, XMM_SCRATCH);
     }
 
     pub(super) fn fused_multiply_add(&mut self, node: &Assigned) {

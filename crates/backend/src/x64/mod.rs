@@ -287,6 +287,7 @@ impl<'a> Emitter<'a> {
         match self.graph[node.value].op {
             Op::Caught => self.asm.load(Width::Double, node.output(), RAX),
             Op::Unary(op) => self.unary(node, op),
+            Op::Binary(ijen_ir::Binary::Min) => self.minimum(node),
             Op::Binary(op) if self.graph.is_floating_point(node.value) => self.floating_binary(node, op),
             Op::Binary(op) => self.binary(node, op),
             Op::FusedMultiplyAdd => self.fused_multiply_add(node),

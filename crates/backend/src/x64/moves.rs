@@ -89,6 +89,7 @@ impl Emitter<'_> {
             Op::Constant(bits) => self.asm.load_immediate(to, bits),
             Op::Object(index) => self.asm.load_relocated(to, Target::Object(index)),
             Op::Address(Symbol::Entry(method)) => self.asm.load_relocated(to, Target::Entry(method)),
+            Op::Address(Symbol::Helper(number)) => self.asm.load_relocated(to, Target::Helper(number)),
             op => unreachable!("{op:?} is no constant"),
         }
     }

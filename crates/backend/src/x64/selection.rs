@@ -157,6 +157,7 @@ impl Machine for Selection<'_> {
                     constraints.reserved = RegisterSet::of(&[RCX.0]);
                 }
             }
+            Op::Binary(Binary::Min | Binary::Compress | Binary::Expand) => {}
             Op::Binary(_) => needs[..2].fill(Operand),
             Op::Unary(Unary::Convert) => constraints.writes_early = self.graph.is_floating_point(inputs[0]),
             Op::Store(_) => needs[0] = RegisterOrImmediate,

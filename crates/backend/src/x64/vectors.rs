@@ -1,7 +1,7 @@
 //! Vector loops, in AVX2. `rax` counts their iterations, and each stream has a register with its first address.
 
 use ijen_ir::vector::{Element, LaneOp, MAX_STREAMS, Step, VECTOR_BYTES, Vector, VectorLoop};
-use ijen_ir::{BasicType, Binary, Unary, Value};
+use ijen_ir::{BasicType, Binary, Kind, Unary, Value};
 
 use super::assembler::{Alu, Flag, RAX, Rm, Width, XMM_SCRATCH};
 use super::moves::Place;
@@ -123,7 +123,10 @@ impl Emitter<'_> {
         for (stream, &shift) in code.streams.iter().enumerate() {
             let address = Register(STREAMS[stream]);
             self.copy_to_scratch(node.operands[1 + 2 * stream]);
-            self.asm.lea(Width::Quad, address, Rm::field(RAX, 0));
+            let [array, index] = [1, 2].map(|it| self.graph.kind(self.graph[node.value].inputs[it + 2 * stream]));
+            let start = if array == Kind::Reference { Rm::field(RAX, 0) } else { Rm::Memory(RAX, None, 0) };
+            let shift = if index == Kind::Long { 0 } else { shift };
+            self.asm.lea(Width::Quad, address, start);
             self.copy_to_scratch(node.operands[2 + 2 * stream]);
             self.asm.lea(Width::Quad, address, Rm::Memory(address, Some((RAX, shift)), 0));
         }

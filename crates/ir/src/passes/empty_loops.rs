@@ -1,7 +1,7 @@
 //! Starting a loop that only counts at its last iteration.
 
 use super::induction::Induction;
-use crate::{Binary, Graph, Kind, Loop, Op, Schedule, Unary};
+use crate::{Binary, Graph, Loop, Op, Schedule};
 
 pub(super) fn skip(graph: &mut Graph, schedule: &Schedule) {
     for found in &schedule.loops {
@@ -21,9 +21,8 @@ fn skip_to_end(graph: &mut Graph, schedule: &Schedule, found: &Loop) -> Option<(
     if !induction.require(&exit.conditions) {
         return None;
     }
-    let passes = induction.pure(Op::Unary(Unary::Convert), Kind::Int, &[exit.passes]);
     for (phi, counter) in phis.into_iter().zip(counters) {
-        let change = induction.binary(Binary::Mul, counter.step, passes);
+        let change = induction.change(counter, exit.passes);
         induction.graph[phi].inputs[0] = induction.binary(Binary::Add, counter.start, change);
     }
     graph[found.header].frequency = graph[graph[found.header].predecessors[0]].frequency;

@@ -1,16 +1,17 @@
-//! Induction analysis: the `int`s that change by the same amount in each iteration, and how often a loop repeats.
+//! Induction analysis: the integers that change by the same amount in each iteration, and how often a loop repeats.
 //!
 //! The answers are nodes in the loop's preheader. Those that nothing comes to use go with the other dead code.
 
 use hashbrown::HashMap;
 use smallvec::SmallVec;
 
+use super::addresses::raw_access;
 use crate::{Binary, BlockId, Cond, Graph, Kind, Loop, Op, Schedule, Test, Unary, Value, ValueTable};
 
 /// How many operations may lie between a counter and a value that is derived from it.
 const MAX_DEPTH: u32 = 8;
 
-/// An `int` that is `start + step * n` in iteration `n`, which counts from 0. The arithmetic wraps.
+/// An integer that is `start + step * n` in iteration `n`, which counts from 0. The arithmetic wraps.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) struct Linear {
     pub start: Value,
@@ -44,6 +45,13 @@ pub(super) struct Induction<'a> {
 pub(super) fn usual_iterations(graph: &Graph, found: &Loop) -> f32 {
     let header = &graph[found.header];
     header.frequency / graph[header.predecessors[0]].frequency.max(f32::MIN_POSITIVE)
+}
+
+/// Like [`Induction::change`], in any block.
+pub(super) fn change(graph: &mut Graph, table: &mut ValueTable, block: BlockId, linear: Linear, count: Value) -> Value {
+    let is_long = graph.kind(linear.step) == Kind::Long;
+    let count = if is_long { count } else { table.pure(graph, block, Op::Unary(Unary::Convert), Kind::Int, &[count]) };
+    table.binary(graph, block, Binary::Mul, count, linear.step)
 }
 
 impl<'a> Induction<'a> {
@@ -97,17 +105,15 @@ impl<'a> Induction<'a> {
         true
     }
 
-    /// How a value changes, if it is an `int` that is invariant or linear.
+    /// How a value changes, if it is an integer that is invariant or linear.
     pub fn linear(&mut self, value: Value) -> Option<Linear> {
         self.linear_within(value, MAX_DEPTH)
     }
 
     fn linear_within(&mut self, value: Value, depth: u32) -> Option<Linear> {
-        if self.graph[value].kind != Some(Kind::Int) {
-            return None;
-        }
+        let kind = self.graph[value].kind.filter(|kind| matches!(kind, Kind::Int | Kind::Long))?;
         if self.is_invariant(value) {
-            return Some(Linear { start: value, step: self.graph.int(0) });
+            return Some(Linear { start: value, step: self.graph.integer(kind, 0) });
         }
         if let Some(&known) = self.known.get(&value) {
             return known;
@@ -142,7 +148,7 @@ impl<'a> Induction<'a> {
 
     /// The sum of the invariants that lead from a phi to its next value.
     fn step_of(&mut self, phi: Value, mut next: Value) -> Option<Value> {
-        let mut step = self.graph.int(0);
+        let mut step = self.graph.integer(self.graph.kind(phi), 0);
         for _ in 0..MAX_DEPTH {
             if next == phi {
                 return Some(step);
@@ -184,6 +190,9 @@ impl<'a> Induction<'a> {
         let (test @ Test(cond, _, limit), counter) = self.counter_test(test)?;
         let mut conditions = SmallVec::new();
         let passes = match (cond, self.graph.number(counter.step)) {
+            (_, step) if self.graph.kind(limit) == Kind::Long => {
+                self.long_passes(cond, counter.start, step?, limit, &mut conditions)?
+            }
             // Such a counter reaches its limit even if it wraps.
             (Cond::Ne, Some(step @ (1 | -1))) => {
                 let [from, to] = if step == 1 { [counter.start, limit] } else { [limit, counter.start] };
@@ -196,6 +205,38 @@ impl<'a> Induction<'a> {
             _ => return None,
         };
         Some(CountedExit { stay, test, counter, passes, conditions })
+    }
+
+    /// The conditions fail for a very long loop, which then loses all its hoisted guards. Only a loop over memory is
+    /// unlikely enough to be one.
+    fn long_passes(
+        &mut self,
+        cond: Cond,
+        start: Value,
+        step: i64,
+        limit: Value,
+        conditions: &mut SmallVec<[Test; 2]>,
+    ) -> Option<Value> {
+        let graph = &*self.graph;
+        let mut nodes = self.schedule.blocks_of(self.found).iter().flat_map(|&block| &graph[block].nodes);
+        let rises = matches!(cond, Cond::Lt | Cond::Le) && (1..=i32::MAX.into()).contains(&step);
+        if !rises || !nodes.any(|&it| raw_access(graph, it).is_some()) {
+            return None;
+        }
+        let [zero, far, most] = [0, 1 << 62, 1 << 31].map(|number| self.graph.integer(Kind::Long, number));
+        let [from, to] = [start, limit].map(|value| self.with_constant(Binary::Add, value, 1 << 61));
+        let both = self.binary(Binary::Or, from, to);
+        let furthest = self.with_constant(Binary::Add, limit, step - i64::from(cond == Cond::Lt));
+        let distance = self.binary(Binary::Sub, furthest, start);
+        let distance = self.pure(Op::Select(Cond::Ge), Kind::Long, &[distance, zero, distance, zero]);
+        let passes = self.with_constant(Binary::Div, distance, step);
+        conditions.extend([Test(Cond::Below, both, far), Test(Cond::Below, passes, most)]);
+        Some(passes)
+    }
+
+    /// What a linear value changes by in a `long` number of iterations.
+    pub fn change(&mut self, linear: Linear, iterations: Value) -> Value {
+        change(self.graph, &mut self.table, self.preheader, linear, iterations)
     }
 
     fn passes_until(

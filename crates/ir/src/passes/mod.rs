@@ -1,5 +1,6 @@
 //! The passes that improve a graph once it has been built.
 
+mod addresses;
 mod dead_code;
 mod empty_loops;
 mod guessed_exits;

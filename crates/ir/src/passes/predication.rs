@@ -50,13 +50,17 @@ fn predicate_loop(induction: &mut Induction<'_>) -> bool {
         nodes.retain(|&value| {
             let Op::Guard(cond, _) = induction.graph[value].op else { return true };
             let inputs = &induction.graph[value].inputs;
-            let Some((test, linear)) = induction.counter_test(Test(cond, inputs[0], inputs[1])) else { return true };
+            let test = Test(cond, inputs[0], inputs[1]);
             let mut predicates = None;
-            if always_runs || induction.graph.range(linear.start).0 >= 0 {
-                predicates = if_kept_by_exit(induction, &exits, test, linear);
-            }
-            if predicates.is_none() && always_runs && pays {
-                predicates = at_both_ends(induction, &exits, block, test, linear);
+            if induction.graph.kind(test.1) == Kind::Long {
+                predicates = (always_runs && pays).then(|| for_offset(induction, &exits, block, test)).flatten();
+            } else if let Some((test, linear)) = induction.counter_test(test) {
+                if always_runs || induction.graph.range(linear.start).0 >= 0 {
+                    predicates = if_kept_by_exit(induction, &exits, test, linear);
+                }
+                if predicates.is_none() && always_runs && pays {
+                    predicates = at_both_ends(induction, &exits, block, test, linear);
+                }
             }
             let is_removed = predicates.is_some_and(|predicates| induction.require(&predicates));
             has_changed |= is_removed;
@@ -95,6 +99,13 @@ fn last_iteration(induction: &mut Induction<'_>, exits: &[CountedExit], block: B
         least = Some(least.map_or(last, |it| induction.pure(Op::Select(Cond::Lt), Kind::Long, &[it, last, it, last])));
     }
     least
+}
+
+/// Like [`at_both_ends`], for `long`s.
+fn for_offset(induction: &mut Induction<'_>, exits: &[CountedExit], block: BlockId, test: Test) -> Option<Predicates> {
+    let iteration = last_iteration(induction, exits, block)?;
+    let tests = induction.offset_predicates(test, iteration)?;
+    Some(exits.iter().flat_map(|exit| exit.conditions.iter().copied()).chain(tests).collect())
 }
 
 /// The tests which show that a guard holds in all iterations.

@@ -6,9 +6,10 @@
 use hashbrown::HashMap;
 use smallvec::SmallVec;
 
+use super::addresses::{Extended, raw_access};
 use super::induction::{Induction, Linear, usual_iterations};
 use super::rewiring::{branch, copy_state, enter_from, link};
-use crate::{Access, Alias, Binary, BlockId, Cond, Graph, Kind, Loop, Op, Schedule, Test, Unary, Value, ValueTable};
+use crate::{Access, Alias, Binary, BlockId, Cond, Graph, Kind, Loop, Op, Schedule, Test, Value, ValueTable};
 
 /// The most copies of a body, and the most nodes that they have together.
 const MAX_COPIES: usize = 8;
@@ -30,6 +31,8 @@ struct Candidate {
     body: Vec<Value>,
     /// The phis and the indexes that are linear.
     linear: HashMap<Value, Linear>,
+    /// The accesses by a byte offset whose address changes by a constant, each with that.
+    strides: HashMap<Value, i32>,
     /// The value that the counted exit tests, and what it is in the last iteration of the unrolled loop.
     counter: Value,
     last: Value,
@@ -77,6 +80,7 @@ fn examine(graph: &mut Graph, schedule: &Schedule, found: &Loop) -> Option<Candi
         match graph[value].op {
             Op::Store(_) | Op::Barrier(_) => has_stored = true,
             Op::Branch(_) if !has_stored => {}
+            Op::KeepAlive => {}
             Op::Load(access) if access.alias != Alias::Unknown => {}
             Op::Guard(..) | Op::Unary(_) | Op::Binary(_) | Op::FusedMultiplyAdd | Op::Select(_) | Op::ClassId => {}
             _ => return None,
@@ -91,11 +95,34 @@ fn examine(graph: &mut Graph, schedule: &Schedule, found: &Loop) -> Option<Candi
         return None;
     }
     let iterations = induction.with_constant(Binary::And, exit.passes, -(copies as i64));
-    let last = induction.pure(Op::Unary(Unary::Convert), Kind::Int, &[iterations]);
-    let last = induction.with_constant(Binary::Add, last, -1);
-    let last = induction.binary(Binary::Mul, last, exit.counter.step);
+    let strides = find_strides(&mut induction, &body, exit.passes);
+    let last = induction.with_constant(Binary::Add, iterations, -1);
+    let last = induction.change(exit.counter, last);
     let last = induction.binary(Binary::Add, last, exit.counter.start);
-    Some(Candidate { blocks: blocks.to_vec(), copies, poll, body, linear, counter: exit.test.1, last, iterations })
+    Some(Candidate {
+        blocks: blocks.to_vec(),
+        copies,
+        poll,
+        body,
+        linear,
+        strides,
+        counter: exit.test.1,
+        last,
+        iterations,
+    })
+}
+
+fn find_strides(induction: &mut Induction<'_>, body: &[Value], passes: Value) -> HashMap<Value, i32> {
+    let mut extended = Extended::new();
+    let stride_of = |&value: &Value| {
+        let (&offset, holder) = raw_access(induction.graph, value)?.1.split_last()?;
+        let has_one_holder = holder.iter().all(|&it| induction.is_invariant(it));
+        let offset = has_one_holder.then(|| induction.offset(offset, &mut extended))??;
+        Some((value, offset.step as i32))
+    };
+    let strides = body.iter().filter_map(stride_of).collect();
+    let tests = induction.stay_in_range(&extended, passes);
+    if induction.require(&tests) { strides } else { HashMap::new() }
 }
 
 /// Builds the body of the unrolled loop.
@@ -107,7 +134,7 @@ struct Copier<'a> {
     /// The present copy of each value of the original loop.
     values: HashMap<Value, Value>,
     /// By array and linear index of the original loop, the address of the first copy's element; without an index, that of
-    /// the array. They do not outlive an iteration, which has no safepoint after its poll.
+    /// the array. An access with a stride has its own. They do not outlive an iteration, which has no safepoint after its poll.
     addresses: HashMap<(Value, Option<Value>, u8), Value>,
     /// The stores to fields whose values are still there, each with its object and its value.
     stores: Vec<(Access, Value, Value)>,
@@ -154,6 +181,20 @@ impl Copier<'_> {
             let offset = access.offset + ((step.unwrap_or(0) as i32 * copy as i32) << access.shift);
             let access = Access { offset, ..access };
             op = if node.kind.is_some() { Op::Load(access) } else { Op::Store(access) };
+        }
+        if let (Some(stride), Op::Load(access) | Op::Store(access)) = (self.candidate.strides.get(&value), &mut op) {
+            let place = inputs.drain(usize::from(node.kind.is_none())..).collect::<SmallVec<[Value; 2]>>();
+            let address = *self.addresses.entry((value, None, 0)).or_insert_with(|| match place[..] {
+                [address] if self.graph.kind(address) == Kind::Long => address,
+                _ => self.graph.append(
+                    self.block,
+                    Op::ElementAddress(Access { offset: 0, ..*access }),
+                    Some(Kind::Long),
+                    &place,
+                ),
+            });
+            inputs.push(address);
+            access.offset += stride * copy as i32;
         }
         let new = match node.kind {
             Some(kind) if op.is_pure() => self.table.pure(self.graph, self.block, op, kind, &inputs),

@@ -2,6 +2,7 @@
 
 use hashbrown::{HashMap, HashSet};
 
+use super::addresses::{Extended, raw_access};
 use super::induction::{Induction, Linear};
 use crate::vector::{Element, LaneOp, MAX_STREAMS, Step, VECTOR_BYTES, VECTOR_REGISTERS, Vector, VectorLoop};
 use crate::{Access, Alias, BasicType, Binary, Cond, Graph, Kind, Op, Unary, Value};
@@ -22,10 +23,13 @@ pub(super) enum Input {
     Total(Value),
 }
 
+#[derive(Default)]
 pub(super) struct Plan {
     pub code: VectorLoop,
     /// The array and the index of each stream.
     pub streams: Vec<(Value, Linear)>,
+    /// The `int`s that must not wrap, since the byte offsets of streams are computed from them.
+    pub extended: Extended,
     pub broadcasts: Vec<Input>,
     /// The phi for each of the code's totals.
     pub totals: Vec<Value>,
@@ -35,6 +39,8 @@ pub(super) struct Plan {
 struct Planner<'p, 'a> {
     induction: &'p mut Induction<'a>,
     plan: Plan,
+    /// That of each stream.
+    aliases: Vec<Alias>,
     /// The type of all lanes, if only that many low bits of any value matter.
     narrow: Option<BasicType>,
     lanes: Vec<BasicType>,
@@ -55,7 +61,9 @@ pub(super) fn plan(induction: &mut Induction<'_>, nodes: &[Value]) -> Option<Pla
     let mut body = Vec::new();
     for &value in nodes.iter().rev() {
         if induction.graph[value].kind.is_none() || needed.contains(&value) && induction.linear(value).is_none() {
-            needed.extend(&induction.graph[value].inputs);
+            let inputs = &induction.graph[value].inputs;
+            let address = raw_access(induction.graph, value).map_or(0, |(_, address)| address.len());
+            needed.extend(&inputs[..inputs.len() - address]);
             body.push(value);
         }
     }
@@ -106,11 +114,10 @@ impl Step {
 
 impl<'p, 'a> Planner<'p, 'a> {
     fn new(induction: &'p mut Induction<'a>, narrow: Option<BasicType>) -> Self {
-        let plan =
-            Plan { code: VectorLoop::default(), streams: Vec::new(), broadcasts: Vec::new(), totals: Vec::new() };
         Self {
             induction,
-            plan,
+            plan: Plan::default(),
+            aliases: Vec::new(),
             narrow,
             lanes: Vec::new(),
             vectors: HashMap::new(),
@@ -234,7 +241,7 @@ impl<'p, 'a> Planner<'p, 'a> {
         if self.induction.is_invariant(value) {
             return self.broadcast(Input::Invariant(value), self.lane_of(value)?);
         }
-        let linear = self.induction.linear(value)?;
+        let linear = self.induction.linear(value).filter(|_| self.induction.graph.kind(value) == Kind::Int)?;
         let counter = self.counter(linear)?;
         self.vectors.insert(value, counter);
         Some(counter)
@@ -256,26 +263,47 @@ impl<'p, 'a> Planner<'p, 'a> {
         self.binary(op, x, y)
     }
 
-    /// `inputs` are the array and the index.
+    /// The array and the index of an access that moves on by one element in each iteration.
+    fn stream_of(&mut self, access: Access, inputs: &[Value]) -> Option<(Value, Linear, BasicType)> {
+        let (array, offset) = match (access.alias, inputs) {
+            (Alias::Elements(memory), &[array, index]) => {
+                let index =
+                    self.induction.linear(index).filter(|it| self.induction.graph.number(it.step) == Some(1))?;
+                return Some((array, index, memory));
+            }
+            (Alias::Raw(_), &[array, offset]) => (array, offset),
+            (Alias::Raw(_), &[address]) => (self.induction.graph.integer(Kind::Long, 0), address),
+            _ => return None,
+        };
+        let size = access.memory.size() as i64;
+        let start = self.induction.offset(offset, &mut self.plan.extended).filter(|it| it.step == size)?.start;
+        Some((array, Linear { start, step: self.induction.graph.integer(Kind::Long, size) }, access.memory))
+    }
+
+    /// `inputs` make the address.
     fn element(&mut self, access: Access, inputs: &[Value]) -> Option<Element> {
-        let (Alias::Elements(memory), &[array, index]) = (access.alias, inputs) else { return None };
-        let index = self.induction.linear(index)?;
+        let (array, index, memory) = self.stream_of(access, inputs)?;
+        let shift = memory.size().ilog2() as u8;
         let graph = &*self.induction.graph;
         let fits_lanes = self.narrow.is_none_or(|lane| lane.size() == memory.size());
-        if !self.induction.is_invariant(array) || graph.number(index.step) != Some(1) || !fits_lanes {
+        if !self.induction.is_invariant(array) || !fits_lanes {
             return None;
         }
         // Both indexes are in bounds, so a small difference has not wrapped.
         let (base, constant) = split_constant(graph, index.start);
         let near = self.plan.streams.iter().enumerate().find_map(|(stream, &(other_array, other))| {
             let (other_base, other_constant) = split_constant(graph, other.start);
-            let distance = constant - other_constant;
-            let is_alike = other_array == array && other_base == base && self.plan.code.streams[stream] == access.shift;
-            (is_alike && distance.abs() <= MAX_DISTANCE).then_some((stream, distance as i32))
+            let distance = constant.checked_sub(other_constant)?;
+            let is_alike = other_array == array
+                && other_base == base
+                && self.plan.code.streams[stream] == shift
+                && self.aliases[stream] == access.alias;
+            (is_alike && (-MAX_DISTANCE..=MAX_DISTANCE).contains(&distance)).then_some((stream, distance as i32))
         });
         let (stream, distance) = near.unwrap_or_else(|| {
             self.plan.streams.push((array, index));
-            self.plan.code.streams.push(access.shift);
+            self.plan.code.streams.push(shift);
+            self.aliases.push(access.alias);
             (self.plan.streams.len() - 1, 0)
         });
         (stream < MAX_STREAMS).then_some(Element { stream, offset: access.offset + (distance << access.shift), memory })
@@ -333,6 +361,15 @@ impl<'p, 'a> Planner<'p, 'a> {
                 let unused = if op == Unary::ToByte { 24 } else { 16 };
                 let high = self.with_constant(Binary::Shl, x, unused)?;
                 self.with_constant(Binary::Shr, high, unused)
+            }
+            (Unary::ReverseBytes, Int, _) => {
+                let eight = self.induction.graph.int(8);
+                let even = self.with_constant(Binary::And, x, 0x00ff_00ff)?;
+                let odd = self.binary(Binary::Xor, x, even)?;
+                let rest = self.induction.graph.int(24);
+                let [high, low] =
+                    [self.shift(Binary::RotateRight, even, eight)?, self.shift(Binary::RotateRight, odd, rest)?];
+                self.binary(Binary::Or, high, low)
             }
             (Unary::Bits, ..) => Some(Vector { lane, ..x }),
             (Unary::Negate, Float | Double, _) => self.with_constant(Binary::Xor, x, sign),
@@ -406,8 +443,12 @@ impl<'p, 'a> Planner<'p, 'a> {
         }));
         for (position, &(earlier, earlier_stores)) in accesses.iter().enumerate() {
             for &(later, later_stores) in &accesses[position + 1..] {
-                if earlier.memory != later.memory || !earlier_stores && !later_stores {
+                let [first, second] = [earlier, later].map(|it| Access::new(it.memory, 0, self.aliases[it.stream]));
+                if !first.overwrites(second) || !earlier_stores && !later_stores {
                     continue;
+                }
+                if earlier.memory.size() != later.memory.size() {
+                    return None;
                 }
                 let [from, to] = [earlier, later].map(|it| self.plan.streams[it.stream].1.start);
                 let ahead = later.offset - earlier.offset;
@@ -416,7 +457,8 @@ impl<'p, 'a> Planner<'p, 'a> {
                     return None;
                 }
                 // With the same index, the distance is known if the arrays are the same.
-                if (from != to || is_near) && !code.dependences.contains(&[earlier, later]) {
+                let is_known = from == to && (earlier.stream == later.stream || !first.is_opaque());
+                if (!is_known || is_near) && !code.dependences.contains(&[earlier, later]) {
                     code.dependences.push([earlier, later]);
                 }
                 if code.dependences.len() > MAX_DEPENDENCES {

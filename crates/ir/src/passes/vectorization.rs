@@ -4,11 +4,11 @@
 
 use hashbrown::{HashMap, HashSet};
 
-use super::induction::{Induction, Linear, usual_iterations};
+use super::induction::{Induction, Linear, change, usual_iterations};
 use super::rewiring::{branch, copy_state, enter_from, link};
 use super::vector_plan::{self, Input, Plan};
 use crate::vector::LaneOp;
-use crate::{Binary, BlockId, Cond, Graph, Kind, Loop, Op, Schedule, StateId, Test, Unary, Value, ValueTable};
+use crate::{Alias, Binary, BlockId, Cond, Graph, Kind, Loop, Op, Schedule, StateId, Test, Value, ValueTable};
 
 /// A loop with fewer iterations than this stays as it is.
 const MIN_ITERATIONS: f32 = 16.0;
@@ -31,6 +31,8 @@ struct Candidate {
     passes: Value,
     /// The phis that are not totals.
     counters: Vec<(Value, Linear)>,
+    /// The objects that must be reachable until the loop ends, since they own its memory.
+    kept: Vec<Value>,
     /// The frame state at the start of an iteration.
     state: StateId,
 }
@@ -60,16 +62,20 @@ fn examine(graph: &mut Graph, schedule: &Schedule, found: &Loop) -> Option<Candi
         return None;
     }
     let mut nodes = Vec::new();
+    let mut kept = Vec::new();
     let mut state = None;
     let mut testing_block = None;
     for &value in blocks.iter().flat_map(|&block| &graph[block].nodes) {
         match graph[value].op {
             Op::Goto => {}
+            Op::KeepAlive if !schedule.contains(found, graph[graph[value].inputs[0]].block) => {
+                kept.push(graph[value].inputs[0])
+            }
             Op::Poll if state.is_none() && nodes.is_empty() => state = graph[value].state,
             Op::Branch(_) if testing_block.is_none() => testing_block = Some(graph[value].block),
             Op::Store(_) => nodes.push(value),
             op if op.is_pure() => nodes.push(value),
-            Op::Load(access) if !access.is_opaque() => nodes.push(value),
+            Op::Load(access) if access.alias != Alias::Unknown => nodes.push(value),
             _ => return None,
         }
     }
@@ -80,12 +86,13 @@ fn examine(graph: &mut Graph, schedule: &Schedule, found: &Loop) -> Option<Candi
     let phis = induction.graph[found.header].phis.clone();
     let counters = Vec::from_iter(phis.into_iter().filter_map(|phi| Some((phi, induction.linear(phi)?))));
     let fills_a_vector = usual_iterations(induction.graph, found) >= plan.code.lanes as f32;
-    if !fills_a_vector || !induction.require(&counted.conditions) {
+    let tests = [&counted.conditions[..], &induction.stay_in_range(&plan.extended, counted.passes)].concat();
+    if !fills_a_vector || !induction.require(&tests) {
         return None;
     }
     let exit = graph[testing_block].successors.iter().copied().find(|&it| it != counted.stay)?;
     let tests_last = counted.stay == latch && graph[latch].nodes.len() == 1;
-    Some(Candidate { plan, blocks: blocks.to_vec(), exit, tests_last, passes: counted.passes, counters, state })
+    Some(Candidate { plan, blocks: blocks.to_vec(), exit, tests_last, passes: counted.passes, counters, kept, state })
 }
 
 /// The values of a loop that are used outside it.
@@ -122,8 +129,7 @@ impl Strip<'_> {
 
     /// A linear value after a `long` number of iterations.
     fn after(&mut self, linear: Linear, iterations: Value) -> Value {
-        let iterations = self.pure(Op::Unary(Unary::Convert), Kind::Int, &[iterations]);
-        let change = self.binary(Binary::Mul, iterations, linear.step);
+        let change = change(self.graph, &mut self.table, self.block, linear, iterations);
         self.binary(Binary::Add, change, linear.start)
     }
 
@@ -149,6 +155,9 @@ impl Strip<'_> {
         let parts = Vec::from_iter(plan.totals.iter().zip(&plan.code.totals).map(|(&phi, &(op, vector))| {
             (phi, op, self.graph.append(self.block, Op::VectorTotal(vector.register), self.graph[phi].kind, &[]))
         }));
+        for &object in &candidate.kept {
+            self.graph.append(self.block, Op::KeepAlive, None, &[object]);
+        }
         for (phi, op, part) in parts {
             let total = match op {
                 LaneOp::Binary(op @ (Binary::Add | Binary::Xor)) => self.binary(op, values[&phi], part),

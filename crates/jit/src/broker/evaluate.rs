@@ -56,6 +56,10 @@ impl Broker<'_> {
                 let HandleLayout { form, entry, target } = self.find_handle_layout()?;
                 Some(Answer::Number(u64::from(form) | u64::from(entry) << 16 | u64::from(target) << 32))
             }
+            Query::DirectDowncall(object) => {
+                let call = self.t.runtime().library().linker.direct_downcall(self.t, self.object(object)?)?;
+                Some(Answer::Number(u16::from_le_bytes([call.arguments, call.result.letter()]).into()))
+            }
             Query::BoxCache(method) => {
                 Some(self.answer_class(BoxCache::of(&self.methods[usize::from(method)])?.array.class()))
             }

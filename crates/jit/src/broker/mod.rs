@@ -14,8 +14,8 @@ use ijen_classfile::BasicType;
 use ijen_interpreter::tiering::MethodCode;
 use ijen_regcode::library::BoxCache;
 use ijen_runtime::{
-    Assumption, CallKind, ClassId, ClassRef, FieldRef, HandleIntrinsic, HandleLayout, Meta, Method, MethodId,
-    MethodRef, Root, Thread,
+    Assumption, CallKind, ClassId, ClassRef, DirectDowncall, FieldRef, HandleIntrinsic, HandleLayout, Meta, Method,
+    MethodId, MethodRef, Root, Thread,
 };
 
 use crate::bailout::Bailout;
@@ -258,6 +258,11 @@ impl<'t> Broker<'t> {
 
     pub fn handle_layout(&mut self) -> Option<HandleLayout> {
         self.ask(Query::HandleLayout).and_then(|_| self.find_handle_layout())
+    }
+
+    pub fn direct_downcall(&mut self, entry_point: u16) -> Option<DirectDowncall> {
+        let [arguments, letter, ..] = self.ask_number(Query::DirectDowncall(entry_point))?.to_le_bytes();
+        Some(DirectDowncall { arguments, result: BasicType::of(letter) })
     }
 
     /// The shared boxes of a `valueOf` of the list.

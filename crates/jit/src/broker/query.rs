@@ -44,6 +44,8 @@ pub(crate) enum Query {
     },
     /// The offsets that lead there, packed.
     HandleLayout,
+    /// The arguments and the result type of the call that a native entry point stands for, packed.
+    DirectDowncall(u16),
     /// The class with the boxes that a listed `valueOf` shares.
     BoxCache(u16),
     UniqueTarget {

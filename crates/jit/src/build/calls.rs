@@ -127,8 +127,13 @@ impl Builder<'_, '_> {
         self.invoke(None, &Arguments::from_iter(arguments.iter().copied().chain([entry])), resolved)
     }
 
-    /// A real call, during which the world may stop and objects move.
     fn invoke(&mut self, method: Option<u16>, arguments: &[Value], resolved: Option<MethodRef>) -> Built<Flow> {
+        let bits = self.emit_call(method, arguments)?;
+        self.take_result(bits, resolved)
+    }
+
+    /// A real call, during which the world may stop and objects move.
+    pub(super) fn emit_call(&mut self, method: Option<u16>, arguments: &[Value]) -> Built<Value> {
         let passed = self.pass(arguments)?;
         let state = self.describe(false);
         let kind = self.step().result.map(|(_, kind)| passed_as(kind));
@@ -139,10 +144,10 @@ impl Builder<'_, '_> {
         self.makes_calls = true;
         self.needs_profile |= self.tier == crate::method_state::Tier::Profiling;
         self.add_landing_pad()?;
-        self.take_result(call, resolved)
+        Ok(call)
     }
 
-    fn take_result(&mut self, bits: Value, callee: Option<MethodRef>) -> Built<Flow> {
+    pub(super) fn take_result(&mut self, bits: Value, callee: Option<MethodRef>) -> Built<Flow> {
         let Some((_, kind)) = self.step().result else { return Ok(Flow::Next) };
         if let (Kind::Reference, Some(callee)) = (kind, callee) {
             self.broker.id_of(callee.version());

@@ -6,7 +6,9 @@ use std::sync::LazyLock;
 use hashbrown::HashMap;
 use ijen_binding::{Bindings, KnownField, Unused, natives, nothing_to_do};
 use ijen_classfile::{BasicType, ClassBuilder, JavaStr, MethodFlags};
-use ijen_runtime::{Args, Exception, Handle, LinkedCall, MethodRef, Slot, Thread, Thrown};
+use ijen_runtime::{
+    Args, Context, DirectDowncall, Exception, Handle, LinkedCall, MethodRef, Obj, Slot, Thread, Thrown,
+};
 use parking_lot::Mutex;
 
 use super::moves::Moves;
@@ -73,17 +75,33 @@ fn free(_: &mut Thread, address: i64) -> Result<bool, Thrown> {
     Ok(true)
 }
 
+/// # Safety
+/// The object is a `NativeEntryPoint`, and is reachable for as long as the result is used.
+unsafe fn moves_of<'a>(context: &Context, entry_point: Obj<'_>) -> &'a Moves {
+    static ADDRESS: KnownField<i64> = KnownField::new(ENTRY_POINT.class, "downcallStubAddress");
+    // SAFETY: `make` returned the address, and `free` waits for the entry point to become unreachable.
+    unsafe { &*ptr::with_exposed_provenance(ADDRESS.get(context, entry_point) as usize) }
+}
+
+/// How compiled code can make the call of a `NativeEntryPoint` by itself, if it can.
+pub fn direct_downcall(context: &Context, entry_point: Obj<'_>) -> Option<DirectDowncall> {
+    let class = context.class_of(entry_point);
+    if class.name() != ENTRY_POINT.class || !class.loader().is_boot() {
+        return None;
+    }
+    // SAFETY: it is an entry point, which the reference keeps.
+    unsafe { moves_of(context, entry_point) }.as_direct()
+}
+
 /// The body of `linkToNative`. Its arguments are those of the [`Moves`], and then its `NativeEntryPoint`.
 fn call(t: &mut Thread, method: MethodRef, args: Args) -> Result<Slot, Thrown> {
-    static ADDRESS: KnownField<i64> = KnownField::new(ENTRY_POINT.class, "downcallStubAddress");
     // SAFETY: the library passes the entry point as the last argument.
     let entry_point = unsafe { args.obj(t, method.basic_types().0.len() - 1) };
     let entry_point = entry_point.expect("a native method handle has an entry point");
     // The handle keeps the entry point from being cleaned.
     t.root(entry_point);
-    let moves = ptr::with_exposed_provenance(ADDRESS.get(t, entry_point) as usize);
-    // SAFETY: `make` returned the address, and `free` waits for the entry point to become unreachable.
-    let moves: &Moves = unsafe { &*moves };
+    // SAFETY: the entry point stays reachable.
+    let moves = unsafe { moves_of(t, entry_point) };
 
     // A `critical` function may be given addresses in the heap. It runs outside the VM like any other, so that nothing
     // but a collection waits for it if it blocks.

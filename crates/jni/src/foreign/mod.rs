@@ -8,7 +8,7 @@ mod upcall;
 
 use ijen_binding::Bindings;
 
-pub use downcall::link_to_native;
+pub use downcall::{direct_downcall, link_to_native};
 
 /// The natives of the foreign function API.
 pub const BINDINGS: &[Bindings] = &[downcall::SUPPORT, downcall::ENTRY_POINT, upcall::LINKER, upcall::STUBS];

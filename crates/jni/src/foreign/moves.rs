@@ -2,9 +2,10 @@
 
 use ijen_binding::KnownField;
 use ijen_classfile::{BasicType, MethodDescriptor};
-use ijen_runtime::{Context, Exception, Handle, Obj, Thread, Thrown};
+use ijen_runtime::{Context, DirectDowncall, Exception, Handle, Obj, Thread, Thrown};
 
 use crate::abi::Storage;
+use crate::types::is_float;
 
 const STORAGE: &str = "jdk/internal/foreign/abi/VMStorage";
 
@@ -32,6 +33,23 @@ impl Moves {
             })
         };
         read().ok_or_else(|| t.throw(Exception::UnsupportedOperationException, "ijen cannot pass this call's values"))
+    }
+
+    /// The same call, if each value is a primitive in the register that a C compiler would choose for its type.
+    pub fn as_direct(&self) -> Option<DirectDowncall> {
+        let ((_, Some(Storage::Function)), arguments) = self.arguments.split_first()? else { return None };
+        let arguments = match arguments {
+            [others @ .., (_, Some(Storage::Extra))] => others,
+            all => all,
+        };
+        let mut integers = (0..).map(Storage::Integer);
+        let mut floats = (0..).map(Storage::Float);
+        let is_usual = |&(kind, storage): &(BasicType, Option<Storage>)| {
+            kind != BasicType::Reference && storage == if is_float(kind) { floats.next() } else { integers.next() }
+        };
+        let result = if is_float(self.result_type) { Storage::Float(0) } else { Storage::Extra };
+        let is_direct = arguments.iter().all(is_usual) && (self.results.is_empty() || *self.results == [result]);
+        is_direct.then_some(DirectDowncall { arguments: arguments.len() as u8, result: self.result_type })
     }
 
     /// The results that go through the return buffer, each with the word at which it starts.

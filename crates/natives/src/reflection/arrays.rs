@@ -3,6 +3,7 @@
 use ijen_binding::{Bindings, Returned, allocate, intrinsics, natives};
 use ijen_classfile::BasicType;
 use ijen_heap::layout::ARRAY_DATA;
+use ijen_regcode::intrinsics::IntrinsicId as Id;
 use ijen_runtime::{ClassRef, Context, Exception, Handle, Obj, SlotValue, Thread, Thrown, Value};
 
 use super::boxes::{boxed, throw_mismatch, unboxed_as, widened};
@@ -36,7 +37,19 @@ pub(super) const ARRAY: Bindings = Bindings {
         "multiNewArray" => new_multi_array,
     ],
     intrinsics: intrinsics![
-        "getLength" => |context: &Context, array: Obj| context.class_of(array).is_array().then(|| array.len())?,
+        Id::ArrayLength.signature() => |context: &Context, array: Obj| {
+            context.class_of(array).is_array().then(|| array.len())?
+        },
+        "get" => |context: &Context, array: Obj, index: usize| {
+            let component = context.class_of(array).component()?;
+            (!component.is_primitive() && index < array.len()).then(|| array.ref_element(index))?
+        },
+        "set" => |context: &Context, array: Obj, index: usize, element: Option<Obj>| {
+            let component = context.class_of(array).component()?;
+            let fits = !component.is_primitive() && element.is_none_or(|it| context.is_instance(it, component));
+            // SAFETY: the element's type has been checked.
+            (fits && index < array.len()).then(|| unsafe { array.set_ref_element(index, element) })?
+        },
         "newArray" => |context: &Context, component: ClassRef, length: usize| {
             allocate::try_new_array(context, component.existing_array_class()?, length as u32)?
         },

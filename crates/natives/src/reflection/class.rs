@@ -57,7 +57,7 @@ pub(super) const CLASS: Bindings = Bindings {
         Id::ClassIsPrimitive.signature() => |this: ClassRef| this.is_primitive(),
         "isHidden" => |this: ClassRef| this.is_hidden(),
         "getModifiers" => |context: &Context, this: Obj| i32::from(mirror::modifiers(context, this)),
-        "getSuperclass" => |this: ClassRef| this.superclass().filter(|_| !this.is_interface()),
+        Id::ClassSuperclass.signature() => |this: ClassRef| this.superclass().filter(|_| !this.is_interface()),
     ],
 };
 

@@ -37,7 +37,7 @@ pub(super) const THREAD: Bindings = Bindings {
         "setCurrentThread" => |context: &Context, _this: Unused, thread: Option<Obj>| {
             context.set_own(ThreadRoot::Current, thread)
         },
-        "scopedValueCache" => |context: &Context| context.own(ThreadRoot::ScopedValueCache),
+        Id::ScopedValueCache.signature() => |context: &Context| context.own(ThreadRoot::ScopedValueCache),
         "setScopedValueCache" => |context: &Context, cache: Option<Obj>| {
             context.set_own(ThreadRoot::ScopedValueCache, cache)
         },

@@ -3,6 +3,7 @@
 mod async_exception;
 mod attachment;
 mod continuation;
+mod downcall;
 mod fault;
 mod handles;
 mod handshake;
@@ -27,6 +28,7 @@ use ijen_heap::{Heap, Obj, RawRef, Tlab};
 
 pub use attachment::Attachment;
 pub use continuation::{ParkedFrames, ParkedStack, Pinned};
+pub use downcall::DirectDowncall;
 pub use handles::{Handle, HandleMark, ThreadRoot};
 pub use lock_stack::{HeldLock, LockLayout, LockOwner};
 pub(crate) use monitor::Monitors;
@@ -60,6 +62,7 @@ pub struct Context {
     pub compiled_owner: Cell<LockOwner>,
     /// Set by a handshake: compiled code that waits at a poll must not rely on what it has read before.
     pub must_deoptimize: Cell<bool>,
+    is_in_downcall: Cell<bool>,
     pub(crate) entries: ClassEntries,
     /// See [`Heap::remembered_bits`].
     remembered_bits: usize,

@@ -3,6 +3,7 @@
 mod activation;
 mod deoptimize;
 mod entry;
+mod foreign;
 mod runtime;
 pub(crate) mod stubs;
 mod unwind;

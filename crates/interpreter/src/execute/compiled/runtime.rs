@@ -12,7 +12,7 @@ use super::deoptimize::{Arrival, deoptimize};
 use super::stubs::{Resumption, SAVE_AREA};
 use super::unwind::unwind;
 use crate::Interpreter;
-use crate::execute::{Ip, run, sampling, slow};
+use crate::execute::{Handler, Ip, handler, run, sampling, slow};
 use crate::frames::Position;
 
 /// A buffer is never refilled with more units than this, which a negative length asks for too.
@@ -47,8 +47,17 @@ pub(super) unsafe extern "C" fn call_interpreted(
             fp.set(Register(index as u16), unsafe { slots.add(index).read() });
         }
     }
-    sampling::count_call_from_compiled(context, code);
-    let resumption = match run(&mut thread, Position { ip: entry, fp }) {
+    let start = Position { ip: entry, fp };
+    let result = if ptr::fn_addr_eq(entry.entry_handler(), handler::<slow::CallNative> as Handler) {
+        // The method has no monitor, intrinsic or handler, so its frame is only for the body to read.
+        start.publish(context);
+        let result = thread.scope(|t| slow::run_native(t, start));
+        result.inspect_err(|_| activation.publish(context))
+    } else {
+        sampling::count_call_from_compiled(context, code);
+        run(&mut thread, start)
+    };
+    let resumption = match result {
         Ok(Slot(value)) => Resumption { value, top },
         Err(thrown) => thread.scope(|t| unwind(t, activation, thrown)),
     };

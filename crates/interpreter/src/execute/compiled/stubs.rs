@@ -171,3 +171,22 @@ stub! {
         function = sym super::runtime::serve_site,
     }
 }
+
+stub! {
+    /// What compiled code calls to run a C function. Its arguments are [those of that call](super::foreign::Arguments).
+    ///
+    /// # Safety
+    /// Only compiled code may call it.
+    pub fn downcall_entry() {
+        "mov rbp, rsp",
+        ".irp r, rax, rbx, r10, r9, r8, rdi, rcx, rdx, rsi; push \\r; .endr",
+        "mov rdi, r15",
+        "mov rsi, rsp",
+        "mov rdx, r11",
+        "mov rcx, rbp",
+        "call {function}",
+        "mov rsp, rbp",
+        "ret",
+        function = sym super::foreign::call,
+    }
+}

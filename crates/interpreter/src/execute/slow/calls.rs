@@ -249,12 +249,17 @@ fn link_handle(t: &mut Thread, at: Position, first: HandleIntrinsic, count: usiz
     }
 }
 
-/// Runs the body of a native method.
 pub(super) fn native(t: &mut Thread, at: Position, _: u64) -> SlowResult {
+    run_native(t, at).map(|result| at.end_native(t, result))
+}
+
+/// Runs the body of the native method whose frame has been published.
+#[inline(always)]
+pub(crate) fn run_native(t: &mut Thread, at: Position) -> Result<Slot, Thrown> {
     let method = at.fp.code().method;
     let body = t.native_body(method)?;
     // SAFETY: the body is the method's own, and the frame is of a call of that method.
     let result = unsafe { body(t, method, at.fp.args()) }?;
     t.check_fault()?;
-    Ok(at.end_native(t, result))
+    Ok(result)
 }

@@ -14,7 +14,7 @@ mod watch;
 
 use ijen_runtime::{Context, Handle, Obj, RawRef, Slot, Thread, Thrown};
 
-pub(crate) use calls::{call, poll_at_call, poll_or_overflow};
+pub(crate) use calls::{call, poll_at_call, poll_or_overflow, run_native};
 pub(crate) use faults::{divide_by_zero, not_owner, null_pointer, out_of_bounds, page_fault};
 pub(crate) use members::link_field;
 pub(crate) use objects::{enter_monitor, new_array, new_object, register_finalizer, store_checked, test_type};

@@ -1,7 +1,7 @@
 //! `Class`, and the other methods whose work follows from a class.
 
-use ijen_heap::layout::MIRROR_CLASS;
-use ijen_ir::{BasicType, Cond, Kind, Op, Test, Value};
+use ijen_heap::layout::{ARRAY_LENGTH, MIRROR_CLASS};
+use ijen_ir::{Access, Alias, BasicType, Cond, Kind, Op, Test, Value};
 use ijen_regcode::intrinsics::IntrinsicId as Id;
 use ijen_regcode::library;
 use ijen_runtime::{ClassEntry, ClassRef};
@@ -92,6 +92,27 @@ impl Builder<'_, '_> {
         };
         let truth = self.truth(test);
         self.answer(Some(truth))
+    }
+
+    /// `Class.getSuperclass`, for a constant class.
+    pub(super) fn superclass_of(&mut self, mirror: Value) -> Option<Value> {
+        let class = self.mirrored(mirror)?;
+        match class.superclass().filter(|_| !class.is_interface()) {
+            Some(superclass) => self.mirror(superclass),
+            None => Some(self.null()),
+        }
+    }
+
+    /// `Array.getLength`.
+    pub(super) fn length_of_any(&mut self, object: Value) -> Built<Value> {
+        let [component, none] = [self.class_property(object, BasicType::Int, ClassEntry::COMPONENT), self.int(0)];
+        if !self.type_of(object).exact_class().is_some_and(|class| class.is_array()) {
+            self.check(Cond::Ne, component, none)?;
+            let array = self.materialize(object)?;
+            return Ok(self.load(Access::new(BasicType::Int, ARRAY_LENGTH, Alias::Unknown), array, None));
+        }
+        self.check_not_null(object)?;
+        Ok(self.length_of(object))
     }
 
     /// `Array.newInstance`, for a constant class.

@@ -3,8 +3,12 @@
 use ijen_ir::{Access, Alias, BasicType, Binary, Cond, Kind, Op, Test, Unary, Value};
 use ijen_regcode::intrinsics::{AccessOp, AccessOrder, UnsafeAccess};
 
+use ijen_runtime::FieldRef;
+
 use super::Replaced;
+use crate::build::escape::instance_fields;
 use crate::build::{Builder, Built, Flow};
+use crate::speculation::Check;
 
 /// What an access is to.
 #[derive(Clone, Copy)]
@@ -18,6 +22,10 @@ impl Builder<'_, '_> {
     fn place_of(&mut self, holder: Value, offset: Value, memory: BasicType, is_plain: bool) -> Built<Place> {
         let holder = self.materialize(holder)?;
         let known = self.declared_type_of(holder);
+        if is_plain && let Some(field) = self.field_at(holder, offset, memory) {
+            let access = Access::new(memory, field.offset(), Alias::Field(self.broker.id_of(field.class())));
+            return Ok(Place { access, base: holder, index: None });
+        }
         let null = self.null();
         let element = known
             .exact_class()
@@ -39,8 +47,10 @@ impl Builder<'_, '_> {
             offset
         } else {
             let heap = self.graph.floating(Op::HeapBase, Kind::Long);
-            let from_heap = self.binary(Binary::Sub, offset, heap);
-            self.select(Test(Cond::Eq, holder, null), from_heap, offset)
+            // This selection does not depend on the offset, and so leaves a loop.
+            let zero = self.graph.integer(Kind::Long, 0);
+            let origin = self.select(Test(Cond::Eq, holder, null), heap, zero);
+            self.binary(Binary::Sub, offset, origin)
         };
         Ok(Place { access, base: holder, index: Some(index) })
     }
@@ -65,7 +75,7 @@ impl Builder<'_, '_> {
                     self.fence(false);
                 }
                 match byte_order.first() {
-                    Some(&is_big) => self.in_byte_order(kind, value, is_big),
+                    Some(&is_big) => self.in_byte_order(kind, value, is_big)?,
                     None if kind == BasicType::Boolean => {
                         let zero = self.int(0);
                         self.truth(Test(Cond::Ne, value, zero))
@@ -74,7 +84,7 @@ impl Builder<'_, '_> {
                 }
             }
             (AccessOp::Put, &[value, ref byte_order @ ..]) => {
-                let value = byte_order.first().map_or(value, |&is_big| self.in_byte_order(kind, value, is_big));
+                let value = byte_order.first().map_or(Ok(value), |&is_big| self.in_byte_order(kind, value, is_big))?;
                 self.store(access, value, base, index)?;
                 if order == AccessOrder::Volatile {
                     self.fence(true);
@@ -104,14 +114,28 @@ impl Builder<'_, '_> {
         found
     }
 
-    fn in_byte_order(&mut self, memory: BasicType, value: Value, is_big_endian: Value) -> Value {
-        let swapped = self.unary(Unary::ReverseBytes, self.graph.kind(value), value);
-        let swapped = match memory {
-            BasicType::Char => self.with_constant(Binary::Ushr, swapped, 16),
-            BasicType::Short => self.with_constant(Binary::Shr, swapped, 16),
-            _ => swapped,
-        };
+    /// A buffer's byte order is a field, but most code meets only one.
+    fn in_byte_order(&mut self, memory: BasicType, value: Value, is_big_endian: Value) -> Built<Value> {
         let zero = self.int(0);
-        self.select(Test(Cond::Ne, is_big_endian, zero), swapped, value)
+        let [big, little] = self.split(Test(Cond::Ne, is_big_endian, zero), Check::Case(0), 0.5)?;
+        let mut paths = Vec::new();
+        self.compute(little, &mut paths, |_| Ok(value))?;
+        self.compute(big, &mut paths, |this| {
+            let swapped = this.unary(Unary::ReverseBytes, this.graph.kind(value), value);
+            Ok(match memory {
+                BasicType::Char => this.with_constant(Binary::Ushr, swapped, 16),
+                BasicType::Short => this.with_constant(Binary::Shr, swapped, 16),
+                _ => swapped,
+            })
+        })?;
+        self.join(paths)
+    }
+
+    /// The field of this type that a constant offset names in an object of a known class, as that of a `VarHandle` does.
+    fn field_at(&mut self, holder: Value, offset: Value, memory: BasicType) -> Option<FieldRef> {
+        let offset = self.graph.number(offset)?;
+        let known = self.declared_type_of(holder);
+        let class = known.class.filter(|_| known.is_non_null)?;
+        instance_fields(class).find(|field| field.offset() as i64 == offset && field.kind() == memory)
     }
 }

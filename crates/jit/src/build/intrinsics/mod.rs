@@ -4,6 +4,7 @@ mod arrays;
 mod cases;
 mod classes;
 mod coding;
+mod foreign;
 mod memory;
 mod numbers;
 mod strings;
@@ -40,7 +41,7 @@ impl Builder<'_, '_> {
         if let Some(access) = UnsafeAccess::of(&method) {
             return self.unsafe_access(access, arguments);
         }
-        let Some(id) = Id::of(&method) else { return Ok(None) };
+        let Some(id) = Id::of(&method) else { return self.downcall(method, arguments) };
         let call = Call { id, method, number, arguments };
         let result = match id {
             Id::IntValueOf | Id::LongValueOf | Id::CharValueOf => {
@@ -68,6 +69,8 @@ impl Builder<'_, '_> {
             | Id::ClassIsInterface
             | Id::ClassIsAssignableFrom => return self.reflective(call),
             Id::ObjectGetClass => self.mirror_of(method.class(), arguments[0]),
+            Id::ClassSuperclass => self.superclass_of(arguments[0]),
+            Id::ArrayLength => Some(self.length_of_any(arguments[0])?),
             Id::ObjectClone => self.clone_object(arguments[0])?,
             Id::NewArray => self.new_array_of(arguments)?,
             Id::ArrayCopy => return self.copy_array(call),
@@ -84,6 +87,7 @@ impl Builder<'_, '_> {
                 return hash.map_or(Ok(None), |hash| self.cached_hash(call, hash));
             }
             Id::CurrentThread => Some(self.own_root(ThreadRoot::Current)),
+            Id::ScopedValueCache => Some(self.own_root(ThreadRoot::ScopedValueCache)),
             Id::CurrentCarrierThread => Some(self.own_root(ThreadRoot::Carrier)),
             Id::ReachabilityFence => {
                 if !self.graph[arguments[0]].op.floats() {
@@ -127,7 +131,7 @@ impl Builder<'_, '_> {
         })
     }
 
-    /// Only a call changes which thread is the current one.
+    /// Only a call changes one of these.
     fn own_root(&mut self, root: ThreadRoot) -> Value {
         let thread = self.graph.floating(Op::Thread, Kind::Long);
         self.load(Access::new(BasicType::Reference, Context::own_root_offset(root), Alias::Field(0)), thread, None)

@@ -1,9 +1,10 @@
 //! The static methods of `Math` and of the classes of numbers.
 
-use ijen_ir::{Binary, Cond, Kind, Op, Test, Unary, Value};
+use ijen_ir::{Binary, Cond, Kind, Op, Range, Test, Unary, Value};
 use ijen_regcode::intrinsics::IntrinsicId as Id;
 
 use crate::build::{Builder, Built, passed_as};
+use crate::speculation::Check;
 
 /// How likely two floating-point numbers are to be equal or unordered.
 const TIE: f32 = 0.05;
@@ -34,6 +35,13 @@ impl Builder<'_, '_> {
             Id::IntLeadingZeros | Id::LongLeadingZeros if features.bit_counts => (Unary::LeadingZeros, Kind::Int),
             Id::IntTrailingZeros | Id::LongTrailingZeros if features.bit_counts => (Unary::TrailingZeros, Kind::Int),
             Id::IntReverseBytes | Id::LongReverseBytes => (Unary::ReverseBytes, own),
+            Id::IntReverse | Id::LongReverse => return Some(self.reverse_bits(x)),
+            Id::IntHighestOneBit | Id::LongHighestOneBit if features.bit_counts => {
+                let sign = self.graph.integer(own, Range::of(own).0);
+                let zeros = self.unary(Unary::LeadingZeros, Kind::Int, x);
+                let bit = self.binary(Binary::Ushr, sign, zeros);
+                return Some(self.binary(Binary::And, x, bit));
+            }
             Id::FloatToRawBits | Id::DoubleToRawBits => (Unary::Bits, passed_as(own)),
             Id::FloatFromBits => (Unary::Bits, Kind::Float),
             Id::DoubleFromBits => (Unary::Bits, Kind::Double),
@@ -51,9 +59,11 @@ impl Builder<'_, '_> {
             Id::MultiplyExactInt | Id::MultiplyExactLong => exactly(Cond::ProductFits, Binary::Mul)?,
             Id::MinInt | Id::MinLong => self.select(Test(Cond::Lt, x, y), x, y),
             Id::MaxInt | Id::MaxLong => self.select(Test(Cond::Gt, x, y), x, y),
-            Id::MinFloat | Id::MinDouble => self.extreme(Cond::Lt, Binary::Or, x, y)?,
-            Id::MaxFloat | Id::MaxDouble => self.extreme(Cond::Gt, Binary::And, x, y)?,
+            Id::MinFloat | Id::MinDouble => self.extreme(false, x, y)?,
+            Id::MaxFloat | Id::MaxDouble => self.extreme(true, x, y)?,
             Id::Pow if self.graph[y].op == Op::Constant(2f64.to_bits()) => self.binary(Binary::Mul, x, x),
+            Id::IntCompress | Id::LongCompress if self.settings.features.bmi2 => self.binary(Binary::Compress, x, y),
+            Id::IntExpand | Id::LongExpand if self.settings.features.bmi2 => self.binary(Binary::Expand, x, y),
             Id::MultiplyHigh => self.binary(Binary::MulHigh, x, y),
             Id::UnsignedMultiplyHigh => self.binary(Binary::UnsignedMulHigh, x, y),
             Id::FloorModInt | Id::FloorModLong => self.floor_division(Binary::Rem, x, y)?,
@@ -83,15 +93,32 @@ impl Builder<'_, '_> {
         }))
     }
 
-    /// `min` or `max`, by the test for a winner and the operation that joins the bits of two zeros.
-    fn extreme(&mut self, wins: Cond, of_zeros: Binary, x: Value, y: Value) -> Built<Value> {
+    fn reverse_bits(&mut self, x: Value) -> Value {
+        let mut x = self.unary(Unary::ReverseBytes, self.graph.kind(x), x);
+        for (distance, mask) in [(4, 0x0f), (2, 0x33), (1, 0x55)] {
+            let mask = i64::from_le_bytes([mask; 8]);
+            let low = self.with_constant(Binary::And, x, mask);
+            let high = self.binary(Binary::Xor, x, low);
+            let [up, down] =
+                [(Binary::Shl, low), (Binary::Ushr, high)].map(|(op, it)| self.with_constant(op, it, distance));
+            x = self.binary(Binary::Or, up, down);
+        }
+        x
+    }
+
+    /// `min` or `max` of floating-point numbers.
+    fn extreme(&mut self, is_max: bool, x: Value, y: Value) -> Built<Value> {
         let kind = self.graph.kind(x);
-        let [a, b, nan] = [x, y, self.binary(Binary::Add, x, y)].map(|value| self.reinterpret(value, passed_as(kind)));
-        let joined = self.binary(of_zeros, a, b);
-        let tie = self.select(Test(Cond::Eq, x, y), joined, nan);
-        let other = self.select(Test(wins, y, x), b, tie);
-        let bits = self.select(Test(wins, x, y), a, other);
-        Ok(self.reinterpret(bits, kind))
+        let mirror = |this: &mut Self, value| if is_max { this.unary(Unary::Negate, kind, value) } else { value };
+        let [a, b] = [x, y].map(|value| mirror(self, value));
+        let least = self.binary(Binary::Min, a, b);
+        let result = mirror(self, least);
+        let [number, nan] = self.split(Test(Cond::Ge, least, least), Check::Case(0), 1.0 - TIE)?;
+        let mut paths = Vec::new();
+        self.compute(number, &mut paths, |_| Ok(result))?;
+        // A sum keeps the bits of its NaN.
+        self.compute(nan, &mut paths, |this| Ok(this.binary(Binary::Add, x, y)))?;
+        self.join(paths)
     }
 
     fn floor_division(&mut self, op: Binary, x: Value, y: Value) -> Built<Value> {
