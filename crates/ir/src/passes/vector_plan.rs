@@ -264,12 +264,12 @@ impl<'p, 'a> Planner<'p, 'a> {
     }
 
     /// The array and the index of an access that moves on by one element in each iteration.
-    fn stream_of(&mut self, access: Access, inputs: &[Value]) -> Option<(Value, Linear, BasicType)> {
+    fn stream_of(&mut self, access: Access, inputs: &[Value]) -> Option<(Value, Linear)> {
         let (array, offset) = match (access.alias, inputs) {
-            (Alias::Elements(memory), &[array, index]) => {
+            (Alias::Elements(_), &[array, index]) => {
                 let index =
                     self.induction.linear(index).filter(|it| self.induction.graph.number(it.step) == Some(1))?;
-                return Some((array, index, memory));
+                return Some((array, index));
             }
             (Alias::Raw(_), &[array, offset]) => (array, offset),
             (Alias::Raw(_), &[address]) => (self.induction.graph.integer(Kind::Long, 0), address),
@@ -277,12 +277,13 @@ impl<'p, 'a> Planner<'p, 'a> {
         };
         let size = access.memory.size() as i64;
         let start = self.induction.offset(offset, &mut self.plan.extended).filter(|it| it.step == size)?.start;
-        Some((array, Linear { start, step: self.induction.graph.integer(Kind::Long, size) }, access.memory))
+        Some((array, Linear { start, step: self.induction.graph.integer(Kind::Long, size) }))
     }
 
     /// `inputs` make the address.
     fn element(&mut self, access: Access, inputs: &[Value]) -> Option<Element> {
-        let (array, index, memory) = self.stream_of(access, inputs)?;
+        let (array, index) = self.stream_of(access, inputs)?;
+        let memory = access.memory;
         let shift = memory.size().ilog2() as u8;
         let graph = &*self.induction.graph;
         let fits_lanes = self.narrow.is_none_or(|lane| lane.size() == memory.size());
