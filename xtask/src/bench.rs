@@ -6,6 +6,7 @@ mod library;
 mod scale;
 mod startup;
 pub mod table;
+mod tls;
 mod warm;
 
 use std::num::NonZeroUsize;
@@ -64,6 +65,8 @@ enum Part {
     Collector,
     /// Many classes, loaders, jars and threads, a long method and a large heap, each at two sizes
     Scale,
+    /// A TLS 1.3 client and server on loopback, in bulk and in handshakes
+    Tls,
     Criterion,
 }
 
@@ -159,6 +162,9 @@ impl<'a> Bench<'a> {
         }
         if wants(Part::Scale) {
             measured += self.scale(runs)?;
+        }
+        if wants(Part::Tls) {
+            measured += self.tls(runs)?;
         }
         if wants(Part::Warm) {
             measured += self.warm()?;

@@ -29,6 +29,7 @@ const LAYERS: &[&str] = &[
     "ijen-backend",
     "ijen-jit",
     "ijen-binding",
+    "ijen-crypto",
     "ijen-intrinsics",
     "ijen-natives",
     "ijen-invoke",

@@ -4,8 +4,9 @@ use std::cell::Cell;
 
 use ijen_binding::{Bindings, Unused, allocate, intrinsics};
 use ijen_classfile::BasicType;
+use ijen_crypto::limbs;
 use ijen_runtime::{Context, Obj};
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
 use super::view::{cells, subslice};
 
@@ -83,72 +84,77 @@ pub(crate) const MUTABLE_BIG_INTEGER: Bindings = Bindings {
     ],
 };
 
-/// A number in 64-bit limbs, the least significant first. That takes a quarter of the multiplications of 32-bit words.
-type Limbs = SmallVec<[u64; 96]>;
+/// A product of more words than this takes milliseconds, so it is left to the bytecode, which lets a safepoint in.
+const MAX_PRODUCTS: usize = 1 << 25;
+
+/// Room for numbers in 64-bit limbs, which take a quarter of the multiplications of 32-bit words.
+type Scratch = SmallVec<[u64; 256]>;
 
 fn try_new_words(context: &Context, length: usize) -> Option<Obj<'_>> {
     allocate::try_new_array(context, context.core().array_of(BasicType::Int), length.try_into().ok()?)
 }
 
-fn to_limbs(words: &[u32]) -> Limbs {
-    words.rchunks(2).map(|pair| pair.iter().fold(0, |limb, &word| limb << 32 | u64::from(word))).collect()
+/// Converts a number into the start of `room`, the least significant limb first, and gives it with the room left.
+#[inline(always)]
+fn to_limbs<'a>(words: &[u32], room: &'a mut [u64]) -> (&'a [u64], &'a mut [u64]) {
+    let (limbs, rest) = room.split_at_mut(words.len().div_ceil(2));
+    let (top, pairs) = words.as_rchunks();
+    for (limb, &[high, low]) in limbs.iter_mut().zip(pairs.iter().rev()) {
+        *limb = u64::from(high) << 32 | u64::from(low);
+    }
+    if let [word] = *top {
+        limbs[pairs.len()] = word.into();
+    }
+    (limbs, rest)
+}
+
+#[inline(always)]
+fn write_limbs(limbs: &[u64], words: &[Cell<u32>]) {
+    let (top, pairs) = words.as_rchunks();
+    for (&limb, [high, low]) in limbs.iter().zip(pairs.iter().rev()) {
+        high.set((limb >> 32) as u32);
+        low.set(limb as u32);
+    }
+    if let [word] = top {
+        word.set(limbs[pairs.len()] as u32);
+    }
+}
+
+/// Gives `consume` the limbs of the product, and as much room again.
+#[inline(always)]
+fn with_product<T>(x: &[u32], y: &[u32], consume: impl FnOnce(&mut [u64], &mut [u64]) -> T) -> Option<T> {
+    if !(1..=MAX_PRODUCTS).contains(&(x.len() * y.len())) {
+        return None;
+    }
+    let length = x.len().div_ceil(2) + y.len().div_ceil(2);
+    let mut scratch = Scratch::new();
+    scratch.resize(2 * length, 0);
+    let (product, room) = scratch.split_at_mut(length);
+    let (first, rest) = to_limbs(x, room);
+    if std::ptr::eq(x, y) {
+        limbs::square(first, product);
+    } else {
+        limbs::multiply(first, to_limbs(y, rest).0, product);
+    }
+    Some(consume(product, room))
 }
 
 /// Writes the product at the start of `target`, which may be one of the factors.
 fn multiply<'t>(x: &[u32], y: &[u32], target: Obj<'t>) -> Option<Obj<'t>> {
-    let words = cells::<u32>(target).get(..x.len() + y.len()).filter(|_| !x.is_empty() && !y.is_empty())?;
-    write_limbs(&product_of(&to_limbs(x), &to_limbs(y)), words);
+    let words = cells::<u32>(target).get(..x.len() + y.len())?;
+    with_product(x, y, |product, _| write_limbs(product, words))?;
     Some(target)
-}
-
-fn write_limbs(limbs: &[u64], words: &[Cell<u32>]) {
-    for (index, word) in words.iter().rev().enumerate() {
-        word.set((limbs[index / 2] >> (index % 2 * 32)) as u32);
-    }
-}
-
-/// Adds `x * factor` to the first limbs of `sum`, and returns the limb that is carried out.
-#[inline(always)]
-fn add_row(sum: &mut [u64], x: &[u64], factor: u64) -> u64 {
-    let mut carry = 0;
-    for (limb, &other) in sum.iter_mut().zip(x) {
-        (*limb, carry) = factor.carrying_mul_add(other, *limb, carry);
-    }
-    carry
-}
-
-fn product_of(x: &[u64], y: &[u64]) -> Limbs {
-    let (short, long) = if x.len() < y.len() { (x, y) } else { (y, x) };
-    let mut product: Limbs = smallvec![0; x.len() + y.len()];
-    for (row, &factor) in short.iter().enumerate() {
-        product[row + long.len()] = add_row(&mut product[row..], long, factor);
-    }
-    product
 }
 
 /// Writes the Montgomery product of two numbers as long as the modulus at the start of `target`.
-fn montgomery_multiply<'t>(factors: [&[u32]; 2], modulus: &[u32], inverse: u64, target: Obj<'t>) -> Option<Obj<'t>> {
+fn montgomery_multiply<'t>([x, y]: [&[u32]; 2], modulus: &[u32], inverse: u64, target: Obj<'t>) -> Option<Obj<'t>> {
     let words = cells::<u32>(target).get(..modulus.len()).filter(|words| words.len() % 2 == 0)?;
-    let modulus = Some(to_limbs(modulus)).filter(|it| it.last().is_some_and(|&top| top != 0))?;
-    let mut overflows = false;
-    let mut product = product_of(&to_limbs(factors[0]), &to_limbs(factors[1]));
-    let length = modulus.len();
-    let product = &mut product[..];
-    for row in 0..length {
-        let factor = product[row].wrapping_mul(inverse);
-        let carry = add_row(&mut product[row..], &modulus, factor);
-        (product[row + length], overflows) = product[row + length].carrying_add(carry, overflows);
-    }
-    let result = &mut product[length..];
-    while overflows || result.iter().rev().ge(modulus.iter().rev()) {
-        let mut borrows = false;
-        for (limb, &other) in result.iter_mut().zip(&modulus) {
-            (*limb, borrows) = limb.borrowing_sub(other, borrows);
-        }
-        overflows &= !borrows;
-    }
-    write_limbs(result, words);
-    Some(target)
+    with_product(x, y, |product, room| {
+        let modulus = to_limbs(modulus, room).0;
+        let result = limbs::montgomery_reduce(product, modulus, inverse)?;
+        write_limbs(result, words);
+        Some(target)
+    })?
 }
 
 /// Adds `x * factor` to a number as long as `x`, and returns the word that is carried out.

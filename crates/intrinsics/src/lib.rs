@@ -10,6 +10,7 @@ mod crypto;
 mod math;
 mod numbers;
 mod object;
+mod pieces;
 mod platform;
 mod sorting;
 mod string_coding;
@@ -47,14 +48,24 @@ pub static BINDINGS: &[Bindings] = &[
     coding::ADLER_32,
     coding::BASE_64_ENCODER,
     coding::BASE_64_DECODER,
-    crypto::MD5,
-    crypto::SHA_1,
-    crypto::SHA_256,
-    crypto::SHA_512,
-    crypto::AES,
-    crypto::COUNTER_MODE,
-    crypto::BLOCK_CHAINING,
-    crypto::GHASH,
+    crypto::digests::DIGEST_BASE,
+    crypto::digests::MD5,
+    crypto::digests::SHA_1,
+    crypto::digests::SHA_256,
+    crypto::digests::SHA_512,
+    crypto::digests::SHA_3,
+    crypto::digests::SHA_3_PARALLEL,
+    crypto::aes::AES,
+    crypto::aes::CODEBOOK,
+    crypto::aes::COUNTER_MODE,
+    crypto::aes::BLOCK_CHAINING,
+    crypto::aes::GHASH,
+    crypto::chacha20::CHACHA_20,
+    crypto::chacha20::POLY_1305,
+    crypto::curves::P_256,
+    crypto::curves::CURVE_25519,
+    crypto::lattice::ML_KEM,
+    crypto::lattice::ML_DSA,
     system::SYSTEM,
     platform::STRING_UTF16,
     platform::ATOMIC_LONG,

@@ -17,10 +17,13 @@ impl Pod for u8 {}
 impl Pod for u16 {}
 impl Pod for u32 {}
 impl Pod for u64 {}
+impl Pod for i16 {}
+impl Pod for i32 {}
+impl Pod for i64 {}
 
 /// Views a primitive array, whose elements have `width` bytes, as writable `T`s.
 #[inline(always)]
-fn cells_of<'t, T: Pod>(array: Obj<'t>, width: usize) -> &'t [Cell<T>] {
+pub(crate) fn cells_of<'t, T: Pod>(array: Obj<'t>, width: usize) -> &'t [Cell<T>] {
     debug_assert!(ARRAY_DATA + array.len() * width <= array.size());
     // SAFETY: it is an array. The range is its own, is aligned for `T`, and stays in place for `'t`.
     unsafe {

@@ -85,7 +85,7 @@ fn for_each_chunk<T>(size: usize, backward: bool, mut work: impl FnMut(Range<usi
 
 /// How many of `size` bytes come before the first missing page.
 #[inline(always)]
-fn readable_length(start: *const u8, size: usize) -> usize {
+pub(crate) fn readable_length(start: *const u8, size: usize) -> usize {
     let skipped = skipped_accesses();
     let mut offset = 0;
     while offset < size {
