@@ -6,6 +6,9 @@ use smallvec::SmallVec;
 /// The number of registers of all classes.
 pub(crate) const REGISTERS: usize = 32;
 
+/// The 8-byte slots that a vector takes.
+pub(crate) const VECTOR_SLOTS: u32 = ijen_ir::vector::VECTOR_BYTES as u32 / 8;
+
 /// A register of any class.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Register(pub u8);

@@ -163,6 +163,12 @@ pub enum ObjectShape {
         cache: u16,
         least: i16,
     },
+    /// An instance with an array of `length` elements, each the low bits of `stride` bytes of a vector. The fields are
+    /// the 8-byte words of the vector, all with the offset of the array's field and the type of its elements.
+    Vector {
+        length: u8,
+        stride: u8,
+    },
 }
 
 pub(crate) const NO_RECORD: u32 = u32::MAX;
@@ -291,6 +297,7 @@ impl ObjectRecord<'_> {
         match self.0[2] {
             0 => ObjectShape::Instance,
             1 => ObjectShape::Array,
+            3 => ObjectShape::Vector { length: self.0[3] as u8, stride: self.0[4] as u8 },
             _ => ObjectShape::Box { cache: self.0[3], least: self.0[4].cast_signed() },
         }
     }

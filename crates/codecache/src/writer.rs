@@ -72,6 +72,7 @@ impl TableWriter {
             ObjectShape::Instance => [0; 3],
             ObjectShape::Array => [1, 0, 0],
             ObjectShape::Box { cache, least } => [2, cache, least.cast_unsigned()],
+            ObjectShape::Vector { length, stride } => [3, length.into(), stride.into()],
         });
         self.tables.records.push(fields.len() as u16);
         for &(offset, kind, location) in fields {

@@ -1,7 +1,7 @@
 //! What the library asks about the processor.
 
 use ijen_binding::{Bindings, natives};
-use ijen_runtime::{Thread, Thrown};
+use ijen_runtime::{ClassRef, Thread, Thrown};
 
 pub(crate) const STRING_UTF16: Bindings = Bindings {
     class: "java/lang/StringUTF16",
@@ -15,18 +15,18 @@ pub(crate) const ATOMIC_LONG: Bindings = Bindings {
     intrinsics: &[],
 };
 
-/// No vector operation is compiled to vector instructions, so the library runs its scalar code.
 pub(crate) const VECTOR_SUPPORT: Bindings = Bindings {
     class: "jdk/internal/vm/vector/VectorSupport",
     natives: natives![
         "registerNatives" => |_: &mut Thread| Ok(0),
-        "getMaxLaneCount" => no_vector_lanes,
+        "getMaxLaneCount" => max_lane_count,
         "getCPUFeatures" => |t: &mut Thread| t.new_string(""),
     ],
     intrinsics: &[],
 };
 
 /// The library reads -1 as no support, and then prefers its smallest shape.
-fn no_vector_lanes(_: &mut Thread) -> Result<i32, Thrown> {
-    Ok(-1)
+fn max_lane_count(_: &mut Thread, lane: ClassRef) -> Result<i32, Thrown> {
+    let bytes = ijen_regcode::vectors::preferred_bytes().filter(|_| lane.is_primitive());
+    Ok(bytes.and_then(|bytes| bytes.checked_div(lane.basic_type().size())).map_or(-1, |count| count as i32))
 }

@@ -96,7 +96,10 @@ impl Checker<'_> {
         }
         let kind_of = |index: usize| graph[node.inputs[index]].kind;
         let fits = match node.op {
-            Op::Phi => node.inputs.iter().all(|&input| graph[input].kind == node.kind),
+            Op::Phi => {
+                node.inputs.iter().all(|&it| graph[it].kind == node.kind && graph[it].is_vector == node.is_vector)
+            }
+            Op::StoreVector(..) => graph[node.inputs[0]].is_vector,
             Op::Binary(Binary::Shl | Binary::Shr | Binary::Ushr | Binary::RotateRight) => {
                 kind_of(0) == node.kind && kind_of(1) == Some(Kind::Int)
             }

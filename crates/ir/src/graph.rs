@@ -6,7 +6,7 @@ use hashbrown::HashMap;
 use ijen_classfile::Kind;
 use smallvec::SmallVec;
 
-use crate::vector::VectorLoop;
+use crate::vector::{VECTOR_BYTES, VectorLoop};
 use crate::{FrameState, Op, StateId, Test};
 
 /// A node, and the value that it produces.
@@ -43,6 +43,8 @@ pub struct Node {
     pub op: Op,
     /// The kind of its result, if it has one.
     pub kind: Option<Kind>,
+    /// Whether its result is a [vector](crate::simd).
+    pub is_vector: bool,
     /// As its operation lists them.
     pub inputs: SmallVec<[Value; 4]>,
     /// Set if it may deoptimize or collect.
@@ -83,6 +85,10 @@ pub struct Graph {
     pub tables: Vec<Vec<u16>>,
     /// What each vector loop does.
     pub vector_loops: Vec<VectorLoop>,
+    /// The bytes of each constant vector.
+    pub vector_constants: Vec<[u8; VECTOR_BYTES]>,
+    /// Whether the result of any node is a vector.
+    pub has_vectors: bool,
     floating: HashMap<(Op, Kind), Value>,
 }
 
@@ -117,6 +123,8 @@ impl Default for Graph {
             states: Vec::new(),
             tables: Vec::new(),
             vector_loops: Vec::new(),
+            vector_constants: Vec::new(),
+            has_vectors: false,
             floating: HashMap::new(),
         };
         graph.add_block(&[], 1.0);
@@ -184,7 +192,14 @@ impl Graph {
 
     /// Makes a node, which the caller puts in its block.
     pub fn add_node(&mut self, block: BlockId, op: Op, kind: Option<Kind>, inputs: &[Value]) -> Value {
-        self.nodes.push(Node { op, kind, inputs: inputs.into(), state: None, block });
+        let is_vector = match op {
+            Op::Simd(op) => op.gives_vector(),
+            Op::LoadVector(..) => true,
+            Op::Phi => self.has_vectors && inputs.first().is_some_and(|&it| self[it].is_vector),
+            _ => false,
+        };
+        self.has_vectors |= is_vector;
+        self.nodes.push(Node { op, kind, is_vector, inputs: inputs.into(), state: None, block });
         Value(self.nodes.len() as u32 - 1)
     }
 
@@ -247,7 +262,7 @@ impl Graph {
         self[value].kind.expect("the node has a result")
     }
 
-    /// Whether a value is a `float` or a `double`.
+    /// Whether a value is a `float`, a `double` or a vector.
     #[inline]
     pub fn is_floating_point(&self, value: Value) -> bool {
         matches!(self[value].kind, Some(Kind::Float | Kind::Double))

@@ -19,6 +19,7 @@ mod numbering;
 mod op;
 pub mod passes;
 mod schedule;
+pub mod simd;
 mod state;
 mod text;
 pub mod vector;

@@ -3,6 +3,7 @@
 use ijen_classfile::BasicType;
 
 use crate::Value;
+use crate::simd::{Extent, Simd};
 
 /// What a node does. Each variant lists its inputs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -72,6 +73,12 @@ pub enum Op {
     VectorLoop(u32),
     /// The total that a vector loop has left in this register. Only others of these stand between the two.
     VectorTotal(u8),
+    /// An operation on vectors that are values.
+    Simd(Simd),
+    /// `[mask?, base, index?]`: a vector with the bytes from that address on.
+    LoadVector(Access, Extent),
+    /// `[vector, mask?, base, index?]`.
+    StoreVector(Access, Extent),
 
     /// `[object]`: keeps it reachable up to here.
     KeepAlive,
@@ -420,7 +427,7 @@ impl Op {
     /// Whether its result depends on its inputs alone, and it has no effect.
     pub fn is_pure(self) -> bool {
         match self {
-            Self::Unary(_) | Self::Binary(_) | Self::FusedMultiplyAdd | Self::Select(_) => true,
+            Self::Unary(_) | Self::Binary(_) | Self::FusedMultiplyAdd | Self::Select(_) | Self::Simd(_) => true,
             Self::ClassId | Self::ClassEntry | Self::Itable(_) | Self::IsSubtype => true,
             Self::Load(access) => access.alias == Alias::Immutable,
             Self::CallHelper(helper) => helper.is_pure,
@@ -432,7 +439,7 @@ impl Op {
     pub fn is_removable(self) -> bool {
         self.is_pure()
             || matches!(self, Self::Phi | Self::Parameter(_) | Self::ParameterSlots | Self::Caught)
-            || matches!(self, Self::Load(_) | Self::ElementAddress(_) | Self::Allocate { .. })
+            || matches!(self, Self::Load(_) | Self::LoadVector(..) | Self::ElementAddress(_) | Self::Allocate { .. })
     }
 
     /// Whether it may change any memory, or make other threads' changes visible.

@@ -56,4 +56,15 @@ pub enum Shape {
         /// The number in the first.
         least: i16,
     },
+    /// As an instance with an array, whose elements are the lanes of its one field, a vector.
+    Vector {
+        /// The offset of the field for the array.
+        payload: u16,
+        /// Each element is the low bits of its lane.
+        element: BasicType,
+        /// The number of lanes.
+        length: u8,
+        /// The size of a lane.
+        stride: u8,
+    },
 }

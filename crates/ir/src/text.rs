@@ -64,12 +64,19 @@ impl Printer<'_> {
 
     fn node(&mut self, value: Value) -> fmt::Result {
         let node = &self.graph[value];
-        let result = node.kind.map_or(String::new(), |kind| format!("{}: {kind:?} = ", self.name(value)));
+        let result = match node.kind {
+            Some(_) if node.is_vector => format!("{}: Vector = ", self.name(value)),
+            Some(kind) => format!("{}: {kind:?} = ", self.name(value)),
+            None => String::new(),
+        };
         let op = match node.op {
             Op::Unary(op) => format!("{op:?}"),
             Op::Binary(op) => format!("{op:?}"),
             Op::Load(access) => format!("Load {:?}+{}", access.memory, access.offset),
             Op::Store(access) => format!("Store {:?}+{}", access.memory, access.offset),
+            Op::Simd(op) => format!("{op:?}").replace(", ", " "),
+            Op::LoadVector(access, extent) => format!("LoadVector {extent:?}+{}", access.offset),
+            Op::StoreVector(access, extent) => format!("StoreVector {extent:?}+{}", access.offset),
             Op::ElementAddress(_) => "ElementAddress".into(),
             Op::Barrier(_) => "Barrier".into(),
             Op::Guard(cond, _) => format!("Guard {cond:?}"),

@@ -1,6 +1,6 @@
 //! Vector loops: the iterations of a simple loop, run side by side in the lanes of vectors.
 //!
-//! No value of the graph is a vector. A vector loop is one node, whose vectors and addresses end with it.
+//! A vector loop is one node, whose vectors and addresses end with it.
 
 use ijen_classfile::BasicType;
 
@@ -55,7 +55,7 @@ pub struct Element {
 }
 
 /// An operation on the same lane of two vectors.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[allow(missing_docs)]
 pub enum LaneOp {
     /// A shift's distance is less than the lane's width. The bitwise operations take any lanes.
@@ -68,7 +68,7 @@ pub enum LaneOp {
 }
 
 impl LaneOp {
-    /// Whether back ends have it for such lanes.
+    /// Whether a vector loop may use it for such lanes.
     pub fn exists_for(self, lane: BasicType) -> bool {
         use BasicType::{Double, Float, Int, Long, Short};
         match self {

@@ -224,6 +224,32 @@ intrinsics! {
     "jdk/internal/reflect/Reflection" {
         GetCallerClass "getCallerClass" "()Ljava/lang/Class;",
     }
+    "jdk/internal/vm/vector/VectorSupport" {
+        VectorRebox "maybeRebox" "(",
+        VectorFromBits "fromBitsCoerced" "(",
+        VectorBroadcast "broadcastCoerced" "(",
+        VectorFirstLanes "indexPartiallyInUpperRange" "(",
+        VectorAddIndex "indexVector" "(",
+        VectorLoad "load" "(",
+        VectorLoadMasked "loadMasked" "(",
+        VectorStore "store" "(",
+        VectorStoreMasked "storeMasked" "(",
+        VectorUnary "unaryOp" "(",
+        VectorBinary "binaryOp" "(",
+        VectorTernary "ternaryOp" "(",
+        VectorShift "broadcastInt" "(",
+        VectorCompare "compare" "(",
+        VectorBlend "blend" "(",
+        VectorRearrange "rearrangeOp" "(",
+        VectorShuffleIota "shuffleIota" "(",
+        VectorOfShuffle "shuffleToVector" "(",
+        VectorConvert "convert" "(",
+        VectorInsert "insert" "(",
+        VectorExtract "extract" "(",
+        VectorReduce "reductionCoerced" "(",
+        VectorReduceMask "maskReductionCoerced" "(",
+        VectorTest "test" "(",
+    }
     "java/util/Objects" {
         RequireNonNull "requireNonNull" "(Ljava/lang/Object;",
     }

@@ -14,6 +14,7 @@ pub mod library;
 mod pool;
 pub mod profile;
 mod translate;
+pub mod vectors;
 
 pub use form::{Block, BlockId, Form, Live, Op, Operand, Outcomes, Register, Step};
 pub use pool::{ArrayElement, CallRef, PoolIndex};

@@ -195,6 +195,7 @@ pub fn is_trusted_final(field: FieldRef) -> bool {
             || class.superclass().is_some_and(|it| it.name() == "java/lang/Record")
                 && class.file().is_some_and(|it| it.record_components().is_some())
             || has_constant_finals(class)
+            || crate::vectors::is_vector_code(class)
             || is_in_invoke_package(class)
                 && !(class.name() == "java/lang/invoke/MethodHandle" && field.name() == "form")
                 && !class.extends_boot_class("java/lang/invoke/CallSite")

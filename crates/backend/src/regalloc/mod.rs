@@ -43,6 +43,8 @@ pub(crate) struct Assigned {
     pub result: Option<Register>,
     pub operands: SmallVec<[Location; 4]>,
     pub temporary: Option<Register>,
+    /// The registers with the vectors that live on after it has read its operands.
+    pub vectors: RegisterSet,
     /// An index into [`Allocation::snapshots`], if the node has a frame state.
     pub snapshot: u32,
 }
@@ -77,6 +79,8 @@ pub(crate) struct Allocation {
     /// By value, the number of its slot if it needs one.
     pub slots: Vec<u32>,
     pub slot_count: u32,
+    /// All that are in any [`Assigned::vectors`].
+    pub vector_registers: RegisterSet,
 }
 
 /// Where the values are at one point.
@@ -152,7 +156,7 @@ pub(crate) fn allocate(graph: &Graph, schedule: &Schedule, machine: &impl Machin
     let is_cheaper_at_definition = |&value: &usize| spill_costs[value] >= graph[graph.nodes[value].block].frequency;
     let spilled = has_slot.ones().filter(|&value| spill_costs[value] > 0.0);
     output.is_spilled_at_definition = spilled.filter(is_cheaper_at_definition).collect();
-    (output.slots, output.slot_count) = slots::assign(&has_slot, &liveness.extents);
+    (output.slots, output.slot_count) = slots::assign(graph, &has_slot, &liveness.extents);
     output
 }
 
@@ -368,7 +372,14 @@ impl<M: Machine> Allocator<'_, M> {
         if node.state.is_some() {
             self.take_snapshot(node.op.is_safepoint());
         }
-        self.push(Instruction::Node(Assigned { value, result, operands, temporary, snapshot }));
+        let mut vectors = RegisterSet::default();
+        if self.graph.has_vectors {
+            for (register, _) in self.state.contents().filter(|&(_, value)| self.graph[value].is_vector) {
+                vectors.insert(register);
+                self.output.vector_registers.insert(register);
+            }
+        }
+        self.push(Instruction::Node(Assigned { value, result, operands, temporary, vectors, snapshot }));
         if constraints.writes_early {
             self.release(&step.early_deaths);
         }

@@ -4,18 +4,32 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use fixedbitset::FixedBitSet;
+use ijen_ir::Graph;
 
 use super::liveness::Position;
+use crate::machine::VECTOR_SLOTS;
 
-/// The slot of each value, and the number of slots.
-pub(super) fn assign(has_slot: &FixedBitSet, extents: &[(Position, Position)]) -> (Vec<u32>, u32) {
-    let mut values = Vec::from_iter(has_slot.ones());
-    values.sort_unstable_by_key(|&value| extents[value].0);
+/// The first slot of each value, and the number of slots.
+pub(super) fn assign(graph: &Graph, has_slot: &FixedBitSet, extents: &[(Position, Position)]) -> (Vec<u32>, u32) {
+    let (vectors, scalars) = has_slot.ones().partition(|&value| graph.nodes[value].is_vector);
     let mut slots = vec![u32::MAX; extents.len()];
+    let count = assign_alike(scalars, 1, 0, extents, &mut slots);
+    let count = assign_alike(vectors, VECTOR_SLOTS, count, extents, &mut slots);
+    (slots, count)
+}
+
+/// Gives `size` slots after the first `count` to each of these values, and returns the new count.
+fn assign_alike(
+    mut values: Vec<usize>,
+    size: u32,
+    mut count: u32,
+    extents: &[(Position, Position)],
+    slots: &mut [u32],
+) -> u32 {
+    values.sort_unstable_by_key(|&value| extents[value].0);
     let mut in_use = BinaryHeap::new();
     // The lowest slots have the shortest addresses.
     let mut free = BinaryHeap::new();
-    let mut count = 0;
     for value in values {
         let (first, last) = extents[value];
         while let Some(&Reverse((end, slot))) = in_use.peek()
@@ -25,8 +39,8 @@ pub(super) fn assign(has_slot: &FixedBitSet, extents: &[(Position, Position)]) -
             free.push(Reverse(slot));
         }
         slots[value] = free.pop().map_or(count, |Reverse(slot)| slot);
-        count = count.max(slots[value] + 1);
+        count = count.max(slots[value] + size);
         in_use.push(Reverse((last, slots[value])));
     }
-    (slots, count)
+    count
 }

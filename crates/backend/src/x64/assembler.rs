@@ -15,6 +15,9 @@ pub(super) const HEAP: Register = Register(convention::HEAP);
 pub(super) const THREAD: Register = Register(convention::THREAD);
 pub(super) const XMM_SCRATCH: Register = Register(31);
 
+/// The bit beside the implied prefix that makes a VEX instruction work on 256 bits.
+pub(super) const LONG_VECTOR: u8 = 4;
+
 impl Register {
     pub(super) fn is_xmm(self) -> bool {
         self.0 >= 16
@@ -123,6 +126,8 @@ enum Item {
 
 #[derive(Default)]
 pub(super) struct Assembler {
+    /// Whether SSE instructions get the VEX encoding, in which a move between registers copies a whole vector.
+    pub prefers_vex: bool,
     bytes: Vec<u8>,
     /// Each with its position in `bytes`.
     items: Vec<(u32, Item)>,
@@ -145,6 +150,18 @@ const NOPS: [&[u8]; 9] = [
     &[0x0f, 0x1f, 0x80, 0, 0, 0, 0],
     &[0x0f, 0x1f, 0x84, 0, 0, 0, 0, 0],
 ];
+
+/// The VEX form of an SSE instruction, and whether that names the destination as a source too.
+fn vex_form(prefixes: &[u8], opcode: &[u8]) -> Option<([u8; 3], bool)> {
+    let prefix = [&[][..], &[0x66], &[0xf3], &[0xf2]].iter().position(|&it| it == prefixes)? as u8;
+    Some(match *opcode {
+        [0x0f, 0x28] => ([1, prefix | LONG_VECTOR, 0x28], false),
+        [0x0f, opcode @ (0x10 | 0x11 | 0x2c | 0x2e | 0x6e | 0x7e)] => ([1, prefix, opcode], false),
+        [0x0f, opcode @ (0x2a | 0x51 | 0x54..=0x5a | 0x5c..=0x5f | 0xc2)] => ([1, prefix, opcode], true),
+        [0x0f, 0x3a, opcode @ (0x0a | 0x0b)] => ([3, prefix, opcode], true),
+        _ => return None,
+    })
+}
 
 impl Item {
     fn length(self, offset: u32) -> u32 {
@@ -268,6 +285,12 @@ impl Assembler {
     pub fn op(&mut self, width: Width, opcode: &[u8], register: u8, rm: impl Into<Rm>) {
         let rm = rm.into();
         let prefixes = opcode.iter().take_while(|byte| matches!(byte, 0x66 | 0xf0 | 0xf2 | 0xf3)).count();
+        if self.prefers_vex
+            && let Some((code, keeps_destination)) = vex_form(&opcode[..prefixes], &opcode[prefixes..])
+        {
+            let register = Register(register);
+            return self.vex(width, code, register, if keeps_destination { register } else { Register(0) }, rm);
+        }
         if width == Width::Word {
             self.bytes.push(0x66);
         }

@@ -76,7 +76,13 @@ impl<'a> Emitter<'a> {
 
     pub(super) fn call_stub(&mut self, stub: Stub) {
         let thunk = self.thunk(Thunk::Stub(stub));
+        if matches!(stub, Stub::Lock | Stub::CountClass) {
+            // These run no Rust code, and touch no floating-point register.
+            return self.asm.call(thunk);
+        }
+        self.save_vectors();
         self.asm.call(thunk);
+        self.restore_vectors();
     }
 
     pub(super) fn lock(&mut self, node: &'a Assigned) {

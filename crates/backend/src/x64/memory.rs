@@ -52,7 +52,7 @@ impl<'a> Emitter<'a> {
     }
 
     /// The address of a node whose base is the input at `first`.
-    fn address_from(&mut self, node: &Assigned, access: Access, first: usize, scratch: Register) -> Rm {
+    pub(super) fn address_from(&mut self, node: &Assigned, access: Access, first: usize, scratch: Register) -> Rm {
         self.address(access, &self.graph[node.value].inputs[first..], &node.operands[first..], scratch)
     }
 

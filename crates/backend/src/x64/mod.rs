@@ -8,6 +8,7 @@ mod memory;
 mod moves;
 mod selection;
 mod short_runs;
+mod simd;
 mod sites;
 mod stubs;
 mod vectors;
@@ -18,7 +19,7 @@ use ijen_ir::{BlockId, Graph, Kind, Op, Schedule, Value};
 use ijen_runtime::Context;
 use serde::{Deserialize, Serialize};
 
-use crate::machine::Register;
+use crate::machine::{Register, RegisterSet, VECTOR_SLOTS};
 use crate::regalloc::{Allocation, Assigned, Instruction, Location};
 use crate::{MachineCode, layout};
 use assembler::{Alu, Assembler, Flag, Label, RAX, RSP, Rm, THREAD, Width};
@@ -96,6 +97,8 @@ struct Emitter<'a> {
     labels: Vec<Label>,
     /// The block that follows the present one in the code.
     next_block: Option<BlockId>,
+    /// The registers that have vectors during the present node.
+    live_vectors: RegisterSet,
     deferred: Vec<Deferred<'a>>,
     /// The constants that instructions read from memory.
     pool: Vec<(u64, Label)>,
@@ -114,12 +117,14 @@ pub(crate) fn emit(
 ) -> Result<MachineCode, Overflow> {
     let nodes = schedule.order.iter().flat_map(|&block| &graph[block].nodes);
     let outgoing_slots = nodes.map(|&value| calls::outgoing_slots(graph, value)).max().unwrap_or(0);
+    let save_slots = VECTOR_SLOTS * allocation.vector_registers.0.count_ones();
     // With the return address, it is a multiple of 16.
-    let frame_size = 8 * ((outgoing_slots + allocation.slot_count) | 1);
+    let frame_size = 8 * ((outgoing_slots + allocation.slot_count + save_slots) | 1);
     if frame_size > MAX_FRAME {
         return Err(Overflow);
     }
     let mut asm = Assembler::default();
+    asm.prefers_vex = graph.has_vectors;
     let labels = graph.blocks.iter().map(|_| asm.label()).collect();
     let mut emitter = Emitter {
         graph,
@@ -131,6 +136,7 @@ pub(crate) fn emit(
         targets: (0..graph.blocks.len() as u32).map(BlockId).collect(),
         labels,
         next_block: None,
+        live_vectors: RegisterSet::default(),
         deferred: Vec::new(),
         pool: Vec::new(),
         thunks: Vec::new(),
@@ -232,7 +238,14 @@ impl<'a> Emitter<'a> {
     fn rarely(&mut self, flag: Flag, emit: impl FnOnce(&mut Self) + 'a) {
         let start = self.asm.label();
         self.asm.jump_if(flag, start);
+        self.defer(start, emit);
+    }
+
+    /// Emits code for the present node after all blocks.
+    fn defer(&mut self, start: Label, emit: impl FnOnce(&mut Self) + 'a) {
+        let live_vectors = self.live_vectors;
         self.deferred.push(Box::new(move |this| {
+            this.live_vectors = live_vectors;
             this.asm.bind(start);
             emit(this);
         }));
@@ -284,7 +297,12 @@ impl<'a> Emitter<'a> {
     }
 
     fn node(&mut self, block: BlockId, node: &'a Assigned) {
-        match self.graph[node.value].op {
+        let op = self.graph[node.value].op;
+        self.live_vectors = node.vectors;
+        if matches!(op, Op::Call(_) | Op::CallIntrinsic(_) | Op::CallHelper(_) | Op::Return) {
+            self.clear_upper_halves();
+        }
+        match op {
             Op::Caught => self.asm.load(Width::Double, node.output(), RAX),
             Op::Unary(op) => self.unary(node, op),
             Op::Binary(ijen_ir::Binary::Min) => self.minimum(node),
@@ -307,6 +325,9 @@ impl<'a> Emitter<'a> {
             Op::Fence { is_full: false } | Op::KeepAlive => {}
             Op::VectorLoop(index) => self.vector_loop(node, &self.graph.vector_loops[index as usize]),
             Op::VectorTotal(register) => self.vector_total(node, register),
+            Op::Simd(op) => self.simd(node, op),
+            Op::LoadVector(access, extent) => self.load_lanes(node, access, extent),
+            Op::StoreVector(access, extent) => self.store_lanes(node, access, extent),
             Op::Allocate { class, units } => self.allocate(node, class, units, None),
             Op::AllocateArray { class, shift } => self.allocate_array(node, class, shift),
             Op::ShortRun(op) => self.short_run(node, op),

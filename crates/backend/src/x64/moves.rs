@@ -1,11 +1,11 @@
-//! Moving values between registers and slots. A move copies all 64 bits.
+//! Moving values between registers and slots. A move copies all 64 bits, or a whole vector.
 
 use ijen_ir::{BlockId, Op, Symbol, Value};
 
 use super::Emitter;
 use super::assembler::{Alu, RAX, RSP, Rm, Width, XMM_SCRATCH};
 use crate::Target;
-use crate::machine::Register;
+use crate::machine::{Register, VECTOR_SLOTS};
 use crate::regalloc::Location;
 
 /// A [`Location`], once the frame has been laid out.
@@ -13,6 +13,8 @@ use crate::regalloc::Location;
 pub(super) enum Place {
     Register(Register),
     Slot(u32),
+    /// The first of the slots of a vector.
+    VectorSlot(u32),
     Constant(Value),
 }
 
@@ -27,6 +29,7 @@ impl Emitter<'_> {
     pub(super) fn place(&self, location: Location) -> Place {
         match location {
             Location::Register(register) => Place::Register(register),
+            Location::Slot(value) if self.graph[value].is_vector => Place::VectorSlot(self.slot_number(value)),
             Location::Slot(value) => Place::Slot(self.slot_number(value)),
             Location::Constant(value) => Place::Constant(value),
         }
@@ -56,6 +59,14 @@ impl Emitter<'_> {
     pub(super) fn copy(&mut self, to: Place, from: Place) {
         match (to, from) {
             (Place::Register(to), Place::Register(from)) => self.copy_register(to, from),
+            (Place::Register(to), Place::VectorSlot(from)) => self.load_vector_slot(to, from),
+            (Place::VectorSlot(to), Place::Register(from)) => self.store_vector_slot(to, from),
+            (Place::VectorSlot(to), Place::VectorSlot(from)) => {
+                for word in 0..VECTOR_SLOTS {
+                    self.copy(Place::Slot(to + word), Place::Slot(from + word));
+                }
+            }
+            (Place::VectorSlot(_), _) | (_, Place::VectorSlot(_)) => unreachable!("a vector has only vectors' slots"),
             (Place::Register(to), Place::Slot(from)) if to.is_xmm() => {
                 self.asm.op(Width::Double, &[0xf2, 0x0f, 0x10], to.0, slot(from))
             }

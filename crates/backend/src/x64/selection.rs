@@ -2,6 +2,7 @@
 
 use fixedbitset::FixedBitSet;
 use ijen_codecache::convention::{ARGUMENT_SLOTS, ARGUMENTS, HEAP, THREAD};
+use ijen_ir::simd::Simd;
 use ijen_ir::{BasicType, Binary, Cond, Graph, Kind, Op, Schedule, Unary, Value};
 
 use super::Features;
@@ -158,6 +159,7 @@ impl Machine for Selection<'_> {
                 }
             }
             Op::Binary(Binary::Min | Binary::Compress | Binary::Expand) => {}
+            Op::Simd(Simd::Shift(..)) => needs[1] = RegisterOrImmediate,
             Op::Binary(_) => needs[..2].fill(Operand),
             Op::Unary(Unary::Convert) => constraints.writes_early = self.graph.is_floating_point(inputs[0]),
             Op::Store(_) => needs[0] = RegisterOrImmediate,

@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 use super::Emitter;
 use super::assembler::{Label, Mark};
 use super::calls::Thunk;
-use crate::machine::Register;
+use crate::machine::{Register, VECTOR_SLOTS};
 use crate::regalloc::{Assigned, Snapshot};
 
 /// A site whose offsets are not known yet.
@@ -28,6 +28,19 @@ impl Emitter<'_> {
         snapshot.saved.contains(register) || self.allocation.is_spilled_at_definition.contains(value.index())
     }
 
+    /// The register of a value that is not in its slot.
+    fn only_register(&self, snapshot: &Snapshot, value: Value) -> Option<Register> {
+        let register = Register(snapshot.registers.iter().position(|&it| it == Some(value))? as u8);
+        (!self.is_in_slot(snapshot, register, value)).then_some(register)
+    }
+
+    /// The 8-byte words of a vector. The code of a site saves those that are in registers.
+    fn locate_vector(&self, snapshot: &Snapshot, vector: Value) -> impl Iterator<Item = Location> + use<> {
+        let register = self.only_register(snapshot, vector);
+        let first = register.map_or_else(|| self.slot_number(vector), |register| self.save_slot(register));
+        (first..first + VECTOR_SLOTS).map(|number| Location::Slot { number: number as u16, is_reference: false })
+    }
+
     /// A slot is preferred, since more sites can then share a record.
     fn locate(&mut self, snapshot: &Snapshot, innermost: &FrameState, value: Value) -> Location {
         let is_reference = self.graph.kind(value) == Kind::Reference;
@@ -39,9 +52,8 @@ impl Emitter<'_> {
                 Location::Virtual(index.expect("a state describes its virtual objects") as u16)
             }
             _ => {
-                let register = snapshot.registers.iter().position(|&it| it == Some(value));
-                let register = register.filter(|&number| !self.is_in_slot(snapshot, Register(number as u8), value));
-                let number = register.map_or_else(|| self.slot_number(value) as u16, |number| number as u16);
+                let register = self.only_register(snapshot, value);
+                let number = register.map_or_else(|| self.slot_number(value) as u16, |it| it.0.into());
                 match register {
                     _ if self.graph.kind(value) == Kind::Float => {
                         Location::Float { number, is_in_slot: register.is_none() }
@@ -81,13 +93,19 @@ impl Emitter<'_> {
     fn extras(&mut self, snapshot: &Snapshot, frame: &FrameState, mut values: impl Iterator<Item = Value>) {
         self.tables.begin_objects(frame.objects.len());
         for object in &frame.objects {
-            let fields = object.fields.iter().zip(&mut values);
-            let fields =
-                Vec::from_iter(fields.map(|(&(offset, kind), it)| (offset, kind, self.locate(snapshot, frame, it))));
+            let mut fields = Vec::new();
+            for (&(offset, kind), value) in object.fields.iter().zip(&mut values) {
+                if let Shape::Vector { payload, element, .. } = object.shape {
+                    fields.extend(self.locate_vector(snapshot, value).map(|word| (payload, element, word)));
+                } else {
+                    fields.push((offset, kind, self.locate(snapshot, frame, value)));
+                }
+            }
             let shape = match object.shape {
                 Shape::Instance => ObjectShape::Instance,
                 Shape::Array => ObjectShape::Array,
                 Shape::Box { cache, least } => ObjectShape::Box { cache, least },
+                Shape::Vector { length, stride, .. } => ObjectShape::Vector { length, stride },
             };
             self.tables.object(object.class, shape, &fields);
         }
@@ -106,12 +124,15 @@ impl Emitter<'_> {
 
     pub(super) fn call_runtime(&mut self, node: &Assigned, kind: SiteKind) {
         let runtime = self.thunk(Thunk::Runtime);
+        self.save_vectors();
         self.asm.call(runtime);
         self.add_site(node, kind, None);
+        self.restore_vectors();
     }
 
     pub(super) fn deoptimize(&mut self, frame: u32, trap: u32) {
         let runtime = self.thunk(Thunk::Runtime);
+        self.save_vectors();
         self.asm.call(runtime);
         self.sites.push(PendingSite {
             mark: self.asm.mark(),
@@ -124,14 +145,13 @@ impl Emitter<'_> {
     /// The code that deoptimizes at a guard, which guards with the same record share.
     pub(super) fn exit(&mut self, node: &Assigned, Trap(trap): Trap) -> Label {
         let frame = self.frame_record(node);
-        *self.exits.entry((frame, trap)).or_insert_with(|| {
-            let label = self.asm.label();
-            self.deferred.push(Box::new(move |this| {
-                this.asm.bind(label);
-                this.deoptimize(frame, trap);
-            }));
-            label
-        })
+        if let Some(&label) = self.exits.get(&(frame, trap)) {
+            return label;
+        }
+        let label = self.asm.label();
+        self.exits.insert((frame, trap), label);
+        self.defer(label, move |this| this.deoptimize(frame, trap));
+        label
     }
 
     /// Adds the sites to the tables, once the code is complete.

@@ -42,7 +42,7 @@ mod code {
     use ijen_codecache::convention::PROFILED_CLASSES;
     use ijen_runtime::{ClassEntry, ClassId, Context, LockLayout, RawRef};
 
-    /// Defines a stub that calls a Rust function. Compiled code uses only the low halves of floating-point registers.
+    /// Defines a stub that calls a Rust function. It saves 8 bytes of each floating-point register; callers save vectors.
     macro_rules! preserving {
         ($name:ident, |$context:ident, $operand:ident| $body:expr) => {
             // SAFETY: the pushes and the return address keep the stack aligned, and all that is pushed is popped.

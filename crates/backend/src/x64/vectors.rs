@@ -3,7 +3,7 @@
 use ijen_ir::vector::{Element, LaneOp, MAX_STREAMS, Step, VECTOR_BYTES, Vector, VectorLoop};
 use ijen_ir::{BasicType, Binary, Kind, Unary, Value};
 
-use super::assembler::{Alu, Flag, RAX, Rm, Width, XMM_SCRATCH};
+use super::assembler::{Alu, Flag, LONG_VECTOR, RAX, Rm, Width, XMM_SCRATCH};
 use super::moves::Place;
 use super::{Emitter, width_of};
 use crate::machine::{Constraints, Need, Register};
@@ -17,41 +17,50 @@ const LIMIT: Register = Register(6);
 const MAX_UNROLLED_STEPS: usize = 12;
 const UNROLLED_VECTORS: usize = 4;
 /// For the operand of the VEX prefix, in an instruction that has none.
-const UNUSED: Register = Register(0);
+pub(super) const UNUSED: Register = Register(0);
 
 /// An instruction in the VEX encoding: its W bit, and its opcode map, implied prefix and opcode.
 #[derive(Clone, Copy)]
-struct Opcode(Width, [u8; 3]);
+pub(super) struct Opcode(pub Width, pub [u8; 3]);
 
 const fn plain(opcode: u8) -> Opcode {
     Opcode(Width::Double, [1, 0, opcode])
 }
 
-const fn packed(opcode: u8) -> Opcode {
+pub(super) const fn packed(opcode: u8) -> Opcode {
     Opcode(Width::Double, [1, 1, opcode])
 }
 
-const fn extended(opcode: u8) -> Opcode {
+pub(super) const fn extended(opcode: u8) -> Opcode {
     Opcode(Width::Double, [2, 1, opcode])
 }
 
-const VMOVUPS_LOAD: Opcode = plain(0x10);
-const VMOVUPS_STORE: Opcode = plain(0x11);
-const VMOVD_STORE: Opcode = packed(0x7e);
-const VMOVQ_STORE: Opcode = packed(0xd6);
-const VMOVQ_FROM_GENERAL: Opcode = Opcode(Width::Quad, [1, 1, 0x6e]);
+pub(super) fn floating(lane: BasicType, opcode: u8) -> Opcode {
+    if lane.size() == 4 { plain(opcode) } else { packed(opcode) }
+}
+
+/// `vpbroadcast` for lanes of this size.
+pub(super) fn broadcast_opcode(bytes: usize) -> Opcode {
+    extended([0x78, 0x79, 0x58, 0x59][bytes.ilog2() as usize])
+}
+
+pub(super) const VMOVUPS_LOAD: Opcode = plain(0x10);
+pub(super) const VMOVUPS_STORE: Opcode = plain(0x11);
+pub(super) const VMOVD_STORE: Opcode = packed(0x7e);
+pub(super) const VMOVQ_STORE: Opcode = packed(0xd6);
+pub(super) const VMOVQ_FROM_GENERAL: Opcode = Opcode(Width::Quad, [1, 1, 0x6e]);
 const VEXTRACTI128: Opcode = Opcode(Width::Double, [3, 1, 0x39]);
 const VPSHUFD: Opcode = packed(0x70);
 const VPACKUSDW: Opcode = extended(0x2b);
 const VPACKUSWB: Opcode = packed(0x67);
 const VPMOVZXBW: Opcode = extended(0x30);
 const VPMOVZXBD: Opcode = extended(0x31);
-const VZEROUPPER: [u8; 3] = [0xc5, 0xf8, 0x77];
+pub(super) const VZEROUPPER: [u8; 3] = [0xc5, 0xf8, 0x77];
 
-fn binary_opcode(op: LaneOp, lane: BasicType) -> Opcode {
+pub(super) fn binary_opcode(op: LaneOp, lane: BasicType) -> Opcode {
     use BasicType::{Double, Float, Long, Short};
     let size = lane.size().ilog2() as usize;
-    let floating = |opcode| if lane == Float { plain(opcode) } else { packed(opcode) };
+    let floating = |opcode| floating(lane, opcode);
     let shift = |opcode| Opcode(if lane == Long { Width::Quad } else { Width::Double }, [2, 1, opcode]);
     match (op, lane) {
         (LaneOp::Binary(op), _) => match (op, lane) {
@@ -71,23 +80,29 @@ fn binary_opcode(op: LaneOp, lane: BasicType) -> Opcode {
             (Binary::Shl, _) => shift(0x47),
             _ => unreachable!("{op:?} does not exist for {lane:?}"),
         },
-        (LaneOp::Min, _) => extended(0x39),
-        (LaneOp::Max, _) => extended(0x3d),
+        (LaneOp::Min, Float | Double) => floating(0x5d),
+        (LaneOp::Max, Float | Double) => floating(0x5f),
+        (LaneOp::Min, _) => [extended(0x38), packed(0xea), extended(0x39)][size],
+        (LaneOp::Max, _) => [extended(0x3c), packed(0xee), extended(0x3d)][size],
         (LaneOp::Equal, Long) => extended(0x29),
-        (LaneOp::Equal, _) => packed(0x76),
+        (LaneOp::Equal, _) => packed(0x74 + size as u8),
         (LaneOp::Greater, Long) => extended(0x37),
-        (LaneOp::Greater, _) => packed(0x66),
+        (LaneOp::Greater, _) => packed(0x64 + size as u8),
     }
 }
 
-fn unary_opcode(op: Unary, from: BasicType, to: BasicType) -> Opcode {
-    use BasicType::{Double, Float, Int, Long};
+pub(super) fn unary_opcode(op: Unary, from: BasicType, to: BasicType) -> Opcode {
+    use BasicType::{Byte, Double, Float, Int, Long, Short};
+    // The opcodes that widen are in the order of the narrow type, and then of the wide one.
+    let widening = |first: u8| extended(first + [0, 2, 3][from.size().ilog2() as usize] + to.size().ilog2() as u8 - 1);
     match (op, from, to) {
         (Unary::Sqrt, Float, _) => plain(0x51),
         (Unary::Sqrt, Double, _) => packed(0x51),
         (Unary::Abs, Int, _) => extended(0x1e),
-        (Unary::ZeroExtend, Int, _) => extended(0x35),
-        (Unary::Convert, Int, Long) => extended(0x25),
+        (Unary::ZeroExtend, ..) => widening(0x30),
+        (Unary::Convert, Byte | Short | Int, Short | Int | Long) => widening(0x20),
+        (Unary::Convert, Float, Int) => Opcode(Width::Double, [1, 2, 0x5b]),
+        (Unary::Convert, Double, Int) => packed(0xe6),
         (Unary::Convert, Int, Float) => plain(0x5b),
         (Unary::Convert, Int, Double) => Opcode(Width::Double, [1, 2, 0xe6]),
         (Unary::Convert, Float, Double) => plain(0x5a),
@@ -112,8 +127,13 @@ pub(super) fn constraints(code: &VectorLoop, inputs: &[Value]) -> Constraints {
 }
 
 impl Emitter<'_> {
-    fn avx(&mut self, Opcode(width, code): Opcode, bytes: usize, registers: [Register; 2], rm: impl Into<Rm>) {
-        const LONG_VECTOR: u8 = 4;
+    pub(super) fn avx(
+        &mut self,
+        Opcode(width, code): Opcode,
+        bytes: usize,
+        registers: [Register; 2],
+        rm: impl Into<Rm>,
+    ) {
         let [map, prefix, opcode] = code;
         let prefix = if bytes == VECTOR_BYTES { prefix | LONG_VECTOR } else { prefix };
         self.asm.vex(width, [map, prefix, opcode], registers[0], registers[1], rm);
@@ -153,8 +173,10 @@ impl Emitter<'_> {
         for &(op, total) in &code.totals {
             self.combine_lanes(op, total, code.lanes);
         }
-        // Otherwise the SSE instructions of other code would be slow.
-        self.asm.bytes(&VZEROUPPER);
+        // Otherwise SSE instructions would be slow. Code with vectors of its own has none, and needs the upper halves.
+        if !self.graph.has_vectors {
+            self.asm.bytes(&VZEROUPPER);
+        }
         self.copy_register(node.output(), RAX);
     }
 
@@ -196,8 +218,7 @@ impl Emitter<'_> {
                 let result = xmm(vector.register);
                 self.copy_to_scratch(node.operands[1 + 2 * code.streams.len() + position]);
                 self.avx(VMOVQ_FROM_GENERAL, 16, [result, UNUSED], RAX);
-                let opcode = extended([0x78, 0x79, 0x58, 0x59][vector.lane.size().ilog2() as usize]);
-                self.avx(opcode, bytes(vector), [result, UNUSED], result);
+                self.avx(broadcast_opcode(vector.lane.size()), bytes(vector), [result, UNUSED], result);
             }
             Step::LaneNumbers(vector) => {
                 let numbers = self.asm.label();

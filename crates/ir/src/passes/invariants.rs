@@ -31,7 +31,9 @@ impl Effects {
         let mut effects = Self::default();
         for &value in schedule.blocks_of(found).iter().flat_map(|&block| &graph[block].nodes) {
             match graph[value].op {
-                Op::Store(access) if !effects.stores.contains(&access) => effects.stores.push(access),
+                Op::Store(access) | Op::StoreVector(access, _) if !effects.stores.contains(&access) => {
+                    effects.stores.push(access)
+                }
                 Op::ShortRun(op) => effects.stores.extend(op.written()),
                 op => effects.clobbers_memory |= op.clobbers_memory(),
             }
@@ -127,7 +129,7 @@ fn hoist_from(graph: &mut Graph, schedule: &Schedule, found: &Loop) {
                     {
                         !may_rely_on(graph, value, &checked.objects)
                     }
-                    Op::Load(access) => !effects.may_change(access) && is_safe(),
+                    Op::Load(access) | Op::LoadVector(access, _) => !effects.may_change(access) && is_safe(),
                     Op::Binary(op) if op.divides() => is_safe(),
                     Op::Itable(_) | Op::IsSubtype | Op::CallHelper(_) => node.op.is_pure() && is_safe(),
                     op => op.is_pure(),

@@ -9,6 +9,7 @@ use smallvec::SmallVec;
 use super::addresses::{Extended, raw_access};
 use super::induction::{Induction, Linear, usual_iterations};
 use super::rewiring::{branch, copy_state, enter_from, link};
+use crate::simd::Extent;
 use crate::{Access, Alias, Binary, BlockId, Cond, Graph, Kind, Loop, Op, Schedule, Test, Value, ValueTable};
 
 /// The most copies of a body, and the most nodes that they have together.
@@ -52,7 +53,8 @@ pub(super) fn unroll(graph: &mut Graph, schedule: &Schedule) -> bool {
 /// The array and the index of an access to an element.
 fn element_of(graph: &Graph, value: Value) -> Option<(Access, Value, Value)> {
     match (graph[value].op, &graph[value].inputs[..]) {
-        (Op::Load(access), &[array, index]) | (Op::Store(access), &[_, array, index]) => {
+        (Op::Load(access) | Op::LoadVector(access, Extent::Bytes(_)), &[array, index])
+        | (Op::Store(access) | Op::StoreVector(access, Extent::Bytes(_)), &[_, array, index]) => {
             matches!(access.alias, Alias::Elements(_)).then_some((access, array, index))
         }
         _ => None,
@@ -78,10 +80,10 @@ fn examine(graph: &mut Graph, schedule: &Schedule, found: &Loop) -> Option<Candi
     let mut has_stored = false;
     for &value in &body {
         match graph[value].op {
-            Op::Store(_) | Op::Barrier(_) => has_stored = true,
+            Op::Store(_) | Op::StoreVector(..) | Op::Barrier(_) => has_stored = true,
             Op::Branch(_) if !has_stored => {}
-            Op::KeepAlive => {}
-            Op::Load(access) if access.alias != Alias::Unknown => {}
+            Op::Load(access) | Op::LoadVector(access, _) if access.alias != Alias::Unknown => {}
+            Op::Simd(_) | Op::KeepAlive => {}
             Op::Guard(..) | Op::Unary(_) | Op::Binary(_) | Op::FusedMultiplyAdd | Op::Select(_) | Op::ClassId => {}
             _ => return None,
         }
@@ -156,6 +158,7 @@ impl Copier<'_> {
                 self.values.insert(value, store.2);
                 return;
             }
+            (Op::StoreVector(access, _), _) => self.stores.retain(|store| !access.overwrites(store.0)),
             (Op::Store(access), &[stored, object, ..]) => {
                 self.stores.retain(|store| !access.overwrites(store.0));
                 if matches!(access.alias, Alias::Field(_)) && access.memory.size() >= 4 {
@@ -180,7 +183,9 @@ impl Copier<'_> {
             inputs.extend(step.is_none().then_some(place[1]));
             let offset = access.offset + ((step.unwrap_or(0) as i32 * copy as i32) << access.shift);
             let access = Access { offset, ..access };
-            op = if node.kind.is_some() { Op::Load(access) } else { Op::Store(access) };
+            if let Op::Load(own) | Op::Store(own) | Op::LoadVector(own, _) | Op::StoreVector(own, _) = &mut op {
+                *own = access;
+            }
         }
         if let (Some(stride), Op::Load(access) | Op::Store(access)) = (self.candidate.strides.get(&value), &mut op) {
             let place = inputs.drain(usize::from(node.kind.is_none())..).collect::<SmallVec<[Value; 2]>>();

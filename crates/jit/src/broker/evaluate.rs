@@ -5,6 +5,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use ijen_classfile::{BasicType, JavaStr};
 use ijen_regcode::CallRef;
 use ijen_regcode::library::BoxCache;
+use ijen_regcode::vectors::is_vector_code;
 use ijen_runtime::{
     Assumption, CallTarget, ClassId, ClassRef, ClassState, HandleLayout, Meta, MethodId, MethodRef, Obj, PoolValue,
     Root, Thrown, Value,
@@ -235,7 +236,9 @@ impl Broker<'_> {
         if kind != BasicType::Reference {
             let slot = Value::load(self.t, holder, offset, kind).to_slot(self.t);
             let magnitude = if kind.size() == 8 { slot.get::<i64>() } else { slot.get::<i32>().into() }.unsigned_abs();
-            return (magnitude <= MAX_FOLDED && (is_final || slot.0 != 0)).then_some(Answer::Number(slot.0));
+            let class = self.objects[usize::from(number)].class;
+            let may_be_stored = magnitude <= MAX_FOLDED || !class.is_array() && is_vector_code(class);
+            return (may_be_stored && (is_final || slot.0 != 0)).then_some(Answer::Number(slot.0));
         }
         let Some(object) = holder.get_ref(offset) else { return is_final.then_some(Answer::Number(0)) };
         if let Some(known) = self.number_of(object) {

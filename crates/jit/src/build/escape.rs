@@ -7,7 +7,7 @@ use std::rc::Rc;
 
 use ijen_classfile::FieldFlags;
 use ijen_heap::layout::UNIT;
-use ijen_ir::{Access, BasicType, Binary, Cond, Kind, Op, Shape, Test, Trap, Unary, Value};
+use ijen_ir::{Access, Alias, BasicType, Binary, Cond, Kind, Op, Shape, Test, Trap, Unary, Value};
 use ijen_regcode::library::BoxCache;
 use ijen_regcode::{ArrayElement, PoolIndex, Register};
 use ijen_runtime::{ClassEntry, ClassRef, FieldRef};
@@ -30,6 +30,13 @@ const MAX_VIRTUAL: usize = 32;
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub(super) struct Origin(u64);
 
+impl Origin {
+    /// Another name, for something that belongs to this one.
+    pub fn with(self, part: usize) -> Self {
+        Self((self.0.rotate_left(32) ^ part as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15))
+    }
+}
+
 pub(super) struct Field {
     pub access: Access,
     is_final: bool,
@@ -42,6 +49,12 @@ pub(super) struct Layout {
 }
 
 impl Layout {
+    /// Its field has the vector, and is at no offset that an instruction could name.
+    pub fn of_vector(class: ClassRef, shape: Shape) -> Self {
+        let access = Access::new(BasicType::Double, 0, Alias::Immutable);
+        Self { class, shape, fields: vec![Field { access, is_final: true }] }
+    }
+
     pub fn is_like(&self, other: &Self) -> bool {
         self.class == other.class && self.shape == other.shape && self.fields.len() == other.fields.len()
     }
@@ -131,7 +144,7 @@ impl Builder<'_, '_> {
     }
 
     /// Whether one more object may be virtual, after dropping those that nothing refers to.
-    fn has_room_for_virtual(&mut self) -> bool {
+    pub(super) fn has_room_for_virtual(&mut self) -> bool {
         if self.state.objects.len() >= MAX_VIRTUAL {
             let reachable = self.state.reachable(self.state.roots());
             self.state.objects = reachable.into_iter().map(|index| self.state.objects[index].clone()).collect();
@@ -281,6 +294,8 @@ impl Builder<'_, '_> {
         for object in &group {
             let real = if let Shape::Box { cache, least } = object.layout.shape {
                 self.allocate_box(object, cache, least)?
+            } else if let Shape::Vector { .. } = object.layout.shape {
+                self.allocate_vector(object)?
             } else {
                 let length = (object.layout.shape == Shape::Array).then(|| self.int(object.fields.len() as i32));
                 let real = self.allocate(object.layout.class, length);
@@ -313,7 +328,7 @@ impl Builder<'_, '_> {
     }
 
     /// Stores in a field of an object that nothing else refers to yet, which is no effect.
-    fn initialize(&mut self, holder: Value, access: Access, value: Value) {
+    pub(super) fn initialize(&mut self, holder: Value, access: Access, value: Value) {
         // A default is not remembered, since a constructor that is called later may set a final field.
         if self.graph[value].op != Op::Constant(0) {
             self.emit_store(access, value, holder, None);

@@ -86,6 +86,7 @@ impl Builder<'_, '_> {
         if self.type_of(object).exact_class().is_some_and(|class| !class.is_subtype_of(field.class())) {
             return self.deoptimize(ijen_ir::Trap::EVENT);
         }
+        let object = if self.state.vector(object).is_some() { self.materialize(object)? } else { object };
         Ok((field, object))
     }
 

@@ -31,6 +31,8 @@ struct Header {
     state: State,
     /// The registers that have phis.
     registers: Vec<usize>,
+    /// The registers with virtual vectors, whose lanes have the last phis.
+    vectors: Vec<usize>,
 }
 
 impl Builder<'_, '_> {
@@ -46,8 +48,9 @@ impl Builder<'_, '_> {
                 return Ok(());
             }
             self.merge_before(paths, steps.start)?;
-            let left =
-                unrolled.get_or_insert_with(|| self.few_iterations(found).unwrap_or(self.never_repeats().into()));
+            let left = unrolled.get_or_insert_with(|| {
+                self.few_iterations(found).unwrap_or((self.never_repeats() || self.must_peel()).into())
+            });
             if *left == 0 {
                 break;
             }
@@ -143,8 +146,9 @@ impl Builder<'_, '_> {
 
     fn open_loop(&mut self, found: &Loop) -> Built<Header> {
         let base = self.frame().base;
-        let registers =
+        let mut registers =
             Vec::from_iter(found.assigned.ones().map(|it| base + it).filter(|&it| self.state.registers[it].is_some()));
+        let vectors = self.take_loop_vectors(&mut registers);
         self.prepare_objects(&registers)?;
         self.count(Check::Loop, 0, 2);
         let iterations = match self.counts(Check::Loop).as_deref() {
@@ -165,12 +169,16 @@ impl Builder<'_, '_> {
                 add_phi(&mut object.fields[index]);
             }
         }
+        for &index in &vectors {
+            let object = self.state.registers[index].and_then(|it| self.state.object_mut(it));
+            add_phi(&mut object.ok_or(Bailout::Unbalanced)?.fields[0]);
+        }
         self.state.clobber();
         self.state.materialized.clear();
         self.emit_with_state(Op::Poll, None, &[]);
         self.tick(false);
         self.count(Check::Loop, 1, 2);
-        Ok(Header { block, state: self.state.clone(), registers })
+        Ok(Header { block, state: self.state.clone(), registers, vectors })
     }
 
     fn close_loop(&mut self, header: &Header) -> Built {
@@ -182,12 +190,16 @@ impl Builder<'_, '_> {
             let new = self.state.object(old.identity).unwrap_or(old);
             inputs.extend(old.changing_fields().map(|index| Some(new.fields[index])));
         }
+        let lanes = header.vectors.iter().map(|&it| self.next_lanes(&header.state, it)).collect::<Built<Vec<_>>>()?;
+        self.learn_peeling(&header.registers);
         let mut values = Vec::new();
         for input in inputs {
             values.push(self.materialize(input.ok_or(Bailout::Unbalanced)?)?);
         }
+        values.extend(lanes);
         let lessons = self.lessons.len();
-        for old in &header.state.objects {
+        let has_phi = |old: &Virtual| header.vectors.iter().any(|&it| header.state.registers[it] == Some(old.identity));
+        for old in header.state.objects.iter().filter(|old| !has_phi(old)) {
             let is_same = |new: &Virtual| {
                 (0..old.fields.len())
                     .all(|it| new.fields[it] == old.fields[it] || old.changing_fields().any(|other| other == it))

@@ -142,7 +142,15 @@ impl Builder<'_, '_> {
             }
             let is_virtual = |&value: &Value| matches!(self.graph[value].op, Op::Virtual(_));
             if has_objects && let Some(column) = slot.column(paths).filter(|column| column.iter().any(is_virtual)) {
-                if !self.unify(paths, &column) {
+                if self.unify(paths, &column) {
+                    return Ok(None);
+                }
+                if let Some(mut model) = self.common_vector(paths, &column) {
+                    model.identity = self.new_identity(model.layout.class);
+                    self.in_each(paths, |this, index| {
+                        this.rebox(&model, column[index]).map(|()| slot.write(&mut this.state, Some(model.identity)))
+                    })?;
+                } else {
                     self.in_each(paths, |this, index| this.materialize(column[index]).map(drop))?;
                 }
                 return Ok(None);

@@ -19,6 +19,7 @@ mod switches;
 mod targets;
 mod type_tests;
 mod types;
+mod vector_boxes;
 
 use std::num::NonZeroU32;
 use std::rc::Rc;

@@ -113,7 +113,7 @@ impl Types {
 }
 
 impl Builder<'_, '_> {
-    fn type_in(&self, value: Value, block: BlockId) -> Type {
+    pub(super) fn type_in(&self, value: Value, block: BlockId) -> Type {
         let Some(entry) = self.types.0.get(value.index()) else { return Type::default() };
         let refined = entry.refinements.iter().rev().take(32).find(|it| self.graph.dominates(it.0, block));
         refined.map_or(entry.own, |it| entry.own.and(it.1))

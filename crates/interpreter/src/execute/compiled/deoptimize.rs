@@ -2,6 +2,7 @@
 
 use ijen_classfile::BasicType;
 use ijen_codecache::{CompiledFrame, Location, ObjectRecord, ObjectShape};
+use ijen_heap::layout::ARRAY_DATA;
 use ijen_regcode::Register;
 use ijen_runtime::{ClassId, Context, Handle, LockOwner, Slot, Thread, Thrown, Value};
 use smallvec::SmallVec;
@@ -71,6 +72,28 @@ fn shared_box(
     Some(context.root(cache.ref_element(index)?))
 }
 
+/// Gives an object of the Vector API the array with its lanes.
+fn fill_vector(
+    t: &mut Thread,
+    object: Handle,
+    record: ObjectRecord<'_>,
+    words: &[Held],
+    [length, stride]: [u8; 2],
+) -> Result<(), Thrown> {
+    let (payload, element, _) = record.fields().next().expect("a vector has a word");
+    let array = t.new_array(t.core().array_of(element), length.into())?;
+    for index in 0..usize::from(length) {
+        let start = index * usize::from(stride);
+        let bits = words[start / 8].resolve(&[]).to_slot(t).0 >> (8 * (start % 8));
+        let lane = hold_bits(t, if element == BasicType::Boolean { bits & 1 } else { bits }, false);
+        // SAFETY: the new array has this element.
+        unsafe { lane.store(t, t.obj(array), ARRAY_DATA + index * element.size(), element) };
+    }
+    // SAFETY: the compiler has given the offset of the field for such an array.
+    unsafe { Value::Reference(Some(array)).store(t, t.obj(object), payload, BasicType::Reference) };
+    Ok(())
+}
+
 /// Allocates the virtual objects, and fills them.
 fn materialize(t: &mut Thread, frame: CompiledFrame<'_>, records: &[ObjectRecord<'_>]) -> Result<Vec<Handle>, Thrown> {
     let hold_fields = |record: &ObjectRecord<'_>| Vec::from_iter(record.fields().map(|(.., at)| hold(t, frame, at)));
@@ -85,6 +108,10 @@ fn materialize(t: &mut Thread, frame: CompiledFrame<'_>, records: &[ObjectRecord
         });
     }
     for ((record, fields), &object) in records.iter().zip(values).zip(&objects) {
+        if let ObjectShape::Vector { length, stride } = record.shape() {
+            fill_vector(t, object, *record, &fields, [length, stride])?;
+            continue;
+        }
         for ((offset, kind, _), value) in record.fields().zip(fields) {
             // SAFETY: the compiler has listed the object's own fields. A shared box gets the number that it has.
             unsafe { value.resolve(&objects).store(t, t.obj(object), offset, kind) };

@@ -12,14 +12,14 @@ use crate::speculation::Check;
 
 /// What an access is to.
 #[derive(Clone, Copy)]
-struct Place {
-    access: Access,
-    base: Value,
-    index: Option<Value>,
+pub(super) struct Place {
+    pub access: Access,
+    pub base: Value,
+    pub index: Option<Value>,
 }
 
 impl Builder<'_, '_> {
-    fn place_of(&mut self, holder: Value, offset: Value, memory: BasicType, is_plain: bool) -> Built<Place> {
+    pub(super) fn place_of(&mut self, holder: Value, offset: Value, memory: BasicType, is_plain: bool) -> Built<Place> {
         let holder = self.materialize(holder)?;
         let known = self.declared_type_of(holder);
         if is_plain && let Some(field) = self.field_at(holder, offset, memory) {

@@ -9,11 +9,13 @@ mod memory;
 mod numbers;
 mod strings;
 mod text;
+mod vectors;
 
 use ijen_heap::layout::HASH;
 use ijen_ir::{Access, Alias, BasicType, Binary, Cond, Kind, Op, Test, Value};
 use ijen_regcode::intrinsics::{IntrinsicId as Id, UnsafeAccess};
 use ijen_regcode::library::KnownField;
+use ijen_regcode::vectors::is_vector_code;
 use ijen_runtime::{Context, MethodRef, ThreadRoot};
 
 use super::{Builder, Built, Flow};
@@ -118,6 +120,7 @@ impl Builder<'_, '_> {
                 }
                 return Ok(Some(Flow::Next));
             }
+            _ if is_vector_code(method.class()) => return self.vector_operation(call),
             _ => self.numeric(id, arguments)?,
         };
         self.answer(result)
