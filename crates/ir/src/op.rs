@@ -150,8 +150,8 @@ impl Trap {
     pub const EVENT: Self = Self(0);
 }
 
-/// An operation on at most [`ShortRun::MAX_BYTES`] of each array. A search gives an index from the start of the run, or else
-/// one that is at least the count.
+/// An operation on as few elements of each array as the back end allows. A search gives an index from the start of the
+/// run, or else one that is at least the count.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum ShortRun {
     /// `[…, source, index]`. The two may overlap.
@@ -169,9 +169,6 @@ pub enum ShortRun {
 }
 
 impl ShortRun {
-    /// The length of the longest run.
-    pub const MAX_BYTES: usize = 64;
-
     /// The elements that it writes, if any.
     pub fn written(self) -> Option<Access> {
         let element = match self {

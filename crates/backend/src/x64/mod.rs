@@ -8,6 +8,7 @@ mod memory;
 mod moves;
 mod selection;
 mod short_runs;
+mod short_searches;
 mod simd;
 mod sites;
 mod stubs;
@@ -15,7 +16,7 @@ mod vectors;
 
 use hashbrown::HashMap;
 use ijen_codecache::{Overflow, SiteKind, TableWriter};
-use ijen_ir::{BlockId, Graph, Kind, Op, Schedule, Value};
+use ijen_ir::{Binary, BlockId, Graph, Kind, Op, Schedule, Value};
 use ijen_runtime::Context;
 use serde::{Deserialize, Serialize};
 
@@ -45,8 +46,8 @@ pub struct Features {
     pub bmi2: bool,
     /// Vectors of 256 bits.
     pub avx2: bool,
-    /// `ShortRun` may be used.
-    pub short_runs: bool,
+    /// Every `ShortRun` may be used, and not only the searches among bytes.
+    pub masks: bool,
 }
 
 impl Features {
@@ -62,13 +63,22 @@ impl Features {
             bmi2: is_x86_feature_detected!("bmi2"),
             avx2: is_x86_feature_detected!("avx2"),
             // Processors without VBMI2 slow down when they run 512-bit instructions.
-            short_runs: is_x86_feature_detected!("avx512bw")
+            masks: is_x86_feature_detected!("avx512bw")
                 && is_x86_feature_detected!("avx512vbmi2")
                 && is_x86_feature_detected!("bmi1")
                 && is_x86_feature_detected!("bmi2"),
         });
         #[cfg(not(target_arch = "x86_64"))]
         None
+    }
+
+    /// The most bytes of each array that a `ShortRun` may have; 0 if none may be used.
+    pub fn short_run_bytes(self) -> usize {
+        match self {
+            Self { masks: true, .. } => short_runs::MAX_BYTES,
+            Self { avx2: true, bmi2: true, bit_counts: true, .. } => short_searches::MAX_BYTES,
+            _ => 0,
+        }
     }
 }
 
@@ -305,7 +315,7 @@ impl<'a> Emitter<'a> {
         match op {
             Op::Caught => self.asm.load(Width::Double, node.output(), RAX),
             Op::Unary(op) => self.unary(node, op),
-            Op::Binary(ijen_ir::Binary::Min) => self.minimum(node),
+            Op::Binary(Binary::Min) => self.minimum(node),
             Op::Binary(op) if self.graph.is_floating_point(node.value) => self.floating_binary(node, op),
             Op::Binary(op) => self.binary(node, op),
             Op::FusedMultiplyAdd => self.fused_multiply_add(node),
@@ -330,7 +340,8 @@ impl<'a> Emitter<'a> {
             Op::StoreVector(access, extent) => self.store_lanes(node, access, extent),
             Op::Allocate { class, units } => self.allocate(node, class, units, None),
             Op::AllocateArray { class, shift } => self.allocate_array(node, class, shift),
-            Op::ShortRun(op) => self.short_run(node, op),
+            Op::ShortRun(op) if self.selection.features.masks => self.short_run(node, op),
+            Op::ShortRun(op) => self.short_search(node, op),
             Op::Lock => self.lock(node),
             Op::Unlock => {
                 self.copy_to_scratch(node.operands[0]);

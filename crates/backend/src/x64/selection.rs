@@ -171,7 +171,11 @@ impl Machine for Selection<'_> {
                 needs[0] = Anywhere(None);
                 constraints.writes_early = true;
             }
-            Op::ShortRun(_) => {
+            Op::ShortRun(op) => {
+                if !self.features.masks {
+                    constraints.reserved = super::short_searches::reserved(op, self.graph.number(inputs[0]));
+                    constraints.writes_early = true;
+                }
                 for index in [2, 4]
                     .into_iter()
                     .filter(|&index| inputs.get(index).is_some_and(|&it| self.graph.number(it) == Some(0)))

@@ -10,6 +10,9 @@ use super::{Emitter, Operand};
 use crate::machine::Register;
 use crate::regalloc::Assigned;
 
+/// The length of the longest run.
+pub(super) const MAX_BYTES: usize = 64;
+
 const ELEMENTS: u8 = 16;
 const WANTED: u8 = 17;
 const MASK: u8 = 1;

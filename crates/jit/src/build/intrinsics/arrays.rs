@@ -23,7 +23,7 @@ pub(super) type Start = [Value; 2];
 impl Builder<'_, '_> {
     /// Whether a run of this many elements is short enough for a [`ShortRun`].
     pub(super) fn is_short(&mut self, count: Value, element: BasicType) -> Test {
-        Test(Cond::BelowOrEqual, count, self.int((ShortRun::MAX_BYTES / element.size()) as i32))
+        Test(Cond::BelowOrEqual, count, self.int((self.settings.features.short_run_bytes() / element.size()) as i32))
     }
 
     /// Emits an operation on two runs, or on one and a number.
@@ -44,7 +44,7 @@ impl Builder<'_, '_> {
     pub(super) fn copy_run(&mut self, element: BasicType, target: Start, source: Start, count: Value) -> Built {
         let access = element_access(element);
         let test = self.is_short(count, element);
-        let [short, long] = if self.settings.features.short_runs {
+        let [short, long] = if self.settings.features.masks {
             self.split(test, Check::Length, 0.9)?
         } else {
             [None, Some(self.suspend())]

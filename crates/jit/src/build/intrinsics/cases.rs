@@ -50,7 +50,7 @@ impl Builder<'_, '_> {
         call: Call<'_>,
         build: impl FnOnce(&mut Self, &mut Cases) -> Built<Flow>,
     ) -> Replaced {
-        if self.settings.features.short_runs { self.with_cases(call, build) } else { Ok(None) }
+        if self.settings.features.short_run_bytes() > 0 { self.with_cases(call, build) } else { Ok(None) }
     }
 
     /// Goes on where a test holds, and leaves the rest to the call.

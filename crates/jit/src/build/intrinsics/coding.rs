@@ -25,7 +25,10 @@ impl Builder<'_, '_> {
     /// From bytes to a `char[]`, or from that to bytes up to the first character that does not fit.
     pub(super) fn convert_text(&mut self, call: Call<'_>) -> Replaced {
         let &[source, from, target, to, count] = call.arguments else { return Ok(None) };
-        self.with_short_runs(call, |this, cases| {
+        if !self.settings.features.masks {
+            return Ok(None);
+        }
+        self.with_cases(call, |this, cases| {
             this.require_short(cases, count, BasicType::Char)?;
             let [source, target] =
                 [this.checked_start([source, from], count)?, this.checked_start([target, to], count)?];

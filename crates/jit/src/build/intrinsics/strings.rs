@@ -63,13 +63,14 @@ impl Builder<'_, '_> {
                 this.answer_if(cases, (is_other, 0.1), no, |this, cases| {
                     let [own, other] = [own, other].map(|object| this.text(fields, object));
                     this.answer_if(cases, (Test(Cond::Ne, own.size, other.size), 0.5), no, |this, cases| {
-                        if !this.settings.features.short_runs {
+                        if this.settings.features.short_run_bytes() == 0 {
                             return this.call_body(call.method, call.number, call.arguments);
                         }
-                        this.require_short(cases, own.size, BYTE)?;
+                        let count = if this.graph.number(other.size).is_some() { other.size } else { own.size };
+                        this.require_short(cases, count, BYTE)?;
                         this.require(cases, Test(Cond::Eq, own.coder, other.coder))?;
-                        let index = this.mismatch_of(own, no, other, own.size)?;
-                        let truth = this.truth(Test(Cond::Ge, index, own.size));
+                        let index = this.mismatch_of(own, no, other, count)?;
+                        let truth = this.truth(Test(Cond::Ge, index, count));
                         this.define(truth)
                     })
                 })
@@ -139,7 +140,8 @@ impl Builder<'_, '_> {
             let from = arguments.get(2).copied().unwrap_or(zero);
             this.require_latin1(cases, &[own])?;
             this.require(cases, Test(Cond::BelowOrEqual, from, own.size))?;
-            let [rest, most] = [this.binary(Binary::Sub, own.size, from), this.int(ShortRun::MAX_BYTES as i32)];
+            let rest = this.binary(Binary::Sub, own.size, from);
+            let most = this.int(this.settings.features.short_run_bytes() as i32);
             let count = this.select(Test(Cond::Lt, rest, most), rest, most);
             let index = this.short_run(ShortRun::Find(BYTE), count, [own.bytes, from], &[wanted]);
             let found = this.binary(Binary::Add, from, index);
