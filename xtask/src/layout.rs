@@ -14,6 +14,7 @@ use crate::workspace;
 const LAYERS: &[&str] = &[
     "ijen-flags",
     "ijen-os",
+    "ijen-log",
     "ijen-classfile",
     "ijen-verifier",
     "ijen-loader",
@@ -34,6 +35,7 @@ const LAYERS: &[&str] = &[
     "ijen-natives",
     "ijen-invoke",
     "ijen-jni",
+    "ijen-heapgraph",
     "ijen-service",
     "ijen-jdk",
     "ijen-vm",

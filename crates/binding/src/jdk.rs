@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::sync::OnceLock;
 use std::time::Instant;
 
-use ijen_flags::{Flag, FlagError, Flags, Value};
+use ijen_flags::{Flag, FlagError, Flags, Origin, Value};
 use ijen_loader::Image;
 use parking_lot::Mutex;
 
@@ -85,6 +85,6 @@ pub fn with_current_flags<T>(read: impl FnOnce(&Flags) -> T) -> T {
 }
 
 /// Changes a flag while the VM runs.
-pub fn change_flag(flag: Flag, value: Value) -> Result<(), FlagError> {
-    CHANGED_FLAGS.lock().get_or_insert_with(|| vm_options().flags.clone()).change(flag, value)
+pub fn change_flag(flag: Flag, value: Value, origin: Origin) -> Result<(), FlagError> {
+    CHANGED_FLAGS.lock().get_or_insert_with(|| vm_options().flags.clone()).change(flag, value, origin)
 }

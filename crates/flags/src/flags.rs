@@ -20,6 +20,8 @@ pub enum Origin {
     Ergonomic,
     /// A management bean has set it while the VM runs.
     Management,
+    /// `jinfo` has set it while the VM runs.
+    Attach,
 }
 
 /// Why a flag was not set. The messages are HotSpot's.
@@ -111,13 +113,13 @@ impl Flags {
     }
 
     /// Changes a flag while the VM runs, unless the value is not one that it may have.
-    pub fn change(&mut self, flag: Flag, value: Value) -> Result<(), FlagError> {
+    pub fn change(&mut self, flag: Flag, value: Value, origin: Origin) -> Result<(), FlagError> {
         if !flag.kind.admits(&value) {
             return Err(FlagError::Improper(format!("{}={value}", flag.name)));
         }
         check_range(flag, &value)?;
         let mut changed = self.clone();
-        changed.set(flag.name, value, Origin::Management);
+        changed.set(flag.name, value, origin);
         if flag.name.ends_with("HeapFreeRatio") {
             changed.check_free_ratios()?;
         }

@@ -3,7 +3,7 @@
 use std::fmt::Write as _;
 use std::io::{self, Write};
 
-use crate::{Flags, Origin, Value};
+use crate::{Flag, Flags, Origin, Value};
 
 impl Origin {
     fn name(self) -> &'static str {
@@ -14,6 +14,7 @@ impl Origin {
             Self::ConfigFile => "config file",
             Self::Ergonomic => "ergonomic",
             Self::Management => "management",
+            Self::Attach => "attach",
         }
     }
 }
@@ -50,17 +51,18 @@ impl Flags {
     pub fn command_line(&self) -> String {
         let mut settings: Vec<_> = self.0.iter().collect();
         settings.sort_unstable_by_key(|setting| setting.name);
-        let mut out = String::new();
-        for setting in settings {
-            match &setting.value {
-                Value::Bool(is_on) => _ = write!(out, "-XX:{}{} ", if *is_on { '+' } else { '-' }, setting.name),
-                value => {
-                    for line in value.to_string().split('\n') {
-                        _ = write!(out, "-XX:{}={line} ", setting.name);
-                    }
-                }
-            }
-        }
-        out + "\n"
+        settings.iter().map(|setting| as_options(setting.name, &setting.value) + " ").collect::<String>() + "\n"
+    }
+
+    /// The option that would give a flag the value that it has.
+    pub fn as_option(&self, flag: Flag) -> String {
+        as_options(flag.name, &self.value(flag).0)
+    }
+}
+
+fn as_options(name: &str, value: &Value) -> String {
+    match value {
+        Value::Bool(is_on) => format!("-XX:{}{name}", if *is_on { '+' } else { '-' }),
+        _ => Vec::from_iter(value.to_string().split('\n').map(|line| format!("-XX:{name}={line}"))).join(" "),
     }
 }

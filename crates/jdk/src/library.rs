@@ -57,6 +57,10 @@ impl OpenJdk {
         if !jdk.install() {
             return Err(BootError::AlreadyBooted);
         }
+        ijen_log::set_start(ijen_binding::jdk().started);
+        for command in &settings.logs {
+            command.apply()?;
+        }
         if let Some(home) = &installation.linked_home {
             home::LINKED_HOME.get_or_init(|| home.clone());
         }

@@ -18,6 +18,8 @@ pub struct Settings {
     pub assertions: Assertions,
     /// Which agents run.
     pub agents: Agents,
+    /// The logs to write, in the order of their options.
+    pub logs: Vec<ijen_log::Command>,
     /// The VM's options, for programs that ask for them.
     pub arguments: Vec<OsString>,
     /// The number of processors to report, instead of the machine's or container's.

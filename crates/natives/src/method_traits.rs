@@ -75,7 +75,7 @@ pub fn is_caller_sensitive(method: MethodRef) -> bool {
 }
 
 /// Whether stack traces leave a method out.
-pub(crate) fn is_hidden(method: MethodRef) -> bool {
+pub fn is_hidden(method: MethodRef) -> bool {
     MethodTraits::of(method).has(MethodTraits::HIDDEN)
 }
 

@@ -70,9 +70,11 @@ pub enum Wait<'a> {
 #[derive(Clone, Copy)]
 #[allow(missing_docs, reason = "the variants explain their fields")]
 pub enum Activity<'a> {
+    /// This thread has stopped the world.
+    Stopped,
     /// The collector has run on this thread. The world is still stopped.
     Paused(&'a Pause, Cause),
-    /// This thread has stopped the world, and let it go on.
+    /// This thread has let the world go on.
     Safepoint(&'a Safepoint),
     /// A wait that began at `start`, under [`Runtime::report_waits`], is over.
     Waited { wait: Wait<'a>, start: Instant },

@@ -20,6 +20,7 @@ pub use ijen_jdk::{
     report_crashes,
 };
 pub use ijen_loader::expand_wildcards;
+pub use ijen_log::Command as LogCommand;
 pub use ijen_os::allocator::StartupAllocator;
 pub use ijen_runtime::StartError;
 pub use java::{Exception, FromValue, Java, Object, Value};

@@ -2,12 +2,13 @@
 
 use std::ffi::OsStr;
 use std::sync::Arc;
-use std::sync::mpsc::{self, Receiver, Sender};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 
 use ijen_archive::{CacheFile, Recording, Snapshot};
 use ijen_interpreter::Interpreter;
 use ijen_jdk::{BootError, Entry, FindError, Installation, OpenJdk, Program, Query, RecordError, Settings};
 use ijen_loader::{Fault, Jar, SourceError};
+use ijen_log::Topic;
 use ijen_os::allocator::StartupAllocator;
 use ijen_runtime::{Config, Runtime, StartError, Thread, Verification};
 
@@ -158,12 +159,23 @@ impl Vm {
     fn next_report(&mut self) -> Report {
         let report = match self.exit_status {
             Some(status) => Err(Error::Exited(status)),
-            None => self.reports.recv().expect("the library keeps a sender for the exit status"),
+            None => self.await_report().expect("the library keeps a sender for the exit status"),
         };
         if let Err(Error::Exited(status)) = report {
             self.exit_status = Some(status);
         }
         report
+    }
+
+    /// This thread has nothing else to do, so it keeps the performance counters current while it waits.
+    fn await_report(&self) -> Option<Report> {
+        let Some(interval) = ijen_jdk::counters::sampling_interval() else { return self.reports.recv().ok() };
+        loop {
+            match self.reports.recv_timeout(interval) {
+                Err(RecvTimeoutError::Timeout) => ijen_jdk::counters::sample(),
+                report => return report.ok(),
+            }
+        }
     }
 }
 
@@ -171,8 +183,9 @@ impl Vm {
 /// they are not verified, and its objects never move under stress. It has compact strings, the default padding for
 /// `@Contended`, and a library that expects finalizers to run.
 fn allows_caches(options: &Options, config: &Config) -> bool {
-    let is_observed =
-        !options.observers.is_empty() || options.listener.as_ref().is_some_and(|it| it.0.needs_whole_history());
+    let is_observed = !options.observers.is_empty()
+        || options.logs.iter().any(|log| log.turns_on(Topic::CLASS_LOAD) || log.turns_on(Topic::CLASS_INIT))
+        || options.listener.as_ref().is_some_and(|it| it.0.needs_whole_history());
     let has_default_layouts = config.contention.padding == Config::default().contention.padding;
     let has_default_library = config.compact_strings && !options.skips_finalizers;
     has_default_library
@@ -222,6 +235,7 @@ fn settings(options: &Options, config: &Config, outbox: Sender<Report>) -> Setti
         patches: options.patches(),
         assertions: options.assertions.clone(),
         agents: options.agents.clone(),
+        logs: options.logs.clone(),
         arguments: options.arguments.clone(),
         processors: options.processors.map(Into::into),
         handles_signals: !options.leaves_signals,

@@ -8,7 +8,7 @@ use ijen_natives::exceptions::{self, PREALLOCATED_ERRORS};
 use ijen_natives::loaders::BUILT_IN_LOADERS;
 use ijen_natives::threads;
 use ijen_runtime::{Runtime, Thread, Thrown, Trigger};
-use ijen_service::{agents, management};
+use ijen_service::{agents, jmx_agent};
 
 use crate::{home, process};
 
@@ -21,6 +21,9 @@ pub enum BootError {
     /// The JDK's classes cannot be read.
     #[error(transparent)]
     Image(#[from] SourceError),
+    /// A log cannot be opened.
+    #[error(transparent)]
+    Log(#[from] ijen_log::LogError),
     /// `libjava` cannot be opened.
     #[error("{0}")]
     NativeLibrary(String),
@@ -42,9 +45,9 @@ pub(crate) fn run_steps(
     steps: impl FnOnce(&mut Thread) -> Result<bool, Thrown>,
 ) -> Result<(), BootError> {
     ijen_jni::start(runtime, agents::wrapped_native);
-    management::start(runtime);
+    ijen_service::start(runtime);
     t.scope(|t| match steps(t) {
-        Ok(true) => agents::start(t).map_err(BootError::Agent),
+        Ok(true) => agents::start(t).and_then(|()| jmx_agent::start(t)).map_err(BootError::Agent),
         Ok(false) => Err(BootError::BootLayer),
         Err(thrown) => Err(match ijen_jni::libjava() {
             Ok(_) => BootError::Exception(exceptions::describe_failure(t, thrown)),

@@ -4,12 +4,15 @@ use std::ffi::{OsStr, OsString};
 use std::fs::File;
 use std::io::{self, Write};
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
+use std::path::PathBuf;
 use std::process::{self, Command};
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
+use ijen_binding::with_current_flags;
 use ijen_flags::Flags;
 use ijen_runtime::Thread;
+use ijen_service::heap_dump::Dump;
 
 use super::{crash, shutdown};
 
@@ -32,6 +35,11 @@ pub(crate) fn out_of_memory(t: &mut Thread, message: &str) {
         return;
     }
     let error = format_args!("java.lang.OutOfMemoryError: {message}");
+    let current = with_current_flags(Flags::clone);
+    if current.is_on("HeapDumpOnOutOfMemoryError") {
+        flags.print(&format!("{error}\n"));
+        dump_heap(t, &current);
+    }
     if flags.text("OnOutOfMemoryError").is_some() {
         flags.print(&format!("#\n# {error}\n"));
         t.blocking(|| run_commands(flags, "OnOutOfMemoryError"));
@@ -47,6 +55,15 @@ pub(crate) fn out_of_memory(t: &mut Thread, message: &str) {
         flags.print(&format!("Terminating due to {error}\n"));
         shutdown::halt(t, OUT_OF_MEMORY_STATUS);
     }
+}
+
+fn dump_heap(t: &mut Thread, flags: &Flags) {
+    let gzip_level = flags.number("HeapDumpGzipLevel").filter(|&level| level > 0);
+    let mut path = PathBuf::from(with_process_id(flags.text("HeapDumpPath").unwrap_or_default().as_bytes()));
+    if path.as_os_str().is_empty() || path.is_dir() {
+        path.push(format!("java_pid{}.hprof{}", process::id(), if gzip_level.is_some() { ".gz" } else { "" }));
+    }
+    Dump { path: &path, collects: false, overwrites: false, gzip_level }.write_and_report(t, |line| flags.print(line));
 }
 
 /// Runs the commands of a flag in turn, and waits for each.

@@ -53,7 +53,6 @@ pub(super) fn halt(t: &mut Thread, status: i32) -> ! {
         if settings().prints_touched_methods {
             print_touched_methods(context);
         }
-        ijen_service::agents::remove_socket();
         context.runtime().store_cache();
         let watch = ExitWatch::start();
         (settings().on_exit)(status);

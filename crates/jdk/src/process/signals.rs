@@ -4,7 +4,6 @@ use std::io::{self, Write};
 use std::time::Duration;
 
 use ijen_binding::{Bindings, KnownMethod, natives};
-use ijen_natives::stack_walk::thread_dump;
 use ijen_natives::threads::{self, THREADS, adopt_thread};
 use ijen_os::signal::{self, Disposition, Signal};
 use ijen_runtime::{Handle, Thread, ThreadRoot, Thrown, Value};
@@ -54,9 +53,8 @@ pub(crate) fn start(t: &mut Thread, first_task: impl FnOnce(&mut Thread) + Send 
 fn dispatch(t: &mut Thread, signal: Signal) -> Result<(), Thrown> {
     static DISPATCH: KnownMethod = KnownMethod::new(SIGNAL.class, "dispatch", "(I)V");
     if signal == Signal::SIGQUIT {
-        if !ijen_service::agents::listen_if_asked(t)? {
-            let dump = thread_dump(t);
-            _ = t.blocking(|| io::stdout().write_all(dump.as_bytes()));
+        if !ijen_service::attach::listen_if_asked(t)? {
+            ijen_service::print_threads(t);
         }
         return Ok(());
     }

@@ -95,6 +95,7 @@ fn save_state(context: &Context, out: &mut Writer) {
     THREADS.save(context, out);
     PREALLOCATED_ERRORS.save(context, out);
     ijen_invoke::save(out);
+    ijen_service::figures::save(out);
 }
 
 /// # Safety
@@ -107,6 +108,7 @@ unsafe fn restore_state(context: &Context, input: &mut Reader<'_>) {
         PREALLOCATED_ERRORS.restore(context, input);
     }
     ijen_invoke::restore(input);
+    ijen_service::figures::restore(input);
 }
 
 /// Restores a snapshot, and brings the VM to the end of the second phase of boot. The result is that of

@@ -17,7 +17,7 @@ use ijen_runtime::HiddenField;
 
 pub(crate) use self::callers::latest_user_defined_loader;
 pub use self::stack::Stack;
-pub use self::thread_dump::thread_dump;
+pub use self::thread_dump::{Synchronizer, describe_threads};
 pub use self::trace::{Location, Trace};
 pub(crate) use self::trace::{PackedLocation, max_frames};
 pub(crate) use self::trace_element::fill_trace_element;

@@ -5,7 +5,7 @@ use std::ops::ControlFlow;
 
 use hashbrown::HashMap;
 use ijen_binding::{KnownClass, KnownField, Reference, jdk};
-use ijen_runtime::{Context, Obj, RawRef, Thread, ThreadRoot};
+use ijen_runtime::{Context, Obj, RawRef, ThreadRoot, World};
 
 use super::stack::Stack;
 use super::trace::{Location, max_frames};
@@ -19,17 +19,44 @@ struct DumpedThread<'t> {
     status: i32,
 }
 
-/// Stops the world, and describes every platform thread.
-pub fn thread_dump(t: &mut Thread) -> String {
-    t.stop_the_world("PrintThreads", |_, world| {
-        let threads: Vec<_> = world.threads().filter_map(DumpedThread::of).collect();
-        let mut text = format!("Full thread dump ijen ({}):\n", env!("CARGO_PKG_VERSION"));
-        for thread in &threads {
-            _ = writeln!(text, "\n{thread}{}", thread.stacks().trim_end());
+/// A lock of `java.util.concurrent` that a thread holds.
+#[derive(Clone, Copy)]
+pub struct Synchronizer<'t> {
+    /// The lock's `AbstractOwnableSynchronizer`.
+    pub object: Obj<'t>,
+    /// The `Thread` that holds it.
+    pub owner: Obj<'t>,
+}
+
+impl<'t> Synchronizer<'t> {
+    /// `None` if the object is no such lock, or is not held.
+    pub fn if_owned(context: &Context, object: Obj<'t>) -> Option<Self> {
+        const OWNABLE: &str = "java/util/concurrent/locks/AbstractOwnableSynchronizer";
+        static CLASS: KnownClass = KnownClass::new(OWNABLE);
+        static OWNER: KnownField<Reference> = KnownField::new(OWNABLE, "exclusiveOwnerThread");
+        let owner = CLASS.is_instance(context, object).then(|| OWNER.get(context, object))??;
+        Some(Self { object, owner })
+    }
+}
+
+/// Describes every platform thread, with its share of the `synchronizers` if those are given.
+pub fn describe_threads(world: &World, synchronizers: Option<&[Synchronizer<'_>]>) -> String {
+    let threads: Vec<_> = world.threads().filter_map(DumpedThread::of).collect();
+    let mut text = format!("Full thread dump ijen ({}):\n", env!("CARGO_PKG_VERSION"));
+    for thread in &threads {
+        _ = writeln!(text, "\n{thread}{}", thread.stacks().trim_end());
+        if let Some(synchronizers) = synchronizers {
+            let owned = synchronizers.iter().filter(|it| it.owner == thread.object);
+            let owned: String = owned.map(|it| format!("\t- {}\n", thread.describe(it.object))).collect();
+            _ = write!(
+                text,
+                "\n   Locked ownable synchronizers:\n{}",
+                if owned.is_empty() { "\t- None\n" } else { &owned }
+            );
         }
-        _ = write_deadlocks(&mut text, &threads);
-        text + "\n"
-    })
+    }
+    _ = write_deadlocks(&mut text, &threads);
+    text + "\n"
 }
 
 impl<'t> DumpedThread<'t> {
@@ -145,9 +172,6 @@ impl fmt::Display for DumpedThread<'_> {
 
 /// For each thread, the index of the thread that holds the lock for which it waits.
 fn holders(threads: &[DumpedThread<'_>]) -> Vec<Option<usize>> {
-    const OWNABLE: &str = "java/util/concurrent/locks/AbstractOwnableSynchronizer";
-    static OWNABLE_CLASS: KnownClass = KnownClass::new(OWNABLE);
-    static OWNER: KnownField<Reference> = KnownField::new(OWNABLE, "exclusiveOwnerThread");
     let mut by_monitor = HashMap::<RawRef, usize>::new();
     let mut by_thread = HashMap::new();
     for (index, thread) in threads.iter().enumerate() {
@@ -159,8 +183,8 @@ fn holders(threads: &[DumpedThread<'_>]) -> Vec<Option<usize>> {
     }
     let holder = |thread: &DumpedThread<'_>| match thread.blocker()? {
         monitor if thread.status & status::BLOCKED != 0 => by_monitor.get(&monitor.raw()).copied(),
-        lock if thread.status & status::PARKED != 0 && OWNABLE_CLASS.is_instance(thread.context, lock) => {
-            by_thread.get(&OWNER.get(thread.context, lock)?.raw()).copied()
+        lock if thread.status & status::PARKED != 0 => {
+            by_thread.get(&Synchronizer::if_owned(thread.context, lock)?.owner.raw()).copied()
         }
         _ => None,
     };

@@ -8,8 +8,7 @@ use ijen_runtime::{Handle, Thread, Thrown};
 
 pub use self::machine::available_processors;
 
-pub(crate) const BINDINGS: &[Bindings] =
-    &[machine::RUNTIME, services::CDS, services::PERF, services::PREVIEW_FEATURES, services::VM];
+pub(crate) const BINDINGS: &[Bindings] = &[machine::RUNTIME, services::CDS, services::PREVIEW_FEATURES, services::VM];
 
 /// Sets a property once the first phase of boot has ended. No security manager is asked.
 pub fn set_property(t: &mut Thread, key: &str, value: Handle) -> Result<(), Thrown> {

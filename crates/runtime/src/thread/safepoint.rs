@@ -248,6 +248,7 @@ impl Thread {
         let reached = Instant::now();
         let registry = &self.runtime.threads;
         let world = World(self.runtime.all_threads(), PhantomData);
+        self.report(Activity::Stopped);
         let result = work(self, &world);
         let mut state = registry.state.lock();
         state.stopping = false;

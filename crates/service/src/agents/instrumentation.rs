@@ -14,6 +14,7 @@ use ijen_runtime::{ClassRef, Context, Exception, Handle, Thread, Thrown};
 
 use super::start::{self, Failure, StartMode};
 use super::{AGENTS, Agent, INSTRUMENTATION, native_prefixes, transform};
+use crate::java::throw_new;
 
 pub(super) const NATIVES: Bindings = Bindings {
     class: INSTRUMENTATION,
@@ -85,9 +86,7 @@ fn change_all(
         let class = mirror.and_then(|mirror| t.mirrored(t.obj(mirror)));
         let class = class.ok_or_else(|| t.raise(Exception::NullPointerException))?;
         if !class.is_redefinable() {
-            let message = t.new_string(&*class.to_string())?;
-            let exception = UNMODIFIABLE.construct(t, &[message.into()])?;
-            return Err(t.throw_object(t.obj(exception)));
+            return Err(throw_new(t, &UNMODIFIABLE, class));
         }
         requests.push((class, bytes));
     }

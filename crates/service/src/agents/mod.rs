@@ -1,6 +1,5 @@
-//! Java agents: `java.lang.instrument`, bound by name without JVMTI, and the attach protocol.
+//! Java agents: `java.lang.instrument`, bound by name without JVMTI.
 
-mod attach;
 mod instrumentation;
 mod native_prefixes;
 mod start;
@@ -14,8 +13,8 @@ use ijen_binding::Bindings;
 use ijen_runtime::{Global, ThreadId};
 use parking_lot::{Mutex, RwLock};
 
-pub use attach::{listen_if_asked, remove_socket};
 pub use native_prefixes::{wrapped_native, wrapper_of};
+pub(crate) use start::{Failure, StartMode, load_with_options};
 pub use start::{boot_path_of, start};
 pub use transform::transform;
 
@@ -53,7 +52,7 @@ pub fn configure(settings: Agents) {
     SETTINGS.get_or_init(|| settings);
 }
 
-fn settings() -> &'static Agents {
+pub(crate) fn settings() -> &'static Agents {
     SETTINGS.get().expect("agents are configured before boot")
 }
 

@@ -11,17 +11,18 @@ use ijen_loader::{Attributes, ClassPath, Jar};
 use ijen_natives::{exceptions, loaders};
 use ijen_runtime::{Exception, Global, Handle, Thread, Thrown, Value};
 
-use super::{AGENTS, Agent, DynamicAgents, INSTRUMENTATION, attach, settings};
+use super::{AGENTS, Agent, DynamicAgents, INSTRUMENTATION, settings};
+use crate::java::load_module;
 
 /// How an agent is started, which decides the manifest attribute that names its class.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum StartMode {
+pub(crate) enum StartMode {
     CommandLine,
     ExecutableJar,
     Attach,
 }
 
-pub(super) enum Failure {
+pub(crate) enum Failure {
     /// The jar does not hold an agent, for this reason.
     BadJar(String),
     Threw(Thrown),
@@ -29,7 +30,6 @@ pub(super) enum Failure {
 
 /// Starts the agents of the command line. The error says why one did not.
 pub fn start(t: &mut Thread) -> Result<(), String> {
-    attach::remove_stale_socket();
     for agent in &settings().at_start {
         match load_with_options(t, agent, StartMode::CommandLine) {
             Ok(()) => {}
@@ -44,7 +44,7 @@ pub fn start(t: &mut Thread) -> Result<(), String> {
 }
 
 /// Starts the agent `JAR` or `JAR=OPTIONS`.
-pub(super) fn load_with_options(t: &mut Thread, agent: &OsStr, mode: StartMode) -> Result<(), Failure> {
+pub(crate) fn load_with_options(t: &mut Thread, agent: &OsStr, mode: StartMode) -> Result<(), Failure> {
     let (jar, options) = split_options(agent);
     load(t, jar, options, mode)
 }
@@ -117,13 +117,10 @@ pub(super) fn extend_class_path(t: &mut Thread, jar: &str) -> Result<(), Thrown>
 
 /// Makes an agent's `Instrumentation`.
 fn register(t: &mut Thread, jar: &Path, manifest: &Attributes, mode: StartMode) -> Result<Handle, Thrown> {
-    static LOAD_MODULE: KnownMethod =
-        KnownMethod::new("jdk/internal/module/Modules", "loadModule", "(Ljava/lang/String;)Ljava/lang/Module;");
     static CLASS: KnownClass = KnownClass::new(INSTRUMENTATION);
     static NEW: KnownMethod = KnownMethod::new(INSTRUMENTATION, "<init>", "(JZZ)V");
     static NEW_WITH_WARNING: KnownMethod = KnownMethod::new(INSTRUMENTATION, "<init>", "(JZZZ)V");
-    let module = t.new_string("java.instrument")?;
-    LOAD_MODULE.call(t, &[module.into()])?;
+    load_module(t, "java.instrument")?;
 
     let can = |attribute| manifest.get(attribute).is_some_and(|value| value.trim().eq_ignore_ascii_case("true"));
     let instrumentation = CLASS.allocate(t)?;

@@ -1,12 +1,10 @@
 //! The VM's flags, as `HotSpotDiagnosticMXBean` reads and changes them.
 
-use std::io::{self, Write};
-
 use ijen_binding::{
     Bindings, KnownClass, KnownField, KnownMethod, Reference, natives, nothing_to_do, vm_options, with_current_flags,
 };
 use ijen_classfile::BasicType;
-use ijen_flags::{Category, Effect, Flag, Origin, Value, table};
+use ijen_flags::{Category, Flag, Origin, Value, table};
 use ijen_natives::reflection::boxed;
 use ijen_runtime::{Exception, Handle, Thread, Thrown};
 
@@ -67,6 +65,7 @@ fn new_flag(t: &mut Thread, flag: Flag) -> Result<Handle, Thrown> {
         Origin::ConfigFile => "CONFIG_FILE",
         Origin::Ergonomic => "ERGONOMIC",
         Origin::Management => "MANAGEMENT",
+        Origin::Attach => "ATTACH_ON_DEMAND",
     };
     let origins = KnownClass::new(ORIGIN).initialize(t)?;
     let origin = KnownField::<Reference>::new(ORIGIN, constant).load(t, t.root(t.mirror(origins)));
@@ -84,14 +83,6 @@ fn new_flag(t: &mut Thread, flag: Flag) -> Result<Handle, Thrown> {
 
 fn change(t: &mut Thread, name: Handle, value: Value) -> Result<(), Thrown> {
     let name = t.text(t.obj(name)).to_string();
-    let Some(flag) = table::flag(&name).filter(|flag| flag.category == Category::Manageable) else {
-        return Err(t.throw(Exception::IllegalArgumentException, format_args!("{name} is not a writeable flag")));
-    };
-    let at_start = &vm_options().flags;
-    let result = ijen_binding::change_flag(flag, value.clone());
-    result.map_err(|error| t.throw(Exception::IllegalArgumentException, error))?;
-    if flag.group.effect == Effect::Warning && value != flag.default_value() && !at_start.is_off("PrintWarnings") {
-        _ = writeln!(io::stderr(), "Warning: {}; ignoring the change of {name}", flag.group.text);
-    }
-    Ok(())
+    let result = crate::commands::change_flag(&name, value, Origin::Management);
+    result.map_err(|message| t.throw(Exception::IllegalArgumentException, message))
 }

@@ -1,55 +1,44 @@
 //! The natives behind `java.lang.management` and `com.sun.management`.
 //!
-//! `libmanagement_ext` answers for the operating system by itself. What is not bound here, such as HotSpot's internal
-//! counters and heap dumps, throws an error that names it.
+//! `libmanagement_ext` answers for the operating system by itself. What is not bound here, such as the times of
+//! HotSpot's internal threads, throws an error that names it.
 
+mod diagnostic;
 mod flags;
+mod gc_info;
 mod memory;
+mod notifications;
 mod thread_bean;
 mod thread_info;
 mod thread_usage;
 mod vm;
 
-use std::sync::atomic::AtomicI64;
-use std::sync::atomic::Ordering::Relaxed;
-
 use ijen_binding::Bindings;
-use ijen_runtime::{Activity, ClassRef, Context, Event, Listener, Runtime};
 
-/// The natives of the management beans.
+use crate::figures::Collection;
+
+/// The natives of the management beans and of the performance counters.
 pub const BINDINGS: &[Bindings] = &[
+    crate::counters::PERF,
+    crate::jmx_agent::VM_SUPPORT,
+    diagnostic::COMMANDS,
+    diagnostic::HOTSPOT,
     flags::FLAG,
+    gc_info::BUILDER,
     memory::COLLECTOR,
     memory::MANAGER,
     memory::MEMORY,
     memory::POOL,
+    notifications::COLLECTOR,
+    notifications::POOL,
     thread_bean::THREAD_IMPL,
     vm::CLASS_LOADING,
     vm::INTERNAL_VM,
     vm::VM,
 ];
 
-/// Starts to count what cannot be found out afterwards.
-pub fn start(runtime: &Runtime) {
-    runtime.add_listener(Box::new(Counter));
-}
-
-static UNLOADED_CLASSES: AtomicI64 = AtomicI64::new(0);
-
-struct Counter;
-
-impl Listener for Counter {
-    fn on_event(&self, _: &Context, _: Event<'_>) {}
-
-    fn on_activity(&self, _: &Context, activity: Activity<'_>) {
-        if let Activity::Paused(pause, _) = activity {
-            memory::record_pause(pause);
-        }
-    }
-
-    fn on_unload(&self, class: ClassRef) {
-        if class.file().is_some() {
-            UNLOADED_CLASSES.fetch_add(1, Relaxed);
-        }
-    }
+/// Called after each pause, while the world is stopped.
+pub(crate) fn collected(collection: &Collection) {
+    memory::record(collection);
+    notifications::collected(collection);
 }

@@ -5,16 +5,15 @@ use std::ops::ControlFlow;
 use std::time::Duration;
 
 use hashbrown::HashMap;
-use ijen_binding::{KnownClass, KnownField, KnownMethod, Reference};
+use ijen_binding::{KnownClass, KnownMethod};
 use ijen_classfile::BasicType;
-use ijen_natives::stack_walk::{self, Stack, Trace};
+use ijen_natives::stack_walk::{self, Stack, Synchronizer, Trace};
 use ijen_natives::threads::{self, PARK_BLOCKER, STATUS, status};
 use ijen_runtime::{Context, Frame, Handle, Obj, Thread, ThreadId, ThreadRoot, Thrown, Value, WaitCounts, World};
 
 use super::thread_bean::threads_by_id;
 
 const THREAD_INFO: &str = "java/lang/management/ThreadInfo";
-const SYNCHRONIZER: &str = "java/util/concurrent/locks/AbstractOwnableSynchronizer";
 /// The bit of a thread's state that says that it is in native code.
 const IN_NATIVE: i32 = 0x40_0000;
 const SUSPENDED: i32 = 0x10_0000;
@@ -42,13 +41,6 @@ pub(super) struct Stopped<'w> {
     monitor_owners: HashMap<u32, ThreadId>,
 }
 
-/// The `Thread` that holds an object, if that is an ownable synchronizer.
-fn synchronizer_owner<'t>(context: &Context, object: Obj<'t>) -> Option<Obj<'t>> {
-    static CLASS: KnownClass = KnownClass::new(SYNCHRONIZER);
-    static OWNER: KnownField<Reference> = KnownField::new(SYNCHRONIZER, "exclusiveOwnerThread");
-    CLASS.is_instance(context, object).then(|| OWNER.get(context, object))?
-}
-
 impl<'w> Stopped<'w> {
     pub fn new(context: &'w Context, world: &'w World) -> Self {
         let owned = |thread: &'w Context| {
@@ -70,12 +62,12 @@ impl<'w> Stopped<'w> {
         Some(lock)
     }
 
-    fn snapshot(&self, object: Obj<'_>, request: Request, synchronizers: &[(Obj<'_>, Obj<'_>)]) -> Option<Snapshot> {
+    fn snapshot(&self, object: Obj<'_>, request: Request, synchronizers: &[Synchronizer<'_>]) -> Option<Snapshot> {
         let context = self.context;
         let thread = *self.threads.get(&threads::peer_of(context, object)?.id())?;
         let mut snapshot = Snapshot::of(context, object, thread, self.awaited_lock(thread), request);
-        let owned = synchronizers.iter().filter(|(_, owner)| *owner == object);
-        snapshot.synchronizers.extend(owned.map(|&(synchronizer, _)| context.root(synchronizer)));
+        let owned = synchronizers.iter().filter(|it| it.owner == object);
+        snapshot.synchronizers.extend(owned.map(|it| context.root(it.object)));
         Some(snapshot)
     }
 }
@@ -90,7 +82,11 @@ impl<'w> AwaitedLock<'w> {
         let status = STATUS.get(thread, own);
         if status & status::PARKED != 0 {
             let object = PARK_BLOCKER.get(thread, own)?;
-            return Some(Self { wait: Wait::Park, object, owner: synchronizer_owner(thread, object) });
+            return Some(Self {
+                wait: Wait::Park,
+                object,
+                owner: Synchronizer::if_owned(thread, object).map(|it| it.owner),
+            });
         }
         let object = thread.own(ThreadRoot::Blocker).filter(|_| status & status::RUNNABLE == 0)?;
         let wait = if status & status::BLOCKED != 0 { Wait::Entry } else { Wait::Notification };
@@ -188,25 +184,24 @@ fn snapshot_of_one(t: &mut Thread, thread_id: i64, request: Request) -> Option<S
 }
 
 /// Takes the snapshots of the threads with these ids, or of all; `None` for one that is not alive.
-fn snapshots(t: &mut Thread, thread_ids: Option<Handle>, request: Request) -> Vec<Option<Snapshot>> {
+fn snapshots(t: &mut Thread, thread_ids: Option<Handle>, request: Request) -> Result<Vec<Option<Snapshot>>, Thrown> {
     let thread_ids = thread_ids.map(|array| t.obj(array).to_vec::<i64>());
     if let Some(&[thread_id]) = thread_ids.as_deref()
         && !request.synchronizers
     {
-        return vec![snapshot_of_one(t, thread_id, request)];
+        return Ok(vec![snapshot_of_one(t, thread_id, request)]);
     }
-    let take = |context: &Context, world: &World, objects: &mut dyn Iterator<Item = Obj<'_>>| {
-        let synchronizers: Vec<_> = objects.filter_map(|it| Some((it, synchronizer_owner(context, it)?))).collect();
+    let take = |context: &Context, world: &World, synchronizers: &[Synchronizer<'_>]| {
         let stopped = Stopped::new(context, world);
-        let snapshot = |thread| stopped.snapshot(thread, request, &synchronizers);
+        let snapshot = |thread| stopped.snapshot(thread, request, synchronizers);
         let Some(thread_ids) = &thread_ids else { return threads::platform_threads(context).map(snapshot).collect() };
         let threads = threads_by_id(context);
         thread_ids.iter().map(|thread_id| snapshot(*threads.get(thread_id)?)).collect()
     };
     if request.synchronizers {
-        t.inspect_heap(take)
+        crate::commands::owned_synchronizers(t, "ThreadDump", take)
     } else {
-        t.stop_the_world("ThreadDump", |context, world| take(context, world, &mut std::iter::empty()))
+        Ok(t.stop_the_world("ThreadDump", |context, world| take(context, world, &[])))
     }
 }
 
@@ -249,7 +244,7 @@ pub(super) fn dump(
     depth: i32,
 ) -> Result<Handle, Thrown> {
     static CLASS: KnownClass = KnownClass::new(THREAD_INFO);
-    let snapshots = snapshots(t, thread_ids, Request::new(depth, monitors, synchronizers));
+    let snapshots = snapshots(t, thread_ids, Request::new(depth, monitors, synchronizers))?;
     let class = CLASS.load(t)?;
     t.new_object_array(class, snapshots, |t, snapshot| snapshot.map(|snapshot| new_info(t, snapshot)).transpose())
 }

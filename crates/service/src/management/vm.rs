@@ -2,13 +2,15 @@
 
 use std::sync::atomic::Ordering::Relaxed;
 
-use ijen_binding::{Bindings, KnownClass, KnownField, absent, natives, start_millis, uptime, vm_options};
+use ijen_binding::{Bindings, KnownClass, KnownField, natives, start_millis, uptime, vm_options};
+use ijen_codecache::Compilations;
+use ijen_log::Topic;
 use ijen_natives::system;
 use ijen_natives::threads::THREADS;
-use ijen_runtime::{Exception, Handle, Thread, Thrown};
+use ijen_runtime::{Handle, Thread, Thrown};
 
-use super::UNLOADED_CLASSES;
 use super::thread_bean::HIDES_CPU_TIME;
+use crate::figures::{classes, figures};
 
 pub(super) const VM: Bindings = Bindings {
     class: "sun/management/VMManagementImpl",
@@ -19,9 +21,15 @@ pub(super) const VM: Bindings = Bindings {
         "getProcessId" => |_: &mut Thread| Ok(std::process::id() as i32),
         "getStartupTime" => |_: &mut Thread| Ok(start_millis()),
         "getUptime0" => |_: &mut Thread| Ok(uptime().as_millis() as i64),
-        "getTotalClassCount" => total_classes,
-        "getUnloadedClassCount" => |_: &mut Thread| Ok(UNLOADED_CLASSES.load(Relaxed)),
-        "getVerboseClass" => |_: &mut Thread| Ok(logs_classes()),
+        "getTotalClassCount" => |_: &mut Thread| Ok(classes().loaded),
+        "getUnloadedClassCount" => |_: &mut Thread| Ok(classes().unloaded),
+        "getLoadedClassSize" => |_: &mut Thread| Ok(classes().loaded_bytes),
+        "getUnloadedClassSize" => |_: &mut Thread| Ok(classes().unloaded_bytes),
+        "getVerboseClass" => |_: &mut Thread| Ok(Topic::CLASS_LOAD.is_on_stdout()),
+        "getTotalCompileTime" => |_: &mut Thread| Ok(Compilations::get().time.as_millis() as i64),
+        "getSafepointCount" => |_: &mut Thread| Ok(figures().safepoints.count),
+        "getTotalSafepointTime" => |_: &mut Thread| Ok(figures().safepoints.time.as_millis() as i64),
+        "getSafepointSyncTime" => |_: &mut Thread| Ok(figures().safepoints.reaching_time.as_millis() as i64),
         "getLiveThreadCount" => |_: &mut Thread| Ok(THREADS.counts().live as i32),
         "getDaemonThreadCount" => |_: &mut Thread| Ok(THREADS.counts().daemons as i32),
         "getPeakThreadCount" => |_: &mut Thread| Ok(THREADS.counts().peak as i32),
@@ -29,7 +37,7 @@ pub(super) const VM: Bindings = Bindings {
         "isThreadCpuTimeEnabled" => |_: &mut Thread| Ok(!HIDES_CPU_TIME.load(Relaxed)),
         "isThreadContentionMonitoringEnabled" => |t: &mut Thread| Ok(t.runtime().times_waits()),
         "isThreadAllocatedMemoryEnabled" => super::thread_usage::shows_allocation,
-        "getVerboseGC" => absent,
+        "getVerboseGC" => |_: &mut Thread| Ok(Topic::GC.is_on_stdout()),
     ],
     intrinsics: &[],
 };
@@ -42,7 +50,10 @@ pub(super) const INTERNAL_VM: Bindings = Bindings {
 
 pub(super) const CLASS_LOADING: Bindings = Bindings {
     class: "sun/management/ClassLoadingImpl",
-    natives: natives!["setVerboseClass" => |t: &mut Thread, wanted: bool| keep_logging(t, logs_classes(), wanted)],
+    natives: natives!["setVerboseClass" => |_: &mut Thread, is_on: bool| {
+        crate::logs::set_verbose(&["class+load", "class+unload"], is_on);
+        Ok(())
+    }],
     intrinsics: &[],
 };
 
@@ -50,6 +61,8 @@ pub(super) const CLASS_LOADING: Bindings = Bindings {
 fn announce_support(t: &mut Thread) -> Result<(), Thrown> {
     let class = KnownClass::new(VM.class).load(t)?;
     let supported = [
+        "compTimeMonitoringSupport",
+        "remoteDiagnosticCommandsSupport",
         "currentThreadCpuTimeSupport",
         "otherThreadCpuTimeSupport",
         "objectMonitorUsageSupport",
@@ -59,23 +72,6 @@ fn announce_support(t: &mut Thread) -> Result<(), Thrown> {
     ];
     for name in supported {
         KnownField::<bool>::new(VM.class, name).set(t, t.mirror(class), true);
-    }
-    Ok(())
-}
-
-fn total_classes(t: &mut Thread) -> Result<i64, Thrown> {
-    let loaded = t.loaded_classes().into_iter().filter(|class| class.file().is_some()).count();
-    Ok(loaded as i64 + UNLOADED_CLASSES.load(Relaxed))
-}
-
-fn logs_classes() -> bool {
-    vm_options().arguments.iter().any(|argument| argument == "-verbose:class" || argument == "-verbose")
-}
-
-/// Accepts a request to turn a log on or off only if that changes nothing.
-pub(super) fn keep_logging(t: &mut Thread, is_on: bool, wanted: bool) -> Result<(), Thrown> {
-    if is_on != wanted {
-        return Err(t.throw(Exception::UnsupportedOperationException, "ijen cannot change its logging while it runs"));
     }
     Ok(())
 }

@@ -1,10 +1,10 @@
 //! Reads the VM's options as `java` and `JNI_CreateJavaVM` take them. `docs/options.md` lists them.
 
-mod class_log;
 mod compile_commands;
 mod environment;
 mod files;
 mod flags;
+mod logs;
 mod properties;
 pub mod words;
 
@@ -58,7 +58,7 @@ pub struct Arguments {
     pub skips_verification: bool,
     /// Whether the VM is to do without snapshots and other caches.
     pub avoids_caches: bool,
-    logs_classes: bool,
+    gc_log_file: Option<OsString>,
     ignores_unrecognized: bool,
 }
 
@@ -90,9 +90,7 @@ impl Arguments {
         let flags = &parsed.options.flags;
         parsed.skips_verification =
             flags.is_off("BytecodeVerificationRemote") && !flags.is_on("BytecodeVerificationLocal");
-        if parsed.logs_classes {
-            parsed.options.observers.push(class_log::observer());
-        }
+        parsed.add_gc_log()?;
         parsed.check_patches()?;
         parsed.read_compile_commands();
         if parsed.options.flags.is_off("PrintWarnings") {
@@ -118,9 +116,6 @@ impl Arguments {
         if name == CLASS_PATH {
             self.options.class_path = value.map(OsStr::to_owned);
         } else if let Some(key) = after(name, "-D") {
-            if after(key, "com.sun.management.").is_some() {
-                self.apply_unhonoured(&word.to_string_lossy())?;
-            }
             self.define(key, value.unwrap_or_default())?;
         } else if let Some(text) = after(word, "-XX:") {
             let (flag, value) = self.options.flags.parse(text, origin)?;
@@ -133,7 +128,7 @@ impl Arguments {
             self.options.agents.at_start.push(agent.to_owned());
         } else if let Some((option, value)) = name.to_str().and_then(ModuleOption::named).zip(value) {
             self.options.modules.push((option, value.to_owned()));
-        } else {
+        } else if !self.apply_log_option(word)? {
             self.apply_sized(&word.to_string_lossy(), origin)?;
         }
         Ok(())
@@ -183,9 +178,6 @@ impl Arguments {
             ("-Xverify", "none") | ("-noverify", "") => verify(false, false),
             ("-Xverify", "remote") | ("-verifyremote", "") => verify(false, true),
             ("-Xverify", "all" | "") | ("-verify", "") => verify(true, true),
-            ("-verbose", "class" | "") | ("-Xlog", "class+load" | "class+load=info") => self.logs_classes = true,
-            ("-Xlog", "disable") => self.logs_classes = false,
-            ("-Xlog", configuration) if asks_for_no_log(configuration) => {}
             ("-Xshare", mode @ ("auto" | "on" | "off")) => self.avoids_caches = mode == "off",
             ("-Xrs", "") => flags.set("ReduceSignalUsage", true, origin),
             ("--sun-misc-unsafe-memory-access", mode @ ("allow" | "warn" | "debug" | "deny")) => {
@@ -229,12 +221,6 @@ impl Arguments {
     }
 }
 
-/// Whether each selection of `-Xlog:` is at a level at which ijen would have nothing to say.
-fn asks_for_no_log(configuration: &str) -> bool {
-    let selections = configuration.split(':').next().unwrap_or_default();
-    selections.split(',').all(|selection| matches!(selection.split_once('='), Some((_, "off" | "warning" | "error"))))
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -255,7 +241,7 @@ mod tests {
     fn each_option_of_the_table_has_its_effect() {
         for group in table::groups() {
             for row in group.rows().filter(|row| row.name.starts_with('-')) {
-                let examples = [("<size>", "64m"), ("<file>", "/dev/null"), ("<mode>", "warn")];
+                let examples = [("<size>", "64m"), ("<file>", "/dev/null"), ("<mode>", "warn"), ("<log>", "gc*")];
                 let word = examples.iter().fold(row.name.to_owned(), |word, (what, it)| word.replace(what, it));
                 match (group.effect, parse(&word)) {
                     (Effect::Refused, Err(ArgumentError::Unsupported { option, .. })) => assert_eq!(option, word),
@@ -270,12 +256,10 @@ mod tests {
     #[test]
     fn a_flag_warns_only_if_it_asks_for_something() {
         let warnings = |line| parse(line).unwrap().warnings;
-        assert_eq!(
-            warnings("-XX:+HeapDumpOnOutOfMemoryError"),
-            ["ijen writes no heap dumps; ignoring -XX:+HeapDumpOnOutOfMemoryError"]
-        );
-        assert!(warnings("-XX:-HeapDumpOnOutOfMemoryError -XX:NativeMemoryTracking=off").is_empty());
-        assert!(warnings("-XX:+HeapDumpOnOutOfMemoryError -XX:-PrintWarnings").is_empty());
+        assert_eq!(warnings("-XX:+CheckJNICalls"), ["ijen does not check JNI calls; ignoring -XX:+CheckJNICalls"]);
+        assert!(warnings("-XX:-CheckJNICalls -XX:NativeMemoryTracking=off").is_empty());
+        assert!(warnings("-XX:+CheckJNICalls -XX:-PrintWarnings").is_empty());
+        assert_eq!(warnings("-Xlog:gc*,gc+age=trace,os=off").len(), 1);
         assert_eq!(warnings("-XX:CompileCommand=log,p.C::m -XX:CompileCommand=exclude,C").len(), 2);
     }
 

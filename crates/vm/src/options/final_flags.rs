@@ -8,6 +8,10 @@ impl Options {
     /// Prints the lists of flags that the options ask for. Returns false if no VM is to start afterwards.
     pub fn print_flags(&self) -> bool {
         let flags = &self.flags;
+        if self.prints_log_help {
+            flags.print(&ijen_log::help());
+            return false;
+        }
         if flags.is_on("PrintFlagsInitial") {
             flags.print(&Flags::default().listing());
             return false;

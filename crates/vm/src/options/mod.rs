@@ -69,6 +69,10 @@ pub struct Options {
     pub exits_on_full_heap: bool,
     /// Lists the methods that have run on standard output, at the end.
     pub prints_touched_methods: bool,
+    /// The logs to write, as `-Xlog` asks for them.
+    pub logs: Vec<ijen_log::Command>,
+    /// Makes [`Options::print_flags`] print the syntax of `-Xlog`, and start no VM.
+    pub prints_log_help: bool,
     /// Makes the VM run no `finalize` method.
     pub skips_finalizers: bool,
     /// The `-XX:` flags. Where a field here stands for one, the field counts; [`crate::Arguments`] sets both.

@@ -25,6 +25,7 @@ impl Options {
         let mut set = |key: &str, value: &OsStr| all.push((key.into(), value.to_owned()));
         if self.compiles() {
             set("java.vm.info", "mixed mode".as_ref());
+            set("sun.management.compiler", "ijen Tiered Compiler".as_ref());
         }
         if let Some(path) = &self.class_path {
             set("java.class.path", &ijen_loader::expand_wildcards(path));

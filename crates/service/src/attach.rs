@@ -15,13 +15,16 @@ use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::SeqCst;
 use std::time::Duration;
 
-use ijen_binding::KnownMethod;
-use ijen_natives::{exceptions, stack_walk, threads};
+use ijen_binding::{KnownMethod, with_current_flags};
+use ijen_flags::{Origin, table};
+use ijen_natives::{exceptions, threads};
 use ijen_os::process::{peer_user, user_and_group as own_user_and_group};
 use ijen_runtime::{Thread, Thrown};
 
-use super::start::{self, Failure, StartMode};
-use super::{DynamicAgents, settings};
+use crate::agents::{self, DynamicAgents, Failure, StartMode, settings};
+use crate::commands::{self, Source};
+use crate::heap_dump::{self, Dump};
+use crate::java::throw_io;
 
 /// The folder in which tools look for the socket, whatever `TMPDIR` says.
 const FOLDER: &str = "/tmp";
@@ -52,7 +55,7 @@ fn is_trusted(user: u32) -> bool {
 }
 
 /// Removes a socket that a killed process with the same id has left, since tools would then never signal this VM.
-pub(super) fn remove_stale_socket() {
+pub(crate) fn remove_stale_socket() {
     _ = fs::remove_file(socket_path());
 }
 
@@ -124,29 +127,54 @@ fn read_request(input: impl Read) -> io::Result<Option<Request>> {
     Ok(if word()? == b"1" { Some([word()?, word()?, word()?, word()?]) } else { None })
 }
 
-fn answer(t: &mut Thread, [command, first, _, third]: &Request) -> Reply {
-    let unsupported =
-        |what: &str, name| Err((FAILED, format!("ijen does not support {what} {}", OsStr::from_bytes(name).display())));
-    match (&command[..], first.split(u8::is_ascii_whitespace).next().unwrap_or_default()) {
-        (b"getversion", _) => Ok(b"1".to_vec()),
-        (b"load", b"instrument") => load_agent(t, OsStr::from_bytes(third)),
-        (b"load", _) => unsupported("the native agent", first),
-        (b"threaddump", _) | (b"jcmd", b"Thread.print") => Ok(stack_walk::thread_dump(t).into_bytes()),
-        (b"properties", _) | (b"jcmd", b"VM.system_properties") => properties(t),
-        (b"jcmd", b"GC.run") => {
-            t.collect_garbage();
-            Ok(Vec::new())
+fn answer(t: &mut Thread, request: &Request) -> Reply {
+    static AGENT_PROPERTIES: KnownMethod =
+        KnownMethod::new("jdk/internal/vm/VMSupport", "serializeAgentPropertiesToByteArray", "()[B");
+    let [command, first, second, third] = request.each_ref().map(|word| String::from_utf8_lossy(word));
+    let output = match &*command {
+        "getversion" => Ok("1".to_owned()),
+        "load" if first == "instrument" => return load_agent(t, OsStr::from_bytes(&request[3])),
+        "load" => return Err((FAILED, format!("ijen does not support the native agent {first}"))),
+        "properties" => commands::system_properties(t),
+        "agentProperties" => commands::call_for_text(t, &AGENT_PROPERTIES, &[]),
+        "threaddump" => commands::thread_dump(t, first.contains('l')),
+        "datadump" => {
+            commands::print_threads(t);
+            Ok(String::new())
         }
-        (b"jcmd", name) => unsupported("the diagnostic command", name),
-        _ => unsupported("the attach operation", command),
-    }
+        "dumpheap" => {
+            let gzip_level = (!third.is_empty()).then(|| heap_dump::gzip_level(third.parse().unwrap_or(-1)));
+            let gzip_level = gzip_level.transpose().map_err(|message| (FAILED, message))?;
+            let path = Path::new(OsStr::from_bytes(&request[1]));
+            Ok(Dump { path, collects: second != "-all", overwrites: false, gzip_level }.write_and_describe(t))
+        }
+        "inspectheap" => {
+            commands::class_histogram(t, first != "-all").and_then(|text| save_or_return(t, text, &second))
+        }
+        "setflag" => {
+            commands::set_flag(&first, &second, Origin::Attach).map_err(|message| (FAILED, message))?;
+            Ok(String::new())
+        }
+        "printflag" => Ok(match table::flag(&first) {
+            Some(flag) => with_current_flags(|flags| flags.as_option(flag)) + "\n",
+            None => format!("no such flag '{first}'\n"),
+        }),
+        "jcmd" => first.lines().map(|line| commands::execute(t, line, Source::Attach)).collect(),
+        _ => return Err((FAILED, format!("ijen does not support the attach operation {command}"))),
+    };
+    output.map(String::into_bytes).map_err(|thrown| {
+        let failure = exceptions::describe_failure(t, thrown);
+        let summary: Vec<_> = failure.lines().take_while(|line| !line.starts_with("\tat ")).collect();
+        (FAILED, summary.join("\n") + "\n")
+    })
 }
 
-fn properties(t: &mut Thread) -> Reply {
-    static SERIALIZE: KnownMethod =
-        KnownMethod::new("jdk/internal/vm/VMSupport", "serializePropertiesToByteArray", "()[B");
-    let array = SERIALIZE.call(t, &[]).map_err(|thrown| (FAILED, exceptions::describe_failure(t, thrown)))?;
-    Ok(array.handle().map(|array| t.obj(array).to_vec()).unwrap_or_default())
+fn save_or_return(t: &mut Thread, text: String, path: &str) -> Result<String, Thrown> {
+    if path.is_empty() {
+        return Ok(text);
+    }
+    t.blocking(|| fs::write(path, text)).map_err(|error| throw_io(t, format_args!("cannot write {path}: {error}")))?;
+    Ok(format!("Heap inspection file created: {path}\n"))
 }
 
 fn load_agent(t: &mut Thread, agent: &OsStr) -> Reply {
@@ -154,7 +182,7 @@ fn load_agent(t: &mut Thread, agent: &OsStr) -> Reply {
         let advice = "Use -XX:+EnableDynamicAgentLoading to launch target VM.";
         return Err((FAILED, format!("Dynamic agent loading is not enabled. {advice}")));
     }
-    let failure = start::load_with_options(t, agent, StartMode::Attach).err().map(|failure| match failure {
+    let failure = agents::load_with_options(t, agent, StartMode::Attach).err().map(|failure| match failure {
         Failure::BadJar(reason) => (BAD_JAR, reason),
         Failure::Threw(thrown) => (AGENT_FAILED, exceptions::describe_failure(t, thrown)),
     });

@@ -1,0 +1,171 @@
+//! The commands about classes and their loaders.
+
+use std::collections::BTreeMap;
+use std::fmt::Write;
+
+use hashbrown::{HashMap, HashSet};
+use ijen_binding::{KnownField, Reference};
+use ijen_loader::LoaderId;
+use ijen_natives::loaders::loader_of;
+use ijen_runtime::{ClassRef, Context, LoaderRef};
+
+use super::syntax::{Arguments, Command, Form, argument, switch};
+
+const CLASS_SIZED: &str = "Medium: Depends on the number of classes.";
+
+pub(super) const COMMANDS: &[Command] = &[
+    Command {
+        name: "VM.classloaders",
+        description: "Prints the tree of the class loaders.",
+        impact: CLASS_SIZED,
+        parameters: &[
+            switch("show-classes", "Lists each loader's classes"),
+            switch("verbose", "Gives each loader's address"),
+            switch("fold", "Shows childless loaders of one class and name as one. It is on by default"),
+        ],
+        run: |t, arguments| Ok(loader_tree(t, arguments)),
+        ..Command::PLAIN
+    },
+    Command {
+        name: "VM.classloader_stats",
+        description: "Prints the number of each loader's classes, and the bytes of their class files.",
+        impact: CLASS_SIZED,
+        run: |t, _| Ok(loader_statistics(t)),
+        ..Command::PLAIN
+    },
+    Command {
+        name: "VM.class_hierarchy",
+        description: "Prints the tree of the loaded classes, each with its loader's id.",
+        impact: CLASS_SIZED,
+        parameters: &[
+            switch("-i", "Lists each class's interfaces"),
+            switch("-s", "Lists the subclasses of the named class too"),
+            argument("classname", Form::Optional, "Prints only this class and its superclasses"),
+        ],
+        run: |t, arguments| Ok(class_hierarchy(t, arguments)),
+        ..Command::PLAIN
+    },
+];
+
+static PARENT: KnownField<Reference> = KnownField::new("java/lang/ClassLoader", "parent");
+static NAME: KnownField<Reference> = KnownField::new("java/lang/ClassLoader", "name");
+
+struct Loader {
+    loader: LoaderRef,
+    parent: Option<LoaderId>,
+    classes: Vec<ClassRef>,
+}
+
+/// The loaders that have defined a class, and their ancestors, oldest first.
+fn loaders(context: &Context) -> BTreeMap<LoaderId, Loader> {
+    let mut loaders = BTreeMap::new();
+    for class in context.loaded_classes().into_iter().filter(|class| class.file().is_some()) {
+        let mut next = Some(class.loader());
+        while let Some(loader) = next.filter(|loader| !loaders.contains_key(&loader.id())) {
+            next = loader.object(context).map(|object| loader_of(context, PARENT.get(context, object)));
+            loaders.insert(loader.id(), Loader { loader, parent: next.map(|it| it.id()), classes: Vec::new() });
+        }
+        loaders.entry(class.loader().id()).and_modify(|loader| loader.classes.push(class));
+    }
+    loaders
+}
+
+fn title(context: &Context, loader: LoaderRef) -> String {
+    let Some(object) = loader.object(context) else { return "<bootstrap>".to_owned() };
+    let name = NAME.get(context, object).map(|name| format!("\"{}\", ", context.text(name))).unwrap_or_default();
+    format!("{name}{}", context.class_of(object))
+}
+
+fn loader_tree(context: &Context, arguments: &Arguments) -> String {
+    let loaders = loaders(context);
+    let mut children = HashMap::<_, Vec<&Loader>>::new();
+    for loader in loaders.values() {
+        children.entry(loader.parent).or_default().push(loader);
+    }
+    let shows_classes = arguments.is_on("show-classes");
+    let folds = arguments.text("fold") != Some("false") && !shows_classes && !arguments.is_on("verbose");
+    let mut text = String::new();
+    let mut pending = vec![(&loaders[&LoaderId::BOOT], 0, 0)];
+    while let Some((Loader { loader, classes, .. }, indent, folded)) = pending.pop() {
+        _ = write!(text, "{:indent$}+-- {}", "", title(context, *loader));
+        _ = if folded > 0 { writeln!(text, " (+ {folded} more)") } else { writeln!(text) };
+        let indent = indent + 6;
+        if let Some(object) = loader.object(context).filter(|_| arguments.is_on("verbose")) {
+            _ = writeln!(text, "{:indent$}Loader Oop: {:#018x}", "", object.address().addr());
+        }
+        if shows_classes {
+            for class in classes {
+                _ = writeln!(text, "{:indent$}{class}", "");
+            }
+            _ = writeln!(text, "{:indent$}({} classes)", "", classes.len());
+        }
+        let mut shown: Vec<(&Loader, usize, usize)> = Vec::new();
+        let mut positions = HashMap::new();
+        for &child in children.get(&Some(loader.id())).into_iter().flatten() {
+            let is_leaf = !children.contains_key(&Some(child.loader.id()));
+            let own = shown.len();
+            match if folds && is_leaf { *positions.entry(title(context, child.loader)).or_insert(own) } else { own } {
+                position if position < own => shown[position].2 += 1,
+                _ => shown.push((child, indent, 0)),
+            }
+        }
+        pending.extend(shown.into_iter().rev());
+    }
+    text
+}
+
+/// The columns are HotSpot's, which scripts parse. Both sizes are those of the class files.
+fn loader_statistics(context: &Context) -> String {
+    let mut text =
+        "ClassLoader         Parent              CLD*               Classes   ChunkSz   BlockSz  Type\n".to_owned();
+    let loaders = loaders(context);
+    let size = |classes: &[ClassRef]| classes.iter().map(|class| class.own_file().bytes().len()).sum::<usize>();
+    for Loader { loader, parent, classes } in loaders.values() {
+        let class = loader.object(context).map(|object| context.class_of(object).to_string());
+        let (id, parent, count, size) = (loader.id().0, parent.map_or(0, |it| it.0), classes.len(), size(classes));
+        let class = class.as_deref().unwrap_or("<boot class loader>");
+        _ = writeln!(
+            text,
+            "{id:#018x}  {parent:#018x}  {:#018x}  {count:>6}  {size:>8}  {size:>8}  {class}",
+            loader.as_ptr().addr()
+        );
+    }
+    let count: usize = loaders.values().map(|loader| loader.classes.len()).sum();
+    let size: usize = loaders.values().map(|loader| size(&loader.classes)).sum();
+    text + &format!("Total = {:<50}  {count:>6}  {size:>8}  {size:>8}\n", loaders.len())
+}
+
+fn class_hierarchy(context: &Context, arguments: &Arguments) -> String {
+    let mut classes = context.loaded_classes();
+    classes.retain(|class| class.file().is_some());
+    if let Some(name) = arguments.text("classname") {
+        let named: Vec<_> = classes.iter().copied().filter(|class| class.to_string() == name).collect();
+        let above: HashSet<_> = named.iter().flat_map(|class| class.superclasses()).collect();
+        let is_below = |class: &ClassRef| class.superclasses().any(|it| named.contains(&it));
+        classes.retain(|class| above.contains(class) || arguments.is_on("-s") && is_below(class));
+    }
+    let mut subclasses = HashMap::<_, Vec<ClassRef>>::new();
+    for &class in &classes {
+        subclasses.entry(class.superclass()).or_default().push(class);
+    }
+    let with_loader = |class: ClassRef| match class.loader() {
+        loader if loader.is_boot() => format!("{class}/null"),
+        loader => format!("{class}/{:#018x}", loader.id().0),
+    };
+    let mut text = String::new();
+    let mut pending: Vec<_> = subclasses.remove(&None).into_iter().flatten().map(|class| (class, 0)).collect();
+    while let Some((class, depth)) = pending.pop() {
+        let branch = if depth == 0 { String::new() } else { "|  ".repeat(depth - 1) + "|--" };
+        _ = writeln!(text, "{branch}{}{}", with_loader(class), if class.is_interface() { " (intf)" } else { "" });
+        if arguments.is_on("-i") {
+            let inherited =
+                class.all_interfaces().iter().filter(|&&it| it != class && !class.interfaces().contains(&it));
+            let declared = class.interfaces().iter().map(|it| (it, "declared"));
+            for (&interface, how) in declared.chain(inherited.map(|it| (it, "inherited"))) {
+                _ = writeln!(text, "{}implements {} ({how} intf)", "|  ".repeat(depth), with_loader(interface));
+            }
+        }
+        pending.extend(subclasses.remove(&Some(class)).into_iter().flatten().rev().map(|it| (it, depth + 1)));
+    }
+    text
+}

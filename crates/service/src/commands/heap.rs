@@ -1,0 +1,111 @@
+//! The commands about the heap.
+
+use std::fmt::Write;
+
+use ijen_binding::KnownMethod;
+use ijen_heapgraph::{ClassShare, LiveObjects, histogram};
+use ijen_runtime::{Cause, Context, Exception, Thread, Thrown, World};
+
+use super::refuse;
+use super::syntax::{Access, Arguments, Command, Form, Kind, Parameter, argument, option, switch};
+use crate::heap_dump::{self, Dump};
+
+const ALL: Parameter = switch("-all", "Runs no collection first. Unreachable objects are left out all the same");
+const PARALLEL: Parameter = option("-parallel", Kind::Integer, "Has no effect");
+const HEAP_SIZED: &str = "High: Stops the program for a time that depends on the live objects.";
+
+pub(super) const COMMANDS: &[Command] = &[
+    Command {
+        name: "GC.run",
+        description: "Collects the whole heap.",
+        impact: HEAP_SIZED,
+        access: Access::Control,
+        run: |t, _| {
+            t.collect_garbage_for(Cause::DiagnosticCommand);
+            Ok(String::new())
+        },
+        ..Command::PLAIN
+    },
+    Command {
+        name: "GC.run_finalization",
+        description: "Calls System.runFinalization().",
+        impact: "Medium: Depends on the finalizers.",
+        access: Access::Control,
+        run: |t, _| RUN_FINALIZATION.call(t, &[]).map(|_| String::new()),
+        ..Command::PLAIN
+    },
+    Command {
+        name: "GC.heap_info",
+        description: "Prints the size and the use of each space.",
+        run: |t, _| Ok(crate::logs::describe_heap(&t.runtime())),
+        ..Command::PLAIN
+    },
+    Command {
+        name: "GC.class_histogram",
+        description: "Prints the number and the size of each class's live instances.",
+        impact: HEAP_SIZED,
+        parameters: &[ALL, PARALLEL],
+        run: |t, arguments| class_histogram(t, !arguments.is_on("-all")),
+        ..Command::PLAIN
+    },
+    Command {
+        name: "GC.heap_dump",
+        description: "Writes the live objects to an HPROF file.",
+        impact: HEAP_SIZED,
+        access: Access::ToolsOnly,
+        parameters: &[
+            argument("filename", Form::Mandatory, "The file. %p stands for the process id"),
+            ALL,
+            option("-gz", Kind::Integer, "Compresses the file, from 1 (fastest) to 9 (smallest)"),
+            switch("-overwrite", "Replaces the file if it exists"),
+            PARALLEL,
+        ],
+        run: dump,
+        ..Command::PLAIN
+    },
+];
+
+static RUN_FINALIZATION: KnownMethod = KnownMethod::new("java/lang/System", "runFinalization", "()V");
+
+/// Stops the world, and gives `work` the live objects.
+pub(super) fn with_live_objects<T>(
+    t: &mut Thread,
+    operation: &'static str,
+    work: impl for<'w> FnOnce(&'w Context, &'w World, &LiveObjects<'w>) -> T,
+) -> Result<T, Thrown> {
+    let result = t.stop_the_world(operation, |context, world| {
+        LiveObjects::find(context, world).map(|objects| work(context, world, &objects))
+    });
+    result.map_err(|error| t.throw(Exception::OutOfMemoryError, format_args!("cannot trace the heap: {error}")))
+}
+
+pub(crate) fn class_histogram(t: &mut Thread, collects: bool) -> Result<String, Thrown> {
+    if collects {
+        t.collect_garbage_for(Cause::HeapInspection);
+    }
+    with_live_objects(t, "GC_HeapInspection", |context, _, objects| {
+        let runtime = context.runtime();
+        let shares = histogram(objects);
+        let mut text = format!(" num     #instances         #bytes  class name (module)\n{:-<55}\n", "");
+        for (rank, &ClassShare { class, instances, bytes }) in (1..).zip(&shares) {
+            _ = write!(text, "{rank:>4}: {instances:>13} {bytes:>14}  {class}");
+            let module = runtime.module_of(class);
+            let modules = runtime.modules().read();
+            _ = match (modules.get(module).name(), modules.get(module).version()) {
+                (Some(name), Some(version)) => writeln!(text, " ({name}@{version})"),
+                (Some(name), None) => writeln!(text, " ({name})"),
+                (None, _) => writeln!(text),
+            };
+        }
+        let instances: u64 = shares.iter().map(|share| share.instances).sum();
+        let bytes: u64 = shares.iter().map(|share| share.bytes).sum();
+        text + &format!("Total {instances:>13} {bytes:>14}\n")
+    })
+}
+
+fn dump(t: &mut Thread, arguments: &Arguments) -> Result<String, Thrown> {
+    let gzip_level = arguments.integer("-gz").map(heap_dump::gzip_level).transpose().map_err(|it| refuse(t, it))?;
+    let file = arguments.file("filename");
+    let overwrites = arguments.is_on("-overwrite");
+    Ok(Dump { path: file.as_ref(), collects: !arguments.is_on("-all"), overwrites, gzip_level }.write_and_describe(t))
+}
