@@ -19,7 +19,7 @@ mod vm;
 pub use self::call::call;
 pub use self::foreign::{BINDINGS, direct_downcall, link_to_native};
 pub use self::libraries::NativeLibrary;
-pub use self::lookup::bind;
+pub use self::lookup::{bind, symbol_names};
 pub use self::platform::{platform_string, platform_strings};
 pub use self::symbols::libjava;
 pub use self::vm::{Ending, record_end, start};

@@ -46,7 +46,7 @@ fn ask_loader(t: &mut Thread, method: MethodRef, symbol: &CStr) -> Result<Option
 }
 
 /// The short and the long name of a method's function (JNI specification, "Resolving Native Method Names").
-fn symbol_names(class: JavaStr<'_>, name: JavaStr<'_>, descriptor: JavaStr<'_>) -> Vec<CString> {
+pub fn symbol_names(class: JavaStr<'_>, name: JavaStr<'_>, descriptor: JavaStr<'_>) -> Vec<CString> {
     let Some((class, name)) = escape(class).zip(escape(name)) else { return Vec::new() };
     let short = format!("Java_{class}_{name}");
     let parameters = descriptor.0[1..].split(|&byte| byte == b')').next().map(JavaStr);

@@ -38,6 +38,16 @@ pub trait ClassSource: Send + Sync {
         Ok(None)
     }
 
+    /// The relative paths of the files at any depth below `folder`, such as `META-INF`.
+    fn resource_names(&self, _folder: &str) -> Vec<String> {
+        Vec::new()
+    }
+
+    /// The [`FoundClass::origin`] of its classes, if they all have the same.
+    fn origin(&self) -> Option<Arc<str>> {
+        None
+    }
+
     /// The classes that its `META-INF/services` lists for `service`. All names are in internal form.
     fn providers(&self, service: &[u8]) -> Result<Vec<Vec<u8>>, SourceError> {
         let list = self.find_resource(&format!("META-INF/services/{}", text(service).replace('/', ".")))?;
@@ -58,6 +68,14 @@ impl<S: ClassSource + ?Sized> ClassSource for Arc<S> {
 
     fn find_resource(&self, path: &str) -> Result<Option<Bytes>, SourceError> {
         S::find_resource(self, path)
+    }
+
+    fn resource_names(&self, folder: &str) -> Vec<String> {
+        S::resource_names(self, folder)
+    }
+
+    fn origin(&self) -> Option<Arc<str>> {
+        S::origin(self)
     }
 }
 

@@ -54,6 +54,8 @@ pub enum Fault<'a> {
     Member(Member<'a>),
     /// `receiver` has no body for `resolved`.
     Selection { receiver: ClassRef, resolved: MethodRef },
+    /// The `receiver` of a call does not implement `interface`.
+    Receiver { receiver: ClassRef, interface: ClassRef },
     /// A `checkcast` failed.
     Cast { from: ClassRef, to: ClassRef },
     /// Imposing this loading constraint has failed.
@@ -117,6 +119,8 @@ pub enum Event<'a> {
     Failed(Fault<'a>),
     /// The program has asked for the frames of this exception, as it does to print them.
     TraceRead(Obj<'a>),
+    /// Like [`Event::TraceRead`], where compiled code hides the exception and only its backtrace is known.
+    BacktraceRead(Obj<'a>),
     /// A watched method is about to run an instruction. An operand that is `None` is a return address.
     Instruction { method: MethodRef, bci: u16, variables: &'a [(u16, Value)], stack: &'a [Option<Value>] },
     /// A watched method is about to call `selected`, which the receiver's class has for `resolved`, if that is given.
@@ -137,6 +141,9 @@ pub trait Listener: Send + Sync {
 
     /// `throwable` has ended this thread, whose handler has dealt with it.
     fn on_uncaught(&self, t: &mut Thread, throwable: Handle) {}
+
+    /// The shutdown hooks are about to run.
+    fn on_shutdown(&self, t: &mut Thread) {}
 
     /// The VM halts with `status`.
     fn on_halt(&self, context: &Context, world: &World, status: i32) {}

@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 use std::time::Duration;
 
-use ijen_binding::{Bindings, KnownMethod, natives, nothing_to_do};
+use ijen_binding::{Bindings, KnownMethod, natives};
 use ijen_jni::Ending;
 use ijen_natives::threads::{THREADS, adopt_thread, end_thread};
 use ijen_os::process::{self, ExitWatch};
@@ -19,7 +19,7 @@ const EXIT_HANDLER_TIMEOUT: Duration = Duration::from_secs(10);
 
 pub(super) const SHUTDOWN: Bindings = Bindings {
     class: "java/lang/Shutdown",
-    natives: natives!["beforeHalt" => nothing_to_do, "halt0" => halt_native],
+    natives: natives!["beforeHalt" => before_exit, "halt0" => halt_native],
     intrinsics: &[],
 };
 
@@ -32,11 +32,24 @@ pub fn shut_down(t: &mut Thread, status: i32) -> ! {
     // With the heap full there may be no `Thread` object to run hooks on, but the other threads still count.
     let adopted = adopt_thread(t, Some("DestroyJavaVM"), None, false).map_err(|thrown| t.take_exception(thrown));
     THREADS.await_others(t);
+    announce_shutdown(t);
     if adopted.is_ok() {
         _ = RUN_HOOKS.call(t, &[]).map_err(|thrown| t.take_exception(thrown));
     }
     ijen_jni::record_end(Ending::Destroyed);
     halt(t, status)
+}
+
+/// The library calls this before the hooks of `System.exit` run, and before `Runtime.halt`.
+fn before_exit(t: &mut Thread) -> Result<(), Thrown> {
+    announce_shutdown(t);
+    Ok(())
+}
+
+fn announce_shutdown(t: &mut Thread) {
+    for listener in t.runtime().listeners() {
+        listener.on_shutdown(t);
+    }
 }
 
 fn halt_native(t: &mut Thread, status: i32) -> Result<(), Thrown> {

@@ -71,4 +71,17 @@ impl ClassSource for Folder {
         let file = self.root.join(path);
         Ok(read_file(path.as_bytes(), &file).map_err(|fault| SourceError::new(&file, fault))?.map(Bytes::from))
     }
+
+    fn resource_names(&self, folder: &str) -> Vec<String> {
+        if folder.split('/').any(|part| matches!(part, "" | "..")) {
+            return Vec::new();
+        }
+        let entries = WalkDir::new(self.root.join(folder)).follow_links(true).sort_by_file_name().into_iter().flatten();
+        let files = entries.filter(|entry| entry.file_type().is_file());
+        files.filter_map(|file| Some(file.path().strip_prefix(&self.root).ok()?.to_str()?.to_owned())).collect()
+    }
+
+    fn origin(&self) -> Option<Arc<str>> {
+        Some(self.origin.clone())
+    }
 }

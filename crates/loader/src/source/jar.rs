@@ -149,6 +149,16 @@ impl ClassSource for Jar {
     fn find_resource(&self, path: &str) -> Result<Option<Bytes>, SourceError> {
         self.resource(path.as_bytes())
     }
+
+    fn resource_names(&self, folder: &str) -> Vec<String> {
+        let prefix = format!("{folder}/");
+        let below = self.entry_names().filter(|name| name.starts_with(prefix.as_bytes()) && !name.ends_with(b"/"));
+        below.filter_map(|name| Some(str::from_utf8(name).ok()?.to_owned())).collect()
+    }
+
+    fn origin(&self) -> Option<Arc<str>> {
+        Some(self.origin.clone())
+    }
 }
 
 impl fmt::Debug for Jar {

@@ -1,5 +1,7 @@
 //! A folder inside another source, such as a WAR's `WEB-INF/classes`.
 
+use std::sync::Arc;
+
 use bytes::Bytes;
 
 use super::{ClassSource, FoundClass, SourceError, text};
@@ -33,5 +35,15 @@ impl<S: ClassSource> ClassSource for Subfolder<S> {
 
     fn find_resource(&self, path: &str) -> Result<Option<Bytes>, SourceError> {
         self.source.find_resource(&[&text(&self.prefix), path].concat())
+    }
+
+    fn resource_names(&self, folder: &str) -> Vec<String> {
+        let prefix = text(&self.prefix);
+        let names = self.source.resource_names(&[&prefix, folder].concat());
+        names.iter().filter_map(|name| Some(name.strip_prefix(&*prefix)?.to_owned())).collect()
+    }
+
+    fn origin(&self) -> Option<Arc<str>> {
+        Some(format!("{}!/{}", self.source.origin()?, text(&self.prefix)).into())
     }
 }

@@ -130,7 +130,7 @@ fn fill_from_throwable(t: &mut Thread, elements: Handle, throwable: Handle) -> R
 }
 
 fn fill_from_backtrace(t: &mut Thread, elements: Handle, backtrace: Handle) -> Result<(), Thrown> {
-    evidence::report_trace_read(t);
+    evidence::report_trace_read(t, t.obj(backtrace));
     let locations = unpack_locations(t, t.obj(backtrace), t.obj(elements).len());
     for (index, location) in locations.into_iter().enumerate() {
         t.scope(|t| match t.obj(elements).ref_element(index).map(|element| t.root(element)) {

@@ -22,6 +22,11 @@ pub fn frames(context: &Context, throwable: Obj<'_>) -> Vec<(MethodRef, u16)> {
     locations.into_iter().flatten().map(|location| (location.method, location.bci.0)).collect()
 }
 
+/// The object that holds an exception's frames.
+pub fn backtrace<'t>(context: &Context, throwable: Obj<'t>) -> Option<Obj<'t>> {
+    BACKTRACE.get(context, throwable)
+}
+
 /// The detail message that an exception was made with.
 pub fn message(context: &Context, throwable: Obj<'_>) -> Option<String> {
     MESSAGE.get(context, throwable).map(|message| context.text(message).to_string())
@@ -46,7 +51,7 @@ pub fn cause<'t>(context: &Context, throwable: Obj<'t>) -> Option<Obj<'t>> {
 
 /// Tells the listeners that the program is reading an exception's trace. Since 21 the native is not given the
 /// exception, so it is found on the stack.
-pub(super) fn report_trace_read(context: &Context) {
+pub(super) fn report_trace_read(context: &Context, backtrace: Obj<'_>) {
     if VM_READS.get() {
         return;
     }
@@ -57,9 +62,8 @@ pub(super) fn report_trace_read(context: &Context) {
         }
     });
     // SAFETY: the frame is of an instance method of `Throwable`, which never assigns `this`.
-    if let Some(throwable) = caller.flatten().and_then(|args| unsafe { args.obj(context, 0) }) {
-        context.emit(Event::TraceRead(throwable));
-    }
+    let throwable = caller.flatten().and_then(|args| unsafe { args.obj(context, 0) });
+    context.emit(throwable.map_or(Event::BacktraceRead(backtrace), Event::TraceRead));
 }
 
 /// Runs `read`, and drops the frames that it made `throwable` cache, so that the program's own reading is still seen.

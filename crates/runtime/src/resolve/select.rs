@@ -54,7 +54,8 @@ impl Thread {
             return Ok(());
         }
         let message = format!("Class {receiver} does not implement the requested interface {interface}");
-        Err(self.throw(Exception::IncompatibleClassChangeError, message))
+        let thrown = self.throw(Exception::IncompatibleClassChangeError, message);
+        Err(self.blame(thrown, Fault::Receiver { receiver, interface }))
     }
 
     /// The method that `invokespecial` of `resolved`, named through `class`, runs in code of `from`.
