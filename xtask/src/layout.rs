@@ -39,6 +39,7 @@ const LAYERS: &[&str] = &[
     "ijen-service",
     "ijen-jdk",
     "ijen-vm",
+    "ijen-tools",
     "ijen-explain",
     "ijen",
     "xtask",

@@ -2,11 +2,12 @@
 
 use std::ffi::OsString;
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use clap::Args;
 use ijen_explain::check::{self, Baseline, Severity};
+use ijen_explain::printable;
 
 use super::{show, with_progress};
 use crate::launcher;
@@ -25,7 +26,7 @@ pub struct Arguments {
     /// Accept the broken references that FILE lists
     #[arg(long, value_name = "FILE")]
     baseline: Option<PathBuf>,
-    /// Write the reachable broken references to FILE
+    /// Write the broken references that are errors or warnings to FILE
     #[arg(long, value_name = "FILE")]
     write_baseline: Option<PathBuf>,
     /// The arguments of `java`, after the options above
@@ -41,8 +42,7 @@ pub fn run(arguments: Arguments) -> Result<bool> {
         let is_own = ["--json", "--notes", "--baseline", "--write-baseline"].iter().any(|own| word == own);
         ensure!(!is_own, "{} would go to the program; put it right after `check`", word.display());
     }
-    let read = |path: &PathBuf| fs::read_to_string(path).with_context(|| format!("cannot read {}", path.display()));
-    let baseline = Baseline::parse(&arguments.baseline.as_ref().map(read).transpose()?.unwrap_or_default());
+    let baseline = arguments.baseline.as_deref().map(read_baseline).transpose()?.unwrap_or_default();
     let mut checkup = with_progress(|progress| check::run(&options, &baseline, progress))?;
     checkup.lists_notes = arguments.notes;
     if let Some(path) = &arguments.write_baseline {
@@ -51,4 +51,14 @@ pub fn run(arguments: Arguments) -> Result<bool> {
     }
     show(&checkup, arguments.json)?;
     Ok(checkup.count(Severity::Error) > 0)
+}
+
+fn read_baseline(path: &Path) -> Result<Baseline> {
+    let baseline = Baseline::decode(&fs::read(path).with_context(|| format!("cannot read {}", path.display()))?);
+    for line in baseline.malformed_lines() {
+        let warning =
+            format!("warning: {}: `{line}` is no `ERROR SUBJECT from METHOD`, and is ignored", path.display());
+        launcher::print_to_stderr(printable(&warning));
+    }
+    Ok(baseline)
 }

@@ -5,8 +5,8 @@ use ijen_classfile::{Bci, Constant, Instruction, JavaStr};
 use ijen_runtime::{ClassRef, FieldRef, MethodRef, Thread};
 
 use super::exposure::Risks;
-use super::guards::DecodedMethod;
 use super::reflection::{class_named, is_class_lookup};
+use crate::flow::DecodedMethod;
 use crate::offline::try_catch;
 
 /// How many methods may lie between a probe and `Class.forName`, or between a test and its flag.

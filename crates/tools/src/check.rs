@@ -10,12 +10,15 @@ mod exposure;
 mod full_scan;
 mod guards;
 mod inventory;
+mod mentions;
+mod packaging;
 mod probes;
 mod program;
 mod reachability;
 mod reflection;
 mod scan;
 mod text;
+mod weighing;
 
 use ijen_loader::LayerError;
 use ijen_vm::Options;
@@ -78,6 +81,8 @@ pub enum Cause {
     Access,
     /// A class is malformed, fails verification, or breaks a loader constraint.
     InvalidClass,
+    /// A jar has a stale signature, or has lost its `Multi-Release`.
+    Packaging,
     /// An entry of a path is absent, unreadable or ignored.
     UnusedEntry,
     /// Two entries have different classes of one name.
@@ -90,11 +95,14 @@ pub enum Cause {
 pub enum Status {
     /// The reference is reachable, and nothing guards it.
     Reachable,
-    /// It is reachable, but the baseline lists it.
+    /// Whether it is reached depends on reflection or on a condition, and nothing shows that it is optional.
+    Undecided,
+    /// It would be an error or a warning, but the baseline lists it.
     Accepted,
     /// It is an incompatible use within one package of a library's jar, and so that jar's own defect.
     Internal,
-    /// Its whole package is absent or not exported, and a library uses it only under a condition.
+    /// Its whole package is absent or not exported, and a library uses it only under a condition. If the package is
+    /// absent, the library declares it optional.
     Optional,
     /// Every path to it has a handler for its error, or has tested for what it needs.
     Guarded,
@@ -179,9 +187,10 @@ pub fn run(
     let all_broken = full_scan::all_broken_refs(&program, &inventory, progress)?;
     let (reachability, grouped) = program.vm.run(|t| {
         let mut reachability = reachability::run(t, &program, &inventory);
-        let broken_refs = std::mem::take(&mut reachability.broken_refs);
-        (reachability, causes::group(t, &program, &inventory, baseline, broken_refs, all_broken))
+        let weighed = weighing::weigh(&inventory, baseline, &mut reachability, all_broken);
+        (reachability, causes::group(t, &program, &inventory, weighed))
     })?;
+    findings.extend(packaging::findings(&inventory, program.vm.settings.release, &reachability.used_sources));
     findings.extend(reachability.launch_failure.into_iter().chain(grouped));
     findings.sort_by_key(|finding| (finding.severity, finding.cause, finding.help.is_none()));
     Ok(CheckReport {

@@ -76,7 +76,9 @@ impl Program {
         if class_path.is_some() || paths.main_module.is_none() && nested.is_none() {
             paths.class_path = ClassPath::parse(class_path.as_deref().unwrap_or(".".as_ref()), release);
         }
-        findings.extend(paths.class_path.skipped().iter().chain(paths.boot_path.skipped()).map(skipped_entry));
+        let main_jar = options.program.as_ref().and_then(|program| Path::new(program.entry.name()).canonicalize().ok());
+        let skipped = paths.class_path.skipped().iter().chain(paths.boot_path.skipped());
+        findings.extend(skipped.map(|entry| skipped_entry(entry, main_jar.as_deref())));
         let main_module = paths.main_module.clone();
 
         let settings = Settings { release, preview: options.preview, trusts_jdk: true };
@@ -178,18 +180,22 @@ fn dropped_class_path(path: &OsStr) -> Finding {
     Finding { help, ..Finding::new(Severity::Warning, Cause::UnusedEntry, title) }
 }
 
-fn skipped_entry(entry: &SkippedEntry) -> Finding {
+fn skipped_entry(entry: &SkippedEntry, main_jar: Option<&Path>) -> Finding {
     let path = entry.error.path.display();
     let title =
         if entry.error.is_absent() { format!("{path} does not exist") } else { format!("{} is skipped", entry.error) };
     let looks_like_pattern =
         Path::new(&entry.error.path).file_name().is_some_and(|it| it.as_encoded_bytes().starts_with(b"*."));
     // Libraries often name jars in their manifests that are elsewhere on the class path, or not needed.
-    let severity = if entry.named_by.is_some() && entry.error.is_absent() { Severity::Note } else { Severity::Warning };
+    let is_named_by_library = entry.named_by.as_deref().is_some_and(|jar| Some(jar) != main_jar);
+    let severity = if is_named_by_library && entry.error.is_absent() { Severity::Note } else { Severity::Warning };
     Finding {
         asker: entry.named_by.as_ref().map(|jar| jar.display().to_string()),
         notes: entry.named_by.iter().map(|jar| format!("the Class-Path of {} names it", jar.display())).collect(),
-        help: looks_like_pattern.then(|| "the only wildcard is a `*` with nothing after it".to_owned()),
+        help: looks_like_pattern.then(|| match entry.named_by {
+            Some(_) => "a manifest has no wildcards; list each jar, with spaces between them".to_owned(),
+            None => "the only wildcard is a `*` with nothing after it".to_owned(),
+        }),
         ..Finding::new(severity, Cause::UnusedEntry, title)
     }
 }

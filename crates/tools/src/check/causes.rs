@@ -1,28 +1,22 @@
 //! Grouping broken references by cause into findings, and working out advice for each.
 
-use hashbrown::HashSet;
 use ijen_classfile::{Bci, JavaStr};
 use ijen_loader::{AccessDenial, package_of};
 use ijen_runtime::{ClassRef, Exception, LinkageDetail, MethodRef, Thread};
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 
-use super::inventory::Inventory;
+use super::inventory::{Inventory, Listing};
 use super::program::Program;
+use super::reachability::Reached;
 use super::scan::{BrokenRef, Referrer};
-use super::{Baseline, Cause, Finding, Problem, Severity, Status};
+use super::weighing::{Doubt, Weighed, asker_of};
+use super::{Cause, Finding, Problem, Severity, Status};
 use crate::offline::{element_class, missing_class, try_catch};
 use crate::printable;
 use crate::report::{abbreviate, count};
 
 /// The major version of a release's class files, less that release (JVMS §4.1, table 4.1-A).
 const MAJOR_BEFORE_RELEASES: u16 = 44;
-
-/// A broken reference, with its status and the call path that reaches it.
-pub struct Reached {
-    pub broken: BrokenRef,
-    pub status: Status,
-    pub path: Vec<String>,
-}
 
 /// Formats an instruction's location as `p.C.m (C.java:17)`.
 pub fn format_location(method: MethodRef, bci: u16) -> String {
@@ -57,6 +51,9 @@ struct Group {
     cause: Cause,
     asker: Option<String>,
     supplier: Option<String>,
+    /// The other jars from which a missing member may have been inherited.
+    inherited_from: Vec<String>,
+    doubt: Option<Doubt>,
 }
 
 /// Builds findings, loading classes and reading shadowed copies as needed.
@@ -66,30 +63,17 @@ struct FindingBuilder<'a> {
     inventory: &'a Inventory<'a>,
 }
 
-/// Groups into findings the references in `reached`, and then the unreachable rest of `everywhere`.
-pub fn group(
-    t: &mut Thread,
-    program: &Program,
-    inventory: &Inventory<'_>,
-    baseline: &Baseline,
-    reached: Vec<Reached>,
-    all_broken: Vec<BrokenRef>,
-) -> Vec<Finding> {
+/// Groups broken references into findings.
+pub fn group(t: &mut Thread, program: &Program, inventory: &Inventory<'_>, all: Vec<Weighed>) -> Vec<Finding> {
     let mut builder = FindingBuilder { t, program, inventory };
-    let unreached =
-        all_broken.into_iter().map(|broken| Reached { broken, status: Status::Unreachable, path: Vec::new() });
-    let mut seen = HashSet::new();
     let mut groups = IndexMap::<_, (Vec<BrokenRef>, Vec<Problem>)>::new();
-    for Reached { broken, mut status, path } in reached.into_iter().chain(unreached) {
-        let key = baseline_key(&broken);
-        if !seen.insert(key.clone()) {
-            continue;
-        }
-        if status == Status::Reachable && baseline.accepts(&key) {
-            status = Status::Accepted;
-        }
-        let severity = if status == Status::Reachable { Severity::Error } else { Severity::Note };
-        let (broken_refs, problems) = groups.entry(builder.group_of(&broken, severity)).or_default();
+    for Weighed { reached: Reached { broken, status, path }, key, doubt } in all {
+        let severity = match status {
+            Status::Reachable => Severity::Error,
+            Status::Undecided => Severity::Warning,
+            _ => Severity::Note,
+        };
+        let (broken_refs, problems) = groups.entry(builder.group_of(&broken, severity, doubt)).or_default();
         let error = broken.error.to_string().split('\n').next().unwrap_or_default().to_owned();
         problems.push(Problem { key, status, error, site: site(&broken), path });
         broken_refs.push(broken);
@@ -148,44 +132,76 @@ impl FindingBuilder<'_> {
         try_catch(self.t, |t| t.load_class(self.program.loader, JavaStr(element_class(name)))).ok()
     }
 
-    /// The jar, folder or module from which the program gets the class `name`.
     fn source_of(&self, name: &[u8]) -> Option<String> {
-        match self.program.loader.find_loaded(JavaStr(element_class(name))) {
-            Some(class) => class.source().map(str::to_owned),
-            None => self.program.locate(element_class(name)).map(|found| found.origin.to_string()),
-        }
+        self.inventory.source_of(name)
     }
 
-    fn group_of(&mut self, broken: &BrokenRef, severity: Severity) -> Group {
+    fn group_of(&mut self, broken: &BrokenRef, severity: Severity, doubt: Option<Doubt>) -> Group {
         let cause = cause_of(broken);
-        let asker = match broken.referrer {
-            Referrer::Instruction(method, _) => method.class().source().map(str::to_owned),
-            Referrer::Linking(class) | Referrer::Receiver(class) => class.source().map(str::to_owned),
-            Referrer::Loading => None,
-        };
+        let asker = asker_of(self.inventory, broken);
+        let mut inherited_from = Vec::new();
         let (asker, supplier) = match (cause, missing_class(&broken.error)) {
-            // If the requested class exists, the missing one is something that it needs.
-            (_, Some(missing)) => {
-                (self.source_of(&broken.class).or(asker), self.inventory.package_source(missing.as_bytes()))
-            }
+            _ if doubt == Some(Doubt::Undeclared) => (None, None),
+            (_, Some(missing)) => (asker, self.inventory.package_source(missing.as_bytes())),
             (Cause::VersionTooNew, _) => (None, self.source_of(class_at_fault(broken))),
             (Cause::InvalidClass, _) => (None, self.source_of(&broken.class).or(asker)),
+            (Cause::MissingMember, _) => {
+                inherited_from = self.possible_declarers(broken, asker.as_deref());
+                let first = (!inherited_from.is_empty()).then(|| inherited_from.remove(0));
+                (asker, first.or_else(|| self.source_of(&broken.class)))
+            }
             _ => (asker, self.source_of(declaring_class(broken))),
         };
-        Group { severity, cause, asker, supplier }
+        Group { severity, cause, asker, supplier, inherited_from, doubt }
+    }
+
+    /// The jars of the classes that may have had a missing member. The asker's own was compiled with it.
+    fn possible_declarers(&mut self, broken: &BrokenRef, asker: Option<&str>) -> Vec<String> {
+        let is_inheritable = broken.member.as_ref().is_some_and(|(name, _)| **name != *b"<init>");
+        let Some(class) = self.loaded(&broken.class).filter(|_| is_inheritable) else { return Vec::new() };
+        let hierarchy = class.superclasses().chain(class.all_interfaces().iter().copied());
+        let sources = hierarchy.filter(|it| !it.is_trusted()).filter_map(|it| Some(it.source()?.to_owned()));
+        sources.filter(|it| Some(&**it) != asker).collect::<IndexSet<_>>().into_iter().collect()
+    }
+
+    /// The one finding for all the packages that their users do not declare.
+    fn undeclared(&self, broken_refs: &[BrokenRef]) -> Finding {
+        let mut packages = IndexMap::<String, IndexSet<String>>::new();
+        for broken in broken_refs {
+            let package = missing_class(&broken.error).map(|name| JavaStr(package_of(&name)).dotted());
+            packages.entry(asker_of(self.inventory, broken).unwrap_or_default()).or_default().extend(package);
+        }
+        let all: IndexSet<_> = packages.values().flatten().collect();
+        let title =
+            format!("cannot decide whether the program needs {} that no entry has", count(all.len(), "package"));
+        let mut finding = Finding::new(Severity::Warning, Cause::MissingClass, title);
+        for (asker, packages) in &packages {
+            let mut names: Vec<_> = packages.iter().map(String::as_str).collect();
+            names.sort_by_key(|name| name.len());
+            let declared = self.inventory.libraries.absent_dependencies(asker).map(|it| format!("; {it}"));
+            finding.notes.push(format!("{asker} may use {}{}", abbreviate(&names), declared.unwrap_or_default()));
+        }
+        finding.help = Some("if those features are not used, accept them with --write-baseline".to_owned());
+        finding
     }
 
     fn finding(&mut self, group: Group, broken_refs: &[BrokenRef]) -> Finding {
-        let Group { severity, cause, asker, supplier } = group;
+        let Group { severity, cause, asker, supplier, inherited_from, doubt } = group;
+        if doubt == Some(Doubt::Undeclared) {
+            return self.undeclared(broken_refs);
+        }
         let from = asker.as_deref().unwrap_or("the program");
         let to = supplier.as_deref().unwrap_or("another class");
         let distinct = |part: &dyn Fn(&BrokenRef) -> Option<String>| {
-            broken_refs.iter().filter_map(part).collect::<indexmap::IndexSet<_>>().into_iter().collect::<Vec<_>>()
+            broken_refs.iter().filter_map(part).collect::<IndexSet<_>>().into_iter().collect::<Vec<_>>()
         };
         let members = distinct(&|it| it.member.as_ref().map(|member| format!("{:?}{member:?}", it.class))).len();
         let missing = distinct(&|it| missing_class(&it.error).map(JavaStr::dotted));
         let title = match cause {
-            Cause::MissingMember => format!("{to} lacks {} that {from} uses", count(members, "member")),
+            Cause::MissingMember => {
+                let others: String = inherited_from.iter().map(|other| format!(" or {other}")).collect();
+                format!("{to}{others} lacks {} that {from} uses", count(members, "member"))
+            }
             Cause::UnimplementedMethod => format!("{from} does not implement {} of {to}", count(members, "method")),
             Cause::IncompatibleChange if asker.is_some() => {
                 format!("{from} was compiled against another version of {to}")
@@ -193,7 +209,7 @@ impl FindingBuilder<'_> {
             Cause::IncompatibleChange => format!("{to} was compiled against other versions of its supertypes"),
             Cause::VersionTooNew => self.version_title(to, &broken_refs[0]),
             Cause::MissingClass if supplier.is_some() => {
-                format!("{to} lacks {} that {from} needs", count(missing.len(), "class"))
+                format!("{from} needs {} that no entry has, from packages of {to}", count(missing.len(), "class"))
             }
             Cause::MissingClass => format!("{from} needs what no entry has: {}", abbreviate(&missing)),
             Cause::Access if asker.is_some() && asker != supplier => format!("{from} uses what {to} does not let it"),
@@ -201,13 +217,47 @@ impl FindingBuilder<'_> {
             _ => format!("{to} has classes that do not load or link"),
         };
         let mut finding = Finding::new(severity, cause, title);
-        if severity == Severity::Error {
-            finding.help = broken_refs.iter().find_map(|broken| self.help(broken));
-            if cause == Cause::MissingMember {
-                finding.notes.extend(self.other_supertypes(&broken_refs[0], to));
+        finding.notes.extend(match doubt {
+            Some(Doubt::Reflection) => {
+                Some("cannot decide whether this runs: only reflection may lead to it".to_owned())
             }
+            Some(_) => Some("cannot decide whether this runs: it is under a condition, but not optional".to_owned()),
+            None => None,
+        });
+        if severity != Severity::Note {
+            finding.help = broken_refs.iter().find_map(|broken| self.help(broken));
+            self.add_evidence(
+                &mut finding,
+                &broken_refs[0],
+                from,
+                [to].into_iter().chain(inherited_from.iter().map(|it| &**it)),
+            );
         }
         Finding { asker, supplier, ..finding }
+    }
+
+    /// Adds what the jars' own files say about the first broken reference of a finding.
+    fn add_evidence<'a>(
+        &mut self,
+        finding: &mut Finding,
+        broken: &BrokenRef,
+        asker: &str,
+        suppliers: impl Iterator<Item = &'a str>,
+    ) {
+        let libraries = &self.inventory.libraries;
+        let Some(missing) = missing_class(&broken.error) else {
+            finding.notes.extend(suppliers.filter_map(|supplier| libraries.version_mismatch(asker, supplier)));
+            finding.notes.extend(self.other_supertypes(broken).filter(|_| finding.cause == Cause::MissingMember));
+            return;
+        };
+        if let Some(Listing { origin, service }) = self.inventory.listing_of(&missing) {
+            finding.notes.push(format!("META-INF/services/{service} in {origin} lists {}", missing.dotted()));
+            finding.help.get_or_insert_with(|| "add the jar that has the provider, or correct that file".to_owned());
+        } else if self.program.vm.builtin().module_of(package_of(&missing)).is_none_or(|it| !it.is_system()) {
+            let advice = libraries.missing_class(Some(asker), &JavaStr(package_of(&missing)).dotted());
+            finding.notes.extend(advice.notes);
+            finding.help.get_or_insert(advice.help);
+        }
     }
 
     fn version_title(&self, source: &str, broken: &BrokenRef) -> String {
@@ -221,10 +271,10 @@ impl FindingBuilder<'_> {
     }
 
     /// The member might have been inherited, so the stale jar may be that of a supertype.
-    fn other_supertypes(&mut self, broken: &BrokenRef, supplier: &str) -> Option<String> {
+    fn other_supertypes(&mut self, broken: &BrokenRef) -> Option<String> {
         let class = self.loaded(&broken.class)?;
         let supertypes = class.superclasses().chain(class.all_interfaces().iter().copied());
-        let foreign = supertypes.filter(|it| !it.is_trusted() && it.source() != Some(supplier));
+        let foreign = supertypes.filter(|it| !it.is_trusted() && it.source() != class.source());
         let locations: Vec<_> = foreign.filter_map(|it| Some(format!("{it} from {}", it.source()?))).collect();
         (!locations.is_empty()).then(|| format!("{class} inherits from {}", abbreviate(&locations)))
     }
@@ -259,10 +309,8 @@ impl FindingBuilder<'_> {
             let copy = self.inventory.copies(&holder.name()).find(has_member)?;
             let winner = holder.source()?;
             let name = JavaStr(name);
-            Some(format!(
-                "{} has {holder}.{name}, but {winner} shadows it; remove the latter, or put it later",
-                copy.origin
-            ))
+            let remedy = self.inventory.libraries.unshadow(winner, &copy.origin);
+            Some(format!("{} has {holder}.{name}, but {winner} shadows it; {remedy}", copy.origin))
         })
     }
 
@@ -284,8 +332,9 @@ impl FindingBuilder<'_> {
         if let Some(module) = module {
             return Some(format!("add `--add-modules {module}`"));
         }
-        let absent: Vec<_> =
-            builtin.class_path().skipped().iter().map(|it| it.error.path.display().to_string()).collect();
+        // The manifests of libraries often name jars that are elsewhere, or not needed.
+        let skipped = builtin.class_path().skipped().iter().filter(|it| it.named_by.is_none() || !it.error.is_absent());
+        let absent: Vec<_> = skipped.map(|it| it.error.path.display().to_string()).collect();
         (!absent.is_empty()).then(|| format!("it may be in an entry that is skipped: {}", abbreviate(&absent)))
     }
 

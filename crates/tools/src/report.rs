@@ -6,10 +6,14 @@ use std::fmt::{Display, Write};
 use anstyle::{AnsiColor, Style};
 use serde::Serialize;
 
-pub(crate) const ERROR: Style = AnsiColor::Red.on_default().bold();
-pub(crate) const WARNING: Style = AnsiColor::Yellow.on_default().bold();
-pub(crate) const NOTE: Style = AnsiColor::Cyan.on_default().bold();
-pub(crate) const STRONG: Style = Style::new().bold();
+/// The style of an error's label.
+pub const ERROR: Style = AnsiColor::Red.on_default().bold();
+/// The style of a warning's label.
+pub const WARNING: Style = AnsiColor::Yellow.on_default().bold();
+/// The style of a note's label.
+pub const NOTE: Style = AnsiColor::Cyan.on_default().bold();
+/// The style of a heading.
+pub const STRONG: Style = Style::new().bold();
 
 /// The result of a tool.
 pub trait Report: Serialize {
@@ -55,33 +59,36 @@ pub fn printable(text: &str) -> String {
 pub struct TextWriter(String);
 
 impl TextWriter {
-    pub(crate) fn line(&mut self, indent: usize, text: impl Display) {
+    /// Writes a plain line.
+    pub fn line(&mut self, indent: usize, text: impl Display) {
         self.styled(indent, Style::new(), text);
     }
 
-    pub(crate) fn styled(&mut self, indent: usize, style: Style, text: impl Display) {
+    /// Writes a line in one style.
+    pub fn styled(&mut self, indent: usize, style: Style, text: impl Display) {
         _ = writeln!(self.0, "{:indent$}{style}{}{style:#}", "", printable(&text.to_string()));
     }
 
     /// Writes a line such as `error: text`.
-    pub(crate) fn headline(&mut self, style: Style, label: &str, text: impl Display) {
+    pub fn headline(&mut self, style: Style, label: &str, text: impl Display) {
         _ = write!(self.0, "{style}{label}{style:#}: ");
         self.styled(0, STRONG, text);
     }
 
     /// Writes a line such as `  = note: text`.
-    pub(crate) fn annotation(&mut self, label: &str, text: impl Display) {
+    pub fn annotation(&mut self, label: &str, text: impl Display) {
         _ = write!(self.0, "  {NOTE}={NOTE:#} {STRONG}{label}{STRONG:#}: ");
         self.line(0, text);
     }
 
-    pub(crate) fn blank_line(&mut self) {
+    /// Writes an empty line.
+    pub fn blank_line(&mut self) {
         self.0.push('\n');
     }
 }
 
 /// A number with its noun: `1 class`, `2 classes`.
-pub(crate) fn count(number: usize, noun: &str) -> String {
+pub fn count(number: usize, noun: &str) -> String {
     let ending = match number {
         1 => "",
         _ if noun.ends_with('s') => "es",
@@ -91,7 +98,7 @@ pub(crate) fn count(number: usize, noun: &str) -> String {
 }
 
 /// An abbreviated list: `a, b, c and 4 more`.
-pub(crate) fn abbreviate(all: &[impl Borrow<str>]) -> String {
+pub fn abbreviate(all: &[impl Borrow<str>]) -> String {
     const MAX_SHOWN: usize = 3;
     match all.split_at_checked(MAX_SHOWN) {
         Some((first, rest)) if !rest.is_empty() => format!("{} and {} more", first.join(", "), rest.len()),

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use ijen_classfile::{ClassBuilder, CodeBuilder, MethodFlags};
-use ijen_explain::Report;
+use ijen_tools::Report;
 use ijen_vm::Installation;
 
 pub fn write(path: PathBuf, content: impl AsRef<[u8]>) -> PathBuf {

@@ -1,8 +1,8 @@
 use std::path::{Path, PathBuf};
 
 use ijen_classfile::{ClassBuilder, ClassFlags, Opcode};
-use ijen_explain::verify::{self, VerifyReport};
-use ijen_explain::{Report, Scope, inspect};
+use ijen_tools::verify::{self, VerifyReport};
+use ijen_tools::{Report, Scope, inspect};
 use tempfile::tempdir;
 
 use crate::support::{assert_has, class, text, write};
@@ -84,6 +84,17 @@ fn shadowed_and_nested_copies_are_verified_too() {
     assert!(
         verdict.faults.iter().all(|it| it.error == "java.lang.VerifyError" && Path::new(&it.source) == second.path())
     );
+}
+
+#[test]
+fn a_class_under_another_name_is_judged_by_its_code() {
+    let built = tempdir().unwrap();
+    let folder = tempdir().unwrap();
+    std::fs::copy(sound(built.path(), "os$py", OBJECT), folder.path().join("posix$py.class")).unwrap();
+    std::fs::copy(unsound(built.path(), "re$py"), folder.path().join("sre$py.class")).unwrap();
+    let verdict = run(&[folder.path()]);
+    let faults: Vec<_> = verdict.faults.iter().map(|it| (&*it.class, &*it.error)).collect();
+    assert_eq!((verdict.verified, faults), (1, vec![("re$py", "java.lang.VerifyError")]));
 }
 
 #[test]

@@ -3,10 +3,10 @@
 use ijen_classfile::{Constant, Instruction, JavaStr};
 use ijen_runtime::{ClassRef, MethodRef, Thread};
 
-use super::guards::DecodedMethod;
 use super::probes::callee;
 use super::program::Program;
 use super::scan::{BrokenRef, Effect, Referrer, Use, resolve_types};
+use crate::flow::DecodedMethod;
 use crate::offline::try_catch;
 
 /// How many instructions before a call are searched for its constant argument.

@@ -55,6 +55,8 @@ pub enum Effect {
     Run(MethodRef),
     /// A virtual call of a method on an instance of a class.
     Dispatch(ClassRef, MethodRef),
+    /// The class is named where a framework may find it, and use it by reflection.
+    Mention(ClassRef),
 }
 
 /// An effect of one instruction, or its failure to link.

@@ -1,62 +1,16 @@
 //! What protects each instruction of a method: handlers, and tests for what is on the class path.
 
-use ijen_classfile::{Bci, ClassFile, Handler, Instruction};
+use ijen_classfile::Instruction;
 use ijen_runtime::{MethodRef, Thread};
 
 use super::exposure::{Guard, Risk, Risks};
 use super::probes::Probes;
+use crate::flow::DecodedMethod;
 
 /// Each test and each handler costs a pass over the method. Those beyond this number guard nothing.
 const MAX_GUARDS: usize = 512;
 
-/// The decoded instructions of a method. The analysis identifies each by its index in the list.
-pub struct DecodedMethod<'a> {
-    pub instructions: Vec<(Bci, Instruction<'a>)>,
-}
-
-impl<'a> DecodedMethod<'a> {
-    pub fn of(method: &'a MethodRef) -> Self {
-        Self {
-            instructions: method.bytecode().iter().flat_map(|code| code.instructions().map_while(Result::ok)).collect(),
-        }
-    }
-
-    /// The index of the instruction at `bci`.
-    pub fn position(&self, bci: Bci) -> usize {
-        self.instructions.partition_point(|(at, _)| at.0 < bci.0)
-    }
-
-    /// Marks the instructions reachable from `start` by normal control flow, without passing `barrier`.
-    fn reachable(&self, start: usize, barrier: usize) -> Vec<bool> {
-        let mut seen = vec![false; self.instructions.len()];
-        let mut pending = vec![start];
-        while let Some(at) = pending.pop() {
-            if at == barrier || seen.get(at) != Some(&false) {
-                continue;
-            }
-            seen[at] = true;
-            let instruction = &self.instructions[at].1;
-            if instruction.falls_through() {
-                pending.push(at + 1);
-            }
-            instruction.for_each_target(|target| pending.push(self.position(target)));
-        }
-        seen
-    }
-
-    /// Whether a handler treats the error as fatal: it exits, or throws on every path.
-    fn is_fatal(&self, file: &ClassFile, handler: &Handler) -> bool {
-        let start = self.position(handler.handler);
-        let exits =
-            |index| file.pool.member(index).is_some_and(|it| it.class_name == "java/lang/System" && it.name == "exit");
-        let mut straight = self.instructions[start..].iter().take_while(|(_, it)| it.falls_through());
-        let reached = self.instructions.iter().zip(self.reachable(start, usize::MAX));
-        straight.any(|(_, it)| matches!(it, Instruction::InvokeStatic(index) if exits(*index)))
-            || !reached.into_iter().any(|((_, it), is_reached)| is_reached && matches!(it, Instruction::Return(_)))
-    }
-}
-
-/// A guard for each instruction of `flow`. In a library, what runs only under a condition may need an absent package.
+/// A guard for each instruction of a method. In a library, what runs only under a condition may need an absent package.
 pub fn of(
     t: &mut Thread,
     probes: &mut Probes,

@@ -3,28 +3,38 @@
 //! This is rapid type analysis: a virtual call reaches the methods of the classes that reachable code instantiates. The
 //! JDK is not analysed, and is assumed to call any of its methods that such a class overrides. A node is visited again
 //! when a new path exposes it to more risks.
+//!
+//! A second pass starts from the classes that frameworks may use by reflection. What only it reaches is undecided.
 
 use std::path::Path;
 use std::rc::Rc;
 
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
 use ijen_classfile::{Bci, JavaStr};
 use ijen_loader::AccessDenial;
 use ijen_runtime::{ClassRef, LinkageDetail, MethodRef, Thread};
 
-use super::causes::{Reached, baseline_key, format_location};
+use super::causes::{baseline_key, format_location};
 use super::entry_points::EntryPoints;
 use super::exposure::{Exposure, Guard, Risk, Risks};
-use super::guards::{self, DecodedMethod};
+use super::guards;
 use super::inventory::Inventory;
 use super::probes::Probes;
 use super::program::Program;
 use super::scan::{self, BrokenRef, Effect, Referrer, Use};
-use super::{Finding, Status, reflection};
+use super::{Finding, Status, mentions, reflection};
+use crate::flow::DecodedMethod;
 use crate::offline::missing_class;
 
 /// The guard for an effect that may or may not happen.
 const CONDITIONAL: Guard = Guard { expected: Risks::of(&[Risk::AbsentPackage]), catches_all: false };
+
+/// A broken reference, with its status and the call path that reaches it.
+pub struct Reached {
+    pub broken: BrokenRef,
+    pub status: Status,
+    pub path: Vec<String>,
+}
 
 /// The result of the analysis.
 pub struct Reachability {
@@ -33,6 +43,10 @@ pub struct Reachability {
     pub reached_methods: usize,
     pub broken_refs: Vec<Reached>,
     pub reflection: Vec<String>,
+    /// Where the application's own classes come from.
+    pub own_source: Option<String>,
+    /// The entries whose code the first pass has reached.
+    pub used_sources: HashSet<String>,
 }
 
 /// One arrival at a node.
@@ -54,6 +68,8 @@ struct Analyzer<'a> {
     /// Whether `own_source` is a folder.
     is_unpacked: bool,
     probes: Probes,
+    /// The mentions that the first pass has met; `None` in the second.
+    postponed: Option<Vec<Visit>>,
     visits: Vec<Visit>,
     /// For each effect, the join of the exposures with which it has been reached.
     exposures: HashMap<Effect, Exposure>,
@@ -75,6 +91,7 @@ pub fn run(t: &mut Thread, program: &Program, inventory: &Inventory<'_>) -> Reac
         is_unpacked: start.own_source.as_ref().is_some_and(|it| it.ends_with('/') || Path::new(it).is_dir()),
         own_source: start.own_source,
         probes: Probes::default(),
+        postponed: Some(Vec::new()),
         visits: Vec::new(),
         exposures: HashMap::new(),
         bodies: HashMap::new(),
@@ -87,32 +104,73 @@ pub fn run(t: &mut Thread, program: &Program, inventory: &Inventory<'_>) -> Reac
     for root in start.roots {
         analyzer.follow(root.as_ref().copied(), Exposure::FULL, None);
     }
-    let mut next = 0;
-    while next < analyzer.visits.len() {
-        analyzer.visit(t, next);
-        next += 1;
-    }
+    analyzer.visit_from(t, 0);
+    let reached_methods = analyzer.bodies.len();
+    let reflection = std::mem::take(&mut analyzer.reflection);
+    let sources = analyzer.bodies.keys().filter_map(|method| Some(method.class().source()?.to_owned()));
+    let used_sources = sources.collect();
+    analyzer.follow_mentions(t);
     let broken_refs = std::mem::take(&mut analyzer.broken_refs).into_values();
     Reachability {
         start: start.description,
         launch_failure: start.failure,
-        reached_methods: analyzer.bodies.len(),
+        reached_methods,
         broken_refs: broken_refs
             .map(|(broken, status, from)| Reached { broken, status, path: analyzer.path(from) })
             .collect(),
-        reflection: analyzer.reflection,
+        reflection,
+        own_source: analyzer.own_source,
+        used_sources,
     }
 }
 
 impl Analyzer<'_> {
+    /// Makes the queued visits from the one at `first` on, and those that they queue.
+    fn visit_from(&mut self, t: &mut Thread, first: usize) {
+        let mut next = first;
+        while next < self.visits.len() {
+            self.visit(t, next);
+            next += 1;
+        }
+    }
+
+    /// The second pass.
+    fn follow_mentions(&mut self, t: &mut Thread) {
+        let first = self.visits.len();
+        for Visit { effect, exposure, from } in self.postponed.take().unwrap_or_default() {
+            self.follow(Ok(effect), exposure, from);
+        }
+        for named in mentions::in_resources(t, self.program, self.inventory) {
+            // The first pass has met a missing provider if it has reached the loading of its service.
+            if named.as_ref().is_err_and(|it| self.broken_refs.values().any(|(known, ..)| known.class == it.class)) {
+                continue;
+            }
+            let is_library = matches!(named, Ok(Effect::Mention(class)) if !self.is_own(class));
+            let exposure = if is_library { Exposure::FULL.through(CONDITIONAL) } else { Exposure::FULL };
+            self.follow(named.as_ref().copied(), exposure, None);
+        }
+        for name in self.inventory.names() {
+            let class = self.program.loader.find_loaded(JavaStr(name));
+            if let Some(class) = class.filter(|&class| self.is_own(class) && mentions::is_annotated(class)) {
+                self.follow(Ok(Effect::Mention(class)), Exposure::FULL, None);
+            }
+        }
+        self.visit_from(t, first);
+    }
+
     /// Queues a visit to an effect if this path exposes it to more than before, or records a broken reference.
     fn follow(&mut self, outcome: Result<Effect, &BrokenRef>, exposure: Exposure, from: Origin) {
         let effect = match outcome {
-            Ok(Effect::Initialize(class) | Effect::Instance(class)) if class.is_trusted() => return,
+            Ok(Effect::Initialize(class) | Effect::Instance(class) | Effect::Mention(class)) if class.is_trusted() => {
+                return;
+            }
             Ok(Effect::Run(method)) if method.class().is_trusted() => return,
             Ok(effect) => effect,
             Err(broken) => return self.record(broken, exposure, from),
         };
+        if let (Effect::Mention(_), Some(postponed)) = (effect, &mut self.postponed) {
+            return postponed.push(Visit { effect, exposure, from });
+        }
         let known = self.exposures.get(&effect).copied();
         let joined = known.map_or(exposure, |known| known.join(exposure));
         if known != Some(joined) {
@@ -133,11 +191,15 @@ impl Analyzer<'_> {
             Status::Optional
         } else if self.is_internal(broken) {
             Status::Internal
+        } else if self.postponed.is_none() {
+            Status::Undecided
         } else {
             Status::Reachable
         };
         let key = baseline_key(broken);
-        if self.broken_refs.get(&key).is_none_or(|(_, known, _)| status < *known) {
+        // The second pass enters methods behind the backs of the callers that guard them.
+        let outranks = |known: Status| status < known && (self.postponed.is_some() || known != Status::Guarded);
+        if self.broken_refs.get(&key).is_none_or(|(_, known, _)| outranks(*known)) {
             self.broken_refs.insert(key, (broken.clone(), status, from));
         }
     }
@@ -183,6 +245,11 @@ impl Analyzer<'_> {
                 }
             }
             Effect::Instance(class) if self.links(t, class, visit) => self.instantiate(t, class, id),
+            Effect::Mention(class) => {
+                for effect in mentions::effects(t, class) {
+                    self.follow(Ok(effect), exposure, from);
+                }
+            }
             Effect::Dispatch(class, _) => {
                 self.dispatches.entry(class).or_default().push(id);
                 for instance in self.instances.get(&class).cloned().unwrap_or_default() {
@@ -262,6 +329,7 @@ impl Analyzer<'_> {
         let is_library = !self.is_own(method.class());
         let unknown_targets = reflection::follow(t, self.program, method, &decoded, &mut uses);
         self.reflection.extend(unknown_targets.into_iter().map(|bci| format_location(method, bci)));
+        mentions::in_code(t, self.inventory, method, &decoded, &mut uses);
         let guards = guards::of(t, &mut self.probes, method, &decoded, is_library);
         let with_guard = |it: Use| {
             let mut guard = guards[decoded.position(Bci(it.bci))];

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use ijen_classfile::ClassBuilder;
-use ijen_explain::check::{self, Baseline, Cause, CheckReport, Severity, Status};
+use ijen_tools::check::{self, Baseline, Cause, CheckReport, Severity, Status};
 use ijen_vm::{Entry, ModuleOption, Options, Program};
 
 use crate::support::{assert_has, compile, text, tool, write};
@@ -85,7 +85,7 @@ fn what_is_guarded_optional_or_unreachable_is_no_error() {
         ("CatchAll", Status::Guarded, "from app.Cases.pad"),
         ("Flag", Status::Guarded, "extra.Tool from app.Cases$Flag.main"),
         ("Probe", Status::Guarded, "extra.Tool from app.Cases$Probe.main"),
-        ("Optional", Status::Optional, "from lib.Text.perhaps"),
+        ("Optional", Status::Undecided, "from lib.Text.perhaps"),
         ("Optional", Status::Optional, "from lib.Text.debug"),
         ("Harmless", Status::Unreachable, "from app.Cases$Padding.act"),
     ] {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use hashbrown::HashMap;
 use ijen_classfile::{ClassFile, JavaStr};
-use ijen_loader::{Builtin, Delegation, Subfolder};
+use ijen_loader::{Builtin, Delegation, Memory, Subfolder};
 use ijen_runtime::{ClassRef, Exception, LoaderRef, Thread, Uncaught};
 use ijen_verifier::Failure;
 use parking_lot::Mutex;
@@ -45,33 +45,39 @@ impl<'a> TargetVerifier<'a> {
         class.map_or_else(|outcome| outcome, |class| self.verify(t, class))
     }
 
-    /// Loads a class that is shadowed, or lies below a folder such as `WEB-INF/classes`. On failure, it decides whether
-    /// the class itself or a supertype is at fault.
+    /// Loads a class that is shadowed, lies below a folder such as `WEB-INF/classes`, or is stored under another name for
+    /// a loader of the program's own. On failure, it decides whether the class itself or a supertype is at fault.
     fn load_from_target(&self, t: &mut Thread, stored_name: JavaStr<'_>) -> Result<ClassRef, Outcome> {
         let faulty = |error, message| Outcome::Faulty(vec![self.fault(stored_name, error, message)]);
         let unreadable = |message| faulty(Exception::ClassFormatError.class_name(), message);
         let found = self.target.source.find(&stored_name).map_err(|error| unreadable(error.to_string()))?;
         let found = found.ok_or_else(|| unreadable("the file has gone".to_owned()))?;
-        let file = self.vm.settings.parse(found.bytes);
+        let file = self.vm.settings.parse(found.bytes.clone());
         let file = file.map_err(|error| faulty(error.java_error().class_name(), error.message(stored_name)))?;
 
         let root = stored_name.strip_suffix(&*file.name()).and_then(|prefix| prefix.strip_suffix(b"/"));
-        let name = if root.is_some() { file.name() } else { stored_name };
-        let is_visible = root.is_none()
+        let name = file.name();
+        let is_visible = name == stored_name
             && matches!(self.vm.builtin().find(Builtin::App, &name), Ok(Some((_, it))) if it.origin == found.origin);
         if name.starts_with(b"java/") && found.module.is_none() {
             let message = Some("only the JDK may define a class in java.*".to_owned());
             return Err(self.unjudged(name, &Uncaught::new(Exception::SecurityException, message)));
         }
-        let loader = if is_visible { Ok(self.vm.app()) } else { self.own_loader(t, root.unwrap_or_default()) };
+        let loader = if is_visible {
+            Ok(self.vm.app())
+        } else if root.is_some() || name == stored_name {
+            self.own_loader(t, root.unwrap_or_default())
+        } else {
+            let alone = Memory::new(&self.target.origin).with(&name, found.bytes);
+            self.vm.add_loader(t, &self.target.origin, Delegation::ChildFirst, Arc::new(alone))
+        };
         let loader = loader.map_err(|error| self.unjudged(name, &error))?;
         let error = match try_catch(t, |t| t.load_class(loader, name)) {
             Ok(class) => return Ok(class),
             Err(error) => error,
         };
         let mut supertypes = file.interface_names().chain(file.super_name());
-        let is_inherited = name == file.name()
-            && error.kind != Exception::ClassCircularityError
+        let is_inherited = error.kind != Exception::ClassCircularityError
             && supertypes.any(|supertype| try_catch(t, |t| t.load_class(loader, supertype)).is_err());
         Err(if is_inherited {
             self.unjudged(name, &error)

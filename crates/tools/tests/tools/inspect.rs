@@ -1,6 +1,6 @@
 use ijen_classfile::{ClassBuilder, Opcode};
-use ijen_explain::Scope;
-use ijen_explain::inspect::{self, Inspection};
+use ijen_tools::Scope;
+use ijen_tools::inspect::{self, Inspection};
 use tempfile::tempdir;
 
 use crate::support::{assert_has, class, compile, text, write};

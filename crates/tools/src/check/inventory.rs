@@ -11,6 +11,8 @@ use rayon::prelude::*;
 use super::program::{ARCHIVE_ROOTS, Program};
 use super::{Cause, Finding, Severity};
 use crate::Error;
+use crate::jars::{Libraries, services_files};
+use crate::offline::element_class;
 use crate::report::{abbreviate, count};
 
 /// A jar, folder or module that holds classes.
@@ -19,9 +21,20 @@ pub struct Entry<'a> {
     pub origin: String,
 }
 
+/// A services file.
+#[derive(Clone)]
+pub struct Listing {
+    /// The jar or folder that has it.
+    pub origin: String,
+    pub service: String,
+}
+
 /// An index of all class files outside the JDK.
 pub struct Inventory<'a> {
-    program: &'a Program,
+    pub program: &'a Program,
+    pub libraries: Libraries,
+    /// For each provider that a services file lists, the file.
+    listings: HashMap<Vec<u8>, Listing>,
     /// The sources that hold classes, in search order.
     pub entries: Vec<Entry<'a>>,
     /// For each class name, the indexes of the entries that hold it.
@@ -34,8 +47,14 @@ impl<'a> Inventory<'a> {
     pub fn build(program: &'a Program) -> Result<Self, Error> {
         let sources = program.sources();
         let listed: Result<Vec<_>, SourceError> = sources.par_iter().map(|source| source.class_names()).collect();
-        let mut inventory =
-            Self { program, entries: Vec::new(), holders: IndexMap::default(), packages: HashMap::new() };
+        let mut inventory = Self {
+            program,
+            libraries: Libraries::read(sources.iter().copied(), str::to_owned),
+            listings: listings(&sources),
+            entries: Vec::new(),
+            holders: IndexMap::default(),
+            packages: HashMap::new(),
+        };
         for (source, mut names) in sources.into_iter().zip(listed?) {
             names.retain(|name| !ARCHIVE_ROOTS.iter().any(|root| name.starts_with(root.as_bytes())));
             let Some(sample) = names.iter().find_map(|name| source.find(name).ok()?) else { continue };
@@ -69,6 +88,24 @@ impl<'a> Inventory<'a> {
             .into_iter()
             .flatten()
             .filter_map(move |&entry| self.entries[entry].source.find(name).ok()?)
+    }
+
+    /// Whether any entry has a class of this name.
+    pub fn has(&self, name: &[u8]) -> bool {
+        self.holders.contains_key(name)
+    }
+
+    /// The services file that lists `provider`.
+    pub fn listing_of(&self, provider: &[u8]) -> Option<&Listing> {
+        self.listings.get(provider)
+    }
+
+    /// The jar, folder or module from which the program gets the class `name`.
+    pub fn source_of(&self, name: &[u8]) -> Option<String> {
+        match self.program.loader.find_loaded(JavaStr(element_class(name))) {
+            Some(class) => class.source().map(str::to_owned),
+            None => self.program.locate(element_class(name)).map(|found| found.origin.to_string()),
+        }
     }
 
     /// The names of all classes.
@@ -117,4 +154,15 @@ impl<'a> Inventory<'a> {
         }
         Finding { supplier: Some(winner.to_owned()), notes, ..Finding::new(Severity::Warning, Cause::Shadowing, title) }
     }
+}
+
+fn listings(sources: &[&dyn ClassSource]) -> HashMap<Vec<u8>, Listing> {
+    let mut all = HashMap::new();
+    for (source, origin) in sources.iter().rev().filter_map(|source| Some((source, source.origin()?))) {
+        for (service, providers) in services_files(*source) {
+            let listing = Listing { origin: origin.to_string(), service: JavaStr(&service).dotted() };
+            all.extend(providers.into_iter().map(|provider| (provider, listing.clone())));
+        }
+    }
+    all
 }

@@ -21,7 +21,7 @@ impl Report for CheckReport {
     fn write(&self, out: &mut TextWriter) {
         let shown = self.findings.iter().filter(|finding| self.lists_notes || finding.severity != Severity::Note);
         for finding in shown {
-            write_finding(out, finding);
+            write_finding(out, finding, self.lists_notes);
         }
 
         let problems = || self.findings.iter().flat_map(|finding| &finding.problems);
@@ -52,25 +52,27 @@ impl Report for CheckReport {
     }
 }
 
-fn write_finding(out: &mut TextWriter, finding: &Finding) {
+fn write_finding(out: &mut TextWriter, finding: &Finding, lists_all: bool) {
     match finding.severity {
         Severity::Error => out.headline(ERROR, "error", &finding.title),
         Severity::Warning => out.headline(WARNING, "warning", &finding.title),
         Severity::Note => out.headline(NOTE, "note", &finding.title),
     }
-    for (number, problem) in finding.problems.iter().take(MAX_PROBLEMS).enumerate() {
+    // A warning shows one example.
+    let shown = if finding.severity == Severity::Warning && !lists_all { 1 } else { MAX_PROBLEMS };
+    for (number, problem) in finding.problems.iter().take(shown).enumerate() {
         let status = NON_ERRORS.iter().find(|(status, _)| *status == problem.status);
         out.line(2, &problem.error);
         out.line(
             4,
             format_args!("{}{}", problem.site, status.map(|(_, word)| format!(": {word}")).unwrap_or_default()),
         );
-        if number == 0 && finding.severity == Severity::Error {
+        if number == 0 && (finding.severity == Severity::Error || finding.severity == Severity::Warning && lists_all) {
             write_path(out, problem);
         }
     }
-    if finding.problems.len() > MAX_PROBLEMS {
-        out.line(2, format_args!("and {} more", finding.problems.len() - MAX_PROBLEMS));
+    if finding.problems.len() > shown {
+        out.line(2, format_args!("and {} more", finding.problems.len() - shown));
     }
     for note in &finding.notes {
         out.annotation("note", note);
