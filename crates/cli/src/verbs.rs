@@ -63,12 +63,13 @@ Examples:
   ijen check --write-baseline known.txt -jar app.jar
   ijen check --baseline known.txt --json -jar app.jar")]
     Check(check::Arguments),
-    /// Run a program, and tell how its classes were loaded and initialized
+    /// Run a program, and tell what went wrong with its classes and where their time went
     #[command(after_help = "\
 The account goes to standard error. The program's output and exit status stay as they were.
 
 Examples:
   ijen explain -jar app.jar
+  ijen explain --tree --handled -jar app.jar
   ijen explain --why app.Config -cp 'app.jar:lib/*' app.Main
   ijen explain --leaks -jar server.jar
   ijen explain --steps Main.main -cp classes Main
@@ -133,7 +134,7 @@ fn run_verb(verb: Verb) -> Result<i32> {
             false
         }
         Verb::Check(arguments) => check::run(arguments)?,
-        Verb::Explain(arguments) => return explain::run(arguments),
+        Verb::Explain(arguments) => return Ok(explain::run(arguments)),
         Verb::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Verb::command(), "ijen", &mut script);

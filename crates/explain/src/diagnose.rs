@@ -1,7 +1,7 @@
 //! Diagnoses: the explanation printed after a failure of loading, linking or initialization.
 //!
-//! A [`DiagnosticListener`] records a few facts as each failure happens. It opens files only when a failure goes uncaught or
-//! the program exits with an error.
+//! A [`DiagnosticListener`] records a few facts as each failure happens. It opens files only when a failure goes
+//! uncaught, or the program reports it.
 
 mod access;
 mod analysis;
@@ -11,37 +11,57 @@ pub(crate) mod descriptions;
 mod early_reads;
 mod failure;
 mod initializers;
+mod launch;
 pub(crate) mod leaks;
 mod loaders;
 mod members;
 mod missing;
+mod native;
+mod nearby;
 pub(crate) mod objects;
+mod packaging;
+mod printer;
+mod probes;
+mod requests;
 mod search_path;
+mod services;
 
 use std::collections::BTreeMap;
-use std::io::Write;
 use std::ops::ControlFlow;
 
 use hashbrown::HashSet;
+use ijen_jdk::evidence;
 use ijen_loader::LoaderId;
-use ijen_runtime::{Context, Event, Handle, Listener, Thread, World};
+use ijen_runtime::{Context, Event, Handle, Listener, Obj, Thread, World};
 use parking_lot::Mutex;
 use serde::Serialize;
 
 use self::analysis::Analysis;
-pub use self::analysis::Launch;
 use self::deadlock::WaitGraph;
-use self::descriptions::Site;
+use self::descriptions::{ClassInfo, Site};
 pub(crate) use self::early_reads::EarlyRead;
-use self::failure::FailureLog;
-pub(crate) use self::failure::FailureRecord;
+use self::failure::{ExceptionKind, FailureLog};
+pub(crate) use self::failure::{FailureRecord, summary};
+pub use self::launch::Launch;
 use self::loaders::ConstraintOrigins;
+use self::printer::Printer;
+pub(crate) use self::printer::{Role, print};
+use self::requests::RecentRequests;
 use crate::report::{ERROR, WARNING};
 use crate::{Report, TextWriter};
 
-/// How many of the logged failures are kept, and how many of those are explained. The last ones matter most.
+/// How many of the logged failures are kept, and how many of those are explained at the exit. The last ones matter most.
 const MAX_LOGGED: usize = 64;
 const MAX_SHOWN: usize = 5;
+/// How many of the innermost frames of an uncaught exception have their jars examined.
+const SUSPECT_FRAMES: usize = 4;
+/// The exit statuses of a VM that SIGHUP, SIGINT or SIGTERM has stopped, which is no failure of the program.
+const STOPPED: [i32; 3] = [129, 130, 143];
+
+/// Whether an exit status says that the program has failed.
+pub(crate) fn is_failure(status: i32) -> bool {
+    status != 0 && !STOPPED.contains(&status)
+}
 
 /// The cause of one failure.
 #[derive(Clone, Debug, Serialize)]
@@ -50,11 +70,17 @@ pub(crate) struct Diagnosis {
     pub headline: String,
     pub notes: Vec<String>,
     pub help: Option<String>,
+    /// The binary name of the class at fault.
+    pub class: Option<String>,
 }
 
 impl Diagnosis {
     fn new(headline: String) -> Self {
-        Self { is_warning: false, headline, notes: Vec::new(), help: None }
+        Self { is_warning: false, headline, notes: Vec::new(), help: None, class: None }
+    }
+
+    fn about(self, class: &ClassInfo) -> Self {
+        Self { class: Some(class.to_string()), ..self }
     }
 
     fn note(mut self, notes: impl IntoIterator<Item = String>) -> Self {
@@ -67,13 +93,8 @@ impl Diagnosis {
         self.help = self.help.or(help.into());
         self
     }
-}
 
-impl Report for Diagnosis {
-    fn write(&self, out: &mut TextWriter) {
-        let (style, label) = if self.is_warning { (WARNING, "warning") } else { (ERROR, "error") };
-        out.blank_line();
-        out.headline(style, label, &self.headline);
+    pub fn write_annotations(&self, out: &mut TextWriter) {
         for note in &self.notes {
             out.annotation("note", note);
         }
@@ -83,32 +104,45 @@ impl Report for Diagnosis {
     }
 }
 
-/// Writes to standard error, in colour if that is a terminal. A closed stream is ignored.
-pub(crate) fn print(report: &impl Report) {
-    _ = anstream::stderr().lock().write_all(report.to_text().as_bytes());
+impl Report for Diagnosis {
+    fn write(&self, out: &mut TextWriter) {
+        let (style, label) = if self.is_warning { (WARNING, "warning") } else { (ERROR, "error") };
+        out.blank_line();
+        out.headline(style, label, &self.headline);
+        self.write_annotations(out);
+    }
 }
 
 /// The [`Listener`] that explains failures on standard error.
 pub struct DiagnosticListener {
     launch: Launch,
     history: Mutex<History>,
+    requests: RecentRequests,
     waits: WaitGraph,
+    printer: Printer,
 }
 
 /// What is recorded while the program runs. None of it keeps an object or a class alive.
 #[derive(Default)]
 struct History {
     failures: FailureLog,
-    /// The failures whose traces the program has read, each with its causes.
-    logged: Vec<Vec<FailureRecord>>,
+    /// The failures whose traces the program has read.
+    logged: Vec<Logged>,
     /// The program's loaders, and where each was first used.
     loaders: BTreeMap<LoaderId, Option<Site>>,
     constraint_origins: ConstraintOrigins,
     early_reads: Vec<EarlyRead>,
-    /// The headlines that have been printed.
-    printed: HashSet<String>,
+    /// The sources that have been examined for a lost `Multi-Release`.
+    examined_jars: HashSet<String>,
     /// Whether a warning about leaked loaders has been printed.
     has_reported_leaks: bool,
+}
+
+/// A failure whose trace the program has read.
+struct Logged {
+    /// The failure and its causes.
+    chain: Vec<FailureRecord>,
+    is_explained: bool,
 }
 
 /// A class whose loader's path also holds different bytes under the same name.
@@ -123,27 +157,67 @@ pub(crate) struct Shadowed {
 impl DiagnosticListener {
     /// Creates the listener for a VM with this command line.
     pub fn new(launch: Launch) -> Self {
-        Self { launch, history: Mutex::default(), waits: WaitGraph::default() }
-    }
-
-    /// Prints the diagnoses that have not been printed before.
-    fn print_once(&self, diagnoses: impl IntoIterator<Item = Diagnosis>) {
-        for diagnosis in diagnoses {
-            if self.history.lock().printed.insert(diagnosis.headline.clone()) {
-                print(&diagnosis);
-            }
+        Self {
+            launch,
+            history: Mutex::default(),
+            requests: RecentRequests::default(),
+            waits: WaitGraph::default(),
+            printer: Printer::default(),
         }
     }
 
-    /// Whether `diagnosis` has been printed.
-    pub(crate) fn has_printed(&self, diagnosis: &Diagnosis) -> bool {
-        self.history.lock().printed.contains(&diagnosis.headline)
+    /// The diagnoses that have been printed.
+    pub(crate) fn printed(&self) -> Vec<(Diagnosis, Role)> {
+        self.printer.all()
+    }
+
+    /// Explains a failure whose trace the program reads, unless it is a probe. That is only explained if the program
+    /// then fails with no other diagnosis.
+    fn on_trace_read(&self, context: &Context, throwable: Obj<'_>) {
+        let mut history = self.history.lock();
+        let mut chain = history.chain(context, throwable);
+        let Some(outermost) = chain.first().map(FailureRecord::identity) else { return };
+        // The traces of an exception's causes are read after its own.
+        let is_cause = |it: &Logged| it.chain[1..].iter().any(|cause| cause.identity() == outermost);
+        let is_same =
+            |it: &Logged| it.chain.iter().map(FailureRecord::identity).eq(chain.iter().map(FailureRecord::identity));
+        if history.logged.last().is_some_and(is_cause) || history.logged.iter().any(|it| it.is_explained && is_same(it))
+        {
+            return;
+        }
+        history.logged.retain(|it| !is_same(it));
+        if history.logged.len() == MAX_LOGGED {
+            history.logged.remove(0);
+        }
+        for failure in &mut chain {
+            failure.asked = failure.asked_loader(&self.requests);
+        }
+        let is_wrapped = ExceptionKind::of(context.class_of(throwable)) != Some(chain[0].kind);
+        let is_explained = !is_reporting_fatal_error(context)
+            && !self.printer.is_saturated()
+            && !chain.iter().any(FailureRecord::is_out_of_memory)
+            && (is_wrapped || !probes::is_probe(context, throwable, &chain[0], chain[0].asked));
+        history.logged.push(Logged { chain: chain.clone(), is_explained });
+        drop(history);
+        if is_explained {
+            self.printer.print_soon(self.diagnose(context, &[chain]));
+        }
+    }
+
+    /// Warnings about the jars in which an exception arose.
+    fn suspect_jars(&self, context: &Context, throwable: Obj<'_>) -> Vec<Diagnosis> {
+        let mut history = self.history.lock();
+        let frames = failure::causes(context, throwable).last().map(|root| evidence::frames(context, root));
+        let mut sites: Vec<_> = Site::user_frames(&frames.unwrap_or_default()).take(SUSPECT_FRAMES).collect();
+        sites.retain(|site| site.source.as_ref().is_some_and(|it| history.examined_jars.insert(it.clone())));
+        let analysis = Analysis::new(context, &self.launch, &history, &self.requests);
+        sites.iter().filter_map(|site| analysis.lost_multi_release(site)).collect()
     }
 
     /// Explains chains of causes, each outermost first. Each cause is explained once.
     pub(crate) fn diagnose(&self, context: &Context, chains: &[Vec<FailureRecord>]) -> Vec<Diagnosis> {
         let history = self.history.lock();
-        let analysis = Analysis::new(context, &self.launch, &history);
+        let analysis = Analysis::new(context, &self.launch, &history, &self.requests);
         let mut seen = HashSet::new();
         let all = chains.iter().flat_map(|chain| analysis.explain_chain(chain));
         all.filter(|it| seen.insert(it.headline.clone())).collect()
@@ -162,7 +236,7 @@ impl DiagnosticListener {
     /// The live classes that shadow a different class file on their loader's path.
     pub(crate) fn shadowed(&self, context: &Context) -> Vec<Shadowed> {
         let history = self.history.lock();
-        let analysis = Analysis::new(context, &self.launch, &history);
+        let analysis = Analysis::new(context, &self.launch, &history, &self.requests);
         let mut all = Vec::new();
         for class in context.loaded_classes().into_iter().filter(|&it| it.file().is_some() && !descriptions::is_jdk(it))
         {
@@ -199,17 +273,12 @@ impl Listener for DiagnosticListener {
     fn on_event(&self, context: &Context, event: Event<'_>) {
         match event {
             Event::Failed(fault) => self.history.lock().record_fault(context, fault),
-            Event::TraceRead(throwable) => {
-                let mut history = self.history.lock();
-                let chain = history.chain(context, throwable);
-                let is_same = |other: &Vec<FailureRecord>| {
-                    other.iter().map(FailureRecord::identity).eq(chain.iter().map(FailureRecord::identity))
-                };
-                if !chain.is_empty() && !history.logged.iter().any(is_same) {
-                    if history.logged.len() == MAX_LOGGED {
-                        history.logged.remove(0);
-                    }
-                    history.logged.push(chain);
+            Event::Asked { loader, name } => self.requests.add(&name, loader.id()),
+            Event::TraceRead(throwable) => self.on_trace_read(context, throwable),
+            Event::BacktraceRead(backtrace) => {
+                let throwable = self.history.lock().failures.with_backtrace(context, backtrace);
+                if let Some(throwable) = throwable {
+                    self.on_trace_read(context, throwable);
                 }
             }
             Event::NewLoader(loader) => {
@@ -225,42 +294,50 @@ impl Listener for DiagnosticListener {
                     read.add_to(&mut self.history.lock().early_reads);
                 }
             }
-            Event::Awaiting(class) => self.print_once(self.waits.update(context, class)),
+            Event::Awaiting(class) => {
+                if let Some(deadlock) = self.waits.update(context, class) {
+                    self.printer.print([deadlock], Role::Fatal);
+                }
+            }
             _ => {}
         }
     }
 
     fn on_uncaught(&self, t: &mut Thread, throwable: Handle) {
+        let role = if objects::thread_name(t) == "main" { Role::Fatal } else { Role::Reported };
         let chains = [self.history.lock().chain(t, t.obj(throwable))];
-        self.print_once(self.diagnose(t, &chains));
+        self.printer.print(self.diagnose(t, &chains), role);
+        self.printer.print(self.suspect_jars(t, t.obj(throwable)), Role::Suspicious);
         if chains[0].iter().any(FailureRecord::is_out_of_memory) {
             let warnings =
                 t.stop_the_world("InspectHeap", |context, world| leaks::summarize(leaks::find(context, world)));
             self.history.lock().has_reported_leaks |= !warnings.is_empty();
-            self.print_once(warnings);
+            self.printer.print(warnings, Role::Suspicious);
         }
     }
 
     fn on_halt(&self, context: &Context, world: &World, status: i32) {
-        if status == 0 {
+        self.printer.print([], Role::Reported);
+        if !is_failure(status) {
             return;
         }
         let mut history = self.history.lock();
-        let mut chains = std::mem::take(&mut history.logged);
+        let chains: Vec<_> = std::mem::take(&mut history.logged).into_iter().map(|it| it.chain).collect();
         let is_aborting = is_launcher_aborting(context);
-        if is_aborting {
-            chains.extend(history.failures.last_at_launch().map(|failure| vec![failure.clone()]));
-        }
+        let at_launch = history.failures.last_at_launch().filter(|_| is_aborting).map(|failure| vec![failure.clone()]);
+        let has_warned = history.has_reported_leaks;
         drop(history);
-        let mut diagnoses = self.diagnose(context, &chains);
-        diagnoses.retain(|it| !self.has_printed(it));
-        self.print_once(diagnoses.split_off(diagnoses.len().saturating_sub(MAX_SHOWN)));
-        if is_aborting || !self.history.lock().printed.is_empty() {
-            self.print_once(missing::dropped_attribute(&self.launch));
+        self.printer.print(self.diagnose(context, at_launch.as_slice()), Role::Fatal);
+        if self.printed().iter().all(|(it, _)| it.is_warning) {
+            let mut diagnoses = self.diagnose(context, &chains);
+            self.printer.print(diagnoses.split_off(diagnoses.len().saturating_sub(MAX_SHOWN)), Role::Reported);
         }
-        let has_warned = self.history.lock().has_reported_leaks;
+        if is_aborting || !self.printed().is_empty() {
+            let role = if is_aborting { Role::Fatal } else { Role::Suspicious };
+            self.printer.print(packaging::faulty_manifest(&self.launch), role);
+        }
         if !has_warned && chains.iter().flatten().any(FailureRecord::is_out_of_memory) {
-            self.print_once(leaks::summarize(leaks::find(context, world)));
+            self.printer.print(leaks::summarize(leaks::find(context, world)), Role::Suspicious);
         }
     }
 }
@@ -269,8 +346,18 @@ const LAUNCHER: &str = "sun/launcher/LauncherHelper";
 
 /// Whether the library's launcher is ending the VM because of the main class. It prints no trace.
 fn is_launcher_aborting(context: &Context) -> bool {
-    let is_abort = |method: ijen_runtime::MethodRef| method.name() == "abort" && method.class().name() == LAUNCHER;
-    context
-        .walk(|frame| if is_abort(frame.method) { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
-        .is_some()
+    is_running(context, LAUNCHER, "abort")
+}
+
+/// Whether the thread is printing an error that is about to be explained in any case.
+fn is_reporting_fatal_error(context: &Context) -> bool {
+    is_launcher_aborting(context) || is_running(context, "java/lang/Thread", "dispatchUncaughtException")
+}
+
+fn is_running(context: &Context, class: &str, method: &str) -> bool {
+    let found = context.walk(|frame| {
+        let is_match = frame.method.name() == method && frame.method.class().name() == class;
+        if is_match { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+    });
+    found.is_some()
 }

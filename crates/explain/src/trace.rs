@@ -1,6 +1,7 @@
 //! `ijen explain`: a trace of how each class was loaded, linked and initialized in one run of a program.
 
 mod conflicts;
+mod costs;
 mod html;
 mod recorder;
 mod steps;
@@ -11,18 +12,23 @@ use std::fs::File;
 
 use serde::Serialize;
 
+use self::costs::{Cost, Span};
 pub use self::recorder::Recorder;
-use crate::diagnose::Diagnosis;
 use crate::diagnose::leaks::Leak;
+use crate::diagnose::{Diagnosis, Role};
 
 /// What to report at the end of the run.
 #[derive(Default)]
 pub struct TraceOptions {
-    /// Classes, by binary name, whose history is shown instead of the initialization tree.
+    /// Whether to add the program's classes in the order of their initialization.
+    pub tree: bool,
+    /// Whether to add the failures that the program handled.
+    pub handled: bool,
+    /// Classes, by binary name, whose history is shown instead of the summary.
     pub why: Vec<String>,
-    /// Whether to show leaked loaders instead of the initialization tree.
+    /// Whether to show leaked loaders instead of the summary.
     pub leaks: bool,
-    /// Methods, as `CLASS.METHOD`, whose instructions are printed as they run, instead of the initialization tree.
+    /// Methods, as `CLASS.METHOD`, whose instructions are printed as they run, instead of the summary.
     pub steps: Vec<String>,
     /// The file that receives the whole trace as JSON.
     pub json: Option<File>,
@@ -35,6 +41,9 @@ pub struct TraceOptions {
 struct Trace {
     program: String,
     status: i32,
+    failed: bool,
+    /// How the run ended, in a sentence.
+    outcome: String,
     duration: u64,
     threads: Vec<String>,
     loaders: Vec<LoaderRecord>,
@@ -42,11 +51,24 @@ struct Trace {
     classes: Vec<ClassRecord>,
     /// The class names that were requested and never loaded.
     absent: Vec<FailedLookup>,
-    /// The diagnoses of failures, caught or not, and of static fields read before their initialization.
-    findings: Vec<Diagnosis>,
+    /// The diagnoses of failures, caught or not, and of static fields read before their initialization. The
+    /// gravest come first.
+    findings: Vec<Finding>,
+    costs: Vec<Cost>,
     conflicts: Vec<Conflict>,
     #[serde(skip_serializing_if = "Option::is_none")]
     leaks: Option<Vec<Leak>>,
+}
+
+/// A diagnosis, and what it meant for the run.
+#[derive(Serialize)]
+struct Finding {
+    #[serde(flatten)]
+    diagnosis: Diagnosis,
+    role: Role,
+    /// Whether it was printed during the run.
+    #[serde(skip)]
+    was_printed: bool,
 }
 
 /// A class loader.
@@ -87,6 +109,9 @@ struct ClassRecord {
     asked: Vec<u32>,
     /// `None` for a class of the start-up snapshot.
     loaded: Option<PhaseStart>,
+    /// From the last request to the definition, for a class that a loader has read.
+    #[serde(skip)]
+    loading: Option<Span>,
     /// The first resolution of the class from another class.
     resolved: Option<PhaseStart>,
     /// The start of verification.
@@ -120,6 +145,8 @@ struct FailedLookup {
     asked: Vec<u32>,
     #[serde(flatten)]
     first: PhaseStart,
+    #[serde(skip)]
+    last_time: u64,
 }
 
 /// A group of class names that each stand for several class files or classes.

@@ -9,7 +9,7 @@ use ijen_vm::words::{after, assignment};
 use ijen_vm::{CLASS_PATH, Entry, ModuleOption, Options, Program, Query};
 
 use super::argument_file::Words;
-use super::vm_options;
+use super::{Tracing, vm_options};
 
 /// The variable whose options come before the command line's. Unlike the VM's variables, it may hold any option.
 const LAUNCHER_OPTIONS: &str = "JDK_JAVA_OPTIONS";
@@ -42,6 +42,8 @@ pub struct Command {
     pub goal: Goal,
     /// Whether failures get their diagnoses.
     pub explains: bool,
+    /// What `--explain` asks for.
+    pub tracing: Option<Tracing>,
 }
 
 impl Command {
@@ -64,8 +66,10 @@ impl Command {
         ensure!(!is_jar || program.is_some() || !goal.needs_program(), "Error: -jar requires jar file specification");
         let mut words = ijen_vm::with_environment(vm_options)?;
         let explains = words.extract_if(.., |(word, _)| word == "--no-explain").count() == 0;
+        let traced: Vec<_> = words.extract_if(.., |(word, _)| Tracing::is_option(word)).map(|(word, _)| word).collect();
+        let tracing = (!traced.is_empty()).then(|| Tracing::parse(&traced)).transpose()?;
         let options = vm_options::parse(words)?;
-        Ok(Self { options: Options { jdk, program, ..options }, queries, goal, explains })
+        Ok(Self { options: Options { jdk, program, ..options }, queries, goal, explains, tracing })
     }
 }
 

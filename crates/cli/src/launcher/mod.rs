@@ -2,6 +2,7 @@
 
 mod argument_file;
 mod command;
+mod tracing;
 mod vm_options;
 
 use std::ffi::OsString;
@@ -9,25 +10,23 @@ use std::io::{self, Write};
 
 use anyhow::{Result, bail, ensure};
 use ijen_explain::diagnose::{DiagnosticListener, Launch};
-use ijen_vm::{BootError, Entry, Error, TrustedListener, Vm};
+use ijen_explain::trace::Recorder;
+use ijen_vm::{BootError, Entry, Error, Vm};
 
 use self::command::{Command, Goal};
+pub use self::tracing::Tracing;
 
 const USAGE: &str = include_str!("usage.txt");
 const NO_PROGRAM: &str = "Error: the arguments name no main class, jar, module or source file; see `ijen --help`";
 
 /// Carries out a command line, and returns the exit status.
 pub fn launch(words: &[OsString]) -> Result<i32> {
-    launch_with_listener(words, |diagnostician, explains| Ok(explains.then(|| diagnostician.into())))
+    launch_traced(words, None)
 }
 
-/// Like [`launch`], with the listener that `make_listener` builds from the diagnostician. Its second argument
-/// says whether the user wants diagnoses.
-pub fn launch_with_listener(
-    words: &[OsString],
-    make_listener: impl FnOnce(DiagnosticListener, bool) -> Result<Option<TrustedListener>>,
-) -> Result<i32> {
-    let Command { mut options, queries, goal, explains } = Command::parse(words)?;
+/// Like [`launch`], with a trace even if the command line has no `--explain`.
+pub fn launch_traced(words: &[OsString], tracing: Option<Tracing>) -> Result<i32> {
+    let Command { mut options, queries, goal, explains, tracing: own_tracing } = Command::parse(words)?;
     if !options.print_flags() {
         return Ok(0);
     }
@@ -41,7 +40,12 @@ pub fn launch_with_listener(
     let lacks_program = goal.needs_program() && options.program.is_none();
     ensure!(!lacks_program || !queries.is_empty(), NO_PROGRAM);
     let jdk = crate::home::installation(options.jdk.as_deref()).map_err(|error| anyhow::anyhow!("Error: {error}"))?;
-    options.listener = make_listener(DiagnosticListener::new(Launch::new(&options, &jdk)), explains)?;
+    let diagnostics = DiagnosticListener::new(Launch::new(&options, &jdk));
+    // Scripts ask for the version with the same options as they run programs with.
+    options.listener = match tracing.or(own_tracing.filter(|_| goal.needs_program())) {
+        Some(tracing) => Some(Recorder::new(diagnostics, tracing.open()?).into()),
+        None => explains.then(|| diagnostics.into()),
+    };
     let mut vm = match Vm::boot_on(&jdk, options) {
         Ok(vm) => vm,
         Err(Error::Exited(status)) => return Ok(status),

@@ -1,9 +1,9 @@
 //! A file of `testdata/diagnoses`, whose format `docs/testing.md` describes.
 
-use std::fs;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::{env, fs};
 
 /// A command line, and what it must and must not print on standard error.
 struct Run {
@@ -114,9 +114,19 @@ impl Scenario {
     }
 }
 
+/// Runs ijen itself, or a shell that has it and the JDK's tools on its path.
 fn ijen(line: &str, jdk: &Path) -> Command {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_ijen"));
-    command.args(line.split(' ').skip(1)).env_clear().env("JAVA_HOME", jdk);
+    let executable = Path::new(env!("CARGO_BIN_EXE_ijen"));
+    let script = line.strip_prefix("sh ");
+    let mut command = Command::new(if script.is_some() { Path::new("/bin/sh") } else { executable });
+    command.env_clear().env("JAVA_HOME", jdk);
+    if let Some(script) = script {
+        let own = [executable.parent().unwrap().to_owned(), jdk.join("bin")];
+        let path = env::join_paths(own.into_iter().chain(env::split_paths(&env::var_os("PATH").unwrap())));
+        command.args(["-c", script]).env("PATH", path.unwrap());
+    } else {
+        command.args(line.split(' ').skip(1));
+    }
     command.env("XDG_CACHE_HOME", Path::new(env!("CARGO_TARGET_TMPDIR")).join("cache"));
     command
 }

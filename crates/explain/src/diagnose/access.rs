@@ -3,6 +3,7 @@
 use ijen_classfile::JavaStr;
 use ijen_loader::AccessDenial;
 use ijen_runtime::{ClassRef, Context};
+use ijen_vm::ModuleOption;
 
 use super::Diagnosis;
 use super::analysis::Analysis;
@@ -97,11 +98,24 @@ impl Analysis<'_> {
         let user = failure.definition().map(|class| class.with_location()).or(user_frame)?;
         let diagnosis = Diagnosis::new(format!("{user} needs {need}"))
             .note(failure.user_frame.iter().map(|site| format!("in {site}")));
-        let entry = if self.launch.jar().is_some() { "`-jar`" } else { "the main class" };
+        let given = ModuleOption::named(option).into_iter().flat_map(|option| self.launch.values(option));
+        if given.into_iter().any(|it| grants(&it.to_string_lossy(), &value)) {
+            let help = format!(
+                "`{option}` is in force, but only for the modules of the boot layer; grant it in the layer's code"
+            );
+            return Some(diagnosis.help(help));
+        }
         Some(
             diagnosis
-                .help(self.launch.misplaced(&[option]))
-                .help(format!("put `{option} {value}` before {entry}, or upgrade that code")),
+                .help(self.launch.misplaced(&[option], |given| grants(given, &value)))
+                .help(format!("put `{option}={value}` {}, or upgrade that code", self.launch.place_for_options())),
         )
     }
+}
+
+/// Whether an option's value `given`, which may have several targets, includes `wanted`.
+fn grants(given: &str, wanted: &str) -> bool {
+    given
+        .split_once('=')
+        .is_some_and(|(subject, targets)| targets.split(',').any(|it| format!("{subject}={it}") == wanted))
 }

@@ -1,94 +1,106 @@
 //! Choosing the diagnosis for a recorded failure.
 
-use std::cell::RefCell;
-use std::ffi::OsString;
-use std::path::PathBuf;
+use std::cell::{OnceCell, RefCell};
+use std::path::Path;
 use std::rc::Rc;
 
 use hashbrown::HashMap;
 use ijen_classfile::JavaStr;
 use ijen_loader::LoaderId;
-use ijen_runtime::Context;
-use ijen_vm::{Entry, Installation, Options, Origin, Program};
+use ijen_runtime::{Context, LoaderRef};
+use indexmap::IndexSet;
 
 use super::descriptions::ClassInfo;
 use super::failure::{ExceptionKind, Fact, FailureRecord};
+use super::launch::Launch;
+use super::nearby::NearbyFiles;
+use super::requests::RecentRequests;
 use super::search_path::SearchPath;
 use super::{Diagnosis, History, objects};
 
-/// What a diagnosis needs to know of the command line.
-pub struct Launch {
-    pub(super) program: Option<Program>,
-    /// The class path as it was given, even if `-jar` overrides it.
-    pub(super) class_path: Option<OsString>,
-    pub(super) jdk: PathBuf,
-    pub(super) release: u16,
-    pub(super) chosen_by: Origin,
-}
-
-impl Launch {
-    /// Describes the launch of a VM with these options on this JDK.
-    pub fn new(options: &Options, jdk: &Installation) -> Self {
-        Self {
-            program: options.program.clone(),
-            class_path: options.class_path.clone(),
-            jdk: jdk.home().to_owned(),
-            release: jdk.release(),
-            chosen_by: jdk.origin(),
-        }
-    }
-
-    pub(super) fn jar(&self) -> Option<&OsString> {
-        if let Entry::Jar(path) = &self.program.as_ref()?.entry { Some(path) } else { None }
-    }
-
-    /// The class path that the application loader uses.
-    pub(super) fn effective_class_path(&self) -> OsString {
-        self.jar().or(self.class_path.as_ref()).cloned().unwrap_or_else(|| ".".into())
-    }
-
-    /// Advice for the case that one of these `java` options stands among the program's own arguments.
-    pub(super) fn misplaced(&self, options: &[&str]) -> Option<String> {
-        let words: Vec<_> = self.program.as_ref()?.arguments.iter().map(|word| word.to_string_lossy()).collect();
-        let position = words.iter().position(|word| options.contains(&word.split('=').next().unwrap_or_default()))?;
-        let length = if words[position].contains('=') { 1 } else { 2 };
-        let option: Vec<&str> = words[position..].iter().take(length).map(|word| &**word).collect();
-        let entry = if self.jar().is_some() { "the jar" } else { "the main class" };
-        Some(format!("`{}` stands after {entry}, so the program got it; move it before", option.join(" ")))
-    }
-}
+/// How many of the program's loaders are searched, the youngest first.
+const MAX_LOADERS: usize = 64;
 
 /// One pass of diagnosing failures. It opens each loader's files at most once.
 pub(super) struct Analysis<'a> {
     pub context: &'a Context,
     pub launch: &'a Launch,
     pub history: &'a History,
+    pub requests: &'a RecentRequests,
     searches: RefCell<HashMap<LoaderId, Rc<SearchPath>>>,
+    /// The sources of class files that failed to become classes, each with its loader.
+    undefined: RefCell<Vec<(LoaderId, String)>>,
+    nearby: OnceCell<NearbyFiles>,
 }
 
 impl<'a> Analysis<'a> {
-    pub fn new(context: &'a Context, launch: &'a Launch, history: &'a History) -> Self {
-        Self { context, launch, history, searches: RefCell::default() }
+    pub fn new(context: &'a Context, launch: &'a Launch, history: &'a History, requests: &'a RecentRequests) -> Self {
+        let searches = RefCell::default();
+        Self { context, launch, history, requests, searches, undefined: RefCell::default(), nearby: OnceCell::new() }
     }
 
-    /// The search path of a loader, its parents' entries first, as far as their fields reveal it.
+    /// The live loaders, apart from the boot loader.
+    pub fn loaders(&self) -> impl Iterator<Item = LoaderRef> {
+        let known = self.history.loaders.keys().rev().take(MAX_LOADERS).copied();
+        // A snapshot has the built-in loaders before any event tells of them.
+        let ids: IndexSet<_> = known.chain((1..=2).map(LoaderId)).collect();
+        ids.into_iter().filter_map(|id| self.context.loader(id))
+    }
+
+    /// The files below the working folder.
+    pub fn nearby(&self) -> &NearbyFiles {
+        self.nearby.get_or_init(|| NearbyFiles::scan(Path::new("."), self.launch.release))
+    }
+
+    /// The search path of a loader, its parents' entries first.
     pub fn search(&self, loader: LoaderId) -> Rc<SearchPath> {
         let open = || {
-            let context = self.context;
             let mut search = SearchPath::new(self.launch.release);
-            let ancestry = context.loader(loader).map(|loader| objects::ancestry(context, loader));
+            let ancestry = self.context.loader(loader).map(|loader| objects::ancestry(self.context, loader));
             for object in ancestry.into_iter().flatten().rev() {
-                if objects::is_application_loader(context, object) {
-                    search.add_class_path(&self.launch.effective_class_path());
-                } else {
-                    for url in objects::urls(context, object).iter() {
-                        search.add_url(url);
+                let loader = self.loaders().find(|it| it.object(self.context) == Some(object));
+                for location in loader.map(|loader| self.module_locations(loader.id())).unwrap_or_default() {
+                    search.add_url(&location);
+                }
+                if objects::is_application_loader(self.context, object) {
+                    if let Some(class_path) = self.launch.effective_class_path() {
+                        search.add_class_path(&class_path);
                     }
+                    continue;
+                }
+                let urls = objects::urls(self.context, object);
+                for url in &urls {
+                    search.add_url(url);
+                }
+                if let Some(loader) = loader.filter(|_| urls.is_empty()) {
+                    search.add_inferred(self.known_sources(loader));
                 }
             }
             Rc::new(search)
         };
         self.searches.borrow_mut().entry(loader).or_insert_with(open).clone()
+    }
+
+    /// Where the modules of a loader are, apart from the JDK's.
+    fn module_locations(&self, loader: LoaderId) -> Vec<String> {
+        let runtime = self.context.runtime();
+        let modules = runtime.modules().read();
+        let own = modules.iter().filter(|(_, module)| module.loader() == loader);
+        own.filter_map(|(_, module)| module.location().filter(|it| it.starts_with("file:")).map(str::to_owned))
+            .collect()
+    }
+
+    /// Where a loader whose fields reveal no path has taken class files from.
+    fn known_sources(&self, loader: LoaderRef) -> IndexSet<String> {
+        let undefined = self.undefined.borrow();
+        let mut sources: IndexSet<_> =
+            undefined.iter().filter(|(id, _)| *id == loader.id()).map(|(_, it)| it.clone()).collect();
+        loader.for_each_class(|class| {
+            if let Some(source) = class.source().filter(|it| class.loader() == loader && !sources.contains(*it)) {
+                sources.insert(source.to_owned());
+            }
+        });
+        sources
     }
 
     /// The class that `loader` has already loaded under `name`.
@@ -105,6 +117,8 @@ impl<'a> Analysis<'a> {
     }
 
     fn explain(&self, failure: &FailureRecord) -> Vec<Diagnosis> {
+        let undefined = failure.definition().and_then(|class| Some((class.loader.id, class.source.clone()?)));
+        self.undefined.borrow_mut().extend(undefined);
         let specific = failure.facts.iter().find_map(|fact| {
             Some(match fact {
                 Fact::Erroneous(first) => return Some(self.failed_initializer(failure, first)),
@@ -116,6 +130,7 @@ impl<'a> Analysis<'a> {
                 {
                     self.unimplemented(failure, hierarchy, declarer, name, descriptor)
                 }
+                Fact::Receiver { receiver, interface } => self.unrelated_receiver(failure, receiver, interface),
                 Fact::DuplicateClass { object, found, wanted } => self.duplicate_class(failure, object, found, wanted),
                 Fact::ConstraintViolation { reason, first, second, name } => {
                     self.constraint_violation(failure, reason, [first, second], name)
@@ -134,6 +149,9 @@ impl<'a> Analysis<'a> {
             ExceptionKind::InvalidClass => self.invalid_class(failure),
             ExceptionKind::IllegalAccess => self.module_access(failure).or_else(|| self.incompatible(failure)),
             ExceptionKind::IncompatibleClassChange | ExceptionKind::AbstractMethod => self.incompatible(failure),
+            ExceptionKind::UnsatisfiedLink => self.unsatisfied_link(failure),
+            ExceptionKind::ServiceConfiguration => self.service_configuration(failure),
+            ExceptionKind::Security => self.bad_signature(failure),
             _ => None,
         };
         specific.unwrap_or_else(|| general().into_iter().collect())

@@ -35,7 +35,10 @@ impl Analysis<'_> {
         let library =
             format!("this is the Java {own} library in {}, chosen by {}", home.display(), self.launch.chosen_by);
         let (headline, help) = if is_preview && needed == own {
-            (format!("{name} uses preview features of Java {own}"), "add `--enable-preview`".to_owned())
+            (
+                format!("{name} uses preview features of Java {own}"),
+                format!("put `--enable-preview` {}", self.launch.place_for_options()),
+            )
         } else if is_preview {
             (
                 format!("{name} uses preview features of Java {needed}; {library}"),
@@ -49,7 +52,13 @@ impl Analysis<'_> {
         } else {
             return self.invalid_class(failure);
         };
-        Some(Diagnosis::new(headline).note(failure.user_note("needed by")).note(changed_by_agents(class)).help(help))
+        Some(
+            Diagnosis::new(headline)
+                .about(class)
+                .note(failure.user_note("needed by"))
+                .note(changed_by_agents(class))
+                .help(help),
+        )
     }
 
     /// Explains a `VerifyError` or `ClassFormatError`, and finds out whether the file on disk or a rewriter is at
@@ -69,7 +78,7 @@ impl Analysis<'_> {
             }
             _ => None,
         })?;
-        let diagnosis = Diagnosis::new(headline);
+        let diagnosis = Diagnosis::new(headline).about(class);
         let mut own = SearchPath::new(self.launch.release);
         if let Some(source) = &class.source {
             own.add_url(source);
@@ -93,7 +102,7 @@ impl Analysis<'_> {
                 diagnosis.note([format!("the copy in {} {verdict}; {who}", copy.location)]).help(help.to_owned())
             }
             (Some(copy), _) => self.changed_hierarchy(diagnosis, failure, class).help(format!(
-                "the bytes are those in {}, so the tool that built it is at fault; rebuild or replace it",
+                "the bytes are those in {}: either the tool that built it is at fault, or it has been damaged",
                 copy.location
             )),
             (None, changed) => diagnosis
@@ -115,8 +124,7 @@ impl Analysis<'_> {
         let [found, wanted] = &types[..] else { return diagnosis };
         let diagnosis =
             diagnosis.note([format!("{} does not extend {}", found.with_location(), wanted.with_location())]);
-        self.with_shadowed(diagnosis, &types, "has another version", |_| true)
-            .help(format!("{} was built against versions in which it does; use versions that match", class.location()))
+        self.mismatch(self.with_shadowed(diagnosis, &types, "has another version", |_| true), Some(class), &types)
     }
 
     /// Whether `file` passes verification in place of `class`, or `None` if finding out would load a class.

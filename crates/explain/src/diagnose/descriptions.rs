@@ -21,15 +21,19 @@ pub fn is_jdk(class: ClassRef) -> bool {
 
 /// Whether `method` is the program's own code. The methods of class loaders do not count, as they only pass requests
 /// on.
-fn is_user_code(method: MethodRef) -> bool {
+pub fn is_user_code(method: MethodRef) -> bool {
     let class = method.class();
     !is_jdk(class) && !class.is_hidden() && (method.is_static() || !class.extends_boot_class("java/lang/ClassLoader"))
 }
 
-/// The path in a `file:`, `jar:file:` or `jar:nested:` URL. The parts of a nested one are joined by `!/`.
+/// The path in a `file:`, `jar:file:`, `jar:nested:` or `war:file:` URL. The parts of a nested one are joined by `!/`.
 pub fn path_in(url: &str) -> String {
     let rest = url.strip_prefix("jar:").unwrap_or(url);
-    let Some(path) = rest.strip_prefix("file:").or(rest.strip_prefix("nested:")) else { return url.to_owned() };
+    let in_war = rest.strip_prefix("war:").map(|it| it.replace("*/", "!/"));
+    let rest = in_war.as_deref().unwrap_or(rest);
+    let Some(path) = rest.strip_prefix("file:").or(rest.strip_prefix("nested:")) else {
+        return if url.contains("!/") { url.trim_end_matches('/') } else { url }.to_owned();
+    };
     let path = path.strip_prefix("//").unwrap_or(path).replace("/!", "!/");
     percent_decode_str(path.trim_end_matches(['!', '/'])).decode_utf8_lossy().into_owned()
 }
@@ -37,6 +41,10 @@ pub fn path_in(url: &str) -> String {
 /// The source of a class as a path, relative to the working directory if it lies below that.
 pub fn display_path(source: &str) -> String {
     let path = path_in(source);
+    // Loaders differ in whether they follow links, and one file must have one name.
+    let (file, nested) = path.split_at(path.find("!/").unwrap_or(path.len()));
+    let real = Path::new(file).canonicalize().ok().filter(|_| file.starts_with('/'));
+    let path = real.map_or_else(|| path.clone(), |real| format!("{}{nested}", real.display()));
     let below = std::env::current_dir().ok().filter(|folder| folder.parent().is_some());
     match below.and_then(|folder| Path::new(&path).strip_prefix(folder).ok()) {
         Some(rest) if rest.as_os_str().is_empty() => ".".to_owned(),

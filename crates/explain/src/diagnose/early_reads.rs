@@ -72,6 +72,12 @@ impl EarlyRead {
         self.default == "null" && (is_copy || site == Some(&self.site))
     }
 
+    /// Whether the code that reads is in a folder or among an archive's own classes, and so surely the user's.
+    pub fn is_in_own_code(&self) -> bool {
+        let path = self.site.source.as_deref().map(descriptions::path_in);
+        path.is_some_and(|path| !path.ends_with(".jar"))
+    }
+
     pub fn diagnosis(&self, is_warning: bool) -> Diagnosis {
         let Self { field, holder, default, site, copy, path } = self;
         let read = format!("{site} read {field} before {holder}.<clinit> had assigned it");
@@ -87,7 +93,7 @@ impl EarlyRead {
         } else {
             format!("declare {field} above the code that needs it")
         };
-        Diagnosis { is_warning, ..Diagnosis::new(headline) }
+        Diagnosis { is_warning, class: Some(holder.clone()), ..Diagnosis::new(headline) }
             .note([format!("{} -> {holder}, still in progress", path.join(" -> "))])
             .help(help)
     }

@@ -5,16 +5,20 @@ use std::sync::Arc;
 
 use ijen_classfile::{Bci, Constant, Instruction, JavaStr};
 use ijen_jdk::evidence;
+use ijen_loader::LoaderId;
 use ijen_runtime::{ClassRef, Context, Fault, Global, MethodRef, Obj};
 
 use super::access::ModuleDenial;
 use super::descriptions::{self, ClassInfo, LoaderInfo, Site};
 use super::initializers::InitializerFailure;
-use super::{EarlyRead, History, LAUNCHER, is_launcher_aborting, objects};
+use super::requests::RecentRequests;
+use super::{EarlyRead, History, LAUNCHER, is_launcher_aborting, objects, packaging};
 use crate::disassemble::pool_index;
 
 /// How many of the latest exceptions keep their facts. An older one is explained from its message and trace.
 const MAX_RECORDS: usize = 1024;
+/// How many of them are searched when only a backtrace is known.
+const RECENT_RECORDS: usize = 64;
 /// Bounds the chain of causes, which may be cyclic.
 const MAX_CAUSES: usize = 32;
 
@@ -30,15 +34,21 @@ pub enum ExceptionKind {
     InvalidClass,
     ExceptionInInitializer,
     IncompatibleClassChange,
+    UnsatisfiedLink,
     Linkage,
+    ServiceConfiguration,
+    Security,
     ClassCast,
     NullPointer,
     OutOfMemory,
 }
 
 impl ExceptionKind {
-    fn of(class: ClassRef) -> Option<Self> {
+    pub fn of(class: ClassRef) -> Option<Self> {
         class.superclasses().filter(|it| it.loader().is_boot()).find_map(|class| {
+            if class.name() == "java/util/ServiceConfigurationError" {
+                return Some(Self::ServiceConfiguration);
+            }
             Some(match class.name().strip_prefix(b"java/lang/")? {
                 b"ClassNotFoundException" => Self::ClassNotFound,
                 b"NoClassDefFoundError" => Self::NoClassDefFound,
@@ -51,6 +61,8 @@ impl ExceptionKind {
                 b"VerifyError" | b"ClassFormatError" => Self::InvalidClass,
                 b"ExceptionInInitializerError" => Self::ExceptionInInitializer,
                 b"IncompatibleClassChangeError" => Self::IncompatibleClassChange,
+                b"UnsatisfiedLinkError" => Self::UnsatisfiedLink,
+                b"SecurityException" => Self::Security,
                 b"LinkageError" => Self::Linkage,
                 b"ClassCastException" => Self::ClassCast,
                 b"NullPointerException" => Self::NullPointer,
@@ -84,6 +96,12 @@ pub enum Fact {
     Member { hierarchy: Vec<ClassInfo>, name: Vec<u8>, descriptor: Vec<u8> },
     /// No method of `hierarchy`, which starts with the receiver's class, implements the method of `declarer`.
     Selection { hierarchy: Vec<ClassInfo>, declarer: ClassInfo, name: Vec<u8>, descriptor: Vec<u8> },
+    /// The `receiver` of a call does not implement `interface`. Its hierarchy starts with its own class.
+    Receiver { receiver: Vec<ClassInfo>, interface: ClassInfo },
+    /// An interface's `invokespecial` has met a receiver that does not implement it (JVMS §4.10.1.9).
+    ForeignReceiver,
+    /// No library has a function for this native method.
+    UnboundNative { class: ClassInfo, name: Vec<u8>, descriptor: Vec<u8> },
     /// A cast failed between two classes of one name: the supertype `found` of the object, and `wanted`.
     DuplicateClass { object: String, found: ClassInfo, wanted: ClassInfo },
     /// A loading constraint on `name` could not be imposed (JVMS §5.3.4). Each side has its class, if it has loaded
@@ -117,26 +135,34 @@ pub struct FailureRecord {
     pub at_launch: bool,
     /// Whether it was thrown while reflection listed the members of a class.
     pub in_reflection: bool,
+    /// Whether its cause is a `LinkageError`.
+    pub has_linkage_cause: bool,
+    /// The loader that lacks the class, if that was looked up while it was fresh.
+    pub asked: Option<LoaderId>,
 }
 
 impl FailureRecord {
     /// Starts a record from the exception's own message and stack trace.
     fn new(context: &Context, throwable: Obj<'_>, kind: ExceptionKind) -> Self {
         let frames = evidence::frames(context, throwable);
-        let is_linking = matches!(
-            kind,
-            ExceptionKind::IllegalAccess | ExceptionKind::IncompatibleClassChange | ExceptionKind::AbstractMethod
-        );
-        let operand = frames.first().filter(|_| is_linking).and_then(|&(method, bci)| operand(method, bci));
-        let user_frame = Site::user_frames(&frames).next();
+        // A class loader's code only passes requests on, unless an instruction of its own has failed.
+        let failed =
+            frames.first().filter(|(method, _)| !descriptions::is_jdk(method.class()) && !method.class().is_hidden());
+        let failed = failed.filter(|_| !matches!(kind, ExceptionKind::ClassNotFound | ExceptionKind::UnsatisfiedLink));
+        let user_frame =
+            failed.map(|&(method, bci)| Site::new(method, bci)).or_else(|| Site::user_frames(&frames).next());
+        let message = evidence::message(context, throwable).unwrap_or_default();
+        let cause = evidence::cause(context, throwable).map(|cause| context.class_of(cause));
         let in_launcher = frames.last().is_some_and(|(method, _)| method.class().name() == LAUNCHER);
         Self {
             kind,
-            message: evidence::message(context, throwable).unwrap_or_default(),
             at_launch: in_launcher && user_frame.is_none() && !is_launcher_aborting(context),
             in_reflection: frames.iter().take(2).any(|(it, _)| it.is_native() && it.name().starts_with(b"getDeclared")),
             user_frame,
-            facts: operand.map(|class| Fact::Operand(ClassInfo::of(class))).into_iter().collect(),
+            facts: frames.first().map(|&(method, bci)| facts_at(method, bci, kind, &message)).unwrap_or_default(),
+            has_linkage_cause: cause.is_some_and(|class| class.extends_boot_class("java/lang/LinkageError")),
+            asked: None,
+            message,
         }
     }
 
@@ -149,9 +175,29 @@ impl FailureRecord {
         self.kind == ExceptionKind::OutOfMemory
     }
 
-    /// Whether a loader only said that it has no such class, which is how programs probe for what is optional.
-    pub fn is_probe(&self) -> bool {
+    /// Whether a class was looked up by name and not found, which is how programs probe for what is optional.
+    pub fn is_lookup(&self) -> bool {
         self.kind == ExceptionKind::ClassNotFound
+    }
+
+    /// The internal name of the class that is missing, if one is.
+    pub fn missing_name(&self) -> String {
+        match self.facts.first() {
+            Some(Fact::MissingClass { name, .. }) => JavaStr(name).to_string().replace('.', "/"),
+            // Java code threw it. By convention, the message is the name of the class.
+            _ => self.message.replace('.', "/"),
+        }
+    }
+
+    /// The loader that was asked for the missing class.
+    pub fn asked_loader(&self, requests: &RecentRequests) -> Option<LoaderId> {
+        let missing = self.missing_name();
+        let reported = self.facts.iter().find_map(|fact| match fact {
+            Fact::MissingClass { loader, .. } => Some(loader.id),
+            Fact::LoaderThrew { loader, name } if name == missing.as_bytes() => Some(loader.id),
+            _ => None,
+        });
+        reported.or(self.asked).or_else(|| requests.get(missing.as_bytes()))
     }
 
     /// The innermost class file that failed to become a class.
@@ -165,8 +211,30 @@ impl FailureRecord {
     }
 }
 
-/// The class that the instruction names, if that is loaded.
-fn operand(method: MethodRef, bci: u16) -> Option<ClassRef> {
+/// What the instruction or native method that has thrown shows.
+fn facts_at(method: MethodRef, bci: u16, kind: ExceptionKind, message: &str) -> Vec<Fact> {
+    let class = method.class();
+    match kind {
+        _ if descriptions::is_jdk(class) => Vec::new(),
+        ExceptionKind::UnsatisfiedLink if method.is_native() && message == format!("'{method}'") => {
+            let name = method.name().to_vec();
+            vec![Fact::UnboundNative { class: ClassInfo::of(class), name, descriptor: method.descriptor().to_vec() }]
+        }
+        ExceptionKind::IllegalAccess | ExceptionKind::IncompatibleClassChange | ExceptionKind::AbstractMethod => {
+            let Some((instruction, named)) = operand(&method, bci) else { return Vec::new() };
+            let is_super_call = matches!(instruction, Instruction::InvokeSpecial(_)) && class.is_subtype_of(named);
+            let is_foreign = kind == ExceptionKind::IllegalAccess && class.is_interface() && is_super_call;
+            [Fact::Operand(ClassInfo::of(named))]
+                .into_iter()
+                .chain(is_foreign.then_some(Fact::ForeignReceiver))
+                .collect()
+        }
+        _ => Vec::new(),
+    }
+}
+
+/// An instruction and the class that it names, if that is loaded.
+fn operand(method: &MethodRef, bci: u16) -> Option<(Instruction<'_>, ClassRef)> {
     let class = method.class();
     let (instruction, _) = Instruction::decode(method.bytecode()?.bytecode, Bci(bci)).ok()?;
     let name = match class.file()?.pool.constant(pool_index(&instruction)?)? {
@@ -174,7 +242,15 @@ fn operand(method: MethodRef, bci: u16) -> Option<ClassRef> {
         Constant::Field(member) | Constant::Method(member) | Constant::InterfaceMethod(member) => member.class_name,
         _ => return None,
     };
-    class.loader().find_loaded(name).filter(|_| !descriptions::is_jdk(class))
+    Some((instruction, class.loader().find_loaded(name)?))
+}
+
+/// An exception's class, with the first line of its message.
+pub fn summary(context: &Context, throwable: Obj<'_>) -> String {
+    match evidence::message(context, throwable) {
+        Some(message) => format!("{}: {}", context.class_of(throwable), message.lines().next().unwrap_or_default()),
+        None => context.class_of(throwable).to_string(),
+    }
 }
 
 /// The records of the latest exceptions.
@@ -192,6 +268,12 @@ impl FailureLog {
 
     pub fn find(&self, context: &Context, throwable: Obj<'_>) -> Option<&FailureRecord> {
         Some(&self.latest[self.position(context, throwable)?].1)
+    }
+
+    /// The recent exception whose frames `backtrace` holds.
+    pub fn with_backtrace<'t>(&self, context: &'t Context, backtrace: Obj<'_>) -> Option<Obj<'t>> {
+        let mut recent = self.latest.iter().rev().take(RECENT_RECORDS).filter_map(|(weak, _)| weak.get(context));
+        recent.find(|&throwable| evidence::backtrace(context, throwable) == Some(backtrace))
     }
 
     pub fn last_at_launch(&self) -> Option<&FailureRecord> {
@@ -287,6 +369,9 @@ impl History {
                 name: copy(resolved.name()),
                 descriptor: copy(resolved.descriptor()),
             },
+            Fault::Receiver { receiver, interface } => {
+                Fact::Receiver { receiver: ClassInfo::hierarchy(receiver), interface: ClassInfo::of(interface) }
+            }
             Fault::Cast { mut from, mut to } => {
                 while let Some(components) = from.component().zip(to.component()) {
                     (from, to) = components;
@@ -328,6 +413,7 @@ impl History {
     pub(super) fn chain(&self, context: &Context, throwable: Obj<'_>) -> Vec<FailureRecord> {
         let failure = |throwable: Obj<'_>| match ExceptionKind::of(context.class_of(throwable))? {
             ExceptionKind::ClassCast => self.failures.find(context, throwable).cloned(),
+            ExceptionKind::Security if !packaging::concerns_signatures(&evidence::message(context, throwable)?) => None,
             ExceptionKind::NullPointer if self.early_reads.is_empty() => None,
             ExceptionKind::NullPointer => {
                 let failure = FailureRecord::new(context, throwable, ExceptionKind::NullPointer);

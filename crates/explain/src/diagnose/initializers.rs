@@ -10,7 +10,7 @@ use ijen_runtime::{ClassRef, Context, Obj};
 use super::Diagnosis;
 use super::analysis::Analysis;
 use super::descriptions::{self, ClassInfo, Site};
-use super::failure::{ExceptionKind, FailureRecord, causes};
+use super::failure::{ExceptionKind, FailureRecord, causes, summary};
 use super::objects::thread_name;
 
 /// The classes that a handler can name to catch an `ExceptionInInitializerError`.
@@ -33,10 +33,6 @@ pub struct InitializerFailure {
 
 impl InitializerFailure {
     pub fn new(context: &Context, class: ClassRef, throwable: Obj<'_>, chain: Vec<FailureRecord>) -> Self {
-        let summary = |it| match evidence::message(context, it) {
-            Some(message) => format!("{}: {}", context.class_of(it), message.lines().next().unwrap_or_default()),
-            None => context.class_of(it).to_string(),
-        };
         let mut frames = causes(context, throwable).flat_map(|it| evidence::frames(context, it));
         let site = frames.find(|(method, _)| method.class() == class && method.name() == "<clinit>");
         Self {
@@ -44,7 +40,7 @@ impl InitializerFailure {
             thread: thread_name(context),
             site: site.map(|(method, bci)| Site::new(method, bci)),
             trigger: Site::innermost_user(context),
-            summaries: causes(context, throwable).map(summary).collect(),
+            summaries: causes(context, throwable).map(|it| summary(context, it)).collect(),
             chain,
             handler: handler(context, context.class_of(throwable)),
         }
@@ -99,6 +95,7 @@ impl Analysis<'_> {
         if failure.kind == ExceptionKind::ExceptionInInitializer {
             return vec![
                 Diagnosis::new(format!("the initializer of {} failed{at}", class.with_location()))
+                    .about(class)
                     .note(why)
                     .note(trigger),
             ];
@@ -106,6 +103,7 @@ impl Analysis<'_> {
         let headline =
             format!("{} exists, but its initializer failed earlier on thread \"{thread}\"{at}", class.with_location());
         let diagnosis = Diagnosis::new(headline)
+            .about(class)
             .note(why)
             .note(trigger)
             .note(handler.as_ref().map(|site| format!("that failure was caught in {site}")))

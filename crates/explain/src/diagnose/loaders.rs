@@ -69,6 +69,7 @@ impl Analysis<'_> {
         };
         let at = failure.user_frame.as_ref().map(|site| format!(" in {site}")).unwrap_or_default();
         Diagnosis::new(format!("two classes are named {wanted} ({bytes}, {locations})"))
+            .about(wanted)
             .note([format!("{role} was defined by {}", self.describe_loader(&found.loader))])
             .note([format!("the cast{at} wants that of {}", self.describe_loader(&wanted.loader))])
             .help(self.advise_removal(found, wanted))

@@ -1,16 +1,16 @@
 //! A class that is not found: the main class, or one that it needs.
 
-use std::path::Path;
-
 use ijen_classfile::JavaStr;
-use ijen_loader::{Image, Jar, LoaderId, package_of};
-use ijen_vm::Entry;
+use ijen_loader::{Image, LoaderId, package_of};
+use ijen_tools::jars::lost_versions;
+use ijen_vm::ModuleOption;
 
-use super::Diagnosis;
-use super::analysis::{Analysis, Launch};
-use super::descriptions::{display_path, parse};
+use super::analysis::Analysis;
+use super::descriptions::{display_path, is_jdk, parse};
 use super::failure::{Fact, FailureRecord};
+use super::packaging::MULTI_RELEASE_HELP;
 use super::search_path::SearchPath;
+use super::{Diagnosis, objects};
 use crate::report::abbreviate;
 
 /// How many skipped entries get a note each.
@@ -31,45 +31,125 @@ const REMOVED: &[(&str, u16, &str)] = &[
     ("jdk/nashorn/", 15, "use the org.openjdk.nashorn jars"),
 ];
 
+/// A class that a loader has not found.
+struct Missing<'a> {
+    /// Its name, in internal form.
+    name: &'a str,
+    /// Its package's binary name.
+    package: String,
+    loader: LoaderId,
+    search: &'a SearchPath,
+    /// The jar or folder whose code refers to it.
+    asker: Option<String>,
+    is_main: bool,
+}
+
 impl Analysis<'_> {
     /// Explains a `ClassNotFoundException` or `NoClassDefFoundError`.
     pub(super) fn missing_class(&self, failure: &FailureRecord) -> Option<Diagnosis> {
-        let (name, asked) = requested_class(failure);
+        let name = failure.missing_name();
+        let asked = failure.asked_loader(self.requests).and_then(|id| self.context.loader(id));
         // An exception that the program made itself may have any message.
         let is_name = !name.is_empty() && !name.contains(char::is_whitespace);
-        let loader = asked.or(failure.user_frame.as_ref().filter(|_| is_name).map(|site| site.loader))?;
+        let loader = asked.map(|it| it.id()).or(failure.user_frame.as_ref().filter(|_| is_name).map(|it| it.loader))?;
         let search = self.search(loader);
         let dotted = name.replace('/', ".");
-        let is_main = failure.at_launch && failure.is_probe();
-        let headline = match (self.context.loader(loader), search.entries.len()) {
-            (_, 1) if is_main => {
-                format!("{dotted} is not in the class path's one entry, `{}`", search.entries[0].display())
-            }
-            (_, entries) if is_main => format!("{dotted} is in none of the {entries} class path entries"),
-            (Some(loader), _) if asked.is_some() => format!("{dotted} not found by loader {loader}"),
+        let is_main = failure.at_launch && failure.is_lookup();
+        let headline = match (asked, &search.entries[..]) {
+            (_, [entry]) if is_main => format!("{dotted} is not in the class path's one entry, `{}`", entry.display()),
+            (_, entries) if is_main => format!("{dotted} is in none of the {} class path entries", entries.len()),
+            (Some(loader), _) => format!("{dotted} not found by loader {loader}"),
             _ => format!("{dotted} not found"),
         };
-        let mut skipped = search.skipped();
+        let package = JavaStr(package_of(name.as_bytes())).dotted();
+        let missing = Missing { name: &name, package, loader, search: &search, asker: asker(failure), is_main };
+        let diagnosis = Diagnosis { class: Some(dotted), ..Diagnosis::new(headline) }.note(reasons_needed(failure));
+        if let Some(help) = self.launch.mistaken_main_class().filter(|_| is_main) {
+            return Some(diagnosis.help(help));
+        }
+        if let Some(copy) = search.copies(name.as_bytes()).next() {
+            let help = asked.and_then(|_| self.why_unseen(&missing));
+            return Some(diagnosis.note([format!("{} has it", copy.location)]).help(help));
+        }
+        if let Some(help) = self.in_jdk(&missing, asked.is_some()) {
+            return Some(diagnosis.help(help));
+        }
+        let mut skipped = search.skipped(missing.asker.as_deref());
         if skipped.len() > MAX_SKIPPED {
             let more = skipped.split_off(MAX_SKIPPED).len();
             skipped.push(format!("{more} more entries are skipped"));
         }
-        let mut diagnosis = Diagnosis::new(headline).note(reasons_needed(failure)).note(skipped);
-        if is_main {
-            diagnosis = diagnosis.help(self.misspelled_command(&search));
+        Some(self.advise(diagnosis.note(skipped), &missing))
+    }
+
+    /// Adds advice for a class that is nowhere on the loader's path.
+    fn advise(&self, diagnosis: Diagnosis, missing: &Missing<'_>) -> Diagnosis {
+        let Missing { name, package, search, .. } = missing;
+        if let Some(help) = self.launch.unused_class_path(name).or_else(|| self.on_module_path(name)) {
+            return diagnosis.help(help);
         }
-        if let Some(copy) = search.copies(name.as_bytes()).next() {
-            let note = format!("{} has it, on the path of the code's own loader or a parent", copy.location);
-            let help = "the loader that was asked does not search there, or a module owns the package".to_owned();
-            return Some(diagnosis.note([note]).help(help));
+        let is_lost = |source: &_| lost_versions(*source, self.launch.release).iter().any(|it| it == name);
+        if let Some(jar) = search.sources().find(is_lost).and_then(|source| source.origin()) {
+            let note = format!("{} has it only in META-INF/versions, which Java ignores", display_path(&jar));
+            return diagnosis.note([note]).help(MULTI_RELEASE_HELP.to_owned());
         }
-        let advice =
-            self.wrong_option(&name).or_else(|| self.in_other_loader(loader, &name)).or_else(|| self.in_jdk(&name));
-        Some(if advice.is_some() {
-            diagnosis.help(advice)
-        } else {
-            advise_from_nearby(diagnosis, &search, &name, is_main)
-        })
+        let libraries = search.libraries();
+        let advice = libraries.missing_class(missing.asker.as_deref(), package);
+        let diagnosis = diagnosis.note(advice.notes);
+        let elsewhere = self.in_other_loader(missing);
+        let nearby = self.nearby().holder(name);
+        let namesakes = namesakes(missing);
+        // With the package on the path, a copy elsewhere does not show whether to add that or to replace a jar.
+        if !libraries.holders(package).is_empty() && !missing.is_main {
+            let nearby = nearby.map(|location| format!("{location}, which is not on the path, has it"));
+            return diagnosis.note(namesakes).note(elsewhere.or(nearby)).help(advice.help);
+        }
+        let removed = REMOVED.iter().find(|(prefix, ..)| name.starts_with(prefix));
+        diagnosis
+            .help(elsewhere.map(|it| format!("{it}; put that where the asking loader looks, or let it delegate")))
+            .help(nearby.map(|location| format!("{location} has it; add that to {}", self.path_of(missing.loader))))
+            .help(namesakes)
+            .help(removed.map(|(_, release, advice)| format!("the JDK has not had it since Java {release}; {advice}")))
+            .help(advice.help)
+    }
+
+    /// What a user calls the path of a loader.
+    fn path_of(&self, loader: LoaderId) -> String {
+        let Some(loader) = self.context.loader(loader) else { return "the loader's path".to_owned() };
+        match self.launch.jar() {
+            _ if !self.is_application_loader(loader.id()) => format!("the path of loader {loader}"),
+            Some(jar) if self.launch.place_for_options().starts_with("before") => {
+                format!("the Class-Path of {}", jar.display())
+            }
+            _ => "the class path".to_owned(),
+        }
+    }
+
+    fn is_application_loader(&self, loader: LoaderId) -> bool {
+        let object = self.context.loader(loader).and_then(|loader| loader.object(self.context));
+        object.is_some_and(|object| objects::is_application_loader(self.context, object))
+    }
+
+    /// The named module that has this package, in any loader that `is_asked`.
+    fn module_with(&self, package: &[u8], is_asked: impl Fn(LoaderId) -> bool) -> Option<String> {
+        let runtime = self.context.runtime();
+        let modules = runtime.modules().read();
+        let mut owners = modules.iter().filter(|(id, it)| modules.of_package(it.loader(), package) == Some(*id));
+        owners.find(|(_, module)| is_asked(module.loader())).and_then(|(_, it)| it.name().map(str::to_owned))
+    }
+
+    /// Advice for a class that a loader has not found, although it or a parent has it on its path.
+    fn why_unseen(&self, Missing { name, package, loader, .. }: &Missing<'_>) -> Option<String> {
+        let object = self.context.loader(*loader).and_then(|loader| loader.object(self.context));
+        if object.is_some_and(|object| objects::is_closed(self.context, object)) {
+            return Some("the loader has been closed; stop the code that still uses it, or close it later".to_owned());
+        }
+        if let Some(module) = self.module_with(package_of(name.as_bytes()), |_| self.is_application_loader(*loader)) {
+            return Some(format!("the module {module} owns {package}, so no other place is searched for it"));
+        }
+        // The JDK's loaders always delegate.
+        let chain = objects::ancestry(self.context, self.context.loader(*loader)?);
+        chain.iter().any(|&it| !is_jdk(self.context.class_of(it))).then(|| not_delegated(package))
     }
 
     /// Explains a class file that declares another name than its path implies.
@@ -78,92 +158,66 @@ impl Analysis<'_> {
             failure.definition().filter(|_| failure.facts.iter().any(|fact| matches!(fact, Fact::WrongName)))?;
         let declared = parse(&subject.bytes)?.name().dotted();
         let headline = format!("the file for {subject} in {} holds the class {declared}", subject.location());
-        Some(Diagnosis::new(headline).help(format!(
+        Some(Diagnosis::new(headline).about(subject).help(format!(
             "call it {declared}, and put on the class path the folder that has {}.class below it",
             declared.replace('.', "/")
         )))
     }
 
-    /// Advice for a main class that is really a file name, or part of a class path that the shell split.
-    fn misspelled_command(&self, search: &SearchPath) -> Option<String> {
-        let Entry::Class(word) = &self.launch.program.as_ref()?.entry else { return None };
-        let word = word.to_string_lossy();
-        let whole = format!("{} {}", search.entries.last()?.display(), word.split(':').next()?);
-        if Path::new(whole.trim_end_matches('*')).exists() {
-            return Some(format!("the shell split the class path at the space in `{whole}`; put it in quotes"));
-        }
-        if let Some(class) = word.strip_suffix(".class") {
-            return Some(format!("give the name of a class and not of its file: `{}`", class.replace('/', ".")));
-        }
-        let advice = "run a jar with `-jar`; if the shell expanded `*` in the class path, put that in quotes";
-        word.ends_with(".jar").then(|| format!("`{word}` was taken for the main class; {advice}"))
+    /// Advice for a class in a module of the module path that is not resolved.
+    fn on_module_path(&self, name: &str) -> Option<String> {
+        let mut search = SearchPath::new(self.launch.release);
+        search.add_module_path(self.launch.values(ModuleOption::ModulePath).next_back()?);
+        let location = search.copies(name.as_bytes()).next()?.location;
+        self.module_with(package_of(name.as_bytes()), |_| true).is_none().then(|| {
+            format!(
+                "{location} has it, but its module is not resolved; require it, or put `--add-modules=ALL-MODULE-PATH` {}",
+                self.launch.place_for_options()
+            )
+        })
     }
 
-    /// Advice for a class path option that `-jar` overrides, or that stands after the main class.
-    fn wrong_option(&self, name: &str) -> Option<String> {
-        let ignored = self.launch.jar().zip(self.launch.class_path.as_ref()).and_then(|(jar, class_path)| {
-            let mut search = SearchPath::new(self.launch.release);
-            search.add_class_path(class_path);
-            let location = search.copies(name.as_bytes()).next()?.location;
-            let jar = jar.display();
-            Some(format!(
-                "{location} has it, but `-jar` ignores `-cp` and CLASSPATH; list {jar} in `-cp` and name its main class"
-            ))
-        });
-        ignored.or_else(|| self.launch.misplaced(&["-cp", "-classpath", "--class-path"]))
-    }
-
-    /// Advice for a class that another of the program's loaders can see.
-    fn in_other_loader(&self, asked: LoaderId, name: &str) -> Option<String> {
-        const MAX_LOADERS: usize = 64;
-        let others =
-            self.history.loaders.keys().rev().filter_map(|&id| self.context.loader(id)).filter(|it| it.id() != asked);
-        others.take(MAX_LOADERS).find_map(|loader| {
+    /// A sentence on another of the program's loaders that can see the class.
+    fn in_other_loader(&self, &Missing { name, loader: asked, .. }: &Missing<'_>) -> Option<String> {
+        self.loaders().filter(|it| it.id() != asked).find_map(|loader| {
             let loaded = self.loaded(loader.id(), name.as_bytes()).map(|class| class.location());
             let location =
                 loaded.or_else(|| Some(self.search(loader.id()).copies(name.as_bytes()).next()?.location))?;
-            Some(format!(
-                "loader {loader} sees it in {location}, but is not asked; put that where the asking loader looks"
-            ))
+            Some(format!("loader {loader} sees it in {location}, but is not asked"))
         })
     }
 
-    /// Advice for a class that the JDK has removed, or has in a module that is not resolved.
-    fn in_jdk(&self, name: &str) -> Option<String> {
-        if let Some((_, release, advice)) = REMOVED.iter().find(|(prefix, ..)| name.starts_with(prefix)) {
-            return Some(format!("the JDK has not had it since Java {release}; {advice}"));
-        }
+    /// Advice for a class of one of the JDK's packages.
+    fn in_jdk(&self, Missing { name, package, .. }: &Missing<'_>, is_loader_known: bool) -> Option<String> {
         let image = Image::open(self.launch.jdk.join("lib/modules")).ok()?;
         let module = image.module_of(package_of(name.as_bytes())).ok()??;
-        Some(match image.find_in(module, name.as_bytes()) {
-            Ok(Some(_)) => format!("it is in the JDK's module {module}; add `--add-modules {module}`"),
-            _ => format!("Java {} has no such class in {module}; the code needs another JDK", self.launch.release),
-        })
+        if !matches!(image.find_in(module, name.as_bytes()), Ok(Some(_))) {
+            let is_removed = REMOVED.iter().any(|(prefix, ..)| name.starts_with(prefix));
+            let release = self.launch.release;
+            return (!is_removed).then(|| {
+                format!("{module} of Java {release} lacks it: either the name is wrong, or it needs another JDK")
+            });
+        }
+        if self.module_with(package_of(name.as_bytes()), |_| true).is_none() {
+            let place = self.launch.place_for_options();
+            return Some(format!("it is in the JDK's module {module}; put `--add-modules={module}` {place}"));
+        }
+        is_loader_known.then(|| format!("the JDK's module {module} has it, but {}", not_delegated(package)))
     }
 }
 
-/// An attribute that the manifest of the program's jar seems to have, but that does not count.
-pub(super) fn dropped_attribute(launch: &Launch) -> Option<Diagnosis> {
-    let jar = Jar::open(launch.jar()?, launch.release).ok()?;
-    let manifest = jar.manifest().ok()??;
-    let headline = format!("the manifest of {} loses its `{}`", jar.path().display(), manifest.dropped_attribute()?);
-    let diagnosis =
-        Diagnosis::new(headline).help("end the last line of META-INF/MANIFEST.MF with a line break".to_owned());
-    Some(Diagnosis { is_warning: true, ..diagnosis })
+fn not_delegated(package: &str) -> String {
+    format!("the loader does not delegate {package}; let it ask its parent, which in OSGi takes an Import-Package")
 }
 
-/// The internal name of the missing class, and the loader that the VM asked for it.
-fn requested_class(failure: &FailureRecord) -> (String, Option<LoaderId>) {
-    if let Some(Fact::MissingClass { loader, name }) = failure.facts.first() {
-        return (JavaStr(name).to_string().replace('.', "/"), Some(loader.id));
-    }
-    // Java code threw it. By convention, the message is the name of the class.
-    let name = failure.message.replace('.', "/");
-    let asked = failure.facts.iter().find_map(|fact| match fact {
-        Fact::LoaderThrew { loader, name: requested } if requested == name.as_bytes() => Some(loader.id),
+/// The jar or folder whose code refers to the missing class. One that is looked up by name may be anyone's.
+fn asker(failure: &FailureRecord) -> Option<String> {
+    let linked = failure.facts.iter().find_map(|fact| match fact {
+        Fact::Definition(class) | Fact::Verification { class, .. } => Some(class.location()),
         _ => None,
     });
-    (name, asked)
+    let running = failure.user_frame.as_ref().filter(|_| !failure.is_lookup() && !failure.in_reflection);
+    linked.or_else(|| Some(display_path(running?.source.as_ref()?)))
 }
 
 /// Notes on why the class was needed, innermost first.
@@ -184,7 +238,7 @@ fn reasons_needed(failure: &FailureRecord) -> Vec<String> {
     if failure.in_reflection && notes.is_empty() {
         notes.push("needed by reflection, to list the members of a class that has it in a signature".to_owned());
     }
-    let verb = if failure.is_probe() {
+    let verb = if failure.is_lookup() {
         "asked for by name in"
     } else if notes.is_empty() {
         "needed by"
@@ -195,32 +249,19 @@ fn reasons_needed(failure: &FailureRecord) -> Vec<String> {
     notes
 }
 
-/// Adds advice from similar classes on the path, and from files below the working directory.
-fn advise_from_nearby(diagnosis: Diagnosis, search: &SearchPath, name: &str, is_main: bool) -> Diagnosis {
-    let names = search.names();
-    let (package, simple) = name.rsplit_once('/').unwrap_or(("", name));
-    let show = |(name, entry): &(String, usize)| {
-        format!("{} in {}", JavaStr(name.as_bytes()).dotted(), display_path(&search.entries[*entry].to_string_lossy()))
-    };
+/// A sentence on the classes whose names differ only in case, in `javax` for `jakarta`, or for a main class in the
+/// package.
+fn namesakes(&Missing { name, search, is_main, .. }: &Missing<'_>) -> Option<String> {
+    let simple = name.rsplit('/').next()?;
     let is_namesake = |other: &str| {
         if is_main {
             other.rsplit('/').next().is_some_and(|it| it.eq_ignore_ascii_case(simple))
         } else {
-            other.eq_ignore_ascii_case(name)
-                || other.replacen("jakarta/", "javax/", 1) == name.replacen("jakarta/", "javax/", 1)
+            let rest = |name| ["jakarta/", "javax/"].iter().find_map(|prefix| str::strip_prefix(name, prefix));
+            other.eq_ignore_ascii_case(name) || rest(name).is_some_and(|it| rest(other) == Some(it))
         }
     };
-    let nearby = search.nearby(name).map(|location| format!("{location} has it; add that to the class path"));
-    let same_named: Vec<_> = names.iter().filter(|(other, _)| is_namesake(other)).map(show).collect();
-    let same_named = (!same_named.is_empty()).then(|| format!("there is {}", abbreviate(&same_named)));
-    let neighbour =
-        names.iter().find(|(other, _)| !package.is_empty() && package_of(other.as_bytes()) == package.as_bytes());
-    let neighbour = neighbour.map(|(_, entry)| {
-        format!(
-            "{} has its package but not this class, so it may be the wrong version",
-            display_path(&search.entries[*entry].to_string_lossy())
-        )
-    });
-    let last_resort = "add the jar or folder that has it to the class path".to_owned();
-    diagnosis.help(nearby).help(same_named).help(neighbour).help(last_resort)
+    let found = search.names().iter().filter(|(other, _)| is_namesake(other));
+    let found: Vec<_> = found.map(|(other, location)| format!("{} in {location}", other.replace('/', "."))).collect();
+    (!found.is_empty()).then(|| format!("there is {}", abbreviate(&found)))
 }

@@ -3,6 +3,9 @@
 use ijen_classfile::BasicType;
 use ijen_runtime::{Context, FieldRef, LoaderRef, Obj, ThreadRoot};
 
+/// Bounds a chain of references, which reflection can make cyclic.
+const MAX_DEPTH: usize = 64;
+
 /// The instance field of this name and type that one of the JDK's classes gives the object.
 fn field(context: &Context, object: Obj<'_>, name: &str, kind: BasicType) -> Option<FieldRef> {
     let classes = context.class_of(object).superclasses().filter(|class| class.loader().is_boot());
@@ -31,8 +34,6 @@ pub fn thread_name(context: &Context) -> String {
 
 /// The objects of a loader and its ancestors, without the boot loader.
 pub fn ancestry<'t>(context: &'t Context, loader: LoaderRef) -> Vec<Obj<'t>> {
-    // Reflection can make the chain of parents cyclic.
-    const MAX_DEPTH: usize = 64;
     std::iter::successors(loader.object(context), |&it| reference(context, it, "parent")).take(MAX_DEPTH).collect()
 }
 
@@ -57,4 +58,19 @@ pub fn urls(context: &Context, loader: Obj<'_>) -> Vec<String> {
 pub fn is_closed(context: &Context, loader: Obj<'_>) -> bool {
     let closed = |path: Obj<'_>| Some(path.get::<u8>(field(context, path, "closed", BasicType::Boolean)?.offset()));
     reference(context, loader, "ucp").and_then(closed) == Some(1)
+}
+
+/// The paths of the native libraries that a loader has loaded.
+pub fn native_libraries(context: &Context, loader: LoaderRef) -> Vec<String> {
+    let table = ["libraries", "libraries", "table"]
+        .iter()
+        .fold(loader.object(context), |object, name| reference(context, object?, name));
+    let mut paths = Vec::new();
+    for first in table.into_iter().flat_map(|table| (0..table.len()).map(move |index| table.ref_element(index))) {
+        let nodes = std::iter::successors(first, |&node| reference(context, node, "next")).take(MAX_DEPTH);
+        let keys = nodes.filter_map(|node| reference(context, node, "key"));
+        let keys = keys.filter(|&key| context.class_of(key).name() == "java/lang/String");
+        paths.extend(keys.map(|key| context.text(key).to_string()));
+    }
+    paths
 }

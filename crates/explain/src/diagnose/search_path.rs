@@ -1,21 +1,18 @@
 //! A loader's search path, reopened to see what else its entries hold.
 
 use std::cell::OnceCell;
-use std::collections::VecDeque;
+use std::env;
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
-use std::{env, fs};
+use std::sync::Arc;
 
 use bytes::Bytes;
-use ijen_loader::{ClassPath, ClassSource, Jar, SkippedEntry, Subfolder, expand_wildcards};
+use ijen_loader::{ClassPath, ClassSource, Fault, Jar, SkippedEntry, Subfolder, expand_wildcards};
+use ijen_tools::jars::Libraries;
+use indexmap::IndexSet;
 
 use super::descriptions::{display_path, path_in};
-use crate::target::LooseFile;
-
-/// How many directory entries one scan may read. The working directory can be the root of the disk.
-const MAX_FILES: usize = 20_000;
-/// How many jars that are not on the path are opened.
-const MAX_STRAY_JARS: usize = 200;
+use super::launch::quoted;
 
 /// One copy of a class file on a search path.
 pub struct ClassCopy {
@@ -31,9 +28,10 @@ pub struct SearchPath {
     /// The entries that were named, with wildcards expanded.
     pub entries: Vec<PathBuf>,
     pub has_wildcard: bool,
-    names: OnceCell<Vec<(String, usize)>>,
-    /// The files below the working folder, and the jars among them.
-    nearby_files: OnceCell<(Vec<PathBuf>, Vec<Jar>)>,
+    /// The archive whose nested jars were opened last.
+    outer: Option<Arc<Jar>>,
+    names: OnceCell<Vec<(String, String)>>,
+    libraries: OnceCell<Libraries>,
 }
 
 impl SearchPath {
@@ -48,6 +46,18 @@ impl SearchPath {
         self.parts.push(ClassPath::parse(expanded, self.release));
     }
 
+    /// Adds the jars and folders of a module path.
+    pub fn add_module_path(&mut self, module_path: &OsStr) {
+        for entry in env::split_paths(module_path) {
+            let children = entry.read_dir().into_iter().flatten().flatten().map(|child| child.path());
+            let is_module =
+                |it: &PathBuf| it.extension() == Some("jar".as_ref()) || it.join("module-info.class").exists();
+            for module in [entry.clone()].into_iter().chain(children).filter(is_module) {
+                self.add_class_path(module.as_os_str());
+            }
+        }
+    }
+
     /// Adds a local file or folder, or one inside a jar.
     pub fn add_url(&mut self, url: &str) {
         let path = path_in(url);
@@ -57,7 +67,7 @@ impl SearchPath {
             }
             return;
         };
-        let Ok(outer) = Jar::open(outer, self.release) else { return };
+        let Some(outer) = self.open_outer(outer) else { return };
         let mut part = ClassPath::new();
         match outer.resource(inner.as_bytes()).ok().flatten().map(|it| Jar::from_bytes(&path, it, self.release)) {
             Some(Ok(nested)) => part.push(nested),
@@ -67,84 +77,101 @@ impl SearchPath {
         self.parts.push(part);
     }
 
+    fn open_outer(&mut self, path: &str) -> Option<Arc<Jar>> {
+        if self.outer.as_ref().is_none_or(|jar| jar.path() != Path::new(path)) {
+            self.outer = Jar::open(path, self.release).ok().map(Into::into);
+        }
+        self.outer.clone()
+    }
+
+    /// Adds the sources of a loader's classes. One in a web application stands for all of that application's.
+    pub fn add_inferred(&mut self, sources: IndexSet<String>) {
+        let mut all = IndexSet::new();
+        for path in sources.iter().map(|source| path_in(source)) {
+            if let Some((root, _)) = path.rsplit_once("/WEB-INF/") {
+                let jars: Vec<_> = match root.strip_suffix('!').and_then(|archive| self.open_outer(archive)) {
+                    Some(war) => war.resource_names("WEB-INF/lib").iter().map(|it| format!("{root}/{it}")).collect(),
+                    None => {
+                        let listed = expand_wildcards(format!("{root}/WEB-INF/lib/*"));
+                        env::split_paths(&listed).map(|jar| jar.display().to_string()).collect()
+                    }
+                };
+                all.insert(format!("{root}/WEB-INF/classes"));
+                all.extend(jars.into_iter().filter(|jar| jar.ends_with(".jar")));
+            }
+            all.insert(path);
+        }
+        for path in all.iter().filter(|path| path.contains("!/") || Path::new(path).exists()) {
+            self.add_url(path);
+        }
+    }
+
+    /// The jars and folders, in search order.
+    pub fn sources(&self) -> impl Iterator<Item = &dyn ClassSource> {
+        self.parts.iter().flat_map(ClassPath::sources)
+    }
+
+    pub fn libraries(&self) -> &Libraries {
+        self.libraries.get_or_init(|| Libraries::read(self.sources(), display_path))
+    }
+
     /// Every copy of a class, in search order.
     pub fn copies(&self, name: &[u8]) -> impl Iterator<Item = ClassCopy> {
-        let found = self.parts.iter().flat_map(ClassPath::sources).filter_map(move |source| source.find(name).ok()?);
-        found.map(|found| ClassCopy { location: display_path(found.origin.trim_end_matches('/')), bytes: found.bytes })
+        let found = self.sources().filter_map(move |source| source.find(name).ok()?);
+        found.map(|found| ClassCopy { location: display_path(&found.origin), bytes: found.bytes })
     }
 
-    /// A sentence for each skipped entry that says why it is skipped.
-    pub fn skipped(&self) -> Vec<String> {
-        let sentence = |SkippedEntry { error, named_by }: &SkippedEntry| {
-            let path = display_path(&error.path.to_string_lossy());
-            let fault =
-                match path.rsplit_once('/').map_or(("", &*path), |(folder, file)| (&path[..=folder.len()], file)) {
-                    _ if !error.is_absent() => format!("is skipped: {}", error.fault),
-                    (_, file) if file.contains('*') && named_by.is_some() => "is no wildcard in a manifest".to_owned(),
-                    (_, "*") => "matches no jar".to_owned(),
-                    (folder, file) if file.contains('*') => format!("is no wildcard (write `{folder}*`)"),
-                    _ if path.contains(';') => "is one entry: `:` separates them here, not `;`".to_owned(),
-                    _ => "does not exist".to_owned(),
-                };
-            match named_by {
-                Some(jar) => {
-                    format!("the Class-Path of {} names `{path}`, which {fault}", display_path(&jar.to_string_lossy()))
-                }
-                None => format!("`{path}` {fault}"),
-            }
+    /// A sentence for each skipped entry that says why it is skipped. Libraries often name jars in their manifests
+    /// that are not needed, so of those only the ones that `asker` or the first entry names count.
+    pub fn skipped(&self, asker: Option<&str>) -> Vec<String> {
+        let first = self.sources().next().and_then(|source| source.origin()).map(|it| display_path(&it));
+        let sentence = |entry: &SkippedEntry| {
+            let path = display_path(&entry.error.path.to_string_lossy());
+            let fault = why_skipped(entry, &path);
+            let Some(jar) = &entry.named_by else { return Some(format!("`{path}` {fault}")) };
+            let jar = display_path(&jar.to_string_lossy());
+            let is_elsewhere = self.entries.iter().any(|it| it.file_name() == entry.error.path.file_name());
+            let counts = (Some(&*jar) == asker || Some(&jar) == first.as_ref()) && !is_elsewhere;
+            counts.then(|| format!("the Class-Path of {jar} names `{path}`, which {fault}"))
         };
-        self.parts.iter().flat_map(ClassPath::skipped).map(sentence).collect()
+        self.parts.iter().flat_map(ClassPath::skipped).filter_map(sentence).collect()
     }
 
-    /// The internal names of the classes in the named entries, each with its entry's position.
-    pub fn names(&self) -> &[(String, usize)] {
-        let names_in = |entry: &Path| -> Vec<String> {
-            if entry.is_dir() {
-                let name =
-                    |file: PathBuf| Some(file.strip_prefix(entry).ok()?.to_str()?.strip_suffix(".class")?.to_owned());
-                return files_below(entry).into_iter().filter_map(name).collect();
+    /// The internal names of all classes, each with its location.
+    pub fn names(&self) -> &[(String, String)] {
+        self.names.get_or_init(|| {
+            let mut all = Vec::new();
+            for source in self.sources() {
+                let location = source.origin().map(|origin| display_path(&origin)).unwrap_or_default();
+                let names = source.class_names().unwrap_or_default();
+                all.extend(names.iter().map(|name| (String::from_utf8_lossy(name).into_owned(), location.clone())));
             }
-            let names = Jar::open(entry, self.release).and_then(|jar| jar.class_names()).unwrap_or_default();
-            names.iter().map(|name| String::from_utf8_lossy(name).into_owned()).collect()
-        };
-        let listed =
-            self.entries.iter().enumerate().flat_map(|(at, entry)| names_in(entry).into_iter().map(move |it| (it, at)));
-        self.names.get_or_init(|| listed.collect())
-    }
-
-    /// A folder or jar below the working folder that has the class.
-    pub fn nearby(&self, name: &str) -> Option<String> {
-        let (files, jars) = self.nearby_files.get_or_init(|| {
-            let files = files_below(Path::new("."));
-            let jars = files.iter().filter(|file| file.extension() == Some("jar".as_ref())).take(MAX_STRAY_JARS);
-            let jars = jars.filter_map(|jar| Jar::open(jar, self.release).ok()).collect();
-            (files, jars)
-        });
-        let relative = PathBuf::from(format!("{name}.class"));
-        let declares_class = |file| LooseFile::read(file).is_ok_and(|it| it.name == name.as_bytes());
-        let folder = files.iter().find(|file| file.ends_with(&relative) && declares_class(file));
-        let folder = folder.and_then(|file| file.ancestors().nth(relative.components().count()));
-        let jar = || jars.iter().find(|jar| matches!(jar.find(name.as_bytes()), Ok(Some(_)))).map(Jar::path);
-        Some(folder.or_else(jar)?.to_string_lossy().trim_start_matches("./").to_owned())
+            all
+        })
     }
 }
 
-/// The shallowest files below a folder. Links and hidden folders are not followed.
-fn files_below(root: &Path) -> Vec<PathBuf> {
-    let mut files = Vec::new();
-    let mut folders = VecDeque::from([root.to_owned()]);
-    let mut budget = MAX_FILES;
-    while let Some(folder) = folders.pop_front().filter(|_| budget > 0) {
-        let mut entries: Vec<_> = fs::read_dir(folder).into_iter().flatten().flatten().take(budget).collect();
-        budget -= entries.len();
-        entries.sort_by_key(fs::DirEntry::file_name);
-        for entry in entries.iter().filter(|entry| !entry.file_name().as_encoded_bytes().starts_with(b".")) {
-            match entry.file_type() {
-                Ok(kind) if kind.is_dir() => folders.push_back(entry.path()),
-                Ok(kind) if kind.is_file() => files.push(entry.path()),
-                _ => {}
-            }
+/// Completes a sentence about a skipped entry. A manifest has another syntax than a command line.
+fn why_skipped(SkippedEntry { error, named_by }: &SkippedEntry, path: &str) -> String {
+    let file = path.rsplit('/').next().unwrap_or(path);
+    let in_manifest = named_by.is_some();
+    let separator = [';', ',', ':'].into_iter().find(|&it| path.contains(it));
+    // In a manifest, `a.jar:b.jar` reads as a URL whose scheme is `a.jar`.
+    let is_false_url = matches!(error.fault, Fault::NotALocalUrl) && path.contains(".jar:");
+    match separator {
+        _ if in_manifest && error.path.is_dir() => "is a folder, and so needs a `/` at its end".to_owned(),
+        _ if !error.is_absent() && !is_false_url => format!("is skipped: {}", error.fault),
+        Some(wrong) if in_manifest => format!("is one entry: a space separates them in a manifest, not `{wrong}`"),
+        Some(wrong) => format!("is one entry: `:` separates them here, not `{wrong}`"),
+        _ if in_manifest && file.contains('*') => "is no wildcard in a manifest".to_owned(),
+        _ if path.starts_with(['"', '\'']) || path.ends_with(['"', '\'']) => {
+            "has a quote in its name, which no shell has removed".to_owned()
         }
+        _ if path.starts_with('~') => "starts with a `~`, which no shell has expanded; write $HOME".to_owned(),
+        _ if file == "*" => "matches no jar".to_owned(),
+        _ if file.contains('*') => {
+            format!("is no wildcard (write `{}`)", quoted(&format!("{}*", &path[..path.len() - file.len()])))
+        }
+        _ => "does not exist".to_owned(),
     }
-    files
 }

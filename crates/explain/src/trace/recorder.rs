@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::io::{self, Write};
+use std::ops::ControlFlow;
 use std::time::Instant;
 
 use hashbrown::HashMap;
@@ -13,13 +14,16 @@ use ijen_runtime::{
 use indexmap::IndexMap;
 use parking_lot::Mutex;
 
+use super::costs::{self, Span};
 use super::steps::StepPrinter;
 use super::{
-    ClassRecord, FailedLookup, Initialization, LoaderRecord, PhaseStart, Trace, TraceOptions, conflicts, html, text,
-    why,
+    ClassRecord, FailedLookup, Finding, Initialization, LoaderRecord, PhaseStart, Trace, TraceOptions, conflicts, html,
+    text, why,
 };
 use crate::diagnose::descriptions::{self, Site, is_jdk};
-use crate::diagnose::{self, DiagnosticListener, FailureRecord, leaks, objects};
+use crate::diagnose::leaks::{self, Leak};
+use crate::diagnose::{self, DiagnosticListener, FailureRecord, Role, objects};
+use crate::report::count;
 
 /// How many different failures are explained.
 const MAX_FAILURES: usize = 500;
@@ -50,6 +54,10 @@ struct RecorderState {
     /// For each thread, the class that the VM is about to request, and the reason.
     pending_reasons: HashMap<ThreadId, (Vec<u8>, String)>,
     failures: IndexMap<String, FailureRecord>,
+    /// The exception that has ended the main thread.
+    uncaught: Option<String>,
+    /// The leaks as they were before the shutdown hooks ran.
+    leaks: Option<Vec<Leak>>,
 }
 
 impl Recorder {
@@ -76,11 +84,7 @@ impl Recorder {
         class: JavaStr<'_>,
         trigger: Option<String>,
     ) -> PhaseStart {
-        let threads = &mut state.trace.threads;
-        let thread = *state.threads.entry(context.id()).or_insert_with(|| {
-            threads.push(objects::thread_name(context));
-            threads.len() - 1
-        });
+        let thread = state.thread_index(context);
         let is_wanted = self.options.why.iter().any(|name| why::name_matches(name, &class.dotted()));
         let frames = if is_wanted { descriptions::stack(context) } else { Vec::new() };
         let callers = Site::user_frames(&frames).skip(1).take(MAX_CALLERS).map(|site| site.to_string()).collect();
@@ -98,6 +102,8 @@ impl Recorder {
         match event {
             Event::Loaded(class) => {
                 let request = state.requests.remove(class.name().as_bytes());
+                let asked_at = request.as_ref().filter(|_| is_loading(context, class)).map(|it| it.last_time);
+                let thread = state.thread_index(context);
                 let (asked, loaded) = match request {
                     Some(lookup) => (lookup.asked, lookup.first),
                     None => {
@@ -105,6 +111,7 @@ impl Recorder {
                     }
                 };
                 let record = state.record(context, class);
+                record.loading = asked_at.map(|start| Span { thread, start, end: self.now() });
                 record.asked = asked;
                 record.loaded = Some(loaded);
             }
@@ -149,20 +156,24 @@ impl Recorder {
             let need =
                 state.pending_reasons.remove(&context.id()).filter(|(needed, _)| **needed == *name).map(|(_, why)| why);
             let first = self.phase_start(state, context, name, need.or_else(|| current_instruction(context)));
-            state.requests.insert(name.to_vec(), FailedLookup { name: name.dotted(), asked: Vec::new(), first });
+            state
+                .requests
+                .insert(name.to_vec(), FailedLookup { name: name.dotted(), asked: Vec::new(), first, last_time: 0 });
         }
-        if let Some(lookup) = state.requests.get_mut(name.as_bytes())
-            && !lookup.asked.contains(&loader.id().0)
-        {
+        let Some(lookup) = state.requests.get_mut(name.as_bytes()) else { return };
+        lookup.last_time = self.now();
+        if !lookup.asked.contains(&loader.id().0) {
             lookup.asked.push(loader.id().0);
         }
     }
 
     /// Completes the trace as the VM halts.
     fn finish(&self, context: &Context, world: &World, status: i32) -> Trace {
-        let RecorderState { mut trace, loaders, requests, failures, .. } = std::mem::take(&mut *self.state.lock());
+        let RecorderState { mut trace, loaders, requests, failures, uncaught, leaks, .. } =
+            std::mem::take(&mut *self.state.lock());
         trace.program = self.diagnostics.program();
         trace.status = status;
+        trace.failed = diagnose::is_failure(status) || uncaught.is_some();
         trace.duration = self.now();
         let with_site = |(id, record)| LoaderRecord {
             first_used: self.diagnostics.first_use_of(id).map(|it| it.to_string()),
@@ -186,18 +197,50 @@ impl Recorder {
             self.options.why.iter().any(|name| why::name_matches(name, &failure.message.replace('/', ".")))
         };
         let chains: Vec<_> =
-            failures.into_values().filter(|it| !it.is_probe() || is_wanted(it)).map(|it| vec![it]).collect();
-        trace.findings = self.diagnostics.diagnose(context, &chains);
-        trace.findings.extend(self.diagnostics.early_reads().iter().map(|read| read.diagnosis(true)));
+            failures.into_values().filter(|it| !it.is_lookup() || is_wanted(it)).map(|it| vec![it]).collect();
+        trace.findings = self.findings(context, &chains, trace.failed && uncaught.is_none());
+        trace.outcome = outcome(&trace, uncaught);
+        trace.costs = costs::by_source(&trace);
         if self.options.json.is_some() || self.options.html.is_some() {
             trace.conflicts = conflicts::find(&trace, self.diagnostics.shadowed(context));
         }
-        trace.leaks = self.options.leaks.then(|| leaks::find(context, world));
+        trace.leaks = self.options.leaks.then(|| leaks.unwrap_or_else(|| leaks::find(context, world)));
         trace
+    }
+
+    /// The diagnoses that were printed, and those of the other failures, `caught`, and of early reads. What the
+    /// program handled needs no advice, unless it then `exited` with an error that nothing else explains.
+    fn findings(&self, context: &Context, caught: &[Vec<FailureRecord>], exited: bool) -> Vec<Finding> {
+        let printed = self.diagnostics.printed();
+        let keeps_help = exited && printed.is_empty();
+        let mut all: Vec<_> =
+            printed.into_iter().map(|(diagnosis, role)| Finding { diagnosis, role, was_printed: true }).collect();
+        let failures = self.diagnostics.diagnose(context, caught).into_iter().map(|it| (it, Role::Handled));
+        let reads =
+            self.diagnostics.early_reads().into_iter().map(|read| {
+                (read.diagnosis(true), if read.is_in_own_code() { Role::Suspicious } else { Role::Handled })
+            });
+        for (mut diagnosis, role) in failures.chain(reads) {
+            if role == Role::Handled && !keeps_help {
+                diagnosis.help = None;
+            }
+            if all.iter().all(|it| it.diagnosis.headline != diagnosis.headline) {
+                all.push(Finding { diagnosis, role, was_printed: false });
+            }
+        }
+        all.sort_by_key(|finding| finding.role);
+        all
     }
 }
 
 impl RecorderState {
+    fn thread_index(&mut self, context: &Context) -> usize {
+        *self.threads.entry(context.id()).or_insert_with(|| {
+            self.trace.threads.push(objects::thread_name(context));
+            self.trace.threads.len() - 1
+        })
+    }
+
     fn register_loader(&mut self, context: &Context, loader: LoaderRef) {
         self.loaders.entry(loader.id()).or_insert_with(|| {
             let parent = objects::ancestry(context, loader).get(1).map(|&parent| objects::loader_name(context, parent));
@@ -229,6 +272,30 @@ impl RecorderState {
     }
 }
 
+/// Says how the run ended.
+fn outcome(trace: &Trace, uncaught: Option<String>) -> String {
+    let status = trace.status;
+    let errors = trace.findings.iter().filter(|it| it.role <= Role::Reported).count();
+    match uncaught {
+        Some(exception) => format!("The program failed with {exception} (exit status {status})"),
+        None if trace.failed => format!("The program failed with exit status {status}"),
+        None if errors > 0 => format!("The program met {} (exit status {status})", count(errors, "error")),
+        None => format!("Nothing went wrong in loading, linking or initialization (exit status {status})"),
+    }
+}
+
+/// Whether `class` is being defined in answer to a request. A generated one may have been probed for long before.
+fn is_loading(context: &Context, class: ClassRef) -> bool {
+    const MAX_FRAMES: usize = 16;
+    let mut depth = 0;
+    let in_load_class = context.walk(|frame| {
+        depth += 1;
+        let is_found = frame.method.name().starts_with(b"loadClass");
+        if is_found || depth == MAX_FRAMES { ControlFlow::Break(is_found) } else { ControlFlow::Continue(()) }
+    });
+    class.loader().is_boot() || in_load_class == Some(true)
+}
+
 /// Names the clause of JVMS §5.5 that triggered the initialization of `class`.
 fn describe_trigger(context: &Context, class: ClassRef, trigger: Trigger) -> String {
     match trigger {
@@ -246,7 +313,7 @@ fn describe_trigger(context: &Context, class: ClassRef, trigger: Trigger) -> Str
 
 /// Names the instruction or native method at the top of the stack.
 fn current_instruction(context: &Context) -> Option<String> {
-    let (method, bci) = context.walk(|frame| std::ops::ControlFlow::Break((frame.method, frame.bci)))?;
+    let (method, bci) = context.walk(|frame| ControlFlow::Break((frame.method, frame.bci)))?;
     Some(match method.bytecode() {
         Some(code) => ijen_classfile::Opcode::of(*code.bytecode.get(usize::from(bci))?)?.mnemonic().to_owned(),
         None if method.name() == "findLoadedClass0" || method.name() == "findBootstrapClass" => {
@@ -318,8 +385,8 @@ impl Listener for Recorder {
                 else {
                     return;
                 };
-                let is_wanted = !failure.is_probe() || !self.options.why.is_empty();
-                if is_wanted && (failure.is_probe() || state.failures.len() < MAX_FAILURES) {
+                let is_wanted = !failure.is_lookup() || !self.options.why.is_empty();
+                if is_wanted && (failure.is_lookup() || state.failures.len() < MAX_FAILURES) {
                     state.failures.insert(format!("{:?}", failure.identity()), failure);
                 }
             }
@@ -337,14 +404,24 @@ impl Listener for Recorder {
 
     fn on_uncaught(&self, t: &mut Thread, throwable: Handle) {
         self.diagnostics.on_uncaught(t, throwable);
+        if objects::thread_name(t) == "main" {
+            self.state.lock().uncaught = Some(diagnose::summary(t, t.obj(throwable)));
+        }
+    }
+
+    fn on_shutdown(&self, t: &mut Thread) {
+        // The hooks may end the very threads that hold a leaked loader.
+        if self.options.leaks && self.state.lock().leaks.is_none() {
+            let found = t.stop_the_world("InspectHeap", leaks::find);
+            self.state.lock().leaks.get_or_insert(found);
+        }
     }
 
     fn on_halt(&self, context: &Context, world: &World, status: i32) {
         self.diagnostics.on_halt(context, world, status);
         self.steps.finish();
         let trace = self.finish(context, world, status);
-        let findings = trace.findings.iter().filter(|it| !self.diagnostics.has_printed(it)).collect();
-        diagnose::print(&text::TraceSummary { trace: &trace, options: &self.options, findings });
+        diagnose::print(&text::TraceSummary { trace: &trace, options: &self.options });
         let json = || serde_json::to_string(&trace).expect("a trace has no maps and no fallible parts");
         let results = [
             self.options.json.as_ref().map(|mut file| file.write_all((json() + "\n").as_bytes())),

@@ -4,13 +4,14 @@ use std::cmp::Reverse;
 
 use serde::Serialize;
 
-use super::{ClassRecord, Initialization, Trace, TraceOptions, milliseconds, why};
-use crate::diagnose::Diagnosis;
-use crate::report::{STRONG, WARNING, count};
+use super::costs::Cost;
+use super::{ClassRecord, Finding, Initialization, Trace, TraceOptions, milliseconds, why};
+use crate::diagnose::Role;
+use crate::report::{ERROR, NOTE, STRONG, WARNING, count};
 use crate::{Report, TextWriter};
 
-const MAX_SLOWEST: usize = 5;
-const MAX_FINDINGS: usize = 20;
+/// How many entries each list of the summary has, so that all of it fits one screen.
+const MAX_LISTED: usize = 3;
 /// Deeper initializations are indented no further.
 const MAX_DEPTH: usize = 32;
 
@@ -20,53 +21,101 @@ pub(super) struct TraceSummary<'a> {
     pub trace: &'a Trace,
     #[serde(skip)]
     pub options: &'a TraceOptions,
-    /// The diagnoses that were not already printed during the run.
-    pub findings: Vec<&'a Diagnosis>,
 }
 
 impl Report for TraceSummary<'_> {
     fn write(&self, out: &mut TextWriter) {
-        let Self { trace, options, findings } = self;
-        let is_general = options.why.is_empty() && !options.leaks && options.steps.is_empty();
-        if is_general && options.json.is_none() && options.html.is_none() {
+        let Self { trace, options } = self;
+        if options.tree {
             trace.write_tree(out);
         }
         for name in &options.why {
             why::write(trace, name, out);
         }
-        if is_general {
-            trace.write_slowest(out);
+        let is_asked_for = |finding: &&Finding| {
+            let class = finding.diagnosis.class.as_deref().unwrap_or_default();
+            options.handled || options.why.iter().any(|name| why::name_matches(name, class))
+        };
+        for finding in trace.findings.iter().filter(|it| !it.was_printed).filter(is_asked_for) {
+            finding.write_whole(out);
         }
         trace.write_leaks(out);
-        let concerns = |it: &&&Diagnosis| is_general || options.why.iter().any(|name| it.headline.contains(&**name));
-        let findings: Vec<_> = findings.iter().filter(concerns).collect();
-        if !findings.is_empty() {
-            out.blank_line();
-            out.styled(0, STRONG, "What the program caught or did not notice:");
+        if options.why.is_empty() && !options.leaks && options.steps.is_empty() {
+            trace.write_outcome(out, options.handled);
+            trace.write_costs(out);
+            trace.write_slowest(out);
         }
-        for finding in findings.iter().take(MAX_FINDINGS) {
-            finding.write(out);
+        trace.write_totals(out);
+    }
+}
+
+impl Finding {
+    fn write_whole(&self, out: &mut TextWriter) {
+        if self.role != Role::Handled {
+            return self.diagnosis.write(out);
         }
-        if findings.len() > MAX_FINDINGS {
-            out.line(0, format_args!("and {} more, which --json and --html list", findings.len() - MAX_FINDINGS));
-        }
-        let own = trace.classes.iter().filter(|record| !record.system);
-        let loaded = own.clone().count();
-        let initialized = own.filter(|record| record.initialized.is_some()).count();
-        let absent = trace.absent.iter().filter(|it| it.first.site.is_some()).count();
         out.blank_line();
-        out.line(
-            0,
-            format_args!(
-                "The program: {} loaded, {initialized} initialized, {absent} looked for in vain, in {}",
-                count(loaded, "class"),
-                milliseconds(trace.duration)
-            ),
-        );
+        out.headline(NOTE, "handled", &self.diagnosis.headline);
+        self.diagnosis.write_annotations(out);
     }
 }
 
 impl Trace {
+    /// Writes what went wrong. A diagnosis that has been printed already is only recalled by its headline.
+    fn write_outcome(&self, out: &mut TextWriter, lists_handled: bool) {
+        let (handled, serious): (Vec<_>, Vec<_>) = self.findings.iter().partition(|it| it.role == Role::Handled);
+        out.blank_line();
+        out.styled(0, if self.failed { ERROR } else { STRONG }, &self.outcome);
+        for finding in serious.iter().take(MAX_LISTED) {
+            let label = match finding.role {
+                Role::Fatal => "cause",
+                Role::Reported => "reported",
+                _ => "warning",
+            };
+            out.line(2, format_args!("{label}: {}", finding.diagnosis.headline));
+            if let Some(help) = &finding.diagnosis.help {
+                out.line(4, help);
+            }
+        }
+        if serious.len() > MAX_LISTED {
+            out.line(2, format_args!("and {} more, which --html lists", serious.len() - MAX_LISTED));
+        }
+        if !handled.is_empty() && !lists_handled {
+            let events = count(handled.len(), "event");
+            out.line(2, format_args!("it handled or lived with {events}, such as failed probes; --handled lists them"));
+        }
+    }
+
+    fn write_costs(&self, out: &mut TextWriter) {
+        let sum = |part: fn(&Cost) -> u64| milliseconds(self.costs.iter().map(part).sum());
+        let [loading, linking, initializing] = [sum(|it| it.loading), sum(|it| it.linking), sum(|it| it.initializing)];
+        out.blank_line();
+        out.styled(
+            0,
+            STRONG,
+            format_args!("Classes took {loading} to load, {linking} to link and {initializing} to initialize:"),
+        );
+        for cost in self.costs.iter().take(MAX_LISTED + 1) {
+            let file = cost.source.rsplit("!/").next().unwrap_or_default();
+            out.line(2, format_args!("{:>10}  {file} ({})", milliseconds(cost.total()), count(cost.classes, "class")));
+        }
+    }
+
+    fn write_totals(&self, out: &mut TextWriter) {
+        let own = self.classes.iter().filter(|record| !record.system);
+        let loaded = count(own.clone().count(), "class");
+        let initialized = own.filter(|record| record.initialized.is_some()).count();
+        let absent = self.absent.iter().filter(|it| it.first.site.is_some()).count();
+        let duration = milliseconds(self.duration);
+        out.blank_line();
+        out.line(
+            0,
+            format_args!(
+                "The program: {loaded} loaded, {initialized} initialized, {absent} looked for in vain, in {duration}"
+            ),
+        );
+    }
+
     /// The initializations of the program's own classes.
     fn own_initializations(&self) -> impl Iterator<Item = (&ClassRecord, &Initialization)> {
         self.classes
@@ -116,7 +165,7 @@ impl Trace {
             out.blank_line();
             out.styled(0, STRONG, "Slowest initializers, without those that they set off:");
         }
-        for (record, it) in all.into_iter().take(MAX_SLOWEST) {
+        for (record, it) in all.into_iter().take(MAX_LISTED) {
             out.line(
                 2,
                 format_args!(

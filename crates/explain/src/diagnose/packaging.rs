@@ -1,0 +1,81 @@
+//! Jars that were packed badly: their manifests, signatures and versioned classes.
+
+use ijen_loader::{Fault, Jar, ManifestFault};
+use ijen_tools::jars::{lost_versions, signature_fault};
+
+use super::Diagnosis;
+use super::analysis::Analysis;
+use super::descriptions::{Site, display_path};
+use super::failure::FailureRecord;
+use super::launch::Launch;
+use super::search_path::SearchPath;
+use crate::report::abbreviate;
+
+/// The parts of the class library's messages about a signature that does not match.
+const BAD_SIGNATURE: [&str; 3] = ["signature file", "digest error for", "Invalid signature"];
+const MIXED_SIGNERS: &str = "\"'s signer information does not match";
+pub const MULTI_RELEASE_HELP: &str = "add `Multi-Release: true` to the manifest of that jar";
+
+/// Whether a `SecurityException` with this message is about a signed jar.
+pub fn concerns_signatures(message: &str) -> bool {
+    BAD_SIGNATURE.iter().chain([&MIXED_SIGNERS]).any(|part| message.contains(part))
+}
+
+impl Analysis<'_> {
+    pub(super) fn bad_signature(&self, failure: &FailureRecord) -> Option<Diagnosis> {
+        let mut searches = self.loaders().map(|loader| self.search(loader.id()));
+        if let Some((class, _)) = failure.message.strip_prefix("class \"").and_then(|it| it.split_once(MIXED_SIGNERS)) {
+            let (package, _) = class.rsplit_once('.')?;
+            let holders =
+                searches.map(|search| search.libraries().holders(package)).find(|holders| holders.len() > 1)?;
+            return Some(
+                Diagnosis::new(format!(
+                    "the package {package} is in jars that are not signed alike: {}",
+                    abbreviate(&holders)
+                ))
+                .help("take the package from one jar, or from jars of one release".to_owned()),
+            );
+        }
+        searches.find_map(|search| {
+            search.sources().find_map(|source| {
+                let fault = signature_fault(source)?;
+                let headline = format!("the signature of {} is invalid: {fault}", display_path(&source.origin()?));
+                Some(Diagnosis::new(headline).help(fault.help()))
+            })
+        })
+    }
+
+    /// A warning if the jar of `site` has lost its `Multi-Release`, and a class of it runs in the wrong version.
+    pub(super) fn lost_multi_release(&self, site: &Site) -> Option<Diagnosis> {
+        let url = site.source.as_ref()?;
+        let mut jar = SearchPath::new(self.launch.release);
+        jar.add_url(url);
+        let lost = lost_versions(jar.sources().next()?, self.launch.release);
+        let class = lost.iter().find_map(|name| self.loaded(site.loader, name.as_bytes()))?;
+        let headline = format!("{} ran in its version for Java 8, which may be the cause", class.with_location());
+        let diagnosis = Diagnosis::new(headline)
+            .about(&class)
+            .note([format!("{} has a newer one in META-INF/versions, which Java ignores", display_path(url))])
+            .help(MULTI_RELEASE_HELP.to_owned());
+        Some(Diagnosis { is_warning: true, ..diagnosis })
+    }
+}
+
+/// What is wrong with the manifest of the program's jar.
+pub(super) fn faulty_manifest(launch: &Launch) -> Option<Diagnosis> {
+    let jar = Jar::open(launch.jar()?, launch.release).ok()?;
+    let path = jar.path().display();
+    let manifest = match jar.manifest() {
+        Ok(manifest) => manifest?,
+        Err(error) => {
+            let Fault::Manifest(error) = error.fault else { return None };
+            let has_mark =
+                matches!(&error.fault, ManifestFault::InvalidName(name) if name.starts_with(['\u{feff}', '\u{fffd}']));
+            let help = if has_mark { "save it as UTF-8 without a byte order mark" } else { "correct that line" };
+            return Some(Diagnosis::new(format!("the manifest of {path} is malformed: {error}")).help(help.to_owned()));
+        }
+    };
+    let diagnosis = Diagnosis::new(format!("the manifest of {path} loses its `{}`", manifest.dropped_attribute()?))
+        .help("end the last line of META-INF/MANIFEST.MF with a line break".to_owned());
+    Some(Diagnosis { is_warning: true, ..diagnosis })
+}
