@@ -1,5 +1,15 @@
 //! The trace as a self-contained HTML page.
 
+/// The parts of the page's script. Each may use those before it.
+const SCRIPTS: [&str; 6] = [
+    include_str!("page/common.js"),
+    include_str!("page/outcome.js"),
+    include_str!("page/life.js"),
+    include_str!("page/tables.js"),
+    include_str!("page/timeline.js"),
+    include_str!("page/main.js"),
+];
+
 /// The page for a trace, given as JSON. The script inserts the data only as text, never as markup.
 pub(super) fn page(json: &str) -> String {
     // Only `<` can end the element or begin a comment in it, and in JSON it stands only in strings.
@@ -8,6 +18,6 @@ pub(super) fn page(json: &str) -> String {
         include_str!("page/frame.html"),
         style = include_str!("page/style.css"),
         data = data,
-        script = include_str!("page/script.js")
+        script = SCRIPTS.concat()
     )
 }
