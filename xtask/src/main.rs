@@ -3,6 +3,7 @@
 #![deny(unsafe_code)]
 
 mod bench;
+mod breakages;
 mod check;
 mod compat;
 mod compile;
@@ -62,6 +63,8 @@ enum Task {
     Bench(bench::Options),
     /// Run real software from Maven Central on ijen and on HotSpot, and compare the results
     Compat(compat::Options),
+    /// Drop or downgrade the jars of real applications, and judge the diagnoses and `ijen check`
+    Breakages(breakages::Options),
     /// Run random Java methods on HotSpot, the interpreter and the compiler, and compare the results
     Random(random::Options),
     /// Try the last commit's packages, its examples as git dependencies, aarch64, and each way of installing
@@ -95,6 +98,7 @@ fn main() -> ExitCode {
         Task::Jars(options) => jars::run(&options),
         Task::Bench(options) => bench::run(&options),
         Task::Compat(options) => compat::run(&options),
+        Task::Breakages(options) => breakages::run(&options),
         Task::Train(options) => train::run(&options),
     };
     // Returning the error would bury a failed test under xtask's own backtrace when RUST_BACKTRACE is set.

@@ -75,6 +75,11 @@ impl Finished {
         Ok(self)
     }
 
+    /// Standard output, and then standard error.
+    pub fn output(&self) -> String {
+        format!("{}{}", String::from_utf8_lossy(&self.stdout), String::from_utf8_lossy(&self.stderr))
+    }
+
     pub fn peak_megabytes(&self) -> f64 {
         (self.peak_resident_kib * 1024) as f64 / 1e6
     }

@@ -1,4 +1,4 @@
-//! A folder of `testdata/compat` or `testdata/bench`, and its `job.txt`. `docs/testing.md` describes the format.
+//! A folder of `testdata/compat`, `bench` or `breakages`, and its `job.txt`. `docs/testing.md` has the format.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -21,6 +21,14 @@ pub struct Job {
     pub preparations: Vec<Step>,
     pub steps: Vec<Step>,
     pub comparison: Comparison,
+    /// The older versions of its jars that may break it, as `group:name:version`.
+    pub downgrades: Vec<String>,
+    /// The names of the jars that are never dropped.
+    pub kept: Vec<String>,
+    /// Run before the steps whenever the jars have changed.
+    pub assembly: Vec<Step>,
+    /// The arguments of `ijen check`, if they are not those of the first step.
+    pub checked: Option<Vec<String>>,
 }
 
 /// A jar on Maven Central.
@@ -83,11 +91,12 @@ impl Job {
             ["min-jdk", release] => self.min_jdk = Some(release.parse()?),
             ["prepare", ..] => self.preparations.push(Step::parse(&words[1..])?),
             ["run", ..] => self.steps.push(Step::parse(&words[1..])?),
+            ["downgrade", coordinates] => self.downgrades.push(coordinates.into()),
+            ["keep", ..] => self.kept.extend_from_slice(&words[1..]),
+            ["assemble", ..] => self.assembly.push(Step::parse(&words[1..])?),
+            ["check", ..] => self.checked = Some(words[1..].to_vec()),
             ["compare", "passed-tests"] => self.comparison = Comparison::PassedTests,
-            _ => bail!(
-                "expected `needs ARTIFACT`, `include FOLDER`, `min-jdk RELEASE`, `prepare COMMAND`, `run COMMAND` or \
-                 `compare passed-tests`"
-            ),
+            _ => bail!("docs/testing.md lists the lines that a job may have"),
         }
         Ok(())
     }
@@ -134,6 +143,7 @@ mod tests {
     #[test]
     fn the_jobs_in_testdata_are_well_formed() {
         assert!(!Job::all().unwrap().is_empty());
+        assert!(!Job::all_in("breakages").unwrap().is_empty());
         assert!(!Job::all_in("bench").unwrap().is_empty());
     }
 }

@@ -44,6 +44,16 @@ impl<'a> Stage<'a> {
         self.folder.join(format!("jdk{}", self.jdk.release))
     }
 
+    /// The folder of the jars that the job needs.
+    pub fn jars(&self) -> PathBuf {
+        self.folder.join("jars")
+    }
+
+    /// Runs one step in [`Stage::work`], whatever its exit status.
+    pub fn run_step(&self, step: &Step, vm: &Vm) -> Result<Finished> {
+        process::run(self.command(step, vm, &[])?.current_dir(self.work()), TIMEOUT)
+    }
+
     /// The outcome on HotSpot, which is cached until the job changes.
     pub fn hotspot_outcome(&self, fresh: bool) -> Result<Outcome> {
         let file = self.folder.join(format!("built/hotspot-{}.json", self.jdk.version));

@@ -1,0 +1,6 @@
+databaseChangeLog:
+  - changeSet:
+      id: 1
+      author: test
+      changes:
+        - createTable: {tableName: item, columns: [{column: {name: id, type: int}}]}
