@@ -231,6 +231,10 @@ pub enum Unary {
     ZeroExtend,
     /// Between an integer and a floating-point number of the same size.
     Bits,
+    /// From the low bits of an `int`, which are a binary16 number, to a `float`. A NaN has no particular bits.
+    FromHalf,
+    /// The opposite, which gives a `short`.
+    ToHalf,
 }
 
 /// An operation on two numbers, with Java's meaning. A shift's distance is an `int`.

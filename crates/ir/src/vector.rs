@@ -75,7 +75,8 @@ impl LaneOp {
             Self::Binary(Binary::Add | Binary::Sub | Binary::And | Binary::Or | Binary::Xor) => true,
             Self::Binary(Binary::Mul) => matches!(lane, Short | Int | Float | Double),
             Self::Binary(Binary::Div) => matches!(lane, Float | Double),
-            Self::Binary(Binary::Shl | Binary::Ushr) | Self::Equal | Self::Greater => matches!(lane, Int | Long),
+            Self::Binary(Binary::Shl | Binary::Ushr) => matches!(lane, Int | Long),
+            Self::Equal | Self::Greater => matches!(lane, Int | Long | Float | Double),
             Self::Binary(Binary::Shr) | Self::Min | Self::Max => lane == Int,
             Self::Binary(_) => false,
         }
@@ -93,7 +94,9 @@ pub enum Step {
     Load(Vector, Element),
     /// The lanes have no bit that a narrow element lacks.
     Store(Vector, Element),
-    /// `Sqrt`; `Abs` of `int`s; or `Convert` or `ZeroExtend` from `int`s, or between `float`s and `double`s.
+    /// `Sqrt` or a rounding; `Abs` of `int`s; `Convert` or `ZeroExtend` from `int`s, or between `float`s and `double`s;
+    /// `Convert` from `float`s to `int`s, which gives the least for what does not fit; `ToHalf`; or `FromHalf` of lanes
+    /// that have no other bits.
     Unary(Unary, Vector, Vector),
     /// The operation exists for the lanes.
     Binary(LaneOp, Vector, [Vector; 2]),

@@ -132,6 +132,8 @@ intrinsics! {
         FloatToBits "floatToIntBits" "(F)I",
         FloatFromBits "intBitsToFloat" "(I)F",
         FloatCompare "compare" "(FF)I",
+        FloatFromHalf "float16ToFloat" "(S)F",
+        FloatToHalf "floatToFloat16" "(F)S",
     }
     "java/lang/Double" {
         DoubleToRawBits "doubleToRawLongBits" "(D)J",

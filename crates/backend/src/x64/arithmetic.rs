@@ -3,6 +3,7 @@
 use ijen_ir::{Binary, Kind, Unary};
 
 use super::assembler::{Alu, Flag, RAX, RCX, RDX, Rm, Width, XMM_SCRATCH};
+use super::vectors::{UNUSED, VCVTPH2PS};
 use super::{Emitter, Operand, width_of};
 use crate::Target;
 use crate::machine::Register;
@@ -14,6 +15,12 @@ const UNSIGNED_MULTIPLY: u8 = 4;
 const MULTIPLY: u8 = 5;
 const UNSIGNED_DIVIDE: u8 = 6;
 const DIVIDE: u8 = 7;
+
+/// The immediate that makes an instruction round as `Rint`, `Floor` or `Ceil` does.
+pub(super) fn rounding_mode(op: Unary) -> u8 {
+    const QUIET: u8 = 8;
+    QUIET | [Unary::Rint, Unary::Floor, Unary::Ceil].iter().position(|&it| it == op).unwrap_or(0) as u8
+}
 
 impl Emitter<'_> {
     pub(super) fn load_operand(&mut self, width: Width, to: Register, from: Operand) {
@@ -240,7 +247,6 @@ impl Emitter<'_> {
                 self.scalar(kind, 0x51, result, result.into());
             }
             Unary::Floor | Unary::Ceil | Unary::Rint => {
-                let mode = [Unary::Rint, Unary::Floor, Unary::Ceil].iter().position(|&it| it == op).unwrap_or(0) as u8;
                 self.copy_register(result, x);
                 self.asm.op(
                     Width::Double,
@@ -248,7 +254,7 @@ impl Emitter<'_> {
                     result.0,
                     result,
                 );
-                self.asm.bytes(&[8 | mode]);
+                self.asm.bytes(&[rounding_mode(op)]);
             }
             Unary::LeadingZeros => self.asm.op(width, &[0xf3, 0x0f, 0xbd], result.0, x),
             Unary::TrailingZeros => self.asm.op(width, &[0xf3, 0x0f, 0xbc], result.0, x),
@@ -263,6 +269,15 @@ impl Emitter<'_> {
             Unary::ZeroExtend => self.copy_register(result, x),
             Unary::Bits if x.is_xmm() => self.asm.op(width, &[0x66, 0x0f, 0x7e], x.0, result),
             Unary::Bits => self.asm.op(width, &[0x66, 0x0f, 0x6e], result.0, x),
+            Unary::FromHalf => {
+                self.asm.op(Width::Double, &[0x66, 0x0f, 0x6e], result.0, x);
+                self.avx(VCVTPH2PS, 16, [result, UNUSED], result);
+            }
+            Unary::ToHalf => {
+                self.halves_to_scratch(x, 16);
+                self.asm.op(Width::Double, &[0x66, 0x0f, 0x7e], XMM_SCRATCH.0, result);
+                self.asm.op(Width::Double, &[0x0f, 0xbf], result.0, result);
+            }
             Unary::Convert => self.convert(from, x, kind, result),
         }
     }

@@ -42,6 +42,8 @@ pub struct Features {
     pub fma: bool,
     /// `LeadingZeros`, `TrailingZeros` and `BitCount` may be used.
     pub bit_counts: bool,
+    /// `FromHalf` and `ToHalf` may be used.
+    pub halves: bool,
     /// Shifts by any register.
     pub bmi2: bool,
     /// Vectors of 256 bits.
@@ -60,6 +62,7 @@ impl Features {
             bit_counts: is_x86_feature_detected!("lzcnt")
                 && is_x86_feature_detected!("bmi1")
                 && is_x86_feature_detected!("popcnt"),
+            halves: is_x86_feature_detected!("f16c"),
             bmi2: is_x86_feature_detected!("bmi2"),
             avx2: is_x86_feature_detected!("avx2"),
             // Processors without VBMI2 slow down when they run 512-bit instructions.

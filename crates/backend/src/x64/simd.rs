@@ -9,8 +9,8 @@ use ijen_ir::{Access, BasicType, Binary, Cond};
 
 use super::assembler::{RAX, RSP, Rm, Width, XMM_SCRATCH};
 use super::vectors::{
-    Opcode, UNUSED, VMOVD_STORE, VMOVQ_FROM_GENERAL, VMOVQ_STORE, VMOVUPS_LOAD, VMOVUPS_STORE, VZEROUPPER,
-    binary_opcode, broadcast_opcode, extended, floating, packed, unary_opcode,
+    EQUAL, GREATER, GREATER_OR_EQUAL, Opcode, UNUSED, VMOVD_STORE, VMOVQ_FROM_GENERAL, VMOVQ_STORE, VMOVUPS_LOAD,
+    VMOVUPS_STORE, VZEROUPPER, binary_opcode, broadcast_opcode, extended, floating, packed, unary_opcode,
 };
 use super::{Emitter, Operand};
 use crate::machine::{Register, VECTOR_SLOTS};
@@ -106,8 +106,10 @@ impl Emitter<'_> {
             }
             Simd::Binary(op, lane) => (binary_opcode(op, lane), None),
             Simd::Unary(op, from, to) => (unary_opcode(op, from, to), None),
-            Simd::Compare(Cond::Eq, lane) => (floating(lane, 0xc2), Some(0)),
-            Simd::Compare(cond, lane) => (floating(lane, 0xc2), Some(if cond == Cond::Ge { 0x1d } else { 0x1e })),
+            Simd::Compare(Cond::Eq, lane) => (floating(lane, 0xc2), Some(EQUAL)),
+            Simd::Compare(cond, lane) => {
+                (floating(lane, 0xc2), Some(if cond == Cond::Ge { GREATER_OR_EQUAL } else { GREATER }))
+            }
             Simd::Blend => (Opcode(Width::Double, [3, 1, 0x4c]), Some(node.register(2).0 << 4)),
             Simd::MultiplyLowHalves => (packed(0xf4), None),
             Simd::SumDistances => (packed(0xf6), None),

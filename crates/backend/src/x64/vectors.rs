@@ -3,6 +3,7 @@
 use ijen_ir::vector::{Element, LaneOp, MAX_STREAMS, Step, VECTOR_BYTES, Vector, VectorLoop};
 use ijen_ir::{BasicType, Binary, Kind, Unary, Value};
 
+use super::arithmetic::rounding_mode;
 use super::assembler::{Alu, Flag, LONG_VECTOR, RAX, Rm, Width, XMM_SCRATCH};
 use super::moves::Place;
 use super::{Emitter, width_of};
@@ -50,11 +51,18 @@ pub(super) const VMOVD_STORE: Opcode = packed(0x7e);
 pub(super) const VMOVQ_STORE: Opcode = packed(0xd6);
 pub(super) const VMOVQ_FROM_GENERAL: Opcode = Opcode(Width::Quad, [1, 1, 0x6e]);
 const VEXTRACTI128: Opcode = Opcode(Width::Double, [3, 1, 0x39]);
+pub(super) const VCVTPH2PS: Opcode = extended(0x13);
+const VCVTPS2PH: Opcode = Opcode(Width::Double, [3, 1, 0x1d]);
 const VPSHUFD: Opcode = packed(0x70);
 const VPACKUSDW: Opcode = extended(0x2b);
 const VPACKUSWB: Opcode = packed(0x67);
+const VPMOVSXWD: Opcode = extended(0x23);
 const VPMOVZXBW: Opcode = extended(0x30);
 const VPMOVZXBD: Opcode = extended(0x31);
+/// The predicates for floating-point lanes, which fail for NaN.
+pub(super) const EQUAL: u8 = 0;
+pub(super) const GREATER_OR_EQUAL: u8 = 0x1d;
+pub(super) const GREATER: u8 = 0x1e;
 pub(super) const VZEROUPPER: [u8; 3] = [0xc5, 0xf8, 0x77];
 
 pub(super) fn binary_opcode(op: LaneOp, lane: BasicType) -> Opcode {
@@ -84,6 +92,7 @@ pub(super) fn binary_opcode(op: LaneOp, lane: BasicType) -> Opcode {
         (LaneOp::Max, Float | Double) => floating(0x5f),
         (LaneOp::Min, _) => [extended(0x38), packed(0xea), extended(0x39)][size],
         (LaneOp::Max, _) => [extended(0x3c), packed(0xee), extended(0x3d)][size],
+        (LaneOp::Equal | LaneOp::Greater, Float | Double) => floating(0xc2),
         (LaneOp::Equal, Long) => extended(0x29),
         (LaneOp::Equal, _) => packed(0x74 + size as u8),
         (LaneOp::Greater, Long) => extended(0x37),
@@ -234,12 +243,25 @@ impl Emitter<'_> {
                 let opcode = match element.memory {
                     memory if memory.size() == vector.lane.size() => VMOVUPS_LOAD,
                     BasicType::Char => extended(0x33),
-                    BasicType::Short => extended(0x23),
+                    BasicType::Short => VPMOVSXWD,
                     _ => extended(0x21),
                 };
                 self.avx(opcode, bytes(vector), [xmm(vector.register), UNUSED], address(element));
             }
             Step::Store(vector, element) => self.store_vector(vector, code.lanes, element.memory, address(element)),
+            Step::Unary(op @ (Unary::Rint | Unary::Floor | Unary::Ceil), result, x) => {
+                let vround = Opcode(Width::Double, [3, 1, if x.lane == BasicType::Float { 8 } else { 9 }]);
+                self.avx(vround, bytes(x), [xmm(result.register), UNUSED], xmm(x.register));
+                self.asm.bytes(&[rounding_mode(op)]);
+            }
+            Step::Unary(Unary::FromHalf, result, x) => {
+                self.shorts_to_scratch(xmm(x.register), bytes(x));
+                self.avx(VCVTPH2PS, bytes(x), [xmm(result.register), UNUSED], XMM_SCRATCH);
+            }
+            Step::Unary(Unary::ToHalf, result, x) => {
+                self.halves_to_scratch(xmm(x.register), bytes(x));
+                self.avx(VPMOVSXWD, bytes(x), [xmm(result.register), UNUSED], XMM_SCRATCH);
+            }
             Step::Unary(op, result, x) => {
                 let opcode = unary_opcode(op, x.lane, result.lane);
                 self.avx(opcode, bytes(result).max(bytes(x)), [xmm(result.register), UNUSED], xmm(x.register));
@@ -247,6 +269,11 @@ impl Emitter<'_> {
             Step::Binary(op, result, [x, y]) => {
                 let registers = [xmm(result.register), xmm(x.register)];
                 self.avx(binary_opcode(op, result.lane), bytes(result), registers, xmm(y.register));
+                match (op, result.lane) {
+                    (LaneOp::Equal, BasicType::Float | BasicType::Double) => self.asm.bytes(&[EQUAL]),
+                    (LaneOp::Greater, BasicType::Float | BasicType::Double) => self.asm.bytes(&[GREATER]),
+                    _ => {}
+                }
             }
         }
     }
@@ -256,13 +283,25 @@ impl Emitter<'_> {
         self.asm.bytes(&[1]);
     }
 
+    /// Packs `int`s that have no bit above the 16th.
+    fn shorts_to_scratch(&mut self, register: Register, bytes: usize) {
+        if bytes == VECTOR_BYTES {
+            self.upper_half_to_scratch(register);
+        }
+        self.avx(VPACKUSDW, 16, [XMM_SCRATCH, register], XMM_SCRATCH);
+    }
+
+    /// Converts `float`s to binary16.
+    pub(super) fn halves_to_scratch(&mut self, register: Register, bytes: usize) {
+        const TO_NEAREST: u8 = 0;
+        self.avx(VCVTPS2PH, bytes, [register, UNUSED], XMM_SCRATCH);
+        self.asm.bytes(&[TO_NEAREST]);
+    }
+
     fn store_vector(&mut self, vector: Vector, lanes: usize, memory: BasicType, address: Rm) {
         let mut register = xmm(vector.register);
         if memory.size() < vector.lane.size() {
-            if vector.lane.size() * lanes == VECTOR_BYTES {
-                self.upper_half_to_scratch(register);
-            }
-            self.avx(VPACKUSDW, 16, [XMM_SCRATCH, register], XMM_SCRATCH);
+            self.shorts_to_scratch(register, vector.lane.size() * lanes);
             if memory.size() == 1 {
                 self.avx(VPACKUSWB, 16, [XMM_SCRATCH; 2], XMM_SCRATCH);
             }

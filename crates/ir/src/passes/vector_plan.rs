@@ -379,15 +379,30 @@ impl<'p, 'a> Planner<'p, 'a> {
                 let zero = self.constant(lane, 0)?;
                 self.binary(Binary::Sub, zero, x)
             }
-            (Unary::Sqrt, ..)
-            | (Unary::Abs | Unary::Convert | Unary::ZeroExtend, Int, _)
-            | (Unary::Convert, Float | Double, Float | Double) => {
-                let result = self.new_vector(lane)?;
-                self.plan.code.body.push(Step::Unary(op, result, x));
-                Some(result)
+            (Unary::FromHalf, Int, _) => {
+                let halves = self.with_constant(Binary::And, x, 0xffff)?;
+                self.plain_unary(op, lane, halves)
             }
+            (Unary::Convert, Float, Int) => {
+                // JVMS §6.5 f2i: NaN gives 0, and the complement of the least `int` is the greatest.
+                let greatest = self.constant(Float, (i32::MAX as f32).next_down().to_bits().into())?;
+                let overflows = self.apply(LaneOp::Greater, [x, greatest], None)?;
+                let is_number = self.apply(LaneOp::Equal, [x, x], None)?;
+                let ints = self.plain_unary(op, lane, x)?;
+                let saturated = self.binary(Binary::Xor, ints, overflows)?;
+                self.binary(Binary::And, saturated, is_number)
+            }
+            (Unary::Sqrt | Unary::Floor | Unary::Ceil | Unary::Rint | Unary::ToHalf, ..)
+            | (Unary::Abs | Unary::Convert | Unary::ZeroExtend, Int, _)
+            | (Unary::Convert, Float | Double, Float | Double) => self.plain_unary(op, lane, x),
             _ => None,
         }
+    }
+
+    fn plain_unary(&mut self, op: Unary, lane: BasicType, x: Vector) -> Option<Vector> {
+        let result = self.new_vector(lane)?;
+        self.plan.code.body.push(Step::Unary(op, result, x));
+        Some(result)
     }
 
     fn shift(&mut self, op: Binary, x: Vector, distance: Value) -> Option<Vector> {
@@ -415,23 +430,27 @@ impl<'p, 'a> Planner<'p, 'a> {
     }
 
     fn select(&mut self, cond: Cond, [x, y]: [Vector; 2], choices: [Value; 2]) -> Option<Vector> {
-        let mask = match cond {
-            Cond::Eq | Cond::Ne => self.apply(LaneOp::Equal, [x, y], None)?,
-            Cond::Gt | Cond::Le => self.apply(LaneOp::Greater, [x, y], None)?,
-            Cond::Lt | Cond::Ge => self.apply(LaneOp::Greater, [y, x], None)?,
+        let is_floating = matches!(x.lane, BasicType::Float | BasicType::Double);
+        let is_negated = matches!(cond, Cond::Ne | Cond::NotLt | Cond::NotGe | Cond::NotGt | Cond::NotLe)
+            || !is_floating && matches!(cond, Cond::Le | Cond::Ge);
+        let cond = if is_negated { cond.negated(is_floating) } else { cond };
+        let mut mask = match cond {
+            Cond::Eq => self.apply(LaneOp::Equal, [x, y], None)?,
+            Cond::Gt | Cond::Ge => self.apply(LaneOp::Greater, [x, y], None)?,
+            Cond::Lt | Cond::Le => self.apply(LaneOp::Greater, [y, x], None)?,
             _ => return None,
         };
+        if matches!(cond, Cond::Ge | Cond::Le) {
+            let is_equal = self.apply(LaneOp::Equal, [x, y], None)?;
+            mask = self.binary(Binary::Or, mask, is_equal)?;
+        }
         let [if_true, if_false] = [self.vector(choices[0])?, self.vector(choices[1])?];
-        if if_true.lane != mask.lane {
+        if if_true.lane.size() != mask.lane.size() {
             return None;
         }
         let difference = self.binary(Binary::Xor, if_true, if_false)?;
         let change = self.binary(Binary::And, difference, mask)?;
-        self.binary(
-            Binary::Xor,
-            if matches!(cond, Cond::Eq | Cond::Gt | Cond::Lt) { if_false } else { if_true },
-            change,
-        )
+        self.binary(Binary::Xor, if is_negated { if_true } else { if_false }, change)
     }
 
     /// A step does all its lanes before the next step, which is wrong if that meets what a later lane has accessed.

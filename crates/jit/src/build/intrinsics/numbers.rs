@@ -43,6 +43,8 @@ impl Builder<'_, '_> {
                 return Some(self.binary(Binary::And, x, bit));
             }
             Id::FloatToRawBits | Id::DoubleToRawBits => (Unary::Bits, passed_as(own)),
+            Id::FloatFromHalf if features.halves => (Unary::FromHalf, Kind::Float),
+            Id::FloatToHalf if features.halves => (Unary::ToHalf, Kind::Int),
             Id::FloatFromBits => (Unary::Bits, Kind::Float),
             Id::DoubleFromBits => (Unary::Bits, Kind::Double),
             Id::FloatToBits | Id::DoubleToBits => return Some(self.canonical_bits(x)),
