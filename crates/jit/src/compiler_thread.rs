@@ -79,6 +79,7 @@ struct Product {
 impl<'a> CompilerThread<'a> {
     pub fn new(options: &'a Options, code_cache: &'a CodeCache) -> std::io::Result<Self> {
         let features = Features::detect().ok_or(std::io::ErrorKind::Unsupported)?;
+        let features = options.avx_level.map_or(features, |level| features.up_to_avx(level));
         let settings = Settings {
             features,
             enough: options.enough(),

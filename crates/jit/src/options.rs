@@ -17,6 +17,8 @@ pub struct Options {
     pub waits: bool,
     /// Makes compiled code deoptimize at about every Nth of its checks, to test the VM.
     pub deoptimization_stress: Option<NonZeroU32>,
+    /// The newest AVX that code may use, as `-XX:UseAVX` numbers them; without it, what the processor has.
+    pub avx_level: Option<u32>,
     /// Prints a line on standard output for each compilation.
     pub prints: bool,
     /// Prints a line for each call that an optimizing compilation has considered inlining.
@@ -36,6 +38,7 @@ impl Default for Options {
             threads: None,
             waits: false,
             deoptimization_stress: None,
+            avx_level: None,
             prints: false,
             prints_inlining: false,
             prints_deoptimization: false,

@@ -71,5 +71,6 @@ public class ShortSearches {
         System.out.println(checks);
     }
 }
-// @flags -Xbatch
+// With AVX-512, these searches are the masked ones that `ShortRuns` tests.
+// @flags -Xbatch -XX:UseAVX=2
 // @stress 3000

@@ -8,15 +8,15 @@ mod memory;
 mod moves;
 mod selection;
 mod short_runs;
-mod short_searches;
 mod simd;
 mod sites;
 mod stubs;
+mod unmasked_runs;
 mod vectors;
 
 use hashbrown::HashMap;
 use ijen_codecache::{Overflow, SiteKind, TableWriter};
-use ijen_ir::{Binary, BlockId, Graph, Kind, Op, Schedule, Value};
+use ijen_ir::{Binary, BlockId, Graph, Kind, Op, Schedule, ShortRun, Value};
 use ijen_runtime::Context;
 use serde::{Deserialize, Serialize};
 
@@ -48,7 +48,7 @@ pub struct Features {
     pub bmi2: bool,
     /// Vectors of 256 bits.
     pub avx2: bool,
-    /// Every `ShortRun` may be used, and not only the searches among bytes.
+    /// Every `ShortRun` may be used, and not only the searches among bytes and the copies of a constant count.
     pub masks: bool,
 }
 
@@ -75,11 +75,22 @@ impl Features {
         None
     }
 
+    /// Without what came after AVX (1), AVX2 (2) or AVX-512 (3).
+    pub fn up_to_avx(self, level: u32) -> Self {
+        Self {
+            fma: self.fma && level >= 1,
+            halves: self.halves && level >= 1,
+            avx2: self.avx2 && level >= 2,
+            masks: self.masks && level >= 3,
+            ..self
+        }
+    }
+
     /// The most bytes of each array that a `ShortRun` may have; 0 if none may be used.
     pub fn short_run_bytes(self) -> usize {
         match self {
             Self { masks: true, .. } => short_runs::MAX_BYTES,
-            Self { avx2: true, bmi2: true, bit_counts: true, .. } => short_searches::MAX_BYTES,
+            Self { avx2: true, bmi2: true, bit_counts: true, .. } => unmasked_runs::MAX_BYTES,
             _ => 0,
         }
     }
@@ -344,6 +355,7 @@ impl<'a> Emitter<'a> {
             Op::Allocate { class, units } => self.allocate(node, class, units, None),
             Op::AllocateArray { class, shift } => self.allocate_array(node, class, shift),
             Op::ShortRun(op) if self.selection.features.masks => self.short_run(node, op),
+            Op::ShortRun(ShortRun::Copy(element)) => self.constant_copy(node, element),
             Op::ShortRun(op) => self.short_search(node, op),
             Op::Lock => self.lock(node),
             Op::Unlock => {

@@ -173,7 +173,10 @@ impl Machine for Selection<'_> {
             }
             Op::ShortRun(op) => {
                 if !self.features.masks {
-                    constraints.reserved = super::short_searches::reserved(op, self.graph.number(inputs[0]));
+                    constraints.reserved = super::unmasked_runs::reserved(op, self.graph.number(inputs[0]));
+                    if op.written().is_some() {
+                        needs[0] = RegisterOrImmediate;
+                    }
                     constraints.writes_early = true;
                 }
                 for index in [2, 4]

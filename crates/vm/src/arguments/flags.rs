@@ -22,6 +22,7 @@ impl Options {
         self.compiler.threads = flags.number("CICompilerCount").and_then(NonZero::new);
         self.compiler.waits = flags.is_off("BackgroundCompilation");
         self.compiler.deoptimization_stress = flags.number("DeoptimizationStress").and_then(NonZero::new);
+        self.compiler.avx_level = flags.number("UseAVX");
         self.compiler.prints = flags.is_on("PrintCompilation");
         self.compiler.prints_inlining = flags.is_on("PrintInlining");
         self.compiler.prints_deoptimization = flags.is_on("TraceDeoptimization");

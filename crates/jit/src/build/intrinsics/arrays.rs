@@ -44,7 +44,8 @@ impl Builder<'_, '_> {
     pub(super) fn copy_run(&mut self, element: BasicType, target: Start, source: Start, count: Value) -> Built {
         let access = element_access(element);
         let test = self.is_short(count, element);
-        let [short, long] = if self.settings.features.masks {
+        let features = self.settings.features;
+        let [short, long] = if features.masks || features.short_run_bytes() > 0 && self.graph.number(count).is_some() {
             self.split(test, Check::Length, 0.9)?
         } else {
             [None, Some(self.suspend())]

@@ -1,13 +1,14 @@
-//! Searches in a run of up to 32 bytes, in AVX2, with no branch on the length.
+//! Searches in a run of up to 32 bytes, and copies of a constant count, in AVX2 and with no branch on the length.
 //!
-//! AVX2 cannot mask bytes, and a load must not pass the end of its array. So each of two loads ends within the run, and
-//! may start in the array's header, which is as long as a load. The bits for what lies before the run are shifted out.
+//! AVX2 cannot mask bytes, and a load must not pass the end of its array. So each of a search's two loads ends within
+//! the run, and may start in the array's header, which is as long as a load. The bits for what lies before the run are
+//! shifted out.
 
 use ijen_heap::layout::ARRAY_DATA;
 use ijen_ir::{BasicType, ShortRun};
 
 use super::assembler::{Alu, RAX, RCX, RDX, Rm, Width, XMM_SCRATCH};
-use super::vectors::{Opcode, UNUSED, VMOVQ_FROM_GENERAL, VMOVUPS_LOAD, broadcast_opcode, packed};
+use super::vectors::{Opcode, UNUSED, VMOVQ_FROM_GENERAL, VMOVUPS_LOAD, VMOVUPS_STORE, broadcast_opcode, packed};
 use super::{Emitter, Operand};
 use crate::machine::{Register, RegisterSet};
 use crate::regalloc::Assigned;
@@ -26,13 +27,13 @@ const CMOVB: [u8; 2] = [0x0f, 0x42];
 const TZCNT: [u8; 3] = [0xf3, 0x0f, 0xbc];
 const SHIFT_RIGHT: u8 = 5;
 
-/// The registers that a search overwrites, besides its result and the scratch ones.
+/// The registers that an operation overwrites, besides its result and the scratch ones.
 pub(super) fn reserved(op: ShortRun, count: Option<i64>) -> RegisterSet {
     let mut registers = RegisterSet::default();
-    if !fits_one_load(count) {
+    if !fits_one_load(count) || op.written().is_some() {
         registers.insert(RCX);
     }
-    if let ShortRun::Mismatch(_) = op {
+    if let ShortRun::Mismatch(_) | ShortRun::Copy(_) = op {
         registers.insert(RDX);
     }
     registers
@@ -43,11 +44,39 @@ fn fits_one_load(count: Option<i64>) -> bool {
 }
 
 impl Emitter<'_> {
+    /// Moves a vector if the run is longer than one, and two words that may overlap. All loads precede all stores.
+    pub(super) fn constant_copy(&mut self, node: &Assigned, element: BasicType) {
+        let count = self.graph.number(self.graph[node.value].inputs[0]).expect("the count is a constant");
+        let bytes = count as usize * element.size();
+        let Some(magnitude) = bytes.min(8).checked_ilog2() else { return };
+        let width = [Width::Byte, Width::Word, Width::Double, Width::Quad][magnitude as usize];
+        let words = [(RCX, bytes.saturating_sub(LOAD)), (RAX, bytes - (1 << magnitude))];
+        let words = &words[usize::from(bytes.is_power_of_two() && bytes < LOAD)..];
+        self.point_before_run(node, 1, element.size().ilog2() as u8, RDX);
+        self.point_before_run(node, 3, element.size().ilog2() as u8, RAX);
+        if bytes > LOAD {
+            self.avx(VMOVUPS_LOAD, LOAD, [XMM_SCRATCH, UNUSED], Rm::at(RAX, ARRAY_DATA));
+        }
+        for &(word, offset) in words {
+            let source = Rm::at(RAX, ARRAY_DATA + offset);
+            match width {
+                Width::Byte | Width::Word => self.asm.op(Width::Double, &[0x0f, 0xb6 + width as u8], word.0, source),
+                _ => self.asm.load(width, word, source),
+            }
+        }
+        if bytes > LOAD {
+            self.avx(VMOVUPS_STORE, LOAD, [XMM_SCRATCH, UNUSED], Rm::at(RDX, ARRAY_DATA));
+        }
+        for &(word, offset) in words {
+            self.asm.store(width, Rm::at(RDX, ARRAY_DATA + offset), word);
+        }
+    }
+
     pub(super) fn short_search(&mut self, node: &Assigned, op: ShortRun) {
         let (count, result) = (node.register(0), node.output());
-        self.point_before_run(node, 1, RAX);
+        self.point_before_run(node, 1, 0, RAX);
         if let ShortRun::Mismatch(_) = op {
-            self.point_before_run(node, 3, RDX);
+            self.point_before_run(node, 3, 0, RDX);
         }
         if fits_one_load(self.graph.number(self.graph[node.value].inputs[0])) {
             self.mark_bytes(node, op, count, result);
@@ -64,10 +93,10 @@ impl Emitter<'_> {
     }
 
     /// Sets a register to the address that is a load before the run whose array is the input at `first`.
-    fn point_before_run(&mut self, node: &Assigned, first: usize, address: Register) {
+    fn point_before_run(&mut self, node: &Assigned, first: usize, shift: u8, address: Register) {
         self.asm.lea(Width::Quad, address, Rm::field(node.register(first), 0));
         if self.operand(node, first + 1) != Operand::Immediate(0) {
-            self.asm.alu(Width::Quad, Alu::Add, address, node.register(first + 1));
+            self.asm.lea(Width::Quad, address, Rm::Memory(address, Some((node.register(first + 1), shift)), 0));
         }
     }
 
