@@ -67,14 +67,8 @@ impl ValueTable {
         self.binary(graph, block, op, x, y)
     }
 
-    pub(crate) fn find(
-        &mut self,
-        graph: &mut Graph,
-        block: BlockId,
-        op: Op,
-        kind: Kind,
-        inputs: &[Value],
-    ) -> Option<Value> {
+    /// Like [`ValueTable::pure`], but `None` if that would have to add the operation itself.
+    pub fn find(&mut self, graph: &mut Graph, block: BlockId, op: Op, kind: Kind, inputs: &[Value]) -> Option<Value> {
         self.simplify(graph, block, op, kind, inputs).or_else(|| {
             let mut earlier = self.values.get(&Expression::new(op, kind, inputs))?.iter().rev().take(MAX_CANDIDATES);
             earlier.find(|&&value| graph.dominates(graph[value].block, block)).copied()

@@ -41,7 +41,19 @@ impl Builder<'_, '_> {
     pub(super) fn divide(&mut self, op: Binary, x: Value, y: Value) -> Built<Value> {
         let zero = self.graph.integer(self.graph.kind(y), 0);
         self.check(Cond::Ne, y, zero)?;
-        Ok(self.binary(op, x, y))
+        let division = match op {
+            Binary::Rem => Binary::Div,
+            Binary::UnsignedRem => Binary::UnsignedDiv,
+            _ => return Ok(self.binary(op, x, y)),
+        };
+        // A remainder follows from a quotient with no second division.
+        let kind = self.graph.kind(x);
+        let is_variable = self.graph.number(y).is_none();
+        let quotient =
+            is_variable.then(|| self.table.find(&mut self.graph, self.block, Op::Binary(division), kind, &[x, y]));
+        let Some(quotient) = quotient.flatten() else { return Ok(self.binary(op, x, y)) };
+        let product = self.binary(Binary::Mul, quotient, y);
+        Ok(self.binary(Binary::Sub, x, product))
     }
 
     pub(super) fn shift(&mut self, op: ShiftOp, value: Register, distance: Operand) -> Built<Flow> {

@@ -124,14 +124,14 @@ impl Builder<'_, '_> {
     }
 
     fn floor_division(&mut self, op: Binary, x: Value, y: Value) -> Built<Value> {
-        let remainder = self.divide(Binary::Rem, x, y)?;
+        let truncated = self.divide(op, x, y)?;
+        let remainder = if op == Binary::Rem { truncated } else { self.divide(Binary::Rem, x, y)? };
         // All ones if the remainder is not 0 and differs in sign from the divisor.
         let signs = self.binary(Binary::Xor, remainder, y);
         let differs = self.with_constant(Binary::Shr, signs, 63);
         let zero = self.graph.integer(self.graph.kind(x), 0);
         let is_rounded = self.select(Test(Cond::Ne, remainder, zero), differs, zero);
         let correction = if op == Binary::Rem { self.binary(Binary::And, y, is_rounded) } else { is_rounded };
-        let truncated = self.binary(op, x, y);
         Ok(self.binary(Binary::Add, truncated, correction))
     }
 
