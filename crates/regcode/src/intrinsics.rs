@@ -312,8 +312,8 @@ pub enum AccessOrder {
     Volatile,
 }
 
-/// One of the several hundred methods of `Unsafe` that take an object and an offset. Their names are regular, so they
-/// are described and not listed.
+/// One of the several hundred methods of `Unsafe` that take an object and an offset, or an address. Their names are
+/// regular, so they are described and not listed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct UnsafeAccess {
     /// The operation.
@@ -322,19 +322,23 @@ pub struct UnsafeAccess {
     pub kind: BasicType,
     /// The memory order.
     pub order: AccessOrder,
+    /// Whether it takes an address.
+    pub is_absolute: bool,
 }
 
 impl UnsafeAccess {
     /// The access that a method makes, if it is one of these and has the library's own body.
     pub fn of(method: &Method) -> Option<Self> {
+        let is_absolute = method.descriptor().starts_with(b"(J");
         let is_access = method.class().name() == "jdk/internal/misc/Unsafe"
-            && method.descriptor().starts_with(b"(Ljava/lang/Object;J");
+            && (is_absolute || method.descriptor().starts_with(b"(Ljava/lang/Object;J"));
         if !is_access || !is_original(method) {
             return None;
         }
         let (op, order) = parse_access_name(&method.name().to_str_lossy())?;
-        let kind = if op == AccessOp::Get { method.result_type() } else { *method.basic_types().0.get(2)? };
-        Some(Self { op, kind, order })
+        let operand = if is_absolute { 1 } else { 2 };
+        let kind = if op == AccessOp::Get { method.result_type() } else { *method.basic_types().0.get(operand)? };
+        Some(Self { op, kind, order, is_absolute })
     }
 }
 

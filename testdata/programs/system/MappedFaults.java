@@ -37,6 +37,8 @@ public class MappedFaults {
         accesses.put("double", it -> sum += (long) it.getDouble(8));
         accesses.put("put", it -> it.putLong(8, sum));
         accesses.put("volatile put", it -> INT.setVolatile(it, 8, 1));
+        accesses.put("loop of gets", it -> { for (int i = 0; i < 200; i++) sum += it.get(i); });
+        accesses.put("loop of puts", it -> { for (int i = 0; i < 200; i++) it.put(i, (byte) 1); });
         accesses.put("copy in", it -> it.put(0, new byte[300]));
         accesses.put("copy out", it -> it.get(0, new byte[300]));
         accesses.put("swapping copy", it -> it.asLongBuffer().get(0, new long[40]));

@@ -1,6 +1,6 @@
 //! Starting a loop that only counts at its last iteration.
 
-use super::induction::Induction;
+use super::induction::{Induction, has_effect};
 use crate::{Binary, Graph, Loop, Op, Schedule};
 
 pub(super) fn skip(graph: &mut Graph, schedule: &Schedule) {
@@ -11,7 +11,6 @@ pub(super) fn skip(graph: &mut Graph, schedule: &Schedule) {
 
 fn skip_to_end(graph: &mut Graph, schedule: &Schedule, found: &Loop) -> Option<()> {
     let blocks = schedule.blocks_of(found);
-    let has_effect = |op: Op| !op.is_pure() && !matches!(op, Op::Poll | Op::Goto);
     let mut others = blocks.iter().flat_map(|&block| &graph[block].nodes).filter(|&&it| has_effect(graph[it].op));
     let (Some(&branch), None) = (others.next(), others.next()) else { return None };
     let (block, phis) = (graph[branch].block, graph[found.header].phis.clone());

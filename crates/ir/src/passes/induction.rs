@@ -47,6 +47,11 @@ pub(super) fn usual_iterations(graph: &Graph, found: &Loop) -> f32 {
     header.frequency / graph[header.predecessors[0]].frequency.max(f32::MIN_POSITIVE)
 }
 
+/// Whether a loop that has this operation does more than count. Its exit is one such.
+pub(super) fn has_effect(op: Op) -> bool {
+    !op.is_pure() && !matches!(op, Op::Poll | Op::Goto)
+}
+
 /// Like [`Induction::change`], in any block.
 pub(super) fn change(graph: &mut Graph, table: &mut ValueTable, block: BlockId, linear: Linear, count: Value) -> Value {
     let is_long = graph.kind(linear.step) == Kind::Long;
@@ -208,7 +213,7 @@ impl<'a> Induction<'a> {
     }
 
     /// The conditions fail for a very long loop, which then loses all its hoisted guards. Only a loop over memory is
-    /// unlikely enough to be one.
+    /// unlikely enough to be one, and only a loop that does nothing has little to lose.
     fn long_passes(
         &mut self,
         cond: Cond,
@@ -218,9 +223,10 @@ impl<'a> Induction<'a> {
         conditions: &mut SmallVec<[Test; 2]>,
     ) -> Option<Value> {
         let graph = &*self.graph;
-        let mut nodes = self.schedule.blocks_of(self.found).iter().flat_map(|&block| &graph[block].nodes);
+        let nodes = || self.schedule.blocks_of(self.found).iter().flat_map(|&block| &graph[block].nodes);
+        let is_empty = nodes().filter(|&&it| has_effect(graph[it].op)).count() == 1;
         let rises = matches!(cond, Cond::Lt | Cond::Le) && (1..=i32::MAX.into()).contains(&step);
-        if !rises || !nodes.any(|&it| raw_access(graph, it).is_some()) {
+        if !rises || !is_empty && !nodes().any(|&it| raw_access(graph, it).is_some()) {
             return None;
         }
         let [zero, far, most] = [0, 1 << 62, 1 << 31].map(|number| self.graph.integer(Kind::Long, number));

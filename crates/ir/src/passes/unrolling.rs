@@ -82,8 +82,7 @@ fn examine(graph: &mut Graph, schedule: &Schedule, found: &Loop) -> Option<Candi
         match graph[value].op {
             Op::Store(_) | Op::StoreVector(..) | Op::Barrier(_) => has_stored = true,
             Op::Branch(_) if !has_stored => {}
-            Op::Load(access) | Op::LoadVector(access, _) if access.alias != Alias::Unknown => {}
-            Op::Simd(_) | Op::KeepAlive => {}
+            Op::Load(_) | Op::LoadVector(..) | Op::Simd(_) | Op::KeepAlive => {}
             Op::Guard(..) | Op::Unary(_) | Op::Binary(_) | Op::FusedMultiplyAdd | Op::Select(_) | Op::ClassId => {}
             _ => return None,
         }

@@ -2,7 +2,6 @@
 
 use ijen_ir::{Access, Alias, BasicType, Binary, Cond, Kind, Op, Test, Unary, Value};
 use ijen_regcode::intrinsics::{AccessOp, AccessOrder, UnsafeAccess};
-
 use ijen_runtime::FieldRef;
 
 use super::Replaced;
@@ -57,10 +56,14 @@ impl Builder<'_, '_> {
 
     pub(super) fn unsafe_access(
         &mut self,
-        UnsafeAccess { op, kind, order }: UnsafeAccess,
+        UnsafeAccess { op, kind, order, is_absolute }: UnsafeAccess,
         arguments: &[Value],
     ) -> Replaced {
-        let &[_, holder, offset, ref operands @ ..] = arguments else { return Ok(None) };
+        let (holder, offset, operands) = match arguments {
+            [_, address, operands @ ..] if is_absolute => (self.null(), *address, operands),
+            [_, holder, offset, operands @ ..] => (*holder, *offset, operands),
+            _ => return Ok(None),
+        };
         let is_word = matches!(kind, BasicType::Int | BasicType::Long | BasicType::Reference);
         if !matches!(op, AccessOp::Get | AccessOp::Put) && !is_word {
             return Ok(None);
