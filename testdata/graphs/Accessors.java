@@ -13,7 +13,13 @@ public class Accessors {
     /** Loads nothing of the updater. */
     static int updater(Cell cell) {
         Tiers.optimize();
-        return COUNT.incrementAndGet(cell);
+        return COUNT.incrementAndGet(java.util.Objects.requireNonNull(cell));
+    }
+
+    /** Walks no stack to find the caller. */
+    static Object caller() {
+        Tiers.optimize();
+        return java.lang.invoke.MethodHandles.lookup().lookupClass();
     }
 
     /** Has a vector loop, and no guard or selection in a loop over the buffer. */
@@ -28,6 +34,7 @@ public class Accessors {
         ByteBuffer buffer = ByteBuffer.allocateDirect(256).order(ByteOrder.LITTLE_ENDIAN);
         for (int i = 0; i < 20_000; i++) {
             updater(cell);
+            caller();
             sum(buffer, 256);
         }
     }

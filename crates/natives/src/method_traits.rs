@@ -43,7 +43,6 @@ fn derive_traits(method: MethodRef) -> u8 {
         traits |= match annotation.as_bytes() {
             b"Ljdk/internal/vm/annotation/Hidden;" => MethodTraits::HIDDEN_BY_DEFAULT,
             b"Ljdk/internal/reflect/CallerSensitive;" => MethodTraits::CALLER_SENSITIVE,
-            b"Ljava/lang/invoke/LambdaForm$Compiled;" => MethodTraits::IS_TRAMPOLINE,
             b"Ljdk/internal/vm/annotation/ReservedStackAccess;" => MethodTraits::USES_RESERVED_STACK,
             _ => 0,
         };
@@ -56,8 +55,7 @@ fn derive_traits(method: MethodRef) -> u8 {
     {
         traits |= MethodTraits::HIDDEN;
     }
-    let is_invoke = class.loader().is_boot() && class.name() == "java/lang/reflect/Method" && method.name() == "invoke";
-    if is_invoke || class.extends_boot_class("jdk/internal/reflect/MethodAccessorImpl") {
+    if ijen_regcode::library::is_trampoline(&method) {
         traits |= MethodTraits::IS_TRAMPOLINE;
     }
     if method.name() == "fillInStackTrace" {

@@ -67,6 +67,15 @@ fn is_in_invoke_package(class: ClassRef) -> bool {
     class.loader().is_boot() && class.package() == b"java/lang/invoke"
 }
 
+/// Whether a method only passes on a reflective call or a method handle's, and so does not count as a caller.
+pub fn is_trampoline(method: &Method) -> bool {
+    let class = method.class();
+    let is_form = |name| name == "Ljava/lang/invoke/LambdaForm$Compiled;";
+    class.is_privileged() && method.class_file().annotation_names(method.info()).any(is_form)
+        || class.loader().is_boot() && class.name() == "java/lang/reflect/Method" && method.name() == "invoke"
+        || class.extends_boot_class("jdk/internal/reflect/MethodAccessorImpl")
+}
+
 /// What the library says about inlining one of its methods.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum InliningHint {

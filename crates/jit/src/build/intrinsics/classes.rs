@@ -134,12 +134,12 @@ impl Builder<'_, '_> {
         Some(mirror)
     }
 
-    /// Only the library's own frames are ever skipped.
+    /// `Reflection.getCallerClass`, if the caller is among the inlined frames.
     pub(super) fn caller_class(&mut self) -> Option<Value> {
-        let [.., caller, own] = &self.frames[..] else { return None };
-        let caller = caller.analysis.method.class();
-        let is_plain = !caller.loader().is_boot() && !caller.is_unchecked() && own.analysis.method.class().is_trusted();
-        is_plain.then(|| self.mirror(caller))?
+        let mut methods = self.frames.iter().rev().map(|frame| frame.analysis.method);
+        methods.next().filter(|own| own.class().is_trusted())?;
+        let caller = methods.find(|method| !library::is_trampoline(method))?;
+        self.mirror(caller.class())
     }
 
     pub(super) fn allocate_instance(&mut self, mirror: Value) -> Option<Value> {
