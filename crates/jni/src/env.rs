@@ -52,7 +52,7 @@ impl Deref for Env {
 }
 
 impl Env {
-    #[inline]
+    #[inline(always)]
     pub fn of(t: &Context) -> Self {
         Self(NonNull::from(t.extension(|| EnvData {
             functions: &FUNCTIONS,
@@ -91,7 +91,7 @@ impl Env {
     }
 
     /// Runs C code while the thread counts as stopped.
-    #[inline]
+    #[inline(always)]
     pub fn leave<T>(self, t: &mut Thread, code: impl FnOnce() -> T) -> T {
         let outer = CURRENT.replace(Some(self));
         // SAFETY: the thread is running, and `code` reaches it only through `enter`.

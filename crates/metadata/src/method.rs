@@ -133,7 +133,7 @@ impl Method {
     }
 
     /// The types of the parameters, without the receiver, and of the result. They are cached after the first call.
-    #[inline]
+    #[inline(always)]
     pub fn basic_types(&self) -> (&[BasicType], BasicType) {
         let types = self.types.get_or_init(|| {
             let signature = self.signature();

@@ -39,6 +39,7 @@ impl Value {
     }
 
     /// The value of a primitive type that a slot holds, narrowed to that type; `Void` for any other type.
+    #[inline]
     pub fn primitive(kind: BasicType, slot: Slot) -> Self {
         match kind {
             BasicType::Boolean => slot.get::<bool>().into(),
@@ -54,6 +55,7 @@ impl Value {
     }
 
     /// The value as an untyped slot. A reference in it is stale after a collection.
+    #[inline]
     pub fn to_slot(self, context: &Context) -> Slot {
         match self {
             Self::Void => Slot(0),

@@ -25,6 +25,8 @@ public class HotDowncalls {
         AS_BOOLEAN = down("same", JAVA_BOOLEAN, JAVA_LONG),
         TWICE = down("twice", JAVA_INT, ADDRESS, JAVA_INT),
         STORE = LINKER.downcallHandle(SYMBOLS.findOrThrow("store"), FunctionDescriptor.ofVoid(ADDRESS, JAVA_INT)),
+        CRITICAL_STORE = LINKER.downcallHandle(SYMBOLS.findOrThrow("store"),
+            FunctionDescriptor.ofVoid(ADDRESS, JAVA_INT), Linker.Option.critical(true)),
         VARIADIC = LINKER.downcallHandle(SYMBOLS.findOrThrow("variadic"),
             FunctionDescriptor.of(JAVA_DOUBLE, JAVA_INT, JAVA_DOUBLE, JAVA_DOUBLE), Linker.Option.firstVariadicArg(1));
 
@@ -58,6 +60,10 @@ public class HotDowncalls {
         hash = 31 * hash + (long) (double) VARIADIC.invokeExact(2, (double) i, 1.0);
         hash = 31 * hash + (int) TWICE.invokeExact(callback, i);
         STORE.invokeExact(cell, i);
+        hash = 31 * hash + cell.get(JAVA_INT, 0);
+        // The heap comes only once the code has been compiled.
+        MemorySegment target = calls > 40_000 && i < 0 ? MemorySegment.ofArray(kept) : cell;
+        CRITICAL_STORE.invokeExact(target, i + 1);
         last = kept;
         return 31 * hash + cell.get(JAVA_INT, 0) + kept[0];
     }

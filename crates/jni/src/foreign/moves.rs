@@ -35,9 +35,11 @@ impl Moves {
         read().ok_or_else(|| t.throw(Exception::UnsupportedOperationException, "ijen cannot pass this call's values"))
     }
 
-    /// The same call, if each value is a primitive in the register that a C compiler would choose for its type.
+    /// The same call, if each value is in the register that a C compiler would choose for its type.
     pub fn as_direct(&self) -> Option<DirectDowncall> {
-        let ((_, Some(Storage::Function)), arguments) = self.arguments.split_first()? else { return None };
+        let ((BasicType::Long, Some(Storage::Function)), arguments) = self.arguments.split_first()? else {
+            return None;
+        };
         let arguments = match arguments {
             [others @ .., (_, Some(Storage::Extra))] => others,
             all => all,
@@ -45,7 +47,8 @@ impl Moves {
         let mut integers = (0..).map(Storage::Integer);
         let mut floats = (0..).map(Storage::Float);
         let is_usual = |&(kind, storage): &(BasicType, Option<Storage>)| {
-            kind != BasicType::Reference && storage == if is_float(kind) { floats.next() } else { integers.next() }
+            // An offset from an array has no register of its own.
+            storage.is_none() || storage == if is_float(kind) { floats.next() } else { integers.next() }
         };
         let result = if is_float(self.result_type) { Storage::Float(0) } else { Storage::Extra };
         let is_direct = arguments.iter().all(is_usual) && (self.results.is_empty() || *self.results == [result]);

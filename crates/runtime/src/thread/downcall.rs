@@ -4,7 +4,8 @@ use ijen_classfile::BasicType;
 
 use super::{Context, Thread};
 
-/// A `linkToNative` that takes a function's address and then its arguments, all of which go in registers, in order.
+/// A `linkToNative` that takes a function's address and then its arguments, all of which go in registers, in order. An
+/// array and the offset after it stand for one address.
 #[derive(Clone, Copy)]
 pub struct DirectDowncall {
     /// The number of those arguments. The function needs none that follows them.

@@ -16,7 +16,7 @@ mod spawn;
 mod stack;
 mod statistics;
 
-use std::any::Any;
+use std::any::{Any, TypeId};
 use std::cell::{Cell, OnceCell, RefCell, UnsafeCell};
 use std::mem::offset_of;
 use std::ops::Deref;
@@ -77,7 +77,7 @@ pub struct Context {
     pub(crate) hash_state: Cell<u64>,
     native_stack_limit: Cell<usize>,
     native_stack_size: usize,
-    extension: OnceCell<Box<dyn Any + Send>>,
+    extension: OnceCell<(TypeId, Box<dyn Any + Send>)>,
     id: ThreadId,
     state: AtomicU8,
     has_fault: AtomicBool,
@@ -202,8 +202,13 @@ impl Context {
     }
 
     /// The class library's own state for this thread, made at first use. A library has one such type.
+    #[inline(always)]
     pub fn extension<T: Any + Send>(&self, make: impl FnOnce() -> T) -> &T {
-        self.extension.get_or_init(|| Box::new(make())).downcast_ref().expect("a library has one extension type")
+        // Each call of C code comes here, and `downcast_ref` would make a virtual call.
+        let (type_id, extension) = self.extension.get_or_init(|| (TypeId::of::<T>(), Box::new(make())));
+        assert!(*type_id == TypeId::of::<T>(), "a library has one extension type");
+        // SAFETY: the box has a value of that type.
+        unsafe { &*(&raw const **extension).cast() }
     }
 
     /// The object that `raw` refers to; `None` for null.

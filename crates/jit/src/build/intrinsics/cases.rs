@@ -32,6 +32,15 @@ impl Builder<'_, '_> {
         call: Call<'_>,
         build: impl FnOnce(&mut Self, &mut Cases) -> Built<Flow>,
     ) -> Replaced {
+        self.with_cases_or(build, |this| this.call_body(call.method, call.number, call.arguments))
+    }
+
+    /// [`Builder::with_cases`], for any way to make the call.
+    pub(super) fn with_cases_or(
+        &mut self,
+        build: impl FnOnce(&mut Self, &mut Cases) -> Built<Flow>,
+        call: impl FnOnce(&mut Self) -> Built<Flow>,
+    ) -> Replaced {
         let mut cases = Cases::default();
         let mut paths = Vec::new();
         let start = self.suspend();
@@ -39,7 +48,7 @@ impl Builder<'_, '_> {
         if !cases.others.is_empty() {
             self.merge(cases.others)?;
             let other = self.suspend();
-            self.follow(Some(other), &mut paths, |this| this.call_body(call.method, call.number, call.arguments))?;
+            self.follow(Some(other), &mut paths, call)?;
         }
         Ok(Some(Flow::Fork(paths)))
     }

@@ -43,7 +43,7 @@ impl Builder<'_, '_> {
         if let Some(access) = UnsafeAccess::of(&method) {
             return self.unsafe_access(access, arguments);
         }
-        let Some(id) = Id::of(&method) else { return self.downcall(method, arguments) };
+        let Some(id) = Id::of(&method) else { return self.downcall(method, number, arguments) };
         let call = Call { id, method, number, arguments };
         let result = match id {
             Id::IntValueOf | Id::LongValueOf | Id::CharValueOf => {
