@@ -4,12 +4,15 @@
 //! `NARROW` or `WIDE`, a count of characters, and the characters. The count is two bytes, and wide characters are
 //! aligned.
 
+use std::mem::MaybeUninit;
+
 use ijen_binding::{Bindings, Body};
 use ijen_classfile::{BasicType, JavaStr};
 use ijen_runtime::{Args, Context, Exception, MethodRef, Obj, Slot, Thread, Thrown};
 
 use crate::chars::{Chars, TextBuffer};
 use crate::string_object::NewString;
+use crate::view::subslice;
 
 /// The generated classes that declare `static native String join(byte[] recipe, ...)`.
 pub const CLASS: &str = "java/lang/String$$StringConcat";
@@ -42,6 +45,9 @@ const BOOLEAN: u8 = Operand::Boolean as u8;
 const NARROW: u8 = BOOLEAN + 1;
 const WIDE: u8 = NARROW + 1;
 
+/// The most characters of a result that is made in one pass.
+const SHORT: usize = 512;
+
 /// The arguments of a call of `join`: a recipe, then its operands.
 #[derive(Clone, Copy)]
 pub(super) struct Recipe<'t> {
@@ -68,16 +74,19 @@ impl<'t> Recipe<'t> {
     pub fn measure(self) -> Option<(usize, bool)> {
         let mut length = 0;
         let mut is_wide = false;
-        self.for_each_piece(|piece| {
-            match piece {
-                Piece::Text(text) => {
-                    length += text.len();
-                    is_wide |= text.is_wide();
+        self.for_each_piece(
+            #[inline(always)]
+            |piece| {
+                match piece {
+                    Piece::Text(text) => {
+                        length += text.len();
+                        is_wide |= text.is_wide();
+                    }
+                    Piece::Number(number) => length += TextBuffer::decimal_length(number),
                 }
-                Piece::Number(number) => length += TextBuffer::decimal_length(number),
-            }
-            Some(())
-        })?;
+                Some(())
+            },
+        )?;
         Some((length, is_wide))
     }
 
@@ -86,15 +95,42 @@ impl<'t> Recipe<'t> {
     pub fn write(self, bytes: Obj<'_>, is_wide: bool) -> Option<()> {
         let mut end = 0;
         let mut scratch = TextBuffer::default();
-        self.for_each_piece(|piece| {
-            let text = match piece {
-                Piece::Text(text) => text,
-                Piece::Number(number) => scratch.decimal(number),
-            };
-            text.write_to(bytes, is_wide, end)?;
-            end += text.len();
-            Some(())
-        })
+        self.for_each_piece(
+            #[inline(always)]
+            |piece| {
+                let text = match piece {
+                    Piece::Text(text) => text,
+                    Piece::Number(number) => scratch.decimal(number),
+                };
+                text.write_to(bytes, is_wide, end)?;
+                end += text.len();
+                Some(())
+            },
+        )
+    }
+
+    /// The result in one pass, if it is Latin-1 and fits the buffer.
+    #[inline(always)]
+    fn write_short(self, buffer: &mut [MaybeUninit<u8>; SHORT]) -> Option<&[u8]> {
+        let mut end = 0;
+        let mut scratch = TextBuffer::default();
+        self.for_each_piece(
+            #[inline(always)]
+            |piece| {
+                let text = match piece {
+                    Piece::Text(text) => text,
+                    Piece::Number(number) => scratch.decimal(number),
+                };
+                let Chars::Latin1(text) = text else { return None };
+                let target = buffer.get_mut(end..end + text.len())?;
+                // SAFETY: the two slices have that length.
+                unsafe { ijen_heap::move_bytes(text.as_ptr(), target.as_mut_ptr().cast(), text.len()) };
+                end += text.len();
+                Some(())
+            },
+        )?;
+        // SAFETY: the pieces have filled these bytes.
+        Some(unsafe { buffer[..end].assume_init_ref() })
     }
 
     #[inline(always)]
@@ -108,12 +144,21 @@ impl<'t> Recipe<'t> {
         while let Some(&tag) = bytes.get(position) {
             position += 1;
             argument += usize::from(tag < NARROW);
-            visit(match tag {
+            // The two commonest pieces are copied by code of their own, whose branches are predicted better.
+            if tag == NARROW {
+                let count = usize::from(u16::from_ne_bytes(*bytes[position..].first_chunk()?));
+                visit(Piece::Text(Chars::Latin1(subslice(bytes, position + 2, count)?)))?;
+                position += 2 + count;
+                continue;
+            } else if tag == STRING {
                 // SAFETY: the recipe was made from the same descriptor as the call.
-                STRING => Piece::Text(match unsafe { args.obj(context, argument) } {
+                visit(Piece::Text(match unsafe { args.obj(context, argument) } {
                     Some(string) => Chars::of_string(context, string)?,
                     None => Chars::Latin1(b"null"),
-                }),
+                }))?;
+                continue;
+            }
+            visit(match tag {
                 // SAFETY: the recipe was made from the same descriptor as the call.
                 INT => Piece::Number(unsafe { args.get::<i32>(argument) }.into()),
                 // SAFETY: the recipe was made from the same descriptor as the call.
@@ -126,10 +171,9 @@ impl<'t> Recipe<'t> {
                 }
                 _ => {
                     let count = usize::from(u16::from_ne_bytes(*bytes[position..].first_chunk()?));
-                    let shift = u8::from(tag == WIDE);
-                    let start = (position + 2 + usize::from(shift)) >> shift;
-                    position = (start + count) << shift;
-                    Piece::Text(Chars::of_array(array, tag == WIDE).subslice(start, count)?)
+                    let start = (position + 2).div_ceil(2);
+                    position = 2 * (start + count);
+                    Piece::Text(Chars::of_array(array, true).subslice(start, count)?)
                 }
             })?;
         }
@@ -155,6 +199,9 @@ fn encode_text(recipe: &mut Vec<u8>, text: JavaStr<'_>) {
 
 fn try_join(context: &Context, args: Args) -> Option<Slot> {
     let recipe = Recipe::of(context, args)?;
+    if let Some(text) = recipe.write_short(&mut [MaybeUninit::uninit(); SHORT]) {
+        return Some(Slot::of(Some(Chars::Latin1(text).try_to_string(context)?)));
+    }
     let (length, is_wide) = recipe.measure()?;
     let new = NewString::try_allocate(context, length, is_wide)?;
     recipe.write(new.bytes(), is_wide)?;
