@@ -3,8 +3,9 @@
 use ijen_binding::{Argument, Arguments, JavaType, Type};
 use ijen_runtime::{Context, Obj};
 
+use super::search::find_pair;
 use super::string_object::{NewString, StringObject};
-use super::view::{find_pair, mismatch, polynomial_hash, subslice, unit_cells, units, write};
+use super::view::{mismatch, mixed_mismatch, polynomial_hash, subslice, unit_cells, units, write};
 
 /// A run of characters. A whole `String` is `Utf16` only if some character needs it.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -75,8 +76,9 @@ impl<'t> Chars<'t> {
     fn compare_wide(self, other: Self) -> i32 {
         let first = match (self, other) {
             (Self::Utf16(a), Chars::Utf16(b)) => mismatch(a, b),
-            _ => {
-                with_units!(self, |a| with_units!(other, |b| a.iter().zip(b).position(|(&a, &b)| widen(a) != widen(b))))
+            (Self::Latin1(a), Chars::Latin1(b)) => mismatch(a, b),
+            (Self::Latin1(narrow), Chars::Utf16(wide)) | (Self::Utf16(wide), Chars::Latin1(narrow)) => {
+                mixed_mismatch(narrow, wide)
             }
         };
         match first.and_then(|index| self.get(index).zip(other.get(index))) {
@@ -106,7 +108,7 @@ impl<'t> Chars<'t> {
 
     pub fn find(self, wanted: Self, mut from: usize) -> Option<usize> {
         /// After this many false starts, a searcher that is linear in the text is worth building.
-        const MAX_CANDIDATES: usize = 4;
+        const MAX_CANDIDATES: usize = 16;
         let Some(first) = wanted.get(0) else { return (from <= self.len()).then_some(from) };
         let distance = wanted.len() - 1;
         let last = wanted.get(distance)?;
@@ -114,8 +116,6 @@ impl<'t> Chars<'t> {
         loop {
             from = match self {
                 Self::Utf16(units) => from + find_pair(units.get(from..)?, [first, last], distance)?,
-                // One unit is quicker to find, unless it is common.
-                Self::Latin1(_) if candidates == 0 => self.find_unit(first, from)?,
                 Self::Latin1(units) => {
                     from + find_pair(units.get(from..)?, [first.try_into().ok()?, last.try_into().ok()?], distance)?
                 }

@@ -12,6 +12,7 @@ mod numbers;
 mod object;
 mod pieces;
 mod platform;
+mod search;
 mod sorting;
 mod string_coding;
 mod string_object;

@@ -6,6 +6,7 @@
 
 use std::cell::Cell;
 use std::num::NonZeroU64;
+use std::ops::{BitOr, BitXor};
 
 use ijen_heap::layout::ARRAY_DATA;
 use ijen_runtime::Obj;
@@ -84,6 +85,24 @@ pub(crate) fn same_bytes(a: Obj<'_>, b: Obj<'_>) -> bool {
     difference(0) | difference(last / 2) | difference(last.div_ceil(2)) | difference(last) == 0
 }
 
+/// Runs `work`, which must be `#[inline(always)]`, on so many bytes. For enough of them it is compiled with the
+/// processor's wide vectors, and is told so.
+#[inline(always)]
+pub(crate) fn with_vectors<T>(bytes: usize, work: impl FnOnce(bool) -> T) -> T {
+    /// Fewer bytes do not repay the call.
+    const LONG: usize = 128;
+    #[cfg(target_arch = "x86_64")]
+    if bytes >= LONG && is_x86_feature_detected!("avx2") {
+        #[target_feature(enable = "avx2")]
+        fn with_avx2<T>(work: impl FnOnce(bool) -> T) -> T {
+            work(true)
+        }
+        // SAFETY: the processor has the feature.
+        return unsafe { with_avx2(work) };
+    }
+    work(cfg!(not(target_arch = "x86_64")) && bytes >= LONG)
+}
+
 /// Calls `$function::<N>` with the largest block size `N` that fits `$length`. A loop over single items is slow for
 /// short texts, and so is the one that the compiler puts after its vector loop.
 macro_rules! with_block_size {
@@ -101,7 +120,18 @@ macro_rules! with_block_size {
 #[inline(always)]
 pub(crate) fn write<S: Copy, T>(source: &[S], target: &[Cell<T>], convert: impl Fn(S) -> T) {
     let count = source.len().min(target.len());
-    with_block_size!(count, write_blocks::<S, T>(&source[..count], &target[..count], convert));
+    let (source, target) = (&source[..count], &target[..count]);
+    with_vectors(
+        count,
+        #[inline(always)]
+        |is_long| {
+            if is_long {
+                write_blocks::<32, S, T>(source, target, convert)
+            } else {
+                with_block_size!(count, write_blocks::<S, T>(source, target, convert))
+            }
+        },
+    );
 }
 
 /// The last block overlaps the one before it.
@@ -121,8 +151,15 @@ fn write_blocks<const N: usize, S: Copy, T>(source: &[S], target: &[Cell<T>], co
 
 /// The length of the longest prefix whose items all pass `test`.
 #[inline(always)]
-pub(crate) fn prefix_length<T: Copy>(items: &[T], test: impl Fn(T) -> bool) -> usize {
-    let start = with_block_size!(items.len(), passing_blocks::<T>(items, &test));
+pub(crate) fn prefix_length<T: Copy>(items: &[T], test: impl Fn(T) -> bool + Copy) -> usize {
+    let start = with_vectors(
+        items.len(),
+        #[inline(always)]
+        |is_long| {
+            let start = if is_long { passing_blocks::<64, T>(items, test) } else { 0 };
+            start + with_block_size!(items.len() - start, passing_blocks::<T>(&items[start..], test))
+        },
+    );
     start + items[start..].iter().take_while(|&&item| test(item)).count()
 }
 
@@ -157,7 +194,8 @@ fn all_pass<const N: usize, T: Copy>(block: &[T; N], test: &impl Fn(T) -> bool) 
 pub(crate) fn mismatch<T: Pod>(a: &[T], b: &[T]) -> Option<usize> {
     let size = a.len().min(b.len()) * size_of::<T>();
     // SAFETY: the items are plain data, and each slice has that many bytes.
-    let [a, b] = [a, b].map(|items| unsafe { std::slice::from_raw_parts(items.as_ptr().cast::<u8>(), size) });
+    let bytes_of = |items: &[T]| unsafe { std::slice::from_raw_parts(items.as_ptr().cast::<u8>(), size) };
+    let (a, b) = (bytes_of(a), bytes_of(b));
     let offset = match size {
         8.. => mismatch_by::<8>(a, b),
         4.. => mismatch_by::<4>(a, b),
@@ -176,19 +214,53 @@ fn mismatch_by<const N: usize>(a: &[u8], b: &[u8]) -> Option<usize> {
     };
     let differing_byte = |a, b| NonZeroU64::new(word(a) ^ word(b)).map(|bits| bits.trailing_zeros() as usize / 8);
     // Long equal stretches are skipped by vector instructions.
-    let mut start = 0;
-    for (a, b) in a.as_chunks::<32>().0.iter().zip(b.as_chunks::<32>().0) {
-        if a != b {
-            break;
-        }
-        start += 32;
-    }
+    let start = with_vectors(
+        a.len(),
+        #[inline(always)]
+        |is_long| {
+            let start = if is_long { equal_blocks::<128, _, _>(a, b) } else { 0 };
+            start + equal_blocks::<32, _, _>(&a[start..], &b[start..])
+        },
+    );
     for (index, (a, b)) in a[start..].as_chunks().0.iter().zip(b[start..].as_chunks().0).enumerate() {
         if let Some(byte) = differing_byte(a, b) {
             return Some(start + index * N + byte);
         }
     }
     differing_byte(a.last_chunk()?, b.last_chunk()?).map(|byte| a.len() - N + byte)
+}
+
+/// The length of the whole blocks at the start of two slices that have the same numbers.
+#[inline(always)]
+fn equal_blocks<const N: usize, A: Copy, B: Pod + From<A> + BitXor<Output = B> + BitOr<Output = B> + Default>(
+    a: &[A],
+    b: &[B],
+) -> usize {
+    let mut end = 0;
+    for (a, b) in a.as_chunks::<N>().0.iter().zip(b.as_chunks::<N>().0) {
+        let mut difference = B::default();
+        for index in 0..N {
+            difference = difference | B::from(a[index]) ^ b[index];
+        }
+        if difference != B::default() {
+            break;
+        }
+        end += N;
+    }
+    end
+}
+
+/// Like [`mismatch`], for a Latin-1 and a UTF-16 text.
+pub(crate) fn mixed_mismatch(narrow: &[u8], wide: &[u16]) -> Option<usize> {
+    with_vectors(
+        size_of_val(wide),
+        #[inline(always)]
+        |is_long| {
+            let mut start = if is_long { equal_blocks::<32, _, _>(narrow, wide) } else { 0 };
+            start += equal_blocks::<8, _, _>(&narrow[start..], &wide[start..]);
+            Some(start + narrow[start..].iter().zip(&wide[start..]).position(|(&a, &b)| u16::from(a) != b)?)
+        },
+    )
 }
 
 /// The number of items that [`polynomial_hash`] multiplies side by side.
@@ -248,30 +320,18 @@ fn hash_with_avx2<T: Copy + Into<i32>, const VECTORS: usize>(start: i32, items: 
     if rest.len() >= LANES { hash_with_avx2::<T, 1>(hash, rest) } else { hash_serially(hash, rest) }
 }
 
-/// The first index with `first`, where `last` is `distance` further on.
-#[inline]
-pub(crate) fn find_pair<T: Pod + PartialEq>(items: &[T], [first, last]: [T; 2], distance: usize) -> Option<usize> {
-    const BLOCK: usize = 16;
-    let ends = items.get(distance..)?;
-    let fits = |(&a, &b): (&T, &T)| (a == first) & (b == last);
-    let blocks = items.as_chunks::<BLOCK>().0.iter().zip(ends.as_chunks::<BLOCK>().0);
-    let start = BLOCK * blocks.take_while(|(a, b)| !a.iter().zip(*b).fold(false, |any, pair| any | fits(pair))).count();
-    Some(start + items[start..].iter().zip(&ends[start..]).position(fits)?)
-}
-
-/// Sets all cells, with the processor's widest stores if there are many.
+/// Sets all cells.
 #[inline(always)]
 pub(crate) fn fill<T: Pod>(cells: &[Cell<T>], value: T) {
-    #[cfg(target_arch = "x86_64")]
-    if size_of_val(cells) >= 256 && is_x86_feature_detected!("avx2") {
-        #[target_feature(enable = "avx2")]
-        fn with_avx2<T: Pod>(cells: &[Cell<T>], value: T) {
-            cells.iter().for_each(|cell| cell.set(value));
-        }
-        // SAFETY: the processor has the feature.
-        return unsafe { with_avx2(cells, value) };
-    }
-    cells.iter().for_each(|cell| cell.set(value));
+    with_vectors(
+        size_of_val(cells),
+        #[inline(always)]
+        |_| {
+            for cell in cells {
+                cell.set(value);
+            }
+        },
+    );
 }
 
 #[cfg(test)]
@@ -280,7 +340,7 @@ mod tests {
 
     #[test]
     fn blocks_agree_with_single_items_at_every_length() {
-        for length in 0..140 {
+        for length in 0..300 {
             let items: Vec<u16> = (0..length).map(|index| 40_000 + 3 * index as u16).collect();
             assert_eq!(polynomial_hash(-7, &items), hash_serially(-7, &items));
             assert_eq!(prefix_length(&items, |item| item != 0), length);
@@ -296,8 +356,11 @@ mod tests {
                 changed[length - 1] &= 0xff;
                 assert_eq!(prefix_length(&changed, |item| item > 0xff), index);
                 assert_eq!(mismatch(&items, &changed), Some(index));
-                assert_eq!(find_pair(&items, [items[index / 2], items[index]], index - index / 2), Some(index / 2));
-                assert_eq!(find_pair(&items, [items[index]; 2], 1), None);
+                let narrow = Vec::from_iter(items.iter().map(|&item| item as u8));
+                let mut wide = Vec::from_iter(narrow.iter().map(|&byte| u16::from(byte)));
+                assert_eq!(mixed_mismatch(&narrow, &wide), None);
+                wide[index] |= 0x100;
+                assert_eq!(mixed_mismatch(&narrow, &wide), Some(index));
                 assert_eq!(mismatch(&items[..index], &changed), None);
             }
         }
