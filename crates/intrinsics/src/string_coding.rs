@@ -26,8 +26,8 @@ pub(crate) const LATIN1: Bindings = Bindings {
         Id::Inflate.signature() => |source: &[u8], from: usize, target: Obj, to: usize, count: usize| {
             write(subslice(source, from, count)?, subslice(cells(target), to, count)?, u16::from)
         },
-        "inflate([BI[BII)" => |source: &[u8], from: usize, target: Obj, to: usize, count: usize| {
-            Chars::Latin1(subslice(source, from, count)?).write_to(target, true, to)?
+        "inflate([BI[BII)" => |source: Obj, from: usize, target: Obj, to: usize, count: usize| {
+            Chars::of_array(apart(source, target)?, false).subslice(from, count)?.write_to(target, true, to)?
         },
     ],
 };
@@ -66,7 +66,7 @@ pub(crate) const UTF16: Bindings = Bindings {
             compress(subslice(source, from, count)?, target, to, 0xff)?
         },
         "compress([BI[BII)" => |source: Obj, from: usize, target: Obj, to: usize, count: usize| {
-            compress(subslice(units(source), from, count)?, target, to, 0xff)?
+            compress(subslice(units(apart(source, target)?), from, count)?, target, to, 0xff)?
         },
     ],
 };
@@ -86,7 +86,7 @@ pub(crate) const STRING_CODING: Bindings = Bindings {
             compress(subslice(source, from, count)?, target, to, 0x7f)?
         },
         "implEncodeISOArray([BI[BII)" => |source: Obj, from: usize, target: Obj, to: usize, count: usize| {
-            compress(subslice(units(source), from, count)?, target, to, 0xff)?
+            compress(subslice(units(apart(source, target)?), from, count)?, target, to, 0xff)?
         },
     ],
 };
@@ -100,6 +100,11 @@ pub(crate) const ISO_8859_1: Bindings = Bindings {
         },
     ],
 };
+
+/// The source of a conversion, unless that is in place: then its result depends on the order of the stores.
+fn apart<'t>(source: Obj<'t>, target: Obj<'_>) -> Option<Obj<'t>> {
+    (source != target).then_some(source)
+}
 
 fn latin1(bytes: Obj<'_>, length: usize) -> Option<Chars<'_>> {
     Chars::of_array(bytes, false).subslice(0, length)
@@ -118,7 +123,7 @@ fn find(text: Chars<'_>, wanted: Chars<'_>, from: usize) -> Option<i32> {
 #[inline(always)]
 fn compress(source: &[u16], target: Obj<'_>, to: usize, greatest: u16) -> Option<usize> {
     let target = subslice(cells(target), to, source.len())?;
-    let count = prefix_length(source, |unit| unit <= greatest);
+    let count = prefix_length(source, move |unit| unit <= greatest);
     write(&source[..count], target, |unit| unit as u8);
     Some(count)
 }

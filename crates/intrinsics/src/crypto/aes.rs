@@ -174,7 +174,7 @@ impl<'t> Conversion<'t> {
 /// The state and the key each start a `long[]`, with the high half first.
 fn continue_ghash(context: &Context, data: &[u8], state: Obj<'_>, key: Obj<'_>) -> Option<()> {
     let join = |&[high, low]: &[u64; 2]| u128::from(high) << 64 | u128::from(low);
-    let key = join(values(key, size_of::<u64>()).first_chunk()?);
+    let key = join(values(key, size_of::<u64>()).first_chunk().filter(|_| key != state)?);
     let update = |hash, blocks| ghash::update(key, hash, blocks);
     let hash = fold_pieces(context, data.as_chunks().0, FAST_PIECE, join(exactly(state)?), update)?;
     replace(state, &[(hash >> 64) as u64, hash as u64])
