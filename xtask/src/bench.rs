@@ -3,6 +3,7 @@
 mod collector;
 mod jobs;
 mod library;
+mod pauses;
 mod scale;
 mod startup;
 pub mod table;
@@ -59,6 +60,8 @@ enum Part {
     Warm,
     /// OpenJDK's microbenchmarks of the class library. Runs only when asked for
     Library,
+    /// The latency of services with large heaps, beside G1 and ZGC. Runs only when asked for
+    Pauses,
     Startup,
     Memory,
     /// Throughput and pauses, beside HotSpot's Serial and G1
@@ -119,6 +122,9 @@ impl<'a> Bench<'a> {
         let runs = self.options.runs.get();
         if self.options.only == Some(Part::Warm) {
             return self.warm();
+        }
+        if self.options.only == Some(Part::Pauses) {
+            return self.pauses();
         }
         if self.options.only == Some(Part::Library) {
             return self.library();

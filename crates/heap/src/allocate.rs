@@ -2,7 +2,9 @@
 
 use std::cell::Cell;
 use std::ops::Range;
-use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::*};
+
+use parking_lot::Mutex;
 
 use crate::heap::Heap;
 use crate::layout::{RawRef, UNIT, to_bytes};
@@ -12,6 +14,8 @@ const BUFFERS_IN_EDEN: u32 = 256;
 /// At most 32 KB, so that a buffer is still in the first-level cache after it has been zeroed.
 const MAX_BUFFER: u32 = 4096;
 const MIN_BUFFER: u32 = 128;
+/// Copying more than this would take a good part of a pause: 4 MB.
+const MAX_YOUNG_OBJECT: u32 = 1 << 19;
 
 /// One thread's allocation buffer: zeroed memory from `top` to `end`, in 8-byte units.
 #[repr(C)]
@@ -60,12 +64,13 @@ impl BumpAllocator {
     }
 
     pub fn end(&self) -> u32 {
-        self.end.load(Relaxed)
+        self.end.load(Acquire)
     }
 
+    /// Other threads may be taking meanwhile, if the new range lies above the old one.
     pub fn set(&self, free: Range<u32>) {
         self.top.store(free.start, Relaxed);
-        self.end.store(free.end.max(free.start), Relaxed);
+        self.end.store(free.end.max(free.start), Release);
     }
 
     /// Takes as much as there is, between `least` and `most` units.
@@ -88,21 +93,36 @@ impl BumpAllocator {
 #[derive(Default)]
 pub(crate) struct Allocators {
     pub eden: BumpAllocator,
-    /// The free part of the old generation, up to the point at which a full collection is due.
-    pub old: BumpAllocator,
-    /// Free old memory from here up is zero already.
-    pub old_clean: AtomicU32,
+    /// The further parts of an eden that pinned objects divide, in descending order.
+    later_parts: Mutex<Vec<Range<u32>>>,
+    eden_size: AtomicU32,
     allocations: AtomicU64,
+}
+
+impl Allocators {
+    /// Lets threads allocate in `parts`, which ascend from `start`. The world is stopped.
+    pub fn set_eden(&self, start: u32, mut parts: Vec<Range<u32>>, size: u32) {
+        parts.reverse();
+        self.eden.set(parts.pop().unwrap_or(start..start));
+        *self.later_parts.lock() = parts;
+        self.eden_size.store(size, Relaxed);
+    }
+
+    #[cold]
+    fn take_from_later_part(&self, min: u32, max: u32) -> Option<Range<u32>> {
+        let mut parts = self.later_parts.lock();
+        loop {
+            if let Some(taken) = self.eden.take(min, max) {
+                return Some(taken);
+            }
+            self.eden.set(parts.pop()?);
+        }
+    }
 }
 
 /// The units that an object of `bytes` takes. It saturates, so an impossible size stays impossible.
 pub(crate) fn units_for(bytes: usize) -> u32 {
     u32::try_from(bytes.div_ceil(UNIT).max(1)).unwrap_or(u32::MAX)
-}
-
-/// Whether an object goes straight to the old generation.
-pub(crate) fn is_large(units: u32, eden: u32) -> bool {
-    units > eden / 2
 }
 
 impl Heap {
@@ -149,7 +169,7 @@ impl Heap {
             }
             None => self.buffer_size().max(units),
         };
-        if is_large(units, self.eden_size()) {
+        if self.is_large(units) {
             return;
         }
         let Some(taken) = self.take_eden(units, max) else { return };
@@ -162,7 +182,7 @@ impl Heap {
 
     /// Whether an object of this many units goes straight to the old generation.
     pub fn is_large(&self, units: u32) -> bool {
-        is_large(units, self.eden_size())
+        units > (self.eden_size() / 2).min(MAX_YOUNG_OBJECT)
     }
 
     fn buffer_size(&self) -> u32 {
@@ -170,54 +190,22 @@ impl Heap {
     }
 
     pub(crate) fn eden_size(&self) -> u32 {
-        self.allocators.eden.end() - self.young_start()
+        self.allocators.eden_size.load(Relaxed)
     }
 
     /// Allocates outside any buffer.
     pub(crate) fn allocate_outside_tlab(&self, units: u32) -> Option<RawRef> {
-        if is_large(units, self.eden_size()) {
+        if self.is_large(units) {
             self.allocate_old(units)
         } else {
             self.take_eden(units, units).map(|taken| RawRef(taken.start))
         }
     }
 
-    /// Allocates zeroed memory in the old generation although a collection is due, for a caller that cannot collect now.
-    /// `None` if the heap is full.
-    ///
-    /// # Safety
-    /// No collection runs until the caller has written the header.
-    pub unsafe fn allocate_overdue(&self, bytes: usize) -> Option<RawRef> {
-        let units = units_for(bytes);
-        let old = &self.allocators.old;
-        loop {
-            let end = old.top().checked_add(units).filter(|&end| end <= self.young_start())?;
-            old.end.fetch_max(end, Relaxed);
-            if let Some(object) = self.allocate_old(units) {
-                return Some(object);
-            }
-        }
-    }
-
-    /// The bytes that [`Heap::allocate_overdue`] can still give.
-    pub fn overdue_room(&self) -> usize {
-        to_bytes(self.young_start().saturating_sub(self.allocators.old.top()))
-    }
-
-    pub(crate) fn allocate_old(&self, units: u32) -> Option<RawRef> {
-        let taken = self.allocators.old.take(units, units)?;
-        self.zero(taken.start..taken.end.min(self.allocators.old_clean.load(Relaxed)));
-        Some(RawRef(taken.start))
-    }
-
     fn take_eden(&self, min: u32, max: u32) -> Option<Range<u32>> {
-        let taken = self.allocators.eden.take(min, max)?;
-        self.zero(taken.clone());
-        Some(taken)
-    }
-
-    fn zero(&self, taken: Range<u32>) {
-        // SAFETY: this thread has just taken the range from an allocator.
+        let taken = self.allocators.eden.take(min, max).or_else(|| self.allocators.take_from_later_part(min, max))?;
+        // SAFETY: this thread has just taken the range.
         unsafe { self.memory.fill(to_bytes(taken.start)..to_bytes(taken.end), 0) };
+        Some(taken)
     }
 }

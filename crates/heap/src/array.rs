@@ -3,7 +3,6 @@
 use std::sync::atomic::Ordering::{Relaxed, Release};
 use std::sync::atomic::{AtomicU32, fence};
 
-use crate::barrier::must_remember;
 use crate::copy::move_range;
 use crate::layout::{ARRAY_DATA, ARRAY_LENGTH, RawRef, SLOT};
 use crate::object::Obj;
@@ -162,7 +161,7 @@ impl<'h> Obj<'h> {
             // SAFETY: the range has been checked. Like a copy's, these stores may merge, but hold whole elements.
             unsafe { word(self.address(), offset).add(index).write(value.map_or(0, |value| value.raw().0)) };
         }
-        if self.is_old() && value.is_some_and(|value| !value.is_old()) {
+        if value.is_some_and(|value| self.heap.boundaries().must_remember(self.raw(), value.raw())) {
             self.barrier_for_elements(offset, count);
         }
     }
@@ -222,12 +221,12 @@ impl<'h> Obj<'h> {
     /// The write barrier for a range of this array, which is old.
     #[inline(never)]
     fn barrier_for_elements(self, offset: usize, count: usize) {
-        let young_start = self.heap.young_start();
+        let boundaries = self.heap.boundaries();
         let first = word(self.address(), offset);
         for slot in (0..count).map(|index| first.wrapping_add(index)) {
             // SAFETY: callers pass a range of this array's slots.
             unsafe {
-                if must_remember(young_start, self.raw(), RawRef(AtomicU32::from_ptr(slot).load(Relaxed))) {
+                if boundaries.must_remember(self.raw(), RawRef(AtomicU32::from_ptr(slot).load(Relaxed))) {
                     self.heap.remember(slot);
                 }
             }

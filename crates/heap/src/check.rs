@@ -29,6 +29,9 @@ pub enum Corruption {
     /// A store skipped the write barrier.
     #[error("the old {holder:?} holds a young object at offset {offset}, which is not remembered")]
     NotRemembered { holder: RawRef, offset: usize },
+    /// A cycle is about to free an object that is reachable.
+    #[error("{object:?}, held by {holder:?}, is not marked")]
+    NotMarked { holder: RawRef, object: RawRef },
     /// One object starts inside another.
     #[error("{0:?} overlaps {1:?}")]
     Overlap(RawRef, RawRef),
@@ -40,7 +43,11 @@ impl Heap {
     /// # Safety
     /// No other thread may be using the heap.
     pub unsafe fn check(&self, roots: impl IntoIterator<Item = RawRef>) -> Result<Census, Corruption> {
-        let occupied = self.collector.lock().spaces.occupied(self);
+        let occupied = self.collector.lock().nursery.occupied(self);
+        let mut free = self.old.lock().free_ranges();
+        let fresh = HashSet::<u32>::from_iter(self.old.lock().large.fresh.iter().map(|object| object.extent.start));
+        free.sort_unstable_by_key(|range| range.start);
+        let marked = self.cycle.completely_marked();
         let mut work: Vec<_> = roots.into_iter().map(|root| (RawRef::NULL, root)).collect();
         work.push((RawRef::NULL, RawRef(self.pending.load(Relaxed))));
         let mut seen = HashSet::new();
@@ -58,14 +65,20 @@ impl Heap {
                     return Err(Corruption::UndefinedClass { holder, object });
                 }
                 let units = entry.units(address);
-                if units > space.end - object.0 {
+                let next_free = free.get(free.partition_point(|range| range.end <= object.0));
+                if units > space.end - object.0 || next_free.is_some_and(|range| range.start < object.0 + units) {
                     return Err(dangling);
+                }
+                let must_be_marked = marked.contains(&object.0) && object.0 < self.young_start();
+                if must_be_marked && !self.marks.table().is_marked(object.0) {
+                    return Err(Corruption::NotMarked { holder, object });
                 }
                 extents.push((object, units));
                 let mut missed_barrier = None;
                 entry.for_each_slot(address, |slot| {
                     let offset = slot.addr() - address.addr();
-                    let crosses = object.0 < self.young_start() && *slot >= self.young_start();
+                    let crosses =
+                        object.0 < self.young_start() && (*slot >= self.young_start() || fresh.contains(&*slot));
                     if crosses && !self.remembered.contains(to_bytes(object.0) + offset) {
                         missed_barrier = Some(Corruption::NotRemembered { holder: object, offset });
                     }

@@ -2,13 +2,17 @@
 
 use std::io;
 use std::num::NonZeroU32;
+use std::ops::Range;
 use std::sync::atomic::{AtomicI64, AtomicU32, Ordering::*};
+use std::time::Duration;
 
 use parking_lot::Mutex;
 
 use crate::allocate::Allocators;
-use crate::collect::{Collector, end_of};
-use crate::layout::{ClassId, RawRef, UNIT};
+use crate::barrier::Boundaries;
+use crate::collect::old::OldSpace;
+use crate::collect::{Collector, Cycle, Marks, end_of, first_bottom};
+use crate::layout::{ClassId, POISON, RawRef, UNIT, to_bytes};
 use crate::remembered::RememberedSet;
 use crate::shape::{Shape, ShapeTable};
 use crate::system::Mapping;
@@ -21,7 +25,12 @@ const PREFERRED_BASE: usize = 1 << 30;
 pub struct Config {
     /// The most bytes that objects may take, from [`Heap::MIN_LIMIT`] to [`Heap::MAX_LIMIT`].
     pub limit: usize,
-    /// The bytes that the heap may fill before its first full collection, and that it never gives back.
+    /// The bytes that the heap keeps to by collecting more often, unless the live data needs more. `None` is
+    /// [`Heap::soft_limit_within`] the memory of the machine or the container.
+    pub soft_limit: Option<usize>,
+    /// How long a pause should take at most.
+    pub pause_goal: Duration,
+    /// The bytes that the heap may fill before it first collects old objects, and that it never gives back.
     pub initial: usize,
     /// Whether the initial bytes are made resident when the heap is created.
     pub pre_touches: bool,
@@ -37,6 +46,8 @@ impl Default for Config {
     fn default() -> Self {
         Self {
             limit: 256 << 20,
+            soft_limit: None,
+            pause_goal: Duration::from_millis(10),
             initial: 0,
             pre_touches: false,
             huge_pages: true,
@@ -68,12 +79,17 @@ pub enum HeapError {
 pub struct Heap {
     pub(crate) memory: Mapping,
     pub(crate) young_start: AtomicU32,
+    pub(crate) remember_from: AtomicU32,
     pub(crate) remembered: RememberedSet,
     pub(crate) shapes: ShapeTable,
     pub(crate) config: Config,
     pub(crate) allocators: Allocators,
     pub(crate) pending: AtomicU32,
     pub(crate) soft_clock: AtomicI64,
+    pub(crate) marks: Marks,
+    pub(crate) cycle: Cycle,
+    /// Whoever has both locks takes that of `collector` first.
+    pub(crate) old: Mutex<OldSpace>,
     pub(crate) collector: Mutex<Collector>,
 }
 
@@ -82,6 +98,12 @@ impl Heap {
     pub const MIN_LIMIT: usize = 256 << 10;
     /// The highest limit: what 32-bit references to 8-byte units can reach.
     pub const MAX_LIMIT: usize = 32 << 30;
+
+    /// The size of heap that leaves room in `memory` for its side tables, and for a VM's classes, code and stacks.
+    pub fn soft_limit_within(memory: usize) -> usize {
+        const VM_MEMORY: usize = 40 << 20;
+        (memory - memory / 8).saturating_sub(VM_MEMORY).max(memory / 4)
+    }
 
     /// Reserves addresses for a heap. Memory is used only as objects fill it.
     pub fn new(config: Config) -> Result<Self, HeapError> {
@@ -95,32 +117,38 @@ impl Heap {
     fn reserve(mut config: Config) -> io::Result<Self> {
         config.initial = config.initial.min(config.limit);
         let end = end_of(config.limit);
+        let memory = Mapping::near(PREFERRED_BASE, config.limit)?;
         let heap = Self {
-            memory: Mapping::near(PREFERRED_BASE, config.limit)?,
+            old: Mutex::new(OldSpace::new(&memory, first_bottom(end, config.stress.is_some()), end)),
+            memory,
             young_start: AtomicU32::new(end),
+            remember_from: AtomicU32::new(end),
             remembered: RememberedSet::new(config.limit)?,
             shapes: ShapeTable::new()?,
             config,
             allocators: Allocators::default(),
             pending: AtomicU32::new(0),
             soft_clock: AtomicI64::new(0),
-            collector: Mutex::new(Collector::new(end, &config)?),
+            marks: Marks::new(end)?,
+            cycle: Cycle::new(end)?,
+            collector: Mutex::new(Collector::new(end, &config)),
         };
         if config.pre_touches {
             if config.huge_pages {
                 heap.memory.prefer_huge_pages();
             }
+            heap.old.lock().pages.open_below(&heap.memory, (config.initial / UNIT).min(end as usize) as u32);
             // SAFETY: nothing uses the new heap yet.
             unsafe { heap.memory.touch(config.initial) };
         }
-        heap.collector.lock().resume_allocation(&heap);
+        heap.collector.lock().resume_allocation(&heap, 0);
         Ok(heap)
     }
 
     /// Describes the objects of `class`.
     ///
     /// # Safety
-    /// No object of an earlier class with this id is alive or in use, and no collection runs meanwhile.
+    /// No object of an earlier class with this id is alive or in use, and [`Heap::collect`] is not running.
     ///
     /// # Panics
     /// If the id is out of range, or a size or offset of the shape is impossible.
@@ -140,7 +168,24 @@ impl Heap {
         self.young_start.load(Relaxed)
     }
 
-    /// The slow half of the write barrier: records that `slot`, in an old object, now refers to a young one.
+    /// What the write barrier compares with.
+    #[inline(always)]
+    pub fn boundaries(&self) -> Boundaries {
+        Boundaries { young_start: self.young_start(), remember_from: self.remember_from.load(Relaxed) }
+    }
+
+    /// Under stress, fills memory that objects have left.
+    ///
+    /// # Safety
+    /// Nothing uses the range.
+    pub(crate) unsafe fn poison(&self, range: Range<u32>) {
+        if self.config.stress.is_some() {
+            // SAFETY: the caller's promise.
+            unsafe { self.memory.fill(to_bytes(range.start)..to_bytes(range.end), POISON) };
+        }
+    }
+
+    /// The slow half of the write barrier: has the next minor collection visit `slot`.
     ///
     /// # Safety
     /// `slot` must be a reference field or element of an old object in this heap.
@@ -161,7 +206,7 @@ impl Heap {
     /// `slot` must be a reference field or element of `holder`.
     #[inline(always)]
     pub unsafe fn write_barrier(&self, holder: RawRef, slot: *mut u32, value: RawRef) {
-        if crate::must_remember(self.young_start(), holder, value) {
+        if self.boundaries().must_remember(holder, value) {
             // SAFETY: the slot belongs to the holder, which is old.
             unsafe { self.remember(slot) };
         }
@@ -199,7 +244,7 @@ impl Heap {
     /// Nothing has been allocated since a collection for [`crate::Request::Full`], which leaves no gaps, and nothing
     /// collects while the objects are in use.
     pub unsafe fn compacted_objects(&self) -> impl Iterator<Item = crate::Obj<'_>> {
-        let [old, ..] = self.collector.lock().spaces.occupied(self);
+        let [old, ..] = self.collector.lock().nursery.occupied(self);
         // SAFETY: each object starts where the one before it ends.
         let object_at = move |unit| (unit < old.end).then(|| unsafe { self.obj(RawRef(unit)) }).flatten();
         std::iter::successors(object_at(old.start), move |last| object_at(last.raw().0 + (last.size() / UNIT) as u32))

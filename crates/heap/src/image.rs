@@ -18,7 +18,7 @@ impl Heap {
     /// As for [`Heap::compacted_objects`], and nothing writes to an object while the bytes are in use.
     pub unsafe fn image(&self) -> &[u8] {
         // SAFETY: the old generation starts at the base, and the caller keeps it still.
-        unsafe { std::slice::from_raw_parts(self.base(), to_bytes(self.allocators.old.top())) }
+        unsafe { std::slice::from_raw_parts(self.base(), to_bytes(self.old.lock().top)) }
     }
 
     /// Makes the [`Heap::image`] of `length` bytes at the start of `file` the old generation, with `pending` as the
@@ -31,12 +31,14 @@ impl Heap {
         if self.config.stress.is_some() || length.next_multiple_of(PAGE) > self.limit() / 2 {
             return Err(io::Error::other("a heap under stress, or one this small, cannot start from an image"));
         }
+        let mut collector = self.collector.lock();
+        let objects = self.old.lock().bottom..(length / UNIT) as u32;
+        self.old.lock().pages.open_below(&self.memory, objects.end);
         // SAFETY: the caller's promise.
         unsafe { self.memory.overlay(file, length.next_multiple_of(PAGE)) }?;
         self.pending.store(pending.0, Relaxed);
-        let mut collector = self.collector.lock();
-        collector.spaces.adopt((length / UNIT) as u32);
-        collector.resume_allocation(self);
+        self.old.lock().set_compacted(&self.memory, objects);
+        collector.resume_allocation(self, 0);
         Ok(())
     }
 }

@@ -4,7 +4,10 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use crate::claim::LocalClaim;
 use crate::layout::{ARRAY_LENGTH, HEADER_SIZE, SLOT, array_size};
-use crate::{ClassId, Config, Heap, HeapError, Obj, Phase, Primitive, RawRef, Request, Roots, Shape, Stats, Tlab};
+use crate::{
+    ClassId, ClassRoots, Collected, Config, Heap, HeapError, Obj, Phase, Primitive, Progress, RawRef, Request, Roots,
+    Shape, Stats, Tlab,
+};
 
 /// A [`Heap`] with its one allocation buffer and its roots. Whatever may collect takes it by `&mut`, which ends every
 /// [`Obj`]:
@@ -41,6 +44,8 @@ struct RootTable {
     free: Vec<usize>,
 }
 
+impl ClassRoots for RootTable {}
+
 impl Roots for RootTable {
     fn strong(&mut self, _: Phase, visit: &mut dyn FnMut(&mut RawRef)) {
         for root in &mut self.objects {
@@ -48,9 +53,7 @@ impl Roots for RootTable {
         }
     }
 
-    fn class(&mut self, _: ClassId, _: &mut dyn FnMut(RawRef)) {}
-
-    fn weak(&mut self, _: bool, _: &dyn Fn(RawRef) -> Option<RawRef>) {}
+    fn weak(&mut self, _: Collected, _: &dyn Fn(RawRef) -> Option<RawRef>) {}
 }
 
 impl LocalHeap {
@@ -94,6 +97,8 @@ impl LocalHeap {
             Size::Instance { bytes } => bytes,
             Size::Array { element_shift } => array_size(length, element_shift),
         };
+        // SAFETY: no other thread collects. With no thread of its own, a cycle gets all its steps here.
+        while self.heap.needs_assistance() && unsafe { self.heap.step(&self.roots, Heap::STEP) } == Progress::Working {}
         // SAFETY: only `run_collector` collects, and the header is written before it can run again.
         let raw = unsafe { self.heap.allocate(&self.tlab, bytes) };
         let raw = raw.or_else(|| self.run_collector(Request::Allocate { bytes }))?;

@@ -1,4 +1,4 @@
-//! The slots of old objects that may refer to young ones.
+//! The slots of old objects that the next minor collection must visit.
 //!
 //! One bit stands for each slot, so a minor collection never parses an old object. Above those, one bit for each card
 //! of 4 KB says whether any of them is set.
@@ -8,7 +8,7 @@ use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use crate::layout::{SLOT, UNIT, to_bytes};
-use crate::system::Table;
+use crate::system::{Table, masks};
 
 const BITS: usize = u64::BITS as usize;
 const CARD_WORDS: usize = 16;
@@ -80,6 +80,21 @@ impl RememberedSet {
                 }
                 any_kept
             });
+        }
+    }
+
+    /// Forgets the slots in a range of units, while other threads may be adding others.
+    #[inline]
+    pub fn forget(&self, range: Range<u32>) {
+        let bytes = to_bytes(range.start)..to_bytes(range.end);
+        let cards = bytes.start / CARD_BYTES..bytes.end.div_ceil(CARD_BYTES);
+        for ((word, mask), stripe) in masks(&self.cards, cards.clone()).zip(cards.start / BITS..) {
+            for card in set_bits(word.load(Relaxed) & mask).map(|bit| stripe * BITS + bit) {
+                let slots = bytes.start.max(card * CARD_BYTES) / SLOT..bytes.end.min((card + 1) * CARD_BYTES) / SLOT;
+                for (word, mask) in masks(&self.slots, slots).filter(|(word, mask)| word.load(Relaxed) & mask != 0) {
+                    word.fetch_and(!mask, Relaxed);
+                }
+            }
         }
     }
 

@@ -2,6 +2,7 @@
 
 use std::io;
 use std::ops::Range;
+use std::sync::atomic::{AtomicU32, Ordering::Acquire};
 
 use parking_lot::Mutex;
 
@@ -100,7 +101,8 @@ impl Entry {
             Shape::Reference { size, mut references, strength, fields } => {
                 assert!(is_field(fields.referent, size) && !references.contains(&fields.referent), "bad referent");
                 assert!(
-                    strength != Strength::Soft || is_field(fields.timestamp.saturating_add(4), size),
+                    strength != Strength::Soft
+                        || is_field(fields.timestamp, size) && fields.timestamp.is_multiple_of(UNIT as u32),
                     "bad timestamp"
                 );
                 references.extend([fields.discovered, fields.next]);
@@ -245,6 +247,16 @@ fn is_field(offset: u32, size: u32) -> bool {
 #[inline(always)]
 pub(crate) fn word(object: *mut u8, offset: usize) -> *mut u32 {
     object.wrapping_add(offset).cast()
+}
+
+/// Reads a word that another thread may be writing.
+///
+/// # Safety
+/// It is a word of an object.
+#[inline(always)]
+pub(crate) unsafe fn load(word: *mut u32) -> u32 {
+    // SAFETY: the caller's promise.
+    unsafe { AtomicU32::from_ptr(word) }.load(Acquire)
 }
 
 /// # Safety

@@ -18,12 +18,12 @@ pub struct CollectionStats {
 }
 
 impl CollectionStats {
-    pub(crate) fn record(&mut self, pause: &Pause) {
+    pub(crate) fn record(&mut self, start: Instant, duration: Duration) {
         *self = Self {
             count: self.count + 1,
-            time: self.time + pause.duration,
-            longest: self.longest.max(pause.duration),
-            latest: Some(pause.start),
+            time: self.time + duration,
+            longest: self.longest.max(duration),
+            latest: Some(start),
         };
     }
 }
@@ -35,6 +35,8 @@ pub struct Stats {
     pub minor: CollectionStats,
     /// Collections of the whole heap.
     pub full: CollectionStats,
+    /// The cycles that have ended. Their times are not pauses: they reach from a cycle's start to its end.
+    pub cycles: CollectionStats,
 }
 
 /// How much memory the heap has at one moment, in bytes.
@@ -77,7 +79,7 @@ impl Generations {
 /// What the collector does in a pause.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum PauseKind {
-    /// It collects the nursery alone.
+    /// It collects the nursery, and may do a little for a cycle.
     Minor,
     /// It collects the whole heap.
     Full,
@@ -100,6 +102,8 @@ pub struct Pause {
     pub id: u64,
     /// What the collector did.
     pub kind: PauseKind,
+    /// Whether `after` is without the old objects that have been found dead, as at the end of a cycle's marking.
+    pub collects_old: bool,
     /// When it began.
     pub start: Instant,
     /// How long it took.
@@ -128,7 +132,7 @@ impl Heap {
 
     /// The usage of each space. Waits for a running collection.
     pub fn generations(&self) -> Generations {
-        self.collector.lock().spaces.generations(self)
+        self.collector.lock().nursery.generations(self)
     }
 
     /// The pauses of the latest call of [`Heap::collect`], in order.

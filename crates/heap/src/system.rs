@@ -3,7 +3,7 @@
 use std::io;
 use std::marker::PhantomData;
 use std::ops::{Deref, Range};
-use std::sync::atomic::{AtomicU32, AtomicU64};
+use std::sync::atomic::{AtomicU8, AtomicU32, AtomicU64};
 
 pub(crate) use ijen_os::mapping::{MAX_PAGE_SIZE as PAGE, Mapping};
 
@@ -17,6 +17,8 @@ pub(crate) unsafe trait Zeroed {}
 unsafe impl Zeroed for AtomicU32 {}
 // SAFETY: as above.
 unsafe impl Zeroed for AtomicU64 {}
+// SAFETY: as above.
+unsafe impl Zeroed for AtomicU8 {}
 
 impl<T: Zeroed> Table<T> {
     pub fn new(len: usize) -> io::Result<Self> {
@@ -41,6 +43,18 @@ impl<T: Zeroed> Deref for Table<T> {
         // SAFETY: pages are aligned for `T`, and hold zeroes or what was stored through this slice.
         unsafe { std::slice::from_raw_parts(self.0.start(), self.0.size() / size_of::<T>()) }
     }
+}
+
+/// The words of a bitmap that a range of its bits touches, each with the mask of those bits.
+#[inline]
+pub(crate) fn masks(bitmap: &[AtomicU64], bits: Range<usize>) -> impl Iterator<Item = (&AtomicU64, u64)> {
+    const WORD: usize = u64::BITS as usize;
+    let words = if bits.is_empty() { 0..0 } else { bits.start / WORD..bits.end.div_ceil(WORD) };
+    words.map(move |index| {
+        let skipped = bits.start.saturating_sub(index * WORD);
+        let excess = ((index + 1) * WORD).saturating_sub(bits.end);
+        (&bitmap[index], (u64::MAX << skipped) & (u64::MAX >> excess))
+    })
 }
 
 /// Starts to load the cache line at `address`.

@@ -4,8 +4,8 @@ use std::ops::ControlFlow;
 use std::sync::Arc;
 
 use ijen_runtime::{
-    Anchor, Assumption, ClassRef, CodePart, Context, Dependent, Engine, Exception, Frame, HeldLock, Intrinsic,
-    MethodRef, ParkedFrames, ParkedStack, RawRef, Runtime, SlotValue, Thread, Thrown, Value, World, Writer,
+    Anchor, Assumption, ClassRef, CodePart, Collected, Context, Dependent, Engine, Exception, Frame, HeldLock,
+    Intrinsic, MethodRef, ParkedFrames, ParkedStack, RawRef, Runtime, SlotValue, Thread, Thrown, Value, World, Writer,
 };
 
 use crate::code::Code;
@@ -169,10 +169,10 @@ unsafe impl Engine for Interpreter {
         }
     }
 
-    unsafe fn collected(&self, context: &Context, world: &World, was_full: bool) {
+    unsafe fn collected(&self, context: &Context, world: &World, collected: Collected) {
         if let Some(compiler) = &self.compiler {
             // SAFETY: the caller's promise.
-            unsafe { compiler.collected(context, world, was_full) };
+            unsafe { compiler.collected(context, world, collected) };
         }
     }
 }

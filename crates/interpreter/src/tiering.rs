@@ -11,7 +11,7 @@ use ijen_codecache::CompiledCode;
 use ijen_regcode::frame::EntryPoint;
 use ijen_regcode::profile::{Profile, StepProfile};
 use ijen_regcode::{Form, Op, translate_as};
-use ijen_runtime::{Context, Intrinsic, Method, MethodRef, Runtime, Thread, World};
+use ijen_runtime::{Collected, Context, Intrinsic, Method, MethodRef, Runtime, Thread, World};
 
 use crate::code::{COMPILED_WORD, Code, ENTRY, ENTRY_HANDLER_WORD};
 use crate::execute::calls::Call;
@@ -85,7 +85,7 @@ pub unsafe trait Compiler: Send + Sync {
     ///
     /// # Safety
     /// As for that.
-    unsafe fn collected(&self, context: &Context, world: &World, was_full: bool);
+    unsafe fn collected(&self, context: &Context, world: &World, collected: Collected);
 }
 
 /// The interpreter's code for a method, as a compiler sees it.

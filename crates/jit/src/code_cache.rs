@@ -11,7 +11,8 @@ use ijen_codecache::{CodeSpace, CompiledCode, Lifetime, Metadata};
 use ijen_interpreter::tiering::{self, MethodCode};
 use ijen_regcode::frame::EntryPoint;
 use ijen_runtime::{
-    ClassId, ClassRef, CodePart, Context, Dependent, Meta, MethodRef, PendingAssumptions, Root, Runtime, World,
+    ClassId, ClassRef, CodePart, Collected, Context, Dependent, Meta, MethodRef, PendingAssumptions, Root, Runtime,
+    World,
 };
 use parking_lot::Mutex;
 
@@ -345,10 +346,11 @@ impl CodeCache {
     ///
     /// # Safety
     /// As for that.
-    pub unsafe fn collected(&self, context: &Context, world: &World, was_full: bool) {
+    pub unsafe fn collected(&self, context: &Context, world: &World, collected: Collected) {
         let state = &mut *self.0.lock();
         let mut moved = std::mem::take(&mut state.young);
-        if was_full {
+        let has_marked = collected != Collected::Young;
+        if has_marked {
             let is_unloaded = |code: &CompiledCode| context.class(CodeInfo::of(code).owner).is_none();
             for number in
                 Vec::from_iter(state.codes.iter().filter(|(_, code)| is_unloaded(code)).map(|(&number, _)| number))
@@ -361,9 +363,11 @@ impl CodeCache {
             {
                 state.uninstall(request, number);
             }
+        }
+        if collected == Collected::All {
             moved = state.codes.keys().copied().collect();
         }
-        if state.retired.len() >= state.searched + SEARCH_BATCH || was_full && state.retired.len() > state.searched {
+        if state.retired.len() >= state.searched + SEARCH_BATCH || has_marked && state.retired.len() > state.searched {
             state.free_unused(&context.runtime(), world);
         }
         let young_start = context.heap().young_start();

@@ -8,7 +8,7 @@ use ijen_codecache::CompiledCode;
 use ijen_interpreter::tiering::{CallerKind, Compiler, MethodCode};
 use ijen_regcode::frame::EntryPoint;
 use ijen_regcode::library;
-use ijen_runtime::{Context, Runtime, Thread, World};
+use ijen_runtime::{Collected, Context, Runtime, Thread, World};
 
 use crate::Options;
 use crate::broker::code_of;
@@ -191,8 +191,8 @@ unsafe impl Compiler for Jit {
         self.queue.wait_until_idle(t);
     }
 
-    unsafe fn collected(&self, context: &Context, world: &World, was_full: bool) {
+    unsafe fn collected(&self, context: &Context, world: &World, collected: Collected) {
         // SAFETY: the caller's promise.
-        unsafe { self.queue.code_cache.collected(context, world, was_full) };
+        unsafe { self.queue.code_cache.collected(context, world, collected) };
     }
 }

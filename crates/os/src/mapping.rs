@@ -123,11 +123,35 @@ impl Mapping {
         }
     }
 
+    /// Allows or forbids all access to a range of whole pages. The system never makes a forbidden page resident.
+    ///
+    /// # Safety
+    /// Nothing uses the range while it is inaccessible.
+    pub unsafe fn set_accessible(&self, range: Range<usize>, is_accessible: bool) -> io::Result<()> {
+        assert!(range.start <= range.end && range.end <= self.len);
+        let access = if is_accessible { libc::PROT_READ | libc::PROT_WRITE } else { libc::PROT_NONE };
+        // SAFETY: the range is inside the mapping, and the rest is the caller's promise.
+        if HAS_KERNEL && unsafe { libc::mprotect(self.start.add(range.start).cast(), range.len(), access) } != 0 {
+            return Err(io::Error::last_os_error());
+        }
+        Ok(())
+    }
+
     /// Asks for huge pages from now on. The system is free to ignore that.
     pub fn prefer_huge_pages(&self) {
         if HAS_KERNEL {
             // SAFETY: the advice covers exactly this mapping and changes none of its content.
             unsafe { libc::madvise(self.start.cast(), self.len, libc::MADV_HUGEPAGE) };
+        }
+    }
+
+    /// Asks for the pages of `range` to be made resident. Other threads may be using them.
+    pub fn prefault(&self, range: Range<usize>) {
+        assert!(range.end <= self.len);
+        let first = (self.start.addr() + range.start).next_multiple_of(MAX_PAGE_SIZE) - self.start.addr();
+        if HAS_KERNEL && first < range.end {
+            // SAFETY: the range is inside the mapping, and the advice changes none of its content.
+            unsafe { libc::madvise(self.start.add(first).cast(), range.end - first, libc::MADV_POPULATE_WRITE) };
         }
     }
 }

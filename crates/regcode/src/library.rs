@@ -18,6 +18,8 @@ pub enum KnownField {
     StringHash,
     /// The object that a `Reference` refers to.
     Referent,
+    /// The link of a `Reference`, which leads to itself while a cycle of the collector may clear it.
+    Discovered,
 }
 
 impl KnownField {
@@ -29,6 +31,7 @@ impl KnownField {
             Self::BuilderLength => "count",
             Self::StringHash => "hash",
             Self::Referent => "referent",
+            Self::Discovered => "discovered",
         };
         class.superclasses().find_map(|class| class.field_named(name))
     }

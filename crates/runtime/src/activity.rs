@@ -5,39 +5,9 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
 use ijen_heap::{Obj, Pause};
+pub use ijen_tables::Cause;
 
 use crate::{ClassRef, Context, Runtime, ThreadId};
-
-/// Why the collector has run.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Cause {
-    /// An object did not fit.
-    Allocation,
-    /// The program has asked.
-    Explicit,
-    /// Classes take so much memory that it is time to unload some.
-    ClassSpace,
-    /// A tool has asked.
-    DiagnosticCommand,
-    /// The live objects are about to be examined.
-    HeapInspection,
-    /// The live objects are about to be written to a file.
-    HeapDump,
-}
-
-impl Cause {
-    /// HotSpot's name for it, which tools parse.
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Allocation => "Allocation Failure",
-            Self::Explicit => "System.gc()",
-            Self::ClassSpace => "Metadata GC Threshold",
-            Self::DiagnosticCommand => "Diagnostic Command",
-            Self::HeapInspection => "Heap Inspection Initiated GC",
-            Self::HeapDump => "Heap Dump Initiated GC",
-        }
-    }
-}
 
 /// A time for which the world was stopped.
 #[derive(Clone, Copy, Debug)]

@@ -8,14 +8,13 @@
 //! thread's next safepoint. The registry's lock is taken last, and is never held while the engine is called.
 
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU64};
-use std::sync::{Arc, Weak};
 
 use hashbrown::HashSet;
-use ijen_metadata::{Assumption, DependencyIndex};
-use parking_lot::Mutex;
+use ijen_metadata::Assumption;
+pub(crate) use ijen_tables::Dependencies;
+pub use ijen_tables::{CodePart, Dependent, PendingAssumptions};
 
-use crate::{MethodRef, Runtime};
+use crate::Runtime;
 
 /// The kind of an assumption, as a bit of [`Dependencies::tracked_kinds`]; 0 for a kind that is never made lazily.
 #[inline]
@@ -25,55 +24,6 @@ fn lazy_kind(assumption: Assumption) -> u8 {
         Assumption::NotRedefined(_) => 2,
         Assumption::UniqueTarget { .. } | Assumption::OnlySubtype { .. } => 0,
     }
-}
-
-/// The part of a method's code that makes an assumption. The numbers are the engine's.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum CodePart {
-    /// The machine code with this number.
-    Compiled(u32),
-    /// The call instruction at this offset, which has cached its callee or its receiver's class.
-    CallSite(u32),
-    /// The classes of receivers in the method's profile.
-    Profile,
-}
-
-/// Code that makes assumptions. Its entries are removed when its method is unloaded.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Dependent {
-    /// The method that has the code.
-    pub method: MethodRef,
-    /// The part of that code.
-    pub part: CodePart,
-}
-
-/// The assumptions of code that is not in use yet, such as a compilation in flight.
-pub struct PendingAssumptions(Arc<Pending>);
-
-struct Pending {
-    assumptions: Vec<Assumption>,
-    is_broken: AtomicBool,
-}
-
-impl PendingAssumptions {
-    /// Whether none has broken so far. For a running thread the answer lasts until its next safepoint.
-    pub fn hold(&self) -> bool {
-        !self.0.is_broken.load(Relaxed)
-    }
-
-    /// The assumptions, for [`Runtime::assume`] once the code is put to use.
-    pub fn iter(&self) -> impl Iterator<Item = Assumption> {
-        self.0.assumptions.iter().copied()
-    }
-}
-
-#[derive(Default)]
-pub(crate) struct Dependencies {
-    index: Mutex<DependencyIndex<Dependent>>,
-    pending: Mutex<Vec<Weak<Pending>>>,
-    /// The kinds of assumption of which one has broken, and which [`Runtime::assume_lazily`] therefore records.
-    tracked_kinds: AtomicU8,
-    changes: AtomicU64,
 }
 
 impl Runtime {
@@ -102,11 +52,7 @@ impl Runtime {
     /// Starts watching assumptions that hold now, for code that is still being made. The class hierarchy changes
     /// without a safepoint while nothing watches, so [`crate::Context::holds`] must confirm each one afterwards.
     pub fn assume_pending(&self, assumptions: Vec<Assumption>) -> PendingAssumptions {
-        let watched = Arc::new(Pending { assumptions, is_broken: AtomicBool::new(false) });
-        let mut pending = self.dependencies.pending.lock();
-        pending.retain(|other| other.strong_count() > 0);
-        pending.push(Arc::downgrade(&watched));
-        PendingAssumptions(watched)
+        self.dependencies.watch(assumptions)
     }
 
     /// Removes all the assumptions of a dependent.
@@ -130,21 +76,12 @@ impl Runtime {
         self.dependencies.changes.load(Relaxed)
     }
 
-    /// Whether any code, installed or pending, depends on one of these assumptions.
-    pub(crate) fn is_any_assumed(&self, assumptions: &[Assumption]) -> bool {
-        // Code is registered before its pending set is dropped, so looking in this order cannot miss it.
-        let is_pending = self.dependencies.pending.lock().iter().filter_map(Weak::upgrade).any(|watched| {
-            !watched.is_broken.load(Relaxed) && watched.assumptions.iter().any(|it| assumptions.contains(it))
-        });
-        is_pending || assumptions.iter().any(|&it| self.dependencies.index.lock().contains(it))
-    }
-
     /// Invalidates whatever depends on these assumptions.
     ///
     /// # Safety
     /// The world is stopped, and no class that is being unloaded has been freed yet.
     pub(crate) unsafe fn break_assumptions(&self, broken: &HashSet<Assumption>) {
-        let Dependencies { index, pending, tracked_kinds, changes } = &self.dependencies;
+        let Dependencies { index, tracked_kinds, changes, .. } = &self.dependencies;
         let kinds = broken.iter().fold(0, |kinds, &assumption| kinds | lazy_kind(assumption));
         if kinds != 0 {
             changes.fetch_add(1, Relaxed);
@@ -152,11 +89,7 @@ impl Runtime {
         if kinds & !tracked_kinds.fetch_or(kinds, Relaxed) != 0 {
             self.collect_lazy_assumptions();
         }
-        for watched in pending.lock().iter().filter_map(Weak::upgrade) {
-            if watched.assumptions.iter().any(|assumption| broken.contains(assumption)) {
-                watched.is_broken.store(true, Relaxed);
-            }
-        }
+        self.dependencies.break_pending(broken);
         for assumption in broken {
             if let Assumption::StaysLoaded(unloaded) = assumption {
                 index.lock().remove_owner(*unloaded);

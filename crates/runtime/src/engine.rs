@@ -5,8 +5,8 @@ use std::ops::ControlFlow;
 use ijen_heap::RawRef;
 
 use crate::{
-    Anchor, Args, Assumption, Context, Dependent, HeldLock, LockOwner, MethodRef, ParkedFrames, ParkedStack, Runtime,
-    Thread, Thrown, Value, World,
+    Anchor, Args, Assumption, Collected, Context, Dependent, HeldLock, LockOwner, MethodRef, ParkedFrames, ParkedStack,
+    Runtime, Thread, Thrown, Value, World,
 };
 
 /// One activation of a method on a thread's stack.
@@ -123,8 +123,8 @@ pub unsafe trait Engine: std::any::Any + Send + Sync {
     /// Called after each collection, to update the references in compiled code and to free what no thread is in.
     ///
     /// # Safety
-    /// The world is still stopped. Unless the collection `was_full`, no old object has moved.
-    unsafe fn collected(&self, _context: &Context, _world: &World, _was_full: bool) {}
+    /// The world is still stopped. Unless all was `collected`, no old object that a root holds has moved.
+    unsafe fn collected(&self, _context: &Context, _world: &World, _collected: Collected) {}
 
     /// Serializes the engine's translation of a method, for [`Runtime::cached_for`] to return in another process of
     /// this build. Returns false if there is nothing to write.

@@ -44,7 +44,7 @@ pub use engine::{Engine, Frame};
 pub use events::{Agreement, Event, Fault, Listener, Trigger};
 pub use exception::{LinkageDetail, Thrown, Uncaught};
 pub use ijen_archive::{CacheFile, CacheWriter, Reader, Recording, Snapshot, Writer};
-pub use ijen_heap::{ClassId, MAX_CLASSES, Obj, RawRef};
+pub use ijen_heap::{ClassId, Collected, MAX_CLASSES, Obj, RawRef};
 pub use ijen_metadata::cache::MethodRecord;
 pub use ijen_metadata::{
     Assumption, BOOLEAN_ARRAY_ID, Class, ClassEntries, ClassEntry, ClassRef, ClassState, Contention, DynamicCall,

@@ -39,7 +39,7 @@ impl Global {
     /// The object; `None` once a weak one has died.
     #[inline]
     pub fn get<'t>(&self, context: &'t Context) -> Option<Obj<'t>> {
-        self.0.root.get(context)
+        self.0.root.get(context).filter(|object| !(self.0.weak && context.heap().is_unreachable(object.raw())))
     }
 
     /// Whether it was made by [`Global::weak`].
@@ -103,7 +103,7 @@ impl Context {
     pub fn pin_while_held(&self, class: ClassRef, object: Obj<'_>) -> Arc<Root> {
         let root = Arc::<Root>::default();
         class.linkage().pinned.lock().push(PinnedRoot::lent(Arc::clone(&root)));
-        // SAFETY: the root is new, and the class has it until a full collection, which empties the list of young roots.
+        // SAFETY: the root is new, and is taken off the list of young roots before it is freed.
         unsafe { self.fill_root(&root, object) };
         root
     }

@@ -16,7 +16,7 @@ use crate::events::Listeners;
 use crate::thread::{Monitors, Registry};
 use crate::{ClassRef, Engine, Library, Loader, LoaderRef, Meta};
 use ijen_tables::strings::Strings;
-use ijen_tables::{ArchivedClasses, Cache, CoreClasses, GcLocker, RootRegistry};
+use ijen_tables::{ArchivedClasses, Cache, Collections, CoreClasses, Pins, RootRegistry};
 
 /// Which classes are verified before they are linked (JVMS §4.10).
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -37,6 +37,8 @@ pub struct Config {
     pub heap: ijen_heap::Config,
     /// The most threads that a collection uses; without a number, one for each processor.
     pub collector_threads: Option<std::num::NonZeroUsize>,
+    /// The threads that collect while the program runs; `None` for a quarter of those.
+    pub cycle_threads: Option<std::num::NonZeroUsize>,
     /// The size of a thread's stack in bytes, as `-Xss` gives it.
     pub stack_size: usize,
     /// The Java release, which sets the newest class file version and the wording of some messages.
@@ -58,6 +60,7 @@ impl Default for Config {
         Self {
             heap: ijen_heap::Config::default(),
             collector_threads: None,
+            cycle_threads: None,
             stack_size: 1 << 20,
             release: 25,
             preview: false,
@@ -120,7 +123,8 @@ pub struct Runtime {
     pub(crate) modules: RwLock<Modules>,
     /// The initialization lock (JVMS §5.5), which all classes share.
     pub(crate) initialization: (Mutex<()>, Condvar),
-    pub(crate) gc_locker: GcLocker,
+    pub(crate) pins: Pins,
+    pub(crate) collections: Collections,
     pub(crate) roots: RootRegistry,
     pub(crate) strings: Strings,
     pub(crate) threads: Registry,
@@ -181,7 +185,8 @@ impl Runtime {
             constraints: Mutex::default(),
             modules: RwLock::default(),
             initialization: Default::default(),
-            gc_locker: Default::default(),
+            pins: Default::default(),
+            collections: Default::default(),
             roots: RootRegistry::default(),
             strings: Strings::default(),
             threads: Registry::default(),

@@ -22,6 +22,12 @@ pub(crate) enum Pool {
 
 impl Pool {
     pub const ALL: [Self; 5] = [Self::Eden, Self::Survivor, Self::Old, Self::Metaspace, Self::Code];
+    pub const HEAP: [Self; 3] = [Self::Eden, Self::Survivor, Self::Old];
+
+    /// The pools that a pause has collected.
+    pub fn collected_in(pause: &Pause) -> &'static [Self] {
+        if pause.collects_old { &Self::HEAP } else { &[Self::Eden, Self::Survivor] }
+    }
 
     /// The name that HotSpot has for it, by which metrics libraries tell what it is.
     pub fn name(self) -> &'static str {
@@ -29,7 +35,7 @@ impl Pool {
     }
 
     pub fn is_heap(self) -> bool {
-        matches!(self, Self::Eden | Self::Survivor | Self::Old)
+        Self::HEAP.contains(&self)
     }
 
     /// The nursery has no limit of its own, and the old generation may take the whole heap.
@@ -73,13 +79,6 @@ impl Collector {
 
     pub fn name(self) -> &'static str {
         ["Young Collector", "Full Collector"][self as usize]
-    }
-
-    pub fn pools(self) -> &'static [Pool] {
-        match self {
-            Self::Young => &[Pool::Eden, Pool::Survivor],
-            Self::Full => &[Pool::Eden, Pool::Survivor, Pool::Old],
-        }
     }
 }
 
@@ -162,7 +161,7 @@ pub(crate) fn count_class(class: ClassRef, is_loaded: bool) {
 pub(crate) fn count_pause(pause: &Pause, cause: Cause) -> Collection {
     let Figures { latest, classes, freed_metaspace, .. } = &mut *figures();
     let collector = Collector::of(pause);
-    let freed = if collector == Collector::Young { 0 } else { std::mem::take(freed_metaspace) };
+    let freed = std::mem::take(freed_metaspace);
     let latest = &mut latest[collector as usize];
     let (count, time) = latest.map(|it| (it.count, it.time)).unwrap_or_default();
     *latest.insert(Collection {

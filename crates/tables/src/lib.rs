@@ -1,15 +1,23 @@
-//! The tables that a runtime owns. They know nothing of threads, and the runtime gives none of them out.
+//! The tables that a runtime owns. They are plain data structures, and the runtime gives none of them out.
 #![forbid(unsafe_code)]
 
 mod archived;
 mod cache;
+mod collections;
 mod core_classes;
-mod gc_locker;
+mod dependencies;
+mod locks;
+mod pins;
 mod roots;
 pub mod strings;
+mod waits;
 
 pub use archived::ArchivedClasses;
 pub use cache::Cache;
+pub use collections::{Cause, Collections};
 pub use core_classes::CoreClasses;
-pub use gc_locker::GcLocker;
+pub use dependencies::{CodePart, Dependencies, Dependent, PendingAssumptions};
+pub use locks::{HeldLock, LockOwner, LockStack};
+pub use pins::Pins;
 pub use roots::{GlobalCell, RootRegistry};
+pub use waits::{ThreadStatus, WaitCounts};

@@ -7,8 +7,6 @@ public class CriticalSections {
     static native void release(boolean value);
     static native void accumulate(int[] from, int[] to);
 
-    static Object sink;
-
     static Thread startHolder(byte[] array, int index) throws Exception {
         int before = holders();
         Thread thread = new Thread(() -> hold(array, index));
@@ -17,12 +15,14 @@ public class CriticalSections {
         return thread;
     }
 
-    static void share(int size, int garbageMegabytes) throws Exception {
+    static void share(int size) throws Exception {
         byte[] array = new byte[size];
         release(false);
         Thread[] threads = {startHolder(array, 0), startHolder(array, 2)};
         array[4] = 3;
-        for (int i = 0; i < garbageMegabytes * 16; i++) sink = new byte[64 << 10];
+        // Three times the heap, all of which lives long enough to be promoted.
+        Object[] recent = new Object[200];
+        for (int i = 0; i < 3000; i++) recent[i % recent.length] = new byte[64 << 10];
         System.gc();
         System.out.println(threads[0].getStackTrace()[0].getMethodName());
         release(true);
@@ -39,8 +39,8 @@ public class CriticalSections {
             accumulate(numbers, numbers);
             System.out.println(numbers[length - 1]);
         }
-        share(7, 200);
-        share(100_000, 24);
+        share(7);
+        share(100_000);
         release(false);
         startHolder(new byte[100_000], 0);
         System.exit(3);

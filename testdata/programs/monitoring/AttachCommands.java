@@ -11,6 +11,8 @@ public class AttachCommands {
 
     public static void main(String[] args) throws Exception {
         String pid = "" + ProcessHandle.current().pid();
+        Path counters = Path.of("/tmp", "hsperfdata_" + System.getProperty("user.name"), pid);
+        while (!Files.exists(counters)) Thread.sleep(10);
         System.out.println("jps lists it: " + run("jps").contains(pid + " AttachCommands"));
         System.out.println("jstat -gcutil: " + run("jstat", "-gcutil", pid).contains("YGC"));
         System.out.println("jmap -histo: " + run("jmap", "-histo", pid).contains("java.lang.String"));

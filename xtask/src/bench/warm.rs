@@ -28,9 +28,10 @@ const GRACE: Duration = Duration::from_secs(300);
 #[derive(clap::Args)]
 #[group(id = "warm")]
 pub struct Options {
-    /// For `warm`: the longest that a workload repeats, or the service is under load [default: 60 and 180]
+    /// For `warm`: the longest that a workload repeats, or the service is under load [default: 60 and 180].
+    /// For `pauses`: the length of the load [default: by the live data]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..=3600))]
-    seconds: Option<u64>,
+    pub(super) seconds: Option<u64>,
     /// For `warm`: give ijen the cached code of an earlier run, instead of measuring first runs
     #[arg(long)]
     cached: bool,
@@ -174,7 +175,7 @@ impl Bench<'_> {
     }
 }
 
-fn arguments_of(job: &Job) -> Result<&[String]> {
+pub(super) fn arguments_of(job: &Job) -> Result<&[String]> {
     let [Step::Java(arguments)] = &job.steps[..] else { bail!("its job.txt must have one step, which runs `java`") };
     Ok(arguments)
 }

@@ -225,26 +225,21 @@ struct Barrier<'e, 'a> {
 }
 
 impl Barrier<'_, '_> {
-    fn compare_with_young_start(&mut self, operand: usize) {
-        self.emitter.asm.alu(
-            Width::Double,
-            Alu::Cmp,
-            self.node.register(operand),
-            Rm::at(THREAD, Context::YOUNG_START),
-        );
+    fn compare_with(&mut self, operand: usize, boundary: usize) {
+        self.emitter.asm.alu(Width::Double, Alu::Cmp, self.node.register(operand), Rm::at(THREAD, boundary));
     }
 }
 
 impl BarrierSteps for Barrier<'_, '_> {
     fn holder_is_old(&mut self) -> bool {
-        self.compare_with_young_start(1);
+        self.compare_with(1, Context::YOUNG_START);
         self.emitter.asm.jump_if(!Flag::BELOW, self.done);
         true
     }
 
     /// The next step makes the jump.
-    fn value_is_young(&mut self) -> bool {
-        self.compare_with_young_start(0);
+    fn value_is_watched(&mut self) -> bool {
+        self.compare_with(0, Context::REMEMBER_FROM);
         true
     }
 

@@ -69,7 +69,7 @@ mod code {
     }
 
     preserving!(remember_anew, |context, slot| {
-        // SAFETY: compiled code has just stored a young reference in this slot of an old object.
+        // SAFETY: compiled code has just stored a reference in this slot of an old object.
         unsafe { context.heap().remember(slot as *mut u32) };
         0
     });

@@ -5,14 +5,14 @@
 
 use std::ops::Range;
 
-use super::marks::{MarkTable, REGION};
-use super::workers::{self, Monitor};
+use super::marks::{MarkTable, SEGMENT};
+use super::workers::{Monitor, Workers};
 use crate::copy::move_bytes;
 use crate::layout::to_bytes;
 use crate::view::View;
 
 /// The units that a worker takes at a time: 128 KB, so that they are still in the cache when they move.
-const CHUNK: u32 = 16 * REGION;
+const CHUNK: u32 = 16 * SEGMENT;
 /// The dead space in the dense prefix is at most its live data divided by this.
 const DEAD_PREFIX_DIVISOR: u32 = 32;
 
@@ -76,7 +76,7 @@ impl<'c> Compactor<'c> {
     ///
     /// # Safety
     /// The world must be stopped, and the marks of `spaces` complete.
-    pub unsafe fn run(self, spaces: &[Range<u32>; 3], threads: usize) -> u32 {
+    pub unsafe fn run(self, spaces: &[Range<u32>; 3], workers: &mut Workers, threads: usize) -> u32 {
         let progress = Monitor::<Progress>::default();
         let work = || {
             while let Some(chunk) = progress.change(|progress| self.take_chunk(progress, spaces)) {
@@ -84,7 +84,7 @@ impl<'c> Compactor<'c> {
                 unsafe { self.compact(chunk, &progress) };
             }
         };
-        workers::run_in_parallel(threads, work, work);
+        workers.run(threads, work, work);
         self.top
     }
 
@@ -103,13 +103,15 @@ impl<'c> Compactor<'c> {
     /// No other call may have this chunk.
     #[inline(never)]
     unsafe fn compact(self, chunk: Range<u32>, progress: &Monitor<Progress>) {
-        let regions = |range: Range<u32>| range.step_by(REGION as usize).map(|start| (start, self.table.region(start)));
+        let segments =
+            |range: Range<u32>| range.step_by(SEGMENT as usize).map(|start| (start, self.table.summary(start)));
         let staying = chunk.start..chunk.end.min(self.dense_end);
-        for (start, region) in regions(staying.clone()).filter(|(_, region)| region.highest_target() >= self.dense_end)
+        for (start, segment) in
+            segments(staying.clone()).filter(|(_, segment)| segment.highest_target() >= self.dense_end)
         {
-            if let Some(first) = region.first_object() {
-                // SAFETY: each object starts in one region.
-                unsafe { self.update_objects(first..start.saturating_add(REGION).min(staying.end)) };
+            if let Some(first) = segment.first_object() {
+                // SAFETY: each object starts in one segment.
+                unsafe { self.update_objects(first..start.saturating_add(SEGMENT).min(staying.end)) };
             }
         }
         if chunk.end <= self.dense_end {
@@ -118,7 +120,7 @@ impl<'c> Compactor<'c> {
         let first = if chunk.start <= self.dense_end {
             Some(self.table.find(self.dense_end..chunk.end, true)).filter(|&first| first < chunk.end)
         } else {
-            regions(chunk.clone()).find_map(|(_, region)| region.first_object())
+            segments(chunk.clone()).find_map(|(_, segment)| segment.first_object())
         };
         if let Some(first) = first {
             // SAFETY: each object starts in one chunk. Destinations are below the objects, so only earlier chunks can be

@@ -1,16 +1,16 @@
-//! One thread's part in finding the live objects of a full collection.
+//! One thread's part in finding the live objects, for a full collection or a cycle.
 //!
 //! An object is marked when it is scanned, not when it is reached, because only then is its size known. So stacks may
 //! hold it twice. Scanning a plain object twice does no harm, which lets a worker buffer its mark.
 
-use parking_lot::Mutex;
-
-use super::marks::{MarkBuffer, MarkTable, RegionSummary};
+use super::cycle::Recorder;
+use super::marks::{MarkBuffer, MarkTable, PendingSummary};
 use super::references::{self, Discovery, Tracer};
 use super::workers::{ARRAY_SLICE, Job, JobQueue, SHARING_PERIOD};
+use crate::heap::Heap;
 use crate::layout::{ClassId, MIRROR_CLASS, RawRef};
-use crate::roots::Roots;
-use crate::shape::{Kind, array_len, elements, word};
+use crate::roots::ClassRoots;
+use crate::shape::{Kind, array_len, elements, load, word};
 use crate::system::prefetch;
 use crate::view::View;
 
@@ -23,78 +23,96 @@ const NEARBY_UNITS: u32 = 128;
 const PREFETCH_BYTES: usize = 512;
 
 /// What the threads that mark share.
-pub(super) struct Marking<'c, 'r> {
-    pub view: View<'c>,
-    pub table: MarkTable<'c>,
-    pub classes: Mutex<Classes<'c, 'r>>,
+pub(super) struct Marking<'c> {
+    pub heap: &'c Heap,
+    pub roots: &'c dyn ClassRoots,
     /// The shared work. Every reference in it is current.
-    pub jobs: JobQueue,
-    /// The empty state of reference discovery, which each worker clones.
+    pub jobs: &'c JobQueue,
+    /// The empty state of reference discovery, which each worker copies.
     pub discovery: Discovery,
 }
 
-/// Asks the roots about each class once.
-pub(super) struct Classes<'c, 'r> {
-    roots: &'c mut (dyn Roots + 'r),
-    seen: ClassSet,
-}
-
-impl<'c, 'r> Classes<'c, 'r> {
-    pub fn new(roots: &'c mut (dyn Roots + 'r)) -> Self {
-        Self { roots, seen: ClassSet::default() }
-    }
-}
-
-#[derive(Default)]
-struct ClassSet(Vec<bool>);
-
-impl ClassSet {
-    #[inline(always)]
-    fn contains(&self, class: ClassId) -> bool {
-        self.0.get(class.0 as usize) == Some(&true)
-    }
-
-    /// Adds `class`, and returns whether it was absent.
-    fn insert(&mut self, class: ClassId) -> bool {
-        let index = class.0 as usize;
-        self.0.resize(self.0.len().max(index + 1), false);
-        !std::mem::replace(&mut self.0[index], true)
-    }
-}
-
-/// One worker of the mark phase. `PARALLEL` says whether there are others.
-pub(super) struct Marker<'m, 'c, 'r, const PARALLEL: bool> {
-    marking: &'m Marking<'c, 'r>,
+/// One worker of the mark phase. `PARALLEL` says whether there are others. If it is `CONCURRENT` the program is running,
+/// and young objects are left to the minor collections.
+pub(super) struct Marker<'c, const PARALLEL: bool, const CONCURRENT: bool> {
+    marking: &'c Marking<'c>,
     view: View<'c>,
     table: MarkTable<'c>,
+    young_start: u32,
     /// Objects that have been reached, and may not have been scanned.
     stack: Vec<RawRef>,
-    seen_classes: ClassSet,
-    summary: RegionSummary,
+    summary: PendingSummary,
     mark_buffer: MarkBuffer,
+    recorder: Recorder<'c>,
     scanned: u64,
+    /// A concurrent worker stops when it has scanned this many objects.
+    budget: u64,
+    /// The units that it has marked.
+    pub marked: u64,
     discovery: Discovery,
 }
 
-impl<'m, 'c, 'r, const PARALLEL: bool> Marker<'m, 'c, 'r, PARALLEL> {
-    pub fn new(marking: &'m Marking<'c, 'r>) -> Self {
+impl<'c, const PARALLEL: bool, const CONCURRENT: bool> Marker<'c, PARALLEL, CONCURRENT> {
+    pub fn new(marking: &'c Marking<'c>) -> Self {
+        let heap = marking.heap;
         Self {
             marking,
-            view: marking.view,
-            table: marking.table,
+            view: heap.view(),
+            table: heap.marks.table(),
+            young_start: heap.young_start(),
             stack: Vec::new(),
-            seen_classes: ClassSet::default(),
-            summary: RegionSummary::default(),
+            summary: PendingSummary::default(),
             mark_buffer: MarkBuffer::default(),
+            recorder: Recorder::new(heap),
             scanned: 0,
-            discovery: marking.discovery.clone(),
+            budget: 0,
+            marked: 0,
+            discovery: marking.discovery.empty_copy(),
         }
     }
 
     /// Flushes this worker's summary, and yields the reference objects that it discovered.
     pub fn finish(self) -> Discovery {
-        self.table.flush_summary::<PARALLEL>(self.summary);
+        if !CONCURRENT {
+            self.table.flush_summary::<PARALLEL>(self.summary);
+        }
         self.discovery
+    }
+
+    /// Starts with a job that the caller finishes, and goes on until it has scanned `budget` objects. What is left becomes
+    /// a job again.
+    pub fn run_for(&mut self, first: Job, budget: u32) {
+        let jobs = self.marking.jobs;
+        self.budget = budget.into();
+        self.run(first);
+        while self.scanned < self.budget
+            && let Some(job) = jobs.take()
+        {
+            self.run(job);
+            jobs.finish_one();
+        }
+        if !self.stack.is_empty() {
+            jobs.add([Job::Objects(std::mem::take(&mut self.stack))]);
+        }
+    }
+
+    fn run(&mut self, job: Job) {
+        let roots = self.marking.roots;
+        match job {
+            Job::Objects(objects) if self.stack.is_empty() => self.stack = objects,
+            Job::Objects(objects) => self.stack.extend(objects),
+            Job::Elements { array, indices } => {
+                self.scanned += indices.len() as u64 / 4;
+                let slots = elements(self.view.address(array.0), indices);
+                // SAFETY: the array is live and has these elements.
+                let highest_target = slots.map(|slot| unsafe { self.follow(slot) }).max();
+                self.summarize(array.0, highest_target.unwrap_or(0));
+            }
+            Job::Class(class) => self.scan_class(class),
+            Job::PermanentClasses => roots.permanent(&mut |object| self.reach_root(object)),
+            Job::Remembered(_) | Job::Stacks(_) => unreachable!("only a minor collection makes these jobs"),
+        }
+        self.empty_stack();
     }
 
     /// # Safety
@@ -102,26 +120,52 @@ impl<'m, 'c, 'r, const PARALLEL: bool> Marker<'m, 'c, 'r, PARALLEL> {
     #[inline(always)]
     unsafe fn reach(&mut self, object: u32) {
         // SAFETY: the object is inside the heap.
-        if object != 0 && !unsafe { self.table.is_marked(object) } {
+        if object != 0 && (!CONCURRENT || object < self.young_start) && !unsafe { self.table.is_marked(object) } {
             self.stack.push(RawRef(object));
         }
     }
 
+    /// Reaches what is in `slot`, and returns it.
+    ///
+    /// # Safety
+    /// `slot` belongs to a live object.
+    #[inline(always)]
+    unsafe fn follow(&mut self, slot: *mut u32) -> u32 {
+        // SAFETY: the slot holds null or a current reference.
+        unsafe {
+            let object = if CONCURRENT { load(slot) } else { *slot };
+            if CONCURRENT {
+                self.recorder.record(slot, object);
+            }
+            self.reach(object);
+            object
+        }
+    }
+
+    fn reach_root(&mut self, object: RawRef) {
+        self.marking.heap.cycle.candidates.hold(object.0);
+        // SAFETY: the caller of `collect` or `step` has promised that roots are null or current.
+        unsafe { self.reach(object.0) };
+    }
+
     #[inline(always)]
     fn reach_class(&mut self, class: ClassId) {
-        if !self.seen_classes.contains(class) {
-            self.reach_new_class(class);
+        if self.table.mark_class(class) {
+            self.scan_class(class);
         }
     }
 
     #[cold]
     #[inline(never)]
-    fn reach_new_class(&mut self, class: ClassId) {
-        self.seen_classes.insert(class);
-        let mut classes = self.marking.classes.lock();
-        if classes.seen.insert(class) {
-            // SAFETY: the caller of `collect` promised that roots are null or current.
-            classes.roots.class(class, &mut |object| unsafe { self.reach(object.0) });
+    fn scan_class(&mut self, class: ClassId) {
+        self.scanned += 1;
+        self.marking.roots.class(class, &mut |object| self.reach_root(object));
+    }
+
+    #[inline(always)]
+    fn summarize(&mut self, object: u32, highest_target: u32) {
+        if !CONCURRENT {
+            self.table.summarize::<PARALLEL>(&mut self.summary, object, highest_target);
         }
     }
 
@@ -142,28 +186,30 @@ impl<'m, 'c, 'r, const PARALLEL: bool> Marker<'m, 'c, 'r, PARALLEL> {
             if !is_new {
                 return;
             }
-            self.reach_class(ClassId::of_header(*word(address, 0)));
+            self.marked += u64::from(units);
+            self.reach_class(ClassId::of_header(load(word(address, 0))));
             if entry.kind == Kind::ReferenceArray && array_len(address) > ARRAY_SLICE {
                 self.marking.jobs.add_elements(RawRef(object), array_len(address));
-                return self.table.summarize::<PARALLEL>(&mut self.summary, object, 0);
+                return self.summarize(object, 0);
             }
             let mut highest_target = 0;
             entry.for_each_strong_slot(
                 address,
                 #[inline(always)]
-                |slot| {
-                    highest_target = highest_target.max(*slot);
-                    self.reach(*slot);
-                },
+                |slot| highest_target = highest_target.max(self.follow(slot)),
             );
             if entry.kind == Kind::Reference {
                 // Reference processing may yet store anything in it.
                 highest_target = u32::MAX;
+                if CONCURRENT && let Some((_, fields)) = entry.reference() {
+                    let slot = word(address, fields.referent as usize);
+                    self.recorder.record(slot, load(slot));
+                }
                 references::scan_referent(self, RawRef(object), address, entry);
             } else if entry.kind == Kind::Mirror && *word(address, MIRROR_CLASS) != 0 {
                 self.reach_class(ClassId(*word(address, MIRROR_CLASS)));
             }
-            self.table.summarize::<PARALLEL>(&mut self.summary, object, highest_target);
+            self.summarize(object, highest_target);
         }
     }
 
@@ -174,7 +220,8 @@ impl<'m, 'c, 'r, const PARALLEL: bool> Marker<'m, 'c, 'r, PARALLEL> {
         let mut tail = 0;
         let mut last = 0_u32;
         loop {
-            let popped = if tail - head < PREFETCH_QUEUE { self.stack.pop() } else { None };
+            let is_spent = CONCURRENT && self.scanned >= self.budget;
+            let popped = if tail - head < PREFETCH_QUEUE && !is_spent { self.stack.pop() } else { None };
             last = match popped {
                 // Going on with a neighbour keeps to the order in which the objects were made or copied.
                 Some(RawRef(object)) if object.abs_diff(last) < NEARBY_UNITS => object,
@@ -200,35 +247,20 @@ impl<'m, 'c, 'r, const PARALLEL: bool> Marker<'m, 'c, 'r, PARALLEL> {
     }
 }
 
-impl<const PARALLEL: bool> Tracer for Marker<'_, '_, '_, PARALLEL> {
+impl<const PARALLEL: bool, const CONCURRENT: bool> Tracer for Marker<'_, PARALLEL, CONCURRENT> {
     fn is_live(&self, object: RawRef) -> bool {
         // SAFETY: referents are inside the heap.
-        unsafe { self.table.is_marked(object.0) }
+        CONCURRENT && object.0 >= self.young_start || unsafe { self.table.is_marked(object.0) }
     }
 
     unsafe fn trace(&mut self, _holder: RawRef, slot: *mut u32) {
         // SAFETY: a slot of a live object holds null or a current reference.
-        unsafe { self.reach(*slot) };
+        unsafe { self.reach(load(slot)) };
     }
 
     fn drain(&mut self) {
         self.empty_stack();
-        self.marking.jobs.work(|job| {
-            match job {
-                Job::Objects(objects) => self.stack.extend(objects),
-                // SAFETY: the array is live and has these elements.
-                Job::Elements { array, indices } => unsafe {
-                    let mut highest_target = 0;
-                    for slot in elements(self.view.address(array.0), indices) {
-                        highest_target = highest_target.max(*slot);
-                        self.reach(*slot);
-                    }
-                    self.table.summarize::<PARALLEL>(&mut self.summary, array.0, highest_target);
-                },
-                Job::Remembered(_) => unreachable!("marking reads no remembered slots"),
-            }
-            self.empty_stack();
-        });
+        self.marking.jobs.work(|job| self.run(job));
     }
 
     fn discovery(&mut self) -> &mut Discovery {

@@ -1,4 +1,4 @@
-//! The side tables of a full collection. They are all zero between collections.
+//! The side tables of marking and compaction. They are all zero between collections of the old generation.
 //!
 //! Every unit of a live object has a mark bit, and every block of 64 units records where its first live unit goes.
 //! An object's new position is that plus the number of marks before it in the block, so forwarding reads no object and
@@ -6,26 +6,27 @@
 
 use std::io;
 use std::ops::Range;
-use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicU8, AtomicU32, AtomicU64, Ordering::Relaxed};
 
 use super::BLOCK;
-use crate::system::{Table, Zeroed};
+use crate::layout::{ClassId, MAX_CLASSES};
+use crate::system::{Table, Zeroed, masks};
 
-/// The units that one [`Region`] covers.
-pub(super) const REGION: u32 = 1024;
+/// The units that one [`Summary`] covers.
+pub(super) const SEGMENT: u32 = 1024;
 
-/// A summary of the live objects that start in one region of the heap, so that compaction can start there or skip it.
-pub(super) struct Region {
+/// A summary of the live objects that start in one segment of the heap, so that compaction can start there or skip it.
+pub(super) struct Summary {
     highest_target: AtomicU32,
     /// The bitwise complement of the first such object, so that zero means none.
     first_inverted: AtomicU32,
 }
 
 // SAFETY: any bits are valid integers.
-unsafe impl Zeroed for Region {}
+unsafe impl Zeroed for Summary {}
 
-impl Region {
-    /// The highest reference that the region's objects hold.
+impl Summary {
+    /// The highest reference that the segment's objects hold.
     pub fn highest_target(&self) -> u32 {
         self.highest_target.load(Relaxed)
     }
@@ -35,10 +36,10 @@ impl Region {
     }
 }
 
-/// A worker's pending update to the [`Region`] in which it last marked.
+/// A worker's pending update to the [`Summary`] in which it last marked.
 #[derive(Clone, Copy, Default)]
-pub(super) struct RegionSummary {
-    region: u32,
+pub(super) struct PendingSummary {
+    segment: u32,
     highest_target: u32,
     first_inverted: u32,
 }
@@ -50,40 +51,72 @@ pub(super) struct MarkBuffer {
     marks: u64,
 }
 
-pub(super) struct Marks {
+pub(crate) struct Marks {
     bits: Table<AtomicU64>,
     destinations: Table<AtomicU32>,
-    regions: Table<Region>,
+    summaries: Table<Summary>,
+    classes: Table<AtomicU8>,
 }
 
 impl Marks {
     pub fn new(end: u32) -> io::Result<Self> {
         let blocks = end.div_ceil(BLOCK) as usize;
-        let regions = end.div_ceil(REGION) as usize;
-        Ok(Self { bits: Table::new(blocks)?, destinations: Table::new(blocks)?, regions: Table::new(regions)? })
+        Ok(Self {
+            bits: Table::new(blocks)?,
+            destinations: Table::new(blocks)?,
+            summaries: Table::new(end.div_ceil(SEGMENT) as usize)?,
+            classes: Table::new(MAX_CLASSES as usize)?,
+        })
     }
 
+    #[inline(always)]
     pub fn table(&self) -> MarkTable<'_> {
-        MarkTable { bits: &self.bits, destinations: &self.destinations, regions: &self.regions }
+        MarkTable {
+            bits: &self.bits,
+            destinations: &self.destinations,
+            summaries: &self.summaries,
+            classes: &self.classes,
+        }
     }
 
-    /// Zeroes the tables for `space`, and gives their memory back.
-    pub fn clear(&mut self, space: &Range<u32>) {
-        // SAFETY: `&mut self` excludes every `MarkTable`.
+    /// Clears the marks of the blocks that `space` touches, and gives their memory back.
+    ///
+    /// # Safety
+    /// Nothing else is using them.
+    pub unsafe fn clear(&self, space: &Range<u32>) {
+        // SAFETY: the caller's promise.
+        unsafe { self.bits.release(entries(space, BLOCK)) };
+    }
+
+    /// The same for the tables of compaction.
+    ///
+    /// # Safety
+    /// Nothing else is using them.
+    pub unsafe fn clear_forwarding(&self, space: &Range<u32>) {
+        // SAFETY: the caller's promise.
         unsafe {
-            self.bits.release(entries(space, BLOCK));
             self.destinations.release(entries(space, BLOCK));
-            self.regions.release(entries(space, REGION));
+            self.summaries.release(entries(space, SEGMENT));
         }
+    }
+
+    /// The same for the marks of classes.
+    ///
+    /// # Safety
+    /// Nothing else is using them.
+    pub unsafe fn clear_classes(&self) {
+        // SAFETY: the caller's promise.
+        unsafe { self.classes.release(0..self.classes.len()) };
     }
 }
 
 /// The tables in use. Methods that run for each object skip the bounds check: their positions must be inside the heap.
 #[derive(Clone, Copy)]
-pub(super) struct MarkTable<'m> {
+pub(crate) struct MarkTable<'m> {
     bits: &'m [AtomicU64],
     destinations: &'m [AtomicU32],
-    regions: &'m [Region],
+    summaries: &'m [Summary],
+    classes: &'m [AtomicU8],
 }
 
 impl<'m> MarkTable<'m> {
@@ -129,10 +162,30 @@ impl<'m> MarkTable<'m> {
         true
     }
 
+    /// Marks a class, and returns whether it was unmarked.
+    #[inline(always)]
+    pub fn mark_class(self, class: ClassId) -> bool {
+        let mark = &self.classes[class.0 as usize];
+        mark.load(Relaxed) == 0 && mark.swap(1, Relaxed) == 0
+    }
+
+    /// Marks a run of objects.
+    pub fn mark_range(self, range: Range<u32>) {
+        for (word, mask) in masks(self.bits, range.start as usize..range.end as usize) {
+            word.fetch_or(mask, Relaxed);
+        }
+    }
+
+    pub fn unmark_range(self, range: Range<u32>) {
+        for (word, mask) in masks(self.bits, range.start as usize..range.end as usize) {
+            word.fetch_and(!mask, Relaxed);
+        }
+    }
+
     /// Like [`Self::mark`], but buffers the marks of one block so that they take one atomic instruction. Two workers
     /// may both get true for the same object.
     #[inline(always)]
-    pub unsafe fn mark_buffered(self, buffer: &mut MarkBuffer, object: u32, units: u32) -> bool {
+    pub(super) unsafe fn mark_buffered(self, buffer: &mut MarkBuffer, object: u32, units: u32) -> bool {
         if object % BLOCK + units > BLOCK {
             // SAFETY: the caller's promise.
             return unsafe { self.mark::<true>(object, units) };
@@ -151,18 +204,23 @@ impl<'m> MarkTable<'m> {
 
     /// Makes a worker's buffered marks visible to the others.
     #[inline(always)]
-    pub fn flush_marks(self, buffer: &mut MarkBuffer) {
+    pub(super) fn flush_marks(self, buffer: &mut MarkBuffer) {
         if buffer.marks != 0 {
             self.bits[buffer.block as usize].fetch_or(std::mem::take(&mut buffer.marks), Relaxed);
         }
     }
 
-    /// Adds a live object, and the highest reference in it, to the summary of its region.
+    /// Adds a live object, and the highest reference in it, to the summary of its segment.
     #[inline(always)]
-    pub fn summarize<const PARALLEL: bool>(self, summary: &mut RegionSummary, object: u32, highest_target: u32) {
-        if summary.region != object / REGION {
+    pub(super) fn summarize<const PARALLEL: bool>(
+        self,
+        summary: &mut PendingSummary,
+        object: u32,
+        highest_target: u32,
+    ) {
+        if summary.segment != object / SEGMENT {
             self.flush_summary::<PARALLEL>(*summary);
-            *summary = RegionSummary { region: object / REGION, ..RegionSummary::default() };
+            *summary = PendingSummary { segment: object / SEGMENT, ..PendingSummary::default() };
         }
         summary.highest_target = summary.highest_target.max(highest_target);
         summary.first_inverted = summary.first_inverted.max(!object);
@@ -170,7 +228,7 @@ impl<'m> MarkTable<'m> {
 
     /// Merges a worker's summary into the shared table.
     #[inline(always)]
-    pub fn flush_summary<const PARALLEL: bool>(self, summary: RegionSummary) {
+    pub(super) fn flush_summary<const PARALLEL: bool>(self, summary: PendingSummary) {
         let raise = |cell: &AtomicU32, value: u32| {
             let old = cell.load(Relaxed);
             if !PARALLEL {
@@ -179,13 +237,13 @@ impl<'m> MarkTable<'m> {
                 cell.fetch_max(value, Relaxed);
             }
         };
-        let region = &self.regions[summary.region as usize];
-        raise(&region.highest_target, summary.highest_target);
-        raise(&region.first_inverted, summary.first_inverted);
+        let shared = &self.summaries[summary.segment as usize];
+        raise(&shared.highest_target, summary.highest_target);
+        raise(&shared.first_inverted, summary.first_inverted);
     }
 
-    pub fn region(self, unit: u32) -> &'m Region {
-        &self.regions[(unit / REGION) as usize]
+    pub(super) fn summary(self, unit: u32) -> &'m Summary {
+        &self.summaries[(unit / SEGMENT) as usize]
     }
 
     /// The marks in the blocks that `range` touches.

@@ -1,14 +1,14 @@
-//! `java.lang.ref`, for both kinds of collection.
+//! `java.lang.ref`, for all kinds of collection.
 //!
 //! A tracer passes each reference object that it scans to [`Discovery`], which decides whether the referent is traced
 //! now. When tracing ends, [`process`] clears and enqueues the discovered references, in the order that the package's
-//! documentation sets.
+//! documentation sets. A cycle does that in steps of its own.
 
-use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicI64, AtomicU32, Ordering::Relaxed};
 
 use crate::heap::Heap;
 use crate::layout::RawRef;
-use crate::shape::{Entry, ReferenceFields, Strength, word};
+use crate::shape::{Entry, ReferenceFields, Strength, load, word};
 
 /// What reference processing needs of a collection in progress.
 pub(super) trait Tracer {
@@ -28,21 +28,44 @@ pub(super) trait Tracer {
 }
 
 /// The reference objects that tracing has set aside for [`process`].
-#[derive(Clone, Default)]
+#[derive(Default)]
 pub(super) struct Discovery {
     /// The references whose referents had not been reached when they were scanned, by [`Strength`].
     found: [Vec<RawRef>; 4],
     is_enabled: bool,
+    /// Whether the program is running, so that each discovered reference must be linked to itself.
+    is_concurrent: bool,
     /// Soft references that were last used before this are cleared.
     soft_deadline: i64,
     spared_soft: bool,
 }
 
 impl Discovery {
-    pub fn start(&mut self, clock: i64, soft_lifetime: u64, clear_soft: bool) {
-        self.soft_deadline = if clear_soft { i64::MAX } else { clock.saturating_sub_unsigned(soft_lifetime) };
-        self.is_enabled = true;
-        self.spared_soft = false;
+    pub fn new(clock: i64, soft_lifetime: u64, clear_soft: bool) -> Self {
+        let soft_deadline = if clear_soft { i64::MAX } else { clock.saturating_sub_unsigned(soft_lifetime) };
+        Self { soft_deadline, is_enabled: true, ..Self::default() }
+    }
+
+    pub fn for_cycle(self) -> Self {
+        Self { is_concurrent: true, ..self }
+    }
+
+    /// One with the same settings, which has found nothing.
+    pub fn empty_copy(&self) -> Self {
+        Self { found: Default::default(), spared_soft: false, ..*self }
+    }
+
+    /// Makes the references that are scanned from now on hold their referents strongly.
+    pub fn disable(&mut self) {
+        self.is_enabled = false;
+    }
+
+    pub fn found(&mut self, strength: Strength) -> &mut Vec<RawRef> {
+        &mut self.found[strength as usize]
+    }
+
+    pub fn take_all(&mut self) -> impl Iterator<Item = RawRef> + use<> {
+        std::mem::take(&mut self.found).into_iter().flatten()
     }
 
     /// Takes over what another thread has found.
@@ -71,14 +94,17 @@ impl Discovery {
     ) -> bool {
         // SAFETY: the shape was checked to hold these fields.
         let is_discovered = unsafe {
+            let link = AtomicU32::from_ptr(word(address, fields.discovered as usize));
             self.is_enabled
                 && match strength {
                     Strength::Soft => {
-                        word(address, fields.timestamp as usize).cast::<i64>().read_unaligned() < self.soft_deadline
+                        let timestamp = AtomicI64::from_ptr(word(address, fields.timestamp as usize).cast());
+                        timestamp.load(Relaxed) < self.soft_deadline
                     }
-                    Strength::Final => *word(address, fields.next as usize) == 0,
+                    Strength::Final => load(word(address, fields.next as usize)) == 0,
                     Strength::Weak | Strength::Phantom => true,
                 }
+                && (!self.is_concurrent || link.compare_exchange(0, holder.0, Relaxed, Relaxed).is_ok())
         };
         if is_discovered {
             self.found[strength as usize].push(holder);
@@ -99,8 +125,9 @@ pub(super) unsafe fn scan_referent(tracer: &mut impl Tracer, holder: RawRef, add
     let slot = word(address, fields.referent as usize);
     // SAFETY: the slot belongs to the holder, and no other scan visits it.
     unsafe {
-        if *slot != 0
-            && (tracer.is_live(RawRef(*slot)) || !tracer.discovery().discover(holder, address, *strength, fields))
+        let referent = load(slot);
+        if referent != 0
+            && (tracer.is_live(RawRef(referent)) || !tracer.discovery().discover(holder, address, *strength, fields))
         {
             tracer.trace(holder, slot);
         }
@@ -114,9 +141,9 @@ pub(super) unsafe fn scan_referent(tracer: &mut impl Tracer, holder: RawRef, add
 pub(super) unsafe fn process(heap: &Heap, tracer: &mut impl Tracer) -> bool {
     let pending_before = heap.pending.load(Relaxed);
     // References that only a finalizer can reach hold their referents strongly this time, as on HotSpot.
-    tracer.discovery().is_enabled = false;
+    tracer.discovery().disable();
     for strength in [Strength::Soft, Strength::Weak, Strength::Final, Strength::Phantom] {
-        let found = std::mem::take(&mut tracer.discovery().found[strength as usize]);
+        let found = std::mem::take(tracer.discovery().found(strength));
         let mut revived = Vec::new();
         // SAFETY: discovered objects are references, at the address where the tracer scanned them.
         unsafe {

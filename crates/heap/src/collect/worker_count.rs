@@ -11,8 +11,6 @@ use super::minor::MinorStats;
 
 /// A minor collection gets one worker for this much work, counted in objects. That takes about half a millisecond.
 const MINOR_WORK_PER_WORKER: u64 = 40_000;
-/// Copying this many units costs as much as scanning an object.
-const UNITS_PER_OBJECT: u64 = 64;
 /// A full collection gets one worker for this many occupied units: 4 MB.
 const FULL_UNITS_PER_WORKER: u64 = 1 << 19;
 /// A parallel collection counts as faster if it took less than this fraction of the serial time for the same work.
@@ -61,7 +59,7 @@ impl WorkerCount {
     }
 
     pub fn after_minor(&mut self, minor_stats: &MinorStats, time: Duration) {
-        self.work = minor_stats.scanned + minor_stats.remembered + u64::from(minor_stats.copied()) / UNITS_PER_OBJECT;
+        self.work = minor_stats.visits() + minor_stats.roots;
         let cost = time.as_secs_f64() / self.work as f64;
         if minor_stats.threads == 1 {
             self.serial_minors_left = self.serial_minors_left.saturating_sub(1);

@@ -1,7 +1,6 @@
 //! The worker threads of a parallel collection, and the queue from which they take jobs.
 //!
-//! Workers are started for one phase and end with it. That costs about 50 µs each, which only large collections can
-//! afford, and spares every other program a pool of idle threads.
+//! The workers start at the first collection that is large enough for them, and sleep between collections.
 
 use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering::*};
@@ -10,8 +9,9 @@ use std::time::Duration;
 
 use crossbeam_deque::{Injector, Steal};
 use parking_lot::{Condvar, Mutex, MutexGuard};
+use rayon_core::{ThreadPool, ThreadPoolBuilder};
 
-use crate::layout::RawRef;
+use crate::layout::{ClassId, RawRef};
 
 /// The stack size of a worker, which is small because nothing that it runs recurses.
 const STACK_SIZE: usize = 256 << 10;
@@ -26,16 +26,33 @@ pub(super) const ARRAY_SLICE: u32 = 2048;
 /// A mark stack up to this deep is assumed to be the path through a tree, whose oldest entry is half of the work.
 const SHALLOW_STACK: usize = 64;
 
-/// Runs `main` on this thread and `work` on `threads - 1` new ones, or on as many as the system grants. Returns the
-/// results of `work`.
-pub(super) fn run_in_parallel<T: Send>(threads: usize, main: impl FnOnce(), work: impl Fn() -> T + Sync) -> Vec<T> {
-    thread::scope(|scope| {
-        let start =
-            |_| thread::Builder::new().name("collector".into()).stack_size(STACK_SIZE).spawn_scoped(scope, &work);
-        let workers: Vec<_> = (1..threads).map(start).map_while(Result::ok).collect();
-        main();
-        workers.into_iter().map(|it| it.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))).collect()
-    })
+#[derive(Default)]
+pub(super) struct Workers(Option<ThreadPool>);
+
+impl Workers {
+    /// Runs `main` on this thread and `work` on `threads - 1` others, or on as many as the system grants. Returns the
+    /// results of `work`.
+    pub fn run<T: Send>(&mut self, threads: usize, main: impl FnOnce(), work: impl Fn() -> T + Sync) -> Vec<T> {
+        let size = |pool: &Option<ThreadPool>| pool.as_ref().map_or(0, ThreadPool::current_num_threads);
+        if size(&self.0) < threads - 1 {
+            let builder = ThreadPoolBuilder::new().thread_name(|_| "gc-worker".into()).stack_size(STACK_SIZE);
+            self.0 = builder.num_threads(threads - 1).build().ok().or(self.0.take());
+        }
+        let results = Mutex::new(Vec::new());
+        match self.0.as_ref().filter(|_| threads > 1) {
+            Some(pool) => pool.in_place_scope(|scope| {
+                for _ in 0..size(&self.0).min(threads - 1) {
+                    scope.spawn(|_| {
+                        let result = work();
+                        results.lock().push(result);
+                    });
+                }
+                main();
+            }),
+            None => main(),
+        }
+        results.into_inner()
+    }
 }
 
 /// A mutex with a condition variable, for waits that are mostly short.
@@ -73,6 +90,12 @@ pub(super) enum Job {
     Elements { array: RawRef, indices: Range<u32> },
     /// A range of the old generation, for its remembered slots.
     Remembered(Range<u32>),
+    /// Some of the roots' stacks.
+    Stacks(Range<usize>),
+    /// What a class keeps alive.
+    Class(ClassId),
+    /// What the classes that are never unloaded keep alive.
+    PermanentClasses,
 }
 
 /// The jobs of one phase, which all its workers share.
@@ -107,22 +130,32 @@ impl JobQueue {
         }
     }
 
+    /// Takes a job, which the caller runs before it calls [`JobQueue::finish_one`].
+    pub fn take(&self) -> Option<Job> {
+        std::iter::repeat_with(|| self.queue.steal()).find(|steal| !steal.is_retry()).and_then(Steal::success)
+    }
+
+    pub fn finish_one(&self) {
+        self.unfinished.fetch_sub(1, Release);
+    }
+
+    pub fn is_finished(&self) -> bool {
+        self.unfinished.load(Acquire) == 0
+    }
+
     /// Runs jobs until none is left and no thread can add more.
     pub fn work(&self, mut run: impl FnMut(Job)) {
         let mut idle_polls = 0;
-        while self.unfinished.load(Acquire) != 0 {
-            match self.queue.steal() {
-                Steal::Success(job) => {
-                    run(job);
-                    self.unfinished.fetch_sub(1, Release);
-                    idle_polls = 0;
-                }
-                Steal::Retry => {}
-                Steal::Empty if idle_polls < YIELDS => {
-                    idle_polls += 1;
-                    thread::yield_now();
-                }
-                Steal::Empty => thread::sleep(IDLE_SLEEP),
+        while !self.is_finished() {
+            if let Some(job) = self.take() {
+                run(job);
+                self.finish_one();
+                idle_polls = 0;
+            } else if idle_polls < YIELDS {
+                idle_polls += 1;
+                thread::yield_now();
+            } else {
+                thread::sleep(IDLE_SLEEP);
             }
         }
     }

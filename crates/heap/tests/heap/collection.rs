@@ -15,13 +15,13 @@ fn a_class_lives_while_it_has_an_instance_or_a_mirror() {
         world.roots.classes[class.0 as usize] = world.allocate(EMPTY, 0).unwrap();
     }
     world.run(true);
-    world.roots.reported.sort();
-    assert_eq!(world.roots.reported, [EMPTY, NODE, WIDE, MIRROR]);
+    world.roots.reported.get_mut().unwrap().sort();
+    assert_eq!(*world.roots.reported.lock().unwrap(), [EMPTY, NODE, WIDE, MIRROR]);
     assert_eq!(world.check().unwrap().objects, 4);
 
     world.roots.strong[node] = RawRef::NULL;
     world.run(true);
-    assert!(!world.roots.reported.contains(&NODE));
+    assert!(!world.roots.reported.lock().unwrap().contains(&NODE));
     // SAFETY: the shape is wrong on purpose, and only the checker reads through it.
     unsafe { world.heap.define_shape(NODE, Shape::Instance { size: 24, references: vec![VALUE as u32] }) };
     let reused = world.push(NODE, 0);
@@ -83,7 +83,7 @@ fn stress_collects_at_every_nth_allocation_and_mostly_in_the_nursery() {
     for _ in 0..6000 {
         world.allocate(NODE, 0).unwrap();
     }
-    let Stats { minor, full } = world.heap.stats();
+    let Stats { minor, full, .. } = world.heap.stats();
     assert_eq!(minor.count + full.count, 2000);
     assert!(full.count > 0 && minor.count > 20 * full.count);
 }

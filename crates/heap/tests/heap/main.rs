@@ -2,6 +2,9 @@
 
 mod access;
 mod collection;
+mod cycles;
+mod interleavings;
+mod large;
 mod local;
 #[cfg(not(miri))]
 mod model;

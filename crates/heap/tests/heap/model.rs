@@ -47,6 +47,8 @@ enum Step {
     },
     Minor,
     Full,
+    StartCycle,
+    Advance(u32),
 }
 
 fn step() -> impl Strategy<Value = Step> {
@@ -68,6 +70,8 @@ fn step() -> impl Strategy<Value = Step> {
         1 => (1..CLASSES, path()).prop_map(|(class, value)| Step::ClassRoot { class, value }),
         4 => Just(Step::Minor),
         1 => Just(Step::Full),
+        2 => Just(Step::StartCycle),
+        8 => (1..20_u32).prop_map(Step::Advance),
     ]
 }
 
@@ -227,6 +231,16 @@ impl Model {
                 self.world.collect(Request::Allocate { bytes: 8 });
                 self.compare();
             }
+            Step::StartCycle => {
+                self.world.collect(Request::Cycle { is_short_of_memory: false });
+                self.compare();
+            }
+            Step::Advance(budget) => _ = self.world.step(budget),
+            // A cycle that is given up may have cleared some references by its own rules.
+            Step::Full if self.world.heap.stage() > Stage::Marking => {
+                self.world.collect(Request::Full);
+                self.compare();
+            }
             Step::Full => {
                 let expected = self.predict_full();
                 self.world.collect(Request::Full);
@@ -292,7 +306,9 @@ impl Model {
             assert_eq!(unsafe { object.header() }.load(Relaxed) & LOCK_BITS, node.seed as u32 & LOCK_BITS);
             node.payload().for_each(|(offset, value)| assert_eq!(object.get::<u64>(offset), value));
             node.slots.iter().for_each(|(&offset, &target)| assert_eq!(object.get_ref(offset), self.obj(target)));
-            if node.is_reference() {
+            let is_clearing = [Stage::ClearingWeak, Stage::ClearingPhantom].contains(&self.world.heap.stage());
+            // Such a reference becomes pending only at the end of marking.
+            if node.is_reference() && (!is_clearing || strong.contains(&node.referent)) {
                 assert_eq!(object.get_ref(REFERENT), self.obj(node.referent));
                 assert_eq!(object.get_ref(NEXT), node.finalized.then_some(object));
             }

@@ -1,7 +1,9 @@
 //! A tiny runtime for tests and benchmarks: some classes, one thread, and roots in vectors.
 
 use std::num::NonZeroU32;
+use std::sync::Mutex;
 use std::sync::atomic::Ordering::Relaxed;
+use std::time::Duration;
 
 use ijen_heap::layout::{ARRAY_LENGTH, array_size};
 use ijen_heap::*;
@@ -43,8 +45,16 @@ pub struct Tables {
     pub weak: Vec<RawRef>,
     /// One root for each class id, set to null when the class and the object die.
     pub classes: [RawRef; CLASSES],
-    /// The classes that the last full collection reported.
-    pub reported: Vec<ClassId>,
+    /// The classes that markings have reported since the last full collection began.
+    pub reported: Mutex<Vec<ClassId>>,
+    pub pinned: Vec<RawRef>,
+}
+
+impl ClassRoots for Tables {
+    fn class(&self, class: ClassId, mark: &mut dyn FnMut(RawRef)) {
+        self.reported.lock().unwrap().push(class);
+        mark(self.classes[class.0 as usize]);
+    }
 }
 
 impl Roots for Tables {
@@ -52,19 +62,17 @@ impl Roots for Tables {
         self.strong.iter_mut().for_each(&mut *visit);
         match phase {
             Phase::Minor => self.classes.iter_mut().for_each(visit),
-            Phase::Mark => self.reported.clear(),
-            Phase::Update => {}
+            Phase::Mark => self.reported.get_mut().unwrap().clear(),
+            Phase::Remark | Phase::Update => {}
         }
     }
 
-    fn class(&mut self, class: ClassId, mark: &mut dyn FnMut(RawRef)) {
-        assert!(!self.reported.contains(&class), "{class:?} was reported twice");
-        self.reported.push(class);
-        mark(self.classes[class.0 as usize]);
+    fn pinned(&self) -> Vec<RawRef> {
+        self.pinned.clone()
     }
 
-    fn weak(&mut self, full: bool, forward: &dyn Fn(RawRef) -> Option<RawRef>) {
-        for root in self.weak.iter_mut().chain(self.classes.iter_mut().filter(|_| full)) {
+    fn weak(&mut self, collected: Collected, forward: &dyn Fn(RawRef) -> Option<RawRef>) {
+        for root in self.weak.iter_mut().chain(self.classes.iter_mut().filter(|_| collected != Collected::Young)) {
             *root = forward(*root).unwrap_or_default();
         }
     }
@@ -108,7 +116,21 @@ pub struct World {
 impl World {
     /// A `stress` of 0 means none.
     pub fn new(limit: usize, stress: u32) -> Self {
-        let heap = Heap::new(Config { limit, stress: NonZeroU32::new(stress), ..Config::default() }).unwrap();
+        Self::with(Config { limit, stress: NonZeroU32::new(stress), ..Self::config() })
+    }
+
+    /// A heap that does not depend on the machine's memory.
+    pub fn config() -> Config {
+        Config { soft_limit: Some(usize::MAX), ..Config::default() }
+    }
+
+    /// A heap that always prefers cycles, and whose pauses do as little for them as they can.
+    pub fn concurrent(limit: usize) -> Self {
+        Self::with(Config { limit, pause_goal: Duration::ZERO, ..Self::config() })
+    }
+
+    pub fn with(config: Config) -> Self {
+        let heap = Heap::new(config).unwrap();
         if cfg!(miri) {
             // Counting the processors reads files, which Miri does not allow.
             heap.set_collector_threads(2.try_into().unwrap());
@@ -150,6 +172,32 @@ impl World {
         unsafe { self.heap.collect(request, &mut self.roots) }
     }
 
+    /// Does a step of the cycle.
+    pub fn step(&self, budget: u32) -> Progress {
+        // SAFETY: collecting takes `&mut self`.
+        unsafe { self.heap.step(&self.roots, budget) }
+    }
+
+    /// Goes on with the cycle until it is at `stage` or over, and checks the heap after each pause.
+    pub fn advance_to(&mut self, stage: Stage) {
+        while ![stage, Stage::Idle].contains(&self.heap.stage()) {
+            if self.step(Heap::STEP) == Progress::NeedsPause {
+                self.collect(Request::Minor);
+                self.check().unwrap();
+            }
+        }
+    }
+
+    pub fn start_cycle(&mut self) {
+        self.advance_to(Stage::Idle);
+        self.collect(Request::Cycle { is_short_of_memory: false });
+    }
+
+    pub fn run_cycle(&mut self) {
+        self.start_cycle();
+        self.advance_to(Stage::Idle);
+    }
+
     /// Allocates an object with `len` elements or static references. `None` is out of memory.
     #[inline]
     pub fn allocate(&mut self, class: ClassId, len: usize) -> Option<RawRef> {
@@ -179,6 +227,7 @@ impl World {
 
     #[cold]
     fn allocate_slowly(&mut self, bytes: usize) -> Option<RawRef> {
+        while self.heap.needs_assistance() && self.step(Heap::STEP) == Progress::Working {}
         // SAFETY: this is the only thread.
         unsafe { self.heap.allocate(&self.tlab, bytes) }.or_else(|| self.collect(Request::Allocate { bytes }).allocated)
     }
@@ -199,7 +248,7 @@ impl World {
     /// Runs one collection of the given kind and checks the heap.
     pub fn run(&mut self, full: bool) -> Outcome {
         let outcome = self.collect(if full { Request::Full } else { Request::Allocate { bytes: 8 } });
-        assert_eq!(outcome.full, full);
+        assert_eq!(outcome.collected == Collected::All, full);
         self.check().unwrap();
         outcome
     }

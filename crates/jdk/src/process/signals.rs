@@ -1,14 +1,11 @@
 //! Signals, which a thread of the VM passes to the library.
 
-use std::io::{self, Write};
-use std::time::Duration;
-
 use ijen_binding::{Bindings, KnownMethod, natives};
 use ijen_natives::threads::{self, THREADS, adopt_thread};
 use ijen_os::signal::{self, Disposition, Signal};
 use ijen_runtime::{Handle, Thread, ThreadRoot, Thrown, Value};
 
-use super::{crash, shutdown};
+use super::crash;
 use crate::settings::settings;
 
 pub(super) const SIGNAL: Bindings = Bindings {
@@ -58,30 +55,12 @@ fn dispatch(t: &mut Thread, signal: Signal) -> Result<(), Thrown> {
         }
         return Ok(());
     }
-    if Signal::TERMINATION.contains(&signal) && stays_stalled(t) {
-        _ = writeln!(
-            io::stderr(),
-            "Warning: no shutdown hook can run: the heap is full, and native code holds an array"
-        );
-        shutdown::halt(t, 128 + signal.0);
-    }
     // Most runs see no signal, so the `Thread` object waits for the first.
     if t.own(ThreadRoot::Carrier).is_none() {
         let group = THREADS.system_group(t);
         adopt_thread(t, Some("Signal Dispatcher"), group, true)?;
     }
     DISPATCH.call(t, &[Value::Int(signal.0)]).map(drop)
-}
-
-/// Whether a critical section of JNI keeps Java code from allocating, and so from handling a signal, for five seconds.
-fn stays_stalled(t: &mut Thread) -> bool {
-    for _ in 0..50 {
-        if !t.is_allocation_stalled() {
-            return false;
-        }
-        t.blocking(|| std::thread::sleep(Duration::from_millis(100)));
-    }
-    true
 }
 
 /// Lets the signals that the VM has taken for its shutdown end the process again, once it has halted.

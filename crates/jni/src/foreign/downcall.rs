@@ -104,13 +104,15 @@ fn call(t: &mut Thread, method: MethodRef, args: Args) -> Result<Slot, Thrown> {
     let moves = unsafe { moves_of(t, entry_point) };
 
     // A `critical` function may be given addresses in the heap. It runs outside the VM like any other, so that nothing
-    // but a collection waits for it if it blocks.
-    let borrows_heap = moves.arguments.iter().enumerate().any(|(index, &(kind, _))| {
+    // waits for it if it blocks.
+    let mut pinned = Vec::new();
+    for (index, &(kind, storage)) in moves.arguments.iter().enumerate() {
+        let is_array = kind == BasicType::Reference && storage.is_some();
         // SAFETY: the method's descriptor has this argument, of this kind.
-        kind == BasicType::Reference && unsafe { args.obj(t, index) }.is_some()
-    });
-    if borrows_heap {
-        t.lock_objects_in_place();
+        let array = if is_array { unsafe { args.obj(t, index) } } else { None };
+        if let Some(array) = array.map(|array| t.root(array)) {
+            pinned.push(t.pin_array(array));
+        }
     }
 
     let mut call = Call::default();
@@ -147,9 +149,9 @@ fn call(t: &mut Thread, method: MethodRef, args: Args) -> Result<Slot, Thrown> {
         results
     };
     let results = crate::vm::outside_vm(t, run);
-    if borrows_heap {
+    for array in pinned {
         // SAFETY: the function has returned, and may not keep the addresses.
-        unsafe { t.unlock_objects() };
+        unsafe { t.unpin_array(array) };
     }
     for (storage, word) in moves.buffered_results() {
         // SAFETY: the library has allocated the buffer with room for each result.

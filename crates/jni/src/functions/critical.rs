@@ -1,7 +1,7 @@
 //! Critical sections, in which C code works on an array's elements.
 //!
-//! The elements themselves can be lent only by holding off collections. Libraries do wait within a section, though the
-//! specification forbids it, so a small array is copied for them instead. The JDK's own never wait there.
+//! The elements themselves are lent by pinning the array, which holds off full collections. Libraries do wait within a
+//! section, though the specification forbids it, so a small array is copied for them. The JDK's own never wait there.
 
 use std::ops::ControlFlow;
 
@@ -70,7 +70,7 @@ pub extern "C" fn begin(env: Env, array: Ref, is_copy: Out<u8>) -> *mut u8 {
         let array = array.require(t)?;
         let size = size_of_elements(t, t.obj(array));
         if size > MAX_COPY || is_called_by_jdk(t) {
-            t.lock_objects_in_place();
+            t.pin_array(array);
             is_copy.set(0);
             return Ok(elements(t.obj(array)));
         }
@@ -101,7 +101,7 @@ pub extern "C" fn end(env: Env, array: Ref) {
             }
         } else if size > MAX_COPY || is_called_by_jdk(t) {
             // SAFETY: the C code has given up its pointer.
-            unsafe { t.unlock_objects() };
+            unsafe { t.unpin_array(array.raw()) };
         }
     });
 }

@@ -87,7 +87,8 @@ pub extern "C" fn JVM_NanoTime() -> i64 {
 /// The milliseconds since the whole heap was last collected, or since the start.
 #[unsafe(no_mangle)]
 extern "C" fn JVM_MaxObjectInspectionAge() -> i64 {
-    vm::runtime().heap().stats().full.latest.map_or_else(uptime, |start| start.elapsed()).as_millis() as i64
+    let stats = vm::runtime().heap().stats();
+    stats.full.latest.max(stats.cycles.latest).map_or_else(uptime, |start| start.elapsed()).as_millis() as i64
 }
 
 /// Where tools look for a VM's files, whatever `java.io.tmpdir` says.

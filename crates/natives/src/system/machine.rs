@@ -33,7 +33,13 @@ fn max_memory(t: &mut Thread) -> Result<i64, Thrown> {
 }
 
 fn gc(t: &mut Thread) -> Result<(), Thrown> {
-    if !vm_options().flags.is_on("DisableExplicitGC") {
+    let flags = &vm_options().flags;
+    if flags.is_on("DisableExplicitGC") {
+        return Ok(());
+    }
+    if flags.is_on("ExplicitGCInvokesConcurrent") {
+        t.collect_garbage_concurrently();
+    } else {
         t.collect_garbage();
     }
     Ok(())

@@ -177,8 +177,10 @@ impl Thread {
             runtime.config.class_space.is_some_and(|limit| runtime.classes.space() + size > limit)
                 || !crate::addresses::can_spare(size)
         };
-        if is_full() || runtime.classes.is_sweep_due() {
+        if is_full() {
             self.collect_garbage_for(Cause::ClassSpace);
+        } else if runtime.classes.is_sweep_due() {
+            self.request_unloading();
         }
         if is_full() { Err(self.throw(Exception::OutOfMemoryError, "Metaspace")) } else { Ok(()) }
     }
@@ -213,6 +215,7 @@ impl Thread {
         let mirror = self.root_new(allocated.inspect_err(|_| unsafe { runtime.classes.remove(class.id()) })?);
         // SAFETY: the class is in the table, and had no mirror.
         unsafe { self.fill_root(&class.mirror_root(), self.obj(mirror)) };
+        runtime.heap.reach_class(class.id());
         if runtime.mirrors_filled.load(Relaxed) {
             runtime.library.loaders.fill_mirror(self, class, protection_domain)?;
         }

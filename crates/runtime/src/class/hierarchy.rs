@@ -70,7 +70,7 @@ impl Thread {
             class.linkage().allow_instances();
         };
         let mut hierarchy = runtime.hierarchy.lock();
-        if !hierarchy.as_ref().is_some_and(|it| runtime.is_any_assumed(&it.falsified_by(class))) {
+        if !hierarchy.as_ref().is_some_and(|it| runtime.dependencies.is_any_assumed(&it.falsified_by(class))) {
             return add(&mut hierarchy);
         }
         drop(hierarchy);

@@ -154,6 +154,7 @@ impl Thread {
             return Ok(Some(existing));
         }
         let Err(violation) = constraints.record(&class.name(), loader.id(), class) else {
+            runtime.heap.reach_class(class.id());
             // SAFETY: the constraints have just allowed it.
             return Ok(unsafe { loader.record(class) }.err());
         };

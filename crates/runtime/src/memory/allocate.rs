@@ -5,11 +5,10 @@ use std::sync::atomic::fence;
 
 use ijen_classfile::BasicType;
 use ijen_heap::layout::{ARRAY_LENGTH, CLASS_SHIFT, array_size};
-use ijen_heap::{ClassId, Obj, Primitive, RawRef, Request};
+use ijen_heap::{ClassId, Obj, Primitive, RawRef};
 use ijen_metadata::MIRROR_CLASS_ID;
 
-use super::collect::Refusal;
-use crate::{Activity, Cause, ClassRef, ClassState, Context, Exception, Handle, Thread, Thrown, Trigger};
+use crate::{Activity, ClassRef, ClassState, Context, Exception, Handle, Thread, Thrown, Trigger};
 
 /// The longest array, as on HotSpot.
 pub const MAX_ARRAY_LENGTH: i32 = i32::MAX - 2;
@@ -110,38 +109,19 @@ impl Thread {
     /// Gives the thread's buffer room for `units` × 8 bytes, and collects if it must. False if the object has to be
     /// allocated elsewhere, or cannot be.
     pub fn refill_buffer(&mut self, units: u32) -> bool {
+        self.assist_cycle();
         self.extend_buffer(units as usize);
         if self.tlab.end.get() - self.tlab.top.get() >= units {
             self.sample_next_object(true);
             return true;
         }
         let young = if self.heap().is_large(units) { None } else { self.find_memory(units as usize * 8) };
-        let Some(RawRef(start)) = young.filter(|raw| raw.0 >= self.young_start.get()) else { return false };
+        let Some(RawRef(start)) = young.filter(|raw| raw.0 >= self.heap().young_start()) else { return false };
         self.change_buffer(|tlab| {
             tlab.top.set(start);
             tlab.end.set(start + units);
         });
         true
-    }
-
-    fn find_memory(&mut self, bytes: usize) -> Option<RawRef> {
-        loop {
-            // SAFETY: the buffer is this thread's, and the caller writes the header before it stops.
-            if let Some(raw) = self.change_buffer(|tlab| unsafe { self.heap().allocate(tlab, bytes) }) {
-                return Some(raw);
-            }
-            match self.try_collect(Request::Allocate { bytes }, Cause::Allocation) {
-                Ok(outcome) => return outcome.allocated,
-                Err(Refusal::Raced) => {}
-                Err(Refusal::Locked) => {
-                    // SAFETY: the caller writes the header before it stops.
-                    let overdue = unsafe { self.heap().allocate_overdue(bytes) };
-                    if overdue.is_some() || !self.pause_for_locked_sections() {
-                        return overdue;
-                    }
-                }
-            }
-        }
     }
 
     /// Makes an instance of a concrete class with default field values. It runs no initializer and no constructor.

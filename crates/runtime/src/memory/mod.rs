@@ -2,10 +2,12 @@
 
 mod allocate;
 mod collect;
+mod cycle;
 mod fields;
-mod gc_locker;
 mod hash;
+mod pins;
 mod root_kinds;
+mod roots;
 mod strings;
 mod unload;
 

@@ -4,7 +4,7 @@ use ijen_classfile::BasicType;
 use ijen_heap::Obj;
 
 use crate::{ClassRef, Context, Exception, Handle, Text, Thread, Thrown};
-use ijen_tables::strings::{Interned, Layout, Table, spread};
+use ijen_tables::strings::{Interned, Layout, Shard, spread};
 
 impl Context {
     /// A copy of the characters of a `String`.
@@ -40,17 +40,17 @@ impl Context {
         // SAFETY: nothing here writes to an array.
         let text = unsafe { self.borrow_text(string) };
         let entry = Interned { hash: text.short_hash(), string: string.raw() };
-        let mut table = runtime.strings.table.lock();
-        self.find_interned(&table, &text, entry.hash).unwrap_or_else(|| {
-            table.all.insert_unique(spread(entry.hash), entry, |entry| spread(entry.hash));
-            table.young.push(entry);
+        let mut shard = runtime.strings.shard(entry.hash);
+        self.find_interned(&shard, &text, entry.hash).unwrap_or_else(|| {
+            shard.insert(entry);
             string
         })
     }
 
-    fn find_interned(&self, table: &Table, text: &Text<'_>, hash: u32) -> Option<Obj<'_>> {
-        let candidates = table.all.iter_hash(spread(hash)).filter(|entry| entry.hash == hash);
-        // SAFETY: `sweep` keeps the table current.
+    fn find_interned(&self, shard: &Shard, text: &Text<'_>, hash: u32) -> Option<Obj<'_>> {
+        let candidates = shard.all.iter_hash(spread(hash));
+        let candidates = candidates.filter(|entry| entry.hash == hash && !self.heap().is_unreachable(entry.string));
+        // SAFETY: the collector keeps the table current.
         let mut strings = candidates.filter_map(|entry| unsafe { self.obj_at(entry.string) });
         // SAFETY: it is only compared.
         strings.find(|&string| unsafe { self.borrow_text(string) } == *text)
@@ -96,7 +96,8 @@ impl Thread {
     pub fn intern<'a>(&mut self, text: impl Into<Text<'a>>) -> Result<Handle, Thrown> {
         let runtime = self.runtime();
         let text = text.into();
-        if let Some(known) = self.find_interned(&runtime.strings.table.lock(), &text, text.short_hash()) {
+        let hash = text.short_hash();
+        if let Some(known) = self.find_interned(&runtime.strings.shard(hash), &text, hash) {
             return Ok(self.root(known));
         }
         let string = self.new_string(text)?;

@@ -1,24 +1,25 @@
-//! Freeing the classes and loaders that a full collection has not reached (JLS §12.7).
+//! Freeing the classes and loaders that marking has not reached (JLS §12.7).
 
 use hashbrown::HashSet;
-use ijen_heap::RawRef;
+use ijen_heap::{Collected, RawRef};
 use ijen_loader::LoaderId;
 
 use crate::{Assumption, ClassRef, Linked, Runtime};
 
 impl Runtime {
-    /// Frees the unreachable classes and loaders after a full collection, and updates the roots of the others.
-    pub(super) fn sweep_classes(&self, forward: &dyn Fn(RawRef) -> Option<RawRef>) {
+    /// Frees the unreachable classes and loaders after marking, and updates the roots of the others.
+    pub(super) fn sweep_classes(&self, collected: Collected, forward: &dyn Fn(RawRef) -> Option<RawRef>) {
         let mut dead = HashSet::new();
         self.classes.for_each(|class| {
             // SAFETY: the world is stopped, and this is the collector's function.
-            if unsafe { class.mirror_root().forward(forward) } {
+            if !unsafe { class.mirror_root().forward(forward) } {
+                dead.insert(class.id());
+                self.roots.retired.lock().append(&mut class.linkage().pinned.lock());
+            } else if collected == Collected::All {
                 for root in class.linkage().pinned.lock().iter() {
                     // SAFETY: as for the mirror.
                     unsafe { root.forward(forward) };
                 }
-            } else {
-                dead.insert(class.id());
             }
         });
         let mut loaders = self.loaders.lock();

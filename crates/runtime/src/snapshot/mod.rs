@@ -76,7 +76,7 @@ impl Thread {
         assert!(runtime.core.get().is_none(), "a runtime starts once");
         // SAFETY: nothing can be allocated before there are classes, and `restore_classes` defines the shapes.
         unsafe { runtime.heap.adopt_image(file, length, RawRef(input.u32())) }?;
-        self.young_start.set(runtime.heap.young_start());
+        self.boundaries.set(runtime.heap.boundaries());
         self.hash_state.set(input.u64());
         if let Some(records) = snapshot.records() {
             _ = runtime.cache.library.set(records);

@@ -27,7 +27,7 @@ impl Runtime {
             compiled_owner: Cell::new(crate::LockOwner::NATIVE),
             tlab: Tlab::default(),
             // Everything counts as young until `run`, which is the first moment that no collection can interfere.
-            young_start: Cell::new(0),
+            boundaries: Cell::default(),
             remembered_bits: self.heap.remembered_bits(),
             sample_countdown: Cell::new(0),
             compiled_stack_limit: Cell::new(0),
@@ -87,7 +87,7 @@ impl Attachment {
         assert!(!(context.runtime.is_standalone && IS_IN_RUN.get()), "this OS thread is in the VM already");
         fault::CURRENT.set(context);
         let _running = Running::enter(context);
-        context.young_start.set(context.heap.young_start());
+        context.boundaries.set(context.heap.boundaries());
         // Compiled code does not probe its frames, so with a false size it could step over the stack's guard page.
         let measured = if context.runtime.is_standalone { ijen_os::thread::stack_left() } else { None };
         context.set_native_stack(measured.map_or(stack_left, |measured| measured.min(stack_left)));

@@ -197,13 +197,6 @@ impl Context {
     }
 }
 
-impl LockOwner {
-    /// The owner once its frame has moved by `distance`, which wraps around.
-    pub fn moved(self, distance: usize) -> Self {
-        if self == Self::NATIVE { self } else { Self(self.0.wrapping_add(distance)) }
-    }
-}
-
 impl ParkedStack {
     /// Visits the frames, innermost first, until `visit` breaks with a result.
     ///

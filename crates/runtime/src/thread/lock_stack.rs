@@ -1,32 +1,13 @@
 //! The monitors that a thread holds, in the order in which it entered them. Nothing here waits.
 
 use std::mem::offset_of;
-use std::ops::{Deref, DerefMut};
 
-use ijen_heap::{Obj, RawRef};
+use ijen_heap::Obj;
+pub(super) use ijen_tables::LockStack;
+pub use ijen_tables::{HeldLock, LockOwner};
 
 use super::Context;
 use super::monitor::{self, try_acquire};
-
-/// Who within a thread entered a monitor, and so must leave it: a frame, in the engine's terms, or native code.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct LockOwner(pub usize);
-
-impl LockOwner {
-    /// Rust or C, whose entries belong to no frame.
-    pub const NATIVE: Self = Self(0);
-}
-
-/// An entry of a lock stack.
-#[derive(Clone, Copy)]
-pub struct HeldLock {
-    /// The object whose monitor has been entered.
-    pub object: RawRef,
-    /// Whether an earlier entry holds the monitor already.
-    pub recursive: bool,
-    /// Who has entered it.
-    pub owner: LockOwner,
-}
 
 /// What compiled code needs to enter and leave monitors by itself: the parts of an entry, and the bits of a header.
 pub struct LockLayout;
@@ -39,77 +20,6 @@ impl LockLayout {
     pub const OWNER: usize = offset_of!(HeldLock, owner);
     pub const HELD: u32 = monitor::HELD;
     pub const HAS_ENTRANTS: u32 = monitor::HAS_ENTRANTS;
-}
-
-/// A sentinel below the first entry, so that there is always a last one to look at. No frame owns it.
-const BOTTOM: HeldLock = HeldLock { object: RawRef(0), recursive: false, owner: LockOwner(usize::MAX) };
-
-/// A vector of entries whose ends compiled code can find and move.
-pub(super) struct LockStack {
-    entries: Vec<HeldLock>,
-    /// The address after the last entry in use.
-    pub top: usize,
-    /// The address after the allocated entries.
-    pub end: usize,
-}
-
-impl Default for LockStack {
-    fn default() -> Self {
-        let mut stack = Self { entries: Vec::new(), top: 0, end: 0 };
-        stack.resize(16, 0);
-        stack
-    }
-}
-
-impl LockStack {
-    fn resize(&mut self, capacity: usize, length: usize) {
-        self.entries.resize(capacity, BOTTOM);
-        self.end = self.entries.as_mut_ptr_range().end.expose_provenance();
-        self.top = self.end - (capacity - 1 - length) * size_of::<HeldLock>();
-    }
-
-    #[inline]
-    fn used_entries(&self) -> usize {
-        (self.top - self.entries.as_ptr().addr()) / size_of::<HeldLock>()
-    }
-
-    #[inline]
-    pub fn push(&mut self, lock: HeldLock) {
-        let used = self.used_entries();
-        if self.top == self.end {
-            self.resize(2 * used, used - 1);
-        }
-        self.entries[used] = lock;
-        self.top += size_of::<HeldLock>();
-    }
-
-    #[inline]
-    fn pop_if(&mut self, matches: impl FnOnce(&HeldLock) -> bool) -> Option<HeldLock> {
-        let last = self.last().copied().filter(matches)?;
-        self.top -= size_of::<HeldLock>();
-        Some(last)
-    }
-
-    pub fn truncate(&mut self, length: usize) {
-        self.top -= self.len().saturating_sub(length) * size_of::<HeldLock>();
-    }
-}
-
-impl Deref for LockStack {
-    type Target = [HeldLock];
-
-    #[inline]
-    fn deref(&self) -> &[HeldLock] {
-        &self.entries[1..self.used_entries()]
-    }
-}
-
-impl DerefMut for LockStack {
-    #[inline]
-    fn deref_mut(&mut self) -> &mut [HeldLock] {
-        let used = self.used_entries();
-        &mut self.entries[1..used]
-    }
 }
 
 impl Context {
@@ -182,7 +92,7 @@ impl Context {
     #[inline]
     pub fn unlock(&self, object: Obj<'_>, owner: LockOwner) -> bool {
         let matches = |lock: &HeldLock| lock.object == object.raw() && lock.owner == owner;
-        let Some(lock) = self.with_locks(|locks| locks.pop_if(matches).or_else(|| remove_inner(locks, matches))) else {
+        let Some(lock) = self.with_locks(|locks| locks.remove_last(matches)) else {
             return false;
         };
         if !lock.recursive {
@@ -190,16 +100,4 @@ impl Context {
         }
         true
     }
-}
-
-/// Takes out an entry that is not the last, handing the monitor to a later entry for the same object.
-#[cold]
-fn remove_inner(locks: &mut LockStack, matches: impl Fn(&HeldLock) -> bool) -> Option<HeldLock> {
-    let position = locks.iter().rposition(matches)?;
-    locks[position..].rotate_left(1);
-    let mut lock = locks.pop_if(|_| true)?;
-    if let Some(later) = locks[position..].iter_mut().find(|later| later.object == lock.object) {
-        std::mem::swap(&mut later.recursive, &mut lock.recursive);
-    }
-    Some(lock)
 }

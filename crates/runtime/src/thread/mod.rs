@@ -24,7 +24,7 @@ use std::ptr::NonNull;
 use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU64, AtomicUsize};
 use std::sync::{Arc, OnceLock};
 
-use ijen_heap::{Heap, Obj, RawRef, Tlab};
+use ijen_heap::{Boundaries, Heap, Obj, RawRef, Tlab};
 
 pub use attachment::Attachment;
 pub use continuation::{ParkedFrames, ParkedStack, Pinned};
@@ -51,7 +51,7 @@ pub struct Context {
     /// The engine takes its slow path when a frame lies at or above this address: the stack's limit, or 0 to stop.
     poll: AtomicUsize,
     pub(crate) tlab: Tlab,
-    pub(crate) young_start: Cell<u32>,
+    pub(crate) boundaries: Cell<Boundaries>,
     /// For the engine to count down between samples.
     pub sample_countdown: Cell<i32>,
     /// Like `poll`, for compiled code and the native stack, which grows downward: `usize::MAX` makes it stop.
@@ -103,7 +103,8 @@ impl Context {
     pub const TLAB_END: usize = offset_of!(Self, tlab.end);
     pub const LOCKS_TOP: usize = offset_of!(Self, locks) + offset_of!(lock_stack::LockStack, top);
     pub const LOCKS_END: usize = offset_of!(Self, locks) + offset_of!(lock_stack::LockStack, end);
-    pub const YOUNG_START: usize = offset_of!(Self, young_start);
+    pub const YOUNG_START: usize = offset_of!(Self, boundaries) + offset_of!(Boundaries, young_start);
+    pub const REMEMBER_FROM: usize = offset_of!(Self, boundaries) + offset_of!(Boundaries, remember_from);
     pub const REMEMBERED_BITS: usize = offset_of!(Self, remembered_bits);
     pub const COMPILED_POLL: usize = offset_of!(Self, compiled_poll);
     pub const COMPILED_STACK_LIMIT: usize = offset_of!(Self, compiled_stack_limit);
@@ -181,7 +182,7 @@ impl Context {
     /// Whether a store of a reference that does not go through [`Obj`] needs [`Heap::remember`].
     #[inline(always)]
     pub fn must_remember(&self, holder: RawRef, value: RawRef) -> bool {
-        ijen_heap::must_remember(self.young_start.get(), holder, value)
+        self.boundaries.get().must_remember(holder, value)
     }
 
     /// This thread's id.

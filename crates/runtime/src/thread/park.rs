@@ -3,29 +3,10 @@
 use std::sync::atomic::Ordering::SeqCst;
 use std::time::{Duration, Instant};
 
+pub use ijen_tables::ThreadStatus;
+
 use super::{Context, Peer, Thread};
 use crate::{Exception, Thrown, Wait};
-
-/// What a live thread is doing.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum ThreadStatus {
-    /// Running Java or native code.
-    Runnable,
-    /// Waiting to enter a monitor.
-    Blocked,
-    /// In `Thread.sleep`.
-    Sleeping,
-    /// In `Object.wait`.
-    Waiting {
-        /// Whether there is a timeout.
-        timed: bool,
-    },
-    /// In `LockSupport.park`.
-    Parked {
-        /// Whether there is a timeout.
-        timed: bool,
-    },
-}
 
 impl Peer {
     /// Gives the thread its permit, and makes it look again at why it waits. Call it after marking an interrupt too.

@@ -5,22 +5,10 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
 use ijen_heap::Tlab;
+pub use ijen_tables::WaitCounts;
 
 use super::{Context, ThreadStatus};
 use crate::Runtime;
-
-/// How often and how long a thread has had to stop. Times count only under [`Runtime::set_times_waits`].
-#[derive(Clone, Copy, Debug, Default)]
-pub struct WaitCounts {
-    /// How often the thread has blocked to enter a monitor.
-    pub blocked: u64,
-    /// The total time that it has been blocked.
-    pub blocked_time: Duration,
-    /// How often the thread has waited, slept or parked.
-    pub waited: u64,
-    /// The total time that it has waited, slept or parked.
-    pub waited_time: Duration,
-}
 
 pub(crate) struct Statistics {
     attached: Instant,

@@ -80,7 +80,7 @@ impl Manager {
 
     fn pools(self) -> &'static [Pool] {
         match self {
-            Self::Collector(collector) => collector.pools(),
+            Self::Collector(_) => &Pool::HEAP,
             Self::Metaspace => &[Pool::Metaspace],
             Self::Code => &[Pool::Code],
         }
@@ -107,7 +107,7 @@ fn raise_peaks(usages: &Usages) {
 pub(super) fn record(collection: &Collection) {
     raise_peaks(&collection.before);
     raise_peaks(&collection.after);
-    for &pool in Collector::of(&collection.pause).pools() {
+    for &pool in Pool::collected_in(&collection.pause) {
         HISTORY.lock().after_collection[pool as usize] = collection.after[pool as usize];
     }
 }

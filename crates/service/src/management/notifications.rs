@@ -97,7 +97,7 @@ pub(super) fn collected(collection: &Collection) {
     let mut state = STATE.lock();
     state.compare(&Pool::ALL, Moment::Always, &collection.before);
     state.compare(&Pool::ALL, Moment::Always, &collection.after);
-    state.compare(collector.pools(), Moment::AfterCollection, &collection.after);
+    state.compare(Pool::collected_in(&collection.pause), Moment::AfterCollection, &collection.after);
     if state.has_listeners[collector as usize] {
         state.queue.push_back(Notice::Collected(*collection));
     }

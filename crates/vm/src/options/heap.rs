@@ -1,5 +1,7 @@
 //! The size of the heap, from the options and the memory of the machine.
 
+use std::time::Duration;
+
 use ijen_heap::Heap;
 use ijen_os::limits;
 
@@ -68,8 +70,11 @@ impl Options {
             Some(share) => (self.memory() as f64 * share) as usize >> 20 << 20,
             None => INITIAL_HEAP,
         };
+        let soft_limit = self.flags.number("SoftMaxHeapSize").filter(|&bytes| bytes > 0);
         ijen_heap::Config {
             limit,
+            soft_limit: soft_limit.or(self.memory.map(Heap::soft_limit_within)),
+            pause_goal: self.flags.number("MaxGCPauseMillis").map_or(defaults.pause_goal, Duration::from_millis),
             initial: initial.min(limit),
             pre_touches: self.flags.is_on("AlwaysPreTouch"),
             huge_pages: !self.flags.is_off("UseTransparentHugePages"),

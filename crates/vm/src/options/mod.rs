@@ -110,6 +110,7 @@ impl Options {
     pub(crate) fn runtime_config(&self, release: u16) -> Config {
         Config {
             heap: self.heap_config(),
+            cycle_threads: self.flags.number("ConcGCThreads").and_then(std::num::NonZeroUsize::new),
             collector_threads: self.collector_threads.or(self.processors).map(Into::into),
             stack_size: self.stack_size.unwrap_or(Config::default().stack_size),
             release,

@@ -97,7 +97,8 @@ impl Builder<'_, '_> {
                 }
                 return Ok(Some(Flow::Next));
             }
-            Id::RefersTo | Id::ReferenceGet => self.referent(call)?,
+            Id::ReferenceGet => return self.get_referent(call),
+            Id::RefersTo => self.referent(call)?,
             Id::IsCompileConstant => Some(self.int(self.known_object(arguments[0]).is_some().into())),
             // The compiler has profiles of its own.
             Id::ProfileBoolean => Some(arguments[0]),
@@ -140,7 +141,19 @@ impl Builder<'_, '_> {
         self.load(Access::new(BasicType::Reference, Context::own_root_offset(root), Alias::Field(0)), thread, None)
     }
 
-    /// The collector clears a referent at a safepoint, so no load of one is shared or moved.
+    /// See [`ijen_heap::Obj::referent`].
+    fn get_referent(&mut self, call: Call<'_>) -> Replaced {
+        let Some(field) = KnownField::Discovered.of(call.method.class()) else { return Ok(None) };
+        let reference = self.materialize(call.arguments[0])?;
+        self.with_cases(call, |this, cases| {
+            let link = this.load(Access::new(BasicType::Reference, field.offset(), Alias::Unknown), reference, None);
+            this.require(cases, Test(Cond::Ne, link, reference))?;
+            let referent = this.referent(call)?.expect("a reference has both fields");
+            this.define(referent)
+        })
+    }
+
+    /// The collector may clear a referent at any time, so no load of one is shared or moved.
     fn referent(&mut self, call: Call<'_>) -> Built<Option<Value>> {
         let Some(field) = KnownField::Referent.of(call.method.class()) else { return Ok(None) };
         let reference = self.materialize(call.arguments[0])?;
