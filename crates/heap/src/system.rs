@@ -4,7 +4,9 @@ use std::io;
 use std::marker::PhantomData;
 use std::ops::{Deref, Range};
 use std::sync::atomic::{AtomicU8, AtomicU32, AtomicU64};
+use std::time::Duration;
 
+use ijen_os::clock::Clock;
 pub(crate) use ijen_os::mapping::{MAX_PAGE_SIZE as PAGE, Mapping};
 
 /// A side table of the heap, which starts zeroed and costs nothing until it is touched.
@@ -55,6 +57,11 @@ pub(crate) fn masks(bitmap: &[AtomicU64], bits: Range<usize>) -> impl Iterator<I
         let excess = ((index + 1) * WORD).saturating_sub(bits.end);
         (&bitmap[index], (u64::MAX << skipped) & (u64::MAX >> excess))
     })
+}
+
+/// The processor time that this thread has used. Miri has no such clock.
+pub(crate) fn thread_time() -> Duration {
+    Duration::from_nanos(if cfg!(miri) { 0 } else { Clock::THREAD.read().unwrap_or(0) as u64 })
 }
 
 /// Starts to load the cache line at `address`.

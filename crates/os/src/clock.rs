@@ -9,6 +9,8 @@ impl Clock {
     pub const MONOTONIC: Self = Self(libc::CLOCK_MONOTONIC);
     /// The time since 1970.
     pub const WALL: Self = Self(libc::CLOCK_REALTIME);
+    /// The processor time of the thread that reads it.
+    pub const THREAD: Self = Self(libc::CLOCK_THREAD_CPUTIME_ID);
     /// The processor time of all threads.
     pub const PROCESS: Self = Self(libc::CLOCK_PROCESS_CPUTIME_ID);
 

@@ -32,6 +32,7 @@ use crate::heap::{Config, Heap};
 use crate::layout::{RawRef, to_bytes};
 use crate::roots::{Collected, Phase, Roots};
 use crate::stats::{Generations, Pause, PauseKind, Stats};
+use crate::system::thread_time;
 
 /// The units that one word of the mark bitmap covers. Spaces start at multiples of it, so none share a word.
 const BLOCK: u32 = u64::BITS;
@@ -340,6 +341,7 @@ impl Collection<'_> {
             self.start_cycle();
         }
         let promotes_all = minor.promotes_all || self.state.old_policy.is_idle;
+        let processor_start = thread_time();
         let stats = self.evacuate(if promotes_all { 0 } else { self.state.nursery_policy.tenuring_age() });
         let state = &mut *self.state;
         state.worker_count.after_minor(&stats, start.elapsed());
@@ -347,7 +349,8 @@ impl Collection<'_> {
         // A collection that comes early says little about the next.
         if eden >= heap.eden_size() / 2 && !state.old_policy.is_idle {
             let (live, free) = (state.old_policy.live(), state.old_policy.free());
-            state.nursery_policy.after_minor(eden, &stats, start.elapsed(), live, free);
+            // A smaller eden would not shorten the time in which other processes had the processor.
+            state.nursery_policy.after_minor(eden, &stats, thread_time().saturating_sub(processor_start), live, free);
         }
 
         let was_sweeping = heap.stage() == Stage::Sweeping;

@@ -150,7 +150,7 @@ impl NurseryPolicy {
         let visits = stats.visits() as f64;
         let planned = self.pause_goal * if self.survivors_last { LASTING_SHARE } else { PLANNED_SHARE };
         if time.as_secs_f64() > planned / 4.0 {
-            // One slow pause may only mean that the thread lost its processor.
+            // One slow pause may be an accident, such as a page fault.
             let measured = time.as_secs_f64() / (visits + stats.roots as f64);
             self.seconds_per_visit *= (measured / self.seconds_per_visit).clamp(0.5, 2.0).powf(0.25);
         }
