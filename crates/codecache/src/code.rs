@@ -2,8 +2,8 @@
 
 use std::any::Any;
 use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicU64};
 
 use ijen_runtime::{ClassRef, Meta, MethodRef, Root};
 
@@ -13,6 +13,8 @@ use crate::{CodeBlock, CodeSpace, Site, SiteKind, Tables};
 const CALL_LENGTH: u32 = 5;
 const CALL_OPCODE: u8 = 0xe8;
 const INDEX_STEP: usize = 64;
+
+static GENERATION: AtomicU64 = AtomicU64::new(0);
 
 /// What the runtime needs to know of a method's machine code.
 pub struct Metadata {
@@ -107,15 +109,28 @@ impl CompiledCode {
 
     /// Records that a frame of the code has been moved to the heap, where no search of the stacks finds it.
     #[inline]
-    pub fn pin(&self) {
+    pub(crate) fn pin(&self) {
         if !self.is_pinned() {
             self.is_pinned.store(true, Relaxed);
         }
     }
 
-    /// See [`CompiledCode::pin`].
+    /// Whether a frame of the code has been [moved to the heap](crate::FrameShapes::pin).
     #[inline]
     pub fn is_pinned(&self) -> bool {
         self.is_pinned.load(Relaxed)
+    }
+
+    /// A count that changes before the addresses of any pinned code can be used again.
+    #[inline(always)]
+    pub(crate) fn generation() -> u64 {
+        GENERATION.load(Relaxed)
+    }
+}
+
+impl Drop for CompiledCode {
+    fn drop(&mut self) {
+        // The lock on the free ranges orders this before the next use of the block.
+        GENERATION.fetch_add(self.is_pinned().into(), Relaxed);
     }
 }

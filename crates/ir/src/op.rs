@@ -57,7 +57,8 @@ pub enum Op {
     Barrier(Access),
     /// `[count, array, index, …]`: works on that many elements, which the arrays have, with no barrier.
     ShortRun(ShortRun),
-    /// `[new, expected, base, index]`: the value that was found.
+    /// `[new, expected, base, index]`: the value that was found. Here and in the next two, the bits beyond those in memory
+    /// are undefined.
     CompareExchange(Access),
     /// `[new, base, index]`: the old value.
     Exchange(Access),
@@ -68,6 +69,8 @@ pub enum Op {
         /// Whether the processor must order earlier stores before later loads too.
         is_full: bool,
     },
+    /// Tells the processor that this is a loop that waits for another.
+    SpinWait,
 
     /// Runs this one of [`crate::Graph::vector_loops`], which lists the inputs. The result is how many iterations it has run.
     VectorLoop(u32),

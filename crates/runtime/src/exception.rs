@@ -122,8 +122,8 @@ impl Context {
             Some(*runtime.throwable.get_or_init(|| class))
         });
         // A continuation is left by unwinding with its own object, which no handler sees.
-        let is_throwable = class.is_some_and(|class| self.is_instance(throwable, class));
-        assert!(is_throwable || self.is_leaving_continuation(), "the object is not a Throwable");
+        let is_throwable = || class.is_some_and(|class| self.is_instance(throwable, class));
+        assert!(self.is_leaving_continuation() || is_throwable(), "the object is not a Throwable");
         self.pending.set(throwable.raw());
         Thrown(())
     }

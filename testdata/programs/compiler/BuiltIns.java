@@ -8,6 +8,8 @@ public class BuiltIns {
     static final long[] WHOLE = {0, 1, -1, 2, -7, 7, 255, 256, Integer.MIN_VALUE, Integer.MAX_VALUE, Long.MIN_VALUE, Long.MAX_VALUE, 1L << 32};
     static final double[] REAL = {0, -0.0, 0.5, -0.5, 0.49999999999999994, 0.49999997f, -2.5, 4503599627370497.0, 8388609, 1e300, Double.NEGATIVE_INFINITY, Double.NaN, Double.longBitsToDouble(-1)};
     static final VarHandle LONGS = MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.BIG_ENDIAN);
+    static final VarHandle BYTES = MethodHandles.arrayElementVarHandle(byte[].class), SHORTS = MethodHandles.arrayElementVarHandle(short[].class);
+    static final VarHandle CHARS = MethodHandles.arrayElementVarHandle(char[].class), FLAGS = MethodHandles.arrayElementVarHandle(boolean[].class);
     static final MethodHandle SUM;
 
     static {
@@ -64,6 +66,15 @@ public class BuiltIns {
             old.lazySet(old.get() + first);
             return (swaps ? first : 0) + number.getAndSet(a) + number.compareAndExchange(b, 1);
         });
+        short[] shorts = new short[3];
+        char[] chars = new char[3];
+        boolean[] flags = new boolean[3];
+        check("atomic bytes", (a, b, x, y) -> (byte) BYTES.getAndSet(bytes, 1, (byte) a) + (byte) BYTES.getAndAdd(bytes, 1, (byte) b) * 3
+            + (byte) BYTES.compareAndExchange(bytes, 1, (byte) a, (byte) ~b) * 5 + (BYTES.compareAndSet(bytes, 1, (byte) ~b, (byte) 9) ? 7 : 0) + Arrays.hashCode(bytes));
+        check("atomic shorts", (a, b, x, y) -> (short) SHORTS.getAndSet(shorts, 1, (short) a) + (short) SHORTS.getAndAdd(shorts, 1, (short) b) * 3
+            + (short) SHORTS.compareAndExchange(shorts, 1, (short) a, (short) ~b) * 5 + (SHORTS.compareAndSet(shorts, 1, (short) ~b, (short) 9) ? 7 : 0) + Arrays.hashCode(shorts));
+        check("atomic chars and flags", (a, b, x, y) -> (char) CHARS.getAndAdd(chars, 1, (char) a) + (char) CHARS.compareAndExchange(chars, 1, (char) b, (char) ~a) * 3
+            + ((boolean) FLAGS.getAndSet(flags, 1, a < b) ? 5 : 0) + (FLAGS.compareAndSet(flags, 1, true, a > 0) ? 7 : 0) + Arrays.hashCode(chars) + Arrays.hashCode(flags));
         MethodHandle[] same = {SUM};
         check("a handle that gets a new form", (a, b, x, y) -> (long) SUM.invokeExact(a, b) + (a == 3 ? 0 : (long) same[0].invokeExact(b, a)));
     }

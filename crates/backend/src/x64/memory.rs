@@ -99,15 +99,17 @@ impl<'a> Emitter<'a> {
         let result = node.output();
         let address = self.address_from(node, access, 2, result);
         self.copy_to_scratch(node.operands[1]);
-        self.asm.op(memory_width(access.memory), &[0xf0, 0x0f, 0xb1], node.register(0).0, address);
+        let width = memory_width(access.memory);
+        self.asm.op(width, &[0xf0, 0x0f, if width == Width::Byte { 0xb0 } else { 0xb1 }], node.register(0).0, address);
         self.asm.load(width_of(self.graph.kind(node.value)), result, RAX);
     }
 
     /// An atomic instruction that leaves the old value in its register.
-    pub(super) fn exchange(&mut self, node: &Assigned, access: Access, opcode: &[u8]) {
+    pub(super) fn exchange(&mut self, node: &Assigned, access: Access, byte_opcode: &[u8], opcode: &[u8]) {
         self.copy(Place::Register(node.output()), self.place(node.operands[0]));
         let address = self.address_from(node, access, 1, RAX);
-        self.asm.op(memory_width(access.memory), opcode, node.output().0, address);
+        let width = memory_width(access.memory);
+        self.asm.op(width, if width == Width::Byte { byte_opcode } else { opcode }, node.output().0, address);
     }
 
     /// A locked update of unused stack orders as `mfence` does, in a quarter of the time.

@@ -343,9 +343,10 @@ impl<'a> Emitter<'a> {
             Op::Store(access) => self.store(node, access),
             Op::Barrier(access) => self.barrier(node, access),
             Op::CompareExchange(access) => self.compare_exchange(node, access),
-            Op::Exchange(access) => self.exchange(node, access, &[0x87]),
-            Op::FetchAdd(access) => self.exchange(node, access, &[0xf0, 0x0f, 0xc1]),
+            Op::Exchange(access) => self.exchange(node, access, &[0x86], &[0x87]),
+            Op::FetchAdd(access) => self.exchange(node, access, &[0xf0, 0x0f, 0xc0], &[0xf0, 0x0f, 0xc1]),
             Op::Fence { is_full: true } => self.full_fence(),
+            Op::SpinWait => self.asm.bytes(&[0xf3, 0x90]),
             Op::Fence { is_full: false } | Op::KeepAlive => {}
             Op::VectorLoop(index) => self.vector_loop(node, &self.graph.vector_loops[index as usize]),
             Op::VectorTotal(register) => self.vector_total(node, register),

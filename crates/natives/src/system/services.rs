@@ -1,7 +1,8 @@
 //! The natives of `VM`, `CDS` and `PreviewFeatures`.
 
-use ijen_binding::{Bindings, absent, nanos_since_epoch, natives, nothing_to_do};
-use ijen_runtime::{Thread, Thrown};
+use ijen_binding::{Bindings, absent, intrinsics, natives, nothing_to_do};
+use ijen_os::clock::Clock;
+use ijen_runtime::{Context, Thread, Thrown};
 
 use crate::stack_walk;
 
@@ -12,9 +13,8 @@ pub(super) const VM: Bindings = Bindings {
     natives: natives![
         "initialize" | "initializeFromArchive" => nothing_to_do,
         "latestUserDefinedLoader0" => stack_walk::latest_user_defined_loader,
-        "getNanoTimeAdjustment" => nanos_since,
     ],
-    intrinsics: &[],
+    intrinsics: intrinsics!["getNanoTimeAdjustment" => |_context: &Context, second: i64| nanos_since(second).unwrap_or(-1)],
 };
 
 /// Class data sharing is always off: no archive of HotSpot's kind is read or written.
@@ -35,11 +35,10 @@ pub(super) const PREVIEW_FEATURES: Bindings = Bindings {
     intrinsics: &[],
 };
 
-/// The nanoseconds since the given epoch second, or -1 to ask for a nearer one.
-fn nanos_since(_: &mut Thread, second: i64) -> Result<i64, Thrown> {
-    let nanos = nanos_since_epoch() - i128::from(second) * i128::from(NANOS_PER_SECOND);
-    let whole_seconds = nanos.div_euclid(NANOS_PER_SECOND.into());
-    Ok(if whole_seconds.abs() < 1 << 32 { nanos as i64 } else { -1 })
+/// The nanoseconds since the given epoch second; `None` to ask for a nearer one.
+fn nanos_since(second: i64) -> Option<i64> {
+    let nanos = Clock::WALL.read()?.checked_sub(second.checked_mul(NANOS_PER_SECOND)?)?;
+    (nanos.div_euclid(NANOS_PER_SECOND).abs() < 1 << 32).then_some(nanos)
 }
 
 fn no_archive<T: Default>(_: &mut Thread) -> Result<T, Thrown> {

@@ -104,7 +104,10 @@ fn enter(t: &mut Thread, continuation: Handle, is_started: bool, is_virtual_thre
     static ENTER: KnownMethod = KnownMethod::new(CONTINUATION.class, "enter", "(Ljdk/internal/vm/Continuation;Z)V");
     mount_lock::await_reader();
     if !is_started {
-        let start = |t: &mut Thread| ENTER.call(t, &[continuation.into(), Value::Int(0)]).map(drop);
+        let method = ENTER.get(t)?;
+        // SAFETY: it is a static method of this native's class, which has given the continuation its type.
+        let start =
+            |t: &mut Thread| unsafe { t.call_unchecked(method, &[continuation.into(), Value::Int(0)]) }.map(drop);
         // SAFETY: the library has marked the continuation as this thread's.
         return unsafe { t.enter_continuation(continuation, is_virtual_thread, start) };
     }

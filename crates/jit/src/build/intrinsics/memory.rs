@@ -64,8 +64,9 @@ impl Builder<'_, '_> {
             [_, holder, offset, operands @ ..] => (*holder, *offset, operands),
             _ => return Ok(None),
         };
-        let is_word = matches!(kind, BasicType::Int | BasicType::Long | BasicType::Reference);
-        if !matches!(op, AccessOp::Get | AccessOp::Put) && !is_word {
+        // The library updates these through the integer of the same size.
+        let is_converted = matches!(kind, BasicType::Boolean | BasicType::Char | BasicType::Float | BasicType::Double);
+        if !matches!(op, AccessOp::Get | AccessOp::Put) && is_converted {
             return Ok(None);
         }
         let operands = operands.iter().map(|&operand| self.materialize(operand)).collect::<Built<Vec<_>>>()?;
@@ -114,7 +115,7 @@ impl Builder<'_, '_> {
         let found = self.emit(op, access.memory.kind(), &[operands, &address].concat());
         self.emit_barrier(access, &[&operands[..1], &address].concat());
         self.state.clobber();
-        found
+        self.narrow(found, access.memory)
     }
 
     /// A buffer's byte order is a field, but most code meets only one.

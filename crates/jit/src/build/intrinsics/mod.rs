@@ -115,6 +115,9 @@ impl Builder<'_, '_> {
             | Id::StoreStoreFence
             | Id::FullFence
             | Id::OnSpinWait => {
+                if id == Id::OnSpinWait {
+                    self.emit(Op::SpinWait, None, &[]);
+                }
                 // Stores keep their order anyway.
                 if !matches!(id, Id::StoreFence | Id::StoreStoreFence) {
                     self.fence(id == Id::FullFence);

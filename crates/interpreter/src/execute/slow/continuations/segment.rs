@@ -10,7 +10,7 @@
 use std::ops::ControlFlow;
 use std::ptr;
 
-use ijen_codecache::CompiledFrame;
+use ijen_codecache::FrameShapes;
 use ijen_regcode::Register;
 use ijen_regcode::frame::HEADER_WORDS;
 use ijen_runtime::{Anchor, ClassRef, Frame, LockOwner, RawRef, Slot, SlotValue};
@@ -37,7 +37,8 @@ pub(super) struct Frozen {
     pub references: Vec<RawRef>,
     /// Of the segment that is being made.
     places: Vec<u32>,
-    mirrors: Vec<RawRef>,
+    keepers: Vec<ClassRef>,
+    shapes: FrameShapes,
 }
 
 /// The first words of a segment.
@@ -92,6 +93,7 @@ impl Header {
         }
     }
 
+    #[inline]
     fn java_words(self) -> usize {
         HEADER_WORDS + (self.top - self.bottom) as usize + usize::from(self.registers)
     }
@@ -126,9 +128,9 @@ impl Frozen {
 
     #[inline(always)]
     fn keep_loaded(&mut self, class: ClassRef) {
-        let mirror = class.mirror_root().raw();
-        if !self.mirrors.contains(&mirror) {
-            self.mirrors.push(mirror);
+        // The list is too short for `contains`, which is a call.
+        if self.keepers.iter().all(|&keeper| keeper != class) {
+            self.keepers.push(class);
         }
     }
 
@@ -147,26 +149,24 @@ impl Frozen {
     /// # Safety
     /// `top` is that of a frame that is in a call of Java code, or the end of an activation.
     unsafe fn add_compiled(&mut self, top: *mut u64) -> (*mut u64, bool) {
-        let mut bottom = top;
-        // SAFETY: the caller's promise.
-        let innermost = unsafe { CompiledFrame::at(top, ptr::null_mut()) };
-        for (index, frame) in std::iter::successors(innermost, |frame| frame.caller()).enumerate() {
+        let mut height = 0;
+        for index in 0.. {
+            // SAFETY: the caller's promise; each frame is followed by the address that it returns to.
+            let Some(shape) = (unsafe { self.shapes.pin(top.add(height).read() as usize) }) else { break };
             if index == MAX_COMPILED_FRAMES {
-                return (bottom, true);
+                return (top.wrapping_add(height), true);
             }
-            frame.code.pin();
-            let visit = |reference: &mut RawRef| {
-                let index = (ptr::from_mut(reference).addr() - top.addr()) / size_of::<u64>();
-                self.add_reference(COMPILED_PLACE | index as u32, *reference);
-            };
-            // SAFETY: the references are only read.
-            unsafe { frame.visit_references(visit) };
-            for &class in &frame.code.metadata.keepers {
+            for &slot in shape.references {
+                let place = height + 1 + usize::from(slot);
+                // SAFETY: it is a slot of the frame. A reference is the low half of its word.
+                self.add_reference(COMPILED_PLACE | place as u32, unsafe { top.add(place).cast::<RawRef>().read() });
+            }
+            for &class in shape.keepers {
                 self.keep_loaded(class);
             }
-            bottom = frame.bottom();
+            height += shape.words;
         }
-        (bottom, false)
+        (top.wrapping_add(height), false)
     }
 
     /// Appends the frames from `top` down to one that Rust has called, as segments, innermost first.
@@ -181,7 +181,7 @@ impl Frozen {
         let height = |fp: Fp| ((fp.address().addr() - origin.addr()) / size_of::<Slot>()) as u32;
         let first_reference = self.references.len();
         self.places.clear();
-        self.mirrors.clear();
+        self.keepers.clear();
         let mut outermost = cut.position;
         let mut compiled = None;
         let mut is_partial = false;
@@ -209,9 +209,7 @@ impl Frozen {
                 _ => break below,
             }
         };
-        for &mirror in &self.mirrors {
-            self.references.push(mirror);
-        }
+        self.references.extend(self.keepers.iter().map(|class| class.mirror_root().raw()));
 
         let Position { ip, fp } = cut.position;
         let header = Header {
