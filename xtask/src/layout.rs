@@ -37,6 +37,7 @@ const LAYERS: &[&str] = &[
     "ijen-jni",
     "ijen-heapgraph",
     "ijen-service",
+    "ijen-jvmti",
     "ijen-jdk",
     "ijen-vm",
     "ijen-tools",

@@ -13,12 +13,13 @@ use ijen_classfile::{Bci, Instruction, Opcode};
 use ijen_runtime::{Exception, Intrinsic, Method, MethodRecord, MethodRef, OnceBox, Thread, Thrown};
 use parking_lot::Mutex;
 
+use crate::debugging::{self, Probes};
 use crate::encode::{Encoded, encode};
 use crate::execute::Ip;
 use crate::execute::compiled::stubs::interpreted_entry;
 use crate::patch::Links;
 use crate::sites::{Site, Sites};
-use ijen_regcode::{Register, translate_as};
+use ijen_regcode::{Register, Style, translate_as};
 
 /// The word with the address that compiled code calls to run the method.
 pub(crate) const COMPILED_WORD: usize = 0;
@@ -43,6 +44,8 @@ pub(crate) struct Code {
     pub uses_monitors: bool,
     /// Whether each instruction is reported to listeners. Calls then stay unlinked, so that they are reported too.
     pub is_watched: bool,
+    /// Set if the code was made under a debugger.
+    pub probes: Option<Box<Probes>>,
     pub intrinsic: Option<Intrinsic>,
     /// See [`crate::tiering::MethodCode::compiler_state`].
     pub compiler_state: OnceBox<Box<dyn Any + Send + Sync>>,
@@ -64,6 +67,7 @@ impl Code {
             let code = Self::create(t, *method)?;
             // SAFETY: it has just been made from this method.
             unsafe { method.init_code(code) };
+            debugging::arm_new_code(method);
         }
         let code = Self::existing(method).expect("only this engine gives methods their code");
         // SAFETY: the newest version lives as long as the class, or until the world stops.
@@ -84,10 +88,11 @@ impl Code {
         }
         let is_watched =
             !method.is_native() && runtime.listeners().any(|it| it.watches_bytecode() && it.watches(method));
-        if let Some(record) = runtime.cached_for(&method, MethodRecord::Code).filter(|_| !is_watched) {
+        let style = if is_watched { Style::Watched } else { debugging::style() };
+        if let Some(record) = runtime.cached_for(&method, MethodRecord::Code).filter(|_| style == Style::Plain) {
             return Ok(crate::saved::restore(method, record));
         }
-        let form = translate_as(&method, is_watched)
+        let form = translate_as(&method, style)
             .map_err(|error| t.throw(Exception::VerifyError, format_args!("'{method}': {error}")))?;
         // A patched boot class keeps its own bodies, but its natives are still the VM's.
         let is_trusted = method.version().is_trusted();
@@ -95,7 +100,7 @@ impl Code {
         let intrinsic = if may_have_intrinsic { runtime.library().natives.intrinsic(method) } else { None };
         let encoded = encode(&method, &form, intrinsic);
         // Whether an untrusted native has an intrinsic depends on its loader, which a cache record does not know.
-        if !is_watched && (is_trusted || !method.is_native()) {
+        if style == Style::Plain && (is_trusted || !method.is_native()) {
             runtime.cache_for(&method, MethodRecord::Code, |out| encoded.save(out));
         }
         Ok(Self::new(method, encoded))
@@ -111,6 +116,7 @@ impl Code {
             registers: encoded.registers,
             uses_monitors: encoded.uses_monitors,
             is_watched: encoded.is_watched,
+            probes: Probes::at(encoded.probes),
             intrinsic: encoded.intrinsic,
             compiler_state: OnceBox::default(),
             links: Links::new(&encoded.pair_ids).into(),
@@ -122,6 +128,15 @@ impl Code {
             word.store(code.at(word.load(Relaxed) as u32).address() as u64, Relaxed);
         }
         code
+    }
+
+    /// The style of the form that it was encoded from.
+    pub fn style(&self) -> Style {
+        match (self.is_watched, &self.probes) {
+            (true, _) => Style::Watched,
+            (false, Some(_)) => Style::Probed,
+            (false, None) => Style::Plain,
+        }
     }
 
     /// The first instruction, whose address stands for the method in frames and dispatch tables.

@@ -13,7 +13,7 @@ use crate::pairs::{self, PairId};
 use crate::sites::{HandlerEntry, Site, Sites};
 use crate::variants::{self, Source, Variant, pick};
 use ijen_regcode::frame::HEADER_WORDS;
-use ijen_regcode::{BlockId, Form, Op, Operand, Outcomes, Register, Step};
+use ijen_regcode::{BlockId, Form, Op, Operand, Outcomes, Register, Step, Style};
 
 /// A switch becomes a table if that has at most this many entries for each case.
 const TABLE_DENSITY: i64 = 8;
@@ -25,6 +25,7 @@ struct Encoder<'a> {
     pair_ids: Vec<PairId>,
     /// The words that hold a block's id, which becomes its offset.
     jumps: Vec<u32>,
+    probes: Vec<u32>,
     /// The site of the next instruction, whose offset is not set yet.
     site: Site,
     /// The register that the previous instruction wrote, whose value is in the accumulators too.
@@ -46,6 +47,8 @@ pub(crate) struct Encoded {
     pub registers: u16,
     pub uses_monitors: bool,
     pub is_watched: bool,
+    /// The offset of each probe.
+    pub probes: Vec<u32>,
     pub intrinsic: Option<Intrinsic>,
 }
 
@@ -66,6 +69,7 @@ pub(crate) fn encode(method: &Method, form: &Form, intrinsic: Option<Intrinsic>)
         sites: Vec::with_capacity(form.steps.len()),
         pair_ids: Vec::with_capacity(form.steps.len()),
         jumps: Vec::new(),
+        probes: Vec::new(),
         site,
         accumulated: None,
         block: BlockId(0),
@@ -73,7 +77,10 @@ pub(crate) fn encode(method: &Method, form: &Form, intrinsic: Option<Intrinsic>)
     };
     encoder.words.resize(ENTRY, 0);
     if let Some(intrinsic) = intrinsic {
-        encoder.emit(pick!(calls::TryIntrinsic), [0; 4], [intrinsic as usize as u64]);
+        // A native may have no other body.
+        let may_be_skipped = form.style == Style::Probed && !method.is_native();
+        let variant = if may_be_skipped { pick!(slow::TryIntrinsicUnlessProbed) } else { pick!(calls::TryIntrinsic) };
+        encoder.emit(variant, [0; 4], [intrinsic as usize as u64]);
     }
     let layout = form.layout();
     let mut starts = vec![0; form.blocks.len()];
@@ -96,7 +103,7 @@ pub(crate) fn encode(method: &Method, form: &Form, intrinsic: Option<Intrinsic>)
     }
     handler_entries.sort_unstable();
 
-    let Encoder { words, sites, pair_ids, jumps, .. } = encoder;
+    let Encoder { words, sites, pair_ids, jumps, probes, .. } = encoder;
     // A copy has no spare room, and the original's memory serves the next method.
     let mut words = words.to_vec();
     for &jump in &jumps {
@@ -104,7 +111,7 @@ pub(crate) fn encode(method: &Method, form: &Form, intrinsic: Option<Intrinsic>)
         *word = starts[*word as usize].into();
     }
     let sites = Sites::new(&sites, words.len(), form, &handler_entries);
-    let &Form { first_temporary, registers, uses_monitors, is_watched, .. } = form;
+    let &Form { first_temporary, registers, uses_monitors, style, .. } = form;
     Encoded {
         words,
         sites,
@@ -114,7 +121,8 @@ pub(crate) fn encode(method: &Method, form: &Form, intrinsic: Option<Intrinsic>)
         first_temporary,
         registers,
         uses_monitors,
-        is_watched,
+        is_watched: style == Style::Watched,
+        probes,
         intrinsic,
     }
 }
@@ -254,6 +262,11 @@ impl Encoder<'_> {
                 self.words.extend(
                     [locations.len() as u64].into_iter().chain(locations.iter().map(|it| pack(it.to_fields()))),
                 );
+            }
+            Op::Probe(probe) => {
+                let [sort, first, second] = probe.to_fields();
+                self.probes.push(self.words.len() as u32);
+                self.emit(pick!(slow::CheckProbe), [0, sort, first, second], []);
             }
             Op::Throw(exception) => self.emit(pick!(slow::Throw), unary(exception), []),
 

@@ -136,7 +136,7 @@ unsafe impl Engine for Interpreter {
             !links.samples.is_empty()
                 && code.sites.iter().any(|site| site.closes_loop && links.samples.contains_key(&site.step))
         };
-        if let Some(code) = Code::existing(&initializer).filter(|code| !is_sampled(code)) {
+        if let Some(code) = Code::existing(&initializer).filter(|code| !is_sampled(code) && code.probes.is_none()) {
             // SAFETY: an initializer runs once.
             unsafe { code.release_assumptions(runtime) };
             // SAFETY: its one frame is gone, and no instruction can call an initializer (JVMS §2.9.2). The compiler
@@ -158,8 +158,8 @@ unsafe impl Engine for Interpreter {
             // SAFETY: the world is stopped.
             (CodePart::CallSite(offset), Assumption::NotRedefined(_)) => unsafe { code.unlink_call(runtime, offset) },
             (CodePart::Profile, Assumption::StaysLoaded(class)) => code.forget_sampled_receiver(class),
-            (CodePart::Profile, Assumption::NotRedefined(_))
-            | (_, Assumption::UniqueTarget { .. } | Assumption::OnlySubtype { .. }) => {}
+            // Only compiled code makes the other assumptions.
+            (CodePart::CallSite(_) | CodePart::Profile, _) => {}
         }
     }
 

@@ -12,6 +12,7 @@
 
 mod assumptions;
 mod code;
+pub mod debugging;
 mod encode;
 mod engine;
 mod execute;

@@ -79,6 +79,7 @@ pub(crate) fn restore(method: MethodRef, mut input: Reader<'_>) -> Box<Code> {
         registers: saved.registers,
         uses_monitors: saved.uses_monitors,
         is_watched: false,
+        probes: Vec::new(),
         intrinsic: None,
     };
     encoded.relocate_functions(&mut words, saved.has_intrinsic, origin());

@@ -117,6 +117,16 @@ impl<'a> MethodCode<'a> {
         self.0.intrinsic
     }
 
+    /// Whether it has probes for a debugger, which can then read the variables of any frame.
+    pub fn has_probes(self) -> bool {
+        self.0.probes.is_some()
+    }
+
+    /// Whether a debugger waits at one of its probes, so that it must be interpreted.
+    pub fn is_armed(self) -> bool {
+        self.0.is_armed()
+    }
+
     /// The number of its instructions.
     pub fn instruction_count(self) -> usize {
         self.0.sites.len()
@@ -133,7 +143,7 @@ impl<'a> MethodCode<'a> {
 
     /// The register form that the code was encoded from.
     pub fn form(self) -> Form {
-        translate_as(&self.0.method, self.0.is_watched).expect("it has been translated before")
+        translate_as(&self.0.method, self.0.style()).expect("it has been translated before")
     }
 
     /// The profile so far, for the steps of [`MethodCode::form`].
@@ -193,7 +203,8 @@ impl<'a> MethodCode<'a> {
             EntryPoint::Method => {
                 links.compiled.has_method_entry = true;
                 code.words[COMPILED_WORD].store(address as u64, Release);
-                code.words[ENTRY_HANDLER_WORD].store(pick!(EnterMethod).handler as usize as u64, Release);
+                let enter = pick!(PROBED = flag(code.probes.is_some()); EnterMethod<PROBED>);
+                code.words[ENTRY_HANDLER_WORD].store(enter.handler as usize as u64, Release);
             }
             EntryPoint::Loop(step) => {
                 let index = code.sites.iter().position(|site| site.step == step).expect("a sample fell there");
@@ -202,7 +213,7 @@ impl<'a> MethodCode<'a> {
                 let jump = Variant { handler, pair_id: links.states[index].pair_id };
                 let entry = LoopEntry { address, index, jump };
                 links.compiled.loops.entry(step).or_insert(entry).address = address;
-                code.install(links, index, pick!(EnterLoop));
+                code.install(links, index, pick!(PROBED = flag(code.probes.is_some()); EnterLoop<PROBED>));
             }
         }
     }

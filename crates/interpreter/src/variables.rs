@@ -41,7 +41,7 @@ pub(crate) fn frame_values(context: &Context, frame: Frame) -> [Vec<Value>; 2] {
 fn values_at(context: &Context, at: Position) -> [Vec<Value>; 2] {
     let code = at.fp.code();
     let site = code.site(at.ip);
-    let Some(locations) = locate_values(&code.method, code.is_watched, site.step as usize) else {
+    let Some(locations) = locate_values(&code.method, code.style(), site.step as usize) else {
         return Default::default();
     };
     let read = |kind: Kind, operand: Operand| match (kind, operand) {
@@ -113,4 +113,16 @@ fn store(kinds: &mut [Option<Kind>], index: usize, kind: Kind) {
     for (slot, content) in kinds.iter_mut().skip(index).zip([Some(kind), None]).take(kind.slots()) {
         *slot = content;
     }
+}
+
+/// Writes a variable of an interpreted frame; `None` if it has no such variable, or if only one of the two is a reference.
+///
+/// # Safety
+/// The frame is stopped, and its code may use the value as it would the old one.
+pub(crate) unsafe fn set_variable(context: &Context, at: Position, index: usize, value: Value) -> Option<()> {
+    let code = at.fp.code();
+    let locations = locate_values(&code.method, code.style(), code.site(at.ip).step as usize)?;
+    let register = (*locations.variables.get(index)?)?;
+    let holds_reference = code.references_at(at.ip).any(|it| it == register);
+    (holds_reference == matches!(value, Value::Reference(_))).then(|| at.fp.set(register, value.to_slot(context)))
 }

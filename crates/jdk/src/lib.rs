@@ -16,7 +16,7 @@ pub use ijen_jni::symbol_names;
 pub use ijen_natives::exceptions::evidence;
 pub use ijen_natives::loaders::{Assertions, application_loader};
 pub use ijen_os::limits::memory as available_memory;
-pub use ijen_service::agents::{Agents, DynamicAgents};
+pub use ijen_service::agents::{Agents, DynamicAgents, NativeAgent};
 pub use ijen_service::counters;
 pub use launch::{Entry, Program, Query, answer, run_program};
 pub use library::{OpenJdk, boot};

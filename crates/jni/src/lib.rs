@@ -13,6 +13,7 @@ mod platform;
 mod pointers;
 mod symbols;
 mod table;
+pub mod tools;
 mod types;
 mod vm;
 

@@ -39,13 +39,21 @@ impl NativeLibrary {
         text.and_then(|text| Self::open(&text)).map_err(|cause| format!("cannot open {}: {cause}", path.display()))
     }
 
+    /// Opens a library that the user has named as an agent.
+    ///
+    /// # Safety
+    /// Its initializers are sound.
+    pub unsafe fn of_agent(path: &CStr) -> Result<Self, String> {
+        Self::open(path)
+    }
+
     /// The object that is loaded under the name `libjvm.so` in this process.
     pub(crate) fn vm() -> Result<Self, String> {
         ijen_os::library::Library::loaded(VM_NAME).map(Self)
     }
 
     /// The address of a symbol.
-    pub(crate) fn find(self, name: &CStr) -> Option<NonZeroUsize> {
+    pub fn find(self, name: &CStr) -> Option<NonZeroUsize> {
         self.0.find(name)
     }
 

@@ -9,11 +9,13 @@ use ijen_runtime::{ClassRef, Context, Exception, Global, Handle, HandleMark, Obj
 /// A `jobject`: null, a tagged handle of the current thread, or the address of a [`Global`] that has not been released.
 #[derive(Clone, Copy, Default)]
 #[repr(transparent)]
-pub(crate) struct Ref(usize);
+pub struct Ref(usize);
 
 const LOCAL_TAG: usize = 1;
 
 impl Ref {
+    /// The reference that these bits stand for.
+    ///
     /// # Safety
     /// C code gave these bits as a `jobject`.
     #[inline]
@@ -22,35 +24,36 @@ impl Ref {
     }
 
     #[inline]
-    pub fn to_bits(self) -> u64 {
+    pub(crate) fn to_bits(self) -> u64 {
         self.0 as u64
     }
 
     #[inline]
-    pub fn local(handle: Handle) -> Self {
+    pub(crate) fn local(handle: Handle) -> Self {
         Self((handle.to_bits().get() as usize) << 1 | LOCAL_TAG)
     }
 
-    pub fn global(global: Global) -> Self {
+    pub(crate) fn global(global: Global) -> Self {
         Self(global.into_raw().as_ptr().expose_provenance())
     }
 
-    pub fn is_local(self) -> bool {
+    pub(crate) fn is_local(self) -> bool {
         self.0 & LOCAL_TAG != 0
     }
 
     #[inline]
-    pub fn as_local(self, context: &Context) -> Option<Handle> {
+    pub(crate) fn as_local(self, context: &Context) -> Option<Handle> {
         context.handle_from_bits(NonZeroU32::new((self.0 >> 1) as u32).filter(|_| self.0 & LOCAL_TAG != 0)?)
     }
 
     #[inline]
-    pub fn as_global(self) -> Option<ManuallyDrop<Global>> {
+    pub(crate) fn as_global(self) -> Option<ManuallyDrop<Global>> {
         let raw = NonNull::new(ptr::with_exposed_provenance_mut(self.0)).filter(|_| self.0 & LOCAL_TAG == 0)?;
         // SAFETY: the promise of the type.
         Some(ManuallyDrop::new(unsafe { Global::from_raw(raw) }))
     }
 
+    /// The object, unless this is null or has been deleted.
     #[inline]
     pub fn get(self, context: &Context) -> Option<Obj<'_>> {
         match self.as_local(context) {
@@ -59,6 +62,7 @@ impl Ref {
         }
     }
 
+    /// A new handle for that object.
     #[inline]
     pub fn handle(self, context: &Context) -> Option<Handle> {
         self.get(context).map(|object| context.root(object))

@@ -21,6 +21,9 @@ pub fn bind(t: &mut Thread, method: MethodRef, named: MethodRef) -> Result<Optio
             found = t.scope(|t| ask_loader(t, named, name))?;
         }
     }
+    for agent in crate::tools::agents() {
+        found = found.or_else(|| t.blocking(|| names.iter().find_map(|name| agent.find(name))));
+    }
     Ok(found.map(|function| body_for(method, function)))
 }
 

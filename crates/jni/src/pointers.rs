@@ -10,9 +10,10 @@ use ijen_runtime::{Exception, Meta, Thread, Thrown};
 /// A C string, or null.
 #[derive(Clone, Copy)]
 #[repr(transparent)]
-pub(crate) struct CText(*const c_char);
+pub struct CText(*const c_char);
 
 impl CText {
+    /// The text, unless it is null.
     pub fn as_c_str(&self) -> Option<&CStr> {
         // SAFETY: the promise of the type.
         (!self.0.is_null()).then(|| unsafe { CStr::from_ptr(self.0) })
@@ -23,6 +24,7 @@ impl CText {
         self.as_c_str().map(|text| JavaStr(text.to_bytes()))
     }
 
+    /// Like [`CText::get`], with null as the empty text.
     pub fn or_empty(&self) -> JavaStr<'_> {
         self.get().unwrap_or(JavaStr(b""))
     }

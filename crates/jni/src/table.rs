@@ -11,7 +11,7 @@ use super::vm;
 const LENGTH: usize = size_of::<Layout>() / size_of::<usize>();
 
 #[repr(transparent)]
-pub(crate) struct Table([*const (); LENGTH]);
+pub(crate) struct Table(pub [*const (); LENGTH]);
 
 // SAFETY: it holds only the addresses of functions, and never changes.
 unsafe impl Sync for Table {}

@@ -101,11 +101,11 @@ pub(crate) struct Invocation {
     destroy: extern "C" fn(Vm) -> i32,
     attach: extern "C" fn(Vm, Out<Option<Env>>, Option<&AttachArgs>) -> i32,
     detach: extern "C" fn(Vm) -> i32,
-    get_env: extern "C" fn(Vm, Out<Option<Env>>, i32) -> i32,
+    get_env: extern "C" fn(Vm, Out<usize>, i32) -> i32,
     attach_as_daemon: extern "C" fn(Vm, Out<Option<Env>>, Option<&AttachArgs>) -> i32,
 }
 
-static VM: &Invocation = &Invocation {
+pub(crate) static VM: &Invocation = &Invocation {
     reserved: [0; 3],
     destroy,
     attach: attach::<false>,
@@ -152,13 +152,17 @@ extern "C" fn destroy(_: Vm) -> i32 {
     JNI_ERR
 }
 
-extern "C" fn get_env(_: Vm, result: Out<Option<Env>>, version: i32) -> i32 {
+extern "C" fn get_env(_: Vm, result: Out<usize>, version: i32) -> i32 {
+    if let Some(tool) = crate::tools::environment_for(version) {
+        result.set(tool.unwrap_or(0));
+        return tool.err().unwrap_or(JNI_OK);
+    }
     let (env, status) = match Env::current().filter(|_| !refuses_threads()) {
         None => (None, JNI_EDETACHED),
         Some(_) if !is_supported(version) => (None, JNI_EVERSION),
         env => (env, JNI_OK),
     };
-    result.set(env);
+    result.set(env.map_or(0, |env| env.to_bits() as usize));
     status
 }
 

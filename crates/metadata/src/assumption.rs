@@ -12,6 +12,12 @@ pub enum Assumption {
     StaysLoaded(ClassId),
     /// The methods of the class keep their present bodies.
     NotRedefined(ClassId),
+    /// A debugger wants to see nothing of what this method does.
+    NotProbed(MethodId),
+    /// A debugger does not want to see all that every thread does.
+    NotAllProbed,
+    /// A debugger wants to see no exception.
+    ExceptionsUnreported,
     /// Every instance of a type selects the same method for a call (JVMS §5.4.6).
     UniqueTarget {
         /// The class or interface.

@@ -78,6 +78,6 @@ pub fn is_hidden(method: MethodRef) -> bool {
 }
 
 /// Whether the method is one of the natives that enter and leave a continuation. HotSpot has no frames for these.
-pub(crate) fn switches_stacks(method: MethodRef) -> bool {
+pub fn switches_stacks(method: MethodRef) -> bool {
     method.is_native() && method.class().loader().is_boot() && method.class().name() == "jdk/internal/vm/Continuation"
 }

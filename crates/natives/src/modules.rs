@@ -268,3 +268,11 @@ fn export(t: &mut Thread, from: Handle, package: Handle, to: ExportTarget) -> Re
     let exported = t.runtime().modules().write().add_exports(from, &package, to);
     exported.map_err(|error| throw_module_error(t, &error))
 }
+
+/// All named modules, and the unnamed module of each of these loaders.
+pub fn all_modules(context: &Context, loaders: impl IntoIterator<Item = LoaderRef>) -> Vec<Handle> {
+    let objects = MODULE_OBJECTS.lock();
+    let named = objects.named.iter().flatten().filter_map(|module| module.get(context));
+    let unnamed = loaders.into_iter().filter_map(|loader| objects.unnamed(context, loader));
+    named.chain(unnamed).map(|module| context.root(module)).collect()
+}

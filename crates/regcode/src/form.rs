@@ -142,6 +142,8 @@ pub enum Op {
     Native,
     /// Reports the frame to the listeners that watch bytecode.
     Report(Box<[ValueLocation]>),
+    /// Lets a debugger stop the frame. Compiled code does nothing here but keep the variables.
+    Probe(Probe),
     Throw(Register),
     Return(BasicType, Operand),
     Goto(BlockId),
@@ -159,6 +161,54 @@ pub enum Op {
         cases: Vec<(i32, BlockId)>,
         default: BlockId,
     },
+}
+
+/// What a form does besides running its method.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Style {
+    /// Nothing.
+    #[default]
+    Plain,
+    /// An [`Op::Report`] precedes each bytecode instruction.
+    Watched,
+    /// It has [`Probe`]s.
+    Probed,
+}
+
+/// A point at which a debugger can stop a frame.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs, reason = "the variants explain their fields")]
+pub enum Probe {
+    /// The method has been entered, and holds its monitor if it is synchronized.
+    Entry,
+    /// A bytecode instruction is about to run. If it returns or accesses a field, these hold its operands, last first.
+    Before([Register; 2]),
+    /// A call has returned. Its `count` arguments were in the registers from `first` on, at the probe before this one.
+    Returned { first: Register, count: u16 },
+    /// A native method is about to return, with any result in this register.
+    Exit(Register),
+}
+
+impl Probe {
+    /// Packs it into three fields of an instruction word.
+    pub fn to_fields(self) -> [u16; 3] {
+        match self {
+            Self::Entry => [0; 3],
+            Self::Before([last, other]) => [1, last.0, other.0],
+            Self::Returned { first, count } => [2, first.0, count],
+            Self::Exit(result) => [3, result.0, 0],
+        }
+    }
+
+    /// The reverse of [`Probe::to_fields`].
+    pub fn from_fields([sort, first, second]: [u16; 3]) -> Self {
+        match sort {
+            0 => Self::Entry,
+            1 => Self::Before([Register(first), Register(second)]),
+            2 => Self::Returned { first: Register(first), count: second },
+            _ => Self::Exit(Register(first)),
+        }
+    }
 }
 
 /// The registers that hold references at an instruction, as a range of [`Form::references`].
@@ -218,8 +268,8 @@ pub struct Form {
     /// Whether several `jsr`s share a copy of a subroutine. A register may then be live with a type that depends on the
     /// caller, though it is a reference for all of them or for none.
     pub shares_subroutines: bool,
-    /// Whether an [`Op::Report`] precedes each bytecode instruction.
-    pub is_watched: bool,
+    /// What it does besides running the method.
+    pub style: Style,
 }
 
 impl Form {
@@ -292,6 +342,7 @@ impl Op {
             | Self::EnterMethodMonitor
             | Self::LeaveMonitors
             | Self::Native
+            | Self::Probe(_)
             | Self::Goto(_) => [None; 3],
         };
         for input in inputs {

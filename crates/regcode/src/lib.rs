@@ -16,7 +16,7 @@ pub mod profile;
 mod translate;
 pub mod vectors;
 
-pub use form::{Block, BlockId, Form, Live, Op, Operand, Outcomes, Register, Step};
+pub use form::{Block, BlockId, Form, Live, Op, Operand, Outcomes, Probe, Register, Step, Style};
 pub use pool::{ArrayElement, CallRef, PoolIndex};
 pub use translate::{
     Locations, MAX_REGISTERS, MAX_WORK, TranslateError, ValueLocation, kind_of_tag, locate_values, translate,

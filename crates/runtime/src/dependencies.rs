@@ -22,6 +22,7 @@ fn lazy_kind(assumption: Assumption) -> u8 {
     match assumption {
         Assumption::StaysLoaded(_) => 1,
         Assumption::NotRedefined(_) => 2,
+        Assumption::NotProbed(_) | Assumption::NotAllProbed | Assumption::ExceptionsUnreported => 4,
         Assumption::UniqueTarget { .. } | Assumption::OnlySubtype { .. } => 0,
     }
 }
@@ -33,7 +34,7 @@ impl Runtime {
         let cannot_break = match assumption {
             Assumption::StaysLoaded(id) => self.classes.get(id).is_some_and(|class| class.is_permanent()),
             Assumption::NotRedefined(id) => self.classes.get(id).is_some_and(|class| !class.is_redefinable()),
-            Assumption::UniqueTarget { .. } | Assumption::OnlySubtype { .. } => false,
+            _ => false,
         };
         if !cannot_break {
             self.dependencies.index.lock().insert(dependent.method.version().id(), dependent, assumption);
@@ -80,7 +81,7 @@ impl Runtime {
     ///
     /// # Safety
     /// The world is stopped, and no class that is being unloaded has been freed yet.
-    pub(crate) unsafe fn break_assumptions(&self, broken: &HashSet<Assumption>) {
+    pub unsafe fn break_assumptions(&self, broken: &HashSet<Assumption>) {
         let Dependencies { index, tracked_kinds, changes, .. } = &self.dependencies;
         let kinds = broken.iter().fold(0, |kinds, &assumption| kinds | lazy_kind(assumption));
         if kinds != 0 {

@@ -127,6 +127,30 @@ pub enum Event<'a> {
     Dispatched { resolved: Option<MethodRef>, selected: MethodRef },
 }
 
+/// Something that a thread does at a point where a native agent may run, and so any Java code.
+#[derive(Clone, Copy)]
+#[allow(missing_docs, reason = "the variants explain their fields")]
+pub enum Notice {
+    /// The class has been defined.
+    Loaded(ClassRef),
+    /// The class has been linked.
+    Prepared(ClassRef),
+    /// An agent has redefined or retransformed the class.
+    Redefined(ClassRef),
+    /// A platform thread has got its `Thread` object.
+    ThreadStarted,
+    /// A platform thread has run its last Java code.
+    ThreadEnding,
+    /// The thread is about to wait to enter this monitor.
+    Contending(Handle),
+    /// It has entered the monitor after that.
+    Entered(Handle),
+    /// The thread is about to wait on a monitor; for ever, if `millis` is 0.
+    Waiting { monitor: Handle, millis: i64 },
+    /// That wait is over.
+    Waited { monitor: Handle, has_timed_out: bool },
+}
+
 /// Receives the events of a runtime. It runs no Java code, and keeps no class or object alive.
 #[allow(unused_variables, reason = "the default methods name their parameters for the documentation")]
 pub trait Listener: Send + Sync {
@@ -135,6 +159,9 @@ pub trait Listener: Send + Sync {
 
     /// Called on the thread concerned. It must not wait for another thread of the runtime.
     fn on_activity(&self, context: &Context, activity: Activity<'_>) {}
+
+    /// Called on the thread concerned. Unlike the other methods it may run Java code, but it leaves no new exception.
+    fn on_notice(&self, t: &mut Thread, notice: Notice) {}
 
     /// A class is about to be freed. The world is stopped.
     fn on_unload(&self, class: ClassRef) {}
@@ -208,5 +235,14 @@ impl Context {
         }
         self.emit(Event::Failed(fault));
         thrown
+    }
+}
+
+impl Thread {
+    /// Gives a notice to every listener.
+    pub fn announce(&mut self, notice: Notice) {
+        for listener in self.runtime().listeners() {
+            listener.on_notice(self, notice);
+        }
     }
 }

@@ -41,7 +41,7 @@ pub use addresses::{address_limit, reservation};
 pub use definition::Definition;
 pub use dependencies::{CodePart, Dependent, PendingAssumptions};
 pub use engine::{Engine, Frame};
-pub use events::{Agreement, Event, Fault, Listener, Trigger};
+pub use events::{Agreement, Event, Fault, Listener, Notice, Trigger};
 pub use exception::{LinkageDetail, Thrown, Uncaught};
 pub use ijen_archive::{CacheFile, CacheWriter, Reader, Recording, Snapshot, Writer};
 pub use ijen_heap::{ClassId, Collected, MAX_CLASSES, Obj, RawRef};
@@ -52,7 +52,7 @@ pub use ijen_metadata::{
     OnceBox, PoolValue, Root, Signature, Slot, SlotValue, Text, ThreadId, Transformation, claim_process,
 };
 pub use ijen_os::allocator::StartupAllocator;
-pub use ijen_tables::CoreClasses;
+pub use ijen_tables::{Config, CoreClasses, Verification};
 pub use library::{
     BootClass, BootClasses, ClassLoaders, DynamicConstant, DynamicLinker, HandleLayout, JavaThreads, Library,
     LinkedCall, NativeMethods, References, Requester, Throwables, Transformer,
@@ -61,7 +61,7 @@ pub use memory::{MAX_ARRAY_LENGTH, RootKind};
 pub use native::{Args, Intrinsic, IntrinsicResult, NativeFn, bind_native};
 pub use resolve::{CallKind, CallTarget, FieldAccess, HandleIntrinsic};
 pub use roots::Global;
-pub use runtime::{Config, Runtime, StartError, Verification};
+pub use runtime::{Runtime, StartError};
 pub use snapshot::{SaveError, read_object, write_object};
 pub use thread::{
     Anchor, Attachment, Context, DirectDowncall, Handle, HandleMark, HeldLock, JavaStack, LockLayout, LockOwner,

@@ -134,7 +134,7 @@ fn answer(t: &mut Thread, request: &Request) -> Reply {
     let output = match &*command {
         "getversion" => Ok("1".to_owned()),
         "load" if first == "instrument" => return load_agent(t, OsStr::from_bytes(&request[3])),
-        "load" => return Err((FAILED, format!("ijen does not support the native agent {first}"))),
+        "load" => return load_native_agent(t, request),
         "properties" => commands::system_properties(t),
         "agentProperties" => commands::call_for_text(t, &AGENT_PROPERTIES, &[]),
         "threaddump" => commands::thread_dump(t, first.contains('l')),
@@ -177,11 +177,25 @@ fn save_or_return(t: &mut Thread, text: String, path: &str) -> Result<String, Th
     Ok(format!("Heap inspection file created: {path}\n"))
 }
 
-fn load_agent(t: &mut Thread, agent: &OsStr) -> Reply {
+fn check_dynamic_loading() -> Result<(), (i32, String)> {
     if settings().dynamic == DynamicAgents::Refused {
         let advice = "Use -XX:+EnableDynamicAgentLoading to launch target VM.";
         return Err((FAILED, format!("Dynamic agent loading is not enabled. {advice}")));
     }
+    Ok(())
+}
+
+fn load_native_agent(t: &mut Thread, [_, library, is_path, options]: &Request) -> Reply {
+    check_dynamic_loading()?;
+    let text = |bytes: &[u8]| OsStr::from_bytes(bytes).to_owned();
+    let agent =
+        agents::NativeAgent { library: text(library), is_path: is_path == b"true", options: Some(text(options)) };
+    let attach = agents::NATIVE_AGENTS.get().expect("it is set before boot").attach;
+    attach(t, &agent).map(|code| format!("return code: {code}\n").into_bytes()).map_err(|reason| (FAILED, reason))
+}
+
+fn load_agent(t: &mut Thread, agent: &OsStr) -> Reply {
+    check_dynamic_loading()?;
     let failure = agents::load_with_options(t, agent, StartMode::Attach).err().map(|failure| match failure {
         Failure::BadJar(reason) => (BAD_JAR, reason),
         Failure::Threw(thrown) => (AGENT_FAILED, exceptions::describe_failure(t, thrown)),

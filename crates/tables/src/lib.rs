@@ -4,6 +4,7 @@
 mod archived;
 mod cache;
 mod collections;
+mod config;
 mod core_classes;
 mod dependencies;
 mod locks;
@@ -15,6 +16,7 @@ mod waits;
 pub use archived::ArchivedClasses;
 pub use cache::Cache;
 pub use collections::{Cause, Collections};
+pub use config::{Config, Verification};
 pub use core_classes::CoreClasses;
 pub use dependencies::{CodePart, Dependencies, Dependent, PendingAssumptions};
 pub use locks::{HeldLock, LockOwner, LockStack};

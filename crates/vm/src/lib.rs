@@ -16,8 +16,8 @@ pub use events::{ClassView, Event, Observer, TrustedListener};
 pub use ijen_archive::{CacheEntry, CacheFolder};
 pub use ijen_flags::{FlagError, Flags, Origin as FlagOrigin};
 pub use ijen_jdk::{
-    Agents, Assertions, BootError, DynamicAgents, Entry, FindError, Installation, Origin, Program, Query, RecordError,
-    report_crashes,
+    Agents, Assertions, BootError, DynamicAgents, Entry, FindError, Installation, NativeAgent, Origin, Program, Query,
+    RecordError, report_crashes,
 };
 pub use ijen_loader::expand_wildcards;
 pub use ijen_log::Command as LogCommand;

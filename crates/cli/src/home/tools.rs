@@ -80,10 +80,6 @@ pub fn tool_command(name: &OsStr, words: &[OsString]) -> Option<Vec<OsString>> {
         define("-Dapplication.home=", home.into());
     }
     let mut arguments: Vec<OsString> = Vec::new();
-    // By default jshell runs code in another VM, under a debugger, which ijen cannot serve.
-    if name == "jshell" && !words.iter().any(|word| word.as_bytes().starts_with(b"--execution")) {
-        arguments.push("--execution=local".into());
-    }
     for word in words {
         let is_class_path = TAKE_WILDCARDS.contains(&name)
             && arguments.last().is_some_and(|last| ["-cp", "-classpath", "--class-path"].iter().any(|it| last == it));

@@ -35,7 +35,8 @@ fn a_wrong_or_unsupported_option_is_refused_by_name() {
         ("-cp", "Error: -cp requires class path specification"),
         ("-jar", "Error: -jar requires jar file specification"),
         ("-javaagent:a.jar Main", "Error opening zip file or JAR manifest missing : a.jar"),
-        ("-agentlib:jdwp=server=y Main", "does not support debuggers: -agentlib:jdwp"),
+        ("-agentlib:absent=a Main", "Could not find agent library absent on the library path"),
+        ("-agentpath:/absent.so Main", "Could not find agent library /absent.so in absolute path"),
         ("-XX:StartFlightRecording:name=a Main", "does not support -XX:StartFlightRecording"),
         ("@absent", "Error: could not open `absent'"),
     ] {

@@ -33,7 +33,7 @@ pub(crate) const UNLINKED: u32 = 1 << 31;
 pub(crate) const EXTRA: usize = 4;
 const WORDS: usize = 5;
 /// The length of [`TryIntrinsic`], in words.
-const INTRINSIC_WORDS: usize = 3;
+pub(crate) const INTRINSIC_WORDS: usize = 3;
 
 /// A call instruction.
 #[derive(Clone, Copy)]

@@ -128,7 +128,7 @@ fn take_slow_path(ip: Ip, fp: Fp, word: u64, path: SlowPath, context: &Context) 
     position.publish(context);
     // SAFETY: the handlers hold nothing across a slow path, and `run` has the thread borrowed.
     let mut thread = unsafe { Thread::from_context(context) };
-    thread.scope(|t| path(t, position, word).unwrap_or_else(|thrown| slow::unwind(t, position, thrown)))
+    thread.scope(|t| path(t, position, word).unwrap_or_else(|thrown| slow::raise(t, position, thrown)))
 }
 
 /// Ends a call from Rust.

@@ -46,8 +46,13 @@ pub(crate) fn run_steps(
 ) -> Result<(), BootError> {
     ijen_jni::start(runtime, agents::wrapped_native);
     ijen_service::start(runtime);
+    let native_agents = &crate::settings::settings().agents.native;
+    ijen_jvmti::load(t, native_agents, super::properties::all).map_err(BootError::Agent)?;
     t.scope(|t| match steps(t) {
-        Ok(true) => agents::start(t).and_then(|()| jmx_agent::start(t)).map_err(BootError::Agent),
+        Ok(true) => {
+            ijen_jvmti::go_live(t);
+            agents::start(t).and_then(|()| jmx_agent::start(t)).map_err(BootError::Agent)
+        }
         Ok(false) => Err(BootError::BootLayer),
         Err(thrown) => Err(match ijen_jni::libjava() {
             Ok(_) => BootError::Exception(exceptions::describe_failure(t, thrown)),
@@ -136,5 +141,6 @@ pub(crate) fn finish(t: &mut Thread) -> Result<(), Thrown> {
     static THIRD_PHASE: KnownMethod = KnownMethod::new("java/lang/System", "initPhase3", "()V");
     home::publish(t)?;
     BUILT_IN_LOADERS.find(t)?;
+    ijen_jvmti::start(t);
     THIRD_PHASE.call(t, &[]).map(drop)
 }

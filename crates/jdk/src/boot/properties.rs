@@ -27,6 +27,12 @@ fn library_folders() -> String {
 
 /// The VM's properties, as a `String[]` of alternating keys and values.
 fn vm_properties(t: &mut Thread) -> Result<Handle, Thrown> {
+    let properties = ijen_jvmti::with_agents_properties(all());
+    ijen_jni::platform_strings(t, properties.iter().flat_map(|(key, value)| [key.as_os_str(), value]).collect())
+}
+
+/// The VM's properties. A later one replaces an earlier one.
+pub(super) fn all() -> Vec<(OsString, OsString)> {
     let jdk = jdk();
     let settings = &settings();
     let mut library_path = std::env::var_os("LD_LIBRARY_PATH").unwrap_or_default();
@@ -57,5 +63,5 @@ fn vm_properties(t: &mut Thread) -> Result<Handle, Thrown> {
     let boot_path = settings.boot_path.iter().map(|path| ["jdk.boot.class.path.append".as_ref(), path.as_os_str()]);
     let given = settings.properties.iter().filter(|(key, _)| key != BOOT_LIBRARY_PATH);
     let given = given.map(|(key, value)| [key.as_os_str(), value]);
-    ijen_jni::platform_strings(t, defaults.chain(boot_path).chain(given).flatten().collect())
+    defaults.chain(boot_path).chain(given).map(|[key, value]| (key.to_owned(), value.to_owned())).collect()
 }

@@ -36,6 +36,7 @@ pub fn shut_down(t: &mut Thread, status: i32) -> ! {
     if adopted.is_ok() {
         _ = RUN_HOOKS.call(t, &[]).map_err(|thrown| t.take_exception(thrown));
     }
+    ijen_jvmti::end(t);
     ijen_jni::record_end(Ending::Destroyed);
     halt(t, status)
 }
@@ -58,6 +59,7 @@ fn halt_native(t: &mut Thread, status: i32) -> Result<(), Thrown> {
 
 /// Stops every Java thread for good. The process is the embedder's to end.
 pub(super) fn halt(t: &mut Thread, status: i32) -> ! {
+    ijen_jvmti::end(t);
     ijen_jni::record_end(Ending::Halted);
     t.stop_the_world("Halt", |context, world| {
         for listener in context.runtime().listeners() {

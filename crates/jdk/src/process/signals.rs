@@ -52,6 +52,7 @@ fn dispatch(t: &mut Thread, signal: Signal) -> Result<(), Thrown> {
     if signal == Signal::SIGQUIT {
         if !ijen_service::attach::listen_if_asked(t)? {
             ijen_service::print_threads(t);
+            ijen_jvmti::request_dump(t);
         }
         return Ok(());
     }

@@ -165,8 +165,11 @@ impl Settings {
         let extends_boot_path =
             self.boot_path.is_some() || self.properties.iter().any(|(key, _)| key == "jdk.boot.class.path.append");
         // An agent must see each class that is loaded after it has started.
-        let changes_classes =
-            names_files || extends_boot_path || !self.patches.is_empty() || !self.agents.at_start.is_empty();
+        let changes_classes = names_files
+            || extends_boot_path
+            || !self.patches.is_empty()
+            || !self.agents.at_start.is_empty()
+            || self.agents.native.iter().any(|agent| agent.library != "jdwp");
         (!changes_classes && self.assertions.are_off_in_java_base() && self.trace_depth.is_none()).then_some(variant)
     }
 }

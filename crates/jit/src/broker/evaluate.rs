@@ -105,7 +105,9 @@ impl Broker<'_> {
         }
         self.id_of(method.class());
         self.id_of(method.version());
-        code_of(&method)?;
+        if code_of(&method)?.has_probes() {
+            self.assumptions.extend([Assumption::NotProbed(method.id()), Assumption::NotAllProbed]);
+        }
         self.assumptions.push(Assumption::NotRedefined(method.class().id()));
         self.methods.push(method);
         Some(Answer::Number(self.methods.len() as u64 - 1))

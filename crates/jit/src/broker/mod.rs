@@ -11,6 +11,7 @@ use std::sync::Arc;
 
 use hashbrown::HashMap;
 use ijen_classfile::BasicType;
+use ijen_interpreter::debugging;
 use ijen_interpreter::tiering::MethodCode;
 use ijen_regcode::library::BoxCache;
 use ijen_runtime::{
@@ -186,6 +187,12 @@ impl<'t> Broker<'t> {
     /// The number of a method in [`Broker::methods`]. The code may then rely on its body.
     pub fn method(&mut self, method: MethodRef) -> Option<u16> {
         self.ask_number(Query::Method(method.id().0)).map(|number| number as u16)
+    }
+
+    /// Whether the code may throw and catch where no debugger sees it.
+    pub fn may_hide_exceptions(&mut self) -> bool {
+        self.assumptions.extend(debugging::debugger().map(|_| Assumption::ExceptionsUnreported));
+        !debugging::reports_exceptions()
     }
 
     pub fn is_initialized(&mut self, class: ClassRef) -> bool {

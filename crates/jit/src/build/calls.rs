@@ -3,7 +3,7 @@
 use ijen_interpreter::tiering::ENTRY_POSITION;
 use ijen_ir::{Callee, Cond, FrameState, Kind, Op, Test, Value};
 use ijen_regcode::frame::EntryPoint;
-use ijen_regcode::library;
+use ijen_regcode::{Register, Style, library};
 use ijen_runtime::MethodRef;
 use smallvec::SmallVec;
 
@@ -32,6 +32,9 @@ impl Builder<'_, '_> {
         // A call that may have an appendix passes one.
         let arguments = &arguments[..method.argument_types().count().min(arguments.len())];
         let Some(number) = self.broker.method(method) else { return self.deoptimize(self.trap(Check::Unreached)) };
+        if code_of(&method).is_some_and(|code| code.is_armed()) {
+            return self.invoke(Some(number), arguments, Some(method));
+        }
         if let Some(flow) = self.built_in(method, number, arguments)? {
             return Ok(flow);
         }
@@ -132,8 +135,22 @@ impl Builder<'_, '_> {
         self.take_result(bits, resolved)
     }
 
+    /// Makes real the objects in all variables, if a debugger may read those during a call.
+    fn materialize_variables(&mut self) -> Built {
+        let probed = self.frames.iter().filter(|frame| frame.analysis.form.style == Style::Probed);
+        let variables = probed.flat_map(|frame| {
+            let is_live = |&index: &u16| frame.analysis.liveness.is_live_during(frame.step, Register(index));
+            (0..frame.analysis.form.first_temporary.0).filter(is_live).map(|index| frame.base + usize::from(index))
+        });
+        for index in Vec::from_iter(variables) {
+            self.state.registers[index].map(|value| self.materialize(value)).transpose()?;
+        }
+        Ok(())
+    }
+
     /// A real call, during which the world may stop and objects move.
     pub(super) fn emit_call(&mut self, method: Option<u16>, arguments: &[Value]) -> Built<Value> {
+        self.materialize_variables()?;
         let passed = self.pass(arguments)?;
         let state = self.describe(false);
         let kind = self.step().result.map(|(_, kind)| passed_as(kind));

@@ -99,7 +99,7 @@ impl Builder<'_, '_> {
     /// returns `true` on one path and `false` on another leads straight to both sides of its caller's branch.
     fn takes_no_code(&mut self, op: &StepOp) -> bool {
         match *op {
-            StepOp::Move(_) | StepOp::Goto(_) => true,
+            StepOp::Move(_) | StepOp::Goto(_) | StepOp::Probe(_) => true,
             StepOp::Return(_, Operand::Register(result)) if self.frames.len() == 1 => {
                 self.get(result).is_ok_and(|value| self.state.object(value).is_none())
             }

@@ -3,7 +3,7 @@
 
 use std::rc::Rc;
 
-use ijen_ir::{Kind, Op, Value};
+use ijen_ir::{Kind, Op, Trap, Value};
 use ijen_regcode::BlockId;
 
 use super::types::Type;
@@ -29,7 +29,7 @@ impl Builder<'_, '_> {
     /// Follows a call. Adds the code for its exceptions, if a handler has had one.
     pub(super) fn add_landing_pad(&mut self) -> Built {
         let innermost = (0..self.frames.len()).rfind(|&depth| self.has_handlers(depth));
-        if !innermost.is_some_and(|depth| self.has_seen_exception(depth)) {
+        if !innermost.is_some_and(|depth| self.has_seen_exception(depth)) || !self.broker.may_hide_exceptions() {
             return Ok(());
         }
         self.emit(Op::MayThrow, None, &[]);
@@ -44,6 +44,9 @@ impl Builder<'_, '_> {
     }
 
     pub(super) fn throw(&mut self, exception: Value) -> Built<Flow> {
+        if !self.broker.may_hide_exceptions() {
+            return self.deoptimize(Trap::EVENT);
+        }
         self.check_not_null(exception)?;
         self.dispatch(exception)
     }

@@ -22,7 +22,7 @@ impl Builder<'_, '_> {
         let is_ignored = |frame: &super::Frame| {
             frame.analysis.handlers(frame.step).iter().any(|handler| frame.analysis.ignores_exception(handler.block))
         };
-        if !self.frames.iter().any(is_ignored) {
+        if !self.frames.iter().any(is_ignored) || !self.broker.may_hide_exceptions() {
             return Ok(());
         }
         if !self.step_profile().has_thrown {

@@ -46,6 +46,7 @@ impl Builder<'_, '_> {
         let has_virtual_argument = arguments.iter().any(|&argument| self.state.object(argument).is_some());
         let verdict = match hint {
             _ if !self.settings.inlines || !self.settings.filter.inlines(method) => Err("excluded"),
+            _ if code.is_armed() => Err("debugged"),
             _ if self.frames.len() >= MAX_FRAMES || nodes > FORCED_BUDGET => Err("no budget"),
             Some(InliningHint::Never | InliningHint::Interpret) => Err("marked"),
             Some(InliningHint::Always) if frequency >= RARE / 8.0 || length <= SMALL => Ok("marked"),

@@ -270,6 +270,9 @@ impl Builder<'_, '_> {
     fn push_frame(&mut self, method: MethodRef) -> Result<(), Bailout> {
         let number = self.broker.method(method).ok_or(Bailout::Unlinkable)?;
         let code = code_of(&method).ok_or(Bailout::Unlinkable)?;
+        if code.is_armed() {
+            return Err(Bailout::Interrupted);
+        }
         let analysis = self.analyses.of(code)?;
         let own_profiles = if self.tier == Tier::Optimizing {
             MethodState::of(code).profiles(self.broker.t, method)
@@ -433,6 +436,7 @@ impl Builder<'_, '_> {
             StepOp::EnterMethodMonitor => self.enter_method_monitor(),
             StepOp::LeaveMonitors => self.leave_monitors(),
             StepOp::Throw(exception) => self.throw(self.get(exception)?),
+            StepOp::Probe(_) => Ok(Flow::Next),
             StepOp::Native | StepOp::Report(_) => self.deoptimize(Trap::EVENT),
             StepOp::Return(kind, value) => self.return_value(kind, value),
             StepOp::Goto(target) => self.go_to(target),

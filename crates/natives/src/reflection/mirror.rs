@@ -54,7 +54,7 @@ pub(super) fn access_flags(class: ClassRef) -> ClassFlags {
 }
 
 /// The modifiers that a class has in source code, which for a nested class are in `InnerClasses`.
-fn source_modifiers(class: ClassRef) -> ClassFlags {
+pub fn source_modifiers(class: ClassRef) -> ClassFlags {
     if let Some(component) = class.component() {
         let access = ClassFlags::PUBLIC | ClassFlags::PROTECTED | ClassFlags::PRIVATE;
         return (source_modifiers(component) & access) | ClassFlags::ABSTRACT | ClassFlags::FINAL;

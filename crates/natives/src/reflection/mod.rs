@@ -18,6 +18,7 @@ use crate::{loaders, modules, objects};
 
 pub use self::boxes::{boxed, unboxed, widens, wrapped_type, wrapper_name};
 pub use self::members::{is_trusted_final, reflect_field, reflect_method, reflected_field, reflected_method};
+pub use self::mirror::source_modifiers;
 
 pub(crate) const BINDINGS: &[Bindings] = &[
     class::CLASS,

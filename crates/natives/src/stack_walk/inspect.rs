@@ -7,7 +7,7 @@ use crate::threads::{self, CARRIER, CONTINUATION, is_virtual, peer_of, while_no_
 
 /// Calls `work` with the stack of a platform or virtual thread, which does not change meanwhile. `None` for a platform
 /// thread that is not alive.
-pub(super) fn inspect<T>(t: &mut Thread, thread: Handle, work: impl Fn(&Context, Stack<'_>) -> T) -> Option<T> {
+pub fn inspect<T>(t: &mut Thread, thread: Handle, work: impl Fn(&Context, Stack<'_>) -> T) -> Option<T> {
     if !is_virtual(t, t.obj(thread)) || !has_continuation(t, t.obj(thread)) {
         let peer = peer_of(t, t.obj(thread))?;
         return t.handshake(&peer, |own, other| work(own, Stack::Platform(other)));

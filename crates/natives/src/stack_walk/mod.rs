@@ -16,6 +16,7 @@ use ijen_binding::Bindings;
 use ijen_runtime::HiddenField;
 
 pub(crate) use self::callers::latest_user_defined_loader;
+pub use self::inspect::inspect;
 pub use self::stack::Stack;
 pub use self::thread_dump::{Synchronizer, describe_threads};
 pub use self::trace::{Location, Trace};

@@ -17,7 +17,12 @@ pub(super) const RUNTIME: Bindings = Bindings {
 
 /// The number of processors that the VM reports.
 pub fn available_processors(_: &mut Thread) -> Result<i32, Thrown> {
-    Ok(vm_options().processors.map_or_else(|| ijen_os::limits::processors().get() as i32, i32::from))
+    Ok(processor_count())
+}
+
+/// The number of processors to report.
+pub fn processor_count() -> i32 {
+    vm_options().processors.map_or_else(|| ijen_os::limits::processors().get() as i32, i32::from)
 }
 
 fn free_memory(t: &mut Thread) -> Result<i64, Thrown> {

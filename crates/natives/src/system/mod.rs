@@ -6,7 +6,7 @@ mod services;
 use ijen_binding::{Bindings, KnownClass, KnownField, KnownMethod, Reference};
 use ijen_runtime::{Handle, Thread, Thrown};
 
-pub use self::machine::available_processors;
+pub use self::machine::{available_processors, processor_count};
 
 pub(crate) const BINDINGS: &[Bindings] = &[machine::RUNTIME, services::CDS, services::PREVIEW_FEATURES, services::VM];
 

@@ -14,7 +14,7 @@ pub(super) fn is_stillborn(context: &Context, thread: Obj<'_>) -> bool {
 }
 
 /// Throws an asynchronous exception in a thread, or keeps one that has not started from running.
-pub(super) fn stop(t: &mut Thread, thread: Handle, throwable: Handle) -> Result<(), Thrown> {
+pub fn stop(t: &mut Thread, thread: Handle, throwable: Handle) -> Result<(), Thrown> {
     let Some(target) = peer_of(t, t.obj(thread)) else {
         STILLBORN.set(t, t.obj(thread), true);
         return Ok(());

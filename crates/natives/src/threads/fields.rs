@@ -17,12 +17,18 @@ pub(crate) static PEER: KnownField<i64> = KnownField::new(THREAD, "eetop");
 pub static TID: KnownField<i64> = KnownField::new(THREAD, "tid");
 /// The synchronizer for which the thread is parked.
 pub static PARK_BLOCKER: KnownField<Reference> = KnownField::new(THREAD, "parkBlocker");
-pub(crate) static NAME: KnownField<Reference> = KnownField::new(THREAD, "name");
-pub(super) static INTERRUPTED: KnownField<bool> = KnownField::new(THREAD, "interrupted");
+/// The thread's name.
+pub static NAME: KnownField<Reference> = KnownField::new(THREAD, "name");
+/// The interrupt status.
+pub static INTERRUPTED: KnownField<bool> = KnownField::new(THREAD, "interrupted");
 static HOLDER: KnownField<Reference> = KnownField::new(THREAD, "holder");
 
-pub(crate) static DAEMON: PlatformField<bool> = PlatformField::new("daemon");
-pub(crate) static PRIORITY: PlatformField<i32> = PlatformField::new("priority");
+/// Whether a platform thread is a daemon.
+pub static DAEMON: PlatformField<bool> = PlatformField::new("daemon");
+/// The group of a platform thread.
+pub static GROUP: PlatformField<Reference> = PlatformField::new("group");
+/// The priority of a platform thread.
+pub static PRIORITY: PlatformField<i32> = PlatformField::new("priority");
 pub(super) static STACK_SIZE: PlatformField<i64> = PlatformField::new("stackSize");
 /// The [`status`] bits of a platform thread.
 pub static STATUS: PlatformField<i32> = PlatformField::new("threadStatus");
@@ -50,7 +56,7 @@ pub struct PlatformField<T> {
     held: KnownField<T>,
 }
 
-impl<T: FieldKind + Primitive + Default> PlatformField<T> {
+impl<T: FieldKind> PlatformField<T> {
     const fn new(name: &'static str) -> Self {
         Self { own: KnownField::new(THREAD, name), held: KnownField::new("java/lang/Thread$FieldHolder", name) }
     }
@@ -62,13 +68,23 @@ impl<T: FieldKind + Primitive + Default> PlatformField<T> {
             None => Some((&self.own, thread)),
         }
     }
+}
 
+impl PlatformField<Reference> {
+    /// Reads the field of a `Thread`.
+    pub fn object<'t>(&self, context: &Context, thread: Obj<'t>) -> Option<Obj<'t>> {
+        self.locate(context, thread).and_then(|(field, holder)| field.get(context, holder))
+    }
+}
+
+impl<T: FieldKind + Primitive + Default> PlatformField<T> {
     /// Reads the field of a `Thread`.
     pub fn get(&self, context: &Context, thread: Obj<'_>) -> T {
         self.locate(context, thread).map_or_else(T::default, |(field, holder)| field.get(context, holder))
     }
 
-    pub(crate) fn set(&self, context: &Context, thread: Obj<'_>, value: T) {
+    /// Writes the field of a `Thread`.
+    pub fn set(&self, context: &Context, thread: Obj<'_>, value: T) {
         if let Some((field, holder)) = self.locate(context, thread) {
             field.set(context, holder, value);
         }

@@ -8,7 +8,7 @@ use std::sync::{LazyLock, OnceLock};
 
 use ijen_binding::KnownMethod;
 use ijen_runtime::{
-    Activity, Attachment, Context, Exception, Global, Handle, Obj, Peer, Reader, Thread, ThreadId, ThreadRoot,
+    Activity, Attachment, Context, Exception, Global, Handle, Notice, Obj, Peer, Reader, Thread, ThreadId, ThreadRoot,
     ThreadStatus, Thrown, Writer,
 };
 use parking_lot::{Condvar, Mutex};
@@ -190,6 +190,7 @@ pub fn adopt_thread(t: &mut Thread, name: Option<&str>, group: Option<Handle>, d
             }
             added?;
         }
+        t.announce(Notice::ThreadStarted);
         Ok(())
     })
 }
@@ -226,6 +227,16 @@ fn unregister_current(context: &Context) {
 /// `Thread.start0`.
 pub fn start(t: &mut Thread, thread: Handle) -> Result<(), Thrown> {
     static RUN: KnownMethod = KnownMethod::new(THREAD, "run", "()V");
+    // An exception stays pending.
+    start_with(t, thread, |t, receiver| _ = RUN.call(t, &[receiver.into()]))
+}
+
+/// Starts a thread that runs `body` with its `Thread` object.
+pub fn start_with(
+    t: &mut Thread,
+    thread: Handle,
+    body: impl FnOnce(&mut Thread, Handle) + Send + 'static,
+) -> Result<(), Thrown> {
     let threads = &THREADS;
     if STATUS.get(t, t.obj(thread)) != status::NEW {
         return Err(t.raise(Exception::IllegalThreadStateException));
@@ -243,8 +254,8 @@ pub fn start(t: &mut Thread, thread: Handle) -> Result<(), Thrown> {
         if let Some(thread) = thread.filter(|&thread| !is_stillborn(t, thread)) {
             let receiver = t.root(thread);
             t.report(Activity::ThreadStarted);
-            // An exception stays pending.
-            _ = RUN.call(t, &[receiver.into()]);
+            t.announce(Notice::ThreadStarted);
+            body(t, receiver);
         }
         end_thread(t);
     });
@@ -321,6 +332,7 @@ pub fn end_thread(t: &mut Thread) {
         }
         let Some(thread) = t.own(ThreadRoot::Carrier).map(|thread| t.root(thread)) else { return };
         _ = EXIT.call(t, &[thread.into()]).map_err(|thrown| t.take_exception(thrown));
+        t.announce(Notice::ThreadEnding);
         t.report(Activity::ThreadEnding);
         // JNI may have left monitors entered.
         while let Some((object, owner)) = t.held_locks().pop() {

@@ -15,15 +15,19 @@ use ijen_runtime::{Context, Global, Handle, HiddenField, JavaThreads, MethodRef,
 use crate::method_traits::MethodTraits;
 
 pub(crate) use self::continuations::{parked, scope_entered_by};
-pub(crate) use self::fields::{DAEMON, NAME, PEER, PRIORITY, THREAD};
+pub use self::control::stop;
+pub use self::fields::{DAEMON, GROUP, INTERRUPTED, NAME, PRIORITY};
 pub use self::fields::{PARK_BLOCKER, STATUS, THREAD_CLASS, TID, is_virtual, name_of, status};
+pub(crate) use self::fields::{PEER, THREAD};
 pub use self::lifecycle::{
-    THREADS, adopt_first_thread, adopt_thread, attach, end_thread, peer_of, report_uncaught, spawn, spawn_daemon, start,
+    THREADS, adopt_first_thread, adopt_thread, attach, end_thread, peer_of, report_uncaught, spawn, spawn_daemon,
+    start, start_with,
 };
 pub(crate) use self::mount_lock::while_no_thread_mounts;
 pub(crate) use self::natives::forget_scoped_value_bindings;
 pub use self::natives::{all_threads, cpu_time, platform_threads};
-pub(crate) use self::virtual_threads::{CARRIER, CONTINUATION, MONITOR, VIRTUAL_THREAD, status_of};
+pub use self::virtual_threads::status_of;
+pub(crate) use self::virtual_threads::{CARRIER, CONTINUATION, MONITOR, VIRTUAL_THREAD};
 
 pub(crate) const BINDINGS: &[Bindings] = &[
     natives::THREAD,

@@ -39,7 +39,7 @@ pub(crate) static MONITOR: KnownField<Reference> = KnownField::new(CHUNK, "monit
 static TICKET: KnownField<i64> = KnownField::new(CHUNK, "ticket");
 static MISSED_NOTIFICATION: KnownField<bool> = KnownField::new(CHUNK, "missedNotification");
 
-/// There is neither JVMTI nor a flight recorder to tell.
+/// There is no flight recorder to tell, and JVMTI binds its own bodies for what it needs.
 const NO_LISTENER: Body<Intrinsic> = intrinsic!(|_context: &Context| ());
 
 // The values of `state` since 24.
@@ -69,7 +69,7 @@ fn state_of<'t>(context: &Context, thread: Obj<'t>) -> &'t AtomicI32 {
 }
 
 /// What `threadStatus` would be if a virtual thread had one; `None` if it is not alive.
-pub(crate) fn status_of(context: &Context, thread: Obj<'_>, carrier: Option<Obj<'_>>) -> Option<i32> {
+pub fn status_of(context: &Context, thread: Obj<'_>, carrier: Option<Obj<'_>>) -> Option<i32> {
     Some(status_bits(match (STATE.get(context, thread) & !SUSPENDED, carrier) {
         (NEW | TERMINATED, _) => return None,
         (RUNNING, Some(carrier)) => return Some(STATUS.get(context, carrier)),

@@ -1,9 +1,9 @@
 //! Waiting, sleeping and parking (JLS §17.2, §17.3).
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use ijen_binding::{Bindings, Unused, intrinsics, nanos_since_epoch, natives};
-use ijen_runtime::{Context, Exception, Handle, Obj, Thread, Thrown};
+use ijen_runtime::{Context, Exception, Handle, Notice, Obj, Thread, Thrown};
 
 use super::fields::THREAD_CLASS;
 use super::lifecycle::peer_of;
@@ -32,8 +32,17 @@ fn not_negative(t: &mut Thread, time: i64) -> Result<u64, Thrown> {
 
 fn wait(t: &mut Thread, object: Handle, millis: i64) -> Result<(), Thrown> {
     let millis = not_negative(t, millis)?;
+    let is_owner = t.holds_lock(t.obj(object));
+    if is_owner {
+        t.announce(Notice::Waiting { monitor: object, millis: millis.cast_signed() });
+    }
     virtual_threads::unmount_to_wait(t, object, millis.cast_signed())?;
-    let waited = t.wait(object, (millis > 0).then(|| Duration::from_millis(millis)));
+    let timeout = (millis > 0).then(|| (Instant::now(), Duration::from_millis(millis)));
+    let waited = t.wait(object, timeout.map(|(_, limit)| limit));
+    if is_owner {
+        let has_timed_out = waited.is_ok() && timeout.is_some_and(|(start, limit)| start.elapsed() >= limit);
+        t.announce(Notice::Waited { monitor: object, has_timed_out });
+    }
     t.check_async_exception().and(waited)
 }
 

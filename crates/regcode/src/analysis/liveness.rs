@@ -22,6 +22,7 @@ impl Liveness {
         let mut at_block = vec![FixedBitSet::with_capacity(registers); form.blocks.len()];
         let mut live = FixedBitSet::with_capacity(registers);
         let layout = form.layout();
+        let readable = super::variables::readable_variables(analysis, budget)?;
         // The rows are filled in one more pass, once nothing changes.
         let mut is_stable = false;
         loop {
@@ -50,6 +51,7 @@ impl Liveness {
                     // These read the arguments without naming them.
                     match step.op {
                         Op::Native => live.insert_range(..exception),
+                        Op::Probe(_) => live.extend(readable[index].ones()),
                         Op::EnterMethodMonitor if !analysis.method.is_static() => live.insert(0),
                         _ => {}
                     }

@@ -2,13 +2,14 @@
 
 mod liveness;
 mod loops;
+mod variables;
 
 use hashbrown::HashMap;
 use ijen_classfile::{CpIndex, Kind};
 use ijen_runtime::MethodRef;
 use smallvec::SmallVec;
 
-use crate::{BlockId, Form, Op, Operand, Step};
+use crate::{BlockId, Form, Op, Operand, Step, Style};
 pub use liveness::Liveness;
 pub use loops::{Loop, Region};
 
@@ -56,7 +57,7 @@ pub struct Analysis {
 impl Analysis {
     /// Analyzes the form of a method.
     pub fn new(method: MethodRef, form: Form) -> Result<Self, TooLarge> {
-        if form.steps.len() > MAX_STEPS || form.shares_subroutines || form.is_watched {
+        if form.steps.len() > MAX_STEPS || form.shares_subroutines || form.style == Style::Watched {
             return Err(TooLarge);
         }
         let mut analysis = Self {

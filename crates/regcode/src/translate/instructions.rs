@@ -8,7 +8,7 @@ use ijen_runtime::{CallKind, Slot, SlotValue};
 use super::TranslateError::Invalid;
 use super::flow::Flow;
 use super::stack::{StackEntry, StackType};
-use super::{Live, Op, Operand, Outcomes, Step, TranslateError, Translated, Translator};
+use super::{Live, Op, Operand, Outcomes, Probe, Register, Step, Style, TranslateError, Translated, Translator};
 use crate::{ArrayElement, CallRef, PoolIndex};
 
 const WRONG_CONSTANT: TranslateError = Invalid("an instruction refers to the wrong kind of constant");
@@ -32,8 +32,10 @@ impl<'a> Translator<'a> {
         use Instruction as I;
         let (instruction, next) = Instruction::decode(self.bytecode, bci)?;
         self.bci = bci.0;
-        if self.form.is_watched {
-            self.report(&instruction)?;
+        match self.form.style {
+            Style::Plain => {}
+            Style::Watched => self.report(&instruction)?,
+            Style::Probed => self.probe_before(&instruction)?,
         }
         match instruction {
             I::Nop => {}
@@ -164,7 +166,7 @@ impl<'a> Translator<'a> {
     }
 
     /// Emits a step that takes the top of the stack and may throw.
-    fn consume(&mut self, op: impl FnOnce(super::Register) -> Op, result: Option<Kind>) -> Translated {
+    fn consume(&mut self, op: impl FnOnce(Register) -> Op, result: Option<Kind>) -> Translated {
         let operand = self.pop_register()?;
         self.emit(op(operand), result)
     }
@@ -210,8 +212,12 @@ impl<'a> Translator<'a> {
     fn compare(&mut self, kind: Kind, nan: NanResult, next: Bci) -> Translated<Flow> {
         if let Ok((Instruction::If(condition, target), after)) = Instruction::decode(self.bytecode, next)
             && !self.is_target(next)
-            && !self.form.is_watched
+            && self.form.style != Style::Watched
         {
+            if self.form.style == Style::Probed {
+                self.bci = next.0;
+                self.probe(Probe::Before(Default::default()))?;
+            }
             return self.branch(kind, Outcomes::of(condition, nan), target, after);
         }
         let right = self.pop_register()?;
@@ -252,12 +258,14 @@ impl<'a> Translator<'a> {
         let callee = CallRef::decode(&self.bytecode[self.bci.into()..]).expect("it was decoded as a call");
         let has_receiver = callee.kind() != CallKind::Static;
         let descriptor = MethodDescriptor::parse(descriptor).ok_or(WRONG_CONSTANT)?;
+        let count = descriptor.parameters().count() + usize::from(has_receiver);
         if has_appendix {
             self.emit(Op::LoadAppendix(callee), Some(Kind::Reference))?;
         }
-        let arguments = self
-            .pop_registers(descriptor.parameters().count() + usize::from(has_receiver) + usize::from(has_appendix))?;
-        self.emit(Op::Call { callee, arguments, free: self.first_free() }, descriptor.result_type().kind())
+        let arguments = self.pop_registers(count + usize::from(has_appendix))?;
+        let first = Register(self.form.first_temporary.0.wrapping_add(self.stack.len() as u16));
+        self.emit(Op::Call { callee, arguments, free: self.first_free() }, descriptor.result_type().kind())?;
+        self.probe(Probe::Returned { first, count: count as u16 })
     }
 
     pub(super) fn translate_return(&mut self, kind: Option<Kind>) -> Translated<Flow> {

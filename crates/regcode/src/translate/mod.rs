@@ -6,6 +6,7 @@
 
 mod flow;
 mod instructions;
+mod probes;
 mod stack;
 mod subroutines;
 mod watch;
@@ -17,7 +18,7 @@ use ijen_classfile::{BasicType, ClassFile, Coverage, DecodeError, Instruction, I
 use ijen_runtime::{Method, Slot};
 use smallvec::SmallVec;
 
-use crate::{Block, BlockId, Form, Live, Op, Operand, Outcomes, Register, Step};
+use crate::{Block, BlockId, Form, Live, Op, Operand, Outcomes, Probe, Register, Step, Style};
 pub use watch::{ValueLocation, kind_of_tag};
 
 use flow::{BlockEntry, ReturnAddresses};
@@ -97,12 +98,12 @@ struct Translator<'a> {
 
 /// Translates a method that is not abstract. A native one gets a form that calls its body.
 pub fn translate(method: &Method) -> Result<Form, TranslateError> {
-    translate_as(method, false)
+    translate_as(method, Style::Plain)
 }
 
-/// Like [`translate`]. If the method `is_watched`, its form reports the frame before each bytecode instruction.
-pub fn translate_as(method: &Method, is_watched: bool) -> Result<Form, TranslateError> {
-    run(method, is_watched, None, |translator| translator.form)
+/// Like [`translate`], in any style.
+pub fn translate_as(method: &Method, style: Style) -> Result<Form, TranslateError> {
+    run(method, style, None, |translator| translator.form)
 }
 
 /// Where a frame has its local variables and its operand stack at one step.
@@ -114,12 +115,12 @@ pub struct Locations {
 }
 
 /// Translates a method again, to find where its frame has each value at `step`.
-pub fn locate_values(method: &Method, is_watched: bool, step: usize) -> Option<Locations> {
+pub fn locate_values(method: &Method, style: Style, step: usize) -> Option<Locations> {
     let operand = |entry: &StackEntry| match entry.kind {
         StackType::Value(kind) => (kind, entry.at),
         other => (other.kind(), Operand::Constant(Slot(0))),
     };
-    let locations = run(method, is_watched, Some(step), |translator| Locations {
+    let locations = run(method, style, Some(step), |translator| Locations {
         variables: translator.variables.iter().map(|&register| (register != UNUSED).then_some(register)).collect(),
         operands: translator.wanted_stack.iter().map(operand).collect(),
     });
@@ -128,7 +129,7 @@ pub fn locate_values(method: &Method, is_watched: bool, step: usize) -> Option<L
 
 fn run<T>(
     method: &Method,
-    is_watched: bool,
+    style: Style,
     wanted_step: Option<usize>,
     finish: impl FnOnce(Translator<'_>) -> T,
 ) -> Translated<T> {
@@ -151,7 +152,7 @@ fn run<T>(
         form: Form {
             steps: Vec::with_capacity(bytecode.len() / 2 + 4),
             handlers: code.iter().flat_map(|code| code.handlers()).collect(),
-            is_watched,
+            style,
             ..Form::default()
         },
         block: BlockId(0),
@@ -203,7 +204,7 @@ impl Translator<'_> {
             }
         }
         self.targets = targets;
-        if self.form.is_watched {
+        if self.form.style == Style::Watched {
             self.declare_tags()?;
         }
         self.form.first_temporary = Register(self.registers.len() as u16);
@@ -224,14 +225,16 @@ impl Translator<'_> {
     /// Emits block 0, which enters the monitor of a synchronized method and then runs the body.
     fn prologue(&mut self, method: &Method) -> Translated {
         self.add_block(0, 0, SmallVec::new());
-        if self.form.is_watched {
+        if self.form.style == Style::Watched {
             self.tag_arguments(method);
         }
         if method.flags().contains(MethodFlags::SYNCHRONIZED) {
             self.emit(Op::EnterMethodMonitor, None)?;
         }
+        self.probe(Probe::Entry)?;
         if method.is_native() {
             self.emit(Op::Native, self.result_type.kind())?;
+            self.probe(Probe::Exit(self.form.first_temporary))?;
             self.translate_return(self.result_type.kind())?;
         } else {
             self.jump(0)?;

@@ -86,6 +86,7 @@ impl Thread {
         {
             runtime.library.loaders.add_class(self, self.root(object), class)?;
         }
+        self.announce(crate::Notice::Loaded(class));
         Ok(class)
     }
 

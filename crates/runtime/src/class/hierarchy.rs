@@ -36,7 +36,6 @@ impl Context {
     pub fn holds(&self, assumption: Assumption) -> bool {
         let runtime = self.runtime();
         match assumption {
-            Assumption::StaysLoaded(_) | Assumption::NotRedefined(_) => true,
             Assumption::UniqueTarget { receiver, method, target } => {
                 let (holder, index) = method.parts();
                 let method = runtime.find_class(holder).and_then(|holder| holder.method_at(index));
@@ -47,6 +46,7 @@ impl Context {
             Assumption::OnlySubtype { class, subtype } => {
                 runtime.find_class(class).and_then(|it| self.only_subtype(it)).is_some_and(|it| it.id() == subtype)
             }
+            _ => true,
         }
     }
 }

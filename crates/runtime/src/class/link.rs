@@ -112,6 +112,7 @@ impl Thread {
             class.linkage().set_state(ClassState::Linked);
             drop(lock);
             self.emit(Event::Linked(class));
+            self.announce(crate::Notice::Prepared(class));
         }
         Ok(())
     }

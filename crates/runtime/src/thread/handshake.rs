@@ -132,13 +132,7 @@ impl Thread {
     /// Keeps a thread, which may be this one, from running until [`Peer::resume`]. Native code that it is in goes on
     /// until it returns or calls the VM. Suspensions do not nest.
     pub fn suspend(&mut self, target: &Peer) {
-        self.handshake(target, |own, other| {
-            other.state.fetch_or(SUSPENDED, SeqCst);
-            // It may just have been chosen as the next to enter a monitor, which another must now do instead.
-            if let Some(monitor) = other.own(ThreadRoot::Blocker) {
-                own.wake_entrant(monitor);
-            }
-        });
+        self.handshake(target, |own, other| own.mark_suspended(other));
         if target.id() == self.id {
             self.blocking(|| ());
         }
@@ -146,6 +140,15 @@ impl Thread {
 }
 
 impl Context {
+    /// Does [`Thread::suspend`] within a handshake. If `other` is this thread, it stops when it next blocks.
+    pub fn mark_suspended(&self, other: &Self) {
+        other.state.fetch_or(SUSPENDED, SeqCst);
+        // It may just have been chosen as the next to enter a monitor, which another must now do instead.
+        if let Some(monitor) = other.own(ThreadRoot::Blocker) {
+            self.wake_entrant(monitor);
+        }
+    }
+
     /// Whether [`Thread::suspend`] is in force for this thread.
     pub fn is_suspended(&self) -> bool {
         self.state.load(SeqCst) & SUSPENDED != 0

@@ -62,6 +62,10 @@ pub struct Context {
     pub compiled_owner: Cell<LockOwner>,
     /// Set by a handshake: compiled code that waits at a poll must not rely on what it has read before.
     pub must_deoptimize: Cell<bool>,
+    /// For the engine, under a debugger: whether each probe that this thread reaches asks the debugger what to do.
+    pub probes_all: Cell<bool>,
+    /// Whether the thread has stopped at a poll, and so is not blocked.
+    pub is_at_poll: Cell<bool>,
     is_in_downcall: Cell<bool>,
     pub(crate) entries: ClassEntries,
     /// See [`Heap::remembered_bits`].

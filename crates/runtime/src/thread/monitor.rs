@@ -12,7 +12,7 @@ use ijen_heap::{Obj, SideTable};
 
 use super::lock_stack::{HeldLock, LockOwner};
 use super::{Context, Handle, Peer, Thread, ThreadRoot, ThreadStatus};
-use crate::{Exception, Global, ThreadId, Thrown, Wait};
+use crate::{Exception, Global, Notice, ThreadId, Thrown, Wait};
 
 pub(super) const HELD: u32 = 1;
 pub(super) const HAS_ENTRANTS: u32 = 2;
@@ -211,9 +211,10 @@ impl Thread {
     /// Enters a monitor.
     pub fn lock(&mut self, object: Handle, owner: LockOwner) {
         if !self.try_lock(self.obj(object), owner) {
+            self.announce(Notice::Contending(object));
             self.acquire(object, false);
-            let object = self.obj(object).raw();
-            self.with_locks(|locks| locks.push(HeldLock { object, recursive: false, owner }));
+            self.with_locks(|locks| locks.push(HeldLock { object: self.obj(object).raw(), recursive: false, owner }));
+            self.announce(Notice::Entered(object));
         }
     }
 

@@ -134,7 +134,9 @@ impl Thread {
         }
         self.take_samples();
         if self.state.load(SeqCst) & (STOP_REQUESTED | HANDSHAKE) != 0 {
+            self.is_at_poll.set(true);
             self.blocking(|| ());
+            self.is_at_poll.set(false);
         }
     }
 

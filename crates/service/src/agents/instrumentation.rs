@@ -10,7 +10,7 @@ use hashbrown::HashSet;
 use ijen_binding::{Bindings, KnownField, KnownMethod, Reference, Unused, natives};
 use ijen_loader::ClassPath;
 use ijen_natives::{exceptions, loaders};
-use ijen_runtime::{ClassRef, Context, Exception, Handle, Thread, Thrown};
+use ijen_runtime::{ClassRef, Context, Exception, Handle, Notice, Thread, Thrown};
 
 use super::start::{self, Failure, StartMode};
 use super::{AGENTS, Agent, INSTRUMENTATION, native_prefixes, transform};
@@ -90,10 +90,18 @@ fn change_all(
         }
         requests.push((class, bytes));
     }
+    change_classes(t, requests)
+}
+
+/// Redefines each class with its new class file, or else retransforms it. The caller keeps the classes alive.
+pub fn change_classes(t: &mut Thread, requests: Vec<(ClassRef, Option<Bytes>)>) -> Result<(), Thrown> {
     let changed = requests.iter().map(|&(class, _)| class).collect();
     let changes = requests.into_iter().map(|(class, bytes)| (class, transform::new_version(t, class, bytes))).collect();
     t.redefine(changes)?;
     invalidate_reflection(t, &changed);
+    for class in changed {
+        t.announce(Notice::Redefined(class));
+    }
     Ok(())
 }
 

@@ -10,13 +10,14 @@ use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, OnceLock};
 
 use ijen_binding::Bindings;
-use ijen_runtime::{Global, ThreadId};
+use ijen_runtime::{Global, Thread, ThreadId, Transformation};
 use parking_lot::{Mutex, RwLock};
 
+pub use instrumentation::change_classes;
 pub use native_prefixes::{wrapped_native, wrapper_of};
 pub(crate) use start::{Failure, StartMode, load_with_options};
-pub use start::{boot_path_of, start};
-pub use transform::transform;
+pub use start::{boot_path_of, extend_class_path, start};
+pub use transform::{TargetClass, transform};
 
 const INSTRUMENTATION: &str = "sun/instrument/InstrumentationImpl";
 
@@ -25,11 +26,35 @@ const INSTRUMENTATION: &str = "sun/instrument/InstrumentationImpl";
 pub struct Agents {
     /// The agents that start before the program, each as `JAR` or `JAR=OPTIONS`.
     pub at_start: Vec<OsString>,
+    /// The native agents that are loaded before boot.
+    pub native: Vec<NativeAgent>,
     /// Whether another process of the same user may load an agent.
     pub dynamic: DynamicAgents,
     /// Keeps other processes from attaching for any purpose.
     pub refuses_attach: bool,
 }
+
+/// A library with an agent for the tool interface.
+#[derive(Clone, Debug)]
+pub struct NativeAgent {
+    /// The library's path, or else its name without `lib` and `.so`.
+    pub library: OsString,
+    /// Whether that is a path.
+    pub is_path: bool,
+    /// What the agent is told.
+    pub options: Option<OsString>,
+}
+
+/// What the tool interface, which is built on this module, does for it.
+pub struct NativeAgents {
+    /// Passes a class file through the hooks of those agents that can retransform, or else of those that cannot.
+    pub transform: fn(&mut Thread, &TargetClass<'_>, bool, &mut Transformation),
+    /// Loads an agent into the running VM. The result is that of its `Agent_OnAttach`.
+    pub attach: fn(&mut Thread, &NativeAgent) -> Result<i32, String>,
+}
+
+/// Set before boot.
+pub static NATIVE_AGENTS: OnceLock<NativeAgents> = OnceLock::new();
 
 /// What happens when a process that has attached asks for an agent.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -103,7 +103,7 @@ fn boot_class_path(jar: &Path, manifest: &Attributes) -> Vec<PathBuf> {
 }
 
 /// Has the system class loader search a jar too.
-pub(super) fn extend_class_path(t: &mut Thread, jar: &str) -> Result<(), Thrown> {
+pub fn extend_class_path(t: &mut Thread, jar: &str) -> Result<(), Thrown> {
     const APPEND: &str = "appendToClassPathForInstrumentation";
     let loader = ijen_runtime::Value::from(loaders::application_loader(t)?.object(t).map(|object| t.root(object)));
     let append = loader.handle().and_then(|it| t.class_of(t.obj(it)).find_method(APPEND, "(Ljava/lang/String;)V"));

@@ -10,20 +10,24 @@ use ijen_loader::package_of;
 use ijen_natives::{loaders, modules};
 use ijen_runtime::{ClassRef, Definition, Handle, LoaderRef, Thread, ThreadRoot, Thrown, Transformation, Value};
 
-use super::{AGENTS, Agent, INSTRUMENTATION};
+use super::{AGENTS, Agent, INSTRUMENTATION, NATIVE_AGENTS};
 
 /// The class that a class file is for.
-struct TargetClass<'a> {
-    loader: LoaderRef,
-    name: Option<JavaStr<'a>>,
-    protection_domain: Option<Handle>,
-    redefined: Option<ClassRef>,
+pub struct TargetClass<'a> {
+    /// Its defining loader.
+    pub loader: LoaderRef,
+    /// Its name, if that is known yet.
+    pub name: Option<JavaStr<'a>>,
+    /// Its `ProtectionDomain`.
+    pub protection_domain: Option<Handle>,
+    /// The class, if it is loaded already.
+    pub redefined: Option<ClassRef>,
 }
 
 /// What the agents make of a class that is being defined; `None` if they leave it alone.
 pub fn transform(t: &mut Thread, loader: LoaderRef, definition: &Definition<'_>) -> Option<Transformation> {
     // A thread that has no `Thread` object yet can run only the library's code.
-    if AGENTS.read().is_empty() || definition.hidden.is_some() || t.own(ThreadRoot::Current).is_none() {
+    if definition.hidden.is_some() || t.own(ThreadRoot::Current).is_none() {
         return None;
     }
     let Definition { name, protection_domain, .. } = *definition;
@@ -56,6 +60,9 @@ impl TargetClass<'_> {
     }
 
     fn run_agents(&self, t: &mut Thread, retransformers: bool, result: &mut Transformation) {
+        if let Some(native) = NATIVE_AGENTS.get() {
+            (native.transform)(t, self, retransformers, result);
+        }
         let agents = AGENTS.read().clone();
         for agent in agents.iter().filter(|agent| agent.has_transformers[usize::from(retransformers)].load(Acquire)) {
             if agent.transforming.lock().contains(&t.id()) {

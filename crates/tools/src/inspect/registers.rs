@@ -73,6 +73,7 @@ fn spell(step: &Step, constant: impl Fn() -> Option<String>) -> String {
         Op::NewArray(_, length) => with_constant(format!("NewArray({})", register(length))),
         Op::NewMultiArray(_, lengths) => with_constant(format!("NewMultiArray([{}])", list(lengths))),
         Op::Report(_) => "show".to_owned(),
+        Op::Probe(_) => "probe".to_owned(),
         Op::Return(BasicType::Void, _) => "return".to_owned(),
         Op::Return(kind, value) => format!("return {}", operand(value, kind.kind())),
         Op::Goto(target) => format!("goto b{}", target.0),

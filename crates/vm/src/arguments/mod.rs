@@ -10,13 +10,14 @@ pub mod words;
 
 use std::ffi::{OsStr, OsString};
 use std::io::{self, Write};
+use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 
 use ijen_flags::{Effect, FlagError, Origin, Value, parse_size, table};
 
 pub use self::environment::{options_in_variable, with_environment};
 use self::words::{after, assignment};
-use crate::{ModuleOption, Options};
+use crate::{ModuleOption, NativeAgent, Options};
 
 /// The option that a launcher makes of `-cp` and `CLASSPATH`.
 pub const CLASS_PATH: &str = "-Djava.class.path";
@@ -126,6 +127,8 @@ impl Arguments {
             self.options.boot_path.push(path.to_owned());
         } else if let Some(agent) = after(word, "-javaagent:") {
             self.options.agents.at_start.push(agent.to_owned());
+        } else if let Some(agent) = native_agent(word) {
+            self.options.agents.native.push(agent);
         } else if let Some((option, value)) = name.to_str().and_then(ModuleOption::named).zip(value) {
             self.options.modules.push((option, value.to_owned()));
         } else if !self.apply_log_option(word)? {
@@ -219,6 +222,16 @@ impl Arguments {
         }
         Ok(())
     }
+}
+
+/// The agent that an option names, if it is one of those for native agents.
+fn native_agent(word: &OsStr) -> Option<NativeAgent> {
+    let forms = [("-agentlib:", b'=', false), ("-agentpath:", b'=', true), ("-Xrun", b':', false)];
+    forms.into_iter().find_map(|(prefix, separator, is_path)| {
+        let parts = after(word, prefix)?.as_bytes().splitn(2, |&byte| byte == separator);
+        let mut parts = parts.map(|part| OsStr::from_bytes(part).to_owned());
+        Some(NativeAgent { library: parts.next()?, is_path, options: parts.next() })
+    })
 }
 
 #[cfg(test)]

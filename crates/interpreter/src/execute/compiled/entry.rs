@@ -13,10 +13,11 @@ use crate::frames::{Fp, Position};
 /// Only a call may overflow the stack, so deoptimization must never leave the interpreter a frame past its limit.
 const HEADROOM: usize = MAX_INLINED_SLOTS + Activation::CALLEE_DISTANCE as usize;
 
-/// Runs compiled code in place of the frame; `None` if a stack is too full for that, or the thread must poll first.
+/// Runs compiled code in place of the frame; `None` if a stack is too full for that, if the thread must poll first,
+/// or if a debugger follows it.
 #[inline(always)]
-fn run_compiled(m: Machine, code: usize) -> Option<Outcome> {
-    if m.context().must_poll(m.fp.address().wrapping_add(HEADROOM)) {
+fn run_compiled<const PROBED: bool>(m: Machine, code: usize) -> Option<Outcome> {
+    if PROBED && m.context().probes_all.get() || m.context().must_poll(m.fp.address().wrapping_add(HEADROOM)) {
         return None;
     }
     // SAFETY: the code was installed for the instruction that this frame is at, and the room has just been checked.
@@ -41,7 +42,11 @@ fn after_departure(t: &mut Thread, at: Position, departure: u64) -> Result<Resum
         return Ok(at.resume_deoptimized());
     }
     let thrown = t.check_pending().expect_err("the code has thrown");
-    if departure == Departure::Catch as u64 { Err(thrown) } else { Ok(slow::unwind_caller(t, at, thrown)) }
+    Ok(if departure == Departure::Catch as u64 {
+        slow::unwind(t, at, thrown)
+    } else {
+        slow::unwind_caller(t, at, thrown)
+    })
 }
 
 impl Position {
@@ -55,11 +60,11 @@ impl Position {
 
 operation!(
     /// The entry handler of a method that has compiled code.
-    EnterMethod,
+    EnterMethod<; const PROBED: bool>,
     |m, K| match m.ip.compiled_entry() {
         // Another thread has just uninstalled the code.
         code if code == stubs::interpreted_entry as *const () as usize => K::run(m),
-        code => match run_compiled(m, code) {
+        code => match run_compiled::<PROBED>(m, code) {
             Some(outcome) => finish(m, outcome),
             None => K::run(m.without_accumulators()),
         },
@@ -68,10 +73,10 @@ operation!(
 
 operation!(
     /// Replaces the backward jump of a loop that has compiled code.
-    EnterLoop,
+    EnterLoop<; const PROBED: bool>,
     |m, K| {
         let LoopTargets { code, jump } = loop_targets(m.fp, m.ip);
-        match run_compiled(m, code) {
+        match run_compiled::<PROBED>(m, code) {
             Some(outcome) => finish(m, outcome),
             None => m.enter(jump),
         }

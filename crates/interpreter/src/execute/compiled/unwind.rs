@@ -17,7 +17,9 @@ pub(super) fn unwind(t: &mut Thread, activation: Activation, mut thrown: Thrown)
             frame.site.kind(),
             SiteKind::Call { may_be_caught: true, .. } | SiteKind::Throw { may_be_caught: true }
         );
-        if !may_be_caught {
+        // A debugger may wait for the end of a frame that it has sent to the interpreter.
+        let is_probed = frame.code.is_invalid() && crate::debugging::debugger().is_some();
+        if !may_be_caught && !is_probed {
             leave_monitors(t, activation, frame);
             activation.pop(frame);
         } else if let Some(pad) = landing_pad(t, frame) {

@@ -8,6 +8,7 @@ pub(crate) mod continuations;
 mod faults;
 mod members;
 mod objects;
+mod probes;
 mod trivial;
 mod unwind;
 mod watch;
@@ -18,8 +19,9 @@ pub(crate) use calls::{call, poll_at_call, poll_or_overflow, run_native};
 pub(crate) use faults::{divide_by_zero, not_owner, null_pointer, out_of_bounds, page_fault};
 pub(crate) use members::link_field;
 pub(crate) use objects::{enter_monitor, new_array, new_object, register_finalizer, store_checked, test_type};
+pub(crate) use probes::{CheckProbe, TryIntrinsicUnlessProbed};
 pub(crate) use trivial::is_trivial;
-pub(crate) use unwind::{unwind, unwind_caller};
+pub(crate) use unwind::{raise, unwind, unwind_caller};
 
 use crate::execute::operands::operation;
 use crate::execute::{Ip, Resume};

@@ -13,7 +13,7 @@ const MAX_LENGTH: usize = 6;
 /// What a call of this code does, and the call's target word.
 pub(super) fn callee(code: &Code) -> (Callee, u64) {
     let entry = code.entry().address() as u64;
-    if code.intrinsic.is_some() {
+    if code.intrinsic.is_some() && (code.probes.is_none() || code.method.is_native()) {
         return (Callee::Intrinsic, entry);
     }
     if !code.uses_monitors
@@ -31,7 +31,7 @@ pub(crate) fn is_trivial(code: &Code) -> bool {
 
 fn trivial(code: &Code) -> Option<(Callee, u64)> {
     use Instruction::{GetField, IntConst, Load, NullConst, PutField, Return};
-    if code.bytecode.len() > MAX_LENGTH {
+    if code.bytecode.len() > MAX_LENGTH || code.probes.is_some() {
         return None;
     }
     let method = code.method;

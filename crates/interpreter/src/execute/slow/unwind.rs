@@ -2,8 +2,22 @@
 
 use ijen_runtime::{Exception, Slot, Thread, Thrown};
 
+use crate::debugging::{Action, debugger};
 use crate::execute::{Resume, exit_instruction, monitors};
 use crate::frames::{Caller, Position};
+
+/// Like [`unwind`], for an exception that the instruction at `at` has just thrown.
+pub(crate) fn raise(t: &mut Thread, at: Position, thrown: Thrown) -> Resume {
+    let Some(debugger) = debugger().filter(|_| !t.is_leaving_continuation()) else { return unwind(t, at, thrown) };
+    at.publish(t);
+    match debugger.on_throw(t) {
+        Action::Continue => unwind(t, at, thrown),
+        action => {
+            _ = t.take_exception(thrown);
+            super::probes::perform(t, at, action)
+        }
+    }
+}
 
 /// Pops frames from `at` until one has a handler for the pending exception, or Rust called it.
 pub(crate) fn unwind(t: &mut Thread, mut at: Position, mut thrown: Thrown) -> Resume {
@@ -22,6 +36,9 @@ pub(crate) fn unwind(t: &mut Thread, mut at: Position, mut thrown: Thrown) -> Re
                 Ok(resume) => return resume,
                 Err(thrown) => thrown,
             };
+        }
+        if let Some(debugger) = debugger() {
+            debugger.on_unwind(t);
         }
         // JVMS §6.5 athrow: unbalanced monitors replace the exception.
         if code.uses_monitors && !monitors::leave_all(t, at.fp) {
@@ -65,7 +82,11 @@ fn catch(t: &mut Thread, at: Position, thrown: Thrown) -> Result<Resume, Thrown>
             t.poll();
         }
         at.fp.set(code.first_temporary, Slot::of(Some(t.obj(exception))));
-        return Ok(at.go_to(t, ip, Slot(0)));
+        let resume = at.go_to(t, ip, Slot(0));
+        if let Some(debugger) = debugger() {
+            debugger.on_catch(t, exception);
+        }
+        return Ok(resume);
     }
     Err(t.throw_object(t.obj(exception)))
 }

@@ -98,7 +98,7 @@ pub(crate) unsafe fn resume(
     let resume = match t.scope(arrive) {
         Ok(()) if at.fp.code().method.is_native() => at.end_native(t, Slot(0)),
         Ok(()) => at.done(t),
-        Err(thrown) => t.scope(|t| super::unwind(t, at, thrown)),
+        Err(thrown) => t.scope(|t| super::raise(t, at, thrown)),
     };
     let mut result = run_published(t, resume);
     while !t.is_leaving_continuation() {

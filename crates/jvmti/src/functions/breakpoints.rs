@@ -1,0 +1,43 @@
+//! Breakpoints and watched fields.
+
+use ijen_jni::tools::Ref;
+
+use crate::debugger::rearm;
+use crate::environment::{Can, Env, LIVE};
+use crate::error::{Error, Result, require};
+use crate::ids::{self, FieldId, MethodId};
+use crate::state::{Breakpoint, Watch, state};
+
+/// Adds an entry that a list lacks, or removes one that it has.
+fn update<T: PartialEq>(list: &mut Vec<T>, entry: T, adds: bool) -> Result {
+    match (list.iter().position(|it| *it == entry), adds) {
+        (None, true) => list.push(entry),
+        (Some(index), false) => _ = list.remove(index),
+        (Some(_), true) => return Err(Error::DUPLICATE),
+        (None, false) => return Err(Error::NOT_FOUND),
+    }
+    Ok(())
+}
+
+pub extern "C" fn breakpoint<const SETS: bool>(env: Env, id: MethodId, location: i64) -> Error {
+    env.run(LIVE.and(Can::SET_BREAKPOINTS), |t| {
+        let method = id.get(t)?;
+        require(!id.is_obsolete(), Error::INVALID_METHODID)?;
+        let code = method.bytecode().ok_or(Error::INVALID_LOCATION)?;
+        let mut offsets = code.instructions().flatten().map(|(bci, _)| bci.0);
+        let bci = offsets.find(|&bci| i64::from(bci) == location).ok_or(Error::INVALID_LOCATION)?;
+        let breakpoint = Breakpoint { environment: env.get().index, method: ids::original(method), bci };
+        update(&mut state().breakpoints, breakpoint, SETS)?;
+        rearm(t, [method.class()]);
+        Ok(())
+    })
+}
+
+pub extern "C" fn watch<const WRITES: bool, const SETS: bool>(env: Env, class: Ref, field: FieldId) -> Error {
+    env.run(LIVE.and(if WRITES { Can::WATCH_WRITES } else { Can::WATCH_READS }), |t| {
+        let watch = Watch { environment: env.get().index, field: field.get(t, class)?, is_write: WRITES };
+        update(&mut state().watches, watch, SETS)?;
+        rearm(t, t.loaded_classes());
+        Ok(())
+    })
+}

@@ -1,0 +1,163 @@
+//! Raw monitors, which are an agent's own locks.
+//!
+//! A thread that is suspended while it waits for one does not get it until it has been resumed. A debugger relies on that.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::SeqCst;
+use std::time::{Duration, Instant};
+
+use ijen_jni::tools::{self, CText};
+use ijen_natives::threads::INTERRUPTED;
+use ijen_runtime::Thread;
+use parking_lot::{Condvar, Mutex, MutexGuard};
+
+use crate::environment::{self, ANY, Env, ON_LOAD_OR_LIVE, Phase, is_in_pause};
+use crate::error::{Error, Result, require};
+use crate::pointers::Out;
+use crate::threads::JavaThread;
+
+/// It is never freed, so that a destroyed one can be recognized.
+#[derive(Default)]
+pub struct RawMonitor {
+    state: Mutex<State>,
+    released: Condvar,
+    is_destroyed: AtomicBool,
+}
+
+#[derive(Default)]
+struct State {
+    /// The result of [`current_thread`], while there are entries.
+    owner: usize,
+    entries: usize,
+    waiters: VecDeque<Arc<Waiter>>,
+}
+
+struct Waiter {
+    thread: std::thread::Thread,
+    is_notified: AtomicBool,
+}
+
+type Id = Option<&'static RawMonitor>;
+
+/// A number that no other live thread has.
+fn current_thread() -> usize {
+    ijen_os::thread::errno_address().addr()
+}
+
+fn monitor_of(id: Id) -> Result<&'static RawMonitor> {
+    id.filter(|monitor| !monitor.is_destroyed.load(SeqCst)).ok_or(Error::INVALID_MONITOR)
+}
+
+/// Clears the interrupt status of the current platform thread, and returns what it was.
+fn take_interrupt() -> bool {
+    let take = |t: &mut Thread| {
+        let thread = JavaThread::current(t).filter(|thread| !thread.is_virtual);
+        let interrupted = thread.map(|thread| t.obj(thread.object)).filter(|&object| INTERRUPTED.get(t, object));
+        Ok(interrupted.map(|object| INTERRUPTED.set(t, object, false)).is_some())
+    };
+    Phase::now() == Phase::Live && environment::enter(|t| t.scope(take)) == Ok(true)
+}
+
+impl RawMonitor {
+    fn owned(&self) -> Result<MutexGuard<'_, State>> {
+        let state = self.state.lock();
+        require(state.entries > 0 && state.owner == current_thread(), Error::NOT_MONITOR_OWNER).map(|()| state)
+    }
+
+    fn acquire(&self, entries: usize) {
+        loop {
+            let mut state = self.state.lock();
+            self.released.wait_while(&mut state, |state| state.entries > 0);
+            if is_in_pause() || !tools::is_suspended() {
+                state.owner = current_thread();
+                state.entries = entries;
+                return;
+            }
+            drop(state);
+            self.released.notify_one();
+            _ = environment::enter(|_| Ok(()));
+        }
+    }
+
+    fn wait(&self, timeout: Option<Duration>) -> Result {
+        let waiter = Arc::new(Waiter { thread: std::thread::current(), is_notified: false.into() });
+        let mut state = self.owned()?;
+        let entries = std::mem::take(&mut state.entries);
+        state.waiters.push_back(Arc::clone(&waiter));
+        drop(state);
+        self.released.notify_one();
+        let deadline = timeout.and_then(|timeout| Instant::now().checked_add(timeout));
+        let mut is_interrupted = false;
+        while !waiter.is_notified.load(SeqCst) {
+            is_interrupted = take_interrupt();
+            match deadline.map(|deadline| deadline.saturating_duration_since(Instant::now())) {
+                _ if is_interrupted || waiter.is_notified.load(SeqCst) => break,
+                Some(Duration::ZERO) => break,
+                Some(left) => std::thread::park_timeout(left),
+                None => std::thread::park(),
+            }
+        }
+        self.state.lock().waiters.retain(|other| !Arc::ptr_eq(other, &waiter));
+        self.acquire(entries);
+        require(!is_interrupted, Error::INTERRUPT)
+    }
+}
+
+pub extern "C" fn create(env: Env, name: CText, result: Out<Id>) -> Error {
+    env.plain(ON_LOAD_OR_LIVE, |_| {
+        name.get().ok_or(Error::NULL_POINTER)?;
+        result.set(Some(Box::leak(Box::default())))
+    })
+}
+
+pub extern "C" fn destroy(env: Env, id: Id) -> Error {
+    env.plain(ON_LOAD_OR_LIVE, |_| {
+        let monitor = monitor_of(id)?;
+        let mut state = monitor.state.lock();
+        require(state.entries == 0 || state.owner == current_thread(), Error::NOT_MONITOR_OWNER)?;
+        state.entries = 0;
+        monitor.is_destroyed.store(true, SeqCst);
+        monitor.released.notify_all();
+        Ok(())
+    })
+}
+
+pub extern "C" fn enter(env: Env, id: Id) -> Error {
+    env.plain(ANY, |_| {
+        let monitor = monitor_of(id)?;
+        match monitor.owned() {
+            Ok(mut state) => state.entries += 1,
+            Err(_) => monitor.acquire(1),
+        }
+        Ok(())
+    })
+}
+
+pub extern "C" fn exit(env: Env, id: Id) -> Error {
+    env.plain(ANY, |_| {
+        let monitor = monitor_of(id)?;
+        let mut state = monitor.owned()?;
+        state.entries -= 1;
+        if state.entries == 0 {
+            monitor.released.notify_one();
+        }
+        Ok(())
+    })
+}
+
+pub extern "C" fn wait(env: Env, id: Id, millis: i64) -> Error {
+    env.plain(ANY, |_| monitor_of(id)?.wait((millis > 0).then(|| Duration::from_millis(millis.cast_unsigned()))))
+}
+
+pub extern "C" fn notify<const ALL: bool>(env: Env, id: Id) -> Error {
+    env.plain(ANY, |_| {
+        let waiters = &mut monitor_of(id)?.owned()?.waiters;
+        for waiter in waiters.drain(..if ALL { waiters.len() } else { waiters.len().min(1) }) {
+            waiter.is_notified.store(true, SeqCst);
+            waiter.thread.unpark();
+        }
+        Ok(())
+    })
+}
