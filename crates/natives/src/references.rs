@@ -19,7 +19,7 @@ pub(crate) const REFERENCE: Bindings = Bindings {
     ],
     // Only later updates of 21 and 25 have `get0`.
     intrinsics: intrinsics![
-        Id::RefersTo.signature() => |context: &Context, this: Obj, object: Option<Obj>| refers_to(context, this, object),
+        Id::RefersTo.signature() => |_context: &Context, this: Obj, object: Option<Obj>| this.referent() == object,
         "clear0" => |context: &Context, this: Obj| REFERENT.set(context, this, None),
         Id::ReferenceGet.signature() => |_context: &Context, this: Obj| this.referent(),
         "get0" => |_context: &Context, this: Obj| this.referent(),
@@ -30,7 +30,7 @@ pub(crate) const PHANTOM_REFERENCE: Bindings = Bindings {
     class: "java/lang/ref/PhantomReference",
     natives: &[],
     intrinsics: intrinsics![
-        Id::RefersTo.signature() => |context: &Context, this: Obj, object: Option<Obj>| refers_to(context, this, object),
+        Id::RefersTo.signature() => |_context: &Context, this: Obj, object: Option<Obj>| this.referent() == object,
         "clear0" => |context: &Context, this: Obj| REFERENT.set(context, this, None),
     ],
 };
@@ -47,10 +47,6 @@ const OBJECT: Bindings = Bindings { class: "java/lang/Object", natives: natives!
 pub(crate) const BINDINGS: &[Bindings] = &[REFERENCE, PHANTOM_REFERENCE, FINALIZER, OBJECT];
 
 static REFERENT: KnownField<Reference> = KnownField::new(REFERENCE.class, "referent");
-
-fn refers_to(context: &Context, this: Obj<'_>, object: Option<Obj<'_>>) -> bool {
-    REFERENT.get(context, this) == object
-}
 
 /// Wakes the Reference Handler thread when the pending list has references.
 struct Wakeup(Mutex<()>, Condvar);

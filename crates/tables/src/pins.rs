@@ -2,6 +2,7 @@
 
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::SeqCst;
+use std::thread::{self, ThreadId};
 use std::time::{Duration, Instant};
 
 use ijen_heap::RawRef;
@@ -15,8 +16,8 @@ const RETRY_DELAY: Duration = Duration::from_secs(2);
 
 #[derive(Default)]
 struct State {
-    /// Each as often as it is pinned. Only running threads change this.
-    objects: Vec<RawRef>,
+    /// Each as often as it is pinned, with the thread that has pinned it. Only running threads change this.
+    objects: Vec<(RawRef, ThreadId)>,
     /// When a collection last waited in vain.
     timed_out: Option<Instant>,
 }
@@ -31,12 +32,13 @@ pub struct Pins {
 
 impl Pins {
     pub fn add(&self, object: RawRef) {
-        self.state.lock().objects.push(object);
+        self.state.lock().objects.push((object, thread::current().id()));
     }
 
     pub fn remove(&self, object: RawRef) {
         let objects = &mut self.state.lock().objects;
-        if let Some(index) = objects.iter().rposition(|&pinned| pinned == object) {
+        let own = objects.iter().rposition(|&pin| pin == (object, thread::current().id()));
+        if let Some(index) = own.or_else(|| objects.iter().rposition(|&(pinned, _)| pinned == object)) {
             objects.swap_remove(index);
         }
         if objects.is_empty() && self.has_collectors() {
@@ -45,7 +47,12 @@ impl Pins {
     }
 
     pub fn objects(&self) -> Vec<RawRef> {
-        self.state.lock().objects.clone()
+        self.state.lock().objects.iter().map(|&(object, _)| object).collect()
+    }
+
+    /// Whether a pin that this thread has begun still lasts.
+    pub fn has_own(&self) -> bool {
+        self.state.lock().objects.iter().any(|&(_, owner)| owner == thread::current().id())
     }
 
     pub fn has_collectors(&self) -> bool {

@@ -276,7 +276,7 @@ impl<'c, const PARALLEL: bool> Copier<'c, PARALLEL> {
     /// # Safety
     /// `object` has its header.
     #[inline(always)]
-    unsafe fn shade_class_of(&self, object: u32) {
+    pub unsafe fn shade_class_of(&self, object: u32) {
         let Some(shader) = &self.shader else { return };
         // SAFETY: the caller's promise.
         unsafe {

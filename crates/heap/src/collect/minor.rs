@@ -3,7 +3,7 @@
 
 use std::cell::Cell;
 use std::ops::Range;
-use std::sync::atomic::AtomicBool;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use super::Collection;
 use super::copier::{Copier, Counts, Evacuation, Fate};
@@ -84,6 +84,9 @@ impl Collection<'_> {
         // SAFETY: the world is stopped, nothing has been visited, and roots hold null or current references.
         let pins = unsafe {
             let pins = Vec::from_iter(self.pinned.iter().filter_map(|&object| copier.pin(object)));
+            for fate in evacuation.fresh.iter().filter(|fate| fate.is_reached.load(Relaxed)) {
+                copier.shade_class_of(fate.object.extent.start);
+            }
             if !PARALLEL {
                 copier.update_remembered(0..old_top);
                 copier.update_stacks(self.roots, 0..stacks);

@@ -336,7 +336,7 @@ impl Collection<'_> {
         let heap = self.heap;
         let (start, before) = self.start();
         let eden = self.state.nursery.eden(heap).len() as u32;
-        let had_caught_up = heap.cycle.jobs.is_finished() && !minor.starts_cycle;
+        let had_caught_up = heap.cycle.take_caught_up() && !minor.starts_cycle;
         if minor.starts_cycle {
             self.start_cycle();
         }

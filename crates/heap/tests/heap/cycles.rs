@@ -121,8 +121,25 @@ fn a_referent_that_is_read_behind_the_barrier_survives() {
     world.advance_to(Stage::ClearingWeak);
     let referent = (0..LEN).find_map(|index| world.root(table).ref_element(index).unwrap().get_ref(REFERENT));
     world.roots.strong[root] = referent.unwrap().raw();
+    world.collect(Request::Minor);
     world.advance_to(Stage::Idle);
     assert_eq!(world.root(root).get::<u64>(VALUE), 7);
+    assert_eq!(world.take_pending().len(), LEN);
+}
+
+#[test]
+#[cfg_attr(miri, ignore)]
+fn a_cycle_ends_though_a_class_is_reached_before_each_pause() {
+    let mut world = World::concurrent(64 * MB);
+    push_nodes(&mut world, 50_000);
+    world.run(true);
+    world.start_cycle();
+    for _ in 0..100 {
+        while world.step(Heap::STEP) == Progress::Working {}
+        world.heap.reach_class(NODE);
+        world.collect(Request::Minor);
+    }
+    assert!(world.heap.stats().cycles.count > 0);
 }
 
 #[test]

@@ -6,7 +6,7 @@
 use std::ops::ControlFlow;
 
 use ijen_heap::layout::ARRAY_DATA;
-use ijen_runtime::{Context, Global, Obj};
+use ijen_runtime::{Context, Exception, Global, Obj};
 
 use crate::env::Env;
 use crate::locals::Ref;
@@ -68,6 +68,9 @@ fn is_called_by_jdk(context: &Context) -> bool {
 pub extern "C" fn begin(env: Env, array: Ref, is_copy: Out<u8>) -> *mut u8 {
     env.run(|t| {
         let array = array.require(t)?;
+        if !t.class_of(t.obj(array)).component().is_some_and(|component| component.is_primitive()) {
+            return Err(t.throw(Exception::IllegalArgumentException, "a critical section needs an array of primitives"));
+        }
         let size = size_of_elements(t, t.obj(array));
         if size > MAX_COPY || is_called_by_jdk(t) {
             t.pin_array(array);

@@ -65,7 +65,8 @@ impl Context {
         let mut classes = Vec::new();
         self.runtime().materialize_all();
         self.runtime().classes.for_each(|class| {
-            if class.is_published() {
+            // A cycle may have run the cleaners of a class that it has not yet unloaded.
+            if class.is_published() && !self.heap().is_unreachable(class.mirror_root().raw()) {
                 classes.push(class);
             }
         });

@@ -4,7 +4,6 @@ use std::time::{Duration, Instant};
 
 use ijen_heap::{Outcome, RawRef, Request, Stage, Tlab};
 
-use super::pins::has_own_pins;
 use super::roots::RootSet;
 use crate::thread::World;
 use crate::{Activity, Cause, Context, Obj, Thread};
@@ -75,8 +74,8 @@ impl Thread {
             let Some(outcome) = self.try_collect_after_pins(Request::Allocate { bytes }, Cause::Allocation) else {
                 continue;
             };
-            if !outcome.is_blocked || blocked_since.is_some_and(|time| has_own_pins() || time.elapsed() > MAX_PIN_WAIT)
-            {
+            let is_hopeless = |since: Instant| self.runtime().pins.has_own() || since.elapsed() > MAX_PIN_WAIT;
+            if !outcome.is_blocked || blocked_since.is_some_and(is_hopeless) {
                 return outcome.allocated;
             }
             if blocked_since.is_some() {

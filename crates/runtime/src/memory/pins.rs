@@ -3,20 +3,9 @@
 //! Minor collections and cycles go on around a pinned object. Only a full collection has to wait, and gives way to a
 //! cycle if that takes long.
 
-use std::cell::Cell;
-
 use ijen_heap::RawRef;
 
 use crate::{Context, Handle, Thread};
-
-thread_local! {
-    /// The pins that this thread has begun and not ended.
-    static OWN_PINS: Cell<usize> = const { Cell::new(0) };
-}
-
-pub(super) fn has_own_pins() -> bool {
-    OWN_PINS.get() > 0
-}
 
 impl Context {
     /// Ends a pin of [`Thread::pin_array`], which another thread may have begun.
@@ -24,7 +13,6 @@ impl Context {
     /// # Safety
     /// Nothing uses the address that it has taken under that pin any more.
     pub unsafe fn unpin_array(&self, array: RawRef) {
-        OWN_PINS.set(OWN_PINS.get().saturating_sub(1));
         self.runtime().pins.remove(array);
     }
 }
@@ -33,10 +21,9 @@ impl Thread {
     /// Keeps an array of primitives alive and in place, even while the thread is stopped. A collection may come first.
     pub fn pin_array(&mut self, array: Handle) -> RawRef {
         let pins = &self.runtime().pins;
-        if pins.has_collectors() && !has_own_pins() {
+        if pins.has_collectors() && !pins.has_own() {
             self.blocking(|| pins.await_collectors());
         }
-        OWN_PINS.set(OWN_PINS.get() + 1);
         let raw = self.obj(array).raw();
         pins.add(raw);
         raw
@@ -44,10 +31,10 @@ impl Thread {
 
     /// Runs `collect` once the pins have ended; `None` if they have not in time.
     pub(super) fn after_pins<T>(&mut self, collect: impl FnOnce(&mut Self) -> T) -> Option<T> {
-        if has_own_pins() {
+        let pins = &self.runtime().pins;
+        if pins.has_own() {
             return None;
         }
-        let pins = &self.runtime().pins;
         let result = self.blocking(|| pins.begin_collection()).then(|| collect(self));
         pins.end_collection();
         result

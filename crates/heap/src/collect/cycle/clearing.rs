@@ -57,7 +57,8 @@ impl Clearing {
         true
     }
 
-    fn clear_some(&mut self, heap: &Heap, budget: usize) -> bool {
+    /// Deals with some of the stage's references, and returns whether there were any.
+    pub fn clear_some(&mut self, heap: &Heap, budget: usize) -> bool {
         let strengths: &[Strength] = match heap.stage() {
             Stage::ClearingWeak => &[Strength::Soft, Strength::Weak, Strength::Final],
             Stage::ClearingPhantom => &[Strength::Phantom],

@@ -13,7 +13,7 @@ mod shader;
 mod sweeper;
 
 use std::io;
-use std::sync::atomic::{AtomicU8, AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU64, Ordering::Relaxed};
 
 use parking_lot::Mutex;
 
@@ -65,6 +65,8 @@ pub(crate) struct Cycle {
     pub(super) candidates: Candidates,
     /// The units that marking has reached, and later those that have been swept.
     work_done: AtomicU64,
+    /// Whether the stage has run out of work since the last pause. Classes may have been queued after that.
+    has_run_dry: AtomicBool,
     clearing: Mutex<Clearing>,
     sweeper: Mutex<Sweeper>,
     schedule: Mutex<Schedule>,
@@ -77,6 +79,7 @@ impl Cycle {
             jobs: JobQueue::default(),
             candidates: Candidates::new(end)?,
             work_done: AtomicU64::new(0),
+            has_run_dry: AtomicBool::new(false),
             clearing: Mutex::default(),
             sweeper: Mutex::default(),
             schedule: Mutex::default(),
@@ -91,6 +94,12 @@ impl Cycle {
 
     fn set_stage(&self, stage: Stage) {
         self.stage.store(stage as u8, Relaxed);
+        self.has_run_dry.store(false, Relaxed);
+    }
+
+    /// At the start of a pause, whether so little marking is left that the pause may try to end it.
+    pub(super) fn take_caught_up(&self) -> bool {
+        self.has_run_dry.swap(false, Relaxed) || self.jobs.is_finished()
     }
 
     /// Whether the marks are in use, so that the barrier remembers all stores and new old objects are marked.
@@ -129,13 +138,18 @@ impl Heap {
             Stage::Idle => return Progress::Idle,
             Stage::Evacuating => Some(false),
             Stage::Sweeping => cycle.sweeper.try_lock().map(|mut sweeper| sweeper.step(self)),
+            // The program has seen these references as cleared, so no referent may be marked before they are.
+            Stage::ClearingWeak if cycle.clearing.lock().clear_some(self, budget as usize) => Some(true),
             _ if self.mark_some(roots, budget) => Some(true),
             _ if !cycle.jobs.is_finished() => None,
             _ => cycle.clearing.try_lock().map(|mut clearing| clearing.step(self, roots, budget)),
         };
         match has_worked {
             Some(true) => Progress::Working,
-            Some(false) => Progress::NeedsPause,
+            Some(false) => {
+                cycle.has_run_dry.store(true, Relaxed);
+                Progress::NeedsPause
+            }
             None => Progress::Busy,
         }
     }
@@ -179,7 +193,7 @@ impl Heap {
     /// Whether a cycle has found that not even a finalizer can reach `object`, so that a weak root must not give it out.
     #[inline]
     pub fn is_unreachable(&self, object: RawRef) -> bool {
-        self.cycle.stage() == Stage::ClearingPhantom && !self.is_marked_or_young(object.0)
+        self.cycle.stage() == Stage::ClearingPhantom && !object.is_null() && !self.is_marked_or_young(object.0)
     }
 
     fn is_marked_or_young(&self, object: u32) -> bool {

@@ -52,11 +52,12 @@ impl Collection<'_> {
             _ => return,
         }
         let deadline = Instant::now() + heap.config.pause_goal / PAUSE_DIVISOR;
-        loop {
+        for steps in 1.. {
             // SAFETY: this thread has stopped the world.
             match unsafe { heap.step(self.roots, if is_stressed { STRESS_STEP } else { Heap::STEP }) } {
                 Progress::Working if is_stressed && !heap.cycle.jobs.is_finished() => return,
-                Progress::Working if !is_stressed && Instant::now() > deadline => return,
+                // It takes a second step to find that the first has left nothing.
+                Progress::Working if !is_stressed && steps > 1 && Instant::now() > deadline => return,
                 Progress::Working => {}
                 _ => {
                     self.end_stage();

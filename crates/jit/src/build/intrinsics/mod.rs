@@ -16,7 +16,7 @@ use ijen_ir::{Access, Alias, BasicType, Binary, Cond, Kind, Op, Test, Value};
 use ijen_regcode::intrinsics::{IntrinsicId as Id, UnsafeAccess};
 use ijen_regcode::library::KnownField;
 use ijen_regcode::vectors::is_vector_code;
-use ijen_runtime::{Context, MethodRef, ThreadRoot};
+use ijen_runtime::{Context, FieldRef, MethodRef, ThreadRoot};
 
 use super::{Builder, Built, Flow};
 
@@ -97,8 +97,7 @@ impl Builder<'_, '_> {
                 }
                 return Ok(Some(Flow::Next));
             }
-            Id::ReferenceGet => return self.get_referent(call),
-            Id::RefersTo => self.referent(call)?,
+            Id::ReferenceGet | Id::RefersTo => return self.referent(call),
             Id::IsCompileConstant => Some(self.int(self.known_object(arguments[0]).is_some().into())),
             // The compiler has profiles of its own.
             Id::ProfileBoolean => Some(arguments[0]),
@@ -144,25 +143,21 @@ impl Builder<'_, '_> {
         self.load(Access::new(BasicType::Reference, Context::own_root_offset(root), Alias::Field(0)), thread, None)
     }
 
-    /// See [`ijen_heap::Obj::referent`].
-    fn get_referent(&mut self, call: Call<'_>) -> Replaced {
-        let Some(field) = KnownField::Discovered.of(call.method.class()) else { return Ok(None) };
-        let reference = self.materialize(call.arguments[0])?;
-        self.with_cases(call, |this, cases| {
-            let link = this.load(Access::new(BasicType::Reference, field.offset(), Alias::Unknown), reference, None);
-            this.require(cases, Test(Cond::Ne, link, reference))?;
-            let referent = this.referent(call)?.expect("a reference has both fields");
-            this.define(referent)
-        })
-    }
-
-    /// The collector may clear a referent at any time, so no load of one is shared or moved.
-    fn referent(&mut self, call: Call<'_>) -> Built<Option<Value>> {
-        let Some(field) = KnownField::Referent.of(call.method.class()) else { return Ok(None) };
+    /// [`ijen_heap::Obj::referent`], or whether it is the call's second argument.
+    fn referent(&mut self, call: Call<'_>) -> Replaced {
+        let fields = [KnownField::Discovered, KnownField::Referent].map(|field| field.of(call.method.class()));
+        let [Some(discovered), Some(referent)] = fields else { return Ok(None) };
+        // The collector may write these at any time, so no load of one is shared or moved.
+        let access = |field: FieldRef| Access::new(BasicType::Reference, field.offset(), Alias::Unknown);
         let reference = self.materialize(call.arguments[0])?;
         let other = call.arguments.get(1).map(|&other| self.materialize(other)).transpose()?;
-        let referent = self.load(Access::new(BasicType::Reference, field.offset(), Alias::Unknown), reference, None);
-        Ok(Some(other.map_or(referent, |other| self.truth(Test(Cond::Eq, referent, other)))))
+        self.with_cases(call, |this, cases| {
+            let link = this.load(access(discovered), reference, None);
+            this.require(cases, Test(Cond::Ne, link, reference))?;
+            let referent = this.load(access(referent), reference, None);
+            let result = other.map_or(referent, |other| this.truth(Test(Cond::Eq, referent, other)));
+            this.define(result)
+        })
     }
 
     /// Deoptimizes unless an index or a range is within a length.
