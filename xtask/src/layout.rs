@@ -15,6 +15,7 @@ const LAYERS: &[&str] = &[
     "ijen-flags",
     "ijen-os",
     "ijen-log",
+    "ijen-jfr",
     "ijen-classfile",
     "ijen-verifier",
     "ijen-loader",

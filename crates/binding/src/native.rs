@@ -21,6 +21,24 @@ macro_rules! natives {
     };
 }
 
+/// Like [`natives!`], for methods that need no receiver, and have one in only some releases.
+#[macro_export]
+macro_rules! receiverless_natives {
+    ($($($name:literal)|+ => $function:expr),* $(,)?) => {
+        &[$($(($name, {
+            let function: $crate::NativeFn = |t, method, args| {
+                let function = $function;
+                // SAFETY: it is bound only to methods whose parameters pass `fits`.
+                unsafe { $crate::NativeFunction::run(function, t, args.after_receiver(method)) }
+            };
+            let fits: fn($crate::MethodType<'_>) -> bool =
+                |method| $crate::NativeFunction::fits($function, $crate::MethodType { is_static: true, ..method });
+            // SAFETY: both come from the types of one function.
+            unsafe { $crate::Body::new(function, fits) }
+        }),)+)*]
+    };
+}
+
 /// The body of a native that has no work on this VM, such as `registerNatives`.
 pub fn nothing_to_do(_: &mut Thread) -> Result<(), Thrown> {
     Ok(())

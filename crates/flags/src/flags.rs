@@ -88,10 +88,13 @@ impl Flags {
             (None, _) if flag.kind == Type::Bool => return Err(FlagError::MissingSign(option())),
             (Some(_), _) if flag.kind != Type::Bool => return Err(FlagError::UnexpectedSign(option())),
             (None, [b':', b'=', text @ ..]) if is_text => flag.kind.parse(OsStr::from_bytes(text)),
-            (None, [b'=', text @ ..]) if flag.kind == Type::Lines => Some(self.with_line(flag, text)),
-            (None, [b'=', text @ ..]) => flag.kind.parse(OsStr::from_bytes(text)),
-            (None, [b':', text @ ..]) if is_flight_recorder => flag.kind.parse(OsStr::from_bytes(text)),
-            (None, []) if is_flight_recorder => flag.kind.parse("dumponexit=false".as_ref()),
+            (None, [] | [b'=' | b':']) if flag.name == "StartFlightRecording" => {
+                Some(self.with_line(flag, b"dumponexit=false"))
+            }
+            (None, [sign @ (b'=' | b':'), text @ ..]) if *sign == b'=' || is_flight_recorder => match flag.kind {
+                Type::Lines => Some(self.with_line(flag, text)),
+                kind => kind.parse(OsStr::from_bytes(text)),
+            },
             _ => None,
         };
         let value = value.ok_or_else(|| FlagError::Improper(option()))?;

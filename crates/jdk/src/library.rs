@@ -3,8 +3,9 @@
 use std::sync::Arc;
 use std::time::Instant;
 
+use bytes::Bytes;
 use ijen_binding::{Jdk, VmOptions, jdk};
-use ijen_classfile::JavaStr;
+use ijen_classfile::{ClassFile, JavaStr};
 use ijen_heap::Strength;
 use ijen_loader::{ClassPath, Image, SourceError};
 use ijen_natives::exceptions::ExceptionObjects;
@@ -13,10 +14,10 @@ use ijen_natives::references::ReferenceObjects;
 use ijen_natives::reflection::ClassObjects;
 use ijen_natives::threads::ThreadObjects;
 use ijen_runtime::{
-    BootClass, BootClasses, Definition, HiddenField, Intrinsic, Library, LoaderRef, MethodRef, NativeFn, NativeMethods,
-    Runtime, Snapshot, Thread, Thrown, Transformation, Transformer,
+    BootClass, BootClasses, ClassRef, Definition, HiddenField, Intrinsic, Library, LoaderRef, MethodRef, NativeFn,
+    NativeMethods, Runtime, Snapshot, Thread, Thrown, Transformation, Transformer,
 };
-use ijen_service::agents;
+use ijen_service::{agents, recorder};
 
 use crate::boot::{self, BootError};
 use crate::home::{self, Installation};
@@ -179,6 +180,14 @@ struct Transformers;
 impl Transformer for Transformers {
     fn transform(&self, t: &mut Thread, loader: LoaderRef, definition: &Definition<'_>) -> Option<Transformation> {
         agents::transform(t, loader, definition).or_else(|| home::redirect_jlink(t, definition))
+    }
+
+    fn add_members(&self, file: &ClassFile, superclass: Option<ClassRef>) -> Option<Bytes> {
+        recorder::add_members(file, superclass)
+    }
+
+    fn before_initializer(&self, t: &mut Thread, class: ClassRef) -> Result<(), Thrown> {
+        recorder::before_initializer(t, class)
     }
 }
 

@@ -14,6 +14,7 @@ fn all_bindings() -> impl Iterator<Item = &'static Bindings> {
         ijen_jni::BINDINGS,
         ijen_service::management::BINDINGS,
         ijen_service::agents::BINDINGS,
+        ijen_service::recorder::BINDINGS,
     ];
     let tables = [ijen_intrinsics::BINDINGS].into_iter().chain(ijen_natives::BINDINGS.iter().chain(OTHERS).copied());
     tables.flatten()

@@ -179,6 +179,11 @@ pub trait Transformer: Send + Sync {
     fn add_members(&self, file: &ClassFile, superclass: Option<ClassRef>) -> Option<Bytes> {
         None
     }
+
+    /// Does what the VM adds to the start of a class's initializer, which the class need not have.
+    fn before_initializer(&self, t: &mut Thread, class: ClassRef) -> Result<(), Thrown> {
+        Ok(())
+    }
 }
 
 /// The objects of exceptions. Without them an exception ends the outermost call, as an [`crate::Uncaught`].

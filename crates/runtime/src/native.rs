@@ -64,6 +64,12 @@ impl Args {
         Self(first)
     }
 
+    /// The arguments of a call of `method`, without any receiver.
+    #[inline]
+    pub fn after_receiver(self, method: MethodRef) -> Self {
+        Self(self.0.wrapping_add(usize::from(!method.is_static())))
+    }
+
     /// The argument at `index`, untyped.
     ///
     /// # Safety

@@ -9,6 +9,12 @@ pub(crate) fn string_of(t: &Thread, string: Handle) -> String {
     t.text(t.obj(string)).to_string()
 }
 
+/// The elements of a `String[]` that are not null.
+pub(crate) fn strings_of(t: &Thread, array: Handle) -> Vec<String> {
+    let array = t.obj(array);
+    (0..array.len()).filter_map(|index| Some(t.text(array.ref_element(index)?).to_string())).collect()
+}
+
 pub(crate) fn new_strings(t: &mut Thread, texts: Vec<&str>) -> Result<Handle, Thrown> {
     let string = t.string_class()?;
     t.new_object_array(string, texts, |t, text| t.new_string(text).map(Some))

@@ -12,6 +12,8 @@ pub mod jmx_agent;
 mod logs;
 pub mod management;
 mod monitor;
+mod process;
+pub mod recorder;
 
-pub use commands::print_threads;
+pub use commands::{print_threads, start_recordings};
 pub use monitor::start;

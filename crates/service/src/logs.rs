@@ -1,6 +1,5 @@
 //! The lines of `-Xlog`. Those of collections have the layout of HotSpot's serial collector, which log viewers know.
 
-use std::fs;
 use std::time::Instant;
 
 use ijen_binding::{jdk, vm_options};
@@ -10,17 +9,10 @@ use ijen_runtime::{ClassRef, Context, Runtime, Safepoint};
 use parking_lot::Mutex;
 
 use crate::figures::{Collection, Pool};
+use crate::process::cpu_time;
 
 /// The process's user and system time when the world was stopped, in hundredths of a second.
 static CPU_TIME: Mutex<Option<[u64; 2]>> = Mutex::new(None);
-
-fn cpu_time() -> Option<[u64; 2]> {
-    let stat = fs::read("/proc/self/stat").ok()?;
-    // The fields after the name start at the third; these two are the 14th and 15th.
-    let fields = String::from_utf8_lossy(stat.rsplit(|&byte| byte == b')').next()?);
-    let mut times = fields.split_whitespace().skip(11).map_while(|field| field.parse().ok());
-    Some([times.next()?, times.next()?])
-}
 
 pub(crate) fn started(runtime: &Runtime) {
     Topic::GC.info("Using Serial log layout, for ijen's generational collector");

@@ -2,6 +2,7 @@
 
 mod class;
 mod code;
+mod extend;
 mod frames;
 mod limits;
 mod member;
@@ -11,6 +12,7 @@ use std::borrow::Cow;
 
 pub use class::ClassBuilder;
 pub use code::{CodeBuilder, Label};
+pub use extend::ClassExtender;
 pub use frames::FrameType;
 pub use member::{FieldBuilder, MethodBuilder};
 pub use pool::PoolBuilder;

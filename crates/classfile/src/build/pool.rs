@@ -51,6 +51,12 @@ impl PoolBuilder {
         }
     }
 
+    /// Starts after the constants of a class file, given with their count. It may add equal ones again.
+    pub(super) fn continuing(pool: &[u8]) -> Self {
+        let count = u16::from_be_bytes([pool[0], pool[1]]);
+        Self { bytes: pool[2..].to_vec(), slots: vec![Slots::default(); count.into()], ..Self::new() }
+    }
+
     /// A `Utf8` entry.
     pub fn utf8(&mut self, text: impl Text) -> u16 {
         let text = text.encoded();

@@ -37,7 +37,7 @@ fn a_wrong_or_unsupported_option_is_refused_by_name() {
         ("-javaagent:a.jar Main", "Error opening zip file or JAR manifest missing : a.jar"),
         ("-agentlib:absent=a Main", "Could not find agent library absent on the library path"),
         ("-agentpath:/absent.so Main", "Could not find agent library /absent.so in absolute path"),
-        ("-XX:StartFlightRecording:name=a Main", "does not support -XX:StartFlightRecording"),
+        ("-XX:StartFlightRecording:name=1 Main", "-XX:StartFlightRecording: Name of recording can't be numeric"),
         ("@absent", "Error: could not open `absent'"),
     ] {
         ijen(line).fails_with(message);

@@ -30,7 +30,7 @@ pub enum BootError {
     /// The library's own code threw; this is the exception with its trace.
     #[error("Error occurred during initialization of VM\n{0}")]
     Exception(String),
-    /// An agent did not start, for this reason.
+    /// An agent or a recording did not start, for this reason.
     #[error("Error occurred during initialization of VM\n{0}")]
     Agent(String),
     /// The module options are wrong, and the library has printed why.
@@ -51,7 +51,10 @@ pub(crate) fn run_steps(
     t.scope(|t| match steps(t) {
         Ok(true) => {
             ijen_jvmti::go_live(t);
-            agents::start(t).and_then(|()| jmx_agent::start(t)).map_err(BootError::Agent)
+            agents::start(t)
+                .and_then(|()| ijen_service::start_recordings(t))
+                .and_then(|()| jmx_agent::start(t))
+                .map_err(BootError::Agent)
         }
         Ok(false) => Err(BootError::BootLayer),
         Err(thrown) => Err(match ijen_jni::libjava() {

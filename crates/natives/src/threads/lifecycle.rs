@@ -92,7 +92,8 @@ impl Threads {
         }
     }
 
-    fn object<'t>(&self, context: &'t Context, id: ThreadId) -> Option<Obj<'t>> {
+    /// The object of a live thread.
+    pub fn object<'t>(&self, context: &'t Context, id: ThreadId) -> Option<Obj<'t>> {
         self.live.lock().threads.get(&id)?.0.get(context)
     }
 

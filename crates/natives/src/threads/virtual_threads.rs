@@ -39,7 +39,7 @@ pub(crate) static MONITOR: KnownField<Reference> = KnownField::new(CHUNK, "monit
 static TICKET: KnownField<i64> = KnownField::new(CHUNK, "ticket");
 static MISSED_NOTIFICATION: KnownField<bool> = KnownField::new(CHUNK, "missedNotification");
 
-/// There is no flight recorder to tell, and JVMTI binds its own bodies for what it needs.
+/// The recorder sees for itself when a thread waits on its carrier, and JVMTI binds its own bodies for what it needs.
 const NO_LISTENER: Body<Intrinsic> = intrinsic!(|_context: &Context| ());
 
 // The values of `state` since 24.

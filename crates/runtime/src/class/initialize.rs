@@ -47,8 +47,11 @@ impl Thread {
         }
         // Steps 9 to 12.
         let initializer = class.declared_method("<clinit>", "()V");
-        // SAFETY: the class is linked, this thread is initializing it, and the method takes nothing.
-        let Some(Err(thrown)) = initializer.map(|initializer| unsafe { self.call_unchecked(initializer, &[]) }) else {
+        let result = self.runtime().library.transformer.before_initializer(self, class).and_then(|()| {
+            // SAFETY: the class is linked, this thread is initializing it, and the method takes nothing.
+            initializer.map(|initializer| unsafe { self.call_unchecked(initializer, &[]) }).transpose()
+        });
+        let Err(thrown) = result else {
             self.finish(class, ClassState::Initialized);
             // A standalone runtime frees no code, as safe code may have borrowed it from the method.
             let runtime = self.runtime();

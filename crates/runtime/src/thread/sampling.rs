@@ -18,10 +18,15 @@ pub(super) struct Sampling {
 }
 
 impl Peer {
-    /// Asks for an [`Activity::Sampled`] if the thread is running Java code or the VM's, and returns whether it is.
+    /// Whether the thread is running Java code or the VM's.
+    pub fn is_running(&self) -> bool {
+        self.0.state.load(Relaxed) & RUNNING != 0
+    }
+
+    /// Asks for an [`Activity::Sampled`] if the thread [is running](Peer::is_running), and returns whether it is.
     /// Otherwise it withdraws an earlier request.
     pub fn request_sample(&self) -> bool {
-        let is_running = self.0.state.load(Relaxed) & RUNNING != 0;
+        let is_running = self.is_running();
         self.0.sampling.is_requested.store(is_running, SeqCst);
         if is_running {
             self.0.request_poll();

@@ -18,6 +18,7 @@ pub use native_prefixes::{wrapped_native, wrapper_of};
 pub(crate) use start::{Failure, StartMode, load_with_options};
 pub use start::{boot_path_of, extend_class_path, start};
 pub use transform::{TargetClass, transform};
+pub(crate) use transform::{base_of, rebased_version};
 
 const INSTRUMENTATION: &str = "sun/instrument/InstrumentationImpl";
 

@@ -36,19 +36,32 @@ pub fn transform(t: &mut Thread, loader: LoaderRef, definition: &Definition<'_>)
     (!result.agents.is_empty()).then_some(result)
 }
 
-/// The new version of a class that is redefined with `bytes`, or else retransformed.
-pub(super) fn new_version(t: &mut Thread, class: ClassRef, bytes: Option<Bytes>) -> Transformation {
+/// The class file that a retransformation starts from.
+pub(crate) fn base_of(class: ClassRef) -> Bytes {
     let newest = class.newest_version();
-    let is_retransformed = bytes.is_none();
     let base = newest.transformation().map(|it| &it.base).or(newest.file().map(|file| file.bytes()));
-    let bytes = bytes.or(base.cloned()).unwrap_or_default();
-    let protection_domain = loaders::protection_domain(t, class);
-    let target =
-        TargetClass { loader: class.loader(), name: Some(class.name()), protection_domain, redefined: Some(class) };
-    target.transform(t, bytes, is_retransformed)
+    base.cloned().unwrap_or_default()
 }
 
-impl TargetClass<'_> {
+/// The new version of a class that is redefined with `bytes`, or else retransformed.
+pub(super) fn new_version(t: &mut Thread, class: ClassRef, bytes: Option<Bytes>) -> Transformation {
+    match bytes {
+        Some(bytes) => TargetClass::redefined(t, &class).transform(t, bytes, false),
+        None => rebased_version(t, class, base_of(class)),
+    }
+}
+
+/// The version of a class that is retransformed from `base`, as it will be from then on.
+pub(crate) fn rebased_version(t: &mut Thread, class: ClassRef, base: Bytes) -> Transformation {
+    TargetClass::redefined(t, &class).transform(t, base, true)
+}
+
+impl<'a> TargetClass<'a> {
+    fn redefined(t: &mut Thread, class: &'a ClassRef) -> Self {
+        let protection_domain = loaders::protection_domain(t, *class);
+        Self { loader: class.loader(), name: Some(class.name()), protection_domain, redefined: Some(*class) }
+    }
+
     fn transform(&self, t: &mut Thread, bytes: Bytes, is_retransformed: bool) -> Transformation {
         let mut result = Transformation { base: bytes.clone(), bytes, agents: Vec::new() };
         if !is_retransformed {

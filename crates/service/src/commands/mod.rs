@@ -3,6 +3,7 @@
 mod agent;
 mod classes;
 mod heap;
+mod recorder;
 mod syntax;
 mod threads;
 mod vm;
@@ -11,6 +12,7 @@ use ijen_binding::{KnownMethod, jdk};
 use ijen_runtime::{Exception, Thread, Thrown, Value};
 
 pub(crate) use self::heap::class_histogram;
+pub use self::recorder::start_recordings;
 pub(crate) use self::syntax::{Access, Command, Form, Source};
 use self::syntax::{Arguments, argument, switch};
 pub use self::threads::print_threads;
@@ -30,7 +32,15 @@ const HELP: Command = Command {
 
 /// The commands that a source may give, in the order of their names.
 pub(crate) fn all(source: Source) -> Vec<&'static Command> {
-    let tables = [agent::COMMANDS, classes::COMMANDS, heap::COMMANDS, threads::COMMANDS, vm::COMMANDS, &[HELP]];
+    let tables = [
+        agent::COMMANDS,
+        classes::COMMANDS,
+        heap::COMMANDS,
+        recorder::COMMANDS,
+        threads::COMMANDS,
+        vm::COMMANDS,
+        &[HELP],
+    ];
     let mut commands: Vec<_> = tables.into_iter().flatten().collect();
     commands.retain(|it| it.since <= jdk().release && (source == Source::Attach || it.access != Access::ToolsOnly));
     commands.sort_by_key(|command| command.name);
@@ -54,7 +64,11 @@ pub(crate) fn execute(t: &mut Thread, line: &str, source: Source) -> Result<Stri
     if matches!(rest.trim(), "-h" | "-help" | "--help") {
         return Ok(command.help());
     }
-    let arguments = Arguments::parse(command.parameters, rest, ' ', source).map_err(|message| refuse(t, message))?;
+    let arguments = if command.reads_own_line {
+        Arguments::unread(rest, source)
+    } else {
+        Arguments::parse(command.parameters, rest, ' ', source).map_err(|message| refuse(t, message))?
+    };
     (command.run)(t, &arguments)
 }
 

@@ -79,6 +79,8 @@ pub(crate) struct Command {
     /// The first release whose library has what it needs.
     pub since: u16,
     pub parameters: &'static [Parameter],
+    /// Whether it reads [`Arguments::line`] by itself, so that its parameters only describe it.
+    pub reads_own_line: bool,
     pub run: fn(&mut Thread, &Arguments) -> Result<String, Thrown>,
 }
 
@@ -91,6 +93,7 @@ impl Command {
         access: Access::Monitor,
         since: 0,
         parameters: &[],
+        reads_own_line: false,
         run: |_, _| unreachable!("each row has its own"),
     };
 
@@ -121,6 +124,8 @@ impl Command {
 /// The values that a command has been given.
 pub(crate) struct Arguments {
     pub source: Source,
+    /// All that followed the command's name.
+    pub line: String,
     values: Vec<(&'static str, String)>,
 }
 
@@ -143,6 +148,10 @@ fn words(line: &str, delimiter: char) -> Result<Vec<(String, Option<String>)>, S
 }
 
 impl Arguments {
+    pub fn unread(line: &str, source: Source) -> Self {
+        Self { source, line: line.to_owned(), values: Vec::new() }
+    }
+
     /// Reads what follows a command's name. The error is a message.
     pub fn parse(parameters: &[Parameter], line: &str, delimiter: char, source: Source) -> Result<Self, String> {
         let mut positional = parameters.iter().filter(|it| it.form != Form::Option);
@@ -176,7 +185,7 @@ impl Arguments {
         }
         match positional.find(|it| it.form == Form::Mandatory) {
             Some(missing) => Err(format!("The argument '{}' is mandatory.", missing.name)),
-            None => Ok(Self { source, values }),
+            None => Ok(Self { values, ..Self::unread(line, source) }),
         }
     }
 

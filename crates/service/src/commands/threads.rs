@@ -31,6 +31,7 @@ pub(super) const COMMANDS: &[Command] = &[
             switch("-overwrite", "Replaces the file if it exists"),
         ],
         run: dump_to_file,
+        ..Command::PLAIN
     },
 ];
 

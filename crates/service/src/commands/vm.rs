@@ -174,8 +174,7 @@ pub(crate) fn change_flag(name: &str, value: Value, origin: Origin) -> Result<()
 }
 
 fn resident_kilobytes() -> usize {
-    let pages = fs::read_to_string("/proc/self/statm").ok().and_then(|it| it.split(' ').nth(1)?.parse().ok());
-    (pages.unwrap_or(0) * ijen_os::memory::page_size()) >> 10
+    (crate::process::bytes("/proc/self/status", "VmRSS").unwrap_or(0) >> 10) as usize
 }
 
 fn native_memory(t: &mut Thread, arguments: &Arguments) -> Result<String, Thrown> {
