@@ -5,12 +5,12 @@ import java.util.concurrent.Callable;
 /** Answers the `@requires` conditions of OpenJDK's tests, alike for ijen and for HotSpot, so that both run the same. */
 public class Facts implements Callable<Map<String, String>> {
     static final String TRUE = """
-        vm.gc.G1 vm.gc.Serial vm.flagless vm.continuations vm.jvmti vm.compiler1.enabled vm.compiler2.enabled
+        vm.gc.G1 vm.gc.Serial vm.flagless vm.continuations vm.hasJFR vm.jvmti vm.compiler1.enabled vm.compiler2.enabled
         vm.opt.final.ClassUnloading vm.opt.final.ClassUnloadingWithConcurrentMark vm.opt.final.EliminateAllocations
         vm.opt.final.UseCompressedOops vm.opt.final.TieredCompilation""";
     static final String FALSE = """
         vm.gc.Parallel vm.gc.Shenandoah vm.gc.Epsilon vm.gc.Z vm.flightRecorder vm.jvmci vm.jvmci.enabled vm.emulatedClient
-        vm.debug vm.hasSA vm.hasJFR vm.hasDTrace vm.rtm.cpu vm.rtm.compiler vm.rtm.os vm.cds vm.cds.custom.loaders
+        vm.debug vm.hasSA vm.hasDTrace vm.rtm.cpu vm.rtm.compiler vm.rtm.os vm.cds vm.cds.custom.loaders
         vm.cds.default.archive.available vm.cds.nocoops.archive.available vm.cds.supports.aot.class.linking
         vm.cds.supports.aot.code.caching vm.cds.write.archived.java.heap vm.cds.archived.java.heap vm.graal.enabled
         jdk.hasLibgraal vm.libgraal.jit vm.musl vm.asan vm.ubsan container.support docker.support systemd.support

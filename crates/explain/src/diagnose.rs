@@ -10,6 +10,7 @@ mod deadlock;
 pub(crate) mod descriptions;
 mod early_reads;
 mod failure;
+pub(crate) mod full_heap;
 mod initializers;
 mod launch;
 pub(crate) mod leaks;
@@ -32,7 +33,7 @@ use std::ops::ControlFlow;
 use hashbrown::HashSet;
 use ijen_jdk::evidence;
 use ijen_loader::LoaderId;
-use ijen_runtime::{Context, Event, Handle, Listener, Obj, Thread, World};
+use ijen_runtime::{ClassRef, Context, Event, Handle, Listener, Obj, Thread, World};
 use parking_lot::Mutex;
 use serde::Serialize;
 
@@ -42,6 +43,7 @@ use self::descriptions::{ClassInfo, Site};
 pub(crate) use self::early_reads::EarlyRead;
 use self::failure::{ExceptionKind, FailureLog};
 pub(crate) use self::failure::{FailureRecord, summary};
+use self::full_heap::HeapSurveys;
 pub use self::launch::Launch;
 use self::loaders::ConstraintOrigins;
 use self::printer::Printer;
@@ -119,6 +121,7 @@ pub struct DiagnosticListener {
     history: Mutex<History>,
     requests: RecentRequests,
     waits: WaitGraph,
+    heap: HeapSurveys,
     printer: Printer,
 }
 
@@ -162,6 +165,7 @@ impl DiagnosticListener {
             history: Mutex::default(),
             requests: RecentRequests::default(),
             waits: WaitGraph::default(),
+            heap: HeapSurveys::default(),
             printer: Printer::default(),
         }
     }
@@ -303,12 +307,17 @@ impl Listener for DiagnosticListener {
         }
     }
 
+    fn on_full_heap(&self, t: &mut Thread, class: Option<ClassRef>, bytes: usize) {
+        self.heap.take(t, class, bytes);
+    }
+
     fn on_uncaught(&self, t: &mut Thread, throwable: Handle) {
         let role = if objects::thread_name(t) == "main" { Role::Fatal } else { Role::Reported };
         let chains = [self.history.lock().chain(t, t.obj(throwable))];
         self.printer.print(self.diagnose(t, &chains), role);
         self.printer.print(self.suspect_jars(t, t.obj(throwable)), Role::Suspicious);
         if chains[0].iter().any(FailureRecord::is_out_of_memory) {
+            self.printer.print(self.heap.explain(&chains[0]), role);
             let warnings =
                 t.stop_the_world("InspectHeap", |context, world| leaks::summarize(leaks::find(context, world)));
             self.history.lock().has_reported_leaks |= !warnings.is_empty();
@@ -336,6 +345,10 @@ impl Listener for DiagnosticListener {
             let role = if is_aborting { Role::Fatal } else { Role::Suspicious };
             self.printer.print(packaging::faulty_manifest(&self.launch), role);
         }
+        if self.launch.exits_on_out_of_memory {
+            self.printer.print(self.heap.latest(), Role::Fatal);
+        }
+        self.printer.print(chains.iter().find_map(|chain| self.heap.explain(chain)), Role::Reported);
         if !has_warned && chains.iter().flatten().any(FailureRecord::is_out_of_memory) {
             self.printer.print(leaks::summarize(leaks::find(context, world)), Role::Suspicious);
         }

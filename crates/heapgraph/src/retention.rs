@@ -11,18 +11,20 @@ use ijen_runtime::{Context, FieldRef, Obj, RootKind, World};
 use crate::trace::{Edges, Marks, Referents, is_reference_array};
 
 /// Only this many objects, those nearest to the roots, can be on the path. The others are charged to one of them.
-const MAX_NODES: usize = 1 << 19;
+const MAX_NODES: usize = 1 << 17;
 const MAX_STEPS: usize = 32;
 
 /// How an object is reached.
 #[derive(Clone, Copy)]
 pub enum Link<'w> {
-    /// It is a root.
+    /// It is a root. A class counts as a permanent one.
     Root(RootKind<'w>),
     /// Through a field of the object before it, or a static one of the class that this stands for.
     Field(FieldRef),
     /// As an element of the array before it.
     Element(usize),
+    /// It is the class of the object before it.
+    Class,
     /// The VM keeps it for the object before it.
     Vm,
 }
@@ -45,7 +47,7 @@ struct Node<'w> {
     bytes: u64,
 }
 
-/// The strong references from the root that holds the most, down to where that memory spreads out or a chain repeats.
+/// The strong references from the root that holds the most, down to where that memory spreads out or a list or tree begins.
 pub fn heaviest_path<'w>(context: &'w Context, world: &'w World) -> io::Result<Vec<Step<'w>>> {
     let mut marks = Marks::new(context)?;
     let mut edges = Edges::new(context, Referents::Ignored);
@@ -76,15 +78,17 @@ pub fn heaviest_path<'w>(context: &'w Context, world: &'w World) -> io::Result<V
         return Ok(Vec::new());
     };
     let (kind, _) = roots.iter().find(|(_, object)| *object == node.object).expect("it has no parent");
-    let mut path = vec![Step { link: Link::Root(*kind), object: node.object, bytes: node.bytes }];
+    let kind = if context.mirrored(node.object).is_some() { RootKind::Permanent } else { *kind };
+    let mut path = vec![Step { link: Link::Root(kind), object: node.object, bytes: node.bytes }];
     while let Some(child) = node.heaviest_child.map(|index| &nodes[index as usize])
         && child.bytes > node.bytes / 2
         && path.len() < MAX_STEPS
     {
-        let link = link_between(context, node.object, child.object);
-        if matches!((link, path[path.len() - 1].link), (Link::Field(next), Link::Field(last)) if next == last) {
+        let class = context.class_of(child.object);
+        if class == context.class_of(node.object) && class != context.core().class {
             break;
         }
+        let link = link_between(context, node.object, child.object);
         path.push(Step { link, object: child.object, bytes: child.bytes });
         node = child;
     }
@@ -117,6 +121,9 @@ fn search<'w>(edges: &mut Edges<'w>, marks: &mut Marks, nodes: &mut Vec<Node<'w>
 
 fn link_between<'w>(context: &Context, from: Obj<'_>, to: Obj<'_>) -> Link<'w> {
     let class = context.class_of(from);
+    if context.mirrored(to) == Some(class) {
+        return Link::Class;
+    }
     if is_reference_array(class) {
         return (0..from.len()).find(|&index| from.ref_element(index) == Some(to)).map_or(Link::Vm, Link::Element);
     }

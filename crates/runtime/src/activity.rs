@@ -5,22 +5,9 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
 use ijen_heap::{Obj, Pause};
-pub use ijen_tables::Cause;
+pub use ijen_tables::{Cause, Safepoint};
 
 use crate::{ClassRef, Context, Runtime, ThreadId};
-
-/// A time for which the world was stopped.
-#[derive(Clone, Copy, Debug)]
-pub struct Safepoint {
-    /// What it was stopped for.
-    pub operation: &'static str,
-    /// When the threads were asked to stop.
-    pub requested: Instant,
-    /// When the last of them had stopped.
-    pub reached: Instant,
-    /// When they were let go.
-    pub ended: Instant,
-}
 
 /// What a thread has waited for.
 #[derive(Clone, Copy)]

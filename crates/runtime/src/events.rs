@@ -166,6 +166,9 @@ pub trait Listener: Send + Sync {
     /// A class is about to be freed. The world is stopped.
     fn on_unload(&self, class: ClassRef) {}
 
+    /// The heap has no room for an object of this class and size, so an `OutOfMemoryError` is about to be thrown.
+    fn on_full_heap(&self, t: &mut Thread, class: Option<ClassRef>, bytes: usize) {}
+
     /// `throwable` has ended this thread, whose handler has dealt with it.
     fn on_uncaught(&self, t: &mut Thread, throwable: Handle) {}
 

@@ -1,10 +1,23 @@
-//! The count of collections, their causes, and waiting for the next.
+//! The count of collections, their causes and safepoints, and waiting for the next.
 
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::sync::atomic::{AtomicBool, AtomicUsize};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use parking_lot::{Condvar, Mutex};
+
+/// A time for which the world was stopped.
+#[derive(Clone, Copy, Debug)]
+pub struct Safepoint {
+    /// What it was stopped for.
+    pub operation: &'static str,
+    /// When the threads were asked to stop.
+    pub requested: Instant,
+    /// When the last of them had stopped.
+    pub reached: Instant,
+    /// When they were let go.
+    pub ended: Instant,
+}
 
 /// Why the collector has run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

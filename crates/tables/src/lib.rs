@@ -15,7 +15,7 @@ mod waits;
 
 pub use archived::ArchivedClasses;
 pub use cache::Cache;
-pub use collections::{Cause, Collections};
+pub use collections::{Cause, Collections, Safepoint};
 pub use config::{Config, Verification};
 pub use core_classes::CoreClasses;
 pub use dependencies::{CodePart, Dependencies, Dependent, PendingAssumptions};

@@ -28,6 +28,7 @@ pub struct Launch {
     pub(super) jdk: PathBuf,
     pub(super) release: u16,
     pub(super) chosen_by: Origin,
+    pub(super) exits_on_out_of_memory: bool,
 }
 
 /// `word` as a shell must be given it.
@@ -50,6 +51,7 @@ impl Launch {
             jdk: jdk.home().to_owned(),
             release: jdk.release(),
             chosen_by: jdk.origin(),
+            exits_on_out_of_memory: options.flags.is_on("ExitOnOutOfMemoryError"),
         }
     }
 

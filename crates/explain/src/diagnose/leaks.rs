@@ -6,11 +6,13 @@ use std::collections::{BTreeMap, VecDeque};
 use hashbrown::hash_map::Entry;
 use hashbrown::{HashMap, HashSet};
 use ijen_classfile::BasicType;
+use ijen_heapgraph::Link;
 use ijen_runtime::{ClassRef, Context, FieldRef, LoaderRef, Obj, RawRef, RootKind, World};
 use indexmap::IndexMap;
 use serde::Serialize;
 
 use super::descriptions::is_jdk;
+use super::full_heap::type_name;
 use super::{Diagnosis, objects};
 use crate::report::count;
 
@@ -27,17 +29,6 @@ pub struct Leak {
     pub state: &'static str,
     pub classes: usize,
     pub path: Vec<String>,
-}
-
-/// How an object was first reached.
-#[derive(Clone, Copy)]
-enum Edge<'a> {
-    Root(RootKind<'a>),
-    Field(FieldRef),
-    Element(usize),
-    Class,
-    /// A reference that the VM holds for a class, or a hidden field.
-    Vm,
 }
 
 /// A loader that has leaked if it is still reachable.
@@ -80,50 +71,50 @@ fn suspects(context: &Context) -> Vec<Suspect<'_>> {
 pub fn find(context: &Context, world: &World) -> Vec<Leak> {
     let suspects = suspects(context);
     let mut wanted: HashSet<RawRef> = suspects.iter().map(|suspect| suspect.object.raw()).collect();
-    let mut reached = HashMap::<RawRef, (Option<Obj<'_>>, Edge<'_>)>::new();
+    let mut reached = HashMap::<RawRef, (Option<Obj<'_>>, Link<'_>)>::new();
     let mut queue = VecDeque::new();
-    let mut reach = |queue: &mut VecDeque<_>, from, edge, object| {
+    let mut reach = |queue: &mut VecDeque<_>, from, link, object| {
         if let Entry::Vacant(entry) = reached.entry(Obj::raw(object)) {
-            entry.insert((from, edge));
+            entry.insert((from, link));
             queue.push_back(object);
         }
     };
     if !wanted.is_empty() {
-        context.for_each_root(world, |kind, object| reach(&mut queue, None, Edge::Root(kind), object));
+        context.for_each_root(world, |kind, object| reach(&mut queue, None, Link::Root(kind), object));
     }
     let mut layouts = HashMap::new();
     while let Some(object) = queue.pop_front().filter(|_| !wanted.is_empty()) {
         wanted.remove(&object.raw());
         let class = context.class_of(object);
-        let mut follow = |edge, target: Option<_>| {
+        let mut follow = |link, target: Option<_>| {
             if let Some(target) = target {
-                reach(&mut queue, Some(object), edge, target);
+                reach(&mut queue, Some(object), link, target);
             }
         };
-        for &(edge, offset) in layouts.entry(class).or_insert_with(|| strong_fields(class)).iter() {
-            follow(edge, object.get_ref(offset));
+        for &(link, offset) in layouts.entry(class).or_insert_with(|| strong_fields(class)).iter() {
+            follow(link, object.get_ref(offset));
         }
         if class.component().is_some_and(|component| !component.is_primitive()) {
             for index in 0..object.len() {
-                follow(Edge::Element(index), object.ref_element(index));
+                follow(Link::Element(index), object.ref_element(index));
             }
         }
         if let Some(mirrored) = context.mirrored(object) {
             let statics = mirrored.fields().filter(|it| it.is_static() && it.kind() == BasicType::Reference);
             for field in statics {
-                follow(Edge::Field(field), object.get_ref(field.offset()));
+                follow(Link::Field(field), object.get_ref(field.offset()));
             }
             for kept in context.kept_by(mirrored) {
-                follow(Edge::Vm, Some(kept));
+                follow(Link::Vm, Some(kept));
             }
         }
-        follow(Edge::Class, Some(context.mirror(class)));
+        follow(Link::Class, Some(context.mirror(class)));
     }
     let leak = |Suspect { loader, object, state, classes }: Suspect<'_>| {
         let steps = std::iter::successors(Some((object, *reached.get(&object.raw())?)), |(_, (from, _))| {
             from.map(|from| (from, reached[&from.raw()]))
         });
-        let mut path: Vec<_> = steps.map(|(object, (_, edge))| describe(context, edge, object)).collect();
+        let mut path: Vec<_> = steps.map(|(object, (_, link))| describe(context, link, object)).collect();
         path.reverse();
         if path.len() > MAX_STEPS {
             let left_out = MAX_STEPS / 2..path.len() - MAX_STEPS / 2;
@@ -135,45 +126,46 @@ pub fn find(context: &Context, world: &World) -> Vec<Leak> {
 }
 
 /// The strong reference fields of an instance of `class`, with their offsets.
-fn strong_fields<'a>(class: ClassRef) -> Vec<(Edge<'a>, usize)> {
+fn strong_fields<'a>(class: ClassRef) -> Vec<(Link<'a>, usize)> {
     let mut all = Vec::new();
     for class in class.superclasses() {
         let is_weak = |it: &FieldRef| {
             class.name() == "java/lang/ref/Reference" && (it.name() == "referent" || it.name() == "discovered")
         };
         let declared = class.fields().filter(|it| !it.is_static() && it.kind() == BasicType::Reference && !is_weak(it));
-        all.extend(declared.map(|field| (Edge::Field(field), field.offset())));
+        all.extend(declared.map(|field| (Link::Field(field), field.offset())));
         let hidden = class.hidden_fields().filter(|(field, _)| field.kind == BasicType::Reference);
-        all.extend(hidden.map(|(_, offset)| (Edge::Vm, offset)));
+        all.extend(hidden.map(|(_, offset)| (Link::Vm, offset)));
     }
     all
 }
 
-fn describe(context: &Context, edge: Edge<'_>, object: Obj<'_>) -> String {
+/// One step of a path from a root.
+pub(super) fn describe(context: &Context, link: Link<'_>, object: Obj<'_>) -> String {
     let class = context.class_of(object);
     let thread = objects::name_of_thread(context, object);
     let what = match (context.mirrored(object), &thread) {
         (Some(class), _) => format!("class {class}"),
         (_, Some(name)) => format!("thread \"{name}\""),
         _ if class.extends_boot_class("java/lang/ClassLoader") => objects::loader_name(context, object),
-        _ => class.to_string(),
+        _ => type_name(class),
     };
-    match edge {
-        Edge::Root(RootKind::Permanent) => what,
-        Edge::Root(_) if thread.is_some() => what,
-        Edge::Root(RootKind::Running(thread, method)) => {
+    match link {
+        Link::Root(RootKind::Permanent) => what,
+        Link::Root(_) if thread.is_some() => what,
+        Link::Root(RootKind::Running(thread, method)) => {
             format!("thread \"{}\", running {}.{}", objects::thread_name(thread), method.class(), method.name())
         }
-        Edge::Root(RootKind::Thread(thread)) => {
+        Link::Root(RootKind::Thread(thread)) => {
             format!("a variable of thread \"{}\" ({what})", objects::thread_name(thread))
         }
-        Edge::Root(RootKind::Global) => format!("native code or the VM ({what})"),
-        Edge::Field(field) if class.is_array() => field.name().to_string(),
-        Edge::Field(field) if field.is_static() => format!("static {} ({what})", field.name()),
-        Edge::Field(field) => format!("{} ({what})", field.name()),
-        Edge::Element(index) => format!("[{index}] ({what})"),
-        Edge::Class => "its class".to_owned(),
-        Edge::Vm => format!("linked to {what}"),
+        Link::Root(RootKind::Global) => format!("native code or the VM ({what})"),
+        Link::Field(field) if class.is_array() => field.name().to_string(),
+        Link::Field(field) if field.is_static() => format!("static {} ({what})", field.name()),
+        Link::Field(field) => format!("{} ({what})", field.name()),
+        Link::Element(index) => format!("[{index}] ({what})"),
+        Link::Class => "its class".to_owned(),
+        Link::Vm => format!("linked to {what}"),
     }
 }
 

@@ -402,6 +402,10 @@ impl Listener for Recorder {
         }
     }
 
+    fn on_full_heap(&self, t: &mut Thread, class: Option<ClassRef>, bytes: usize) {
+        self.diagnostics.on_full_heap(t, class, bytes);
+    }
+
     fn on_uncaught(&self, t: &mut Thread, throwable: Handle) {
         self.diagnostics.on_uncaught(t, throwable);
         if objects::thread_name(t) == "main" {

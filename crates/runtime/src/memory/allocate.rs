@@ -88,6 +88,9 @@ impl Thread {
             Some(raw) => raw,
             None => {
                 let Some(raw) = self.find_memory(bytes) else {
+                    for listener in self.runtime().listeners() {
+                        listener.on_full_heap(self, self.class(class), bytes);
+                    }
                     return Err(self.throw(Exception::OutOfMemoryError, "Java heap space"));
                 };
                 self.count_allocation(bytes);

@@ -20,31 +20,36 @@ const BASE: &str = "jdk/internal/event/Event";
 const PUBLIC_BASE: &str = "jdk/jfr/Event";
 const METHODS: [(&str, &str); 5] =
     [("begin", "()V"), ("end", "()V"), ("commit", "()V"), ("isEnabled", "()Z"), ("shouldCommit", "()Z")];
-const OBJECT: &str = "Ljava/lang/Object;";
 
 /// The classes whose registration is put off, since it takes a tenth of a second and matters to no program that has
 /// not started the recorder. `None` once it has started.
 static DEFERRED: Mutex<Option<Vec<Global>>> = Mutex::new(Some(Vec::new()));
 pub(super) static UNLOADED: AtomicU64 = AtomicU64::new(0);
 
-/// The static field that holds the library's description of an event.
-fn configuration_name() -> &'static str {
-    if jdk().release < 21 { "eventHandler" } else { "eventConfiguration" }
+/// The name and descriptor of the static field that holds the library's description of an event.
+fn configuration_member() -> (&'static str, &'static str) {
+    match jdk().release {
+        ..21 => ("eventHandler", "Ljava/lang/Object;"),
+        // These generate code that does not cast the value, and so would fail verification.
+        21..25 => ("eventConfiguration", "Ljdk/jfr/internal/event/EventConfiguration;"),
+        _ => ("eventConfiguration", "Ljava/lang/Object;"),
+    }
 }
 
 /// See [`ijen_runtime::Transformer::add_members`].
 pub fn add_members(file: &ClassFile, superclass: Option<ClassRef>) -> Option<Bytes> {
     let superclass = superclass.filter(|it| it.extends_boot_class(BASE))?;
+    let (field_name, field_type) = configuration_member();
     let mut class = ClassExtender::new(file);
     if file.name() == PUBLIC_BASE && superclass.name() == BASE {
         // Its methods are final to the compiler only.
         file.methods.iter().find(|method| method.flags.contains(MethodFlags::FINAL))?;
         class.clear_method_flags(MethodFlags::FINAL);
-    } else if file.flags.contains(ClassFlags::ABSTRACT) || file.find_field(configuration_name(), OBJECT).is_some() {
+    } else if file.flags.contains(ClassFlags::ABSTRACT) || file.find_field(field_name, field_type).is_some() {
         return None;
     } else {
         let hidden = FieldFlags::PRIVATE | FieldFlags::SYNTHETIC;
-        class.field(hidden | FieldFlags::STATIC, configuration_name(), OBJECT);
+        class.field(hidden | FieldFlags::STATIC, field_name, field_type);
         for name in ["startTime", "duration"].into_iter().filter(|name| file.find_field(name, "J").is_none()) {
             class.field(hidden | FieldFlags::TRANSIENT, name, "J");
         }
@@ -62,7 +67,8 @@ fn configuration_field(class: ClassRef) -> Option<FieldRef> {
     if !class.is_concrete() || !class.extends_boot_class(BASE) {
         return None;
     }
-    class.declared_field(configuration_name().into(), OBJECT.into()).filter(|field| field.is_static())
+    let (name, descriptor) = configuration_member();
+    class.declared_field(name.into(), descriptor.into()).filter(|field| field.is_static())
 }
 
 /// Whether a class overrides a method of the public base with one of its own, which javac does not allow.

@@ -67,12 +67,11 @@ static WRITERS: LazyLock<Mutex<HashMap<ThreadId, Writer>>> = LazyLock::new(Mutex
 
 impl Writer {
     /// Points the object at the memory, whose first `used` bytes are the start of an event.
-    fn rewind(&mut self, context: &Context, object: Obj<'_>, used: usize) -> u64 {
+    fn rewind(&mut self, context: &Context, object: Obj<'_>, used: usize) {
         let start = self.memory.as_mut_ptr().expose_provenance() as u64;
         LAYOUT.start.set(context, object, start);
         LAYOUT.position.set(context, object, start + used as u64);
         LAYOUT.end.set(context, object, start + self.memory.len() as u64);
-        start
     }
 
     fn offset_of(&self, address: u64) -> usize {
@@ -140,8 +139,9 @@ pub(super) fn commit(context: &Context, end: i64) -> u64 {
     let mut writers = WRITERS.lock();
     let Some(writer) = writers.get_mut(&context.id()) else { return 0 };
     let Some(object) = writer.object.get(context) else { return 0 };
-    if writer.is_stale {
-        return writer.rewind(context, object, 0);
+    if std::mem::take(&mut writer.is_stale) {
+        // The writer moves back by itself. It would take an address that is its position for a success.
+        return LAYOUT.start.get(context, object);
     }
     writer.copy_events(&mut state, context, writer.offset_of(end.cast_unsigned()));
     if writer.memory.len() > 128 * INITIAL_SIZE {
