@@ -3,6 +3,7 @@
 mod conflicts;
 mod costs;
 mod html;
+mod profile;
 mod recorder;
 mod steps;
 mod text;
@@ -28,6 +29,8 @@ pub struct TraceOptions {
     pub why: Vec<String>,
     /// Whether to show leaked loaders instead of the summary.
     pub leaks: bool,
+    /// Whether to sample where the threads run and allocate.
+    pub profile: bool,
     /// Methods, as `CLASS.METHOD`, whose instructions are printed as they run, instead of the summary.
     pub steps: Vec<String>,
     /// The file that receives the whole trace as JSON.
@@ -58,6 +61,8 @@ struct Trace {
     conflicts: Vec<Conflict>,
     #[serde(skip_serializing_if = "Option::is_none")]
     leaks: Option<Vec<Leak>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    profile: Option<profile::Profile>,
 }
 
 /// A diagnosis, and what it meant for the run.

@@ -15,6 +15,7 @@ pub use home::{FindError, Installation, Origin};
 pub use ijen_jni::symbol_names;
 pub use ijen_natives::exceptions::evidence;
 pub use ijen_natives::loaders::{Assertions, application_loader};
+pub use ijen_natives::method_traits::is_hidden;
 pub use ijen_os::limits::memory as available_memory;
 pub use ijen_service::agents::{Agents, DynamicAgents, NativeAgent};
 pub use ijen_service::counters;

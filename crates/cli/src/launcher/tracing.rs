@@ -24,6 +24,9 @@ pub struct Tracing {
     /// Show what keeps each closed or replaced loader alive at the end
     #[arg(long)]
     leaks: bool,
+    /// Sample where the program runs and allocates; the page of --html then has flame graphs
+    #[arg(long)]
+    profile: bool,
     /// Show each instruction of METHOD, such as Main.main, as it runs, with the variables and the operand stack
     #[arg(long, value_name = "METHOD")]
     steps: Vec<String>,
@@ -50,7 +53,7 @@ impl Tracing {
         let command = Command::new("--explain").no_binary_name(true).disable_help_flag(true).args_override_self(true);
         let matches = Self::augment_args(command).try_get_matches_from(options).map_err(|_| {
             anyhow!(
-                "Error: --explain= takes one of tree, handled, leaks, why=CLASS, steps=METHOD, json=FILE and html=FILE"
+                "Error: --explain= takes one of tree, handled, leaks, profile, why=CLASS, steps=METHOD, json=FILE and html=FILE"
             )
         })?;
         Ok(Self::from_arg_matches(&matches)?)
@@ -58,7 +61,7 @@ impl Tracing {
 
     /// Creates the files, since one that cannot be written is better found before the run than after it.
     pub fn open(self) -> Result<TraceOptions> {
-        let Self { tree, handled, why, leaks, steps, json, html } = self;
+        let Self { tree, handled, why, leaks, profile, steps, json, html } = self;
         let create = |path: PathBuf| {
             let path = path.to_str().map_or(path.clone(), |text| text.replace("%p", &process::id().to_string()).into());
             File::create(&path).with_context(|| format!("cannot write {}", path.display()))
@@ -66,6 +69,6 @@ impl Tracing {
         let [why, steps] =
             [why, steps].map(|names| names.iter().map(|name| name.replace('/', ".").replace("::", ".")).collect());
         let json = json.map(create).transpose()?;
-        Ok(TraceOptions { tree, handled, why, leaks, steps, json, html: html.map(create).transpose()? })
+        Ok(TraceOptions { tree, handled, why, leaks, profile, steps, json, html: html.map(create).transpose()? })
     }
 }

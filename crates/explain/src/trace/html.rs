@@ -1,13 +1,14 @@
 //! The trace as a self-contained HTML page.
 
 /// The parts of the page's script. Each may use those before it.
-const SCRIPTS: [&str; 6] = [
+const SCRIPTS: [&str; 7] = [
     include_str!("page/common.js"),
     include_str!("page/outcome.js"),
     include_str!("page/life.js"),
     include_str!("page/tables.js"),
     include_str!("page/timeline.js"),
     include_str!("page/main.js"),
+    include_str!("page/profile.js"),
 ];
 
 /// The page for a trace, given as JSON. The script inserts the data only as text, never as markup.
@@ -16,7 +17,7 @@ pub(super) fn page(json: &str) -> String {
     let data = json.replace('<', "\\u003c");
     format!(
         include_str!("page/frame.html"),
-        style = include_str!("page/style.css"),
+        style = concat!(include_str!("page/style.css"), include_str!("page/profile.css")),
         data = data,
         script = SCRIPTS.concat()
     )

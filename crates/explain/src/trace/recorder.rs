@@ -9,12 +9,14 @@ use hashbrown::HashMap;
 use ijen_classfile::JavaStr;
 use ijen_loader::LoaderId;
 use ijen_runtime::{
-    ClassId, ClassRef, Context, Event, Handle, Listener, LoaderRef, MethodRef, Thread, ThreadId, Trigger, World,
+    Activity, ClassId, ClassRef, Context, Event, Handle, Listener, LoaderRef, MethodRef, Thread, ThreadId, Trigger,
+    World,
 };
 use indexmap::IndexMap;
 use parking_lot::Mutex;
 
 use super::costs::{self, Span};
+use super::profile::Profiler;
 use super::steps::StepPrinter;
 use super::{
     ClassRecord, FailedLookup, Finding, Initialization, LoaderRecord, PhaseStart, Trace, TraceOptions, conflicts, html,
@@ -36,6 +38,7 @@ pub struct Recorder {
     options: TraceOptions,
     start: Instant,
     steps: StepPrinter,
+    profiler: Option<Profiler>,
     state: Mutex<RecorderState>,
 }
 
@@ -66,6 +69,7 @@ impl Recorder {
         Self {
             diagnostics,
             steps: StepPrinter::new(options.steps.clone()),
+            profiler: options.profile.then(Profiler::new),
             options,
             start: Instant::now(),
             state: Mutex::default(),
@@ -173,6 +177,7 @@ impl Recorder {
             std::mem::take(&mut *self.state.lock());
         trace.program = self.diagnostics.program();
         trace.status = status;
+        trace.profile = self.profiler.as_ref().map(Profiler::finish);
         trace.failed = diagnose::is_failure(status) || uncaught.is_some();
         trace.duration = self.now();
         let with_site = |(id, record)| LoaderRecord {
@@ -349,6 +354,9 @@ impl Listener for Recorder {
 
     fn on_event(&self, context: &Context, event: Event<'_>) {
         self.steps.on_event(context, event);
+        if let Some(profiler) = &self.profiler {
+            profiler.on_event(context, event);
+        }
         self.diagnostics.on_event(context, event);
         let state = &mut *self.state.lock();
         match event {
@@ -394,7 +402,16 @@ impl Listener for Recorder {
         }
     }
 
+    fn on_activity(&self, context: &Context, activity: Activity<'_>) {
+        if let Some(profiler) = &self.profiler {
+            profiler.on_activity(context, activity);
+        }
+    }
+
     fn on_unload(&self, class: ClassRef) {
+        if let Some(profiler) = &self.profiler {
+            profiler.forget(class);
+        }
         self.steps.forget(class);
         let state = &mut *self.state.lock();
         if let Some(class_index) = state.class_indexes.remove(&class.id()) {

@@ -45,6 +45,9 @@ impl Report for TraceSummary<'_> {
             trace.write_costs(out);
             trace.write_slowest(out);
         }
+        if let Some(profile) = &trace.profile {
+            profile.write(out);
+        }
         trace.write_totals(out);
     }
 }
