@@ -43,6 +43,7 @@ impl<'t> Synchronizer<'t> {
 pub fn describe_threads(world: &World, synchronizers: Option<&[Synchronizer<'_>]>) -> String {
     let threads: Vec<_> = world.threads().filter_map(DumpedThread::of).collect();
     let mut text = format!("Full thread dump ijen ({}):\n", env!("CARGO_PKG_VERSION"));
+    _ = writeln!(text, "JDK version: {}", jdk().version);
     for thread in &threads {
         _ = writeln!(text, "\n{thread}{}", thread.stacks().trim_end());
         if let Some(synchronizers) = synchronizers {

@@ -70,6 +70,11 @@ fn loaders(context: &Context) -> BTreeMap<LoaderId, Loader> {
     loaders
 }
 
+/// The ordinary classes, and the hidden ones.
+fn split_hidden(classes: &[ClassRef]) -> [Vec<ClassRef>; 2] {
+    [false, true].map(|is_hidden| classes.iter().copied().filter(|class| class.is_hidden() == is_hidden).collect())
+}
+
 fn title(context: &Context, loader: LoaderRef) -> String {
     let Some(object) = loader.object(context) else { return "<bootstrap>".to_owned() };
     let name = NAME.get(context, object).map(|name| format!("\"{}\", ", context.text(name))).unwrap_or_default();
@@ -85,31 +90,36 @@ fn loader_tree(context: &Context, arguments: &Arguments) -> String {
     let shows_classes = arguments.is_on("show-classes");
     let folds = arguments.text("fold") != Some("false") && !shows_classes && !arguments.is_on("verbose");
     let mut text = String::new();
-    let mut pending = vec![(&loaders[&LoaderId::BOOT], 0, 0)];
-    while let Some((Loader { loader, classes, .. }, indent, folded)) = pending.pop() {
-        _ = write!(text, "{:indent$}+-- {}", "", title(context, *loader));
+    let mut pending = vec![(&loaders[&LoaderId::BOOT], String::new(), true, 0)];
+    while let Some((Loader { loader, classes, .. }, indent, is_last, folded)) = pending.pop() {
+        _ = write!(text, "{indent}+-- {}", title(context, *loader));
         _ = if folded > 0 { writeln!(text, " (+ {folded} more)") } else { writeln!(text) };
-        let indent = indent + 6;
+        let indent = indent + if is_last { "      " } else { "|     " };
         if let Some(object) = loader.object(context).filter(|_| arguments.is_on("verbose")) {
-            _ = writeln!(text, "{:indent$}Loader Oop: {:#018x}", "", object.address().addr());
+            _ = writeln!(text, "{indent}Loader Oop: {:#018x}", object.address().addr());
         }
         if shows_classes {
-            for class in classes {
-                _ = writeln!(text, "{:indent$}{class}", "");
+            for (heading, group) in ["Classes", "Hidden Classes"].into_iter().zip(split_hidden(classes)) {
+                if !group.is_empty() {
+                    _ = writeln!(text, "{indent}{heading}: {}", group.len());
+                }
+                for class in group {
+                    _ = writeln!(text, "{indent}  {class}");
+                }
             }
-            _ = writeln!(text, "{:indent$}({} classes)", "", classes.len());
         }
-        let mut shown: Vec<(&Loader, usize, usize)> = Vec::new();
+        let mut shown: Vec<(&Loader, usize)> = Vec::new();
         let mut positions = HashMap::new();
         for &child in children.get(&Some(loader.id())).into_iter().flatten() {
             let is_leaf = !children.contains_key(&Some(child.loader.id()));
             let own = shown.len();
             match if folds && is_leaf { *positions.entry(title(context, child.loader)).or_insert(own) } else { own } {
-                position if position < own => shown[position].2 += 1,
-                _ => shown.push((child, indent, 0)),
+                position if position < own => shown[position].1 += 1,
+                _ => shown.push((child, 0)),
             }
         }
-        pending.extend(shown.into_iter().rev());
+        let last_first = shown.into_iter().rev().enumerate();
+        pending.extend(last_first.map(|(index, (child, folded))| (child, indent.clone(), index == 0, folded)));
     }
     text
 }
@@ -122,13 +132,14 @@ fn loader_statistics(context: &Context) -> String {
     let size = |classes: &[ClassRef]| classes.iter().map(|class| class.own_file().bytes().len()).sum::<usize>();
     for Loader { loader, parent, classes } in loaders.values() {
         let class = loader.object(context).map(|object| context.class_of(object).to_string());
-        let (id, parent, count, size) = (loader.id().0, parent.map_or(0, |it| it.0), classes.len(), size(classes));
         let class = class.as_deref().unwrap_or("<boot class loader>");
-        _ = writeln!(
-            text,
-            "{id:#018x}  {parent:#018x}  {:#018x}  {count:>6}  {size:>8}  {size:>8}  {class}",
-            loader.as_ptr().addr()
-        );
+        let [ordinary, hidden] = split_hidden(classes);
+        let parent = parent.map_or(0, |it| it.0);
+        _ = write!(text, "{:#018x}  {parent:#018x}  {:#018x}  ", loader.id().0, loader.as_ptr().addr());
+        _ = writeln!(text, "{:>6}  {1:>8}  {1:>8}  {class}", ordinary.len(), size(&ordinary));
+        if !hidden.is_empty() {
+            _ = writeln!(text, "{:>66}  {1:>8}  {1:>8}   + hidden classes", hidden.len(), size(&hidden));
+        }
     }
     let count: usize = loaders.values().map(|loader| loader.classes.len()).sum();
     let size: usize = loaders.values().map(|loader| size(&loader.classes)).sum();
@@ -158,10 +169,12 @@ fn class_hierarchy(context: &Context, arguments: &Arguments) -> String {
         let branch = if depth == 0 { String::new() } else { "|  ".repeat(depth - 1) + "|--" };
         _ = writeln!(text, "{branch}{}{}", with_loader(class), if class.is_interface() { " (intf)" } else { "" });
         if arguments.is_on("-i") {
-            let inherited =
-                class.all_interfaces().iter().filter(|&&it| it != class && !class.interfaces().contains(&it));
+            let mut inherited: Vec<_> =
+                class.all_interfaces().iter().filter(|&&it| it != class && !class.interfaces().contains(&it)).collect();
+            // An interface comes after those that it extends.
+            inherited.sort_by_key(|it| it.all_interfaces().len());
             let declared = class.interfaces().iter().map(|it| (it, "declared"));
-            for (&interface, how) in declared.chain(inherited.map(|it| (it, "inherited"))) {
+            for (&interface, how) in declared.chain(inherited.into_iter().map(|it| (it, "inherited"))) {
                 _ = writeln!(text, "{}implements {} ({how} intf)", "|  ".repeat(depth), with_loader(interface));
             }
         }

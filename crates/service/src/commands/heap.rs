@@ -45,7 +45,10 @@ pub(super) const COMMANDS: &[Command] = &[
         description: "Prints the number and the size of each class's live instances.",
         impact: HEAP_SIZED,
         parameters: &[ALL, PARALLEL],
-        run: |t, arguments| class_histogram(t, !arguments.is_on("-all")),
+        run: |t, arguments| {
+            check_parallel(t, arguments)?;
+            class_histogram(t, !arguments.is_on("-all"))
+        },
         ..Command::PLAIN
     },
     Command {
@@ -103,7 +106,15 @@ pub(crate) fn class_histogram(t: &mut Thread, collects: bool) -> Result<String, 
     })
 }
 
+fn check_parallel(t: &mut Thread, arguments: &Arguments) -> Result<(), Thrown> {
+    match arguments.integer("-parallel") {
+        Some(count @ ..0) => Err(refuse(t, format_args!("Parallel thread number out of range (>=0): {count}"))),
+        _ => Ok(()),
+    }
+}
+
 fn dump(t: &mut Thread, arguments: &Arguments) -> Result<String, Thrown> {
+    check_parallel(t, arguments)?;
     let gzip_level = arguments.integer("-gz").map(heap_dump::gzip_level).transpose().map_err(|it| refuse(t, it))?;
     let file = arguments.file("filename");
     let overwrites = arguments.is_on("-overwrite");

@@ -10,6 +10,8 @@ use super::heap::{class_histogram, with_live_objects};
 use super::syntax::{Access, Arguments, Command, Form, Kind, argument, option, switch};
 use super::{call_for_text, refuse};
 
+const VIRTUAL_THREADS: &str = "jdk/internal/vm/JcmdVThreadCommands";
+
 pub(super) const COMMANDS: &[Command] = &[
     Command {
         name: "Thread.print",
@@ -31,6 +33,20 @@ pub(super) const COMMANDS: &[Command] = &[
             switch("-overwrite", "Replaces the file if it exists"),
         ],
         run: dump_to_file,
+        ..Command::PLAIN
+    },
+    Command {
+        name: "Thread.vthread_scheduler",
+        description: "Prints the state of the scheduler of virtual threads.",
+        since: 25,
+        run: |t, _| call_for_text(t, &KnownMethod::new(VIRTUAL_THREADS, "printScheduler", "()[B"), &[]),
+        ..Command::PLAIN
+    },
+    Command {
+        name: "Thread.vthread_pollers",
+        description: "Prints how many virtual threads wait for each poller of I/O.",
+        since: 25,
+        run: |t, _| call_for_text(t, &KnownMethod::new(VIRTUAL_THREADS, "printPollers", "()[B"), &[]),
         ..Command::PLAIN
     },
 ];

@@ -115,9 +115,11 @@ pub(super) const COMMANDS: &[Command] = &[
         description: "Gives the free memory of the C library's allocator back to the system.",
         access: Access::Control,
         run: |t, _| {
-            let before = resident_kilobytes();
+            let size = || (status_kilobytes("VmRSS") + status_kilobytes("VmSwap")).cast_signed();
+            let before = size();
             t.blocking(ijen_os::memory::trim_allocator);
-            Ok(format!("Trim native heap: RSS: {before}K->{}K\n", resident_kilobytes()))
+            let after = size();
+            Ok(format!("Trim native heap: RSS+Swap: {before}K->{after}K ({:+}K)\n", after - before))
         },
         ..Command::PLAIN
     },
@@ -147,7 +149,11 @@ fn command_line() -> String {
 
 fn manageable_flag(name: &str) -> Result<Flag, String> {
     let flag = table::flag(name).ok_or_else(|| format!("flag {name} does not exist"))?;
-    if flag.category == Category::Manageable { Ok(flag) } else { Err(format!("flag '{name}' cannot be changed")) }
+    if flag.category == Category::Manageable {
+        Ok(flag)
+    } else {
+        Err(format!("flag '{name}' cannot be changed: only 'writeable' flags can be set"))
+    }
 }
 
 /// Changes a manageable flag to a value in a tool's words. The error is a message.
@@ -173,8 +179,8 @@ pub(crate) fn change_flag(name: &str, value: Value, origin: Origin) -> Result<()
     Ok(())
 }
 
-fn resident_kilobytes() -> usize {
-    (crate::process::bytes("/proc/self/status", "VmRSS").unwrap_or(0) >> 10) as usize
+fn status_kilobytes(key: &str) -> usize {
+    (crate::process::bytes("/proc/self/status", key).unwrap_or(0) >> 10) as usize
 }
 
 fn native_memory(t: &mut Thread, arguments: &Arguments) -> Result<String, Thrown> {
@@ -198,7 +204,7 @@ fn native_memory(t: &mut Thread, arguments: &Arguments) -> Result<String, Thrown
     ];
     let total = sizes(parts.iter().map(|part| part.1).sum(), parts.iter().map(|part| part.2).sum());
     let mut text = format!("\nNative Memory Tracking:\n\nTotal: {total}\n");
-    text += &format!("       resident: {}\n", scaled(resident_kilobytes() << 10));
+    text += &format!("       resident: {}\n", scaled(status_kilobytes("VmRSS") << 10));
     let threads = t.runtime().all_threads().len();
     text += &format!("       classes #{}, threads #{threads}\n", classes.loaded - classes.unloaded);
     for (name, reserved, committed, detail) in parts {
