@@ -35,7 +35,7 @@ pub fn run(options: &Options) -> Result<()> {
     jobs.retain(|job| options.filters.is_empty() || options.filters.iter().any(|text| job.name.contains(text)));
     jobs.retain(|job| job.runs_on(&jdk));
     ensure!(!jobs.is_empty(), "no folder of testdata/compat matches {:?}", options.filters);
-    let vm = options.vm.vm()?;
+    let vm = if jobs.iter().any(|job| job.embeds_vm) { options.vm.vm_with_library() } else { options.vm.vm() }?;
 
     println!(
         "JDK {}. Processor time (user and system) and peak resident memory of one run. The ratio is HotSpot's time \

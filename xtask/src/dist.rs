@@ -20,6 +20,7 @@ pub fn name() -> String {
 }
 
 pub fn run(options: &Options) -> Result<()> {
+    vm::build_library(&options.profile)?;
     let ijen = vm::build_ijen(&options.profile)?;
     let name = name();
     let root = workspace::root();
@@ -27,7 +28,7 @@ pub fn run(options: &Options) -> Result<()> {
     let mut tar = Command::new("tar");
     tar.args(["--create", "--gzip", "--owner=0", "--group=0", &format!("--transform=s,^,{name}/,"), "--file"])
         .arg(&archive);
-    tar.arg("-C").arg(ijen.parent().context("a file has a folder")?).arg("ijen");
+    tar.arg("-C").arg(ijen.parent().context("a file has a folder")?).args(["ijen", "libjvm.so"]);
     tar.arg("-C").arg(root).args(["README.md", "docs", "CHANGELOG.md"]);
     // The docs link to these.
     for readme in workspace::files(&root.join("crates"), "md")? {

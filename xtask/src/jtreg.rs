@@ -91,7 +91,7 @@ pub fn run(options: &Options) -> Result<()> {
         timeout_factor: options.timeout_factor,
     };
     let hotspot = harness("hotspot", jdk.home.clone(), &[]);
-    let ijen = harness("ijen", home_of(&options.vm.vm()?, &jdk, &folder)?, &options.vm.flags);
+    let ijen = harness("ijen", home_of(&options.vm.vm_with_library()?, &jdk, &folder)?, &options.vm.flags);
 
     let mut tests = selection::applicable(&tree, hotspot.list(&paths)?, options.long)?;
     let listed = tests.len();

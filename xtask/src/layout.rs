@@ -44,6 +44,7 @@ const LAYERS: &[&str] = &[
     "ijen-tools",
     "ijen-explain",
     "ijen",
+    "ijen-jvm",
     "xtask",
 ];
 

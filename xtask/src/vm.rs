@@ -53,6 +53,14 @@ impl VmOptions {
         Ok(Vm::Ijen(build_ijen(self.profile.as_deref().unwrap_or("release"))?, self.flags.clone()))
     }
 
+    /// Like [`VmOptions::vm`], and a VM that is built gets `libjvm.so` beside it.
+    pub fn vm_with_library(&self) -> Result<Vm> {
+        if self.vm.is_none() {
+            build_library(self.profile.as_deref().unwrap_or("release"))?;
+        }
+        self.vm()
+    }
+
     fn hotspot(&self) -> Option<Jdk> {
         Jdk::of_launcher(self.vm.as_deref()?)
     }
@@ -61,6 +69,11 @@ impl VmOptions {
 pub fn build_ijen(profile: &str) -> Result<PathBuf> {
     workspace::cargo(&["build", "--package", "ijen", "--profile", profile])?;
     Ok(workspace::target()?.join(workspace::folder_of(profile)).join("ijen"))
+}
+
+/// Builds `libjvm.so`, and the executable meanwhile.
+pub fn build_library(profile: &str) -> Result<()> {
+    workspace::cargo(&["build", "--package", "ijen", "--package", "ijen-jvm", "--profile", profile])
 }
 
 impl Vm {

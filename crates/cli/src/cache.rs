@@ -9,6 +9,7 @@ use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use ijen_archive::in_user_folder;
+use ijen_os::library::SharedObject;
 use ijen_vm::{Cache, CacheFolder, Installation, Options, Snapshot, StoreError, Variant};
 
 const USAGE: &str = "\
@@ -73,7 +74,10 @@ fn build(cache: &Cache, jdk: &Installation, variant: &Variant, errors: fn() -> S
     // Each new executable builds a snapshot, so no other start has to look for stale files.
     _ = remove_old_folder(cache);
     let run = |warmth| {
-        let mut child = Command::new(ijen_os::process::executable());
+        let mut child = match SharedObject::own() {
+            Some(library) => library.command().ok_or(io::ErrorKind::NotFound)?,
+            None => Command::new(ijen_os::process::executable()),
+        };
         child.arg0("ijen").args(["cache", "store", warmth]).args([cache.folder().path(), jdk.home()]);
         child.args(variant.0.iter().flat_map(|(key, value)| [key, value]));
         child.env_clear().current_dir("/").stdin(Stdio::null()).stdout(Stdio::null()).stderr(errors()).status()

@@ -12,6 +12,7 @@ mod snapshot;
 
 pub use boot::BootError;
 pub use home::{FindError, Installation, Origin};
+pub use ijen_jni::invocation;
 pub use ijen_jni::symbol_names;
 pub use ijen_natives::exceptions::evidence;
 pub use ijen_natives::loaders::{Assertions, application_loader};

@@ -6,6 +6,7 @@ mod call;
 mod env;
 mod foreign;
 mod functions;
+pub mod invocation;
 mod libraries;
 mod locals;
 mod lookup;

@@ -1,13 +1,14 @@
 //! The `JavaVM`, through which C code attaches its own threads.
 
+use std::io;
 use std::ops::ControlFlow;
 use std::sync::{Arc, OnceLock};
 
-use ijen_binding::jdk;
+use ijen_binding::Jdk;
 use ijen_classfile::JavaStr;
 use ijen_natives::threads;
-use ijen_runtime::{ClassRef, MethodRef, Runtime, Thread};
-use jni_sys::{JNI_EDETACHED, JNI_EEXIST, JNI_ENOMEM, JNI_ERR, JNI_EVERSION, JNI_OK};
+use ijen_runtime::{ClassRef, MethodRef, Runtime, StartError, Thread};
+use jni_sys::{JNI_EDETACHED, JNI_ENOMEM, JNI_ERR, JNI_EVERSION, JNI_OK};
 
 use super::env::Env;
 use super::locals::Ref;
@@ -27,6 +28,10 @@ static ENDING: OnceLock<Ending> = OnceLock::new();
 /// Makes `runtime` the VM that C code sees. Call it before any native method runs.
 pub fn start(runtime: &Arc<Runtime>, find_wrapped_native: FindWrappedNative) {
     STARTED.get_or_init(|| Started { runtime: Arc::clone(runtime), find_wrapped_native });
+}
+
+pub(crate) fn has_started() -> bool {
+    STARTED.get().is_some()
 }
 
 fn started() -> &'static Started {
@@ -55,7 +60,8 @@ pub fn record_end(ending: Ending) {
     _ = ENDING.set(ending);
 }
 
-fn is_destroyed() -> bool {
+/// Whether the VM has ended as [`Ending::Destroyed`].
+pub fn is_destroyed() -> bool {
     ENDING.get() == Some(&Ending::Destroyed)
 }
 
@@ -80,16 +86,13 @@ const VERSIONS: [(i32, u16); 11] = [
     (jni_sys::JNI_VERSION_24, 24),
 ];
 
-fn versions() -> impl Iterator<Item = i32> {
-    VERSIONS.into_iter().filter(|&(_, release)| release <= jdk().release).map(|(version, _)| version)
-}
-
+/// Before there is a JDK, that is each version of any release.
 pub(crate) fn is_supported(version: i32) -> bool {
-    versions().any(|it| it == version)
+    VERSIONS.iter().any(|&(it, release)| it == version && Jdk::try_get().is_none_or(|jdk| release <= jdk.release))
 }
 
 pub(crate) extern "C" fn get_version(_: Env) -> i32 {
-    versions().last().unwrap_or_default()
+    VERSIONS.into_iter().map(|(version, _)| version).rfind(|&version| is_supported(version)).unwrap_or_default()
 }
 
 /// A `JavaVM*`.
@@ -107,7 +110,7 @@ pub(crate) struct Invocation {
 
 pub(crate) static VM: &Invocation = &Invocation {
     reserved: [0; 3],
-    destroy,
+    destroy: crate::invocation::destroy,
     attach: attach::<false>,
     detach,
     get_env,
@@ -124,32 +127,6 @@ struct AttachArgs {
 pub(crate) extern "C" fn get_java_vm(_: Env, vm: Out<Vm>) -> i32 {
     vm.set(&VM);
     JNI_OK
-}
-
-#[unsafe(no_mangle)]
-pub(crate) extern "C" fn JNI_GetCreatedJavaVMs(vms: Out<Vm>, room: i32, count: Out<i32>) -> i32 {
-    let exists = !is_destroyed();
-    if exists && room > 0 {
-        vms.set(&VM);
-    }
-    count.set(exists.into());
-    JNI_OK
-}
-
-/// Always fails, since only a library that the running VM has loaded can reach it.
-#[unsafe(no_mangle)]
-extern "C" fn JNI_CreateJavaVM() -> i32 {
-    if is_destroyed() { JNI_ERR } else { JNI_EEXIST }
-}
-
-#[unsafe(no_mangle)]
-extern "C" fn JNI_GetDefaultJavaVMInitArgs(version: &i32) -> i32 {
-    if *version != jni_sys::JNI_VERSION_1_1 && is_supported(*version) { JNI_OK } else { JNI_ERR }
-}
-
-/// The VM belongs to the Rust program that made it, so C code may not end it.
-extern "C" fn destroy(_: Vm) -> i32 {
-    JNI_ERR
 }
 
 extern "C" fn get_env(_: Vm, result: Out<usize>, version: i32) -> i32 {
@@ -177,22 +154,32 @@ extern "C" fn attach<const DAEMON: bool>(_: Vm, result: Out<Option<Env>>, args: 
 }
 
 fn attach_new(args: Option<&AttachArgs>, daemon: bool) -> Result<Env, i32> {
-    let stack_left = ijen_os::thread::stack_left().ok_or(JNI_ERR)?;
-    let mut attachment = runtime().attach(None).map_err(|_| JNI_ENOMEM)?;
     let adopt = |t: &mut Thread| {
         let name = args.and_then(|args| args.name.get()).map(|name| name.to_str_lossy());
         let group = args.and_then(|args| args.group.handle(t));
         threads::adopt_thread(t, name.as_deref(), group, daemon)
     };
-    let env = attachment.run(stack_left, |t| {
-        t.scope(adopt).map_err(|_| JNI_ERR)?;
+    attach_by(runtime(), adopt).map_err(|_| JNI_ENOMEM)?.map_err(|_| JNI_ERR)
+}
+
+/// Attaches the current thread, which stays so if `adopt` succeeds in making it a Java thread.
+pub(crate) fn attach_by<E>(
+    runtime: &Arc<Runtime>,
+    adopt: impl FnOnce(&mut Thread) -> Result<(), E>,
+) -> Result<Result<Env, E>, StartError> {
+    let stack_left = ijen_os::thread::stack_left().ok_or_else(|| io::Error::from(io::ErrorKind::OutOfMemory))?;
+    let mut attachment = runtime.attach(None)?;
+    let adopted = attachment.run(stack_left, |t| {
+        t.scope(adopt)?;
         let env = Env::of(t);
         env.locals().open(t, false);
-        Ok::<_, i32>(env)
-    })?;
-    env.attachment.set(Some(attachment));
-    Env::set_current(Some(env));
-    Ok(env)
+        Ok(env)
+    });
+    if let Ok(env) = adopted {
+        env.attachment.set(Some(attachment));
+        Env::set_current(Some(env));
+    }
+    Ok(adopted)
 }
 
 /// Runs C code that may call back, while the thread counts as stopped.
@@ -223,7 +210,7 @@ pub(crate) fn call_back<T>(work: impl FnOnce(&mut Thread) -> T) -> Option<T> {
     Some(env.enter(|t| ijen_os::float::with_defaults(|| work(t))))
 }
 
-extern "C" fn detach(_: Vm) -> i32 {
+pub(crate) extern "C" fn detach(_: Vm) -> i32 {
     // An exit handler may be waiting for this thread to end.
     if ENDING.get().is_some() {
         return JNI_ERR;

@@ -1,8 +1,14 @@
 //! Shared libraries.
 
-use std::ffi::{CStr, c_int, c_void};
+use std::ffi::{CStr, OsStr, c_int, c_void};
+use std::mem::MaybeUninit;
 use std::num::NonZeroUsize;
-use std::ptr::NonNull;
+use std::os::unix::ffi::OsStrExt;
+use std::path::PathBuf;
+use std::process::Command;
+use std::ptr::{self, NonNull};
+use std::slice;
+use std::sync::OnceLock;
 
 use crate::float;
 
@@ -58,5 +64,88 @@ impl Library {
         // SAFETY: the caller's promise.
         unsafe { libc::dlclose(self.0.as_ptr()) };
         float::reset();
+    }
+}
+
+/// A loaded shared library, as the dynamic linker describes it.
+pub struct SharedObject {
+    /// The path that it was loaded by, made absolute.
+    pub path: PathBuf,
+    /// Its GNU build id, which unlike a file's name and times cannot come to mean other code.
+    pub build_id: Option<Vec<u8>>,
+}
+
+static OWN: OnceLock<Option<SharedObject>> = OnceLock::new();
+
+impl SharedObject {
+    /// Records that this code is in a shared library whose entry point runs it as a program. Call it as that is loaded.
+    pub fn declare_own() {
+        let address = Self::declare_own as *const ();
+        let path = || std::path::absolute(file_of(address.cast())?).ok();
+        OWN.get_or_init(|| Some(Self { path: path()?, build_id: build_id_at(address.addr()) }));
+    }
+
+    /// The library that [`SharedObject::declare_own`] has recorded.
+    pub fn own() -> Option<&'static Self> {
+        OWN.get()?.as_ref()
+    }
+
+    /// A command that has the dynamic linker run the library.
+    pub fn command(&self) -> Option<Command> {
+        // SAFETY: the name is a C string. The dynamic linker itself defines the symbol.
+        let mut command =
+            Command::new(file_of(unsafe { libc::dlsym(libc::RTLD_DEFAULT, c"__tls_get_addr".as_ptr()) })?);
+        command.arg(&self.path);
+        Some(command)
+    }
+}
+
+fn file_of(address: *const c_void) -> Option<PathBuf> {
+    let mut info = MaybeUninit::<libc::Dl_info>::uninit();
+    // SAFETY: a call that succeeds fills the structure, whose name is a C string.
+    unsafe {
+        let name =
+            (libc::dladdr(address, info.as_mut_ptr()) != 0).then(|| CStr::from_ptr(info.assume_init().dli_fname));
+        Some(OsStr::from_bytes(name?.to_bytes()).into())
+    }
+}
+
+/// The build id of the object that has an address.
+fn build_id_at(address: usize) -> Option<Vec<u8>> {
+    type Search = (usize, Option<Vec<u8>>);
+    unsafe extern "C" fn visit(object: *mut libc::dl_phdr_info, _: usize, search: *mut c_void) -> c_int {
+        // SAFETY: the dynamic linker describes an object whose segments are mapped, and passes the search on.
+        unsafe {
+            let (address, found) = &mut *search.cast::<Search>();
+            let headers = slice::from_raw_parts((*object).dlpi_phdr, (*object).dlpi_phnum.into());
+            let segments = |kind| {
+                let of_kind = headers.iter().filter(move |it| it.p_type == kind);
+                of_kind.map(|it| ((*object).dlpi_addr.wrapping_add(it.p_vaddr) as usize, it.p_memsz as usize))
+            };
+            let has_address = segments(libc::PT_LOAD).any(|(start, size)| address.wrapping_sub(start) < size);
+            if has_address {
+                let bytes = |(start, size)| slice::from_raw_parts(ptr::with_exposed_provenance(start), size);
+                *found = segments(libc::PT_NOTE).map(bytes).find_map(build_id_among).map(<[u8]>::to_vec);
+            }
+            has_address.into()
+        }
+    }
+    let mut search: Search = (address, None);
+    // SAFETY: `visit` takes this type of search.
+    unsafe { libc::dl_iterate_phdr(Some(visit), (&raw mut search).cast()) };
+    search.1
+}
+
+/// Each ELF note has the sizes of its name and its content, its type, and then those two, padded to four bytes.
+fn build_id_among(mut notes: &[u8]) -> Option<&[u8]> {
+    const GNU_BUILD_ID: usize = 3;
+    loop {
+        let ([name_size, size, kind, ..], _) = notes.as_chunks() else { return None };
+        let [name_size, size, kind] = [name_size, size, kind].map(|bytes| u32::from_ne_bytes(*bytes) as usize);
+        let (name, rest) = notes[12..].split_at_checked(name_size.next_multiple_of(4))?;
+        if kind == GNU_BUILD_ID && name == b"GNU\0" {
+            return rest.get(..size);
+        }
+        notes = rest.get(size.next_multiple_of(4)..)?;
     }
 }

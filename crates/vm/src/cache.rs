@@ -10,6 +10,7 @@ use std::sync::LazyLock;
 use ijen_archive::{CacheFile, CacheFolder};
 use ijen_jdk::{Entry, Installation};
 use ijen_os::file::FileVersion;
+use ijen_os::library::SharedObject;
 use ijen_os::process;
 
 /// The most bytes that all snapshots may take together. Beyond it the oldest are evicted.
@@ -58,15 +59,17 @@ pub(crate) struct FileKey {
 
 impl FileKey {
     pub fn new(jdk: &Installation, subject: &impl Hash) -> io::Result<Self> {
-        // A build is known by the process's executable, which says nothing of a VM in a shared library.
+        // A build is known by the process's executable, which says nothing of a VM in another's shared library.
         static IS_IN_EXECUTABLE: LazyLock<bool> =
             LazyLock::new(|| process::is_in_executable((Cache::new as *const ()).addr()));
-        if !*IS_IN_EXECUTABLE {
-            return Err(io::Error::new(io::ErrorKind::Unsupported, "the VM is not in the process's executable"));
-        }
         let mut hasher = DefaultHasher::new();
-        for file in [process::executable(), &jdk.home().join("lib/modules"), &jdk.home().join("lib/libjava.so")] {
-            FileVersion::of(file)?.hash(&mut hasher);
+        match SharedObject::own().map(|library| &library.build_id) {
+            Some(Some(build_id)) => build_id.hash(&mut hasher),
+            None if *IS_IN_EXECUTABLE => FileVersion::of(process::executable())?.hash(&mut hasher),
+            _ => return Err(io::Error::new(io::ErrorKind::Unsupported, "the VM is not in the process's executable")),
+        }
+        for file in ["lib/modules", "lib/libjava.so"] {
+            FileVersion::of(&jdk.home().join(file))?.hash(&mut hasher);
         }
         subject.hash(&mut hasher);
         let hash = hasher.finish();

@@ -4,6 +4,7 @@
 mod arguments;
 mod cache;
 mod events;
+mod hosted;
 mod java;
 mod options;
 mod store;
@@ -13,8 +14,10 @@ mod vm;
 pub use arguments::{ArgumentError, Arguments, CLASS_PATH, options_in_variable, with_environment, words};
 pub use cache::{Cache, Snapshot, Variant};
 pub use events::{ClassView, Event, Observer, TrustedListener};
+pub use hosted::boot_hosted;
 pub use ijen_archive::{CacheEntry, CacheFolder};
 pub use ijen_flags::{FlagError, Flags, Origin as FlagOrigin};
+pub use ijen_jdk::invocation;
 pub use ijen_jdk::{
     Agents, Assertions, BootError, DynamicAgents, Entry, FindError, Installation, NativeAgent, Origin, Program, Query,
     RecordError, report_crashes,

@@ -51,7 +51,7 @@ enum Request {
 }
 
 /// The outcome of boot or of a request. The end of the VM arrives as [`Error::Exited`].
-type Report = Result<bool, Error>;
+pub(crate) type Report = Result<bool, Error>;
 
 /// A Java virtual machine whose class library has booted.
 pub struct Vm {
@@ -69,32 +69,9 @@ impl Vm {
 
     /// Like [`Vm::boot`], on a JDK that has been found already.
     pub fn boot_on(installation: &Installation, mut options: Options) -> Result<Self, Error> {
-        let config = options.runtime_config(installation.release());
-        if config.heap.limit < MIN_HEAP {
-            return Err(Error::SmallHeap(config.heap.limit));
-        }
-        if let Some(Program { entry: Entry::Jar(path), .. }) = &options.program {
-            Jar::open(path, installation.release()).map_err(|error| match error.fault {
-                Fault::Io(_) => Error::MissingJar(error),
-                _ => Error::InvalidJar(error),
-            })?;
-        }
         let (requests, inbox) = mpsc::channel();
         let (outbox, reports) = mpsc::channel();
-        let settings = settings(&options, &config, outbox.clone());
-        if !config.heap.huge_pages {
-            StartupAllocator::avoid_huge_pages();
-        }
-        let uses_caches = allows_caches(&options, &config);
-        let variant = settings.snapshot_variant().filter(|_| uses_caches);
-        let snapshot = variant.and_then(|variant| find_snapshot(&options, installation, &Variant(variant)));
-        let runtime = new_runtime(installation, settings, config, engine(&options))?;
-        if uses_caches && let Some((classes, code)) = open_program_cache(&options, installation) {
-            runtime.use_cache(classes, code);
-        }
-        for listener in options.observers.drain(..).map(TrustedListener::from).chain(options.listener.take()) {
-            runtime.add_listener(listener.0);
-        }
+        let (runtime, snapshot) = prepare(installation, &mut options, outbox.clone())?;
         spawn_main(runtime, move |runtime, t| serve(runtime, t, snapshot, &inbox, &outbox))?;
         StartupAllocator::prepare();
         OpenJdk::load_ahead();
@@ -159,22 +136,55 @@ impl Vm {
     fn next_report(&mut self) -> Report {
         let report = match self.exit_status {
             Some(status) => Err(Error::Exited(status)),
-            None => self.await_report().expect("the library keeps a sender for the exit status"),
+            None => await_report(&self.reports).expect("the library keeps a sender for the exit status"),
         };
         if let Err(Error::Exited(status)) = report {
             self.exit_status = Some(status);
         }
         report
     }
+}
 
-    /// This thread has nothing else to do, so it keeps the performance counters current while it waits.
-    fn await_report(&self) -> Option<Report> {
-        let Some(interval) = ijen_jdk::counters::sampling_interval() else { return self.reports.recv().ok() };
-        loop {
-            match self.reports.recv_timeout(interval) {
-                Err(RecvTimeoutError::Timeout) => ijen_jdk::counters::sample(),
-                report => return report.ok(),
-            }
+/// Makes the runtime, and finds the snapshot to boot it from. `outbox` will get the exit status.
+pub(crate) fn prepare(
+    installation: &Installation,
+    options: &mut Options,
+    outbox: Sender<Report>,
+) -> Result<(Arc<Runtime>, Option<Snapshot>), Error> {
+    let config = options.runtime_config(installation.release());
+    if config.heap.limit < MIN_HEAP {
+        return Err(Error::SmallHeap(config.heap.limit));
+    }
+    if let Some(Program { entry: Entry::Jar(path), .. }) = &options.program {
+        Jar::open(path, installation.release()).map_err(|error| match error.fault {
+            Fault::Io(_) => Error::MissingJar(error),
+            _ => Error::InvalidJar(error),
+        })?;
+    }
+    let settings = settings(options, &config, outbox);
+    if !config.heap.huge_pages {
+        StartupAllocator::avoid_huge_pages();
+    }
+    let uses_caches = allows_caches(options, &config);
+    let variant = settings.snapshot_variant().filter(|_| uses_caches);
+    let snapshot = variant.and_then(|variant| find_snapshot(options, installation, &Variant(variant)));
+    let runtime = new_runtime(installation, settings, config, engine(options))?;
+    if uses_caches && let Some((classes, code)) = open_program_cache(options, installation) {
+        runtime.use_cache(classes, code);
+    }
+    for listener in options.observers.drain(..).map(TrustedListener::from).chain(options.listener.take()) {
+        runtime.add_listener(listener.0);
+    }
+    Ok((runtime, snapshot))
+}
+
+/// The waiting thread has nothing else to do, so it keeps the performance counters current.
+pub(crate) fn await_report(reports: &Receiver<Report>) -> Option<Report> {
+    let Some(interval) = ijen_jdk::counters::sampling_interval() else { return reports.recv().ok() };
+    loop {
+        match reports.recv_timeout(interval) {
+            Err(RecvTimeoutError::Timeout) => ijen_jdk::counters::sample(),
+            report => return report.ok(),
         }
     }
 }
@@ -222,7 +232,7 @@ fn new_runtime(
     Ok(unsafe { Runtime::with_library(config, Box::new(engine), library) }?)
 }
 
-fn spawn_main(
+pub(crate) fn spawn_main(
     runtime: Arc<Runtime>,
     work: impl FnOnce(&Arc<Runtime>, &mut Thread) + Send + 'static,
 ) -> Result<(), StartError> {

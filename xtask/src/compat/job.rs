@@ -16,6 +16,8 @@ pub struct Job {
     /// Further folders whose files belong to the job, relative to its own.
     pub includes: Vec<PathBuf>,
     pub min_jdk: Option<u32>,
+    /// Whether it loads `libjvm.so`, which is built only then.
+    pub embeds_vm: bool,
     pub artifacts: Vec<Artifact>,
     /// Run once, on HotSpot, to build what the steps need.
     pub preparations: Vec<Step>,
@@ -89,6 +91,7 @@ impl Job {
             ["needs", coordinates] => self.artifacts.push(Artifact::parse(coordinates)?),
             ["include", folder] => self.includes.push(folder.into()),
             ["min-jdk", release] => self.min_jdk = Some(release.parse()?),
+            ["embeds-vm"] => self.embeds_vm = true,
             ["prepare", ..] => self.preparations.push(Step::parse(&words[1..])?),
             ["run", ..] => self.steps.push(Step::parse(&words[1..])?),
             ["downgrade", coordinates] => self.downgrades.push(coordinates.into()),

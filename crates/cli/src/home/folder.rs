@@ -13,6 +13,23 @@ use super::tools;
 
 /// A link to the JDK's folder, which also tells a home from a JDK.
 const JDK_LINK: &str = "ijen-jdk";
+const LIBRARY: &str = "lib/server/libjvm.so";
+/// Launchers that link to this library take the folder of its real path for their home, so a link will not do.
+const LAUNCHER_LIBRARY: &str = "lib/libjli.so";
+/// Changes with the layout of a home, so that one in the cache is made anew.
+pub const LAYOUT: u8 = 2;
+
+/// The `libjvm.so` that was installed with an executable.
+pub fn library_of(executable: &Path) -> Option<PathBuf> {
+    let home = executable.ancestors().nth(2).filter(|home| is_home(home));
+    Some(home.map_or_else(|| executable.with_file_name("libjvm.so"), |home| home.join(LIBRARY)))
+        .filter(|it| it.is_file())
+}
+
+/// The home that has a library at this path.
+pub fn home_of_library(library: &Path) -> Option<PathBuf> {
+    Some(library.ancestors().nth(3).filter(|home| is_home(home))?.to_owned())
+}
 
 pub fn is_home(folder: &Path) -> bool {
     folder.join(JDK_LINK).is_symlink()
@@ -33,10 +50,15 @@ pub fn replace(home: &Path, jdk: &Path, executable: &Path) -> Result<()> {
     if is_vacant {
         return Ok(fs::rename(staged.path(), home)?);
     }
-    // The parts are replaced one by one, so that whatever the user has added stays.
+    // The parts are replaced one by one, so that whatever the user has added beside them stays.
     let parts = fs::read_dir(staged.path())?.chain(fs::read_dir(staged.path().join("bin"))?);
+    let parts = parts.collect::<io::Result<Vec<_>>>()?;
     fs::create_dir_all(home.join("bin"))?;
-    for part in parts.collect::<io::Result<Vec<_>>>()?.iter().filter(|part| part.file_name() != "bin") {
+    // That folder may have links to another JDK, so it goes as a whole.
+    if home.join("lib").symlink_metadata().is_ok() {
+        fs::rename(home.join("lib"), staged.path().join("old-lib"))?;
+    }
+    for part in parts.iter().filter(|part| part.file_name() != "bin") {
         fs::rename(part.path(), home.join(part.path().strip_prefix(staged.path())?))?;
     }
     Ok(())
@@ -45,6 +67,9 @@ pub fn replace(home: &Path, jdk: &Path, executable: &Path) -> Result<()> {
 /// Makes what is missing of a home that has only links. Processes may race to do so, and `bin/java` comes last.
 pub fn complete(home: &Path, jdk: &Path, executable: &Path) -> io::Result<()> {
     link_parts(home, jdk)?;
+    if let Some(library) = library_of(executable).filter(|_| !home.join("lib").is_symlink()) {
+        link(&library, &home.join(LIBRARY))?;
+    }
     link(executable, &home.join("bin/java"))
 }
 
@@ -54,26 +79,50 @@ fn stage(home: &Path, jdk: &Path, executable: &Path) -> Result<TempDir> {
     fs::create_dir_all(parent)?;
     let staged =
         tempfile::Builder::new().prefix(".ijen-").permissions(Permissions::from_mode(0o755)).tempdir_in(parent)?;
-    link_parts(staged.path(), &jdk_of(jdk).unwrap_or_else(|| jdk.to_owned()))?;
+    let jdk = jdk_of(jdk).unwrap_or_else(|| jdk.to_owned());
+    link_parts(staged.path(), &jdk)?;
+    if let Some(library) = library_of(executable) {
+        fs::copy(library, staged.path().join(LIBRARY))?;
+    }
+    if fs::remove_file(staged.path().join(LAUNCHER_LIBRARY)).is_ok() {
+        fs::copy(jdk.join(LAUNCHER_LIBRARY), staged.path().join(LAUNCHER_LIBRARY))?;
+    }
     fs::copy(executable, staged.path().join("bin/java"))?;
     Ok(staged)
 }
 
-/// Creates all parts of a home but `bin/java`.
+/// Creates all parts of a home but `bin/java` and `libjvm.so`.
 fn link_parts(home: &Path, jdk: &Path) -> io::Result<()> {
     let bin = home.join("bin");
     DirBuilder::new().recursive(true).mode(0o755).create(&bin)?;
     link(jdk, &home.join(JDK_LINK))?;
     for entry in fs::read_dir(jdk)? {
         let entry = entry?;
-        if entry.file_name() != "bin" {
+        if entry.file_name() != "bin" && entry.file_name() != "lib" {
             link(&entry.path(), &home.join(entry.file_name()))?;
         }
     }
+    link_libraries(&home.join("lib"), &jdk.join("lib"))?;
     let present = file_names(&bin)?;
     for tool in tools::names() {
         if !present.iter().any(|name| name == tool) && jdk.join("bin").join(tool).exists() {
             link(Path::new("java"), &bin.join(tool))?;
+        }
+    }
+    Ok(())
+}
+
+/// Fills `lib` with links to all but the JDK's own VMs. It is a real folder, since finders of `libjvm.so` follow no links.
+fn link_libraries(folder: &Path, of_jdk: &Path) -> io::Result<()> {
+    // Nothing may be written through a link, which would lead into the JDK.
+    if folder.is_symlink() {
+        return Ok(());
+    }
+    DirBuilder::new().recursive(true).mode(0o755).create(folder.join("server"))?;
+    let present = file_names(folder)?;
+    for name in file_names(of_jdk)? {
+        if !present.contains(&name) && !of_jdk.join(&name).join("libjvm.so").exists() {
+            link(&of_jdk.join(&name), &folder.join(name))?;
         }
     }
     Ok(())

@@ -13,6 +13,7 @@ use std::{env, fs, path};
 
 use anyhow::{Context, Result, anyhow, bail};
 use ijen_archive::{in_user_folder, recheck_user_folder};
+use ijen_os::library::SharedObject;
 use ijen_vm::{FindError, Installation};
 
 pub use self::tools::{runs_a_tool, tool_command};
@@ -26,8 +27,13 @@ pub fn make(words: &[OsString]) -> Result<i32> {
     };
     let jdk = Installation::find(jdk).map_err(|error| anyhow!("Error: {error}"))?;
     let folder = path::absolute(folder)?;
-    let made = folder::replace(&folder, jdk.home(), &env::current_exe()?);
+    let executable = own_executable()?;
+    let made = folder::replace(&folder, jdk.home(), &executable);
     made.with_context(|| format!("Error: cannot make {} a home", folder.display()))?;
+    if folder::library_of(&executable).is_none() {
+        let lack = format!("there is no libjvm.so beside {}", executable.display());
+        _ = writeln!(io::stderr(), "ijen: note: {lack}, so the home has none; only programs that embed a VM need it");
+    }
     _ = writeln!(io::stdout(), "JAVA_HOME={}", folder.display());
     Ok(0)
 }
@@ -79,6 +85,9 @@ fn with_cached_home(jdk: Installation, home: PathBuf, executable: PathBuf) -> In
 /// The home that this process was started from. A home in the cache only links to the executable, and a link to a
 /// home may be anywhere, so both the name that was used and the file that it led to count.
 fn own_home() -> Option<PathBuf> {
+    if let Some(SharedObject { path, .. }) = SharedObject::own() {
+        return folder::home_of_library(path).or_else(|| folder::home_of_library(&path.canonicalize().ok()?));
+    }
     let named = PathBuf::from(env::args_os().next()?);
     if !tools::is_launcher(named.file_name()?) {
         return None;
@@ -89,12 +98,20 @@ fn own_home() -> Option<PathBuf> {
     named.and_then(home_of).or_else(|| home_of(env::current_exe().ok()?))
 }
 
+/// The command `ijen`. In a library that another program has loaded, it is the one beside that library.
+fn own_executable() -> io::Result<PathBuf> {
+    match SharedObject::own() {
+        Some(library) => library.path.canonicalize()?.with_file_name("ijen").canonicalize(),
+        None => env::current_exe(),
+    }
+}
+
 /// The home for this executable and this JDK, in the user's cache or else among the temporary files.
 /// Returns it with the path of the executable.
 fn cached_home(jdk: &Installation) -> Result<(PathBuf, PathBuf)> {
-    let executable = env::current_exe().context("cannot find ijen's own executable")?;
+    let executable = own_executable().context("cannot find ijen's own executable")?;
     let mut key = DefaultHasher::new();
-    (jdk.home(), &executable).hash(&mut key);
+    (jdk.home(), &executable, folder::LAYOUT).hash(&mut key);
     let name = format!("home-{}-{:016x}", jdk.release(), key.finish());
     let made = in_user_folder(|parent| {
         let home = parent.join(&name);

@@ -68,7 +68,8 @@ impl Command {
         let explains = words.extract_if(.., |(word, _)| word == "--no-explain").count() == 0;
         let traced: Vec<_> = words.extract_if(.., |(word, _)| Tracing::is_option(word)).map(|(word, _)| word).collect();
         let tracing = (!traced.is_empty()).then(|| Tracing::parse(&traced)).transpose()?;
-        let options = vm_options::parse(words)?;
+        let mut options = vm_options::parse(words).map_err(vm_options::describe)?;
+        options.properties.insert(0, ("sun.java.launcher".into(), "SUN_STANDARD".into()));
         Ok(Self { options: Options { jdk, program, ..options }, queries, goal, explains, tracing })
     }
 }

@@ -2,6 +2,7 @@
 
 mod argument_file;
 mod command;
+mod hosted;
 mod tracing;
 mod vm_options;
 
@@ -14,6 +15,7 @@ use ijen_explain::trace::Recorder;
 use ijen_vm::{BootError, Entry, Error, Vm};
 
 use self::command::{Command, Goal};
+pub use self::hosted::create_vm;
 pub use self::tracing::Tracing;
 
 const USAGE: &str = include_str!("usage.txt");

@@ -2,7 +2,7 @@
 
 use std::ffi::OsString;
 
-use anyhow::{Result, anyhow};
+use anyhow::anyhow;
 use ijen_vm::{ArgumentError, Arguments, FlagOrigin, Options, Verification};
 
 use crate::cache;
@@ -10,12 +10,17 @@ use crate::cache;
 const CANNOT_CREATE: &str =
     "Error: Could not create the Java Virtual Machine.\nError: A fatal exception has occurred. Program will exit.";
 
-#[expect(unsafe_code, reason = "the user may turn verification off")]
-pub fn parse(words: Vec<(OsString, FlagOrigin)>) -> Result<Options> {
-    let arguments = Arguments::parse(words).map_err(|error| match error {
+/// An error as `java` reports it.
+pub fn describe(error: ArgumentError) -> anyhow::Error {
+    match error {
         ArgumentError::InitialHeap => anyhow!("Error occurred during initialization of VM\n{error}"),
         _ => anyhow!("{error}\n{CANNOT_CREATE}"),
-    })?;
+    }
+}
+
+#[expect(unsafe_code, reason = "the user may turn verification off")]
+pub fn parse(words: Vec<(OsString, FlagOrigin)>) -> Result<Options, ArgumentError> {
+    let arguments = Arguments::parse(words)?;
     arguments.print_messages();
     let mut options = arguments.options;
     if arguments.skips_verification {
@@ -25,6 +30,5 @@ pub fn parse(words: Vec<(OsString, FlagOrigin)>) -> Result<Options> {
     if !arguments.avoids_caches {
         cache::enable(&mut options);
     }
-    options.properties.insert(0, ("sun.java.launcher".into(), "SUN_STANDARD".into()));
     Ok(options)
 }

@@ -24,7 +24,7 @@ fn check_exported() -> Result<(), String> {
         (c"JVM_NanoTime", system::JVM_NanoTime as *const ()),
         (c"JVM_Halt", unused::JVM_Halt as *const ()),
         (c"jio_vsnprintf", print::jio_vsnprintf as *const ()),
-        (c"JNI_GetCreatedJavaVMs", super::vm::JNI_GetCreatedJavaVMs as *const ()),
+        (c"JNI_GetCreatedJavaVMs", super::invocation::JNI_GetCreatedJavaVMs as *const ()),
     ];
     let is_this_vm =
         |vm: NativeLibrary| samples.iter().all(|(name, own)| vm.find(name).is_some_and(|it| it.get() == own.addr()));

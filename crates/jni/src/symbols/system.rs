@@ -106,3 +106,13 @@ extern "C" fn JVM_IsUseContainerSupport() -> bool {
 extern "C" fn JVM_IsContainerized() -> bool {
     ijen_os::limits::is_containerized()
 }
+
+/// The JDK's launcher finds its helpers with this. A class that is absent gives null, and no exception.
+#[unsafe(no_mangle)]
+extern "C" fn JVM_FindClassFromBootLoader(env: Env, name: CText) -> Ref {
+    env.run_for_value(|t| match t.load_boot_class(&name.or_empty().to_str_lossy()) {
+        Ok(class) => Ok(Some(t.root(t.mirror(class)))),
+        Err(thrown) if t.pending_is(ijen_runtime::Exception::NoClassDefFoundError) => t.catch(thrown).map(|_| None),
+        Err(thrown) => Err(thrown),
+    })
+}
