@@ -1,12 +1,11 @@
 //! A `memmove` that never tears an element (JLS §17.6), which the C library does not promise.
 //!
-//! Every move is a power of two wide, no narrower than an element, and lies a multiple of its width from one end of
-//! the range. So it holds whole elements, whatever their size.
+//! Every move is a power of two wide, no narrower than an element, and is either aligned or at one end of the range. So
+//! it holds whole elements, whatever their size.
 
 type Chunk = [u128; 2];
-const CHUNK: usize = size_of::<Chunk>();
 
-/// From this many bytes on, the C library copies faster.
+/// From this many bytes on, the C library copies faster, and so do wide vectors.
 const LIBRARY_COPY: usize = 256;
 
 /// Like [`move_elements`] where tearing does no harm: for bytes, or while the world is stopped.
@@ -69,24 +68,41 @@ unsafe fn move_long(from: *const u8, to: *mut u8, bytes: usize, may_tear: bool) 
         // SAFETY: the caller passes valid ranges.
         return unsafe { std::ptr::copy(from, to, bytes) };
     }
+    #[cfg(target_arch = "x86_64")]
+    if bytes >= LIBRARY_COPY && is_x86_feature_detected!("avx2") {
+        #[target_feature(enable = "avx2")]
+        unsafe fn with_avx2(from: *const u8, to: *mut u8, bytes: usize) {
+            // SAFETY: the caller passes valid ranges.
+            unsafe { move_chunks::<std::arch::x86_64::__m256i>(from, to, bytes) }
+        }
+        // SAFETY: the processor has the feature, and the caller passes valid ranges.
+        return unsafe { with_avx2(from, to, bytes) };
+    }
+    // SAFETY: the caller passes valid ranges.
+    unsafe { move_chunks::<Chunk>(from, to, bytes) }
+}
+
+/// Copies a range of more than one `T`. The stores between its first and its last are aligned.
+#[inline(always)]
+unsafe fn move_chunks<T>(from: *const u8, to: *mut u8, bytes: usize) {
     // SAFETY: every offset below is at most `last`.
-    let read = |offset: usize| unsafe { from.add(offset).cast::<Chunk>().read_unaligned() };
+    let read = |offset: usize| unsafe { from.add(offset).cast::<T>().read_unaligned() };
     // SAFETY: as above.
-    let write = |offset: usize, chunk: Chunk| unsafe { to.add(offset).cast::<Chunk>().write_unaligned(chunk) };
-    let last = bytes - CHUNK;
-    let steps = (0..last.div_ceil(CHUNK)).map(|step| step * CHUNK);
-    // The chunk at the far end is read first, because the loop may overwrite it.
+    let write = |offset: usize, chunk: T| unsafe { to.add(offset).cast::<T>().write_unaligned(chunk) };
+    let size = size_of::<T>();
+    let (second, last) = (size - to.addr() % size, bytes - size);
+    let offsets = (0..(bytes - second) / size).map(|step| second + step * size);
+    // The loop may overwrite the ends, and they may overwrite what it reads.
+    let (head, tail) = (read(0), read(last));
     if to.addr().wrapping_sub(from.addr()) >= bytes {
-        let tail = read(last);
-        for offset in steps {
+        for offset in offsets {
             write(offset, read(offset));
         }
-        write(last, tail);
     } else {
-        let head = read(0);
-        for offset in steps {
-            write(last - offset, read(last - offset));
+        for offset in offsets.rev() {
+            write(offset, read(offset));
         }
-        write(0, head);
     }
+    write(0, head);
+    write(last, tail);
 }
