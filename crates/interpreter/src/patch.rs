@@ -105,6 +105,11 @@ impl Patch<'_> {
         self
     }
 
+    /// Lets the compiler treat a call as linked, though it has had no receiver to choose a handler by.
+    pub fn mark_resolved(&mut self) {
+        self.links.states[self.site].is_linked = true;
+    }
+
     pub fn word(&mut self, index: usize, value: u64) -> &mut Self {
         self.bits(index, 0, u64::MAX, value)
     }

@@ -45,6 +45,16 @@ public class IgnoredExceptions {
         }
     }
 
+    /** No call here ever has a receiver. */
+    static int neverCalled(Box box, Runnable task, String text, int which) {
+        try {
+            if (which == 0) task.run();
+            return which == 1 ? box.get() : text.length();
+        } catch (NullPointerException e) {
+            return which;
+        }
+    }
+
     public static void main(String[] args) {
         Object[] objects = {"text", new StringBuilder("ab"), 1, null};
         long total = 0;
@@ -54,6 +64,7 @@ public class IgnoredExceptions {
             int[] array = k % 13 == 1 ? null : new int[] {5, 6, 7};
             total += byKind(array, k % 5 - (k % 17 == 1 ? 2 : 0), k % 7 == 1 ? null : new Box(), objects[k % 4], 1 - k % 3);
             total += 31L * throughOthers(array, k % 4, 1 - k % 3);
+            total += neverCalled(k > 59_000 ? new Box() : null, null, k > 59_500 ? "late" : null, i % 3);
         }
         System.out.println(total + " " + finished);
     }

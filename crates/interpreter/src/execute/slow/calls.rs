@@ -91,11 +91,15 @@ fn poll(t: &mut Thread) -> Result<(), Thrown> {
     t.check_async_exception()
 }
 
+/// The class of the receiver of a call that has been resolved.
 fn receiver_class(t: &mut Thread, at: Position) -> Result<ClassRef, Thrown> {
-    match at.object(t, Call(at.ip).argument(0)) {
-        Some(receiver) => Ok(t.class_of(receiver)),
-        None => Err(t.raise(Exception::NullPointerException)),
+    if let Some(receiver) = at.object(t, Call(at.ip).argument(0)) {
+        return Ok(t.class_of(receiver));
     }
+    if !at.fp.code().is_watched {
+        at.fp.code().patch(at.ip, |patch| patch.mark_resolved());
+    }
+    Err(t.raise(Exception::NullPointerException))
 }
 
 /// Links a call that has one possible callee.
