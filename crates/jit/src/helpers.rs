@@ -68,20 +68,14 @@ fn has_fused_multiply_add() -> bool {
     true
 }
 
-/// The entry of a method handle's target, selected for the receiver if there is one; 0 leaves it to the interpreter.
+/// The entry of a method handle's target, selected for the receiver; 0 leaves it to the interpreter.
 extern "C" fn member_entry(context: &Context, id: u64, receiver: u32) -> u64 {
     // SAFETY: the id is from a live member, which keeps its class alive. For the receiver, see the module.
-    let (method, receiver) =
-        unsafe { ((id != 0).then(|| context.method(MethodId(id))), context.obj_at(RawRef(receiver))) };
-    let entry = method.and_then(|method| match receiver.filter(|_| method.table_slot().is_some()) {
-        Some(receiver) => {
-            let index = context.class_of(receiver).table_index(method)?;
-            // SAFETY: the library has cast the receiver to the method's class.
-            Some(unsafe { context.entry_of(receiver).table(index) }.load(Acquire))
-        }
-        None => Some(method.entry()),
-    });
-    entry.map_or(0, |entry| entry as u64)
+    let (method, receiver) = unsafe { (context.method(MethodId(id)), context.obj_at(RawRef(receiver))) };
+    let Some(receiver) = receiver.filter(|_| method.table_slot().is_some()) else { return method.entry() as u64 };
+    let index = context.class_of(receiver).table_index(method);
+    // SAFETY: the library has cast the receiver to the method's class.
+    index.map_or(0, |index| unsafe { context.entry_of(receiver).table(index) }.load(Acquire) as u64)
 }
 
 /// `multianewarray`; 0 if that would throw or collect.

@@ -66,6 +66,14 @@ impl Class {
         self.methods.iter().map(Meta::new)
     }
 
+    /// The byte offset in a class of the address of its first method, which the others follow. For machine code.
+    pub fn methods_offset() -> usize {
+        let empty: Box<[Method]> = Box::new([]);
+        // SAFETY: a boxed slice is an address and a length, in an order that Rust leaves open.
+        let words = unsafe { std::mem::transmute_copy::<_, [usize; 2]>(&empty) };
+        std::mem::offset_of!(Self, methods) + if words[0] == 0 { size_of::<usize>() } else { 0 }
+    }
+
     /// The field with this [`Field::index`].
     pub fn field_at(&self, index: usize) -> Option<FieldRef> {
         self.fields.get(index).map(Meta::new)

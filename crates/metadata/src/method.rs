@@ -18,10 +18,13 @@ pub type MethodRef = Meta<Method>;
 pub struct MethodId(pub u64);
 
 impl MethodId {
+    /// The low bits, which hold the method's index.
+    pub const INDEX_BITS: u32 = u16::BITS;
+
     /// The id of the class's version, and the method's index.
     #[inline]
     pub fn parts(self) -> (ClassId, usize) {
-        (ClassId((self.0 >> 16) as u32), usize::from(self.0 as u16))
+        (ClassId((self.0 >> Self::INDEX_BITS) as u32), usize::from(self.0 as u16))
     }
 }
 
@@ -47,6 +50,9 @@ pub struct Method {
 }
 
 impl Method {
+    /// The byte offset of [`Method::entry`], for machine code.
+    pub const ENTRY: usize = std::mem::offset_of!(Self, entry);
+
     pub(crate) fn new(
         class: ClassRef,
         index: usize,
@@ -97,7 +103,7 @@ impl Method {
     /// The method's id.
     #[inline]
     pub fn id(&self) -> MethodId {
-        MethodId(u64::from(self.version.id.0) << 16 | u64::from(self.index))
+        MethodId(u64::from(self.version.id.0) << MethodId::INDEX_BITS | u64::from(self.index))
     }
 
     /// The class file that has its body.

@@ -1,9 +1,9 @@
 //! Finding what a call runs: now where that is known or likely, and otherwise when it is made.
 
 use ijen_classfile::MethodFlags;
-use ijen_ir::{Access, Alias, BasicType, Cond, Kind, Op, Test, Trap, Value};
+use ijen_ir::{Access, Alias, BasicType, Binary, Cond, Kind, Op, Test, Trap, Unary, Value};
 use ijen_regcode::{CallRef, Register};
-use ijen_runtime::{CallKind, ClassEntry, ClassRef, HandleIntrinsic, MethodRef};
+use ijen_runtime::{CallKind, Class, ClassEntry, ClassRef, HandleIntrinsic, Method, MethodId, MethodRef};
 use smallvec::SmallVec;
 
 use super::calls::Arguments;
@@ -265,8 +265,29 @@ impl Builder<'_, '_> {
             self.check_not_null(object)?;
         }
         let id = self.load(Access::new(BasicType::Long, layout.target as usize, Alias::Unknown), object, None);
-        let receiver = if selects { self.materialize(arguments[0])? } else { self.null() };
-        let entry = self.emit(Op::CallHelper(helpers::MEMBER_ENTRY), Some(Kind::Long), &[id, receiver]);
+        let none = self.graph.integer(Kind::Long, 0);
+        self.check(Cond::Ne, id, none)?;
+        let entry = if selects {
+            let receiver = self.materialize(arguments[0])?;
+            self.emit(Op::CallHelper(helpers::MEMBER_ENTRY), Some(Kind::Long), &[id, receiver])
+        } else {
+            self.method_entry(id)?
+        };
         self.call_entry(entry, passed, None)
+    }
+
+    /// The entry of the method with a [`MethodId`]. It deoptimizes if the class is archived and yet to be materialized.
+    fn method_entry(&mut self, id: Value) -> Built<Value> {
+        let word = |offset| Access::new(BasicType::Long, offset, Alias::Unknown);
+        let class_id = self.with_constant(Binary::Ushr, id, MethodId::INDEX_BITS.into());
+        let class_id = self.unary(Unary::Convert, Kind::Int, class_id);
+        let class_entry = self.pure(Op::ClassEntry, Kind::Long, &[class_id]);
+        let [class, none] = [self.load(word(ClassEntry::CLASS), class_entry, None), self.graph.integer(Kind::Long, 0)];
+        self.check(Cond::Ne, class, none)?;
+        let first = self.load(word(Class::methods_offset()), class, None);
+        let index = self.with_constant(Binary::And, id, (1 << MethodId::INDEX_BITS) - 1);
+        let distance = self.with_constant(Binary::Mul, index, size_of::<Method>() as i64);
+        let method = self.binary(Binary::Add, first, distance);
+        Ok(self.load(word(Method::ENTRY), method, None))
     }
 }
