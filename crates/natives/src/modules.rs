@@ -21,11 +21,11 @@ pub(crate) const MODULE_CLASS: &str = "java/lang/Module";
 /// One more than the id of a named module; 0 before it is defined.
 static ID: KnownField<u32> = KnownField::new(MODULE_CLASS, "vmModule");
 static NEXT_MODULE: KnownField<Reference> = KnownField::new(MODULE_CLASS, "vmNextModule");
-static NAME: KnownField<Reference> = KnownField::new(MODULE_CLASS, "name");
+pub(crate) static NAME: KnownField<Reference> = KnownField::new(MODULE_CLASS, "name");
 static MODULE_LOADER: KnownField<Reference> = KnownField::new(MODULE_CLASS, "loader");
 static FIRST_MODULE: KnownField<Reference> = KnownField::new(LOADER, "vmFirstModule");
 static UNNAMED_MODULE: KnownField<Reference> = KnownField::new(LOADER, "unnamedModule");
-static MODULE_OF_CLASS: KnownField<Reference> = KnownField::new(objects::CLASS, "module");
+pub(crate) static MODULE_OF_CLASS: KnownField<Reference> = KnownField::new(objects::CLASS, "module");
 
 pub(crate) const MODULE: Bindings = Bindings {
     class: MODULE_CLASS,

@@ -44,5 +44,24 @@ public class StackWalking {
         System.out.println("nested: " + CLASSES.walk(outer -> outer.map(f -> names(CLASSES).contains("main")).toList()));
         Stream<StackWalker.StackFrame> escaped = CLASSES.walk(s -> s);
         try { escaped.count(); } catch (IllegalStateException e) { System.out.println(e); }
+
+        boolean allAgree = true;
+        for (int depth = 0; depth < 700; depth += 13) allAgree &= below(depth, StackWalking::agreesWithTrace);
+        System.out.println("frames fetched from further up are the same: " + allAgree);
+        Runtime.Version release = Runtime.version();
+        StackTraceElement own = frame.toStackTraceElement(), library = Thread.currentThread().getStackTrace()[0];
+        System.out.println(own.getModuleName() + " " + own.getModuleVersion() + " " + library.getModuleName() + " "
+                + library.getModuleVersion().startsWith("" + release.feature()));
+    }
+
+    /** Asks for each frame from another height, and within another walk. */
+    static boolean agreesWithTrace() {
+        List<StackTraceElement> walked = new ArrayList<>(), traced = List.of(new Throwable().getStackTrace());
+        CLASSES.walk(stream -> {
+            Iterator<StackWalker.StackFrame> frames = stream.iterator();
+            while (below(walked.size() % 5, () -> CLASSES.walk(inner -> frames.hasNext()))) walked.add(frames.next().toStackTraceElement());
+            return null;
+        });
+        return walked.subList(1, walked.size()).equals(traced.subList(1, traced.size()));
     }
 }

@@ -86,6 +86,14 @@ fn is_assignable_from(_: &mut Thread, class: ClassRef, other: ClassRef) -> Resul
     Ok(other.is_subtype_of(class))
 }
 
+/// `Class.getName`.
+pub(crate) fn name_of(t: &mut Thread, class: ClassRef) -> Result<Handle, Thrown> {
+    match NAME.get(t, t.mirror(class)) {
+        Some(name) => Ok(t.root(name)),
+        None => init_name(t, class),
+    }
+}
+
 fn init_name(t: &mut Thread, class: ClassRef) -> Result<Handle, Thrown> {
     let name = t.intern(JavaStr(&binary_name(class.name())))?;
     NAME.set(t, t.mirror(class), Some(t.obj(name)));

@@ -17,6 +17,7 @@ use ijen_runtime::{ClassLoaders, ClassRef, Context, Handle, HiddenField, LoaderR
 use crate::{loaders, modules, objects};
 
 pub use self::boxes::{boxed, unboxed, widens, wrapped_type, wrapper_name};
+pub(crate) use self::class::name_of;
 pub use self::members::{is_trusted_final, reflect_field, reflect_method, reflected_field, reflected_method};
 pub use self::mirror::source_modifiers;
 

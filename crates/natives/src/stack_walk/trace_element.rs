@@ -1,10 +1,11 @@
 //! Filling `StackTraceElement`s.
 
 use ijen_binding::{Bindings, KnownClass, KnownField, Reference, natives};
-use ijen_runtime::{Handle, Text, Thread, Thrown};
+use ijen_runtime::{Context, Handle, Obj, Thread, Thrown};
 
 use super::trace::{Location, Trace};
 use super::walker;
+use crate::{modules, reflection};
 
 const NAME: &str = "java/lang/StackTraceElement";
 
@@ -47,25 +48,24 @@ pub(crate) fn fill_trace_element(t: &mut Thread, element: Handle, location: Loca
     MIRROR.set(t, object, Some(t.mirror(class)));
     LOADER.set(t, object, class.loader().object(t).and_then(|loader| NAME_OF_LOADER.get(t, loader)));
     LINE.set(t, object, if method.is_native() { NATIVE_LINE } else { location.line().map_or(UNKNOWN_LINE, i32::from) });
+    let module = modules::MODULE_OF_CLASS.get(t, t.mirror(class));
+    MODULE.set(t, object, module.and_then(|module| modules::NAME.get(t, module)));
+    VERSION.set(t, object, module.and_then(|module| version_of(t, module)));
 
-    let runtime = t.runtime();
-    let class_name = class.to_string();
-    let class_version = method.version();
-    let [module, version] = {
-        let id = runtime.module_of(class);
-        let modules = runtime.modules().read();
-        [modules.get(id).name(), modules.get(id).version()].map(|text| text.map(str::to_owned))
-    };
-    let texts = [
-        (&MODULE, module.as_deref().map(Text::from)),
-        (&VERSION, version.as_deref().map(Text::from)),
-        (&CLASS_NAME, Some(class_name.as_str().into())),
-        (&METHOD, Some(method.name().into())),
-        (&FILE, class_version.file().and_then(|file| file.source_file()).map(Text::from)),
-    ];
-    for (field, text) in texts {
-        let string = text.map(|text| t.intern(text)).transpose()?;
-        field.store(t, element, string);
-    }
+    let name = reflection::name_of(t, class)?;
+    CLASS_NAME.store(t, element, name);
+    let name = t.intern(method.name())?;
+    METHOD.store(t, element, name);
+    let version = method.version();
+    let file = version.file().and_then(|file| file.source_file()).map(|name| t.intern(name)).transpose()?;
+    FILE.store(t, element, file);
     Ok(())
+}
+
+/// The text of a `Module`'s version, if it has one that could be parsed.
+fn version_of<'t>(context: &Context, module: Obj<'t>) -> Option<Obj<'t>> {
+    static DESCRIPTOR: KnownField<Reference> = KnownField::new("java/lang/Module", "descriptor");
+    static VERSION: KnownField<Reference> = KnownField::new("java/lang/module/ModuleDescriptor", "version");
+    static TEXT: KnownField<Reference> = KnownField::new("java/lang/module/ModuleDescriptor$Version", "version");
+    TEXT.get(context, VERSION.get(context, DESCRIPTOR.get(context, module)?)?)
 }

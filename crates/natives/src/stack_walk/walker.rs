@@ -1,13 +1,15 @@
 //! `StackWalker`.
 //!
-//! A walk first copies the [`PackedLocation`]s of all frames into the walker, and hands them out in batches. The frames
-//! stay on the stack or in their continuation, and so their classes stay loaded, until the walk is over.
+//! A walk copies the [`PackedLocation`]s of frames into the walker, and hands them out in batches. Most walks end near the
+//! top, so it starts with the frames of one batch, and copies several times as many whenever those run out. The frames stay
+//! on the stack or in their continuation, and so their classes stay loaded, until the walk is over.
 
 use std::ops::ControlFlow;
 
 use ijen_binding::{Bindings, KnownClass, KnownField, KnownMethod, Reference, Unused, natives};
 use ijen_classfile::{BasicType, RefKind};
 use ijen_runtime::{ClassRef, Exception, Handle, HiddenField, MethodRef, Thread, Thrown, Value};
+use smallvec::SmallVec;
 
 use super::live_frames::{self, LiveFrame};
 use super::stack::Stack;
@@ -43,6 +45,7 @@ pub(super) const FRAME_INFO: Bindings = Bindings {
 pub(super) const WALKER_FIELDS: &[HiddenField] = &[
     HiddenField { name: "locations", kind: BasicType::Reference },
     HiddenField { name: "next", kind: BasicType::Int },
+    HiddenField { name: "top", kind: BasicType::Long },
     HiddenField { name: "liveFrames", kind: BasicType::Reference },
 ];
 pub(super) const FRAME_INFO_FIELDS: &[HiddenField] = &[
@@ -54,6 +57,9 @@ static LOCATIONS: KnownField<Reference> = KnownField::new(WALKER.class, "locatio
 /// With [`WANTS_VARIABLES`], a [`LiveFrame`] for each location.
 static LIVE_FRAMES: KnownField<Reference> = KnownField::new(WALKER.class, "liveFrames");
 static NEXT: KnownField<i32> = KnownField::new(WALKER.class, "next");
+/// If the locations are not all, the address of the native's frame that has begun the walk; otherwise 0. That frame pins a
+/// virtual thread, and so stays where it is.
+static TOP: KnownField<i64> = KnownField::new(WALKER.class, "top");
 static LOCATION: KnownField<i64> = KnownField::new(FRAME_INFO.class, "location");
 /// The mirror of the frame's version of its class, which keeps that version loaded through a redefinition.
 static VERSION: KnownField<Reference> = KnownField::new(FRAME_INFO.class, "version");
@@ -165,9 +171,9 @@ fn is_walker_class(class: ClassRef) -> bool {
     class.loader().is_boot() && (class.name() == "java/lang/StackWalker" || class.extends_boot_class(WALKER.class))
 }
 
-/// Records in the walker the frames of its continuation, or else of this thread as far as its scope reaches. Returns
-/// the first frame's method.
-fn record_frames(t: &mut Thread, walker: Handle, mode: i64) -> Result<Option<MethodRef>, Thrown> {
+/// Records in the walker the frames of its continuation, or else of this thread as far as its scope reaches. It may stop
+/// after `enough` of them. Returns the first frame's method.
+fn record_frames(t: &mut Thread, walker: Handle, mode: i64, enough: usize) -> Result<Option<MethodRef>, Thrown> {
     static CONTINUATION: KnownField<Reference> = KnownField::new(WALKER.class, "continuation");
     static SCOPE: KnownField<Reference> = KnownField::new(WALKER.class, "contScope");
     let stack = match CONTINUATION.find(t).and_then(|_| CONTINUATION.load(t, walker)) {
@@ -178,10 +184,21 @@ fn record_frames(t: &mut Thread, walker: Handle, mode: i64) -> Result<Option<Met
     let hidden = MethodTraits::HIDDEN | if mode & FINDS_CALLER != 0 { MethodTraits::HIDDEN_BY_DEFAULT } else { 0 };
     let last_scope = SCOPE.find(t).and_then(|offset| t.obj(walker).get_ref(offset));
     let monitors = (mode & WANTS_VARIABLES != 0).then(|| stack.monitors());
-    let mut locations = Vec::new();
+    let limit = if monitors.is_none() && matches!(stack, Stack::Running(_)) { enough } else { usize::MAX };
+    let mut top = TOP.get(t, t.obj(walker));
+    let mut is_above_top = top != 0;
+    let mut locations = SmallVec::<[i64; 32]>::new();
     let mut live = Vec::new();
     let mut first = None;
     stack.walk(|frame| {
+        let address = frame.anchor.frame.addr() as i64;
+        if top == 0 {
+            top = address;
+        }
+        is_above_top &= address != top;
+        if is_above_top {
+            return ControlFlow::Continue(());
+        }
         if MethodTraits::of(frame.method).has(hidden) {
             if last_scope.is_some() && threads::scope_entered_by(t, frame) == last_scope {
                 return ControlFlow::Break(());
@@ -198,8 +215,9 @@ fn record_frames(t: &mut Thread, walker: Handle, mode: i64) -> Result<Option<Met
                 live.push(unsafe { LiveFrame::of(t, frame, monitors) });
             }
         }
-        ControlFlow::Continue(())
+        if locations.len() < limit { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
     });
+    TOP.set(t, t.obj(walker), if locations.len() < limit { 0 } else { top });
     if !live.is_empty() {
         let frames = t.new_object_array(t.core().object, live, |t, frame| frame.into_array(t).map(Some))?;
         LIVE_FRAMES.store(t, walker, frames);
@@ -214,7 +232,8 @@ fn continue_in_parent(t: &mut Thread, walker: Handle) -> Result<(), Thrown> {
     /// An `int`, or on 21 a `long` whose low half is enough.
     static MODE: KnownField<()> = KnownField::new(WALKER.class, "mode");
     NEXT.set(t, t.obj(walker), 0);
-    record_frames(t, walker, t.obj(walker).get::<i32>(MODE.offset(t)).into()).map(drop)
+    TOP.set(t, t.obj(walker), 0);
+    record_frames(t, walker, t.obj(walker).get::<i32>(MODE.offset(t)).into(), usize::MAX).map(drop)
 }
 
 /// Starts a walk, and calls back into the library with the first batch.
@@ -222,12 +241,13 @@ fn begin(t: &mut Thread, walker: Handle, skip: i32, batch: Batch) -> WalkResult 
     static CONSUME: KnownMethod = KnownMethod::new(WALKER.class, "doStackWalk", "(JIIII)Ljava/lang/Object;");
     /// The walk's anchor, which the library only needs to be neither 0 nor -1.
     const ANCHOR: i64 = 1;
-    let first = record_frames(t, walker, batch.mode)?;
+    TOP.set(t, t.obj(walker), 0);
+    NEXT.set(t, t.obj(walker), skip);
+    let first = record_frames(t, walker, batch.mode, frames_needed(t, walker, batch).max(1))?;
     if let Some(caller) = first.filter(|&it| batch.mode & FINDS_CALLER != 0 && method_traits::is_caller_sensitive(it)) {
         let message = format!("StackWalker::getCallerClass called from @CallerSensitive '{caller}' method");
         return Err(t.throw(Exception::UnsupportedOperationException, message));
     }
-    NEXT.set(t, t.obj(walker), skip);
     let result = fetch(t, walker, batch).and_then(|count| {
         let [skip, count, start, end] = [skip, count, batch.start, batch.start + count].map(Value::Int);
         CONSUME.call(t, &[walker.into(), ANCHOR.into(), skip, count, start, end])
@@ -236,13 +256,23 @@ fn begin(t: &mut Thread, walker: Handle, skip: i32, batch: Batch) -> WalkResult 
     Ok(result?.handle())
 }
 
+/// How many frames a walk will have passed once a batch is full.
+fn frames_needed(t: &Thread, walker: Handle, batch: Batch) -> usize {
+    (NEXT.get(t, t.obj(walker)) + batch.end - batch.start) as usize
+}
+
 /// Fills a batch, and returns the number of frames.
 fn fetch(t: &mut Thread, walker: Handle, batch: Batch) -> Result<i32, Thrown> {
+    const GROWTH: usize = 8;
+    let needed = frames_needed(t, walker, batch);
+    if TOP.get(t, t.obj(walker)) != 0 && LOCATIONS.get(t, t.obj(walker)).is_some_and(|it| it.len() < needed) {
+        record_frames(t, walker, batch.mode, needed.saturating_mul(GROWTH))?;
+    }
     let Some(locations) = LOCATIONS.get(t, t.obj(walker)) else { return Ok(0) };
     let next = NEXT.get(t, t.obj(walker));
     let indices = batch.start as usize..t.obj(batch.buffer).len().min(batch.end as usize);
     // SAFETY: `record_frames` has made this `long[]`, which is copied at once.
-    let locations: Vec<_> =
+    let locations: SmallVec<[_; 32]> =
         indices.zip(unsafe { locations.elements::<i64>() }.iter().skip(next as usize).copied()).collect();
     NEXT.set(t, t.obj(walker), next + locations.len() as i32);
     for &(index, packed) in &locations {

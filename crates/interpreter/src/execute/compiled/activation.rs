@@ -160,7 +160,7 @@ impl Activation {
     pub fn java_frames<'a>(self) -> impl Iterator<Item = (Frame, CompiledFrame<'a>, FrameRecord<'a>)> {
         let inlined =
             self.frames().flat_map(|frame| frame.inlined().map(move |(method, record)| (frame, method, record)));
-        inlined.zip(1usize..).map(move |((compiled, method, record), ordinal)| {
+        inlined.enumerate().map(move |(index, (compiled, method, record))| {
             let code = code_of(&method);
             let ip = code.at(record.position());
             // The interpreter may have entered monitors in the base, before it went on in the code for a loop.
@@ -172,7 +172,7 @@ impl Activation {
                 lock_owner: if is_base {
                     self.0.lock_owner()
                 } else {
-                    Self::numbered_owner(self.0.lock_owner().0, ordinal)
+                    Self::numbered_owner(self.0.lock_owner().0, index + 1)
                 },
                 shared_locks: (self.lock_owner(), record.locks()),
                 anchor: Anchor { instruction: ip.address(), frame: self.0.address() },
