@@ -14,7 +14,6 @@ mod build;
 mod cached_code;
 mod code_cache;
 mod compiler_thread;
-mod filter;
 mod helpers;
 mod log;
 mod method_state;
@@ -24,6 +23,6 @@ mod profile;
 mod queue;
 mod speculation;
 
-pub use filter::{MethodFilter, MethodPattern};
+pub use ijen_regcode::filter::{MethodFilter, MethodPattern};
 pub use options::Options;
 pub use policy::Jit;

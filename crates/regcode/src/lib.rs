@@ -7,6 +7,7 @@
 #![forbid(unsafe_code)]
 
 pub mod analysis;
+pub mod filter;
 mod form;
 pub mod frame;
 pub mod intrinsics;

@@ -23,15 +23,18 @@ impl MethodFilter {
         self.excluded.is_empty() && self.only.is_empty() && self.not_inlined.is_empty() && self.printed.is_empty()
     }
 
-    pub(crate) fn compiles(&self, method: MethodRef) -> bool {
+    /// Whether a method may be compiled.
+    pub fn compiles(&self, method: MethodRef) -> bool {
         !any_matches(&self.excluded, method) && (self.only.is_empty() || any_matches(&self.only, method))
     }
 
-    pub(crate) fn prints(&self, method: MethodRef) -> bool {
+    /// Whether a method's graph is printed.
+    pub fn prints(&self, method: MethodRef) -> bool {
         any_matches(&self.printed, method)
     }
 
-    pub(crate) fn inlines(&self, method: MethodRef) -> bool {
+    /// Whether a method may be inlined.
+    pub fn inlines(&self, method: MethodRef) -> bool {
         !any_matches(&self.excluded, method) && !any_matches(&self.not_inlined, method)
     }
 }
