@@ -142,6 +142,7 @@ impl Context {
     }
 
     /// `Err` if an exception is pending, as after native code that may have thrown.
+    #[inline]
     pub fn check_pending(&self) -> Result<(), Thrown> {
         if self.pending.get().is_null() && self.uncaught.borrow().is_none() { Ok(()) } else { Err(Thrown(())) }
     }

@@ -30,6 +30,7 @@ impl Value {
     ///
     /// # Safety
     /// If `kind` is `Reference`, the slot holds null or a reference that no collection has outdated.
+    #[inline]
     pub unsafe fn from_slot(context: &Context, kind: BasicType, slot: Slot) -> Self {
         match kind {
             // SAFETY: the caller's promise.

@@ -91,17 +91,15 @@ impl Arguments for Array {
     }
 }
 
-fn values(
-    context: &Context,
-    receiver: Option<Handle>,
-    method: MethodRef,
-    args: impl Arguments,
-) -> SmallVec<[Value; 8]> {
+/// Appends the arguments of a call. The list is too large to return cheaply.
+#[inline(always)]
+fn read_values(context: &Context, method: MethodRef, args: impl Arguments, values: &mut SmallVec<[Value; 12]>) {
     // SAFETY: it is called once for each parameter.
     let mut next = unsafe { args.reader() };
-    // SAFETY: C code passes a `jobject` for each reference, and the slot is rooted at once.
-    let value = |&kind| unsafe { Value::from_slot(context, kind, slot_from_c(context, kind, next(kind))) };
-    receiver.map(Value::from).into_iter().chain(method.basic_types().0.iter().map(value)).collect()
+    for &kind in method.basic_types().0 {
+        // SAFETY: C code passes a `jobject` for each reference, and the slot is rooted at once.
+        values.push(unsafe { Value::from_slot(context, kind, slot_from_c(context, kind, next(kind))) });
+    }
 }
 
 /// Calls a method on `receiver`, or without one, selecting it by the receiver's class if `select` is set.
@@ -119,11 +117,15 @@ fn invoke(
             t.throw(Exception::IncompatibleClassChangeError, format_args!("Expected {wanted} method '{method}'"))
         );
     }
-    let args = values(t, receiver, method, args);
+    let mut values = SmallVec::new();
+    if let Some(receiver) = receiver {
+        values.push(receiver.into());
+    }
+    read_values(t, method, args, &mut values);
     let is_virtual = select && method.table_slot().is_some();
     // SAFETY: the JNI specification makes the C code answer for the types.
     ijen_os::float::with_defaults(|| unsafe {
-        if is_virtual { t.call_virtual_unchecked(method, &args) } else { t.call_unchecked(method, &args) }
+        if is_virtual { t.call_virtual_unchecked(method, &values) } else { t.call_unchecked(method, &values) }
     })
 }
 

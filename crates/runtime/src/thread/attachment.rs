@@ -50,6 +50,7 @@ impl Runtime {
             extension: OnceCell::new(),
             id,
             state: AtomicU8::new(0),
+            is_running: AtomicBool::new(false),
             has_fault: AtomicBool::new(false),
             permit: AtomicBool::new(false),
             signalled: AtomicBool::new(false),

@@ -19,6 +19,7 @@ pub struct Handle {
 
 impl Handle {
     /// A number for native code to hold; see [`Context::handle_from_bits`].
+    #[inline]
     pub fn to_bits(self) -> NonZeroU32 {
         self.number
     }

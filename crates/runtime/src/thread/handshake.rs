@@ -10,7 +10,7 @@
 
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
 
-use super::safepoint::{HANDSHAKE, RESUMING, RUNNING, SUSPENDED, State};
+use super::safepoint::{HANDSHAKE, RECHECK, RESUMING, SUSPENDED, State};
 use super::{Context, Peer, Thread, ThreadRoot};
 
 struct Request<'a> {
@@ -33,7 +33,7 @@ impl Request<'_> {
         if !registry.threads.contains_key(&self.target.id()) {
             Step::Abandon
         } else if self.has_marked {
-            if state & RUNNING == 0 { Step::Work } else { Step::Wait }
+            if self.target.0.is_running.load(SeqCst) { Step::Wait } else { Step::Work }
         } else if state & HANDSHAKE != 0 || state & (RESUMING | SUSPENDED) == RESUMING {
             // A thread that has been released gets to run first. Otherwise repeated handshakes could starve it.
             Step::Wait
@@ -45,9 +45,7 @@ impl Request<'_> {
     /// Asks the target to stop. The caller has locked the registry.
     fn mark(&mut self) {
         self.has_marked = true;
-        if self.target.0.state.fetch_or(HANDSHAKE, SeqCst) & RUNNING != 0 {
-            self.target.0.request_poll();
-        }
+        self.target.0.mark(HANDSHAKE);
     }
 
     /// Lets the target go on, if this request has marked it. The caller has locked the registry.
@@ -116,10 +114,10 @@ impl Thread {
         let mut registry = runtime.threads.state.lock();
         while self.state.load(Relaxed) & (HANDSHAKE | SUSPENDED) == 0 {
             let can_go_on = requests.iter().any(|request| !matches!(request.next_step(&registry), Step::Wait));
-            if can_go_on && self.state.compare_exchange(0, RUNNING, Acquire, Relaxed).is_ok() {
-                return;
+            if can_go_on && self.state.load(Acquire) == 0 {
+                return self.is_running.store(true, Relaxed);
             }
-            runtime.threads.changed.wait(&mut registry);
+            runtime.threads.changed.wait_for(&mut registry, RECHECK);
         }
         for request in requests {
             request.unmark();

@@ -84,6 +84,7 @@ pub struct Context {
     extension: OnceCell<(TypeId, Box<dyn Any + Send>)>,
     id: ThreadId,
     state: AtomicU8,
+    is_running: AtomicBool,
     has_fault: AtomicBool,
     permit: AtomicBool,
     /// Set by the thread that takes this one off a monitor's entry queue.

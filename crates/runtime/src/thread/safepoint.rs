@@ -2,21 +2,25 @@
 //!
 //! A thread is either running, and may touch the heap, or stopped: blocked, in native code, or waiting at a poll. The
 //! thread that stops the world marks every other one and waits for those that it found running.
+//!
+//! A thread starts to run with a fence, so it sees a mark or its requester sees it running. It stops without one, and may
+//! then miss a mark while it still seems to run. So a requester that waits looks again after [`RECHECK`].
 
 use std::collections::BTreeMap;
 use std::marker::PhantomData;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use parking_lot::{Condvar, Mutex};
 
 use super::{Context, Peer, Thread, ThreadRoot};
 use crate::{Activity, Runtime, Safepoint, Slot, ThreadId};
 
+pub(super) const RECHECK: Duration = Duration::from_millis(1);
+
 // The bits of a thread's state. It can start to run only while all are clear.
-pub(super) const RUNNING: u8 = 1;
 /// Another thread is stopping the world.
 const STOP_REQUESTED: u8 = 2;
 /// Another thread wants or has a handshake with it.
@@ -40,7 +44,15 @@ pub(super) struct State {
     pub threads: BTreeMap<ThreadId, Peer>,
     last_id: u64,
     stopping: bool,
-    still_running: usize,
+    /// The threads that a safepoint may have to wait for.
+    awaited: Vec<Peer>,
+}
+
+impl State {
+    fn have_all_stopped(&mut self) -> bool {
+        while self.awaited.pop_if(|peer| !peer.0.is_running.load(SeqCst)).is_some() {}
+        self.awaited.is_empty()
+    }
 }
 
 impl Registry {
@@ -107,6 +119,12 @@ impl Context {
         self.compiled_poll.store(usize::MAX, SeqCst);
     }
 
+    /// Asks the thread to stop, and returns whether it was running. The caller has locked the registry.
+    pub(super) fn mark(&self, request: u8) -> bool {
+        self.state.fetch_or(request, SeqCst);
+        self.is_running.load(SeqCst).then(|| self.request_poll()).is_some()
+    }
+
     /// Whether a fault or another thread has left an exception for the next poll.
     pub fn must_throw(&self) -> bool {
         self.has_fault() || self.own(ThreadRoot::AsyncException).is_some()
@@ -155,9 +173,9 @@ impl Thread {
     /// It is running, and nothing but [`Thread::enter_vm`] uses it next.
     #[inline]
     pub unsafe fn leave_vm(&mut self) {
-        let before = self.state.fetch_sub(RUNNING, Release);
-        if before & (STOP_REQUESTED | HANDSHAKE) != 0 {
-            self.report_stopped(before);
+        self.is_running.store(false, Release);
+        if self.state.load(Relaxed) & (STOP_REQUESTED | HANDSHAKE) != 0 {
+            self.report_stopped();
         }
     }
 
@@ -167,34 +185,33 @@ impl Thread {
     /// It is stopped.
     #[inline]
     pub unsafe fn enter_vm(&mut self) {
-        if self.state.compare_exchange(0, RUNNING, Acquire, Relaxed).is_err() {
+        self.is_running.store(true, SeqCst);
+        if self.state.load(SeqCst) != 0 {
             self.await_resumption();
         }
     }
 
     #[cold]
-    fn report_stopped(&self, requests: u8) {
+    fn report_stopped(&self) {
         let registry = &self.runtime.threads;
-        let mut state = registry.state.lock();
-        if requests & STOP_REQUESTED != 0 {
-            state.still_running -= 1;
-            if state.still_running == 0 {
-                registry.all_stopped.notify_one();
-            }
+        if registry.state.lock().have_all_stopped() {
+            registry.all_stopped.notify_one();
         }
-        if requests & HANDSHAKE != 0 {
-            registry.changed.notify_all();
-        }
+        registry.changed.notify_all();
     }
 
     #[cold]
     fn await_resumption(&self) {
+        self.is_running.store(false, Release);
+        self.report_stopped();
         let registry = &self.runtime.threads;
         let mut state = registry.state.lock();
         self.state.fetch_or(RESUMING, Relaxed);
-        while self.state.compare_exchange(RESUMING, RUNNING, Acquire, Relaxed).is_err() {
+        while self.state.compare_exchange(RESUMING, 0, Acquire, Relaxed).is_err() {
             registry.resumed.wait(&mut state);
         }
+        // Marks are set under the lock.
+        self.is_running.store(true, Relaxed);
         registry.changed.notify_all();
     }
 
@@ -227,16 +244,14 @@ impl Thread {
             return false;
         }
         state.stopping = true;
-        let mut still_running = 0;
-        for peer in state.threads.values().filter(|peer| peer.id() != self.id) {
-            if peer.0.state.fetch_or(STOP_REQUESTED, SeqCst) & RUNNING != 0 {
-                peer.0.request_poll();
-                still_running += 1;
+        let State { threads, awaited, .. } = &mut *state;
+        for peer in threads.values().filter(|peer| peer.id() != self.id) {
+            if peer.0.mark(STOP_REQUESTED) {
+                awaited.push(peer.clone());
             }
         }
-        state.still_running = still_running;
-        while state.still_running > 0 {
-            runtime.threads.all_stopped.wait(&mut state);
+        while !state.have_all_stopped() {
+            runtime.threads.all_stopped.wait_for(&mut state, RECHECK);
         }
         true
     }

@@ -6,7 +6,6 @@ use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 
 use ijen_heap::RawRef;
 
-use super::safepoint::RUNNING;
 use super::{Context, Peer};
 use crate::Activity;
 
@@ -20,7 +19,7 @@ pub(super) struct Sampling {
 impl Peer {
     /// Whether the thread is running Java code or the VM's.
     pub fn is_running(&self) -> bool {
-        self.0.state.load(Relaxed) & RUNNING != 0
+        self.0.is_running.load(Relaxed)
     }
 
     /// Asks for an [`Activity::Sampled`] if the thread [is running](Peer::is_running), and returns whether it is.
