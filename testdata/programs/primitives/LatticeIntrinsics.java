@@ -3,7 +3,7 @@ import java.security.*;
 import java.util.*;
 import javax.crypto.KEM;
 
-/** The polynomials of ML-KEM and ML-DSA and the field of P-256, on seeded arrays that may be too short, or the same. */
+/** The polynomials of ML-KEM and ML-DSA and the fields of P-256, Curve25519 and Poly1305, on seeded arrays that may be too short, or the same. */
 public class LatticeIntrinsics {
     static final String KEM_CLASS = "com.sun.crypto.provider.ML_KEM", DSA_CLASS = "sun.security.provider.ML_DSA";
     static final Random random = new Random(3);
@@ -48,6 +48,23 @@ public class LatticeIntrinsics {
         byte[] signature = signer.sign();
         signer.initVerify(pair.getPublic());
         System.out.println("ML-DSA " + Arrays.hashCode(signature) + " " + signer.verify(signature));
+
+        field = "sun.security.util.math.intpoly.IntegerPolynomial25519";
+        Object curve = Class.forName(field).getField("ONE").get(null);
+        check(field, curve, "mult", round -> shared(round, longs(10, 26), longs(10, 26), longs(10, 26)));
+        check(field, curve, "square", round -> shared(round, longs(10, 26), longs(10, 26)));
+
+        String poly = "com.sun.crypto.provider.Poly1305";
+        Constructor<?> constructor = Class.forName(poly).getDeclaredConstructor();
+        constructor.setAccessible(true);
+        Object mac = constructor.newInstance();
+        Method init = mac.getClass().getDeclaredMethod("engineInit", Key.class, java.security.spec.AlgorithmParameterSpec.class);
+        init.setAccessible(true);
+        init.invoke(mac, new javax.crypto.spec.SecretKeySpec(bytes(32), "Poly1305"), null);
+        check(poly, mac, "engineUpdate", round -> new Object[] {bytes(1500), random.nextInt(200) - 20, random.nextInt(1600)});
+        Method finish = mac.getClass().getDeclaredMethod("engineDoFinal");
+        finish.setAccessible(true);
+        System.out.println("Poly1305 " + HexFormat.of().formatHex((byte[]) finish.invoke(mac)));
     }
 
     static void check(String type, Object receiver, String name, Arguments maker) throws Exception {
