@@ -97,7 +97,7 @@ impl<'t> Chars<'t> {
     pub fn find_unit(self, unit: u16, from: usize) -> Option<usize> {
         let found = match self {
             Self::Latin1(units) => memchr::memchr(unit.try_into().ok()?, units.get(from..)?),
-            Self::Utf16(units) => find_pair(units.get(from..)?, [unit; 2], 0),
+            Self::Utf16(units) => find_pair(units.get(from..)?, [unit; 2], 0, |_| true),
         };
         Some(from + found?)
     }
@@ -106,29 +106,34 @@ impl<'t> Chars<'t> {
         with_units!(self, |units| units.iter().rposition(|&it| widen(it) == unit))
     }
 
-    pub fn find(self, wanted: Self, mut from: usize) -> Option<usize> {
-        /// After this many false starts, a searcher that is linear in the text is worth building.
+    #[inline]
+    pub fn find(self, wanted: Self, from: usize) -> Option<usize> {
+        /// After this many false starts for a long string, a searcher that is linear in the text is worth building.
         const MAX_CANDIDATES: usize = 16;
+        const SHORT: usize = 16;
         let Some(first) = wanted.get(0) else { return (from <= self.len()).then_some(from) };
         let distance = wanted.len() - 1;
-        let last = wanted.get(distance)?;
-        let mut candidates = 0;
-        loop {
-            from = match self {
-                Self::Utf16(units) => from + find_pair(units.get(from..)?, [first, last], distance)?,
-                Self::Latin1(units) => {
-                    from + find_pair(units.get(from..)?, [first.try_into().ok()?, last.try_into().ok()?], distance)?
+        let ends = [first, wanted.get(distance)?];
+        let is_match = |index| distance < 2 || self.has_at(from + index, wanted);
+        let found = match (self, wanted) {
+            (Self::Utf16(units), _) => find_pair(units.get(from..)?, ends, distance, is_match),
+            (Self::Latin1(units), Self::Utf16(_)) => {
+                find_pair(units.get(from..)?, [ends[0].try_into().ok()?, ends[1].try_into().ok()?], distance, is_match)
+            }
+            (Self::Latin1(units), Self::Latin1(wanted)) => {
+                let units = units.get(from..)?;
+                let mut candidates = 0;
+                let found = find_pair(units, [first as u8, ends[1] as u8], distance, |index| {
+                    candidates += usize::from(distance >= SHORT);
+                    distance < 2 || candidates > MAX_CANDIDATES || mismatch(&units[index..], wanted).is_none()
+                })?;
+                if candidates > MAX_CANDIDATES {
+                    return Some(from + found + memchr::memmem::find(&units[found..], wanted)?);
                 }
-            };
-            if wanted.len() == 1 || self.has_at(from, wanted) {
-                return Some(from);
+                Some(found)
             }
-            from += 1;
-            candidates += 1;
-            if let (MAX_CANDIDATES, Self::Latin1(units), Chars::Latin1(wanted)) = (candidates, self, wanted) {
-                return Some(from + memchr::memmem::find(&units[from..], wanted)?);
-            }
-        }
+        };
+        Some(from + found?)
     }
 
     /// Writes the characters to a `byte[]` from the character index `start`; `None` if it is too short, or is Latin-1
@@ -181,7 +186,7 @@ fn widen(unit: impl Into<u16>) -> u16 {
 /// A buffer for the text of one primitive value.
 #[derive(Default)]
 pub(crate) struct TextBuffer {
-    narrow: [u8; 20],
+    narrow: [u8; 24],
     wide: [u16; 1],
 }
 
@@ -192,18 +197,27 @@ impl TextBuffer {
         usize::from(number < 0) + 1 + number.unsigned_abs().checked_ilog10().unwrap_or(0) as usize
     }
 
-    #[inline]
+    /// Whole words are stored, because a load of bytes that have just been stored one by one has to wait for them.
+    #[inline(always)]
     pub fn decimal(&mut self, number: i64) -> Chars<'_> {
-        let text = &mut self.narrow[..Self::decimal_length(number)];
+        const GROUP: u64 = 100_000_000;
         let mut rest = number.unsigned_abs();
-        for digit in text.iter_mut().rev() {
-            *digit = b'0' + (rest % 10) as u8;
-            rest /= 10;
+        let mut start = self.narrow.len();
+        loop {
+            start -= 8;
+            let digits = eight_digits(rest % GROUP);
+            self.narrow[start..start + 8].copy_from_slice(&(digits | u64::from_le_bytes([b'0'; 8])).to_le_bytes());
+            if rest < GROUP {
+                start += (digits | 1 << 56).trailing_zeros() as usize / 8;
+                break;
+            }
+            rest /= GROUP;
         }
         if number < 0 {
-            text[0] = b'-';
+            start -= 1;
+            self.narrow[start] = b'-';
         }
-        Chars::Latin1(text)
+        Chars::Latin1(&self.narrow[start..])
     }
 
     #[inline]
@@ -211,5 +225,29 @@ impl TextBuffer {
         self.narrow[0] = unit as u8;
         self.wide[0] = unit;
         if unit <= 0xff { Chars::Latin1(&self.narrow[..1]) } else { Chars::Utf16(&self.wide) }
+    }
+}
+
+/// The digits of a number below 10⁸, one in each byte and the first in the lowest. Each step divides all lanes at once.
+#[inline(always)]
+fn eight_digits(number: u64) -> u64 {
+    let fours = (number / 10_000) | (number % 10_000) << 32;
+    let hundreds = (fours * 10_486) >> 20 & 0x7f_0000_007f;
+    let pairs = hundreds | (fours - 100 * hundreds) << 16;
+    let tens = (pairs * 103) >> 10 & 0x000f_000f_000f_000f;
+    tens | (pairs - 10 * tens) << 8
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_group_of_digits_is_right_in_each_place() {
+        let scaled =
+            (0..10_000i64).flat_map(|group| [1, -10_001, 10i64.pow(8), 10i64.pow(14) + 1].map(|it| it * group));
+        for number in scaled.chain([i64::MIN, i64::MAX]) {
+            assert!(TextBuffer::default().decimal(number) == Chars::Latin1(number.to_string().as_bytes()), "{number}");
+        }
     }
 }

@@ -197,6 +197,9 @@ pub(crate) fn mismatch<T: Pod>(a: &[T], b: &[T]) -> Option<usize> {
     let bytes_of = |items: &[T]| unsafe { std::slice::from_raw_parts(items.as_ptr().cast::<u8>(), size) };
     let (a, b) = (bytes_of(a), bytes_of(b));
     let offset = match size {
+        // SAFETY: the processor has the feature, and the slices fill a vector.
+        #[cfg(target_arch = "x86_64")]
+        32.. if is_x86_feature_detected!("avx2") => unsafe { crate::search::x86::mismatch(a, b) },
         8.. => mismatch_by::<8>(a, b),
         4.. => mismatch_by::<4>(a, b),
         _ => mismatch_by::<1>(a, b),
@@ -214,14 +217,7 @@ fn mismatch_by<const N: usize>(a: &[u8], b: &[u8]) -> Option<usize> {
     };
     let differing_byte = |a, b| NonZeroU64::new(word(a) ^ word(b)).map(|bits| bits.trailing_zeros() as usize / 8);
     // Long equal stretches are skipped by vector instructions.
-    let start = with_vectors(
-        a.len(),
-        #[inline(always)]
-        |is_long| {
-            let start = if is_long { equal_blocks::<128, _, _>(a, b) } else { 0 };
-            start + equal_blocks::<32, _, _>(&a[start..], &b[start..])
-        },
-    );
+    let start = equal_blocks::<32, _, _>(a, b);
     for (index, (a, b)) in a[start..].as_chunks().0.iter().zip(b[start..].as_chunks().0).enumerate() {
         if let Some(byte) = differing_byte(a, b) {
             return Some(start + index * N + byte);
@@ -316,7 +312,8 @@ fn hash_with_avx2<T: Copy + Into<i32>, const VECTORS: usize>(start: i32, items: 
     let joined = vectors[1..].iter().fold(vectors[0], |joined, &next| extend(joined, const { power(LANES) }, next));
     // SAFETY: any bits are a value of either type.
     let lanes = unsafe { std::mem::transmute::<__m256i, [i32; LANES]>(joined) };
-    let hash = (0..LANES).fold(0i32, |sum, lane| sum.wrapping_add(lanes[lane].wrapping_mul(power(LANES - 1 - lane))));
+    let weights = const { [power(7), power(6), power(5), power(4), power(3), power(2), power(1), 1] };
+    let hash = (0..LANES).fold(0i32, |sum, lane| sum.wrapping_add(lanes[lane].wrapping_mul(weights[lane])));
     if rest.len() >= LANES { hash_with_avx2::<T, 1>(hash, rest) } else { hash_serially(hash, rest) }
 }
 

@@ -104,6 +104,10 @@ fn hash_code(code: &mut CodeBuilder<'_>, fields: &[FieldRef]) {
 }
 
 fn to_string(code: &mut CodeBuilder<'_>, title: &[u8], components: &[(&[u8], FieldRef)]) {
+    if components.is_empty() {
+        code.string(JavaStr(&[title, b"[]"].concat())).op(Opcode::Areturn);
+        return;
+    }
     let append = |code: &mut CodeBuilder<'_>, erased: &str| {
         _ = code.invoke_virtual(BUILDER, "append", format!("({erased})L{BUILDER};"))
     };
@@ -111,9 +115,9 @@ fn to_string(code: &mut CodeBuilder<'_>, title: &[u8], components: &[(&[u8], Fie
         append(code.string(JavaStr(&parts.concat())), "Ljava/lang/String;")
     };
     code.new_object(BUILDER).op(Opcode::Dup).invoke_special(BUILDER, "<init>", "()V");
-    append_text(code, &[title, b"["]);
+    let opening = [title, b"["].concat();
     for (index, &(name, field)) in components.iter().enumerate() {
-        append_text(code, &[if index == 0 { b"" } else { b", " }, name, b"="]);
+        append_text(code, &[if index == 0 { &opening } else { b", " }, name, b"="]);
         let erased = get(code, 0, field);
         append(code, if matches!(field.kind(), BasicType::Byte | BasicType::Short) { "I" } else { &erased });
     }

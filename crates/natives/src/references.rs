@@ -20,7 +20,7 @@ pub(crate) const REFERENCE: Bindings = Bindings {
     // Only later updates of 21 and 25 have `get0`.
     intrinsics: intrinsics![
         Id::RefersTo.signature() => |_context: &Context, this: Obj, object: Option<Obj>| this.referent() == object,
-        "clear0" => |context: &Context, this: Obj| REFERENT.set(context, this, None),
+        Id::ReferenceClear.signature() => |context: &Context, this: Obj| REFERENT.set(context, this, None),
         Id::ReferenceGet.signature() => |_context: &Context, this: Obj| this.referent(),
         "get0" => |_context: &Context, this: Obj| this.referent(),
     ],
@@ -31,7 +31,7 @@ pub(crate) const PHANTOM_REFERENCE: Bindings = Bindings {
     natives: &[],
     intrinsics: intrinsics![
         Id::RefersTo.signature() => |_context: &Context, this: Obj, object: Option<Obj>| this.referent() == object,
-        "clear0" => |context: &Context, this: Obj| REFERENT.set(context, this, None),
+        Id::ReferenceClear.signature() => |context: &Context, this: Obj| REFERENT.set(context, this, None),
     ],
 };
 

@@ -179,7 +179,7 @@ intrinsics! {
         CopyOfRange "copyOfRange" "([",
     }
     "jdk/internal/util/ArraysSupport" {
-        MismatchBytes "mismatch" "([B",
+        Mismatch "mismatch" "([",
     }
     "java/lang/StringBuilder" | "java/lang/AbstractStringBuilder" {
         AppendChar "append" "(C)",
@@ -218,6 +218,9 @@ intrinsics! {
         ReachabilityFence "reachabilityFence" "(Ljava/lang/Object;)V",
         ReferenceGet "get" "()Ljava/lang/Object;",
         RefersTo "refersTo0" "(Ljava/lang/Object;)Z",
+    }
+    "java/lang/ref/Reference" | "java/lang/ref/PhantomReference" {
+        ReferenceClear "clear0" "()V",
     }
     "java/lang/invoke/MethodHandleImpl" {
         ProfileBoolean "profileBoolean" "(Z[I)Z",

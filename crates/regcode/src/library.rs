@@ -137,6 +137,7 @@ pub fn only_reads(method: &Method) -> bool {
         b"java/lang/Math" | b"java/lang/StrictMath" | b"java/lang/Class" | b"java/lang/Object" => {
             !name.starts_with(b"notify")
         }
+        b"jdk/internal/util/ArraysSupport" => starts_with_any(&["mismatch", "vectorized"]),
         b"java/lang/Integer" | b"java/lang/Long" | b"jdk/internal/reflect/Reflection" => true,
         b"java/lang/String"
         | b"java/lang/StringLatin1"
@@ -148,6 +149,7 @@ pub fn only_reads(method: &Method) -> bool {
             "indexOf",
             "lastIndexOf",
             "startsWith",
+            "endsWith",
             "substring",
             "count",
             "has",

@@ -73,6 +73,55 @@ public class ShortRuns {
             + Arrays.mismatch(utf8, text().getBytes(StandardCharsets.UTF_8));
     }
 
+    /** Two letters make many false starts. */
+    static int searches() {
+        char[] chars = new char[RANDOM.nextInt(RANDOM.nextBoolean() ? 24 : 200)];
+        char other = "bbé€".charAt(RANDOM.nextInt(2 + round));
+        for (int i = 0; i < chars.length; i++) chars[i] = RANDOM.nextInt(5) == 0 ? other : 'a';
+        String whole = new String(chars);
+        int from = RANDOM.nextInt(chars.length + 1), end = Math.min(chars.length, from + RANDOM.nextInt(40));
+        String part = whole.substring(from, end);
+        return whole.indexOf(part) + 211 * whole.indexOf(part, index(chars.length)) + whole.indexOf(part + 'a')
+            + (whole.startsWith(part, from + RANDOM.nextInt(2)) ? 7 : 0) + (whole.endsWith(part) ? 11 : 0)
+            + (whole.startsWith(part, from + Integer.MIN_VALUE) ? 13 : 0);
+    }
+
+    static int joins(String a) {
+        long number = RANDOM.nextLong() >> RANDOM.nextInt(64);
+        char letter = "abé€".charAt(RANDOM.nextInt(2 + round));
+        StringBuilder builder = new StringBuilder(RANDOM.nextInt(4)).append('€');
+        for (int i = 0; i < 5; i++) builder.append(letter);
+        return (a + number + letter + (int) number + "," + (number < 0) + (a.isEmpty() ? null : a)).hashCode()
+            + builder.append(number).toString().hashCode() + builder.substring(index(3)).hashCode();
+    }
+
+    static int mismatches() {
+        int length = 1 + RANDOM.nextInt(round == 0 ? 8 : 70), odd = RANDOM.nextInt(2 * length), end = index(length), from = index(1);
+        boolean[][] truths = new boolean[2][length];
+        char[][] chars = new char[2][length];
+        short[][] shorts = new short[2][length];
+        int[][] ints = new int[2][length];
+        long[][] longs = new long[2][length];
+        float[][] floats = new float[2][length];
+        double[][] doubles = new double[2][length];
+        if (odd < length) {
+            long bit = 1L << RANDOM.nextInt(64);
+            truths[1][odd] = true;
+            chars[1][odd] = (char) (shorts[1][odd] = (short) (ints[1][odd] = Long.hashCode(longs[1][odd] = bit)));
+            doubles[1][odd] = floats[1][odd] = -0f;
+            if (bit > 1L << 32) {
+                doubles[0][odd] = floats[0][odd] = Float.NaN;
+                doubles[1][odd] = floats[1][odd] = Float.intBitsToFloat(0x7fc00001);
+            }
+        }
+        return Arrays.hashCode(new int[] {
+            Arrays.mismatch(truths[0], truths[1]), Arrays.mismatch(chars[0], chars[1]), Arrays.compare(ints[0], ints[1]),
+            Arrays.mismatch(floats[0], floats[1]), Arrays.mismatch(shorts[0], 0, end, shorts[1], from, length),
+            Arrays.mismatch(longs[1], from, length, longs[0], 0, end), Arrays.mismatch(ints[1], 0, end, ints[1], from, length),
+            Arrays.mismatch(doubles[0], from, length, doubles[1], from, length),
+        });
+    }
+
     static int primitives() {
         int length = RANDOM.nextInt(round == 0 ? 9 : 80);
         byte[] bytes = new byte[length];
@@ -126,6 +175,9 @@ public class ShortRuns {
         run("codings", () -> codings(text()));
         run("primitives", ShortRuns::primitives);
         run("references", ShortRuns::references);
+        run("searches", ShortRuns::searches);
+        run("joins", () -> joins(text()));
+        run("mismatches", ShortRuns::mismatches);
     }
 }
 // @flags -Xbatch

@@ -129,9 +129,10 @@ fn copy_with(from: Address, to: Address, size: i64, copy_part: impl Fn(Address, 
     });
 }
 
+#[inline(always)]
 fn copy(from: Address, to: Address, size: i64) {
     // SAFETY: the caller of `Unsafe` vouches for both ranges.
-    copy_with(from, to, size, |from, to, size| unsafe { from.0.copy_to(to.0, size) });
+    copy_with(from, to, size, |from, to, size| unsafe { ijen_heap::move_bytes(from.0, to.0, size) });
 }
 
 fn copy_swapped<T: Word>(from: Address, to: Address, size: i64) {

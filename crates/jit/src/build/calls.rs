@@ -10,12 +10,15 @@ use smallvec::SmallVec;
 use super::splits::Ways;
 use super::{Builder, Built, Flow, Stop, passed_as};
 use crate::broker::{Declaration, code_of};
+use crate::method_state::Tier;
 use crate::speculation::Check;
 
 pub(super) type Arguments = SmallVec<[Value; 8]>;
 
 /// How likely an intrinsic is to give a result, where no profile says.
 const ANSWER_GUESS: f32 = 0.99;
+/// An intrinsic that declines this many times for each result gives way to its method's body.
+const FUTILE: f32 = 8.0;
 
 impl Builder<'_, '_> {
     /// Calls exactly this method. A receiver has been checked.
@@ -44,6 +47,11 @@ impl Builder<'_, '_> {
     /// Calls a method of the broker's list, other than as instructions.
     pub(super) fn call_body(&mut self, method: MethodRef, number: u16, arguments: &[Value]) -> Built<Flow> {
         if code_of(&method).is_some_and(|code| code.intrinsic().is_some()) {
+            let mostly_declines = self.tier == Tier::Optimizing
+                && matches!(self.counts(Check::Answer).as_deref(), Some(&[answers, declines]) if answers * FUTILE < declines);
+            if mostly_declines && self.decide_inlining(method, arguments) {
+                return self.inline(method, arguments);
+            }
             let (result, [answered, declined]) = self.try_intrinsic(method, number, arguments)?;
             let mut paths = Vec::new();
             self.follow(answered, &mut paths, |this| this.take_result(result, Some(method)))?;
@@ -74,15 +82,13 @@ impl Builder<'_, '_> {
         let kind = method.result_type().kind().map_or(Kind::Int, passed_as);
         let result = self.emit(Op::CallIntrinsic(number), Some(kind), &passed);
         let test = Test(Cond::Answered, result, result);
-        let [mut answered, declined] = if self.tier == crate::method_state::Tier::Optimizing
-            && self.counts(Check::Answer).is_none()
-            && self.may_guess(Check::Answer)
-        {
-            self.guard(test, self.trap(Check::Answer))?;
-            [Some(self.suspend()), None]
-        } else {
-            self.split(test, Check::Answer, ANSWER_GUESS)?
-        };
+        let [mut answered, declined] =
+            if self.tier == Tier::Optimizing && self.counts(Check::Answer).is_none() && self.may_guess(Check::Answer) {
+                self.guard(test, self.trap(Check::Answer))?;
+                [Some(self.suspend()), None]
+            } else {
+                self.split(test, Check::Answer, ANSWER_GUESS)?
+            };
         if let Some(path) = answered.as_mut().filter(|_| !library::only_reads(&method)) {
             path.state.clobber();
         }
@@ -159,7 +165,7 @@ impl Builder<'_, '_> {
         self.state.clobber();
         self.state.newest = None;
         self.makes_calls = true;
-        self.needs_profile |= self.tier == crate::method_state::Tier::Profiling;
+        self.needs_profile |= self.tier == Tier::Profiling;
         self.add_landing_pad()?;
         Ok(call)
     }

@@ -192,8 +192,12 @@ impl Builder<'_, '_> {
         Ok(Some(copy))
     }
 
-    /// `ArraysSupport.mismatch` for bytes.
+    /// `ArraysSupport.mismatch`.
     pub(super) fn mismatch(&mut self, call: Call<'_>) -> Replaced {
+        let element = BasicType::of(call.method.descriptor().as_bytes()["([".len()]);
+        if element != BasicType::Byte && !self.settings.features.masks {
+            return Ok(None);
+        }
         let zero = self.int(0);
         let (first, second, count) = match *call.arguments {
             [first, second, count] => ([first, zero], [second, zero], count),
@@ -201,10 +205,14 @@ impl Builder<'_, '_> {
             _ => return Ok(None),
         };
         self.with_short_runs(call, |this, cases| {
-            this.require_short(cases, count, BasicType::Byte)?;
+            this.require_short(cases, count, element)?;
             let [first, second] = [this.checked_start(first, count)?, this.checked_start(second, count)?];
-            let index = this.short_run(ShortRun::Mismatch(BasicType::Byte), count, first, &second);
+            let index = this.short_run(ShortRun::Mismatch(element), count, first, &second);
             let none = this.int(-1);
+            if matches!(element, BasicType::Float | BasicType::Double) {
+                // Two NaNs are equal whatever their bits.
+                return this.require(cases, Test(Cond::Ge, index, count)).and_then(|()| this.define(none));
+            }
             let index = this.select(Test(Cond::Lt, index, count), index, none);
             this.define(index)
         })

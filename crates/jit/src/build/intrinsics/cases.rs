@@ -79,14 +79,25 @@ impl Builder<'_, '_> {
     pub(super) fn answer_if(
         &mut self,
         cases: &mut Cases,
-        (test, guess): (Test, f32),
+        test: (Test, f32),
         result: Value,
         rest: impl FnOnce(&mut Self, &mut Cases) -> Built<Flow>,
     ) -> Built<Flow> {
+        self.either(cases, test, |this, _| this.define(result), rest)
+    }
+
+    /// Builds `first` where a test holds, and `second` where it does not.
+    pub(super) fn either(
+        &mut self,
+        cases: &mut Cases,
+        (test, guess): (Test, f32),
+        first: impl FnOnce(&mut Self, &mut Cases) -> Built<Flow>,
+        second: impl FnOnce(&mut Self, &mut Cases) -> Built<Flow>,
+    ) -> Built<Flow> {
         let [holds, fails] = self.split(test, cases.next(), guess)?;
         let mut paths = Vec::new();
-        self.follow(holds, &mut paths, |this| this.define(result))?;
-        self.follow(fails, &mut paths, |this| rest(this, cases))?;
+        self.follow(holds, &mut paths, |this| first(this, cases))?;
+        self.follow(fails, &mut paths, |this| second(this, cases))?;
         Ok(Flow::Fork(paths))
     }
 }

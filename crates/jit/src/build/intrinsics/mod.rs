@@ -62,7 +62,7 @@ impl Builder<'_, '_> {
             Id::Substring => return self.substring(call),
             Id::CountPositives | Id::HasNegatives => return self.count_ascii(call),
             Id::Inflate | Id::Compress | Id::EncodeAscii | Id::EncodeLatin1 => return self.convert_text(call),
-            Id::MismatchBytes => return self.mismatch(call),
+            Id::Mismatch => return self.mismatch(call),
             Id::CopyOf | Id::CopyOfRange => self.copy_range(call)?,
             Id::ClassIsInstance
             | Id::ClassCast
@@ -98,6 +98,12 @@ impl Builder<'_, '_> {
                 return Ok(Some(Flow::Next));
             }
             Id::ReferenceGet | Id::RefersTo => return self.referent(call),
+            Id::ReferenceClear => {
+                let (Some(field), null) = (KnownField::Referent.of(method.class()), self.null()) else {
+                    return Ok(None);
+                };
+                return self.store_field(arguments[0], field, null).map(|()| Some(Flow::Next));
+            }
             Id::IsCompileConstant => Some(self.int(self.known_object(arguments[0]).is_some().into())),
             // The compiler has profiles of its own.
             Id::ProfileBoolean => Some(arguments[0]),

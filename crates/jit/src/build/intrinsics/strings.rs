@@ -1,4 +1,4 @@
-//! Comparing, searching and slicing Latin-1 strings, and appending them to builders.
+//! Comparing, searching and slicing strings, and appending them to builders.
 
 use ijen_ir::{BasicType, Binary, Cond, ShortRun, Test, Value};
 use ijen_regcode::intrinsics::IntrinsicId as Id;
@@ -7,6 +7,7 @@ use ijen_runtime::{ClassRef, FieldRef};
 
 use super::arrays::Start;
 use super::cases::Cases;
+use super::text::wide_access;
 use super::{Call, Replaced};
 use crate::build::{Builder, Built, element_access};
 
@@ -85,8 +86,8 @@ impl Builder<'_, '_> {
             this.check_not_null(arguments[1])?;
             let [own, other] = [0, 1].map(|index| this.text(fields, arguments[index]));
             let [spare, zero] = [this.binary(Binary::Sub, own.size, other.size), this.int(0)];
-            this.require_latin1(cases, &[own, other])?;
             if id == Id::StringCompareTo {
+                this.require_latin1(cases, &[own, other])?;
                 let count = this.select(Test(Cond::Lt, own.size, other.size), own.size, other.size);
                 this.require_short(cases, count, BYTE)?;
                 let index = this.mismatch_of(own, zero, other, count)?;
@@ -96,6 +97,8 @@ impl Builder<'_, '_> {
                     this.define(difference)
                 });
             }
+            this.require(cases, Test(Cond::Eq, own.coder, other.coder))?;
+            let spare = this.binary(Binary::Shr, spare, other.coder);
             let from = if id == Id::StringEndsWith { spare } else { arguments.get(2).copied().unwrap_or(zero) };
             // Both are not negative only if the other string fits there.
             let rest = this.binary(Binary::Sub, spare, from);
@@ -103,7 +106,8 @@ impl Builder<'_, '_> {
             let signs = this.binary(Binary::Or, signs, spare);
             this.answer_if(cases, (Test(Cond::Lt, signs, zero), 0.1), zero, |this, cases| {
                 this.require_short(cases, other.size, BYTE)?;
-                let index = this.mismatch_of(own, from, other, other.size)?;
+                let offset = this.binary(Binary::Shl, from, other.coder);
+                let index = this.mismatch_of(own, offset, other, other.size)?;
                 let truth = this.truth(Test(Cond::Ge, index, other.size));
                 this.define(truth)
             })
@@ -198,12 +202,23 @@ impl Builder<'_, '_> {
                     return this.define(string);
                 }
                 Id::AppendChar => {
-                    let high = this.with_constant(Binary::Ushr, arguments[1], 8);
-                    this.require_latin1(cases, &[own, Text { coder: high, ..own }])?;
-                    this.require(cases, Test(Cond::Below, count, own.size))?;
-                    let bytes = this.materialize(own.bytes)?;
-                    this.store(element_access(BYTE), arguments[1], bytes, Some(count))?;
-                    this.with_constant(Binary::Add, count, 1)
+                    let append = |this: &mut Self, cases: &mut Cases, access, capacity| {
+                        this.require(cases, Test(Cond::Below, count, capacity))?;
+                        let bytes = this.materialize(own.bytes)?;
+                        this.store(access, arguments[1], bytes, Some(count))?;
+                        let end = this.with_constant(Binary::Add, count, 1);
+                        this.store_field(builder, length, end)?;
+                        this.define(builder)
+                    };
+                    let narrow = |this: &mut Self, cases: &mut Cases| {
+                        let high = this.with_constant(Binary::Ushr, arguments[1], 8);
+                        this.require(cases, Test(Cond::Eq, high, zero))?;
+                        append(this, cases, element_access(BYTE), own.size)
+                    };
+                    return this.either(cases, (Test(Cond::Eq, own.coder, zero), 0.95), narrow, |this, cases| {
+                        let capacity = this.with_constant(Binary::Ushr, own.size, 1);
+                        append(this, cases, wide_access(), capacity)
+                    });
                 }
                 _ => {
                     let null = this.null();

@@ -1,4 +1,4 @@
-//! Single characters of strings .
+//! Single characters of strings.
 
 use ijen_ir::{Access, BasicType, Binary, Cond, Test, Value};
 use ijen_regcode::intrinsics::IntrinsicId as Id;
@@ -9,12 +9,12 @@ use crate::build::{Builder, Built, element_access};
 use crate::speculation::Check;
 
 /// A `byte[]` as UTF-16 units.
-fn wide_access() -> Access {
+pub(super) fn wide_access() -> Access {
     Access { alias: element_access(BasicType::Byte).alias, ..element_access(BasicType::Char) }
 }
 
 impl Builder<'_, '_> {
-    /// The bytes and the coder of a string .
+    /// The bytes and the coder of a string.
     fn text_of(&mut self, call: Call<'_>, text: Value) -> Option<[Value; 2]> {
         let class = call.method.class();
         Some(
