@@ -1,6 +1,7 @@
 //! What the heap asks of its user during a collection.
 
 use crate::layout::{ClassId, RawRef};
+use crate::shape::Shape;
 
 /// Why the strong roots are being visited.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -68,6 +69,12 @@ pub trait Roots: ClassRoots {
 
     /// The objects that must stay alive and in place. They hold no references.
     fn pinned(&self) -> Vec<RawRef> {
+        Vec::new()
+    }
+
+    /// For [`Request::Grow`](crate::Request::Grow), the new shapes of some classes. Each keeps the fields of the old one,
+    /// and its further bytes become zero.
+    fn larger_shapes(&mut self) -> Vec<(ClassId, Shape)> {
         Vec::new()
     }
 

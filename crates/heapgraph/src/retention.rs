@@ -132,7 +132,7 @@ fn link_between<'w>(context: &Context, from: Obj<'_>, to: Obj<'_>) -> Link<'w> {
         fields.extend(class.fields().filter(|field| !field.is_static()));
     }
     if let Some(class) = context.mirrored(from) {
-        fields.extend(class.fields().filter(|field| field.is_static()));
+        fields.extend(class.held_statics());
     }
     let refers = |field: &FieldRef| field.kind() == BasicType::Reference && from.get_ref(field.offset()) == Some(to);
     fields.into_iter().find(refers).map_or(Link::Vm, Link::Field)

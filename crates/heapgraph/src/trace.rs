@@ -113,7 +113,7 @@ impl<'w> Edges<'w> {
             }
         }
         if let Some(class) = context.mirrored(object) {
-            let statics = class.fields().filter(is_static_reference).filter_map(|it| object.get_ref(it.offset()));
+            let statics = class.held_statics().filter(is_static_reference).filter_map(|it| object.get_ref(it.offset()));
             for target in statics.chain(context.kept_by(class)) {
                 visit(target);
             }

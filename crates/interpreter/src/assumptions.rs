@@ -1,5 +1,7 @@
 //! What linked calls and profiles assume about classes, and undoing the links when an assumption breaks.
 
+use ijen_classfile::Instruction;
+use ijen_heap::layout::UNIT;
 use ijen_runtime::{Assumption, ClassId, CodePart, Dependent, Runtime};
 
 use crate::code::Code;
@@ -65,6 +67,34 @@ impl Code {
     pub fn forget_sampled_receiver(&self, class: ClassId) {
         for samples in self.links.lock().samples.values_mut() {
             samples.receivers.retain(|(receiver, _)| *receiver != class);
+        }
+    }
+
+    /// Gives each linked `new` its class's present size, and each field access the field that its constant now means.
+    ///
+    /// # Safety
+    /// The world is stopped, as operands change.
+    pub unsafe fn follow_layouts(&self) {
+        let version = self.method.version();
+        for (number, site) in self.sites.iter().enumerate() {
+            if site.closes_loop || !self.links.lock().states[number].is_linked {
+                continue;
+            }
+            let ip = self.at(self.sites.offset(number) as u32);
+            match self.instruction(ip) {
+                Instruction::New(index) => {
+                    let class = version.resolved_class(index).unwrap_or(version.original());
+                    self.patch(ip, |patch| _ = patch.field(1, (class.instance_size() as usize / UNIT) as u16));
+                }
+                Instruction::GetField(index)
+                | Instruction::PutField(index)
+                | Instruction::GetStatic(index)
+                | Instruction::PutStatic(index) => {
+                    let field = version.resolved_field(index).expect("linking has resolved it");
+                    self.patch(ip, |patch| _ = patch.place_of(field));
+                }
+                _ => {}
+            }
         }
     }
 

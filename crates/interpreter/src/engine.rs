@@ -169,6 +169,13 @@ unsafe impl Engine for Interpreter {
         }
     }
 
+    unsafe fn follow_layouts(&self, method: MethodRef) {
+        if let Some(code) = Code::existing(&method).filter(|_| !method.class().loader().is_boot()) {
+            // SAFETY: the caller's promise.
+            unsafe { code.follow_layouts() };
+        }
+    }
+
     unsafe fn collected(&self, context: &Context, world: &World, collected: Collected) {
         if let Some(compiler) = &self.compiler {
             // SAFETY: the caller's promise.

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::{Relaxed, Release};
 
-use ijen_runtime::{ClassId, MethodRef, Runtime};
+use ijen_runtime::{ClassId, FieldRef, MethodRef, Runtime};
 
 use crate::code::{Code, ENTRY, ENTRY_HANDLER_WORD};
 use crate::execute::calls::{GUARD, TARGET, UNLINKED};
@@ -121,6 +121,14 @@ impl Patch<'_> {
     /// Sets the 32-bit operand.
     pub fn operand(&mut self, value: u32) -> &mut Self {
         self.bits(1, 32, u32::MAX.into(), value.into())
+    }
+
+    /// Sets where a field access finds its field.
+    pub fn place_of(&mut self, field: FieldRef) -> &mut Self {
+        if field.is_static() {
+            self.word(2, field.holder().as_ptr() as u64);
+        }
+        self.operand(field.offset() as u32)
     }
 
     /// Sets the target of a call, which is derived from the body of `callee`. A guard must have been set before.

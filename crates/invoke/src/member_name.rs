@@ -168,7 +168,7 @@ pub(crate) fn field_offset(t: &mut Thread, member: Handle) -> Result<i64, Thrown
 }
 
 pub(crate) fn static_field_base(t: &mut Thread, member: Handle) -> Result<ClassRef, Thrown> {
-    Ok(field_of(t, member)?.class())
+    Ok(field_of(t, member)?.holder())
 }
 
 /// For the library's assertions: a field's offset and class, or a method's table slot (-1 for none) and the member.

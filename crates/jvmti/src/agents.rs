@@ -68,7 +68,7 @@ fn options_of(agent: &NativeAgent) -> Result<*mut c_char, String> {
 /// says why one did not start.
 pub fn load(t: &mut Thread, agents: &[NativeAgent], vm_properties: fn() -> Properties) -> Result<(), String> {
     VM_PROPERTIES.get_or_init(|| vm_properties);
-    NATIVE_AGENTS.get_or_init(|| NativeAgents { transform: listener::transform, attach });
+    NATIVE_AGENTS.get_or_init(|| NativeAgents { transform: listener::transform, attach, request_dump });
     tools::provide(Environment::create);
     if agents.is_empty() {
         return Ok(());

@@ -23,7 +23,7 @@ pub(crate) struct Agents;
 /// Arms the probes that agents now want in these classes, in all their versions.
 pub(crate) fn rearm(t: &mut Thread, classes: impl IntoIterator<Item = ClassRef>) {
     let versions = Vec::from_iter(classes.into_iter().flat_map(|class| state().versions_of(t, class)));
-    debugging::rearm(t, versions.iter().flat_map(|version| version.methods()));
+    debugging::rearm(t, versions.iter().flat_map(|version| version.bodies()));
 }
 
 /// The reference in an instruction that accesses a field, and whether it writes.
@@ -51,7 +51,7 @@ unsafe impl Debugger for Agents {
             return Armed::All;
         }
         let breakpoints =
-            state.breakpoints.iter().filter(|it| it.method == ids::original(method) && ids::is_current(method));
+            state.breakpoints.iter().filter(|it| it.method == method.original() && ids::is_current(method));
         let mut offsets = Vec::from_iter(breakpoints.map(|breakpoint| breakpoint.bci));
         let awaits_return = state.frame_pops.iter().any(|pop| pop.frame.method == method);
         if let Some(code) = method.bytecode().filter(|_| awaits_return || !state.watches.is_empty()) {
@@ -124,7 +124,8 @@ fn visible_thread(context: &Context, method: MethodRef) -> Option<JavaThread> {
         context.carries_virtual_thread() && method.class().name() == "jdk/internal/vm/Continuation"
             || stacks::switching_frames(Stack::Running(context)) > 0
     };
-    JavaThread::running_on(context, context).filter(|_| !is_in_function() && !is_switching())
+    JavaThread::running_on(context, context)
+        .filter(|thread| thread.has_events(context) && !is_in_function() && !is_switching())
 }
 
 fn needs_all_probes(thread: JavaThread) -> bool {
@@ -233,7 +234,7 @@ impl Running {
             // SAFETY: these are the event's arguments.
             unsafe { post(t, Event::SINGLE_STEP, &self.place(t)) };
         }
-        let here = (ids::original(self.method), self.bci);
+        let here = (self.method.original(), self.bci);
         let owners = Vec::from_iter(
             state().breakpoints.iter().filter(|it| (it.method, it.bci) == here).map(|it| it.environment),
         );

@@ -165,7 +165,7 @@ pub(crate) unsafe fn post_to(t: &mut Thread, event: Event, is_for: impl Fn(&Envi
         return;
     }
     t.scope(|t| {
-        let Some(thread) = JavaThread::current(t) else { return };
+        let Some(thread) = JavaThread::current(t).filter(|thread| thread.has_events(t)) else { return };
         let arguments = [&[Argument::Env, Argument::Object(Some(thread.object))], more].concat();
         suspension::stop_if_suspended(t);
         for environment in environments().into_iter().filter(|environment| is_for(environment)) {

@@ -67,7 +67,7 @@ const OBSOLETE: usize = 1;
 impl MethodId {
     /// The id that stands for a method in all versions of its class.
     pub fn of(method: MethodRef) -> Self {
-        Self(original(method).as_ptr().expose_provenance())
+        Self(method.original().as_ptr().expose_provenance())
     }
 
     /// The id for a frame that runs this body.
@@ -98,11 +98,6 @@ impl MethodId {
         mirror(context, body.version());
         Ok(body)
     }
-}
-
-/// The method as everything outside the engine names it.
-pub(crate) fn original(method: MethodRef) -> MethodRef {
-    method.class().method_at(method.index().into()).expect("all versions have the same methods")
 }
 
 /// Whether a body is its method's newest, or differs from that only in the numbering of its constants.

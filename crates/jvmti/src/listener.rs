@@ -115,6 +115,7 @@ impl Listener for Announcements {
 fn redefined(t: &mut Thread, class: ClassRef) {
     let mut state = state();
     state.breakpoints.retain(|breakpoint| breakpoint.method.class() != class);
+    state.record_load(class.newest_version());
     let versions = state.versions.entry(class).or_default();
     let newest = class.replacement().map(|version| version.id());
     versions.retain(|&id| Some(id) != newest && t.class(id).is_some());

@@ -57,7 +57,7 @@ pub(crate) enum Order {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Breakpoint {
     pub environment: usize,
-    /// See [`crate::ids::original`].
+    /// See [`ijen_runtime::Method::original`].
     pub method: MethodRef,
     pub bci: u16,
 }
@@ -180,9 +180,11 @@ impl State {
         self.watches.retain(|watch| watch.field.class() != class);
         self.versions.remove(&class);
         self.unloaded.extend(method_addresses(class));
+        let added = (class.bodies().count()..).map_while(|index| class.method_at(index));
+        self.unloaded.extend(added.map(|method| (method.as_ptr().addr(), method.as_ptr().addr())));
     }
 }
 
 fn method_addresses(class: ClassRef) -> Option<(usize, usize)> {
-    Some((class.methods().next()?.as_ptr().addr(), class.methods().last()?.as_ptr().addr()))
+    Some((class.bodies().next()?.as_ptr().addr(), class.bodies().last()?.as_ptr().addr()))
 }

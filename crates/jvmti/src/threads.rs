@@ -61,6 +61,11 @@ impl JavaThread {
         require(self.status(context) & status::ALIVE != 0, Error::THREAD_NOT_ALIVE).map(|()| self)
     }
 
+    /// Whether agents hear of what it does. They do not while its `Thread` object is under construction.
+    pub fn has_events(self, context: &Context) -> bool {
+        self.is_virtual || self.alive(context).is_ok()
+    }
+
     pub fn is_current(self, context: &Context) -> bool {
         context.own(ThreadRoot::Current) == Some(context.obj(self.object))
     }

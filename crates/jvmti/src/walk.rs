@@ -74,12 +74,12 @@ impl Fields {
         let mirrored = context.mirrored(object);
         let class = mirrored.unwrap_or_else(|| context.class_of(object));
         let numbered = self.0.entry(class).or_insert_with(|| {
-            let first: usize = class.all_interfaces().iter().map(|interface| interface.fields().len()).sum();
+            let first: usize = class.all_interfaces().iter().map(|interface| interface.fields().count()).sum();
             let lineage = Vec::from_iter(class.superclasses());
             (first as i32..).zip(lineage.iter().rev().flat_map(|class| class.fields())).collect()
         });
         let is_wanted = move |field: FieldRef| {
-            if mirrored.is_some() { field.is_static() && field.class() == class } else { !field.is_static() }
+            if mirrored.is_some() { field.is_static() && field.holder() == class } else { !field.is_static() }
         };
         numbered.iter().copied().filter(move |&(_, field)| is_wanted(field))
     }

@@ -13,7 +13,10 @@ use crate::layout::{self, Layout};
 use crate::member::MemberIndex;
 use crate::merged_pool::MergedPool;
 use crate::supertypes::Supertypes;
-use crate::{Digest, Dotted, Field, LoaderRef, Meta, Method, OnceBox, PinnedRoot, ResolvedPool, Root, Transformation};
+use crate::version::Members;
+use crate::{
+    Digest, Dotted, Field, LoaderRef, Meta, Method, OnceBox, PinnedRoot, ResolvedPool, Revisable, Root, Transformation,
+};
 
 /// A loaded class.
 pub type ClassRef = Meta<Class>;
@@ -69,14 +72,16 @@ pub struct Class {
     pub(crate) digest: Option<Digest>,
     pub(crate) loader: LoaderRef,
     pub(crate) source: Option<Arc<str>>,
-    pub(crate) supertypes: Supertypes,
-    pub(crate) layout: Layout,
+    pub(crate) supertypes: Revisable<Supertypes>,
+    pub(crate) layout: Revisable<Layout>,
     pub(crate) fields: Box<[Field]>,
     pub(crate) methods: Box<[Method]>,
     pub(crate) field_index: MemberIndex,
     pub(crate) method_index: MemberIndex,
     /// If this is a new version of a redefined class, that class.
     pub(crate) original: Option<ClassRef>,
+    /// Set for such a version.
+    pub(crate) members: Option<Box<Members>>,
     pub(crate) transformation: Option<Box<Transformation>>,
     pub(crate) merged_pool: OnceBox<Mutex<MergedPool>>,
     pub(crate) linkage: Linkage,
@@ -91,7 +96,7 @@ pub struct Linkage {
     /// See [`Class::may_have_instances`].
     pub(crate) may_have_instances: AtomicBool,
     /// The vtable, then an itable for each superinterface; see [`crate::ClassEntry::table`].
-    pub table: Box<[AtomicPtr<u64>]>,
+    pub table: Revisable<Box<[AtomicPtr<u64>]>>,
     /// The class of arrays of this type.
     pub array: OnceLock<ClassRef>,
     /// The host of its nest, once that has been determined.
@@ -343,7 +348,8 @@ impl Class {
             self.linkage.nest.get().map(|nest| nest.host),
         ];
         let versions = [self.original, self.replacement()];
-        others.into_iter().chain(versions).flatten().chain(self.interfaces().iter().copied())
+        let earlier = self.members.iter().flat_map(|members| &members.kept);
+        others.into_iter().chain(versions).flatten().chain(self.interfaces().iter().chain(earlier).copied())
     }
 
     pub(crate) fn this(&self) -> ClassRef {

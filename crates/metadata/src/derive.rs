@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicPtr;
 
 use bytes::Bytes;
-use ijen_classfile::{BasicType, ClassFile, ClassFlags, JavaStr, MethodFlags};
+use ijen_classfile::{BasicType, ClassFlags, JavaStr, MethodFlags};
 use ijen_heap::{ClassId, Strength};
 
 use crate::class::{Body, Properties};
@@ -89,7 +89,7 @@ impl Class {
         let mut memory = Box::<Self>::new_uninit();
         let this = Meta::from_non_null(std::ptr::NonNull::from(&mut *memory).cast());
 
-        let inherited = superclass.as_ref().map(|it| &it.layout);
+        let inherited = superclass.as_ref().map(|it| &*it.layout);
         let (mut layout, fields) =
             Layout::compute(this, &parsed, inherited, is_mirror, from.hidden_fields, from.mirror_base);
         layout.strength = from.strength.or(layout.strength);
@@ -127,7 +127,7 @@ impl Class {
             Self { properties, flags, digest, source, fields, methods, field_index, method_index, ..blank },
         );
         if class.is_concrete() {
-            class.linkage.table = class.empty_table();
+            class.linkage.table = class.empty_table().into();
         }
         if let Some(host) = hidden.and_then(|hidden| hidden.nest_host) {
             class.linkage.nest = Nest::from(host).into();
@@ -149,7 +149,7 @@ impl Class {
         let body = Body::Array { component };
         let mut array = Self::synthesize(component.array_name(), body, component.loader, supertypes, mirror_base);
         array.flags |= component.flags & ClassFlags::PUBLIC;
-        array.linkage.table = array.empty_table();
+        array.linkage.table = array.empty_table().into();
         array
     }
 
@@ -164,27 +164,6 @@ impl Class {
         class.flags |= ClassFlags::PUBLIC;
         class.properties |= Properties::STRONG;
         class
-    }
-
-    /// Builds a version of `original` from `file`, which has the same methods in the same order.
-    ///
-    /// # Safety
-    /// As for [`Class::derive`].
-    pub unsafe fn new_version(
-        original: ClassRef,
-        file: ClassFile,
-        change: Transformation,
-        mirror_base: u32,
-    ) -> Box<Self> {
-        let supertypes = Supertypes::new(None, Box::default(), 0);
-        let layout = Layout::empty(mirror_base);
-        let mut version =
-            Box::new(Self::new(original.name.clone(), Body::File(file), original.loader, supertypes, layout));
-        version.flags = original.flags | ClassFlags::ABSTRACT;
-        version.original = Some(original);
-        version.transformation = Some(Box::new(change));
-        version.methods = original.methods().map(|method| method.in_version(version.this())).collect();
-        version
     }
 
     /// The name of the class of arrays of this type.
@@ -236,14 +215,14 @@ impl Class {
         class
     }
 
-    fn new(name: Box<[u8]>, body: Body, loader: LoaderRef, supertypes: Supertypes, layout: Layout) -> Self {
+    pub(crate) fn new(name: Box<[u8]>, body: Body, loader: LoaderRef, supertypes: Supertypes, layout: Layout) -> Self {
         Self {
             id: ClassId(0),
             name,
             body,
             loader,
-            supertypes,
-            layout,
+            supertypes: supertypes.into(),
+            layout: layout.into(),
             flags: ClassFlags::empty(),
             properties: Default::default(),
             mirror: Default::default(),
@@ -254,13 +233,14 @@ impl Class {
             field_index: Default::default(),
             method_index: Default::default(),
             original: None,
+            members: None,
             transformation: None,
             merged_pool: Default::default(),
             linkage: Default::default(),
         }
     }
 
-    fn empty_table(&self) -> Box<[AtomicPtr<u64>]> {
+    pub(crate) fn empty_table(&self) -> Box<[AtomicPtr<u64>]> {
         (0..self.supertypes.table_length).map(|_| AtomicPtr::default()).collect()
     }
 }
@@ -271,16 +251,21 @@ fn build_methods(class: ClassRef, parsed: &ParsedClass<'_>, superclass: Option<C
     let file = &parsed.file;
     let is_interface = file.flags.contains(ClassFlags::INTERFACE);
     let mut length = superclass.filter(|_| !is_interface).map_or(0, |it| it.supertypes.own_table_length);
-    // `invokeinterface` checks its receiver on the way to the table, so all that it can name has a slot.
-    let direct = if is_interface || superclass.is_none() {
-        MethodFlags::STATIC
-    } else {
-        MethodFlags::STATIC | MethodFlags::PRIVATE | MethodFlags::FINAL
-    };
     let methods = parsed.methods().enumerate().map(|(index, (flags, is_constructor))| {
-        let has_slot = !flags.intersects(direct) && !file.flags.contains(ClassFlags::FINAL) && !is_constructor;
+        let has_slot = needs_slot(file.flags, superclass.is_none(), flags) && !is_constructor;
         length += u32::from(has_slot);
         Method::new(class, index, flags, has_slot.then(|| length - 1), is_constructor)
     });
     (methods.collect(), length)
+}
+
+/// Whether a call of a method with these flags may have to select. `is_root` says that its class is `Object`.
+pub(crate) fn needs_slot(class: ClassFlags, is_root: bool, method: MethodFlags) -> bool {
+    // `invokeinterface` checks its receiver on the way to the table, so all that it can name has a slot.
+    let direct = if is_root || class.contains(ClassFlags::INTERFACE) {
+        MethodFlags::STATIC
+    } else {
+        MethodFlags::STATIC | MethodFlags::PRIVATE | MethodFlags::FINAL
+    };
+    !method.intersects(direct) && !class.contains(ClassFlags::FINAL)
 }

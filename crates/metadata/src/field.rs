@@ -13,8 +13,11 @@ pub type FieldRef = Meta<Field>;
 /// A field of a loaded class, with its offset.
 pub struct Field {
     pub(crate) class: ClassRef,
+    pub(crate) holder: ClassRef,
     pub(crate) offset: u32,
     pub(crate) index: u16,
+    /// Its index in the class file of `holder`.
+    pub(crate) position: u16,
     pub(crate) flags: FieldFlags,
     pub(crate) kind: BasicType,
 }
@@ -26,24 +29,31 @@ impl Field {
         self.class
     }
 
-    /// The field's index in the `fields` table of the class file.
+    /// The class, or else the version of it that has added the field. That has its `field_info` and, in its mirror, a
+    /// static field's value.
+    #[inline]
+    pub fn holder(&self) -> ClassRef {
+        self.holder
+    }
+
+    /// The field's index in the `fields` table of the class file. Those that redefinitions have added count on.
     pub fn index(&self) -> u16 {
         self.index
     }
 
     /// The field's `field_info` structure.
     pub fn info(&self) -> &FieldInfo {
-        &self.class.own_file().fields[usize::from(self.index)]
+        &self.holder.own_file().fields[usize::from(self.position)]
     }
 
     /// The field's name.
     pub fn name(&self) -> JavaStr<'_> {
-        self.class.own_file().pool.utf8(self.info().name)
+        self.holder.own_file().pool.utf8(self.info().name)
     }
 
     /// The field's descriptor (JVMS §4.3.2).
     pub fn descriptor(&self) -> JavaStr<'_> {
-        self.class.own_file().pool.utf8(self.info().descriptor)
+        self.holder.own_file().pool.utf8(self.info().descriptor)
     }
 
     /// The field's descriptor, parsed.
@@ -69,7 +79,7 @@ impl Field {
         self.kind
     }
 
-    /// The field's byte offset in an instance or, if it is static, in its class's mirror.
+    /// The field's byte offset in an instance or, if it is static, in the mirror of its [holder](Field::holder).
     #[inline]
     pub fn offset(&self) -> usize {
         self.offset as usize

@@ -1,6 +1,6 @@
-//! Field layout. Libraries cache offsets, so a layout never changes.
+//! Field layout. Libraries cache offsets, so no field ever moves.
 
-use ijen_classfile::{BasicType, FieldFlags};
+use ijen_classfile::BasicType;
 use ijen_heap::layout::{HEADER_SIZE, MIRROR_FIELDS};
 use ijen_heap::{ReferenceFields, Shape, Strength};
 use indexmap::IndexMap;
@@ -91,7 +91,29 @@ fn assign_instance_offsets(
     if has_trailing_padding { end + padding } else { end }
 }
 
+/// Places the static fields, and gives the size of the mirror and the number of its references.
+fn assign_statics(mirror_base: u32, fields: &mut [Field]) -> (u32, u32) {
+    let mut assign_static_offsets = |start, references: bool| {
+        let chosen = fields.iter_mut().filter(|it| it.is_static() && (it.kind == BasicType::Reference) == references);
+        assign_offsets(start, chosen.map(|field| (field.kind, &mut field.offset)))
+    };
+    let references_end = assign_static_offsets(mirror_base, true);
+    let mirror_size = assign_static_offsets(references_end, false).next_multiple_of(8);
+    let static_references = (references_end - mirror_base) / 4;
+    (mirror_size, static_references)
+}
+
 impl Layout {
+    /// Lays out the fields that a version adds. Those of instances go from `start` on, and are its only `references`.
+    pub(crate) fn of_added(fields: &mut [Field], start: u32, mirror_base: u32) -> Self {
+        let (mirror_size, static_references) = assign_statics(mirror_base, fields);
+        let of_instances = fields.iter_mut().filter(|field| !field.is_static());
+        let end = assign_offsets(start, of_instances.map(|field| (field.kind, &mut field.offset)));
+        let references = fields.iter().filter(|field| !field.is_static() && field.kind == BasicType::Reference);
+        let references = references.map(|field| field.offset).collect();
+        Self { end, references, mirror_size, static_references, ..Self::default() }
+    }
+
     /// The layout of a class with no fields.
     pub(crate) fn empty(mirror_base: u32) -> Self {
         Self { end: HEADER_SIZE as u32, mirror_size: mirror_base, ..Self::default() }
@@ -108,27 +130,27 @@ impl Layout {
     ) -> (Self, Box<[Field]>) {
         let mut fields: Box<[Field]> = (0..=u16::MAX)
             .zip(parsed.file.fields.iter().zip(parsed.field_kinds()))
-            .map(|(index, (info, kind))| Field { class, offset: 0, index, flags: info.flags, kind })
+            .map(|(index, (info, kind))| Field {
+                class,
+                holder: class,
+                offset: 0,
+                index,
+                position: index,
+                flags: info.flags,
+                kind,
+            })
             .collect();
-        let is_static = |field: &Field| field.flags.contains(FieldFlags::STATIC);
         let mut hidden: Vec<_> = hidden.iter().map(|&field| (field, 0)).collect();
 
         let start = if is_mirror { MIRROR_FIELDS as u32 } else { inherited.map_or(HEADER_SIZE as u32, |it| it.end) };
         let end = assign_instance_offsets(start, parsed, &mut fields, &mut hidden);
-        let declared = fields.iter().filter(|field| !is_static(field)).map(|field| (field.kind, field.offset));
+        let declared = fields.iter().filter(|field| !field.is_static()).map(|field| (field.kind, field.offset));
         let own = declared.chain(hidden.iter().map(|(field, offset)| (field.kind, *offset)));
         let own_references = own.filter(|(kind, _)| *kind == BasicType::Reference).map(|(_, offset)| offset);
         let references =
             inherited.into_iter().flat_map(|it| it.references.iter().copied()).chain(own_references).collect();
 
-        let mut assign_static_offsets = |start, references: bool| {
-            let chosen =
-                fields.iter_mut().filter(|it| is_static(it) && (it.kind == BasicType::Reference) == references);
-            assign_offsets(start, chosen.map(|field| (field.kind, &mut field.offset)))
-        };
-        let references_end = assign_static_offsets(mirror_base, true);
-        let mirror_size = assign_static_offsets(references_end, false).next_multiple_of(8);
-        let static_references = (references_end - mirror_base) / 4;
+        let (mirror_size, static_references) = assign_statics(mirror_base, &mut fields);
         let strength = inherited.and_then(|it| it.strength);
         (Self { end, references, hidden, strength, mirror_size, static_references }, fields)
     }

@@ -39,12 +39,13 @@ impl Class {
 
     /// Field lookup: the class, then its superinterfaces, then its superclass (JVMS §5.4.3.2).
     pub fn find_field(&self, name: JavaStr<'_>, descriptor: JavaStr<'_>) -> Option<FieldRef> {
-        self.superclasses().find_map(|class| {
+        let found = self.superclasses().find_map(|class| {
             let interfaces = || class.interfaces().iter().flat_map(|it| [it].into_iter().chain(it.all_interfaces()));
             class
                 .declared_field(name, descriptor)
                 .or_else(|| interfaces().find_map(|it| it.declared_field(name, descriptor)))
-        })
+        });
+        found.or_else(|| self.all_supertypes().find_map(|class| class.removed_field((name, descriptor))))
     }
 
     /// Method lookup, for a class (JVMS §5.4.3.3 steps 2 and 3) or an interface (§5.4.3.4 steps 2 to 5).
@@ -61,7 +62,11 @@ impl Class {
             } else {
                 None
             };
-            let Some(found) = polymorphic.or_else(|| class.declared_method(name, descriptor)) else { continue };
+            // No superclass's constructor can stand in for a removed one.
+            let removed = || class.removed_method((name, descriptor)).filter(|it| it.is_constructor());
+            let Some(found) = polymorphic.or_else(|| class.declared_method(name, descriptor)).or_else(removed) else {
+                continue;
+            };
             // An interface has only the public instance methods of `Object`.
             let is_declared_by_object = self.is_interface() && !class.is_interface();
             if !is_declared_by_object
@@ -71,7 +76,8 @@ impl Class {
             }
         }
         let candidates = self.maximally_specific(name, descriptor);
-        candidates.iter().find(|method| !method.is_abstract()).or(candidates.first()).copied()
+        let found = candidates.iter().find(|method| !method.is_abstract()).or(candidates.first()).copied();
+        found.or_else(|| self.all_supertypes().find_map(|class| class.removed_method((name, descriptor))))
     }
 
     /// The maximally-specific superinterface methods (JVMS §5.4.3.3).

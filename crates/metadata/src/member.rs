@@ -56,14 +56,34 @@ impl Class {
         [built_index(&self.field_index, &self.fields), built_index(&self.method_index, &self.methods)]
     }
 
-    /// The fields that the class declares, in class file order.
-    pub fn fields(&self) -> impl ExactSizeIterator<Item = FieldRef> {
-        self.fields.iter().map(Meta::new)
+    /// The fields that the class declares, in class file order, and then those that redefinitions have added.
+    pub fn fields(&self) -> impl Iterator<Item = FieldRef> {
+        self.all_fields().filter(|field| !self.has_changed_members() || !field.is_removed())
     }
 
-    /// The methods that the class declares, in class file order.
-    pub fn methods(&self) -> impl ExactSizeIterator<Item = MethodRef> {
+    /// The methods that the class declares, in class file order, and then those that redefinitions have added.
+    pub fn methods(&self) -> impl Iterator<Item = MethodRef> {
+        self.all_methods().filter(|method| !self.has_changed_members() || !method.is_removed())
+    }
+
+    /// Also those that a redefinition has removed. It borrows from no version, since one may be freed meanwhile.
+    pub(crate) fn all_fields(&self) -> impl Iterator<Item = FieldRef> {
+        (0..).map_while(|index| self.field_at(index))
+    }
+
+    /// Like [`Class::all_fields`].
+    pub(crate) fn all_methods(&self) -> impl Iterator<Item = MethodRef> {
+        (0..).map_while(|index| self.method_at(index))
+    }
+
+    /// The methods of this version's own class file, each with its body there, whatever a later version has done.
+    pub fn bodies(&self) -> impl Iterator<Item = MethodRef> {
         self.methods.iter().map(Meta::new)
+    }
+
+    /// The static fields that are in this version's mirror.
+    pub fn held_statics(&self) -> impl Iterator<Item = FieldRef> {
+        self.fields.iter().filter(|field| field.is_static() && field.holder == self.this()).map(Meta::new)
     }
 
     /// The byte offset in a class of the address of its first method, which the others follow. For machine code.
@@ -76,13 +96,29 @@ impl Class {
 
     /// The field with this [`Field::index`].
     pub fn field_at(&self, index: usize) -> Option<FieldRef> {
-        self.fields.get(index).map(Meta::new)
+        let added = || self.replacement()?.members().added_fields.get(index - self.fields.len()).copied();
+        self.fields.get(index).map(Meta::new).or_else(added)
     }
 
     /// The method with this [`Method::index`].
     #[inline]
     pub fn method_at(&self, index: usize) -> Option<MethodRef> {
-        self.methods.get(index).map(Meta::new)
+        self.methods.get(index).map(Meta::new).or_else(|| self.added_method(index - self.methods.len()))
+    }
+
+    #[cold]
+    fn added_method(&self, number: usize) -> Option<MethodRef> {
+        self.replacement()?.members().added_methods.get(number).copied()
+    }
+
+    /// The last field of this name and descriptor that a redefinition has removed. Code that names it goes on using it.
+    pub(crate) fn removed_field(&self, key: Key<'_>) -> Option<FieldRef> {
+        self.has_changed_members().then(|| self.all_fields().filter(|it| it.key() == key && it.is_removed()).last())?
+    }
+
+    /// Like [`Class::removed_field`].
+    pub(crate) fn removed_method(&self, key: Key<'_>) -> Option<MethodRef> {
+        self.has_changed_members().then(|| self.all_methods().filter(|it| it.key() == key && it.is_removed()).last())?
     }
 
     /// The first field with this name that the class declares.
@@ -93,6 +129,9 @@ impl Class {
 
     /// The field that the class itself declares.
     pub fn declared_field(&self, name: JavaStr<'_>, descriptor: JavaStr<'_>) -> Option<FieldRef> {
+        if self.has_changed_members() {
+            return self.fields().find(|field| field.key() == (name, descriptor));
+        }
         find_member(&self.fields, &self.field_index, (name, descriptor))
     }
 
@@ -102,7 +141,11 @@ impl Class {
         name: impl Into<JavaStr<'a>>,
         descriptor: impl Into<JavaStr<'a>>,
     ) -> Option<MethodRef> {
-        find_member(&self.methods, &self.method_index, (name.into(), descriptor.into()))
+        let key = (name.into(), descriptor.into());
+        if self.has_changed_members() {
+            return self.methods().find(|method| method.key() == key);
+        }
+        find_member(&self.methods, &self.method_index, key)
     }
 
     /// The byte offset of one of the class's own [`crate::HiddenField`]s.

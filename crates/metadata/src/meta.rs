@@ -1,5 +1,6 @@
 //! Pointers to metadata.
 
+use std::cell::UnsafeCell;
 use std::fmt;
 use std::hash::{Hash, Hasher};
 use std::marker::PhantomData;
@@ -150,5 +151,35 @@ impl<T> Drop for OnceBox<T> {
     fn drop(&mut self) {
         // SAFETY: this is the only reference.
         unsafe { self.clear() }
+    }
+}
+
+/// A part of a class that changes only when a redefinition adds members, while the world is stopped.
+#[derive(Default)]
+pub struct Revisable<T>(UnsafeCell<T>);
+
+// SAFETY: no other thread runs while it changes.
+unsafe impl<T: Send + Sync> Sync for Revisable<T> {}
+
+impl<T> Revisable<T> {
+    /// Whoever writes through this has stopped the world, and changes nothing that is borrowed across a safepoint.
+    pub(crate) fn raw(&self) -> *mut T {
+        self.0.get()
+    }
+}
+
+impl<T> From<T> for Revisable<T> {
+    fn from(value: T) -> Self {
+        Self(value.into())
+    }
+}
+
+impl<T> Deref for Revisable<T> {
+    type Target = T;
+
+    #[inline(always)]
+    fn deref(&self) -> &T {
+        // SAFETY: see `raw`.
+        unsafe { &*self.0.get() }
     }
 }

@@ -2,6 +2,7 @@
 
 use std::any::Any;
 use std::fmt;
+use std::num::NonZeroU32;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU8, AtomicUsize};
 
@@ -21,7 +22,7 @@ impl MethodId {
     /// The low bits, which hold the method's index.
     pub const INDEX_BITS: u32 = u16::BITS;
 
-    /// The id of the class's version, and the method's index.
+    /// The id of the class's version, and the method's index in that.
     #[inline]
     pub fn parts(self) -> (ClassId, usize) {
         (ClassId((self.0 >> Self::INDEX_BITS) as u32), usize::from(self.0 as u16))
@@ -41,8 +42,11 @@ pub struct Method {
     types: OnceBox<Box<[BasicType]>>,
     class: ClassRef,
     version: ClassRef,
-    table_slot: Option<u32>,
+    /// One more than the slot.
+    table_slot: Option<NonZeroU32>,
     index: u16,
+    /// Its index in the class file of `version`.
+    position: u16,
     flags: MethodFlags,
     marks: AtomicU8,
     is_retired: AtomicBool,
@@ -68,8 +72,9 @@ impl Method {
             types: OnceBox::default(),
             class,
             version: class,
-            table_slot,
+            table_slot: table_slot.and_then(|slot| NonZeroU32::new(slot + 1)),
             index: index as u16,
+            position: index as u16,
             flags,
             marks: AtomicU8::new(0),
             is_retired: AtomicBool::new(false),
@@ -78,8 +83,12 @@ impl Method {
     }
 
     /// The same method, with the body that another version of its class has.
-    pub(crate) fn in_version(&self, version: ClassRef) -> Self {
-        Self { version, ..Self::new(self.class, self.index.into(), self.flags, self.table_slot, self.is_constructor) }
+    pub(crate) fn in_version(&self, version: ClassRef, position: u16) -> Self {
+        Self {
+            version,
+            position,
+            ..Self::new(self.class, self.index.into(), self.flags, self.table_slot(), self.is_constructor)
+        }
     }
 
     /// The version of its class whose class file and constant pool its body uses. Until an agent redefines the class,
@@ -95,7 +104,7 @@ impl Method {
         self.class
     }
 
-    /// The method's index in the `methods` table of the class file.
+    /// The method's index in the `methods` table of the class file. Those that redefinitions have added count on.
     pub fn index(&self) -> u16 {
         self.index
     }
@@ -103,7 +112,7 @@ impl Method {
     /// The method's id.
     #[inline]
     pub fn id(&self) -> MethodId {
-        MethodId(u64::from(self.version.id.0) << MethodId::INDEX_BITS | u64::from(self.index))
+        MethodId(u64::from(self.version.id.0) << MethodId::INDEX_BITS | u64::from(self.position))
     }
 
     /// The class file that has its body.
@@ -114,7 +123,7 @@ impl Method {
 
     /// The method's `method_info` structure.
     pub fn info(&self) -> &MethodInfo {
-        &self.version.own_file().methods[usize::from(self.index)]
+        &self.version.own_file().methods[usize::from(self.position)]
     }
 
     /// The method's name.
@@ -195,7 +204,7 @@ impl Method {
     /// it needs a table.
     #[inline]
     pub fn table_slot(&self) -> Option<u32> {
-        self.table_slot
+        self.table_slot.map(|slot| slot.get() - 1)
     }
 
     /// Seven bits that the class library computes once for the method, such as from its annotations. `derive` runs only

@@ -1,11 +1,18 @@
-//! Checking that a redefinition changes nothing but the bodies of methods.
+//! Checking that a redefinition changes only what it may.
 
 use hashbrown::HashMap;
 use ijen_classfile::{ClassFile, ClassFlags, FieldFlags, JavaStr, MethodFlags};
 
-/// Checks that only bodies have changed, and puts the methods in their old order. The error is the change that was
+use crate::Class;
+
+/// Checks that only bodies have changed, and puts the methods in their old order. If the class `may_change_members`, and
+/// is not the library's, then fields, methods and the members of its nest may differ too. The error is the change that was
 /// attempted, in HotSpot's words.
-pub fn align_redefinition(new: &mut ClassFile, old: &ClassFile) -> Result<(), &'static str> {
+pub fn align_redefinition(new: &mut ClassFile, class: &Class, may_change_members: bool) -> Result<(), &'static str> {
+    let old = class.own_file();
+    let is_open = may_change_members && !class.loader().is_boot() && !class.is_privileged();
+    // The last of the relations is the members of the nest.
+    let fixed = ..if is_open { 2 } else { 3 };
     let require = |holds: bool, change| if holds { Ok(()) } else { Err(change) };
     let same_supertypes = new.super_name() == old.super_name() && new.interface_names().eq(old.interface_names());
     require(same_supertypes, "change superclass or interfaces")?;
@@ -14,9 +21,21 @@ pub fn align_redefinition(new: &mut ClassFile, old: &ClassFile) -> Result<(), &'
         "change the class modifiers",
     )?;
     require(
-        relations(new) == relations(old) && record_components(new) == record_components(old),
+        relations(new)[fixed] == relations(old)[fixed] && record_components(new) == record_components(old),
         "change the class NestHost, NestMembers, Record, or PermittedSubclasses attribute",
     )?;
+    if is_open {
+        let has_room = |known: usize, more: usize| known + more <= u16::MAX.into();
+        require(has_room(class.all_fields().count(), new.fields.len()), "change the schema to too many fields")?;
+        require(has_room(class.all_methods().count(), new.methods.len()), "add a method to too many")?;
+        // Which objects need finalizing was settled as they were made.
+        let finalizes = |file: &ClassFile| {
+            file.methods
+                .iter()
+                .any(|it| file.pool.utf8(it.name) == "finalize" && file.pool.utf8(it.descriptor) == "()V")
+        };
+        return require(finalizes(old) || !finalizes(new), "add a method finalize");
+    }
     require(fields(new).eq(fields(old)), "change the schema (add/remove fields)")?;
 
     let key = |file: &ClassFile, it: &ijen_classfile::MethodInfo| {
@@ -45,8 +64,8 @@ fn relations(file: &ClassFile) -> [Vec<&[u8]>; 3] {
     };
     [
         sorted(&mut file.nest_host().into_iter()),
-        sorted(&mut file.nest_members()),
         sorted(&mut file.permitted_subclasses().into_iter().flatten()),
+        sorted(&mut file.nest_members()),
     ]
 }
 

@@ -70,6 +70,22 @@ impl Supertypes {
 }
 
 impl Class {
+    /// Gives the class an empty table for the present lengths of its vtable and of its superinterfaces' itables.
+    ///
+    /// # Safety
+    /// The world is stopped. The class's entry is filled again, and no compiled code stays valid.
+    pub(crate) unsafe fn lay_out_table(&self) {
+        let fresh = Supertypes::new(self.superclass(), self.interfaces().into(), self.supertypes.own_table_length);
+        // SAFETY: the caller's promise. Tables are only caches, and none is borrowed across a safepoint.
+        unsafe {
+            (*self.supertypes.raw()).interface_slots = fresh.interface_slots;
+            (*self.supertypes.raw()).table_length = fresh.table_length;
+            if self.is_concrete() {
+                *self.linkage.table.raw() = self.empty_table();
+            }
+        }
+    }
+
     /// The direct superclass, which is `Object` for an interface or an array class.
     #[inline]
     pub fn superclass(&self) -> Option<ClassRef> {

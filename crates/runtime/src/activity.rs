@@ -2,26 +2,12 @@
 
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
-use ijen_heap::{Obj, Pause};
-pub use ijen_tables::{Cause, Safepoint};
+use ijen_heap::Pause;
+pub use ijen_tables::{Cause, Safepoint, Wait};
 
-use crate::{ClassRef, Context, Runtime, ThreadId};
-
-/// What a thread has waited for.
-#[derive(Clone, Copy)]
-#[allow(missing_docs, reason = "the variants explain their fields")]
-pub enum Wait<'a> {
-    /// To enter a monitor, which `previous_owner` has left.
-    Monitor { monitor: Obj<'a>, previous_owner: Option<ThreadId> },
-    /// In `Object.wait`. There is no `notifier` after a timeout or an interrupt.
-    Notification { monitor: Obj<'a>, timeout: Option<Duration>, notifier: Option<ThreadId> },
-    /// In `LockSupport.park`.
-    Permit { timeout: Option<Duration> },
-    /// In `Thread.sleep`.
-    Sleep(Duration),
-}
+use crate::{ClassRef, Context, Runtime};
 
 /// Something that a thread does or goes through. Its stack can be walked meanwhile.
 #[derive(Clone, Copy)]

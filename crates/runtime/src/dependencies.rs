@@ -33,6 +33,8 @@ impl Runtime {
     pub fn assume(&self, dependent: Dependent, assumption: Assumption) {
         let cannot_break = match assumption {
             Assumption::StaysLoaded(id) => self.classes.get(id).is_some_and(|class| class.is_permanent()),
+            // A hidden class's code, too, relies on the members of other classes.
+            Assumption::NotRedefined(_) if self.config.changes_members => false,
             Assumption::NotRedefined(id) => self.classes.get(id).is_some_and(|class| !class.is_redefinable()),
             _ => false,
         };
@@ -107,11 +109,8 @@ impl Runtime {
     }
 
     fn collect_lazy_assumptions(&self) {
-        // The engine looks classes up, which it cannot while the table is being walked.
-        let mut classes = Vec::new();
-        self.classes.for_each(|class| classes.push(class));
-        for class in classes {
-            for method in class.methods() {
+        for class in self.classes.all() {
+            for method in class.bodies() {
                 // SAFETY: assumptions break only while the world is stopped.
                 unsafe { self.engine.restate_assumptions(self, method) };
             }

@@ -120,6 +120,12 @@ pub unsafe trait Engine: std::any::Any + Send + Sync {
     /// The world is stopped.
     unsafe fn restate_assumptions(&self, runtime: &Runtime, method: MethodRef);
 
+    /// Updates the sizes of objects and the places of fields in the code of `method`, after members have been added.
+    ///
+    /// # Safety
+    /// The world is stopped.
+    unsafe fn follow_layouts(&self, method: MethodRef);
+
     /// Called after each collection, to update the references in compiled code and to free what no thread is in.
     ///
     /// # Safety

@@ -36,6 +36,8 @@ pub struct Config {
     pub class_space: Option<usize>,
     /// Whether a string whose characters are all Latin-1 takes a byte for each.
     pub compact_strings: bool,
+    /// Whether a redefinition may add and remove fields and methods.
+    pub changes_members: bool,
     /// What `@Contended` does. A snapshot suits only the padding that it was made with.
     pub contention: Contention,
 }
@@ -52,6 +54,7 @@ impl Default for Config {
             verification: Verification::default(),
             class_space: None,
             compact_strings: true,
+            changes_members: false,
             contention: Default::default(),
         }
     }

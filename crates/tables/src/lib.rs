@@ -22,4 +22,4 @@ pub use dependencies::{CodePart, Dependencies, Dependent, PendingAssumptions};
 pub use locks::{HeldLock, LockOwner, LockStack};
 pub use pins::Pins;
 pub use roots::{GlobalCell, RootRegistry};
-pub use waits::{ThreadStatus, WaitCounts};
+pub use waits::{ThreadStatus, Wait, WaitCounts, Waits};

@@ -211,8 +211,9 @@ fn find_snapshot(options: &Options, jdk: &Installation, variant: &Variant) -> Op
 }
 
 fn open_program_cache(options: &Options, jdk: &Installation) -> Option<(CacheFile, Option<CacheFile>)> {
-    // Cached code has no probes for a debugger.
-    let program = options.program.as_ref().filter(|_| options.agents.native.is_empty())?;
+    // Cached code has no probes for a debugger, and knows a class's members from its first class file.
+    let program =
+        options.program.as_ref().filter(|_| options.agents.native.is_empty() && !options.changes_members())?;
     let source = options.program_cache?;
     // Cached code may have inlined a method that the filter names.
     let caches_code = options.compiles() && options.compiler.filter.is_empty();

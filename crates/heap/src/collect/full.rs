@@ -43,7 +43,7 @@ impl Collection<'_> {
         discovery
     }
 
-    fn visit_all_roots(&mut self, phase: Phase, visit: &mut dyn FnMut(&mut RawRef)) {
+    pub(super) fn visit_all_roots(&mut self, phase: Phase, visit: &mut dyn FnMut(&mut RawRef)) {
         for index in 0..self.roots.stacks() {
             self.roots.stack(index, visit);
         }

@@ -4,6 +4,7 @@ mod compactor;
 mod copier;
 mod cycle;
 mod full;
+mod grow;
 mod marker;
 mod marks;
 mod minor;
@@ -67,6 +68,8 @@ pub enum Request {
     Idle,
     /// Collect both generations, and leave no gaps.
     Full,
+    /// The same, and then give objects their [larger shapes](Roots::larger_shapes).
+    Grow,
 }
 
 /// What a collection did.
@@ -80,6 +83,8 @@ pub struct Outcome {
     pub references_enqueued: bool,
     /// Whether the request was not met because it needs a full collection, which cannot run while objects are pinned.
     pub is_blocked: bool,
+    /// Whether [`Request::Grow`] has been met. If not, no shape has changed.
+    pub has_grown: bool,
 }
 
 /// The state that only collections change.
@@ -218,6 +223,7 @@ impl Collection<'_> {
             Request::Old | Request::Idle if can_promote && !is_small => self.collect_concurrently(),
             _ if self.pinned.is_empty() => {
                 self.full(false, 0);
+                self.outcome.has_grown = request == Request::Grow && self.grow_objects();
                 self.state.resume_allocation(heap, 0);
             }
             _ => self.outcome.is_blocked = true,

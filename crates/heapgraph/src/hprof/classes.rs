@@ -58,7 +58,7 @@ pub(super) fn announce<'w>(
             out.u64(name);
         })?;
         let mut dumped = DumpedClass { class, statics: Vec::new(), held: Vec::new(), fields: Vec::new() };
-        for field in class.fields().filter(|field| field.is_static()) {
+        for field in class.held_statics() {
             dumped.statics.push((names.id(out, &field.name())?, Slot { offset: field.offset(), kind: field.kind() }));
         }
         for (name, slot) in &mirror_fields {

@@ -181,7 +181,9 @@ impl Builder<'_, '_> {
         self.broker.id_of(class);
         let fields = layout_fields(class);
         let is_small = fields.len() <= MAX_FIELDS && u16::try_from(class.instance_size()).is_ok();
-        if is_small && !class.is_finalizable() && self.has_room_for_virtual() {
+        // Code may still use a field that has been removed.
+        let has_all_fields = !class.superclasses().any(|class| class.has_changed_members());
+        if is_small && has_all_fields && !class.is_finalizable() && self.has_room_for_virtual() {
             self.new_virtual(Layout { class, shape: Shape::Instance, fields })
         } else {
             self.allocate(class, None)

@@ -78,7 +78,7 @@ impl Builder<'_, '_> {
         let field = self.linked(|broker, method, position| broker.linked_field(method, position, index.0))?;
         let Some(object) = object else {
             self.check_initialized(field.class())?;
-            return Ok((field, self.mirror(field.class()).ok_or(Bailout::TooLarge)?));
+            return Ok((field, self.mirror(field.holder()).ok_or(Bailout::TooLarge)?));
         };
         let object = self.get(object)?;
         self.check_not_null(object)?;

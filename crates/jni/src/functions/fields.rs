@@ -47,7 +47,7 @@ pub extern "C" fn to_reflected(env: Env, _class: Ref, field: Id<Field>) -> Ref {
 #[inline]
 fn locate(t: &mut Thread, object: Ref, field: Id<Field>) -> Result<(FieldRef, Handle), Thrown> {
     let field = field.get(t)?;
-    Ok((field, if field.is_static() { t.root(t.mirror(field.class())) } else { object.require(t)? }))
+    Ok((field, if field.is_static() { t.root(t.mirror(field.holder())) } else { object.require(t)? }))
 }
 
 pub extern "C" fn get<T: JniType>(env: Env, object: Ref, field: Id<Field>) -> T {

@@ -5,7 +5,7 @@ use ijen_jni::tools::Ref;
 use crate::debugger::rearm;
 use crate::environment::{Can, Env, LIVE};
 use crate::error::{Error, Result, require};
-use crate::ids::{self, FieldId, MethodId};
+use crate::ids::{FieldId, MethodId};
 use crate::state::{Breakpoint, Watch, state};
 
 /// Adds an entry that a list lacks, or removes one that it has.
@@ -26,7 +26,7 @@ pub extern "C" fn breakpoint<const SETS: bool>(env: Env, id: MethodId, location:
         let code = method.bytecode().ok_or(Error::INVALID_LOCATION)?;
         let mut offsets = code.instructions().flatten().map(|(bci, _)| bci.0);
         let bci = offsets.find(|&bci| i64::from(bci) == location).ok_or(Error::INVALID_LOCATION)?;
-        let breakpoint = Breakpoint { environment: env.get().index, method: ids::original(method), bci };
+        let breakpoint = Breakpoint { environment: env.get().index, method: method.original(), bci };
         update(&mut state().breakpoints, breakpoint, SETS)?;
         rearm(t, [method.class()]);
         Ok(())

@@ -22,7 +22,7 @@ pub extern "C" fn field_name(
         let field = field.get(t, class)?;
         name.set_optional_text(Some(&field.name()))?;
         descriptor.set_optional_text(Some(&field.descriptor()))?;
-        generic.set_optional_text(field.class().own_file().signature(field.info()).map(|it| it.0))
+        generic.set_optional_text(field.holder().own_file().signature(field.info()).map(|it| it.0))
     })
 }
 
@@ -39,7 +39,7 @@ pub extern "C" fn is_field_synthetic(env: Env, class: Ref, field: FieldId, resul
         let field = field.get(t, class)?;
         result.set(
             field.flags().contains(FieldFlags::SYNTHETIC)
-                || field.class().own_file().has_synthetic_attribute(field.info()),
+                || field.holder().own_file().has_synthetic_attribute(field.info()),
         )
     })
 }

@@ -4,9 +4,7 @@
 //! and the like come from the newest version of that class.
 
 use ijen_binding::{Bindings, KnownClass, KnownField, KnownMethod, Reference, natives};
-use ijen_classfile::{
-    AnnotationAttribute, BasicType, ClassFlags, FieldFlags, FieldInfo, FieldType, HasAttributes, MethodFlags,
-};
+use ijen_classfile::{AnnotationAttribute, BasicType, ClassFlags, FieldFlags, FieldType, HasAttributes, MethodFlags};
 use ijen_runtime::{ClassRef, Context, Exception, FieldRef, Handle, MethodRef, Obj, Thread, Thrown};
 
 use super::constant_pool;
@@ -140,18 +138,23 @@ pub(super) fn annotation_bytes(
     if version == version.original() {
         return t.new_primitive_array(BasicType::Byte, content).map(Some);
     }
-    let content = t.merge_annotations(version, attribute, content)?;
+    let content = version.merge_annotations(attribute, content).ok_or_else(|| {
+        let message = format_args!("the annotations of the versions of {version} name more than 65535 constants");
+        t.throw(Exception::InternalError, message)
+    })?;
     t.new_primitive_array(BasicType::Byte, &content).map(Some)
 }
 
 /// The method as the newest version of its class declares it. That version stays loaded to the end of the handle scope.
 fn newest_declaration(context: &Context, method: MethodRef) -> MethodRef {
-    let version = context.hold_newest_version(method.class());
-    version.method_at(method.index().into()).expect("every version has the same methods")
+    context.hold_newest_version(method.class());
+    method.newest_declaration()
 }
 
-fn field_info(version: &ClassRef, field: FieldRef) -> &FieldInfo {
-    &version.file().expect("a class with fields has a file").fields[usize::from(field.index())]
+/// The same for a field, as a version and an index in its class file.
+fn newest_field_declaration(context: &Context, field: FieldRef) -> (ClassRef, usize) {
+    context.hold_newest_version(field.class());
+    field.newest_declaration()
 }
 
 /// The generic signature of a class or of one of its parts.
@@ -166,8 +169,8 @@ fn is_marked_synthetic(class: ClassRef, member: &impl HasAttributes) -> bool {
 /// Makes the `Field` for a field.
 pub fn reflect_field(t: &mut Thread, field: FieldRef) -> Result<Handle, Thrown> {
     let class = field.class();
-    let version = t.hold_newest_version(field.class());
-    let info = field_info(&version, field);
+    let (version, position) = newest_field_declaration(t, field);
+    let info = &version.own_file().fields[position];
     let object = FIELDS.new_object(t, version, info)?;
     FIELDS.set_name_and_type(t, object, class, field.name(), Some(field.field_type()))?;
     FIELDS.set_slot_and_modifiers(t, object, field.index(), field.flags().bits(), is_marked_synthetic(version, info));
@@ -285,8 +288,8 @@ pub(super) fn record_components(t: &mut Thread, class: ClassRef) -> Result<Optio
 
 fn field_type_annotations(t: &mut Thread, field: Handle) -> Result<Option<Handle>, Thrown> {
     let Some(field) = reflected_field(t, t.obj(field)) else { return Ok(None) };
-    let version = t.hold_newest_version(field.class());
-    annotation_bytes(t, version, field_info(&version, field), AnnotationAttribute::Types)
+    let (version, position) = newest_field_declaration(t, field);
+    annotation_bytes(t, version, &version.own_file().fields[position], AnnotationAttribute::Types)
 }
 
 fn method_type_annotations(t: &mut Thread, executable: Handle) -> Result<Option<Handle>, Thrown> {

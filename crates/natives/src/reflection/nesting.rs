@@ -99,9 +99,10 @@ fn resolve_all_possible(
 /// The nest host, then each class that it lists and that names it as its host.
 pub(super) fn nest_members(t: &mut Thread, class: ClassRef) -> Result<Handle, Thrown> {
     let host = t.nest_host(class)?;
-    let listed = host.file().filter(|_| !host.is_hidden()).into_iter().flat_map(|file| file.nest_members());
+    let version = t.hold_newest_version(host);
+    let listed = version.file().filter(|_| !host.is_hidden()).into_iter().flat_map(|file| file.nest_members());
     let mut members = vec![host];
-    for member in resolve_all_possible(t, host, listed)? {
+    for member in resolve_all_possible(t, version, listed)? {
         if t.nest_host(member)? == host {
             members.push(member);
         }

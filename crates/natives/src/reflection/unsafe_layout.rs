@@ -52,7 +52,7 @@ fn static_field_offset(t: &mut Thread, _: Unused, field: Handle) -> Result<i64, 
 }
 
 fn static_field_base(t: &mut Thread, _: Unused, field: Handle) -> Result<ClassRef, Thrown> {
-    Ok(field_of(t, field, true)?.class())
+    Ok(field_of(t, field, true)?.holder())
 }
 
 fn named_field_offset(t: &mut Thread, _: Unused, class: ClassRef, name: Handle) -> Result<i64, Thrown> {

@@ -184,6 +184,7 @@ pub fn adopt_thread(t: &mut Thread, name: Option<&str>, group: Option<Handle>, d
         let group = group.or_else(|| Some(t.root(THREADS.main_group.get()?.get(t)?)));
         let name = name.map(|name| t.new_string(name)).transpose()?;
         let thread = new_current_thread_object(t, name, group, daemon)?;
+        t.announce(Notice::ThreadStarted);
         if ADD.find(t)?.is_some() {
             let added = ADD.call(t, &[group.into(), thread.into()]);
             if added.is_err() {
@@ -191,7 +192,6 @@ pub fn adopt_thread(t: &mut Thread, name: Option<&str>, group: Option<Handle>, d
             }
             added?;
         }
-        t.announce(Notice::ThreadStarted);
         Ok(())
     })
 }

@@ -117,8 +117,8 @@ impl Thread {
         Ok(())
     }
 
-    fn constant_value(&mut self, field: FieldRef) -> Result<Option<Value>, Thrown> {
-        Ok(match field.class().own_file().constant_value(field.info()) {
+    pub(super) fn constant_value(&mut self, field: FieldRef) -> Result<Option<Value>, Thrown> {
+        Ok(match field.holder().own_file().constant_value(field.info()) {
             Some(Constant::Integer(value)) => Some(value.into()),
             Some(Constant::Long(value)) => Some(value.into()),
             Some(Constant::Float(value)) => Some(value.into()),

@@ -1,15 +1,15 @@
-//! Giving the methods of a loaded class new bodies.
+//! Giving a loaded class a new version.
 //!
 //! A version is unloaded like any class, once nothing reaches its mirror. The original reaches the newest one, and a
 //! frame or a backtrace reaches the version of its method.
 
-use std::sync::atomic::Ordering::{Relaxed, Release};
-
-use hashbrown::HashSet;
-use ijen_classfile::{AnnotationAttribute, ClassFile};
+use ijen_classfile::ClassFile;
 use ijen_metadata::align_redefinition;
 
-use crate::{Assumption, Class, ClassRef, Context, Exception, Linked, Runtime, Thread, Thrown, Transformation};
+use crate::{Assumption, Class, ClassRef, Context, Exception, Thread, Thrown, Transformation, World};
+
+/// Instructions hold the size of an object in 16 bits, as a count of 8 bytes.
+const MAX_GROWN_SIZE: u32 = 8 * u16::MAX as u32;
 
 impl Context {
     /// The newest version of a class, which a handle keeps alive to the end of the scope.
@@ -18,74 +18,66 @@ impl Context {
         self.root(self.mirror(version));
         version
     }
-}
 
-impl Runtime {
-    /// Clears the entry points of these classes' methods, and the vtable and itable slots that hold them, so that the
-    /// next calls find the newest versions. The world is stopped.
-    fn clear_entries_of(&self, redefined: &[ClassRef]) {
-        let ids: HashSet<_> = redefined.iter().map(|class| class.id()).collect();
-        let mut stale = HashSet::new();
-        self.classes.for_each(|class| {
-            if ids.contains(&class.original().id()) {
-                for method in class.methods().filter(|method| !method.entry().is_null()) {
-                    stale.insert(method.entry());
-                    // SAFETY: null makes the next call look again.
-                    unsafe { method.set_entry(std::ptr::null_mut()) };
-                }
+    /// Puts versions in force, and returns whether the heap had room for that; `None` if they must be built again.
+    fn switch_to(&self, world: &World, versions: &[ClassRef]) -> Option<bool> {
+        let runtime = self.runtime();
+        versions.iter().all(|&version| runtime.classes.has_room_for(version)).then_some(())?;
+        let shapes = runtime.classes.shapes_with(versions);
+        if !shapes.is_empty() && !self.grow_objects(world, shapes) {
+            return Some(false);
+        }
+        // Any call may now select another method, and any allocation have another size.
+        let changes_members = versions.iter().any(|version| version.changes_members());
+        let changed = if changes_members { runtime.classes.all() } else { versions.to_vec() };
+        // SAFETY: the world is stopped, and the rest has just been seen to.
+        unsafe {
+            runtime.classes.put_in_force(versions);
+            runtime.break_assumptions(&changed.iter().map(|it| Assumption::NotRedefined(it.original().id())).collect());
+            if changes_members {
+                *runtime.hierarchy.lock() = None;
+                changed.iter().flat_map(|it| it.bodies()).for_each(|method| runtime.engine.follow_layouts(method));
             }
-        });
-        self.classes.for_each(|class| {
-            for slot in class.linkage().table.iter().filter(|slot| stale.contains(&slot.load(Relaxed))) {
-                slot.store(std::ptr::null_mut(), Relaxed);
-            }
-        });
+        }
+        Some(true)
     }
 }
 
 impl Thread {
-    /// Like [`Class::merge_annotations`], but throws if the pool is full.
-    pub fn merge_annotations(
-        &mut self,
-        version: ClassRef,
-        attribute: AnnotationAttribute,
-        content: &[u8],
-    ) -> Result<Vec<u8>, Thrown> {
-        version.merge_annotations(attribute, content).ok_or_else(|| {
-            let message = format_args!("the annotations of the versions of {version} name more than 65535 constants");
-            self.throw(Exception::InternalError, message)
-        })
-    }
-
-    /// Replaces the method bodies of all these classes, or of none. The caller keeps them alive.
+    /// Redefines all these classes, or none. The caller keeps them alive.
     pub fn redefine(&mut self, changes: Vec<(ClassRef, Transformation)>) -> Result<(), Thrown> {
-        let mut versions = Vec::new();
-        for (class, change) in changes {
+        let mut versions = Vec::<ClassRef>::new();
+        for (class, change) in changes.clone() {
+            versions.retain(|version| version.original() != class);
             let newest = class.newest_version();
             let base = newest.transformation().map_or(newest.own_file().bytes(), |it| &it.base);
             if (&change.bytes, &change.base) != (newest.own_file().bytes(), base) {
-                versions.push(self.make_version(class, change)?);
+                versions.push(self.make_version(class, change, &versions)?);
             }
         }
-        if versions.is_empty() {
-            return Ok(());
+        let switch = |t: &mut Self| t.stop_the_world("RedefineClasses", |own, world| own.switch_to(world, &versions));
+        let outcome = match &versions[..] {
+            [] => Some(true),
+            all if all.iter().any(|it| it.grown_size().is_some()) => self.after_pins(switch).unwrap_or(Some(false)),
+            _ => switch(self),
+        };
+        match outcome {
+            Some(true) => Ok(()),
+            Some(false) => Err(self.throw(
+                Exception::OutOfMemoryError,
+                "the heap is too full, or native code holds an array, for objects to get new fields",
+            )),
+            None => self.redefine(changes),
         }
-        self.stop_the_world("RedefineClasses", |context, _| {
-            for version in &versions {
-                version.original().linkage().newest_version.store(version.as_ptr().cast_mut(), Release);
-            }
-            let redefined: Vec<_> = versions.iter().map(|version| version.original()).collect();
-            let runtime = context.runtime();
-            runtime.clear_entries_of(&redefined);
-            let broken = redefined.iter().map(|class| Assumption::NotRedefined(class.id())).collect();
-            // SAFETY: the world is stopped.
-            unsafe { runtime.break_assumptions(&broken) };
-        });
-        Ok(())
     }
 
     /// Checks and verifies a new class file, and builds its version. A handle keeps that alive to the end of the scope.
-    fn make_version(&mut self, class: ClassRef, change: Transformation) -> Result<ClassRef, Thrown> {
+    fn make_version(
+        &mut self,
+        class: ClassRef,
+        change: Transformation,
+        pending: &[ClassRef],
+    ) -> Result<ClassRef, Thrown> {
         let runtime = self.runtime();
         let mut parse = |bytes| {
             ClassFile::parse(bytes, &runtime.config.parse_options(false))
@@ -100,16 +92,38 @@ impl Thread {
             return Err(self.throw(Exception::NoClassDefFoundError, message));
         }
         self.link(class)?;
-        align_redefinition(&mut file, class.own_file()).map_err(|change| {
+        align_redefinition(&mut file, &class, runtime.config.changes_members).map_err(|change| {
             let message = format!("class redefinition failed: attempted to {change}");
             self.throw(Exception::UnsupportedOperationException, message)
         })?;
         self.verify_new_version(class, &file)?;
         self.check_class_space(change.bytes.len())?;
 
+        self.hold_newest_version(class);
+        let extent = || runtime.classes.extent_for(class, pending);
         // SAFETY: `install` puts it in the class table.
-        let mut version = unsafe { Class::new_version(class, file, change, runtime.mirror_base()) };
+        let mut version = unsafe { Class::new_version(class, file, change, runtime.mirror_base(), extent) };
         version.set_id(self.reserve_id(&version)?);
-        self.install(version, None)
+        let version = self.install(version, None)?;
+        if version.changes_members() {
+            self.link_added_members(version)?;
+        }
+        Ok(version)
+    }
+
+    /// Does for the members that a version adds what linking has done for the others (JVMS §5.4.2).
+    fn link_added_members(&mut self, version: ClassRef) -> Result<(), Thrown> {
+        if version.grown_size() > Some(MAX_GROWN_SIZE) {
+            let message = "class redefinition failed: attempted to change the schema of very large objects";
+            return Err(self.throw(Exception::UnsupportedOperationException, message));
+        }
+        for field in version.held_statics() {
+            if let Some(value) = self.constant_value(field)? {
+                // SAFETY: the mirror has the field, and format checking has matched the constant to its type.
+                unsafe { value.store(self, self.mirror(version), field.offset(), field.kind()) };
+            }
+        }
+        let mut pairs = self.runtime().classes.namesakes_of(version).into_iter();
+        pairs.try_for_each(|(method, other)| self.constrain_method(version.original(), method, other))
     }
 }

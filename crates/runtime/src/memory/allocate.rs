@@ -138,7 +138,13 @@ impl Thread {
 
     pub(super) fn allocate_instance(&mut self, class: ClassRef) -> Result<Handle, Thrown> {
         self.allow_instances(class);
-        let raw = self.allocate(class.id(), class.instance_size() as usize, None)?.raw();
+        let size = class.instance_size();
+        let raw = self.allocate(class.id(), size as usize, None)?.raw();
+        if size != class.instance_size() {
+            // SAFETY: a redefinition has added fields meanwhile. The memory is this thread's, and becomes garbage.
+            unsafe { self.write_header(raw, self.core().object.id(), None) };
+            return self.allocate_instance(class);
+        }
         Ok(self.root_new(raw))
     }
 

@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use ijen_heap::{Outcome, RawRef, Request, Stage, Tlab};
+use ijen_heap::{ClassId, Outcome, RawRef, Request, Shape, Stage, Tlab};
 
 use super::roots::RootSet;
 use crate::thread::World;
@@ -49,7 +49,8 @@ impl Thread {
 
     /// Collects, or returns `None` if another thread has got there first.
     pub(super) fn try_collect(&mut self, request: Request, cause: Cause) -> Option<Outcome> {
-        let outcome = self.try_stop_the_world("Collect", |context, world| collect(context, world, request, cause))?;
+        let outcome =
+            self.try_stop_the_world("Collect", |context, world| collect(context, world, request, cause, Vec::new()))?;
         self.wake_collector();
         Some(outcome)
     }
@@ -95,7 +96,7 @@ impl Thread {
         let mut work = Some(work);
         loop {
             let inspect = |context: &Context, world: &World| {
-                if collect(context, world, Request::Full, Cause::HeapInspection).is_blocked {
+                if collect(context, world, Request::Full, Cause::HeapInspection, Vec::new()).is_blocked {
                     return None;
                 }
                 // SAFETY: the collection has just ended, and `work` cannot start another.
@@ -109,14 +110,27 @@ impl Thread {
     }
 }
 
+impl Context {
+    /// Collects the whole heap, and gives objects larger shapes if it can. The caller must hold no [`Obj`].
+    pub(crate) fn grow_objects(&self, world: &World, shapes: Vec<(ClassId, Shape)>) -> bool {
+        collect(self, world, Request::Grow, Cause::ClassSpace, shapes).has_grown
+    }
+}
+
 /// Runs a collection. The caller must hold no [`Obj`].
-fn collect(context: &Context, world: &World, request: Request, cause: Cause) -> Outcome {
+fn collect(
+    context: &Context,
+    world: &World,
+    request: Request,
+    cause: Cause,
+    larger_shapes: Vec<(ClassId, Shape)>,
+) -> Outcome {
     let runtime = &*context.runtime();
     runtime.collections.add();
     for thread in world.threads() {
         thread.change_buffer(Tlab::reset);
     }
-    let mut roots = RootSet { runtime, threads: world.threads().collect() };
+    let mut roots = RootSet { runtime, threads: world.threads().collect(), larger_shapes };
     // SAFETY: the world is stopped, no buffer is in use, and `roots` reports every reference outside the heap.
     let outcome = unsafe { runtime.heap.collect(request, &mut roots) };
     for thread in world.threads() {

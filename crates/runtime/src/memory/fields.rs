@@ -24,7 +24,7 @@ impl Context {
 
     fn holder<'t>(&'t self, object: Option<Obj<'t>>, field: FieldRef) -> Obj<'t> {
         if field.is_static() {
-            return self.mirror(field.class());
+            return self.mirror(field.holder());
         }
         object.filter(|&object| self.is_instance(object, field.class())).expect("the object does not have the field")
     }

@@ -30,7 +30,7 @@ impl Thread {
     }
 
     /// Runs `collect` once the pins have ended; `None` if they have not in time.
-    pub(super) fn after_pins<T>(&mut self, collect: impl FnOnce(&mut Self) -> T) -> Option<T> {
+    pub(crate) fn after_pins<T>(&mut self, collect: impl FnOnce(&mut Self) -> T) -> Option<T> {
         let pins = &self.runtime().pins;
         if pins.has_own() {
             return None;

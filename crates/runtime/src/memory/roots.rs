@@ -2,7 +2,7 @@
 
 use std::ops::ControlFlow;
 
-use ijen_heap::{ClassId, ClassRoots, Collected, Phase, RawRef, Roots};
+use ijen_heap::{ClassId, ClassRoots, Collected, Phase, RawRef, Roots, Shape};
 
 use crate::{ClassRef, Context, Linked, Runtime};
 
@@ -52,6 +52,7 @@ impl ClassRoots for ClassSet<'_> {
 pub(super) struct RootSet<'a> {
     pub runtime: &'a Runtime,
     pub threads: Vec<&'a Context>,
+    pub larger_shapes: Vec<(ClassId, Shape)>,
 }
 
 // SAFETY: the collector gives each thread's stack to one of its workers, while the thread that has the world waits.
@@ -132,6 +133,10 @@ impl Roots for RootSet<'_> {
 
     fn pinned(&self) -> Vec<RawRef> {
         self.runtime.pins.objects()
+    }
+
+    fn larger_shapes(&mut self) -> Vec<(ClassId, Shape)> {
+        std::mem::take(&mut self.larger_shapes)
     }
 
     fn weak(&mut self, collected: Collected, forward: &dyn Fn(RawRef) -> Option<RawRef>) {

@@ -89,7 +89,7 @@ impl Thread {
     }
 
     /// Imposes the constraints for a reference to `resolved` that leads to `method`.
-    pub(super) fn constrain_method(
+    pub(crate) fn constrain_method(
         &mut self,
         from: ClassRef,
         resolved: MethodRef,

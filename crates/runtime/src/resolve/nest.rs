@@ -39,7 +39,7 @@ impl Thread {
 
 /// Why `host` cannot be the host of `member`.
 fn rejection_reason(host: ClassRef, member: ClassRef) -> Option<&'static str> {
-    match host.file() {
+    match host.newest_version().file() {
         None => Some("host is not an instance class"),
         Some(_) if !host.shares_package(&member) => Some("types are in different packages"),
         Some(file) if file.nest_members().any(|it| file.pool.class_name(it) == member.name()) => None,

@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 
 use ijen_heap::Tlab;
 pub use ijen_tables::WaitCounts;
+use ijen_tables::Waits;
 
 use super::{Context, ThreadStatus};
 use crate::Runtime;
@@ -14,20 +15,12 @@ pub(crate) struct Statistics {
     attached: Instant,
     /// The bytes that the thread has allocated, plus those that are free in its buffer.
     granted_bytes: Cell<u64>,
-    /// The counts so far, without the time of the present wait.
-    waits: Cell<WaitCounts>,
-    /// The present wait and its start, if it is timed.
-    present_wait: Cell<Option<(ThreadStatus, Instant)>>,
+    waits: Waits,
 }
 
 impl Statistics {
     pub(super) fn new() -> Self {
-        Self {
-            attached: Instant::now(),
-            granted_bytes: Cell::new(0),
-            waits: Cell::default(),
-            present_wait: Cell::new(None),
-        }
+        Self { attached: Instant::now(), granted_bytes: Cell::new(0), waits: Waits::default() }
     }
 }
 
@@ -74,38 +67,23 @@ impl Context {
 
     /// How often and how long the thread has had to stop, up to now.
     pub fn wait_counts(&self) -> WaitCounts {
-        let mut counts = self.statistics.waits.get();
-        match self.statistics.present_wait.get() {
-            Some((ThreadStatus::Blocked, start)) => counts.blocked_time += start.elapsed(),
-            Some((_, start)) => counts.waited_time += start.elapsed(),
-            None => {}
-        }
-        counts
+        self.statistics.waits.counts()
     }
 
     /// Sets the times of [`Context::wait_counts`] to zero.
     pub fn reset_wait_times(&self) {
-        let Statistics { waits, present_wait, .. } = &self.statistics;
-        waits.update(|counts| WaitCounts { blocked_time: Duration::ZERO, waited_time: Duration::ZERO, ..counts });
-        present_wait.update(|wait| wait.map(|(status, _)| (status, Instant::now())));
+        self.statistics.waits.reset_times();
     }
 
     pub(super) fn count_wait(&self, status: ThreadStatus) {
-        let mut counts = self.statistics.waits.get();
-        if status == ThreadStatus::Blocked {
-            counts.blocked += 1;
-        } else {
-            counts.waited += 1;
-        }
-        self.statistics.waits.set(counts);
+        self.statistics.waits.count(status);
     }
 
     pub(super) fn start_wait_timer(&self, status: ThreadStatus) {
-        self.statistics.present_wait.set(self.runtime.times_waits().then(|| (status, Instant::now())));
+        self.statistics.waits.start_timer(self.runtime.times_waits().then_some(status));
     }
 
     pub(super) fn stop_wait_timer(&self) {
-        self.statistics.waits.set(self.wait_counts());
-        self.statistics.present_wait.set(None);
+        self.statistics.waits.stop_timer();
     }
 }

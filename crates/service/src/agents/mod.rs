@@ -52,6 +52,8 @@ pub struct NativeAgents {
     pub transform: fn(&mut Thread, &TargetClass<'_>, bool, &mut Transformation),
     /// Loads an agent into the running VM. The result is that of its `Agent_OnAttach`.
     pub attach: fn(&mut Thread, &NativeAgent) -> Result<i32, String>,
+    /// Asks the agents to write their data.
+    pub request_dump: fn(&mut Thread),
 }
 
 /// Set before boot.

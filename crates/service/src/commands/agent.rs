@@ -1,14 +1,24 @@
-//! The commands that start and stop the JMX agent.
+//! The commands that start and stop the JMX agent, and the one for native agents.
 
 use ijen_binding::KnownMethod;
 use ijen_runtime::{Thread, Thrown};
 
 use super::syntax::Kind::Text;
 use super::syntax::{Access, Arguments, Command, option};
+use crate::agents::NATIVE_AGENTS;
 use crate::java::string_of;
 use crate::jmx_agent::{AGENT, call};
 
 pub(super) const COMMANDS: &[Command] = &[
+    Command {
+        name: "JVMTI.data_dump",
+        description: "Asks the native agents to write their data.",
+        run: |t, _| {
+            (NATIVE_AGENTS.get().expect("it is set before boot").request_dump)(t);
+            Ok(String::new())
+        },
+        ..Command::PLAIN
+    },
     Command {
         name: "ManagementAgent.start",
         description: "Starts the remote JMX agent. Each option sets the property com.sun.management.NAME.",

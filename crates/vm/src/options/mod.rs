@@ -107,6 +107,12 @@ impl Options {
         !self.only_interprets && cfg!(target_arch = "x86_64")
     }
 
+    /// Whether a redefinition may add and remove fields and methods.
+    pub(crate) fn changes_members(&self) -> bool {
+        let has_debugger = || self.agents.native.iter().any(|agent| agent.library == "jdwp");
+        self.flags.switch("AllowEnhancedClassRedefinition").unwrap_or_else(has_debugger)
+    }
+
     pub(crate) fn runtime_config(&self, release: u16) -> Config {
         Config {
             heap: self.heap_config(),
@@ -118,6 +124,7 @@ impl Options {
             verification: self.verification.to_runtime(),
             class_space: self.class_space,
             compact_strings: !self.flags.is_off("CompactStrings"),
+            changes_members: self.changes_members(),
             // Other padding would misalign fields.
             contention: Contention { padding: self.contention.padding / 8 * 8, ..self.contention },
         }

@@ -40,17 +40,13 @@ pub(crate) fn link_field(t: &mut Thread, at: Position, _: u64) -> SlowResult {
         if !writes && !class.is_initialized() && !class.is_trusted() {
             t.emit(Event::EarlyRead(field));
         }
-        if class.is_initialized() { Holder::Static } else { Holder::EarlyStatic }
+        // The version that has added a field has no initializer to wait for.
+        if class.is_initialized() || field.holder() != class { Holder::Static } else { Holder::EarlyStatic }
     } else {
         Holder::Instance(object)
     };
     let variant =
         variants::field(field.kind(), holder, writes.then_some(value), field.flags().contains(FieldFlags::VOLATILE));
-    code.patch(at.ip, |patch| {
-        if is_static {
-            patch.word(2, class.as_ptr() as u64);
-        }
-        patch.operand(field.offset() as u32).install(variant);
-    });
+    code.patch(at.ip, |patch| patch.place_of(field).install(variant));
     Ok(at.retry())
 }
