@@ -201,17 +201,30 @@ impl TextBuffer {
     #[inline(always)]
     pub fn decimal(&mut self, number: i64) -> Chars<'_> {
         const GROUP: u64 = 100_000_000;
+        const PAIRS: [u16; 100] = {
+            let mut pairs = [0; 100];
+            let mut pair = 0;
+            while pair < 100 {
+                pairs[pair as usize] = u16::from_le_bytes([b'0' + pair / 10, b'0' + pair % 10]);
+                pair += 1;
+            }
+            pairs
+        };
         let mut rest = number.unsigned_abs();
         let mut start = self.narrow.len();
-        loop {
-            start -= 8;
-            let digits = eight_digits(rest % GROUP);
-            self.narrow[start..start + 8].copy_from_slice(&(digits | u64::from_le_bytes([b'0'; 8])).to_le_bytes());
-            if rest < GROUP {
-                start += (digits | 1 << 56).trailing_zeros() as usize / 8;
-                break;
+        if let small @ ..10_000 = rest as usize {
+            let digits = u32::from(PAIRS[small / 100]) | u32::from(PAIRS[small % 100]) << 16;
+            self.narrow[start - 4..].copy_from_slice(&digits.to_le_bytes());
+            start -= 1 + usize::from(small >= 10) + usize::from(small >= 100) + usize::from(small >= 1000);
+        } else {
+            start -= 1 + rest.ilog10() as usize;
+            for group in self.narrow.as_chunks_mut().0.iter_mut().rev() {
+                *group = (eight_digits(rest % GROUP) | u64::from_le_bytes([b'0'; 8])).to_le_bytes();
+                rest /= GROUP;
+                if rest == 0 {
+                    break;
+                }
             }
-            rest /= GROUP;
         }
         if number < 0 {
             start -= 1;
@@ -245,7 +258,7 @@ mod tests {
     #[test]
     fn each_group_of_digits_is_right_in_each_place() {
         let scaled =
-            (0..10_000i64).flat_map(|group| [1, -10_001, 10i64.pow(8), 10i64.pow(14) + 1].map(|it| it * group));
+            (0..10_000i64).flat_map(|group| [1, -1, -10_001, 10i64.pow(8), 10i64.pow(14) + 1].map(|it| it * group));
         for number in scaled.chain([i64::MIN, i64::MAX]) {
             assert!(TextBuffer::default().decimal(number) == Chars::Latin1(number.to_string().as_bytes()), "{number}");
         }
