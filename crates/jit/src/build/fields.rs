@@ -173,7 +173,7 @@ impl Builder<'_, '_> {
     }
 
     /// What a known object has in a field, if that cannot change.
-    fn fold_field(&mut self, holder: Value, field: FieldRef) -> Option<Value> {
+    pub(super) fn fold_field(&mut self, holder: Value, field: FieldRef) -> Option<Value> {
         let object = self.known_object(holder)?;
         let is_final =
             library::is_trusted_final(field) && (!field.is_static() || self.broker.is_initialized(field.class()));

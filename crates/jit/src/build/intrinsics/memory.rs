@@ -69,6 +69,14 @@ impl Builder<'_, '_> {
         if !matches!(op, AccessOp::Get | AccessOp::Put) && is_converted {
             return Ok(None);
         }
+        // A `StableValue` is read this way. What a constant has published is visible without a fence.
+        if op == AccessOp::Get
+            && kind == BasicType::Reference
+            && let Some(field) = self.field_at(holder, offset, kind)
+            && let Some(constant) = self.fold_field(holder, field)
+        {
+            return self.answer(Some(constant));
+        }
         let operands = operands.iter().map(|&operand| self.materialize(operand)).collect::<Built<Vec<_>>>()?;
         let is_plain = order == AccessOrder::Default && matches!(op, AccessOp::Get | AccessOp::Put);
         let place @ Place { access, base, index } = self.place_of(holder, offset, kind, is_plain)?;
