@@ -21,8 +21,10 @@ const LAST_CHUNK: u8 = 2;
 
 const METADATA_EVENT: u64 = 0;
 const CHECKPOINT_EVENT: u64 = 1;
-/// The kind of checkpoint that ends a flush, and has a copy of the header for streams that only get what is appended.
-const FLUSH_WITH_HEADER: u8 = 3;
+/// The bit of a checkpoint's kind that says that it ends a flush.
+const FLUSH: u8 = 1;
+/// The bit that says that it has a copy of the header, for streams that only get what is appended.
+const WITH_HEADER: u8 = 2;
 
 /// A time by both clocks.
 #[derive(Clone, Copy, Default)]
@@ -137,7 +139,9 @@ impl Chunk {
             set_size(&mut event);
             self.written.metadata = Some((self.write(&event)?, metadata.id));
         }
-        let mut event = self.start_checkpoint(now, FLUSH_WITH_HEADER, 1);
+        // Readers take the end of a chunk for a flush by themselves.
+        let kind = if self.generation == FINISHED { WITH_HEADER } else { WITH_HEADER | FLUSH };
+        let mut event = self.start_checkpoint(now, kind, 1);
         let [count, id] = [1, 1];
         for number in [self.header_type, count, id, HEADER_SIZE as u64] {
             put_integer(&mut event, number);

@@ -7,7 +7,7 @@ use hashbrown::HashMap;
 use ijen_binding::{jdk, start_millis, vm_options, with_current_flags};
 use ijen_codecache::{CodeSpace, Compilations};
 use ijen_flags::{Origin, Type};
-use ijen_jfr::{Fields, Value};
+use ijen_jfr::{Fields, TICKS_PER_SECOND, Value};
 use ijen_natives::threads::{self, THREADS};
 use ijen_os::limits;
 use ijen_runtime::{Context, Thread, ThreadId, ThreadRoot, Thrown};
@@ -181,6 +181,12 @@ fn of_system(name: &str, request: Request) -> bool {
             ("cpu", std::env::consts::ARCH.into()),
             ("description", process::entry("/proc/cpuinfo", "model name").as_deref().into()),
             ("hwThreads", limits::processors().get().into()),
+        ]),
+        // Ticks come from the system's clock, and not from the processor's counter.
+        "CPUTimeStampCounter" => request.add(&[
+            ("fastTimeEnabled", false.into()),
+            ("fastTimeAutoEnabled", false.into()),
+            ("osFrequency", TICKS_PER_SECOND.into()),
         ]),
         "PhysicalMemory" => {
             let total = limits::physical_memory();

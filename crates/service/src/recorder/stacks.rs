@@ -1,4 +1,4 @@
-//! Stack traces, and the filters that take frames off their tops.
+//! Stack traces, and the filters that leave frames out.
 
 use std::ops::ControlFlow;
 use std::sync::atomic::AtomicUsize;
@@ -24,7 +24,7 @@ enum FrameType {
     Native,
 }
 
-/// The visible frames of a thread, innermost first. It is valid until the next collection.
+/// The frames of a thread, innermost first. It is valid until the next collection.
 #[derive(Default)]
 pub(super) struct Stack {
     frames: Vec<(Location, FrameType)>,
@@ -33,15 +33,15 @@ pub(super) struct Stack {
 
 impl Stack {
     pub fn of(thread: &Context) -> Self {
-        Self::below(thread, |_| false)
+        Self::without(thread, |_| false)
     }
 
-    /// The stack without `count` frames, and then without those that a filter matches.
+    /// The stack without its top `count` frames, and without those that a filter matches.
     pub fn filtered(thread: &Context, count: i32, filter: i64) -> Self {
         let filters = FILTERS.read();
         let filter = usize::try_from(filter).ok().and_then(|id| filters.get(id));
         let mut to_skip = 0..count;
-        Self::below(thread, |method| {
+        Self::without(thread, |method| {
             let matches = |[class, name]: &[Option<String>; 2]| {
                 class.as_deref().is_none_or(|it| method.class().name() == it)
                     && name.as_deref().is_none_or(|it| method.name() == it)
@@ -50,11 +50,12 @@ impl Stack {
         })
     }
 
-    fn below(thread: &Context, mut is_skipped: impl FnMut(MethodRef) -> bool) -> Self {
+    fn without(thread: &Context, mut is_skipped: impl FnMut(MethodRef) -> bool) -> Self {
         let depth = DEPTH.load(Relaxed);
         let mut frames = Vec::new();
         let truncated = thread.walk(|frame| {
-            if frames.is_empty() && is_skipped(frame.method) || is_hidden(frame.method) {
+            // Readers are told which methods are hidden. HotSpot has no frames for the native ones among them.
+            if frame.method.is_native() && is_hidden(frame.method) || is_skipped(frame.method) {
                 return ControlFlow::Continue(());
             }
             if frames.len() == depth {
