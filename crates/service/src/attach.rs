@@ -185,6 +185,16 @@ fn check_dynamic_loading() -> Result<(), (i32, String)> {
     Ok(())
 }
 
+/// Loads a native agent, or a Java agent's jar, for a diagnostic command. The result says how that went.
+pub(crate) fn load_any_agent(t: &mut Thread, path: &str, options: Option<&str>) -> String {
+    let reply = match options {
+        Some(options) if path.ends_with(".jar") => load_agent(t, format!("{path}={options}").as_ref()),
+        None if path.ends_with(".jar") => load_agent(t, path.as_ref()),
+        _ => load_native_agent(t, &["load", path, "true", options.unwrap_or_default()].map(Vec::from)),
+    };
+    reply.map_or_else(|(_, reason)| reason + "\n", |text| String::from_utf8_lossy(&text).into_owned())
+}
+
 fn load_native_agent(t: &mut Thread, [_, library, is_path, options]: &Request) -> Reply {
     check_dynamic_loading()?;
     let text = |bytes: &[u8]| OsStr::from_bytes(bytes).to_owned();

@@ -23,7 +23,10 @@ impl Listener for Monitor {
                 figures::count_class(class, true);
                 logs::loaded(class);
             }
-            Event::Initializing(class, _) => logs::initializing(class),
+            Event::Initializing(class, _) => {
+                logs::initializing(class);
+                counters::initializing(class);
+            }
             _ => {}
         }
     }

@@ -41,6 +41,8 @@ public class ToolsAttach {
         run("jinfo", "-flag", "+HeapDumpOnOutOfMemoryError", PID);
         expect(run("jinfo", "-flag", "HeapDumpOnOutOfMemoryError", PID), "-XX:\\+HeapDumpOnOutOfMemoryError");
         expect(run("jmap", "-dump:live,gz=1,file=z.hprof.gz", PID), "Heap dump file created");
+        expect(run("jps"), "\\d+ Jps\\n");
+        expect(run("jcmd", PID, "JVMTI.agent_load", "/absent.so"), "/absent.so");
         expect(run("jstat", "-gccause", PID), "LGCC.*\\n.* (Heap Dump Initiated GC|Allocation Failure) +No GC");
     }
 }

@@ -1,15 +1,30 @@
-//! The commands that start and stop the JMX agent, and the one for native agents.
+//! The commands about agents, and those that start and stop the JMX agent.
 
 use ijen_binding::KnownMethod;
 use ijen_runtime::{Thread, Thrown};
 
 use super::syntax::Kind::Text;
-use super::syntax::{Access, Arguments, Command, option};
+use super::syntax::{Access, Arguments, Command, Form, argument, option};
 use crate::agents::NATIVE_AGENTS;
 use crate::java::string_of;
 use crate::jmx_agent::{AGENT, call};
 
 pub(super) const COMMANDS: &[Command] = &[
+    Command {
+        name: "JVMTI.agent_load",
+        description: "Loads a native agent, or the jar of a Java agent.",
+        // A JMX client must not get to run code of its choice.
+        access: Access::ToolsOnly,
+        parameters: &[
+            argument("library path", Form::Mandatory, "The library or jar"),
+            argument("agent option", Form::Optional, "The agent's options. Quote them if they have a ="),
+        ],
+        run: |t, given| {
+            let path = given.text("library path").unwrap_or_default();
+            Ok(crate::attach::load_any_agent(t, path, given.text("agent option")))
+        },
+        ..Command::PLAIN
+    },
     Command {
         name: "JVMTI.data_dump",
         description: "Asks the native agents to write their data.",

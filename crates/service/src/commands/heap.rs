@@ -45,10 +45,7 @@ pub(super) const COMMANDS: &[Command] = &[
         description: "Prints the number and the size of each class's live instances.",
         impact: HEAP_SIZED,
         parameters: &[ALL, PARALLEL],
-        run: |t, arguments| {
-            check_parallel(t, arguments)?;
-            class_histogram(t, !arguments.is_on("-all"))
-        },
+        run: |t, given| bad_parallel(given).map_or_else(|| class_histogram(t, !given.is_on("-all")), Ok),
         ..Command::PLAIN
     },
     Command {
@@ -106,15 +103,16 @@ pub(crate) fn class_histogram(t: &mut Thread, collects: bool) -> Result<String, 
     })
 }
 
-fn check_parallel(t: &mut Thread, arguments: &Arguments) -> Result<(), Thrown> {
-    match arguments.integer("-parallel") {
-        Some(count @ ..0) => Err(refuse(t, format_args!("Parallel thread number out of range (>=0): {count}"))),
-        _ => Ok(()),
-    }
+/// The complaint about a wrong `-parallel`. As on HotSpot, it is the command's output.
+fn bad_parallel(arguments: &Arguments) -> Option<String> {
+    let count = arguments.integer("-parallel").filter(|&count| count < 0)?;
+    Some(format!("Parallel thread number out of range (>=0): {count}\n"))
 }
 
 fn dump(t: &mut Thread, arguments: &Arguments) -> Result<String, Thrown> {
-    check_parallel(t, arguments)?;
+    if let Some(complaint) = bad_parallel(arguments) {
+        return Ok(complaint);
+    }
     let gzip_level = arguments.integer("-gz").map(heap_dump::gzip_level).transpose().map_err(|it| refuse(t, it))?;
     let file = arguments.file("filename");
     let overwrites = arguments.is_on("-overwrite");

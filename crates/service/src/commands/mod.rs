@@ -61,7 +61,7 @@ pub(crate) fn execute(t: &mut Thread, line: &str, source: Source) -> Result<Stri
     let Some(command) = find(name, source) else {
         return Err(t.throw(Exception::IllegalArgumentException, format_args!("Unknown diagnostic command {name}")));
     };
-    if matches!(rest.trim(), "-h" | "-help" | "--help") {
+    if matches!(rest.split_whitespace().next(), Some("-h" | "-help" | "--help")) {
         return Ok(command.help());
     }
     let arguments = if command.reads_own_line {

@@ -12,7 +12,7 @@ use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use ijen_binding::vm_options;
-use ijen_runtime::Runtime;
+use ijen_runtime::{ClassRef, Runtime};
 use parking_lot::Mutex;
 
 use self::file::CounterFile;
@@ -43,7 +43,7 @@ pub fn sampling_interval() -> Option<Duration> {
     (!flags.is_off("UsePerfData") && !flags.is_on("PerfDisableSharedMem")).then(|| Duration::from_millis(millis))
 }
 
-/// Brings the file up to date, or makes it. Call it on a thread that is not running in the VM.
+/// Brings the file up to date, or makes it. A thread that is running in the VM delays safepoints meanwhile.
 pub fn sample() {
     let Some(runtime) = RUNTIME.get().filter(|_| sampling_interval().is_some()) else { return };
     let bytes = layout::encode(&values::all(runtime));
@@ -53,6 +53,13 @@ pub fn sample() {
         State::NoFileYet => *state = CounterFile::create(&bytes).map_or(State::Closed, State::Open),
         State::Open(file) => _ = file.write(&bytes),
         State::Closed => {}
+    }
+}
+
+/// A VM that is about to list the running VMs, as `jps` does, must find itself however young it is.
+pub(crate) fn initializing(class: ClassRef) {
+    if class.name() == "sun/jvmstat/perfdata/monitor/protocol/local/LocalVmManager" {
+        sample();
     }
 }
 
