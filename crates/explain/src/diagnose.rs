@@ -26,6 +26,7 @@ mod probes;
 mod requests;
 mod search_path;
 mod services;
+mod swallowed;
 
 use std::collections::BTreeMap;
 use std::ops::ControlFlow;
@@ -49,6 +50,7 @@ use self::loaders::ConstraintOrigins;
 use self::printer::Printer;
 pub(crate) use self::printer::{Role, print};
 use self::requests::RecentRequests;
+use self::swallowed::Clues;
 use crate::report::{ERROR, WARNING};
 use crate::{Report, TextWriter};
 
@@ -131,6 +133,8 @@ struct History {
     failures: FailureLog,
     /// The failures whose traces the program has read.
     logged: Vec<Logged>,
+    /// What the other exceptions that it has reported suggest.
+    clues: Clues,
     /// The program's loaders, and where each was first used.
     loaders: BTreeMap<LoaderId, Option<Site>>,
     constraint_origins: ConstraintOrigins,
@@ -180,7 +184,9 @@ impl DiagnosticListener {
     fn on_trace_read(&self, context: &Context, throwable: Obj<'_>) {
         let mut history = self.history.lock();
         let mut chain = history.chain(context, throwable);
-        let Some(outermost) = chain.first().map(FailureRecord::identity) else { return };
+        let Some(outermost) = chain.first().map(FailureRecord::identity) else {
+            return history.clues.add(context, throwable, &self.requests);
+        };
         // The traces of an exception's causes are read after its own.
         let is_cause = |it: &Logged| it.chain[1..].iter().any(|cause| cause.identity() == outermost);
         let is_same =
@@ -277,7 +283,7 @@ impl Listener for DiagnosticListener {
     fn on_event(&self, context: &Context, event: Event<'_>) {
         match event {
             Event::Failed(fault) => self.history.lock().record_fault(context, fault),
-            Event::Asked { loader, name } => self.requests.add(&name, loader.id()),
+            Event::Asked { loader, name } => self.requests.add(context, &name, loader),
             Event::TraceRead(throwable) => self.on_trace_read(context, throwable),
             Event::BacktraceRead(backtrace) => {
                 let throwable = self.history.lock().failures.with_backtrace(context, backtrace);
@@ -337,9 +343,14 @@ impl Listener for DiagnosticListener {
         let has_warned = history.has_reported_leaks;
         drop(history);
         self.printer.print(self.diagnose(context, at_launch.as_slice()), Role::Fatal);
-        if self.printed().iter().all(|(it, _)| it.is_warning) {
+        let is_unexplained = || self.printed().iter().all(|(it, _)| it.is_warning);
+        if is_unexplained() {
             let mut diagnoses = self.diagnose(context, &chains);
             self.printer.print(diagnoses.split_off(diagnoses.len().saturating_sub(MAX_SHOWN)), Role::Reported);
+        }
+        if is_unexplained() && !is_aborting {
+            let warnings = Analysis::new(context, &self.launch, &self.history.lock(), &self.requests).swallowed();
+            self.printer.print(warnings, Role::Suspicious);
         }
         if is_aborting || !self.printed().is_empty() {
             let role = if is_aborting { Role::Fatal } else { Role::Suspicious };

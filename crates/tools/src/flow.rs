@@ -42,12 +42,16 @@ impl<'a> DecodedMethod<'a> {
 
     /// Whether a handler treats the error as fatal: it exits, or throws on every path.
     pub(crate) fn is_fatal(&self, file: &ClassFile, handler: &Handler) -> bool {
+        self.exits(file, handler) || !self.reaches(handler, |it| matches!(it, Instruction::Return(_)))
+    }
+
+    /// Whether a handler goes straight on to `System.exit`.
+    pub fn exits(&self, file: &ClassFile, handler: &Handler) -> bool {
         let start = self.position(handler.handler);
         let exits =
             |index| file.pool.member(index).is_some_and(|it| it.class_name == "java/lang/System" && it.name == "exit");
         let mut straight = self.instructions[start..].iter().take_while(|(_, it)| it.falls_through());
         straight.any(|(_, it)| matches!(it, Instruction::InvokeStatic(index) if exits(*index)))
-            || !self.reaches(handler, |it| matches!(it, Instruction::Return(_)))
     }
 
     /// Whether the code of a handler can go on to an instruction that is `wanted`.

@@ -2,9 +2,11 @@
 //! diagnoses of a run share it.
 
 mod advice;
+mod annotations;
 mod library;
 mod packaging;
 mod pom;
 
 pub use self::advice::{Advice, Libraries, Need};
+pub use self::annotations::steering_annotations;
 pub use self::packaging::{SignatureFault, lost_versions, services_files, signature_fault};

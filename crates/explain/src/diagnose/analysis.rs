@@ -117,6 +117,7 @@ impl<'a> Analysis<'a> {
     }
 
     fn explain(&self, failure: &FailureRecord) -> Vec<Diagnosis> {
+        let failure = self.history.failures.wrapper_of(failure).unwrap_or(failure);
         let undefined = failure.definition().and_then(|class| Some((class.loader.id, class.source.clone()?)));
         self.undefined.borrow_mut().extend(undefined);
         let specific = failure.facts.iter().find_map(|fact| {

@@ -11,6 +11,7 @@ use ijen_runtime::{ClassRef, Context, Fault, Global, MethodRef, Obj};
 use super::access::ModuleDenial;
 use super::descriptions::{self, ClassInfo, LoaderInfo, Site};
 use super::initializers::InitializerFailure;
+use super::probes::{self, Handling};
 use super::requests::RecentRequests;
 use super::{EarlyRead, History, LAUNCHER, is_launcher_aborting, objects, packaging};
 use crate::disassemble::pool_index;
@@ -139,6 +140,8 @@ pub struct FailureRecord {
     pub has_linkage_cause: bool,
     /// The loader that lacks the class, if that was looked up while it was fresh.
     pub asked: Option<LoaderId>,
+    /// What the handlers on its stack make of it, if it is a linkage error that the VM threw.
+    pub handling: Option<Handling>,
 }
 
 impl FailureRecord {
@@ -162,7 +165,23 @@ impl FailureRecord {
             facts: frames.first().map(|&(method, bci)| facts_at(method, bci, kind, &message)).unwrap_or_default(),
             has_linkage_cause: cause.is_some_and(|class| class.extends_boot_class("java/lang/LinkageError")),
             asked: None,
+            handling: None,
             message,
+        }
+    }
+
+    /// A request to `loader` for the class with the binary name `name`, of which no exception is at hand.
+    pub fn lookup(name: &str, loader: LoaderId) -> Self {
+        Self {
+            kind: ExceptionKind::ClassNotFound,
+            message: name.to_owned(),
+            user_frame: None,
+            facts: Vec::new(),
+            at_launch: false,
+            in_reflection: false,
+            has_linkage_cause: false,
+            asked: Some(loader),
+            handling: None,
         }
     }
 
@@ -276,8 +295,20 @@ impl FailureLog {
         recent.find(|&throwable| evidence::backtrace(context, throwable) == Some(backtrace))
     }
 
+    pub fn newest_first(&self) -> impl Iterator<Item = &FailureRecord> {
+        self.latest.iter().rev().map(|(_, failure)| failure)
+    }
+
     pub fn last_at_launch(&self) -> Option<&FailureRecord> {
-        self.latest.iter().map(|(_, failure)| failure).rfind(|failure| failure.at_launch)
+        self.newest_first().find(|failure| failure.at_launch)
+    }
+
+    /// The `NoClassDefFoundError` that the VM made of a failed lookup. Some programs report only the root cause.
+    pub fn wrapper_of(&self, lookup: &FailureRecord) -> Option<&FailureRecord> {
+        let name = lookup.is_lookup().then(|| lookup.missing_name())?;
+        let is_nearby =
+            |it: &&FailureRecord| it.kind == ExceptionKind::NoClassDefFound && it.user_frame == lookup.user_frame;
+        self.newest_first().filter(is_nearby).find(|it| it.missing_name() == name)
     }
 
     /// The record of `throwable`. Creating one may evict the oldest.
@@ -315,6 +346,7 @@ impl History {
             return self.failures.initializer_failures.add(context, first);
         }
         let Some(kind) = ExceptionKind::of(context.class_of(throwable)) else { return };
+        let is_first = !matches!(fault, Fault::Repeated(_) | Fault::Erroneous(_));
         let facts = match fault {
             Fault::Repeated(first) => {
                 self.failures.find(context, context.obj(first)).map(|failure| failure.facts.clone())
@@ -323,9 +355,13 @@ impl History {
             _ => self.fact(context, fault, kind).map(|fact| vec![fact]),
         };
         if let Some(facts) = facts {
-            let known = &mut self.failures.entry(context, throwable, kind).facts;
+            let failure = self.failures.entry(context, throwable, kind);
+            let known = failure.facts.len();
             // An exception that is rethrown repeatedly would collect facts without bound.
-            known.extend(facts.into_iter().take(MAX_CAUSES.saturating_sub(known.len())));
+            failure.facts.extend(facts.into_iter().take(MAX_CAUSES.saturating_sub(known)));
+            if is_first && known == 0 && context.class_of(throwable).extends_boot_class("java/lang/LinkageError") {
+                failure.handling = probes::handling(context, throwable, failure);
+            }
         }
     }
 

@@ -90,7 +90,7 @@ impl Launch {
         }
     }
 
-    fn arguments(&self) -> Vec<String> {
+    pub(super) fn arguments(&self) -> Vec<String> {
         let words = self.program.iter().flat_map(|program| &program.arguments);
         words.map(|word| word.to_string_lossy().into_owned()).collect()
     }

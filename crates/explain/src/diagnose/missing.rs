@@ -104,10 +104,11 @@ impl Analysis<'_> {
             let nearby = nearby.map(|location| format!("{location}, which is not on the path, has it"));
             return diagnosis.note(namesakes).note(elsewhere.or(nearby)).help(advice.help);
         }
+        let path = self.path_of(missing.loader);
         let removed = REMOVED.iter().find(|(prefix, ..)| name.starts_with(prefix));
         diagnosis
-            .help(elsewhere.map(|it| format!("{it}; put that where the asking loader looks, or let it delegate")))
-            .help(nearby.map(|location| format!("{location} has it; add that to {}", self.path_of(missing.loader))))
+            .help(elsewhere.map(|it| format!("{it}; either {path} lacks its jar, or that loader should be asked")))
+            .help(nearby.map(|location| format!("{location} has it; add that to {path}")))
             .help(namesakes)
             .help(removed.map(|(_, release, advice)| format!("the JDK has not had it since Java {release}; {advice}")))
             .help(advice.help)
@@ -183,7 +184,7 @@ impl Analysis<'_> {
             let loaded = self.loaded(loader.id(), name.as_bytes()).map(|class| class.location());
             let location =
                 loaded.or_else(|| Some(self.search(loader.id()).copies(name.as_bytes()).next()?.location))?;
-            Some(format!("loader {loader} sees it in {location}, but is not asked"))
+            Some(format!("loader {loader} sees it in {location}"))
         })
     }
 

@@ -37,6 +37,13 @@ pub fn ancestry<'t>(context: &'t Context, loader: LoaderRef) -> Vec<Obj<'t>> {
     std::iter::successors(loader.object(context), |&it| reference(context, it, "parent")).take(MAX_DEPTH).collect()
 }
 
+/// Whether `ancestor` is `loader`, or one of its parents.
+pub fn is_or_descends_from(context: &Context, loader: LoaderRef, ancestor: LoaderRef) -> bool {
+    let Some(wanted) = ancestor.object(context) else { return true };
+    let chain = std::iter::successors(loader.object(context), |&it| reference(context, it, "parent"));
+    chain.take(MAX_DEPTH).any(|it| it == wanted)
+}
+
 /// A loader as the VM's messages name it.
 pub fn loader_name(context: &Context, loader: Obj<'_>) -> String {
     text(context, loader, "nameAndId").unwrap_or_else(|| context.class_of(loader).to_string())

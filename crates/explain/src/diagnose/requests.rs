@@ -1,44 +1,66 @@
 //! Which loader was last asked for a class. When Java code calls `loadClass`, the exception does not tell.
 
 use std::hash::BuildHasher;
-use std::sync::atomic::AtomicU64;
-use std::sync::atomic::Ordering::Relaxed;
 
-use hashbrown::DefaultHashBuilder;
+use hashbrown::{DefaultHashBuilder, HashMap};
 use ijen_loader::LoaderId;
+use ijen_runtime::{Context, LoaderRef};
+use parking_lot::Mutex;
 
-const SLOTS: usize = 2048;
+use super::objects;
 
-/// A direct-mapped cache, so that recording takes no lock. A slot has half of a name's hash, and a loader's id.
+/// At least this many of the latest names are remembered, and at most twice as many.
+const GENERATION: usize = 14_000;
+
+/// The latest requests, by the hashes of their names.
+#[derive(Default)]
 pub struct RecentRequests {
-    slots: Box<[AtomicU64]>,
+    generations: Mutex<Generations>,
     hasher: DefaultHashBuilder,
 }
 
-impl Default for RecentRequests {
-    fn default() -> Self {
-        Self { slots: (0..SLOTS).map(|_| AtomicU64::new(0)).collect(), hasher: DefaultHashBuilder::default() }
-    }
+#[derive(Default)]
+struct Generations {
+    young: HashMap<u64, LoaderId>,
+    old: HashMap<u64, LoaderId>,
 }
 
 impl RecentRequests {
-    fn slot(&self, name: &[u8]) -> (&AtomicU64, u64) {
-        let hash = self.hasher.hash_one(name);
-        (&self.slots[hash as usize % SLOTS], hash >> 32)
+    pub fn add(&self, context: &Context, name: &[u8], loader: LoaderRef) {
+        let known = self.get(name).and_then(|id| context.loader(id));
+        let asked = known.filter(|&known| objects::is_or_descends_from(context, known, loader)).unwrap_or(loader);
+        self.insert(name, asked.id());
     }
 
-    pub fn add(&self, name: &[u8], loader: LoaderId) {
-        let (slot, tag) = self.slot(name);
-        // A request passes from a loader to its parents, which are older.
-        if self.get(name).is_none_or(|known| known < loader) {
-            slot.store(tag << 32 | u64::from(loader.0), Relaxed);
+    fn insert(&self, name: &[u8], loader: LoaderId) {
+        let generations = &mut *self.generations.lock();
+        if generations.young.len() == GENERATION {
+            std::mem::swap(&mut generations.young, &mut generations.old);
+            generations.young.clear();
         }
+        generations.young.insert(self.hasher.hash_one(name), loader);
     }
 
-    /// The youngest loader that was asked for `name`, unless later requests have displaced it.
+    /// The loader that was last asked for `name`, and not by delegation, unless that is too long ago.
     pub fn get(&self, name: &[u8]) -> Option<LoaderId> {
-        let (slot, tag) = self.slot(name);
-        let entry = slot.load(Relaxed);
-        (entry >> 32 == tag).then_some(LoaderId(entry as u32))
+        let hash = self.hasher.hash_one(name);
+        let generations = self.generations.lock();
+        generations.young.get(&hash).or_else(|| generations.old.get(&hash)).copied()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_the_oldest_requests_are_forgotten() {
+        let requests = RecentRequests::default();
+        let name = |number: usize| format!("p/C{number}").into_bytes();
+        for number in 0..=2 * GENERATION {
+            requests.insert(&name(number), LoaderId(2));
+        }
+        assert!(requests.get(&name(0)).is_none());
+        assert!((GENERATION..=2 * GENERATION).all(|number| requests.get(&name(number)) == Some(LoaderId(2))));
     }
 }

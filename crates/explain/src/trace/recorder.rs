@@ -178,7 +178,9 @@ impl Recorder {
         trace.program = self.diagnostics.program();
         trace.status = status;
         trace.profile = self.profiler.as_ref().map(Profiler::finish);
-        trace.failed = diagnose::is_failure(status) || uncaught.is_some();
+        trace.failed = diagnose::is_failure(status);
+        // A launcher that restarts the program on another thread ends `main` with an exception.
+        let uncaught = uncaught.filter(|_| trace.failed);
         trace.duration = self.now();
         let with_site = |(id, record)| LoaderRecord {
             first_used: self.diagnostics.first_use_of(id).map(|it| it.to_string()),
@@ -203,7 +205,7 @@ impl Recorder {
         };
         let chains: Vec<_> =
             failures.into_values().filter(|it| !it.is_lookup() || is_wanted(it)).map(|it| vec![it]).collect();
-        trace.findings = self.findings(context, &chains, trace.failed && uncaught.is_none());
+        trace.findings = self.findings(context, &chains);
         trace.outcome = outcome(&trace, uncaught);
         trace.costs = costs::by_source(&trace);
         if self.options.json.is_some() || self.options.html.is_some() {
@@ -214,10 +216,9 @@ impl Recorder {
     }
 
     /// The diagnoses that were printed, and those of the other failures, `caught`, and of early reads. What the
-    /// program handled needs no advice, unless it then `exited` with an error that nothing else explains.
-    fn findings(&self, context: &Context, caught: &[Vec<FailureRecord>], exited: bool) -> Vec<Finding> {
+    /// program handled needs no advice.
+    fn findings(&self, context: &Context, caught: &[Vec<FailureRecord>]) -> Vec<Finding> {
         let printed = self.diagnostics.printed();
-        let keeps_help = exited && printed.is_empty();
         let mut all: Vec<_> =
             printed.into_iter().map(|(diagnosis, role)| Finding { diagnosis, role, was_printed: true }).collect();
         let failures = self.diagnostics.diagnose(context, caught).into_iter().map(|it| (it, Role::Handled));
@@ -226,7 +227,7 @@ impl Recorder {
                 (read.diagnosis(true), if read.is_in_own_code() { Role::Suspicious } else { Role::Handled })
             });
         for (mut diagnosis, role) in failures.chain(reads) {
-            if role == Role::Handled && !keeps_help {
+            if role == Role::Handled {
                 diagnosis.help = None;
             }
             if all.iter().all(|it| it.diagnosis.headline != diagnosis.headline) {

@@ -38,7 +38,7 @@ pub fn baseline_key(broken: &BrokenRef) -> String {
     };
     let asker = match broken.referrer {
         Referrer::Instruction(method, _) => format!("{}.{}", method.class(), method.name()),
-        Referrer::Linking(class) | Referrer::Receiver(class) => class.to_string(),
+        Referrer::Linking(class) | Referrer::Receiver(class) | Referrer::Annotated(class) => class.to_string(),
         Referrer::Loading => class,
     };
     printable(format!("{:?} {subject} from {asker}", broken.error.kind).trim_end())
@@ -95,6 +95,7 @@ fn site(broken: &BrokenRef) -> String {
         Referrer::Instruction(method, bci) => format!("used by {}", format_location(method, bci)),
         Referrer::Linking(_) => format!("met in verifying and linking {class}"),
         Referrer::Receiver(receiver) => format!("met in a call on an instance of {receiver}"),
+        Referrer::Annotated(user) => format!("an annotation of {user}, which Java ignores without its type"),
         Referrer::Loading => format!("met in loading {class}"),
     }
 }

@@ -8,7 +8,7 @@ use super::program::Program;
 use super::reflection::class_named;
 use super::scan::{BrokenRef, Effect, Referrer, Use};
 use crate::flow::DecodedMethod;
-use crate::jars::services_files;
+use crate::jars::{services_files, steering_annotations};
 use crate::offline::try_catch;
 
 /// The folders whose files may configure a framework.
@@ -73,6 +73,15 @@ pub fn is_annotated(class: ClassRef) -> bool {
         file.annotation_names(file).next().is_some()
             || file.methods.iter().any(|method| file.annotation_names(method).next().is_some())
     })
+}
+
+/// The annotations of a class whose types do not load.
+pub fn broken_annotations(t: &mut Thread, class: ClassRef) -> Vec<BrokenRef> {
+    let broken = |name| {
+        let error = try_catch(t, |t| t.load_class(class.loader(), name)).err()?;
+        Some(BrokenRef::of_class(error, Referrer::Annotated(class), name))
+    };
+    class.file().map(steering_annotations).into_iter().flatten().filter_map(broken).collect()
 }
 
 /// What a framework may do with a class: make it, call its public and annotated methods, and use what its annotations

@@ -88,7 +88,7 @@ pub fn run(t: &mut Thread, program: &Program, inventory: &Inventory<'_>) -> Reac
     let mut analyzer = Analyzer {
         program,
         inventory,
-        is_unpacked: start.own_source.as_ref().is_some_and(|it| it.ends_with('/') || Path::new(it).is_dir()),
+        is_unpacked: start.own_source.as_deref().is_some_and(is_folder),
         own_source: start.own_source,
         probes: Probes::default(),
         postponed: Some(Vec::new()),
@@ -124,6 +124,10 @@ pub fn run(t: &mut Thread, program: &Program, inventory: &Inventory<'_>) -> Reac
     }
 }
 
+fn is_folder(origin: &str) -> bool {
+    origin.ends_with('/') || Path::new(origin).is_dir()
+}
+
 impl Analyzer<'_> {
     /// Makes the queued visits from the one at `first` on, and those that they queue.
     fn visit_from(&mut self, t: &mut Thread, first: usize) {
@@ -149,10 +153,15 @@ impl Analyzer<'_> {
             let exposure = if is_library { Exposure::FULL.through(CONDITIONAL) } else { Exposure::FULL };
             self.follow(named.as_ref().copied(), exposure, None);
         }
-        for name in self.inventory.names() {
-            let class = self.program.loader.find_loaded(JavaStr(name));
-            if let Some(class) = class.filter(|&class| self.is_own(class) && mentions::is_annotated(class)) {
+        // Libraries come in jars, so a folder has the application's classes even if a library's `main` starts it.
+        let folders: Vec<_> = self.inventory.entries.iter().map(|entry| is_folder(&entry.origin)).collect();
+        for (name, entry) in self.inventory.visible_classes() {
+            let Some(class) = self.program.loader.find_loaded(JavaStr(name)) else { continue };
+            if (folders[entry] || self.is_own(class)) && mentions::is_annotated(class) {
                 self.follow(Ok(Effect::Mention(class)), Exposure::FULL, None);
+                for broken in mentions::broken_annotations(t, class) {
+                    self.record(&broken, Exposure::FULL, None);
+                }
             }
         }
         self.visit_from(t, first);

@@ -34,6 +34,8 @@ pub enum Referrer {
     Linking(ClassRef),
     /// Selecting a method for an instance of this class.
     Receiver(ClassRef),
+    /// Reading the annotations of this class.
+    Annotated(ClassRef),
     /// Loading the class itself.
     Loading,
 }

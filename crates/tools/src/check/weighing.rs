@@ -36,7 +36,9 @@ pub struct Weighed {
 pub fn asker_of(inventory: &Inventory<'_>, broken: &BrokenRef) -> Option<String> {
     let user = match broken.referrer {
         Referrer::Instruction(method, _) => method.class().source().map(str::to_owned),
-        Referrer::Linking(class) | Referrer::Receiver(class) => class.source().map(str::to_owned),
+        Referrer::Linking(class) | Referrer::Receiver(class) | Referrer::Annotated(class) => {
+            class.source().map(str::to_owned)
+        }
         Referrer::Loading => None,
     };
     let Some(missing) = missing_class(&broken.error) else { return user };

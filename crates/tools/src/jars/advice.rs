@@ -84,6 +84,15 @@ impl Libraries {
         Need::Undeclared
     }
 
+    /// A sentence on an absent dependency that any POM requires, and that is likely to have `package`.
+    pub fn requirement(&self, package: &str) -> Option<String> {
+        let all = self.0.iter().flat_map(|library| library.dependencies.iter().map(move |it| (library, it)));
+        let likely = all.filter(|(_, it)| !it.is_optional && it.artifact.is_likely_for(package));
+        let absent = likely.filter(|(_, it)| self.lacks(&it.artifact));
+        let (library, dependency) = absent.max_by_key(|(_, it)| it.artifact.resemblance(package))?;
+        Some(required_by_pom(&library.location, &[dependency.artifact.to_string()]))
+    }
+
     /// A sentence on the dependencies that the POM of `asker` requires and no entry is, if there are any.
     pub fn absent_dependencies(&self, asker: &str) -> Option<String> {
         let absent = self.at(asker)?.dependencies.iter().filter(|it| !it.is_optional && self.lacks(&it.artifact));
@@ -108,6 +117,7 @@ impl Libraries {
         let holders = self.holders(package);
         let mut suspects: Vec<_> = holders.iter().map(String::as_str).filter(|&it| Some(it) != asker).collect();
         let user = asker.unwrap_or("the program");
+        let mut related = None;
         let help = if !suspects.is_empty() {
             format!(
                 "{} has its package but not this class: either that is another version than {user} needs, or a further \
@@ -122,9 +132,10 @@ impl Libraries {
             if suspects.is_empty() {
                 "add the jar or folder that has it".to_owned()
             } else {
+                related = (suspects.len() > 2).then(|| format!("related packages are in {}", abbreviate(&suspects)));
+                let other = if related.is_some() { "a related jar".to_owned() } else { suspects.join(" or ") };
                 format!(
-                    "no entry has the package {package}: either its jar is missing, or {} is a version without it",
-                    abbreviate(&suspects).replace(", ", " or ")
+                    "no entry has the package {package}: either its jar is missing, or {other} is a version without it"
                 )
             }
         };
@@ -137,6 +148,10 @@ impl Libraries {
                 notes.push(reason);
             }
         }
+        if notes.is_empty() {
+            notes.extend(self.requirement(package));
+        }
+        notes.extend(related);
         Advice { notes, help }
     }
 

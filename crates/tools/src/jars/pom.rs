@@ -28,13 +28,28 @@ impl Artifact {
 
     /// How much the coordinates look like those of the jar that has `package`. Zero is not at all.
     pub fn resemblance(&self, package: &str) -> usize {
-        let package = package.to_ascii_lowercase();
-        let shared = |text: &str| {
-            let words = text.split(['.', '-', '_']).map(str::to_ascii_lowercase);
-            words.filter(|word| !COMMON_WORDS.contains(&&**word) && package.split('.').any(|it| it == word)).count()
-        };
+        let shared = |text| words(text).filter(|word| has_word(package, word)).count();
         2 * shared(&self.name) + shared(&self.group)
     }
+
+    /// Whether `package` has a word that tells this artifact from the others of its group, or else all of its name.
+    pub fn is_likely_for(&self, package: &str) -> bool {
+        let mut own = words(&self.name).filter(|word| words(&self.group).all(|it| it != *word)).peekable();
+        if own.peek().is_some() {
+            own.any(|word| has_word(package, &word))
+        } else {
+            self.resemblance(package) > 0 && words(&self.name).all(|word| has_word(package, &word))
+        }
+    }
+}
+
+/// The telling words of a group or name.
+fn words(text: &str) -> impl Iterator<Item = String> {
+    text.split(['.', '-', '_']).map(str::to_ascii_lowercase).filter(|word| !COMMON_WORDS.contains(&&**word))
+}
+
+fn has_word(package: &str, word: &str) -> bool {
+    package.split('.').any(|it| it.eq_ignore_ascii_case(word))
 }
 
 impl fmt::Display for Artifact {
