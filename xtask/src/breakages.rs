@@ -5,6 +5,7 @@ mod verdict;
 
 use std::collections::BTreeSet;
 use std::fs;
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -137,6 +138,8 @@ impl Subject<'_> {
         let work = self.set_up(None)?;
         let traces = work.join("traces");
         fs::create_dir(&traces)?;
+        // A server may run as another user.
+        fs::set_permissions(&traces, fs::Permissions::from_mode(0o1777))?;
         let (has_failed, output) = self.run(Some(format!("--explain=json={}/%p.json", traces.display())))?;
         self.keep("intact", &output)?;
         ensure!(!has_failed, "it fails intact:\n{output}");
@@ -152,6 +155,7 @@ impl Subject<'_> {
             let sources = items(&trace["classes"]).filter_map(|class| class["source"].as_str());
             used_jars.extend(sources.filter_map(|source| source.rsplit('/').next()).map(str::to_owned));
         }
+        ensure!(!used_jars.is_empty(), "intact, it has left no trace");
         let findings = self.check(&["--write-baseline", "../baseline.txt"])?;
         if let Some(error) = findings.iter().find(|it| it["severity"] == "error") {
             bail!("intact, `check` reports {}", error["title"]);
@@ -235,7 +239,7 @@ impl Subject<'_> {
     /// The errors and warnings of `ijen check`, on the job's `check` line or else on its first `java` step.
     fn check(&self, options: &[&str]) -> Result<Vec<Value>> {
         let java = self.job.steps.iter().find_map(|step| if let Step::Java(words) = step { Some(words) } else { None });
-        let Some(arguments) = self.job.checked.as_ref().or(java) else { return Ok(Vec::new()) };
+        let arguments = self.job.checked.as_ref().or(java).context("it needs a `check` line")?;
         let mut command = vm::isolated(self.ijen);
         command.args(["check", "--json", "--jdk"]).arg(&self.jdk.home).args(options).args(arguments);
         let finished = process::run(command.current_dir(self.stage.work()), TIMEOUT)?;
