@@ -272,6 +272,12 @@ pub fn summary(context: &Context, throwable: Obj<'_>) -> String {
     }
 }
 
+/// The root cause of an exception that has only come through a launcher's reflective call, or else that exception.
+pub fn unwrapped<'t>(context: &'t Context, throwable: Obj<'t>) -> Obj<'t> {
+    let is_wrapper = context.class_of(throwable).name() == "java/lang/reflect/InvocationTargetException";
+    if is_wrapper { causes(context, throwable).last().unwrap_or(throwable) } else { throwable }
+}
+
 /// The records of the latest exceptions.
 #[derive(Default)]
 pub struct FailureLog {

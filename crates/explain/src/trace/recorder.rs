@@ -427,7 +427,7 @@ impl Listener for Recorder {
     fn on_uncaught(&self, t: &mut Thread, throwable: Handle) {
         self.diagnostics.on_uncaught(t, throwable);
         if objects::thread_name(t) == "main" {
-            self.state.lock().uncaught = Some(diagnose::summary(t, t.obj(throwable)));
+            self.state.lock().uncaught = Some(diagnose::summary(t, diagnose::unwrapped(t, t.obj(throwable))));
         }
     }
 

@@ -24,9 +24,12 @@ function setUpLife() {
     ];
   }
 
+  // The panel is narrow, so a long name breaks at its dots.
+  const breakable = value => typeof value === "string" ? value.split(/(?=[.$][A-Za-z<])/).flatMap(part => [part, element("wbr", "")]) : [value];
+
   onPick.push(life => {
     const rows = rowsOf(life).filter(([, value]) => value);
-    const list = element("dl", "", ...rows.flatMap(([term, value]) => [element("dt", "", term), element("dd", "", value)]));
-    byId("life").replaceChildren(element("h3", isBlamed(life) ? "blamed" : "", life.name), list);
+    const list = element("dl", "", ...rows.flatMap(([term, value]) => [element("dt", "", term), element("dd", "", ...breakable(value))]));
+    byId("life").replaceChildren(element("h3", isBlamed(life) ? "blamed" : "", ...breakable(life.name)), list);
   });
 }

@@ -1,6 +1,7 @@
 // The initializations of each thread as nested bars. Times are in microseconds, and lengths in pixels.
 const ROW = 15;
-const LABEL_WIDTH = 110;
+const LABEL_WIDTH = 136;
+const LETTER_WIDTH = 7;
 
 // Gives each thread a lane, and each initialization a row in it.
 function layOutLanes() {
@@ -9,7 +10,7 @@ function layOutLanes() {
   const started = account.classes.filter(life => life.initialized).sort((a, b) => a.initialized.time - b.initialized.time);
   const depths = new Map();
   const layout = { tops: new Map(), lanes: [], height: 0, start: started.find(life => !life.system)?.initialized.time ?? 0 };
-  for (const [thread, own] of grouped(started, life => life.initialized.thread)) {
+  for (const [thread, own] of grouped(started.filter(life => endOf(life) >= layout.start), life => life.initialized.thread)) {
     if (layout.height > MAX_HEIGHT) break;
     let deepest = 0;
     for (const life of own) {
@@ -80,6 +81,12 @@ function setUpTimeline() {
     }));
   }
 
+  // Draws as much of the end of `text` as fits.
+  function drawLabel(text, x, y, width) {
+    const room = Math.floor(width / LETTER_WIDTH);
+    if (room > 3) pen.fillText(text.length > room ? `…${text.slice(1 - room)}` : text, x, y, width);
+  }
+
   function drawBars() {
     const style = getComputedStyle(canvas);
     // By row, how far it is painted. Most bars are narrower than a pixel, and one of them is enough there.
@@ -89,9 +96,8 @@ function setUpTimeline() {
       painted.set(top, left + width);
       pen.fillStyle = style.getPropertyValue(hasFailed(life) ? "--failed-bar" : life.system ? "--system-bar" : "--own-bar");
       pen.fillRect(left, top, width, height);
-      const room = Math.floor((width - 6) / 7);
       pen.fillStyle = "#fff";
-      if (room > 3) pen.fillText(life.name.length > room ? `…${life.name.slice(1 - room)}` : life.name, left + 3, top + 11);
+      drawLabel(life.name, left + 3, top + 11, width - 6);
     }
   }
 
@@ -108,7 +114,7 @@ function setUpTimeline() {
     pen.font = "12px system-ui, sans-serif";
     for (const lane of lanes) {
       pen.fillStyle = getComputedStyle(byId("hover")).color;
-      pen.fillText(lane.name, 0, lane.top + 16, LABEL_WIDTH - 8);
+      drawLabel(lane.name, 0, lane.top + 16, LABEL_WIDTH - 8);
       pen.fillStyle = "#8884";
       pen.fillRect(0, lane.top, canvas.clientWidth, 1);
     }
