@@ -64,7 +64,7 @@ impl Analysis<'_> {
         let package = JavaStr(package_of(name.as_bytes())).dotted();
         let missing = Missing { name: &name, package, loader, search: &search, asker: asker(failure), is_main };
         let diagnosis = Diagnosis { class: Some(dotted), ..Diagnosis::new(headline) }.note(reasons_needed(failure));
-        if let Some(help) = self.launch.mistaken_main_class().filter(|_| is_main) {
+        if is_main && let Some(help) = self.launch.mistaken_main_class().or_else(|| self.mistaken_attribute(&missing)) {
             return Some(diagnosis.help(help));
         }
         if let Some(copy) = search.copies(name.as_bytes()).next() {
@@ -82,6 +82,14 @@ impl Analysis<'_> {
         Some(self.advise(diagnosis.note(skipped), &missing))
     }
 
+    /// Advice for a `Main-Class` that is in quotes, or is the name of a file.
+    fn mistaken_attribute(&self, Missing { name, search, .. }: &Missing<'_>) -> Option<String> {
+        let jar = self.launch.jar()?;
+        let bare = name.trim_matches(['"', '\'', '“', '”']).trim_end_matches("/class").trim_end_matches("/java");
+        (bare != *name && search.copies(bare.as_bytes()).next().is_some())
+            .then(|| format!("write `Main-Class: {}` in the manifest of {}", bare.replace('/', "."), jar.display()))
+    }
+
     /// Adds advice for a class that is nowhere on the loader's path.
     fn advise(&self, diagnosis: Diagnosis, missing: &Missing<'_>) -> Diagnosis {
         let Missing { name, package, search, .. } = missing;
@@ -95,7 +103,13 @@ impl Analysis<'_> {
         }
         let libraries = search.libraries();
         let advice = libraries.missing_class(missing.asker.as_deref(), package);
-        let diagnosis = diagnosis.note(advice.notes);
+        // The note on a skipped entry has said more than that it is absent.
+        let is_known = |note: &String| {
+            note.split_once("`, which ")
+                .is_some_and(|(entry, _)| diagnosis.notes.iter().any(|it| it.starts_with(entry)))
+        };
+        let notes: Vec<_> = advice.notes.into_iter().filter(|note| !is_known(note)).collect();
+        let diagnosis = diagnosis.note(notes);
         let elsewhere = self.in_other_loader(missing);
         let nearby = self.nearby().holder(name);
         let namesakes = namesakes(missing);

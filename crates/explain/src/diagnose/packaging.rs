@@ -1,19 +1,22 @@
 //! Jars that were packed badly: their manifests, signatures and versioned classes.
 
-use ijen_loader::{Fault, Jar, ManifestFault};
+use ijen_classfile::JavaStr;
+use ijen_loader::{ClassSource, Fault, Jar, Manifest};
 use ijen_tools::jars::{lost_versions, signature_fault};
 
 use super::Diagnosis;
 use super::analysis::Analysis;
-use super::descriptions::{Site, display_path};
+use super::descriptions::{Site, display_path, parse};
 use super::failure::FailureRecord;
-use super::launch::Launch;
+use super::launch::{Launch, quoted};
 use super::search_path::SearchPath;
 use crate::report::abbreviate;
 
 /// The parts of the class library's messages about a signature that does not match.
 const BAD_SIGNATURE: [&str; 3] = ["signature file", "digest error for", "Invalid signature"];
 const MIXED_SIGNERS: &str = "\"'s signer information does not match";
+/// Those of UTF-8 and UTF-16.
+const BYTE_ORDER_MARKS: [&[u8]; 3] = [b"\xef\xbb\xbf", b"\xff\xfe", b"\xfe\xff"];
 pub const MULTI_RELEASE_HELP: &str = "add `Multi-Release: true` to the manifest of that jar";
 
 /// Whether a `SecurityException` with this message is about a signed jar.
@@ -66,16 +69,42 @@ pub(super) fn faulty_manifest(launch: &Launch) -> Option<Diagnosis> {
     let jar = Jar::open(launch.jar()?, launch.release).ok()?;
     let path = jar.path().display();
     let manifest = match jar.manifest() {
-        Ok(manifest) => manifest?,
+        Ok(manifest) => manifest.unwrap_or_default(),
         Err(error) => {
             let Fault::Manifest(error) = error.fault else { return None };
-            let has_mark =
-                matches!(&error.fault, ManifestFault::InvalidName(name) if name.starts_with(['\u{feff}', '\u{fffd}']));
+            let bytes = jar.resource(b"META-INF/MANIFEST.MF").ok().flatten().unwrap_or_default();
+            let has_mark = BYTE_ORDER_MARKS.iter().any(|mark| bytes.starts_with(mark));
             let help = if has_mark { "save it as UTF-8 without a byte order mark" } else { "correct that line" };
             return Some(Diagnosis::new(format!("the manifest of {path} is malformed: {error}")).help(help.to_owned()));
         }
     };
-    let diagnosis = Diagnosis::new(format!("the manifest of {path} loses its `{}`", manifest.dropped_attribute()?))
+    let Some(dropped) = manifest.dropped_attribute() else {
+        return manifest.main_class().is_none().then(|| without_main_class(&jar, &manifest));
+    };
+    let diagnosis = Diagnosis::new(format!("the manifest of {path} loses its `{dropped}`"))
         .help("end the last line of META-INF/MANIFEST.MF with a line break".to_owned());
     Some(Diagnosis { is_warning: true, ..diagnosis })
+}
+
+fn without_main_class(jar: &Jar, manifest: &Manifest) -> Diagnosis {
+    let path = jar.path().display().to_string();
+    let diagnosis = Diagnosis::new(format!("{path} has no `Main-Class` in its manifest"));
+    let letters = |name: &str| name.replace(['-', '_'], "").to_ascii_lowercase();
+    if let Some((misspelt, _)) = manifest.main().iter().find(|(name, _)| letters(name) == "mainclass") {
+        return diagnosis.help(format!("write `Main-Class` for `{misspelt}`"));
+    }
+    let has_main = |name: &&Vec<u8>| {
+        let file = jar.find(name).ok().flatten().and_then(|found| parse(&found.bytes));
+        file.is_some_and(|file| file.find_method(b"main", b"([Ljava/lang/String;)V").is_some())
+    };
+    let names = jar.class_names().unwrap_or_default();
+    let mains: Vec<_> = names.iter().filter(has_main).map(|name| JavaStr(name).dotted()).collect();
+    let Some(first) = mains.first() else {
+        return diagnosis.help("none of its classes has a `main(String[])`, so it may be a library".to_owned());
+    };
+    diagnosis.note([format!("there is a main method in {}", abbreviate(&mains))]).help(format!(
+        "add the attribute, or name the class, as in `-cp {} {}`",
+        quoted(&path),
+        quoted(first)
+    ))
 }

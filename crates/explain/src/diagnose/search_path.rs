@@ -164,6 +164,10 @@ fn why_skipped(SkippedEntry { error, named_by }: &SkippedEntry, path: &str) -> S
         Some(wrong) if in_manifest => format!("is one entry: a space separates them in a manifest, not `{wrong}`"),
         Some(wrong) => format!("is one entry: `:` separates them here, not `{wrong}`"),
         _ if in_manifest && file.contains('*') => "is no wildcard in a manifest".to_owned(),
+        _ if in_manifest && path.trim_end_matches(".jar").contains(".jar") => {
+            "is two entries run together: a continued line needs a second space to separate them".to_owned()
+        }
+        _ if path.contains('\\') => "has a `\\`, but `/` separates folders here".to_owned(),
         _ if path.starts_with(['"', '\'']) || path.ends_with(['"', '\'']) => {
             "has a quote in its name, which no shell has removed".to_owned()
         }

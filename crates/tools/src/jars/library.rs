@@ -63,7 +63,7 @@ fn imports(header: &str) -> Vec<(String, bool)> {
     let mut all = Vec::new();
     for clause in clauses {
         let is_optional = clause.split(';').any(|part| part.contains("resolution") && part.contains("optional"));
-        let packages = clause.split(';').take_while(|part| !part.contains('='));
+        let packages = clause.split(';').take_while(|part| !part.contains('=') && !part.trim().is_empty());
         all.extend(packages.map(|package| (package.trim().to_owned(), is_optional)));
     }
     all
@@ -75,5 +75,6 @@ mod tests {
     fn a_comma_in_a_version_range_ends_no_import() {
         let imports = super::imports(r#"a;b;version="[1,2)", c;resolution:="optional""#);
         assert_eq!(imports, [("a".into(), false), ("b".into(), false), ("c".into(), true)]);
+        assert!(super::imports("").is_empty());
     }
 }
