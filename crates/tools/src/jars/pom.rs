@@ -32,14 +32,14 @@ impl Artifact {
         2 * shared(&self.name) + shared(&self.group)
     }
 
-    /// Whether `package` has a word that tells this artifact from the others of its group, or else all of its name.
+    /// Whether `package` has all words of the name, or else one of the group and one that tells this artifact from the
+    /// others there.
     pub fn is_likely_for(&self, package: &str) -> bool {
-        let mut own = words(&self.name).filter(|word| words(&self.group).all(|it| it != *word)).peekable();
-        if own.peek().is_some() {
-            own.any(|word| has_word(package, &word))
-        } else {
-            self.resemblance(package) > 0 && words(&self.name).all(|word| has_word(package, &word))
-        }
+        let name: Vec<_> = words(&self.name).collect();
+        let group: Vec<_> = words(&self.group).collect();
+        let is_in_package = |word: &String| has_word(package, word);
+        !name.is_empty() && name.iter().all(is_in_package)
+            || group.iter().any(is_in_package) && name.iter().any(|word| !group.contains(word) && is_in_package(word))
     }
 }
 
@@ -96,6 +96,10 @@ impl Pom {
             if scope == "test" || text_of(node, "type").is_some_and(|it| it != "jar" && it != "bundle") {
                 continue;
             }
+            // A starter has no classes, and is left out of a fat jar.
+            if name.contains("spring-boot-starter") {
+                continue;
+            }
             let group = value(node, "groupId").unwrap_or_default();
             dependencies.push(Dependency {
                 artifact: Artifact { group, name, version: value(node, "version") },
@@ -132,6 +136,7 @@ mod tests {
              <version>${b.version}</version></dependency>\
              <dependency><groupId>h</groupId><artifactId>c</artifactId><scope>provided</scope></dependency>\
              <dependency><groupId>h</groupId><artifactId>d</artifactId><scope>test</scope></dependency>\
+             <dependency><groupId>h</groupId><artifactId>spring-boot-starter-web</artifactId></dependency>\
              </dependencies></project>"
                 .as_bytes(),
         )
@@ -139,6 +144,14 @@ mod tests {
         let listed: Vec<_> = pom.dependencies.iter().map(|it| (it.artifact.to_string(), it.is_optional)).collect();
         assert_eq!(pom.artifact.to_string(), "g:a:2");
         assert_eq!(listed, [("g:b:7".to_owned(), false), ("h:c".to_owned(), true)]);
+    }
+
+    #[test]
+    fn one_shared_word_does_not_tie_a_package_to_an_artifact() {
+        let artifact = Artifact { group: "org.springframework".into(), name: "spring-web".into(), version: None };
+        assert!(artifact.is_likely_for("org.springframework.web.client"));
+        assert!(!artifact.is_likely_for("org.springframework.jdbc"));
+        assert!(!artifact.is_likely_for("liquibase.integration.spring"));
     }
 
     #[test]
