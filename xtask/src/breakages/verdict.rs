@@ -49,9 +49,11 @@ impl Culprit {
         })
     }
 
-    /// Whether the text names the jar or, if it was dropped, one of its classes.
+    /// Whether the text names the jar or, if it was dropped, its Maven coordinates or one of its classes.
     pub fn is_named_in(&self, text: &str) -> bool {
+        let mut artifacts = text.split([' ', ',']).filter_map(|word| word.split(':').nth(1));
         words(text).any(|word| word == self.file_name || self.is_dropped && self.classes.contains(word))
+            || self.is_dropped && artifacts.any(|name| self.file_name.strip_suffix(".jar") == Some(name))
     }
 
     /// Judges the output of a run. `jars` has the file names of all the application's jars.

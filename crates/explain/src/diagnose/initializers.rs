@@ -23,6 +23,8 @@ pub struct InitializerFailure {
     thread: String,
     /// The location in the initializer, or `None` if a supertype's initializer failed.
     site: Option<Site>,
+    /// Where the root cause was thrown, if that is in another jar or folder.
+    origin: Option<Site>,
     trigger: Option<Site>,
     /// The exception and its causes, as text.
     summaries: Vec<String>,
@@ -35,7 +37,9 @@ impl InitializerFailure {
     pub fn new(context: &Context, class: ClassRef, throwable: Obj<'_>, chain: Vec<FailureRecord>) -> Self {
         let mut frames = causes(context, throwable).flat_map(|it| evidence::frames(context, it));
         let site = frames.find(|(method, _)| method.class() == class && method.name() == "<clinit>");
+        let root = causes(context, throwable).last().map(|it| evidence::frames(context, it)).unwrap_or_default();
         Self {
+            origin: Site::user_frames(&root).next().filter(|it| it.source.as_deref() != class.source()),
             class: ClassInfo::of(class),
             thread: thread_name(context),
             site: site.map(|(method, bci)| Site::new(method, bci)),
@@ -88,9 +92,10 @@ impl InitializerFailures {
 
 impl Analysis<'_> {
     pub(super) fn failed_initializer(&self, failure: &FailureRecord, first: &InitializerFailure) -> Vec<Diagnosis> {
-        let InitializerFailure { class, thread, site, trigger, summaries, chain, handler } = first;
+        let InitializerFailure { class, thread, site, origin, trigger, summaries, chain, handler } = first;
         let at = site.as_ref().map(|site| format!(", in {site}")).unwrap_or_default();
-        let why = [summaries.join(", caused by ")];
+        let origin = origin.as_ref().map(|site| format!("that was thrown in {}", site.with_location()));
+        let why = [summaries.join(", caused by ")].into_iter().chain(origin);
         let trigger = trigger.as_ref().map(|site| format!("it was begun by {}", site.with_location()));
         if failure.kind == ExceptionKind::ExceptionInInitializer {
             return vec![

@@ -1,13 +1,58 @@
-//! `ServiceConfigurationError`. The class library makes it, so its message is the only record.
+//! Services whose providers are broken or absent.
 
+use ijen_classfile::{Constant, Instruction, JavaStr};
 use ijen_loader::LoaderId;
+use ijen_runtime::MethodRef;
+use ijen_tools::flow::DecodedMethod;
+use ijen_vm::ModuleOption;
 
 use super::Diagnosis;
 use super::analysis::Analysis;
-use super::descriptions::display_path;
+use super::descriptions::{Site, display_path};
 use super::failure::FailureRecord;
 
+/// The internal name of the first service that a method loads by its class literal.
+fn loaded_service(method: MethodRef) -> Option<Vec<u8>> {
+    method.bytecode()?;
+    let pool = &method.class_file().pool;
+    let is_load =
+        |index| pool.member(index).is_some_and(|it| it.class_name == "java/util/ServiceLoader" && it.name == "load");
+    let code = DecodedMethod::of(&method);
+    let call = code
+        .instructions
+        .iter()
+        .position(|(_, it)| matches!(it, Instruction::InvokeStatic(index) if is_load(*index)))?;
+    // A loader may be pushed between the literal and the call, and be a literal's own.
+    code.instructions[call.saturating_sub(4)..call].iter().find_map(|(_, instruction)| {
+        let Instruction::Ldc(index) = *instruction else { return None };
+        if let Constant::Class(name) = pool.constant(index)? { Some(name.to_vec()) } else { None }
+    })
+}
+
 impl Analysis<'_> {
+    /// Tells of a service that the method of `site` loads, and that no loader has a provider of.
+    pub(super) fn unprovided_service(&self, site: &Site) -> Option<Diagnosis> {
+        let class = self.context.loader(site.loader)?.find_loaded(JavaStr(site.class.replace('.', "/").as_bytes()))?;
+        let service = class.methods().filter(|it| it.name() == site.method.as_str()).find_map(loaded_service)?;
+        let is_provided = |loader: LoaderId| {
+            let search = self.search(loader);
+            search.sources().any(|source| source.providers(&service).is_ok_and(|all| !all.is_empty()))
+        };
+        // Modules declare their providers elsewhere.
+        let has_modules = self.launch.values(ModuleOption::ModulePath).next().is_some();
+        if has_modules || self.loaded(site.loader, &service)?.is_jdk || self.loaders().any(|it| is_provided(it.id())) {
+            return None;
+        }
+        let service = JavaStr(&service).dotted();
+        let absent = self.search(site.loader).libraries().absent_dependencies(&display_path(site.source.as_ref()?));
+        let diagnosis = Diagnosis::new(format!("no entry provides the service {service}"))
+            .note([format!("loaded in {}", site.with_location())])
+            .note(absent)
+            .help(format!("either a provider's jar is missing, or repacking has lost its META-INF/services/{service}"));
+        Some(Diagnosis { class: Some(service), ..diagnosis })
+    }
+
+    /// The class library makes a `ServiceConfigurationError`, so its message is the only record.
     pub(super) fn service_configuration(&self, failure: &FailureRecord) -> Option<Diagnosis> {
         let (service, fault) = failure.message.split_once(": ")?;
         let file = format!("META-INF/services/{service}");

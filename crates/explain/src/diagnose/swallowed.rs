@@ -24,6 +24,7 @@ const MAX_EXAMINED: usize = 64;
 const MAX_PROBES: usize = 4;
 /// How many of the class names in the messages of reported exceptions are kept.
 const MAX_NAMED: usize = 8;
+const MAX_THROWER_FRAMES: usize = 2;
 const MAX_WARNINGS: usize = 3;
 /// How many of the program's arguments are examined, and the size in bytes up to which one may be a script.
 const MAX_ARGUMENTS: usize = 16;
@@ -36,6 +37,8 @@ pub(super) struct Clues {
     named: Vec<FailureRecord>,
     /// Where a copy of ASM has refused a class file for its version.
     old_reader: Option<Site>,
+    /// The innermost frames of the latest one, as far as they are of one class.
+    thrower: Vec<Site>,
 }
 
 impl Clues {
@@ -59,6 +62,10 @@ impl Clues {
                 self.old_reader = Some(Site::new(method, bci));
             }
         }
+        let frames = causes(context, throwable).last().map(|root| evidence::frames(context, root)).unwrap_or_default();
+        let mut sites = Site::user_frames(&frames).peekable();
+        let class = sites.peek().map(|site| site.class.clone());
+        self.thrower = sites.take(MAX_THROWER_FRAMES).take_while(|site| Some(&site.class) == class.as_ref()).collect();
         self.named.drain(..self.named.len().saturating_sub(MAX_NAMED));
     }
 
@@ -113,8 +120,15 @@ impl Analysis<'_> {
         let named = clues.named.iter().rev().filter_map(|it| self.named_class(it));
         let annotated = self.context.loaded_classes().into_iter().flat_map(|class| self.ignored_annotations(class));
         let given = self.launch.arguments().into_iter().take(MAX_ARGUMENTS).flat_map(|it| self.given_classes(&it));
+        let unprovided = clues.thrower.iter().filter_map(|site| self.unprovided_service(site));
+        let unprovided = unprovided.map(|it| it.suspected("that code threw an exception, so this may be why"));
         let mut remedies = HashSet::new();
-        let all = named.chain(clues.old_reader(self.launch.release)).chain(caught).chain(annotated).chain(given);
+        let all = named
+            .chain(clues.old_reader(self.launch.release))
+            .chain(caught)
+            .chain(annotated)
+            .chain(given)
+            .chain(unprovided);
         all.filter(|it| remedies.insert((it.help.clone(), it.package().map(str::to_owned))))
             .take(MAX_WARNINGS)
             .collect()
