@@ -129,9 +129,20 @@ impl Analysis<'_> {
             .chain(annotated)
             .chain(given)
             .chain(unprovided);
-        all.filter(|it| remedies.insert((it.help.clone(), it.package().map(str::to_owned))))
-            .take(MAX_WARNINGS)
-            .collect()
+        let distinct = all.filter(|it| remedies.insert((it.help.clone(), it.package().map(str::to_owned))));
+        let found: Vec<_> = distinct.take(MAX_WARNINGS).collect();
+        if found.is_empty() { self.incomplete_project().into_iter().collect() } else { found }
+    }
+
+    /// A warning if the code that threw lacks a part of its own project. Frameworks find such parts by their files.
+    fn incomplete_project(&self) -> Option<Diagnosis> {
+        let site = self.history.clues.thrower.first()?;
+        let jar = display_path(site.source.as_ref()?);
+        let absent = self.search(site.loader).libraries().absent_siblings(&jar)?;
+        let diagnosis = Diagnosis::new(format!("{jar} runs without another jar of its project"))
+            .note([absent])
+            .help("either that jar is missing, or it was left out on purpose".to_owned());
+        Some(diagnosis.suspected(&format!("{site} threw an exception, so this may be why")))
     }
 
     /// Whether an error shows that a jar is wrong or missing, and not just that something optional is absent.

@@ -100,6 +100,17 @@ impl Libraries {
         (!names.is_empty()).then(|| required_by_pom(asker, &names))
     }
 
+    /// A sentence on the absent jars that a POM requires, and that are of the same project as `member`.
+    pub fn absent_siblings(&self, member: &str) -> Option<String> {
+        let group = self.at(member)?.group()?;
+        self.0.iter().filter(|library| library.group() == Some(group)).find_map(|library| {
+            let siblings = library.dependencies.iter().filter(|it| !it.is_optional && it.artifact.group == group);
+            let absent: Vec<_> =
+                siblings.filter(|it| self.lacks(&it.artifact)).map(|it| it.artifact.to_string()).collect();
+            (!absent.is_empty()).then(|| required_by_pom(&library.location, &absent))
+        })
+    }
+
     /// A sentence that compares the version of `supplier` with that in the POM of `asker`, if they differ.
     pub fn version_mismatch(&self, asker: &str, supplier: &str) -> Option<String> {
         let library = self.at(supplier)?;

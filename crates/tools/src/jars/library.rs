@@ -47,6 +47,11 @@ impl Library {
         self.artifacts.iter().find(|own| own.name == artifact.name && same_group(own))
     }
 
+    /// Its Maven group, unless it has no POM or bundles several.
+    pub fn group(&self) -> Option<&str> {
+        if let [own, _from_file] = &self.artifacts[..] { Some(&own.group) } else { None }
+    }
+
     /// Whether the manifest imports `package` as optional; `None` if it does not import it.
     pub fn imports_optionally(&self, package: &str) -> Option<bool> {
         self.imports.iter().find(|(name, _)| name == package).map(|&(_, is_optional)| is_optional)
