@@ -222,6 +222,9 @@ impl FindingBuilder<'_> {
             Some(Doubt::Reflection) => {
                 Some("cannot decide whether this runs: only reflection may lead to it".to_owned())
             }
+            Some(Doubt::OptionalImport) => {
+                Some("cannot decide whether this runs: its jar imports the package as optional".to_owned())
+            }
             Some(_) => Some("cannot decide whether this runs: it is under a condition, but not optional".to_owned()),
             None => None,
         });

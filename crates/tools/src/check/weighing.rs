@@ -23,6 +23,8 @@ pub enum Doubt {
     Required,
     /// It is under a condition, and its jar does not say whether it needs the package.
     Undeclared,
+    /// No guard is seen, but its jar imports the package as optional.
+    OptionalImport,
 }
 
 /// A broken reference with its final status.
@@ -90,6 +92,7 @@ struct Scale<'a> {
 impl Scale<'_> {
     fn doubt(&mut self, Reached { broken, status, .. }: &Reached) -> Option<Doubt> {
         let may_run = match status {
+            Status::Reachable => return self.is_optional_import(broken).then_some(Doubt::OptionalImport),
             Status::Undecided | Status::Optional => true,
             Status::Unreachable => !self.analysis.reflection.is_empty() && !has_handler(broken),
             _ => false,
@@ -115,6 +118,13 @@ impl Scale<'_> {
             (Need::Undeclared, Status::Optional) => Some(Doubt::Undeclared),
             (Need::Undeclared, _) => is_own.then_some(Doubt::Undeclared),
         }
+    }
+
+    fn is_optional_import(&self, broken: &BrokenRef) -> bool {
+        let absent = missing_class(&broken.error).filter(|name| self.inventory.package_source(name).is_none());
+        absent.zip(asker_of(self.inventory, broken)).is_some_and(|(absent, asker)| {
+            self.inventory.libraries.is_optional_import(&asker, &JavaStr(package_of(&absent)).dotted())
+        })
     }
 
     /// Whether a reference shows that two jars outside the JDK are versions that do not fit each other.

@@ -53,6 +53,11 @@ impl Libraries {
         holders.map(|library| library.location.clone()).collect()
     }
 
+    /// Whether the manifest of `asker` imports `package` as optional.
+    pub(crate) fn is_optional_import(&self, asker: &str, package: &str) -> bool {
+        self.at(asker).is_some_and(|library| library.imports_optionally(package) == Some(true))
+    }
+
     /// What the jar `asker` declares about `package`, which is given by its binary name.
     pub fn need(&self, asker: &str, package: &str) -> Need {
         let Some(library) = self.at(asker) else { return Need::Undeclared };

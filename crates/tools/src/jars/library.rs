@@ -54,7 +54,12 @@ impl Library {
 
     /// Whether the manifest imports `package` as optional; `None` if it does not import it.
     pub fn imports_optionally(&self, package: &str) -> Option<bool> {
-        self.imports.iter().find(|(name, _)| name == package).map(|&(_, is_optional)| is_optional)
+        // Some builds leave a pattern such as `p.*` in the header.
+        let covers = |name: &str| match name.strip_suffix(".*") {
+            Some(root) => package.strip_prefix(root).is_some_and(|rest| rest.is_empty() || rest.starts_with('.')),
+            None => name == package,
+        };
+        self.imports.iter().find(|(name, _)| covers(name)).map(|&(_, is_optional)| is_optional)
     }
 }
 
