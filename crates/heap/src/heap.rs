@@ -1,7 +1,7 @@
 //! The heap itself: its reservation and its tables.
 
 use std::io;
-use std::num::NonZeroU32;
+use std::num::{NonZeroU32, NonZeroUsize};
 use std::ops::Range;
 use std::sync::atomic::{AtomicI64, AtomicU32, Ordering::*};
 use std::time::Duration;
@@ -13,6 +13,7 @@ use crate::barrier::Boundaries;
 use crate::collect::old::OldSpace;
 use crate::collect::{Collector, Cycle, Marks, end_of, first_bottom};
 use crate::layout::{ClassId, POISON, RawRef, UNIT, to_bytes};
+use crate::object::Obj;
 use crate::remembered::RememberedSet;
 use crate::shape::{Shape, ShapeTable};
 use crate::system::Mapping;
@@ -220,6 +221,21 @@ impl Heap {
     /// Empties the pending list and returns its first reference, which links to the others through `discovered`.
     pub fn take_pending_references(&self) -> RawRef {
         RawRef(self.pending.swap(0, AcqRel))
+    }
+
+    /// Like [`Heap::take_pending_references`], but it leaves all beyond the first `count` in the list.
+    ///
+    /// # Safety
+    /// No other thread collects or takes references meanwhile.
+    pub unsafe fn take_some_pending_references(&self, count: NonZeroUsize) -> RawRef {
+        let link =
+            |object: Obj<'_>| object.entry().reference().expect("only references are pending").1.discovered as usize;
+        // SAFETY: the collector keeps the list current.
+        let first = unsafe { self.obj(self.take_pending_references()) };
+        if let Some(last) = std::iter::successors(first, |&object| object.get_ref(link(object))).nth(count.get() - 1) {
+            self.pending.store(last.atomic(link(last)).swap(0, AcqRel), Release);
+        }
+        first.map_or(RawRef::NULL, Obj::raw)
     }
 
     /// Milliseconds from the heap's creation to its last collection: the clock that soft references are stamped with.

@@ -1,11 +1,15 @@
 //! `java.lang.ref`: passing the references that the collector has cleared to the library's threads.
 
-use std::sync::atomic::AtomicBool;
+use std::num::NonZeroUsize;
+use std::sync::atomic::{AtomicBool, AtomicUsize};
+use std::time::Duration;
+
 use std::sync::atomic::Ordering::Relaxed;
 
 use ijen_binding::{
     Bindings, KnownClass, KnownField, KnownMethod, Reference, intrinsics, natives, nothing_to_do, vm_options,
 };
+use ijen_heap::Stage;
 use ijen_regcode::intrinsics::IntrinsicId as Id;
 use ijen_runtime::{Context, Exception, Handle, Obj, References, Thread, Thrown};
 use parking_lot::{Condvar, Mutex};
@@ -47,6 +51,14 @@ const OBJECT: Bindings = Bindings { class: "java/lang/Object", natives: natives!
 pub(crate) const BINDINGS: &[Bindings] = &[REFERENCE, PHANTOM_REFERENCE, FINALIZER, OBJECT];
 
 static REFERENT: KnownField<Reference> = KnownField::new(REFERENCE.class, "referent");
+
+const FIRST_BATCH: usize = 2048;
+/// Each batch is larger than the last by its size divided by this.
+const BATCH_GROWTH: usize = 64;
+const BATCH_INTERVAL: Duration = Duration::from_millis(1);
+
+/// How many references the Reference Handler gets next; 0 unless it is working through those of a cycle.
+static NEXT_BATCH: AtomicUsize = AtomicUsize::new(0);
 
 /// Wakes the Reference Handler thread when the pending list has references.
 struct Wakeup(Mutex<()>, Condvar);
@@ -95,19 +107,43 @@ pub(crate) fn register_finalizer(t: &mut Thread, object: Handle) -> Result<(), T
     REGISTER.call(t, &[object.into()]).map(drop)
 }
 
+/// A cycle clears very many references at once. Their consumer is often a thread with other work, as with a
+/// `WeakHashMap`, which would stall on them all. So they are handed over in batches, which grow until the list is empty.
 fn take_pending(t: &mut Thread) -> Result<Option<Handle>, Thrown> {
-    // SAFETY: the collector keeps the list current, and cannot run while this thread does.
-    Ok(unsafe { t.obj_at(t.heap().take_pending_references()) }.map(|first| t.root(first)))
+    let heap = t.heap();
+    let batch = match NEXT_BATCH.load(Relaxed) {
+        0 if heap.stage() >= Stage::Evacuating => FIRST_BATCH,
+        batch => batch,
+    };
+    let first = match NonZeroUsize::new(batch) {
+        // SAFETY: only the Reference Handler comes here, and no collection runs while it does.
+        Some(batch) => unsafe { heap.take_some_pending_references(batch) },
+        None => heap.take_pending_references(),
+    };
+    NEXT_BATCH
+        .store(if heap.has_pending_references() { batch.saturating_add(batch / BATCH_GROWTH) } else { 0 }, Relaxed);
+    // SAFETY: the collector keeps the list current.
+    Ok(unsafe { t.obj_at(first) }.map(|first| t.root(first)))
 }
 
+/// The caller waits for the references to be processed, so the next batch has them all.
 fn has_pending(t: &mut Thread) -> Result<bool, Thrown> {
-    Ok(t.heap().has_pending_references())
+    let has_pending = t.heap().has_pending_references();
+    if has_pending {
+        NEXT_BATCH.store(usize::MAX, Relaxed);
+    }
+    Ok(has_pending)
 }
 
 fn await_pending(t: &mut Thread) -> Result<(), Thrown> {
     let runtime = t.runtime();
     let Wakeup(lock, changed) = &WAKEUP;
-    t.blocking(|| changed.wait_while(&mut lock.lock(), |()| !runtime.heap().has_pending_references()));
+    t.blocking(|| {
+        if (1..usize::MAX).contains(&NEXT_BATCH.load(Relaxed)) {
+            std::thread::sleep(BATCH_INTERVAL);
+        }
+        changed.wait_while(&mut lock.lock(), |()| !runtime.heap().has_pending_references());
+    });
     Ok(())
 }
 

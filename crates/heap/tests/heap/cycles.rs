@@ -104,7 +104,10 @@ fn weak_references_seem_to_be_cleared_at_once() {
     assert!(references(cleared).iter().all(|reference| reference.referent().is_none()));
     assert!(references(kept).iter().all(|reference| reference.referent() == Some(world.root(live))));
     world.advance_to(Stage::Idle);
-    assert_eq!(world.take_pending().len(), LEN);
+    // SAFETY: there is one thread.
+    let first = unsafe { world.heap.take_some_pending_references(3.try_into().unwrap()) };
+    assert_eq!(std::iter::successors(world.obj(first), |reference| reference.get_ref(DISCOVERED)).count(), 3);
+    assert_eq!(world.take_pending().len(), LEN - 3);
 }
 
 #[test]
