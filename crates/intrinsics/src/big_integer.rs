@@ -31,7 +31,7 @@ pub(crate) const BIG_INTEGER: Bindings = Bindings {
             multiply_add(subslice(cells(sum), start, length)?, x.get(..length)?, factor)
         },
         "montReduce([I[III)" => |number: Obj, modulus: &[u32], length: usize, inverse: u32| {
-            if number.len() != 2 * length {
+            if number.len() != 2 * length || length * length > MAX_PRODUCTS {
                 return None;
             }
             let modulus = modulus.get(..length).filter(|it| it.first().is_some_and(|&top| top != 0))?;

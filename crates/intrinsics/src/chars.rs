@@ -3,6 +3,7 @@
 use ijen_binding::{Argument, Arguments, JavaType, Type};
 use ijen_runtime::{Context, Obj};
 
+use super::pieces::FAST_PIECE;
 use super::search::find_pair;
 use super::string_object::{NewString, StringObject};
 use super::view::{mismatch, mixed_mismatch, polynomial_hash, subslice, unit_cells, units, write};
@@ -106,20 +107,30 @@ impl<'t> Chars<'t> {
         with_units!(self, |units| units.iter().rposition(|&it| widen(it) == unit))
     }
 
+    /// The result of `indexOf`; `None` if there are so many false starts that the search must let safepoints in.
     #[inline]
-    pub fn find(self, wanted: Self, from: usize) -> Option<usize> {
+    pub fn index_of(self, wanted: Self, from: usize) -> Option<i32> {
+        let mut compared = 0;
+        let found = self.find(wanted, from, |index| {
+            compared += wanted.len();
+            compared > FAST_PIECE || self.has_at(from + index, wanted)
+        });
+        (compared <= FAST_PIECE).then(|| found.map_or(-1, |index| index as i32))
+    }
+
+    /// `accept` is asked about each candidate in UTF-16 text.
+    #[inline(always)]
+    fn find(self, wanted: Self, from: usize, mut accept: impl FnMut(usize) -> bool) -> Option<usize> {
         /// After this many false starts for a long string, a searcher that is linear in the text is worth building.
         const MAX_CANDIDATES: usize = 16;
         const SHORT: usize = 16;
         let Some(first) = wanted.get(0) else { return (from <= self.len()).then_some(from) };
         let distance = wanted.len() - 1;
         let ends = [first, wanted.get(distance)?];
-        let is_match = |index| distance < 2 || self.has_at(from + index, wanted);
         let found = match (self, wanted) {
-            (Self::Utf16(units), _) => find_pair(units.get(from..)?, ends, distance, is_match),
-            (Self::Latin1(units), Self::Utf16(_)) => {
-                find_pair(units.get(from..)?, [ends[0].try_into().ok()?, ends[1].try_into().ok()?], distance, is_match)
-            }
+            (Self::Utf16(units), _) => find_pair(units.get(from..)?, ends, distance, |at| distance < 2 || accept(at)),
+            // A string is wide only if it has a character beyond Latin-1, or all strings are.
+            (Self::Latin1(_), Self::Utf16(_)) => None,
             (Self::Latin1(units), Self::Latin1(wanted)) => {
                 let units = units.get(from..)?;
                 let mut candidates = 0;

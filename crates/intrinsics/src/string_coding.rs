@@ -4,6 +4,7 @@ use ijen_binding::{Bindings, allocate, intrinsics};
 use ijen_classfile::BasicType;
 use ijen_regcode::intrinsics::IntrinsicId as Id;
 use ijen_runtime::{Context, Obj};
+use smallvec::SmallVec;
 
 use super::chars::Chars;
 use super::strings::index;
@@ -116,14 +117,25 @@ fn utf16(bytes: Obj<'_>, length: usize) -> Option<Chars<'_>> {
 
 /// Searches for `wanted`. It declines for an empty one, since the Java bodies read its first character anyway.
 fn find(text: Chars<'_>, wanted: Chars<'_>, from: usize) -> Option<i32> {
-    (wanted.len() > 0).then(|| index(text.find(wanted, from)))
+    if wanted.len() > 0 { text.index_of(wanted, from) } else { None }
 }
 
 /// Copies units to a `byte[]` up to the first that exceeds `greatest`, and returns their number.
 #[inline(always)]
 fn compress(source: &[u16], target: Obj<'_>, to: usize, greatest: u16) -> Option<usize> {
+    const PIECE: usize = 1024;
     let target = subslice(cells(target), to, source.len())?;
-    let count = prefix_length(source, move |unit| unit <= greatest);
-    write(&source[..count], target, |unit| unit as u8);
+    let mut count = 0;
+    for piece in source.chunks(PIECE) {
+        // What is written must be what was tested, though another thread may change the source.
+        let copy = SmallVec::<[u16; PIECE]>::from_slice(piece);
+        let units = std::hint::black_box(&copy[..]);
+        let fitting = prefix_length(units, move |unit| unit <= greatest);
+        write(&units[..fitting], &target[count..], |unit| unit as u8);
+        count += fitting;
+        if fitting < piece.len() {
+            break;
+        }
+    }
     Some(count)
 }

@@ -33,9 +33,9 @@ pub(crate) const STRING: Bindings = Bindings {
             index(this.find_unit(code_point.try_into().ok()?, from))
         },
         "lastIndexOf(I)" => |this: Chars, code_point: i32| index(this.find_last_unit(code_point.try_into().ok()?)),
-        Id::StringIndexOfString.signature() => |this: Chars, wanted: Chars| index(this.find(wanted, 0)),
+        Id::StringIndexOfString.signature() => |this: Chars, wanted: Chars| this.index_of(wanted, 0)?,
         Id::StringIndexOfStringFrom.signature() => |this: Chars, wanted: Chars, from: usize| {
-            index(this.find(wanted, from.min(this.len())))
+            this.index_of(wanted, from.min(this.len()))?
         },
         "substring(I)" => |context: &Context, this: Chars, start: usize| substring(context, this, start, this.len())?,
         "substring(II)" => |context: &Context, this: Chars, start: usize, end: usize| {

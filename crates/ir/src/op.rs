@@ -161,8 +161,9 @@ pub enum ShortRun {
     Copy(BasicType),
     /// `[…, source, index]`: from unsigned bytes to `char`s.
     Widen,
-    /// `[…, source, index]`: from `char`s to bytes.
-    Narrow,
+    /// `[…, source, index]`: from `char`s to bytes, up to the first that is greater than this, which it finds. It reads
+    /// each `char` once.
+    Narrow(u8),
     /// `[…, other, index]`: finds the first element that differs.
     Mismatch(BasicType),
     /// `[…, number]`: finds the first `byte` or `char` with these low bits.
@@ -177,7 +178,7 @@ impl ShortRun {
         let element = match self {
             Self::Copy(element) => element,
             Self::Widen => BasicType::Char,
-            Self::Narrow => BasicType::Byte,
+            Self::Narrow(_) => BasicType::Byte,
             Self::Mismatch(_) | Self::Find(_) | Self::FindAbove(_) => return None,
         };
         Some(Access::new(element, 0, Alias::Elements(element)))

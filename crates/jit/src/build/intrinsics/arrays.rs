@@ -28,7 +28,7 @@ impl Builder<'_, '_> {
 
     /// Emits an operation on two runs, or on one and a number.
     pub(super) fn short_run(&mut self, op: ShortRun, count: Value, first: Start, second: &[Value]) -> Value {
-        let kind = op.written().is_none().then_some(Kind::Int);
+        let kind = (!matches!(op, ShortRun::Copy(_) | ShortRun::Widen)).then_some(Kind::Int);
         self.emit(Op::ShortRun(op), kind, &[&[count][..], &first, second].concat())
     }
 

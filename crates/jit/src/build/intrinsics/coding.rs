@@ -37,10 +37,9 @@ impl Builder<'_, '_> {
                 this.wrote_elements(BasicType::Char);
                 return Ok(Flow::Next);
             }
-            let greatest = this.int(if call.id == Id::EncodeAscii { 0x7f } else { 0xff });
-            let index = this.short_run(ShortRun::FindAbove(BasicType::Char), count, source, &[greatest]);
+            let greatest = if call.id == Id::EncodeAscii { 0x7f } else { 0xff };
+            let index = this.short_run(ShortRun::Narrow(greatest), count, target, &source);
             let count = this.select(Test(Cond::Lt, index, count), index, count);
-            this.short_run(ShortRun::Narrow, count, target, &source);
             this.wrote_elements(BasicType::Byte);
             this.define(count)
         })
