@@ -7,12 +7,13 @@ import jdk.jfr.consumer.*;
 /** A virtual thread that parks in an initializer holds its carrier, and the event names it. */
 public class PinnedEvents {
     static class Slow {
+        // The event may be much shorter than this, so it has no threshold.
         static { LockSupport.parkNanos(20_000_000); }
     }
 
     public static void main(String[] args) throws Exception {
         try (Recording recording = new Recording()) {
-            recording.enable("jdk.VirtualThreadPinned").withThreshold(Duration.ofMillis(10)).withStackTrace();
+            recording.enable("jdk.VirtualThreadPinned").withThreshold(Duration.ZERO).withStackTrace();
             recording.start();
             Thread.ofVirtual().name("pinned").start(() -> new Slow()).join();
             Thread.ofVirtual().name("free").start(() -> LockSupport.parkNanos(20_000_000)).join();
