@@ -55,7 +55,7 @@ impl Env {
     #[inline(always)]
     pub fn of(t: &Context) -> Self {
         Self(NonNull::from(t.extension(|| EnvData {
-            functions: &FUNCTIONS,
+            functions: if crate::vm::checks_calls() { &crate::checked_table::CHECKED } else { &FUNCTIONS },
             context: NonNull::from(t),
             errno: ijen_os::thread::errno_address(),
             copies: RefCell::default(),

@@ -3,6 +3,7 @@
 
 mod abi;
 mod call;
+mod checked_table;
 mod env;
 mod foreign;
 mod functions;
@@ -12,6 +13,7 @@ mod locals;
 mod lookup;
 mod platform;
 mod pointers;
+mod rules;
 mod symbols;
 mod table;
 pub mod tools;

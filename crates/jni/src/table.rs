@@ -8,7 +8,7 @@ use super::functions::{arrays, calls, classes, critical, exceptions, fields, obj
 use super::locals::Ref;
 use super::vm;
 
-const LENGTH: usize = size_of::<Layout>() / size_of::<usize>();
+pub(crate) const LENGTH: usize = size_of::<Layout>() / size_of::<usize>();
 
 #[repr(transparent)]
 pub(crate) struct Table(pub [*const (); LENGTH]);

@@ -20,6 +20,7 @@ pub type FindWrappedNative = fn(ClassRef, JavaStr<'_>, JavaStr<'_>) -> Option<Me
 struct Started {
     runtime: Arc<Runtime>,
     find_wrapped_native: FindWrappedNative,
+    checks_calls: bool,
 }
 
 static STARTED: OnceLock<Started> = OnceLock::new();
@@ -27,7 +28,8 @@ static ENDING: OnceLock<Ending> = OnceLock::new();
 
 /// Makes `runtime` the VM that C code sees. Call it before any native method runs.
 pub fn start(runtime: &Arc<Runtime>, find_wrapped_native: FindWrappedNative) {
-    STARTED.get_or_init(|| Started { runtime: Arc::clone(runtime), find_wrapped_native });
+    let checks_calls = ijen_binding::vm_options().flags.is_on("CheckJNICalls");
+    STARTED.get_or_init(|| Started { runtime: Arc::clone(runtime), find_wrapped_native, checks_calls });
 }
 
 pub(crate) fn has_started() -> bool {
@@ -36,6 +38,10 @@ pub(crate) fn has_started() -> bool {
 
 fn started() -> &'static Started {
     STARTED.get().expect("native code runs only after `start`")
+}
+
+pub(crate) fn checks_calls() -> bool {
+    STARTED.get().is_some_and(|started| started.checks_calls)
 }
 
 pub(crate) fn runtime() -> &'static Arc<Runtime> {

@@ -81,13 +81,16 @@ pub extern "C" fn describe(env: Env) {
 }
 
 pub extern "C" fn fatal_error(env: Env, message: CText) -> ! {
-    let mut out = io::stdout();
-    _ = writeln!(out, "FATAL ERROR in native method: {}", message.or_empty());
-    env.enter(|t| {
-        t.walk(|frame| match writeln!(out, "\tat {}.{}", frame.method.class(), frame.method.name()) {
-            Ok(()) => ControlFlow::Continue(()),
-            Err(_) => ControlFlow::Break(()),
-        })
-    });
+    env.enter(|t| print_with_stack(t, format_args!("FATAL ERROR in native method: {}", message.or_empty())));
     std::process::abort()
+}
+
+/// Prints a line and the thread's Java frames on standard output.
+pub fn print_with_stack(t: &Thread, line: std::fmt::Arguments<'_>) {
+    let mut out = io::stdout();
+    _ = writeln!(out, "{line}");
+    t.walk(|frame| match writeln!(out, "\tat {}.{}", frame.method.class(), frame.method.name()) {
+        Ok(()) => ControlFlow::Continue(()),
+        Err(_) => ControlFlow::Break(()),
+    });
 }

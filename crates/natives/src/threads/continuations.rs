@@ -112,12 +112,13 @@ fn enter(t: &mut Thread, continuation: Handle, is_started: bool, is_virtual_thre
         return unsafe { t.enter_continuation(continuation, is_virtual_thread, start) };
     }
     let (chunk, stack) = parked(t, continuation).ok_or_else(|| t.raise(Exception::IllegalStateException))?;
+    let monitor = virtual_threads::MONITOR.load(t, chunk);
     if !virtual_threads::take_awaited_monitor(t, chunk) {
         return Ok(());
     }
     let arrive = |t: &mut Thread| {
         IS_FULL.set(t, t.obj(chunk), 0);
-        virtual_threads::end_wait(t, chunk)
+        monitor.map_or(Ok(()), |monitor| virtual_threads::end_wait(t, chunk, monitor))
     };
     // SAFETY: the chunk is full, and the library has marked the continuation as this thread's.
     unsafe { t.enter_continuation(continuation, is_virtual_thread, |t| t.resume_frames(stack, arrive)) }

@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicI32, fence};
 
 use ijen_binding::{Bindings, Body, KnownField, Reference, intrinsic, natives, nothing_to_do};
 use ijen_runtime::{
-    Context, Exception, Global, Handle, Intrinsic, Obj, Thread, ThreadRoot, ThreadStatus, Thrown, Ticket,
+    Context, Exception, Global, Handle, Intrinsic, Notice, Obj, Thread, ThreadRoot, ThreadStatus, Thrown, Ticket,
 };
 use parking_lot::{Condvar, Mutex};
 
@@ -147,15 +147,17 @@ pub(super) fn take_awaited_monitor(context: &Context, chunk: Handle) -> bool {
     acquire(context, chunk, monitor)
 }
 
-/// Ends an unmounted `Object.wait`. An interrupt counts only if there was no notification, which is so never lost (JLS
-/// §17.2.4).
-pub(super) fn end_wait(t: &mut Thread, chunk: Handle) -> Result<(), Thrown> {
+/// Ends an unmounted wait for a monitor. In `Object.wait` an interrupt counts only if there was no notification, which is
+/// so never lost (JLS §17.2.4).
+pub(super) fn end_wait(t: &mut Thread, chunk: Handle, monitor: Handle) -> Result<(), Thrown> {
     let is_unnotified = MISSED_NOTIFICATION.get(t, t.obj(chunk));
     MISSED_NOTIFICATION.set(t, t.obj(chunk), false);
-    if is_unnotified && is_interrupted(t, true) {
-        return Err(t.raise(Exception::InterruptedException));
-    }
-    Ok(())
+    let throws = is_unnotified && is_interrupted(t, true);
+    let is_in_wait =
+        t.walk(|frame| std::ops::ControlFlow::Break(frame.method.name() == "wait0" && frame.method.is_native()));
+    let waited = Notice::Waited { monitor, has_timed_out: is_unnotified && !throws };
+    t.announce(if is_in_wait == Some(true) { waited } else { Notice::Entered(monitor) });
+    if throws { Err(t.raise(Exception::InterruptedException)) } else { Ok(()) }
 }
 
 /// Notifies an unmounted thread. One that is still on its way to `WAIT` reads `notified` when it gets there.

@@ -225,17 +225,21 @@ impl Thread {
             self.lock(object, owner);
             return Ok(());
         }
+        let is_contended = !spin_to_acquire(self.obj(object));
+        if is_contended {
+            self.announce(Notice::Contending(object));
+        }
         self.with_locks(|locks| locks.push(HeldLock { object: self.obj(object).raw(), recursive: false, owner }));
+        if !is_contended {
+            return Ok(());
+        }
         self.set_own(ThreadRoot::Blocker, Some(self.obj(object)));
-        let acquired = if spin_to_acquire(self.obj(object)) {
-            Ok(true)
-        } else {
-            self.runtime().library.threads.unmount_to_enter(self, object)
-        };
+        let acquired = self.runtime().library.threads.unmount_to_enter(self, object);
         self.set_own(ThreadRoot::Blocker, None);
         if !acquired? {
             self.acquire(object, false);
         }
+        self.announce(Notice::Entered(object));
         Ok(())
     }
 

@@ -182,6 +182,7 @@ impl Arguments {
             ("-Xverify", "remote") | ("-verifyremote", "") => verify(false, true),
             ("-Xverify", "all" | "") | ("-verify", "") => verify(true, true),
             ("-Xshare", mode @ ("auto" | "on" | "off")) => self.avoids_caches = mode == "off",
+            ("-Xcheck", "jni") => flags.set("CheckJNICalls", true, origin),
             ("-Xrs", "") => flags.set("ReduceSignalUsage", true, origin),
             ("--sun-misc-unsafe-memory-access", mode @ ("allow" | "warn" | "debug" | "deny")) => {
                 self.set_property("sun.misc.unsafe.memory.access", mode);
@@ -269,9 +270,12 @@ mod tests {
     #[test]
     fn a_flag_warns_only_if_it_asks_for_something() {
         let warnings = |line| parse(line).unwrap().warnings;
-        assert_eq!(warnings("-XX:+CheckJNICalls"), ["ijen does not check JNI calls; ignoring -XX:+CheckJNICalls"]);
-        assert!(warnings("-XX:-CheckJNICalls -XX:NativeMemoryTracking=off").is_empty());
-        assert!(warnings("-XX:+CheckJNICalls -XX:-PrintWarnings").is_empty());
+        assert_eq!(
+            warnings("-XX:+SafepointTimeout"),
+            ["ijen does not have this log of HotSpot's; ignoring -XX:+SafepointTimeout"]
+        );
+        assert!(warnings("-XX:-SafepointTimeout -XX:NativeMemoryTracking=off").is_empty());
+        assert!(warnings("-XX:+SafepointTimeout -XX:-PrintWarnings").is_empty());
         assert_eq!(warnings("-Xlog:gc*,gc+age=trace,os=off").len(), 1);
         assert_eq!(warnings("-XX:CompileCommand=log,p.C::m -XX:CompileCommand=exclude,C").len(), 2);
     }
