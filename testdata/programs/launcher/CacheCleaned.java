@@ -11,7 +11,7 @@ public class CacheCleaned {
     static void clean(boolean onlyLinks) throws IOException {
         try (var all = Files.walk(throwaway)) {
             for (Path path : all.sorted(Comparator.reverseOrder()).toList()) {
-                if (onlyLinks ? path.endsWith("lib") || path.endsWith("conf") : !path.equals(throwaway)) Files.delete(path);
+                if (onlyLinks ? throwaway.relativize(path).toString().matches(".*/(lib|conf)(/.*)?") : !path.equals(throwaway)) Files.delete(path);
             }
         }
     }
