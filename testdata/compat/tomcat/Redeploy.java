@@ -42,10 +42,10 @@ public class Redeploy {
                 System.gc();
             }
             if (round == REDEPLOYS / 2) {
-                halfway = residentKib();
+                halfway = heldKib();
             }
         }
-        long end = residentKib();
+        long end = heldKib();
         System.out.println(get("/fixed"));
         System.out.println("old loaders alive: " + oldLoaders.stream().filter(it -> !it.refersTo(null)).count());
         // HotSpot gives the expected output, and may grow its heap at any time.
@@ -54,6 +54,11 @@ public class Redeploy {
         System.err.println("resident KiB halfway: " + halfway + ", at the end: " + end);
         tomcat.stop();
         tomcat.destroy();
+    }
+
+    /** The heap's free part does not count: eden is still growing to its size in so short a run. */
+    static long heldKib() throws Exception {
+        return residentKib() - Runtime.getRuntime().freeMemory() / 1024;
     }
 
     static Context deploy(String path, String folder) {
