@@ -202,7 +202,12 @@ impl DiagnosticListener {
         for failure in &mut chain {
             failure.asked = failure.asked_loader(&self.requests);
         }
-        let is_wrapped = ExceptionKind::of(context.class_of(throwable)) != Some(chain[0].kind);
+        let thrown = context.class_of(throwable);
+        // A lookup of a method handle answers with one of these, and has the error for its cause.
+        let is_answer = ["NoSuchMethod", "NoSuchField", "IllegalAccess"]
+            .iter()
+            .any(|name| thrown.extends_boot_class(&format!("java/lang/{name}Exception")));
+        let is_wrapped = !is_answer && ExceptionKind::of(thrown) != Some(chain[0].kind);
         let is_explained = !is_reporting_fatal_error(context)
             && !self.printer.is_saturated()
             && !chain.iter().any(FailureRecord::is_out_of_memory)

@@ -14,7 +14,7 @@ pub use constraints::{Constraints, Violation};
 pub use hierarchy::{Delegation, Hierarchy, LoadedClass};
 pub use modules::{AccessDenial, ExportTarget, Module, ModuleDefinition, ModuleError, ModuleId, Modules};
 pub use namespace::{LoaderId, Namespace};
-pub use source::class_path::{ClassPath, SkippedEntry, expand_wildcards};
+pub use source::class_path::{ClassPath, SkippedEntry, class_path_entry, expand_wildcards};
 pub use source::folder::Folder;
 pub use source::image::Image;
 pub use source::jar::Jar;

@@ -25,6 +25,7 @@ use ijen_vm::Options;
 use serde::Serialize;
 
 pub use self::baseline::Baseline;
+pub use self::causes::jdk_superclass;
 use self::inventory::Inventory;
 use self::program::Program;
 use crate::Error;

@@ -9,4 +9,5 @@ mod pom;
 
 pub use self::advice::{Advice, Libraries, Need};
 pub use self::annotations::steering_annotations;
+pub(crate) use self::packaging::is_folder;
 pub use self::packaging::{SignatureFault, lost_versions, services_files, signature_fault};

@@ -89,6 +89,8 @@ pub struct ClassInfo {
     /// The jars of the agents that transformed the class.
     pub agents: Vec<Arc<str>>,
     pub is_jdk: bool,
+    /// The binary name of its [superclass in the JDK](ijen_tools::check::jdk_superclass).
+    pub jdk_superclass: Option<String>,
 }
 
 impl ClassInfo {
@@ -100,6 +102,7 @@ impl ClassInfo {
             bytes: class.file().map(|file| file.bytes().clone()).unwrap_or_default(),
             agents: class.transformation().map(|it| it.agents.clone()).unwrap_or_default(),
             is_jdk: is_jdk(class),
+            jdk_superclass: ijen_tools::check::jdk_superclass(class).map(|it| it.to_string()),
         }
     }
 
@@ -113,6 +116,7 @@ impl ClassInfo {
             bytes: definition.bytes.clone(),
             agents: changes.map(|it| it.agents.clone()).unwrap_or_default(),
             is_jdk: definition.trusted,
+            jdk_superclass: None,
         }
     }
 

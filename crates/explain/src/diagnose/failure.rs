@@ -455,7 +455,7 @@ impl History {
     pub(super) fn chain(&self, context: &Context, throwable: Obj<'_>) -> Vec<FailureRecord> {
         let failure = |throwable: Obj<'_>| match ExceptionKind::of(context.class_of(throwable))? {
             ExceptionKind::ClassCast => self.failures.find(context, throwable).cloned(),
-            ExceptionKind::Security if !packaging::concerns_signatures(&evidence::message(context, throwable)?) => None,
+            ExceptionKind::Security if !packaging::concerns_signatures(context, throwable) => None,
             ExceptionKind::NullPointer if self.early_reads.is_empty() => None,
             ExceptionKind::NullPointer => {
                 let failure = FailureRecord::new(context, throwable, ExceptionKind::NullPointer);

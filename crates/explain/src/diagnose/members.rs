@@ -62,7 +62,14 @@ impl Analysis<'_> {
             file.find_method(name, descriptor).is_some() || file.find_field(name, descriptor).is_some()
         };
         let diagnosis = self.with_shadowed(diagnosis, hierarchy, &format!("has the {member_kind}"), has_member);
-        self.mismatch(diagnosis, self.caller(failure).as_ref(), hierarchy)
+        let jdk_superclass = class.jdk_superclass.as_ref().filter(|_| diagnosis.help.is_none() && name != b"<init>");
+        let mut diagnosis = self.mismatch(diagnosis, self.caller(failure).as_ref(), hierarchy);
+        if let Some((help, superclass)) = diagnosis.help.as_mut().zip(jdk_superclass) {
+            help.push_str(&format!(
+                ". Or the caller was built for another JDK, whose {superclass} has the {member_kind}"
+            ));
+        }
+        diagnosis
     }
 
     /// The class whose instruction has failed.

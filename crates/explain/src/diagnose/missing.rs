@@ -1,7 +1,7 @@
 //! A class that is not found: the main class, or one that it needs.
 
 use ijen_classfile::JavaStr;
-use ijen_loader::{Image, LoaderId, package_of};
+use ijen_loader::{ClassSource, Image, LoaderId, package_of};
 use ijen_tools::jars::lost_versions;
 use ijen_vm::ModuleOption;
 
@@ -15,6 +15,7 @@ use crate::report::abbreviate;
 
 /// How many skipped entries get a note each.
 const MAX_SKIPPED: usize = 5;
+const MAX_NESTING: usize = 3;
 
 /// Classes that older JDKs had: the prefix of their names, the release that removed them, and what replaces them.
 const REMOVED: &[(&str, u16, &str)] = &[
@@ -71,7 +72,7 @@ impl Analysis<'_> {
             let help = asked.and_then(|_| self.why_unseen(&missing));
             return Some(diagnosis.note([format!("{} has it", copy.location)]).help(help));
         }
-        if let Some(help) = self.in_jdk(&missing, asked.is_some()) {
+        if let Some(help) = self.nested_namesake(&missing).or_else(|| self.in_jdk(&missing, asked.is_some())) {
             return Some(diagnosis.help(help));
         }
         let mut skipped = search.skipped(missing.asker.as_deref());
@@ -162,9 +163,7 @@ impl Analysis<'_> {
         if let Some(module) = self.module_with(package_of(name.as_bytes()), |_| self.is_application_loader(*loader)) {
             return Some(format!("the module {module} owns {package}, so no other place is searched for it"));
         }
-        // The JDK's loaders always delegate.
-        let chain = objects::ancestry(self.context, self.context.loader(*loader)?);
-        chain.iter().any(|&it| !is_jdk(self.context.class_of(it))).then(|| not_delegated(package))
+        self.may_not_delegate(*loader).then(|| not_delegated(package))
     }
 
     /// Explains a class file that declares another name than its path implies.
@@ -203,7 +202,7 @@ impl Analysis<'_> {
     }
 
     /// Advice for a class of one of the JDK's packages.
-    fn in_jdk(&self, Missing { name, package, .. }: &Missing<'_>, is_loader_known: bool) -> Option<String> {
+    fn in_jdk(&self, Missing { name, package, loader, .. }: &Missing<'_>, is_loader_known: bool) -> Option<String> {
         let image = Image::open(self.launch.jdk.join("lib/modules")).ok()?;
         let module = image.module_of(package_of(name.as_bytes())).ok()??;
         if !matches!(image.find_in(module, name.as_bytes()), Ok(Some(_))) {
@@ -217,7 +216,30 @@ impl Analysis<'_> {
             let place = self.launch.place_for_options();
             return Some(format!("it is in the JDK's module {module}; put `--add-modules={module}` {place}"));
         }
-        is_loader_known.then(|| format!("the JDK's module {module} has it, but {}", not_delegated(package)))
+        let cause = if self.may_not_delegate(*loader) {
+            not_delegated(package)
+        } else {
+            "a name to look up has dots, not slashes, and needs a loader that sees that module".to_owned()
+        };
+        is_loader_known.then(|| format!("the JDK's module {module} has it, but {cause}"))
+    }
+
+    /// The JDK's loaders always delegate.
+    fn may_not_delegate(&self, loader: LoaderId) -> bool {
+        let chain = self.context.loader(loader).map(|it| objects::ancestry(self.context, it)).unwrap_or_default();
+        chain.iter().any(|&it| !is_jdk(self.context.class_of(it)))
+    }
+
+    /// Advice for a nested class that was named as in source code.
+    fn nested_namesake(&self, Missing { name, search, .. }: &Missing<'_>) -> Option<String> {
+        let image = Image::open(self.launch.jdk.join("lib/modules")).ok()?;
+        let mut names = name.rmatch_indices('/').take(MAX_NESTING).map(|(at, _)| {
+            let (outer, nested) = name.split_at(at);
+            format!("{outer}{}", nested.replace('/', "$"))
+        });
+        let exists = |name: &[u8]| search.copies(name).next().is_some() || matches!(image.find(name), Ok(Some(_)));
+        let nested = names.find(|name| exists(name.as_bytes()))?;
+        Some(format!("there is a nested class, whose name is {}", nested.replace('/', ".")))
     }
 }
 

@@ -77,11 +77,14 @@ impl Analysis<'_> {
         });
         let foreign = [format!("{name}.dll"), format!("lib{name}.dylib")].iter().find_map(|it| holder(folders, it));
         let versioned = folders.split(':').flat_map(fs::read_dir).flatten().flatten().map(|entry| entry.path());
-        let mut versioned =
-            versioned.filter(|it| it.file_name().is_some_and(|it| it.to_string_lossy().starts_with(&file)));
+        let mut versioned = versioned
+            .filter(|it| it.file_name().is_some_and(|it| it.to_string_lossy().starts_with(&file)) && it.is_file());
+        let dangling =
+            folders.split(':').map(|it| Path::new(it).join(&file)).find(|it| it.is_symlink() && !it.exists());
         diagnosis
             .note(foreign.map(|path| format!("{} is for another operating system", path.display())))
             .help(self.launch.misplaced(&[PROPERTY], |value| holder(value, &file).is_some()))
+            .help(dangling.map(|path| format!("{} is a link to a file that does not exist", path.display())))
             .help(nearby)
             .help(versioned.next().map(|path| format!("only that very name counts; link it to {}", path.display())))
             .help(format!("install the library, or name its folder in {PROPERTY}"))
@@ -111,8 +114,9 @@ impl Analysis<'_> {
             .unwrap_or_default();
         let in_cpp = own.iter().find(|path| mentions(&format!("_Z{}{symbol}", symbol.len()), path));
         let elsewhere = self.loaders().filter(|loader| loader.id() != class.loader.id).find_map(|loader| {
-            let path =
-                objects::native_libraries(self.context, loader).into_iter().find(|path| mentions(&symbol, path))?;
+            let exports =
+                |path: &String| symbols.iter().any(|it| mentions(&format!("{}\0", it.to_string_lossy()), path));
+            let path = objects::native_libraries(self.context, loader).into_iter().find(exports)?;
             Some(format!(
                 "{} has it, but belongs to loader {loader}; call System.loadLibrary from a class of {}",
                 display_path(&path),

@@ -1,12 +1,14 @@
 //! Jars that were packed badly: their manifests, signatures and versioned classes.
 
 use ijen_classfile::JavaStr;
+use ijen_jdk::evidence;
 use ijen_loader::{ClassSource, Fault, Jar, Manifest};
+use ijen_runtime::{Context, Obj};
 use ijen_tools::jars::{lost_versions, signature_fault};
 
 use super::Diagnosis;
 use super::analysis::Analysis;
-use super::descriptions::{Site, display_path, parse};
+use super::descriptions::{Site, display_path, is_jdk, parse};
 use super::failure::FailureRecord;
 use super::launch::{Launch, quoted};
 use super::search_path::SearchPath;
@@ -19,9 +21,11 @@ const MIXED_SIGNERS: &str = "\"'s signer information does not match";
 const BYTE_ORDER_MARKS: [&[u8]; 3] = [b"\xef\xbb\xbf", b"\xff\xfe", b"\xfe\xff"];
 pub const MULTI_RELEASE_HELP: &str = "add `Multi-Release: true` to the manifest of that jar";
 
-/// Whether a `SecurityException` with this message is about a signed jar.
-pub fn concerns_signatures(message: &str) -> bool {
+/// Whether a `SecurityException` is the class library's about a signed jar.
+pub fn concerns_signatures(context: &Context, throwable: Obj<'_>) -> bool {
+    let message = evidence::message(context, throwable).unwrap_or_default();
     BAD_SIGNATURE.iter().chain([&MIXED_SIGNERS]).any(|part| message.contains(part))
+        && evidence::frames(context, throwable).first().is_some_and(|(method, _)| is_jdk(method.class()))
 }
 
 impl Analysis<'_> {
@@ -40,11 +44,11 @@ impl Analysis<'_> {
             );
         }
         searches.find_map(|search| {
-            search.sources().find_map(|source| {
-                let fault = signature_fault(source)?;
-                let headline = format!("the signature of {} is invalid: {fault}", display_path(&source.origin()?));
-                Some(Diagnosis::new(headline).help(fault.help()))
-            })
+            let mut faults =
+                search.sources().filter_map(|source| Some((signature_fault(source)?, display_path(&source.origin()?))));
+            let (fault, jar) = faults.next()?;
+            let others = faults.map(|(fault, jar)| format!("so is that of {jar}: {fault}"));
+            Some(Diagnosis::new(format!("the signature of {jar} is invalid: {fault}")).note(others).help(fault.help()))
         })
     }
 

@@ -54,7 +54,9 @@ pub fn handling(context: &Context, throwable: Obj<'_>, failure: &FailureRecord) 
 /// A probe's handler is close to it. It either names the very exception, or belongs to the code that probes. A test
 /// runner, a server or a plugin host instead catches everything, in code that it has called from afar.
 pub fn is_probe(context: &Context, throwable: Obj<'_>, failure: &FailureRecord, asked: Option<LoaderId>) -> bool {
-    use ExceptionKind::{ClassNotFound, IllegalAccess, NoClassDefFound, UnsatisfiedLink, UnsupportedVersion};
+    use ExceptionKind::{
+        ClassNotFound, IllegalAccess, NoClassDefFound, NoSuchMember, UnsatisfiedLink, UnsupportedVersion,
+    };
     let thrown = context.class_of(throwable);
     let frames = evidence::frames(context, throwable);
     let mut own = frames.iter().enumerate().filter(|(_, (method, _))| is_user_code(*method)).take(MAX_DEPTH + 1);
@@ -77,6 +79,7 @@ pub fn is_probe(context: &Context, throwable: Obj<'_>, failure: &FailureRecord, 
             NoClassDefFound | UnsupportedVersion => {
                 first == last || catcher == prober.class() && only_probes(&frames[last])
             }
+            NoSuchMember => first == last,
             IllegalAccess => {
                 !thrown.extends_boot_class("java/lang/Error")
                     && outermost_name(catcher) == outermost_name(prober.class())

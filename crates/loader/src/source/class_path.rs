@@ -149,6 +149,11 @@ fn resolve_url(jar: &Path, url: &str) -> Pending {
     Pending { path, kind: if is_folder { Kind::Folder } else { Kind::Jar }, named_by }
 }
 
+/// The file or folder that an entry of the `Class-Path` of `jar` names.
+pub fn class_path_entry(jar: &Path, url: &str) -> PathBuf {
+    resolve_url(jar, url).path
+}
+
 /// The path in a relative URL or a `file:` URL of this machine.
 fn local_path(url: &str) -> Option<&str> {
     let url = url.split('#').next()?;

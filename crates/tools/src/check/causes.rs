@@ -128,6 +128,14 @@ fn cause_of(broken: &BrokenRef) -> Cause {
     }
 }
 
+/// The nearest superclass in the JDK, unless it is one of those whose members hardly differ between releases.
+pub fn jdk_superclass(class: ClassRef) -> Option<ClassRef> {
+    let is_stable = |it: &ClassRef| {
+        ["java/lang/Object", "java/lang/Enum", "java/lang/Record"].iter().any(|&name| it.name() == name)
+    };
+    class.superclasses().find(|it| it.is_trusted()).filter(|it| *it != class && !is_stable(it))
+}
+
 impl FindingBuilder<'_> {
     fn loaded(&mut self, name: &[u8]) -> Option<ClassRef> {
         try_catch(self.t, |t| t.load_class(self.program.loader, JavaStr(element_class(name)))).ok()
@@ -279,7 +287,9 @@ impl FindingBuilder<'_> {
         let class = self.loaded(&broken.class)?;
         let supertypes = class.superclasses().chain(class.all_interfaces().iter().copied());
         let foreign = supertypes.filter(|it| !it.is_trusted() && it.source() != class.source());
-        let locations: Vec<_> = foreign.filter_map(|it| Some(format!("{it} from {}", it.source()?))).collect();
+        let mut locations: Vec<_> = foreign.filter_map(|it| Some(format!("{it} from {}", it.source()?))).collect();
+        locations
+            .extend(jdk_superclass(class).map(|it| format!("{it} from the JDK, which may have it in another release")));
         (!locations.is_empty()).then(|| format!("{class} inherits from {}", abbreviate(&locations)))
     }
 

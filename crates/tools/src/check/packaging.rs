@@ -16,7 +16,7 @@ pub fn findings(inventory: &Inventory<'_>, release: u16, used: &HashSet<String>)
             supplier: Some(origin.clone()),
             ..Finding::new(severity, Cause::Packaging, title)
         };
-        if let Some(fault) = signature_fault(entry.source).filter(|_| !std::path::Path::new(origin).is_dir()) {
+        if let Some(fault) = signature_fault(entry.source) {
             // Whether a nested jar's signature is checked is up to the loader of the archive.
             let severity =
                 if used.contains(origin) && !origin.contains("!/") { Severity::Error } else { Severity::Warning };

@@ -6,7 +6,6 @@
 //!
 //! A second pass starts from the classes that frameworks may use by reflection. What only it reaches is undecided.
 
-use std::path::Path;
 use std::rc::Rc;
 
 use hashbrown::{HashMap, HashSet};
@@ -24,6 +23,7 @@ use super::program::Program;
 use super::scan::{self, BrokenRef, Effect, Referrer, Use};
 use super::{Finding, Status, mentions, reflection};
 use crate::flow::DecodedMethod;
+use crate::jars::is_folder;
 use crate::offline::missing_class;
 
 /// The guard for an effect that may or may not happen.
@@ -124,10 +124,6 @@ pub fn run(t: &mut Thread, program: &Program, inventory: &Inventory<'_>) -> Reac
     }
 }
 
-fn is_folder(origin: &str) -> bool {
-    origin.ends_with('/') || Path::new(origin).is_dir()
-}
-
 impl Analyzer<'_> {
     /// Makes the queued visits from the one at `first` on, and those that they queue.
     fn visit_from(&mut self, t: &mut Thread, first: usize) {
@@ -144,9 +140,10 @@ impl Analyzer<'_> {
         for Visit { effect, exposure, from } in self.postponed.take().unwrap_or_default() {
             self.follow(Ok(effect), exposure, from);
         }
+        let mut broken: HashSet<_> = self.broken_refs.values().map(|(known, ..)| known.class.clone()).collect();
         for named in mentions::in_resources(t, self.program, self.inventory) {
             // The first pass has met a missing provider if it has reached the loading of its service.
-            if named.as_ref().is_err_and(|it| self.broken_refs.values().any(|(known, ..)| known.class == it.class)) {
+            if named.as_ref().is_err_and(|it| !broken.insert(it.class.clone())) {
                 continue;
             }
             let is_library = matches!(named, Ok(Effect::Mention(class)) if !self.is_own(class));

@@ -72,7 +72,7 @@ impl Libraries {
         }
         // An application's manifest also lists what its libraries need.
         for other in [library].into_iter().chain(&self.0) {
-            let mut absent = other.class_path.iter().filter(|it| it.ends_with(".jar")).filter(|entry| {
+            let mut absent = other.absent_entries.iter().filter(|it| it.ends_with(".jar")).filter(|entry| {
                 let artifact = Artifact::of_file(entry);
                 self.lacks(&artifact) && (other.location == asker || artifact.resemblance(package) > 0)
             });
@@ -175,9 +175,10 @@ impl Libraries {
     /// take its place.
     pub fn unshadow(&self, winner: &str, loser: &str) -> String {
         let is_covered = self.at(winner).zip(self.at(loser)).is_some_and(|(winner, loser)| {
-            winner.packages.is_subset(&loser.packages)
-                || Artifact::of_file(&winner.location).name == Artifact::of_file(&loser.location).name
-                    && winner.location.ends_with(".jar")
+            let shared = winner.classes.intersection(&loser.classes).count();
+            let is_other_version = winner.location.ends_with(".jar")
+                && Artifact::of_file(&winner.location).name == Artifact::of_file(&loser.location).name;
+            shared == winner.classes.len() || is_other_version && 2 * shared > winner.classes.len()
         });
         if is_covered {
             format!("remove {winner}, or put it later")

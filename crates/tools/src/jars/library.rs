@@ -1,9 +1,11 @@
 //! What one jar or folder holds, and what it declares that it needs.
 
 use std::collections::BTreeSet;
+use std::path::Path;
 
+use hashbrown::HashSet;
 use ijen_classfile::JavaStr;
-use ijen_loader::{ClassSource, package_of};
+use ijen_loader::{ClassSource, class_path_entry, package_of};
 
 use super::packaging::manifest_of;
 use super::pom::{Artifact, Dependency, Pom};
@@ -12,11 +14,13 @@ use super::pom::{Artifact, Dependency, Pom};
 pub struct Library {
     pub location: String,
     pub packages: BTreeSet<String>,
+    /// The internal names of its classes.
+    pub classes: HashSet<Vec<u8>>,
     /// What its POMs say that it is, and then what its file name does.
     artifacts: Vec<Artifact>,
     pub dependencies: Vec<Dependency>,
-    /// The entries of its manifest's `Class-Path`.
-    pub class_path: Vec<String>,
+    /// The entries of its manifest's `Class-Path` that name no file.
+    pub absent_entries: Vec<String>,
     /// The packages of its manifest's `Import-Package`, each with whether it is optional.
     imports: Vec<(String, bool)>,
 }
@@ -30,12 +34,14 @@ impl Library {
         let poms: Vec<_> = files.iter().filter_map(|path| Pom::parse(&source.find_resource(path).ok()??)).collect();
         let artifacts = poms.iter().map(|pom| pom.artifact.clone()).chain([Artifact::of_file(&location)]).collect();
         let manifest = manifest_of(source).unwrap_or_default();
+        let is_absent = |entry: &&str| !class_path_entry(Path::new(&location), entry).exists();
         Self {
+            absent_entries: manifest.class_path().filter(is_absent).map(str::to_owned).collect(),
             location,
             packages: packages.into_iter().map(|package| JavaStr(package).dotted()).collect(),
+            classes: names.into_iter().collect(),
             artifacts,
             dependencies: poms.into_iter().flat_map(|pom| pom.dependencies).collect(),
-            class_path: manifest.class_path().map(str::to_owned).collect(),
             imports: imports(manifest.main().get("Import-Package").unwrap_or_default()),
         }
     }

@@ -17,6 +17,15 @@ pub(super) fn manifest_of(source: &dyn ClassSource) -> Option<Manifest> {
     Manifest::parse(&source.find_resource(MANIFEST).ok()??).ok()
 }
 
+/// A folder has neither signatures nor versions, whatever its files say.
+fn is_jar(source: &dyn ClassSource) -> bool {
+    source.origin().is_some_and(|origin| !is_folder(&origin))
+}
+
+pub(crate) fn is_folder(origin: &str) -> bool {
+    origin.ends_with('/') || std::path::Path::new(origin).is_dir()
+}
+
 /// A signature that does not fit its jar, which makes the JDK throw a `SecurityException`.
 pub struct SignatureFault {
     /// The signature file, and the block that signs it.
@@ -41,10 +50,13 @@ impl fmt::Display for SignatureFault {
 
 /// The first signature of a jar whose SHA-2 digests do not match. The certificates are not checked.
 pub fn signature_fault(source: &dyn ClassSource) -> Option<SignatureFault> {
-    let files = source.resource_names("META-INF");
+    let files = if is_jar(source) { source.resource_names("META-INF") } else { Vec::new() };
+    // The JDK takes a jar for unsigned if it cannot parse the block, which is a DER sequence.
+    let is_block =
+        |name: &String| source.find_resource(name).is_ok_and(|it| it.is_some_and(|it| it.starts_with(b"\x30")));
     files.iter().find_map(|signature| {
         let stem = signature.strip_suffix(".SF").filter(|stem| stem.matches('/').count() == 1)?;
-        let block = SIGNATURE_BLOCKS.iter().map(|it| format!("{stem}.{it}")).find(|block| files.contains(block))?;
+        let block = SIGNATURE_BLOCKS.iter().map(|it| format!("{stem}.{it}")).find(is_block)?;
         let signed = Manifest::parse(&source.find_resource(signature).ok()??).ok()?;
         Some(SignatureFault { files: [signature.clone(), block], changed: first_change(source, &signed)? })
     })
@@ -101,10 +113,7 @@ pub fn lost_versions(source: &dyn ClassSource, release: u16) -> Vec<String> {
         (version.parse::<u16>().ok()? <= release).then(|| name.to_owned())
     };
     let mut names: Vec<_> = source.resource_names(VERSIONS).iter().filter_map(class_of).collect();
-    // A folder has no versions, whatever its manifest says.
-    let is_jar =
-        source.origin().is_some_and(|origin| !origin.ends_with('/') && !std::path::Path::new(&*origin).is_dir());
-    if names.is_empty() || !is_jar || manifest_of(source).is_some_and(|manifest| manifest.is_multi_release()) {
+    if names.is_empty() || !is_jar(source) || manifest_of(source).is_some_and(|manifest| manifest.is_multi_release()) {
         return Vec::new();
     }
     names.sort();

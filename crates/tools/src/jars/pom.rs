@@ -3,6 +3,7 @@
 use std::fmt;
 
 use roxmltree::{Document, Node};
+use xmlparser::{ElementEnd, Token, Tokenizer};
 
 /// The words of a group that many unrelated projects share.
 const COMMON_WORDS: [&str; 9] = ["org", "com", "net", "io", "apache", "github", "eclipse", "java", "api"];
@@ -75,6 +76,9 @@ pub struct Pom {
 impl Pom {
     pub fn parse(bytes: &[u8]) -> Option<Self> {
         let (text, ..) = encoding_rs::UTF_8.decode(bytes);
+        if is_too_deep(&text) {
+            return None;
+        }
         let document = Document::parse(&text).ok()?;
         let project = document.root_element();
         let own = |name| text_of(project, name).or_else(|| text_of(child(project, "parent")?, name));
@@ -115,6 +119,20 @@ impl Pom {
     }
 }
 
+/// The parser recurses for each element, and may run on what is left of a program's stack.
+fn is_too_deep(text: &str) -> bool {
+    const MAX_DEPTH: i32 = 32;
+    let mut depth = 0;
+    Tokenizer::from(text).any(|token| {
+        match token {
+            Ok(Token::ElementEnd { end: ElementEnd::Open, .. }) => depth += 1,
+            Ok(Token::ElementEnd { end: ElementEnd::Close(..), .. }) => depth -= 1,
+            _ => {}
+        }
+        token.is_err() || depth > MAX_DEPTH
+    })
+}
+
 fn child<'a, 'text>(node: Node<'a, 'text>, name: &str) -> Option<Node<'a, 'text>> {
     node.children().find(|it| it.tag_name().name() == name)
 }
@@ -144,6 +162,11 @@ mod tests {
         let listed: Vec<_> = pom.dependencies.iter().map(|it| (it.artifact.to_string(), it.is_optional)).collect();
         assert_eq!(pom.artifact.to_string(), "g:a:2");
         assert_eq!(listed, [("g:b:7".to_owned(), false), ("h:c".to_owned(), true)]);
+    }
+
+    #[test]
+    fn a_deeply_nested_file_is_no_pom() {
+        assert!(Pom::parse("<a>".repeat(100_000).as_bytes()).is_none());
     }
 
     #[test]
