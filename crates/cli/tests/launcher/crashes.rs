@@ -25,7 +25,8 @@ fn a_fatal_signal_prints_the_versions_and_both_stacks() {
     let jdk = &*format!("JDK {}", JDK.release());
     let java_stack = ["Java stack of \"main\":", "\tat Crash.read(Crash.java:11)\n\tat Crash.main(Crash.java:6)\n"];
     for (how, signal, end) in [("read", "SIGSEGV at address 0x8\n", &java_stack[..]), ("send", "SIGBUS\n", &[])] {
-        let finished = capped(600, &format!("-cp crash Crash {how}")).finish();
+        // Naming the frames of a debug build takes much address space.
+        let finished = capped(1500, &format!("-Xmx32m -cp crash Crash {how}")).finish();
         let mut rest = finished.stderr.as_str();
         for part in ["Fatal error: ", signal, version, jdk, "Native stack:", "ijen_"].iter().chain(end) {
             rest = rest.split_once(part).unwrap_or_else(|| panic!("no {part:?} in {}", finished.stderr)).1;

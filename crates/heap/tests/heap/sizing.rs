@@ -1,5 +1,7 @@
 //! Limits, growth and running out of memory.
 
+use std::time::Duration;
+
 use ijen_heap::*;
 
 use crate::world::*;
@@ -79,12 +81,14 @@ fn short_lived_garbage_keeps_eden_small() {
 
 #[test]
 fn eden_grows_further_while_much_of_it_survives() {
-    let mut world = World::new(4096 * MB, 0);
+    // The pause goal would make the size depend on the machine's speed.
+    let mut world = World::with(Config { limit: 4096 * MB, pause_goal: Duration::from_secs(1000), ..World::config() });
     world.roots.strong = vec![RawRef::NULL; 5 * MB / (8 * KB)];
     for index in (0..world.roots.strong.len()).cycle().take(3072 * MB / (8 * KB)) {
         world.roots.strong[index] = world.allocate(BYTES, 8 * KB).unwrap();
     }
-    assert!((96..200).contains(&(world.heap.committed() / MB)), "{} MB", world.heap.committed() / MB);
+    let eden = world.heap.generations().eden.committed / MB;
+    assert!((96..200).contains(&eden), "{eden} MB");
 }
 
 #[test]
