@@ -111,7 +111,8 @@ fn package_location(t: &mut Thread, package: Handle) -> Result<Option<Handle>, T
 /// Shares the VM's mapping of the image. For any other file the answer is null, and the library maps it.
 fn image_buffer(t: &mut Thread, path: Handle) -> Result<Option<Handle>, Thrown> {
     let image = &jdk().image;
-    if Path::new(&string_of(t, path)) != image.path() {
+    // `java.home` may be a folder of links to the JDK's files.
+    if Path::new(&string_of(t, path)).canonicalize().ok() != image.path().canonicalize().ok() {
         return Ok(None);
     }
     // SAFETY: the image stays mapped, and the library only reads it.
