@@ -3,7 +3,7 @@
 use std::env::consts::{ARCH, OS};
 use std::process::Command;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 
 use crate::{vm, workspace};
 
@@ -20,15 +20,14 @@ pub fn name() -> String {
 }
 
 pub fn run(options: &Options) -> Result<()> {
-    vm::build_library(&options.profile)?;
-    let ijen = vm::build_ijen(&options.profile)?;
+    let built = vm::build_with_library(&options.profile)?;
     let name = name();
     let root = workspace::root();
     let archive = workspace::target()?.join(format!("{name}.tar.gz"));
     let mut tar = Command::new("tar");
     tar.args(["--create", "--gzip", "--owner=0", "--group=0", &format!("--transform=s,^,{name}/,"), "--file"])
         .arg(&archive);
-    tar.arg("-C").arg(ijen.parent().context("a file has a folder")?).args(["ijen", "libjvm.so"]);
+    tar.arg("-C").arg(built).args(vm::INSTALLED);
     tar.arg("-C").arg(root).args(["README.md", "docs", "CHANGELOG.md"]);
     // The docs link to these.
     for readme in workspace::files(&root.join("crates"), "md")? {

@@ -69,6 +69,10 @@ pub fn run(Options { profile }: &Options) -> Result<()> {
         let programs: Vec<_> = files.iter().filter(|file| file.is_file() && file.extension().is_none()).collect();
         ensure!(programs == [&folder.join("ijen")], "{} should have one program, but has {files:?}", folder.display());
         scratch.expect(programs[0], &["-jar", "hello.jar"], GREETING)?;
+        let home = folder.join("home").display().to_string();
+        scratch.expect(programs[0], &["home", &home], &home)?;
+        let library = format!("-XXaltjvm={home}/lib/server");
+        scratch.expect(&scratch.jdk.tool("java"), &[&library, "--version"], "ijen")?;
     }
     Ok(())
 }
@@ -140,18 +144,14 @@ impl Scratch {
         Ok(())
     }
 
-    /// Installs in each of the three ways, and returns the folders that then hold the program.
-    fn install(&self, profile: &str) -> Result<[PathBuf; 3]> {
+    /// Installs in both ways, and returns the folders that then hold the program.
+    fn install(&self, profile: &str) -> Result<[PathBuf; 2]> {
         let checkout = self.checkout();
-        let url = self.url();
-        for (root, source) in [("from-git", &["--git", &url, "ijen"][..]), ("from-path", &["--path", "crates/cli"])] {
-            let mut install = self.cargo(&checkout, "install --locked --profile");
-            workspace::execute(install.arg(profile).args(source).arg("--root").arg(self.path(root)))?;
-        }
+        workspace::execute(self.cargo(&checkout, "xtask setup --profile").arg(profile).arg(self.path("bin")))?;
         workspace::execute(self.cargo(&checkout, "xtask dist --profile").arg(profile))?;
         let archive = self.target.join(format!("{}.tar.gz", dist::name()));
         workspace::execute(Command::new("tar").arg("-xf").arg(archive).current_dir(self.folder.path()))?;
-        Ok(["from-git/bin", "from-path/bin", &dist::name()].map(|name| self.path(name)))
+        Ok(["bin", &dist::name()].map(|name| self.path(name)))
     }
 
     /// Removes the clone, and the copies that Cargo has made of it.

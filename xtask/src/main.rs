@@ -24,6 +24,7 @@ mod program;
 mod random;
 mod run;
 mod samples;
+mod setup;
 mod stress;
 mod tail_calls;
 mod tomcat;
@@ -47,6 +48,8 @@ enum Task {
         #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
         arguments: Vec<OsString>,
     },
+    /// Build ijen and its libjvm.so, and install them
+    Setup(setup::Options),
     /// Run the whole check: format, lints, layering, Rust tests and Java programs
     Test,
     /// Check that crates depend downward, are not too large, and have no import cycle across folders
@@ -84,6 +87,7 @@ enum Task {
 fn main() -> ExitCode {
     let outcome = match Task::parse() {
         Task::Run { arguments } => run::run(arguments),
+        Task::Setup(options) => setup::run(&options),
         Task::Random(options) => random::run(&options),
         Task::Install(options) => install::run(&options),
         Task::Parsers(options) => parsers::run(&options),

@@ -56,7 +56,7 @@ impl VmOptions {
     /// Like [`VmOptions::vm`], and a VM that is built gets `libjvm.so` beside it.
     pub fn vm_with_library(&self) -> Result<Vm> {
         if self.vm.is_none() {
-            build_library(self.profile.as_deref().unwrap_or("release"))?;
+            build_with_library(self.profile.as_deref().unwrap_or("release"))?;
         }
         self.vm()
     }
@@ -71,9 +71,13 @@ pub fn build_ijen(profile: &str) -> Result<PathBuf> {
     Ok(workspace::target()?.join(workspace::folder_of(profile)).join("ijen"))
 }
 
-/// Builds `libjvm.so`, and the executable meanwhile.
-pub fn build_library(profile: &str) -> Result<()> {
-    workspace::cargo(&["build", "--package", "ijen", "--package", "ijen-jvm", "--profile", profile])
+/// The files of an installation.
+pub const INSTALLED: [&str; 2] = ["libjvm.so", "ijen"];
+
+/// Builds the files of [`INSTALLED`], and returns their folder.
+pub fn build_with_library(profile: &str) -> Result<PathBuf> {
+    workspace::cargo(&["build", "--locked", "--package", "ijen", "--package", "ijen-jvm", "--profile", profile])?;
+    Ok(workspace::target()?.join(workspace::folder_of(profile)))
 }
 
 impl Vm {

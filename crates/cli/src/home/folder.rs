@@ -19,11 +19,10 @@ const LAUNCHER_LIBRARY: &str = "lib/libjli.so";
 /// Changes with the layout of a home, so that one in the cache is made anew.
 pub const LAYOUT: u8 = 2;
 
-/// The `libjvm.so` that was installed with an executable.
-pub fn library_of(executable: &Path) -> Option<PathBuf> {
+/// Where the `libjvm.so` of an executable is installed.
+pub fn library_of(executable: &Path) -> PathBuf {
     let home = executable.ancestors().nth(2).filter(|home| is_home(home));
-    Some(home.map_or_else(|| executable.with_file_name("libjvm.so"), |home| home.join(LIBRARY)))
-        .filter(|it| it.is_file())
+    home.map_or_else(|| executable.with_file_name("libjvm.so"), |home| home.join(LIBRARY))
 }
 
 /// The home that has a library at this path.
@@ -67,8 +66,8 @@ pub fn replace(home: &Path, jdk: &Path, executable: &Path) -> Result<()> {
 /// Makes what is missing of a home that has only links. Processes may race to do so, and `bin/java` comes last.
 pub fn complete(home: &Path, jdk: &Path, executable: &Path) -> io::Result<()> {
     link_parts(home, jdk)?;
-    if let Some(library) = library_of(executable).filter(|_| !home.join("lib").is_symlink()) {
-        link(&library, &home.join(LIBRARY))?;
+    if !home.join("lib").is_symlink() {
+        link(&library_of(executable), &home.join(LIBRARY))?;
     }
     link(executable, &home.join("bin/java"))
 }
@@ -81,8 +80,12 @@ fn stage(home: &Path, jdk: &Path, executable: &Path) -> Result<TempDir> {
         tempfile::Builder::new().prefix(".ijen-").permissions(Permissions::from_mode(0o755)).tempdir_in(parent)?;
     let jdk = jdk_of(jdk).unwrap_or_else(|| jdk.to_owned());
     link_parts(staged.path(), &jdk)?;
-    if let Some(library) = library_of(executable) {
+    let library = library_of(executable);
+    if library.is_file() {
         fs::copy(library, staged.path().join(LIBRARY))?;
+    } else {
+        // A finder that sees no file goes on to some other JDK. This way it fails to load one.
+        link(&library, &staged.path().join(LIBRARY))?;
     }
     if fs::remove_file(staged.path().join(LAUNCHER_LIBRARY)).is_ok() {
         fs::copy(jdk.join(LAUNCHER_LIBRARY), staged.path().join(LAUNCHER_LIBRARY))?;

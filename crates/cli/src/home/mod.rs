@@ -30,9 +30,13 @@ pub fn make(words: &[OsString]) -> Result<i32> {
     let executable = own_executable()?;
     let made = folder::replace(&folder, jdk.home(), &executable);
     made.with_context(|| format!("Error: cannot make {} a home", folder.display()))?;
-    if folder::library_of(&executable).is_none() {
+    if !folder::library_of(&executable).is_file() {
         let lack = format!("there is no libjvm.so beside {}", executable.display());
-        _ = writeln!(io::stderr(), "ijen: note: {lack}, so the home has none; only programs that embed a VM need it");
+        let advice = "`cargo xtask setup` installs both";
+        _ = writeln!(
+            io::stderr(),
+            "ijen: note: {lack}, so a program that embeds a VM will fail in this home; {advice}"
+        );
     }
     _ = writeln!(io::stdout(), "JAVA_HOME={}", folder.display());
     Ok(0)
