@@ -24,7 +24,7 @@ pub(crate) struct EnvData {
     pub copies: RefCell<Vec<ArrayCopy>>,
     locals: RefCell<Locals>,
     /// Keeps a thread that C code has attached registered.
-    pub attachment: Cell<Option<Attachment>>,
+    pub attachment: RefCell<Option<Attachment>>,
 }
 
 // SAFETY: only its own thread uses it. Another may drop it, which follows none of the pointers.
@@ -55,12 +55,12 @@ impl Env {
     #[inline(always)]
     pub fn of(t: &Context) -> Self {
         Self(NonNull::from(t.extension(|| EnvData {
-            functions: if crate::vm::checks_calls() { &crate::checked_table::CHECKED } else { &FUNCTIONS },
+            functions: if crate::vm::checks_calls() { &crate::functions::check::CHECKED } else { &FUNCTIONS },
             context: NonNull::from(t),
             errno: ijen_os::thread::errno_address(),
             copies: RefCell::default(),
             locals: RefCell::default(),
-            attachment: Cell::new(None),
+            attachment: RefCell::default(),
         })))
     }
 

@@ -1,16 +1,18 @@
 //! The invocation interface, through which C code creates and destroys the VM.
 
 use std::ffi::{OsStr, OsString};
+use std::mem::transmute;
 use std::os::unix::ffi::OsStrExt;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::{Arc, OnceLock};
 
-use ijen_runtime::{Runtime, StartError, Thread};
-use jni_sys::{JNI_EEXIST, JNI_EINVAL, JNI_ERR, JNI_EVERSION, JNI_OK, JNI_VERSION_1_1};
+use ijen_runtime::{Config, Runtime, StartError, Thread};
+use jni_sys::{JNI_EEXIST, JNI_EINVAL, JNI_ERR, JNI_EVERSION, JNI_OK, JNI_VERSION_1_1, JNI_VERSION_1_2};
 use parking_lot::Mutex;
 
 use crate::env::Env;
+use crate::libraries::NativeLibrary;
 use crate::pointers::{CText, Elements, Out};
 pub use crate::vm::is_destroyed;
 use crate::vm::{self, Ending, VM, Vm};
@@ -94,12 +96,13 @@ extern "C" fn JNI_CreateJavaVM(vm: Out<Vm>, env: Out<Option<Env>>, args: Option<
     if is_destroyed() {
         return JNI_ERR;
     }
-    let Some(&create) = CREATE.get().filter(|_| !vm::has_started() && !IS_CREATING.swap(true, SeqCst)) else {
+    let is_first = || !vm::has_started() && foreign_vm().is_none();
+    let Some(&create) = CREATE.get().filter(|_| is_first() && !IS_CREATING.swap(true, SeqCst)) else {
         return JNI_EEXIST;
     };
     let created = (|| {
         let args = args.ok_or(JNI_EINVAL)?;
-        if JNI_GetDefaultJavaVMInitArgs(&args.version) != JNI_OK {
+        if !is_supported(args.version) {
             return Err(JNI_EVERSION);
         }
         create(args.read().ok_or(JNI_EINVAL)?).map_err(|refusal| match refusal {
@@ -116,19 +119,59 @@ extern "C" fn JNI_CreateJavaVM(vm: Out<Vm>, env: Out<Option<Env>>, args: Option<
     status
 }
 
-#[unsafe(no_mangle)]
-pub(crate) extern "C" fn JNI_GetCreatedJavaVMs(vms: Out<Vm>, room: i32, count: Out<i32>) -> i32 {
-    let exists = vm::has_started() && !IS_CREATING.load(SeqCst) && !is_destroyed();
-    if exists && room > 0 {
-        vms.set(&VM);
+/// The VM of a `libjvm.so` that the process had before this one. A native library under the command `ijen` loads such
+/// a second one if it looks for the file in `java.home`.
+fn foreign_vm() -> Option<Vm> {
+    let function = NativeLibrary::vm().ok()?.find(c"JNI_GetCreatedJavaVMs")?.get();
+    let (mut vm, mut count) = (None, 0);
+    if !ijen_os::library::is_in_own_file(function) {
+        // SAFETY: the specification gives the function this signature. Only C code uses the VM that it returns.
+        unsafe {
+            transmute::<usize, extern "C" fn(&mut Option<Vm>, i32, &mut i32) -> i32>(function)(&mut vm, 1, &mut count)
+        };
     }
-    count.set(exists.into());
-    JNI_OK
+    vm.filter(|_| count > 0)
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn JNI_GetDefaultJavaVMInitArgs(version: &i32) -> i32 {
-    if *version != JNI_VERSION_1_1 && vm::is_supported(*version) { JNI_OK } else { JNI_ERR }
+pub(crate) extern "C" fn JNI_GetCreatedJavaVMs(vms: Out<Vm>, room: i32, count: Out<i32>) -> i32 {
+    let found = match vm::has_started() {
+        true => (!IS_CREATING.load(SeqCst) && !is_destroyed()).then_some(&VM),
+        false => foreign_vm(),
+    };
+    if let Some(vm) = found.filter(|_| room > 0) {
+        vms.set(vm);
+    }
+    count.set(found.is_some().into());
+    JNI_OK
+}
+
+fn is_supported(version: i32) -> bool {
+    version != JNI_VERSION_1_1 && vm::is_supported(version)
+}
+
+/// The start of a `JDK1_1InitArgs`. Only the version is there if that is another.
+#[repr(C)]
+struct FirstInitArgs {
+    version: i32,
+    properties: usize,
+    checks_source: i32,
+    native_stack_size: i32,
+    java_stack_size: i32,
+}
+
+/// Version 1.1 is refused, but launchers ask with it for the size of the stack that they should give the main thread.
+#[unsafe(no_mangle)]
+unsafe extern "C" fn JNI_GetDefaultJavaVMInitArgs(args: *mut FirstInitArgs) -> i32 {
+    // SAFETY: C code passes the structure of the version that it starts with.
+    unsafe {
+        let version = (*args).version;
+        if version == JNI_VERSION_1_1 {
+            (*args).version = JNI_VERSION_1_2;
+            (*args).java_stack_size = Config::default().stack_size as i32;
+        }
+        if is_supported(version) { JNI_OK } else { JNI_ERR }
+    }
 }
 
 /// C code may end only a VM that C code has created, and not from within a native method.

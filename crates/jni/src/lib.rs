@@ -3,7 +3,6 @@
 
 mod abi;
 mod call;
-mod checked_table;
 mod env;
 mod foreign;
 mod functions;
@@ -13,7 +12,6 @@ mod locals;
 mod lookup;
 mod platform;
 mod pointers;
-mod rules;
 mod symbols;
 mod table;
 pub mod tools;
@@ -26,4 +24,4 @@ pub use self::libraries::NativeLibrary;
 pub use self::lookup::{bind, symbol_names};
 pub use self::platform::{platform_string, platform_strings};
 pub use self::symbols::libjava;
-pub use self::vm::{Ending, record_end, start};
+pub use self::vm::{Ending, record_boot, record_end, start};

@@ -1,6 +1,6 @@
 //! The references that C code holds, and the frames of local ones.
 
-use std::mem::ManuallyDrop;
+use std::mem::{self, ManuallyDrop};
 use std::num::NonZeroU32;
 use std::ptr::{self, NonNull};
 
@@ -88,6 +88,8 @@ struct Frame {
     first_free: usize,
     /// Whether `PushLocalFrame` made it.
     pushed: bool,
+    /// For `-Xcheck:jni`, the slot of the function that has called Java, until C code has looked for an exception.
+    unchecked_call: Option<u8>,
 }
 
 /// A thread's local references: its handles, divided into frames, with the deleted ones kept for reuse.
@@ -101,7 +103,22 @@ impl Locals {
     /// Starts a frame; `pushed` is false for that of a native call, or of an attached thread.
     #[inline]
     pub fn open(&mut self, context: &Context, pushed: bool) {
-        self.frames.push(Frame { start: context.handle_mark(), first_free: self.free.len(), pushed });
+        self.frames.push(Frame {
+            start: context.handle_mark(),
+            first_free: self.free.len(),
+            pushed,
+            unchecked_call: None,
+        });
+    }
+
+    /// The number of frames that `PushLocalFrame` has not made.
+    pub fn open_calls(&self) -> usize {
+        self.frames.iter().filter(|frame| !frame.pushed).count()
+    }
+
+    /// Sets [`Frame::unchecked_call`] for the innermost native call, and returns what it was.
+    pub fn replace_unchecked_call(&mut self, slot: Option<u8>) -> Option<u8> {
+        mem::replace(&mut self.frames.iter_mut().rfind(|frame| !frame.pushed)?.unchecked_call, slot)
     }
 
     /// Ends the innermost frame, if `PushLocalFrame` made it.

@@ -46,7 +46,7 @@ pub fn java_vm() -> usize {
 
 /// The function table of every `JNIEnv`.
 pub fn function_table() -> &'static [*const ()] {
-    &crate::table::FUNCTIONS.0
+    if crate::vm::checks_calls() { &crate::functions::check::CHECKED.0 } else { &crate::table::FUNCTIONS.0 }
 }
 
 /// Brings the current thread from C into the VM for the time of `work`; `None` if it is not attached.

@@ -2,6 +2,8 @@
 
 use std::io;
 use std::ops::ControlFlow;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::{Acquire, Release};
 use std::sync::{Arc, OnceLock};
 
 use ijen_binding::Jdk;
@@ -24,12 +26,23 @@ struct Started {
 }
 
 static STARTED: OnceLock<Started> = OnceLock::new();
+static HAS_BOOTED: AtomicBool = AtomicBool::new(false);
 static ENDING: OnceLock<Ending> = OnceLock::new();
 
 /// Makes `runtime` the VM that C code sees. Call it before any native method runs.
 pub fn start(runtime: &Arc<Runtime>, find_wrapped_native: FindWrappedNative) {
     let checks_calls = ijen_binding::vm_options().flags.is_on("CheckJNICalls");
     STARTED.get_or_init(|| Started { runtime: Arc::clone(runtime), find_wrapped_native, checks_calls });
+}
+
+/// Records that the class library has booted, so that other threads may attach. The error says what did not start.
+pub fn record_boot() -> Result<(), String> {
+    HAS_BOOTED.store(true, Release);
+    if checks_calls() {
+        crate::functions::check::watch_handlers()
+            .map_err(|error| format!("Cannot start the thread of -Xcheck:jni: {error}"))?;
+    }
+    Ok(())
 }
 
 pub(crate) fn has_started() -> bool {
@@ -160,6 +173,9 @@ extern "C" fn attach<const DAEMON: bool>(_: Vm, result: Out<Option<Env>>, args: 
 }
 
 fn attach_new(args: Option<&AttachArgs>, daemon: bool) -> Result<Env, i32> {
+    if !HAS_BOOTED.load(Acquire) {
+        return Err(JNI_ERR);
+    }
     let adopt = |t: &mut Thread| {
         let name = args.and_then(|args| args.name.get()).map(|name| name.to_str_lossy());
         let group = args.and_then(|args| args.group.handle(t));
@@ -182,7 +198,7 @@ pub(crate) fn attach_by<E>(
         Ok(env)
     });
     if let Ok(env) = adopted {
-        env.attachment.set(Some(attachment));
+        env.attachment.replace(Some(attachment));
         Env::set_current(Some(env));
     }
     Ok(adopted)
@@ -222,7 +238,9 @@ pub(crate) extern "C" fn detach(_: Vm) -> i32 {
         return JNI_ERR;
     }
     let Some(env) = Env::current() else { return JNI_OK };
-    if env.enter(|t| t.walk(|_| ControlFlow::Break(())).is_some()) {
+    // Only a thread that C code has attached may go, and not from within a call that the VM has made.
+    let is_own = env.attachment.borrow().is_some() && env.locals().open_calls() == 1;
+    if !is_own || env.enter(|t| t.walk(|_| ControlFlow::Break(())).is_some()) {
         return JNI_ERR;
     }
     env.enter(threads::end_thread);

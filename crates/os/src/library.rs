@@ -100,6 +100,11 @@ impl SharedObject {
     }
 }
 
+/// Whether an address is in the same program or library as this code.
+pub fn is_in_own_file(address: usize) -> bool {
+    file_of(ptr::without_provenance(address)) == file_of((file_of as *const ()).cast())
+}
+
 fn file_of(address: *const c_void) -> Option<PathBuf> {
     let mut info = MaybeUninit::<libc::Dl_info>::uninit();
     // SAFETY: a call that succeeds fills the structure, whose name is a C string.

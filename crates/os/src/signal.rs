@@ -131,6 +131,31 @@ impl Signal {
     }
 }
 
+/// The actions that the signals had, for a VM to give back to the program that hosts it.
+pub struct SavedActions(Vec<(Signal, libc::sigaction)>);
+
+impl SavedActions {
+    /// Saves the actions of all signals.
+    pub fn of_now() -> Self {
+        let save = |&(_, signal): &(&str, Signal)| {
+            // SAFETY: zero is a valid `sigaction`, and the call only fills it in.
+            unsafe {
+                let mut action = mem::zeroed();
+                (libc::sigaction(signal.0, ptr::null(), &raw mut action) == 0).then_some((signal, action))
+            }
+        };
+        Self(NAMES.iter().filter_map(save).collect())
+    }
+
+    /// Puts back the actions of the signals that are [`Disposition::Queued`] now.
+    pub fn restore(&self) {
+        for (signal, action) in self.0.iter().filter(|(signal, _)| signal.disposition() == Some(Disposition::Queued)) {
+            // SAFETY: the system gave this action for this signal.
+            unsafe { libc::sigaction(signal.0, action, ptr::null_mut()) };
+        }
+    }
+}
+
 /// Lets these signals reach the current thread, and the threads and processes that it starts.
 pub fn unblock(signals: impl IntoIterator<Item = Signal>) {
     // SAFETY: the set is initialized first, and a number that is no signal is refused.

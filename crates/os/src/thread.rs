@@ -1,10 +1,13 @@
 //! Operating system threads and their stacks.
 
 use std::ffi::c_void;
-use std::mem::MaybeUninit;
+use std::mem::{self, MaybeUninit};
+use std::sync::LazyLock;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 use std::{io, ptr};
+
+use crate::library::{Library, SharedObject};
 
 type Body = Box<dyn FnOnce() + Send>;
 
@@ -33,6 +36,24 @@ fn grow_futex_table_if_needed() {
     }
 }
 
+/// The bytes to add to the size of a new thread's stack. glibc takes the thread-local data of the program from it, and a
+/// program that has loaded this code as a library may have any amount of that.
+pub fn stack_overhead() -> usize {
+    static OVERHEAD: LazyLock<Option<usize>> = LazyLock::new(|| {
+        let function = Library::loaded(c"libc.so.6").ok()?.find(c"__pthread_get_minstack")?;
+        let mut attributes = MaybeUninit::uninit();
+        // SAFETY: the function has this signature, and the attributes are initialized first.
+        unsafe {
+            let least = mem::transmute::<usize, extern "C" fn(*const libc::pthread_attr_t) -> usize>(function.get());
+            libc::pthread_attr_init(attributes.as_mut_ptr());
+            let size = least(attributes.as_ptr());
+            libc::pthread_attr_destroy(attributes.as_mut_ptr());
+            Some(size)
+        }
+    });
+    SharedObject::own().and_then(|_| *OVERHEAD).unwrap_or(0)
+}
+
 fn start_detached(stack_size: usize, body: Body) -> io::Result<()> {
     extern "C" fn start(body: *mut c_void) -> *mut c_void {
         crate::float::reset();
@@ -48,7 +69,7 @@ fn start_detached(stack_size: usize, body: Body) -> io::Result<()> {
     // SAFETY: the attributes are initialized first, and the box goes either to the new thread or back.
     unsafe {
         libc::pthread_attr_init(attributes.as_mut_ptr());
-        libc::pthread_attr_setstacksize(attributes.as_mut_ptr(), stack_size);
+        libc::pthread_attr_setstacksize(attributes.as_mut_ptr(), stack_size.saturating_add(stack_overhead()));
         libc::pthread_attr_setdetachstate(attributes.as_mut_ptr(), libc::PTHREAD_CREATE_DETACHED);
         let error = libc::pthread_create(&mut thread, attributes.as_ptr(), start, body.cast());
         libc::pthread_attr_destroy(attributes.as_mut_ptr());

@@ -4,6 +4,7 @@ use std::sync::mpsc;
 
 use ijen_jdk::Installation;
 use ijen_jdk::invocation::{self, Destroy};
+use ijen_os::signal::SavedActions;
 use ijen_runtime::StartError;
 
 use crate::vm::{await_report, prepare, spawn_main};
@@ -26,7 +27,15 @@ pub fn boot_hosted(
         _ => _ = on_destroyed.send(()),
     };
     ijen_os::thread::spawn(WATCHER_STACK, watch).map_err(StartError::from)?;
-    invocation::attach_first(&runtime, |t| ijen_jdk::boot(&runtime, t, snapshot))??;
-    // The thread that halts a VM never returns, so it cannot be the caller's.
-    Ok(Box::new(move || spawn_main(runtime, |_, t| ijen_jdk::shut_down(t, 0)).is_ok() && destroyed.recv().is_ok()))
+    let signals = SavedActions::of_now();
+    invocation::attach_first(&runtime, |t| ijen_jdk::boot(&runtime, t, snapshot))?
+        .inspect_err(|_| signals.restore())?;
+    Ok(Box::new(move || {
+        // The thread that halts a VM never returns, so it cannot be the caller's.
+        let has_ended = spawn_main(runtime, |_, t| ijen_jdk::shut_down(t, 0)).is_ok() && destroyed.recv().is_ok();
+        if has_ended {
+            signals.restore();
+        }
+        has_ended
+    }))
 }

@@ -35,7 +35,9 @@ impl Workers {
     pub fn run<T: Send>(&mut self, threads: usize, main: impl FnOnce(), work: impl Fn() -> T + Sync) -> Vec<T> {
         let size = |pool: &Option<ThreadPool>| pool.as_ref().map_or(0, ThreadPool::current_num_threads);
         if size(&self.0) < threads - 1 {
-            let builder = ThreadPoolBuilder::new().thread_name(|_| "gc-worker".into()).stack_size(STACK_SIZE);
+            let builder = ThreadPoolBuilder::new()
+                .thread_name(|_| "gc-worker".into())
+                .stack_size(STACK_SIZE + ijen_os::thread::stack_overhead());
             self.0 = builder.num_threads(threads - 1).build().ok().or(self.0.take());
         }
         let results = Mutex::new(Vec::new());

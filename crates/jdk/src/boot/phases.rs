@@ -50,6 +50,7 @@ pub(crate) fn run_steps(
     ijen_jvmti::load(t, native_agents, super::properties::all).map_err(BootError::Agent)?;
     t.scope(|t| match steps(t) {
         Ok(true) => {
+            ijen_jni::record_boot().map_err(BootError::Agent)?;
             ijen_jvmti::go_live(t);
             agents::start(t)
                 .and_then(|()| ijen_service::start_recordings(t))

@@ -6,6 +6,7 @@ use std::time::Duration;
 use ijen_binding::{Bindings, KnownMethod, natives};
 use ijen_jni::Ending;
 use ijen_natives::threads::{THREADS, adopt_thread, end_thread};
+use ijen_os::library::SharedObject;
 use ijen_os::process::{self, ExitWatch};
 use ijen_runtime::{Context, Thread, ThreadRoot, Thrown};
 
@@ -69,9 +70,16 @@ pub(super) fn halt(t: &mut Thread, status: i32) -> ! {
             print_touched_methods(context);
         }
         context.runtime().store_cache();
-        let watch = ExitWatch::start();
+        // A program that has destroyed its VM goes on, and how it ends is its own affair.
+        let is_left_to_host = SharedObject::own().is_some() && ijen_jni::invocation::is_destroyed();
+        let watch = (!is_left_to_host).then(ExitWatch::start);
         (settings().on_exit)(status);
-        watch_exit(watch)
+        if let Some(watch) = watch {
+            watch_exit(watch);
+        }
+        loop {
+            std::thread::park();
+        }
     })
 }
 

@@ -61,7 +61,7 @@ pub trait Arguments {
 
 /// A `va_list`.
 #[repr(transparent)]
-pub struct List(*const VaList);
+pub struct List(pub(crate) *const VaList);
 
 impl Arguments for List {
     unsafe fn reader(self) -> impl FnMut(BasicType) -> u64 {
@@ -78,7 +78,7 @@ impl Arguments for List {
 
 /// An array of `jvalue` unions.
 #[repr(transparent)]
-pub struct Array(*const u64);
+pub struct Array(pub(crate) *const u64);
 
 impl Arguments for Array {
     unsafe fn reader(mut self) -> impl FnMut(BasicType) -> u64 {

@@ -57,7 +57,7 @@ impl ArrayCopy {
     }
 }
 
-fn size_of_elements(context: &Context, array: Obj<'_>) -> usize {
+pub fn size_of_elements(context: &Context, array: Obj<'_>) -> usize {
     context.class_of(array).component().map_or(0, |component| array.len() * component.basic_type().size())
 }
 

@@ -2,6 +2,7 @@
 
 pub(super) mod arrays;
 pub(super) mod calls;
+pub(super) mod check;
 pub(super) mod classes;
 pub(super) mod critical;
 pub(super) mod exceptions;

@@ -8,6 +8,9 @@ use crate::env::Env;
 use crate::locals::Ref;
 use crate::pointers::{CText, Elements, Out};
 
+/// What `GetStringUTFLength` gives for a string whose length does not fit.
+pub const MAX_UTF_LENGTH: i32 = i32::MAX - 1;
+
 fn with_text<T>(t: &mut Thread, string: Ref, work: impl FnOnce(Text<'_>) -> T) -> Result<T, Thrown> {
     string.require(t).map(|string| work(t.text(t.obj(string))))
 }
@@ -33,7 +36,7 @@ pub extern "C" fn long_utf_length(env: Env, string: Ref) -> i64 {
 }
 
 pub extern "C" fn utf_length(env: Env, string: Ref) -> i32 {
-    i32::try_from(long_utf_length(env, string)).unwrap_or(i32::MAX - 1)
+    i32::try_from(long_utf_length(env, string)).unwrap_or(MAX_UTF_LENGTH)
 }
 
 /// Copies a string's text for C code. It gives null, and throws nothing, for a string that `AllocObject` has made.

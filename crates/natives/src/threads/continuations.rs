@@ -1,8 +1,14 @@
 //! `Continuation`, on which virtual threads run. Its `tail` is one `StackChunk`, which holds the parked frames.
 
-use ijen_binding::{Bindings, KnownClass, KnownField, KnownMethod, Reference, intrinsics, jdk, natives, nothing_to_do};
+use std::io::{self, Write};
+
+use ijen_binding::{
+    Bindings, KnownClass, KnownField, KnownMethod, Reference, intrinsics, jdk, natives, nothing_to_do, vm_options,
+};
 use ijen_classfile::BasicType;
-use ijen_runtime::{Context, Exception, Frame, Handle, HiddenField, Obj, ParkedStack, Pinned, Thread, Thrown, Value};
+use ijen_runtime::{
+    Context, Exception, Frame, Handle, HiddenField, LockOwner, Obj, ParkedStack, Pinned, Thread, Thrown, Value,
+};
 
 use super::{mount_lock, virtual_threads};
 use crate::method_traits::switches_stacks;
@@ -101,6 +107,33 @@ pub(super) fn discard(context: &Context, chunk: Handle) {
 }
 
 fn enter(t: &mut Thread, continuation: Handle, is_started: bool, is_virtual_thread: bool) -> Result<(), Thrown> {
+    let of_carrier = t.lock_count(LockOwner::NATIVE);
+    let result = start_or_resume(t, continuation, is_started, is_virtual_thread);
+    if is_virtual_thread && t.lock_count(LockOwner::NATIVE) > of_carrier {
+        release_native_locks(t, of_carrier);
+    }
+    result
+}
+
+/// Leaves the monitors that JNI has entered for a virtual thread that has ended, or the carrier would inherit them.
+#[cold]
+fn release_native_locks(context: &Context, of_carrier: usize) {
+    for _ in of_carrier..context.lock_count(LockOwner::NATIVE) {
+        let Some(monitor) = context.last_lock_of(LockOwner::NATIVE) else { return };
+        if vm_options().flags.is_on("CheckJNICalls") {
+            let class = context.class_of(monitor);
+            _ = writeln!(io::stdout(), "Warning: a virtual thread has ended without MonitorExit for a {class}");
+        }
+        context.unlock(monitor, LockOwner::NATIVE);
+    }
+}
+
+fn start_or_resume(
+    t: &mut Thread,
+    continuation: Handle,
+    is_started: bool,
+    is_virtual_thread: bool,
+) -> Result<(), Thrown> {
     static ENTER: KnownMethod = KnownMethod::new(CONTINUATION.class, "enter", "(Ljdk/internal/vm/Continuation;Z)V");
     mount_lock::await_reader();
     if !is_started {

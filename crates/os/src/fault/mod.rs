@@ -18,7 +18,8 @@ use std::{mem, ptr};
 use self::aarch64::step_over;
 #[cfg(target_arch = "x86_64")]
 use self::x86_64::step_over;
-use crate::signal::Signal;
+use crate::library::SharedObject;
+use crate::signal::{Disposition, Signal};
 
 /// A signal stack below this size is the standard library's, in which symbols cannot be looked up.
 const REPORT_STACK: usize = 128 << 10;
@@ -42,13 +43,17 @@ thread_local! {
     static SKIPPED: AtomicU32 = const { AtomicU32::new(0) };
 }
 
-/// Installs `reporter` as the handler of each of [`Signal::FAULTS`]. Only the first call counts.
+/// Installs `reporter` as the handler of each of [`Signal::FAULTS`]. Only the first call counts. A program that has
+/// loaded this code as a library keeps the handlers that it has, since it may cause faults on purpose.
 ///
 /// # Safety
 /// `reporter` is sound wherever it interrupts a thread.
 pub unsafe fn report_with(reporter: Reporter) {
     if REPORTER.set(reporter).is_ok() {
-        for signal in Signal::FAULTS {
+        let is_hosts = |signal: &Signal| {
+            SharedObject::own().is_some() && matches!(signal.disposition(), Some(Disposition::Handler(_)))
+        };
+        for signal in Signal::FAULTS.into_iter().filter(|signal| !is_hosts(signal)) {
             install(signal, on_fatal_signal, libc::SA_ONSTACK);
         }
     }
@@ -59,7 +64,15 @@ pub unsafe fn report_with(reporter: Reporter) {
 /// # Safety
 /// `accepts` is sound in a signal handler, and accepts only accesses whose code can cope with any value that it reads.
 pub unsafe fn survive_missing_pages(accepts: fn(usize) -> bool) {
-    RECOVERY.get_or_init(|| Recovery { accepts, previous: install(Signal::SIGBUS, on_bus_error, 0) });
+    // A host may have threads whose own stacks are too small for a handler, as Go does.
+    let flags = if SharedObject::own().is_some() { libc::SA_ONSTACK } else { 0 };
+    RECOVERY.get_or_init(|| Recovery { accepts, previous: install(Signal::SIGBUS, on_bus_error, flags) });
+}
+
+/// Whether the signal has a handler that this module has installed.
+pub fn is_handled(signal: Signal) -> bool {
+    let own: [Handler; 2] = [on_fatal_signal, on_bus_error];
+    signal.disposition().is_some_and(|found| own.iter().any(|&it| it as usize == found.to_raw()))
 }
 
 /// A number that changes whenever the current thread has stepped over an access.
@@ -105,6 +118,11 @@ extern "C" fn on_bus_error(signal: c_int, info: &libc::siginfo_t, context: &mut 
     {
         SKIPPED.with(|count| count.fetch_add(1, Relaxed));
         return;
+    }
+    let previous = recovery.previous.sa_sigaction;
+    if ![libc::SIG_DFL, libc::SIG_IGN, on_fatal_signal as Handler as usize].contains(&previous) {
+        // SAFETY: it was installed for this signal. A handler without `SA_SIGINFO` ignores the further arguments.
+        return unsafe { mem::transmute::<usize, Handler>(previous)(signal, info, context) };
     }
     // SAFETY: the system gave this action.
     unsafe { libc::sigaction(signal, &recovery.previous, ptr::null_mut()) };
