@@ -99,7 +99,7 @@ pub fn run(options: &Options) -> Result<()> {
         tests = selection::sample(tests, size, options.seed);
     }
     ensure!(!tests.is_empty(), "no test is left to run in {}", paths.join(", "));
-    natives::build(&tree, &jdk, &paths)?;
+    natives::build(&tree, &jdk, &paths, &tests)?;
     let mut outcomes = if options.resume { ijen.earlier_outcomes()? } else { BTreeMap::new() };
     outcomes.retain(|test, outcome| *outcome == Outcome::Passed && tests.contains(test));
     tests.retain(|test| !outcomes.contains_key(test));

@@ -81,7 +81,7 @@ impl<'a> Suite<'a> {
     pub fn fetch(jdk: &'a Jdk) -> Result<Self> {
         let target = workspace::target()?;
         let tree = Tree::fetch(&target.join("openjdk"), jdk)?;
-        natives::build(&tree, jdk, &[ROOT])?;
+        natives::build(&tree, jdk, &[ROOT], &[ROOT.to_owned()].into())?;
         let parent = target.join("bench/library");
         maven::fetch(&parent, JMH.into_iter())?;
         let jars = JMH.map(|artifact| maven::jar(&parent, artifact)).into();
