@@ -1,6 +1,7 @@
 //! `cargo xtask bench`: measures ijen beside HotSpot.
 
 mod collector;
+mod costs;
 mod jobs;
 mod library;
 mod pauses;
@@ -44,6 +45,9 @@ pub struct Options {
     warm: warm::Options,
     #[command(flatten)]
     library: library::Options,
+    /// For `costs`: another ijen binary to compare with
+    #[arg(long, value_name = "PATH")]
+    baseline: Option<PathBuf>,
     /// Measure only the rows whose names contain this, such as `kernels/Sieve` or `fresh`
     filter: Option<String>,
 }
@@ -58,6 +62,8 @@ enum Part {
     Jobs,
     /// Real libraries and a service once they are warm, and a long run of javac
     Warm,
+    /// The warm workloads with a debugger, and with a recording. Runs only when asked for
+    Costs,
     /// OpenJDK's microbenchmarks of the class library. Runs only when asked for
     Library,
     /// The latency of services with large heaps, beside G1 and ZGC. Runs only when asked for
@@ -122,6 +128,9 @@ impl<'a> Bench<'a> {
         let runs = self.options.runs.get();
         if self.options.only == Some(Part::Warm) {
             return self.warm();
+        }
+        if self.options.only == Some(Part::Costs) {
+            return self.costs();
         }
         if self.options.only == Some(Part::Pauses) {
             return self.pauses();

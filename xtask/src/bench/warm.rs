@@ -15,6 +15,7 @@ use crate::compat::job::{Job, Step};
 use crate::compat::stage::Stage;
 use crate::javac_job::{self, ClassFiles};
 use crate::load::{CLIENTS, Served};
+use crate::process::Finished;
 use crate::trials::compare_output;
 use crate::{process, vm, workspace};
 
@@ -92,21 +93,33 @@ impl Bench<'_> {
         Ok(results.len())
     }
 
-    fn selected_jobs(&self, folder: &str) -> Result<Vec<Job>> {
+    pub(super) fn selected_jobs(&self, folder: &str) -> Result<Vec<Job>> {
         let mut jobs = Job::all_in(&format!("bench/{folder}"))?;
         jobs.retain(|job| job.runs_on(&self.jdk) && self.selects(&format!("{folder}/{}", job.name)));
         Ok(jobs)
     }
 
+    /// Runs a workload once. Its output must be the `expected` one, or else becomes that.
+    pub(super) fn run_workload(
+        &self,
+        job: &Job,
+        stage: &Stage,
+        mut java: Command,
+        expected: &mut Option<Vec<u8>>,
+    ) -> Result<Finished> {
+        let seconds = self.options.warm.seconds.unwrap_or(WORKLOAD_SECONDS);
+        java.args(arguments_of(job)?).arg(seconds.to_string()).current_dir(stage.fresh_work()?);
+        let finished = process::run(&mut java, Duration::from_secs(seconds) + GRACE)?.expect_exit(0)?;
+        compare_output(expected.get_or_insert_with(|| finished.stdout.clone()), &finished.stdout)?;
+        Ok(finished)
+    }
+
     fn workload(&self, job: &Job) -> Result<Row> {
         let stage = Stage::prepare(job, &self.jdk)?;
-        let seconds = self.options.warm.seconds.unwrap_or(WORKLOAD_SECONDS);
         let mut expected = None;
         let mut is_capped = false;
-        let row = self.in_turns(|mut java| {
-            java.args(arguments_of(job)?).arg(seconds.to_string()).current_dir(stage.fresh_work()?);
-            let finished = process::run(&mut java, Duration::from_secs(seconds) + GRACE)?.expect_exit(0)?;
-            compare_output(expected.get_or_insert_with(|| finished.stdout.clone()), &finished.stdout)?;
+        let row = self.in_turns(|java| {
+            let finished = self.run_workload(job, &stage, java, &mut expected)?;
             let [round, reached, settled] = finished.figures()?;
             is_capped |= settled == 0.0;
             Ok([round, reached, finished.peak_megabytes()])
