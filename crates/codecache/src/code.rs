@@ -7,6 +7,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64};
 
 use ijen_runtime::{ClassRef, Meta, MethodRef, Root};
 
+use crate::inventory::{self, Piece};
 use crate::{CodeBlock, CodeSpace, Site, SiteKind, Tables};
 
 /// The length of `call rel32`.
@@ -56,6 +57,7 @@ impl CompiledCode {
             code.block.write(-owner.len().cast_signed(), &owner);
             code.block.write(0, bytes);
         }
+        inventory::add(Piece { address: code.block.address(), length: bytes.len(), method: code.method().original() });
         code
     }
 
@@ -130,6 +132,7 @@ impl CompiledCode {
 
 impl Drop for CompiledCode {
     fn drop(&mut self) {
+        inventory::remove(self.block.address());
         // The lock on the free ranges orders this before the next use of the block.
         GENERATION.fetch_add(self.is_pinned().into(), Relaxed);
     }

@@ -10,6 +10,7 @@ mod code;
 mod compilations;
 pub mod convention;
 mod frame;
+pub mod inventory;
 mod shapes;
 mod space;
 mod tables;

@@ -25,6 +25,8 @@ pub struct Tlab {
     pub top: Cell<u32>,
     /// The end of the buffer, never below `top`.
     pub end: Cell<u32>,
+    /// The free units that follow `end`.
+    withheld: Cell<u32>,
 }
 
 impl Tlab {
@@ -44,6 +46,17 @@ impl Tlab {
     pub fn reset(&self) {
         self.top.set(0);
         self.end.set(0);
+        self.withheld.set(0);
+    }
+
+    /// Withholds all but this many of the buffer's free bytes from [`Tlab::bump`], in place of any earlier limit. Lift
+    /// the limit, with `u64::MAX`, before the heap refills the buffer.
+    #[inline]
+    pub fn limit(&self, bytes: u64) {
+        let free = self.end.get() - self.top.get() + self.withheld.get();
+        let granted = u64::from(free).min(bytes / UNIT as u64) as u32;
+        self.end.set(self.top.get() + granted);
+        self.withheld.set(free - granted);
     }
 }
 

@@ -34,6 +34,11 @@ impl<'w> LiveObjects<'w> {
         Ok(Self { context, marks, mirrors })
     }
 
+    /// Counts an object as one of them although nothing may reach it.
+    pub fn include(&mut self, object: Obj<'w>) {
+        self.marks.insert(object);
+    }
+
     /// Calls `visit` with each object, in the order of their addresses.
     pub fn for_each(&self, mut visit: impl FnMut(Obj<'w>)) {
         let Ok(()) = self.try_for_each(|object| {

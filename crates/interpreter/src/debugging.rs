@@ -16,6 +16,7 @@ use ijen_runtime::{Assumption, Context, Frame, Handle, Method, MethodRef, Thread
 
 use crate::code::Code;
 use crate::frames::Position;
+pub use crate::variables::has_variable;
 
 static DEBUGGER: OnceLock<&'static dyn Debugger> = OnceLock::new();
 static REPORTS_EXCEPTIONS: AtomicBool = AtomicBool::new(false);

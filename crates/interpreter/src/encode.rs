@@ -77,8 +77,7 @@ pub(crate) fn encode(method: &Method, form: &Form, intrinsic: Option<Intrinsic>)
     };
     encoder.words.resize(ENTRY, 0);
     if let Some(intrinsic) = intrinsic {
-        // A native may have no other body.
-        let may_be_skipped = form.style == Style::Probed && !method.is_native();
+        let may_be_skipped = form.style == Style::Probed;
         let variant = if may_be_skipped { pick!(slow::TryIntrinsicUnlessProbed) } else { pick!(calls::TryIntrinsic) };
         encoder.emit(variant, [0; 4], [intrinsic as usize as u64]);
     }

@@ -74,6 +74,12 @@ fn primitive(kind: Kind, slot: Slot) -> Value {
     Value::Long(if kind.slots() == 2 { slot.0.cast_signed() } else { (slot.0 as u32).into() })
 }
 
+/// Whether a slot is part of a local variable that has a value at an instruction.
+pub fn has_variable(method: &Method, bci: u16, slot: usize) -> bool {
+    let mut kinds = variable_kinds(method, Bci(bci)).into_iter().enumerate();
+    kinds.any(|(index, kind)| kind.is_some_and(|kind| (index..index + kind.slots()).contains(&slot)))
+}
+
 /// What each local variable holds on one path to an instruction. All paths agree on those that verified code can read.
 fn variable_kinds(method: &Method, goal: Bci) -> Vec<Option<Kind>> {
     let Some(code) = method.bytecode() else { return Vec::new() };

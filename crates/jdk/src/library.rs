@@ -197,7 +197,7 @@ impl NativeMethods for NativeBinder {
     fn bind_native(&self, t: &mut Thread, method: MethodRef) -> Result<Option<NativeFn>, Thrown> {
         for named in [Some(method), agents::wrapper_of(method)].into_iter().flatten() {
             if named.class().loader().is_boot()
-                && let Some(body) = ijen_jvmti::native(named).or_else(|| registry::native(named))
+                && let Some(body) = registry::native(named)
             {
                 return Ok(Some(body));
             }
@@ -210,7 +210,7 @@ impl NativeMethods for NativeBinder {
 
     fn intrinsic(&self, method: MethodRef) -> Option<Intrinsic> {
         match snapshot::intrinsic(method) {
-            Some(_) if ijen_jvmti::native(method).is_some() => None,
+            Some(_) if ijen_jvmti::forbids_intrinsic(method) => None,
             None if method.is_native() => agents::wrapper_of(method).and_then(snapshot::intrinsic),
             found => found,
         }

@@ -12,6 +12,7 @@ fn all_bindings() -> impl Iterator<Item = &'static Bindings> {
         process::BINDINGS,
         ijen_invoke::BINDINGS,
         ijen_jni::BINDINGS,
+        ijen_jvmti::BINDINGS,
         ijen_service::management::BINDINGS,
         ijen_service::agents::BINDINGS,
         ijen_service::recorder::BINDINGS,

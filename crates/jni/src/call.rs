@@ -3,7 +3,7 @@
 use std::num::NonZeroUsize;
 
 use ijen_classfile::BasicType;
-use ijen_runtime::{Args, MethodRef, NativeFn, Obj, Slot, Thread, Thrown};
+use ijen_runtime::{Args, MethodRef, NativeFn, Notice, Obj, Slot, Thread, Thrown};
 
 use super::abi::Call;
 use super::env::Env;
@@ -15,9 +15,10 @@ const SIMPLE_PARAMETERS: usize = 4;
 type SimpleFunction = unsafe extern "C" fn(u64, u64, u64, u64, u64, u64) -> u64;
 
 /// The body that makes `method` call the C function at an address.
-pub(crate) fn body_for(method: MethodRef, function: NonZeroUsize) -> NativeFn {
+pub(crate) fn body_for(t: &mut Thread, method: MethodRef, function: NonZeroUsize) -> NativeFn {
     // SAFETY: the library's author answers for the function's signature.
     unsafe { method.set_foreign_function(function.get()) };
+    t.announce(Notice::Bound(method));
     call
 }
 

@@ -11,13 +11,13 @@ use jni_sys::{JNI_ERR, JNI_OK};
 
 use super::functions::critical::ArrayCopy;
 use super::locals::{Locals, Ref};
-use super::table::{FUNCTIONS, Table};
+use super::table::Table;
 use super::types::JniType;
 
 #[repr(C)]
 pub(crate) struct EnvData {
     /// The function table, which is all that C code knows of the structure.
-    functions: &'static Table,
+    pub functions: Cell<&'static Table>,
     context: NonNull<Context>,
     errno: *mut c_int,
     /// The copies that stand for arrays in open critical sections.
@@ -55,13 +55,18 @@ impl Env {
     #[inline(always)]
     pub fn of(t: &Context) -> Self {
         Self(NonNull::from(t.extension(|| EnvData {
-            functions: if crate::vm::checks_calls() { &crate::functions::check::CHECKED } else { &FUNCTIONS },
+            functions: Cell::new(Table::current()),
             context: NonNull::from(t),
             errno: ijen_os::thread::errno_address(),
             copies: RefCell::default(),
             locals: RefCell::default(),
             attachment: RefCell::default(),
         })))
+    }
+
+    /// The `JNIEnv` of any thread, if that has one.
+    pub fn existing(thread: &Context) -> Option<&EnvData> {
+        thread.existing_extension()
     }
 
     /// The current thread's `JNIEnv`, if it is in a native call or C code has attached it.

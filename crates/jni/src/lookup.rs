@@ -24,7 +24,7 @@ pub fn bind(t: &mut Thread, method: MethodRef, named: MethodRef) -> Result<Optio
     for agent in crate::tools::agents() {
         found = found.or_else(|| t.blocking(|| names.iter().find_map(|name| agent.find(name))));
     }
-    Ok(found.map(|function| body_for(method, function)))
+    Ok(found.map(|function| body_for(t, method, function)))
 }
 
 fn ask_loader(t: &mut Thread, method: MethodRef, symbol: &CStr) -> Result<Option<NonZeroUsize>, Thrown> {

@@ -97,23 +97,25 @@ impl<T: Copy> Elements<T> {
 
 /// A `jmethodID` or a `jfieldID`, which is valid until its class is unloaded.
 #[repr(transparent)]
-pub(crate) struct Id<T>(Option<Meta<T>>);
+pub(crate) struct Id<T>(*const T);
 
 impl<T> Default for Id<T> {
     fn default() -> Self {
-        Self(None)
+        Self(std::ptr::null())
     }
 }
 
 impl<T> From<Option<Meta<T>>> for Id<T> {
     fn from(member: Option<Meta<T>>) -> Self {
-        Self(member)
+        Self(member.map_or(std::ptr::null(), Meta::as_ptr))
     }
 }
 
 impl<T> Id<T> {
     #[inline]
     pub fn get(self, t: &mut Thread) -> Result<Meta<T>, Thrown> {
-        self.0.ok_or_else(|| t.throw(Exception::NullPointerException, "a JNI function was given a null member ID"))
+        // SAFETY: C code has got the id from the VM.
+        let member = unsafe { Meta::from_ptr(self.0.map_addr(|address| address & !crate::tools::OBSOLETE)) };
+        member.ok_or_else(|| t.throw(Exception::NullPointerException, "a JNI function was given a null member ID"))
     }
 }

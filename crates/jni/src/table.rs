@@ -3,6 +3,7 @@
 use std::mem::offset_of;
 
 use jni_sys::JNINativeInterface__24 as Layout;
+use parking_lot::RwLock;
 
 use super::functions::{arrays, calls, classes, critical, exceptions, fields, objects, references, strings};
 use super::locals::Ref;
@@ -12,6 +13,16 @@ pub(crate) const LENGTH: usize = size_of::<Layout>() / size_of::<usize>();
 
 #[repr(transparent)]
 pub(crate) struct Table(pub [*const (); LENGTH]);
+
+/// The table that an agent has put in the place of the VM's own.
+pub(crate) static REPLACEMENT: RwLock<Option<&Table>> = RwLock::new(None);
+
+impl Table {
+    /// The table of each `JNIEnv`.
+    pub fn current() -> &'static Self {
+        REPLACEMENT.read().unwrap_or(if vm::checks_calls() { &super::functions::check::CHECKED } else { &FUNCTIONS })
+    }
+}
 
 // SAFETY: it holds only the addresses of functions, and never changes.
 unsafe impl Sync for Table {}

@@ -3,6 +3,7 @@
 use std::num::NonZeroUsize;
 use std::ptr;
 use std::sync::OnceLock;
+use std::sync::atomic::AtomicBool;
 
 use ijen_runtime::{Context, Handle, Obj, Thread};
 use parking_lot::Mutex;
@@ -12,9 +13,15 @@ use crate::abi::Call;
 use crate::env::Env;
 pub use crate::locals::Ref;
 pub use crate::pointers::CText;
+use crate::table::{REPLACEMENT, Table};
 
 /// Makes an environment of the tool interface for a version, and returns its address or the status of `GetEnv`.
 pub type NewEnvironment = fn(i32) -> Result<usize, i32>;
+
+/// Whether each access of C code to a field is announced.
+pub static ANNOUNCES_FIELDS: AtomicBool = AtomicBool::new(false);
+/// The bit that marks the id of a method's replaced body.
+pub const OBSOLETE: usize = 1;
 
 static NEW_ENVIRONMENT: OnceLock<NewEnvironment> = OnceLock::new();
 static AGENTS: Mutex<Vec<NativeLibrary>> = Mutex::new(Vec::new());
@@ -46,7 +53,22 @@ pub fn java_vm() -> usize {
 
 /// The function table of every `JNIEnv`.
 pub fn function_table() -> &'static [*const ()] {
-    if crate::vm::checks_calls() { &crate::functions::check::CHECKED.0 } else { &crate::table::FUNCTIONS.0 }
+    &Table::current().0
+}
+
+/// Gives every `JNIEnv` a table that starts with these functions.
+///
+/// # Safety
+/// Each has the type of the function that it replaces.
+pub unsafe fn set_function_table(t: &mut Thread, functions: &[*const ()]) {
+    // C code may go on reading a table that has been replaced.
+    let table = Box::leak(Box::new(Table(Table::current().0)));
+    table.0[..functions.len()].copy_from_slice(functions);
+    let table = &*table;
+    t.stop_the_world("JNIFunctionTableCopier", |_, world| {
+        *REPLACEMENT.write() = Some(table);
+        world.threads().filter_map(Env::existing).for_each(|env| env.functions.set(table));
+    });
 }
 
 /// Brings the current thread from C into the VM for the time of `work`; `None` if it is not attached.
@@ -61,6 +83,12 @@ pub unsafe fn enter<T>(work: impl FnOnce(&mut Thread) -> T) -> Option<T> {
 pub fn is_suspended() -> bool {
     // SAFETY: only the thread's atomic state is read.
     Env::current().is_some() && unsafe { Context::with_interrupted(Context::is_suspended) } == Some(true)
+}
+
+/// Whether the current thread, which is running C code, does so for a virtual thread.
+pub fn is_virtual() -> bool {
+    // SAFETY: only the thread itself writes what is read.
+    Env::current().is_some() && unsafe { Context::with_interrupted(Context::carries_virtual_thread) } == Some(true)
 }
 
 /// Makes a local reference. It must come after the handles that the current function releases.

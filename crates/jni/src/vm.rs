@@ -153,7 +153,9 @@ extern "C" fn get_env(_: Vm, result: Out<usize>, version: i32) -> i32 {
         result.set(tool.unwrap_or(0));
         return tool.err().unwrap_or(JNI_OK);
     }
-    let (env, status) = match Env::current().filter(|_| !refuses_threads()) {
+    // An agent's code may still be running as the VM ends, and the JDK's debugger ends the process on an error here.
+    let is_gone = ijen_os::process::is_in_exit() || is_destroyed() && crate::tools::agents().is_empty();
+    let (env, status) = match Env::current().filter(|_| !is_gone) {
         None => (None, JNI_EDETACHED),
         Some(_) if !is_supported(version) => (None, JNI_EVERSION),
         env => (env, JNI_OK),

@@ -4,6 +4,7 @@ use std::ffi::{CStr, CString, OsStr, OsString, c_char};
 use std::num::NonZeroUsize;
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::sync::OnceLock;
+use std::sync::atomic::Ordering::SeqCst;
 
 use ijen_binding::jdk;
 use ijen_interpreter::debugging;
@@ -13,9 +14,9 @@ use ijen_runtime::Thread;
 use ijen_service::agents::{NATIVE_AGENTS, NativeAgent, NativeAgents};
 use parking_lot::{Mutex, ReentrantMutex};
 
-use crate::environment::{Can, Environment, Phase, environments};
-use crate::events::{Event, keeping_exception, post, send};
-use crate::{debugger, functions, listener, tags};
+use crate::environment::{Can, Environment, Phase, any_can, environments};
+use crate::events::{Event, keeping_exception, post, send, send_all};
+use crate::{debugger, deferred, functions, listener, tags};
 
 /// System properties, of which a later one replaces an earlier one.
 pub type Properties = Vec<(OsString, OsString)>;
@@ -68,7 +69,7 @@ fn options_of(agent: &NativeAgent) -> Result<*mut c_char, String> {
 /// says why one did not start.
 pub fn load(t: &mut Thread, agents: &[NativeAgent], vm_properties: fn() -> Properties) -> Result<(), String> {
     VM_PROPERTIES.get_or_init(|| vm_properties);
-    NATIVE_AGENTS.get_or_init(|| NativeAgents { transform: listener::transform, attach, request_dump });
+    NATIVE_AGENTS.get_or_init(|| NativeAgents { transform: listener::transform, prefixes, attach, request_dump });
     tools::provide(Environment::create);
     if agents.is_empty() {
         return Ok(());
@@ -87,7 +88,8 @@ pub fn load(t: &mut Thread, agents: &[NativeAgent], vm_properties: fn() -> Prope
         }
     }
     Phase::Primordial.begin();
-    if environments().iter().any(|environment| environment.capabilities().intersects(Can::DEBUG)) {
+    // Code without probes leaves out the monitors of objects that no other thread can see.
+    if any_can(Can::DEBUG | Can::GET_OWNED_MONITORS | Can::GET_MONITOR_DEPTHS) {
         debugging::install(&debugger::Agents);
     }
     listener::listen(t);
@@ -101,21 +103,42 @@ fn attach(t: &mut Thread, agent: &NativeAgent) -> Result<i32, String> {
     Ok(keeping_exception(t, |t| unsafe { tools::call(t, on_attach, &arguments) }) as i32)
 }
 
-/// Tells agents that they may use JNI. Call it once the boot layer of modules exists.
+fn prefixes(retransformers: bool) -> Vec<Vec<u8>> {
+    let of_kind = environments().into_iter().filter(|it| it.can_retransform() == retransformers);
+    of_kind.flat_map(|environment| environment.prefixes.lock().clone()).collect()
+}
+
+/// Tells the environments with these capabilities that they may use JNI, unless they know.
+fn announce_start(t: &mut Thread, capabilities: Can) {
+    for environment in environments().into_iter().filter(|it| it.capabilities().contains(capabilities)) {
+        if !environment.has_started.swap(true, SeqCst) {
+            functions::general::apply_event_modes(t, None);
+            // SAFETY: this is the event's argument.
+            unsafe { send(t, environment, Event::VM_START, &[Argument::Env]) };
+        }
+    }
+}
+
+/// Starts the agents that do not wait for the modules. Call it once the first thread has its `Thread` object.
+pub fn start_early(t: &mut Thread) {
+    announce_start(t, Can::START_EARLY);
+}
+
+/// Starts the other agents. Call it once the boot layer of modules exists.
 pub fn start(t: &mut Thread) {
     Phase::Start.begin();
-    if environments().is_empty() {
-        return;
-    }
-    functions::general::apply_event_modes(t, None);
-    for environment in environments() {
-        // SAFETY: this is the event's argument.
-        unsafe { send(t, environment, Event::VM_START, &[Argument::Env]) };
-    }
+    announce_start(t, Can::empty());
 }
 
 /// Tells agents that the VM has booted.
 pub fn go_live(t: &mut Thread) {
+    if debugging::debugger().is_some() {
+        // HotSpot has always linked these, so clients ask for them without waiting.
+        for name in ["Exception", "RuntimeException", "Error", "NullPointerException", "ArithmeticException"] {
+            let linked = t.load_boot_class(&format!("java/lang/{name}")).and_then(|class| t.link(class));
+            _ = linked.map_err(|thrown| t.take_exception(thrown));
+        }
+    }
     Phase::Live.begin();
     t.probes_all.set(true);
     for event in [Event::VM_INIT, Event::THREAD_START] {
@@ -126,10 +149,8 @@ pub fn go_live(t: &mut Thread) {
 
 /// Asks agents to write their data, as the user has asked for a dump of the threads.
 pub fn request_dump(t: &mut Thread) {
-    for environment in environments().into_iter().filter(|_| Event::DATA_DUMP_REQUEST.is_wanted()) {
-        // SAFETY: the event has no arguments.
-        unsafe { send(t, environment, Event::DATA_DUMP_REQUEST, &[]) };
-    }
+    // SAFETY: the event has no arguments.
+    unsafe { send_all(t, Event::DATA_DUMP_REQUEST, &[]) };
 }
 
 /// Tells agents that the VM is ending, and unloads them. A second caller waits for the first.
@@ -139,6 +160,7 @@ pub fn end(t: &mut Thread) {
     if has_begun.replace(true) {
         return;
     }
+    deferred::deliver(t);
     for environment in environments().into_iter().filter(|_| Phase::now() == Phase::Live) {
         tags::report_freed(t, environment);
         // SAFETY: this is the event's argument.

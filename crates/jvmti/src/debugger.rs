@@ -6,7 +6,7 @@ use ijen_classfile::{BasicType, Bci, Instruction, MemberRef};
 use ijen_interpreter::debugging::{self, Action, Armed, Debugger, Probe, Stop};
 use ijen_jni::tools::Argument;
 use ijen_natives::stack_walk::Stack;
-use ijen_runtime::{ClassRef, Context, Frame, Handle, MethodRef, Slot, Thread, Thrown, Trigger, Value};
+use ijen_runtime::{ClassRef, Context, FieldRef, Frame, Handle, MethodRef, Slot, Thread, Thrown, Trigger, Value};
 
 use crate::environment::{environments, is_in_function};
 use crate::events::{Event, keeping_exception, post, post_to};
@@ -115,6 +115,14 @@ unsafe impl Debugger for Agents {
         if is_awaited || Event::METHOD_EXIT.is_wanted() {
             t.scope(|t| Running::innermost(t).map(|mut running| running.exit(t, None)));
         }
+    }
+}
+
+/// C code is about to read a field, or to write `value`. Only that of a native method is watched.
+pub(crate) fn accessed_by_jni(t: &mut Thread, field: FieldRef, holder: Handle, value: Option<Value>) {
+    let is_watched = state().watches.iter().any(|watch| watch.field == field);
+    if is_watched && let Some(running) = Running::innermost(t).filter(|running| running.method.is_native()) {
+        running.post_access(t, field, (!field.is_static()).then_some(holder), value);
     }
 }
 
@@ -254,10 +262,8 @@ impl Running {
             return Ok(());
         }
         let field = t.resolve_field_at(self.method.version(), index)?;
-        let watches = state().watches.clone();
-        let is_watched_by = |environment: usize| watches.contains(&Watch { environment, field, is_write });
         let is_static = matches!(instruction, Instruction::GetStatic(_) | Instruction::PutStatic(_));
-        if is_static != field.is_static() || watches.iter().all(|watch| watch.field != field) {
+        if is_static != field.is_static() || state().watches.iter().all(|watch| watch.field != field) {
             return Ok(());
         }
         let object = if is_static {
@@ -269,18 +275,26 @@ impl Running {
             let Some(object) = object.handle() else { return Ok(()) };
             Some(object)
         };
+        // SAFETY: the value is the last operand.
+        let value = is_write.then(|| unsafe { stop.read(t, operands[0], field.kind()) });
+        self.post_access(t, field, object, value);
+        Ok(())
+    }
+
+    /// Tells those who watch a field that the frame is about to read it, or to write `value`.
+    fn post_access(&self, t: &mut Thread, field: FieldRef, object: Option<Handle>, value: Option<Value>) {
+        let watches = state().watches.clone();
+        let is_watched_by =
+            |environment: usize| watches.contains(&Watch { environment, field, is_write: value.is_some() });
         let mut arguments = self.place(t).to_vec();
         arguments.extend([Some(mirror(t, field.class())), object].map(Argument::Object));
         arguments.push(FieldId::of(field).argument());
-        if is_write {
-            // SAFETY: the value is the last operand.
-            let value = unsafe { stop.read(t, operands[0], field.kind()) };
+        if let Some(value) = value {
             arguments.extend([Argument::Bits(field.kind().letter().into()), value_argument(t, value)]);
         }
-        let event = if is_write { Event::FIELD_MODIFICATION } else { Event::FIELD_ACCESS };
+        let event = if value.is_some() { Event::FIELD_MODIFICATION } else { Event::FIELD_ACCESS };
         // SAFETY: these are the event's arguments.
         unsafe { post_to(t, event, |it| is_watched_by(it.index), &arguments) };
-        Ok(())
     }
 
     /// Posts the events for the frame's end, with a result or else by an exception.

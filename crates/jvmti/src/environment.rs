@@ -12,12 +12,13 @@ use parking_lot::{Mutex, RwLock};
 
 use crate::error::{Error, Result, require};
 use crate::events::{self, Event};
+use crate::listener;
 use crate::pointers::Locals;
 use crate::table::{FUNCTIONS, Table};
 use crate::tags::Tags;
 
 bitflags::bitflags! {
-    /// The capabilities that this VM has, at their places in a `jvmtiCapabilities`.
+    /// The capabilities, at their places in a `jvmtiCapabilities`.
     #[derive(Clone, Copy, PartialEq, Eq)]
     pub(crate) struct Can: u64 {
         const TAG_OBJECTS = 1;
@@ -47,14 +48,23 @@ bitflags::bitflags! {
         const SEE_ENTRIES = 1 << 24;
         const SEE_EXITS = 1 << 25;
         const HOOK_ALL_CLASSES = 1 << 26;
+        const SEE_CODE = 1 << 27;
         const SEE_MONITORS = 1 << 28;
+        const SEE_MADE_OBJECTS = 1 << 29;
+        const SEE_BINDINGS = 1 << 30;
         const SEE_COLLECTIONS = 1 << 31;
         const SEE_FREED_OBJECTS = 1 << 32;
         const RETURN_EARLY = 1 << 33;
         const GET_MONITOR_DEPTHS = 1 << 34;
         const GET_CONSTANT_POOL = 1 << 35;
+        const SET_PREFIX = 1 << 36;
         const RETRANSFORM = 1 << 37;
         const RETRANSFORM_ANY = 1 << 38;
+        const SEE_FULL_HEAP = 1 << 39;
+        const SEE_THREAD_SHORTAGE = 1 << 40;
+        const START_EARLY = 1 << 41;
+        const HOOK_EARLY_CLASSES = 1 << 42;
+        const SAMPLE_ALLOCATIONS = 1 << 43;
         const SUPPORT_VIRTUAL_THREADS = 1 << 44;
     }
 }
@@ -71,8 +81,11 @@ impl Can {
         .union(Self::SET_BREAKPOINTS)
         .union(Self::SEE_ENTRIES)
         .union(Self::SEE_EXITS)
-        .union(Self::RETURN_EARLY)
-        .union(Self::SUPPORT_VIRTUAL_THREADS);
+        .union(Self::RETURN_EARLY);
+    /// Those that concern the boot, and so can be added only before it.
+    const EARLY: Self = Self::START_EARLY.union(Self::HOOK_EARLY_CLASSES);
+    /// Those that only one environment can have, as on HotSpot.
+    const EXCLUSIVE: Self = Self::SUSPEND.union(Self::SAMPLE_ALLOCATIONS);
 }
 
 /// A `jvmtiPhase`.
@@ -128,6 +141,10 @@ pub(crate) struct Environment {
     pub is_disposed: AtomicBool,
     pub capabilities: AtomicU64,
     pub storage: AtomicUsize,
+    /// Whether it has been told that the VM has started.
+    pub has_started: AtomicBool,
+    /// Those of native methods.
+    pub prefixes: Mutex<Vec<Vec<u8>>>,
     /// The events that are enabled for all threads, by [`Event::bit`].
     pub enabled: AtomicU64,
     /// By [`Event::index`]; 0 for none.
@@ -141,6 +158,11 @@ static ENVIRONMENTS: RwLock<Vec<&'static Environment>> = RwLock::new(Vec::new())
 /// The environments that have not been disposed of, oldest first.
 pub(crate) fn environments() -> Vec<&'static Environment> {
     ENVIRONMENTS.read().iter().copied().filter(|it| !it.is_disposed.load(Relaxed)).collect()
+}
+
+/// Whether some environment has one of these capabilities.
+pub(crate) fn any_can(capabilities: Can) -> bool {
+    environments().iter().any(|environment| environment.capabilities().intersects(capabilities))
 }
 
 impl Environment {
@@ -162,6 +184,8 @@ impl Environment {
             is_disposed: false.into(),
             capabilities: 0.into(),
             storage: 0.into(),
+            has_started: false.into(),
+            prefixes: Mutex::default(),
             enabled: 0.into(),
             callbacks: std::array::from_fn(|_| 0.into()),
             tags: Mutex::default(),
@@ -178,7 +202,19 @@ impl Environment {
         Can::from_bits_truncate(self.capabilities.load(SeqCst))
     }
 
-    /// The capabilities that it has or could add now. As on HotSpot, only one environment may suspend threads.
+    /// The phase as it sees it, since it may have asked for an early start.
+    pub fn phase(&self) -> Phase {
+        match Phase::now() {
+            Phase::Primordial if self.has_started.load(SeqCst) => Phase::Start,
+            phase => phase,
+        }
+    }
+
+    pub fn can_retransform(&self) -> bool {
+        self.capabilities().contains(Can::RETRANSFORM)
+    }
+
+    /// The capabilities that it has or could add now.
     pub fn potential_capabilities(&self) -> Can {
         let mut potential = Can::all();
         if Phase::now() != Phase::OnLoad && debugging::debugger().is_none() {
@@ -187,8 +223,11 @@ impl Environment {
         if jdk().release < 21 {
             potential -= Can::SUPPORT_VIRTUAL_THREADS;
         }
-        if environments().iter().any(|other| other.capabilities().contains(Can::SUSPEND)) {
-            potential -= Can::SUSPEND;
+        if Phase::now() != Phase::OnLoad {
+            potential -= Can::EARLY;
+        }
+        for other in environments() {
+            potential -= other.capabilities() & Can::EXCLUSIVE;
         }
         potential | self.capabilities()
     }
@@ -235,7 +274,7 @@ impl Env {
     /// Runs a function that needs neither the heap nor an attached thread.
     pub fn plain(self, Needs(phases, needed): Needs, work: impl FnOnce(&'static Environment) -> Result) -> Error {
         Error::of((|| {
-            require(phases.contains(&Phase::now()), Error::WRONG_PHASE)?;
+            require(phases.contains(&self.0.map_or_else(Phase::now, Environment::phase)), Error::WRONG_PHASE)?;
             let environment = self.0.filter(|it| !it.is_disposed.load(Relaxed)).ok_or(Error::INVALID_ENVIRONMENT)?;
             require(environment.capabilities().contains(needed), Error::MUST_POSSESS_CAPABILITY)?;
             work(environment)
@@ -254,7 +293,12 @@ impl Env {
     }
 
     fn run_dynamic(self, needs: Needs, work: &mut dyn FnMut(&mut Thread, &mut Locals) -> Result) -> Error {
-        self.plain(needs, |_| enter(|t| Locals::with(t, |t, locals| events::keeping_exception(t, |t| work(t, locals)))))
+        self.plain(needs, |_| {
+            enter(|t| {
+                listener::listen(t);
+                Locals::with(t, |t, locals| events::keeping_exception(t, |t| work(t, locals)))
+            })
+        })
     }
 
     /// The environment, within a function that has been let run.

@@ -1,8 +1,9 @@
 //! The events of the interface, and calling agents back for them.
 
+use std::cell::Cell;
 use std::num::NonZeroUsize;
 use std::sync::atomic::AtomicU64;
-use std::sync::atomic::Ordering::{Relaxed, SeqCst};
+use std::sync::atomic::Ordering::SeqCst;
 
 use ijen_jni::tools::{self, Argument};
 use ijen_runtime::Thread;
@@ -15,12 +16,17 @@ use crate::threads::JavaThread;
 /// A `jvmtiEvent`.
 #[derive(Clone, Copy, PartialEq, Eq)]
 #[repr(transparent)]
-pub(crate) struct Event(u32);
+pub(crate) struct Event(pub u32);
 
 /// The events that some environment has enabled for some thread.
 static WANTED: AtomicU64 = AtomicU64::new(0);
 
 impl Event {
+    // The extension events, with HotSpot's numbers.
+    pub const VIRTUAL_THREAD_UNMOUNT: Self = Self(47);
+    pub const VIRTUAL_THREAD_MOUNT: Self = Self(48);
+    pub const CLASS_UNLOAD: Self = Self(49);
+
     pub const VM_INIT: Self = Self(50);
     pub const VM_DEATH: Self = Self(51);
     pub const THREAD_START: Self = Self(52);
@@ -47,6 +53,7 @@ impl Event {
     pub const MONITOR_WAITED: Self = Self(74);
     pub const MONITOR_CONTENDED_ENTER: Self = Self(75);
     pub const MONITOR_CONTENDED_ENTERED: Self = Self(76);
+    pub const RESOURCE_EXHAUSTED: Self = Self(80);
     pub const COLLECTION_START: Self = Self(81);
     pub const COLLECTION_FINISH: Self = Self(82);
     pub const OBJECT_FREE: Self = Self(83);
@@ -55,26 +62,25 @@ impl Event {
     pub const VIRTUAL_THREAD_START: Self = Self(87);
     pub const VIRTUAL_THREAD_END: Self = Self(88);
 
-    /// The length of a `jvmtiEventCallbacks`.
-    pub const COUNT: usize = 39;
+    pub const COUNT: usize = Self::VIRTUAL_THREAD_END.index() + 1;
     /// The events for which a thread must stay in the interpreter.
     pub const OF_ALL_CODE: u64 = Self::SINGLE_STEP.bit() | Self::METHOD_ENTRY.bit() | Self::METHOD_EXIT.bit();
 
     pub fn is_valid(self) -> bool {
-        (Self::VM_INIT.0..=Self::VIRTUAL_THREAD_END.0).contains(&self.0)
+        (Self::VIRTUAL_THREAD_UNMOUNT.0..=Self::VIRTUAL_THREAD_END.0).contains(&self.0)
     }
 
     pub const fn index(self) -> usize {
-        (self.0 - Self::VM_INIT.0) as usize
+        (self.0 - Self::VIRTUAL_THREAD_UNMOUNT.0) as usize
     }
 
     pub const fn bit(self) -> u64 {
         1 << self.index()
     }
 
-    /// The capabilities that enabling it takes; `None` if this VM does not have them.
-    pub fn capabilities(self) -> Option<Can> {
-        Some(match self {
+    /// The capabilities that enabling it takes.
+    pub fn capabilities(self) -> Can {
+        match self {
             Self::EXCEPTION | Self::EXCEPTION_CATCH => Can::SEE_EXCEPTIONS,
             Self::SINGLE_STEP => Can::STEP,
             Self::FRAME_POP => Can::SEE_FRAME_POPS,
@@ -88,10 +94,12 @@ impl Event {
             Self::COLLECTION_START | Self::COLLECTION_FINISH => Can::SEE_COLLECTIONS,
             Self::OBJECT_FREE => Can::SEE_FREED_OBJECTS,
             Self::VIRTUAL_THREAD_START | Self::VIRTUAL_THREAD_END => Can::SUPPORT_VIRTUAL_THREADS,
-            Self::NATIVE_METHOD_BIND | Self::COMPILED_METHOD_LOAD | Self::COMPILED_METHOD_UNLOAD => return None,
-            Self::VM_OBJECT_ALLOC | Self::SAMPLED_OBJECT_ALLOC => return None,
+            Self::NATIVE_METHOD_BIND => Can::SEE_BINDINGS,
+            Self::COMPILED_METHOD_LOAD | Self::COMPILED_METHOD_UNLOAD => Can::SEE_CODE,
+            Self::VM_OBJECT_ALLOC => Can::SEE_MADE_OBJECTS,
+            Self::SAMPLED_OBJECT_ALLOC => Can::SAMPLE_ALLOCATIONS,
             _ => Can::empty(),
-        })
+        }
     }
 
     /// Whether it cannot be enabled for single threads.
@@ -100,28 +108,51 @@ impl Event {
         of_life.contains(&self) || (Self::COMPILED_METHOD_LOAD.0..=Self::DATA_DUMP_REQUEST.0).contains(&self.0)
     }
 
+    /// Whether it is sent in the start phase too.
+    fn is_early(self) -> bool {
+        (Self::THREAD_START.0..=Self::VM_START.0).contains(&self.0)
+            || (Self::NATIVE_METHOD_BIND.0..=Self::DYNAMIC_CODE_GENERATED.0).contains(&self.0)
+    }
+
     /// Whether some agent may want it now.
     #[inline]
     pub fn is_wanted(self) -> bool {
-        let is_early = || (Self::THREAD_START.0..=Self::VM_START.0).contains(&self.0);
         self.is_enabled_anywhere()
             && match Phase::now() {
-                Phase::Start => is_early(),
+                Phase::Primordial | Phase::Start => self.is_early(),
                 phase => phase == Phase::Live,
             }
     }
 
+    fn fits_phase_of(self, environment: &Environment) -> bool {
+        match environment.phase() {
+            Phase::Primordial if self == Self::CLASS_FILE_LOAD_HOOK => {
+                environment.capabilities().contains(Can::HOOK_EARLY_CLASSES | Can::HOOK_ALL_CLASSES)
+            }
+            Phase::Primordial => self == Self::NATIVE_METHOD_BIND,
+            Phase::Start => self.is_early(),
+            phase => phase == Phase::Live,
+        }
+    }
+
     #[inline]
     pub fn is_enabled_anywhere(self) -> bool {
-        WANTED.load(Relaxed) & self.bit() != 0
+        is_any_enabled(self.bit())
     }
 
     /// An environment's callback, if the event is enabled there for all threads or for this one.
     pub fn callback(self, environment: &Environment, thread: Option<JavaThread>) -> Option<NonZeroUsize> {
         let is_enabled = environment.enabled.load(SeqCst) & self.bit() != 0
             || thread.is_some_and(|thread| state().slot(thread, environment).enabled & self.bit() != 0);
-        NonZeroUsize::new(environment.callbacks[self.index()].load(SeqCst)).filter(|_| is_enabled)
+        let callback = NonZeroUsize::new(environment.callbacks[self.index()].load(SeqCst));
+        callback.filter(|_| is_enabled && self.fits_phase_of(environment))
     }
+}
+
+/// Whether any of the events with these [bits](Event::bit) is enabled anywhere.
+#[inline]
+pub(crate) fn is_any_enabled(events: u64) -> bool {
+    WANTED.load(SeqCst) & events != 0
 }
 
 /// Brings [`Event::is_wanted`] up to date.
@@ -141,6 +172,12 @@ pub(crate) fn keeping_exception<T>(t: &mut Thread, work: impl FnOnce(&mut Thread
     result
 }
 
+thread_local!(static IS_IN_CALLBACK: Cell<bool> = const { Cell::new(false) });
+
+pub(crate) fn is_in_callback() -> bool {
+    IS_IN_CALLBACK.get()
+}
+
 /// Calls an environment back, with `arguments` after its `jvmtiEnv`.
 ///
 /// # Safety
@@ -149,10 +186,28 @@ pub(crate) unsafe fn send(t: &mut Thread, environment: &Environment, event: Even
     t.scope(|t| {
         if let Some(callback) = event.callback(environment, JavaThread::current(t)) {
             let arguments = [&[Argument::Bits(environment.address() as u64)], arguments].concat();
+            let outer = IS_IN_CALLBACK.replace(true);
             // SAFETY: the caller's promise.
             keeping_exception(t, |t| unsafe { tools::call(t, callback, &arguments) });
+            IS_IN_CALLBACK.set(outer);
         }
     });
+}
+
+/// Calls each environment back.
+///
+/// # Safety
+/// As for [`send`].
+pub(crate) unsafe fn send_all(t: &mut Thread, event: Event, arguments: &[Argument]) {
+    for environment in environments().into_iter().filter(|_| event.is_wanted()) {
+        // SAFETY: the caller's promise.
+        unsafe { send(t, environment, event, arguments) };
+    }
+}
+
+/// The address of something that outlives a callback.
+pub(crate) fn address<T>(pointer: *const T) -> Argument {
+    Argument::Bits(pointer.expose_provenance() as u64)
 }
 
 /// Sends an event of the current thread to the environments that `is_for` selects. A thread that has no `Thread` object

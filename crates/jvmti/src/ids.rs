@@ -1,13 +1,15 @@
 //! How agents name classes, fields, methods and objects.
 
 use std::ptr;
+use std::sync::LazyLock;
 
-use ijen_classfile::{Constant, ConstantPool, FieldType, Instruction, JavaStr};
-use ijen_jni::tools::{Argument, Ref};
+use hashbrown::{HashMap, HashSet};
+use ijen_classfile::{ClassFile, Constant, FieldType, Instruction};
+use ijen_jni::tools::{Argument, OBSOLETE, Ref};
 use ijen_runtime::{ClassRef, Context, FieldRef, Global, Handle, Meta, MethodRef};
+use parking_lot::RwLock;
 
 use crate::error::{Error, Result, require};
-use crate::state::state;
 
 pub(crate) fn object_of(context: &Context, object: Ref) -> Result<Handle> {
     object.handle(context).ok_or(Error::INVALID_OBJECT)
@@ -62,12 +64,30 @@ impl FieldId {
 #[repr(transparent)]
 pub(crate) struct MethodId(usize);
 
-const OBSOLETE: usize = 1;
+/// The ids that have been given out or used. An id is an address, so that of an unloaded method must not be followed.
+#[derive(Default)]
+struct Issued {
+    current: HashSet<usize>,
+    /// Each with a weak reference to the mirror of its version, of whose unloading nobody is told.
+    obsolete: HashMap<usize, Global>,
+}
+
+static ISSUED: LazyLock<RwLock<Issued>> = LazyLock::new(RwLock::default);
+
+/// Makes the ids of a class's methods invalid.
+pub(crate) fn retire_methods(class: ClassRef) {
+    let mut issued = ISSUED.write();
+    class.all_methods().for_each(|method| _ = issued.current.remove(&method.as_ptr().addr()));
+}
 
 impl MethodId {
     /// The id that stands for a method in all versions of its class.
     pub fn of(method: MethodRef) -> Self {
-        Self(method.original().as_ptr().expose_provenance())
+        let address = method.original().as_ptr().expose_provenance();
+        if !ISSUED.read().current.contains(&address) {
+            ISSUED.write().current.insert(address);
+        }
+        Self(address)
     }
 
     /// The id for a frame that runs this body.
@@ -75,9 +95,26 @@ impl MethodId {
         if is_current(method) {
             return Self::of(method);
         }
-        let version = method.version();
-        state().obsolete.entry(version).or_insert_with(|| Global::strong(context, context.mirror(version)));
-        Self(method.as_ptr().expose_provenance() | OBSOLETE)
+        let id = Self(method.as_ptr().expose_provenance() | OBSOLETE);
+        if !id.is_valid(context) {
+            let version = Global::weak(context, context.mirror(method.version()));
+            if let Some(earlier) = ISSUED.write().obsolete.insert(id.0, version) {
+                earlier.release(context);
+            }
+        }
+        id
+    }
+
+    fn is_valid(self, context: &Context) -> bool {
+        if self.is_obsolete() {
+            return ISSUED.read().obsolete.get(&self.0).is_some_and(|version| version.get(context).is_some());
+        }
+        if ISSUED.read().current.contains(&self.0) {
+            return true;
+        }
+        // It may be from JNI.
+        let mut methods = context.loaded_classes().into_iter().flat_map(|class| Vec::from_iter(class.all_methods()));
+        methods.find(|method| method.as_ptr().addr() == self.0).map(Self::of).is_some()
     }
 
     pub fn argument(self) -> Argument {
@@ -90,7 +127,7 @@ impl MethodId {
 
     /// The body that it stands for, which stays loaded to the end of the scope.
     pub fn get(self, context: &Context) -> Result<MethodRef> {
-        require(self.is_obsolete() || !state().is_unloaded(self.0), Error::INVALID_METHODID)?;
+        require(self.is_valid(context), Error::INVALID_METHODID)?;
         // SAFETY: the agent has got the id from the VM, and its class has not been unloaded.
         let method: MethodRef = unsafe { Meta::from_ptr(ptr::with_exposed_provenance(self.0 & !OBSOLETE)) }
             .ok_or(Error::INVALID_METHODID)?;
@@ -103,18 +140,18 @@ impl MethodId {
 /// Whether a body is its method's newest, or differs from that only in the numbering of its constants.
 pub(crate) fn is_current(method: MethodRef) -> bool {
     let newest = method.newest_version();
-    if newest == method {
-        return true;
+    if newest == method || method.is_removed() {
+        return !method.is_removed();
     }
     let Some((old, new)) = method.bytecode().zip(newest.bytecode()) else { return true };
-    let pools = [&method.class_file().pool, &newest.class_file().pool];
+    let files = [method.class_file(), newest.class_file()];
     let mut pairs = old.instructions().flatten().zip(new.instructions().flatten());
     old.bytecode.len() == new.bytecode.len()
         && pairs.all(|((at, first), (other_at, second))| {
             at == other_at
                 && old.bytecode[at.index()] == new.bytecode[at.index()]
                 && match (pool_index(&first), pool_index(&second)) {
-                    (Some(first), Some(second)) => meaning(pools[0], first) == meaning(pools[1], second),
+                    (Some(first), Some(second)) => mean_the_same(files, [first, second], 0),
                     _ => first == second,
                 }
         })
@@ -135,10 +172,31 @@ fn pool_index(instruction: &Instruction<'_>) -> Option<u16> {
     }
 }
 
-/// A constant without the indexes in it.
-fn meaning(pool: &ConstantPool, index: u16) -> (Option<[JavaStr<'_>; 3]>, Option<Constant<'_>>) {
-    match pool.member(index) {
-        Some(member) => (Some([member.class_name, member.name, member.descriptor]), None),
-        None => (None, pool.constant(index)),
+/// Whether two constants differ only in the indexes in them. Dynamic ones that are nested deeply count as different, as
+/// they may be circular.
+fn mean_the_same(files: [&ClassFile; 2], indexes: [u16; 2], depth: u32) -> bool {
+    const MAX_DEPTH: u32 = 2;
+    let [first, second] = [0, 1].map(|side| files[side].pool.constant(indexes[side]));
+    match (first, second) {
+        (
+            Some(Constant::MethodHandle { kind, member }),
+            Some(Constant::MethodHandle { kind: its_kind, member: its }),
+        ) => kind == its_kind && mean_the_same(files, [member, its], depth),
+        (Some(Constant::Dynamic(first)), Some(Constant::Dynamic(second)))
+        | (Some(Constant::InvokeDynamic(first)), Some(Constant::InvokeDynamic(second))) => {
+            let operands = |file: &ClassFile, number| {
+                let method = file.bootstrap_method(number).into_iter();
+                Vec::from_iter(method.flat_map(|it| [it.handle].into_iter().chain(it.arguments)))
+            };
+            let operands = [operands(files[0], first.bootstrap), operands(files[1], second.bootstrap)];
+            depth < MAX_DEPTH
+                && (first.name, first.descriptor, operands[0].len())
+                    == (second.name, second.descriptor, operands[1].len())
+                && operands[0].iter().zip(&operands[1]).all(|(&a, &b)| mean_the_same(files, [a, b], depth + 1))
+        }
+        _ => match [0, 1].map(|side| files[side].pool.member(indexes[side])) {
+            [Some(a), Some(b)] => (a.class_name, a.name, a.descriptor) == (b.class_name, b.name, b.descriptor),
+            _ => first == second,
+        },
     }
 }

@@ -2,13 +2,16 @@
 #![warn(missing_docs)]
 
 mod agents;
+mod allocations;
 mod debugger;
+mod deferred;
 mod environment;
 mod error;
 mod events;
 mod functions;
 mod ids;
 mod listener;
+mod natives;
 mod pointers;
 mod stacks;
 mod state;
@@ -18,5 +21,5 @@ mod tags;
 mod threads;
 mod walk;
 
-pub use agents::{end, go_live, load, request_dump, start, with_agents_properties};
-pub use listener::native;
+pub use agents::{end, go_live, load, request_dump, start, start_early, with_agents_properties};
+pub use natives::{BINDINGS, forbids_intrinsic};

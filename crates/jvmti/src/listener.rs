@@ -1,60 +1,41 @@
 //! The events that the runtime and the class library announce: of classes, threads, monitors and collections.
 
 use std::sync::Once;
-use std::sync::atomic::Ordering::Relaxed;
 
 use bytes::Bytes;
-use ijen_binding::{Bindings, natives};
-use ijen_interpreter::debugging;
 use ijen_jni::tools::Argument;
-use ijen_runtime::{
-    Activity, ClassRef, Context, Listener, MethodRef, NativeFn, Notice, Thread, Thrown, Transformation,
-};
+use ijen_runtime::{Activity, ClassRef, Context, Listener, Notice, Thread, Transformation};
 use ijen_service::agents::TargetClass;
 
-use crate::environment::{Can, environments, in_pause};
-use crate::events::{Event, post, send};
-use crate::ids::mirror;
+use crate::deferred::{Deferred, defer};
+use crate::environment::{environments, in_pause};
+use crate::events::{Event, address, post, send};
+use crate::ids::{self, mirror};
 use crate::pointers::hold;
 use crate::state::state;
-use crate::threads::{JavaThread, VIRTUAL_THREAD};
-use crate::{debugger, suspension, tags};
+use crate::threads::JavaThread;
+use crate::{allocations, debugger, natives, suspension};
 
-const VIRTUAL_THREAD_NATIVES: Bindings = Bindings {
-    class: VIRTUAL_THREAD,
-    natives: natives!["notifyJvmtiStart" => virtual_thread_started, "notifyJvmtiEnd" => virtual_thread_ending],
-    intrinsics: &[],
-};
-
-/// The body of a native method of the boot loader through which the library tells agents of something, if any listens.
-pub fn native(method: MethodRef) -> Option<NativeFn> {
-    debugging::debugger().filter(|_| method.class().name() == VIRTUAL_THREAD)?;
-    VIRTUAL_THREAD_NATIVES.native(method)
-}
-
-fn virtual_thread_started(t: &mut Thread) -> Result<(), Thrown> {
-    // SAFETY: the event has no further arguments.
-    unsafe { post(t, Event::VIRTUAL_THREAD_START, &[]) };
-    Ok(())
-}
-
-fn virtual_thread_ending(t: &mut Thread) -> Result<(), Thrown> {
-    end_thread(t, Event::VIRTUAL_THREAD_END);
-    Ok(())
-}
-
-fn end_thread(t: &mut Thread, event: Event) {
+pub(crate) fn end_thread(t: &mut Thread, event: Event) {
     // SAFETY: both events for the end of a thread have no further arguments.
     unsafe { post(t, event, &[]) };
     suspension::stop_if_suspended(t);
-    let ended = JavaThread::current(t).and_then(|thread| state().threads.remove(&thread.id));
+    let Some(thread) = JavaThread::current(t) else { return };
+    let mut state = state();
+    // One that has just been suspended is about to be stopped, and so must stay known.
+    let ended = if state.is_suspended(thread) { None } else { state.threads.remove(&thread.id) };
     ended.and_then(|ended| ended.order).map(|(_, order)| order.release(t));
 }
 
+static LISTENING: Once = Once::new();
+
 /// Starts to listen to the runtime, once there is an agent.
 pub(crate) fn listen(context: &Context) {
-    static ONCE: Once = Once::new();
-    ONCE.call_once(|| context.runtime().add_listener(Box::new(Announcements)));
+    LISTENING.call_once(|| context.runtime().add_listener(Box::new(Announcements)));
+}
+
+pub(crate) fn is_listening() -> bool {
+    LISTENING.is_completed()
 }
 
 struct Announcements;
@@ -66,13 +47,17 @@ impl Listener for Announcements {
         t.scope(|t| {
             let object = |handle| Argument::Object(Some(handle));
             let (event, arguments) = match notice {
-                Notice::Loaded(class) => {
-                    state().record_load(class);
-                    (Event::CLASS_LOAD, vec![object(mirror(t, class))])
-                }
+                Notice::Loaded(class) => (Event::CLASS_LOAD, vec![object(mirror(t, class))]),
                 Notice::Prepared(class) => (Event::CLASS_PREPARE, vec![object(mirror(t, class))]),
                 Notice::Redefined(class) => return redefined(t, class),
+                Notice::Allocated(made) => return allocations::allocated(t, made, false),
+                Notice::Made(made) => return allocations::allocated(t, made, true),
+                Notice::Accessing { field, holder, value } => {
+                    return debugger::accessed_by_jni(t, field, holder, value);
+                }
+                Notice::Bound(method) => return natives::bound(t, method),
                 Notice::ThreadStarted => {
+                    allocations::plan_sample(t);
                     t.probes_all.set(true);
                     suspension::stop_if_suspended(t);
                     (Event::THREAD_START, Vec::new())
@@ -89,6 +74,9 @@ impl Listener for Announcements {
             };
             // SAFETY: each event above has its arguments.
             unsafe { post(t, event, &arguments) };
+            if matches!(notice, Notice::Entered(_) | Notice::Waited { .. }) && natives::are_switches_watched() {
+                natives::switched(t);
+            }
         });
     }
 
@@ -103,11 +91,19 @@ impl Listener for Announcements {
                 }
             }
         }
-        tags::request_sweep();
+        defer(Event::OBJECT_FREE, || Deferred::Collection);
     }
 
     fn on_unload(&self, class: ClassRef) {
         state().record_unload(class);
+        ids::retire_methods(class);
+        if !class.is_array() {
+            defer(Event::CLASS_UNLOAD, || Deferred::Unloaded([class.name().0, &[0]].concat()));
+        }
+    }
+
+    fn on_out_of_memory(&self, t: &mut Thread, message: &str) {
+        allocations::exhausted(t, message);
     }
 }
 
@@ -115,7 +111,6 @@ impl Listener for Announcements {
 fn redefined(t: &mut Thread, class: ClassRef) {
     let mut state = state();
     state.breakpoints.retain(|breakpoint| breakpoint.method.class() != class);
-    state.record_load(class.newest_version());
     let versions = state.versions.entry(class).or_default();
     let newest = class.replacement().map(|version| version.id());
     versions.retain(|&id| Some(id) != newest && t.class(id).is_some());
@@ -130,12 +125,7 @@ pub(crate) fn transform(t: &mut Thread, target: &TargetClass<'_>, retransformers
         return;
     }
     let name = target.name.map(|name| [name.0, &[0]].concat());
-    let address = |pointer: *const u8| Argument::Bits(pointer.expose_provenance() as u64);
-    for environment in environments() {
-        if Can::from_bits_truncate(environment.capabilities.load(Relaxed)).contains(Can::RETRANSFORM) != retransformers
-        {
-            continue;
-        }
+    for environment in environments().into_iter().filter(|it| it.can_retransform() == retransformers) {
         let mut length = 0i32;
         let mut changed = std::ptr::null_mut::<u8>();
         let arguments = [
@@ -146,8 +136,8 @@ pub(crate) fn transform(t: &mut Thread, target: &TargetClass<'_>, retransformers
             Argument::Object(target.protection_domain),
             Argument::Bits(result.bytes.len() as u64),
             address(result.bytes.as_ptr()),
-            address((&raw mut length).cast()),
-            address((&raw mut changed).cast()),
+            address(&raw mut length),
+            address(&raw mut changed),
         ];
         // SAFETY: these are the event's arguments. The agent leaves null, or that many bytes from `Allocate`.
         unsafe {

@@ -3,6 +3,7 @@
 use std::ops::ControlFlow;
 
 use ijen_classfile::{BasicType, FieldType, Kind};
+use ijen_interpreter::debugging::has_variable;
 use ijen_natives::method_traits::switches_stacks;
 use ijen_natives::stack_walk::Stack;
 use ijen_runtime::{Context, Frame, MethodRef, Slot, Value};
@@ -27,6 +28,11 @@ impl FrameInfo {
         let location = if frame.method.is_native() { -1 } else { frame.bci.into() };
         Self { method: MethodId::of_body(context, frame.method), location }
     }
+}
+
+/// Whether it is the stack of a carrier, whose virtual thread runs meanwhile.
+pub(crate) fn is_carrying(stack: Stack<'_>) -> bool {
+    matches!(stack, Stack::Platform(thread) if thread.carries_virtual_thread())
 }
 
 /// How many innermost frames only take a virtual thread off its carrier or back.
@@ -58,10 +64,18 @@ fn walk<T>(stack: Stack<'_>, mut visit: impl FnMut(Frame) -> ControlFlow<T>) -> 
 
 /// The frames, innermost first. Their values cannot be read, as the walk is over.
 pub(crate) fn frames(stack: Stack<'_>) -> Vec<Frame> {
+    innermost(stack, usize::MAX)
+}
+
+/// The first of [`frames`].
+pub(crate) fn innermost(stack: Stack<'_>, limit: usize) -> Vec<Frame> {
     let mut frames = Vec::new();
     walk(stack, |frame| {
+        if frames.len() == limit {
+            return ControlFlow::Break(());
+        }
         frames.push(frame);
-        ControlFlow::<()>::Continue(())
+        ControlFlow::Continue(())
     });
     frames
 }
@@ -90,7 +104,7 @@ fn check_variable<'a>(method: &'a MethodRef, bci: u16, index: usize, kind: Kind)
     let code = method.bytecode().ok_or(Error::OPAQUE_FRAME)?;
     require(index + kind.slots() <= code.max_locals.into(), Error::INVALID_SLOT)?;
     if code.local_variables().next().is_none() {
-        return Ok(None);
+        return require(has_variable(method, bci, index), Error::INVALID_SLOT).map(|()| None);
     }
     let mut in_scope =
         code.local_variables().filter(|it| bci.checked_sub(it.start.0).is_some_and(|at| at <= it.length));

@@ -1,7 +1,8 @@
 //! What agents have asked of threads, frames, methods and fields.
 
-use std::collections::BTreeMap;
 use std::sync::LazyLock;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::SeqCst;
 
 use hashbrown::HashMap;
 use ijen_runtime::{ClassId, ClassRef, Context, FieldRef, Global, MethodRef, Peer, Value};
@@ -22,10 +23,6 @@ pub(crate) struct State {
     pub writes: Vec<Write>,
     /// For each redefined class the ids of its versions, some of which may have been freed.
     pub versions: HashMap<ClassRef, Vec<ClassId>>,
-    /// The versions of classes whose replaced methods have got ids, and so must stay.
-    pub obsolete: HashMap<ClassRef, Global>,
-    /// The first and the last address of the methods of each unloaded class.
-    unloaded: BTreeMap<usize, usize>,
 }
 
 #[derive(Default)]
@@ -134,8 +131,16 @@ pub(crate) fn state() -> MutexGuard<'static, State> {
     STATE.lock()
 }
 
+static KNOWS_VIRTUAL_THREADS: AtomicBool = AtomicBool::new(false);
+
+/// Whether the state has ever had an entry for a virtual thread.
+pub(crate) fn knows_virtual_threads() -> bool {
+    KNOWS_VIRTUAL_THREADS.load(SeqCst)
+}
+
 impl State {
     pub fn thread(&mut self, thread: JavaThread) -> &mut ThreadState {
+        KNOWS_VIRTUAL_THREADS.fetch_or(thread.is_virtual, SeqCst);
         self.threads
             .entry(thread.id)
             .or_insert_with(|| ThreadState { is_virtual: thread.is_virtual, ..Default::default() })
@@ -162,29 +167,9 @@ impl State {
         [class].into_iter().chain(later.filter(|version| version.original() == class)).collect()
     }
 
-    /// Whether a method of an unloaded class was at this address.
-    pub fn is_unloaded(&self, address: usize) -> bool {
-        self.unloaded.range(..=address).next_back().is_some_and(|(_, &last)| address <= last)
-    }
-
-    /// Records that a new class may have taken the memory of unloaded ones.
-    pub fn record_load(&mut self, class: ClassRef) {
-        let Some((first, last)) = method_addresses(class) else { return };
-        while let Some((&start, _)) = self.unloaded.range(..=last).next_back().filter(|(_, end)| **end >= first) {
-            self.unloaded.remove(&start);
-        }
-    }
-
     pub fn record_unload(&mut self, class: ClassRef) {
         self.breakpoints.retain(|breakpoint| breakpoint.method.class() != class);
         self.watches.retain(|watch| watch.field.class() != class);
         self.versions.remove(&class);
-        self.unloaded.extend(method_addresses(class));
-        let added = (class.bodies().count()..).map_while(|index| class.method_at(index));
-        self.unloaded.extend(added.map(|method| (method.as_ptr().addr(), method.as_ptr().addr())));
     }
-}
-
-fn method_addresses(class: ClassRef) -> Option<(usize, usize)> {
-    Some((class.bodies().next()?.as_ptr().addr(), class.bodies().last()?.as_ptr().addr()))
 }

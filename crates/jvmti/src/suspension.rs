@@ -4,6 +4,8 @@
 //! blocked or in native code is held back where it is. Under a debugger, one that is running Java code goes on to its next
 //! probe, where its innermost frame is interpreted and between two instructions.
 
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::SeqCst;
 use std::time::Duration;
 
 use ijen_interpreter::debugging;
@@ -15,6 +17,19 @@ use crate::threads::JavaThread;
 /// How often a thread is let go on from a poll. One that polls in the VM's own code may never reach a probe.
 const MAX_ATTEMPTS: u32 = 100;
 const PAUSE: Duration = Duration::from_micros(50);
+
+/// False only if no thread is suspended. It changes under the lock of the state.
+static IS_ANY_SUSPENDED: AtomicBool = AtomicBool::new(false);
+
+pub(crate) fn is_any_suspended() -> bool {
+    IS_ANY_SUSPENDED.load(SeqCst)
+}
+
+/// Brings [`is_any_suspended`] up to date.
+pub(crate) fn recount(state: &State) {
+    let is_any = state.are_virtual_threads_suspended || state.threads.values().any(|it| it.is_suspended == Some(true));
+    IS_ANY_SUSPENDED.store(is_any, SeqCst);
+}
 
 /// Makes a stopped thread ask at its next probe what agents want of it.
 fn poke(thread: &Context) {

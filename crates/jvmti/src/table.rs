@@ -3,8 +3,8 @@
 use ijen_jni::tools::Ref;
 
 use crate::functions::{
-    breakpoints, classes, frames, general, groups, heap, members, modules, objects, raw_monitors, redefinition, system,
-    threads,
+    breakpoints, classes, extensions, frames, general, groups, heap, jni, members, modules, objects, raw_monitors,
+    redefinition, system, threads,
 };
 
 const LENGTH: usize = 156;
@@ -96,8 +96,8 @@ pub(crate) static FUNCTIONS: Table = table! {
     70 GetLineNumberTable => members::lines,
     71 GetMethodLocation => members::extent,
     72 GetLocalVariableTable => members::variables,
-    73 SetNativeMethodPrefix => general::incapable,
-    74 SetNativeMethodPrefixes => general::incapable,
+    73 SetNativeMethodPrefix => jni::set_prefix,
+    74 SetNativeMethodPrefixes => jni::set_prefixes,
     75 GetBytecodes => members::bytecodes,
     76 IsMethodNative => members::is_native,
     77 IsMethodSynthetic => members::is_method_synthetic,
@@ -140,13 +140,13 @@ pub(crate) static FUNCTIONS: Table = table! {
     116 IterateThroughHeap => heap::iterate,
     118 SuspendAllVirtualThreads => threads::set_all_virtual::<true>,
     119 ResumeAllVirtualThreads => threads::set_all_virtual::<false>,
-    120 SetJNIFunctionTable => general::unavailable,
-    121 GetJNIFunctionTable => general::jni_functions,
+    120 SetJNIFunctionTable => jni::set_functions,
+    121 GetJNIFunctionTable => jni::functions,
     122 SetEventCallbacks => general::set_callbacks,
     123 GenerateEvents => general::generate_events,
-    124 GetExtensionFunctions => general::extensions,
-    125 GetExtensionEvents => general::extensions,
-    126 SetExtensionEventCallback => general::set_extension_callback,
+    124 GetExtensionFunctions => extensions::functions,
+    125 GetExtensionEvents => extensions::events,
+    126 SetExtensionEventCallback => extensions::set_callback,
     127 DisposeEnvironment => general::dispose,
     128 GetErrorName => general::error_name,
     129 GetJLocationFormat => general::location_format,
@@ -169,11 +169,11 @@ pub(crate) static FUNCTIONS: Table = table! {
     147 GetEnvironmentLocalStorage => general::storage,
     148 SetEnvironmentLocalStorage => general::set_storage,
     149 AddToBootstrapClassLoaderSearch => system::add_to_boot_search,
-    150 SetVerboseFlag => general::unavailable,
+    150 SetVerboseFlag => general::set_verbose,
     151 AddToSystemClassLoaderSearch => system::add_to_system_search,
     152 RetransformClasses => redefinition::retransform,
     153 GetOwnedMonitorStackDepthInfo => threads::monitor_depths,
     154 GetObjectSize => objects::size,
     155 GetLocalInstance => frames::get_receiver,
-    156 SetHeapSamplingInterval => general::incapable,
+    156 SetHeapSamplingInterval => general::set_sampling_interval,
 };

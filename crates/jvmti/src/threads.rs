@@ -7,6 +7,7 @@ use ijen_natives::threads::{self, INTERRUPTED, STATUS, THREAD_CLASS, TID, status
 use ijen_runtime::{Context, Handle, Obj, Peer, Thread, ThreadRoot};
 
 use crate::error::{Error, Result, require};
+use crate::stacks;
 use crate::state::state;
 
 pub(crate) const VIRTUAL_THREAD: &str = "java/lang/VirtualThread";
@@ -14,6 +15,9 @@ pub(crate) const VIRTUAL_THREAD: &str = "java/lang/VirtualThread";
 // The bits of a thread's state that `threadStatus` does not have.
 const IS_SUSPENDED: i32 = 0x10_0000;
 const IS_INTERRUPTED: i32 = 0x20_0000;
+const IN_NATIVE: i32 = 0x40_0000;
+/// The state of a carrier, which waits with no time limit for its virtual thread.
+const CARRYING: i32 = 0x91;
 
 #[derive(Clone, Copy)]
 pub(crate) struct JavaThread {
@@ -34,6 +38,11 @@ impl JavaThread {
 
     pub fn current(context: &Context) -> Option<Self> {
         context.own(ThreadRoot::Current).map(|object| Self::new(context, object))
+    }
+
+    /// The current platform thread, even if it carries a virtual one.
+    pub fn own_carrier(context: &Context) -> Result<Self> {
+        context.own(ThreadRoot::Carrier).map(|object| Self::new(context, object)).ok_or(Error::UNATTACHED_THREAD)
     }
 
     /// The thread whose frames `other` is running; `None` while that changes from a carrier to a virtual thread or back.
@@ -72,10 +81,12 @@ impl JavaThread {
 
     /// Fails unless the thread cannot run meanwhile.
     pub fn at_rest(self, context: &Context) -> Result<Self> {
-        require(self.is_current(context) || state().is_suspended(self), Error::THREAD_NOT_SUSPENDED).map(|()| self)
+        let is_own_carrier = context.own(ThreadRoot::Carrier) == Some(context.obj(self.object));
+        require(self.is_current(context) || is_own_carrier || state().is_suspended(self), Error::THREAD_NOT_SUSPENDED)
+            .map(|()| self)
     }
 
-    fn carrier(self, context: &Context) -> Option<Obj<'_>> {
+    pub fn carrier(self, context: &Context) -> Option<Obj<'_>> {
         static CARRIER: KnownField<Reference> = KnownField::new(VIRTUAL_THREAD, "carrierThread");
         let object = context.obj(self.object);
         if self.is_virtual { CARRIER.get(context, object) } else { Some(object) }
@@ -104,6 +115,16 @@ impl JavaThread {
             bits |= if INTERRUPTED.get(context, context.obj(self.object)) { IS_INTERRUPTED } else { 0 };
         }
         bits
+    }
+
+    /// All bits of `GetThreadState`, given its stack.
+    pub fn state_on(self, context: &Context, stack: Stack<'_>) -> i32 {
+        let bits = self.state(context);
+        if stacks::is_carrying(stack) {
+            return bits & IS_SUSPENDED | CARRYING;
+        }
+        let is_in_c = || stacks::with_frame(stack, 0, |frame| frame.method.foreign_function() != 0) == Ok(true);
+        if bits & status::RUNNABLE != 0 && !self.is_current(context) && is_in_c() { bits | IN_NATIVE } else { bits }
     }
 
     /// Calls `work` with its stack, which does not change meanwhile.

@@ -79,10 +79,15 @@ impl Fields {
             (first as i32..).zip(lineage.iter().rev().flat_map(|class| class.fields())).collect()
         });
         let is_wanted = move |field: FieldRef| {
-            if mirrored.is_some() { field.is_static() && field.holder() == class } else { !field.is_static() }
+            if mirrored.is_some() { field.is_static() && field.class() == class } else { !field.is_static() }
         };
         numbered.iter().copied().filter(move |&(_, field)| is_wanted(field))
     }
+}
+
+/// The object with the value of one of `object`'s [`Fields`]. An added static field is in the mirror of a later version.
+pub(crate) fn holder_of<'w>(context: &'w Context, object: Obj<'w>, field: FieldRef) -> Obj<'w> {
+    if field.is_static() { context.mirror(field.holder()) } else { object }
 }
 
 /// Whether an object is one that programs can see, and not the mirror of a class's version or of a failed definition.
@@ -182,13 +187,23 @@ impl<'w, V: Visitor<'w>> Walk<'w, V> {
                 found.push((Kind::ProtectionDomain, None, protection_domain(context, class).map(|it| context.obj(it))));
                 found.extend(class.interfaces().iter().map(|&it| (Kind::Interface, None, Some(context.mirror(it)))));
                 // The runtime does not record which constant an object is for.
-                found.extend(context.kept_by(class).into_iter().map(|it| (Kind::ConstantPool, Some(0), Some(it))));
+                let of_newest = class.replacement().map(|version| context.kept_by(version)).unwrap_or_default();
+                found.extend(
+                    context
+                        .kept_by(class)
+                        .into_iter()
+                        .chain(of_newest)
+                        .map(|it| (Kind::ConstantPool, Some(0), Some(it))),
+                );
             }
             None => found.push((Kind::Class, None, Some(context.mirror(class)))),
         }
         let kind = if mirrored.is_some() { Kind::StaticField } else { Kind::Field };
         let fields = self.fields.of(context, referrer).filter(|(_, field)| field.kind() == BasicType::Reference);
-        found.extend(fields.map(|(index, field)| (kind, Some(index), referrer.get_ref(field.offset()))));
+        found
+            .extend(fields.map(|(index, field)| {
+                (kind, Some(index), holder_of(context, referrer, field).get_ref(field.offset()))
+            }));
         if mirrored.is_none() {
             // Such as the frames of a parked virtual thread.
             let hidden = class.hidden_fields().filter(|(field, _)| field.kind == BasicType::Reference);

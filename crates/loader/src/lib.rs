@@ -5,6 +5,7 @@
 mod builtin;
 mod constraints;
 mod hierarchy;
+mod minimal;
 mod modules;
 mod namespace;
 mod source;
@@ -12,6 +13,7 @@ mod source;
 pub use builtin::{Builtin, BuiltinLoaders, LayerError, LayerModule, Paths};
 pub use constraints::{Constraints, Violation};
 pub use hierarchy::{Delegation, Hierarchy, LoadedClass};
+pub use minimal::minimal_class;
 pub use modules::{AccessDenial, ExportTarget, Module, ModuleDefinition, ModuleError, ModuleId, Modules};
 pub use namespace::{LoaderId, Namespace};
 pub use source::class_path::{ClassPath, SkippedEntry, class_path_entry, expand_wildcards};

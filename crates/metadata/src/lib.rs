@@ -29,6 +29,7 @@ mod standalone;
 mod supertypes;
 mod table;
 mod text;
+mod uncaught;
 mod version;
 
 pub use assumption::{Assumption, DependencyIndex};
@@ -56,4 +57,5 @@ pub use slot::{Slot, SlotValue};
 pub use standalone::{DefineError, StandaloneClasses};
 pub use table::{BOOLEAN_ARRAY_ID, ClassTable, MIRROR_CLASS_ID, OBJECT_ARRAY_ID};
 pub use text::Text;
+pub use uncaught::{LinkageDetail, Uncaught};
 pub use version::Transformation;

@@ -71,8 +71,8 @@ impl Class {
         (0..).map_while(|index| self.field_at(index))
     }
 
-    /// Like [`Class::all_fields`].
-    pub(crate) fn all_methods(&self) -> impl Iterator<Item = MethodRef> {
+    /// Like [`Class::methods`], with those that redefinitions have removed.
+    pub fn all_methods(&self) -> impl Iterator<Item = MethodRef> {
         (0..).map_while(|index| self.method_at(index))
     }
 

@@ -248,7 +248,8 @@ impl Method {
         body.unwrap_or(Meta::new(self))
     }
 
-    pub(crate) fn is_removed(&self) -> bool {
+    /// Whether the newest version of its class lacks it.
+    pub fn is_removed(&self) -> bool {
         self.newest_declaration().version() != self.class().newest_version()
     }
 }

@@ -156,7 +156,7 @@ fn clone(t: &mut Thread, original: Handle) -> Result<Handle, Thrown> {
     if !class.is_subtype_of(t.core().cloneable) {
         return Err(t.throw(Exception::CloneNotSupportedException, class));
     }
-    let copy = t.copy_object(original)?;
+    let copy = t.copy_object(original).inspect(|&made| t.announce(ijen_runtime::Notice::Made(made)))?;
     if class.is_finalizable() {
         register_finalizer(t, copy)?;
     }

@@ -137,6 +137,14 @@ pub enum Notice {
     Prepared(ClassRef),
     /// An agent has redefined or retransformed the class.
     Redefined(ClassRef),
+    /// An instruction has made this object, for which the thread's buffer had no room.
+    Allocated(Handle),
+    /// Reflection, cloning or native code has made this object.
+    Made(Handle),
+    /// C code is about to read this field, or to give it a value.
+    Accessing { field: FieldRef, holder: Handle, value: Option<Value> },
+    /// The native method has been bound to a C function.
+    Bound(MethodRef),
     /// A platform thread has got its `Thread` object.
     ThreadStarted,
     /// A platform thread has run its last Java code.
@@ -168,6 +176,9 @@ pub trait Listener: Send + Sync {
 
     /// The heap has no room for an object of this class and size, so an `OutOfMemoryError` is about to be thrown.
     fn on_full_heap(&self, t: &mut Thread, class: Option<ClassRef>, bytes: usize) {}
+
+    /// An `OutOfMemoryError` with this message is about to be thrown.
+    fn on_out_of_memory(&self, t: &mut Thread, message: &str) {}
 
     /// `throwable` has ended this thread, whose handler has dealt with it.
     fn on_uncaught(&self, t: &mut Thread, throwable: Handle) {}
@@ -234,7 +245,7 @@ impl Context {
     #[cold]
     pub(crate) fn blame(&self, thrown: Thrown, fault: Fault<'_>) -> Thrown {
         if let Some(uncaught) = &mut *self.uncaught.borrow_mut() {
-            uncaught.record_fault(fault);
+            crate::exception::record_fault(uncaught, fault);
         }
         self.emit(Event::Failed(fault));
         thrown

@@ -1,11 +1,10 @@
 //! Throwing and catching from Rust.
 
-use std::fmt::{self, Display};
+use std::fmt::Display;
 
 use ijen_heap::{Obj, RawRef};
-use ijen_loader::AccessDenial;
 
-use crate::{Context, Exception, Fault, Handle, Thread};
+use crate::{Context, Exception, Fault, Handle, LinkageDetail, Thread, Uncaught};
 
 /// A token that says that the thread has a pending exception. Nothing unsafe rests on it: handling one whose exception
 /// has been taken already panics.
@@ -13,61 +12,18 @@ use crate::{Context, Exception, Fault, Handle, Thread};
 #[must_use]
 pub struct Thrown(());
 
-/// An exception for which the class library could make no object. Java code cannot catch it.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Uncaught {
-    /// The exception's class.
-    pub kind: Exception,
-    /// The exception's detail message.
-    pub message: Option<String>,
-    /// What it is about, if it is a linkage error.
-    pub detail: Option<Box<LinkageDetail>>,
-}
-
-/// The innermost [`Fault`] behind an [`Uncaught`] error, as owned data. Class names are in internal form.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum LinkageDetail {
-    /// No class or array class of this name was found.
-    MissingClass(Vec<u8>),
-    /// The class file that was found under this name could not be defined.
-    Definition(Vec<u8>),
-    /// A member that this class declares is inaccessible, or of the wrong kind.
-    DeclaringClass(Vec<u8>),
-    /// The module system denies access to this class.
-    ModuleAccess(Vec<u8>, AccessDenial),
-}
-
-impl Uncaught {
-    /// An exception of class `kind`, with no detail beyond its message.
-    pub fn new(kind: Exception, message: Option<String>) -> Self {
-        Self { kind, message, detail: None }
-    }
-
-    pub(crate) fn record_fault(&mut self, fault: Fault<'_>) {
-        let detail = match fault {
-            Fault::MissingClass { name, .. } => LinkageDetail::MissingClass(name.to_vec()),
-            Fault::Definition { definition, .. } => {
-                LinkageDetail::Definition(definition.name.map(|name| name.to_vec()).unwrap_or_default())
-            }
-            Fault::DeclaringClass(class) => LinkageDetail::DeclaringClass(class.name().to_vec()),
-            Fault::ModuleAccess { to, denial, .. } => LinkageDetail::ModuleAccess(to.name().to_vec(), denial),
-            _ => return,
-        };
-        self.detail.get_or_insert(Box::new(detail));
-    }
-}
-
-impl Display for Uncaught {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.kind.class_name().replace('/', "."))?;
-        if let Some(message) = &self.message {
-            write!(f, ": {message}")?;
+pub(crate) fn record_fault(uncaught: &mut Uncaught, fault: Fault<'_>) {
+    let detail = match fault {
+        Fault::MissingClass { name, .. } => LinkageDetail::MissingClass(name.to_vec()),
+        Fault::Definition { definition, .. } => {
+            LinkageDetail::Definition(definition.name.map(|name| name.to_vec()).unwrap_or_default())
         }
-        Ok(())
-    }
+        Fault::DeclaringClass(class) => LinkageDetail::DeclaringClass(class.name().to_vec()),
+        Fault::ModuleAccess { to, denial, .. } => LinkageDetail::ModuleAccess(to.name().to_vec(), denial),
+        _ => return,
+    };
+    uncaught.detail.get_or_insert(Box::new(detail));
 }
-
-impl std::error::Error for Uncaught {}
 
 /// Making an exception can raise another; past this depth the library is taken to be broken.
 const MAX_NESTED_THROWS: u8 = 24;
@@ -88,6 +44,9 @@ impl Thread {
     /// Throws a new exception, or whatever making it throws.
     #[cold]
     pub fn throw_caused(&mut self, kind: Exception, message: Option<&str>, cause: Option<Handle>) -> Thrown {
+        if let (Exception::OutOfMemoryError, Some(message)) = (kind, message) {
+            self.runtime().listeners().for_each(|listener| listener.on_out_of_memory(self, message));
+        }
         let depth = self.nested_throws.get();
         let runs_no_code = matches!(kind, Exception::StackOverflowError | Exception::OutOfMemoryError);
         let made = if depth < MAX_NESTED_THROWS + u8::from(runs_no_code) {

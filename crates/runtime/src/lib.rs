@@ -42,14 +42,15 @@ pub use definition::Definition;
 pub use dependencies::{CodePart, Dependent, PendingAssumptions};
 pub use engine::{Engine, Frame};
 pub use events::{Agreement, Event, Fault, Listener, Notice, Trigger};
-pub use exception::{LinkageDetail, Thrown, Uncaught};
+pub use exception::Thrown;
 pub use ijen_archive::{CacheFile, CacheWriter, Reader, Recording, Snapshot, Writer};
 pub use ijen_heap::{ClassId, Collected, MAX_CLASSES, Obj, RawRef};
 pub use ijen_metadata::cache::MethodRecord;
 pub use ijen_metadata::{
     Assumption, BOOLEAN_ARRAY_ID, Class, ClassEntries, ClassEntry, ClassRef, ClassState, Contention, DynamicCall,
-    Exception, Field, FieldRef, Hidden, HiddenField, Loader, LoaderRef, Member, Meta, Method, MethodId, MethodRef,
-    OnceBox, PoolValue, Root, Signature, Slot, SlotValue, Text, ThreadId, Transformation, claim_process,
+    Exception, Field, FieldRef, Hidden, HiddenField, LinkageDetail, Loader, LoaderRef, Member, Meta, Method, MethodId,
+    MethodRef, OnceBox, PoolValue, Root, Signature, Slot, SlotValue, Text, ThreadId, Transformation, Uncaught,
+    claim_process,
 };
 pub use ijen_os::allocator::StartupAllocator;
 pub use ijen_tables::{Config, CoreClasses, Verification};

@@ -58,8 +58,9 @@ pub struct Runtime {
     pub(crate) hierarchy: Mutex<Option<Hierarchy>>,
     pub(crate) constraints: Mutex<Constraints<ClassRef>>,
     pub(crate) modules: RwLock<Modules>,
-    /// The initialization lock (JVMS §5.5), which all classes share.
-    pub(crate) initialization: (Mutex<()>, Condvar),
+    /// Guards the states of classes. It lists those whose linking is being announced, and by which thread: no other may
+    /// initialize one before a debugger has set its breakpoints.
+    pub(crate) initialization: (Mutex<Vec<(crate::ClassRef, crate::ThreadId)>>, Condvar),
     pub(crate) pins: Pins,
     pub(crate) collections: Collections,
     pub(crate) roots: RootRegistry,

@@ -2,21 +2,20 @@
 
 use std::sync::Arc;
 
-use ijen_classfile::{ClassBuilder, ClassFlags, FieldFlags, JavaStr, MethodFlags, Opcode};
-use ijen_loader::{ClassSource, FoundClass, SourceError};
+use ijen_classfile::JavaStr;
+use ijen_loader::{ClassSource, FoundClass, SourceError, minimal_class};
 
 use crate::{BootClass, BootClasses, Config, Engine, Library, Runtime, StartError, Verification};
 
 /// The bytes of native stack that loading the core classes may take.
 const BOOT_STACK: usize = 1 << 20;
 
-/// Boots from any class source, and supplies minimal versions of the types that the runtime relies on: `Object`,
-/// `Class`, `String`, `Cloneable` and `Serializable`.
+/// Boots from any class source, with minimal versions of the types that the runtime relies on.
 struct BareClasses<S>(S);
 
 impl<S: ClassSource> BootClasses for BareClasses<S> {
     fn find_boot_class(&self, _: &Runtime, name: JavaStr<'_>) -> Result<Option<BootClass>, SourceError> {
-        if let Some(bytes) = core_class(name) {
+        if let Some(bytes) = minimal_class(name) {
             let found = FoundClass { bytes: bytes.into(), origin: "built in".into(), module: None };
             return Ok(Some(BootClass { found, trusted: true }));
         }
@@ -53,22 +52,4 @@ impl Runtime {
         booted.expect("the core classes are built in, and fit the smallest heap");
         Ok(runtime)
     }
-}
-
-fn core_class(name: JavaStr<'_>) -> Option<Vec<u8>> {
-    let mut class = ClassBuilder::new(name);
-    match name.as_bytes() {
-        b"java/lang/Object" => {
-            class.no_superclass().method(MethodFlags::PUBLIC, "<init>", "()V").code(|code| _ = code.op(Opcode::Return));
-        }
-        b"java/lang/Class" => _ = class.flags(ClassFlags::PUBLIC | ClassFlags::FINAL),
-        b"java/lang/String" => {
-            class.flags(ClassFlags::PUBLIC | ClassFlags::FINAL);
-            class.field(FieldFlags::PRIVATE, "value", "[B");
-            class.field(FieldFlags::PRIVATE, "coder", "B");
-        }
-        b"java/lang/Cloneable" | b"java/io/Serializable" => class = ClassBuilder::interface(name),
-        _ => return None,
-    }
-    class.finish().ok()
 }

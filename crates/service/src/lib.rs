@@ -16,4 +16,5 @@ mod process;
 pub mod recorder;
 
 pub use commands::{print_threads, start_recordings};
+pub use logs::set_verbose;
 pub use monitor::start;

@@ -130,7 +130,7 @@ pub(crate) fn describe_heap(runtime: &Runtime) -> String {
 }
 
 /// Turns topics on or off on standard output, as the `Verbose` attributes of the beans do.
-pub(crate) fn set_verbose(selections: &[&str], is_on: bool) {
+pub fn set_verbose(selections: &[&str], is_on: bool) {
     for selection in selections {
         let command = Command::parse(format!("{selection}={}", if is_on { "info" } else { "off" }).as_ref());
         command.and_then(|command| command.apply()).expect("it is well-formed, and opens no file");

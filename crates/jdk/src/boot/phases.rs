@@ -79,6 +79,7 @@ pub(crate) fn start_core(t: &mut Thread, dispatches_signals: bool) -> Result<(),
     initialize(t, &["java/lang/System", "java/lang/Class"])?;
     PREALLOCATED_ERRORS.allow();
     threads::adopt_first_thread(t)?;
+    ijen_jvmti::start_early(t);
     initialize(t, &["java/lang/Module"])?;
     describe_machine(t)?;
     initialize(t, &["java/lang/reflect/Method", "java/lang/ref/Finalizer"])?;

@@ -141,8 +141,8 @@ impl Builder<'_, '_> {
         self.take_result(bits, resolved)
     }
 
-    /// Makes real the objects in all variables, if a debugger may read those during a call.
-    fn materialize_variables(&mut self) -> Built {
+    /// Makes real the objects in all variables, if a debugger may read those during a call or a wait.
+    pub(super) fn materialize_variables(&mut self) -> Built {
         let probed = self.frames.iter().filter(|frame| frame.analysis.form.style == Style::Probed);
         let variables = probed.flat_map(|frame| {
             let is_live = |&index: &u16| frame.analysis.liveness.is_live_during(frame.step, Register(index));

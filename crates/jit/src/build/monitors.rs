@@ -52,6 +52,7 @@ impl Builder<'_, '_> {
         let is_unshared = self.state.object(object).is_some() && !self.state.is_box(object);
         let is_elided = is_unshared || self.state.locks.iter().any(|lock| lock.object == object);
         if !is_elided {
+            self.materialize_variables()?;
             self.enter_elided_locks()?;
             let object = self.materialize(object)?;
             self.emit_lock(object);

@@ -99,8 +99,9 @@ fn register(t: &mut Thread, class: ClassRef, native: &Registration) -> Result<()
     let wrapped = method.filter(|it| !it.is_native()).and_then(|_| crate::vm::wrapped_native(class, name, descriptor));
     let problem = match wrapped.or(method) {
         Some(method) if method.is_native() => {
+            let body = native.function.map(|function| body_for(t, method, function));
             // SAFETY: the library's author answers for the function's signature.
-            unsafe { ijen_runtime::bind_native(method, native.function.map(|function| body_for(method, function))) };
+            unsafe { ijen_runtime::bind_native(method, body) };
             return Ok(());
         }
         Some(_) => "is not declared as native",

@@ -1,7 +1,9 @@
 //! Finding, reading and writing fields.
 
+use std::sync::atomic::Ordering::Relaxed;
+
 use ijen_natives::reflection::{reflect_field, reflected_field};
-use ijen_runtime::{Exception, Field, FieldRef, Handle, Thread, Thrown, Trigger, Value};
+use ijen_runtime::{Exception, Field, FieldRef, Handle, Notice, Thread, Thrown, Trigger, Value};
 
 use crate::env::Env;
 use crate::locals::Ref;
@@ -45,23 +47,28 @@ pub extern "C" fn to_reflected(env: Env, _class: Ref, field: Id<Field>) -> Ref {
 
 /// The field and the object that holds it. For a static one `object` may be a subclass, and is not used.
 #[inline]
-fn locate(t: &mut Thread, object: Ref, field: Id<Field>) -> Result<(FieldRef, Handle), Thrown> {
+fn locate(t: &mut Thread, object: Ref, field: Id<Field>, value: Option<Value>) -> Result<(FieldRef, Handle), Thrown> {
     let field = field.get(t)?;
-    Ok((field, if field.is_static() { t.root(t.mirror(field.holder())) } else { object.require(t)? }))
+    let holder = if field.is_static() { t.root(t.mirror(field.holder())) } else { object.require(t)? };
+    if crate::tools::ANNOUNCES_FIELDS.load(Relaxed) {
+        t.announce(Notice::Accessing { field, holder, value });
+    }
+    Ok((field, holder))
 }
 
 pub extern "C" fn get<T: JniType>(env: Env, object: Ref, field: Id<Field>) -> T {
     env.run_for_value(|t| {
-        let (field, holder) = locate(t, object, field)?;
+        let (field, holder) = locate(t, object, field, None)?;
         Ok(Value::load(t, t.obj(holder), field.offset(), T::KIND))
     })
 }
 
 pub extern "C" fn set<T: JniType>(env: Env, object: Ref, field: Id<Field>, value: T) {
     env.run(|t| {
-        let (field, holder) = locate(t, object, field)?;
+        let value = value.into_value(t);
+        let (field, holder) = locate(t, object, field, Some(value))?;
         // SAFETY: the JNI specification makes the C code answer for the holder and the type.
-        unsafe { value.into_value(t).store(t, t.obj(holder), field.offset(), T::KIND) };
+        unsafe { value.store(t, t.obj(holder), field.offset(), T::KIND) };
         Ok(())
     });
 }

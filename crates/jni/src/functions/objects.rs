@@ -16,7 +16,7 @@ pub(super) fn instantiate(t: &mut Thread, class: Ref) -> Result<Handle, Thrown> 
     if !class.is_concrete() || class.file().is_none() {
         return Err(t.throw(Exception::InstantiationException, class));
     }
-    t.new_object(class)
+    t.new_object(class).inspect(|&made| t.announce(ijen_runtime::Notice::Made(made)))
 }
 
 pub extern "C" fn allocate(env: Env, class: Ref) -> Ref {

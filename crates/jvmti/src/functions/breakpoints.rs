@@ -1,6 +1,8 @@
 //! Breakpoints and watched fields.
 
-use ijen_jni::tools::Ref;
+use std::sync::atomic::Ordering::SeqCst;
+
+use ijen_jni::tools::{ANNOUNCES_FIELDS, Ref};
 
 use crate::debugger::rearm;
 use crate::environment::{Can, Env, LIVE};
@@ -37,6 +39,7 @@ pub extern "C" fn watch<const WRITES: bool, const SETS: bool>(env: Env, class: R
     env.run(LIVE.and(if WRITES { Can::WATCH_WRITES } else { Can::WATCH_READS }), |t| {
         let watch = Watch { environment: env.get().index, field: field.get(t, class)?, is_write: WRITES };
         update(&mut state().watches, watch, SETS)?;
+        ANNOUNCES_FIELDS.store(true, SeqCst);
         rearm(t, t.loaded_classes());
         Ok(())
     })

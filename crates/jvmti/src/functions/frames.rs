@@ -1,10 +1,11 @@
 //! Stack traces, local variables, and ending frames.
 
+use hashbrown::{HashMap, HashSet};
 use ijen_classfile::{BasicType, Bci, Instruction, Kind};
 use ijen_interpreter::debugging;
 use ijen_jni::tools::Ref;
 use ijen_natives::stack_walk::Stack;
-use ijen_runtime::{Assumption, Context, Frame, Handle, SlotValue, Thread, Value};
+use ijen_runtime::{Assumption, Context, Frame, Handle, SlotValue, Thread, ThreadRoot, Value};
 
 use super::threads::platform_threads;
 use crate::environment::{Can, Env, LIVE};
@@ -52,29 +53,44 @@ pub struct StackInfo {
     count: i32,
 }
 
-/// Takes the traces of these threads, in one block of memory. Each thread stops only for its own.
+/// Takes the states and traces of these threads, in one block of memory. All that have a carrier are seen at one moment.
 fn stack_infos(t: &mut Thread, locals: &mut Locals, threads: Vec<Handle>, limit: i32) -> Result<*mut StackInfo> {
     let limit = usize::try_from(limit).map_err(|_| Error::ILLEGAL_ARGUMENT)?;
+    let threads = Vec::from_iter(threads.into_iter().map(|object| JavaThread::new(t, t.obj(object))));
+    let take = |own: &Context, thread: JavaThread, stack: Stack<'_>| {
+        let frames = Vec::from_iter(stacks::innermost(stack, limit).into_iter().map(|frame| FrameInfo::of(own, frame)));
+        (thread.state_on(own, stack), frames)
+    };
+    let mut together = HashMap::new();
+    if threads.len() > 1 {
+        let wanted: HashSet<_> = threads.iter().map(|thread| thread.id).collect();
+        t.stop_the_world("GetAllStackTraces", |own, world| {
+            for other in world.threads() {
+                let platform =
+                    other.own(ThreadRoot::Carrier).map(|it| (JavaThread::new(own, it), Stack::Platform(other)));
+                let mounted =
+                    JavaThread::running_on(own, other).filter(|it| it.is_virtual).zip(Some(Stack::Running(other)));
+                for (thread, stack) in platform.into_iter().chain(mounted).filter(|(it, _)| wanted.contains(&it.id)) {
+                    together.insert(thread.id, take(own, thread, stack));
+                }
+            }
+        });
+    }
     let mut taken = Vec::new();
-    for object in threads {
-        let thread = JavaThread::new(t, t.obj(object));
-        let mut frames = thread.inspect(t, trace).unwrap_or_default();
-        frames.truncate(limit);
-        taken.push((thread, frames));
+    for thread in threads {
+        let seen =
+            together.get(&thread.id).cloned().or_else(|| thread.inspect(t, |own, it| take(own, thread, it)).ok());
+        let (state, frames) = seen.unwrap_or_else(|| (thread.state(t), Vec::new()));
+        taken.push(((thread, state), frames));
     }
     let size = taken.iter().map(|(_, frames)| size_of::<StackInfo>() + size_of_val(&frames[..])).sum();
     let infos = pointers::allocate(size)?.cast::<StackInfo>();
     let mut next = infos.wrapping_add(taken.len()).cast::<FrameInfo>();
-    for (index, (thread, frames)) in taken.into_iter().enumerate() {
+    for (index, ((thread, state), frames)) in taken.into_iter().enumerate() {
         // SAFETY: the memory has room for a structure for each thread, and after those for all frames.
         unsafe {
             let info = infos.add(index);
-            info.write(StackInfo {
-                thread: Ref::default(),
-                state: thread.state(t),
-                frames: next,
-                count: frames.len() as i32,
-            });
+            info.write(StackInfo { thread: Ref::default(), state, frames: next, count: frames.len() as i32 });
             locals.fill(&raw mut (*info).thread, Some(thread.object));
             next.copy_from_nonoverlapping(frames.as_ptr(), frames.len());
             next = next.add(frames.len());
@@ -262,7 +278,7 @@ fn with_variables<T>(
     work: impl Fn(&Context, Stack<'_>, Frame, FrameId) -> Result<T>,
 ) -> Result<T> {
     let thread = JavaThread::of(t, thread)?.alive(t)?;
-    if thread.is_virtual {
+    if thread.is_virtual || ijen_binding::jdk().release >= 25 {
         thread.at_rest(t)?;
     }
     thread.inspect(t, |own, stack| {

@@ -5,17 +5,17 @@ use std::sync::atomic::Ordering::SeqCst;
 
 use ijen_binding::jdk;
 use ijen_interpreter::debugging;
-use ijen_jni::tools::{self, Ref};
+use ijen_jni::tools::Ref;
 use ijen_runtime::{Assumption, Thread};
 
 use super::frames;
-use crate::environment::{ANY, Can, Env, LIVE, ON_LOAD_OR_LIVE, Phase, STARTED, enter, environments};
+use crate::environment::{ANY, Can, Env, LIVE, ON_LOAD_OR_LIVE, Phase, enter, environments};
 use crate::error::{Error, Result, require};
 use crate::events::{self, Event};
 use crate::pointers::{self, In, Out};
 use crate::state::state;
 use crate::threads::JavaThread;
-use crate::{debugger, listener, suspension, tags};
+use crate::{allocations, debugger, deferred, suspension, tags};
 
 /// A `jvmtiCapabilities`, which is aligned only for an `int`.
 #[repr(C)]
@@ -51,7 +51,7 @@ pub unsafe extern "C" fn deallocate(env: Env, memory: *mut u8) -> Error {
 }
 
 pub extern "C" fn phase(env: Env, phase: Out<i32>) -> Error {
-    env.plain(ANY, |_| phase.set(Phase::now().code()))
+    env.plain(ANY, |environment| phase.set(environment.phase().code()))
 }
 
 pub extern "C" fn version(env: Env, version: Out<i32>) -> Error {
@@ -133,7 +133,7 @@ pub extern "C" fn set_callbacks(env: Env, callbacks: In<usize>, size: i32) -> Er
         require(size >= 0, Error::ILLEGAL_ARGUMENT)?;
         // SAFETY: the agent has passed the size of the structure. Null removes all callbacks.
         let given = unsafe { callbacks.read(size / size_of::<usize>() as i32) }.unwrap_or_default();
-        for (index, callback) in environment.callbacks.iter().enumerate() {
+        for (index, callback) in environment.callbacks[Event::VM_INIT.index()..].iter().enumerate() {
             callback.store(given.get(index).copied().unwrap_or(0), SeqCst);
         }
         Ok(())
@@ -144,7 +144,7 @@ pub extern "C" fn set_event_mode(env: Env, mode: u32, event: Event, thread: Ref)
     env.plain(ON_LOAD_OR_LIVE, |environment| {
         require(event.is_valid(), Error::INVALID_EVENT_TYPE)?;
         require(mode <= 1, Error::ILLEGAL_ARGUMENT)?;
-        let is_capable = event.capabilities().is_some_and(|needed| environment.capabilities().contains(needed));
+        let is_capable = environment.capabilities().contains(event.capabilities());
         require(mode == 0 || is_capable, Error::MUST_POSSESS_CAPABILITY)?;
         let change = |enabled: u64| if mode == 1 { enabled | event.bit() } else { enabled & !event.bit() };
         let record = |thread: Option<JavaThread>| {
@@ -178,13 +178,14 @@ pub extern "C" fn set_event_mode(env: Env, mode: u32, event: Event, thread: Ref)
 
 /// Makes the VM do what the enabled events need, after a change of one of them or at the start.
 pub(crate) fn apply_event_modes(t: &mut Thread, changed: Option<Event>) {
-    listener::listen(t);
-    debugging::report_exceptions(
-        t,
-        Event::EXCEPTION.is_enabled_anywhere() || Event::EXCEPTION_CATCH.is_enabled_anywhere(),
-    );
-    if Event::OBJECT_FREE.is_enabled_anywhere() {
-        tags::start_sweeper(t);
+    let wants_exceptions = || Event::EXCEPTION.is_enabled_anywhere() || Event::EXCEPTION_CATCH.is_enabled_anywhere();
+    // Another thread may change the modes meanwhile.
+    while debugging::reports_exceptions() != wants_exceptions() {
+        debugging::report_exceptions(t, wants_exceptions());
+    }
+    deferred::start_if_needed(t);
+    if changed.map_or(Event::SAMPLED_OBJECT_ALLOC.is_enabled_anywhere(), |it| it == Event::SAMPLED_OBJECT_ALLOC) {
+        allocations::plan_all_samples(t);
     }
     let of_all_code = Event::OF_ALL_CODE & changed.map_or(u64::MAX, Event::bit);
     if environments().iter().any(|environment| environment.enabled.load(SeqCst) & of_all_code != 0) {
@@ -194,33 +195,39 @@ pub(crate) fn apply_event_modes(t: &mut Thread, changed: Option<Event>) {
 }
 
 pub extern "C" fn generate_events(env: Env, event: Event) -> Error {
-    env.plain(LIVE, |_| match event {
+    match event {
         // The VM generates no code but that of compiled methods.
-        Event::DYNAMIC_CODE_GENERATED => Ok(()),
-        Event::COMPILED_METHOD_LOAD => Err(Error::MUST_POSSESS_CAPABILITY),
-        _ => Err(Error::ILLEGAL_ARGUMENT),
+        Event::DYNAMIC_CODE_GENERATED => env.plain(LIVE, |_| Ok(())),
+        Event::COMPILED_METHOD_LOAD => env.run(LIVE.and(Can::SEE_CODE), |t| {
+            deferred::describe_all_code(t, env.get());
+            Ok(())
+        }),
+        _ => env.plain(LIVE, |_| Err(Error::ILLEGAL_ARGUMENT)),
+    }
+}
+
+pub extern "C" fn set_sampling_interval(env: Env, bytes: i32) -> Error {
+    env.plain(ON_LOAD_OR_LIVE.and(Can::SAMPLE_ALLOCATIONS), |_| {
+        allocations::SAMPLING_INTERVAL.store(bytes.try_into().map_err(|_| Error::ILLEGAL_ARGUMENT)?, SeqCst);
+        // Before the VM has started there are no threads.
+        _ = enter(|t| {
+            allocations::plan_all_samples(t);
+            Ok(())
+        });
+        Ok(())
     })
 }
 
-/// Lists the extension functions or events, of which there are none.
-pub extern "C" fn extensions(env: Env, count: Out<i32>, list: Out<*mut u8>) -> Error {
-    env.plain(ON_LOAD_OR_LIVE, |_| list.set_all(count, []).map(drop))
-}
-
-pub extern "C" fn set_extension_callback(env: Env) -> Error {
-    env.plain(ON_LOAD_OR_LIVE, |_| Err(Error::ILLEGAL_ARGUMENT))
-}
-
-pub extern "C" fn jni_functions(env: Env, table: Out<*mut u8>) -> Error {
-    env.plain(STARTED, |_| table.set(pointers::allocate_array(tools::function_table().to_vec())?.cast()))
-}
-
-/// Stands for each function whose capability this VM does not have.
-pub extern "C" fn incapable(env: Env) -> Error {
-    env.plain(ANY, |_| Err(Error::MUST_POSSESS_CAPABILITY))
-}
-
-/// Stands for each function that needs no capability, and that this VM does not have.
-pub extern "C" fn unavailable(env: Env) -> Error {
-    env.plain(ANY, |_| Err(Error::NOT_AVAILABLE))
+pub extern "C" fn set_verbose(env: Env, flag: i32, is_on: u8) -> Error {
+    env.plain(ANY, |_| {
+        let topics: &[&str] = match flag {
+            1 => &["gc"],
+            2 => &["class+load", "class+unload"],
+            // The VM has nothing to say about JNI, or about any other topic.
+            0 | 4 => &[],
+            _ => return Err(Error::ILLEGAL_ARGUMENT),
+        };
+        ijen_service::set_verbose(topics, is_on != 0);
+        Ok(())
+    })
 }

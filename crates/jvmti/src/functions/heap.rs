@@ -15,7 +15,7 @@ use crate::error::{Error, Result, require};
 use crate::ids::{MethodId, class_of, object_of};
 use crate::stacks::FrameInfo;
 use crate::tags::Tags;
-use crate::walk::{Fields, Kind, Reference, Visitor, Walk, is_visible};
+use crate::walk::{Fields, Kind, Reference, Visitor, Walk, holder_of, is_visible};
 
 type Data = *mut c_void;
 type Tag = *mut i64;
@@ -64,7 +64,14 @@ struct Tagged<'w> {
     data: Data,
 }
 
-impl Tagged<'_> {
+impl<'w> Tagged<'w> {
+    /// The reachable objects, and the tagged ones that have not been collected yet.
+    fn objects(&self, world: &'w World) -> Result<LiveObjects<'w>> {
+        let mut objects = LiveObjects::find(self.context, world).map_err(|_| Error::OUT_OF_MEMORY)?;
+        self.tags.all(self.context).for_each(|(object, _)| objects.include(object));
+        Ok(objects)
+    }
+
     fn tag(&self, object: Obj<'_>) -> i64 {
         self.tags.get(self.context, object)
     }
@@ -92,15 +99,10 @@ fn pause(env: Env, t: &mut Thread, data: Data, work: impl for<'w> FnOnce(Tagged<
     })
 }
 
-fn for_each_object<'w>(
-    context: &'w Context,
-    world: &'w World,
-    mut visit: impl FnMut(Obj<'w>) -> ControlFlow<()>,
-) -> Result {
+/// Visits the objects until `visit` breaks.
+fn for_each_object<'w>(context: &Context, objects: LiveObjects<'w>, mut visit: impl FnMut(Obj<'w>) -> ControlFlow<()>) {
     let mut is_over = false;
-    let objects = LiveObjects::find(context, world).map_err(|_| Error::OUT_OF_MEMORY)?;
     objects.for_each(|object| is_over = is_over || is_visible(context, object) && visit(object).is_break());
-    Ok(())
 }
 
 fn length(object: Obj<'_>) -> i32 {
@@ -132,7 +134,9 @@ impl Filtered<'_, '_> {
         if let Some(callback) = self.callbacks.field {
             for (index, field) in fields.of(context, object).filter(|(_, field)| field.kind() != BasicType::Reference) {
                 let kind = if field.is_static() { Kind::StaticField } else { Kind::Field };
-                let bits = Value::load(context, object, field.offset(), field.kind()).to_slot(context).0;
+                let bits = Value::load(context, holder_of(context, object, field), field.offset(), field.kind())
+                    .to_slot(context)
+                    .0;
                 let letter = field.kind().letter().into();
                 go_on(
                     self.tagged.call(object, |_, class, _, tag| {
@@ -224,7 +228,7 @@ pub extern "C" fn iterate(env: Env, filter: i32, class: Ref, callbacks: Option<&
             let context = tagged.context;
             let mut walk = Filtered { tagged, filter, class, callbacks };
             let mut fields = Fields::default();
-            for_each_object(context, world, |object| {
+            for_each_object(context, walk.tagged.objects(world)?, |object| {
                 if !walk.admits(object) {
                     return Continue(());
                 }
@@ -235,7 +239,8 @@ pub extern "C" fn iterate(env: Env, filter: i32, class: Ref, callbacks: Option<&
                     )?;
                 }
                 walk.primitives(&mut fields, object)
-            })
+            });
+            Ok(())
         })
     })
 }
@@ -331,13 +336,14 @@ fn iterate_simply(
     require((1..=3).contains(&filter), Error::ILLEGAL_ARGUMENT)?;
     pause(env, t, data, |mut tagged, world| {
         let context = tagged.context;
-        for_each_object(context, world, |object| {
+        for_each_object(context, tagged.objects(world)?, |object| {
             let is_selected = filter >> u32::from(tagged.tag(object) == 0) & 1 != 0;
             if is_selected && class.is_none_or(|class| context.is_instance(object, class)) {
                 obey(tagged.call(object, |_, class, size, tag| callback(class, size, tag, data)))?;
             }
             Continue(())
-        })
+        });
+        Ok(())
     })
 }
 

@@ -76,7 +76,7 @@ pub extern "C" fn is_method_synthetic(env: Env, method: MethodId, result: Out<bo
 }
 
 pub extern "C" fn is_obsolete(env: Env, method: MethodId, result: Out<bool>) -> Error {
-    env.run(STARTED, |t| method.get(t).and_then(|_| result.set(method.is_obsolete())))
+    env.run(STARTED, |t| method.get(t).and_then(|body| result.set(method.is_obsolete() || body.is_removed())))
 }
 
 pub extern "C" fn arguments_size(env: Env, method: MethodId, result: Out<i32>) -> Error {

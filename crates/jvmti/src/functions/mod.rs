@@ -2,10 +2,12 @@
 
 pub(crate) mod breakpoints;
 pub(crate) mod classes;
+pub(crate) mod extensions;
 pub(crate) mod frames;
 pub(crate) mod general;
 pub(crate) mod groups;
 pub(crate) mod heap;
+pub(crate) mod jni;
 pub(crate) mod members;
 pub(crate) mod modules;
 pub(crate) mod objects;

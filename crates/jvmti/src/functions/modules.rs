@@ -21,9 +21,12 @@ fn module_of(context: &Context, module: Ref) -> Result<Handle> {
 }
 
 pub extern "C" fn all(env: Env, count: Out<i32>, result: Out<*mut Ref>) -> Error {
+    static PARENT: KnownField<Reference> = KnownField::new("java/lang/ClassLoader", "parent");
     env.run_with(LIVE, |t, locals| {
         let application = loaders::application_loader(t)?;
-        let loaders: HashSet<_> = t.loaded_classes().iter().map(|class| class.loader()).chain([application]).collect();
+        let platform = loaders::loader_of(t, application.object(t).and_then(|loader| PARENT.get(t, loader)));
+        let defining = t.loaded_classes().into_iter().map(|class| class.loader());
+        let loaders: HashSet<_> = defining.chain([application, platform]).collect();
         locals.set_all(result, count, modules::all_modules(t, loaders))
     })
 }

@@ -10,13 +10,13 @@ use std::time::{Duration, Instant};
 
 use ijen_jni::tools::{self, CText};
 use ijen_natives::threads::INTERRUPTED;
-use ijen_runtime::Thread;
+use ijen_runtime::{Thread, ThreadRoot};
 use parking_lot::{Condvar, Mutex, MutexGuard};
 
 use crate::environment::{self, ANY, Env, ON_LOAD_OR_LIVE, Phase, is_in_pause};
 use crate::error::{Error, Result, require};
+use crate::events;
 use crate::pointers::Out;
-use crate::threads::JavaThread;
 
 /// It is never freed, so that a destroyed one can be recognized.
 #[derive(Default)]
@@ -50,14 +50,22 @@ fn monitor_of(id: Id) -> Result<&'static RawMonitor> {
     id.filter(|monitor| !monitor.is_destroyed.load(SeqCst)).ok_or(Error::INVALID_MONITOR)
 }
 
-/// Clears the interrupt status of the current platform thread, and returns what it was.
+/// Clears the interrupt status of the current thread and of its carrier, and returns what it was.
 fn take_interrupt() -> bool {
     let take = |t: &mut Thread| {
-        let thread = JavaThread::current(t).filter(|thread| !thread.is_virtual);
-        let interrupted = thread.map(|thread| t.obj(thread.object)).filter(|&object| INTERRUPTED.get(t, object));
-        Ok(interrupted.map(|object| INTERRUPTED.set(t, object, false)).is_some())
+        let own = [ThreadRoot::Current, ThreadRoot::Carrier].map(|root| t.own(root));
+        let is_interrupted = own[0].is_some_and(|thread| INTERRUPTED.get(t, thread));
+        own.into_iter().flatten().filter(|_| is_interrupted).for_each(|thread| INTERRUPTED.set(t, thread, false));
+        Ok(is_interrupted)
     };
-    Phase::now() == Phase::Live && environment::enter(|t| t.scope(take)) == Ok(true)
+    Phase::now() == Phase::Live && environment::enter(take) == Ok(true)
+}
+
+/// Keeps a virtual thread on its carrier, which owns the monitors. In a callback it cannot leave anyway.
+fn count_pins(change: i64) {
+    if !events::is_in_callback() && tools::is_virtual() {
+        _ = environment::enter(|t| Ok(t.count_critical_section(change)));
+    }
 }
 
 impl RawMonitor {
@@ -129,7 +137,10 @@ pub extern "C" fn enter(env: Env, id: Id) -> Error {
         let monitor = monitor_of(id)?;
         match monitor.owned() {
             Ok(mut state) => state.entries += 1,
-            Err(_) => monitor.acquire(1),
+            Err(_) => {
+                count_pins(1);
+                monitor.acquire(1);
+            }
         }
         Ok(())
     })
@@ -141,7 +152,9 @@ pub extern "C" fn exit(env: Env, id: Id) -> Error {
         let mut state = monitor.owned()?;
         state.entries -= 1;
         if state.entries == 0 {
+            drop(state);
             monitor.released.notify_one();
+            count_pins(-1);
         }
         Ok(())
     })

@@ -19,13 +19,12 @@ pub struct Definition {
     bytes: In<u8>,
 }
 
-const BY_EXCEPTION: [(Exception, Error); 6] = [
+const BY_EXCEPTION: [(Exception, Error); 5] = [
     (Exception::UnsupportedClassVersionError, Error::UNSUPPORTED_VERSION),
     (Exception::ClassFormatError, Error::INVALID_CLASS_FORMAT),
     (Exception::ClassCircularityError, Error::CIRCULAR_CLASS_DEFINITION),
     (Exception::OutOfMemoryError, Error::OUT_OF_MEMORY),
-    (Exception::VerifyError, Error::FAILS_VERIFICATION),
-    (Exception::NoClassDefFoundError, Error::FAILS_VERIFICATION),
+    (Exception::LinkageError, Error::FAILS_VERIFICATION),
 ];
 
 const BY_MESSAGE: [(&str, Error); 8] = [

@@ -10,7 +10,6 @@ use ijen_runtime::{Context, Handle, Thread};
 
 use crate::environment::{Can, Env, LIVE, STARTED};
 use crate::error::{Error, Result, require};
-use crate::ids::object_of;
 use crate::pointers::{self, In, Out, hold};
 use crate::state::state;
 use crate::threads::JavaThread;
@@ -19,14 +18,9 @@ use crate::{stacks, suspension};
 const THREAD: &str = "java/lang/Thread";
 
 pub extern "C" fn thread_state(env: Env, thread: Ref, result: Out<i32>) -> Error {
-    const IN_NATIVE: i32 = 0x40_0000;
     env.run(LIVE, |t| {
         let thread = JavaThread::of(t, thread)?;
-        let bits = thread.state(t);
-        let is_in_c =
-            |_: &Context, stack: Stack<'_>| stacks::with_frame(stack, 0, |it| it.method.foreign_function() != 0);
-        let is_in_native = bits & status::RUNNABLE != 0 && thread.inspect(t, is_in_c) == Ok(Ok(true));
-        result.set(if is_in_native { bits | IN_NATIVE } else { bits })
+        result.set(thread.inspect(t, |own, stack| thread.state_on(own, stack)).unwrap_or_else(|_| thread.state(t)))
     })
 }
 
@@ -86,7 +80,18 @@ fn mark_suspended(context: &Context, thread: Result<JavaThread>) -> Result<JavaT
     let mut state = state();
     require(!state.is_suspended(thread), Error::THREAD_SUSPENDED)?;
     state.thread(thread).is_suspended = Some(true);
+    suspension::recount(&state);
     Ok(thread)
+}
+
+/// Fails if a thread has ended before it could be stopped.
+fn confirm_suspended(context: &Context, thread: JavaThread) -> Result {
+    thread.alive(context).map(drop).inspect_err(|_| {
+        let mut state = state();
+        state.thread(thread).resume();
+        state.threads.remove(&thread.id);
+        suspension::recount(&state);
+    })
 }
 
 fn resume_one(context: &Context, thread: Ref) -> Result {
@@ -94,14 +99,15 @@ fn resume_one(context: &Context, thread: Ref) -> Result {
     let mut state = state();
     require(state.is_suspended(thread), Error::THREAD_NOT_SUSPENDED)?;
     state.thread(thread).resume();
+    suspension::recount(&state);
     Ok(())
 }
 
 pub extern "C" fn suspend(env: Env, thread: Ref) -> Error {
     env.run(LIVE.and(Can::SUSPEND), |t| {
-        let peer = mark_suspended(t, JavaThread::of(t, thread))?.peer(t);
-        suspension::enforce(t, peer);
-        Ok(())
+        let thread = mark_suspended(t, JavaThread::of(t, thread))?;
+        suspension::enforce(t, thread.peer(t));
+        confirm_suspended(t, thread)
     })
 }
 
@@ -109,27 +115,32 @@ pub extern "C" fn resume(env: Env, thread: Ref) -> Error {
     env.run(LIVE.and(Can::SUSPEND), |t| resume_one(t, thread))
 }
 
-/// Applies `work` to each thread of a list, and returns each outcome.
-fn for_each_of(count: i32, list: In<Ref>, results: Out<Error>, mut work: impl FnMut(Ref) -> Result) -> Result {
+/// Returns the outcomes that `work` gives for the threads of a list.
+fn for_list(count: i32, list: In<Ref>, results: Out<Error>, work: impl FnOnce(&[Ref]) -> Vec<Result>) -> Result {
     // SAFETY: the agent has passed the length of both arrays.
     let list = unsafe { list.read(count) }?;
     results.check()?;
     // SAFETY: as above.
-    list.iter().enumerate().try_for_each(|(index, &thread)| unsafe { results.at(index) }.set(Error::of(work(thread))))
+    (0..list.len())
+        .zip(work(list))
+        .try_for_each(|(index, outcome)| unsafe { results.at(index) }.set(Error::of(outcome)))
 }
 
 pub extern "C" fn suspend_list(env: Env, count: i32, list: In<Ref>, results: Out<Error>) -> Error {
     env.run(LIVE.and(Can::SUSPEND), |t| {
-        let mut peers = Vec::new();
-        let suspend = |thread| mark_suspended(t, JavaThread::named(t, thread)).map(|it| peers.extend(it.peer(t)));
-        for_each_of(count, list, results, suspend)?;
-        suspension::enforce(t, peers);
-        Ok(())
+        for_list(count, list, results, |list| {
+            let marked = Vec::from_iter(list.iter().map(|&thread| mark_suspended(t, JavaThread::named(t, thread))));
+            let peers = Vec::from_iter(marked.iter().flatten().filter_map(|thread| thread.peer(t)));
+            suspension::enforce(t, peers);
+            marked.into_iter().map(|thread| confirm_suspended(t, thread?)).collect()
+        })
     })
 }
 
 pub extern "C" fn resume_list(env: Env, count: i32, list: In<Ref>, results: Out<Error>) -> Error {
-    env.run(LIVE.and(Can::SUSPEND), |t| for_each_of(count, list, results, |thread| resume_one(t, thread)))
+    env.run(LIVE.and(Can::SUSPEND), |t| {
+        for_list(count, list, results, |list| list.iter().map(|&thread| resume_one(t, thread)).collect())
+    })
 }
 
 /// Suspends or resumes all virtual threads but those of a list, and also the ones that have yet to start.
@@ -159,6 +170,7 @@ pub extern "C" fn set_all_virtual<const SUSPENDED: bool>(env: Env, count: i32, e
                 || !thread.slots.is_empty()
         };
         state.threads.retain(|_, thread| is_used(thread));
+        suspension::recount(&state);
         drop(state);
         if SUSPENDED {
             suspension::enforce(t, t.runtime().all_threads());
@@ -170,7 +182,7 @@ pub extern "C" fn set_all_virtual<const SUSPENDED: bool>(env: Env, count: i32, e
 pub extern "C" fn stop(env: Env, thread: Ref, exception: Ref) -> Error {
     env.run(LIVE.and(Can::SIGNAL_THREAD), |t| {
         let thread = JavaThread::named(t, thread)?.alive(t)?;
-        let exception = object_of(t, exception)?;
+        let exception = exception.handle(t).ok_or(Error::NULL_POINTER)?;
         require(t.class_of(t.obj(exception)).extends_boot_class("java/lang/Throwable"), Error::INVALID_OBJECT)?;
         if !thread.is_virtual && !thread.is_current(t) {
             return Ok(threads::stop(t, thread.object, exception)?);
@@ -251,7 +263,10 @@ fn monitors_of(t: &mut Thread, thread: Ref) -> Result<Vec<(Handle, i32)>> {
         for (object, owner) in stack.monitors().into_iter().rev() {
             if found.iter().all(|&(known, _)| own.obj(known) != object) {
                 let depth = frames.iter().position(|frame| frame.lock_owner == owner);
-                found.push((own.root(object), depth.map_or(-1, |depth| depth as i32)));
+                // A carrier has the entries of its virtual thread too.
+                if depth.is_some() || !stacks::is_carrying(stack) {
+                    found.push((own.root(object), depth.map_or(-1, |depth| depth as i32)));
+                }
             }
         }
         found
@@ -289,6 +304,9 @@ pub extern "C" fn contended_monitor(env: Env, thread: Ref, result: Out<Ref>) -> 
         let thread = JavaThread::of(t, thread)?.alive(t)?;
         // Since release 23 a monitor does not count while the thread waits to be notified.
         let counts = jdk().release < 23 || thread.state(t) & status::IN_OBJECT_WAIT == 0;
-        locals.set(result, thread.inspect(t, |own, stack| hold(own, stack.awaited_monitor()))?.filter(|_| counts))
+        let awaited = |own: &Context, stack: Stack<'_>| {
+            hold(own, stack.awaited_monitor().filter(|_| !stacks::is_carrying(stack)))
+        };
+        locals.set(result, thread.inspect(t, awaited)?.filter(|_| counts))
     })
 }

@@ -142,5 +142,5 @@ fn new_nested(t: &mut Thread, element: ClassRef, lengths: &[i32]) -> Result<Hand
         return Err(t.throw(Exception::NegativeArraySizeException, negative));
     }
     let class = lengths.iter().try_fold(element, |class, _| t.array_class(class))?;
-    t.new_multi_array(class, lengths)
+    t.new_multi_array(class, lengths).inspect(|&made| t.announce(ijen_runtime::Notice::Made(made)))
 }

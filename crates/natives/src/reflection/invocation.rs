@@ -45,7 +45,7 @@ fn new_instance(t: &mut Thread, executable: Handle, arguments: Option<Handle>) -
     if !class.is_concrete() {
         return Err(t.throw(Exception::InstantiationException, class));
     }
-    let object = t.new_object(class)?;
+    let object = t.new_object(class).inspect(|&made| t.announce(ijen_runtime::Notice::Made(made)))?;
     call(t, constructor, executable, Some(object), arguments).map(|_| object)
 }
 

@@ -86,7 +86,7 @@ fn allocate_instance(t: &mut Thread, _: Unused, class: ClassRef) -> Result<Handl
     } else if class == t.core().class {
         Err(t.throw(Exception::IllegalAccessException, class))
     } else {
-        t.new_object(class)
+        t.new_object(class).inspect(|&made| t.announce(ijen_runtime::Notice::Made(made)))
     }
 }
 

@@ -19,10 +19,6 @@ pub(crate) const VIRTUAL_THREAD: Bindings = Bindings {
     class: "java/lang/VirtualThread",
     natives: natives!["registerNatives" => nothing_to_do, "takeVirtualThreadListToUnblock" => take_unblocked],
     intrinsics: &[
-        ("notifyJvmtiStart", NO_LISTENER),
-        ("notifyJvmtiEnd", NO_LISTENER),
-        ("notifyJvmtiMount", NO_LISTENER),
-        ("notifyJvmtiUnmount", NO_LISTENER),
         ("notifyJvmtiHideFrames", NO_LISTENER),
         ("notifyJvmtiDisableSuspend", NO_LISTENER),
         ("postPinnedEvent", NO_LISTENER),
@@ -39,7 +35,7 @@ pub(crate) static MONITOR: KnownField<Reference> = KnownField::new(CHUNK, "monit
 static TICKET: KnownField<i64> = KnownField::new(CHUNK, "ticket");
 static MISSED_NOTIFICATION: KnownField<bool> = KnownField::new(CHUNK, "missedNotification");
 
-/// The recorder sees for itself when a thread waits on its carrier, and JVMTI binds its own bodies for what it needs.
+/// The recorder sees for itself when a thread waits on its carrier, and the tool interface binds the notices that it needs.
 const NO_LISTENER: Body<Intrinsic> = intrinsic!(|_context: &Context| ());
 
 // The values of `state` since 24.

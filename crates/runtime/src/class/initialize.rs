@@ -78,13 +78,17 @@ impl Thread {
     fn claim(&mut self, class: ClassRef) -> Claim {
         let runtime = self.runtime();
         let (lock, changed) = &runtime.initialization;
+        let own = self.id();
+        let is_taken = |announcing: &mut Vec<_>| {
+            class.state() == ClassState::Initializing || announcing.iter().any(|&(it, by)| it == class && by != own)
+        };
         loop {
-            let guard = lock.lock();
+            let mut guard = lock.lock();
             match class.state() {
                 ClassState::Initialized => return Claim::Unneeded,
                 ClassState::Failed => return Claim::Failed,
-                ClassState::Initializing => drop(guard),
-                ClassState::Loaded | ClassState::Linked => {
+                _ if is_taken(&mut guard) => drop(guard),
+                _ => {
                     class.linkage().initializer.store(self.id().0, Relaxed);
                     class.linkage().set_state(ClassState::Initializing);
                     return Claim::Granted;
@@ -92,7 +96,7 @@ impl Thread {
             }
             self.emit(Event::Awaiting(Some(class)));
             self.set_own(ThreadRoot::AwaitedClass, Some(self.mirror(class)));
-            self.blocking(|| changed.wait_while(&mut lock.lock(), |()| class.state() == ClassState::Initializing));
+            self.blocking(|| changed.wait_while(&mut lock.lock(), is_taken));
             self.set_own(ThreadRoot::AwaitedClass, None);
             self.emit(Event::Awaiting(None));
         }

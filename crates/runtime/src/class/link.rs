@@ -103,16 +103,19 @@ impl Thread {
             constants.extend(self.constant_value(field)?.map(|value| (field, value)));
         }
         let runtime = self.runtime();
-        let lock = runtime.initialization.0.lock();
+        let mut announcing = runtime.initialization.0.lock();
         if class.state() == ClassState::Loaded {
             for (field, value) in constants {
                 // SAFETY: the mirror has the field, and format checking has matched the constant to its type (JVMS §4.7.2).
                 unsafe { value.store(self, self.mirror(class), field.offset(), field.kind()) };
             }
             class.linkage().set_state(ClassState::Linked);
-            drop(lock);
+            announcing.push((class, self.id()));
+            drop(announcing);
             self.emit(Event::Linked(class));
             self.announce(crate::Notice::Prepared(class));
+            runtime.initialization.0.lock().retain(|&(other, _)| other != class);
+            runtime.initialization.1.notify_all();
         }
         Ok(())
     }

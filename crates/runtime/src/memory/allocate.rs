@@ -8,7 +8,7 @@ use ijen_heap::layout::{ARRAY_LENGTH, CLASS_SHIFT, array_size};
 use ijen_heap::{ClassId, Obj, Primitive, RawRef};
 use ijen_metadata::MIRROR_CLASS_ID;
 
-use crate::{Activity, ClassRef, ClassState, Context, Exception, Handle, Thread, Thrown, Trigger};
+use crate::{Activity, ClassRef, ClassState, Context, Exception, Handle, Notice, Thread, Thrown, Trigger};
 
 /// The longest array, as on HotSpot.
 pub const MAX_ARRAY_LENGTH: i32 = i32::MAX - 2;
@@ -55,7 +55,7 @@ impl Context {
     }
 
     fn extend_buffer(&self, units: usize) {
-        if let Ok(units) = u32::try_from(units) {
+        if let Some(units) = u32::try_from(units).ok().filter(|_| !self.exceeds_allocation_limit(units as u64 * 8)) {
             // SAFETY: no collection starts while the context is borrowed.
             self.change_buffer(|tlab| unsafe { self.heap().make_room(tlab, units) });
         }
@@ -118,7 +118,8 @@ impl Thread {
             self.sample_next_object(true);
             return true;
         }
-        let young = if self.heap().is_large(units) { None } else { self.find_memory(units as usize * 8) };
+        let is_elsewhere = self.heap().is_large(units) || self.exceeds_allocation_limit(u64::from(units) * 8);
+        let young = if is_elsewhere { None } else { self.find_memory(units as usize * 8) };
         let Some(RawRef(start)) = young.filter(|raw| raw.0 >= self.heap().young_start()) else { return false };
         self.change_buffer(|tlab| {
             tlab.top.set(start);
@@ -217,12 +218,17 @@ impl Thread {
         if let Some(negative) = lengths.iter().find(|&&length| length < 0) {
             return Err(self.throw(Exception::NegativeArraySizeException, negative));
         }
-        match (lengths, class.component()) {
-            ([length, inner @ ..], Some(component)) if !inner.is_empty() => {
-                self.new_object_array(component, 0..*length, |t, _| t.new_multi_array(component, inner).map(Some))
-            }
-            _ => self.new_array(class, lengths[0]),
+        let array = self.new_array(class, lengths[0])?;
+        self.announce(Notice::Allocated(array));
+        let Some(component) = class.component().filter(|_| lengths.len() > 1) else { return Ok(array) };
+        for index in 0..self.obj(array).len() {
+            self.scope(|t| {
+                let inner = t.new_multi_array(component, &lengths[1..])?;
+                t.set_element(t.obj(array), index, Some(t.obj(inner)));
+                Ok(())
+            })?;
         }
+        Ok(array)
     }
 
     /// Makes a shallow copy of an array, or of an instance that is not a mirror.

@@ -251,10 +251,7 @@ impl Thread {
             self.continuations.carrier_top.set(anchor.frame as usize);
         }
         self.continuations.entries.borrow_mut().push(entry);
-        // A debugger may want something else of the other Java thread.
-        self.probes_all.set(true);
         let result = body(self);
-        self.probes_all.set(true);
         self.continuations.entries.borrow_mut().pop();
         self.continuations.carrier_top.set(carrier_top);
         match result {

@@ -217,6 +217,11 @@ impl Context {
         unsafe { &*(&raw const **extension).cast() }
     }
 
+    /// [`Context::extension`], if that has been made.
+    pub fn existing_extension<T: Any>(&self) -> Option<&T> {
+        self.extension.get()?.1.downcast_ref()
+    }
+
     /// The object that `raw` refers to; `None` for null.
     ///
     /// # Safety

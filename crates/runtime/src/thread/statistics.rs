@@ -15,12 +15,15 @@ pub(crate) struct Statistics {
     attached: Instant,
     /// The bytes that the thread has allocated, plus those that are free in its buffer.
     granted_bytes: Cell<u64>,
+    /// See [`Context::limit_allocation`].
+    allocation_limit: Cell<u64>,
     waits: Waits,
 }
 
 impl Statistics {
     pub(super) fn new() -> Self {
-        Self { attached: Instant::now(), granted_bytes: Cell::new(0), waits: Waits::default() }
+        let waits = Waits::default();
+        Self { attached: Instant::now(), granted_bytes: 0.into(), allocation_limit: u64::MAX.into(), waits }
     }
 }
 
@@ -47,6 +50,17 @@ impl Context {
         self.statistics.granted_bytes.get() - self.free_buffer_bytes()
     }
 
+    /// Makes the objects after this many more bytes miss the buffer, and so leave compiled code and be announced.
+    pub fn limit_allocation(&self, bytes: u64) {
+        self.statistics.allocation_limit.set(self.allocated_bytes().saturating_add(bytes));
+        self.change_buffer(|_| ());
+    }
+
+    /// Whether this many more bytes would exceed the [limit](Context::limit_allocation).
+    pub fn exceeds_allocation_limit(&self, bytes: u64) -> bool {
+        self.allocated_bytes() + bytes > self.statistics.allocation_limit.get()
+    }
+
     fn free_buffer_bytes(&self) -> u64 {
         u64::from(self.tlab.end.get() - self.tlab.top.get()) * 8
     }
@@ -55,7 +69,9 @@ impl Context {
     pub(crate) fn change_buffer<T>(&self, change: impl FnOnce(&Tlab) -> T) -> T {
         let allocated = self.allocated_bytes();
         self.sampling.object.set(None);
+        self.tlab.limit(u64::MAX);
         let result = change(&self.tlab);
+        self.tlab.limit(self.statistics.allocation_limit.get().saturating_sub(allocated));
         self.statistics.granted_bytes.set(allocated + self.free_buffer_bytes());
         result
     }

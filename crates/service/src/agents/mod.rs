@@ -46,10 +46,19 @@ pub struct NativeAgent {
     pub options: Option<OsString>,
 }
 
+impl NativeAgent {
+    /// Whether it is the JDK's back end for debuggers.
+    pub fn is_debugger(&self) -> bool {
+        self.library == "jdwp" || std::path::Path::new(&self.library).ends_with("libjdwp.so")
+    }
+}
+
 /// What the tool interface, which is built on this module, does for it.
 pub struct NativeAgents {
     /// Passes a class file through the hooks of those agents that can retransform, or else of those that cannot.
     pub transform: fn(&mut Thread, &TargetClass<'_>, bool, &mut Transformation),
+    /// The native method prefixes of either kind of agents.
+    pub prefixes: fn(bool) -> Vec<Vec<u8>>,
     /// Loads an agent into the running VM. The result is that of its `Agent_OnAttach`.
     pub attach: fn(&mut Thread, &NativeAgent) -> Result<i32, String>,
     /// Asks the agents to write their data.

@@ -4,8 +4,8 @@ use ijen_binding::Unused;
 use ijen_classfile::JavaStr;
 use ijen_runtime::{ClassRef, Handle, MethodRef, Thread, Thrown};
 
-use super::AGENTS;
 use super::instrumentation::agent;
+use super::{AGENTS, NATIVE_AGENTS};
 
 /// Replaces the prefixes of one kind of an agent's transformers.
 pub(super) fn set(t: &mut Thread, _: Unused, index: i64, prefixes: Handle, retransformers: bool) -> Result<(), Thrown> {
@@ -19,8 +19,11 @@ pub(super) fn set(t: &mut Thread, _: Unused, index: i64, prefixes: Handle, retra
 /// All prefixes, in the order in which their transformers run.
 fn prefixes() -> Vec<Vec<u8>> {
     let agents = AGENTS.read();
-    let of_kind = |kind: usize| agents.iter().flat_map(move |agent| agent.native_prefixes.lock()[kind].clone());
-    of_kind(0).chain(of_kind(1)).collect()
+    let of_kind = |retransformers: bool| {
+        let of_java = agents.iter().flat_map(move |it| it.native_prefixes.lock()[usize::from(retransformers)].clone());
+        NATIVE_AGENTS.get().into_iter().flat_map(move |native| (native.prefixes)(retransformers)).chain(of_java)
+    };
+    of_kind(false).chain(of_kind(true)).collect()
 }
 
 /// The wrapper that has taken a renamed native method's old name, under which the native's body is found.

@@ -26,8 +26,7 @@ pub struct TargetClass<'a> {
 
 /// What the agents make of a class that is being defined; `None` if they leave it alone.
 pub fn transform(t: &mut Thread, loader: LoaderRef, definition: &Definition<'_>) -> Option<Transformation> {
-    // A thread that has no `Thread` object yet can run only the library's code.
-    if definition.hidden.is_some() || t.own(ThreadRoot::Current).is_none() {
+    if definition.hidden.is_some() {
         return None;
     }
     let Definition { name, protection_domain, .. } = *definition;
@@ -76,7 +75,8 @@ impl<'a> TargetClass<'a> {
         if let Some(native) = NATIVE_AGENTS.get() {
             (native.transform)(t, self, retransformers, result);
         }
-        let agents = AGENTS.read().clone();
+        // A thread that has no `Thread` object yet can run only the library's code.
+        let agents = if t.own(ThreadRoot::Current).is_some() { AGENTS.read().clone() } else { Vec::new() };
         for agent in agents.iter().filter(|agent| agent.has_transformers[usize::from(retransformers)].load(Acquire)) {
             if agent.transforming.lock().contains(&t.id()) {
                 continue;

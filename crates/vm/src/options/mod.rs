@@ -109,8 +109,9 @@ impl Options {
 
     /// Whether a redefinition may add and remove fields and methods.
     pub(crate) fn changes_members(&self) -> bool {
-        let has_debugger = || self.agents.native.iter().any(|agent| agent.library == "jdwp");
-        self.flags.switch("AllowEnhancedClassRedefinition").unwrap_or_else(has_debugger)
+        let has_debugger = || self.agents.native.iter().any(|agent| agent.is_debugger());
+        self.flags.is_on("AllowRedefinitionToAddDeleteMethods")
+            || self.flags.switch("AllowEnhancedClassRedefinition").unwrap_or_else(has_debugger)
     }
 
     pub(crate) fn runtime_config(&self, release: u16) -> Config {

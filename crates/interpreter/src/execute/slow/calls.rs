@@ -254,7 +254,15 @@ fn link_handle(t: &mut Thread, at: Position, first: HandleIntrinsic, count: usiz
 }
 
 pub(super) fn native(t: &mut Thread, at: Position, _: u64) -> SlowResult {
-    run_native(t, at).map(|result| at.end_native(t, result))
+    let code = at.fp.code();
+    // Under a debugger the intrinsic may have been skipped, and the method's body may do only what that declines.
+    let intrinsic = code.intrinsic.filter(|_| code.probes.is_some());
+    // SAFETY: it is the method's own, and the frame is of a call of that method.
+    match intrinsic.and_then(|intrinsic| unsafe { intrinsic(t, at.fp.args()) }.get()) {
+        Some(result) => t.check_fault().map(|()| result),
+        None => run_native(t, at),
+    }
+    .map(|result| at.end_native(t, result))
 }
 
 /// Runs the body of the native method whose frame has been published.

@@ -2,7 +2,7 @@
 
 use ijen_classfile::Instruction;
 use ijen_heap::layout::UNIT;
-use ijen_runtime::{CallKind, ClassId, ClassRef, Context, Exception, RawRef, Slot, SlotValue, Thread};
+use ijen_runtime::{CallKind, ClassId, ClassRef, Context, Exception, Handle, Notice, RawRef, Slot, SlotValue, Thread};
 use smallvec::SmallVec;
 
 use super::{SlowResult, null_pointer, object_at};
@@ -15,6 +15,11 @@ use ijen_regcode::Register;
 fn linked_class(context: &Context, at: Position) -> ClassRef {
     // SAFETY: the method's class resolved it, and so keeps it alive.
     unsafe { context.entries().get(ClassId(at.ip.operand())) }.class()
+}
+
+fn produce_new(t: &mut Thread, at: Position, object: Handle) -> SlowResult {
+    t.announce(Notice::Allocated(object));
+    Ok(at.produce_object(t, object, 2))
 }
 
 pub(super) fn link_new(t: &mut Thread, at: Position, _: u64) -> SlowResult {
@@ -30,12 +35,12 @@ pub(super) fn link_new(t: &mut Thread, at: Position, _: u64) -> SlowResult {
         // The compiler then knows that it has run.
         code.patch(at.ip, |patch| patch.install(pick!(super::LinkNew)));
     }
-    Ok(at.produce_object(t, object, 2))
+    produce_new(t, at, object)
 }
 
 pub(crate) fn new_object(t: &mut Thread, at: Position, _: u64) -> SlowResult {
     let object = t.allocate_object(linked_class(t, at))?;
-    Ok(at.produce_object(t, object, 2))
+    produce_new(t, at, object)
 }
 
 pub(super) fn link_new_array(t: &mut Thread, at: Position, _: u64) -> SlowResult {
@@ -55,7 +60,7 @@ pub(super) fn link_new_array(t: &mut Thread, at: Position, _: u64) -> SlowResult
 
 pub(crate) fn new_array(t: &mut Thread, at: Position, _: u64) -> SlowResult {
     let array = t.new_array(linked_class(t, at), at.fp.get(at.ip.register(1)).get())?;
-    Ok(at.produce_object(t, array, 2))
+    produce_new(t, at, array)
 }
 
 pub(super) fn new_multi_array(t: &mut Thread, at: Position, _: u64) -> SlowResult {
