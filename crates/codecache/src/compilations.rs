@@ -1,33 +1,99 @@
-//! The totals of a compiler's work, for monitoring.
+//! What a compiler tells monitoring about its work.
 
+use std::sync::OnceLock;
 use std::time::Duration;
 
+use ijen_runtime::{Context, MethodRef};
 use parking_lot::Mutex;
 
+/// What has been compiled, or has failed to be.
+#[derive(Clone, Debug)]
+pub struct Compilation {
+    /// The class's internal name, a space, and the method's name.
+    pub method: String,
+    /// The bytes of the method's bytecode.
+    pub size: usize,
+    /// Whether the code is for a loop, and not for calls.
+    pub is_loop: bool,
+}
+
+impl Compilation {
+    /// Describes the compilation of a method, or of one of its loops.
+    pub fn of(method: MethodRef, is_loop: bool) -> Self {
+        let size = method.bytecode().map_or(0, |code| code.bytecode.len());
+        // The dot in a hidden class's name is a plus for `jstat`.
+        let class = method.class().name().to_string().replace('.', "+");
+        Self { method: format!("{class} {}", method.name()), size, is_loop }
+    }
+}
+
+/// How a compilation has ended.
+pub enum Outcome {
+    /// Its code is installed.
+    Finished(Compilation),
+    /// The method cannot be compiled.
+    Failed(Compilation),
+    /// Classes have changed while it ran.
+    Invalidated,
+}
+
 /// What the compiler has done so far in this process.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 pub struct Compilations {
     /// How many have produced code.
     pub finished: u64,
-    /// How many have been given up.
+    /// How many have failed.
     pub failed: u64,
-    /// The time of both kinds.
+    /// How many have been dropped because classes changed meanwhile.
+    pub invalidated: u64,
+    /// The time of all three kinds.
     pub time: Duration,
+    /// The latest that has produced code.
+    pub last_finished: Option<Compilation>,
+    /// The latest that has failed.
+    pub last_failed: Option<Compilation>,
 }
 
-static TOTALS: Mutex<Compilations> = Mutex::new(Compilations { finished: 0, failed: 0, time: Duration::ZERO });
+static TOTALS: Mutex<Compilations> = Mutex::new(Compilations {
+    finished: 0,
+    failed: 0,
+    invalidated: 0,
+    time: Duration::ZERO,
+    last_finished: None,
+    last_failed: None,
+});
 
 impl Compilations {
     /// The totals now.
     pub fn get() -> Self {
-        *TOTALS.lock()
+        TOTALS.lock().clone()
     }
 
     /// Counts one compilation.
-    pub fn record(time: Duration, has_finished: bool) {
+    pub fn record(time: Duration, outcome: Outcome) {
         let mut totals = TOTALS.lock();
-        totals.finished += u64::from(has_finished);
-        totals.failed += u64::from(!has_finished);
         totals.time += time;
+        match outcome {
+            Outcome::Finished(compilation) => {
+                totals.finished += 1;
+                totals.last_finished = Some(compilation);
+            }
+            Outcome::Failed(compilation) => {
+                totals.failed += 1;
+                totals.last_failed = Some(compilation);
+            }
+            Outcome::Invalidated => totals.invalidated += 1,
+        }
     }
+}
+
+/// Gives a line for each piece of code that may run, in the format of `perf`'s maps.
+pub type CodeLister = Box<dyn Fn(&Context) -> String + Send + Sync>;
+
+/// The compiler sets it. Without one there is no code.
+pub static CODE_LISTER: OnceLock<CodeLister> = OnceLock::new();
+
+/// The file in which `perf` looks for the names of this process's compiled code.
+pub fn perf_map_path() -> String {
+    format!("/tmp/perf-{}.map", std::process::id())
 }

@@ -17,7 +17,7 @@ mod tables;
 mod writer;
 
 pub use code::{CompiledCode, Metadata};
-pub use compilations::Compilations;
+pub use compilations::{CODE_LISTER, CodeLister, Compilation, Compilations, Outcome, perf_map_path};
 pub use frame::{CompiledFrame, SavedRegisters};
 pub use shapes::{FrameShape, FrameShapes};
 pub use space::{CodeBlock, CodeSpace, DataBlock, Lifetime};

@@ -114,6 +114,11 @@ impl CodeSpace {
         SPACE.get().map_or(0, |space| space.used.load(Relaxed))
     }
 
+    /// The addresses at which code runs. There are none before the space is reserved.
+    pub fn addresses() -> Range<usize> {
+        SPACE.get().map_or(0..0, |space| space.memory.address()..space.memory.address() + space.size)
+    }
+
     fn distance_cell(&self, offset: usize) -> *mut u16 {
         std::ptr::with_exposed_provenance_mut::<u16>(self.memory.data_address()).wrapping_add(offset / GRANULE)
     }
@@ -182,6 +187,11 @@ impl CodeBlock {
     #[inline]
     pub fn address(&self) -> usize {
         self.space.memory.address() + self.range.start + HEADER
+    }
+
+    /// The most bytes of code that it holds.
+    pub fn size(&self) -> usize {
+        self.range.len() - HEADER
     }
 
     /// # Safety

@@ -321,6 +321,13 @@ impl CodeCache {
         Ok(code)
     }
 
+    /// The code that may run, by address. Its methods stay loaded until the next safepoint.
+    pub fn valid_code(&self, _: &Context) -> Vec<Arc<CompiledCode>> {
+        let mut codes = Vec::from_iter(self.0.lock().codes.values().filter(|code| !code.is_invalid()).cloned());
+        codes.sort_by_key(|code| code.block.address());
+        codes
+    }
+
     /// Has the interpreter run an entry point from now on.
     pub fn uninstall(&self, request: Request) {
         if let Some(number) = request.with_state(|entry| entry.installed).flatten() {

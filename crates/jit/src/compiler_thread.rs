@@ -7,8 +7,9 @@ use std::sync::{Arc, LazyLock};
 use std::time::Instant;
 
 use ijen_backend::{Features, MachineCode};
-use ijen_codecache::{CodeSpace, Compilations};
+use ijen_codecache::{CodeSpace, Compilation, Compilations, Outcome, perf_map_path};
 use ijen_ir::passes;
+use ijen_regcode::frame::EntryPoint;
 use ijen_runtime::{ClassRef, Meta, MethodRef, PendingAssumptions, Root, Thread};
 
 use crate::Options;
@@ -18,15 +19,14 @@ use crate::broker::{Broker, HeldObjects, code_of};
 use crate::build::{self, Output, Settings};
 use crate::cached_code;
 use crate::code_cache::{CodeCache, Compiled};
-use crate::log::{name_of, print};
+use crate::log::{name_of, perf_map_line, print, tier_name};
 use crate::method_state::{MethodState, Request, Tier};
 use crate::profile::{Layout, Profile};
 
 /// How often code may become hot while this run is not ready for its record, before it is compiled afresh.
 const MAX_WAITS: u8 = 2;
 
-static PERF_MAP: LazyLock<Option<File>> =
-    LazyLock::new(|| File::create_new(format!("/tmp/perf-{}.map", std::process::id())).ok());
+static PERF_MAP: LazyLock<Option<File>> = LazyLock::new(|| File::create_new(perf_map_path()).ok());
 
 /// The state of a thread that compiles.
 pub(crate) struct CompilerThread<'a> {
@@ -119,11 +119,13 @@ impl<'a> CompilerThread<'a> {
         let Some(outcome) = product.transpose().map(|product| self.install(t, request, product?, started)) else {
             return;
         };
-        Compilations::record(started.elapsed(), outcome.is_ok());
-        let Err(bailout) = outcome else { return };
+        let record = |outcome| Compilations::record(started.elapsed(), outcome);
+        let compilation = || Compilation::of(request.method, request.entry_point != EntryPoint::Method);
+        let Err(bailout) = outcome else { return record(Outcome::Finished(compilation())) };
         if bailout == Bailout::Interrupted || t.runtime().class_changes() != changes {
-            return;
+            return record(Outcome::Invalidated);
         }
+        record(Outcome::Failed(compilation()));
         if self.options.prints {
             print(format_args!("not compiled: {request}: {bailout}"));
         }
@@ -236,15 +238,15 @@ impl<'a> CompilerThread<'a> {
         } = product;
         let (length, table_size) = (code.bytes.len(), code.tables.size());
         let profile = layout.map(|layout| self.start_profile(t, request, layout)).transpose()?;
-        let tier = if profile.is_some() { "profiling" } else { "optimized" };
         let compiled = Compiled { request, code, profile, methods, objects, held, keepers, assumptions };
         // SAFETY: it has been made for this request, and its assumptions have been checked with no safepoint since.
         let code = unsafe { self.code_cache.install(t, self.space, compiled) }?;
         if let Some(mut map) = self.options.perf_map.then(|| PERF_MAP.as_ref()).flatten() {
-            _ = map.write_all(format!("{:x} {length:x} {request} ({tier})\n", code.block.address()).as_bytes());
+            _ = map.write_all(perf_map_line(&code).as_bytes());
         }
         if self.options.prints {
             let time = started.elapsed().as_micros();
+            let tier = tier_name(&code);
             let origin = if is_from_cache { " (kept)" } else { "" };
             print(format_args!("{time:>7} µs {length:>6} bytes {table_size:>6} in tables  {tier}  {request}{origin}"));
         }

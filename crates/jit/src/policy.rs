@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
-use ijen_codecache::CompiledCode;
+use ijen_codecache::{CODE_LISTER, CompiledCode};
 use ijen_interpreter::tiering::{CallerKind, Compiler, MethodCode};
 use ijen_regcode::frame::EntryPoint;
 use ijen_regcode::library;
@@ -14,7 +14,7 @@ use crate::Options;
 use crate::broker::code_of;
 use crate::cached_code::has_cached_code;
 use crate::code_cache::CodeInfo;
-use crate::log::{name_of, print};
+use crate::log::{name_of, perf_map_line, print};
 use crate::method_state::{MethodState, Request, Tier};
 use crate::queue::{CompileQueue, Hotness};
 use crate::speculation::Speculation;
@@ -44,7 +44,12 @@ fn has_doubled(hotness: u32, events: u32) -> bool {
 impl Jit {
     /// Makes a compiler that has done nothing yet.
     pub fn new(options: Options) -> Self {
-        Self { threshold: options.threshold.max(1), queue: Arc::new(CompileQueue::new(options)) }
+        let jit = Self { threshold: options.threshold.max(1), queue: Arc::new(CompileQueue::new(options)) };
+        let queue = Arc::clone(&jit.queue);
+        CODE_LISTER.get_or_init(|| {
+            Box::new(move |context| queue.code_cache.valid_code(context).iter().map(|it| perf_map_line(it)).collect())
+        });
+        jit
     }
 
     fn request(&self, context: &Context, request: Request, tier: Tier, hotness: Hotness) {

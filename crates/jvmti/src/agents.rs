@@ -54,7 +54,10 @@ fn open(agent: &NativeAgent, entry: &CStr) -> Result<NonZeroUsize, String> {
         open(if in_jdk.exists() { in_jdk.as_os_str() } else { &file })
             .map_err(|cause| format!("Could not find agent library {name} on the library path, with error: {cause}"))
     }?;
-    let missing = || format!("Could not find {} function in the agent library: {name}", entry.to_string_lossy());
+    let missing = || match entry.to_string_lossy() {
+        entry if entry == "Agent_OnAttach" => format!("{entry} is not available in {name}"),
+        entry => format!("Could not find {entry} function in the agent library: {name}"),
+    };
     let function = library.find(entry).ok_or_else(missing)?;
     tools::add_agent(library);
     Ok(function)

@@ -9,6 +9,7 @@ mod minimal;
 mod modules;
 mod namespace;
 mod source;
+mod timer;
 
 pub use builtin::{Builtin, BuiltinLoaders, LayerError, LayerModule, Paths};
 pub use constraints::{Constraints, Violation};
@@ -25,3 +26,4 @@ pub use source::memory::Memory;
 pub use source::provenance::Provenance;
 pub use source::subfolder::Subfolder;
 pub use source::{ClassSource, Fault, FoundClass, MAX_ENTRY_SIZE, SourceError, package_of};
+pub use timer::LoadTimer;

@@ -1,6 +1,6 @@
 //! Pages, and the C library's heap.
 
-use std::hint;
+use std::{hint, io, ptr, slice};
 
 pub use libc::{free, malloc, realloc};
 
@@ -48,6 +48,27 @@ pub fn allocator_usage() -> (usize, usize) {
     let [in_use, free, mapped] =
         [info.uordblks, info.fordblks, info.hblkhd].map(|bytes| bytes.cast_unsigned() as usize);
     (in_use + mapped, free)
+}
+
+/// The C library's own account of its heaps, as XML.
+pub fn describe_allocator() -> io::Result<String> {
+    let mut buffer = ptr::null_mut();
+    let mut length = 0;
+    // SAFETY: the two variables outlive the stream. Once it is closed they describe a buffer of `malloc`'s, or none.
+    unsafe {
+        let stream = libc::open_memstream(&raw mut buffer, &raw mut length);
+        if stream.is_null() {
+            return Err(io::Error::last_os_error());
+        }
+        let is_written = libc::malloc_info(0, stream) == 0;
+        let text = if libc::fclose(stream) == 0 && is_written && !buffer.is_null() {
+            Ok(String::from_utf8_lossy(slice::from_raw_parts(buffer.cast(), length)).into_owned())
+        } else {
+            Err(io::Error::last_os_error())
+        };
+        free(buffer.cast());
+        text
+    }
 }
 
 /// Gives back the memory that reading a mapped file has taken. Each page is read again at its next use.

@@ -201,7 +201,8 @@ fn load_native_agent(t: &mut Thread, [_, library, is_path, options]: &Request) -
     let agent =
         agents::NativeAgent { library: text(library), is_path: is_path == b"true", options: Some(text(options)) };
     let attach = agents::NATIVE_AGENTS.get().expect("it is set before boot").attach;
-    attach(t, &agent).map(|code| format!("return code: {code}\n").into_bytes()).map_err(|reason| (FAILED, reason))
+    let failure = |reason| (FAILED, format!("{} was not loaded.\n{reason}", agent.library.display()));
+    attach(t, &agent).map(|code| format!("return code: {code}\n").into_bytes()).map_err(failure)
 }
 
 fn load_agent(t: &mut Thread, agent: &OsStr) -> Reply {

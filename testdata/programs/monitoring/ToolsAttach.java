@@ -43,6 +43,8 @@ public class ToolsAttach {
         expect(run("jmap", "-dump:live,gz=1,file=z.hprof.gz", PID), "Heap dump file created");
         expect(run("jps"), "\\d+ Jps\\n");
         expect(run("jcmd", PID, "JVMTI.agent_load", "/absent.so"), "/absent.so");
+        expect(run("jstat", "-class", PID), "Time *\\n.* \\d+\\.\\d\\d\\n");
+        expect(run("jstat", "-compiler", PID), "FailedMethod\\n( +\\d+){3} +\\d+\\.\\d\\d +\\d ");
         expect(run("jstat", "-gccause", PID), "LGCC.*\\n.* (Heap Dump Initiated GC|Allocation Failure) +No GC");
     }
 }

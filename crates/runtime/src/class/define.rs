@@ -28,6 +28,7 @@ impl Thread {
         mut definition: Definition<'_>,
         adopt: bool,
     ) -> Result<ClassRef, Thrown> {
+        let _timer = ijen_loader::LoadTimer::start();
         self.check_native_stack()?;
         if let Some(name) = definition.name {
             self.check_name_length(name)?;

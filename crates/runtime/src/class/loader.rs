@@ -93,6 +93,7 @@ impl Thread {
         if name.starts_with(b"[") {
             return self.find_array_class(loader, name);
         }
+        let _timer = ijen_loader::LoadTimer::start();
         self.scope(
             |t| if loader.is_boot() { t.find_boot_class(name) } else { t.load_through_user_loader(loader, name) },
         )

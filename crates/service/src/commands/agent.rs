@@ -13,8 +13,7 @@ pub(super) const COMMANDS: &[Command] = &[
     Command {
         name: "JVMTI.agent_load",
         description: "Loads a native agent, or the jar of a Java agent.",
-        // A JMX client must not get to run code of its choice.
-        access: Access::ToolsOnly,
+        access: Access::Control,
         parameters: &[
             argument("library path", Form::Mandatory, "The library or jar"),
             argument("agent option", Form::Optional, "The agent's options. Quote them if they have a ="),

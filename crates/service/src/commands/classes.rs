@@ -7,9 +7,10 @@ use hashbrown::{HashMap, HashSet};
 use ijen_binding::{KnownField, Reference};
 use ijen_loader::LoaderId;
 use ijen_natives::loaders::loader_of;
-use ijen_runtime::{ClassRef, Context, LoaderRef};
+use ijen_runtime::{ClassRef, Context, LoaderRef, Thread, Thrown};
 
-use super::syntax::{Arguments, Command, Form, argument, switch};
+use super::syntax::{Arguments, Command, Form, SCALE, Scale, argument, switch};
+use crate::figures::Pool;
 
 const CLASS_SIZED: &str = "Medium: Depends on the number of classes.";
 
@@ -31,6 +32,19 @@ pub(super) const COMMANDS: &[Command] = &[
         description: "Prints the number of each loader's classes, and the bytes of their class files.",
         impact: CLASS_SIZED,
         run: |t, _| Ok(loader_statistics(t)),
+        ..Command::PLAIN
+    },
+    Command {
+        name: "VM.metaspace",
+        description: "Prints the bytes of the loaded class files, and how many count towards MaxMetaspaceSize.",
+        impact: CLASS_SIZED,
+        parameters: &[
+            switch("basic", "Prints only the totals, as by default"),
+            switch("show-loaders", "Gives each loader's share"),
+            switch("show-classes", "Gives each class's share too"),
+            SCALE,
+        ],
+        run: metaspace,
         ..Command::PLAIN
     },
     Command {
@@ -124,12 +138,37 @@ fn loader_tree(context: &Context, arguments: &Arguments) -> String {
     text
 }
 
+/// The bytes of the class files.
+fn size(classes: &[ClassRef]) -> usize {
+    classes.iter().map(|class| class.own_file().bytes().len()).sum()
+}
+
+fn metaspace(t: &mut Thread, arguments: &Arguments) -> Result<String, Thrown> {
+    let scale = Scale::of(t, arguments)?;
+    let loaders = loaders(t);
+    let share = |classes: &[ClassRef]| format!("{} classes, {}", classes.len(), scale.show(size(classes)));
+    let all = loaders.values().flat_map(|loader| loader.classes.iter().copied());
+    let (boot, others): (Vec<_>, Vec<_>) = all.partition(|class| class.loader().is_boot());
+    let limit = Pool::Metaspace.limit(&t.runtime()).map_or("unlimited".to_owned(), |limit| scale.show(limit));
+    let mut text = format!("Metaspace: {} loaders, {}\nMaxMetaspaceSize: {limit}\n", loaders.len() - 1, share(&others));
+    _ = writeln!(text, "The boot loader, which does not count: {}", share(&boot));
+    let shows_classes = arguments.is_on("show-classes");
+    if shows_classes || arguments.is_on("show-loaders") {
+        for Loader { loader, classes, .. } in loaders.values() {
+            _ = writeln!(text, "{}: {}", title(t, *loader), share(classes));
+            for &class in classes.iter().filter(|_| shows_classes) {
+                _ = writeln!(text, "  {class}: {}", scale.show(size(&[class])));
+            }
+        }
+    }
+    Ok(text)
+}
+
 /// The columns are HotSpot's, which scripts parse. Both sizes are those of the class files.
 fn loader_statistics(context: &Context) -> String {
     let mut text =
         "ClassLoader         Parent              CLD*               Classes   ChunkSz   BlockSz  Type\n".to_owned();
     let loaders = loaders(context);
-    let size = |classes: &[ClassRef]| classes.iter().map(|class| class.own_file().bytes().len()).sum::<usize>();
     for Loader { loader, parent, classes } in loaders.values() {
         let class = loader.object(context).map(|object| context.class_of(object).to_string());
         let class = class.as_deref().unwrap_or("<boot class loader>");
@@ -144,6 +183,16 @@ fn loader_statistics(context: &Context) -> String {
     let count: usize = loaders.values().map(|loader| loader.classes.len()).sum();
     let size: usize = loaders.values().map(|loader| size(&loader.classes)).sum();
     text + &format!("Total = {:<50}  {count:>6}  {size:>8}  {size:>8}\n", loaders.len())
+}
+
+/// Names the method that one of reflection's generated accessors calls, which is the first in its constant pool.
+fn reflection_target(class: ClassRef) -> String {
+    if !class.loader().generates_accessors {
+        return String::new();
+    }
+    let pool = &class.own_file().pool;
+    let target = pool.iter().find_map(|(index, _)| pool.member(index));
+    target.map(|it| format!(" (invokes: {}::{} {})", it.class_name, it.name, it.descriptor)).unwrap_or_default()
 }
 
 fn class_hierarchy(context: &Context, arguments: &Arguments) -> String {
@@ -167,7 +216,8 @@ fn class_hierarchy(context: &Context, arguments: &Arguments) -> String {
     let mut pending: Vec<_> = subclasses.remove(&None).into_iter().flatten().map(|class| (class, 0)).collect();
     while let Some((class, depth)) = pending.pop() {
         let branch = if depth == 0 { String::new() } else { "|  ".repeat(depth - 1) + "|--" };
-        _ = writeln!(text, "{branch}{}{}", with_loader(class), if class.is_interface() { " (intf)" } else { "" });
+        let remark = if class.is_interface() { " (intf)".to_owned() } else { reflection_target(class) };
+        _ = writeln!(text, "{branch}{}{remark}", with_loader(class));
         if arguments.is_on("-i") {
             let mut inherited: Vec<_> =
                 class.all_interfaces().iter().filter(|&&it| it != class && !class.interfaces().contains(&it)).collect();

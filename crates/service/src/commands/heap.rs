@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use ijen_binding::KnownMethod;
+use ijen_binding::{KnownField, KnownMethod, Reference, vm_options};
 use ijen_heapgraph::{ClassShare, LiveObjects, histogram};
 use ijen_runtime::{Cause, Context, Exception, Thread, Thrown, World};
 
@@ -32,6 +32,13 @@ pub(super) const COMMANDS: &[Command] = &[
         impact: "Medium: Depends on the finalizers.",
         access: Access::Control,
         run: |t, _| RUN_FINALIZATION.call(t, &[]).map(|_| String::new()),
+        ..Command::PLAIN
+    },
+    Command {
+        name: "GC.finalizer_info",
+        description: "Prints the number of each class's instances that wait to be finalized.",
+        impact: "Medium: Depends on the number of those instances.",
+        run: |t, _| finalizer_queue(t),
         ..Command::PLAIN
     },
     Command {
@@ -66,6 +73,31 @@ pub(super) const COMMANDS: &[Command] = &[
 ];
 
 static RUN_FINALIZATION: KnownMethod = KnownMethod::new("java/lang/System", "runFinalization", "()V");
+
+fn finalizer_queue(t: &mut Thread) -> Result<String, Thrown> {
+    const ENTRY: &str = "java/lang/ref/FinalizerHistogram$Entry";
+    static HISTOGRAM: KnownMethod = KnownMethod::new(
+        "java/lang/ref/FinalizerHistogram",
+        "getFinalizerHistogram",
+        "()[Ljava/lang/ref/FinalizerHistogram$Entry;",
+    );
+    static COUNT: KnownField<i32> = KnownField::new(ENTRY, "instanceCount");
+    static NAME: KnownField<Reference> = KnownField::new(ENTRY, "className");
+    if !vm_options().runs_finalizers {
+        return Ok("Finalization is disabled\n".to_owned());
+    }
+    let entries = HISTOGRAM.call(t, &[])?.handle();
+    let Some(entries) = entries.map(|it| t.obj(it)).filter(|it| !it.is_empty()) else {
+        return Ok("No instances waiting for finalization found\n".to_owned());
+    };
+    let mut text = format!("Unreachable instances waiting for finalization\n#instances  class name\n{:-<23}\n", "");
+    for entry in (0..entries.len()).filter_map(|index| entries.ref_element(index)) {
+        if let Some(name) = NAME.get(t, entry) {
+            _ = writeln!(text, "{:>10}  {}", COUNT.get(t, entry), t.text(name));
+        }
+    }
+    Ok(text)
+}
 
 /// Stops the world, and gives `work` the live objects.
 pub(super) fn with_live_objects<T>(

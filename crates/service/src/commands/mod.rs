@@ -2,9 +2,11 @@
 
 mod agent;
 mod classes;
+mod compiler;
 mod heap;
 mod recorder;
 mod syntax;
+mod system;
 mod threads;
 mod vm;
 
@@ -35,8 +37,10 @@ pub(crate) fn all(source: Source) -> Vec<&'static Command> {
     let tables = [
         agent::COMMANDS,
         classes::COMMANDS,
+        compiler::COMMANDS,
         heap::COMMANDS,
         recorder::COMMANDS,
+        system::COMMANDS,
         threads::COMMANDS,
         vm::COMMANDS,
         &[HELP],

@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use ijen_runtime::{Thread, Thrown};
+use ijen_runtime::{Exception, Thread, Thrown};
 
 /// The type of a parameter.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -208,6 +208,31 @@ impl Arguments {
 
     pub fn all(&self) -> impl Iterator<Item = (&'static str, &str)> {
         self.values.iter().map(|(name, value)| (*name, &**value))
+    }
+}
+
+pub(super) const SCALE: Parameter = option("scale", Kind::Text, "The unit of sizes: 1, KB, MB or GB");
+
+/// The unit that [`SCALE`] has chosen.
+#[derive(Clone, Copy)]
+pub(super) struct Scale {
+    power: usize,
+}
+
+impl Scale {
+    const UNITS: [&str; 4] = ["B", "KB", "MB", "GB"];
+
+    pub fn of(t: &mut Thread, arguments: &Arguments) -> Result<Self, Thrown> {
+        let given = arguments.text(SCALE.name).unwrap_or("KB");
+        let unit = if given == "1" { "B" } else { given };
+        let fits = |known: &&str| known.eq_ignore_ascii_case(unit) || known[..1].eq_ignore_ascii_case(unit);
+        let scale = Self::UNITS.iter().position(fits).map(|power| Self { power });
+        scale
+            .ok_or_else(|| t.throw(Exception::IllegalArgumentException, format_args!("Incorrect scale value: {given}")))
+    }
+
+    pub fn show(self, bytes: usize) -> String {
+        format!("{}{}", bytes >> (10 * self.power), Self::UNITS[self.power])
     }
 }
 

@@ -1,24 +1,26 @@
 //! The commands about the VM as a whole.
 
-use std::fs;
 use std::io::{self, Write};
 
 use ijen_binding::{KnownMethod, jdk, uptime, vm_options, with_current_flags};
-use ijen_codecache::{CodeSpace, Compilations};
 use ijen_flags::{Category, Effect, Flag, Origin, Type, Value, table};
+use ijen_natives::threads::THREADS;
+use ijen_os::limits;
+use ijen_os::signal::{Disposition, Signal};
 use ijen_runtime::{Thread, Thrown};
 
 use super::syntax::Kind::Text;
 use super::syntax::{Access, Arguments, Command, Form, argument, option, switch};
+use super::system::{read_proc, status_kilobytes};
 use super::{call_for_text, refuse};
-use crate::java::{initial_property, throw_io};
+use crate::java::initial_property;
 
 pub(super) const COMMANDS: &[Command] = &[
     Command {
         name: "VM.version",
         description: "Prints the versions of the VM and of the JDK.",
         access: Access::ReadProperties,
-        run: |_, _| Ok(format!("ijen 64-Bit VM version {}\nJDK {}\n", env!("CARGO_PKG_VERSION"), jdk().version)),
+        run: |_, _| Ok(versions()),
         ..Command::PLAIN
     },
     Command {
@@ -66,19 +68,9 @@ pub(super) const COMMANDS: &[Command] = &[
         ..Command::PLAIN
     },
     Command {
-        name: "VM.dynlibs",
-        description: "Prints what is mapped into the process.",
-        run: |t, _| match fs::read("/proc/self/maps") {
-            Ok(maps) => Ok(String::from_utf8_lossy(&maps).into_owned()),
-            Err(error) => Err(throw_io(t, error)),
-        },
-        ..Command::PLAIN
-    },
-    Command {
-        name: "VM.native_memory",
-        description: "Prints the memory of the heap, of compiled code and of the C library's allocator.",
-        parameters: &[switch("summary", "Is the only report"), option("scale", Text, "KB, MB or GB")],
-        run: native_memory,
+        name: "VM.info",
+        description: "Prints a report on the VM, the process and the machine.",
+        run: |t, _| report(t),
         ..Command::PLAIN
     },
     Command {
@@ -98,32 +90,6 @@ pub(super) const COMMANDS: &[Command] = &[
         ..Command::PLAIN
     },
     Command {
-        name: "Compiler.codecache",
-        description: "Prints the size of the compiled code.",
-        run: |_, _| {
-            let [size, used] = [CodeSpace::capacity() >> 10, CodeSpace::used() >> 10];
-            let Compilations { finished, failed, .. } = Compilations::get();
-            let free = size - used;
-            Ok(format!(
-                "CodeCache: size={size}Kb used={used}Kb free={free}Kb\n compilations={finished}, failed={failed}\n"
-            ))
-        },
-        ..Command::PLAIN
-    },
-    Command {
-        name: "System.trim_native_heap",
-        description: "Gives the free memory of the C library's allocator back to the system.",
-        access: Access::Control,
-        run: |t, _| {
-            let size = || (status_kilobytes("VmRSS") + status_kilobytes("VmSwap")).cast_signed();
-            let before = size();
-            t.blocking(ijen_os::memory::trim_allocator);
-            let after = size();
-            Ok(format!("Trim native heap: RSS+Swap: {before}K->{after}K ({:+}K)\n", after - before))
-        },
-        ..Command::PLAIN
-    },
-    Command {
         name: "PerfCounter.print",
         description: "Prints the performance counters.",
         access: Access::ToolsOnly,
@@ -136,6 +102,65 @@ pub(crate) fn system_properties(t: &mut Thread) -> Result<String, Thrown> {
     static SERIALIZE: KnownMethod =
         KnownMethod::new("jdk/internal/vm/VMSupport", "serializePropertiesToByteArray", "()[B");
     call_for_text(t, &SERIALIZE, &[])
+}
+
+fn versions() -> String {
+    format!("ijen 64-Bit VM version {}\nJDK {}\n", env!("CARGO_PKG_VERSION"), jdk().version)
+}
+
+/// What a report of a fault needs. It leaves out the environment, which often has secrets.
+fn report(t: &mut Thread) -> Result<String, Thrown> {
+    let classes = crate::figures::classes();
+    let threads = THREADS.counts();
+    let process = format!(
+        "pid: {}\nuptime: {:.3} s\nresident: {}K, at most {}K\nclasses: {} loaded, {} unloaded\n\
+         threads: {} live, {} daemon, at most {}\n",
+        std::process::id(),
+        uptime().as_secs_f64(),
+        status_kilobytes("VmRSS"),
+        status_kilobytes("VmHWM"),
+        classes.loaded,
+        classes.unloaded,
+        threads.live,
+        threads.daemons,
+        threads.peak,
+    );
+    let machine = format!(
+        "{}CPU: {}\nprocessors: {}\nmemory: {}M of {}M\ncontainer limits: {}\nload: {}",
+        read_proc(t, "/proc/version")?,
+        crate::process::entry("/proc/cpuinfo", "model name").as_deref().unwrap_or(std::env::consts::ARCH),
+        limits::processors(),
+        limits::memory() >> 20,
+        limits::physical_memory() >> 20,
+        if limits::is_containerized() { "yes" } else { "no" },
+        read_proc(t, "/proc/loadavg")?,
+    );
+    let sections = [
+        ("Flags", with_current_flags(|flags| flags.command_line())),
+        ("Process", process),
+        ("Heap", crate::logs::describe_heap(&t.runtime())),
+        ("Code", super::compiler::describe_code()),
+        ("Signal Handlers", signal_handlers()),
+        ("Limits", read_proc(t, "/proc/self/limits")?),
+        ("Machine", machine),
+        ("Dynamic libraries", read_proc(t, "/proc/self/maps")?),
+    ];
+    let sections = sections.map(|(title, text)| format!("\n{title}:\n{}\n", text.trim_end()));
+    Ok(format!("{}\n{}{}", versions(), command_line(), sections.concat()))
+}
+
+/// A line for each signal that does not have its default action.
+fn signal_handlers() -> String {
+    let line = |signal: Signal| {
+        let action = match signal.disposition()? {
+            Disposition::Default => return None,
+            Disposition::Ignored | Disposition::Discarded => "ignored".to_owned(),
+            Disposition::Queued => "passed to a Java thread".to_owned(),
+            handler @ Disposition::Handler(_) => format!("handler at {:#x}", handler.to_raw()),
+        };
+        Some(format!("{:>9}: {action}\n", signal.name()?))
+    };
+    (1..32).map(Signal).filter_map(line).collect()
 }
 
 fn command_line() -> String {
@@ -177,40 +202,6 @@ pub(crate) fn change_flag(name: &str, value: Value, origin: Origin) -> Result<()
         _ = writeln!(io::stderr(), "Warning: {}; ignoring the change of {name}", flag.group.text);
     }
     Ok(())
-}
-
-fn status_kilobytes(key: &str) -> usize {
-    (crate::process::bytes("/proc/self/status", key).unwrap_or(0) >> 10) as usize
-}
-
-fn native_memory(t: &mut Thread, arguments: &Arguments) -> Result<String, Thrown> {
-    let unit = arguments.text("scale").unwrap_or("KB").to_uppercase();
-    let Some(power) = ["KB", "MB", "GB"].iter().position(|known| *known == unit) else {
-        return Err(refuse(t, format_args!("Incorrect scale value: {unit}")));
-    };
-    let scaled = |bytes: usize| format!("{}{unit}", bytes >> (10 * (power + 1)));
-    let sizes = |reserved, committed| format!("reserved={}, committed={}", scaled(reserved), scaled(committed));
-    let (used, free) = ijen_os::memory::allocator_usage();
-    let classes = crate::figures::classes();
-    let parts = [
-        ("Java Heap", t.heap().limit(), t.heap().committed(), format!("used={}", scaled(t.heap().used()))),
-        ("Code", CodeSpace::capacity(), CodeSpace::used(), format!("compilations #{}", Compilations::get().finished)),
-        (
-            "Malloc",
-            used + free,
-            used + free,
-            format!("used={}, by the VM, direct buffers and native code", scaled(used)),
-        ),
-    ];
-    let total = sizes(parts.iter().map(|part| part.1).sum(), parts.iter().map(|part| part.2).sum());
-    let mut text = format!("\nNative Memory Tracking:\n\nTotal: {total}\n");
-    text += &format!("       resident: {}\n", scaled(status_kilobytes("VmRSS") << 10));
-    let threads = t.runtime().all_threads().len();
-    text += &format!("       classes #{}, threads #{threads}\n", classes.loaded - classes.unloaded);
-    for (name, reserved, committed, detail) in parts {
-        text += &format!("\n-{name:>26} ({})\n{:28}({detail})\n", sizes(reserved, committed), "");
-    }
-    Ok(text)
 }
 
 fn configure_logs(t: &mut Thread, arguments: &Arguments) -> Result<String, Thrown> {

@@ -7,7 +7,7 @@ const SIZE: usize = 32 << 10;
 const PROLOGUE: usize = 32;
 const ENTRY_HEADER: usize = 20;
 /// The bytes of a text that can change, with its terminator.
-const VARIABLE_TEXT: usize = 80;
+const VARIABLE_TEXT: usize = 160;
 const MAX_TEXT: usize = 1024;
 
 #[derive(Clone)]
@@ -17,7 +17,7 @@ pub(super) enum Value {
     /// In nanoseconds.
     Ticks(std::time::Duration),
     Constant(String),
-    Text(&'static str),
+    Text(Cow<'static, str>),
 }
 
 pub(super) type Counter = (Cow<'static, str>, Value);

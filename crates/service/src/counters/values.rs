@@ -5,13 +5,14 @@ use std::sync::LazyLock;
 use std::time::Duration;
 
 use ijen_binding::{jdk, start_millis, uptime};
-use ijen_codecache::Compilations;
+use ijen_codecache::{Compilation, Compilations};
+use ijen_loader::LoadTimer;
 use ijen_natives::threads::THREADS;
 use ijen_runtime::Runtime;
 use parking_lot::Mutex;
 
-use super::layout::Counter;
 use super::layout::Value::{Bytes, Constant, Count, Text, Ticks};
+use super::layout::{Counter, Value};
 use crate::figures::{self, Collector, figures};
 use crate::java::initial_property;
 
@@ -38,6 +39,15 @@ static CONSTANTS: LazyLock<Vec<Counter>> = LazyLock::new(|| {
     constants.map(|(name, value)| (name.into(), value)).into()
 });
 
+/// HotSpot's number for no compilation, that of a method, or that of a loop.
+fn type_of(compilation: Option<&Compilation>) -> Value {
+    Count(compilation.map_or(0, |it| if it.is_loop { 2 } else { 1 }))
+}
+
+fn method_of(compilation: Option<Compilation>) -> Value {
+    Text(compilation.map(|it| it.method).unwrap_or_default().into())
+}
+
 pub(super) fn all(runtime: &Runtime) -> Vec<Counter> {
     let [eden, survivor, old, metaspace, _] = figures::usages(runtime);
     let (latest, classes, safepoints) = {
@@ -63,14 +73,21 @@ pub(super) fn all(runtime: &Runtime) -> Vec<Counter> {
         ("sun.cls.unloadedBytes", Bytes(classes.unloaded_bytes as usize)),
         ("sun.cls.sharedLoadedBytes", Bytes(0)),
         ("sun.cls.sharedUnloadedBytes", Bytes(0)),
+        ("sun.cls.time", Ticks(LoadTimer::total())),
         ("java.ci.totalTime", Ticks(compilations.time)),
         ("sun.ci.totalCompiles", Count(compilations.finished)),
         ("sun.ci.totalBailouts", Count(compilations.failed)),
+        ("sun.ci.totalInvalidates", Count(compilations.invalidated)),
+        ("sun.ci.lastSize", Bytes(compilations.last_finished.as_ref().map_or(0, |it| it.size))),
+        ("sun.ci.lastType", type_of(compilations.last_finished.as_ref())),
+        ("sun.ci.lastMethod", method_of(compilations.last_finished)),
+        ("sun.ci.lastFailedType", type_of(compilations.last_failed.as_ref())),
+        ("sun.ci.lastFailedMethod", method_of(compilations.last_failed)),
         ("sun.rt.safepoints", Count(safepoints.count)),
         ("sun.rt.safepointSyncTime", Ticks(safepoints.reaching_time)),
         ("sun.rt.safepointTime", Ticks(safepoints.time)),
-        ("sun.gc.cause", Text("No GC")),
-        ("sun.gc.lastCause", Text(last_pause.map_or("No GC", |collection| collection.cause.name()))),
+        ("sun.gc.cause", Text("No GC".into())),
+        ("sun.gc.lastCause", Text(last_pause.map_or("No GC", |collection| collection.cause.name()).into())),
         ("sun.gc.generation.0.capacity", Bytes(eden.committed + survivor.committed)),
         ("sun.gc.generation.0.space.0.capacity", Bytes(eden.committed)),
         ("sun.gc.generation.0.space.0.used", Bytes(eden.used)),
@@ -91,7 +108,9 @@ pub(super) fn all(runtime: &Runtime) -> Vec<Counter> {
     counters.extend(now.map(|(name, value)| (name.into(), value)));
     for (index, collector) in Collector::ALL.into_iter().enumerate() {
         let (count, time) = latest[index].map_or((0, Duration::ZERO), |it| (it.count, it.time));
-        for (name, value) in [("name", Text(collector.name())), ("invocations", Count(count)), ("time", Ticks(time))] {
+        for (name, value) in
+            [("name", Text(collector.name().into())), ("invocations", Count(count)), ("time", Ticks(time))]
+        {
             counters.push((format!("sun.gc.collector.{index}.{name}").into(), value));
         }
     }

@@ -25,6 +25,7 @@ pub(super) const VM: Bindings = Bindings {
         "getUnloadedClassCount" => |_: &mut Thread| Ok(classes().unloaded),
         "getLoadedClassSize" => |_: &mut Thread| Ok(classes().loaded_bytes),
         "getUnloadedClassSize" => |_: &mut Thread| Ok(classes().unloaded_bytes),
+        "getClassLoadingTime" => |_: &mut Thread| Ok(ijen_loader::LoadTimer::total().as_millis() as i64),
         "getVerboseClass" => |_: &mut Thread| Ok(Topic::CLASS_LOAD.is_on_stdout()),
         "getTotalCompileTime" => |_: &mut Thread| Ok(Compilations::get().time.as_millis() as i64),
         "getSafepointCount" => |_: &mut Thread| Ok(figures().safepoints.count),

@@ -84,7 +84,7 @@ fn of_vm(context: &Context, name: &str, request: Request) -> bool {
                 .add(&[("loadedClassCount", classes.loaded.into()), ("unloadedClassCount", classes.unloaded.into())]);
         }
         "CompilerStatistics" => {
-            let Compilations { finished, failed, time } = Compilations::get();
+            let Compilations { finished, failed, time, .. } = Compilations::get();
             request.add(&[
                 ("compileCount", finished.into()),
                 ("bailoutCount", failed.into()),
