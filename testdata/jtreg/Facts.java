@@ -9,7 +9,8 @@ public class Facts implements Callable<Map<String, String>> {
         vm.opt.final.ClassUnloading vm.opt.final.ClassUnloadingWithConcurrentMark vm.opt.final.EliminateAllocations
         vm.opt.final.UseCompressedOops vm.opt.final.TieredCompilation""";
     static final String FALSE = """
-        vm.gc.Parallel vm.gc.Shenandoah vm.gc.Epsilon vm.gc.Z vm.flightRecorder vm.jvmci vm.jvmci.enabled vm.emulatedClient
+        vm.gc.Parallel vm.gc.Shenandoah vm.gc.Epsilon vm.gc.Z vm.gc.ZSinglegen vm.gc.ZGenerational
+        vm.flightRecorder vm.jvmci vm.jvmci.enabled vm.emulatedClient
         vm.debug vm.hasSA vm.hasDTrace vm.rtm.cpu vm.rtm.compiler vm.rtm.os vm.cds vm.cds.custom.loaders
         vm.cds.default.archive.available vm.cds.nocoops.archive.available vm.cds.supports.aot.class.linking
         vm.cds.supports.aot.code.caching vm.cds.write.archived.java.heap vm.cds.archived.java.heap vm.graal.enabled

@@ -54,4 +54,4 @@ pub use primitive::Primitive;
 pub use roots::{ClassRoots, Collected, Phase, Roots};
 pub use shape::{ReferenceFields, Shape, Strength};
 pub use side_table::SideTable;
-pub use stats::{CollectionStats, Generations, Pause, PauseKind, Stats, Usage};
+pub use stats::{CollectionStats, Generations, Pause, PauseKind, Stats, Tenuring, Usage};

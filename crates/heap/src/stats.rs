@@ -76,6 +76,17 @@ impl Generations {
     }
 }
 
+/// When minor collections promote objects.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Tenuring {
+    /// How many collections an object survives in the nursery, as of now.
+    pub age: u32,
+    /// The most that this ever is.
+    pub max_age: u32,
+    /// The age is lowered if more bytes than this stay in the nursery.
+    pub desired_survivors: usize,
+}
+
 /// What the collector does in a pause.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum PauseKind {
@@ -133,6 +144,11 @@ impl Heap {
     /// The usage of each space. Waits for a running collection.
     pub fn generations(&self) -> Generations {
         self.collector.lock().nursery.generations(self)
+    }
+
+    /// When objects are promoted. Waits for a running collection.
+    pub fn tenuring(&self) -> Tenuring {
+        self.collector.lock().tenuring()
     }
 
     /// The pauses of the latest call of [`Heap::collect`], in order.

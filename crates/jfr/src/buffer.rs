@@ -8,6 +8,9 @@ use crate::encode::{NULL_STRING, UTF8_STRING, UTF16_STRING, put_integer, set_siz
 use crate::schema::Field;
 use crate::{Fields, Schema, Type, Value};
 
+/// A buffer that nobody empties keeps no more bytes of the events that it encodes.
+const MAX_EVENTS: usize = 32 << 20;
+
 /// Encoded events, with the constants that were new to them.
 #[derive(Default)]
 pub struct Batch {
@@ -33,12 +36,15 @@ pub struct Buffer<'s> {
     /// By the id of their type, the constants that consist of one string.
     texts: HashMap<u64, HashMap<String, u64>>,
     last_id: u64,
+    /// The bytes of the events that it has dropped since it last reported that, and in all.
+    lost: usize,
+    lost_in_total: usize,
 }
 
 impl<'s> Buffer<'s> {
     /// An empty buffer.
     pub fn new(schema: &'s Schema) -> Self {
-        Self { schema, batch: Batch::default(), texts: HashMap::new(), last_id: 0 }
+        Self { schema, batch: Batch::default(), texts: HashMap::new(), last_id: 0, lost: 0, lost_in_total: 0 }
     }
 
     /// The bytes that it holds.
@@ -67,13 +73,32 @@ impl<'s> Buffer<'s> {
         self.batch.events.extend_from_slice(events);
     }
 
-    /// Adds an event with the fields of both lists, if the JDK has its type.
-    pub fn add_event(&mut self, type_name: &str, common: &Fields<'_>, own: &Fields<'_>) {
+    /// Adds an event with the fields of both lists, if the JDK has its type and there is room. The first list wins.
+    pub fn add_event(&mut self, type_name: &str, first: &Fields<'_>, second: &Fields<'_>) {
+        let start = self.batch.events.len();
+        self.put_event(type_name, first, second);
+        if start >= MAX_EVENTS {
+            self.lost += self.batch.events.len() - start;
+            self.batch.events.truncate(start);
+        }
+    }
+
+    /// Adds an event about those that there has been no room for, if any.
+    pub fn report_loss(&mut self, ticks: i64) {
+        let lost = std::mem::take(&mut self.lost);
+        self.lost_in_total += lost;
+        if lost > 0 {
+            let sizes = [("amount", lost.into()), ("total", self.lost_in_total.into())];
+            self.put_event("jdk.DataLoss", &[("startTime", ticks.into())], &sizes);
+        }
+    }
+
+    fn put_event(&mut self, type_name: &str, first: &Fields<'_>, second: &Fields<'_>) {
         let Some(event_type) = self.schema.get(type_name) else { return };
         let mut out = std::mem::take(&mut self.batch.events);
         let start = out.len();
         start_event(&mut out, event_type.id);
-        self.put_record(&mut out, event_type, &[common, own]);
+        self.put_record(&mut out, event_type, &[first, second]);
         set_size(&mut out[start..]);
         self.batch.events = out;
     }
@@ -186,5 +211,19 @@ mod tests {
         assert_eq!(add(true), (event(1), vec![(1, vec![1, UTF8_STRING, 1, b'x'])]));
         assert_eq!(add(false), (event(1), vec![]));
         assert_eq!(add(true), (event(2), vec![(1, vec![2, UTF8_STRING, 1, b'x'])]));
+    }
+
+    #[test]
+    fn a_full_buffer_drops_events_and_says_how_much() {
+        let schema = Schema::of([
+            Type { name: "Note".into(), id: 7, fields: vec![Field::new("text", "java.lang.String", false)] },
+            Type { name: "jdk.DataLoss".into(), id: 8, fields: vec![Field::new("amount", "long", false)] },
+        ]);
+        let mut buffer = Buffer::new(&schema);
+        buffer.add_encoded(&vec![0; MAX_EVENTS]);
+        buffer.add_event("Note", &[], &[("text", "abc".into())]);
+        buffer.report_loss(0);
+        buffer.report_loss(0);
+        assert_eq!(buffer.take().events[MAX_EVENTS..], [0x86, 0x80, 0x80, 0, 8, 10]);
     }
 }

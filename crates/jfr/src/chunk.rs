@@ -74,7 +74,8 @@ impl Chunk {
         let written = Progress { size: HEADER_SIZE as u64, last_checkpoint: 0, metadata: None, duration: 0 };
         let file = File::create(path)?;
         let chunk = Self { file, header_type, start, written, published: written, generation: 1, is_last: false };
-        chunk.file.write_all_at(&chunk.header(written), 0).map(|()| chunk)
+        chunk.file.write_all_at(&chunk.header(written), 0).inspect_err(|_| _ = chunk.file.set_len(0))?;
+        Ok(chunk)
     }
 
     /// The bytes so far.
@@ -104,10 +105,14 @@ impl Chunk {
         self.publish()
     }
 
-    /// Ends the chunk at `now`, where the next one must start.
+    /// Ends the chunk at `now`, where the next one must start. If no metadata has fitted, it leaves an empty file:
+    /// readers of a recording would stop at such a chunk, and lose those after it.
     pub fn finish(mut self, metadata: &Metadata, now: Moment) -> io::Result<()> {
         self.generation = FINISHED;
         let result = self.write_trailer(metadata, now);
+        if self.published.metadata.is_none() {
+            return self.file.set_len(0).and(result);
+        }
         self.published.duration = now.nanos - self.start.nanos;
         self.file.set_len(self.published.size)?;
         self.publish().and(result)

@@ -51,6 +51,21 @@ fn expand(pattern: &OsStr) -> PathBuf {
     }
 }
 
+/// The file that a link leads to, which is the one to rotate. It stops at the system's own links, such as /dev/stdout.
+fn follow_links(mut path: PathBuf) -> PathBuf {
+    // The system refuses a loop, and a link that another user has put in a shared folder.
+    let may_follow = |path: &PathBuf| fs::metadata(path).err().is_none_or(|it| it.kind() == io::ErrorKind::NotFound);
+    while !path.starts_with("/dev")
+        && !path.starts_with("/proc")
+        && may_follow(&path)
+        && let Ok(target) = fs::read_link(&path)
+    {
+        path.pop();
+        path.push(target);
+    }
+    path
+}
+
 impl Rotation {
     /// Renames a file to the first of its numbered names that is free, or else to the one that is oldest.
     fn put_aside(self, path: &PathBuf) -> io::Result<()> {
@@ -67,7 +82,7 @@ impl Rotation {
 
 impl LogFile {
     pub fn open(pattern: &OsStr, mut rotation: Rotation) -> io::Result<Self> {
-        let path = expand(pattern);
+        let path = follow_links(expand(pattern));
         match fs::symlink_metadata(&path) {
             // A pipe, a device or a link such as /dev/stdout stays where it is.
             Ok(existing) if !existing.is_file() => rotation.count = 0,
@@ -134,5 +149,21 @@ mod tests {
         }
         assert_eq!(["", ".0", ".1"].map(|it| read(it).unwrap()), ["i", "efgh", "abcd"]);
         assert_eq!(read(".2"), None);
+    }
+
+    #[test]
+    fn the_target_of_a_link_is_rotated_unless_it_is_a_device() {
+        let folder = tempfile::tempdir().unwrap();
+        let open = |link: &str, target: &str| {
+            let link = folder.path().join(link);
+            std::os::unix::fs::symlink(target, &link).unwrap();
+            LogFile::open(link.as_ref(), Rotation { count: 2, size: 4 }).unwrap()
+        };
+        let mut file = open("link.log", "real.log");
+        file.write("abcd");
+        file.write("e");
+        let read = |name| fs::read_to_string(folder.path().join(name)).unwrap();
+        assert_eq!(["link.log", "real.log.0"].map(read), ["e", "abcd"]);
+        assert_eq!(open("nowhere.log", "/dev/null").rotation.count, 0);
     }
 }

@@ -8,7 +8,7 @@ use std::sync::atomic::AtomicU8;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Instant;
 
-use parking_lot::Mutex;
+use parking_lot::{Mutex, MutexGuard};
 
 use crate::command::Destination;
 use crate::decorators::Decorators;
@@ -68,7 +68,7 @@ impl Command {
 }
 
 fn find_or_open(
-    outputs: &mut Vec<Output>,
+    outputs: &mut MutexGuard<'_, Vec<Output>>,
     destination: &Destination,
     rotation: crate::file::Rotation,
 ) -> Result<usize, LogError> {
@@ -77,12 +77,17 @@ fn find_or_open(
         Destination::Numbered(index) => return Err(LogError::Output(format!("#{index}").into())),
         Destination::File(name) => name,
     };
-    if let Some(index) = outputs.iter().position(|it| matches!(&it.sink, Sink::File(own, _) if own == name)) {
+    let find = |outputs: &[Output]| outputs.iter().position(|it| matches!(&it.sink, Sink::File(own, _) if own == name));
+    if let Some(index) = find(outputs) {
         return Ok(index);
     }
-    let file = LogFile::open(name, rotation).map_err(|cause| LogError::File { name: name.clone(), cause })?;
-    outputs.push(Output::new(Sink::File(name.clone(), file), Level::Off));
-    Ok(outputs.len() - 1)
+    // Opening a pipe waits for its reader, and the other logs go on meanwhile.
+    let file = MutexGuard::unlocked(outputs, || LogFile::open(name, rotation));
+    let file = file.map_err(|cause| LogError::File { name: name.clone(), cause })?;
+    Ok(find(outputs).unwrap_or_else(|| {
+        outputs.push(Output::new(Sink::File(name.clone(), file), Level::Off));
+        outputs.len() - 1
+    }))
 }
 
 impl Topic {

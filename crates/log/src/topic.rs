@@ -21,7 +21,7 @@ impl Level {
     }
 }
 
-pub(crate) const TAG_SETS: [&str; 29] = [
+pub(crate) const TAG_SETS: [&str; 30] = [
     "gc",
     "gc,init",
     "gc,start",
@@ -51,6 +51,7 @@ pub(crate) const TAG_SETS: [&str; 29] = [
     "jfr,system,setting",
     "jfr,system,streaming",
     "jfr,system,throttle",
+    "gc,marking",
 ];
 
 /// A set of tags that lines are written under.
@@ -72,6 +73,7 @@ impl Topic {
     pub const CLASS_INIT: Self = Self(10);
     pub const JFR: Self = Self(11);
     pub const JFR_STARTUP: Self = Self(18);
+    pub const GC_MARKING: Self = Self(29);
 }
 
 impl Topic {

@@ -31,8 +31,13 @@ impl FileVersion {
 
 /// Whether the process's user owns a file or folder, and no other user may write to it.
 pub fn is_private(metadata: &Metadata) -> bool {
+    is_private_to(metadata, process::user())
+}
+
+/// The same for any user.
+pub fn is_private_to(metadata: &Metadata, user: u32) -> bool {
     const WRITABLE_BY_OTHERS: u32 = 0o022;
-    metadata.uid() == process::user() && metadata.mode() & WRITABLE_BY_OTHERS == 0
+    metadata.uid() == user && metadata.mode() & WRITABLE_BY_OTHERS == 0
 }
 
 /// A builder of folders that only their owner can use.

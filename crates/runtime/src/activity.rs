@@ -27,6 +27,8 @@ pub enum Activity<'a> {
     Allocating,
     /// It has made that object. If it `was_announced` by [`Activity::Allocating`], the stack was more exact then.
     Allocated { class: ClassRef, was_announced: bool },
+    /// The thread is about to start this platform thread.
+    Starting(crate::Obj<'a>),
     /// A platform thread is about to run its first Java code.
     ThreadStarted,
     /// A platform thread has run its last Java code.
@@ -66,7 +68,7 @@ impl Context {
     }
 
     /// The time now, if a wait that starts is to be reported.
-    pub(crate) fn start_of_wait(&self) -> Option<Instant> {
+    pub fn start_of_wait(&self) -> Option<Instant> {
         self.runtime().requests.waits.load(Relaxed).then(Instant::now)
     }
 

@@ -8,12 +8,12 @@ use std::fs::{self, Permissions};
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{MetadataExt, PermissionsExt, chown};
-use std::os::unix::net::UnixListener;
+use std::os::unix::net::{UnixListener, UnixStream};
 use std::path::{Path, PathBuf};
-use std::process;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::SeqCst;
 use std::time::Duration;
+use std::{process, thread};
 
 use ijen_binding::{KnownMethod, with_current_flags};
 use ijen_flags::{Origin, table};
@@ -96,21 +96,31 @@ fn listen() -> io::Result<UnixListener> {
 }
 
 fn serve(t: &mut Thread, listener: &UnixListener) {
-    while let Ok((mut tool, _)) = t.blocking(|| listener.accept()) {
+    while let Ok((tool, _)) = t.blocking(|| listener.accept()) {
         if !peer_user(&tool).is_some_and(is_trusted) {
             continue;
         }
-        let limit_time = || tool.set_read_timeout(Some(TIMEOUT)).and(tool.set_write_timeout(Some(TIMEOUT)));
-        let reply = match t.blocking(|| limit_time().and_then(|()| read_request(&tool))) {
+        let reply = match t.blocking(|| tool.set_read_timeout(Some(TIMEOUT)).and_then(|()| read_request(&tool))) {
             Ok(Some(request)) => t.scope(|t| answer(t, &request)),
             Ok(None) => Err((WRONG_VERSION, String::new())),
             Err(error) => Err((FAILED, format!("Cannot read the request: {error}"))),
         };
         let (status, output) = reply.map_or_else(|(status, message)| (status, message.into_bytes()), |it| (0, it));
-        _ = t.blocking(|| writeln!(tool, "{status}").and_then(|()| tool.write_all(&output)));
+        _ = t.blocking(|| send(tool, [format!("{status}\n").into_bytes(), output].concat()));
     }
     // The next tool will then ask for a new listener.
     remove_socket();
+}
+
+/// Sends a reply. What the socket has no room for goes from another thread, since the tool may wait for a pager.
+fn send(mut tool: UnixStream, reply: Vec<u8>) -> io::Result<()> {
+    tool.set_nonblocking(true)?;
+    let sent = tool.write(&reply)?;
+    if sent < reply.len() {
+        tool.set_nonblocking(false)?;
+        thread::Builder::new().name("attach-reply".to_owned()).spawn(move || tool.write_all(&reply[sent..]))?;
+    }
+    Ok(())
 }
 
 /// Reads the protocol's version and a request, each word ended by a zero byte. `None` for another version.
@@ -149,7 +159,8 @@ fn answer(t: &mut Thread, request: &Request) -> Reply {
             Ok(Dump { path, collects: second != "-all", overwrites: false, gzip_level }.write_and_describe(t))
         }
         "inspectheap" => {
-            commands::class_histogram(t, first != "-all").and_then(|text| save_or_return(t, text, &second))
+            let path = OsStr::from_bytes(&request[2]);
+            commands::class_histogram(t, first != "-all").and_then(|text| save_or_return(t, text, path))
         }
         "setflag" => {
             commands::set_flag(&first, &second, Origin::Attach).map_err(|message| (FAILED, message))?;
@@ -159,6 +170,7 @@ fn answer(t: &mut Thread, request: &Request) -> Reply {
             Some(flag) => with_current_flags(|flags| flags.as_option(flag)) + "\n",
             None => format!("no such flag '{first}'\n"),
         }),
+        "jcmd" if str::from_utf8(&request[1]).is_err() => return Err((FAILED, "The command is not UTF-8\n".into())),
         "jcmd" => first.lines().map(|line| commands::execute(t, line, Source::Attach)).collect(),
         _ => return Err((FAILED, format!("ijen does not support the attach operation {command}"))),
     };
@@ -169,12 +181,13 @@ fn answer(t: &mut Thread, request: &Request) -> Reply {
     })
 }
 
-fn save_or_return(t: &mut Thread, text: String, path: &str) -> Result<String, Thrown> {
+fn save_or_return(t: &mut Thread, text: String, path: &OsStr) -> Result<String, Thrown> {
     if path.is_empty() {
         return Ok(text);
     }
-    t.blocking(|| fs::write(path, text)).map_err(|error| throw_io(t, format_args!("cannot write {path}: {error}")))?;
-    Ok(format!("Heap inspection file created: {path}\n"))
+    let name = path.display();
+    t.blocking(|| fs::write(path, text)).map_err(|error| throw_io(t, format_args!("cannot write {name}: {error}")))?;
+    Ok(format!("Heap inspection file created: {name}\n"))
 }
 
 fn check_dynamic_loading() -> Result<(), (i32, String)> {
@@ -233,5 +246,12 @@ mod tests {
     fn refuses_a_request_that_is_cut_short_or_endless() {
         assert!((0..LOAD.len()).all(|length| read_request(&LOAD[..length]).is_err()));
         assert!(read_request(b"1\0".chain(io::repeat(b'x'))).is_err());
+    }
+
+    #[test]
+    fn a_long_reply_neither_waits_for_its_reader_nor_is_cut() {
+        let (own, mut tool) = UnixStream::pair().unwrap();
+        send(own, vec![7; 8 << 20]).unwrap();
+        assert_eq!(io::copy(&mut tool, &mut io::sink()).unwrap(), 8 << 20);
     }
 }

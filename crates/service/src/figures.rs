@@ -63,22 +63,33 @@ pub(crate) fn usages(runtime: &Runtime) -> Usages {
     usages_with(heap, figures().classes.metaspace)
 }
 
-/// The pauses of the nursery, or all others.
+/// A kind of pause, which has a bean and counters of its own.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Collector {
     Young,
     Full,
+    /// The pauses that end the marking of a concurrent cycle.
+    Concurrent,
 }
 
 impl Collector {
-    pub const ALL: [Self; 2] = [Self::Young, Self::Full];
+    pub const COUNT: usize = 3;
+
+    /// Programs on JDK 17 expect two collectors. There, the third one's pauses are the first one's.
+    pub fn all() -> &'static [Self] {
+        if jdk().release < 21 { &[Self::Young, Self::Full] } else { &[Self::Young, Self::Full, Self::Concurrent] }
+    }
 
     pub fn of(pause: &Pause) -> Self {
-        if pause.kind == PauseKind::Minor { Self::Young } else { Self::Full }
+        match pause.kind {
+            PauseKind::Full => Self::Full,
+            PauseKind::Minor if pause.collects_old && Self::all().contains(&Self::Concurrent) => Self::Concurrent,
+            PauseKind::Minor => Self::Young,
+        }
     }
 
     pub fn name(self) -> &'static str {
-        ["Young Collector", "Full Collector"][self as usize]
+        ["Young Collector", "Full Collector", "Concurrent Collector"][self as usize]
     }
 }
 
@@ -118,7 +129,7 @@ pub(crate) struct Safepoints {
 #[derive(Default)]
 pub(crate) struct Figures {
     /// The latest pause of each collector.
-    pub latest: [Option<Collection>; 2],
+    pub latest: [Option<Collection>; Collector::COUNT],
     pub classes: Classes,
     pub safepoints: Safepoints,
     /// What has left the metaspace in the running pause.

@@ -1,9 +1,9 @@
 //! Heap dump files.
 
-use std::fs::{self, File, Permissions};
+use std::fs::{self, File};
 use std::io::{self, Seek};
-use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
-use std::path::Path;
+use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
+use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use ijen_runtime::{Cause, Thread};
@@ -31,33 +31,41 @@ pub(crate) fn gzip_level(level: i64) -> Result<u8, String> {
 }
 
 impl Dump<'_> {
-    fn open(self) -> io::Result<File> {
-        let mut options = File::options();
-        options.write(true).mode(OWNER_ONLY).create_new(!self.overwrites).create(true).truncate(true);
-        let file = options.open(self.path)?;
-        if self.overwrites && file.metadata()?.is_file() {
-            file.set_permissions(Permissions::from_mode(OWNER_ONLY))?;
+    /// Opens the file, and gives its path if it is a new one. That differs from the dump's if it is to replace another,
+    /// whose owner and readers so never get the dump, and which a failure leaves whole.
+    fn open(self) -> io::Result<(File, Option<PathBuf>)> {
+        if self.overwrites && fs::metadata(self.path).is_ok_and(|it| !it.is_file()) {
+            let stream = File::options().write(true).open(self.path)?;
+            let metadata = stream.metadata()?;
+            let is_trusted = !metadata.is_file() && [0, ijen_os::process::user()].contains(&metadata.uid());
+            return if is_trusted { Ok((stream, None)) } else { Err(io::Error::other("it belongs to another user")) };
         }
-        Ok(file)
+        let mut path = self.path.to_owned();
+        if self.overwrites && fs::symlink_metadata(&path).is_ok() {
+            path.add_extension(format!("{}.tmp", std::process::id()));
+        }
+        Ok((File::options().write(true).mode(OWNER_ONLY).create_new(true).open(&path)?, Some(path)))
     }
 
     /// Writes the dump, and returns its size, which a pipe does not have. The error is a message.
     pub(crate) fn write(self, t: &mut Thread) -> Result<Option<u64>, String> {
         let path = self.path.display();
-        let mut file = t.blocking(|| self.open()).map_err(|error| format!("Unable to create {path}: {error}"))?;
+        let (mut file, made) =
+            t.blocking(|| self.open()).map_err(|error| format!("Unable to create {path}: {error}"))?;
         if self.collects {
             t.collect_garbage_for(Cause::HeapDump);
         }
         let written = t.stop_the_world("HeapDumper", |context, world| {
             ijen_heapgraph::write_hprof(context, world, &mut file, self.gzip_level)
         });
-        if let Err(error) = written {
+        let finished = t.blocking(|| match made {
             // No reader takes half a dump, and it may have filled the disk.
-            if fs::symlink_metadata(self.path).is_ok_and(|it| it.is_file()) {
-                _ = fs::remove_file(self.path);
+            Some(made) => {
+                written.and_then(|()| fs::rename(&made, self.path)).inspect_err(|_| _ = fs::remove_file(&made))
             }
-            return Err(format!("Unable to write {path}: {error}"));
-        }
+            None => written,
+        });
+        finished.map_err(|error| format!("Unable to write {path}: {error}"))?;
         Ok(file.stream_position().ok())
     }
 

@@ -1,9 +1,11 @@
 //! The lines of `-Xlog`. Those of collections have the layout of HotSpot's serial collector, which log viewers know.
 
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::Instant;
 
 use ijen_binding::{jdk, vm_options};
-use ijen_heap::{Generations, Usage};
+use ijen_heap::{Generations, Pause, Usage};
 use ijen_log::{Command, Level, Topic};
 use ijen_runtime::{ClassRef, Context, Runtime, Safepoint};
 use parking_lot::Mutex;
@@ -70,6 +72,18 @@ pub(crate) fn collected(collection: &Collection) {
     {
         let [user, system] = [0, 1].map(|kind| now[kind].saturating_sub(start[kind]) as f64 / 100.0);
         log(Topic::GC_CPU, format!("GC({id}) User={user:.2}s Sys={system:.2}s Real={:.2}s", millis / 1e3));
+    }
+}
+
+/// Logs the concurrent cycle that a pause has ended, if any.
+pub(crate) fn cycle(context: &Context, pause: &Pause) {
+    static CYCLES: AtomicU64 = AtomicU64::new(0);
+    let cycles = context.heap().stats().cycles;
+    if CYCLES.swap(cycles.count, Relaxed) != cycles.count
+        && let Some(start) = cycles.latest
+    {
+        let millis = start.elapsed().as_secs_f64() * 1e3;
+        Topic::GC_MARKING.info(format_args!("GC({}) Concurrent Mark Cycle {millis:.3}ms", pause.id));
     }
 }
 

@@ -38,6 +38,7 @@ impl Listener for Monitor {
                 let collection = figures::count_pause(pause, cause);
                 management::collected(&collection);
                 logs::collected(&collection);
+                logs::cycle(context, pause);
             }
             Activity::Safepoint(safepoint) => logs::safepoint(context, safepoint, figures::count_safepoint(safepoint)),
             _ => {}

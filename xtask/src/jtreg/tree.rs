@@ -26,6 +26,8 @@ impl Tree {
             let unpacked = download(scratch.path(), jdk.release).context("cannot fetch OpenJDK's tests")?;
             fs::rename(unpacked, &tree.root)?;
         }
+        // Some tests look for their libraries' paths in the process's mappings, which have no links.
+        let tree = Self { root: fs::canonicalize(tree.root)? };
         for suite in SUITES {
             tree.adapt(suite)?;
         }

@@ -28,11 +28,16 @@ pub fn size(bytes: u64) -> String {
 
 /// What the heap held at one error.
 struct Survey {
-    diagnosis: Diagnosis,
+    limit: u64,
     used: usize,
-    /// The class and size of the object that did not fit, if that is much of the heap.
+    live: u64,
+    /// A line for each of the largest classes.
+    classes: Vec<String>,
+    /// The path that holds the most, if that is much.
+    holder: Option<String>,
+    /// The class and size of the latest object that did not fit, if that is much of the heap.
     large_request: Option<String>,
-    /// Until then it stands for the errors that are like its own.
+    /// Until then it stands for the errors on a heap of about the same size.
     expires: Instant,
 }
 
@@ -48,22 +53,18 @@ impl HeapSurveys {
             let class = class.map_or_else(|| "object".to_owned(), type_name);
             format!("one {class} of {}", size(bytes as u64))
         });
-        let stands = |it: &Survey| {
-            Instant::now() < it.expires && it.large_request == large_request && it.used.abs_diff(used) <= used / 8
-        };
-        if self.0.lock().as_ref().is_some_and(stands) {
-            return;
+        let stands = |it: &Survey| Instant::now() < it.expires && it.used.abs_diff(used) <= used / 8;
+        if !self.0.lock().as_ref().is_some_and(stands) {
+            t.stop_the_world("InspectHeap", |context, world| {
+                let mut latest = self.0.lock();
+                if !latest.as_ref().is_some_and(stands) {
+                    *latest = Survey::of(context, world, used);
+                }
+            });
         }
-        t.stop_the_world("InspectHeap", |context, world| {
-            let mut latest = self.0.lock();
-            if !latest.as_ref().is_some_and(stands) {
-                let start = Instant::now();
-                *latest = diagnose(context, world, large_request.as_deref()).map(|diagnosis| {
-                    let expires = Instant::now() + start.elapsed() * REST;
-                    Survey { diagnosis, used, large_request: large_request.clone(), expires }
-                });
-            }
-        });
+        if let Some(survey) = &mut *self.0.lock() {
+            survey.large_request = large_request;
+        }
     }
 
     /// The latest survey, if a full heap is among a chain of causes.
@@ -73,7 +74,7 @@ impl HeapSurveys {
 
     /// What the heap held at the latest error.
     pub fn latest(&self) -> Option<Diagnosis> {
-        self.0.lock().as_ref().map(|survey| survey.diagnosis.clone())
+        self.0.lock().as_ref().map(Survey::diagnose)
     }
 }
 
@@ -82,36 +83,52 @@ pub fn type_name(class: ClassRef) -> String {
     class.component().map_or_else(|| class.to_string(), |component| type_name(component) + "[]")
 }
 
-/// `None` if the system has no memory for tracing the heap.
-fn diagnose(context: &Context, world: &World, large_request: Option<&str>) -> Option<Diagnosis> {
-    let shares = histogram(&LiveObjects::find(context, world).ok()?);
-    let live: u64 = shares.iter().map(|share| share.bytes).sum();
-    let limit = context.heap().limit() as u64;
-    let headline = match large_request {
-        Some(request) => format!("the heap of {} has no room for {request}", size(limit)),
-        None => format!("the heap of {} is full", size(limit)),
-    };
-    let diagnosis = Diagnosis::new(headline);
-    if large_request.is_some() && live < limit / 8 {
-        let help = "check where that length comes from; if it is right, raise -Xmx";
-        return Some(diagnosis.note([format!("all other objects take only {}", size(live))]).help(help.to_owned()));
+impl Survey {
+    /// `None` if the system has no memory for tracing the heap.
+    fn of(context: &Context, world: &World, used: usize) -> Option<Self> {
+        let start = Instant::now();
+        let shares = histogram(&LiveObjects::find(context, world).ok()?);
+        let live: u64 = shares.iter().map(|share| share.bytes).sum();
+        let describe = |share: &ClassShare| {
+            let instances = count(share.instances as usize, "instance");
+            format!(
+                "{}% is {} ({} in {instances})",
+                share.bytes * 100 / live,
+                type_name(share.class),
+                size(share.bytes)
+            )
+        };
+        let largest = shares.iter().take(MAX_CLASSES).filter(|share| share.bytes >= live / LEAST_CLASS_SHARE);
+        let path = heaviest_path(context, world).ok()?;
+        let held = path.last().map(|step| step.bytes).filter(|&bytes| bytes >= live / LEAST_PATH_SHARE);
+        let holder = held.map(|held| {
+            let steps: Vec<_> = path.iter().map(|step| leaks::describe(context, step.link, step.object)).collect();
+            format!("{} of the {} in use is held by {}", size(held), size(live), steps.join(" -> "))
+        });
+        Some(Self {
+            limit: context.heap().limit() as u64,
+            used,
+            live,
+            classes: largest.map(describe).collect(),
+            holder,
+            large_request: None,
+            expires: Instant::now() + start.elapsed() * REST,
+        })
     }
-    let describe = |share: &ClassShare| {
-        let instances = count(share.instances as usize, "instance");
-        format!("{}% is {} ({} in {instances})", share.bytes * 100 / live, type_name(share.class), size(share.bytes))
-    };
-    let largest = shares.iter().take(MAX_CLASSES).filter(|share| share.bytes >= live / LEAST_CLASS_SHARE);
-    let diagnosis = diagnosis.note(largest.map(describe));
-    let path = heaviest_path(context, world).ok()?;
-    let Some(held) = path.last().map(|step| step.bytes).filter(|&bytes| bytes >= live / LEAST_PATH_SHARE) else {
-        let help = "no single root holds much of it; raise -Xmx, or study a dump from -XX:+HeapDumpOnOutOfMemoryError";
-        return Some(diagnosis.help(help.to_owned()));
-    };
-    let steps: Vec<_> = path.iter().map(|step| leaks::describe(context, step.link, step.object)).collect();
-    let note = format!("{} of the {} in use is held by {}", size(held), size(live), steps.join(" -> "));
-    Some(
-        diagnosis
-            .note([note])
-            .help("if that should not hold so much, bound or clear it; otherwise raise -Xmx".to_owned()),
-    )
+
+    fn diagnose(&self) -> Diagnosis {
+        let diagnosis = Diagnosis::new(match &self.large_request {
+            Some(request) => format!("the heap of {} has no room for {request}", size(self.limit)),
+            None => format!("the heap of {} is full", size(self.limit)),
+        });
+        if self.large_request.is_some() && self.live < self.limit / 8 {
+            let help = "check where that length comes from; if it is right, raise -Xmx";
+            return diagnosis.note([format!("all other objects take only {}", size(self.live))]).help(help.to_owned());
+        }
+        let help = match self.holder {
+            Some(_) => "if that should not hold so much, bound or clear it; otherwise raise -Xmx",
+            None => "no single root holds much of it; raise -Xmx, or study a dump from -XX:+HeapDumpOnOutOfMemoryError",
+        };
+        diagnosis.note(self.classes.iter().chain(&self.holder).cloned()).help(help.to_owned())
+    }
 }

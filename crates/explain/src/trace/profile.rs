@@ -187,6 +187,12 @@ impl Profiler {
                 let total = context.allocated_bytes();
                 samples.allocation.add(&path, total.saturating_sub(SAMPLED_BYTES.replace(total)));
             }
+            Activity::ThreadEnding if self.is_running.load(Relaxed) => {
+                let samples = &mut *self.samples.lock();
+                let label = Label { name: "(threads after their last sample)".into(), kind: Kind::System };
+                let path = [samples.labels.insert_full(label).0];
+                samples.allocation.add(&path, context.allocated_bytes().saturating_sub(SAMPLED_BYTES.get()));
+            }
             _ => {}
         }
     }

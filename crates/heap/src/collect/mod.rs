@@ -134,6 +134,10 @@ impl Heap {
 }
 
 impl Collector {
+    pub fn tenuring(&self) -> crate::stats::Tenuring {
+        self.nursery_policy.tenuring()
+    }
+
     pub fn new(end: u32, config: &Config) -> Self {
         let stress = config.stress.is_some();
         let created = Instant::now();

@@ -41,6 +41,7 @@ pub(super) const CHUNK_FIELDS: &[HiddenField] = &[
     HiddenField { name: "references", kind: BasicType::Reference },
     HiddenField { name: "monitor", kind: BasicType::Reference },
     HiddenField { name: "ticket", kind: BasicType::Long },
+    HiddenField { name: "waitStart", kind: BasicType::Long },
     HiddenField { name: "missedNotification", kind: BasicType::Boolean },
 ];
 

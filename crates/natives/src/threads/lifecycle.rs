@@ -40,6 +40,8 @@ pub struct Threads {
 struct Live {
     /// Each thread's object, and whether it is a daemon.
     threads: BTreeMap<ThreadId, (Global, bool)>,
+    /// The same threads, by the ids that Java gives them.
+    by_java_id: BTreeMap<i64, ThreadId>,
     user_threads: usize,
     counts: Counts,
 }
@@ -64,6 +66,7 @@ impl Threads {
     fn register(&self, context: &Context, id: ThreadId, thread: Obj<'_>, daemon: bool) {
         let mut live = self.live.lock();
         live.threads.insert(id, (Global::strong(context, thread), daemon));
+        live.by_java_id.insert(TID.get(context, thread), id);
         live.user_threads += usize::from(!daemon);
         let counts = &mut live.counts;
         counts.live += 1;
@@ -79,6 +82,7 @@ impl Threads {
         let Some((thread, daemon)) = live.threads.remove(&id) else { return };
         if let Some(object) = thread.get(context) {
             PEER.set(context, object, 0);
+            live.by_java_id.remove(&TID.get(context, object));
         }
         live.counts.live -= 1;
         if id == context.id() {
@@ -95,6 +99,12 @@ impl Threads {
     /// The object of a live thread.
     pub fn object<'t>(&self, context: &'t Context, id: ThreadId) -> Option<Obj<'t>> {
         self.live.lock().threads.get(&id)?.0.get(context)
+    }
+
+    /// The object of the live thread with this result of `Thread.threadId`.
+    pub fn with_java_id<'t>(&self, context: &'t Context, id: i64) -> Option<Obj<'t>> {
+        let live = self.live.lock();
+        live.threads.get(live.by_java_id.get(&id)?)?.0.get(context)
     }
 
     /// The current statistics.
@@ -248,6 +258,7 @@ pub fn start_with(
     let object = t.obj(thread);
     STATUS.set(t, object, status::ALIVE | status::RUNNABLE);
     threads.register(t, id, object, DAEMON.get(t, object));
+    t.report(Activity::Starting(object));
     let name = name_of(t, object);
     let started = spawn(t, attachment, &name, move |t| {
         let thread = threads.object(t, id);

@@ -87,7 +87,9 @@ pub fn all_threads(t: &mut Thread) -> Result<Handle, Thrown> {
 
 /// The processor time of the thread with this system id, in nanoseconds; `None` once it has ended.
 pub fn cpu_time(system_id: i32, with_system_time: bool) -> Option<i64> {
-    ijen_os::clock::Clock::of_thread(system_id, with_system_time).read()
+    let read = |with_system_time| ijen_os::clock::Clock::of_thread(system_id, with_system_time).read();
+    // The system counts user time in whole ticks, so it can exceed the exact total.
+    if with_system_time { read(true) } else { Some(read(false)?.min(read(true)?)) }
 }
 
 fn next_tid_address(_: &mut Thread) -> Result<i64, Thrown> {

@@ -5,10 +5,12 @@
 
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::atomic::{AtomicI32, fence};
+use std::time::Duration;
 
-use ijen_binding::{Bindings, Body, KnownField, Reference, intrinsic, natives, nothing_to_do};
+use ijen_binding::{Bindings, Body, KnownField, Reference, intrinsic, jdk, natives, nothing_to_do};
 use ijen_runtime::{
-    Context, Exception, Global, Handle, Intrinsic, Notice, Obj, Thread, ThreadRoot, ThreadStatus, Thrown, Ticket,
+    Activity, Context, Exception, Global, Handle, Intrinsic, Notice, Obj, Thread, ThreadRoot, ThreadStatus, Thrown,
+    Ticket, Wait,
 };
 use parking_lot::{Condvar, Mutex};
 
@@ -30,9 +32,12 @@ pub(crate) static CONTINUATION: KnownField<Reference> = KnownField::new(VIRTUAL_
 pub(crate) static CARRIER: KnownField<Reference> = KnownField::new(VIRTUAL_THREAD.class, "carrierThread");
 static STATE: KnownField<i32> = KnownField::new(VIRTUAL_THREAD.class, "state");
 static NOTIFIED: KnownField<bool> = KnownField::new(VIRTUAL_THREAD.class, "notified");
+static TIMEOUT: KnownField<i64> = KnownField::new(VIRTUAL_THREAD.class, "timeout");
 /// The monitor that the parked thread needs. `TICKET` is its entry in that monitor's queues.
 pub(crate) static MONITOR: KnownField<Reference> = KnownField::new(CHUNK, "monitor");
 static TICKET: KnownField<i64> = KnownField::new(CHUNK, "ticket");
+/// The VM's age in nanoseconds when the wait began; 0 if the wait is not to be reported.
+static WAIT_START: KnownField<u64> = KnownField::new(CHUNK, "waitStart");
 static MISSED_NOTIFICATION: KnownField<bool> = KnownField::new(CHUNK, "missedNotification");
 
 /// The recorder sees for itself when a thread waits on its carrier, and the tool interface binds the notices that it needs.
@@ -86,7 +91,10 @@ fn try_park(t: &mut Thread) -> Option<Handle> {
     if !monitors_unmount() || !t.can_unmount() {
         return None;
     }
-    continuations::park(t).map_err(|out_of_memory| t.take_exception(out_of_memory)).ok()
+    let chunk = continuations::park(t).map_err(|out_of_memory| t.take_exception(out_of_memory)).ok()?;
+    let start = t.start_of_wait().map_or(0, |start| (start - jdk().started).as_nanos() as u64);
+    WAIT_START.set(t, t.obj(chunk), start);
+    Some(chunk)
 }
 
 fn record_queued(context: &Context, chunk: Handle, monitor: Obj<'_>, ticket: Ticket, state: i32) {
@@ -117,7 +125,6 @@ pub(super) fn unmount_to_enter(t: &mut Thread, monitor: Handle) -> Result<bool, 
 /// Unmounts the thread for `Object.wait`. `Ok` means that it has stayed, and the carrier itself has to wait or to
 /// throw.
 pub(super) fn unmount_to_wait(t: &mut Thread, monitor: Handle, millis: i64) -> Result<(), Thrown> {
-    static TIMEOUT: KnownField<i64> = KnownField::new(VIRTUAL_THREAD.class, "timeout");
     let may_wait = t.carries_virtual_thread() && t.holds_lock(t.obj(monitor)) && !is_interrupted(t, false);
     if !may_wait {
         return Ok(());
@@ -151,9 +158,25 @@ pub(super) fn end_wait(t: &mut Thread, chunk: Handle, monitor: Handle) -> Result
     let throws = is_unnotified && is_interrupted(t, true);
     let is_in_wait =
         t.walk(|frame| std::ops::ControlFlow::Break(frame.method.name() == "wait0" && frame.method.is_native()));
+    report_wait(t, chunk, t.obj(monitor), is_in_wait == Some(true));
     let waited = Notice::Waited { monitor, has_timed_out: is_unnotified && !throws };
     t.announce(if is_in_wait == Some(true) { waited } else { Notice::Entered(monitor) });
     if throws { Err(t.raise(Exception::InterruptedException)) } else { Ok(()) }
+}
+
+fn report_wait(context: &Context, chunk: Handle, monitor: Obj<'_>, is_in_wait: bool) {
+    let start = WAIT_START.get(context, context.obj(chunk));
+    if start == 0 {
+        return;
+    }
+    let wait = if is_in_wait {
+        let millis = TIMEOUT.get(context, current(context));
+        let timeout = (millis > 0).then(|| Duration::from_millis(millis.cast_unsigned()));
+        Wait::Notification { monitor, timeout, notifier: None }
+    } else {
+        Wait::Monitor { monitor, previous_owner: None }
+    };
+    context.report(Activity::Waited { wait, start: jdk().started + Duration::from_nanos(start) });
 }
 
 /// Notifies an unmounted thread. One that is still on its way to `WAIT` reads `notified` when it gets there.

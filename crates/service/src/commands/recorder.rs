@@ -87,7 +87,7 @@ pub(super) const COMMANDS: &[Command] = &[
         description: "Prints or changes the settings that all recordings share.",
         access: Access::Control,
         parameters: SHARED,
-        run: |t, given| configure(t, given, true),
+        run: |t, given| Ok(configure(t, given, true).unwrap_or_else(|thrown| message_of(t, thrown) + "\n")),
         ..Command::PLAIN
     },
 ];
@@ -170,19 +170,22 @@ fn configure(t: &mut Thread, given: &Arguments, is_verbose: bool) -> Result<Stri
 
 /// Applies `-XX:FlightRecorderOptions` and each `-XX:StartFlightRecording`. The error is a message.
 pub fn start_recordings(t: &mut Thread) -> Result<(), String> {
-    let flags = &vm_options().flags;
-    let recordings = flags.text("StartFlightRecording");
+    let text = |name| {
+        let value = vm_options().flags.text(name);
+        value.map(|it| it.to_str().ok_or_else(|| format!("-XX:{name}: the value is not UTF-8"))).transpose()
+    };
+    let recordings = text("StartFlightRecording")?;
     // As on HotSpot, the start is announced unless -Xlog says otherwise.
     if recordings.is_some() && Topic::JFR_STARTUP.level() == Level::Warning {
         crate::logs::set_verbose(&["jfr+startup"], true);
     }
-    if let Some(options) = flags.text("FlightRecorderOptions") {
-        let given = Arguments::parse(SHARED, &options.to_string_lossy(), ',', Source::Attach);
+    if let Some(options) = text("FlightRecorderOptions")? {
+        let given = Arguments::parse(SHARED, options, ',', Source::Attach);
         given
             .and_then(|given| configure(t, &given, false).map_err(|thrown| message_of(t, thrown)))
             .map_err(|message| format!("-XX:FlightRecorderOptions: {message}"))?;
     }
-    for options in recordings.unwrap_or_default().to_string_lossy().lines() {
+    for options in recordings.unwrap_or_default().lines() {
         let output = execute(t, START, "internal", options, b',');
         let output = output.map_err(|thrown| format!("-XX:StartFlightRecording: {}", message_of(t, thrown)))?;
         Topic::JFR_STARTUP.info(output.trim_end());

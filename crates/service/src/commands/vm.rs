@@ -208,17 +208,18 @@ fn configure_logs(t: &mut Thread, arguments: &Arguments) -> Result<String, Throw
     let parts = ["what", "output", "decorators", "output_options"].map(|name| arguments.text(name));
     let mut text = String::new();
     if arguments.is_on("disable") {
-        ijen_log::Command::DISABLE.apply().map_err(|error| refuse(t, error))?;
+        t.blocking(|| ijen_log::Command::DISABLE.apply()).map_err(|error| refuse(t, error))?;
     }
     if parts.iter().any(Option::is_some) {
         let [what, output, decorators, options] = parts.map(Option::unwrap_or_default);
         let command = ijen_log::Command::from_parts(what, output.as_ref(), decorators, options);
-        let command =
-            command.and_then(|command| command.apply().map(|()| command)).map_err(|error| refuse(t, error))?;
+        let command = command
+            .and_then(|command| t.blocking(|| command.apply()).map(|()| command))
+            .map_err(|error| refuse(t, error))?;
         text.extend(command.unknown_selections().iter().map(|tags| format!("ijen has no log {tags}\n")));
     }
     if arguments.is_on("rotate") {
-        ijen_log::rotate_files();
+        t.blocking(ijen_log::rotate_files);
     }
     if arguments.is_on("list") || arguments.all().next().is_none() {
         text += &(ijen_log::help() + &ijen_log::describe_outputs());

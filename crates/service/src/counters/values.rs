@@ -1,4 +1,4 @@
-//! The counters, under HotSpot's names. `jstat` shows a dash for those that have no meaning here.
+//! The counters, under HotSpot's names. Any space of the heap may shrink to nothing, or take all of it.
 
 use std::fmt::Write;
 use std::sync::LazyLock;
@@ -13,7 +13,7 @@ use parking_lot::Mutex;
 
 use super::layout::Value::{Bytes, Constant, Count, Text, Ticks};
 use super::layout::{Counter, Value};
-use crate::figures::{self, Collector, figures};
+use crate::figures::{self, Collector, Pool, figures};
 use crate::java::initial_property;
 
 /// The constant texts that the library has added, such as the JMX agent's address.
@@ -58,6 +58,7 @@ pub(super) fn all(runtime: &Runtime) -> Vec<Counter> {
     let compilations = Compilations::get();
     let last_pause = latest.into_iter().flatten().max_by_key(|collection| collection.pause.id);
     let limit = runtime.heap().limit();
+    let tenuring = runtime.heap().tenuring();
     let now = [
         ("sun.os.hrt.ticks", Ticks(uptime())),
         ("java.threads.live", Count(threads.live as u64)),
@@ -88,6 +89,14 @@ pub(super) fn all(runtime: &Runtime) -> Vec<Counter> {
         ("sun.rt.safepointTime", Ticks(safepoints.time)),
         ("sun.gc.cause", Text("No GC".into())),
         ("sun.gc.lastCause", Text(last_pause.map_or("No GC", |collection| collection.cause.name()).into())),
+        ("sun.gc.policy.tenuringThreshold", Count(tenuring.age.into())),
+        ("sun.gc.policy.maxTenuringThreshold", Count(tenuring.max_age.into())),
+        ("sun.gc.policy.desiredSurvivorSize", Bytes(tenuring.desired_survivors)),
+        ("sun.gc.generation.0.minCapacity", Bytes(0)),
+        ("sun.gc.generation.0.maxCapacity", Bytes(limit)),
+        ("sun.gc.generation.0.space.0.maxCapacity", Bytes(limit)),
+        ("sun.gc.generation.0.space.1.maxCapacity", Bytes(0)),
+        ("sun.gc.generation.0.space.2.maxCapacity", Bytes(limit)),
         ("sun.gc.generation.0.capacity", Bytes(eden.committed + survivor.committed)),
         ("sun.gc.generation.0.space.0.capacity", Bytes(eden.committed)),
         ("sun.gc.generation.0.space.0.used", Bytes(eden.used)),
@@ -97,16 +106,25 @@ pub(super) fn all(runtime: &Runtime) -> Vec<Counter> {
         ("sun.gc.generation.0.space.2.capacity", Bytes(survivor.committed)),
         ("sun.gc.generation.0.space.2.used", Bytes(survivor.used)),
         ("sun.gc.generation.1.capacity", Bytes(old.committed)),
+        ("sun.gc.generation.1.minCapacity", Bytes(0)),
         ("sun.gc.generation.1.maxCapacity", Bytes(limit)),
         ("sun.gc.generation.1.space.0.capacity", Bytes(old.committed)),
         ("sun.gc.generation.1.space.0.maxCapacity", Bytes(limit)),
         ("sun.gc.generation.1.space.0.used", Bytes(old.used)),
         ("sun.gc.metaspace.capacity", Bytes(metaspace.committed)),
         ("sun.gc.metaspace.used", Bytes(metaspace.used)),
+        ("sun.gc.metaspace.minCapacity", Bytes(0)),
+        // HotSpot gives what is reserved, which without a limit is what is in use.
+        ("sun.gc.metaspace.maxCapacity", Bytes(Pool::Metaspace.limit(runtime).unwrap_or(metaspace.committed))),
+        // There is no such space.
+        ("sun.gc.compressedclassspace.minCapacity", Bytes(0)),
+        ("sun.gc.compressedclassspace.maxCapacity", Bytes(0)),
+        ("sun.gc.compressedclassspace.capacity", Bytes(0)),
+        ("sun.gc.compressedclassspace.used", Bytes(0)),
     ];
     let mut counters = CONSTANTS.clone();
     counters.extend(now.map(|(name, value)| (name.into(), value)));
-    for (index, collector) in Collector::ALL.into_iter().enumerate() {
+    for (index, collector) in Collector::all().iter().enumerate() {
         let (count, time) = latest[index].map_or((0, Duration::ZERO), |it| (it.count, it.time));
         for (name, value) in
             [("name", Text(collector.name().into())), ("invocations", Count(count)), ("time", Ticks(time))]

@@ -15,7 +15,7 @@ pub(super) const MEMORY: Bindings = Bindings {
     class: "sun/management/MemoryImpl",
     natives: natives![
         "getMemoryPools0" => |t: &mut Thread| pools(t, &Pool::ALL),
-        "getMemoryManagers0" => |t: &mut Thread| managers(t, Manager::ALL.into()),
+        "getMemoryManagers0" => |t: &mut Thread| managers(t, Manager::all().collect()),
         "getMemoryUsage0" => total_usage,
         "setVerboseGC" => |_: &mut Thread, _: Unused, is_on: bool| {
             crate::logs::set_verbose(&["gc"], is_on);
@@ -34,7 +34,7 @@ pub(super) const POOL: Bindings = Bindings {
         "getCollectionUsage0" => usage_after_collection,
         "getMemoryManagers0" => |t: &mut Thread, bean: Handle| {
             let pool = pool_of(t, bean);
-            managers(t, Manager::ALL.into_iter().filter(|manager| manager.pools().contains(&pool)).collect())
+            managers(t, Manager::all().filter(|manager| manager.pools().contains(&pool)).collect())
         },
     ],
     intrinsics: &[],
@@ -67,8 +67,9 @@ pub(super) enum Manager {
 }
 
 impl Manager {
-    const ALL: [Self; 4] =
-        [Self::Collector(Collector::Young), Self::Collector(Collector::Full), Self::Metaspace, Self::Code];
+    fn all() -> impl Iterator<Item = Self> {
+        Collector::all().iter().copied().map(Self::Collector).chain([Self::Metaspace, Self::Code])
+    }
 
     fn name(self) -> &'static str {
         match self {
@@ -96,7 +97,7 @@ struct History {
 
 static HISTORY: LazyLock<Mutex<History>> = LazyLock::new(Mutex::default);
 static POOL_BEANS: [OnceLock<Global>; Pool::ALL.len()] = [const { OnceLock::new() }; _];
-static MANAGER_BEANS: [OnceLock<Global>; Manager::ALL.len()] = [const { OnceLock::new() }; _];
+static MANAGER_BEANS: [OnceLock<Global>; Collector::COUNT + 2] = [const { OnceLock::new() }; _];
 
 fn raise_peaks(usages: &Usages) {
     for (peak, &usage) in HISTORY.lock().peaks.iter_mut().zip(usages) {
@@ -128,7 +129,7 @@ pub(super) fn pool_of(context: &Context, bean: Handle) -> Pool {
 fn manager_of(context: &Context, bean: Handle) -> Manager {
     static NAME: KnownField<Reference> = KnownField::new(MANAGER.class, "name");
     let name = NAME.get(context, context.obj(bean)).map(|name| context.text(name));
-    Manager::ALL.into_iter().find(|manager| name == Some(manager.name().into())).unwrap_or(Manager::Code)
+    Manager::all().find(|manager| name == Some(manager.name().into())).unwrap_or(Manager::Code)
 }
 
 pub(super) fn collector_of(context: &Context, bean: Handle) -> Collector {
@@ -214,7 +215,7 @@ pub(super) fn manager_bean(t: &mut Thread, manager: Manager) -> Result<Option<Ha
     static PLAIN: KnownMethod = KnownMethod::new(MANAGER.class, "<init>", "(Ljava/lang/String;)V");
     static COLLECTING: KnownMethod = KnownMethod::new(COLLECTOR.class, "<init>", "(Ljava/lang/String;)V");
     static EXTENDED: KnownMethod = KnownMethod::new(EXTENDED_COLLECTOR, "<init>", "(Ljava/lang/String;)V");
-    let index = Manager::ALL.iter().position(|&it| it == manager).expect("the list is whole");
+    let index = Manager::all().position(|it| it == manager).expect("the list is whole");
     bean(t, &MANAGER_BEANS[index], |t| {
         let constructor = match manager {
             // The extended class is in `jdk.management`, which a program may leave out.

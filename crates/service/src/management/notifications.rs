@@ -67,7 +67,7 @@ enum Notice {
 #[derive(Default)]
 struct State {
     has_thread: bool,
-    has_listeners: [bool; 2],
+    has_listeners: [bool; Collector::COUNT],
     /// By pool and [`Moment`].
     sensors: [[Sensor; 2]; Pool::ALL.len()],
     queue: VecDeque<Notice>,
@@ -184,7 +184,11 @@ fn send_collection(t: &mut Thread, collection: &Collection) -> Result<Value, Thr
     let collector = Collector::of(&collection.pause);
     let bean = memory::manager_bean(t, Manager::Collector(collector))?;
     let builder = GET_BUILDER.call(t, &[bean.into()])?.handle().expect("the bean makes its builder");
-    let action = if collector == Collector::Young { "end of minor GC" } else { "end of major GC" };
+    let action = match collector {
+        Collector::Young => "end of minor GC",
+        Collector::Full => "end of major GC",
+        Collector::Concurrent => "end of concurrent GC pause",
+    };
     let args = [
         bean.into(),
         Value::Long((nanos_since_epoch() / 1_000_000) as i64),

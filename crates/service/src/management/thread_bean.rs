@@ -4,10 +4,9 @@ use std::collections::BTreeMap;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
-use hashbrown::HashMap;
 use ijen_binding::{Bindings, natives};
-use ijen_natives::threads::{self, THREAD_CLASS, THREADS, TID};
-use ijen_runtime::{Context, Handle, Obj, Peer, Thread, ThreadId, Thrown};
+use ijen_natives::threads::{self, THREAD_CLASS, THREADS};
+use ijen_runtime::{Context, Handle, Peer, Thread, ThreadId, Thrown};
 
 use super::thread_info::{self, AwaitedLock, Stopped, Wait};
 use super::thread_usage;
@@ -48,15 +47,9 @@ fn enable_cpu_time(_: &mut Thread, enabled: bool) -> Result<(), Thrown> {
     Ok(())
 }
 
-/// The live platform threads by their Java thread ids.
-pub(super) fn threads_by_id(context: &Context) -> HashMap<i64, Obj<'_>> {
-    threads::platform_threads(context).map(|thread| (TID.get(context, thread), thread)).collect()
-}
-
 /// The runtime's thread for each Java thread id; `None` where that is not a live platform thread's.
 pub(super) fn peers_by_id(context: &Context, ids: &[i64]) -> Vec<Option<Peer>> {
-    let threads = threads_by_id(context);
-    ids.iter().map(|id| threads::peer_of(context, *threads.get(id)?)).collect()
+    ids.iter().map(|&id| threads::peer_of(context, THREADS.with_java_id(context, id)?)).collect()
 }
 
 /// A thread's processor time in nanoseconds, or -1 if it is not running.

@@ -1,5 +1,5 @@
-//! `ThreadInfo`: what each thread is doing, waiting for and holding. Several threads are seen at one moment, with
-//! the world stopped; for one, a handshake is enough.
+//! `ThreadInfo`: what each thread is doing, waiting for and holding. The stacks of several threads are seen at one moment,
+//! with the world stopped; for one thread, or without stacks, handshakes are enough.
 
 use std::ops::ControlFlow;
 use std::time::Duration;
@@ -8,10 +8,8 @@ use hashbrown::HashMap;
 use ijen_binding::{KnownClass, KnownMethod};
 use ijen_classfile::BasicType;
 use ijen_natives::stack_walk::{self, Stack, Synchronizer, Trace};
-use ijen_natives::threads::{self, PARK_BLOCKER, STATUS, status};
+use ijen_natives::threads::{self, PARK_BLOCKER, STATUS, THREADS, status};
 use ijen_runtime::{Context, Frame, Handle, Obj, Thread, ThreadId, ThreadRoot, Thrown, Value, WaitCounts, World};
-
-use super::thread_bean::threads_by_id;
 
 const THREAD_INFO: &str = "java/lang/management/ThreadInfo";
 /// The bit of a thread's state that says that it is in native code.
@@ -162,41 +160,73 @@ impl Snapshot {
     }
 }
 
-/// Takes one thread's snapshot by a handshake; `None` if it is not alive.
-fn snapshot_of_one(t: &mut Thread, thread_id: i64, request: Request) -> Option<Snapshot> {
-    let object = t.root(*threads_by_id(t).get(&thread_id)?);
-    let peer = threads::peer_of(t, t.obj(object))?;
-    let (mut snapshot, awaits_owner) = t.handshake(&peer, |own, other| {
-        let lock = AwaitedLock::of(other);
-        let awaits_owner = lock.as_ref().is_some_and(|lock| lock.is_monitor() && own.is_locked(lock.object));
-        (Snapshot::of(own, own.obj(object), other, lock, request), awaits_owner)
-    })?;
-    if let Some(monitor) = snapshot.lock.filter(|_| awaits_owner) {
-        let mut others = t.runtime().all_threads();
-        others.retain(|other| other.id() != peer.id());
-        t.handshake_each(&others, |own, other| {
-            if Stack::Platform(other).monitors().iter().any(|&(held, _)| held == own.obj(monitor)) {
-                snapshot.lock_owner = other.own(ThreadRoot::Carrier).map(|owner| own.root(owner));
+/// Takes the snapshots of the threads with these ids, each by a handshake; `None` for one that is not alive.
+fn snapshots_by_handshake(t: &mut Thread, thread_ids: &[i64], request: Request) -> Vec<Option<Snapshot>> {
+    let objects: Vec<_> = thread_ids.iter().map(|&id| THREADS.with_java_id(t, id).map(|it| t.root(it))).collect();
+    let mut snapshots = Vec::from_iter(objects.iter().map(|_| None));
+    let mut targets = Vec::new();
+    let mut positions = HashMap::<_, Vec<_>>::new();
+    for (position, object) in objects.into_iter().enumerate() {
+        if let Some(object) = object
+            && let Some(peer) = threads::peer_of(t, t.obj(object))
+        {
+            let own = positions.entry(peer.id()).or_default();
+            if own.is_empty() {
+                targets.push(peer);
             }
-        });
+            own.push((position, object));
+        }
     }
-    (snapshot.state & status::ALIVE != 0).then_some(snapshot)
+    let mut awaiting = Vec::new();
+    t.handshake_each(&targets, |own, other| {
+        for &(position, object) in &positions[&other.id()] {
+            let lock = AwaitedLock::of(other);
+            if lock.as_ref().is_some_and(|lock| lock.is_monitor() && own.is_locked(lock.object)) {
+                awaiting.push((position, other.id()));
+            }
+            let snapshot = Snapshot::of(own, own.obj(object), other, lock, request);
+            snapshots[position] = Some(snapshot).filter(|it| it.state & status::ALIVE != 0);
+        }
+    });
+    if !awaiting.is_empty() {
+        find_owners(t, &mut snapshots, &awaiting);
+    }
+    snapshots
+}
+
+/// Fills in the owners of the monitors that the threads at some positions wait for.
+fn find_owners(t: &mut Thread, snapshots: &mut [Option<Snapshot>], awaiting: &[(usize, ThreadId)]) {
+    let all = t.runtime().all_threads();
+    let mut held = Vec::new();
+    t.handshake_each(&all, |own, other| {
+        for (monitor, _) in Stack::Platform(other).monitors() {
+            held.extend(other.own(ThreadRoot::Carrier).map(|owner| (own.root(monitor), other.id(), own.root(owner))));
+        }
+    });
+    let owners: HashMap<_, _> =
+        held.into_iter().map(|(monitor, id, owner)| (t.obj(monitor).raw().0, (id, owner))).collect();
+    for &(position, own_id) in awaiting {
+        let Some(snapshot) = &mut snapshots[position] else { continue };
+        let owner = snapshot.lock.and_then(|monitor| owners.get(&t.obj(monitor).raw().0));
+        // The thread may have got the monitor since its snapshot.
+        snapshot.lock_owner = owner.filter(|(id, _)| *id != own_id).map(|&(_, owner)| owner);
+    }
 }
 
 /// Takes the snapshots of the threads with these ids, or of all; `None` for one that is not alive.
 fn snapshots(t: &mut Thread, thread_ids: Option<Handle>, request: Request) -> Result<Vec<Option<Snapshot>>, Thrown> {
     let thread_ids = thread_ids.map(|array| t.obj(array).to_vec::<i64>());
-    if let Some(&[thread_id]) = thread_ids.as_deref()
+    if let Some(thread_ids) = &thread_ids
+        && (thread_ids.len() == 1 || request.depth == 0 && !request.monitors)
         && !request.synchronizers
     {
-        return Ok(vec![snapshot_of_one(t, thread_id, request)]);
+        return Ok(snapshots_by_handshake(t, thread_ids, request));
     }
     let take = |context: &Context, world: &World, synchronizers: &[Synchronizer<'_>]| {
         let stopped = Stopped::new(context, world);
         let snapshot = |thread| stopped.snapshot(thread, request, synchronizers);
         let Some(thread_ids) = &thread_ids else { return threads::platform_threads(context).map(snapshot).collect() };
-        let threads = threads_by_id(context);
-        thread_ids.iter().map(|thread_id| snapshot(*threads.get(thread_id)?)).collect()
+        thread_ids.iter().map(|&thread_id| snapshot(THREADS.with_java_id(context, thread_id)?)).collect()
     };
     if request.synchronizers {
         crate::commands::owned_synchronizers(t, "ThreadDump", take)

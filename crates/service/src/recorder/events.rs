@@ -10,7 +10,7 @@ use ijen_loader::LoaderId;
 use ijen_natives::threads::{PARK_BLOCKER, THREADS, TID};
 use ijen_runtime::{Activity, Cause, ClassRef, Context, Event, Listener, Obj, Pinned, Safepoint, ThreadRoot, Wait};
 
-use super::settings::{self as types, EventType};
+use super::settings as types;
 use super::stacks::Stack;
 use super::state::{is_recording, state};
 use super::{event_classes, sampler, writers};
@@ -45,14 +45,15 @@ impl Listener for Recorder {
     fn on_activity(&self, context: &Context, activity: Activity<'_>) {
         match activity {
             Activity::ThreadEnding => {
-                life_of_thread(context, &types::THREAD_END);
+                thread_ending(context);
                 writers::remove(context);
                 if let Some(thread) = context.own(ThreadRoot::Carrier) {
                     state().excluded.remove(&TID.get(context, thread));
                 }
             }
             _ if !is_recording() => {}
-            Activity::ThreadStarted => life_of_thread(context, &types::THREAD_START),
+            Activity::Starting(thread) => starting(context, thread),
+            Activity::ThreadStarted => thread_started(context),
             Activity::Paused(pause, cause) => paused(context, pause, cause),
             Activity::Safepoint(safepoint) => stopped_world(context, safepoint),
             Activity::Waited { wait, start } => waited(context, wait, [start, Instant::now()]),
@@ -75,9 +76,32 @@ fn instant() -> [Instant; 2] {
     [Instant::now(); 2]
 }
 
-fn life_of_thread(context: &Context, event: &EventType) {
+fn starting(context: &Context, thread: Obj<'_>) {
+    let Some(parent) = context.own(ThreadRoot::Current).filter(|_| types::THREAD_START.is_enabled()) else { return };
+    let stack = types::THREAD_START.stack(context);
+    let mut state = state();
+    let constants = [state.thread(context, parent), state.stack(context, &stack)];
+    state.known.starters.insert(TID.get(context, thread), constants);
+}
+
+fn thread_started(context: &Context) {
+    let Some(thread) = context.own(ThreadRoot::Carrier) else { return };
+    types::THREAD_START.add_with_stack(context, instant(), Stack::default, |state| {
+        let [parent, stack] = state.known.starters.remove(&TID.get(context, thread)).unwrap_or_default();
+        [
+            ("thread", state.thread(context, thread).into()),
+            ("parentThread", parent.into()),
+            ("stackTrace", stack.into()),
+        ]
+    });
+}
+
+fn thread_ending(context: &Context) {
     let thread = context.own(ThreadRoot::Carrier);
-    event.add(context, instant(), |state| [("thread", thread.map(|it| state.thread(context, it)).into())]);
+    types::THREAD_END.add(context, instant(), |state| [("thread", thread.map(|it| state.thread(context, it)).into())]);
+    if let Some((bytes, _)) = take_unsampled(context) {
+        sampler::add_unsampled(bytes);
+    }
 }
 
 fn loaded(context: &Context, class: ClassRef) {
@@ -105,18 +129,24 @@ fn loaded(context: &Context, class: ClassRef) {
     });
 }
 
-/// A sample stands for all that its thread has allocated since the one before.
-fn allocated(context: &Context, class: ClassRef, stack: Option<Stack>) {
-    let Some(since) = sampler::allocations_sampled_since() else { return };
+/// What the thread has allocated since its last sample, and whether it has had none. `None` if that is not known.
+fn take_unsampled(context: &Context) -> Option<(u64, bool)> {
+    let since = sampler::allocations_sampled_since()?;
     let total = context.allocated_bytes();
-    let before = match LAST_SAMPLE.replace(Some((total, Instant::now()))) {
-        Some((bytes, time)) if time >= since => bytes,
-        _ if context.age() <= since.elapsed() => 0,
-        _ => return,
-    };
+    match LAST_SAMPLE.replace(Some((total, Instant::now()))) {
+        Some((bytes, time)) if time >= since => Some((total - bytes, false)),
+        _ => (context.age() <= since.elapsed()).then_some((total, true)),
+    }
+}
+
+/// A sample stands for all that its thread has allocated since the one before. A new thread's first one also stands for
+/// what other threads allocated between their last samples and their ends.
+fn allocated(context: &Context, class: ClassRef, stack: Option<Stack>) {
+    let Some((bytes, is_first)) = take_unsampled(context) else { return };
+    let weight = if is_first { bytes + sampler::take_unsampled() } else { bytes };
     let stack = || stack.unwrap_or_else(|| Stack::of(context));
     types::ALLOCATION_SAMPLE.add_with_stack(context, instant(), stack, |state| {
-        [("objectClass", state.class(context, class).into()), ("weight", (total - before).into())]
+        [("objectClass", state.class(context, class).into()), ("weight", weight.into())]
     });
 }
 
@@ -130,7 +160,7 @@ fn paused(context: &Context, pause: &Pause, cause: Cause) {
         [id, ("name", collector.name().into()), cause, ("sumOfPauses", length), ("longestPause", length)]
     });
     types::PAUSE.add(context, times, |_| [id, ("name", "GC Pause".into())]);
-    let generation = if collector == Collector::Young { &types::YOUNG_COLLECTION } else { &types::OLD_COLLECTION };
+    let generation = if pause.collects_old { &types::OLD_COLLECTION } else { &types::YOUNG_COLLECTION };
     generation.add(context, times, |_| [id]);
     if cause == Cause::Explicit && collector == Collector::Full {
         types::EXPLICIT_COLLECTION.add(context, times, |_| [("invokedConcurrent", false.into())]);

@@ -48,6 +48,7 @@ pub(super) fn output(t: &mut Thread) -> MutexGuard<'static, Output> {
 /// Empties the buffer.
 fn take_batch(context: &Context, ends_epoch: bool) -> Batch {
     let mut state = state();
+    state.buffer.report_loss(now().ticks);
     if ends_epoch {
         state.forget_constants();
         writers::start_epoch(context);
@@ -133,8 +134,7 @@ impl Output {
 
     /// Empties the buffer. Readers of the chunk see its events if this `publishes` them.
     pub fn drain(&mut self, t: &mut Thread, publishes: bool) {
-        // After a failure the chunk lacks some constants, so they are all written again.
-        let batch = take_batch(t, self.chunk.is_none() || self.is_failing);
+        let batch = take_batch(t, self.chunk.is_none());
         let now = self.now();
         let Some(chunk) = &mut self.chunk else {
             self.ring.push_back(batch);
@@ -149,6 +149,10 @@ impl Output {
             if publishes { chunk.flush(&self.metadata, now) } else { Ok(()) }
         });
         IS_CHUNK_FULL.store(chunk.size() > MAX_CHUNK_SIZE.load(Relaxed), Relaxed);
+        if result.is_err() {
+            // The chunk lacks constants that the buffer's events may refer to, so all are written again.
+            take_batch(t, true);
+        }
         t.blocking(|| self.report(result));
     }
 }
@@ -168,12 +172,15 @@ pub(super) fn drain_if_full(t: &mut Thread) -> bool {
 /// Called after each event of the library's. If it has filled the chunk, this wakes the thread that starts the next.
 pub(super) fn after_event(t: &mut Thread) {
     static CLASS: KnownClass = KnownClass::new(JVM);
-    static MONITOR: KnownField<Reference> = KnownField::new(JVM, "CHUNK_ROTATION_MONITOR");
+    /// The second is its name in early updates of 17.
+    static MONITOR: [KnownField<Reference>; 2] =
+        [KnownField::new(JVM, "CHUNK_ROTATION_MONITOR"), KnownField::new(JVM, "FILE_DELTA_CHANGE")];
     let was_full = IS_CHUNK_FULL.load(Relaxed);
     if drain_if_full(t)
         && !was_full
         && let Some(class) = CLASS.if_loaded(t)
-        && let Some(monitor) = MONITOR.load(t, t.root(t.mirror(class)))
+        && let Some(field) = MONITOR.iter().find(|field| field.find(t).is_some())
+        && let Some(monitor) = field.load(t, t.root(t.mirror(class)))
     {
         t.synchronized(monitor, |t| t.notify(monitor, true).expect("the monitor is held"));
     }

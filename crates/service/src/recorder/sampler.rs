@@ -27,6 +27,8 @@ struct Timer {
     period: Duration,
     started: Instant,
     due: Instant,
+    /// The bytes that ended threads have allocated, and that no sample stands for yet.
+    unsampled: u64,
 }
 
 /// By [`Sample`], for those that are on.
@@ -39,8 +41,9 @@ pub(super) fn set_period(t: &mut Thread, sample: Sample, period: Option<Duration
     let now = Instant::now();
     let mut timers = TIMERS.lock();
     let timer = &mut timers[sample as usize];
-    let started = timer.map_or(now, |it| it.started);
-    *timer = period.map(|it| it.max(SHORTEST_PERIOD)).map(|period| Timer { period, started, due: now + period });
+    let (started, unsampled) = timer.map_or((now, 0), |it| (it.started, it.unsampled));
+    *timer =
+        period.map(|it| it.max(SHORTEST_PERIOD)).map(|period| Timer { period, started, due: now + period, unsampled });
     drop(timers);
     CHANGED.notify_one();
     if period.is_none() || HAS_THREAD.swap(true, Relaxed) {
@@ -51,6 +54,16 @@ pub(super) fn set_period(t: &mut Thread, sample: Sample, period: Option<Duration
 
 pub(super) fn allocations_sampled_since() -> Option<Instant> {
     TIMERS.lock()[Sample::Allocation as usize].map(|timer| timer.started)
+}
+
+pub(super) fn add_unsampled(bytes: u64) {
+    if let Some(timer) = &mut TIMERS.lock()[Sample::Allocation as usize] {
+        timer.unsampled += bytes;
+    }
+}
+
+pub(super) fn take_unsampled() -> u64 {
+    TIMERS.lock()[Sample::Allocation as usize].as_mut().map_or(0, |timer| std::mem::take(&mut timer.unsampled))
 }
 
 fn await_next() -> Sample {

@@ -48,7 +48,7 @@ event_types! {
     SAFEPOINT "jdk.SafepointBegin",
     SLEEP "jdk.ThreadSleep" stack,
     THREAD_END "jdk.ThreadEnd",
-    THREAD_START "jdk.ThreadStart",
+    THREAD_START "jdk.ThreadStart" stack,
     YOUNG_COLLECTION "jdk.YoungGarbageCollection",
 }
 
@@ -77,6 +77,11 @@ impl EventType {
         self.is_enabled.store(is_enabled, Relaxed);
     }
 
+    /// The thread's stack, if the settings want it.
+    pub fn stack(&self, context: &Context) -> Stack {
+        if self.has_stack.load(Relaxed) { Stack::of(context) } else { Stack::default() }
+    }
+
     pub fn set_has_stack(&self, has_stack: bool) {
         self.has_stack.store(has_stack, Relaxed);
     }
@@ -85,7 +90,7 @@ impl EventType {
         self.threshold.store(ticks, Relaxed);
     }
 
-    /// Adds an event of the current thread, if the settings want it.
+    /// Adds an event of the current thread, if the settings want it. Its `fields` may replace the usual ones.
     pub fn add<'a, const N: usize>(
         &self,
         context: &Context,
@@ -119,7 +124,7 @@ impl EventType {
                 ("stackTrace", state.stack(context, &stack).into()),
             ];
             let own = fields(&mut state);
-            state.buffer.add_event(self.name, &common, &own);
+            state.buffer.add_event(self.name, &own, &common);
         }
     }
 }

@@ -30,6 +30,8 @@ pub(super) struct Known {
     pub named: HashMap<(&'static str, u64, String), u64>,
     /// By their packed frames.
     pub stacks: HashMap<Vec<u64>, u64>,
+    /// By the id of a thread that has yet to run, the constants of the thread that started it and of that one's stack.
+    pub starters: HashMap<i64, [u64; 2]>,
 }
 
 pub(super) struct State {

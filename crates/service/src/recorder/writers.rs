@@ -184,6 +184,21 @@ pub(super) fn start_epoch(context: &Context) {
         }
     }
     if let Some(statics) = STRINGS.if_loaded(context).filter(|_| has_commit()).map(|class| context.mirror(class)) {
-        GENERATION.set(context, statics, GENERATION.get(context, statics).wrapping_add(1));
+        GENERATION.set(context, statics, next_generation(GENERATION.get(context, statics)));
+    }
+}
+
+/// The library puts it in an id with its sign, so it must stay positive.
+fn next_generation(generation: i16) -> i16 {
+    generation.checked_add(1).unwrap_or(1)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_generation_stays_positive() {
+        assert_eq!([0, 1, i16::MAX].map(next_generation), [1, 2, 1]);
     }
 }

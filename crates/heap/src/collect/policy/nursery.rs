@@ -4,6 +4,8 @@ use std::time::Duration;
 
 use super::{MB, balanced_size};
 use crate::collect::minor::MinorStats;
+use crate::layout::to_bytes;
+use crate::stats::Tenuring;
 
 /// The price in the square-root rule. The work is the units copied, plus the roots and remembered slots visited.
 const PRICE: u32 = 2048 * MB;
@@ -95,6 +97,18 @@ impl NurseryPolicy {
         }
     }
 
+    pub fn tenuring(&self) -> Tenuring {
+        Tenuring {
+            age: self.tenuring_age(),
+            max_age: if self.stress { STRESS_TENURING_AGE } else { TENURING_AGE },
+            desired_survivors: to_bytes(self.desired_survivors(self.eden)),
+        }
+    }
+
+    fn desired_survivors(&self, eden: u32) -> u32 {
+        self.survivor().min(eden) / 4
+    }
+
     pub fn last_promoted(&self) -> u32 {
         self.last.promoted
     }
@@ -171,7 +185,7 @@ impl NurseryPolicy {
                 self.eager_promotion_minors = EAGER_PROMOTION_MINORS;
             }
         }
-        let is_crowded = stats.kept_young > self.survivor().min(eden) / 4;
+        let is_crowded = stats.kept_young > self.desired_survivors(eden);
         self.tenuring_age = if is_crowded || kept_many && stats.survived_again > kept / 2 { 1 } else { TENURING_AGE };
     }
 }
