@@ -69,6 +69,9 @@ pub unsafe trait Compiler: Send + Sync {
     /// Reports that code has deoptimized at a site with this trap, or for an exception that it had no handler for.
     fn on_failed_speculation(&self, context: &Context, code: &CompiledCode, trap: Option<u32>);
 
+    /// Puts code out of use until its method is found hot again.
+    fn withdraw(&self, code: &CompiledCode);
+
     /// Reports that the countdown of code has run out. Returns whether its frame should go on in it.
     fn on_tick(&self, t: &mut Thread, code: &CompiledCode) -> bool;
 

@@ -163,6 +163,10 @@ unsafe impl Compiler for Jit {
         self.request(context, request, Tier::Profiling, Hotness::Hot);
     }
 
+    fn withdraw(&self, code: &CompiledCode) {
+        self.queue.code_cache.uninstall(CodeInfo::request(code));
+    }
+
     fn on_tick(&self, t: &mut Thread, code: &CompiledCode) -> bool {
         let (info, request) = (CodeInfo::of(code), CodeInfo::request(code));
         if let Some(profile) = &info.profile {

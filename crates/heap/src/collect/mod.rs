@@ -47,11 +47,20 @@ const MAX_MINOR_RELEASE: u32 = (64 << 20) / 8;
 /// The most cycles in a row for an idle program. One finds the sparse regions, and the others evacuate them.
 const MAX_IDLE_CYCLES: u32 = 8;
 
+/// The units that are kept for [`Request::Insist`].
+const RESERVE: u32 = 512;
+
 /// Why a collection is wanted.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Request {
     /// Collect as much as it takes to allocate `bytes`, and allocate them.
     Allocate {
+        /// The size of the object.
+        bytes: usize,
+    },
+    /// The same, for a thread that could not throw an error properly. It may use a small reserve, and collections that free
+    /// next to nothing go on for longer.
+    Insist {
         /// The size of the object.
         bytes: usize,
     },
@@ -221,7 +230,8 @@ impl Collection<'_> {
         let can_promote = state.nursery.can_promote_everything(heap, 1);
         let is_small = state.old_policy.is_small(used) && self.pinned.is_empty();
         match request {
-            Request::Allocate { bytes } => self.outcome.allocated = self.allocate(units_for(bytes)),
+            Request::Allocate { bytes } => self.outcome.allocated = self.allocate(units_for(bytes), false),
+            Request::Insist { bytes } => self.outcome.allocated = self.allocate(units_for(bytes), true),
             Request::Minor if can_promote => self.minor(Minor::default()),
             Request::Cycle { .. } if can_promote => self.collect_concurrently(),
             Request::Old | Request::Idle if can_promote && !is_small => self.collect_concurrently(),
@@ -245,7 +255,7 @@ impl Collection<'_> {
     }
 
     /// Runs ever more thorough collections until `units` can be allocated.
-    fn allocate(&mut self, units: u32) -> Option<RawRef> {
+    fn allocate(&mut self, units: u32, insists: bool) -> Option<RawRef> {
         let heap = self.heap;
         let large = if heap.is_large(units) { units } else { 0 };
         if self.state.nursery.can_promote_everything(heap, 1) && !self.is_full_due(self.next_promotion()) {
@@ -269,13 +279,17 @@ impl Collection<'_> {
         if spared_soft_referents && self.state.old_policy.is_nearly_exhausted(free(), units) {
             self.full(true, 0);
         }
-        if !self.state.old_policy.may_allocate(free(), units) {
+        if !self.state.old_policy.may_allocate(free(), units, insists) {
             self.state.resume_allocation(heap, 0);
             return None;
         }
         // Whatever its size, the object goes to the old generation: the nursery may be left without room.
         self.state.resume_allocation(heap, units);
-        heap.allocate_old(units)
+        let granted = if insists { RESERVE } else { 0 };
+        heap.old.lock().large.limit += granted;
+        let object = heap.allocate_old(units);
+        heap.old.lock().large.limit -= granted;
+        object
     }
 
     fn next_promotion(&self) -> u32 {

@@ -13,6 +13,7 @@ use std::ops::Range;
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::BLOCK;
+use super::RESERVE;
 use super::copier::COPY_WIDTH;
 use crate::collect::old::{OldSpace, room_for};
 use crate::heap::Heap;
@@ -195,7 +196,7 @@ impl Nursery {
         space.lower_top();
         let eden_end = self.end - 2 * self.survivor_size;
         let lowest_pin = self.stranded.first().map_or(eden_end, |object| eden_end.min(object.start / BLOCK * BLOCK));
-        let floor = space.top + plan.room + self.kept() + COPY_WIDTH;
+        let floor = space.top + plan.room + self.kept() + COPY_WIDTH + RESERVE;
         // Eden takes at most half of what is free, so that the other half can take all of eden.
         let eden_size =
             align_down(plan.eden.min(eden_end.saturating_sub(floor) / 2).min(lowest_pin.saturating_sub(floor)));
@@ -212,7 +213,7 @@ impl Nursery {
         self.eden_bottom = if rotates { resume } else { eden_start };
         let parts = Vec::from_iter(without(self.eden_bottom..eden_end, &self.stranded));
         heap.allocators.set_eden(self.eden_bottom, parts, eden_size);
-        let limit = young_start.saturating_sub(eden_size + self.kept());
+        let limit = young_start.saturating_sub(eden_size + self.kept() + RESERVE);
         let first_fresh = space.resume_large_allocation(plan.large_budget, limit);
         heap.young_start.store(young_start, Relaxed);
         heap.remember_from.store(if heap.cycle.is_marking() { 1 } else { first_fresh }, Relaxed);

@@ -72,7 +72,8 @@ impl Thread {
             if let Some(raw) = self.change_buffer(|tlab| unsafe { self.heap().allocate(tlab, bytes) }) {
                 return Some(raw);
             }
-            let Some(outcome) = self.try_collect_after_pins(Request::Allocate { bytes }, Cause::Allocation) else {
+            let request = if self.insists.get() { Request::Insist { bytes } } else { Request::Allocate { bytes } };
+            let Some(outcome) = self.try_collect_after_pins(request, Cause::Allocation) else {
                 continue;
             };
             let is_hopeless = |since: Instant| self.runtime().pins.has_own() || since.elapsed() > MAX_PIN_WAIT;

@@ -22,6 +22,7 @@ impl Runtime {
         let peer = self.threads.register(|id| Context {
             poll: AtomicUsize::new(stack.limit()),
             must_deoptimize: Cell::new(false),
+            insists: Cell::new(false),
             probes_all: Cell::new(false),
             is_at_poll: Cell::new(false),
             is_in_downcall: Cell::new(false),

@@ -64,6 +64,8 @@ pub struct Context {
     pub must_deoptimize: Cell<bool>,
     /// For the engine, under a debugger: whether each probe that this thread reaches asks the debugger what to do.
     pub probes_all: Cell<bool>,
+    /// For the engine: whether it is allocating where an `OutOfMemoryError` would skip the handlers of compiled code.
+    pub insists: Cell<bool>,
     /// Whether the thread has stopped at a poll, and so is not blocked.
     pub is_at_poll: Cell<bool>,
     is_in_downcall: Cell<bool>,

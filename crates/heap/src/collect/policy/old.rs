@@ -18,6 +18,8 @@ const MIN_FREE_DIVISOR: u32 = 50;
 /// This many full collections in a row that leave the heap nearly exhausted, with little allocated between them, are
 /// reported as out of memory.
 const MAX_FUTILE_COLLECTIONS: u32 = 5;
+/// How many times as many of those a [request that insists](crate::Request::Insist) may take.
+const INSISTENCE: u32 = 8;
 
 #[derive(Default)]
 pub(in crate::collect) struct OldPolicy {
@@ -240,10 +242,11 @@ impl OldPolicy {
     }
 
     /// Whether to allocate `units` after a full collection left `free`, rather than report out of memory.
-    pub fn may_allocate(&mut self, free: u32, units: u32) -> bool {
+    pub fn may_allocate(&mut self, free: u32, units: u32, insists: bool) -> bool {
         let is_futile = free < self.end / MIN_FREE_DIVISOR && !self.made_progress;
         self.futile_collections = if is_futile { self.futile_collections + 1 } else { 0 };
-        let is_allowed = units <= free && self.futile_collections < MAX_FUTILE_COLLECTIONS;
+        let patience = if insists { INSISTENCE * MAX_FUTILE_COLLECTIONS } else { MAX_FUTILE_COLLECTIONS };
+        let is_allowed = units <= free && self.futile_collections < patience;
         if !is_allowed {
             // The program gets another chance, if only to handle the error.
             self.futile_collections = 0;

@@ -158,7 +158,11 @@ fn replace_frame(
         Arrival::Returned { bits, is_reference } => (Some(hold_bits(t, bits, is_reference)), None),
         Arrival::Threw(thrown) => (None, Some(t.take_exception(thrown))),
     };
-    let objects = materialize(t, frame, &virtual_objects).inspect_err(|_| abandon(t, activation, frame))?;
+    // With the heap's reserve the frames can be made, and the interpreter then meets the error where handlers see it.
+    let outer = t.insists.replace(true);
+    let objects = materialize(t, frame, &virtual_objects);
+    t.insists.set(outer);
+    let objects = objects.inspect_err(|_| abandon(t, activation, frame))?;
     let mut values = values.into_iter().map(|value| value.resolve(&objects));
 
     let is_base = activation.is_base(frame);

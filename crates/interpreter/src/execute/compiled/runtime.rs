@@ -109,7 +109,7 @@ fn serve(t: &mut Thread, activation: Activation, frame: CompiledFrame<'_>, opera
             let compiler = runtime.engine::<Interpreter>().and_then(|engine| engine.compiler.as_deref());
             compiler.is_some_and(|compiler| compiler.on_tick(t, frame.code))
         }
-        SiteKind::Allocate => operand <= MAX_REFILL && t.refill_buffer(operand as u32),
+        SiteKind::Allocate => operand <= MAX_REFILL && refill(t, frame, operand as u32),
         SiteKind::Lock => return lock(t, activation, frame, RawRef(operand as u32)),
         _ => {
             if let Some(trap) = frame.site.trap() {
@@ -119,6 +119,17 @@ fn serve(t: &mut Thread, activation: Activation, frame: CompiledFrame<'_>, opera
         }
     };
     has_succeeded && !t.must_deoptimize.take() && !frame.code.is_invalid()
+}
+
+fn refill(t: &mut Thread, frame: CompiledFrame<'_>, units: u32) -> bool {
+    if t.refill_buffer(units) {
+        return true;
+    }
+    // With no nursery left, only the interpreter may go on allocating: its error reaches the handlers.
+    if let Some(Interpreter { compiler: Some(compiler) }) = t.runtime().engine().filter(|_| t.heap().is_large(1)) {
+        compiler.withdraw(frame.code);
+    }
+    false
 }
 
 fn lock(t: &mut Thread, activation: Activation, frame: CompiledFrame<'_>, object: RawRef) -> bool {
