@@ -1,8 +1,20 @@
 //! Allocation for intrinsics. These functions refill the thread's buffer, and give `None` only if that would need a
 //! collection, or the object is so large that it would start old. So what they make is young.
 
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
+
 use ijen_heap::layout::{UNIT, array_size};
 use ijen_runtime::{ClassId, ClassRef, Context, Obj};
+
+/// Whether an agent wants to hear of each object that cloning or reflection makes.
+pub static IS_WATCHED: AtomicBool = AtomicBool::new(false);
+
+/// `None` if such an object must be left to the method's real body, which announces it.
+#[inline(always)]
+pub fn unless_watched() -> Option<()> {
+    (!IS_WATCHED.load(Relaxed)).then_some(())
+}
 
 /// Makes an object of `units` × 8 bytes. `length` makes it an array.
 ///

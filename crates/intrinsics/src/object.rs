@@ -18,6 +18,7 @@ pub(crate) const OBJECT: Bindings = Bindings {
 /// Clones an array or a `Cloneable` without a finalizer, unless that would need a collection.
 #[inline(always)]
 fn try_clone<'t>(context: &'t Context, original: Obj<'_>) -> Option<Obj<'t>> {
+    allocate::unless_watched()?;
     let length = original.is_array().then(|| original.len() as u32);
     if length.is_none() {
         let entry = context.entry_of(original);

@@ -210,7 +210,6 @@ impl NativeMethods for NativeBinder {
 
     fn intrinsic(&self, method: MethodRef) -> Option<Intrinsic> {
         match snapshot::intrinsic(method) {
-            Some(_) if ijen_jvmti::forbids_intrinsic(method) => None,
             None if method.is_native() => agents::wrapper_of(method).and_then(snapshot::intrinsic),
             found => found,
         }

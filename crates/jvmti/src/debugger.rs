@@ -130,6 +130,7 @@ pub(crate) fn accessed_by_jni(t: &mut Thread, field: FieldRef, holder: Handle, v
 fn visible_thread(context: &Context, method: MethodRef) -> Option<JavaThread> {
     let is_switching = || {
         context.carries_virtual_thread() && method.class().name() == "jdk/internal/vm/Continuation"
+            || stacks::is_hidden(method)
             || stacks::switching_frames(Stack::Running(context)) > 0
     };
     JavaThread::running_on(context, context)

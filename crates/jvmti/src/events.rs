@@ -160,6 +160,7 @@ pub(crate) fn recount(state: &State) {
     let of_threads = state.threads.values().flat_map(|thread| &thread.slots).map(|slot| slot.enabled);
     let of_all = environments().into_iter().map(|environment| environment.enabled.load(SeqCst));
     WANTED.store(of_threads.chain(of_all).fold(0, |all, some| all | some), SeqCst);
+    ijen_binding::allocate::IS_WATCHED.store(Event::VM_OBJECT_ALLOC.is_enabled_anywhere(), SeqCst);
 }
 
 /// Runs `work` with the pending exception set aside, and drops any that it leaves. The caller has a scope for the handle.

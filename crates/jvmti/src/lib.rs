@@ -22,4 +22,4 @@ mod threads;
 mod walk;
 
 pub use agents::{end, go_live, load, request_dump, start, start_early, with_agents_properties};
-pub use natives::{BINDINGS, forbids_intrinsic};
+pub use natives::BINDINGS;

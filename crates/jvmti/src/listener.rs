@@ -27,15 +27,10 @@ pub(crate) fn end_thread(t: &mut Thread, event: Event) {
     ended.and_then(|ended| ended.order).map(|(_, order)| order.release(t));
 }
 
-static LISTENING: Once = Once::new();
-
 /// Starts to listen to the runtime, once there is an agent.
 pub(crate) fn listen(context: &Context) {
-    LISTENING.call_once(|| context.runtime().add_listener(Box::new(Announcements)));
-}
-
-pub(crate) fn is_listening() -> bool {
-    LISTENING.is_completed()
+    static ONCE: Once = Once::new();
+    ONCE.call_once(|| context.runtime().add_listener(Box::new(Announcements)));
 }
 
 struct Announcements;

@@ -4,10 +4,10 @@ use ijen_binding::{Bindings, intrinsics, natives};
 use ijen_jni::tools::Argument;
 use ijen_runtime::{Context, MethodRef, Thread, Thrown};
 
-use crate::environment::{Can, Phase, any_can, environments};
+use crate::environment::{Phase, environments};
 use crate::events::{self, Event, address, post, send};
 use crate::ids::MethodId;
-use crate::listener::{end_thread, is_listening};
+use crate::listener::end_thread;
 use crate::state::knows_virtual_threads;
 use crate::suspension;
 use crate::threads::{JavaThread, VIRTUAL_THREAD};
@@ -28,19 +28,6 @@ pub const BINDINGS: &[Bindings] = &[Bindings {
         "notifyJvmtiUnmount" => |_context: &Context| if are_switches_watched() { return None },
     ],
 }];
-
-/// The methods whose natives announce the objects that they make.
-const MAKERS: [(&str, &str); 3] = [
-    ("java/lang/Object", "clone"),
-    ("java/lang/reflect/Array", "newArray"),
-    ("jdk/internal/misc/Unsafe", "allocateInstance"),
-];
-
-/// Whether a method's intrinsic would keep something from agents.
-pub fn forbids_intrinsic(method: MethodRef) -> bool {
-    let is_maker = |(class, name)| method.name() == name && method.class().name() == class;
-    is_listening() && MAKERS.into_iter().any(is_maker) && any_can(Can::SEE_MADE_OBJECTS)
-}
 
 /// Whether it may matter to an agent which Java thread a carrier runs.
 pub(crate) fn are_switches_watched() -> bool {

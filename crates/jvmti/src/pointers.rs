@@ -78,7 +78,11 @@ pub(crate) fn allocate(size: usize) -> Result<*mut u8> {
     if memory.is_null() { Err(Error::OUT_OF_MEMORY) } else { Ok(memory.cast()) }
 }
 
+/// An empty one is null, as on HotSpot.
 pub(crate) fn allocate_array<T>(values: Vec<T>) -> Result<*mut T> {
+    if values.is_empty() {
+        return Ok(ptr::null_mut());
+    }
     let array = allocate(size_of_val(&values[..]))?.cast::<T>();
     for (index, value) in values.into_iter().enumerate() {
         // SAFETY: there is room for all values, and `malloc` aligns it for any structure of the interface.

@@ -54,11 +54,17 @@ pub(crate) fn switching_frames(stack: Stack<'_>) -> usize {
     if found == Some(true) { depth } else { 0 }
 }
 
+/// Whether it is one of the natives that only switch between a carrier and a virtual thread, or tell of that.
+pub(crate) fn is_hidden(method: MethodRef) -> bool {
+    switches_stacks(method)
+        || method.is_native() && method.class().name() == VIRTUAL_THREAD && method.name().starts_with(b"notifyJvmti")
+}
+
 /// Visits the frames that agents see, innermost first.
 fn walk<T>(stack: Stack<'_>, mut visit: impl FnMut(Frame) -> ControlFlow<T>) -> Option<T> {
     let mut hidden = 0..switching_frames(stack);
     stack.walk(|frame| {
-        if hidden.next().is_some() || switches_stacks(frame.method) { ControlFlow::Continue(()) } else { visit(frame) }
+        if hidden.next().is_some() || is_hidden(frame.method) { ControlFlow::Continue(()) } else { visit(frame) }
     })
 }
 
@@ -115,9 +121,12 @@ fn check_variable<'a>(method: &'a MethodRef, bci: u16, index: usize, kind: Kind)
 
 /// The value of this kind that starts at `index` among the result of [`Context::frame_values`].
 fn typed(variables: &[Value], index: usize, kind: Kind) -> Result<Value> {
-    match (variables.get(index + kind.slots() - 1).ok_or(Error::INVALID_SLOT)?, kind == Kind::Reference) {
-        (&value @ Value::Reference(_), true) => Ok(value),
-        (&Value::Long(bits), false) => Ok(Value::primitive(kind.basic_type(), Slot(bits.cast_unsigned()))),
+    match (variables.get(index..index + kind.slots()).ok_or(Error::INVALID_SLOT)?, kind == Kind::Reference) {
+        (&[value @ Value::Reference(_)], true) => Ok(value),
+        ([Value::Long(_), Value::Reference(_)], false) => Err(Error::INVALID_SLOT),
+        (&[Value::Long(bits)] | &[Value::Long(_), Value::Long(bits)], false) => {
+            Ok(Value::primitive(kind.basic_type(), Slot(bits.cast_unsigned())))
+        }
         _ => Err(Error::TYPE_MISMATCH),
     }
 }

@@ -31,6 +31,8 @@ pub(crate) struct ThreadState {
     pub is_suspended: Option<bool>,
     /// The thread of the runtime that is held back for this one.
     pub stopped_on: Option<Peer>,
+    /// Whether it has stopped in the VM, where it has found itself suspended.
+    pub has_stopped_itself: bool,
     /// By [`Environment::index`].
     pub slots: Vec<Slot>,
     /// What its frame of this height is to do next.

@@ -58,6 +58,7 @@ pub(crate) fn stop_if_suspended(t: &mut Thread) {
         let mut state = state();
         let Some(thread) = suspended_on(&state, t, t) else { return };
         hold_back(&mut state, t, t, thread);
+        state.thread(thread).has_stopped_itself = true;
         drop(state);
         t.blocking(|| ());
     }
@@ -90,6 +91,7 @@ pub(crate) fn enforce(t: &mut Thread, peers: impl IntoIterator<Item = Peer>) {
 impl ThreadState {
     pub fn resume(&mut self) {
         self.is_suspended = Some(false);
+        self.has_stopped_itself = false;
         if let Some(peer) = self.stopped_on.take() {
             peer.resume();
         }

@@ -124,7 +124,9 @@ impl JavaThread {
             return bits & IS_SUSPENDED | CARRYING;
         }
         let is_in_c = || stacks::with_frame(stack, 0, |frame| frame.method.foreign_function() != 0) == Ok(true);
-        if bits & status::RUNNABLE != 0 && !self.is_current(context) && is_in_c() { bits | IN_NATIVE } else { bits }
+        let is_in_vm =
+            self.is_current(context) || state().threads.get(&self.id).is_some_and(|it| it.has_stopped_itself);
+        if bits & status::RUNNABLE != 0 && !is_in_vm && is_in_c() { bits | IN_NATIVE } else { bits }
     }
 
     /// Calls `work` with its stack, which does not change meanwhile.

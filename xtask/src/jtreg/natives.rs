@@ -24,7 +24,7 @@ const INCLUDES: [&str; 7] = [
 
 const TEST_BASE: &str = "hotspot/jtreg/vmTestbase";
 /// The folders of [`TEST_BASE`] with the code that its tests share.
-const SHARED: [&str; 9] = [
+const SHARED: [&str; 10] = [
     "nsk/share/aod",
     "nsk/share/jdi",
     "nsk/share/jni",
@@ -34,6 +34,7 @@ const SHARED: [&str; 9] = [
     "nsk/share/jvmti/aod",
     "nsk/share/locks",
     "nsk/share/native",
+    "vm/share",
 ];
 
 /// The `lib*.c` and `lib*.cpp` in and below a folder.

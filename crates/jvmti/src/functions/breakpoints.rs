@@ -26,8 +26,9 @@ pub extern "C" fn breakpoint<const SETS: bool>(env: Env, id: MethodId, location:
         let method = id.get(t)?;
         require(!id.is_obsolete(), Error::INVALID_METHODID)?;
         let code = method.bytecode().ok_or(Error::INVALID_LOCATION)?;
-        let mut offsets = code.instructions().flatten().map(|(bci, _)| bci.0);
-        let bci = offsets.find(|&bci| i64::from(bci) == location).ok_or(Error::INVALID_LOCATION)?;
+        // As on HotSpot, it may be within an instruction, and is then never reached.
+        let bci = u16::try_from(location).ok().filter(|&bci| usize::from(bci) < code.bytecode.len());
+        let bci = bci.ok_or(Error::INVALID_LOCATION)?;
         let breakpoint = Breakpoint { environment: env.get().index, method: method.original(), bci };
         update(&mut state().breakpoints, breakpoint, SETS)?;
         rearm(t, [method.class()]);

@@ -107,12 +107,14 @@ pub extern "C" fn interfaces(env: Env, class: Ref, count: Out<i32>, result: Out<
 
 pub extern "C" fn source_file(env: Env, class: Ref, result: Out<*mut u8>) -> Error {
     read_file(env, STARTED.and(Can::GET_SOURCE_FILE), class, |file| {
+        result.check()?;
         result.set(pointers::text(&file.source_file().ok_or(Error::ABSENT_INFORMATION)?)?)
     })
 }
 
 pub extern "C" fn debug_extension(env: Env, class: Ref, result: Out<*mut u8>) -> Error {
     read_file(env, STARTED.and(Can::GET_DEBUG_EXTENSION), class, |file| {
+        result.check()?;
         result.set(pointers::text(&file.source_debug_extension().ok_or(Error::ABSENT_INFORMATION)?)?)
     })
 }

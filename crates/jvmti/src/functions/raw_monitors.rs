@@ -23,7 +23,8 @@ use crate::pointers::Out;
 pub struct RawMonitor {
     state: Mutex<State>,
     released: Condvar,
-    is_destroyed: AtomicBool,
+    /// False in zeroed memory too.
+    is_valid: AtomicBool,
 }
 
 #[derive(Default)]
@@ -47,7 +48,7 @@ fn current_thread() -> usize {
 }
 
 fn monitor_of(id: Id) -> Result<&'static RawMonitor> {
-    id.filter(|monitor| !monitor.is_destroyed.load(SeqCst)).ok_or(Error::INVALID_MONITOR)
+    id.filter(|monitor| monitor.is_valid.load(SeqCst)).ok_or(Error::INVALID_MONITOR)
 }
 
 /// Clears the interrupt status of the current thread and of its carrier, and returns what it was.
@@ -116,7 +117,7 @@ impl RawMonitor {
 pub extern "C" fn create(env: Env, name: CText, result: Out<Id>) -> Error {
     env.plain(ON_LOAD_OR_LIVE, |_| {
         name.get().ok_or(Error::NULL_POINTER)?;
-        result.set(Some(Box::leak(Box::default())))
+        result.set(Some(Box::leak(Box::new(RawMonitor { is_valid: true.into(), ..Default::default() }))))
     })
 }
 
@@ -126,7 +127,7 @@ pub extern "C" fn destroy(env: Env, id: Id) -> Error {
         let mut state = monitor.state.lock();
         require(state.entries == 0 || state.owner == current_thread(), Error::NOT_MONITOR_OWNER)?;
         state.entries = 0;
-        monitor.is_destroyed.store(true, SeqCst);
+        monitor.is_valid.store(false, SeqCst);
         monitor.released.notify_all();
         Ok(())
     })

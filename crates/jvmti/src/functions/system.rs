@@ -5,7 +5,7 @@ use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
 
 use ijen_binding::jdk;
-use ijen_jni::tools::{CText, Ref};
+use ijen_jni::tools::{self, CText, Ref};
 use ijen_loader::{ClassPath, Jar};
 use ijen_natives::{loaders, system, threads};
 use ijen_os::clock::Clock;
@@ -109,6 +109,7 @@ pub extern "C" fn own_cpu_timer_info(env: Env, info: Out<TimerInfo>) -> Error {
 
 pub extern "C" fn own_cpu_time(env: Env, nanos: Out<i64>) -> Error {
     env.plain(STARTED.and(Can::GET_OWN_CPU_TIME), |_| {
+        require(!tools::is_virtual(), Error::UNSUPPORTED_OPERATION)?;
         nanos.set(threads::cpu_time(ijen_os::thread::current_id(), true).ok_or(Error::INTERNAL)?)
     })
 }

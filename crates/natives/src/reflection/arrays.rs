@@ -51,6 +51,7 @@ pub(super) const ARRAY: Bindings = Bindings {
             (fits && index < array.len()).then(|| unsafe { array.set_ref_element(index, element) })?
         },
         "newArray" => |context: &Context, component: ClassRef, length: usize| {
+            allocate::unless_watched()?;
             allocate::try_new_array(context, component.existing_array_class()?, length as u32)?
         },
     ],

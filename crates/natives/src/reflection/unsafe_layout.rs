@@ -33,6 +33,7 @@ pub(super) const LAYOUT: Bindings = Bindings {
             if !is_ready {
                 return None;
             }
+            allocate::unless_watched()?;
             allocate::try_new_object(context, class)?
         },
     ],

@@ -15,15 +15,19 @@ pub(super) fn is_stillborn(context: &Context, thread: Obj<'_>) -> bool {
 
 /// Throws an asynchronous exception in a thread, or keeps one that has not started from running.
 pub fn stop(t: &mut Thread, thread: Handle, throwable: Handle) -> Result<(), Thrown> {
+    // Only JDK 17 has the field. On later ones an agent gets here, for a thread that has been started.
+    let can_be_stillborn = STILLBORN.find(t).is_some();
     let Some(target) = peer_of(t, t.obj(thread)) else {
-        STILLBORN.set(t, t.obj(thread), true);
+        if can_be_stillborn {
+            STILLBORN.set(t, t.obj(thread), true);
+        }
         return Ok(());
     };
     if target.id() == t.id() {
         return Err(t.throw_object(t.obj(throwable)));
     }
     t.handshake(&target, |own, other| {
-        if other.own(ThreadRoot::Carrier).is_none() {
+        if can_be_stillborn && other.own(ThreadRoot::Carrier).is_none() {
             // It has been started, but has not yet got as far as `run`.
             STILLBORN.set(own, own.obj(thread), true);
         } else if other.post_async_exception(own.obj(throwable)) {
