@@ -23,7 +23,10 @@ impl Compilation {
         let size = method.bytecode().map_or(0, |code| code.bytecode.len());
         // The dot in a hidden class's name is a plus for `jstat`.
         let class = method.class().name().to_string().replace('.', "+");
-        Self { method: format!("{class} {}", method.name()), size, is_loop }
+        let name = method.name().to_string();
+        // Scripts expect a name of the JVMS, which the VM's own methods, such as `<factory>`, do not have.
+        let name = if matches!(&*name, "<init>" | "<clinit>") { &name } else { name.trim_matches(['<', '>']) };
+        Self { method: format!("{class} {name}"), size, is_loop }
     }
 }
 

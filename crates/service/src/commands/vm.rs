@@ -4,6 +4,7 @@ use std::io::{self, Write};
 
 use ijen_binding::{KnownMethod, jdk, uptime, vm_options, with_current_flags};
 use ijen_flags::{Category, Effect, Flag, Origin, Type, Value, table};
+use ijen_natives::exceptions::describe_failure;
 use ijen_natives::threads::THREADS;
 use ijen_os::limits;
 use ijen_os::signal::{Disposition, Signal};
@@ -54,7 +55,8 @@ pub(super) const COMMANDS: &[Command] = &[
         name: "VM.system_properties",
         description: "Prints the system properties.",
         access: Access::ReadProperties,
-        run: |t, _| system_properties(t),
+        // As on HotSpot, the refusal of a security manager is the output.
+        run: |t, _| Ok(system_properties(t).unwrap_or_else(|thrown| describe_failure(t, thrown))),
         ..Command::PLAIN
     },
     Command {
