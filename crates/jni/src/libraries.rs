@@ -57,9 +57,11 @@ impl NativeLibrary {
         self.0.find(name)
     }
 
+    /// Lets the library be unloaded.
+    ///
     /// # Safety
     /// Neither the handle nor anything found through it is used again.
-    pub(crate) unsafe fn close(self) {
+    pub unsafe fn close(self) {
         // SAFETY: the caller's promise.
         unsafe { self.0.close() };
     }

@@ -40,7 +40,7 @@ fn c_text(text: &OsStr) -> Result<CString, String> {
 }
 
 /// Opens an agent's library, and finds the function that starts it.
-fn open(agent: &NativeAgent, entry: &CStr) -> Result<NonZeroUsize, String> {
+fn open(agent: &NativeAgent, entry: &CStr) -> Result<(NativeLibrary, NonZeroUsize), String> {
     ijen_jni::libjava()?;
     // SAFETY: the user has named the library, and native code is trusted.
     let open = |path: &OsStr| unsafe { NativeLibrary::of_agent(&c_text(path)?) };
@@ -58,9 +58,7 @@ fn open(agent: &NativeAgent, entry: &CStr) -> Result<NonZeroUsize, String> {
         entry if entry == "Agent_OnAttach" => format!("{entry} is not available in {name}"),
         entry => format!("Could not find {entry} function in the agent library: {name}"),
     };
-    let function = library.find(entry).ok_or_else(missing)?;
-    tools::add_agent(library);
-    Ok(function)
+    Ok((library, library.find(entry).ok_or_else(missing)?))
 }
 
 /// The agent's options, which it may keep and write to.
@@ -82,8 +80,10 @@ pub fn load(t: &mut Thread, agents: &[NativeAgent], vm_properties: fn() -> Prope
         let options = options_of(agent)?;
         let status = t.blocking(|| {
             type OnLoad = extern "C" fn(usize, *mut c_char, usize) -> i32;
+            let (library, on_load) = open(agent, c"Agent_OnLoad")?;
+            tools::add_agent(library);
             // SAFETY: the specification gives the function this type.
-            let on_load = unsafe { std::mem::transmute::<NonZeroUsize, OnLoad>(open(agent, c"Agent_OnLoad")?) };
+            let on_load = unsafe { std::mem::transmute::<NonZeroUsize, OnLoad>(on_load) };
             Ok::<_, String>(on_load(tools::java_vm(), options, 0))
         })?;
         if status != 0 {
@@ -100,10 +100,18 @@ pub fn load(t: &mut Thread, agents: &[NativeAgent], vm_properties: fn() -> Prope
 }
 
 fn attach(t: &mut Thread, agent: &NativeAgent) -> Result<i32, String> {
-    let on_attach = t.blocking(|| open(agent, c"Agent_OnAttach"))?;
+    let (library, on_attach) = t.blocking(|| open(agent, c"Agent_OnAttach"))?;
     let arguments = [tools::java_vm(), options_of(agent)?.expose_provenance(), 0].map(|it| Argument::Bits(it as u64));
+    let known = environments().len();
     // SAFETY: the specification gives the function these parameters.
-    Ok(keeping_exception(t, |t| unsafe { tools::call(t, on_attach, &arguments) }) as i32)
+    let status = keeping_exception(t, |t| unsafe { tools::call(t, on_attach, &arguments) }) as i32;
+    if status == 0 {
+        tools::add_agent(library);
+    } else if environments().len() == known {
+        // SAFETY: it has failed, and has left no environment with callbacks.
+        t.blocking(|| unsafe { library.close() });
+    }
+    Ok(status)
 }
 
 fn prefixes(retransformers: bool) -> Vec<Vec<u8>> {
