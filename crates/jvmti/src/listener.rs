@@ -69,7 +69,7 @@ impl Listener for Announcements {
             };
             // SAFETY: each event above has its arguments.
             unsafe { post(t, event, &arguments) };
-            if matches!(notice, Notice::Entered(_) | Notice::Waited { .. }) && natives::are_switches_watched() {
+            if matches!(notice, Notice::Entered(_) | Notice::Waited { .. }) {
                 natives::switched(t);
             }
         });

@@ -22,24 +22,30 @@ pub const BINDINGS: &[Bindings] = &[Bindings {
         "notifyJvmtiUnmount" => |t: &mut Thread| switching(t, Event::VIRTUAL_THREAD_UNMOUNT),
     ],
     intrinsics: intrinsics![
-        "notifyJvmtiStart" => |_context: &Context| if are_switches_watched() { return None },
-        "notifyJvmtiEnd" => |_context: &Context| if are_switches_watched() || knows_virtual_threads() { return None },
+        "notifyJvmtiStart" => |_context: &Context| if are_lives_watched() { return None },
+        "notifyJvmtiEnd" => |_context: &Context| if are_lives_watched() || knows_virtual_threads() { return None },
         "notifyJvmtiMount" => |_context: &Context| if are_switches_watched() { return None },
         "notifyJvmtiUnmount" => |_context: &Context| if are_switches_watched() { return None },
     ],
 }];
 
 /// Whether it may matter to an agent which Java thread a carrier runs.
-pub(crate) fn are_switches_watched() -> bool {
-    let of_life = Event::VIRTUAL_THREAD_START.bit() | Event::VIRTUAL_THREAD_END.bit();
+fn are_switches_watched() -> bool {
     let of_carriers = Event::VIRTUAL_THREAD_MOUNT.bit() | Event::VIRTUAL_THREAD_UNMOUNT.bit();
-    events::is_any_enabled(Event::OF_ALL_CODE | of_life | of_carriers) || suspension::is_any_suspended()
+    events::is_any_enabled(Event::OF_ALL_CODE | of_carriers) || suspension::is_any_suspended()
+}
+
+fn are_lives_watched() -> bool {
+    events::is_any_enabled(Event::VIRTUAL_THREAD_START.bit() | Event::VIRTUAL_THREAD_END.bit())
+        || are_switches_watched()
 }
 
 /// Takes up what agents have asked of the current Java thread while it had no carrier, or carried another.
 pub(crate) fn switched(t: &mut Thread) {
-    t.probes_all.set(true);
-    suspension::stop_if_suspended(t);
+    if are_switches_watched() {
+        t.probes_all.set(true);
+        suspension::stop_if_suspended(t);
+    }
 }
 
 /// The library tells twice of each mounting and unmounting, and only once on the virtual thread.

@@ -54,7 +54,7 @@ fn hold_back(state: &mut State, own: &Context, other: &Context, thread: JavaThre
 
 /// Waits for as long as the current Java thread is suspended.
 pub(crate) fn stop_if_suspended(t: &mut Thread) {
-    loop {
+    while is_any_suspended() {
         let mut state = state();
         let Some(thread) = suspended_on(&state, t, t) else { return };
         hold_back(&mut state, t, t, thread);

@@ -18,6 +18,9 @@ use crate::error::{Error, Result, require};
 use crate::events;
 use crate::pointers::Out;
 
+const SPINS: u32 = 32;
+const PAUSES_IN_SPIN: u32 = 16;
+
 /// It is never freed, so that a destroyed one can be recognized.
 #[derive(Default)]
 pub struct RawMonitor {
@@ -78,6 +81,13 @@ impl RawMonitor {
     fn acquire(&self, entries: usize) {
         loop {
             let mut state = self.state.lock();
+            // A debugger holds its monitors only briefly, but on each event of each thread.
+            for _ in 0..SPINS {
+                if state.entries == 0 {
+                    break;
+                }
+                MutexGuard::unlocked(&mut state, || (0..PAUSES_IN_SPIN).for_each(|_| std::hint::spin_loop()));
+            }
             self.released.wait_while(&mut state, |state| state.entries > 0);
             if is_in_pause() || !tools::is_suspended() {
                 state.owner = current_thread();
