@@ -70,9 +70,16 @@ struct Issued {
     current: HashSet<usize>,
     /// Each with a weak reference to the mirror of its version, of whose unloading nobody is told.
     obsolete: HashMap<usize, Global>,
+    /// Those that have been searched for in vain since a class was last loaded.
+    unknown: HashSet<usize>,
 }
 
 static ISSUED: LazyLock<RwLock<Issued>> = LazyLock::new(RwLock::default);
+
+/// A new class may have methods where unloaded ones were.
+pub(crate) fn forget_unknown() {
+    ISSUED.write().unknown.clear();
+}
 
 /// Makes the ids of a class's methods invalid.
 pub(crate) fn retire_methods(class: ClassRef) {
@@ -112,9 +119,14 @@ impl MethodId {
         if ISSUED.read().current.contains(&self.0) {
             return true;
         }
+        if ISSUED.read().unknown.contains(&self.0) {
+            return false;
+        }
         // It may be from JNI.
-        let mut methods = context.loaded_classes().into_iter().flat_map(|class| Vec::from_iter(class.all_methods()));
-        methods.find(|method| method.as_ptr().addr() == self.0).map(Self::of).is_some()
+        let in_class = |class: ClassRef| class.all_methods().find(|method| method.as_ptr().addr() == self.0);
+        let is_found = context.loaded_classes().into_iter().find_map(in_class).map(Self::of).is_some();
+        ISSUED.write().unknown.extend((!is_found).then_some(self.0));
+        is_found
     }
 
     pub fn argument(self) -> Argument {

@@ -42,7 +42,10 @@ impl Listener for Announcements {
         t.scope(|t| {
             let object = |handle| Argument::Object(Some(handle));
             let (event, arguments) = match notice {
-                Notice::Loaded(class) => (Event::CLASS_LOAD, vec![object(mirror(t, class))]),
+                Notice::Loaded(class) => {
+                    ids::forget_unknown();
+                    (Event::CLASS_LOAD, vec![object(mirror(t, class))])
+                }
                 Notice::Prepared(class) => (Event::CLASS_PREPARE, vec![object(mirror(t, class))]),
                 Notice::Redefined(class) => return redefined(t, class),
                 Notice::Allocated(made) => return allocations::allocated(t, made, false),

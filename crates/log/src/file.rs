@@ -55,8 +55,11 @@ fn expand(pattern: &OsStr) -> PathBuf {
 fn follow_links(mut path: PathBuf) -> PathBuf {
     // The system refuses a loop, and a link that another user has put in a shared folder.
     let may_follow = |path: &PathBuf| fs::metadata(path).err().is_none_or(|it| it.kind() == io::ErrorKind::NotFound);
-    while !path.starts_with("/dev")
-        && !path.starts_with("/proc")
+    let is_of_system = |path: &PathBuf| {
+        let folder = path.parent().and_then(|folder| folder.canonicalize().ok());
+        folder.is_some_and(|folder| folder.starts_with("/dev") || folder.starts_with("/proc"))
+    };
+    while !is_of_system(&path)
         && may_follow(&path)
         && let Ok(target) = fs::read_link(&path)
     {

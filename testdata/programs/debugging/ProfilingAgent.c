@@ -49,7 +49,9 @@ static void on_sample(jvmtiEnv *env, JNIEnv *jni, jthread thread, jobject object
     jlocation location;
     if (!is_class(class, "LProfilingAgent$Sampled;")) return;
     CALL(GetFrameLocation, thread, 0, &method, &location);
-    counters[SAMPLES] += is_method(method, "allocate");
+    counters[SAMPLES] += is_method(method, "allocateOne") || is_method(method, "allocate");
+    // Under stress this collects.
+    for (int index = 0; index < 100; index++) (*jni)->DeleteLocalRef(jni, (*jni)->NewIntArray(jni, 1));
 }
 
 static void on_made(jvmtiEnv *env, JNIEnv *jni, jthread thread, jobject object, jclass class, jlong size) {

@@ -10,6 +10,7 @@ public class ProfilingAgent {
     }
 
     static int watched = 1;
+    static int made;
     static Object kept;
 
     /** The agent binds it to another function than the one of its name. */
@@ -31,7 +32,14 @@ public class ProfilingAgent {
     static int hot(int value) { return Integer.rotateLeft(value, 3) ^ 5; }
 
     static void allocate(int count) {
-        for (int index = 0; index < count; index++) kept = new Sampled();
+        for (int index = 0; index < count; index++) allocateOne();
+    }
+
+    /** Compiled code makes the object only after the store. */
+    static void allocateOne() {
+        Sampled sampled = new Sampled();
+        made++;
+        kept = sampled;
     }
 
     /** On HotSpot a thread that runs already takes a new interval only after its next sample. */

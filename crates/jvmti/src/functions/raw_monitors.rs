@@ -35,6 +35,8 @@ struct State {
     /// The result of [`current_thread`], while there are entries.
     owner: usize,
     entries: usize,
+    /// Whether the owner is the carrier of a virtual thread, which has been pinned to it.
+    has_pinned: bool,
     waiters: VecDeque<Arc<Waiter>>,
 }
 
@@ -65,11 +67,8 @@ fn take_interrupt() -> bool {
     Phase::now() == Phase::Live && environment::enter(take) == Ok(true)
 }
 
-/// Keeps a virtual thread on its carrier, which owns the monitors. In a callback it cannot leave anyway.
-fn count_pins(change: i64) {
-    if !events::is_in_callback() && tools::is_virtual() {
-        _ = environment::enter(|t| Ok(t.count_critical_section(change)));
-    }
+fn count_pins(change: i64) -> bool {
+    environment::enter(|t| Ok(t.count_critical_section(change))) == Ok(true)
 }
 
 impl RawMonitor {
@@ -78,7 +77,7 @@ impl RawMonitor {
         require(state.entries > 0 && state.owner == current_thread(), Error::NOT_MONITOR_OWNER).map(|()| state)
     }
 
-    fn acquire(&self, entries: usize) {
+    fn acquire(&self, entries: usize, has_pinned: bool) {
         loop {
             let mut state = self.state.lock();
             // A debugger holds its monitors only briefly, but on each event of each thread.
@@ -92,6 +91,7 @@ impl RawMonitor {
             if is_in_pause() || !tools::is_suspended() {
                 state.owner = current_thread();
                 state.entries = entries;
+                state.has_pinned = has_pinned;
                 return;
             }
             drop(state);
@@ -100,10 +100,21 @@ impl RawMonitor {
         }
     }
 
+    fn release(&self, mut state: MutexGuard<'_, State>) {
+        state.entries = 0;
+        let has_pinned = std::mem::take(&mut state.has_pinned);
+        drop(state);
+        self.released.notify_one();
+        if has_pinned {
+            count_pins(-1);
+        }
+    }
+
     fn wait(&self, timeout: Option<Duration>) -> Result {
         let waiter = Arc::new(Waiter { thread: std::thread::current(), is_notified: false.into() });
         let mut state = self.owned()?;
         let entries = std::mem::take(&mut state.entries);
+        let has_pinned = std::mem::take(&mut state.has_pinned);
         state.waiters.push_back(Arc::clone(&waiter));
         drop(state);
         self.released.notify_one();
@@ -119,7 +130,7 @@ impl RawMonitor {
             }
         }
         self.state.lock().waiters.retain(|other| !Arc::ptr_eq(other, &waiter));
-        self.acquire(entries);
+        self.acquire(entries, has_pinned);
         require(!is_interrupted, Error::INTERRUPT)
     }
 }
@@ -134,10 +145,10 @@ pub extern "C" fn create(env: Env, name: CText, result: Out<Id>) -> Error {
 pub extern "C" fn destroy(env: Env, id: Id) -> Error {
     env.plain(ON_LOAD_OR_LIVE, |_| {
         let monitor = monitor_of(id)?;
-        let mut state = monitor.state.lock();
+        let state = monitor.state.lock();
         require(state.entries == 0 || state.owner == current_thread(), Error::NOT_MONITOR_OWNER)?;
-        state.entries = 0;
         monitor.is_valid.store(false, SeqCst);
+        monitor.release(state);
         monitor.released.notify_all();
         Ok(())
     })
@@ -148,10 +159,8 @@ pub extern "C" fn enter(env: Env, id: Id) -> Error {
         let monitor = monitor_of(id)?;
         match monitor.owned() {
             Ok(mut state) => state.entries += 1,
-            Err(_) => {
-                count_pins(1);
-                monitor.acquire(1);
-            }
+            // In a callback a virtual thread cannot leave its carrier anyway.
+            Err(_) => monitor.acquire(1, !events::is_in_callback() && tools::is_virtual() && count_pins(1)),
         }
         Ok(())
     })
@@ -163,9 +172,7 @@ pub extern "C" fn exit(env: Env, id: Id) -> Error {
         let mut state = monitor.owned()?;
         state.entries -= 1;
         if state.entries == 0 {
-            drop(state);
-            monitor.released.notify_one();
-            count_pins(-1);
+            monitor.release(state);
         }
         Ok(())
     })

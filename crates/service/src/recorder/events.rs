@@ -133,8 +133,11 @@ fn loaded(context: &Context, class: ClassRef) {
 fn take_unsampled(context: &Context) -> Option<(u64, bool)> {
     let since = sampler::allocations_sampled_since()?;
     let total = context.allocated_bytes();
+    // A native thread may have had its last sample under an earlier attachment.
     match LAST_SAMPLE.replace(Some((total, Instant::now()))) {
-        Some((bytes, time)) if time >= since => Some((total - bytes, false)),
+        Some((bytes, time)) if time >= since && time.elapsed() <= context.age() => {
+            Some((total.saturating_sub(bytes), false))
+        }
         _ => (context.age() <= since.elapsed()).then_some((total, true)),
     }
 }

@@ -1,10 +1,12 @@
 //! Deoptimization: replacing a compiled frame with the interpreter's frames that its site describes.
 
+use std::cell::Cell;
+
 use ijen_classfile::BasicType;
-use ijen_codecache::{CompiledFrame, Location, ObjectRecord, ObjectShape};
+use ijen_codecache::{CompiledFrame, Location, ObjectRecord, ObjectShape, SiteKind};
 use ijen_heap::layout::ARRAY_DATA;
 use ijen_regcode::Register;
-use ijen_runtime::{ClassId, Context, Handle, LockOwner, Slot, Thread, Thrown, Value};
+use ijen_runtime::{ClassId, Context, Global, Handle, LockOwner, Notice, Slot, Thread, Thrown, Value};
 use smallvec::SmallVec;
 
 use super::Activation;
@@ -134,9 +136,25 @@ pub(super) fn deoptimize(
     if let Some(bottom) = base_bottom {
         return Ok(depart(bottom, if thrown.is_some() { Departure::Catch } else { Departure::Resume }));
     }
+    announce_allocation(t);
     let resume = thrown.map_or_else(|| at.resume_deoptimized(), |thrown| t.scope(|t| slow::unwind(t, at, thrown)));
     let Slot(value) = run_from(t, Position::innermost(t).unwrap_or(at), resume)?;
     Ok(Resumption { value, top: activation.top() })
+}
+
+thread_local! {
+    /// An object that has exceeded the thread's limit on allocation, and whose instruction the interpreter will not run.
+    static UNANNOUNCED: Cell<Option<Global>> = const { Cell::new(None) };
+}
+
+/// Call it once the interpreter has taken over the frames.
+pub(super) fn announce_allocation(t: &mut Thread) {
+    let Some(global) = UNANNOUNCED.take() else { return };
+    t.scope(|t| {
+        let object = t.root(global.get(t).expect("it is strong"));
+        global.release(t);
+        t.announce(Notice::Allocated(object));
+    });
 }
 
 /// Pops the frame, and returns the innermost of the interpreter's with any exception that it must catch. Without room for
@@ -153,6 +171,7 @@ fn replace_frame(
     // The site may have no map of its references, so all is read before anything may collect.
     let locations = inlined.iter().flat_map(|(_, record)| record.registers()).chain(elided_locks.iter().copied());
     let values = SmallVec::<[Held; 32]>::from_iter(locations.map(|(_, location)| hold(t, frame, location)));
+    let is_allocating = frame.site.kind() == SiteKind::Allocate;
     let (result, exception) = match arrival {
         Arrival::Repeat => (None, None),
         Arrival::Returned { bits, is_reference } => (Some(hold_bits(t, bits, is_reference)), None),
@@ -163,6 +182,9 @@ fn replace_frame(
     let objects = materialize(t, frame, &virtual_objects);
     t.insists.set(outer);
     let objects = objects.inspect_err(|_| abandon(t, activation, frame))?;
+    if let Some(&object) = objects.last().filter(|_| is_allocating && t.exceeds_allocation_limit(0)) {
+        UNANNOUNCED.set(Some(Global::strong(t, t.obj(object))));
+    }
     let mut values = values.into_iter().map(|value| value.resolve(&objects));
 
     let is_base = activation.is_base(frame);

@@ -39,6 +39,7 @@ fn depart(m: Machine, departure: u64) -> Exit {
 
 fn after_departure(t: &mut Thread, at: Position, departure: u64) -> Result<Resume, Thrown> {
     if departure == Departure::Resume as u64 {
+        super::deoptimize::announce_allocation(t);
         return Ok(at.resume_deoptimized());
     }
     let thrown = t.check_pending().expect_err("the code has thrown");
