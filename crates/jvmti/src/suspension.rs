@@ -64,7 +64,8 @@ pub(crate) fn stop_if_suspended(t: &mut Thread) {
     }
 }
 
-/// Returns once no suspended Java thread runs on any of these threads. The current one stops last.
+/// Returns once no suspended Java thread runs on any of these threads. The current one goes on, up to
+/// [`stop_if_suspended`].
 pub(crate) fn enforce(t: &mut Thread, peers: impl IntoIterator<Item = Peer>) {
     let mut peers = Vec::from_iter(peers.into_iter().filter(|peer| peer.id() != t.id()));
     for attempt in 1.. {
@@ -85,7 +86,6 @@ pub(crate) fn enforce(t: &mut Thread, peers: impl IntoIterator<Item = Peer>) {
         }
         t.blocking(|| std::thread::sleep(PAUSE * attempt));
     }
-    stop_if_suspended(t);
 }
 
 impl ThreadState {

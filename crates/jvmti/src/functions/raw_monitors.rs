@@ -4,8 +4,8 @@
 
 use std::collections::VecDeque;
 use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::SeqCst;
+use std::sync::atomic::{AtomicBool, AtomicU32};
 use std::time::{Duration, Instant};
 
 use ijen_jni::tools::{self, CText};
@@ -18,6 +18,7 @@ use crate::error::{Error, Result, require};
 use crate::events;
 use crate::pointers::Out;
 
+const VALID: u32 = u32::from_be_bytes(*b"RAWM");
 const SPINS: u32 = 32;
 const PAUSES_IN_SPIN: u32 = 16;
 
@@ -26,8 +27,8 @@ const PAUSES_IN_SPIN: u32 = 16;
 pub struct RawMonitor {
     state: Mutex<State>,
     released: Condvar,
-    /// False in zeroed memory too.
-    is_valid: AtomicBool,
+    /// [`VALID`] until it is destroyed, which other memory is unlikely to hold.
+    mark: AtomicU32,
 }
 
 #[derive(Default)]
@@ -53,7 +54,7 @@ fn current_thread() -> usize {
 }
 
 fn monitor_of(id: Id) -> Result<&'static RawMonitor> {
-    id.filter(|monitor| monitor.is_valid.load(SeqCst)).ok_or(Error::INVALID_MONITOR)
+    id.filter(|monitor| monitor.mark.load(SeqCst) == VALID).ok_or(Error::INVALID_MONITOR)
 }
 
 /// Clears the interrupt status of the current thread and of its carrier, and returns what it was.
@@ -138,7 +139,7 @@ impl RawMonitor {
 pub extern "C" fn create(env: Env, name: CText, result: Out<Id>) -> Error {
     env.plain(ON_LOAD_OR_LIVE, |_| {
         name.get().ok_or(Error::NULL_POINTER)?;
-        result.set(Some(Box::leak(Box::new(RawMonitor { is_valid: true.into(), ..Default::default() }))))
+        result.set(Some(Box::leak(Box::new(RawMonitor { mark: VALID.into(), ..Default::default() }))))
     })
 }
 
@@ -147,7 +148,7 @@ pub extern "C" fn destroy(env: Env, id: Id) -> Error {
         let monitor = monitor_of(id)?;
         let state = monitor.state.lock();
         require(state.entries == 0 || state.owner == current_thread(), Error::NOT_MONITOR_OWNER)?;
-        monitor.is_valid.store(false, SeqCst);
+        monitor.mark.store(0, SeqCst);
         monitor.release(state);
         monitor.released.notify_all();
         Ok(())

@@ -107,7 +107,7 @@ pub extern "C" fn suspend(env: Env, thread: Ref) -> Error {
     env.run(LIVE.and(Can::SUSPEND), |t| {
         let thread = mark_suspended(t, JavaThread::of(t, thread))?;
         suspension::enforce(t, thread.peer(t));
-        confirm_suspended(t, thread)
+        confirm_suspended(t, thread).map(|()| suspension::stop_if_suspended(t))
     })
 }
 
@@ -132,7 +132,9 @@ pub extern "C" fn suspend_list(env: Env, count: i32, list: In<Ref>, results: Out
             let marked = Vec::from_iter(list.iter().map(|&thread| mark_suspended(t, JavaThread::named(t, thread))));
             let peers = Vec::from_iter(marked.iter().flatten().filter_map(|thread| thread.peer(t)));
             suspension::enforce(t, peers);
-            marked.into_iter().map(|thread| confirm_suspended(t, thread?)).collect()
+            let outcomes = marked.into_iter().map(|thread| confirm_suspended(t, thread?)).collect();
+            suspension::stop_if_suspended(t);
+            outcomes
         })
     })
 }
@@ -174,6 +176,7 @@ pub extern "C" fn set_all_virtual<const SUSPENDED: bool>(env: Env, count: i32, e
         drop(state);
         if SUSPENDED {
             suspension::enforce(t, t.runtime().all_threads());
+            suspension::stop_if_suspended(t);
         }
         Ok(())
     })
