@@ -10,7 +10,7 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant};
 use std::{mem, thread};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 
 use crate::samples::{self, Sample};
 
@@ -34,6 +34,9 @@ pub struct Finished {
     status: ExitStatus,
     timed_out: bool,
 }
+
+/// How long a process that has run out of time gets to print its threads.
+const THREAD_DUMP_TIME: Duration = Duration::from_secs(2);
 
 /// Runs `command` with no input, and kills it after `limit`.
 pub fn run(command: &mut Command, limit: Duration) -> Result<Finished> {
@@ -70,7 +73,11 @@ pub fn run(command: &mut Command, limit: Duration) -> Result<Finished> {
 impl Finished {
     /// Fails unless the process exited by itself with `code`.
     pub fn expect_exit(self, code: i32) -> Result<Self> {
-        ensure!(!self.timed_out, "timed out after {:.0?}\n{}", self.wall_time, self.report());
+        if self.timed_out {
+            let stdout = String::from_utf8_lossy(&self.stdout);
+            let threads = stdout.find("Full thread dump").map_or("", |start| &stdout[start..]);
+            bail!("timed out after {:.0?}\n{}\n{threads}", self.wall_time, self.report());
+        }
         ensure!(self.status.code() == Some(code), "{}, expected {code}\n{}", self.status, self.report());
         Ok(self)
     }
@@ -127,6 +134,10 @@ fn wait_or_kill(child: &mut Child, limit: Duration, samples: &mut Vec<Sample>) -
                 }
                 samples.push(Sample::of(pid).unwrap_or_default());
             }
+            // A VM then prints its threads, which shows where it hangs.
+            // SAFETY: the child has not been reaped, so the id is still its own.
+            unsafe { libc::kill(pid as libc::pid_t, libc::SIGQUIT) };
+            _ = ended.recv_timeout(THREAD_DUMP_TIME);
             child.kill().is_ok()
         });
         // SAFETY: `siginfo_t` is plain data, for which zero is valid, and it outlives the call that fills it.
